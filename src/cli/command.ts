@@ -1,0 +1,47 @@
+import type { Progress } from '../progress.ts';
+
+/** A command as help and argument parsing see it. Its code loads only when it runs. */
+export interface Declaration {
+  /** With its arguments, such as `plan [env]`. */
+  readonly usage: string;
+  readonly summary: string;
+  readonly options?: readonly OptionDeclaration[];
+  /** Each handler types its own options: the camelCase names of its flags. */
+  readonly load: () => Promise<{ run: Handler<never> }>;
+}
+
+export interface OptionDeclaration {
+  readonly flags: string;
+  readonly help: string;
+  readonly choices?: readonly string[];
+  /** A `list` flag may be repeated. */
+  readonly type?: 'integer' | 'list';
+}
+
+export type Handler<Options> = (
+  context: CommandContext,
+  options: Options,
+  args: readonly string[],
+) => Promise<Outcome>;
+
+export interface CommandContext {
+  /** Absolute: `-C`, or the working directory. */
+  readonly dir: string;
+  readonly json: boolean;
+  readonly yes: boolean;
+  readonly verbose: boolean;
+  /** Whether someone is there to answer a prompt. */
+  readonly interactive: boolean;
+  /** Aborted by Ctrl-C. */
+  readonly signal: AbortSignal;
+  readonly progress: Progress;
+  /** For results that stream, or that must show before a question. Resolves when there is room for more. */
+  write(text: string): Promise<void>;
+}
+
+/** A command's result in both forms; `--json` picks one. A command that streamed its result gives neither. */
+export interface Outcome {
+  readonly text?: string;
+  readonly json?: unknown;
+  readonly failed?: boolean;
+}

@@ -1,0 +1,3 @@
+import type { Declaration } from '../command.ts';
+
+export const clusterCommands: readonly Declaration[] = [];

@@ -1,0 +1,38 @@
+import { inspect } from 'node:util';
+import { formatPlace, UserError } from '../errors.ts';
+import { paintStatus } from './colour.ts';
+
+/** The one place that prints errors. Returns the exit status. */
+export function reportError(error: unknown, { json }: { readonly json: boolean }): number {
+  const fault = asUserError(error);
+  if (!fault) {
+    process.stderr.write(`This is a bug in ldk. Please report it with the text below.\n${inspect(error)}\n`);
+    return 1;
+  }
+  const { message, place, details, fix } = fault;
+  const lines = [
+    `${paintStatus('red', 'Error:')} ${message}`,
+    ...(place ? [`  at ${paintStatus('cyan', formatPlace(place))}`] : []),
+    ...details.flatMap((detail) => detail.split('\n')).map((line) => `  ${paintStatus('dim', line)}`),
+    `${paintStatus('green', 'Fix:')} ${fix}`,
+  ];
+  process.stderr.write(`${lines.join('\n')}\n`);
+  if (json) process.stdout.write(`${JSON.stringify({ error: { message, ...place, details, fix } })}\n`);
+  return fault.exitCode;
+}
+
+const FILE_SYSTEM_FIXES: Readonly<Record<string, string>> = {
+  EACCES: 'Give your user permission on that path.',
+  EPERM: 'Give your user permission on that path.',
+  EROFS: 'Work in a folder that can be written to.',
+  ENOSPC: 'Free some disk space, then run the command again.',
+  EDQUOT: 'Free some disk space, then run the command again.',
+};
+
+/** A full disk or a missing permission can strike any file operation, and neither is a bug. */
+function asUserError(error: unknown): UserError | undefined {
+  if (error instanceof UserError) return error;
+  if (!(error instanceof Error)) return undefined;
+  const fix = FILE_SYSTEM_FIXES[(error as NodeJS.ErrnoException).code ?? ''];
+  return fix ? new UserError(error.message, { fix }) : undefined;
+}

@@ -1,0 +1,86 @@
+import type { Progress, Step } from '../progress.ts';
+import { paintStatus } from './colour.ts';
+
+/** Without a terminal, a step that takes long still shows a sign of life this often. */
+const HEARTBEAT_MS = 10_000;
+
+/** Progress on standard error: listr2 tasks when `live`, otherwise one plain line for each step. */
+export function terminalProgress({ live }: { readonly live: boolean }): Progress {
+  // listr2 redraws its own lines, so notes made during a step wait for its end.
+  let heldLines: string[] | undefined;
+  const print = (line: string): void => {
+    if (heldLines) heldLines.push(line);
+    else process.stderr.write(`${line}\n`);
+  };
+  return {
+    note: print,
+    warn: (message) => print(`${paintStatus('yellow', 'Warning:')} ${message}`),
+    async step(title, work) {
+      if (!live) return plainStep(title, work, print);
+      const held: string[] = [];
+      heldLines = held;
+      try {
+        return await liveStep(title, work);
+      } finally {
+        heldLines = undefined;
+        held.forEach(print);
+      }
+    },
+  };
+}
+
+async function plainStep<T>(
+  title: string,
+  work: (step: Step) => Promise<T>,
+  print: (line: string) => void,
+): Promise<T> {
+  const started = Date.now();
+  let detail = '';
+  const line = (mark: string): string => `${mark} ${caption(title, detail)}${elapsed(started)}`;
+  const heartbeat = setInterval(() => print(line('…')), HEARTBEAT_MS).unref();
+  try {
+    const result = await work({ update: (latest) => (detail = latest) });
+    print(line('✔'));
+    return result;
+  } catch (error) {
+    print(line('✖'));
+    throw error;
+  } finally {
+    clearInterval(heartbeat);
+  }
+}
+
+async function liveStep<T>(title: string, work: (step: Step) => Promise<T>): Promise<T> {
+  const { Listr, ListrLogger, ProcessOutput } = await import('listr2');
+  const started = Date.now();
+  const logger = new ListrLogger({
+    output: new ProcessOutput(process.stderr, process.stderr, { leaveEmptyLine: false }),
+  });
+  let result!: Promise<T>;
+  const task = async (_context: unknown, shown: { title: string }): Promise<void> => {
+    let detail = '';
+    result = work({
+      update(latest) {
+        detail = latest;
+        shown.title = caption(title, detail);
+      },
+    });
+    await result.finally(() => (shown.title = caption(title, detail) + elapsed(started)));
+  };
+  await new Listr([{ title, task }], {
+    exitOnError: false,
+    forceTTY: true,
+    registerSignalListeners: false,
+    rendererOptions: { logger, showErrorMessage: false, formatOutput: 'truncate' },
+  }).run();
+  return result;
+}
+
+function caption(title: string, detail: string): string {
+  return detail ? `${title}: ${detail}` : title;
+}
+
+function elapsed(since: number): string {
+  const seconds = (Date.now() - since) / 1000;
+  return seconds < 1 ? '' : paintStatus('dim', ` (${seconds.toFixed(1)} s)`);
+}

@@ -1,0 +1,38 @@
+/** A position in a user's file. `file` is relative to the project; lines and columns count from 1. */
+export interface Place {
+  readonly file: string;
+  readonly line?: number;
+  readonly column?: number;
+}
+
+export interface UserErrorFacts {
+  /** What the user should do next. */
+  readonly fix: string;
+  readonly place?: Place | undefined;
+  /** Evidence printed under the message, such as log lines or sample rows. */
+  readonly details?: readonly string[] | undefined;
+  /** 1: the project, data or cluster failed. 2: the command was used wrongly. */
+  readonly exitCode?: 1 | 2;
+  readonly cause?: unknown;
+}
+
+/** A fault that the user can mend. Any other error that reaches the top is a bug in ldk. */
+export class UserError extends Error {
+  readonly fix: string;
+  readonly place: Place | undefined;
+  readonly details: readonly string[];
+  readonly exitCode: 1 | 2;
+
+  constructor(message: string, facts: UserErrorFacts) {
+    super(message, { cause: facts.cause });
+    this.name = 'UserError';
+    this.fix = facts.fix;
+    this.place = facts.place;
+    this.details = facts.details ?? [];
+    this.exitCode = facts.exitCode ?? 1;
+  }
+}
+
+export function formatPlace({ file, line, column }: Place): string {
+  return [file, line, line === undefined ? undefined : column].filter((part) => part !== undefined).join(':');
+}

@@ -1,0 +1,173 @@
+import type { Place } from '../errors.ts';
+import type { SqlTemplate } from '../sql/fragment.ts';
+import type { VariableValue } from '../sql/macro-context.ts';
+import type { Column, TableName } from '../sql/names.ts';
+
+/**
+ * One model, complete in itself: defaults are applied and its audits are attached.
+ * State stores it as JSON, so a change to this shape needs a state migration.
+ */
+export interface Model {
+  /** `tableKey(name)`. */
+  readonly key: string;
+  readonly name: TableName;
+  readonly place: Place;
+  readonly kind: Kind;
+  /** Absent for seeds only. */
+  readonly query?: SqlTemplate;
+  readonly scope: MacroScope;
+  readonly preStatements: readonly SqlTemplate[];
+  readonly postStatements: readonly SqlTemplate[];
+  readonly onVirtualUpdate: readonly SqlTemplate[];
+  /** Keys of the other models and the source tables that it reads or names in `depends_on`, sorted. */
+  readonly reads: readonly string[];
+  readonly readsItself: boolean;
+  readonly schedule: Schedule;
+  readonly columns?: readonly Column[];
+  /** As written: the engine adds the time column. */
+  readonly partitionedBy: readonly PartitionField[];
+  /** Values are rendered SQL. `storage_format` is here as `format`. */
+  readonly physicalProperties: Readonly<Record<string, string>>;
+  readonly sessionProperties: Readonly<Record<string, string>>;
+  readonly audits: readonly AuditUse[];
+  readonly description?: string;
+  readonly columnDescriptions: Readonly<Record<string, string>>;
+  /** Each entry is one key, of one or more columns. */
+  readonly grains: readonly (readonly string[])[];
+  readonly profiles: readonly string[];
+  readonly tags: readonly string[];
+  readonly owner?: string;
+  readonly stamp?: string;
+  readonly ignoredRules: readonly string[];
+}
+
+export type Kind =
+  | { readonly name: 'VIEW' }
+  | { readonly name: 'FULL' }
+  | { readonly name: 'EMBEDDED' }
+  | SeedKind
+  | TimeRangeKind
+  | PartitionKind
+  | UniqueKeyKind
+  | ScdKind;
+
+export interface SeedKind {
+  readonly name: 'SEED';
+  /** Relative to the project. */
+  readonly path: string;
+  /** Of the file's bytes. */
+  readonly contentDigest: string;
+  readonly csv: CsvSettings;
+}
+
+export interface CsvSettings {
+  readonly delimiter?: string;
+  readonly quoteChar?: string;
+  readonly escapeChar?: string;
+  readonly doubleQuote?: boolean;
+  readonly skipInitialSpace?: boolean;
+  readonly encoding?: string;
+  readonly naValues?: readonly string[];
+  readonly keepDefaultNa?: boolean;
+}
+
+export type ChangePolicy = 'allow' | 'warn' | 'error';
+
+export interface IncrementalOptions {
+  readonly forwardOnly: boolean;
+  readonly disableRestatement: boolean;
+  readonly onDestructiveChange: ChangePolicy;
+  readonly onAdditiveChange: ChangePolicy;
+  readonly lookback: number;
+  readonly batchSize?: number;
+}
+
+export interface TimeRangeKind extends IncrementalOptions {
+  readonly name: 'INCREMENTAL_BY_TIME_RANGE';
+  readonly timeColumn: string;
+  /** strftime, for a text or integer column. */
+  readonly timeFormat: string;
+  readonly partitionByTimeColumn: boolean;
+}
+
+export interface PartitionKind extends IncrementalOptions {
+  readonly name: 'INCREMENTAL_BY_PARTITION';
+}
+
+export interface UniqueKeyKind extends IncrementalOptions {
+  readonly name: 'INCREMENTAL_BY_UNIQUE_KEY';
+  /** Column names or expressions. */
+  readonly uniqueKey: readonly SqlTemplate[];
+  /** The WHEN clauses, without the brackets around them. */
+  readonly whenMatched?: SqlTemplate;
+  readonly mergeFilter?: SqlTemplate;
+}
+
+export interface ScdKind extends IncrementalOptions {
+  readonly name: 'SCD_TYPE_2_BY_TIME' | 'SCD_TYPE_2_BY_COLUMN';
+  readonly uniqueKey: readonly SqlTemplate[];
+  readonly validFrom: string;
+  readonly validTo: string;
+  readonly timeType: string;
+  readonly invalidateHardDeletes: boolean;
+  /** Always set for BY_TIME; for BY_COLUMN only when the model names one. */
+  readonly updatedAt?: string;
+  readonly updatedAtAsValidFrom: boolean;
+  /** BY_COLUMN only: the columns or expressions whose change opens a version. */
+  readonly watched?: readonly SqlTemplate[] | '*';
+  readonly executionTimeAsValidFrom: boolean;
+}
+
+export type IntervalUnit = 'year' | 'month' | 'day' | 'hour' | 'half_hour' | 'quarter_hour' | 'five_minute';
+
+export interface Schedule {
+  readonly cron: string;
+  readonly cronTimeZone: string;
+  /** As declared, or derived from the cron. */
+  readonly unit: IntervalUnit;
+  /** As written, since it may be relative: read it with `parseTime`. */
+  readonly start?: string;
+  readonly end?: string;
+  readonly allowPartials: boolean;
+}
+
+export interface PartitionField {
+  readonly column: string;
+  readonly transform: 'identity' | 'year' | 'month' | 'day' | 'hour' | 'bucket' | 'truncate';
+  /** The count of buckets, or the width to truncate to. */
+  readonly size?: number;
+}
+
+/** What a file's macros can read, apart from the moment. */
+export interface MacroScope {
+  readonly definitions: readonly SqlTemplate[];
+  readonly bindings: Readonly<Record<string, SqlTemplate>>;
+  /** Only those that the file uses. */
+  readonly variables: Readonly<Record<string, StoredVariable>>;
+}
+
+/** A value that came from the environment may be a secret, so only its digest is kept. */
+export type StoredVariable = { readonly value: VariableValue } | { readonly digest: string };
+
+export interface AuditUse {
+  readonly name: string;
+  readonly place: Place;
+  readonly blocking: boolean;
+  /** With a custom audit's defaults filled in, and without `blocking`. */
+  readonly arguments: Readonly<Record<string, SqlTemplate>>;
+  /** Absent for a built-in audit. */
+  readonly custom?: AuditQuery;
+}
+
+export interface AuditQuery {
+  readonly query: SqlTemplate;
+  readonly scope: MacroScope;
+  /** Keys of the tables that it reads besides `@this_model`. */
+  readonly reads: readonly string[];
+}
+
+export interface StandaloneAudit extends AuditQuery {
+  readonly name: string;
+  readonly place: Place;
+  readonly arguments: Readonly<Record<string, SqlTemplate>>;
+}

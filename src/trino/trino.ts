@@ -1,0 +1,38 @@
+import type { Sql } from '../sql/fragment.ts';
+import type { Column } from '../sql/names.ts';
+
+/**
+ * A value exactly as Trino holds it. BIGINT is a bigint; smaller integers and finite floats are numbers;
+ * decimals, dates, times and binary are strings; arrays are arrays; rows and maps are objects.
+ */
+export type Value =
+  null | boolean | number | bigint | string | readonly Value[] | { readonly [key: string]: Value };
+
+export type Row = readonly Value[];
+
+export interface Result {
+  readonly columns: readonly Column[];
+  readonly rows: readonly Row[];
+  /** Set for statements that change something, such as "INSERT". */
+  readonly updateType?: string;
+  readonly updateCount?: bigint;
+}
+
+export interface SessionSettings {
+  readonly catalog?: string;
+  readonly schema?: string;
+  readonly properties?: Readonly<Record<string, string>>;
+  /** Shown in `system.runtime.queries`, which is how a later command finds this one's statements. */
+  readonly source?: string;
+  /** Aborting cancels running statements on the server. `null` lifts an inherited signal, for clean-up. */
+  readonly signal?: AbortSignal | null;
+}
+
+/** One session on one cluster. Statements may run concurrently. A rejected one throws `QueryError`. */
+export interface Trino {
+  query(statement: Sql | string): Promise<Result>;
+  /** The same result, a page at a time. Leaving the loop early cancels the statement. */
+  stream(statement: Sql | string): AsyncIterable<Result>;
+  /** A new session with these settings over this one's. */
+  withSession(settings: SessionSettings): Trino;
+}
