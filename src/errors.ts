@@ -36,3 +36,11 @@ export class UserError extends Error {
 export function formatPlace({ file, line, column }: Place): string {
   return [file, line, line === undefined ? undefined : column].filter((part) => part !== undefined).join(':');
 }
+
+/** For a part of the Vulcan or SQLMesh format that ldk's own engine lacks, such as "Python models". */
+export function unsupported(feature: string, place: Place | undefined): UserError {
+  return new UserError(`ldk's engine does not support ${feature}.`, {
+    place,
+    fix: 'Rewrite or remove it, or build with the real tool: --engine vulcan or --engine sqlmesh.',
+  });
+}
