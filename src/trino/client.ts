@@ -1,0 +1,112 @@
+import { joinSql, type Sql } from '../sql/fragment.ts';
+import { ConnectionError } from './connection-error.ts';
+import { explainFailure } from './explain-failure.ts';
+import { type Page, parsePage } from './page.ts';
+import { newSession, type Session, sessionHeaders, withReply, withSettings } from './session.ts';
+import { createTransport, type Request, type Timeouts, type Transport } from './transport.ts';
+import type { Result, Row, SessionSettings, Trino } from './trino.ts';
+import { decodeRows } from './values.ts';
+
+export interface TrinoOptions extends SessionSettings {
+  readonly url: string;
+  readonly user: string;
+  readonly onStatement?: ((text: string) => void) | undefined;
+  readonly timeouts?: Partial<Timeouts>;
+}
+
+interface Connection {
+  readonly url: URL;
+  readonly send: Transport;
+  readonly onStatement: TrinoOptions['onStatement'];
+}
+
+const CANCEL_TIMEOUT_MS = 3000;
+
+export function createTrino({ url, user, onStatement, timeouts, ...settings }: TrinoOptions): Trino {
+  const address = new URL(url);
+  const connection = { url: address, send: createTransport(address, timeouts), onStatement };
+  return new Client(connection, withSettings(newSession(user), settings));
+}
+
+class Client implements Trino {
+  readonly #connection: Connection;
+  #session: Session;
+
+  constructor(connection: Connection, session: Session) {
+    this.#connection = connection;
+    this.#session = session;
+  }
+
+  withSession(settings: SessionSettings): Trino {
+    return new Client(this.#connection, withSettings(this.#session, settings));
+  }
+
+  async query(statement: Sql | string): Promise<Result> {
+    const pages: (readonly Row[])[] = [];
+    let last: Result = { columns: [], rows: [] };
+    for await (last of this.stream(statement)) pages.push(last.rows);
+    return { ...last, rows: pages.flat() };
+  }
+
+  /** Yields each page that has rows, and always the last, so even an empty result has its columns. */
+  async *stream(statement: Sql | string): AsyncGenerator<Result> {
+    let known: Omit<Result, 'rows'> = { columns: [] };
+    for await (const page of this.#pages(joinSql([statement]))) {
+      known = {
+        ...known,
+        ...(page.columns && { columns: page.columns.map(({ name, type }) => ({ name, type })) }),
+        ...(page.updateType && { updateType: page.updateType }),
+        ...(page.updateCount !== undefined && { updateCount: BigInt(page.updateCount) }),
+      };
+      if (page.data?.length || !page.nextUri) yield { ...known, rows: decodeRows(page) };
+    }
+  }
+
+  async *#pages(statement: Sql): AsyncGenerator<Page> {
+    const { signal } = this.#session;
+    let next: string | undefined;
+    try {
+      signal?.throwIfAborted();
+      this.#connection.onStatement?.(statement.text);
+      const headers = { ...sessionHeaders(this.#session), 'Content-Type': 'text/plain; charset=utf-8' };
+      let page = await this.#fetch({
+        method: 'POST',
+        path: '/v1/statement',
+        headers,
+        body: statement.text,
+        signal,
+      });
+      for (;;) {
+        next = page.nextUri && pathOf(page.nextUri);
+        if (page.error) throw explainFailure(page.error, page.id, statement);
+        yield page;
+        if (!next) return;
+        page = await this.#fetch({ method: 'GET', path: next, signal });
+      }
+    } catch (error) {
+      throw signal?.aborted ? new DOMException('The statement was cancelled.', 'AbortError') : error;
+    } finally {
+      if (next) await this.#cancel(next);
+    }
+  }
+
+  async #fetch(request: Request): Promise<Page> {
+    const reply = await this.#connection.send(request);
+    const page = parsePage(reply.body);
+    if (!page) throw new ConnectionError(this.#connection.url, 'gave an answer that is not from Trino');
+    this.#session = withReply(this.#session, reply);
+    return page;
+  }
+
+  /** A failure here must not hide why the statement ended, and Trino drops an unpolled statement by itself. */
+  async #cancel(path: string): Promise<void> {
+    const signal = AbortSignal.timeout(CANCEL_TIMEOUT_MS);
+    await this.#connection.send({ method: 'DELETE', path, signal }).catch(() => {});
+  }
+}
+
+/** Requests stay on the address that we were given, whatever the server believes its own to be. */
+function pathOf(uri: string): string {
+  const { pathname, search } = new URL(uri);
+  return pathname + search;
+}

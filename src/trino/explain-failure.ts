@@ -1,0 +1,57 @@
+import type { Place } from '../errors.ts';
+import { placeAt, type Sql } from '../sql/fragment.ts';
+import type { PageError } from './page.ts';
+import { QueryError } from './query-error.ts';
+
+const MORE_MEMORY = 'Raise trino.memory in ldk.yaml and run `ldk up`, or make the query read less.';
+const CHECK_CLUSTER =
+  'Check the cluster with `ldk status` and `ldk logs`; `ldk up` restarts what has stopped.';
+const MISSING_TABLE =
+  'Check the name. A source table needs a file under fixtures/<catalog>/<schema>/, then `ldk up`.';
+const BAD_VALUE = 'Correct the value, or use TRY_CAST or TRY(…) to get NULL in its place.';
+
+const FIXES: Readonly<Record<string, string>> = {
+  SYNTAX_ERROR: "Correct the SQL. It must be in Trino's dialect.",
+  CATALOG_NOT_FOUND: 'Check the name, or add the catalog to ldk.yaml or under fixtures/ and run `ldk up`.',
+  SCHEMA_NOT_FOUND: MISSING_TABLE,
+  TABLE_NOT_FOUND: MISSING_TABLE,
+  MISSING_CATALOG_NAME: 'Write the name in full, as catalog.schema.table.',
+  MISSING_SCHEMA_NAME: 'Write the name with its schema, as schema.table or catalog.schema.table.',
+  COLUMN_NOT_FOUND: "Check the column's name. Text goes in single quotes; double quotes name a column.",
+  AMBIGUOUS_NAME: "Put the table's name or alias before the column.",
+  FUNCTION_NOT_FOUND: 'Check the name and the types of the arguments; `ldk sql "SHOW FUNCTIONS"` lists them.',
+  TYPE_MISMATCH:
+    'CAST one side so that the types agree: Trino never converts text to a number or a date by itself.',
+  EXPRESSION_NOT_AGGREGATE: 'Add the column to GROUP BY, or aggregate it.',
+  DIVISION_BY_ZERO: 'Divide by NULLIF(divisor, 0).',
+  INVALID_CAST_ARGUMENT: BAD_VALUE,
+  NUMERIC_VALUE_OUT_OF_RANGE: 'CAST to a wider type, such as BIGINT or DECIMAL(38, 2).',
+  SUBQUERY_MULTIPLE_ROWS: 'Make the subquery return one row, or use IN or a join.',
+  PERMISSION_DENIED:
+    'A catalog that ldk does not host is read-only, unless ldk.yaml marks it `writable: true`.',
+  VIEW_IS_STALE: 'A table under the view has changed. Create the view again; for a model, run `ldk plan`.',
+  QUERY_TEXT_TOO_LARGE: 'Shorten the statement. Rows of data belong in a seed or a fixture file.',
+  ICEBERG_TOO_MANY_OPEN_PARTITIONS: 'Partition by something coarser, such as day(…), month(…) or bucket(…).',
+  EXCEEDED_LOCAL_MEMORY_LIMIT: MORE_MEMORY,
+  EXCEEDED_GLOBAL_MEMORY_LIMIT: MORE_MEMORY,
+  CLUSTER_OUT_OF_MEMORY: MORE_MEMORY,
+  SERVER_STARTING_UP: 'Run `ldk up`, which waits until the cluster is ready.',
+  USER_CANCELED: 'Someone cancelled the statement. Run the command again.',
+  ADMINISTRATIVELY_KILLED: 'Someone killed the statement. Run the command again.',
+  ABANDONED_QUERY: 'Trino drops a result that goes unread for five minutes. Send it to a file instead.',
+};
+
+/** Trino's report of a failed statement, retold in terms of the user's files. */
+export function explainFailure(error: PageError, queryId: string, statement: Sql): QueryError {
+  const { errorName, errorType } = error;
+  // That position counts lines of the statement as sent, which the user never saw.
+  const message = (error.message ?? errorName).replace(/^line \d+:\d+: /, '');
+  const fix = FIXES[errorName] ?? (errorType === 'USER_ERROR' ? 'Correct the SQL.' : CHECK_CLUSTER);
+  return new QueryError(message, { errorName, queryId, fix, place: placeOf(error, statement) });
+}
+
+function placeOf({ errorLocation, message }: PageError, statement: Sql): Place | undefined {
+  if (!errorLocation) return undefined;
+  if (message?.includes("input '<EOF>'")) return statement.origins.at(-1)?.place;
+  return placeAt(statement, errorLocation.lineNumber, errorLocation.columnNumber);
+}
