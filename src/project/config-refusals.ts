@@ -1,0 +1,32 @@
+import { type UserError, unsupported } from '../errors.ts';
+import type { Yaml } from './yaml-file.ts';
+
+const NOTHING = /^$/;
+const OFF = /^(false|no|off)$/i;
+const UTC = /^((etc\/)?(utc|gmt)|z|[-+]00:?00)$/i;
+
+/** Settings that would change results and that ldk's engine does not have. */
+export function refusedSettings(config: Yaml, connection: Yaml): UserError[] {
+  const rules: readonly [setting: Yaml, harmless: RegExp, feature: string][] = [
+    [connection.at('timezone'), UTC, 'a connection timezone other than UTC'],
+    [connection.at('timestamp_mapping'), NOTHING, 'timestamp_mapping'],
+    [config.at('environment_suffix_target'), /^schema$/i, 'an environment_suffix_target other than schema'],
+    [config.at('environment_catalog_mapping'), NOTHING, 'environment_catalog_mapping'],
+    [config.at('gateway_managed_virtual_layer'), OFF, 'gateway_managed_virtual_layer'],
+    [config.at('plan', 'forward_only'), OFF, 'plan.forward_only'],
+    [config.at('loader'), NOTHING, 'a custom loader'],
+    [config.at('dbt'), NOTHING, 'dbt projects'],
+  ];
+  return rules
+    .filter(
+      ([setting, harmless]) =>
+        isSet(setting) && !(setting.entries().length === 0 && harmless.test(String(setting.value))),
+    )
+    .map(([setting, , feature]) => unsupported(feature, setting.place));
+}
+
+function isSet(setting: Yaml): boolean {
+  const { value } = setting;
+  if (typeof value === 'object') return setting.entries().length > 0;
+  return value !== undefined && value !== '' && typeof value !== 'symbol';
+}

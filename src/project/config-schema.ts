@@ -1,0 +1,83 @@
+import { z } from 'zod';
+import { UserError } from '../errors.ts';
+import { ttlMs } from './time.ts';
+import { anyValue, flag, listOf, section, text, wholeNumber } from './yaml-schema.ts';
+
+const names = listOf(text.transform((name) => name.toLowerCase())).default([]);
+const mapping = z.record(z.string(), z.unknown()).optional();
+const ttl = text.refine(isTtl, "must be a length of time, such as 'in 7 days'").default('in 1 week');
+
+export const configSchema = section({
+  name: text.optional(),
+  gateways: mapping,
+  default_gateway: text.optional(),
+  variables: mapping,
+  ignore_patterns: listOf(text.refine(Boolean, 'must not be empty')).default([]),
+  default_target_environment: text.default('prod'),
+  snapshot_ttl: ttl,
+  environment_ttl: ttl,
+  pinned_environments: names,
+  time_column_format: text.default('%Y-%m-%d'),
+  model_naming: section({ infer_names: flag.default(false) }).optional(),
+  linter: section({
+    enabled: flag.default(false),
+    rules: names,
+    warn_rules: names,
+    ignored_rules: names,
+  }).optional(),
+  // Read only when the models are.
+  ...anyValue('model_defaults', 'before_all', 'after_all', 'default_connection'),
+  // Refused then, unless they hold their defaults.
+  ...anyValue('environment_suffix_target', 'environment_catalog_mapping', 'gateway_managed_virtual_layer'),
+  ...anyValue('loader', 'loader_kwargs', 'dbt', 'plan'),
+  // Where the other engines keep their physical tables. Readers see the same names and rows.
+  ...anyValue('vde', 'virtual_environment_mode', 'physical_schema_mapping', 'physical_schema_override'),
+  ...anyValue('physical_table_naming_convention'),
+  // The other engines' own tooling.
+  ...anyValue('project', 'username', 'users', 'notification_targets', 'cicd_bot', 'run', 'format', 'ui'),
+  ...anyValue('migration', 'janitor', 'log_limit', 'cache_dir', 'env_vars', 'infer_python_dependencies'),
+  ...anyValue('default_test_connection', 'default_scheduler', 'disable_anonymized_analytics'),
+  // Vulcan's description of the data product, and its services.
+  ...anyValue('description', 'display_name', 'tenant', 'version', 'alignment', 'discoverable', 'domain'),
+  ...anyValue('tags', 'terms', 'metadata', 'reference_links'),
+});
+
+export const gatewaySchema = section({
+  connection: mapping,
+  state_connection: mapping,
+  variables: mapping,
+  ...anyValue('model_defaults', 'test_connection', 'scheduler', 'state_schema'),
+});
+
+export const trinoConnectionSchema = section({
+  concurrent_tasks: wholeNumber.pipe(z.number().min(1)).default(4),
+  register_comments: flag.default(true),
+  session_properties: mapping,
+  ...anyValue('type', 'catalog', 'timezone', 'timestamp_mapping'),
+  // How to reach a cluster, which the local one never needs.
+  ...anyValue(
+    'host',
+    'port',
+    'user',
+    'password',
+    'http_scheme',
+    'method',
+    'verify',
+    'cert',
+    'roles',
+    'source',
+  ),
+  ...anyValue('http_headers', 'retries', 'jwt_token', 'client_certificate', 'client_private_key', 'pre_ping'),
+  ...anyValue('impersonation_user', 'keytab', 'principal', 'service_name', 'hostname_override', 'delegate'),
+  ...anyValue('mutual_authentication', 'force_preemptive', 'sanitize_mutual_error_response', 'pretty_sql'),
+  ...anyValue('schema_location_mapping', 'catalog_type_overrides'),
+});
+
+function isTtl(value: string): boolean {
+  try {
+    return ttlMs(value) >= 0;
+  } catch (error) {
+    if (error instanceof UserError) return false;
+    throw error;
+  }
+}

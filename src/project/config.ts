@@ -1,0 +1,114 @@
+import { z } from 'zod';
+import { type Place, UserError, unsupported } from '../errors.ts';
+import type { SqlTemplate } from '../sql/fragment.ts';
+import { refusedSettings } from './config-refusals.ts';
+import { configSchema } from './config-schema.ts';
+import { loadEnvironment } from './environment.ts';
+import { CONFIG_FILES } from './find-root.ts';
+import { catalogOf, chooseGateway, connectionOptions, pinnedPortOf, statePathOf } from './gateway.ts';
+import { readHooks } from './hooks.ts';
+import { attempt } from './problems.ts';
+import { isFile } from './text-file.ts';
+import { parseYaml, readYamlFile, type Yaml } from './yaml-file.ts';
+import { text } from './yaml-schema.ts';
+
+/** config.yaml, as it applies to the local cluster. It can hold secrets: never print or store it. */
+export interface Config {
+  readonly root: string;
+  readonly name?: string | undefined;
+  /** The name of the gateway in use. */
+  readonly gateway: string;
+  readonly catalog: string;
+  /** Absolute, and always a local DuckDB file. */
+  readonly statePath: string;
+  readonly pinnedPort?: number | undefined;
+  readonly concurrentTasks: number;
+  readonly registerComments: boolean;
+  readonly sessionProperties: Readonly<Record<string, string>>;
+  /** Each may hold several statements. */
+  readonly beforeAll: readonly SqlTemplate[];
+  readonly afterAll: readonly SqlTemplate[];
+  readonly linter: LinterConfig;
+  readonly defaultEnvironment: string;
+  /** As written: read them with `ttlMs`. */
+  readonly snapshotTtl: string;
+  readonly environmentTtl: string;
+  readonly pinnedEnvironments: readonly string[];
+  readonly ignorePatterns: readonly string[];
+  readonly inferNames: boolean;
+  readonly timeColumnFormat: string;
+  /** By lower-case name, the gateway's over the project's. Resolved only when SQL uses one. */
+  readonly variables: ReadonlyMap<string, Yaml>;
+  /** The whole file, and the gateway in use, with their places. */
+  readonly yaml: Yaml;
+  readonly gatewayYaml: Yaml;
+  /** Faults that matter only to ldk's own engine. `loadProject` raises them; `down` must still work. */
+  readonly engineProblems: readonly UserError[];
+}
+
+/** Rule names are lower-case, and `all` stands for every rule. */
+export interface LinterConfig {
+  readonly enabled: boolean;
+  readonly rules: readonly string[];
+  readonly warnRules: readonly string[];
+  readonly ignoredRules: readonly string[];
+  readonly place: Place;
+}
+
+const sessionProperties = z.record(z.string(), text).nullish();
+
+/** A project with no config.yaml gets the defaults. */
+export async function loadConfig(root: string): Promise<Config> {
+  const yaml = await readConfigFile(root);
+  const file = yaml.parse(configSchema);
+  const gateway = chooseGateway(yaml, file.default_gateway);
+  const engineProblems = [
+    ...(isFile(root, 'config.py') ? [unsupported('a Python configuration', { file: 'config.py' })] : []),
+    ...refusedSettings(yaml, gateway.connection),
+  ];
+  const variables = [...yaml.at('variables').entries(), ...gateway.yaml.at('variables').entries()];
+  return {
+    root,
+    name: file.name,
+    gateway: gateway.name,
+    catalog: catalogOf(gateway),
+    statePath: statePathOf(root, gateway),
+    pinnedPort: pinnedPortOf(gateway),
+    ...connectionOptions(gateway),
+    sessionProperties:
+      attempt(engineProblems, () => gateway.connection.at('session_properties').parse(sessionProperties)) ??
+      {},
+    beforeAll: attempt(engineProblems, () => readHooks(root, yaml.at('before_all'))) ?? [],
+    afterAll: attempt(engineProblems, () => readHooks(root, yaml.at('after_all'))) ?? [],
+    linter: {
+      enabled: file.linter?.enabled ?? false,
+      rules: file.linter?.rules ?? [],
+      warnRules: file.linter?.warn_rules ?? [],
+      ignoredRules: file.linter?.ignored_rules ?? [],
+      place: yaml.at('linter').place,
+    },
+    defaultEnvironment: file.default_target_environment.toLowerCase(),
+    snapshotTtl: file.snapshot_ttl,
+    environmentTtl: file.environment_ttl,
+    pinnedEnvironments: file.pinned_environments,
+    ignorePatterns: file.ignore_patterns,
+    inferNames: file.model_naming?.infer_names ?? false,
+    timeColumnFormat: file.time_column_format,
+    variables: new Map(variables.map(([name, value]) => [name.toLowerCase(), value])),
+    yaml,
+    gatewayYaml: gateway.yaml,
+    engineProblems,
+  };
+}
+
+async function readConfigFile(root: string): Promise<Yaml> {
+  const [file, other] = CONFIG_FILES.filter((name) => isFile(root, name));
+  if (other) {
+    throw new UserError(`The project has both ${file} and ${other}.`, {
+      place: { file: other },
+      fix: 'Keep one of the two.',
+    });
+  }
+  if (!file) return parseYaml('', CONFIG_FILES[0]);
+  return readYamlFile(root, file, { environment: loadEnvironment(root), jinja: true });
+}

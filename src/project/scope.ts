@@ -1,0 +1,65 @@
+import { isLosslessNumber } from 'lossless-json';
+import { digest } from '../digest.ts';
+import { UserError } from '../errors.ts';
+import type { MacroContext, Moment, VariableValue } from '../sql/macro-context.ts';
+import type { Config } from './config.ts';
+import type { MacroScope, StoredVariable } from './model.ts';
+import { isFromEnvironment, unsetVariable, type Yaml } from './yaml-file.ts';
+
+/** What macros read. A value from the environment is taken from `config`, and must be the one that was planned. */
+export function macroContext(scope: MacroScope, config: Config, moment: Moment): MacroContext {
+  const variables = Object.entries(scope.variables).map(([name, stored]) => [
+    name,
+    'value' in stored ? stored.value : plannedValue(name, stored.digest, config),
+  ]);
+  return {
+    ...moment,
+    variables: Object.fromEntries(variables),
+    bindings: scope.bindings,
+    definitions: scope.definitions,
+  };
+}
+
+/** For SQL that belongs to no model, such as `before_all`: every variable that has a value. */
+export function projectScope(config: Config): MacroScope {
+  const names = [...config.variables].filter(([, value]) => !unsetVariable(value)).map(([name]) => name);
+  return { definitions: [], bindings: {}, variables: storeVariables(['gateway', ...names], config) };
+}
+
+/** Those of `names` that are variables, in the form that is safe to keep in state. */
+export function storeVariables(names: readonly string[], config: Config): MacroScope['variables'] {
+  const stored = names.flatMap((name): [string, StoredVariable][] => {
+    const variable = config.variables.get(name);
+    if (!variable) return name === 'gateway' ? [[name, { value: config.gateway }]] : [];
+    const value = variableValue(variable);
+    return [[name, isFromEnvironment(variable) ? { digest: digest(value) } : { value }]];
+  });
+  return Object.fromEntries(stored);
+}
+
+function plannedValue(name: string, planned: string, config: Config): VariableValue {
+  const variable = config.variables.get(name);
+  const value = variable && variableValue(variable);
+  if (value !== undefined && digest(value) === planned) return value;
+  throw new UserError(
+    `The variable ${name} comes from the environment, and has changed since the last plan.`,
+    {
+      place: (variable ?? config.yaml).place,
+      fix: 'Run `ldk plan` to apply the new value, or set the old one again.',
+    },
+  );
+}
+
+function variableValue(variable: Yaml): VariableValue {
+  const { value, place } = variable;
+  if (typeof value === 'symbol') throw unsetVariable(variable);
+  if (isLosslessNumber(value) || (typeof value === 'number' && !Number.isFinite(value))) {
+    throw new UserError('This number cannot be kept exactly in a variable.', {
+      place,
+      fix: 'Put it in quotes, and CAST it in the SQL.',
+    });
+  }
+  if (typeof value !== 'object' || value === null) return value as VariableValue;
+  const entries = variable.entries().map(([key, item]) => [key, variableValue(item)] as const);
+  return Array.isArray(value) ? entries.map(([, item]) => item) : Object.fromEntries(entries);
+}

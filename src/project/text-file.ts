@@ -1,0 +1,36 @@
+import { existsSync, readFileSync, statSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { type Place, UserError } from '../errors.ts';
+
+const MAX_MEGABYTES = 8;
+const utf8 = new TextDecoder('utf-8', { fatal: true });
+
+/** A project file's text, with no BOM and with LF line ends. `namedAt` is where the user asked for it. */
+export function readTextFile(root: string, file: string, namedAt: Place = { file }): string {
+  if (fileSize(root, file, namedAt) > MAX_MEGABYTES * 2 ** 20) {
+    throw new UserError(`${file} is larger than ${MAX_MEGABYTES} MB.`, {
+      place: { file },
+      fix: 'Split it, and keep bulk data in a seed or a fixture.',
+    });
+  }
+  const bytes = readFileSync(resolve(root, file));
+  try {
+    return utf8.decode(bytes).replace(/\r\n?/g, '\n');
+  } catch (cause) {
+    throw new UserError(`${file} is not UTF-8 text.`, { place: { file }, fix: 'Save it as UTF-8.', cause });
+  }
+}
+
+/** In bytes. Anything but a regular file is an error. */
+export function fileSize(root: string, file: string, namedAt: Place): number {
+  if (isFile(root, file)) return statSync(resolve(root, file)).size;
+  throw new UserError(`There is no file ${file}.`, {
+    place: namedAt,
+    fix: 'Create it, or correct the path.',
+  });
+}
+
+export function isFile(root: string, file: string): boolean {
+  const path = resolve(root, file);
+  return existsSync(path) && statSync(path).isFile();
+}

@@ -1,0 +1,165 @@
+import { isNumber, isSafeNumber, LosslessNumber } from 'lossless-json';
+import {
+  isAlias,
+  isMap,
+  isSeq,
+  LineCounter,
+  type ParsedNode,
+  parseDocument,
+  type Scalar,
+  type YAMLMap,
+} from 'yaml';
+import { type Place, UserError } from '../errors.ts';
+import { type MarkedYaml, splitAtMarkers, type TextPart } from './yaml-template.ts';
+
+/** A YAML value with aliases and merge keys resolved, and with the place of everything in it. */
+export interface YamlNode {
+  readonly value: unknown;
+  /** Of the key in a mapping, otherwise of the value. */
+  readonly place: Required<Place>;
+  /** Of a scalar: its text as written, cut at each substitution. */
+  readonly parts: readonly TextPart[];
+  /** Of a scalar: where its text starts. */
+  readonly textPlace?: Required<Place>;
+  readonly children?: ReadonlyMap<string, YamlNode>;
+  /** The count of values in it, with aliases expanded. */
+  readonly size: number;
+}
+
+interface Reader {
+  readonly marked: MarkedYaml;
+  readonly anchors: Map<string, YamlNode>;
+  placeAt(offset: number): Required<Place>;
+}
+
+const MAX_DEPTH = 64;
+const MAX_VALUES = 2_000_000;
+
+export function parseYamlTree(marked: MarkedYaml, file: string): YamlNode {
+  const lineCounter = new LineCounter();
+  const placeAt = (offset: number): Required<Place> => {
+    const { line, col } = lineCounter.linePos(offset);
+    return { file, line: marked.lines?.[line - 1] ?? line, column: col };
+  };
+  // The library's own check for repeated keys is quadratic, and its pretty errors quote lines that may hold secrets.
+  const { contents, errors } = parseDocument(marked.text, {
+    lineCounter,
+    prettyErrors: false,
+    uniqueKeys: false,
+  });
+  const [error] = errors;
+  if (error?.code === 'MULTIPLE_DOCS') {
+    throw new UserError(`${file} holds more than one YAML document.`, {
+      place: placeAt(error.pos[0]),
+      fix: 'Remove this `---`, or move what follows it to a file of its own.',
+    });
+  }
+  if (error) {
+    throw new UserError(`${file} is not valid YAML: ${error.message}.`, {
+      place: placeAt(error.pos[0]),
+      fix: 'Indent with spaces, and quote a value that starts with @, * or { or that holds ": ".',
+    });
+  }
+  return readNode(contents, { file, line: 1, column: 1 }, { marked, anchors: new Map(), placeAt }, 0);
+}
+
+function readNode(node: ParsedNode | null, place: Required<Place>, reader: Reader, depth: number): YamlNode {
+  if (node === null) return { value: null, place, parts: [], size: 1 };
+  if (isAlias(node)) {
+    const target = reader.anchors.get(node.source);
+    if (target) return { ...target, place };
+    throw new UserError(`The alias *${node.source} has no anchor before it.`, {
+      place,
+      fix: 'Quote the value if it is text, or define the anchor first.',
+    });
+  }
+  if (depth > MAX_DEPTH) {
+    throw new UserError(`The YAML is nested more than ${MAX_DEPTH} deep.`, { place, fix: 'Flatten it.' });
+  }
+  const read = readContent(node, place, reader, depth);
+  if (read.size > MAX_VALUES) {
+    throw new UserError(`The YAML expands to more than ${MAX_VALUES.toLocaleString('en-US')} values.`, {
+      place,
+      fix: 'Use fewer aliases, or split the file.',
+    });
+  }
+  if (node.anchor) reader.anchors.set(node.anchor, read);
+  return read;
+}
+
+function readContent(node: ParsedNode, place: Required<Place>, reader: Reader, depth: number): YamlNode {
+  if (isMap(node)) {
+    const children = readEntries(node, reader, depth + 1);
+    const value = Object.fromEntries([...children].map(([key, child]) => [key, child.value]));
+    return { value, place, parts: [], children, size: totalSize(children) };
+  }
+  if (isSeq(node)) {
+    const items = node.items.map((item) => readNode(item, reader.placeAt(item.range[0]), reader, depth + 1));
+    const children = new Map(items.map((item, index) => [String(index), item]));
+    return { value: items.map(({ value }) => value), place, parts: [], children, size: totalSize(children) };
+  }
+  return readScalar(node as Scalar.Parsed, place, reader);
+}
+
+function readEntries(map: YAMLMap.Parsed, reader: Reader, depth: number): Map<string, YamlNode> {
+  const entries = new Map<string, YamlNode>();
+  const ownKeys = new Set<string>();
+  for (const pair of map.items) {
+    const place = reader.placeAt(pair.key.range[0]);
+    const key = keyText(readNode(pair.key, place, reader, depth));
+    const child = readNode(pair.value, place, reader, depth);
+    if (key === '<<') {
+      for (const [name, merged] of mergedEntries(child)) if (!entries.has(name)) entries.set(name, merged);
+    } else if (ownKeys.has(key)) {
+      throw new UserError(`The key ${key} appears twice.`, { place, fix: 'Keep one of the two.' });
+    } else {
+      ownKeys.add(key);
+      entries.set(key, child);
+    }
+  }
+  return entries;
+}
+
+function keyText({ children, parts, place }: YamlNode): string {
+  if (!children && parts.every((part) => typeof part === 'string')) return parts.join('');
+  throw new UserError('A key must be plain text.', {
+    place,
+    fix: "Quote a value that starts with {. Where variables are allowed, write {{ env_var('NAME') }} in a value.",
+  });
+}
+
+function mergedEntries(node: YamlNode): [string, YamlNode][] {
+  const sources = Array.isArray(node.value) ? [...(node.children?.values() ?? [])] : [node];
+  return sources.flatMap(({ children, value }) => {
+    if (children && !Array.isArray(value)) return [...children];
+    throw new UserError('<< merges mappings only.', { place: node.place, fix: 'Point it at a mapping.' });
+  });
+}
+
+function readScalar(node: Scalar.Parsed, place: Required<Place>, reader: Reader): YamlNode {
+  const parts = splitAtMarkers(node.source, reader.marked);
+  const start = reader.placeAt(node.range[0] + (node.type?.startsWith('QUOTE') ? 1 : 0));
+  const textPlace = node.type?.startsWith('BLOCK') ? { ...start, line: start.line + 1, column: 1 } : start;
+  const isLiteral = parts.every((part) => typeof part === 'string');
+  const value = isLiteral ? literalValue(node) : substitutedValue(parts, node.type === 'PLAIN');
+  return { value, place, parts, textPlace, size: 1 };
+}
+
+function literalValue({ value, source }: Scalar.Parsed): unknown {
+  if (typeof value !== 'number') return value;
+  if (/^[-+]?0\d+$/.test(source)) return source;
+  return isNumber(source) && !isSafeNumber(source) ? new LosslessNumber(source) : value;
+}
+
+/** Unquoted, it becomes a number or a boolean only if that prints back as the same text. */
+function substitutedValue(parts: readonly TextPart[], unquoted: boolean): unknown {
+  const unset = parts.find((part) => typeof part !== 'string' && part.value === undefined);
+  if (typeof unset === 'object') return Symbol(unset.variable);
+  const text = parts.map((part) => (typeof part === 'string' ? part : part.value)).join('');
+  if (unquoted && (text === 'true' || text === 'false')) return text === 'true';
+  return unquoted && isNumber(text) && String(Number(text)) === text ? Number(text) : text;
+}
+
+function totalSize(children: ReadonlyMap<string, YamlNode>): number {
+  return [...children.values()].reduce((total, { size }) => total + size, 1);
+}
