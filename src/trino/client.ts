@@ -5,7 +5,7 @@ import { type Page, parsePage } from './page.ts';
 import { newSession, type Session, sessionHeaders, withReply, withSettings } from './session.ts';
 import { createTransport, type Request, type Timeouts, type Transport } from './transport.ts';
 import type { Result, Row, SessionSettings, Trino } from './trino.ts';
-import { decodeRows } from './values.ts';
+import { decodeColumn, decodeRows } from './values.ts';
 
 export interface TrinoOptions extends SessionSettings {
   readonly url: string;
@@ -54,7 +54,7 @@ class Client implements Trino {
     for await (const page of this.#pages(joinSql([statement]))) {
       known = {
         ...known,
-        ...(page.columns && { columns: page.columns.map(({ name, type }) => ({ name, type })) }),
+        ...(page.columns && { columns: page.columns.map(decodeColumn) }),
         ...(page.updateType && { updateType: page.updateType }),
         ...(page.updateCount !== undefined && { updateCount: BigInt(page.updateCount) }),
       };

@@ -1,4 +1,5 @@
-import type { Page, TypeSignature } from './page.ts';
+import type { Column } from '../sql/names.ts';
+import type { Page, PageColumn, TypeSignature } from './page.ts';
 import type { Row, Value } from './trino.ts';
 
 type Decoder = (json: unknown) => Value;
@@ -6,6 +7,11 @@ type Decoder = (json: unknown) => Value;
 interface RowField {
   readonly fieldName?: { readonly name: string };
   readonly typeSignature: TypeSignature;
+}
+
+/** Results spell a type `decimal(9, 2)`, where DESCRIBE and information_schema say `decimal(9,2)`. */
+export function decodeColumn({ name, type }: PageColumn): Column {
+  return { name, type: type.replace(/\bdecimal\((\d+), /g, 'decimal($1,') };
 }
 
 export function decodeRows({ columns = [], data = [] }: Page): Row[] {
