@@ -53,9 +53,8 @@ async function plainStep<T>(
 async function liveStep<T>(title: string, work: (step: Step) => Promise<T>): Promise<T> {
   const { Listr, ListrLogger, ProcessOutput } = await import('listr2');
   const started = Date.now();
-  const logger = new ListrLogger({
-    output: new ProcessOutput(process.stderr, process.stderr, { leaveEmptyLine: false }),
-  });
+  const processOutput = new ProcessOutput(process.stderr, process.stderr, { leaveEmptyLine: false });
+  const logger = new ListrLogger({ processOutput });
   let result!: Promise<T>;
   const task = async (_context: unknown, shown: { title: string }): Promise<void> => {
     let detail = '';

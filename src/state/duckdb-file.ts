@@ -1,0 +1,102 @@
+import { mkdir } from 'node:fs/promises';
+import { dirname } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { DuckDBConnection } from '@duckdb/node-api';
+import { UserError } from '../errors.ts';
+import { quoteString } from '../sql/quote.ts';
+
+/** Reopening costs a checkpoint, so a burst of writes shares one opening. */
+const HOLD_MS = 400;
+/** Longer than `RETRY_MS`, so that a waiting process gets its turn. */
+const YIELD_MS = 25;
+const RETRY_MS = 10;
+const WAIT_MS = 5_000;
+
+/** A DuckDB file that is open only briefly, because an open one locks out every other process. */
+export class DuckDbFile {
+  private readonly path: string;
+  private connection: DuckDBConnection | undefined;
+  private release: NodeJS.Timeout | undefined;
+  private queue: Promise<unknown> = Promise.resolve();
+
+  constructor(path: string) {
+    this.path = path;
+  }
+
+  /** Runs `work` in a transaction, after all earlier ones. */
+  transaction<T>(work: (connection: DuckDBConnection) => Promise<T>): Promise<T> {
+    return this.enqueue(async () => {
+      const connection = await this.attach();
+      await connection.run('BEGIN');
+      const result = await work(connection).catch(async (error: unknown) => {
+        await connection.run('ROLLBACK');
+        throw error;
+      });
+      await connection.run('COMMIT');
+      return result;
+    });
+  }
+
+  close(): Promise<void> {
+    return this.enqueue(() => this.detach());
+  }
+
+  private enqueue<T>(work: () => Promise<T>): Promise<T> {
+    const result = this.queue.then(work).catch((error: unknown) => {
+      throw this.explain(error);
+    });
+    this.queue = result.catch(() => {});
+    return result;
+  }
+
+  private async attach(): Promise<DuckDBConnection> {
+    const { DuckDBInstance } = await import('@duckdb/node-api');
+    this.connection ??= await (await DuckDBInstance.create(':memory:', { threads: '1' })).connect();
+    if (this.release) return this.connection;
+    await mkdir(dirname(this.path), { recursive: true });
+    // Under a fixed alias, a file named ldk.db cannot be confused with the schema of that name.
+    await retryWhileLocked(
+      this.connection,
+      `ATTACH ${quoteString(this.path)} AS state (TYPE duckdb); USE state`,
+    );
+    this.release = setTimeout(() => {
+      // A failed checkpoint loses nothing, and the next transaction reports the fault.
+      this.enqueue(() => this.detach().then(() => sleep(YIELD_MS))).catch(() => {});
+    }, HOLD_MS).unref();
+    return this.connection;
+  }
+
+  private async detach(): Promise<void> {
+    if (!this.release) return;
+    clearTimeout(this.release);
+    this.release = undefined;
+    await this.connection?.run('USE memory; DETACH state');
+  }
+
+  private explain(error: unknown): unknown {
+    if (!(error instanceof Error) || !/^(IO|Serialization|FATAL) Error/.test(error.message)) return error;
+    return new UserError(`The state file cannot be used: ${error.message.split(' See also')[0]}`, {
+      place: { file: this.path },
+      fix: isLockConflict(error)
+        ? 'Close the program that has the file open, then run the command again.'
+        : 'Check the disk and the path in state_connection. If the file is damaged, move it away and plan again.',
+    });
+  }
+}
+
+async function retryWhileLocked(connection: DuckDBConnection, statement: string): Promise<void> {
+  const deadline = Date.now() + WAIT_MS;
+  for (;;) {
+    try {
+      await connection.run(statement);
+      return;
+    } catch (error) {
+      if (!isLockConflict(error) || Date.now() > deadline) throw error;
+      await sleep(RETRY_MS);
+    }
+  }
+}
+
+function isLockConflict(error: unknown): boolean {
+  return error instanceof Error && error.message.includes('Could not set lock');
+}

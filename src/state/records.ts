@@ -1,0 +1,113 @@
+import type { Model } from '../project/model.ts';
+import type { Interval } from '../sql/macro-context.ts';
+import type { Column, TableName } from '../sql/names.ts';
+
+/** What state holds: for each collection, the JSON record under each key. A changed shape needs a migration. */
+export interface Records {
+  /** One record, under the key `owner`. */
+  readonly owner: Owner;
+  /** By `Definition.id`. */
+  readonly definitions: Definition;
+  /** By name. */
+  readonly environments: Environment;
+  /** By `tableKey`. */
+  readonly tables: PhysicalTable;
+  /** By `Deployment.inputs`: where rows for those inputs are already built. */
+  readonly builds: Build;
+  /** By the `tableKey` of the table being written. */
+  readonly intents: Intent;
+  /** By `tableKey`: the digest of the fixture loaded there. */
+  readonly fixtures: string;
+}
+
+export interface Owner {
+  readonly projectId: string;
+  /** Part of every physical name, so that lost state never leads to an old table being overwritten. */
+  readonly stateId: string;
+  /** Set while a command writes, and left set if it dies. */
+  readonly writing: boolean;
+}
+
+/** A digest for each aspect of a model, under the name that a plan gives it. */
+export type Aspects = Readonly<Record<string, string>>;
+
+export interface Definition {
+  readonly id: string;
+  readonly model: Model;
+  /** What decides the rows. */
+  readonly data: Aspects;
+  readonly metadata: Aspects;
+}
+
+export interface Environment {
+  readonly name: string;
+  readonly release: Release;
+  /** What `rollback` returns to. */
+  readonly previous?: Release | undefined;
+  readonly rolledBack: boolean;
+  readonly updatedAt: number;
+  /** Views that do not match `release` yet. */
+  readonly swap?: Swap | undefined;
+}
+
+/** By model key, parents before children. */
+export type Release = Readonly<Record<string, Deployment>>;
+
+export interface Deployment {
+  readonly definition: string;
+  /** A digest of the model's data aspects and its parents' versions. */
+  readonly inputs: string;
+  /** The inputs and, where the table keeps history, which table. */
+  readonly version: string;
+  /** An EMBEDDED model has none. */
+  readonly table?: TableName | undefined;
+  /** What readers see. A table that keeps history may hold more. */
+  readonly columns: readonly Column[];
+}
+
+export interface Swap {
+  readonly create: readonly string[];
+  readonly drop: readonly TableName[];
+}
+
+export interface PhysicalTable {
+  readonly name: TableName;
+  readonly model: string;
+  readonly type: 'table' | 'view';
+  readonly keepsHistory: boolean;
+  /** Until then its existence proves nothing, and nothing reads it. */
+  readonly complete: boolean;
+  readonly columns: readonly Column[];
+  readonly intervals: readonly Interval[];
+  /** The latest time ever loaded. It outlasts a restatement, which clears intervals. */
+  readonly reached: number;
+  /** Counts the batches written. */
+  readonly revision: number;
+  /** The `audits` aspect that its rows last passed. */
+  readonly auditedWith?: string | undefined;
+  /** When an environment or a rollback last needed it. */
+  readonly neededAt: number;
+}
+
+export interface Build {
+  readonly table: TableName;
+  readonly columns: readonly Column[];
+}
+
+/** One evaluation of a model. */
+export interface Load {
+  /** What the time macros cover. Absent for kinds that have no window. */
+  readonly window?: Interval | undefined;
+  /** What counts as loaded afterwards. */
+  readonly covers: readonly Interval[];
+}
+
+/** A commit that was about to be sent. If the table's snapshot has moved on, it landed. */
+export interface Intent {
+  readonly table: TableName;
+  readonly snapshot: string;
+  readonly load: Load;
+  readonly executionTime: number;
+  /** What the model's post-statements need, if it has any. */
+  readonly followUp?: { readonly environment: string; readonly release: Release } | undefined;
+}

@@ -1,0 +1,31 @@
+import { mkdtempSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { expect, test } from 'vitest';
+import { silentProgress } from '../../src/progress.ts';
+import { withLock } from '../../src/state/lock.ts';
+
+const request = (command) => ({ command, signal: new AbortController().signal, progress: silentProgress });
+
+test('a second command waits for a short first one', async () => {
+  const root = mkdtempSync(join(tmpdir(), 'ldk-lock-'));
+  const events = [];
+  const command = (name) =>
+    withLock(root, request(name), async () => {
+      events.push('start');
+      await sleep(150);
+      events.push('end');
+    });
+  await Promise.all([command('plan'), command('run')]);
+  expect(events).toEqual(['start', 'end', 'start', 'end']);
+});
+
+test('a second command names a first one that goes on', async () => {
+  const root = mkdtempSync(join(tmpdir(), 'ldk-lock-'));
+  await withLock(root, request('plan'), () =>
+    expect(withLock(root, request('run'), async () => {})).rejects.toThrow(
+      `\`ldk plan\` (process ${process.pid})`,
+    ),
+  );
+});
