@@ -22,6 +22,8 @@ export interface Token {
   /** Where `text` starts in the template that it was read from. */
   readonly offset: number;
   readonly place: Required<Place>;
+  /** Written by a macro or a dialect fix, not by the user. */
+  readonly generated?: boolean;
 }
 
 export type Tokens = readonly Token[];

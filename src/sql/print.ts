@@ -7,15 +7,29 @@ const FUSING = /^(?:[\p{L}\p{N}_]{2}|--|\/\*|''|""|[xX]'|[<>!=:]=|[-=<]>|::|\|\|
 /** Word processors leave such spaces behind, and Trino accepts none of them. */
 const UNUSUAL_SPACE = /[^\S \t\r\n]/g;
 
-/** Safe to embed in a larger statement: it has no comment at either end and no final `;`. */
-export function toSql(tokens: Tokens): Sql {
+/**
+ * Safe to embed in a larger statement: it has no comment at either end and no final `;`.
+ * A token in `replacements` is printed as that SQL, which points at the token unless it has origins of its own.
+ */
+export function toSql(tokens: Tokens, replacements?: ReadonlyMap<Token, Sql | string>): Sql {
   let text = '';
+  let lastCharacter = '';
   const origins: Origin[] = [];
   const printed = withoutFinalSemicolons(tokens);
   for (const [index, token] of printed.entries()) {
-    const start = text.length;
-    text += token.text + gapBetween(token, printed[index + 1]);
-    origins.push({ start, end: text.length, place: token.place });
+    const shift = text.length;
+    const replacement = replacements?.get(token) ?? token.text;
+    const written = typeof replacement === 'string' ? replacement : replacement.text;
+    const next = printed[index + 1];
+    lastCharacter = written.at(-1) ?? lastCharacter;
+    text += written + (next ? gapBetween(lastCharacter, next) : '');
+    let start = shift;
+    for (const inner of typeof replacement === 'string' ? [] : replacement.origins) {
+      if (start < shift + inner.start) origins.push({ start, end: shift + inner.start, place: token.place });
+      origins.push({ start: shift + inner.start, end: shift + inner.end, place: inner.place });
+      start = shift + inner.end;
+    }
+    if (start < text.length) origins.push({ start, end: text.length, place: token.place });
   }
   return { text, origins };
 }
@@ -31,8 +45,7 @@ function withoutFinalSemicolons(tokens: Tokens): Tokens {
   return tokens.slice(0, tokens.findLastIndex(({ key }) => key !== ';') + 1);
 }
 
-function gapBetween(left: Token, right: Token | undefined): string {
-  if (!right) return '';
+function gapBetween(lastCharacter: string, right: Token): string {
   const gap = right.before.replace(UNUSUAL_SPACE, ' ');
-  return FUSING.test(left.text.slice(-1) + (gap || right.text).slice(0, 1)) ? ` ${gap}` : gap;
+  return FUSING.test(lastCharacter + (gap || right.text).slice(0, 1)) ? ` ${gap}` : gap;
 }

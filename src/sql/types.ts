@@ -1,0 +1,112 @@
+import { type Place, UserError } from '../errors.ts';
+import { tokenize } from './lexer.ts';
+import { nest } from './tree.ts';
+import { parseType, printType, type SqlType } from './type-syntax.ts';
+
+/** Iceberg keeps microseconds. */
+const STORED_PRECISION = 6;
+
+const STORED_AS_THEY_ARE = [
+  'boolean',
+  'integer',
+  'bigint',
+  'real',
+  'double',
+  'decimal',
+  'date',
+  'varbinary',
+  'uuid',
+];
+const TIMES = ['time', 'timestamp', 'timestamp with time zone'];
+
+const WIDENED: ReadonlyMap<string, string> = new Map([
+  ['tinyint', 'integer'],
+  ['smallint', 'integer'],
+  ['char', 'varchar'],
+  ['varchar', 'varchar'],
+  ['json', 'varchar'],
+  ['ipaddress', 'varchar'],
+  // The type of a bare NULL.
+  ['unknown', 'varchar'],
+]);
+
+const WAYS_TO_STORE: ReadonlyMap<string, string> = new Map([
+  ['time with time zone', 'Cast it to VARCHAR, or to TIME(6) to drop the zone.'],
+  ['interval day to second', 'Store a number instead, such as to_milliseconds(x).'],
+  ['interval year to month', "Store a number instead, such as date_diff('month', a, b)."],
+]);
+
+/** The spelling that Trino reports, such as `timestamp(3)` for `DATETIME`. `place` is where `text` was written. */
+export function normalizeType(text: string, place?: Place): string {
+  return printType(readType(text, place));
+}
+
+/** The type that Iceberg stores values of `type` in, without changing any, and reports back. */
+export function icebergType(type: string, place?: Place): string {
+  return printType(widen(readType(type, place), place));
+}
+
+/** `expression`, which has the type `type`, as a value of `icebergType(type)`. A `char` keeps its padding. */
+export function castToStored(expression: string, type: string): string {
+  const source = readType(type, undefined);
+  const stored = printType(widen(source, undefined));
+  return stored === printType(source)
+    ? expression
+    : `CAST(${formatJson(expression, source, 0)} AS ${stored})`;
+}
+
+function readType(text: string, place: Place | undefined): SqlType {
+  const nodes = nest(tokenize({ text, place: { file: text, line: 1, column: 1, ...place } }));
+  const parsed = parseType(nodes, 0);
+  if (parsed?.end === nodes.length) return parsed.type;
+  throw new UserError(`"${text}" is not a type.`, {
+    fix: 'Write a Trino type, such as BIGINT, DECIMAL(10, 2), TIMESTAMP(6) or ARRAY(VARCHAR).',
+    place,
+  });
+}
+
+function widen(type: SqlType, place: Place | undefined): SqlType {
+  const { name, sizes, members } = type;
+  const refuse = (why: string, fix: string): UserError =>
+    new UserError(`Iceberg cannot store the type ${printType(type)}${why}.`, { fix, place });
+  if (name === 'row' && members.some((member) => member.name === undefined)) {
+    throw refuse(', whose fields have no names', 'Name them: CAST(x AS ROW(a INTEGER, b VARCHAR)).');
+  }
+  if (members.length > 0) {
+    return { ...type, members: members.map((member) => ({ ...member, type: widen(member.type, place) })) };
+  }
+  if (TIMES.includes(name)) {
+    const stored = { ...type, sizes: [STORED_PRECISION] };
+    if ((sizes[0] ?? 0) <= STORED_PRECISION) return stored;
+    throw refuse(
+      ' without rounding it',
+      `Cast it to ${printType(stored)} to round it, or to VARCHAR to keep it.`,
+    );
+  }
+  if (STORED_AS_THEY_ARE.includes(name)) return type;
+  const widened = WIDENED.get(name);
+  if (widened) return { name: widened, sizes: [], members: [] };
+  throw refuse('', WAYS_TO_STORE.get(name) ?? 'Check its spelling, or cast it to VARCHAR or VARBINARY.');
+}
+
+/** A cast from JSON to text unquotes strings and fails on objects, so each JSON value is formatted first. */
+function formatJson(expression: string, type: SqlType, depth: number): string {
+  if (type.name === 'json') return `json_format(${expression})`;
+  if (!holdsJson(type)) return expression;
+  const [key, value] = [`k${depth}`, `v${depth}`];
+  const member = (text: string, index: number): string => {
+    const inner = type.members[index];
+    return inner ? formatJson(text, inner.type, depth + 1) : text;
+  };
+  if (type.name === 'array') return `transform(${expression}, ${value} -> ${member(value, 0)})`;
+  if (type.name === 'map') {
+    const values = `transform_values(${expression}, (${key}, ${value}) -> ${member(value, 1)})`;
+    return `transform_keys(${values}, (${key}, ${value}) -> ${member(key, 0)})`;
+  }
+  const fields = type.members.map((_, index) => member(`(${expression})[${index + 1}]`, index));
+  return `IF((${expression}) IS NOT NULL, ROW(${fields.join(', ')}))`;
+}
+
+function holdsJson({ name, members }: SqlType): boolean {
+  return name === 'json' || members.some(({ type }) => holdsJson(type));
+}
