@@ -145,11 +145,12 @@ function parseContainer(outer: Nodes, open: number, name: string, depth: number)
 function fieldName(nodes: Nodes, start: number): { name: string; length: number } | undefined {
   const [first, second] = [nodes[start], nodes[start + 1]];
   if (first?.kind !== 'word' && first?.kind !== 'quoted') return undefined;
-  if (second?.key === ':') return { name: unquote(first), length: 2 };
+  const name = first.kind === 'word' ? first.text.toLowerCase() : unquote(first);
+  if (second?.key === ':') return { name, length: 2 };
   const continuesType =
     nameLength(nodes, start) > 1 ||
     second?.key === 'WITH' ||
     second?.key === 'WITHOUT' ||
     (second?.key === 'ARRAY' && !['(', '<'].includes(keyAt(nodes, start + 2)));
-  return second?.kind === 'word' && !continuesType ? { name: unquote(first), length: 1 } : undefined;
+  return second?.kind === 'word' && !continuesType ? { name, length: 1 } : undefined;
 }

@@ -1,0 +1,59 @@
+import { compose } from '../compose.ts';
+import { endsValue, primaryEnd, startsClause, valueEnd } from '../grammar.ts';
+import { quoteString } from '../quote.ts';
+import { unquote } from '../tokens.ts';
+import { keyAt, type Node, type Nodes } from '../tree.ts';
+import type { Splice } from './rewrite.ts';
+
+/** `==`, `<=>` and `IS [NOT] TRUE`. As in SQLMesh, the last gives NULL for NULL. */
+export function rewriteOperator(nodes: Nodes, index: number, operator: Node): Splice | undefined {
+  if (operator.key === '==') return { end: index + 1, nodes: compose(operator)`=` };
+  if (operator.key === '<=>') return { end: index + 1, nodes: compose(operator)`IS NOT DISTINCT FROM` };
+  if (operator.key !== 'IS') return undefined;
+  const isNegated = keyAt(nodes, index + 1) === 'NOT';
+  const end = index + (isNegated ? 3 : 2);
+  const truth = keyAt(nodes, end - 1);
+  if (truth !== 'TRUE' && truth !== 'FALSE') return undefined;
+  return { end, nodes: (truth === 'TRUE') === isNegated ? compose(operator)`= FALSE` : [] };
+}
+
+/** `document ->> 'key'`. */
+export function rewriteJsonArrow(nodes: Nodes, start: number, first: Node): Splice | number | undefined {
+  const arrow = primaryEnd(nodes, start);
+  const key = nodes[arrow + 1];
+  if (arrow === start || keyAt(nodes, arrow) !== '->>' || key?.kind !== 'string') return arrow;
+  const name = unquote(key);
+  const path = name.startsWith('$') ? name : /^\w+$/.test(name) ? `$.${name}` : `$[${JSON.stringify(name)}]`;
+  return {
+    end: arrow + 2,
+    nodes: compose(first)`JSON_EXTRACT_SCALAR(${nodes.slice(start, arrow)}, ${quoteString(path)})`,
+  };
+}
+
+/** `ILIKE` and `RLIKE`. Trino reserves neither, so with no pattern after it the word is an alias. */
+export function rewritePatternMatch(nodes: Nodes, start: number, first: Node): Splice | number {
+  const leftEnd = valueEnd(nodes, start);
+  const not = keyAt(nodes, leftEnd) === 'NOT' ? 'NOT ' : '';
+  const operator = leftEnd + (not ? 1 : 0);
+  const key = keyAt(nodes, operator);
+  if (leftEnd === start || (key !== 'ILIKE' && key !== 'RLIKE') || !endsValue(nodes, leftEnd - 1))
+    return leftEnd;
+  const end = valueEnd(nodes, operator + 1);
+  if (end === operator + 1 || startsClause(nodes, operator + 1) || isColumnList(nodes, operator + 1))
+    return leftEnd;
+  const [value, pattern] = [nodes.slice(start, leftEnd), nodes.slice(operator + 1, end)];
+  const write = compose(first);
+  return {
+    end,
+    nodes:
+      key === 'ILIKE'
+        ? write`LOWER(${value}) ${not}LIKE LOWER(${pattern})`
+        : write`${not}REGEXP_LIKE(${value}, ${pattern})`,
+  };
+}
+
+/** As in `FROM t ilike (a, b)`. */
+function isColumnList(nodes: Nodes, index: number): boolean {
+  const list = nodes[index];
+  return list?.kind === 'group' && list.key === '(' && keyAt(list.nodes, 1) === ',';
+}

@@ -1,0 +1,56 @@
+import { UserError, unsupported } from '../../errors.ts';
+import { endsValue, isIdentifier, keywords, startsClause, valueEnd } from '../grammar.ts';
+import { firstToken, hasKeys, inParentheses, keyAt, type Node, type Nodes } from '../tree.ts';
+
+const COMPARISONS = keywords('= < > <= >= <> !=');
+const QUERY_STARTS = keywords('SELECT WITH VALUES TABLE (');
+
+/** Syntax of other engines, which Trino would reject with a message that does not name it. */
+export function refuseUnsupported(nodes: Nodes, index: number, node: Node): undefined {
+  const { text, place } = firstToken(node);
+  if (node.key === '{' && ['{', '%'].includes(keyAt(nodes, index + 1))) {
+    throw new UserError('This Jinja is outside a Jinja block.', {
+      fix: 'Put JINJA_QUERY_BEGIN; before the query and JINJA_END; after it.',
+      place,
+    });
+  }
+  const feature = text.startsWith('`') ? 'names in backticks' : unsupportedFeature(nodes, index, node.key);
+  if (feature) throw unsupported(feature, place);
+  return undefined;
+}
+
+function unsupportedFeature(nodes: Nodes, index: number, key: string): string | undefined {
+  switch (key) {
+    case '~':
+      return 'the ~ operator';
+    case 'QUALIFY':
+      return isQualifyClause(nodes, index) ? 'QUALIFY' : undefined;
+    case 'DISTINCT':
+      return hasKeys(nodes, index + 1, 'ON', '(') ? 'DISTINCT ON' : undefined;
+    case '*':
+      return starModifier(nodes, index);
+    default:
+      return undefined;
+  }
+}
+
+/** In Trino the word is a legal alias, which may have a list of columns. */
+function isQualifyClause(nodes: Nodes, index: number): boolean {
+  const next = index + 1;
+  if (!endsValue(nodes, index - 1) || startsClause(nodes, next)) return false;
+  if (keyAt(nodes, next) === '(') {
+    const condition = inParentheses(nodes[next])?.some(({ key }) => COMPARISONS.has(key));
+    return condition || COMPARISONS.has(keyAt(nodes, valueEnd(nodes, next)));
+  }
+  const isAliasSuffix = ['TABLESAMPLE', 'MATCH_RECOGNIZE'].includes(keyAt(nodes, next));
+  return nodes[next]?.kind === 'number' || (isIdentifier(nodes[next]) && !isAliasSuffix);
+}
+
+/** `* EXCEPT (SELECT …)` is a set operation, and `a * replace(…)` a product. */
+function starModifier(nodes: Nodes, index: number): string | undefined {
+  const modifier = keyAt(nodes, index + 1);
+  const list = inParentheses(nodes[index + 2]);
+  if (!list || !['EXCEPT', 'EXCLUDE', 'REPLACE'].includes(modifier) || endsValue(nodes, index - 1))
+    return undefined;
+  return QUERY_STARTS.has(keyAt(list, 0)) ? undefined : `* ${modifier} (…)`;
+}

@@ -1,0 +1,82 @@
+import { compose } from '../compose.ts';
+import { keywords, valueEnd } from '../grammar.ts';
+import type { Interval } from '../macro-context.ts';
+import { exclusiveEnds } from '../macros/time.ts';
+import { hasKeys, inParentheses, keyAt, listItems, type Nodes } from '../tree.ts';
+import type { Rule } from './rewrite.ts';
+
+/** These keep an instant an instant, so a bound stays a bound inside them. */
+const TIME_FUNCTIONS = keywords('AT_TIMEZONE FROM_UNIXTIME WITH_TIMEZONE');
+const FIXED_UNITS = keywords('DAY HOUR MINUTE SECOND');
+
+type Ends = ReadonlyMap<string, string>;
+
+/**
+ * `@end_dt` is the window's last microsecond. As an upper bound it loses rows (after it, or at it with `<`)
+ * or, once a cast has rounded it up, repeats them. So each such bound becomes `<` the window's true end.
+ */
+export function windowRule(window: Interval): Rule {
+  const ends = exclusiveEnds(window.end);
+  return (nodes, start, first) => {
+    const leftEnd = valueEnd(nodes, start);
+    if (leftEnd === start) return undefined;
+    const operator = keyAt(nodes, leftEnd);
+    const isNegated = hasKeys(nodes, leftEnd, 'NOT', 'BETWEEN');
+    if (!isNegated && !['<', '<=', '>', '>=', 'BETWEEN'].includes(operator)) return leftEnd;
+
+    const rightStart = leftEnd + (isNegated ? 2 : 1);
+    const rightEnd = valueEnd(nodes, rightStart);
+    const [left, right] = [nodes.slice(start, leftEnd), nodes.slice(rightStart, rightEnd)];
+    const write = compose(first);
+    if (operator.startsWith('>')) {
+      const bound = exclusive(left, ends);
+      return bound ? { end: leftEnd + 1, nodes: write`${bound} >` } : leftEnd;
+    }
+    if (operator.startsWith('<')) {
+      const bound = exclusive(right, ends);
+      return bound ? { end: rightEnd, nodes: write`${left} < ${bound}` } : leftEnd;
+    }
+    const end = valueEnd(nodes, rightEnd + 1);
+    const bound =
+      keyAt(nodes, rightEnd) === 'AND' ? exclusive(nodes.slice(rightEnd + 1, end), ends) : undefined;
+    return bound
+      ? { end, nodes: write`${isNegated ? 'NOT ' : ''}(${left} >= ${right} AND ${left} < ${bound})` }
+      : leftEnd;
+  };
+}
+
+/** `value` with the true end in place of the last microsecond, if that is all that it computes from. */
+function exclusive(value: Nodes, ends: Ends): Nodes | undefined {
+  const length = lengthWithoutShifts(value);
+  const last = value[length - 1];
+  const head = length === 2 ? keyAt(value, 0) : undefined;
+  if (!last || length > 2) return undefined;
+  if (last.kind !== 'group') {
+    const end =
+      last.generated && (head === undefined || head === 'TIMESTAMP') ? ends.get(last.text) : undefined;
+    return end === undefined ? undefined : value.with(length - 1, { ...last, text: end });
+  }
+  const inner = inParentheses(last) ?? [];
+  const operand = wrappedOperand(head, inner);
+  const bound = operand && exclusive(operand, ends);
+  return bound && value.with(length - 1, { ...last, nodes: [...bound, ...inner.slice(operand.length)] });
+}
+
+function wrappedOperand(head: string | undefined, inner: Nodes): Nodes | undefined {
+  if (head === undefined) return inner;
+  if (TIME_FUNCTIONS.has(head)) return listItems(inner)[0];
+  const as = inner.findIndex(({ key }) => key === 'AS');
+  const isCast = head === 'CAST' || head === 'TRY_CAST';
+  return isCast && keyAt(inner, as + 1) === 'TIMESTAMP' ? inner.slice(0, as) : undefined;
+}
+
+/** Leaves off `AT TIME ZONE 'x'` and `± INTERVAL '1' HOUR`. Months differ in length, so they do not count. */
+function lengthWithoutShifts(value: Nodes): number {
+  for (let length = value.length; ; length -= 4) {
+    const isShift =
+      ['+', '-'].includes(keyAt(value, length - 4)) &&
+      keyAt(value, length - 3) === 'INTERVAL' &&
+      FIXED_UNITS.has(keyAt(value, length - 1));
+    if (!isShift && !hasKeys(value, length - 4, 'AT', 'TIME', 'ZONE')) return length;
+  }
+}

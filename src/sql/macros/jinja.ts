@@ -1,0 +1,91 @@
+import { type Place, UserError } from '../../errors.ts';
+import { type Token, type Tokens, tokenize } from '../lexer.ts';
+import type { MacroContext } from '../macro-context.ts';
+import { nest } from '../tree.ts';
+import { type JinjaNames, runJinja, UndefinedName } from './jinja-engine.ts';
+import { textOf } from './patterns.ts';
+import { isTimeVariable } from './time.ts';
+import { builtInVariable, ownValue, undefinedVariable } from './variables.ts';
+
+const BEGIN = /^JINJA_\w+_BEGIN(?:\s*;)?/i;
+
+/** The tokens that a JINJA_*_BEGIN … JINJA_END block gives, each on the line that wrote it. */
+export function renderJinja(block: Token, context: MacroContext): Tokens {
+  const source = block.text
+    .slice(0, -'JINJA_END'.length)
+    .replace(BEGIN, (begin) => begin.replace(/\S/g, ' '));
+  const placeOf = (line: number): Required<Place> => ({
+    ...block.place,
+    line: block.place.line + line,
+    column: 1,
+  });
+  try {
+    const { text, sourceLines } = runJinja(source, namesOf(context));
+    const moved = ({ line, column }: Place): Required<Place> => ({
+      ...placeOf(sourceLines((line ?? 1) - 1, (column ?? 1) - 1)),
+      column: column ?? 1,
+    });
+    const hardCoded = (token: Token): boolean => source.includes(token.text);
+    return tokenizeAt(text, block.place, moved).map((token) => ({
+      ...token,
+      place: moved(token.place),
+      generated: /^['\d].*999/.test(token.text) && !hardCoded(token),
+    }));
+  } catch (error) {
+    if (error instanceof UserError || !(error instanceof Error)) throw error;
+    if (!(error instanceof UndefinedName)) throw jinjaFailure(error, block.place);
+    throw undefinedName(error.identifier, placeOf(lineOfName(source, error.identifier)));
+  }
+}
+
+function tokenizeAt(text: string, { file }: Place, moved: (place: Place) => Place): Tokens {
+  try {
+    return tokenize({ text, place: { file, line: 1, column: 1 } });
+  } catch (error) {
+    if (!(error instanceof UserError) || !error.place) throw error;
+    throw new UserError(error.message, { fix: error.fix, place: moved(error.place) });
+  }
+}
+
+function namesOf(context: MacroContext): JinjaNames {
+  const binding = (name: string): string | undefined => {
+    const template = ownValue(context.bindings, name);
+    return template && textOf(nest(tokenize(template)));
+  };
+  const lookUp =
+    (find: (name: string) => unknown) =>
+    (name: unknown, fallback: unknown = null): unknown => {
+      const value = find(String(name).toLowerCase());
+      return value === undefined ? fallback : value;
+    };
+  return (name) => {
+    if (name === 'var') return lookUp((variable) => ownValue(context.variables, variable));
+    if (name === 'blueprint_var') return lookUp(binding);
+    if (name === 'gateway') return () => ownValue(context.variables, 'gateway');
+    const builtIn = builtInVariable(name, context);
+    const isWhole = builtIn && /^\d+$/.test(builtIn.sql);
+    return ownValue(context.bindings, name)?.text ?? (isWhole ? Number(builtIn.text) : builtIn?.text);
+  };
+}
+
+function lineOfName(source: string, name: string): number {
+  const word = new RegExp(`\\b${name}\\b`);
+  const tag = [...source.matchAll(/\{\{[\s\S]*?\}\}|\{%[\s\S]*?%\}/g)].find(([text]) => word.test(text));
+  return tag ? source.slice(0, tag.index + tag[0].search(word)).split('\n').length - 1 : 0;
+}
+
+function undefinedName(name: string, place: Place): UserError {
+  if (isTimeVariable(name) || name === 'this_model') return undefinedVariable(name, name, [], place);
+  return new UserError(`The Jinja name ${name} is not defined.`, {
+    fix: `Read a variable with var('${name}'). Macros in macros/ need --engine vulcan or --engine sqlmesh.`,
+    place,
+  });
+}
+
+function jinjaFailure(error: Error, place: Place): UserError {
+  return new UserError(`This Jinja block failed: ${error.message}`, {
+    fix: 'Correct the block. If it is valid Jinja, build with --engine vulcan or --engine sqlmesh.',
+    place,
+    cause: error,
+  });
+}

@@ -1,0 +1,85 @@
+import { UserError } from '../errors.ts';
+import { toTrino } from './dialect/to-trino.ts';
+import type { SqlTemplate } from './fragment.ts';
+import { type Token, type Tokens, tokenize } from './lexer.ts';
+import type { MacroContext } from './macro-context.ts';
+import { expand, expandStatement } from './macros/expand.ts';
+import { renderJinja } from './macros/jinja.ts';
+import { variablesIn } from './macros/patterns.ts';
+import { emptyScope, isDefinition, type Scope, withDefinitions } from './macros/scope.ts';
+import { splitTokens } from './statements.ts';
+import { unquote } from './tokens.ts';
+import { flatten, type Nodes, nest } from './tree.ts';
+
+/** A query or an expression as Trino SQL: Jinja first, then macros, then the dialect. */
+export function renderSql(template: SqlTemplate, context: MacroContext): Tokens {
+  const [first = [], second] = render(template, context, (statement, scope) => [expand(statement, scope)]);
+  if (!second) return first;
+  throw new UserError('Only one query or expression belongs here, but a second one starts.', {
+    fix: 'Remove the semicolon before it, or move it to a statement of its own.',
+    place: second[0]?.place,
+  });
+}
+
+/** There may be none, as when an `@IF` does not hold. */
+export function renderStatements(template: SqlTemplate, context: MacroContext): Tokens[] {
+  return render(template, context, expandStatement);
+}
+
+function render(
+  template: SqlTemplate,
+  context: MacroContext,
+  expandOne: (statement: Nodes, scope: Scope) => readonly Nodes[],
+): Tokens[] {
+  let scope = withDefinitions(
+    emptyScope(context),
+    context.definitions.map((text) => nest(tokenize(text))),
+  );
+  return statementsOf(template, context).flatMap((tokens) => {
+    const statement = nest(tokens);
+    if (isDefinition(statement)) {
+      scope = withDefinitions(scope, [statement]);
+      return [];
+    }
+    return expandOne(statement, scope)
+      .filter((nodes) => nodes.length > 0)
+      .map((nodes) => keepEnding(tokens, flatten(toTrino(nodes, context))));
+  });
+}
+
+function statementsOf(template: SqlTemplate, context: MacroContext): Tokens[] {
+  return splitTokens(tokenize(template)).flatMap((tokens) => {
+    const [first, more] = tokens;
+    return first?.kind === 'jinja' && !more ? splitTokens(renderJinja(first, context)) : [tokens];
+  });
+}
+
+/** The comment that ends a query may describe its last column. */
+function keepEnding(written: Tokens, rendered: Token[]): Tokens {
+  const last = rendered.at(-1);
+  return last ? rendered.with(-1, { ...last, after: written.at(-1)?.after ?? '' }) : rendered;
+}
+
+/** The lower-case names that `template` may read. It may list more, but never fewer. */
+export function variablesUsed(template: SqlTemplate): string[] {
+  const tokens = tokenize(template);
+  const names = tokens.flatMap((token, index) => {
+    if (token.kind === 'jinja') return namesInJinja(token.text);
+    if (token.key !== '@VAR') return token.kind === 'string' ? [] : variablesIn(token.text);
+    const name = tokens[index + 2];
+    return name?.kind === 'string' ? [unquote(name).toLowerCase()] : namesIn(template.text);
+  });
+  return [...new Set(names)];
+}
+
+/** Where a name is computed, as in `var(name)`, any word of the block may be one. */
+function namesInJinja(block: string): string[] {
+  const calls = [...block.matchAll(/\bvar\s*\(\s*(?:(['"])([^'"]*)\1\s*[,)])?/gi)];
+  if (calls.some(([, quote]) => quote === undefined)) return namesIn(block);
+  const gateway = /\bgateway\s*\(/.test(block) ? ['gateway'] : [];
+  return [...calls.map(([, , name = '']) => name.toLowerCase()), ...gateway, ...variablesIn(block)];
+}
+
+function namesIn(text: string): string[] {
+  return text.toLowerCase().match(/\w+/g) ?? [];
+}
