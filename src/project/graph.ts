@@ -58,7 +58,7 @@ export function upstreamOf(models: readonly Vertex[], keys: Iterable<string>): S
 }
 
 /** For each model or source table that is read, the models that read it directly. */
-export function readersByKey(models: readonly Vertex[]): Map<string, string[]> {
+export function readersByKey(models: readonly Pick<Model, 'key' | 'reads'>[]): Map<string, string[]> {
   const readers = new Map<string, string[]>();
   for (const { key, reads } of models) {
     for (const parent of reads) {

@@ -171,3 +171,14 @@ export interface StandaloneAudit extends AuditQuery {
   readonly place: Place;
   readonly arguments: Readonly<Record<string, SqlTemplate>>;
 }
+
+/** A source table that the project declares and does not build. */
+export interface ExternalModel {
+  readonly key: string;
+  readonly name: TableName;
+  readonly place: Place;
+  /** Empty when none are declared. */
+  readonly columns: readonly Column[];
+  readonly description?: string;
+  readonly audits: readonly AuditUse[];
+}

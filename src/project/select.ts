@@ -43,6 +43,14 @@ export function selectModels(
   return new Set(picks);
 }
 
+/** The key of a model, as for `findModel`, or of a source table that some model reads. */
+export function findTable(models: readonly Selectable[], typed: string, defaultCatalog: string): string {
+  const name = tryTableName(typed, defaultCatalog);
+  const key = name && tableKey(name);
+  if (key && models.some(({ reads }) => reads.includes(key))) return key;
+  return findModel(models, typed, defaultCatalog).key;
+}
+
 /** The one model that a user means by `[catalog.]schema.table`, or by a table name that only it has. */
 export function findModel<M extends Selectable>(
   models: readonly M[],
@@ -119,11 +127,7 @@ function keysMatching(word: string, { models, defaultCatalog }: Selection): stri
       .filter((model) => (method ? model.tags : spellings(model, defaultCatalog)).some(matches))
       .map(({ key }) => key);
   }
-  // A source table may be named too, for the sake of `source.table+`.
-  const name = tryTableName(word, defaultCatalog);
-  const key = name && tableKey(name);
-  if (key && models.some(({ reads }) => reads.includes(key))) return [key];
-  return [findModel(models, word, defaultCatalog).key];
+  return [findTable(models, word, defaultCatalog)];
 }
 
 /** `*` stands for any text. */

@@ -1,0 +1,115 @@
+import { type Place, UserError } from '../errors.ts';
+import type { SqlTemplate } from '../sql/fragment.ts';
+import type { Config } from './config.ts';
+import { asTableKeys } from './header/names.ts';
+import { optional, readProperties, refuseOtherDialects, required } from './header/properties.ts';
+import { asAssignments, asFlag, asTemplate, asText, type Value } from './header/value.ts';
+import { headerContext } from './loading.ts';
+import { isDefinition, isHeader, isQuery, readStatements, type Statement } from './sql-file.ts';
+
+/** `AUDIT (...);`, any `@DEF`s, then the query. */
+export interface AuditBlock {
+  readonly header: Statement;
+  readonly definitions: readonly SqlTemplate[];
+  readonly query: SqlTemplate;
+}
+
+export interface AuditDefinition {
+  readonly name: string;
+  readonly place: Required<Place>;
+  readonly blocking: boolean;
+  readonly skip: boolean;
+  readonly standalone: boolean;
+  readonly defaults: Readonly<Record<string, SqlTemplate>>;
+  readonly dependsOn: readonly string[];
+  readonly definitions: readonly SqlTemplate[];
+  readonly query: SqlTemplate;
+}
+
+const VOCABULARY = {
+  known: [
+    ...[
+      'name',
+      'dialect',
+      'defaults',
+      'skip',
+      'blocking',
+      'standalone',
+      'depends_on',
+      'description',
+      'owner',
+    ],
+    ...[
+      'tags',
+      'terms',
+      'stamp',
+      'project',
+      'formatting',
+      'cron',
+      'cron_tz',
+      'start',
+      'end',
+      'interval_unit',
+    ],
+  ],
+};
+
+export function readAuditFile(file: string, config: Config): AuditDefinition[] {
+  const rest = readStatements(config.root, file).reverse();
+  const audits: AuditDefinition[] = [];
+  for (let statement = rest.pop(); statement; statement = rest.pop()) {
+    if (!isHeader(statement, 'AUDIT')) {
+      throw new UserError('This statement belongs to no audit.', {
+        place: statement.first.place,
+        fix: 'Put AUDIT (name …); before each query.',
+      });
+    }
+    audits.push(readAudit(takeAuditBlock(statement, rest), config));
+  }
+  return audits;
+}
+
+/** Takes the statements that belong to `header` from the end of `rest`. */
+export function takeAuditBlock(header: Statement, rest: Statement[]): AuditBlock {
+  const definitions: SqlTemplate[] = [];
+  let statement = rest.pop();
+  for (; statement && isDefinition(statement); statement = rest.pop()) definitions.push(statement.template);
+  if (statement && (isQuery(statement) || statement.first.kind === 'macro')) {
+    return { header, definitions, query: statement.template };
+  }
+  throw new UserError('This audit has no query.', {
+    place: header.first.place,
+    fix: 'Follow AUDIT (…); with a SELECT of the rows that are wrong.',
+  });
+}
+
+export function readAudit({ header, definitions, query }: AuditBlock, config: Config): AuditDefinition {
+  const { place } = header.first;
+  const context = headerContext([header.template], { definitions: [], bindings: {} }, config);
+  const list = { key: 'AUDIT', place, tokens: header.tokens.slice(1), context };
+  const properties = readProperties(list, VOCABULARY);
+  optional(properties, 'dialect', refuseOtherDialects);
+  const standalone = optional(properties, 'standalone', asFlag) ?? false;
+  const blocking = optional(properties, 'blocking', asFlag) ?? !standalone;
+  if (standalone && blocking) {
+    throw new UserError('A standalone audit cannot block.', {
+      place: properties.get('blocking')?.place,
+      fix: 'Remove blocking, or attach the audit to a model instead.',
+    });
+  }
+  return {
+    name: asText(required(properties, 'name', list)).toLowerCase(),
+    place,
+    blocking,
+    standalone,
+    skip: optional(properties, 'skip', asFlag) ?? false,
+    defaults: toTemplates(optional(properties, 'defaults', asAssignments) ?? []),
+    dependsOn: optional(properties, 'depends_on', (value) => asTableKeys(value, config.catalog)) ?? [],
+    definitions,
+    query,
+  };
+}
+
+export function toTemplates(values: Iterable<readonly [string, Value]>): Record<string, SqlTemplate> {
+  return Object.fromEntries([...values].map(([name, value]) => [name, asTemplate(value)]));
+}

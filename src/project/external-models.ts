@@ -1,0 +1,99 @@
+import { z } from 'zod';
+import { tableKey } from '../sql/names.ts';
+import { normalizeType } from '../sql/types.ts';
+import { asAuditUses } from './audit-use.ts';
+import type { Config } from './config.ts';
+import { loadEnvironment } from './environment.ts';
+import { ignoreMatcher, listFiles } from './files.ts';
+import { auditTokens } from './header/defaults.ts';
+import { asTemplate, repeated } from './header/value.ts';
+import { headerContext } from './loading.ts';
+import type { AuditUse, ExternalModel } from './model.ts';
+import type { Surroundings } from './read-model.ts';
+import { parseTableName } from './table-name.ts';
+import { isFile } from './text-file.ts';
+import { readYamlFile, type Yaml } from './yaml-file.ts';
+import { anyValue, section, text } from './yaml-schema.ts';
+
+const ROOT_FILES = ['external_models', 'schema', 'input', 'inputs'].flatMap((name) => [
+  `${name}.yaml`,
+  `${name}.yml`,
+]);
+
+const entrySchema = section({
+  name: text,
+  gateway: text.optional(),
+  description: text.optional(),
+  columns: z.record(z.string(), text).optional(),
+  ...anyValue(
+    'audits',
+    'assertions',
+    'dialect',
+    'grain',
+    'grains',
+    'references',
+    'owner',
+    'tags',
+    'terms',
+    'stamp',
+  ),
+  ...anyValue('column_descriptions', 'column_tags', 'column_terms', 'cron', 'start', 'project'),
+});
+
+/** Those in the project's root, then those in external_models/, which win. */
+export function externalModelFiles(config: Config): string[] {
+  const ignored = ignoreMatcher(config);
+  return [
+    ...ROOT_FILES.filter((file) => isFile(config.root, file) && !ignored(file)),
+    ...listFiles(config, 'external_models', ['.yaml', '.yml']),
+  ];
+}
+
+/** Entries for another gateway are left out, and those for the gateway in use come last. */
+export async function readExternalModels(file: string, surroundings: Surroundings): Promise<ExternalModel[]> {
+  const { root, gateway } = surroundings.config;
+  const yaml = await readYamlFile(root, file, { environment: loadEnvironment(root), jinja: true });
+  const entries = yaml.parse(z.array(entrySchema).nullable()) ?? [];
+  return [undefined, gateway].flatMap((wanted) => {
+    const models = new Map<string, ExternalModel>();
+    for (const [index, entry] of entries.entries()) {
+      if (entry.gateway?.toLowerCase() !== wanted) continue;
+      const model = toExternalModel(entry, yaml.at(index), surroundings);
+      if (models.has(model.key)) throw repeated(`The external model ${model.key}`, model.place);
+      models.set(model.key, model);
+    }
+    return [...models.values()];
+  });
+}
+
+function toExternalModel(
+  entry: z.output<typeof entrySchema>,
+  yaml: Yaml,
+  surroundings: Surroundings,
+): ExternalModel {
+  const { config, audits } = surroundings;
+  const { place } = yaml.at('name');
+  const name = parseTableName(entry.name, config.catalog, place);
+  const readAudits = (key: 'audits' | 'assertions'): AuditUse[] => {
+    if (!entry[key]) return [];
+    const tokens = auditTokens(yaml.at(key));
+    const context = headerContext([asTemplate({ tokens, place })], { definitions: [], bindings: {} }, config);
+    const target = { name, config, bindings: {}, findAudit: audits.get.bind(audits) };
+    return asAuditUses({ key, place, tokens, context }, target);
+  };
+  const columns = yaml
+    .at('columns')
+    .entries()
+    .map(([column, type]) => ({
+      name: column.toLowerCase(),
+      type: normalizeType(type.parse(text), type.place),
+    }));
+  return {
+    key: tableKey(name),
+    name,
+    place,
+    columns,
+    description: entry.description,
+    audits: [...readAudits('audits'), ...readAudits('assertions')],
+  };
+}

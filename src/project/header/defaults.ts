@@ -1,0 +1,121 @@
+import { UserError } from '../../errors.ts';
+import type { SqlTemplate } from '../../sql/fragment.ts';
+import { type Tokens, tokenize } from '../../sql/lexer.ts';
+import { quoteString } from '../../sql/quote.ts';
+import { splitStatements } from '../../sql/statements.ts';
+import type { Config } from '../config.ts';
+import { readHooks } from '../hooks.ts';
+import { isFromEnvironment, unsetVariable, type Yaml } from '../yaml-file.ts';
+import { anyValue, isMapping, section, snakeCase, text } from '../yaml-schema.ts';
+
+/** `model_defaults`, put into the syntax of `MODEL (...)` so that one reader serves both. */
+export interface ModelDefaults {
+  readonly properties: ReadonlyMap<string, Tokens>;
+  readonly preStatements: readonly SqlTemplate[];
+  readonly postStatements: readonly SqlTemplate[];
+  readonly onVirtualUpdate: readonly SqlTemplate[];
+}
+
+const STATEMENT_KEYS = ['pre_statements', 'post_statements', 'on_virtual_update'];
+const defaultsSchema = section({
+  ...anyValue(
+    'kind',
+    'dialect',
+    'cron',
+    'cron_tz',
+    'start',
+    'end',
+    'interval_unit',
+    'allow_partials',
+    'enabled',
+  ),
+  ...anyValue('owner', 'gateway', 'audits', 'assertions', 'on_destructive_change', 'on_additive_change'),
+  ...anyValue(
+    'storage_format',
+    'table_format',
+    'physical_properties',
+    'virtual_properties',
+    'session_properties',
+  ),
+  ...anyValue('optimize_query', 'formatting', 'batch_concurrency', ...STATEMENT_KEYS),
+});
+
+export function readModelDefaults(config: Config): ModelDefaults {
+  const settings = new Map<string, Yaml>();
+  for (const defaults of [config.yaml.at('model_defaults'), config.gatewayYaml.at('model_defaults')]) {
+    for (const key of Object.keys(defaults.parse(defaultsSchema))) {
+      settings.set(key === 'assertions' ? 'audits' : key, defaults.at(key));
+    }
+  }
+  const statements = (key: string): SqlTemplate[] => {
+    const setting = settings.get(key);
+    if (setting && isFromEnvironment(setting)) throw storedSecret(setting);
+    return setting ? readHooks(config.root, setting).flatMap(splitStatements) : [];
+  };
+  const properties = [...settings]
+    .filter(([key]) => !STATEMENT_KEYS.includes(key))
+    .map(([key, setting]) => [key, propertyTokens(key, setting)] as const);
+  return {
+    properties: new Map(properties),
+    preStatements: statements('pre_statements'),
+    postStatements: statements('post_statements'),
+    onVirtualUpdate: statements('on_virtual_update'),
+  };
+}
+
+/** A list of audits in YAML: each is a call as text, or a mapping of `name` and the arguments. */
+export function auditTokens(audits: Yaml): Tokens {
+  const items = Array.isArray(audits.value) ? audits.entries().map(([, item]) => item) : [audits];
+  const calls = items.map((item) => [...tokensAt(item, call(item, ' := ')), ...tokensAt(item, ',')]);
+  return [...tokensAt(audits, '('), ...calls.flat(), ...tokensAt(audits, ')')];
+}
+
+function storedSecret({ place }: Yaml): UserError {
+  return new UserError(
+    "A model's statements are kept in state, so they cannot hold a value from the environment.",
+    {
+      place,
+      fix: 'Put the env_var under variables, and write @name here.',
+    },
+  );
+}
+
+function propertyTokens(key: string, setting: Yaml): Tokens {
+  const unset = unsetVariable(setting);
+  if (unset) throw unset;
+  if (key === 'audits') return auditTokens(setting);
+  if (key === 'kind') return tokensAt(setting, call(setting, ' '));
+  const isCronAlias = key === 'cron' && /^@(\w+ly|midnight)$/i.test(String(setting.value));
+  return tokensAt(setting, isCronAlias ? quoteString(String(setting.value)) : literal(setting));
+}
+
+function call(yaml: Yaml, sign: string): string {
+  if (!isMapping(yaml.value)) return yaml.sql().text;
+  const options = yaml
+    .entries()
+    .filter(([key]) => key !== 'name')
+    .map(([key, option]) => `${snakeCase(key)}${sign}${expression(option)}`);
+  return `${yaml.at('name').parse(text)}(${options.join(', ')})`;
+}
+
+/** Text is SQL here: `unique_key: id` names a column. */
+function expression(yaml: Yaml): string {
+  if (!Array.isArray(yaml.value)) return yaml.sql().text;
+  const items = yaml.entries().map(([, item]) => expression(item));
+  return `(${items.join(', ')})`;
+}
+
+/** Text is a string here, unless it starts with a macro. */
+function literal(yaml: Yaml): string {
+  const { value, parts } = yaml;
+  const entries = yaml.entries();
+  if (Array.isArray(value)) return `ARRAY[${entries.map(([, item]) => literal(item)).join(', ')}]`;
+  if (isMapping(value))
+    return `(${entries.map(([key, item]) => `${quoteString(key)} = ${literal(item)}`).join(', ')})`;
+  if (typeof value !== 'string') return String(value);
+  return typeof parts[0] === 'string' && value.startsWith('@') ? value : quoteString(value);
+}
+
+function tokensAt({ place }: Yaml, sql: string): Tokens {
+  return tokenize({ text: sql, place }).map((token) => ({ ...token, place }));
+}

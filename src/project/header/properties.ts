@@ -1,0 +1,93 @@
+import { UserError, unsupported } from '../../errors.ts';
+import { pairBrackets } from '../../sql/brackets.ts';
+import type { Tokens } from '../../sql/lexer.ts';
+import { didYouMean } from '../../words.ts';
+import { asList, asText, isNothing, repeated, type Value } from './value.ts';
+
+/** By lower-case key. */
+export type Properties = ReadonlyMap<string, Value>;
+
+export interface Vocabulary {
+  readonly known: readonly string[];
+  /** Other spellings, with the key that each stands for. */
+  readonly aliases?: Readonly<Record<string, string>>;
+  /** Valid for the other engines, and not implemented here. */
+  readonly refused?: readonly string[];
+}
+
+const OPERATOR_WORDS = new Set(['AND', 'OR', 'NOT', 'AS', 'WHEN', 'THEN', 'ELSE', 'SET']);
+
+/** Reads `(key value, key value)`. `list.key` names its owner in messages. */
+export function readProperties(list: Value, { known, aliases = {}, refused = [] }: Vocabulary): Properties {
+  const properties = new Map<string, Value>();
+  const spellings = [...known, ...Object.keys(aliases)];
+  for (const item of asList(list)) {
+    const { place, tokens } = item;
+    const written = tokens[0]?.text.toLowerCase() ?? '';
+    if (refused.includes(written)) throw unsupported(`${written} in ${list.key}`, place);
+    if (!spellings.includes(written)) throw unknownProperty(written, item, spellings);
+    refuseMalformed(tokens, item, spellings);
+    const key = aliases[written] ?? written;
+    if (properties.has(key)) throw repeated(key === written ? key : `${key}, also called ${written},`, place);
+    properties.set(key, { ...item, key: written, tokens: tokens.slice(1) });
+  }
+  return properties;
+}
+
+/** A property that is absent, or NULL, reads as undefined. */
+export function optional<T>(properties: Properties, key: string, read: (value: Value) => T): T | undefined {
+  const value = properties.get(key);
+  return value && !isNothing(value) ? read(value) : undefined;
+}
+
+export function required(properties: Properties, key: string, owner: Pick<Value, 'key' | 'place'>): Value {
+  const value = properties.get(key);
+  if (value && !isNothing(value)) return value;
+  throw new UserError(`${owner.key} needs ${key}.`, {
+    place: owner.place,
+    fix: `Add it, as in ${owner.key} (${key} …).`,
+  });
+}
+
+export function refuseOtherDialects(dialect: Value): void {
+  const name = asText(dialect).split(',')[0]?.trim().toLowerCase();
+  if (name && name !== 'trino') throw unsupported(`the ${name} dialect (it reads Trino SQL)`, dialect.place);
+}
+
+export function unknownProperty(written: string, { key, place }: Value, known: readonly string[]): UserError {
+  const choices = known.length > 0 ? `Use one of: ${known.join(', ')}.` : 'It takes none.';
+  return new UserError(`${key} has no property ${written}.`, {
+    place,
+    fix: didYouMean(written, known).trim() || choices,
+  });
+}
+
+function refuseMalformed(tokens: Tokens, { place }: Value, keys: readonly string[]): void {
+  const [key, first] = tokens;
+  if (!first || ['=', ':=', ':'].includes(first.key)) {
+    throw new UserError(
+      first ? `${key?.text} takes no ${first.text} before its value.` : `${key?.text} has no value.`,
+      {
+        place,
+        fix: `Write ${key?.text}, a space, then the value.`,
+      },
+    );
+  }
+  const partners = pairBrackets(tokens);
+  for (
+    let index = (partners[1] ?? 1) + 1;
+    index < tokens.length - 1;
+    index = (partners[index] ?? index) + 1
+  ) {
+    const [previous, token] = [tokens[index - 1], tokens[index]];
+    if (!previous || !token || !keys.includes(token.key.toLowerCase())) continue;
+    const endsValue =
+      previous.kind === 'symbol' ? ')]*'.includes(previous.key) : !OPERATOR_WORDS.has(previous.key);
+    if (endsValue) {
+      throw new UserError(`A comma is missing before ${token.text}.`, {
+        place: token.place,
+        fix: 'Put a comma after each property.',
+      });
+    }
+  }
+}

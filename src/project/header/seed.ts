@@ -1,0 +1,91 @@
+import { createHash } from 'node:crypto';
+import { closeSync, openSync, readSync } from 'node:fs';
+import { dirname, relative, resolve } from 'node:path';
+import { unsupported } from '../../errors.ts';
+import type { CsvSettings, SeedKind } from '../model.ts';
+import { fileSize } from '../text-file.ts';
+import { optional, type Properties, required, unknownProperty } from './properties.ts';
+import { asAssignments, asFlag, asList, asText, badValue, type Value } from './value.ts';
+
+const CSV_SETTINGS = [
+  'delimiter',
+  'quotechar',
+  'escapechar',
+  'doublequote',
+  'skipinitialspace',
+  'lineterminator',
+  'encoding',
+  'na_values',
+  'keep_default_na',
+];
+const ESCAPES: ReadonlyMap<string, string> = new Map([
+  ['\\t', '\t'],
+  ['\\\\', '\\'],
+]);
+const CHUNK_BYTES = 2 ** 20;
+
+export function readSeed(options: Properties, owner: Value, root: string): SeedKind {
+  const written = required(options, 'path', owner);
+  const given = asText(written).replaceAll('\\', '/');
+  const file = given.startsWith('$root/')
+    ? resolve(root, given.slice('$root/'.length))
+    : resolve(root, dirname(written.place.file), given);
+  const path = relative(root, file).replaceAll('\\', '/');
+  const size = fileSize(root, path, written.place);
+  return {
+    name: 'SEED',
+    path,
+    contentDigest: digestFile(file, size),
+    csv: optional(options, 'csv_settings', asCsvSettings) ?? {},
+  };
+}
+
+function asCsvSettings(value: Value): CsvSettings {
+  const settings = asAssignments(value);
+  for (const [key, { place }] of settings) {
+    if (!CSV_SETTINGS.includes(key)) throw unknownProperty(key, { ...value, place }, CSV_SETTINGS);
+  }
+  optional(settings, 'lineterminator', refuseOddLineEnds);
+  return {
+    delimiter: optional(settings, 'delimiter', asCharacter),
+    quoteChar: optional(settings, 'quotechar', asCharacter),
+    escapeChar: optional(settings, 'escapechar', asCharacter),
+    doubleQuote: optional(settings, 'doublequote', asFlag),
+    skipInitialSpace: optional(settings, 'skipinitialspace', asFlag),
+    encoding: optional(settings, 'encoding', asText),
+    naValues: optional(settings, 'na_values', (list) => asList(list).map(asNullMarker)),
+    keepDefaultNa: optional(settings, 'keep_default_na', asFlag),
+  };
+}
+
+function asCharacter(value: Value): string {
+  const character = ESCAPES.get(asText(value)) ?? asText(value);
+  if ([...character].length === 1) return character;
+  throw badValue(value, 'one character', "Write it in single quotes, such as ';' or '\\t'.");
+}
+
+function asNullMarker(value: Value): string {
+  const [first, second] = value.tokens;
+  if (second?.key === '=') throw unsupported('na_values for single columns', value.place);
+  return first?.key === '-' && second?.kind === 'number' ? `-${second.text}` : asText(value);
+}
+
+/** The usual line ends need no setting. */
+function refuseOddLineEnds(value: Value): void {
+  if (!/^(\\[rn]|[\r\n])+$/.test(asText(value)))
+    throw unsupported('a lineterminator other than a line end', value.place);
+}
+
+function digestFile(path: string, size: number): string {
+  const hash = createHash('sha256');
+  const chunk = Buffer.alloc(Math.min(size, CHUNK_BYTES));
+  const descriptor = openSync(path, 'r');
+  try {
+    for (let length = readSync(descriptor, chunk); length > 0; length = readSync(descriptor, chunk)) {
+      hash.update(chunk.subarray(0, length));
+    }
+  } finally {
+    closeSync(descriptor);
+  }
+  return hash.digest('hex').slice(0, 32);
+}

@@ -1,0 +1,43 @@
+import type { SqlTemplate } from '../sql/fragment.ts';
+import type { Tokens } from '../sql/lexer.ts';
+import type { MacroContext, Moment } from '../sql/macro-context.ts';
+import { tableKey } from '../sql/names.ts';
+import { variablesUsed } from '../sql/render.ts';
+import { scanTables } from '../sql/scan-tables.ts';
+import type { Config } from './config.ts';
+import type { MacroScope } from './model.ts';
+import { macroContext, storeVariables } from './scope.ts';
+
+/** For rendering SQL only to see what it reads. It is fixed, so the answer does not depend on the day. */
+export const SAMPLE_MOMENT: Moment = {
+  stage: 'evaluating',
+  executionTime: Date.UTC(2000, 0, 2),
+  window: { start: Date.UTC(2000, 0, 1), end: Date.UTC(2000, 0, 2) },
+  environment: 'prod',
+};
+
+export type Locals = Omit<MacroScope, 'variables'>;
+
+/** The scope for `templates`, with just the variables that they use. */
+export function scopeFor(templates: readonly SqlTemplate[], locals: Locals, config: Config): MacroScope {
+  const { definitions, bindings } = locals;
+  const names = [...templates, ...definitions, ...Object.values(bindings)].flatMap((template) =>
+    variablesUsed(template),
+  );
+  return { definitions, bindings, variables: storeVariables([...new Set(names)].sort(), config) };
+}
+
+/** For the macros in the properties of `MODEL (...)` and `AUDIT (...)`. */
+export function headerContext(
+  templates: readonly SqlTemplate[],
+  locals: Locals,
+  config: Config,
+): MacroContext {
+  return macroContext(scopeFor(templates, locals, config), config, { ...SAMPLE_MOMENT, stage: 'loading' });
+}
+
+/** Sorted, and each once. */
+export function tablesIn(statements: readonly Tokens[], config: Config): string[] {
+  const tables = statements.flatMap((tokens) => scanTables(tokens, config.catalog));
+  return [...new Set(tables.map(({ name }) => tableKey(name)))].sort();
+}

@@ -1,0 +1,132 @@
+import { type Place, UserError, unsupported } from '../errors.ts';
+import type { SqlTemplate } from '../sql/fragment.ts';
+import type { TableName } from '../sql/names.ts';
+import { toTemplates } from './audit-file.ts';
+import type { Config } from './config.ts';
+import type { ModelDefaults } from './header/defaults.ts';
+import { asTableName } from './header/names.ts';
+import {
+  optional,
+  type Properties,
+  readProperties,
+  refuseOtherDialects,
+  required,
+} from './header/properties.ts';
+import { asAssignments, asFlag, asList, asTemplate, asText, bracketed, type Value } from './header/value.ts';
+import { headerContext, type Locals } from './loading.ts';
+import type { ModelFile } from './model-file.ts';
+import { parseTableName } from './table-name.ts';
+
+/** The `MODEL (...)` of one model. A file with blueprints has several. */
+export interface ModelHeader {
+  readonly name: TableName;
+  readonly place: Required<Place>;
+  readonly locals: Locals;
+  /** `model_defaults`, then the file's own. */
+  readonly layers: readonly Properties[];
+  /** The two layers as one. */
+  readonly properties: Properties;
+}
+
+const VOCABULARY = {
+  known: [
+    ...[
+      'name',
+      'kind',
+      'dialect',
+      'enabled',
+      'gateway',
+      'blueprints',
+      'depends_on',
+      'columns',
+      'audits',
+      'stamp',
+    ],
+    ...['cron', 'cron_tz', 'interval_unit', 'start', 'end', 'allow_partials'],
+    ...['partitioned_by', 'storage_format', 'physical_properties', 'session_properties'],
+    ...['description', 'column_descriptions', 'grains', 'profiles', 'tags', 'owner', 'ignored_rules'],
+    // These change no result on Trino.
+    ...['table_format', 'clustered_by', 'virtual_properties', 'references', 'project', 'optimize_query'],
+    ...['formatting', 'retention', 'physical_schema_override', 'terms', 'column_tags', 'column_terms'],
+  ],
+  aliases: { assertions: 'audits', grain: 'grains', table_properties: 'physical_properties' },
+  refused: ['signals', 'grants', 'grants_target_layer', 'physical_version'],
+};
+
+const RESERVED_SCHEMA_PREFIX = 'ldk__';
+
+/** One for each enabled model of the file. */
+export function readHeaders(
+  path: string,
+  file: ModelFile,
+  defaults: ModelDefaults,
+  config: Config,
+): ModelHeader[] {
+  const place = file.header?.first.place ?? { file: path, line: 1, column: 1 };
+  if (!file.header && !config.inferNames) {
+    throw new UserError('This file does not start with MODEL (…).', {
+      place,
+      fix: 'Add MODEL (name schema.table); at the top, or list the file under ignore_patterns in config.yaml.',
+    });
+  }
+  const written = [...defaults.properties.values()].map((tokens) => asTemplate({ tokens, place }));
+  const templates = file.header ? [file.header.template, ...written] : written;
+  const listWith = (bindings: Locals['bindings']): Value => {
+    const context = headerContext(templates, { definitions: file.definitions, bindings }, config);
+    return { key: 'MODEL', place, tokens: file.header?.tokens.slice(1) ?? [], context };
+  };
+  const plain = listWith({});
+  const blueprints = optional(readProperties(plain, VOCABULARY), 'blueprints', asBlueprints);
+  return (blueprints?.map(listWith) ?? [plain]).flatMap((list) => readHeader(list, defaults, config));
+}
+
+function readHeader(list: Value, defaults: ModelDefaults, config: Config): ModelHeader[] {
+  const { context, place } = list;
+  const inherited: Properties = new Map(
+    [...defaults.properties].map(([key, tokens]) => [
+      key,
+      { key, tokens, context, place: tokens[0]?.place ?? place },
+    ]),
+  );
+  const own = readProperties(list, VOCABULARY);
+  const properties = new Map([...inherited, ...own]);
+  if (optional(properties, 'enabled', asFlag) === false) return [];
+  optional(properties, 'dialect', refuseOtherDialects);
+  if ((optional(properties, 'gateway', asText)?.toLowerCase() ?? config.gateway) !== config.gateway) {
+    throw unsupported('models on a gateway other than the default', properties.get('gateway')?.place);
+  }
+  const locals = { definitions: context.definitions, bindings: context.bindings };
+  return [{ name: readName(properties, list, config), place, locals, layers: [inherited, own], properties }];
+}
+
+function readName(properties: Properties, list: Value, config: Config): TableName {
+  const name =
+    config.inferNames && !properties.has('name')
+      ? nameFromPath(list.place, config.catalog)
+      : asTableName(required(properties, 'name', list), config.catalog);
+  if (name.schema.startsWith(RESERVED_SCHEMA_PREFIX)) {
+    throw new UserError(`Schemas that start with ${RESERVED_SCHEMA_PREFIX} hold ldk's own tables.`, {
+      place: (properties.get('name') ?? list).place,
+      fix: `Put the model in a schema other than ${name.schema}.`,
+    });
+  }
+  return name;
+}
+
+/** `models/[catalog/]schema/table.sql`. */
+function nameFromPath(place: Place, defaultCatalog: string): TableName {
+  const parts = place.file.slice(0, -'.sql'.length).split('/').slice(1).slice(-3);
+  if (parts.length > 1) return parseTableName(parts.join('.'), defaultCatalog, place);
+  throw new UserError('The name of this model cannot be inferred, since its folder gives no schema.', {
+    place,
+    fix: 'Move the file to models/<schema>/, or give it MODEL (name schema.table).',
+  });
+}
+
+function asBlueprints(value: Value): Record<string, SqlTemplate>[] {
+  const items = asList(value);
+  // `(a := 1, b := 2)` is one blueprint, and `(a := 1, a := 2)` is two.
+  const names = new Set(items.map(({ tokens }) => tokens[0]?.key));
+  const isSingle = names.size > 1 && !items.some(({ tokens }) => bracketed(tokens));
+  return (isSingle ? [value] : items).map((blueprint) => toTemplates(asAssignments(blueprint)));
+}

@@ -1,0 +1,152 @@
+import { formatPlace, type Place, UserError } from '../errors.ts';
+import { renderStatements } from '../sql/render.ts';
+import { count } from '../words.ts';
+import { type AuditDefinition, readAuditFile } from './audit-file.ts';
+import { standaloneAudit } from './audit-use.ts';
+import { type Config, loadConfig } from './config.ts';
+import { externalModelFiles, readExternalModels } from './external-models.ts';
+import { listFiles } from './files.ts';
+import { refusedFiles } from './foreign-files.ts';
+import { sortModels } from './graph.ts';
+import { type ModelDefaults, readModelDefaults } from './header/defaults.ts';
+import { SAMPLE_MOMENT, scopeFor } from './loading.ts';
+import type { ExternalModel, Model, StandaloneAudit } from './model.ts';
+import { attempt, keepProblem } from './problems.ts';
+import { type ModelDraft, readModelFile, type Surroundings } from './read-model.ts';
+import { macroContext } from './scope.ts';
+import { maskError, maskFor } from './secrets.ts';
+
+export interface Project {
+  readonly root: string;
+  readonly config: Config;
+  /** Parents before children. */
+  readonly models: readonly Model[];
+  readonly standaloneAudits: readonly StandaloneAudit[];
+  readonly externalModels: readonly ExternalModel[];
+}
+
+const NO_DEFAULTS: ModelDefaults = {
+  properties: new Map(),
+  preStatements: [],
+  postStatements: [],
+  onVirtualUpdate: [],
+};
+const LISTED_PROBLEMS = 10;
+
+/** Throws the first problem, with the others listed under it. */
+export async function loadProject(root: string): Promise<Project> {
+  const { project, problems } = await readProject(root);
+  const [first, ...others] = problems;
+  if (!first) return project;
+  if (others.length === 0) throw first;
+  const lines = others
+    .slice(0, LISTED_PROBLEMS)
+    .map(({ place, message }) => `  ${place ? `${formatPlace(place)}: ` : ''}${message}`);
+  const heading = `The project has ${count(others.length, 'more problem')}:`;
+  throw new UserError(first.message, { ...first, details: [...first.details, heading, ...lines] });
+}
+
+/** All that can be read, and a problem for each file that cannot. It throws only if config.yaml is unreadable. */
+export async function readProject(root: string): Promise<{ project: Project; problems: UserError[] }> {
+  const config = await loadConfig(root);
+  const problems = [...config.engineProblems, ...refusedFiles(config)];
+  checkHooks(config, problems);
+  const defaults = attempt(problems, () => readModelDefaults(config)) ?? NO_DEFAULTS;
+  const surroundings = { config, defaults, audits: readAudits(config, problems) };
+  const standaloneAudits = [...surroundings.audits.values()]
+    .filter(({ standalone, skip }) => standalone && !skip)
+    .flatMap((audit) => attempt(problems, () => standaloneAudit(audit, config)) ?? []);
+  const found = listFiles(config, 'models', ['.sql']).flatMap(
+    (file) => attempt(problems, () => readModelFile(file, surroundings)) ?? [],
+  );
+  const all = [...found, ...(await readExternals(surroundings, problems))];
+  const declared = withoutDuplicates(all, (entry) => ('model' in entry ? entry.model : entry), problems);
+  const { ordered, cycles } = sortModels(linkStatements(declared.filter((entry) => 'model' in entry)));
+  const externalModels = declared.filter((entry): entry is ExternalModel => !('model' in entry));
+  return {
+    project: { root, config, models: ordered, standaloneAudits, externalModels },
+    problems: presentable([...problems, ...cycles], config),
+  };
+}
+
+function checkHooks(config: Config, problems: UserError[]): void {
+  for (const [stage, hooks] of [
+    ['before_all', config.beforeAll],
+    ['after_all', config.afterAll],
+  ] as const) {
+    for (const hook of hooks) {
+      attempt(problems, () => {
+        const scope = scopeFor([hook], { definitions: [], bindings: {} }, config);
+        renderStatements(hook, macroContext(scope, config, { ...SAMPLE_MOMENT, stage }));
+      });
+    }
+  }
+}
+
+function readAudits(config: Config, problems: UserError[]): Map<string, AuditDefinition> {
+  const audits = listFiles(config, 'audits', ['.sql']).flatMap(
+    (file) => attempt(problems, () => readAuditFile(file, config)) ?? [],
+  );
+  const unique = withoutDuplicates(
+    audits,
+    ({ name, place }) => ({ key: `The audit ${name}`, place }),
+    problems,
+  );
+  return new Map(unique.map((audit) => [audit.name, audit]));
+}
+
+/** A later declaration of a table replaces an earlier one. */
+async function readExternals(surroundings: Surroundings, problems: UserError[]): Promise<ExternalModel[]> {
+  const byKey = new Map<string, ExternalModel>();
+  for (const file of externalModelFiles(surroundings.config)) {
+    const models = await readExternalModels(file, surroundings).catch((error) =>
+      keepProblem(problems, error),
+    );
+    for (const model of models ?? []) byKey.set(model.key, model);
+  }
+  return [...byKey.values()];
+}
+
+function withoutDuplicates<T>(
+  entries: readonly T[],
+  identify: (entry: T) => { readonly key: string; readonly place: Place },
+  problems: UserError[],
+): T[] {
+  const firstPlaces = new Map<string, Place>();
+  return entries.filter((entry) => {
+    const { key, place } = identify(entry);
+    const first = firstPlaces.get(key);
+    if (!first) return firstPlaces.set(key, place);
+    const [message, fix] =
+      formatPlace(first) === formatPlace(place)
+        ? [
+            `${key} is the name of more than one blueprint.`,
+            'Use a blueprint variable in the name, as in shop.sales_@{region}.',
+          ]
+        : [`${key} is already defined at ${formatPlace(first)}.`, 'Rename or remove one of the two.'];
+    problems.push(new UserError(message, { place, fix }));
+    return false;
+  });
+}
+
+/** A model waits for the models that its statements name. The other tables there are its own business. */
+function linkStatements(drafts: readonly ModelDraft[]): Model[] {
+  const keys = new Set(drafts.map(({ model }) => model.key));
+  return drafts.map(({ model, statementTables }) => {
+    const parents = statementTables.filter((key) => keys.has(key) && key !== model.key);
+    return { ...model, reads: [...new Set([...model.reads, ...parents])].sort() };
+  });
+}
+
+/** A fault in `model_defaults` strikes every model, and is reported once. No message shows an environment value. */
+function presentable(problems: readonly UserError[], config: Config): UserError[] {
+  const unique = new Map(
+    problems.map((problem) => [JSON.stringify([problem.place, problem.message]), problem]),
+  );
+  const mask = maskFor([
+    ...config.variables.values(),
+    ...['model_defaults', 'before_all', 'after_all'].map((key) => config.yaml.at(key)),
+    config.gatewayYaml.at('model_defaults'),
+  ]);
+  return [...unique.values()].map((problem) => maskError(problem, mask));
+}

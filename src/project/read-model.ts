@@ -1,0 +1,122 @@
+import type { Tokens } from '../sql/lexer.ts';
+import { tableKey } from '../sql/names.ts';
+import { outputColumns } from '../sql/projections.ts';
+import { commentsIn } from '../sql/tokens.ts';
+import { type AuditDefinition, readAudit } from './audit-file.ts';
+import { type AuditTarget, asAuditUses } from './audit-use.ts';
+import type { Config } from './config.ts';
+import { asColumns } from './header/columns.ts';
+import type { ModelDefaults } from './header/defaults.ts';
+import { readKind } from './header/kind.ts';
+import { asDescriptions, readMetadata } from './header/metadata.ts';
+import { asTableKeys } from './header/names.ts';
+import { optional } from './header/properties.ts';
+import { readSchedule } from './header/schedule.ts';
+import { asPartitionFields, readTableSettings } from './header/storage.ts';
+import { asText } from './header/value.ts';
+import { scopeFor } from './loading.ts';
+import type { AuditUse, ExternalModel, Kind, Model } from './model.ts';
+import { checkModel } from './model-checks.ts';
+import { type ModelFile, splitModelFile } from './model-file.ts';
+import { type ModelHeader, readHeaders } from './model-header.ts';
+import { kindTemplates, scanModel } from './model-reads.ts';
+import { readStatements } from './sql-file.ts';
+
+/** What every model's file is read against. */
+export interface Surroundings {
+  readonly config: Config;
+  readonly defaults: ModelDefaults;
+  readonly audits: ReadonlyMap<string, AuditDefinition>;
+}
+
+/** Which of `statementTables` are models, and so join `model.reads`, is known only once all files are read. */
+export interface ModelDraft {
+  readonly model: Model;
+  readonly statementTables: readonly string[];
+}
+
+/** A file with no SQL in it holds no model. */
+export function readModelFile(path: string, surroundings: Surroundings): (ModelDraft | ExternalModel)[] {
+  const { config, defaults } = surroundings;
+  const statements = readStatements(config.root, path);
+  if (statements.length === 0) return [];
+  const file = splitModelFile(statements);
+  return readHeaders(path, file, defaults, config).map((header) => {
+    const { name, place, properties } = header;
+    const kind = readKind(properties, config);
+    const common = {
+      key: tableKey(name),
+      name,
+      place,
+      columns: optional(properties, 'columns', asColumns),
+      description: optional(properties, 'description', asText) ?? leadingComment(file),
+      audits: readAudits(header, file, surroundings),
+    };
+    if (kind.name === 'EXTERNAL') return { ...common, columns: common.columns ?? [] };
+    return completeModel({ ...common, kind }, header, file, surroundings);
+  });
+}
+
+function completeModel(
+  common: Pick<Model, 'key' | 'name' | 'place' | 'columns' | 'description' | 'audits'> & {
+    readonly kind: Kind;
+  },
+  { properties, layers, locals }: ModelHeader,
+  file: ModelFile,
+  { config, defaults }: Surroundings,
+): ModelDraft {
+  const statements = {
+    preStatements: [...defaults.preStatements, ...file.preStatements],
+    postStatements: [...defaults.postStatements, ...file.postStatements],
+    onVirtualUpdate: [...defaults.onVirtualUpdate, ...file.onVirtualUpdate],
+  };
+  const templates = [
+    ...(file.query ? [file.query] : []),
+    ...Object.values(statements).flat(),
+    ...kindTemplates(common.kind),
+    ...common.audits.flatMap((audit) => Object.values(audit.arguments)),
+  ];
+  const withSql = { ...common, ...statements, query: file.query, scope: scopeFor(templates, locals, config) };
+  const { query, queryTables, statementTables } = scanModel(withSql, config);
+  const dependsOn = optional(properties, 'depends_on', (value) => asTableKeys(value, config.catalog)) ?? [];
+  const reads = new Set([...queryTables, ...dependsOn]);
+  const model: Model = {
+    ...withSql,
+    ...readMetadata(properties),
+    ...readTableSettings(layers),
+    reads: [...reads].filter((key) => key !== common.key).sort(),
+    readsItself: reads.has(common.key),
+    schedule: readSchedule(properties),
+    partitionedBy: optional(properties, 'partitioned_by', asPartitionFields) ?? [],
+    columnDescriptions: optional(properties, 'column_descriptions', asDescriptions) ?? columnComments(query),
+  };
+  checkModel(model, properties);
+  return { model, statementTables };
+}
+
+/** The default audits, then the model's own. An audit in the model's file hides one of the same name in audits/. */
+function readAudits(
+  { name, layers, locals }: ModelHeader,
+  file: ModelFile,
+  { config, audits }: Surroundings,
+): AuditUse[] {
+  const inline = file.audits.map((block) => readAudit(block, config));
+  const target: AuditTarget = {
+    name,
+    config,
+    bindings: locals.bindings,
+    findAudit: (wanted) => inline.find((audit) => audit.name === wanted) ?? audits.get(wanted),
+  };
+  return layers.flatMap((layer) => optional(layer, 'audits', (value) => asAuditUses(value, target)) ?? []);
+}
+
+function leadingComment({ header }: ModelFile): string | undefined {
+  return commentsIn(header?.first.before ?? '').join('\n') || undefined;
+}
+
+function columnComments(query: Tokens | undefined): Record<string, string> {
+  const columns = query ? outputColumns(query) : [];
+  return Object.fromEntries(
+    columns.flatMap(({ name, comment }) => (name && comment ? [[name, comment]] : [])),
+  );
+}

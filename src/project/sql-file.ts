@@ -1,0 +1,48 @@
+import { UserError } from '../errors.ts';
+import { pairBrackets } from '../sql/brackets.ts';
+import type { SqlTemplate } from '../sql/fragment.ts';
+import { type Token, type Tokens, tokenize } from '../sql/lexer.ts';
+import { splitTokens } from '../sql/statements.ts';
+import { sliceTemplate } from '../sql/tokens.ts';
+import { readTextFile } from './text-file.ts';
+
+export interface Statement {
+  readonly first: Token;
+  readonly tokens: Tokens;
+  /** With the comments that end it, since they may describe a column. */
+  readonly template: SqlTemplate;
+}
+
+const QUERY_STARTS = new Set(['SELECT', 'WITH', 'VALUES', 'TABLE', '(', '@WITH']);
+
+export function readStatements(root: string, file: string): Statement[] {
+  const source = { text: readTextFile(root, file), place: { file, line: 1, column: 1 } };
+  const all = tokenize(source);
+  return splitTokens(all).map((tokens) => {
+    const { text, place } = sliceTemplate(source, tokens);
+    return {
+      first: tokens[0] as Token,
+      tokens,
+      template: { text: text + (tokens.at(-1)?.after.trimEnd() ?? ''), place },
+    };
+  });
+}
+
+/** Whether it is `MODEL (...)` or `AUDIT (...)`. */
+export function isHeader({ first, tokens }: Statement, keyword: 'MODEL' | 'AUDIT'): boolean {
+  if (first.key !== keyword || tokens[1]?.key !== '(') return false;
+  const close = pairBrackets(tokens)[1] ?? 1;
+  if (close === tokens.length - 1) return true;
+  throw new UserError(`A semicolon is missing after ${keyword} (…).`, {
+    place: tokens[close]?.place,
+    fix: 'Add ; after the closing bracket.',
+  });
+}
+
+export function isQuery({ first }: Statement): boolean {
+  return QUERY_STARTS.has(first.key) || (first.kind === 'jinja' && /^JINJA_QUERY/i.test(first.text));
+}
+
+export function isDefinition({ first }: Statement): boolean {
+  return first.key === '@DEF';
+}
