@@ -1,0 +1,25 @@
+import { findProjectRoot } from '../../project/find-root.ts';
+import { lineageOf } from '../../project/lineage.ts';
+import { loadProject } from '../../project/project.ts';
+import { findTable } from '../../project/select.ts';
+import type { CommandContext, Outcome } from '../command.ts';
+import { lineageMermaid, lineageTree } from '../lineage-text.ts';
+
+interface Options {
+  readonly format?: 'tree' | 'mermaid' | 'json';
+}
+
+export async function run(
+  context: CommandContext,
+  { format }: Options,
+  [typed]: readonly string[],
+): Promise<Outcome> {
+  const { models, config } = await loadProject(findProjectRoot(context.dir));
+  const focus = typed === undefined ? undefined : findTable(models, typed, config.catalog);
+  const nodes = lineageOf(models, focus);
+  const json = { focus, nodes };
+  if (format === 'json') return { json, text: JSON.stringify(json, undefined, 2) };
+  if (format === 'mermaid') return { json, text: lineageMermaid(nodes) };
+  if (nodes.length === 0) context.progress.note('The project has no models. Add a .sql file under models/.');
+  return { json, text: lineageTree(nodes, focus) };
+}

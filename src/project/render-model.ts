@@ -1,0 +1,55 @@
+import { UserError } from '../errors.ts';
+import { bindTables, type Resolver } from '../sql/bind-tables.ts';
+import type { Sql, SqlTemplate } from '../sql/fragment.ts';
+import type { MacroContext, Moment } from '../sql/macro-context.ts';
+import { tableKey } from '../sql/names.ts';
+import { renderSql, renderStatements } from '../sql/render.ts';
+import type { Model } from './model.ts';
+import type { Project } from './project.ts';
+import { macroContext } from './scope.ts';
+import { maskFor } from './secrets.ts';
+
+export interface RenderedModel {
+  readonly preStatements: readonly string[];
+  readonly query: string;
+  readonly postStatements: readonly string[];
+}
+
+/**
+ * A model's SQL for people to read: other models keep their public names, EMBEDDED ones are inlined,
+ * and a value from the environment shows as `${NAME}`.
+ */
+export function renderModel({ config, models }: Project, model: Model, moment: Moment): RenderedModel {
+  const byKey = new Map(models.map((each) => [each.key, each]));
+  const usedVariables = new Set<string>();
+  const contextOf = ({ scope, name }: Model): MacroContext => {
+    for (const variable of Object.keys(scope.variables)) usedVariables.add(variable);
+    return macroContext(scope, config, { ...moment, thisModel: name });
+  };
+  const queryOf = (owner: Model): Sql =>
+    bindTables(renderSql(queryTemplate(owner), contextOf(owner)), config.catalog, inline);
+  const inline: Resolver = (name) => {
+    const parent = byKey.get(tableKey(name));
+    return parent?.kind.name === 'EMBEDDED' ? { query: queryOf(parent) } : undefined;
+  };
+  const statements = (templates: readonly SqlTemplate[]): string[] =>
+    templates
+      .flatMap((template) => renderStatements(template, contextOf(model)))
+      .map((tokens) => bindTables(tokens, config.catalog, inline).text);
+  const [pre, query, post] = [
+    statements(model.preStatements),
+    queryOf(model).text,
+    statements(model.postStatements),
+  ];
+  const mask = maskFor([...usedVariables].flatMap((name) => config.variables.get(name) ?? []));
+  return { preStatements: pre.map(mask), query: mask(query), postStatements: post.map(mask) };
+}
+
+function queryTemplate({ key, query, kind, place }: Model): SqlTemplate {
+  if (query) return query;
+  throw new UserError(`${key} is a seed, and has no query.`, {
+    place,
+    fix: `Open ${'path' in kind ? kind.path : place.file} to see its rows.`,
+    exitCode: 2,
+  });
+}
