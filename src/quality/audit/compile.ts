@@ -1,0 +1,102 @@
+import { type Place, UserError } from '../../errors.ts';
+import type { Config } from '../../project/config.ts';
+import type { AuditQuery, AuditUse, MacroScope } from '../../project/model.ts';
+import { macroContext } from '../../project/scope.ts';
+import { bindTables, type Resolver } from '../../sql/bind-tables.ts';
+import type { Sql } from '../../sql/fragment.ts';
+import type { Moment } from '../../sql/macro-context.ts';
+import type { TableName } from '../../sql/names.ts';
+import { renderSql } from '../../sql/render.ts';
+import { didYouMean } from '../../words.ts';
+import { sourceOf } from '../subject.ts';
+import { withUniqueNames } from '../unique-names.ts';
+import { readArguments } from './arguments.ts';
+import { ROW_AUDITS } from './row-audits.ts';
+import { TABLE_AUDITS } from './table-audits.ts';
+import { type AuditTest, type BuiltIn, queryTest } from './test.ts';
+
+/** A model, or an external one. */
+export interface AuditedTable {
+  readonly key: string;
+  readonly name: TableName;
+  readonly audits: readonly AuditUse[];
+  readonly scope?: MacroScope;
+}
+
+export interface AuditSetting {
+  readonly config: Config;
+  readonly moment: Moment;
+  readonly resolve: Resolver;
+}
+
+export interface CompiledAudit {
+  readonly name: string;
+  readonly place: Place;
+  readonly blocking: boolean;
+  readonly test: AuditTest;
+}
+
+const BUILT_INS: ReadonlyMap<string, BuiltIn> = new Map(Object.entries({ ...ROW_AUDITS, ...TABLE_AUDITS }));
+const NO_SCOPE: MacroScope = { definitions: [], bindings: {}, variables: {} };
+
+export function compileAudits(table: AuditedTable, setting: AuditSetting): CompiledAudit[] {
+  const auditing = {
+    ...setting,
+    moment: { ...setting.moment, stage: 'auditing', thisModel: table.name } as const,
+  };
+  const scope = table.scope ?? NO_SCOPE;
+  return withUniqueNames(
+    table.audits.flatMap((use) => {
+      if (!use.custom) return compileBuiltIn(use, sourceOf(table.name, setting.resolve), scope, auditing);
+      return [{ ...use, name: label(use), test: compileQuery(use.custom, use.arguments, auditing) }];
+    }),
+  );
+}
+
+export function compileQuery(
+  audit: AuditQuery,
+  args: AuditUse['arguments'],
+  setting: AuditSetting,
+): AuditTest {
+  const { config, moment, resolve } = setting;
+  const context = macroContext(
+    { ...audit.scope, bindings: { ...audit.scope.bindings, ...args } },
+    config,
+    moment,
+  );
+  return queryTest(bindTables(renderSql(audit.query, context), config.catalog, resolve));
+}
+
+function compileBuiltIn(
+  use: AuditUse,
+  source: Sql,
+  scope: MacroScope,
+  setting: AuditSetting,
+): CompiledAudit[] {
+  const builtIn = BUILT_INS.get(use.name);
+  if (!builtIn) {
+    throw new UserError(`There is no audit named ${use.name}.`, {
+      fix: `${didYouMean(use.name, BUILT_INS.keys())}Use a built-in audit, or define it in a file under audits/.`,
+      place: use.place,
+    });
+  }
+  const { config, moment, resolve } = setting;
+  const context = macroContext(scope, config, moment);
+  const args = readArguments(use, [...builtIn.parameters, 'condition'], {
+    render: (template) => renderSql(template, context),
+    bind: (tokens) => bindTables(tokens, config.catalog, resolve),
+  });
+  const condition = args.optional('condition');
+  const tests = builtIn.test(args, { source, filters: condition ? [condition] : [] });
+  if (!Array.isArray(tests)) return [{ ...use, name: label(use), test: tests }];
+  const columns = args.columns();
+  return tests.map((test, index) => ({ ...use, name: `${use.name}(${columns[index]?.text})`, test }));
+}
+
+/** The name with the columns that it checks, such as `not_null(id, name)`. */
+function label({ name, arguments: args }: AuditUse): string {
+  const columns = (args.columns ?? args.column)?.text
+    .replace(/\s+/g, ' ')
+    .replace(/^[([] ?(.*?) ?[)\]]$/, '$1');
+  return columns ? `${name}(${columns})` : name;
+}

@@ -1,0 +1,47 @@
+import { type Sql, sql } from '../../sql/fragment.ts';
+import { countOf, type Probe } from '../probe.ts';
+import { anyOf, rowsWhere, type Subject, within } from '../subject.ts';
+import type { Arguments } from './arguments.ts';
+
+export type AuditTest = CountTest | StatisticTest;
+
+/** Fails when its probe counts any offender. */
+interface CountTest {
+  readonly probe: Probe;
+  readonly offenders: Sql;
+  /** What is counted, in the singular. */
+  readonly noun: string;
+}
+
+/** Its probe gives a ROW of a statistic and whether that is bad. */
+interface StatisticTest {
+  readonly probe: Probe;
+  readonly statistic: string;
+}
+
+export interface BuiltIn {
+  /** Besides `condition`, which they all take. */
+  readonly parameters: readonly string[];
+  readonly test: (args: Arguments, subject: Subject) => AuditTest | AuditTest[];
+}
+
+export function rowTest(subject: Subject, offends: Sql): AuditTest {
+  const probe = { aggregate: sql`count_if(${within(subject, offends)})` };
+  return { probe, offenders: rowsWhere(subject, offends), noun: 'bad row' };
+}
+
+export function queryTest(offenders: Sql): AuditTest {
+  return { probe: countOf(offenders), offenders, noun: 'bad row' };
+}
+
+export const RANGE_PARAMETERS: readonly string[] = ['column', 'min_v', 'max_v', 'inclusive'];
+
+export function outOfRange(args: Arguments, value: Sql): Sql {
+  const orEqual = args.flag('inclusive') ? '' : '=';
+  const [min, max] = [args.optional('min_v'), args.optional('max_v')];
+  if (!min && !max) throw args.fault('has no bound, so it can never fail', 'Give it min_v, max_v or both.');
+  return anyOf([
+    ...(min ? [sql`${value} <${orEqual} ${min}`] : []),
+    ...(max ? [sql`${value} >${orEqual} ${max}`] : []),
+  ]);
+}

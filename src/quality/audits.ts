@@ -1,0 +1,65 @@
+import { UserError } from '../errors.ts';
+import { SAMPLE_MOMENT } from '../project/loading.ts';
+import type { Project } from '../project/project.ts';
+import { QueryError } from '../trino/query-error.ts';
+import type { Trino } from '../trino/trino.ts';
+import { count } from '../words.ts';
+import { type AuditedTable, type AuditSetting, compileAudits } from './audit/compile.ts';
+import { judgeAudits } from './audit/judge.ts';
+import { measure } from './probe.ts';
+import type { QualityResult } from './result.ts';
+import { sampleLines } from './sample.ts';
+import { sourceOf } from './subject.ts';
+
+/** Audits name the model by its public name. `resolve` says which rows that means, and where other models are. */
+export interface AuditRun extends AuditSetting {
+  readonly trino: Trino;
+  readonly model: AuditedTable;
+}
+
+/** Refuses an unknown audit or a bad argument, without Trino. */
+export function checkAuditUses({ config, models, externalModels }: Project): void {
+  const setting = { config, moment: SAMPLE_MOMENT, resolve: () => undefined };
+  for (const table of [...models, ...externalModels]) compileAudits(table, setting);
+}
+
+/** A model whose audits all pass costs one statement. An audit that Trino rejects fails, with Trino's reason. */
+export async function runAudits(run: AuditRun): Promise<QualityResult[]> {
+  const { trino, model, moment, resolve } = run;
+  const about = { model: model.key, checkedAt: moment.executionTime };
+  return judgeAudits({ trino, source: sourceOf(model.name, resolve) }, compileAudits(model, run), about);
+}
+
+/** Has Trino check the audits' columns and types, and read nothing. */
+export async function validateAudits(run: AuditRun): Promise<void> {
+  const { trino, model, resolve } = run;
+  const audits = compileAudits(model, run);
+  const probes = audits.map(({ test }) => test.probe);
+  const readings = await measure({ trino, source: sourceOf(model.name, resolve), analyseOnly: true }, probes);
+  for (const [index, audit] of audits.entries()) {
+    const error = readings[index];
+    if (!(error instanceof QueryError)) continue;
+    throw new UserError(`The audit ${audit.name} of ${model.key} cannot run: ${error.message}`, {
+      fix: error.fix,
+      place: error.place ?? audit.place,
+      details: error.details,
+      cause: error,
+    });
+  }
+}
+
+export function auditFailure(results: readonly QualityResult[]): UserError | undefined {
+  const failures = results.filter(({ blocking, status }) => blocking && status === 'fail');
+  const [first] = failures;
+  if (!first) return undefined;
+  const models = [...new Set(failures.map(({ model }) => model))].join(', ');
+  const subject = failures.length === 1 ? `The audit ${first.name}` : count(failures.length, 'audit');
+  return new UserError(`${subject} failed on ${models}.`, {
+    place: first.place,
+    details: failures.flatMap(({ name, message, sample }) => [
+      `${name}: ${message}`,
+      ...(sample ? sampleLines(sample) : []).map((line) => `  ${line}`),
+    ]),
+    fix: 'Correct the data, the query or the audit. To publish such rows with a warning, give the audit blocking := false.',
+  });
+}

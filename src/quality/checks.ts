@@ -1,0 +1,112 @@
+import type { Model } from '../project/model.ts';
+import type { Project } from '../project/project.ts';
+import type { Resolver } from '../sql/bind-tables.ts';
+import { sql } from '../sql/fragment.ts';
+import type { Column, TableName } from '../sql/names.ts';
+import { describeQuery } from '../trino/describe.ts';
+import { QueryError } from '../trino/query-error.ts';
+import type { Trino } from '../trino/trino.ts';
+import { type AuditSetting, compileQuery } from './audit/compile.ts';
+import { judgeAudits } from './audit/judge.ts';
+import { runAudits } from './audits.ts';
+import { type QualityPack, readPacks } from './dq/packs.ts';
+import { planRule, runRules } from './dq/run-rules.ts';
+import { type Profile, profileColumns } from './profiles.ts';
+import type { QualityResult } from './result.ts';
+import { sourceOf } from './subject.ts';
+import { withUniqueNames } from './unique-names.ts';
+
+export type { QualityPack };
+
+export interface QualityRun {
+  readonly trino: Trino;
+  readonly project: Pick<Project, 'config' | 'standaloneAudits' | 'externalModels' | 'models'>;
+  readonly packs: readonly QualityPack[];
+  /** Those just evaluated. The checks on them, and on the source tables that they read, are the ones that run. */
+  readonly models: readonly Model[];
+  /** Maps each model to its whole table. */
+  readonly resolve: Resolver;
+  readonly columnsOf: (key: string) => Promise<readonly Column[] | undefined>;
+  readonly executionTime: number;
+  /** Earlier results, for the rules that compare with them. */
+  readonly history: readonly QualityResult[];
+}
+
+/** Reads every dq file, and refuses a malformed rule before anything is built. */
+export async function loadQualityPacks(project: Project): Promise<QualityPack[]> {
+  const packs = readPacks(project);
+  const setting = { config: project.config, resolve: () => undefined, executionTime: 0 };
+  for (const pack of packs) for (const rule of pack.rules) planRule(rule, pack, setting);
+  return packs;
+}
+
+/** The checks that never block: dq rules, profiles, standalone audits and the audits of external models. */
+export async function runQualityChecks(run: QualityRun): Promise<QualityResult[]> {
+  const { trino, project, resolve, executionTime } = run;
+  const isDue = dueTables(project.models, run.models);
+  const packs = run.packs.filter(({ key }) => isDue(key));
+  const tables = new Map([
+    ...run.models.map(({ key, name }) => [key, name] as const),
+    ...packs.map(({ key, table }) => [key, table] as const),
+  ]);
+  const results: QualityResult[] = [];
+  for (const [key, name] of tables) {
+    const own = packs.filter((pack) => pack.key === key);
+    const profiled = [...run.models.filter((model) => model.key === key), ...own].flatMap(
+      ({ profiles }) => profiles,
+    );
+    results.push(...(await runRules({ ...run, config: project.config }, own)));
+    for (const profile of await takeProfiles(run, key, name, profiled)) {
+      results.push({ kind: 'profile', model: key, ...profile, blocking: false, checkedAt: executionTime });
+    }
+  }
+  const setting = {
+    config: project.config,
+    resolve,
+    moment: { stage: 'auditing', executionTime, window: { start: 0, end: executionTime } },
+  } as const;
+  for (const external of project.externalModels.filter(({ key }) => isDue(key))) {
+    const audits = external.audits.map((use) => ({ ...use, blocking: false }));
+    results.push(...(await runAudits({ ...setting, trino, model: { ...external, audits } })));
+  }
+  return [...results, ...(await runStandaloneAudits(run, setting, isDue))];
+}
+
+/** A source table is due with the models that read it. One that no model reads would never be, so it always is. */
+function dueTables(all: readonly Model[], evaluated: readonly Model[]): (key: string) => boolean {
+  const modelKeys = new Set(all.map(({ key }) => key));
+  const inUse = new Set([...modelKeys, ...all.flatMap(({ reads }) => reads)]);
+  const due = new Set(
+    evaluated.flatMap(({ key, reads }) => [key, ...reads.filter((read) => !modelKeys.has(read))]),
+  );
+  return (key) => due.has(key) || !inUse.has(key);
+}
+
+async function takeProfiles(
+  run: QualityRun,
+  key: string,
+  table: TableName,
+  names: readonly string[],
+): Promise<Profile[]> {
+  if (names.length === 0) return [];
+  const source = sourceOf(table, run.resolve);
+  try {
+    const columns =
+      (await run.columnsOf(key)) ?? (await describeQuery(run.trino, sql`SELECT * FROM ${source}`));
+    return await profileColumns({ trino: run.trino, source, columns, names });
+  } catch (error) {
+    if (!(error instanceof QueryError)) throw error;
+    return names.map((name) => ({ name, status: 'warn', message: `could not run: ${error.message}` }));
+  }
+}
+
+async function runStandaloneAudits(
+  run: QualityRun,
+  setting: AuditSetting,
+  isDue: (key: string) => boolean,
+): Promise<QualityResult[]> {
+  const audits = run.project.standaloneAudits
+    .filter(({ reads }) => reads.length === 0 || reads.some(isDue))
+    .map((audit) => ({ ...audit, blocking: false, test: compileQuery(audit, audit.arguments, setting) }));
+  return judgeAudits({ trino: run.trino }, withUniqueNames(audits), { checkedAt: run.executionTime });
+}

@@ -1,0 +1,127 @@
+import { type Place, UserError } from '../../errors.ts';
+import { splitAtCommas } from '../../sql/brackets.ts';
+import { type SqlTemplate, sql } from '../../sql/fragment.ts';
+import { tokenize } from '../../sql/lexer.ts';
+import { sliceTemplate } from '../../sql/tokens.ts';
+import type { Value } from '../../trino/trino.ts';
+import { didYouMean } from '../../words.ts';
+import {
+  type Fraction,
+  fractionText,
+  parseFraction,
+  percentage,
+  plainNumber,
+  subtract,
+} from '../fraction.ts';
+import { fieldsOf } from '../probe.ts';
+import { valueText } from '../sample.ts';
+import { type Baseline, readBaseline } from './change.ts';
+import { type Limits, readLimits } from './limits.ts';
+import { METRICS, type Metric, withRowCount } from './metrics.ts';
+import { NotSupported, type Planner, type Verdict } from './rule.ts';
+import { allowOnly, type Settings } from './settings.ts';
+
+/** `[change … for] metric[(arguments)] [threshold]`, with single spaces. */
+const LINE = /^(?:change ((?:\w+ )*?)for )?((\w+)(?: ?\((.*)\))?) ?((?:[<>=!]|not between|between).*)?$/i;
+
+const SHOWN_PLACES = 4;
+const STORED_PLACES = 12;
+
+export function readMetricRule(line: string, settings: Settings, place: Required<Place>): Planner {
+  const [, change, call, written = '', list = '', threshold = ''] = LINE.exec(line) ?? [];
+  const name = written.toLowerCase();
+  const metric = METRICS.get(name);
+  if (!call || !metric) throw unknownRule(line, place);
+  const baseline = change === undefined ? undefined : baselineFor(change.toLowerCase());
+  const limits = readLimits(threshold, settings, name === 'freshness' ? 'duration' : 'number', place);
+  const asShare = name.endsWith('_percent') || (limits.percent && !baseline);
+  if (asShare && !metric.isShare) {
+    throw new UserError(`${call} is not a share of the rows, so its threshold cannot be a percentage.`, {
+      fix: `Remove the % sign, or write change for ${call} to compare with the previous run.`,
+      place,
+    });
+  }
+  allowOnly(settings, metric.settings ?? []);
+  const templates = splitArguments({ text: list, place });
+  const relative = limits.percent || /percent/i.test(change ?? '');
+  return ({ subject, executionTime, toSql }) => {
+    const args = templates.map(toSql).map((arg) => (/^[\w.*"]+$/.test(arg.text) ? arg : sql`(${arg})`));
+    const fits = args.length >= metric.arity[0] && args.length <= metric.arity[1];
+    const measurement =
+      fits && metric.measure({ subject, args, column: args[0] ?? sql``, settings, executionTime });
+    if (!measurement) throw badArguments(name, metric, place);
+    return {
+      probe: asShare ? withRowCount(measurement.probe, subject) : measurement.probe,
+      offenders: measurement.offenders,
+      judge(measured, past) {
+        const value = asShare ? shareText(measured) : plainNumber(valueText(measured));
+        const number = parseFraction(value);
+        if (!number)
+          return {
+            status: 'fail',
+            message: `${call} is ${measured === null ? 'NULL' : value}, not a number`,
+          };
+        const stated = `${call} is ${name === 'freshness' ? ageText(Number(value)) : asShare ? percentText(number) : value}`;
+        if (!baseline) return { ...judged(limits, number, stated), value };
+        const before = baseline.of(past, executionTime);
+        if (!before)
+          return { status: 'skip', message: `${stated}; no history yet for ${baseline.description}`, value };
+        const difference = subtract(number, before);
+        const moved = relative ? percentage(difference, before) : difference;
+        const shown = relative ? percentText(moved) : fractionText(moved, STORED_PLACES);
+        return {
+          ...judged(limits, moved, `${stated}, a change of ${shown} from ${baseline.description}`),
+          value,
+        };
+      },
+    };
+  };
+}
+
+function judged(limits: Limits, number: Fraction, statement: string): Verdict {
+  const { status, reason } = limits.judge(number);
+  return { status, message: statement + reason };
+}
+
+/** A likely misspelling is the user's to correct. Anything else may be one of Soda's many other checks. */
+function unknownRule(line: string, place: Place): Error {
+  const word = /^(?:change (?:\w+ )*?for )?(\w*)/i.exec(line)?.[1] ?? '';
+  const known = METRICS.has(word.toLowerCase());
+  const suggestion = known
+    ? ''
+    : didYouMean(word, METRICS.keys()) || didYouMean(line, ['failed rows', 'group by']);
+  if (!known && !suggestion) return new NotSupported(`the rule "${line}"`);
+  return new UserError(`"${line}" is not a rule.`, {
+    fix: `${suggestion}Write a metric and a threshold, as in missing_count(id) = 0.`,
+    place,
+  });
+}
+
+function baselineFor(words: string): Baseline {
+  const baseline = readBaseline(words.replace('percent ', '').trim());
+  if (!baseline) throw new NotSupported(`"change ${words}for"`);
+  return baseline;
+}
+
+function badArguments(name: string, { usage }: Metric, place: Place): UserError {
+  return new UserError(`${name} has the wrong arguments.`, { fix: `Write it as ${name}${usage}.`, place });
+}
+
+function splitArguments(list: SqlTemplate): SqlTemplate[] {
+  return splitAtCommas(tokenize(list)).map((tokens) => sliceTemplate(list, tokens));
+}
+
+function shareText(measured: Value): string {
+  const [part, whole] = fieldsOf(measured).map((field) => parseFraction(valueText(field)));
+  return part && whole ? fractionText(percentage(part, whole), STORED_PLACES) : 'NULL';
+}
+
+function percentText(number: Fraction): string {
+  return `${fractionText(number, SHOWN_PLACES)}%`;
+}
+
+function ageText(seconds: number): string {
+  const minutes = Math.floor(Math.abs(seconds) / 60);
+  const age = `${Math.floor(minutes / 1440)}d${Math.floor(minutes / 60) % 24}h${minutes % 60}m`;
+  return seconds < 0 ? `${age} in the future` : age;
+}

@@ -1,0 +1,95 @@
+import { z } from 'zod';
+import { type Place, UserError } from '../../errors.ts';
+import { listFiles } from '../../project/files.ts';
+import type { Project } from '../../project/project.ts';
+import { parseTableName } from '../../project/table-name.ts';
+import { readTextFile } from '../../project/text-file.ts';
+import { parseYaml, type Yaml } from '../../project/yaml-file.ts';
+import { anyValue, listOf, section, text } from '../../project/yaml-schema.ts';
+import type { SqlTemplate } from '../../sql/fragment.ts';
+import { type TableName, tableKey } from '../../sql/names.ts';
+import { didYouMean } from '../../words.ts';
+import { readRules } from './read-rules.ts';
+import type { Rule } from './rule.ts';
+
+/** The rules and profiles that one file sets for one table. */
+export interface QualityPack {
+  readonly key: string;
+  readonly table: TableName;
+  readonly place: Place;
+  readonly filter?: SqlTemplate | undefined;
+  readonly rules: readonly Rule[];
+  readonly profiles: readonly string[];
+}
+
+const PACK_FOLDER = /^(?:models\/)?(?:dq|checks)\//;
+const DECLARES_PACK = /^kind:\s*['"]?dq\b/im;
+const OTHER_KINDS = ['semantic', 'metric'];
+
+const columnNames = listOf(text).nullish();
+const mapping = z.record(z.string(), z.unknown());
+const packSchema = section({
+  kind: z.preprocess((kind) => String(kind).toLowerCase(), z.literal('dq')).optional(),
+  ...anyValue('name', 'description', 'tags', 'terms', 'owner', 'ai_context'),
+  ...anyValue('depends_on', 'filter', 'profiles', 'rules', 'checks'),
+});
+
+export function readPacks(project: Project): QualityPack[] {
+  const { root, config } = project;
+  const files = ['dq', 'checks', 'models'].flatMap((folder) => listFiles(config, folder, ['.yml', '.yaml']));
+  return files.flatMap((file) => {
+    const source = readTextFile(root, file);
+    if (!PACK_FOLDER.test(file) && !DECLARES_PACK.test(source)) return [];
+    const yaml = parseYaml(source, file);
+    if (yaml.value === null || OTHER_KINDS.includes(String(yaml.at('kind').value))) return [];
+    const { depends_on, rules, profiles, checks } = yaml.parse(packSchema);
+    const older = yaml.at('checks');
+    older.parse(mapping.nullish());
+    return [
+      ...(checks && !depends_on && !rules && !profiles ? [] : [currentPack(yaml, project)]),
+      ...older.entries().map(([name, entry]) => olderPack(name, entry, project)),
+    ].map((pack) => ({ ...pack, filter: pack.filter ?? filterOf(yaml) }));
+  });
+}
+
+function currentPack(yaml: Yaml, project: Project): QualityPack {
+  const dependsOn = yaml.at('depends_on');
+  const name = (
+    Array.isArray(dependsOn.value) && dependsOn.value.length === 1 ? dependsOn.at(0) : dependsOn
+  ).parse(text);
+  return { ...packFor(name, dependsOn.place, yaml, project), rules: readRules(yaml.at('rules')) };
+}
+
+/** Under a model's name: `filter`, `profiles`, and a list of rules for each dimension. */
+function olderPack(name: string, yaml: Yaml, project: Project): QualityPack {
+  yaml.parse(mapping);
+  const lists = yaml.entries().filter(([key]) => key !== 'filter' && key !== 'profiles');
+  const rules = lists.flatMap(([dimension, list]) => readRules(list, dimension));
+  return { ...packFor(name, yaml.place, yaml, project), rules };
+}
+
+function packFor(name: string, place: Place, yaml: Yaml, project: Project): Omit<QualityPack, 'rules'> {
+  const table = parseTableName(name, project.config.catalog, place);
+  const key = tableKey(table);
+  const known = [
+    ...project.models.flatMap((model) => [model.key, ...model.reads]),
+    ...project.externalModels.map((model) => model.key),
+  ];
+  if (!known.includes(key)) {
+    throw new UserError(`These rules are for ${key}, and the project has no such model.`, {
+      fix: `${didYouMean(key, known)}Name a model, an external model or a table that a model reads.`,
+      place,
+    });
+  }
+  return {
+    key,
+    table,
+    place,
+    filter: filterOf(yaml),
+    profiles: yaml.at('profiles').parse(columnNames) ?? [],
+  };
+}
+
+function filterOf(yaml: Yaml): SqlTemplate | undefined {
+  return (yaml.at('filter').value ?? null) === null ? undefined : yaml.at('filter').sql();
+}

@@ -1,0 +1,135 @@
+import type { Config } from '../../project/config.ts';
+import { macroContext, projectScope } from '../../project/scope.ts';
+import { bindTables, type Resolver } from '../../sql/bind-tables.ts';
+import { type Sql, type SqlTemplate, sql } from '../../sql/fragment.ts';
+import { tableKey } from '../../sql/names.ts';
+import { renderSql } from '../../sql/render.ts';
+import { QueryError } from '../../trino/query-error.ts';
+import type { Trino } from '../../trino/trino.ts';
+import { measure, type Reading } from '../probe.ts';
+import type { QualityResult } from '../result.ts';
+import { sampleOf } from '../sample.ts';
+import { rowsOf, sourceOf } from '../subject.ts';
+import { withUniqueNames } from '../unique-names.ts';
+import type { QualityPack } from './packs.ts';
+import { NotSupported, type Rule, type RulePlan, type Verdict } from './rule.ts';
+
+export interface RuleSetting {
+  readonly config: Config;
+  readonly resolve: Resolver;
+  readonly executionTime: number;
+}
+
+export interface RuleRun extends RuleSetting {
+  readonly trino: Trino;
+  readonly history: readonly QualityResult[];
+}
+
+/** The rules of all the packs of one table, in one statement. */
+export async function runRules(run: RuleRun, packs: readonly QualityPack[]): Promise<QualityResult[]> {
+  const [first] = packs;
+  if (!first) return [];
+  const { trino, resolve, executionTime } = run;
+  const rules = withUniqueNames(
+    packs.flatMap((pack) => pack.rules.map((rule) => ({ ...rule, planned: planRule(rule, pack, run) }))),
+  );
+  const plans = rules.flatMap(({ planned }) => (planned instanceof NotSupported ? [] : [planned]));
+  const readings = await measure(
+    { trino, source: sourceOf(first.table, resolve) },
+    plans.map(({ probe }) => probe),
+  );
+  const history = run.history
+    .filter(
+      ({ kind, model, value, checkedAt }) =>
+        kind === 'dq' && model === first.key && value && checkedAt <= executionTime,
+    )
+    .sort((a, b) => a.checkedAt - b.checkedAt);
+  const results: QualityResult[] = [];
+  for (const { planned, ...rule } of rules) {
+    const { name, place, dimension } = rule;
+    const verdict: Verdict =
+      planned instanceof NotSupported
+        ? { status: 'skip', message: planned.message }
+        : await judgeRule(
+            trino,
+            rule,
+            planned,
+            readings.shift() ?? null,
+            history.filter((past) => past.name === name),
+          );
+    const status = verdict.status === 'fail' && rule.warnOnly ? 'warn' : verdict.status;
+    const about = {
+      model: first.key,
+      name,
+      place,
+      ...(dimension && { dimension }),
+      checkedAt: executionTime,
+    };
+    results.push({ kind: 'dq', ...about, ...verdict, status, blocking: false });
+  }
+  return results;
+}
+
+/** Throws a UserError for a malformed rule. */
+export function planRule(rule: Rule, pack: QualityPack, setting: RuleSetting): RulePlan | NotSupported {
+  const { resolve, executionTime } = setting;
+  try {
+    const source = sourceOf(pack.table, resolve);
+    const own = rule.filter ? [packSql(rule.filter, pack, setting)] : [];
+    const filters = [...(pack.filter ? [packSql(pack.filter, pack, setting)] : []), ...own];
+    // A rule's own filter narrows the model inside its query too. The pack's leaves queries as they are written.
+    const narrowed: Resolver = (name) =>
+      own.length > 0 && tableKey(name) === pack.key
+        ? { query: sql`SELECT * FROM ${rowsOf({ source, filters: own })}` }
+        : resolve(name);
+    const toSql = (template: SqlTemplate): Sql => packSql(template, pack, { ...setting, resolve: narrowed });
+    return rule.plan({ subject: { source, filters }, executionTime, toSql });
+  } catch (error) {
+    if (error instanceof NotSupported) return error;
+    throw error;
+  }
+}
+
+async function judgeRule(
+  trino: Trino,
+  rule: Rule,
+  plan: RulePlan,
+  reading: Reading,
+  past: readonly QualityResult[],
+): Promise<Verdict> {
+  if (reading instanceof QueryError) return { status: 'fail', message: `could not run: ${reading.message}` };
+  const verdict = plan.judge(reading, past);
+  const bad = verdict.status === 'fail' || verdict.status === 'warn';
+  return bad && plan.offenders
+    ? { ...verdict, ...(await sampleOf(trino, plan.offenders, rule.samplesLimit)) }
+    : verdict;
+}
+
+function packSql(
+  template: SqlTemplate,
+  { table }: QualityPack,
+  { config, resolve, executionTime }: RuleSetting,
+): Sql {
+  const context = macroContext(projectScope(config), config, {
+    stage: 'auditing',
+    executionTime,
+    thisModel: table,
+  });
+  return bindTables(
+    renderSql({ ...template, text: withMacros(template.text) }, context),
+    config.catalog,
+    resolve,
+  );
+}
+
+/** `${execution_dt}` becomes a typed macro, quoted or not, since Trino never compares a time with text. */
+function withMacros(text: string): string {
+  const expanded = text.replace(
+    /(?:\b(date|timestamp)\s*)?'?\$\{(execution_dt|run_date)\}'?/gi,
+    (_match, type: string | undefined, variable: string) =>
+      type?.toLowerCase() === 'date' || variable === 'run_date' ? '@execution_date' : '@execution_dt',
+  );
+  const [unknown] = /\$\{\w+\}/.exec(expanded) ?? [];
+  if (unknown) throw new NotSupported(`the variable ${unknown}`);
+  return expanded;
+}

@@ -1,0 +1,93 @@
+import { isLosslessNumber } from 'lossless-json';
+import type { Yaml } from '../../project/yaml-file.ts';
+import { listOf, text, wholeNumber } from '../../project/yaml-schema.ts';
+import { type Sql, sql } from '../../sql/fragment.ts';
+import { quoteString } from '../../sql/quote.ts';
+import { FORMATS } from '../formats.ts';
+import { plainNumber } from '../fraction.ts';
+import { anyOf } from '../subject.ts';
+import { NotSupported } from './rule.ts';
+import type { Settings } from './settings.ts';
+
+type Conditions = Readonly<Record<string, (column: Sql, setting: Yaml) => Sql>>;
+
+/** For each setting, when a value counts as missing. */
+const MISSING: Conditions = { 'missing values': isListed, 'missing regex': matchesRegex };
+
+/** For each setting, when a value breaks it. */
+const INVALID: Conditions = {
+  'valid min': (column, setting) => sql`${column} < ${literal(setting)}`,
+  'valid max': (column, setting) => sql`${column} > ${literal(setting)}`,
+  'valid values': (column, setting) => sql`NOT ${isListed(column, setting)}`,
+  'invalid values': isListed,
+  'valid regex': (column, setting) => sql`NOT ${matchesRegex(column, setting)}`,
+  'invalid regex': matchesRegex,
+  'valid format': (column, setting) => sql`NOT ${matchesFormat(column, setting)}`,
+  'invalid format': matchesFormat,
+  'valid length': lengthIs('<>'),
+  'valid min length': lengthIs('<'),
+  'valid max length': lengthIs('>'),
+};
+
+export const VALIDITY_SETTINGS: readonly string[] = Object.keys({ ...MISSING, ...INVALID });
+
+export function isMissing(column: Sql, settings: Settings): Sql {
+  return anyOf([sql`${column} IS NULL`, ...conditionsFor(MISSING, column, settings)]);
+}
+
+/** A missing value is not also invalid. */
+export function isInvalid(column: Sql, settings: Settings): Sql {
+  const breaches = conditionsFor(INVALID, column, settings);
+  if (breaches.length === 0)
+    throw new NotSupported('a count of invalid values with no setting such as "valid min"');
+  return sql`NOT (${isMissing(column, settings)}) AND (${anyOf(breaches)})`;
+}
+
+function conditionsFor(conditions: Conditions, column: Sql, settings: Settings): Sql[] {
+  return Object.entries(conditions).flatMap(([key, condition]) => {
+    const setting = settings.get(key);
+    return setting ? [condition(column, setting)] : [];
+  });
+}
+
+/** A list of numbers compares as numbers. Any other compares as text, which suits booleans and dates too. */
+function isListed(column: Sql, setting: Yaml): Sql {
+  const listed = Array.isArray(setting.value) ? setting.entries().map(([, item]) => item) : [setting];
+  setting.parse(listOf(text.nullable()));
+  const items = listed.filter(({ value }) => value !== null);
+  if (items.length === 0) return sql`false`;
+  if (items.every(isNumeral)) return sql`${column} IN (${items.map(literal).join(', ')})`;
+  return sql`${asText(column)} IN (${items.map((item) => quoteString(item.parse(text))).join(', ')})`;
+}
+
+function matchesRegex(column: Sql, setting: Yaml): Sql {
+  return sql`regexp_like(${asText(column)}, ${quoteString(setting.parse(text))})`;
+}
+
+function matchesFormat(column: Sql, setting: Yaml): Sql {
+  const name = setting.parse(text).toLowerCase();
+  const pattern = new Map(Object.entries(FORMATS)).get(name);
+  if (!pattern) throw new NotSupported(`the format "${name}"; "valid regex" can stand in for it`);
+  return sql`regexp_like(${asText(column)}, ${quoteString(pattern)})`;
+}
+
+function lengthIs(operator: string): Conditions[string] {
+  return (column, setting) =>
+    sql`length(${asText(column)}) ${operator} ${String(setting.parse(wholeNumber))}`;
+}
+
+function literal(setting: Yaml): string {
+  const written = setting.parse(text);
+  if (isNumeral(setting)) return `DECIMAL ${quoteString(plainNumber(written))}`;
+  return /^\d{4}-\d\d-\d\d/.test(written)
+    ? `TIMESTAMP ${quoteString(written.replace('T', ' '))}`
+    : quoteString(written);
+}
+
+function isNumeral({ value }: Yaml): boolean {
+  return typeof value === 'number' || isLosslessNumber(value);
+}
+
+function asText(column: Sql): Sql {
+  return sql`CAST(${column} AS varchar)`;
+}
