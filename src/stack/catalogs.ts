@@ -1,0 +1,59 @@
+import { type Properties, referencedVariables } from './properties.ts';
+import type { Catalog, Install } from './stack.ts';
+import { versionFacts } from './versions.ts';
+
+/** The official image gives this folder to its user, so a fresh volume mounted there is writable. */
+export const VOLUME_DIR = '/data/trino';
+
+export function catalogProperties(catalog: Catalog, install: Install): Properties {
+  switch (catalog.kind) {
+    case 'iceberg':
+      return {
+        'connector.name': 'iceberg',
+        'iceberg.catalog.type': 'TESTING_FILE_METASTORE',
+        ...storageProperties(`warehouse/${catalog.name}`, install),
+      };
+    case 'tpch':
+      return { 'connector.name': 'tpch' };
+    case 'properties':
+      return catalog.properties;
+  }
+}
+
+function storageProperties(folder: string, install: Install): Properties {
+  const dataDir = install.runtime === 'docker' ? VOLUME_DIR : install.dataDir;
+  if (versionFacts(install.version).fileSystem === 'hadoop') {
+    return { 'fs.hadoop.enabled': 'true', 'hive.metastore.catalog.dir': `file://${dataDir}/${folder}` };
+  }
+  return {
+    'fs.native-local.enabled': 'true',
+    'local.location': dataDir,
+    'hive.metastore.catalog.dir': `local:///${folder}`,
+  };
+}
+
+/** Whether ldk keeps the catalog's data, and so may load fixtures into it and wipe it. */
+export function isHosted(catalog: Catalog): boolean {
+  return catalog.kind === 'iceberg';
+}
+
+export function isWritable(catalog: Catalog): boolean {
+  return catalog.kind === 'properties' ? catalog.writable : isHosted(catalog);
+}
+
+/** tpch refuses writes by itself, so it needs no rule. */
+export function isGuarded(catalog: Catalog): boolean {
+  return catalog.kind === 'properties' && !catalog.writable;
+}
+
+export function connectorOf(catalog: Catalog): string {
+  return catalog.kind === 'properties' ? (catalog.properties['connector.name'] ?? '') : catalog.kind;
+}
+
+/** The environment variables that every node needs. */
+export function secretNames(catalogs: readonly Catalog[]): string[] {
+  const values = catalogs.flatMap((catalog) =>
+    catalog.kind === 'properties' ? Object.values(catalog.properties) : [],
+  );
+  return [...new Set(values.flatMap(referencedVariables))].sort();
+}

@@ -1,0 +1,40 @@
+import { type Place, UserError } from '../errors.ts';
+import { count } from '../words.ts';
+
+/** Below this, a node runs out of memory while loading Iceberg. */
+export const LEAST_NODE_MB = 768;
+const USUAL_NODE_MB = 2048;
+const SINGLE_NODE_MB = 4096;
+/** What a JVM needs beside its heap: classes, compiled code, threads and buffers. */
+const LEAST_HEADROOM_MB = 448;
+
+export interface MemoryRequest {
+  readonly workers: number;
+  /** From ldk.yaml. */
+  readonly wanted: { readonly value: number; readonly place: Place } | undefined;
+  readonly availableMb: number;
+  /** Who has that memory, such as "this machine". */
+  readonly owner: string;
+}
+
+/** Memory for each node: what was asked for, or what fits in three quarters of the machine. */
+export function nodeMemoryMb({ workers, wanted, availableMb, owner }: MemoryRequest): number {
+  const nodes = workers + 1;
+  const share = Math.floor((availableMb * 0.75) / nodes / 256) * 256;
+  const fitted = Math.min(workers === 0 ? SINGLE_NODE_MB : USUAL_NODE_MB, Math.max(share, LEAST_NODE_MB));
+  const mb = wanted?.value ?? fitted;
+  if (mb * nodes <= availableMb) return mb;
+  const need = `${count(nodes, 'node')} of ${formatMemory(mb)} would take ${formatMemory(mb * nodes)}`;
+  throw new UserError(`Too little memory: ${need}, and ${owner} has ${formatMemory(availableMb)}.`, {
+    place: wanted?.place,
+    fix: `Run fewer workers (--workers 0 needs one node), ${wanted ? 'lower trino.memory, ' : ''}or give ${owner} more memory.`,
+  });
+}
+
+export function heapMb(memoryMb: number): number {
+  return memoryMb - Math.max(LEAST_HEADROOM_MB, Math.ceil(memoryMb * 0.3));
+}
+
+export function formatMemory(mb: number): string {
+  return mb < 1024 ? `${Math.floor(mb)} MiB` : `${Number((mb / 1024).toFixed(1))} GiB`;
+}

@@ -1,0 +1,23 @@
+import { connectorOf } from './catalogs.ts';
+import type { Stack } from './stack.ts';
+import { isTested } from './versions.ts';
+
+/** Relative to a node's working folder. It holds links to the plugins in use. */
+export const PLUGIN_DIR = 'plugins';
+
+/** These add functions and types, which any model may use. */
+const FUNCTION_PLUGINS = ['geospatial', 'ml', 'teradata-functions'];
+
+const FOLDER_OF_CONNECTOR: Readonly<Record<string, string>> = {
+  gsheets: 'google-sheets',
+  trino_thrift: 'thrift',
+};
+
+/** The plugin folders to load, or undefined for all of them where the release or its layout is unknown. */
+export function pluginsInUse({ catalogs, install }: Stack): string[] | undefined {
+  if (!isTested(install.version) || (install.runtime === 'docker' && install.etcDir)) return undefined;
+  const connectors = catalogs
+    .map(connectorOf)
+    .map((connector) => FOLDER_OF_CONNECTOR[connector] ?? connector.replaceAll('_', '-'));
+  return [...new Set([...connectors, ...FUNCTION_PLUGINS])].sort();
+}

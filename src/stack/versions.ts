@@ -1,0 +1,54 @@
+/** Everything that differs between releases of Trino or Java. One unknown key stops Trino from starting. */
+
+/** The releases that the tests run, newest first. Only these are tuned. */
+export const TESTED_VERSIONS = [476, 434] as const;
+export const DEFAULT_VERSION: number = TESTED_VERSIONS[0];
+export const OLDEST_VERSION = 434;
+
+export interface VersionFacts {
+  readonly oldestJava: number;
+  readonly newestJava: number;
+  /** How Iceberg reaches a local folder. */
+  readonly fileSystem: 'hadoop' | 'local';
+}
+
+/** Each row holds until the next one. Older releases use a security API that Java 23 removed. */
+const RELEASES: readonly (VersionFacts & { readonly from: number })[] = [
+  { from: 434, oldestJava: 17, newestJava: 22, fileSystem: 'hadoop' },
+  { from: 436, oldestJava: 21, newestJava: 22, fileSystem: 'hadoop' },
+  { from: 447, oldestJava: 22, newestJava: 22, fileSystem: 'hadoop' },
+  { from: 464, oldestJava: 23, newestJava: 23, fileSystem: 'hadoop' },
+  { from: 471, oldestJava: 23, newestJava: 23, fileSystem: 'local' },
+  { from: 474, oldestJava: 23, newestJava: 24, fileSystem: 'local' },
+  { from: 476, oldestJava: 24, newestJava: Infinity, fileSystem: 'local' },
+  { from: 479, oldestJava: 25, newestJava: Infinity, fileSystem: 'local' },
+];
+
+/** An unknown version gets the oldest row, whose Hadoop keys every release accepts. */
+export function versionFacts(version: number | undefined): VersionFacts {
+  return RELEASES.findLast(({ from }) => from <= (version ?? 0)) ?? (RELEASES[0] as VersionFacts);
+}
+
+export function isTested(version: number | undefined): boolean {
+  return TESTED_VERSIONS.some((tested) => tested === version);
+}
+
+/** In an image, Trino's launcher adds these. ldk starts native nodes without the launcher. */
+const LAUNCHER_FLAGS: readonly { readonly fromJava: number; readonly flag: string }[] = [
+  { fromJava: 21, flag: '-XX:+EnableDynamicAgentLoading' },
+  { fromJava: 22, flag: '--add-modules=jdk.incubator.vector' },
+  { fromJava: 24, flag: '--sun-misc-unsafe-memory-access=allow' },
+  { fromJava: 24, flag: '--enable-native-access=ALL-UNNAMED' },
+];
+
+export function launcherFlags(javaMajor: number): string[] {
+  return LAUNCHER_FLAGS.filter(({ fromJava }) => fromJava <= javaMajor).map(({ flag }) => flag);
+}
+
+/** Settings that trade a large cluster's needs for a quick start. */
+export const TUNING = {
+  jvm: ['-XX:TieredStopAtLevel=1', '-XX:+UseSerialGC', '-Xms128M'],
+  everyNode: { 'http-server.log.enabled': 'false' },
+  // The detector keeps a new worker out until it has answered a run of pings.
+  coordinator: { 'failure-detector.enabled': 'false' },
+} as const;
