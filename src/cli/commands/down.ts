@@ -1,0 +1,15 @@
+import { stopCluster } from '../../cluster/stop.ts';
+import { findProjectRoot } from '../../project/find-root.ts';
+import { withLock } from '../../state/lock.ts';
+import { count } from '../../words.ts';
+import type { CommandContext, Outcome } from '../command.ts';
+
+export async function run(context: CommandContext): Promise<Outcome> {
+  const root = findProjectRoot(context.dir);
+  const stopped = await withLock(root, { ...context, command: 'down' }, () => stopCluster(root));
+  return {
+    text:
+      stopped === 0 ? 'The cluster is not running.' : `Stopped ${count(stopped, 'node')}. The data is kept.`,
+    json: { stopped },
+  };
+}

@@ -1,0 +1,20 @@
+import { eraseCluster } from '../../cluster/stop.ts';
+import { loadConfig } from '../../project/config.ts';
+import { findProjectRoot } from '../../project/find-root.ts';
+import { eraseState } from '../../state/duckdb-state.ts';
+import { withLock } from '../../state/lock.ts';
+import type { CommandContext, Outcome } from '../command.ts';
+import { confirm } from '../prompt.ts';
+
+export async function run(context: CommandContext): Promise<Outcome> {
+  const root = findProjectRoot(context.dir);
+  const { statePath } = await loadConfig(root);
+  const question = "Stop the cluster, and delete every table in its local catalogs and ldk's state?";
+  if (!(await confirm(context, question))) return { text: 'Nothing was changed.', json: { reset: false } };
+  await withLock(root, { ...context, command: 'reset' }, async () => {
+    // In this order, an interruption leaves state whose tables are missing, which the next plan rebuilds.
+    await context.progress.step('Delete the warehouse', () => eraseCluster(root));
+    await context.progress.step("Delete ldk's state", () => eraseState(statePath));
+  });
+  return { text: 'The project is reset. `ldk up` builds it afresh.', json: { reset: true } };
+}

@@ -1,0 +1,32 @@
+import { type ClusterStatus, clusterStatus, type NodeStatus } from '../../cluster/status.ts';
+import { findProjectRoot } from '../../project/find-root.ts';
+import { paint } from '../colour.ts';
+import type { CommandContext, Outcome } from '../command.ts';
+import { connectOptions } from '../connect.ts';
+
+const COLOURS = { ready: 'green', starting: 'yellow', degraded: 'red', stopped: 'yellow' } as const;
+
+export async function run(context: CommandContext): Promise<Outcome> {
+  const status = await clusterStatus(findProjectRoot(context.dir), connectOptions(context));
+  return { text: describe(status), json: status, failed: status.state !== 'ready' };
+}
+
+function describe({ state, runtime, version, url, workers, catalogs, nodes }: ClusterStatus): string {
+  const rows: [string, string | undefined][] = [
+    ['Cluster', paint(COLOURS[state], state)],
+    ['Trino', runtime && `${version} (${runtime})`],
+    ['Address', url],
+    ['Workers', workers && `${workers.active}/${workers.expected} active`],
+    ['Catalogs', catalogs?.join(', ')],
+    ...nodes.map((node): [string, string] => [node.name, describeNode(node)]),
+  ];
+  const fix = nodes.find(({ problem }) => problem)?.problem?.fix ?? 'Run `ldk up`.';
+  return [
+    ...rows.filter(([, value]) => value).map(([label, value]) => `${label.padEnd(13)}${value}`),
+    ...(state === 'ready' || state === 'starting' ? [] : ['', fix]),
+  ].join('\n');
+}
+
+function describeNode({ handle, problem }: NodeStatus): string {
+  return problem ? paint('red', problem.message) : `running (${handle})`;
+}

@@ -1,0 +1,40 @@
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
+import { type Place, UserError } from '../errors.ts';
+import { type CatalogSetting, catalogName } from '../project/catalog-settings.ts';
+import type { Config } from '../project/config.ts';
+import type { Settings } from '../project/settings.ts';
+import { isWritable } from '../stack/catalogs.ts';
+import { listIfPresent } from './own-files.ts';
+
+/** Those of ldk.yaml, and a local Iceberg catalog for the models' and for each one under fixtures/. */
+export async function chooseCatalogs(config: Config, settings: Settings): Promise<CatalogSetting[]> {
+  const implied: [string, Place][] = [
+    [config.catalog, config.gatewayYaml.at('connection', 'catalog').place],
+    ...(await fixtureFolders(config.root)).map((name): [string, Place] => [
+      name,
+      { file: `fixtures/${name}` },
+    ]),
+  ];
+  const chosen = new Map(settings.catalogs.map((setting) => [setting.catalog.name, setting]));
+  for (const [written, place] of implied) {
+    const name = catalogName(written, place);
+    if (!chosen.has(name))
+      chosen.set(name, { catalog: { kind: 'iceberg', name }, place, propertyPlaces: {} });
+  }
+  const target = chosen.get(config.catalog) as CatalogSetting;
+  if (!isWritable(target.catalog)) {
+    throw new UserError(`Models are built in the catalog ${config.catalog}, which is read-only.`, {
+      place: target.place,
+      fix: 'Remove this entry to get a local catalog of that name. A `properties` catalog can be marked `writable: true`.',
+    });
+  }
+  return [...chosen.values()].sort((a, b) => (a.catalog.name < b.catalog.name ? -1 : 1));
+}
+
+async function fixtureFolders(root: string): Promise<string[]> {
+  const dir = join(root, 'fixtures');
+  return (await listIfPresent(dir)).filter(
+    (name) => !name.startsWith('.') && statSync(join(dir, name), { throwIfNoEntry: false })?.isDirectory(),
+  );
+}

@@ -1,0 +1,48 @@
+import type { Settings, TrinoSettings } from '../project/settings.ts';
+import type { Install, RuntimeName } from '../stack/stack.ts';
+import { openRuntime } from './open-runtime.ts';
+import { refuseOtherRelease, refuseOtherRuntime, releaseOf } from './pins.ts';
+import type { ClusterRecord, Launch } from './record.ts';
+import type { Runtime, Task } from './runtime.ts';
+
+/** The flag, else ldk.yaml, else the runtime that holds the project's data, else what this machine has. */
+export async function chooseRuntime(
+  root: string,
+  { projectId, launch }: ClusterRecord,
+  settings: Settings,
+  flag: RuntimeName | 'auto' | undefined,
+): Promise<Runtime> {
+  const asked = flag ?? settings.runtime?.value ?? 'auto';
+  if (launch?.pinned) {
+    if (asked !== 'auto') refuseOtherRuntime(launch, asked, flag ? undefined : settings.runtime?.place);
+    return openRuntime(launch.runtime, root, projectId);
+  }
+  return openRuntime(asked === 'auto' ? impliedRuntime(settings.trino) : asked, root, projectId);
+}
+
+function impliedRuntime({ image, home }: TrinoSettings): RuntimeName | 'auto' {
+  if (image && !home) return 'docker';
+  return home && !image ? 'native' : 'auto';
+}
+
+/** Gets the release that ldk.yaml names, else the one that wrote the project's data, else the default. */
+export async function installTrino(
+  runtime: Runtime,
+  trino: TrinoSettings,
+  launch: Launch | undefined,
+  task: Task,
+): Promise<Install> {
+  const [source, ignored] = runtime.name === 'docker' ? [trino.image, trino.home] : [trino.home, trino.image];
+  if (ignored && !source) {
+    task.progress.warn(
+      `The ${runtime.name} runtime does not use ${ignored.value} (ldk.yaml:${ignored.place.line}).`,
+    );
+  }
+  const pin = launch?.pinned ? launch : undefined;
+  // Checked here too, so that a release that would be refused is not downloaded first.
+  if (pin && trino.version) refuseOtherRelease(pin, trino.version.value, trino.version.place);
+  const kept = !source && typeof pin?.release === 'number' ? pin.release : undefined;
+  const install = await runtime.install({ ...trino, version: trino.version?.value ?? kept }, task);
+  if (pin) refuseOtherRelease(pin, releaseOf(install), source?.place);
+  return install;
+}

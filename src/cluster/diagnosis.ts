@@ -1,0 +1,156 @@
+import { type Place, UserError } from '../errors.ts';
+import type { CatalogSetting } from '../project/catalog-settings.ts';
+import type { NodeState } from './runtime.ts';
+
+const KILLED = 137;
+const MORE_MEMORY = 'Raise trino.memory in ldk.yaml, with fewer workers if need be, then run `ldk up`.';
+
+interface Finding {
+  /** Reads on from "worker-1 died: ". */
+  readonly cause: string;
+  readonly fix: string;
+  readonly place?: Place | undefined;
+  readonly details?: readonly string[];
+}
+
+/** Faults of the JVM or the machine, each known by a line in the log. `$1` is the pattern's first group. */
+const KNOWN_LINES: readonly (Finding & { readonly pattern: RegExp })[] = [
+  {
+    pattern: /OutOfMemoryError: ([^\n]+)/,
+    cause: 'it ran out of memory ($1)',
+    fix: MORE_MEMORY,
+  },
+  {
+    pattern: /insufficient memory for the Java Runtime|Could not reserve enough space/,
+    cause: 'the machine had too little memory for it',
+    fix: 'Close other programs, run fewer workers, or lower trino.memory in ldk.yaml.',
+  },
+  {
+    pattern:
+      /(?:Unrecognized (?:VM )?option:?|Improperly specified VM option|Invalid \w+ heap size:) '?([^\s']+)/,
+    cause: 'Java rejected the flag $1',
+    fix: 'Remove the flag where you added it, or set trino.version in ldk.yaml to the release that really runs.',
+  },
+  {
+    pattern: /UnsupportedClassVersionError|Trino requires Java/,
+    cause: 'its Java is too old for this release of Trino',
+    fix: 'Install a newer Java, and point JAVA_HOME at it.',
+  },
+  {
+    pattern: /Address already in use/,
+    cause: 'another program took its port while it was starting',
+    fix: 'Run `ldk up` again.',
+  },
+  {
+    pattern: /requires at least (\d+) file descriptors/,
+    cause: 'it needs a limit of at least $1 open files',
+    fix: 'Raise the hard limit (`ulimit -Hn`), or that of the Docker engine.',
+  },
+  {
+    pattern: /SIGILL|exec format error/,
+    cause: 'its Java does not run on this processor',
+    fix: 'Use a newer release, or an image built for this architecture. Older images crash on recent Apple processors.',
+  },
+  {
+    pattern: /(\/usr\/lib\/trino\/bin\/launcher): (?:not found|No such file)/,
+    cause: 'its image has no $1',
+    fix: 'For an image with another layout, set trino.etc_dir in ldk.yaml to the folder that it reads.',
+  },
+];
+
+/** Why a node died, from how it ended and what it wrote. */
+export function diagnose(node: NodeState, log: string, catalogs: readonly CatalogSetting[]): UserError {
+  const { cause, ...facts } =
+    overLimit(node) ??
+    knownLine(log) ??
+    badCatalog(log, catalogs) ??
+    rejectedSetting(log) ??
+    unexplained(node, log);
+  return new UserError(`${node.name} died: ${cause}.`, facts);
+}
+
+function overLimit({ overLimit }: NodeState): Finding | undefined {
+  return overLimit
+    ? { cause: "it ran out of memory, passing its container's limit", fix: MORE_MEMORY }
+    : undefined;
+}
+
+function knownLine(log: string): Finding | undefined {
+  // Only the end counts: a long-lived node has logged many faults that it survived.
+  const lines = lastLines(log, 60);
+  for (const { pattern, cause, fix } of KNOWN_LINES) {
+    const line = lines.find((candidate) => pattern.test(candidate));
+    if (line)
+      return { cause: cause.replace('$1', () => pattern.exec(line)?.[1] ?? ''), fix, details: [line] };
+  }
+  return undefined;
+}
+
+function badCatalog(log: string, catalogs: readonly CatalogSetting[]): Finding | undefined {
+  const failed = catalogs.find(
+    ({ catalog: { name } }) =>
+      log.includes(`-- Loading catalog ${name} --`) && !log.includes(`-- Added catalog ${name} `),
+  );
+  const complaints = startUpComplaints(log);
+  if (!failed || complaints.length === 0) return undefined;
+  const [first = '', ...others] = complaints;
+  const key = /^No factory for connector/.test(first)
+    ? 'connector.name'
+    : Object.keys(failed.propertyPlaces).find((name) => first.split(/[\s':()]+/).includes(name));
+  return {
+    // The list that follows holds only the few plugins that ldk loads.
+    cause: `the catalog ${failed.catalog.name} did not load: ${first.replace(/\.\s+Available factories.*/, '')}`,
+    place: failed.propertyPlaces[key ?? ''] ?? failed.place,
+    details: others,
+    fix: `Correct ${key ?? 'its properties'} in ldk.yaml, as this release of Trino documents the connector.`,
+  };
+}
+
+function rejectedSetting(log: string): Finding | undefined {
+  const [first, ...others] = numberedErrors(log);
+  if (!first) return undefined;
+  return {
+    cause: `Trino rejected its configuration: ${first}`,
+    details: others,
+    fix: 'Remove the setting where you added it, or set trino.version in ldk.yaml to the release that really runs.',
+  };
+}
+
+function unexplained({ name, exitCode }: NodeState, log: string): Finding {
+  const details = lastLines(log);
+  if (exitCode === KILLED) {
+    const fix = 'Run `ldk up` again. If the system killed it for want of memory, run fewer workers.';
+    return { cause: 'it was killed', details, fix };
+  }
+  const cause = exitCode === undefined ? 'its process is gone' : `it ended with status ${exitCode}`;
+  return {
+    cause: startUpComplaints(log)[0] ?? cause,
+    details,
+    fix: `Read \`ldk logs ${name}\`, then run \`ldk up\` again.`,
+  };
+}
+
+/** What Trino said as it gave up starting. */
+function startUpComplaints(log: string): string[] {
+  const numbered = numberedErrors(log);
+  const fatal = /\tERROR\tmain\t\S+\t(.+)/.exec(log)?.[1];
+  return numbered.length > 0 || !fatal ? numbered : [withoutFullStop(fatal)];
+}
+
+function numberedErrors(log: string): string[] {
+  const messages = [...log.matchAll(/^\d+\) (?:Error: |\[Guice\/\w+\]: )?(.+)$/gm)];
+  return [...new Set(messages.map(([, message = '']) => withoutFullStop(message)))].slice(0, 10);
+}
+
+function withoutFullStop(sentence: string): string {
+  return sentence.trim().replace(/\.$/, '');
+}
+
+/** Without stack frames, which say nothing to a user. */
+export function lastLines(log: string, limit: number = 8): string[] {
+  return log
+    .split('\n')
+    .filter((line) => line.trim() !== '' && !/^\s+(at |\.\.\. \d+ more)/.test(line))
+    .slice(-limit)
+    .map((line) => line.slice(0, 300));
+}

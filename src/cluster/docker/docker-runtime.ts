@@ -1,0 +1,137 @@
+import { Readable } from 'node:stream';
+import { text } from 'node:stream/consumers';
+import type { ContainerInfo, ContainerInspectInfo } from 'dockerode';
+import { composeProject, NODE_LABEL, PROJECT_LABEL } from '../../stack/compose-file.ts';
+import { type ImageInstall, nodesOf, type Stack } from '../../stack/stack.ts';
+import { DEFAULT_VERSION } from '../../stack/versions.ts';
+import {
+  byName,
+  type InstallRequest,
+  LEAVE_GRACE_MS,
+  type NodeState,
+  type Runtime,
+  type Secrets,
+  type Task,
+} from '../runtime.ts';
+import { composeUp } from './compose.ts';
+import { containerLog } from './container-log.ts';
+import { type Engine, engineFailure, unlessGone } from './engine.ts';
+import { ensureImage } from './pull.ts';
+
+const OFFICIAL_IMAGE = 'trinodb/trino';
+
+/** Starts containers with Compose, and watches and stops them by label, which needs no generated file. */
+export class DockerRuntime implements Runtime {
+  readonly name = 'docker';
+  readonly #engine: Engine;
+  readonly #root: string;
+  readonly #projectId: string;
+
+  constructor(engine: Engine, root: string, projectId: string) {
+    this.#engine = engine;
+    this.#root = root;
+    this.#projectId = projectId;
+  }
+
+  async memory(): Promise<{ availableMb: number; owner: string }> {
+    const { MemTotal } = (await this.#engine.api.info().catch(engineFailure)) as { MemTotal: number };
+    return { availableMb: MemTotal / 2 ** 20, owner: 'the Docker engine' };
+  }
+
+  async install({ version, image, etcDir }: InstallRequest, task: Task): Promise<ImageInstall> {
+    const release = image ? version : (version ?? DEFAULT_VERSION);
+    const name = image?.value ?? `${OFFICIAL_IMAGE}:${release}`;
+    await ensureImage(this.#engine, name, image?.place, task);
+    return { runtime: 'docker', image: name, version: release, etcDir: etcDir?.value };
+  }
+
+  async start(stack: Stack, secrets: Secrets, signal: AbortSignal): Promise<void> {
+    const wanted = nodesOf(stack).map(({ name }) => name);
+    // Compose 1 would kill these outright.
+    const surplus = (await this.#nodeContainers()).filter(
+      ({ Labels }) => !wanted.includes(Labels[NODE_LABEL] ?? ''),
+    );
+    await Promise.all(surplus.map(({ Id }) => this.#remove(Id, LEAVE_GRACE_MS)));
+    await composeUp({
+      host: this.#engine.host,
+      root: this.#root,
+      projectId: this.#projectId,
+      secrets,
+      signal,
+    });
+  }
+
+  async nodes(): Promise<NodeState[]> {
+    const nodes = (await this.#inspectNodes()).map(({ Id, Name, Config, State }) => ({
+      name: Config.Labels[NODE_LABEL] ?? '',
+      running: State.Running && !State.Restarting,
+      instance: `${Id} ${State.StartedAt}`,
+      handle: Name.replace(/^\//, ''),
+      exitCode: State.ExitCode,
+      overLimit: State.OOMKilled,
+    }));
+    return nodes.sort(byName);
+  }
+
+  async log(node: string): Promise<string> {
+    return text(await this.#openLog(node));
+  }
+
+  followLog(node: string, signal: AbortSignal): Promise<Readable> {
+    return this.#openLog(node, signal);
+  }
+
+  /** Services from an override file go too, and get time to save their data. */
+  async stop(): Promise<void> {
+    const { api } = this.#engine;
+    const filters = { label: [`com.docker.compose.project=${composeProject(this.#projectId)}`] };
+    const containers = await api.listContainers({ all: true, filters }).catch(engineFailure);
+    await Promise.all(containers.map(({ Id, Labels }) => this.#remove(Id, Labels[NODE_LABEL] ? 0 : 10_000)));
+    for (const { Id } of await api.listNetworks({ filters }).catch(engineFailure)) {
+      await api.getNetwork(Id).remove().catch(unlessGone);
+    }
+  }
+
+  async hasWarehouse(): Promise<boolean> {
+    return (await this.#volumes()).length > 0;
+  }
+
+  async eraseWarehouse(): Promise<void> {
+    for (const name of await this.#volumes())
+      await this.#engine.api.getVolume(name).remove().catch(unlessGone);
+  }
+
+  async #remove(id: string, graceMs: number): Promise<void> {
+    const container = this.#engine.api.getContainer(id);
+    if (graceMs > 0) await container.stop({ t: graceMs / 1000 }).catch(unlessGone);
+    await container.remove({ force: true }).catch(unlessGone);
+  }
+
+  async #openLog(node: string, followUntil?: AbortSignal): Promise<Readable> {
+    const found = (await this.#inspectNodes()).find(({ Config }) => Config.Labels[NODE_LABEL] === node);
+    return found ? containerLog(this.#engine, found, followUntil) : Readable.from([]);
+  }
+
+  async #inspectNodes(): Promise<ContainerInspectInfo[]> {
+    const inspect = ({ Id }: ContainerInfo): Promise<ContainerInspectInfo | undefined> =>
+      this.#engine.api.getContainer(Id).inspect().catch(unlessGone);
+    return (await Promise.all((await this.#nodeContainers()).map(inspect))).filter(
+      (found) => found !== undefined,
+    );
+  }
+
+  #nodeContainers(): Promise<ContainerInfo[]> {
+    return this.#engine.api.listContainers({ all: true, filters: this.#ownLabel() }).catch(engineFailure);
+  }
+
+  async #volumes(): Promise<string[]> {
+    const { Volumes } = await this.#engine.api
+      .listVolumes({ filters: this.#ownLabel() })
+      .catch(engineFailure);
+    return (Volumes ?? []).map(({ Name }) => Name);
+  }
+
+  #ownLabel(): { label: string[] } {
+    return { label: [`${PROJECT_LABEL}=${this.#projectId}`] };
+  }
+}

@@ -1,0 +1,72 @@
+import { existsSync } from 'node:fs';
+import { chmod, mkdir, rm, writeFile } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
+import { UserError } from '../errors.ts';
+import { type Files, GENERATED_MARK, RULES_FILE } from '../stack/etc-files.ts';
+import { COMPOSE_FILE, ROLES } from '../stack/stack-files.ts';
+import { listIfPresent, readIfPresent } from './own-files.ts';
+import { GENERATED_DIR, ID_FILE } from './record.ts';
+
+const ETC_DIRS = ROLES.flatMap((role) => [`${role}/etc`, `${role}/etc/catalog`]);
+
+const OVERRIDES = ['..', '.'].flatMap((dir) =>
+  ['yml', 'yaml'].map((end) => `${dir}/docker-compose.override.${end}`),
+);
+
+/** The user's Compose override files, beside ldk.yaml or beside the generated file, relative to `.ldk`. */
+export function composeOverrides(root: string): string[] {
+  return OVERRIDES.filter((path) => existsSync(join(root, GENERATED_DIR, path)));
+}
+
+/** Makes `.ldk` hold exactly these files. It is refused if one that would go is not ldk's. */
+export async function writeGeneratedFiles(root: string, projectId: string, files: Files): Promise<void> {
+  const dir = join(root, GENERATED_DIR);
+  const existing = await readExisting(dir);
+  for (const [path, text] of existing) refuseForeign(path, text);
+
+  // The container's user must read what is mounted, whatever the umask. The closed top folder keeps
+  // the shared secret from the machine's other users.
+  await makeDir(dir, 0o700);
+  for (const etcDir of ETC_DIRS) await makeDir(join(dir, etcDir), 0o755);
+  await writeFile(join(dir, ID_FILE), `${projectId}\n`);
+  await writeFile(join(dir, '.gitignore'), '*\n');
+  for (const path of existing.keys()) if (!(path in files)) await rm(join(dir, path));
+  for (const [path, text] of Object.entries(files)) {
+    if (existing.get(path) !== text) await writeFile(join(dir, path), text);
+    await chmod(join(dir, path), 0o644);
+  }
+}
+
+/** The files that Trino or Compose would read. */
+async function readExisting(dir: string): Promise<Map<string, string>> {
+  const paths = [COMPOSE_FILE, '.env'];
+  for (const etcDir of ETC_DIRS) {
+    const names = await listIfPresent(join(dir, etcDir));
+    const read = names.filter((name) => /\.(properties|config)$/.test(name) || name === RULES_FILE);
+    paths.push(...read.map((name) => `${etcDir}/${name}`));
+  }
+  const existing = new Map<string, string>();
+  for (const path of paths) {
+    const text = await readIfPresent(join(dir, path));
+    if (text !== undefined) existing.set(path, text);
+  }
+  return existing;
+}
+
+/** JSON has no place for a mark, and an interrupted write leaves an empty file. */
+function refuseForeign(path: string, text: string): void {
+  if (text.startsWith(GENERATED_MARK) || text === '' || basename(path) === RULES_FILE) return;
+  const isCatalog = basename(dirname(path)) === 'catalog';
+  throw new UserError(
+    'This file is among the generated ones, but ldk did not write it and will not replace it.',
+    {
+      place: { file: `${GENERATED_DIR}/${path}` },
+      fix: `Move it out of ${GENERATED_DIR}.${isCatalog ? ' Define the catalog under `catalogs:` in ldk.yaml.' : ''}`,
+    },
+  );
+}
+
+async function makeDir(path: string, mode: number): Promise<void> {
+  await mkdir(path, { recursive: true });
+  await chmod(path, mode);
+}

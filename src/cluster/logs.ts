@@ -1,0 +1,69 @@
+import { createInterface } from 'node:readline';
+import { UserError } from '../errors.ts';
+import { loadEnvironment } from '../project/environment.ts';
+import { loadSettings } from '../project/settings.ts';
+import { didYouMean } from '../words.ts';
+import { openRuntime } from './open-runtime.ts';
+import { findRecord } from './record.ts';
+import type { Runtime } from './runtime.ts';
+import { hideSecrets, knownSecrets } from './secrets.ts';
+
+export interface LogRequest {
+  /** Every node when undefined. */
+  readonly node: string | undefined;
+  readonly follow: boolean;
+  /** How many of each node's earlier lines to give. All when undefined. */
+  readonly tail: number | undefined;
+  readonly signal: AbortSignal;
+}
+
+export type LineSink = (node: string, line: string) => Promise<void>;
+
+/** Gives each node's log so far, one after another, and then with `follow` new lines as they come. */
+export async function readLogs(root: string, request: LogRequest, sink: LineSink): Promise<void> {
+  const record = await findRecord(root);
+  const runtime = record?.launch && (await openRuntime(record.launch.runtime, root, record.projectId));
+  const names = (await runtime?.nodes())?.map(({ name }) => name) ?? [];
+  if (!runtime || names.length === 0) {
+    throw new UserError("This project's cluster is not running, so it has no logs.", {
+      fix: 'Run `ldk up`.',
+    });
+  }
+  const secrets = knownSecrets((await loadSettings(root)).catalogs, loadEnvironment(root));
+  const emit: LineSink = (node, line) => sink(node, hideSecrets(line, secrets));
+  const given = new Map<string, number>();
+  for (const node of chooseNodes(names, request.node)) {
+    const lines = (await runtime.log(node)).split('\n').slice(0, -1);
+    given.set(node, lines.length);
+    const first = Math.max(0, lines.length - (request.tail ?? Infinity));
+    for (const line of lines.slice(first)) await emit(node, line);
+  }
+  if (!request.follow) return;
+  await Promise.all([...given].map(([node, skip]) => follow(runtime, node, skip, request.signal, emit)));
+}
+
+function chooseNodes(names: readonly string[], wanted: string | undefined): readonly string[] {
+  if (wanted === undefined) return names;
+  if (names.includes(wanted)) return [wanted];
+  throw new UserError(`There is no node ${wanted}.`, {
+    fix: `${didYouMean(wanted, names)}The nodes are ${names.join(', ')}.`,
+    exitCode: 2,
+  });
+}
+
+async function follow(
+  runtime: Runtime,
+  node: string,
+  skip: number,
+  signal: AbortSignal,
+  emit: LineSink,
+): Promise<void> {
+  let seen = 0;
+  for await (const line of createInterface({
+    input: await runtime.followLog(node, signal),
+    crlfDelay: Infinity,
+  })) {
+    if (++seen > skip) await emit(node, line);
+  }
+  signal.throwIfAborted();
+}

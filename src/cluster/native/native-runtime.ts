@@ -1,0 +1,140 @@
+import { randomBytes } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { mkdir, rm } from 'node:fs/promises';
+import { constants, totalmem } from 'node:os';
+import { join } from 'node:path';
+import { Readable } from 'node:stream';
+import { digest } from '../../digest.ts';
+import { UserError } from '../../errors.ts';
+import { etcFiles } from '../../stack/etc-files.ts';
+import { COORDINATOR, type NativeInstall, type Node, nodesOf, type Stack } from '../../stack/stack.ts';
+import { listIfPresent, readIfPresent, readJson, writeJson } from '../own-files.ts';
+import { GENERATED_DIR, recordDir } from '../record.ts';
+import {
+  byName,
+  type InstallRequest,
+  LEAVE_GRACE_MS,
+  type NodeState,
+  type Runtime,
+  type Secrets,
+  type Task,
+} from '../runtime.ts';
+import { followFile } from './follow-file.ts';
+import { findRelease } from './install.ts';
+import { LOG_FILE, launchNode } from './launch.ts';
+import { endProcess, isRunning, type MarkedProcess } from './processes.ts';
+
+const PROCESS_FILE = 'process.json';
+
+interface NodeProcess extends MarkedProcess {
+  readonly name: string;
+  /** Of everything that the node was started with. */
+  readonly fingerprint: string;
+}
+
+/** Runs each node as a JVM on loopback. Data, logs and process records live in the user's data folder. */
+export class NativeRuntime implements Runtime {
+  readonly name = 'native';
+  readonly #root: string;
+  readonly #dataDir: string;
+  readonly #nodesDir: string;
+  /** By mark. Only the parent of a process learns how it ended. */
+  readonly #exitCodes = new Map<string, number>();
+
+  constructor(root: string, projectId: string) {
+    this.#root = root;
+    this.#dataDir = join(recordDir(projectId), 'data');
+    this.#nodesDir = join(recordDir(projectId), 'nodes');
+  }
+
+  async memory(): Promise<{ availableMb: number; owner: string }> {
+    const bytes = Math.min(totalmem(), process.constrainedMemory() || Infinity);
+    return { availableMb: bytes / 2 ** 20, owner: 'this machine' };
+  }
+
+  async install(request: InstallRequest, task: Task): Promise<NativeInstall> {
+    if (process.platform === 'win32') {
+      throw new UserError('Trino does not run natively on Windows.', {
+        fix: 'Start Docker Desktop, or run ldk inside WSL.',
+      });
+    }
+    return { runtime: 'native', ...(await findRelease(request, task)), dataDir: this.#dataDir };
+  }
+
+  async start(stack: Stack, secrets: Secrets): Promise<void> {
+    const fingerprint = ({ role }: Node): string => digest([etcFiles(stack, role), stack.install, secrets]);
+    const wanted = nodesOf(stack);
+    const kept = new Set<string>();
+    const unwanted: NodeProcess[] = [];
+    for (const old of await this.#processes()) {
+      const isCurrent = wanted.some(
+        (node) => node.name === old.name && fingerprint(node) === old.fingerprint,
+      );
+      if (isCurrent && (await isRunning(old))) kept.add(old.name);
+      else unwanted.push(old);
+    }
+    await this.#remove(unwanted, kept.has(COORDINATOR) ? LEAVE_GRACE_MS : 0);
+    await mkdir(this.#dataDir, { recursive: true });
+    for (const node of wanted.filter(({ name }) => !kept.has(name))) {
+      await this.#launch(stack, node, secrets, fingerprint(node));
+    }
+  }
+
+  async nodes(): Promise<NodeState[]> {
+    const describe = async (node: NodeProcess): Promise<NodeState> => ({
+      name: node.name,
+      running: await isRunning(node),
+      instance: node.mark,
+      handle: `pid ${node.pid}`,
+      exitCode: this.#exitCodes.get(node.mark),
+    });
+    return Promise.all((await this.#processes()).map(describe));
+  }
+
+  async log(node: string): Promise<string> {
+    return (await readIfPresent(join(this.#nodesDir, node, LOG_FILE))) ?? '';
+  }
+
+  async followLog(node: string, signal: AbortSignal): Promise<Readable> {
+    const writer = (await this.#processes()).find(({ name }) => name === node);
+    const isBeingWritten = async (): Promise<boolean> => writer !== undefined && isRunning(writer);
+    return Readable.from(followFile(join(this.#nodesDir, node, LOG_FILE), isBeingWritten, signal));
+  }
+
+  async stop(): Promise<void> {
+    await this.#remove(await this.#processes(), 0);
+  }
+
+  async hasWarehouse(): Promise<boolean> {
+    return existsSync(this.#dataDir);
+  }
+
+  eraseWarehouse(): Promise<void> {
+    return rm(this.#dataDir, { recursive: true, force: true });
+  }
+
+  async #launch(stack: Stack, { name, role }: Node, secrets: Secrets, fingerprint: string): Promise<void> {
+    const dir = join(this.#nodesDir, name);
+    const etcDir = join(this.#root, GENERATED_DIR, role, 'etc');
+    const mark = `-Dldk.node=${stack.projectId}/${name}/${randomBytes(8).toString('hex')}`;
+    const install = stack.install as NativeInstall;
+    const onExit = (code: number | null, signal: NodeJS.Signals | null): void => {
+      this.#exitCodes.set(mark, signal ? 128 + constants.signals[signal] : (code ?? 0));
+    };
+    const pid = await launchNode({ stack, install, name, dir, etcDir, mark, secrets, onExit });
+    await writeJson(join(dir, PROCESS_FILE), { name, pid, mark, fingerprint } satisfies NodeProcess);
+  }
+
+  async #remove(nodes: readonly NodeProcess[], graceMs: number): Promise<void> {
+    await Promise.all(nodes.map((node) => endProcess(node, graceMs)));
+    for (const { name } of nodes) await rm(join(this.#nodesDir, name), { recursive: true, force: true });
+  }
+
+  async #processes(): Promise<NodeProcess[]> {
+    const names = await listIfPresent(this.#nodesDir);
+    const found = await Promise.all(
+      names.map((name) => readJson<NodeProcess>(join(this.#nodesDir, name, PROCESS_FILE))),
+    );
+    return found.filter((node) => node !== undefined).sort(byName);
+  }
+}

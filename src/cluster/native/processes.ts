@@ -1,0 +1,45 @@
+import { readFile } from 'node:fs/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
+
+const POLL_MS = 25;
+const KILL_DEADLINE_MS = 10_000;
+
+/** A pid is reused once its process ends, so it counts only together with an argument unique to the node. */
+export interface MarkedProcess {
+  readonly pid: number;
+  readonly mark: string;
+}
+
+export async function isRunning({ pid, mark }: MarkedProcess): Promise<boolean> {
+  return (await commandLine(pid)).includes(mark);
+}
+
+/** Gives the process `graceMs` to end by itself, and returns once it has let go of its ports. */
+export async function endProcess(target: MarkedProcess, graceMs: number): Promise<void> {
+  if (graceMs > 0) await signalAndWait(target, 'SIGTERM', graceMs);
+  await signalAndWait(target, 'SIGKILL', KILL_DEADLINE_MS);
+}
+
+async function signalAndWait(target: MarkedProcess, signal: NodeJS.Signals, waitMs: number): Promise<void> {
+  if (!(await isRunning(target))) return;
+  try {
+    process.kill(target.pid, signal);
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'ESRCH') throw error;
+  }
+  const deadline = Date.now() + waitMs;
+  while (Date.now() < deadline && !(await hasEnded(target.pid))) await sleep(POLL_MS);
+}
+
+/** Linux empties the command line at once, while the last of the threads still holds the sockets. */
+async function hasEnded(pid: number): Promise<boolean> {
+  if (process.platform !== 'linux') return /^$|<defunct>/.test(await commandLine(pid));
+  const status = await readFile(`/proc/${pid}/status`, 'utf8').catch(() => '');
+  return status === '' || (/^State:\s+Z/m.test(status) && /^Threads:\s+1$/m.test(status));
+}
+
+async function commandLine(pid: number): Promise<string> {
+  if (process.platform === 'linux') return readFile(`/proc/${pid}/cmdline`, 'utf8').catch(() => '');
+  const { execa } = await import('execa');
+  return (await execa('ps', ['-ww', '-o', 'args=', '-p', String(pid)], { reject: false })).stdout;
+}

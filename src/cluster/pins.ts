@@ -1,0 +1,29 @@
+import { type Place, UserError } from '../errors.ts';
+import type { Install, RuntimeName } from '../stack/stack.ts';
+import type { Launch } from './record.ts';
+
+// Each runtime keeps the warehouse in its own place, and the file metastore refuses another release's
+// metadata. A change of either would seem to lose the user's tables, so it is refused before boot.
+
+export function refuseOtherRuntime(pin: Launch, runtime: RuntimeName, place: Place | undefined): void {
+  if (runtime === pin.runtime) return;
+  throw new UserError(`This project's data is in the ${pin.runtime} runtime, and ${runtime} cannot see it.`, {
+    place,
+    fix: `Stay with ${pin.runtime}, or run \`ldk reset\` to wipe the data and start again.`,
+  });
+}
+
+export function refuseOtherRelease(pin: Launch, release: Launch['release'], place: Place | undefined): void {
+  if (release === pin.release) return;
+  throw new UserError(
+    `This project's data was written by Trino ${pin.release}, and ${release} may not read it.`,
+    {
+      place,
+      fix: `Go back to ${pin.release}, or run \`ldk reset\` to wipe the data and start again.`,
+    },
+  );
+}
+
+export function releaseOf(install: Install): Launch['release'] {
+  return install.runtime === 'native' ? install.version : (install.version ?? install.image);
+}

@@ -1,0 +1,103 @@
+import { connect, createServer } from 'node:net';
+import { type Place, UserError } from '../errors.ts';
+import { type Progress, silentProgress } from '../progress.ts';
+import type { Config } from '../project/config.ts';
+import type { Settings } from '../project/settings.ts';
+import { environmentName } from '../stack/stack.ts';
+import { withLock } from '../state/lock.ts';
+import { allRecords, type ClusterRecord } from './record.ts';
+import { serverInfo } from './server-info.ts';
+import { userDataDir } from './user-dirs.ts';
+
+const DEFAULT_PORT = 18_080;
+const PORTS_TO_TRY = 200;
+
+/** A port that must not move, and the setting that says so. */
+export interface PinnedPort {
+  readonly port: number;
+  readonly setBy: string;
+  readonly place?: Place;
+}
+
+export interface PortRequest {
+  readonly projectId: string;
+  readonly pinned: PinnedPort | undefined;
+  /** From the last `up`. */
+  readonly last: number | undefined;
+  /** Whether the project's coordinator is running, and so holds that port itself. */
+  readonly isUp: boolean;
+}
+
+export function pinnedPort(
+  flag: number | undefined,
+  { trino }: Settings,
+  config: Config,
+): PinnedPort | undefined {
+  if (flag !== undefined) return { port: flag, setBy: '--port' };
+  if (trino.port) return { port: trino.port.value, setBy: 'trino.port', place: trino.port.place };
+  const { place } = config.gatewayYaml.at('connection', 'port');
+  return config.pinnedPort ? { port: config.pinnedPort, setBy: "the gateway's port", place } : undefined;
+}
+
+/** Two projects that start at the same moment must not choose the same port. */
+export function withPortLock<T>(signal: AbortSignal, work: () => Promise<T>): Promise<T> {
+  return withLock(userDataDir(), { command: 'up', signal, progress: silentProgress }, work);
+}
+
+export async function choosePort(
+  { projectId, pinned, last, isUp }: PortRequest,
+  progress: Progress,
+): Promise<number> {
+  const wanted = pinned?.port ?? last ?? DEFAULT_PORT;
+  if (isUp && wanted === last) return wanted;
+  const others = (await allRecords()).filter((record) => record.projectId !== projectId);
+  const isAvailable = async (port: number): Promise<boolean> =>
+    !claimant(port, others) && (await isFree(port));
+  if (await isAvailable(wanted)) return wanted;
+  const taken = `Port ${wanted} is taken by ${await describeHolder(wanted, others)}`;
+  if (pinned) {
+    throw new UserError(`${taken}.`, { place: pinned.place, fix: `Stop that, or change ${pinned.setBy}.` });
+  }
+  for (let port = DEFAULT_PORT; port < DEFAULT_PORT + PORTS_TO_TRY; port++) {
+    if (!(await isAvailable(port))) continue;
+    progress.warn(`${taken}, so this cluster uses port ${port}.`);
+    return port;
+  }
+  throw new UserError(`${taken}, and the usual others are taken too.`, { fix: 'Choose one with --port.' });
+}
+
+function claimant(port: number, records: readonly ClusterRecord[]): ClusterRecord | undefined {
+  return records.find(({ launch }) => launch?.port === port && Date.now() < (launch.claimedUntil ?? 0));
+}
+
+/** macOS lets a loopback listener hide one on all addresses, so being able to listen is not proof enough. */
+async function isFree(port: number): Promise<boolean> {
+  return (await canListen(port)) && !(await accepts(port));
+}
+
+function canListen(port: number): Promise<boolean> {
+  return new Promise((resolve) => {
+    const server = createServer().on('error', () => resolve(false));
+    server.listen(port, '127.0.0.1', () => server.close(() => resolve(true)));
+  });
+}
+
+function accepts(port: number): Promise<boolean> {
+  return new Promise((resolve) => {
+    const socket = connect(port, '127.0.0.1', () => {
+      socket.destroy();
+      resolve(true);
+    }).on('error', () => resolve(false));
+  });
+}
+
+async function describeHolder(port: number, records: readonly ClusterRecord[]): Promise<string> {
+  const info = await serverInfo(port, 1_000);
+  const record =
+    records.find(({ projectId }) => environmentName(projectId) === info?.environment) ??
+    claimant(port, records);
+  if (record) return `the ldk project in ${record.folder.path}`;
+  if (info) return `another Trino (version ${info.version}, environment ${info.environment})`;
+  const { listeningProcess } = await import('./listening-process.ts');
+  return (await listeningProcess(port)) ?? 'another program';
+}

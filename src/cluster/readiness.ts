@@ -1,0 +1,136 @@
+import { UserError } from '../errors.ts';
+import type { Step } from '../progress.ts';
+import type { CatalogSetting } from '../project/catalog-settings.ts';
+import { quoteIdentifier } from '../sql/quote.ts';
+import { COORDINATOR, environmentName, nodesOf, type Stack } from '../stack/stack.ts';
+import { ConnectionError } from '../trino/connection-error.ts';
+import { isQueryError, QueryError } from '../trino/query-error.ts';
+import type { Row } from '../trino/trino.ts';
+import type { LocalCluster } from './connect.ts';
+import { hideSecrets } from './secrets.ts';
+import { serverInfo } from './server-info.ts';
+import { type Attempt, type Watch, watchUntil } from './watch.ts';
+
+export const ACTIVE_WORKERS =
+  "SELECT node_id FROM system.runtime.nodes WHERE NOT coordinator AND state = 'active'";
+/** Each node serves its own part of this table, in which it lists at least this very query. */
+const NODES_AT_WORK = 'SELECT DISTINCT node_id FROM system.runtime.tasks';
+const STARTED_LINE = 'SERVER STARTED';
+export const NOT_YET = ['SERVER_STARTING_UP', 'NO_NODES_AVAILABLE'];
+/** A query sent to a worker that has just gone would hang for minutes. */
+const QUERY_PATIENCE_MS = 10_000;
+const CATALOG_PATIENCE_MS = 90_000;
+
+export interface ReadinessCheck extends Watch {
+  readonly cluster: LocalCluster;
+  readonly stack: Stack;
+  /** The nodes that have just been started. */
+  readonly started: readonly string[];
+}
+
+type Gate = (check: ReadinessCheck, step: Step, signal: AbortSignal) => Promise<Attempt>;
+
+/** Returns once every expected worker has run a query and every catalog has answered. */
+export async function waitUntilReady(check: ReadinessCheck): Promise<void> {
+  const pass = (title: string, gate: Gate): Promise<void> =>
+    check.progress.step(title, (step) => watchUntil(check, (signal) => gate(check, step, signal)));
+  await pass('Coordinator answers', coordinatorAnswers);
+  if (check.stack.workers > 0) await pass('Workers join', workersJoin);
+  await pass('Every node runs a query', nodesWork);
+  await pass('Catalogs answer', catalogsAnswer);
+}
+
+async function coordinatorAnswers(check: ReadinessCheck, step: Step, signal: AbortSignal): Promise<Attempt> {
+  const info = await serverInfo(check.stack.port);
+  const waiting = (reason: string): Attempt => ({ node: COORDINATOR, reason });
+  step.update(info ? 'loading catalogs' : 'starting');
+  if (!info) return waiting('does not answer');
+  if (info.environment !== environmentName(check.stack.projectId))
+    return waiting('is hidden by another Trino on its port');
+  if (info.starting) return waiting('is still starting');
+  step.update('SELECT 1');
+  return (await probe(check, 'SELECT 1', signal)) ? 'passed' : waiting('does not run SELECT 1');
+}
+
+async function workersJoin(check: ReadinessCheck, step: Step, signal: AbortSignal): Promise<Attempt> {
+  const { stack, runtime, started } = check;
+  const workers = nodesOf(stack)
+    .filter(({ role }) => role === 'worker')
+    .map(({ name }) => name);
+  const active = (await probe(check, ACTIVE_WORKERS, signal))?.flat() ?? [];
+  step.update(`workers ${active.length}/${stack.workers}`);
+  if (active.length !== stack.workers) {
+    const missing = workers.find((name) => !active.includes(name));
+    return missing
+      ? { node: missing, reason: 'has not joined the cluster' }
+      : { node: COORDINATOR, reason: 'lists too many workers' };
+  }
+  // The coordinator lists a restarted worker as active from its earlier life.
+  for (const node of workers.filter((name) => started.includes(name))) {
+    if (!(await runtime.log(node)).includes(STARTED_LINE)) return { node, reason: 'is still starting' };
+  }
+  return 'passed';
+}
+
+async function nodesWork(check: ReadinessCheck, step: Step, signal: AbortSignal): Promise<Attempt> {
+  const nodes = nodesOf(check.stack);
+  const working = (await probe(check, NODES_AT_WORK, signal))?.flat() ?? [];
+  step.update(`nodes ${working.length}/${nodes.length}`);
+  if (working.length === nodes.length) return 'passed';
+  const idle = nodes.findLast(({ name }) => !working.includes(name));
+  return { node: idle?.name ?? COORDINATOR, reason: 'takes no part in a query' };
+}
+
+async function catalogsAnswer(check: ReadinessCheck, step: Step, signal: AbortSignal): Promise<Attempt> {
+  let answered = 0;
+  await Promise.all(
+    check.catalogs.map(async (setting) => {
+      if (await catalogAnswers(check, setting, signal)) answered += 1;
+      step.update(`catalogs ${answered}/${check.catalogs.length}`);
+    }),
+  );
+  return answered === check.catalogs.length
+    ? 'passed'
+    : { node: COORDINATOR, reason: 'finds no node for a catalog' };
+}
+
+/** A catalog's own complaint will not pass with time, so it is final. */
+async function catalogAnswers(
+  check: ReadinessCheck,
+  { catalog, place }: CatalogSetting,
+  signal: AbortSignal,
+): Promise<boolean> {
+  const name = quoteIdentifier(catalog.name);
+  const statement =
+    catalog.kind === 'tpch' ? `SELECT count(*) FROM ${name}.tiny.nation` : `SHOW SCHEMAS FROM ${name}`;
+  const patience = AbortSignal.timeout(CATALOG_PATIENCE_MS);
+  try {
+    await check.cluster.trino.withSession({ signal: AbortSignal.any([signal, patience]) }).query(statement);
+    return true;
+  } catch (error) {
+    if (isQueryError(error, ...NOT_YET)) return false;
+    if (!patience.aborted && !(error instanceof QueryError)) throw error;
+    const cause =
+      error instanceof QueryError ? hideSecrets(error.message, check.secrets) : 'it took too long.';
+    throw new UserError(`The catalog ${catalog.name} does not answer: ${cause}`, {
+      place,
+      fix: 'Correct its settings, or start the service behind it, then run `ldk up` again.',
+    });
+  }
+}
+
+/** The rows, or undefined from a cluster that is not ready to give them. */
+async function probe(
+  { cluster }: ReadinessCheck,
+  statement: string,
+  signal: AbortSignal,
+): Promise<readonly Row[] | undefined> {
+  const patience = AbortSignal.timeout(QUERY_PATIENCE_MS);
+  try {
+    return (await cluster.trino.withSession({ signal: AbortSignal.any([signal, patience]) }).query(statement))
+      .rows;
+  } catch (error) {
+    if (patience.aborted || error instanceof QueryError || error instanceof ConnectionError) return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,89 @@
+import { randomBytes } from 'node:crypto';
+import { realpath, stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { RuntimeName } from '../stack/stack.ts';
+import { listIfPresent, readIfPresent, readJson, unlessMissing, writeJson } from './own-files.ts';
+import { projectsDir } from './user-dirs.ts';
+
+export const GENERATED_DIR = '.ldk';
+export const ID_FILE = 'project-id';
+const PROJECT_ID = /^[0-9a-f]{8}$/;
+
+/** What ldk remembers about a project's cluster. It lives outside the project, beside the native data. */
+export interface ClusterRecord {
+  readonly projectId: string;
+  readonly sharedSecret: string;
+  readonly folder: Folder;
+  /** The last `up`. Absent before the first one and after `reset`. */
+  readonly launch?: Launch | undefined;
+}
+
+interface Folder {
+  readonly path: string;
+  /** Survives a rename, and differs for a copy. */
+  readonly stamp: string;
+}
+
+export interface Launch {
+  readonly runtime: RuntimeName;
+  /** The version number, or the image's name where that is unknown. */
+  readonly release: number | string;
+  readonly port: number;
+  readonly workers: number;
+  /** Set once the cluster has been ready. It may hold data from then on, so runtime and release stay. */
+  readonly pinned: boolean;
+  /** A JVM takes seconds to open its port. Until this time, other projects leave the port alone. */
+  readonly claimedUntil?: number | undefined;
+}
+
+/** The record of the project at `root`, following a move. A copy of another project has none. */
+export async function findRecord(root: string): Promise<ClusterRecord | undefined> {
+  const folder = await describeFolder(root);
+  const markedId = (await readIfPresent(join(root, GENERATED_DIR, ID_FILE)))?.trim();
+  const marked = await readRecord(markedId ?? '');
+  if (marked && (await isSameProject(marked.folder, folder))) return { ...marked, folder };
+  // `.ldk` may have been deleted, or overwritten with another project's.
+  return (await allRecords()).find(
+    (record) => record.folder.path === folder.path && record.folder.stamp === folder.stamp,
+  );
+}
+
+export async function newRecord(root: string): Promise<ClusterRecord> {
+  return {
+    projectId: randomBytes(4).toString('hex'),
+    sharedSecret: randomBytes(32).toString('hex'),
+    folder: await describeFolder(root),
+  };
+}
+
+export function saveRecord(record: ClusterRecord): Promise<void> {
+  return writeJson(recordPath(record.projectId), record);
+}
+
+export async function allRecords(): Promise<ClusterRecord[]> {
+  const records = await Promise.all((await listIfPresent(projectsDir())).map(readRecord));
+  return records.filter((record) => record !== undefined);
+}
+
+async function readRecord(projectId: string): Promise<ClusterRecord | undefined> {
+  return PROJECT_ID.test(projectId) ? readJson<ClusterRecord>(recordPath(projectId)) : undefined;
+}
+
+export function recordDir(projectId: string): string {
+  return join(projectsDir(), projectId);
+}
+
+function recordPath(projectId: string): string {
+  return join(recordDir(projectId), 'cluster.json');
+}
+
+async function isSameProject(recorded: Folder, found: Folder): Promise<boolean> {
+  if (recorded.path === found.path || recorded.stamp === found.stamp) return true;
+  // A move to another disk changes the stamp too, but unlike a copy it leaves nothing behind.
+  return (await stat(recorded.path).catch(unlessMissing)) === undefined;
+}
+
+async function describeFolder(root: string): Promise<Folder> {
+  const { ino, birthtimeNs } = await stat(root, { bigint: true });
+  return { path: await realpath(root), stamp: `${ino}-${birthtimeNs}` };
+}

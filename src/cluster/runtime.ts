@@ -1,0 +1,59 @@
+import type { Readable } from 'node:stream';
+import type { Progress } from '../progress.ts';
+import type { TrinoSettings } from '../project/settings.ts';
+import type { Install, RuntimeName, Stack } from '../stack/stack.ts';
+
+/** A worker that is given time to stop tells the coordinator, which otherwise goes on sending it work. */
+export const LEAVE_GRACE_MS = 5_000;
+
+/** Runs one project's nodes: as containers, or as processes. */
+export interface Runtime {
+  readonly name: RuntimeName;
+  /** The memory that the nodes share, and who has it, such as "this machine". */
+  memory(): Promise<{ readonly availableMb: number; readonly owner: string }>;
+  /** Gets Trino onto this machine, unless it is here already. */
+  install(request: InstallRequest, task: Task): Promise<Install>;
+  /** Makes the running nodes match the stack and its generated files, leaving unchanged ones alone. */
+  start(stack: Stack, secrets: Secrets, signal: AbortSignal): Promise<void>;
+  /** Every node that was started and not stopped by ldk, dead ones included. */
+  nodes(): Promise<NodeState[]>;
+  /** What the node has written since it last started. */
+  log(node: string): Promise<string>;
+  /** The same, and then whatever it adds, until the node ends or `signal` aborts. */
+  followLog(node: string, signal: AbortSignal): Promise<Readable>;
+  /** Stops every node and keeps the data. */
+  stop(): Promise<void>;
+  hasWarehouse(): Promise<boolean>;
+  /** Deletes the data of a stopped cluster. */
+  eraseWarehouse(): Promise<void>;
+}
+
+export interface InstallRequest extends Pick<TrinoSettings, 'image' | 'etcDir' | 'home'> {
+  readonly version: number | undefined;
+}
+
+/** Values by the name of their environment variable. */
+export type Secrets = Readonly<Record<string, string>>;
+
+export interface Task {
+  readonly progress: Progress;
+  readonly signal: AbortSignal;
+}
+
+export interface NodeState {
+  readonly name: string;
+  readonly running: boolean;
+  /** Differs each time that the node is started. */
+  readonly instance: string;
+  /** Such as "pid 412", or the container's name. */
+  readonly handle: string;
+  /** Where it is known: 128 plus the signal's number for a node that was killed. */
+  readonly exitCode?: number | undefined;
+  /** Killed for passing the container's memory limit. */
+  readonly overLimit?: boolean;
+}
+
+/** The coordinator, then the workers by number. */
+export function byName(a: { readonly name: string }, b: { readonly name: string }): number {
+  return a.name.localeCompare(b.name, 'en', { numeric: true });
+}

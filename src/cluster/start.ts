@@ -1,0 +1,129 @@
+import type { Progress } from '../progress.ts';
+import type { Config } from '../project/config.ts';
+import { loadEnvironment } from '../project/environment.ts';
+import type { Settings } from '../project/settings.ts';
+import { formatMemory, nodeMemoryMb } from '../stack/memory.ts';
+import { COORDINATOR, type RuntimeName, type Stack } from '../stack/stack.ts';
+import { stackFiles } from '../stack/stack-files.ts';
+import { count } from '../words.ts';
+import { chooseCatalogs } from './choose-catalogs.ts';
+import { chooseRuntime, installTrino } from './choose-runtime.ts';
+import { type ConnectOptions, type LocalCluster, localCluster } from './connect.ts';
+import { composeOverrides, writeGeneratedFiles } from './generated-files.ts';
+import { releaseOf } from './pins.ts';
+import { choosePort, pinnedPort, withPortLock } from './ports.ts';
+import { waitUntilReady } from './readiness.ts';
+import { type ClusterRecord, findRecord, type Launch, newRecord, saveRecord } from './record.ts';
+import type { Runtime } from './runtime.ts';
+import { readSecrets } from './secrets.ts';
+import { stopLeftovers } from './stop.ts';
+
+const DEFAULT_WORKERS = 2;
+const PORT_CLAIM_MS = 120_000;
+
+/** From the command line. They win over the files, for this start only. */
+export interface ClusterFlags {
+  readonly workers?: number | undefined;
+  readonly port?: number | undefined;
+  readonly runtime?: RuntimeName | 'auto' | undefined;
+}
+
+export interface StartRequest extends ConnectOptions {
+  readonly config: Config;
+  readonly settings: Settings;
+  readonly flags: ClusterFlags;
+  readonly progress: Progress;
+}
+
+export interface StartedCluster extends LocalCluster {
+  /** Holds the shared secret: print only parts of it. */
+  readonly stack: Stack;
+  /** The nodes that this call started. Empty when nothing had changed. */
+  readonly started: readonly string[];
+}
+
+/** Brings the cluster in line with the project's files and returns once it is ready. The caller holds the lock. */
+export async function startCluster(request: StartRequest): Promise<StartedCluster> {
+  const { config, settings, flags, progress, signal, onStatement } = request;
+  const { root } = config;
+  const catalogs = await chooseCatalogs(config, settings);
+  const secrets = readSecrets(catalogs, loadEnvironment(root));
+  const record = (await findRecord(root)) ?? (await newRecord(root));
+  const runtime = await chooseRuntime(root, record, settings, flags.runtime);
+  const workers = flags.workers ?? settings.trino.workers?.value ?? DEFAULT_WORKERS;
+  const memoryMb = nodeMemoryMb({ workers, wanted: settings.trino.memoryMb, ...(await runtime.memory()) });
+  const install = await installTrino(runtime, settings.trino, record.launch, request);
+  await stopLeftovers(record, runtime, progress);
+
+  const before = await runtime.nodes();
+  const isUp = before.some(({ name, running }) => name === COORDINATOR && running);
+  const pinned = record.launch?.pinned ?? false;
+  const launch = await claimPort(request, record, isUp, {
+    runtime: runtime.name,
+    release: releaseOf(install),
+    workers,
+    pinned,
+  });
+  const { projectId, sharedSecret } = record;
+  const { port } = launch;
+  const stack: Stack = {
+    projectId,
+    sharedSecret,
+    port,
+    workers,
+    memoryMb,
+    install,
+    catalogs: catalogs.map(({ catalog }) => catalog),
+  };
+  const cluster = localCluster(projectId, port, { signal, onStatement });
+  try {
+    await writeGeneratedFiles(root, projectId, stackFiles(stack, composeOverrides(root)));
+    const started = await progress.step(`Start Trino ${launch.release} (${runtime.name})`, async (step) => {
+      await runtime.start(stack, secrets, signal);
+      const names = await startedSince(before, runtime);
+      step.update(
+        names.length === 0
+          ? 'already running'
+          : `${count(names.length, 'node')} of ${formatMemory(memoryMb)}`,
+      );
+      return names;
+    });
+    await waitUntilReady({ cluster, stack, runtime, started, catalogs, secrets, progress, signal });
+    await saveRecord({ ...record, launch: { ...launch, pinned: true } });
+    return { ...cluster, stack, started };
+  } catch (error) {
+    await saveRecord({ ...record, launch });
+    throw error;
+  }
+}
+
+/** Records the launch before any node starts, so that `down` finds them whatever happens next. */
+function claimPort(
+  { config, settings, flags, progress, signal }: StartRequest,
+  record: ClusterRecord,
+  isUp: boolean,
+  launch: Omit<Launch, 'port'>,
+): Promise<Launch> {
+  return withPortLock(signal, async () => {
+    const pinned = pinnedPort(flags.port, settings, config);
+    const port = await choosePort(
+      { projectId: record.projectId, pinned, last: record.launch?.port, isUp },
+      progress,
+    );
+    if (config.pinnedPort && config.pinnedPort !== port) {
+      progress.warn(
+        `config.yaml names port ${config.pinnedPort}, so other tools that read it will miss this cluster.`,
+      );
+    }
+    await saveRecord({ ...record, launch: { ...launch, port, claimedUntil: Date.now() + PORT_CLAIM_MS } });
+    return { ...launch, port };
+  });
+}
+
+async function startedSince(
+  before: readonly { readonly instance: string }[],
+  runtime: Runtime,
+): Promise<string[]> {
+  const known = new Set(before.map(({ instance }) => instance));
+  return (await runtime.nodes()).filter(({ instance }) => !known.has(instance)).map(({ name }) => name);
+}

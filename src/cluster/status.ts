@@ -1,0 +1,91 @@
+import { loadEnvironment } from '../project/environment.ts';
+import { loadSettings } from '../project/settings.ts';
+import { environmentName, type RuntimeName } from '../stack/stack.ts';
+import { isQueryError } from '../trino/query-error.ts';
+import { type ConnectOptions, localCluster } from './connect.ts';
+import { diagnose } from './diagnosis.ts';
+import { openRuntime } from './open-runtime.ts';
+import { ACTIVE_WORKERS, NOT_YET } from './readiness.ts';
+import { findRecord } from './record.ts';
+import type { NodeState, Runtime } from './runtime.ts';
+import { hideSecrets, knownSecrets } from './secrets.ts';
+import { localUrl, serverInfo } from './server-info.ts';
+
+const PATIENCE_MS = 10_000;
+
+/** Plain JSON. A project that has never been started has only a state and no nodes. */
+export interface ClusterStatus {
+  /** `degraded`: a node has died, and another still runs. */
+  readonly state: 'ready' | 'starting' | 'degraded' | 'stopped';
+  readonly nodes: readonly NodeStatus[];
+  readonly projectId?: string;
+  readonly runtime?: RuntimeName;
+  readonly version?: number | string;
+  readonly url?: string;
+  readonly workers?: { readonly active: number; readonly expected: number };
+  readonly catalogs?: readonly string[];
+}
+
+export interface NodeStatus {
+  readonly name: string;
+  readonly running: boolean;
+  readonly handle: string;
+  readonly problem?: { readonly message: string; readonly fix: string };
+}
+
+export async function clusterStatus(root: string, options: ConnectOptions): Promise<ClusterStatus> {
+  const record = await findRecord(root);
+  if (!record?.launch) return { state: 'stopped', nodes: [] };
+  const { projectId, launch } = record;
+  const runtime = await openRuntime(launch.runtime, root, projectId);
+  const nodes = await Promise.all((await runtime.nodes()).map((node) => describeNode(root, runtime, node)));
+  const known = { projectId, runtime: launch.runtime, version: launch.release, nodes };
+  const running = nodes.filter((node) => node.running).length;
+  if (running === 0) return { state: 'stopped', ...known };
+  const url = localUrl(launch.port);
+  // Queries can hang for minutes on a cluster that has lost a node.
+  if (running <= launch.workers) return { state: 'degraded', ...known, url };
+  const seen = await askCoordinator(projectId, launch.port, options);
+  const workers = { active: seen?.workers ?? 0, expected: launch.workers };
+  const state = seen?.workers === launch.workers ? 'ready' : 'starting';
+  return { state, ...known, url, workers, catalogs: seen?.catalogs };
+}
+
+async function describeNode(root: string, runtime: Runtime, node: NodeState): Promise<NodeStatus> {
+  const { name, running, handle } = node;
+  if (running) return { name, running, handle };
+  const { catalogs } = await loadSettings(root);
+  const log = hideSecrets(await runtime.log(name), knownSecrets(catalogs, loadEnvironment(root)));
+  const { message, fix } = diagnose(node, log, catalogs);
+  return { name, running, handle, problem: { message, fix } };
+}
+
+async function askCoordinator(
+  projectId: string,
+  port: number,
+  options: ConnectOptions,
+): Promise<{ workers: number; catalogs: string[] } | undefined> {
+  const info = await serverInfo(port);
+  if (info?.environment !== environmentName(projectId) || info.starting) return undefined;
+  const patience = AbortSignal.timeout(PATIENCE_MS);
+  const { trino } = localCluster(projectId, port, {
+    ...options,
+    signal: AbortSignal.any([options.signal, patience]),
+  });
+  try {
+    const [workers, catalogs] = await Promise.all([
+      trino.query(ACTIVE_WORKERS),
+      trino.query('SHOW CATALOGS'),
+    ]);
+    return {
+      workers: workers.rows.length,
+      catalogs: catalogs.rows
+        .flat()
+        .map(String)
+        .filter((name) => name !== 'system'),
+    };
+  } catch (error) {
+    if (patience.aborted || isQueryError(error, ...NOT_YET)) return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,56 @@
+import { UserError } from '../errors.ts';
+import type { Progress } from '../progress.ts';
+import { openRuntime } from './open-runtime.ts';
+import { allRecords, type ClusterRecord, findRecord, saveRecord } from './record.ts';
+import type { Runtime } from './runtime.ts';
+
+/** Keeps the data. Returns how many nodes were running. */
+export async function stopCluster(root: string): Promise<number> {
+  const record = await findRecord(root);
+  if (!record?.launch) return 0;
+  const runtime = await openRuntime(record.launch.runtime, root, record.projectId);
+  const running = (await runtime.nodes()).filter((node) => node.running).length;
+  await runtime.stop();
+  await saveRecord({ ...record, launch: { ...record.launch, claimedUntil: undefined } });
+  return running;
+}
+
+/** Stops the cluster, deletes its warehouse, and frees the choice of runtime and release. */
+export async function eraseCluster(root: string): Promise<void> {
+  const record = await findRecord(root);
+  if (!record?.launch) return;
+  const runtime = await openRuntime(record.launch.runtime, root, record.projectId);
+  await runtime.stop();
+  await runtime.eraseWarehouse();
+  await saveRecord({ ...record, launch: undefined });
+}
+
+/** Before a start: stops the nodes that no later command could reach, or that have lost their data. */
+export async function stopLeftovers(
+  record: ClusterRecord,
+  runtime: Runtime,
+  progress: Progress,
+): Promise<void> {
+  const { launch, folder, projectId } = record;
+  if (launch?.pinned && !(await runtime.hasWarehouse())) {
+    progress.warn("This project's warehouse has vanished, so the cluster starts with empty catalogs.");
+    await runtime.stop();
+  }
+  // A first start that failed in the other runtime.
+  if (launch && launch.runtime !== runtime.name) await stopIfReachable(record);
+  if (launch) return;
+  // A project that was deleted from this path while running. It may only have moved, so its data stays.
+  const earlier = (await allRecords()).filter(
+    (other) => other.folder.path === folder.path && other.projectId !== projectId,
+  );
+  for (const other of earlier) await stopIfReachable(other);
+}
+
+/** A Docker engine that is down runs no containers, and must not hold up a native start. */
+async function stopIfReachable({ launch, folder, projectId }: ClusterRecord): Promise<void> {
+  if (!launch) return;
+  const runtime = await openRuntime(launch.runtime, folder.path, projectId).catch((error: unknown) => {
+    if (!(error instanceof UserError)) throw error;
+  });
+  await runtime?.stop();
+}

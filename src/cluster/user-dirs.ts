@@ -1,0 +1,16 @@
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+
+export function userDataDir(): string {
+  return resolve(process.env.XDG_DATA_HOME || join(homedir(), '.local', 'share'), 'ldk');
+}
+
+/** Holds a folder for each project. Iceberg stores absolute paths, so data must not move with a project. */
+export function projectsDir(): string {
+  return join(userDataDir(), 'projects');
+}
+
+/** Holds a folder for each release of Trino. It is safe to delete while no cluster runs. */
+export function releasesDir(): string {
+  return resolve(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'ldk', 'trino');
+}

@@ -1,0 +1,72 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { UserError } from '../errors.ts';
+import type { CatalogSetting } from '../project/catalog-settings.ts';
+import { diagnose, lastLines } from './diagnosis.ts';
+import type { Runtime, Secrets, Task } from './runtime.ts';
+import { hideSecrets } from './secrets.ts';
+
+const RETRY_MS = 250;
+const WATCH_MS = 400;
+const DEADLINE_MS = 180_000;
+
+export interface Watch extends Task {
+  readonly runtime: Pick<Runtime, 'nodes' | 'log'>;
+  readonly catalogs: readonly CatalogSetting[];
+  readonly secrets: Secrets;
+  readonly deadlineMs?: number;
+}
+
+/** Either done, or the node that holds things up, with a reason that reads on from its name. */
+export type Attempt = 'passed' | { readonly node: string; readonly reason: string };
+
+/** Repeats `attempt` until it passes. A node's death ends the wait at once, even in mid-attempt. */
+export async function watchUntil(
+  watch: Watch,
+  attempt: (signal: AbortSignal) => Promise<Attempt>,
+): Promise<void> {
+  const finished = new AbortController();
+  const signal = AbortSignal.any([watch.signal, finished.signal]);
+  try {
+    await Promise.race([repeat(watch, attempt, signal), watchNodes(watch, signal)]);
+  } catch (error) {
+    // A death explains any other failure, whichever was seen first.
+    await failIfDead(watch);
+    throw error;
+  } finally {
+    finished.abort();
+  }
+}
+
+async function repeat(
+  watch: Watch,
+  attempt: (signal: AbortSignal) => Promise<Attempt>,
+  signal: AbortSignal,
+): Promise<void> {
+  const { deadlineMs = DEADLINE_MS } = watch;
+  const deadline = Date.now() + deadlineMs;
+  for (let outcome = await attempt(signal); outcome !== 'passed'; outcome = await attempt(signal)) {
+    if (Date.now() > deadline) {
+      throw new UserError(`After ${deadlineMs / 1000} s, ${outcome.node} ${outcome.reason}.`, {
+        details: lastLines(await readLog(watch, outcome.node)),
+        fix: `Read \`ldk logs ${outcome.node}\`, then run \`ldk down\` and \`ldk up\`.`,
+      });
+    }
+    await sleep(RETRY_MS, undefined, { signal });
+  }
+}
+
+async function watchNodes(watch: Watch, signal: AbortSignal): Promise<never> {
+  for (;;) {
+    await sleep(WATCH_MS, undefined, { signal });
+    await failIfDead(watch);
+  }
+}
+
+async function failIfDead(watch: Watch): Promise<void> {
+  const dead = (await watch.runtime.nodes()).find(({ running }) => !running);
+  if (dead) throw diagnose(dead, await readLog(watch, dead.name), watch.catalogs);
+}
+
+async function readLog({ runtime, secrets }: Watch, node: string): Promise<string> {
+  return hideSecrets(await runtime.log(node), secrets);
+}
