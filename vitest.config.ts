@@ -1,5 +1,9 @@
 import { defineConfig } from 'vitest/config';
 
+const onSharedCluster = ['test/trino-backed/**/*.test.ts', 'test/e2e/**/*.test.ts'];
+const onOwnClusters = ['test/lifecycle/**/*.test.ts'];
+
+// The projects run one after another, so that a small machine never holds more clusters than a test needs.
 export default defineConfig({
   test: {
     projects: [
@@ -7,8 +11,33 @@ export default defineConfig({
         test: {
           name: 'quick',
           include: ['test/**/*.test.ts'],
-          exclude: ['test/e2e/**', 'test/trino-backed/**'],
+          exclude: [...onSharedCluster, ...onOwnClusters],
           testTimeout: 30_000,
+          sequence: { groupOrder: 1 },
+        },
+      },
+      {
+        test: {
+          name: 'cluster',
+          include: onSharedCluster,
+          globalSetup: ['test/support/setup/command.ts', 'test/support/setup/shared-cluster.ts'],
+          fileParallelism: false,
+          testTimeout: 180_000,
+          hookTimeout: 180_000,
+          sequence: { groupOrder: 2 },
+        },
+      },
+      {
+        test: {
+          name: 'lifecycle',
+          include: onOwnClusters,
+          globalSetup: ['test/support/setup/command.ts'],
+          setupFiles: ['test/support/setup/stop-shared-cluster.ts'],
+          fileParallelism: false,
+          testTimeout: 300_000,
+          // A hook may have to download Trino.
+          hookTimeout: 900_000,
+          sequence: { groupOrder: 3 },
         },
       },
     ],

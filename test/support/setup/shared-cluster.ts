@@ -1,0 +1,15 @@
+import { newProject } from '../project-folder.ts';
+import { SHARED_SETTINGS } from '../shared-cluster.ts';
+
+export default async function setup() {
+  const project = newProject({ 'ldk.yaml': SHARED_SETTINGS });
+  process.env.LDK_TEST_SHARED_ROOT = project.root;
+  const stop = async () => {
+    project.write({ 'ldk.yaml': SHARED_SETTINGS });
+    await project.ldk('down');
+  };
+  const { exitCode, stderr } = await project.ldk('up', '--no-models');
+  if (exitCode === 0) return stop;
+  await stop();
+  throw new Error(`The shared cluster did not start.\n${stderr}`);
+}

@@ -1,0 +1,57 @@
+import { randomUUID } from 'node:crypto';
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { localCluster } from '../../src/cluster/connect.ts';
+import { GENERATED_DIR, ID_FILE, recordDir } from '../../src/cluster/record.ts';
+import { type Files, projectAt } from './project-folder.ts';
+
+// One native cluster serves every test of the `cluster` project. Its tables outlive a test, so each test
+// uses schemas of its own.
+
+export const SHARED_SETTINGS = `runtime: native
+trino:
+  workers: 2
+catalogs:
+  lakehouse: { type: iceberg }
+  sources: { type: iceberg }
+  abfsslhdepot: { type: iceberg }
+  tpch: { type: tpch }
+  memory: { properties: { connector.name: memory }, writable: true }
+`;
+
+/** A new session on the shared cluster. */
+export function sharedTrino() {
+  return sharedCluster().trino;
+}
+
+/** The same with the cluster's id, address and user. */
+export function sharedCluster() {
+  const projectId = readFileSync(join(sharedRoot(), GENERATED_DIR, ID_FILE), 'utf8').trim();
+  const { launch } = JSON.parse(readFileSync(join(recordDir(projectId), 'cluster.json'), 'utf8'));
+  return localCluster(projectId, launch.port, { signal: new AbortController().signal });
+}
+
+/** Empties the shared project of its files and state, then writes a default config.yaml and these files. */
+export function useProject(files: Files = {}) {
+  const project = projectAt(sharedRoot());
+  for (const name of readdirSync(project.root)) if (name !== GENERATED_DIR) project.remove(name);
+  project.write({ 'ldk.yaml': SHARED_SETTINGS, 'config.yaml': defaultConfig(), ...files });
+  return project;
+}
+
+/** Ends with a line break, so a test can append top-level keys. Each call names a new state file. */
+export function defaultConfig() {
+  return `gateways:
+  default:
+    connection: { type: trino, catalog: lakehouse }
+    state_connection: { type: duckdb, database: .state/state_${randomUUID().slice(0, 8)}.db }
+model_defaults:
+  dialect: trino
+`;
+}
+
+function sharedRoot() {
+  const root = process.env.LDK_TEST_SHARED_ROOT;
+  if (!root) throw new Error('Only tests under test/trino-backed and test/e2e have the shared cluster.');
+  return root;
+}
