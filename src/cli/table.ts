@@ -1,0 +1,60 @@
+import { stringify } from 'lossless-json';
+import stringWidth from 'string-width';
+import type { Column } from '../sql/names.ts';
+import type { Row, Value } from '../trino/trino.ts';
+import { paint } from './colour.ts';
+import { printable } from './printable.ts';
+
+/** A longer cell is shown whole, but does not stretch the other rows. */
+const MAX_COLUMN_WIDTH = 80;
+const NUMERIC = /^(?:tinyint|smallint|integer|bigint|real|double|decimal)\b/;
+
+export interface TableLayout {
+  readonly heading: string;
+  /** Each line ends with a line feed. */
+  lines(rows: readonly Row[]): string;
+}
+
+/** Sizes the columns to fit `sample`. */
+export function layOutTable(columns: readonly Column[], sample: readonly Row[]): TableLayout {
+  const names = columns.map(({ name }) => name);
+  const widths = names.map((name, index) =>
+    [name, ...sample.map((row) => row[index] ?? null)]
+      .flatMap(cellLines)
+      .reduce((widest, line) => Math.max(widest, Math.min(stringWidth(line), MAX_COLUMN_WIDTH)), 1),
+  );
+  const rightAligned = columns.map(({ type }) => NUMERIC.test(type));
+  const pad = (text: string, index: number, value: Value | undefined): string => {
+    const gap = ' '.repeat(Math.max(0, (widths[index] ?? 0) - stringWidth(text)));
+    const shown = value === null ? paint('dim', text) : text;
+    return rightAligned[index] ? gap + shown : shown + gap;
+  };
+  const draw = (row: Row): string[] => {
+    const cells = row.map(cellLines);
+    const height = Math.max(...cells.map(({ length }) => length));
+    return Array.from({ length: height }, (_, line) =>
+      cells
+        .map((cell, index) => pad(cell[line] ?? '', index, row[index]))
+        .join(' │ ')
+        .trimEnd(),
+    );
+  };
+  const rule = widths.map((width) => '─'.repeat(width)).join('─┼─');
+  return {
+    heading: `${paint('bold', draw(names).join('\n'))}\n${rule}\n`,
+    lines: (rows) =>
+      rows
+        .flatMap(draw)
+        .map((line) => `${line}\n`)
+        .join(''),
+  };
+}
+
+function cellLines(value: Value): string[] {
+  return printable(value === null ? 'NULL' : valueText(value)).split('\n');
+}
+
+/** Arrays, maps and rows are shown as JSON. */
+export function valueText(value: NonNullable<Value>): string {
+  return typeof value === 'object' ? (stringify(value) ?? '') : String(value);
+}

@@ -1,0 +1,84 @@
+import { UserError } from '../../errors.ts';
+import type { CsvSettings } from '../../project/model.ts';
+
+/** How one CSV file is written. */
+export interface Dialect {
+  readonly delimiter: string;
+  readonly quote: string;
+  /** Empty when nothing escapes a quote. */
+  readonly escape: string;
+  readonly skipInitialSpace: boolean;
+  readonly headerLine: number;
+  /** The number of cells in the header. */
+  readonly width: number;
+}
+
+const DELIMITERS = [',', ';', '\t', '|'];
+const EXCEL_HINT = /^"?sep=(.)"?$/i;
+
+/**
+ * Settings win, and the rest is read from the file's first lines. DuckDB's own detection is not used,
+ * because it skips rows that do not fit its guess.
+ */
+export function findDialect(path: string, head: readonly string[], settings: CsvSettings): Dialect {
+  const quote = settings.quoteChar ?? '"';
+  const escapeChar = settings.escapeChar ?? (settings.doubleQuote === false ? '' : quote);
+  const hint = EXCEL_HINT.exec(head[0] ?? '')?.[1];
+  const start = head.findIndex((line, index) => /[^\s,;|"]/.test(line) && !(hint && index === 0));
+  if (start === -1) {
+    throw new UserError(`${path} is empty.`, {
+      place: { file: path },
+      fix: 'Give it a first line that names the columns.',
+    });
+  }
+  const rows = withoutQuotedText(head.slice(start).join('\n'), quote)
+    .split('\n')
+    .filter((row) => row.trim());
+  const delimiter = settings.delimiter ?? hint ?? guessDelimiter(rows, /\.tsv$/i.test(path) ? '\t' : ',');
+  refuseMarks(path, { delimiter, quotechar: quote, escapechar: settings.escapeChar });
+  const [, ...laterNames] = (rows[0] ?? '').split(delimiter);
+  const spaced = laterNames.length > 0 && laterNames.every((name) => name.startsWith(' '));
+  return {
+    delimiter,
+    quote,
+    escape: escapeChar,
+    skipInitialSpace: settings.skipInitialSpace ?? spaced,
+    headerLine: start + 1,
+    width: laterNames.length + 1,
+  };
+}
+
+function withoutQuotedText(text: string, quote: string): string {
+  const mark = literal(quote);
+  return text.replace(new RegExp(`(?<![\\p{L}\\p{N}])${mark}[^${mark}]*${mark}`, 'gu'), 'q');
+}
+
+/** `text` as a regular expression, with the `u` flag, that matches only itself. */
+export function literal(text: string): string {
+  return [...text].map((character) => `\\u{${character.codePointAt(0)?.toString(16)}}`).join('');
+}
+
+function guessDelimiter([header = '', ...rows]: readonly string[], usual: string): string {
+  const agreeing = (delimiter: string, model: string): number =>
+    rows.filter((row) => row.split(delimiter).length === model.split(delimiter).length).length;
+  const [best] = [usual, ...DELIMITERS]
+    .filter((delimiter) => header.includes(delimiter))
+    .sort((a, b) => agreeing(b, header) - agreeing(a, header));
+  if (best) return best;
+  // Under a title, the table's own delimiter makes the file fail, where `usual` would load whole lines.
+  const last = rows.at(-1) ?? '';
+  const dividesMost = (delimiter: string): boolean =>
+    last.includes(delimiter) && agreeing(delimiter, last) > Math.max(1, rows.length / 2);
+  return DELIMITERS.find(dividesMost) ?? usual;
+}
+
+function refuseMarks(path: string, marks: Readonly<Record<string, string | undefined>>): void {
+  for (const [setting, mark] of Object.entries(marks)) {
+    const clashes = setting !== 'delimiter' && mark === marks.delimiter;
+    if (mark === undefined || (Buffer.byteLength(mark) === 1 && !/[\r\n]/.test(mark) && !clashes)) continue;
+    throw new UserError(`The ${setting} ${JSON.stringify(mark)} cannot be used.`, {
+      place: { file: path },
+      fix: 'In csv_settings, give delimiter, quotechar and escapechar one ASCII character each, all different.',
+    });
+  }
+}

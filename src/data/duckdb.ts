@@ -1,0 +1,41 @@
+import type { DuckDBConnection } from '@duckdb/node-api';
+
+type TextRow = (string | null)[];
+
+/** A private in-memory DuckDB for reading one file. */
+export interface DuckDb {
+  readonly connection: DuckDBConnection;
+  /** Streams a query whose columns are all VARCHAR. A failure midway only ends it early: count the rows. */
+  chunks(query: string): AsyncIterable<TextRow[]>;
+  close(): void;
+}
+
+export async function openDuckDb(signal?: AbortSignal): Promise<DuckDb> {
+  const { DuckDBInstance } = await import('@duckdb/node-api');
+  const instance = await DuckDBInstance.create(':memory:', {
+    // More threads would read ahead of a slower consumer, and hold what they read.
+    threads: '1',
+    autoinstall_known_extensions: 'false',
+    temp_directory: '',
+  });
+  const connection = await instance.connect();
+  await connection.run("SET TimeZone = 'UTC'; SET Calendar = 'gregorian'");
+  return {
+    connection,
+    async *chunks(query) {
+      for await (const chunk of await connection.stream(query)) {
+        signal?.throwIfAborted();
+        yield chunk.getRows() as TextRow[];
+      }
+    },
+    close() {
+      connection.closeSync();
+      instance.closeSync();
+    },
+  };
+}
+
+/** DuckDB reads every path as a pattern. */
+export function escapeGlob(path: string): string {
+  return path.replace(/[*?[]/g, '[$&]');
+}

@@ -1,0 +1,53 @@
+import { UserError } from '../errors.ts';
+import { type Sql, sql } from '../sql/fragment.ts';
+import type { Column } from '../sql/names.ts';
+import { quoteIdentifier } from '../sql/quote.ts';
+import { castToStored, icebergType } from '../sql/types.ts';
+import { describeQuery } from '../trino/describe.ts';
+import type { Trino } from '../trino/trino.ts';
+import { didYouMean } from '../words.ts';
+import { type DataFile, inspectDataFile } from './data-file.ts';
+import type { PlannedFixture } from './fixture-plan.ts';
+
+/** A fixture stands in for a real table, whose dates would be dates. */
+export function inspectFixture(
+  root: string,
+  { path, declared }: PlannedFixture,
+  signal: AbortSignal | undefined,
+): Promise<DataFile> {
+  return inspectDataFile({ root, path, columns: declared, inferDates: true, signal });
+}
+
+/** A `.sql` fixture's query, giving the declared columns or else its own, in types that Iceberg stores. */
+export async function storableQuery(trino: Trino, fixture: PlannedFixture, query: Sql): Promise<Sql> {
+  const described = await describeQuery(trino, query);
+  const columns = described.map(({ name, type }) => ({ name: name.toLowerCase(), type }));
+  const projections = (fixture.declared ?? columns).map((wanted) => {
+    const { name, type } = findColumn(fixture, columns, wanted.name.toLowerCase());
+    const column = quoteIdentifier(name);
+    const stored = icebergType(wanted.type, { file: fixture.path });
+    const value = type === 'json' || !fixture.declared ? castToStored(column, type) : column;
+    return `CAST(${value} AS ${stored}) AS ${column}`;
+  });
+  return sql`SELECT ${projections.join(', ')} FROM (\n${query}\n)`;
+}
+
+function findColumn({ path }: PlannedFixture, columns: readonly Column[], name: string): Column {
+  const [column, twin] = columns.filter((candidate) => candidate.name === name);
+  if (column && name && !twin) return column;
+  const place = { file: path };
+  if (column) {
+    throw new UserError(name ? `Two columns are named "${name}".` : 'A column of this query has no name.', {
+      place,
+      fix: 'Give each column a name of its own, with AS.',
+    });
+  }
+  const hint = didYouMean(
+    name,
+    columns.map((known) => known.name),
+  );
+  throw new UserError(`${path} has no column "${name}", which is declared for it.`, {
+    place,
+    fix: `${hint}Add the column, or remove its declaration.`,
+  });
+}

@@ -1,0 +1,135 @@
+import { existsSync } from 'node:fs';
+import { mkdir, readFile, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { UserError } from '../errors.ts';
+import type { Step } from '../progress.ts';
+import type { Fixture } from '../project/fixtures.ts';
+import { quoteSchema } from '../sql/names.ts';
+import { QueryError } from '../trino/query-error.ts';
+import type { Trino } from '../trino/trino.ts';
+import { count } from '../words.ts';
+import { type DeclaredColumns, type PlannedFixture, planFixtures } from './fixture-plan.ts';
+import { inspectFixture, storableQuery } from './fixture-rows.ts';
+import { fixtureComment, STAGING, tablesBeside } from './fixture-tables.ts';
+import { dropTable, replaceFromFile, replaceTable } from './replace-table.ts';
+
+export interface FixtureOptions {
+  readonly columnsOf?: DeclaredColumns | undefined;
+  readonly signal?: AbortSignal | undefined;
+}
+
+export interface FixtureLoad extends FixtureOptions {
+  readonly trino: Trino;
+  readonly root: string;
+  readonly projectId: string;
+  readonly fixtures: readonly Fixture[];
+  /** The local Iceberg catalogs. A fixture is never written to any other. */
+  readonly hostedCatalogs: readonly string[];
+  readonly step: Step;
+}
+
+export interface LoadedFixtures {
+  /** Keys of the tables that this call replaced. */
+  readonly loaded: string[];
+  /** What each fixture's table now holds, by key. A model built from another version is out of date. */
+  readonly versions: Readonly<Record<string, string>>;
+  readonly warnings: string[];
+}
+
+/** The versions that last passed `checkFixtures`, one a line. Losing it only costs time. */
+const CHECKED_FILE = '.state/checked-fixtures';
+
+/** Finds the faults that need no Trino. A file that passed before is not parsed again. */
+export async function checkFixtures(
+  root: string,
+  fixtures: readonly Fixture[],
+  {
+    columnsOf,
+    signal,
+    hostedCatalogs,
+  }: FixtureOptions & { readonly hostedCatalogs?: readonly string[] } = {},
+): Promise<void> {
+  if (hostedCatalogs) refuseUnhosted(fixtures, hostedCatalogs);
+  const files = planFixtures(root, fixtures, columnsOf).filter(({ query }) => !query);
+  const record = join(root, CHECKED_FILE);
+  const passed = new Set(existsSync(record) ? (await readFile(record, 'utf8')).split('\n') : []);
+  const unchecked = files.filter(({ version }) => !passed.has(version));
+  if (unchecked.length === 0) return;
+  for (const fixture of unchecked) await inspectFixture(root, fixture, signal);
+  await mkdir(dirname(record), { recursive: true });
+  await writeFile(record, files.map(({ version }) => `${version}\n`).join(''));
+}
+
+/** Replaces each changed fixture's table in one commit. When none changed, it runs one query. */
+export async function loadFixtures(load: FixtureLoad): Promise<LoadedFixtures> {
+  const { trino, root, projectId, fixtures, step } = load;
+  refuseUnhosted(fixtures, load.hostedCatalogs);
+  const planned = planFixtures(root, fixtures, load.columnsOf);
+  const existing = await tablesBeside(
+    trino,
+    projectId,
+    fixtures.map(({ name }) => name),
+  );
+  const foreign = planned.find(({ key }) => existing.has(key) && existing.get(key)?.version === undefined);
+  if (foreign) throw notOurs(foreign);
+  for (const { name, version } of existing.values()) if (version === STAGING) await dropTable(trino, name);
+  const changed = planned.filter(({ key, version }) => existing.get(key)?.version !== version);
+  for (const schema of new Set(changed.map(({ name }) => quoteSchema(name)))) {
+    await trino.query(`CREATE SCHEMA IF NOT EXISTS ${schema}`);
+  }
+  const warnings: string[] = [];
+  for (const fixture of changed) {
+    step.update(fixture.key);
+    warnings.push(
+      ...(await loadFixture(load, fixture).catch((error) => Promise.reject(placed(error, fixture)))),
+    );
+  }
+  step.update(`${changed.length} loaded, ${planned.length - changed.length} unchanged`);
+  const versions = Object.fromEntries(planned.map(({ key, version }) => [key, version]));
+  return { loaded: changed.map(({ key }) => key), versions, warnings };
+}
+
+async function loadFixture(load: FixtureLoad, fixture: PlannedFixture): Promise<readonly string[]> {
+  const { projectId, step } = load;
+  const trino = load.trino.withSession({ catalog: fixture.name.catalog });
+  const comment = fixtureComment(projectId, fixture.version);
+  if (fixture.query) {
+    await replaceTable(trino, fixture.name, comment, await storableQuery(trino, fixture, fixture.query));
+    return [];
+  }
+  const file = await inspectFixture(load.root, fixture, load.signal);
+  await replaceFromFile(trino, file, {
+    table: fixture.name,
+    comment,
+    stagingComment: fixtureComment(projectId, STAGING),
+    onRows: (rows) =>
+      step.update(`${fixture.key}, ${rows.toLocaleString('en-US')} of ${count(file.rowCount, 'row')}`),
+  });
+  return file.warnings;
+}
+
+/** Trino gives no position for a statement that fails while it runs. */
+function placed(error: unknown, { path }: Fixture): unknown {
+  if (!(error instanceof QueryError) || error.place) return error;
+  const { errorName, queryId, fix } = error;
+  return new QueryError(error.message, { errorName, queryId, fix, place: { file: path } });
+}
+
+function refuseUnhosted(fixtures: readonly Fixture[], hostedCatalogs: readonly string[]): void {
+  const stray = fixtures.find(({ name }) => !hostedCatalogs.includes(name.catalog));
+  if (!stray) return;
+  throw new UserError(
+    `${stray.name.catalog} is not one of ldk's local Iceberg catalogs, so it takes no fixtures.`,
+    {
+      place: { file: stray.path },
+      fix: `Remove the fixture, or remove ${stray.name.catalog} from ldk.yaml so that a local catalog stands in for it.`,
+    },
+  );
+}
+
+function notOurs({ key, path }: Fixture): UserError {
+  return new UserError(`${key} exists, and ldk did not load it, so the fixture will not replace it.`, {
+    place: { file: path },
+    fix: 'Drop or rename that table or view with `ldk sql`, or remove the fixture.',
+  });
+}

@@ -1,0 +1,93 @@
+import type { DuckDBResultReader, DuckDBType } from '@duckdb/node-api';
+import { UserError } from '../errors.ts';
+import { quoteIdentifier, quoteString } from '../sql/quote.ts';
+import { type DuckDb, escapeGlob } from './duckdb.ts';
+import { MAX_COLUMNS, type Source, type SourceRow, tooManyColumns } from './source.ts';
+
+/** DuckDB's name for a type, and the Trino type that holds all its values. Others have one name in both. */
+const TRINO_TYPES: Readonly<Record<string, string>> = {
+  UTINYINT: 'integer',
+  USMALLINT: 'integer',
+  UINTEGER: 'bigint',
+  UBIGINT: 'decimal(20,0)',
+  FLOAT: 'real',
+  BLOB: 'varbinary',
+  TIME: 'time(6)',
+  TIME_NS: 'time(6)',
+  TIMESTAMP: 'timestamp(6)',
+  TIMESTAMP_S: 'timestamp(6)',
+  TIMESTAMP_MS: 'timestamp(6)',
+  TIMESTAMP_NS: 'timestamp(6)',
+  'TIMESTAMP WITH TIME ZONE': 'timestamp(6) with time zone',
+  '"NULL"': 'varchar',
+};
+
+export async function openParquet(
+  duckDb: DuckDb,
+  { absolutePath, path }: { readonly absolutePath: string; readonly path: string },
+): Promise<Source> {
+  const table = `read_parquet(${quoteString(escapeGlob(absolutePath))}, hive_partitioning = false)`;
+  const run = (query: string): Promise<DuckDBResultReader> =>
+    duckDb.connection.runAndReadAll(query).catch((error: unknown) => Promise.reject(damaged(path, error)));
+  const layout = await run(`FROM ${table} LIMIT 0`);
+  const rowCount = Number((await run(`SELECT count(*) FROM ${table}`)).value(0, 0));
+  const header = { file: path };
+  if (layout.columnCount > MAX_COLUMNS) throw tooManyColumns(header);
+  const columns = layout.columnNames().map((name, index) => ({ name, type: layout.columnType(index) }));
+  const query = `SELECT ${columns.map(({ name, type }) => asText(quoteIdentifier(name), type)).join(', ')} FROM ${table}`;
+  return {
+    header,
+    columns: columns.map(({ name, type }) => ({ name, type: trinoType(type) })),
+    async *chunks(): AsyncGenerator<SourceRow[]> {
+      let read = 0;
+      try {
+        for await (const chunk of duckDb.chunks(query)) {
+          read += chunk.length;
+          yield chunk.map((cells) => ({ cells }));
+        }
+        if (read !== rowCount) throw new Error(`Only ${read} of its ${rowCount} rows are readable.`);
+      } catch (error) {
+        throw (error as Error).name === 'AbortError' ? error : damaged(path, error);
+      }
+    },
+  };
+}
+
+function trinoType(type: DuckDBType): string {
+  if ('entryNames' in type) {
+    const fields = type.entryTypes.map(
+      (field, index) => `${quoteIdentifier(type.entryNames[index]?.toLowerCase() ?? '')} ${trinoType(field)}`,
+    );
+    return `row(${fields.join(', ')})`;
+  }
+  if ('keyType' in type) return `map(${trinoType(type.keyType)}, ${trinoType(type.valueType)})`;
+  if ('valueType' in type) return `array(${trinoType(type.valueType)})`;
+  return TRINO_TYPES[String(type)] ?? String(type).toLowerCase();
+}
+
+/** Nested values become JSON with text at every leaf, since JSON numbers would round decimals. */
+function asText(column: string, type: DuckDBType): string {
+  if (String(type) === 'BLOB') return `hex(${column})`;
+  const leaves = withTextLeaves(type);
+  return leaves === 'VARCHAR' ? `${column}::VARCHAR` : `to_json(${column}::${leaves})::VARCHAR`;
+}
+
+function withTextLeaves(type: DuckDBType): string {
+  if ('entryNames' in type) {
+    const fields = type.entryTypes.map(
+      (field, index) => `${quoteIdentifier(type.entryNames[index] ?? '')} ${withTextLeaves(field)}`,
+    );
+    return `STRUCT(${fields.join(', ')})`;
+  }
+  if ('keyType' in type) return `MAP(VARCHAR, ${withTextLeaves(type.valueType)})`;
+  return 'valueType' in type ? `${withTextLeaves(type.valueType)}[]` : 'VARCHAR';
+}
+
+function damaged(path: string, cause: unknown): UserError {
+  return new UserError(`${path} cannot be read as Parquet.`, {
+    place: { file: path },
+    details: (cause as Error).message.split('\n', 1),
+    fix: 'Export it again. If it is kept in Git LFS, run `git lfs pull`.',
+    cause,
+  });
+}

@@ -1,0 +1,74 @@
+import { createHash } from 'node:crypto';
+import { createReadStream } from 'node:fs';
+import { join } from 'node:path';
+import { UserError } from '../errors.ts';
+import { type TableName, tableKey } from '../sql/names.ts';
+import { listFiles } from './files.ts';
+import { fileSize } from './text-file.ts';
+
+/** A file that stands in for a source table on the local cluster. */
+export interface Fixture {
+  /** `tableKey(name)`. */
+  readonly key: string;
+  readonly name: TableName;
+  /** Relative to the project. */
+  readonly path: string;
+  readonly format: 'sql' | 'csv' | 'tsv' | 'parquet';
+  /** Of the file's bytes. */
+  readonly digest: string;
+}
+
+const LAYOUT = /^fixtures\/([^/]+)\/([^/]+)\/([^/]+)\.(sql|csv|tsv|parquet)$/;
+const NAME = /^[a-z0-9_][a-z0-9_-]*$/;
+
+/** What editors, office programs and file managers leave behind, and notes for people. */
+const NOT_DATA =
+  /\/__MACOSX\/|\/(?:~\$[^/]*|#[^/]*#|thumbs\.db|desktop\.ini|icon\r|readme(?:\.txt)?)$|(?:~|\.(?:md|bak|orig|tmp|sw[op])|:zone\.identifier)$/i;
+
+/** The files under `fixtures/`, sorted by path. */
+export async function findFixtures(root: string): Promise<Fixture[]> {
+  const paths = listFiles({ root, ignorePatterns: [] }, 'fixtures', ['']).filter(
+    (path) => !NOT_DATA.test(path),
+  );
+  const fixtures = new Map<string, Fixture>();
+  for (const path of paths) {
+    const { name, format } = readPath(path);
+    const key = tableKey(name);
+    const twin = fixtures.get(key);
+    if (twin) {
+      throw new UserError(`${twin.path} and ${path} both stand in for ${key}.`, {
+        place: { file: path },
+        fix: 'Keep one of them.',
+      });
+    }
+    fixtures.set(key, { key, name, path, format, digest: await fileDigest(root, path) });
+  }
+  return [...fixtures.values()];
+}
+
+function readPath(path: string): Pick<Fixture, 'name' | 'format'> {
+  const [, catalog, schema, table, format] = LAYOUT.exec(path.toLowerCase()) ?? [];
+  if (!catalog || !schema || !table) {
+    throw new UserError(`${path} is not a fixture.`, {
+      place: { file: path },
+      fix: 'Name it fixtures/<catalog>/<schema>/<table>.csv, .tsv, .parquet or .sql, or move it out of fixtures/.',
+    });
+  }
+  const unusable = [catalog, schema, table].find((part) => !NAME.test(part));
+  if (unusable) {
+    throw new UserError(`"${unusable}" cannot be part of a fixture's name.`, {
+      place: { file: path },
+      fix: 'Use only the letters a to z, digits, _ and -. If the file is a stray copy, remove it.',
+    });
+  }
+  return { name: { catalog, schema, table }, format: format as Fixture['format'] };
+}
+
+async function fileDigest(root: string, path: string): Promise<string> {
+  // Refuses a broken link by name.
+  fileSize(root, path, { file: path });
+  const hash = createHash('sha256');
+  for await (const bytes of createReadStream(join(root, path), { highWaterMark: 2 ** 20 }))
+    hash.update(bytes);
+  return hash.digest('hex').slice(0, 32);
+}

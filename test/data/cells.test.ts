@@ -1,0 +1,136 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { cellConverter } from '../../src/data/cells/converter.ts';
+import { TypeInference } from '../../src/data/cells/inference.ts';
+import { shapeOf } from '../../src/data/cells/shape.ts';
+import { read } from './files.ts';
+
+function convert(type, text) {
+  try {
+    return cellConverter(shapeOf(type))(text);
+  } catch (error) {
+    return { problem: error.problem };
+  }
+}
+
+function infer(cells, dates = false) {
+  const inference = new TypeInference({ dates });
+  for (const cell of cells) inference.add(cell, 1);
+  return inference.type;
+}
+
+test.each([
+  ['bigint', '-9223372036854775808', '-9223372036854775808'],
+  ['integer', ' +12.0 ', '12'],
+  ['integer', '1.2e3', '1200'],
+  ['integer', '', null],
+  ['decimal(4,2)', '-.500', '-0.5'],
+  ['decimal(2,2)', '5e-2', '0.05'],
+  ['double', '0.10000000000000001', '0.10000000000000001'],
+  ['double', '-inf', '-Infinity'],
+  ['real', '2097152.2', '2097152.2'],
+  ['boolean', 'Yes', 'true'],
+  ['varchar(2)', '😀😀', '😀😀'],
+  ['date', '2024/2/29', '2024-02-29'],
+  ['date', '31 Jan 2026', '2026-01-31'],
+  ['date', 'March 1, 2026', '2026-03-01'],
+  ['date', '2026-01-31 00:00:00', '2026-01-31'],
+  ['time(6)', '9:05', '09:05:00'],
+  ['timestamp(3)', '2026-01-31T23:59:59.120000Z', '2026-01-31 23:59:59.12'],
+  ['timestamp(6) with time zone', '2026-01-31T10:00-0530', '2026-01-31 10:00:00 -05:30'],
+  ['timestamp(6) with time zone', '2026-01-31 10:00 Europe/Paris', '2026-01-31 10:00:00 Europe/Paris'],
+  ['array(bigint)', '[9007199254740993, null]', ['9007199254740993', null]],
+  ['row(a date, b map(varchar, boolean))', '{"B": {"k": true}}', [null, { k: 'true' }]],
+])('%s takes %j', (type, text, sent) => {
+  expect(convert(type, text)).toEqual(sent);
+});
+
+test.each([
+  [/cannot hold/, 'bigint', ['9223372036854775808', '1.5', '1e999999999']],
+  [/cannot hold/, 'tinyint', ['128']],
+  [/cannot hold/, 'decimal(4,2)', ['1.005', '100']],
+  [/cannot hold/, 'double', ['9007199254740993', '1e999', '1e-999', '3.14159265358979323846']],
+  [/cannot hold/, 'real', ['16777217', '1234567.89']],
+  [/cannot hold/, 'varchar(2)', ['abc']],
+  [/cannot hold/, 'date', ['2026-01-31 10:00']],
+  [/cannot hold/, 'timestamp(3)', ['2026-01-31 23:59:59.9999']],
+  [/microseconds/, 'timestamp(6)', ['2026-01-31 23:59:59.9999999']],
+  [/time zone/, 'timestamp(6)', ['2026-01-31 10:00:00+01:00']],
+  [/plain number/, 'double', ['1,234.5', '12,5', '$5', '5 kg', '１２', '.', '0x10', 'n/a']],
+  [/valid date/, 'date', ['01/02/2026', '2026-02-30', '2026-13-01', '45000', '0000-01-01', '1 Foo 2026']],
+  [
+    /valid date/,
+    'timestamp(6) with time zone',
+    ['2026-01-31 24:00', '2026-01-31 10:00 CST', '2026-01-31 10:00+15'],
+  ],
+  [/boolean/, 'boolean', ['maybe']],
+  [/UUID/, 'uuid', ['1']],
+  [/JSON|form of/, 'array(integer)', ['1;2', '{}', '[[1]]']],
+  [/key/, 'row(a integer)', ['{"b": 1}']],
+])('%s: %s refuses %j', (problem, type, texts) => {
+  for (const text of texts) expect(convert(type, text)?.problem, text).toMatch(problem);
+});
+
+test.each([
+  [['1', null, '-9223372036854775808'], 'bigint'],
+  [['9223372036854775808'], 'decimal(38,0)'],
+  [['100000000000000000000'], 'decimal(38,0)'],
+  [['1'.repeat(39)], 'varchar'],
+  [['007', '1'], 'varchar'],
+  [['+4915112345678'], 'varchar'],
+  [['12E3'], 'varchar'],
+  [['1.5', '2', '3.0', '0.30000000000000004'], 'double'],
+  [['1.5e-7', '2'], 'double'],
+  [['1.10', '2.5'], 'decimal(18,2)'],
+  [['0.12345678901234567890123'], 'decimal(38,23)'],
+  [['9007199254740993', '0.5'], 'decimal(18,1)'],
+  [['TRUE', 'false'], 'boolean'],
+  [['yes', 'no'], 'varchar'],
+  [['2026-01-31'], 'varchar'],
+  [[null], 'varchar'],
+])('%j is inferred as %s', (cells, type) => {
+  expect(infer(cells)).toBe(type);
+});
+
+test.each([
+  [['2026-01-31'], 'date'],
+  [['2026-01-31', '2026-01-31T10:00:00.123456'], 'timestamp(6)'],
+  [['2026-01-31T10:00:00Z', '2026-01-31 10:00:00+02'], 'timestamp(6) with time zone'],
+  [['2026-01-31T10:00:00Z', '2026-01-31 10:00:00'], 'varchar'],
+  [['2026-01-31 10:00:00.1234567'], 'varchar'],
+  [['2026-02-30'], 'varchar'],
+])('in a fixture, %j is inferred as %s', (cells, type) => {
+  expect(infer(cells, true)).toBe(type);
+});
+
+test('a column that only one spelling keeps from being numbers or dates is remarked on', async () => {
+  const content =
+    'n;price;day;zip;note\n1;12,5;31/01/2026;01234;a\n2;1;01/02/2026;12345;1\nTotal;;;54321;b\n';
+  const { warnings } = await read(content, { inferDates: true });
+  expect(warnings.map((warning) => warning.split('. ')[0])).toEqual([
+    'x.csv:4: column n is loaded as text because of "Total"',
+    'x.csv:2: column price is loaded as text because of "12,5"',
+    'x.csv:2: column day is loaded as text because of "31/01/2026"',
+  ]);
+});
+
+test('an inferred type takes every cell that it was inferred from', () => {
+  const cell = fc.stringMatching(/^-?\d{0,24}(\.\d{1,24})?(e-\d\d?)?$/);
+  fc.assert(
+    fc.property(fc.array(cell, { maxLength: 3 }), (cells) => {
+      const type = infer(cells);
+      for (const text of cells.filter(Boolean)) expect(convert(type, text)).toBeTypeOf('string');
+    }),
+    { seed: 1, numRuns: 1000 },
+  );
+});
+
+test('every double passes, written short or with 17 digits', () => {
+  fc.assert(
+    fc.property(fc.double({ noNaN: true, noDefaultInfinity: true }), (value) => {
+      for (const text of [value.toExponential(), value.toPrecision(17)])
+        expect(convert('double', text)).toBe(text);
+    }),
+    { seed: 1, numRuns: 1000 },
+  );
+});

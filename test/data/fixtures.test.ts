@@ -1,0 +1,97 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { inspectDataFile } from '../../src/data/data-file.ts';
+import { planFixtures } from '../../src/data/fixture-plan.ts';
+import { checkFixtures } from '../../src/data/load-fixtures.ts';
+import { findFixtures } from '../../src/project/fixtures.ts';
+import { declare, failure, folderWith, write, writeParquet } from './files.ts';
+
+const check = async (root, options) => checkFixtures(root, await findFixtures(root), options);
+
+test('fixtures are named by their paths, and droppings are passed over', async () => {
+  const droppings = [
+    '.DS_Store',
+    'README.md',
+    'c/Thumbs.db',
+    'c/s/t.csv~',
+    'c/s/~$t.csv',
+    'c/s/#t.csv#',
+    'c/s/.t.csv.swp',
+  ];
+  const paths = [...droppings, 'Shop/S/Order.CSV', 'c/s/t.sql'];
+  const found = await findFixtures(
+    folderWith(Object.fromEntries(paths.map((path) => [`fixtures/${path}`, 'x']))),
+  );
+  expect(found.map(({ key, format }) => [key, format])).toEqual([
+    ['shop.s.order', 'csv'],
+    ['c.s.t', 'sql'],
+  ]);
+  expect(await findFixtures(folderWith())).toEqual([]);
+});
+
+test.each([
+  [{ 'c/t.csv': 'a' }, /is not a fixture/],
+  [{ 'c/s/x/t.csv': 'a' }, /is not a fixture/],
+  [{ 'c/s/t.xlsx': 'a' }, /is not a fixture/],
+  [{ 'c/s/t (1).csv': 'a' }, /cannot be part of/],
+  [{ 'c/s/t.csv': 'a', 'c/s/T.sql': 'SELECT 1' }, /both stand in for c.s.t/],
+  [{ 'c/s/t.sql': 'SELECT 1; SELECT 2' }, /exactly one query/],
+  [{ 'c/s/t.sql': 'CREATE TABLE t AS SELECT 1' }, /exactly one query/],
+  [{ 'c/s/t.sql': '-- nothing' }, /exactly one query/],
+  [{ 'c/s/a.sql': 'TABLE s.b', 'c/s/b.sql': 'SELECT * FROM c.s.a' }, /c.s.a → c.s.b → c.s.a/],
+  [{ 'c/s/t.parquet': 'a,b\n' }, /cannot be read as Parquet/],
+  [{ 'erp/s/t.csv': 'a' }, /erp is not one of ldk's local/],
+])('%j is refused before Trino is needed', async (files, message) => {
+  const root = folderWith();
+  write(join(root, 'fixtures'), files);
+  const error = await failure(check(root, { hostedCatalogs: ['c'] }));
+  expect(error.message).toMatch(message);
+  expect(error.place.file).toMatch(/^fixtures\//);
+});
+
+test('a query loads after the fixtures it reads, and changes with them', async () => {
+  const root = folderWith({ 'fixtures/c/s/a.sql': 'SELECT * FROM s.z', 'fixtures/c/s/z.csv': 'n\n1\n' });
+  const plan = async () => planFixtures(root, await findFixtures(root), undefined);
+  const before = await plan();
+  write(root, { 'fixtures/c/s/z.csv': 'n\n2\n' });
+  expect(before.map(({ key }) => key)).toEqual(['c.s.z', 'c.s.a']);
+  expect((await plan())[1].version).not.toBe(before[1].version);
+});
+
+test('a file that passed is not read again, until its declared columns change', async () => {
+  const root = folderWith({ 'fixtures/c/s/t.csv': 'n\nx\n' });
+  const fixtures = await findFixtures(root);
+  await checkFixtures(root, fixtures);
+  const columnsOf = () => declare({ n: 'INT' });
+  expect((await failure(checkFixtures(root, fixtures, { columnsOf }))).place.line).toBe(2);
+  // Broken behind the digest's back, it would fail if it were read.
+  write(root, { 'fixtures/c/s/t.csv': '' });
+  await expect(checkFixtures(root, fixtures)).resolves.toBeUndefined();
+});
+
+test.each([
+  ['SELECT * FROM (VALUES (1.50), (1.55)) t(n)', { n: 'DECIMAL(3,1)' }, /In row 2, column n holds "1.55"/],
+  ["SELECT TIMESTAMP_NS '2026-01-01 00:00:00.123456789' AS n", {}, /finer than the microseconds/],
+  ["SELECT 'a'::BLOB AS n", { n: 'VARCHAR' }, /varbinary in the file/],
+  ["SELECT ['a'::BLOB] AS n", {}, /cannot load from a file/],
+  ['SELECT INTERVAL 1 DAY AS n', {}, /needs interval/],
+])('Parquet from %s is refused, not changed', async (query, types, message) => {
+  const root = folderWith();
+  await writeParquet(join(root, 'x.parquet'), query);
+  expect(
+    (await failure(inspectDataFile({ root, path: 'x.parquet', columns: declare(types) }))).message,
+  ).toMatch(message);
+});
+
+test('a Parquet file that is damaged past its first rows is refused, not cut short', async () => {
+  const root = folderWith();
+  await writeParquet(join(root, 'x.parquet'), 'SELECT range AS n FROM range(400000)');
+  const bytes = readFileSync(join(root, 'x.parquet'));
+  write(root, {
+    'x.parquet': bytes.fill(255, Math.floor(bytes.length * 0.6), Math.floor(bytes.length * 0.95)),
+  });
+  expect((await failure(inspectDataFile({ root, path: 'x.parquet' }))).message).toMatch(
+    /cannot be read as Parquet/,
+  );
+});
