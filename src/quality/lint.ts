@@ -1,0 +1,88 @@
+import { formatPlace, UserError } from '../errors.ts';
+import { SAMPLE_MOMENT } from '../project/loading.ts';
+import type { Model } from '../project/model.ts';
+import type { Project } from '../project/project.ts';
+import { macroContext } from '../project/scope.ts';
+import type { Tokens } from '../sql/lexer.ts';
+import { type Column, tableKey } from '../sql/names.ts';
+import { outputColumns } from '../sql/projections.ts';
+import { renderSql } from '../sql/render.ts';
+import { count } from '../words.ts';
+import { analyseQuery, type Fault, type Shape, UNKNOWN_SHAPE } from './linter/analyse-query.ts';
+import { type LintLevel, type LintLevels, lintLevels } from './linter/levels.ts';
+import { RULES } from './linter/rules.ts';
+import type { UnitTest } from './unit/read-tests.ts';
+
+export interface LintFinding extends Fault {
+  readonly rule: string;
+  readonly level: LintLevel;
+  readonly model: string;
+}
+
+/** The findings of the rules in config.yaml: none while the linter is disabled. Needs no cluster. */
+export function lintProject(project: Project, tests: readonly UnitTest[]): LintFinding[] {
+  const { linter } = project.config;
+  return linter.enabled ? lintWith(lintLevels(linter), project, tests) : [];
+}
+
+export function lintWith(levels: LintLevels, project: Project, tests: readonly UnitTest[]): LintFinding[] {
+  const { config, models, externalModels } = project;
+  const tested = new Set(tests.map(({ model }) => model.key));
+  const shapes = new Map<string, Shape>([
+    ...models.map(({ key, columns }) => [key, declaredShape(columns) ?? UNKNOWN_SHAPE] as const),
+    ...externalModels.map(({ key, columns }) => [key, declaredShape(columns) ?? UNKNOWN_SHAPE] as const),
+  ]);
+  const shapeOf = (parts: readonly string[]): Shape => {
+    const [table = '', schema = '', catalog = config.catalog] = parts.toReversed();
+    const key = tableKey({ catalog, schema, table });
+    return shapes.get(key) ?? { undeclared: [key] };
+  };
+  // Parents come first, so each model's columns are known by the time that its readers need them.
+  return models.flatMap((model) => {
+    const tokens = renderedQuery(model, project);
+    const analysis = analyseQuery(tokens, shapeOf);
+    shapes.set(model.key, declaredShape(model.columns) ?? storedShape(model, analysis.shape));
+    const undeclaredReads = model.reads.filter((key) => !shapes.has(key));
+    const facts = {
+      model,
+      analysis,
+      undeclaredReads,
+      outputs: outputColumns(tokens),
+      hasUnitTest: tested.has(model.key),
+    };
+    const ignored = model.ignoredRules.map((rule) => rule.toLowerCase());
+    return [...levels]
+      .filter(([rule]) => !ignored.includes(rule) && !ignored.includes('all'))
+      .flatMap(([rule, level]) =>
+        (RULES[rule]?.(facts) ?? []).map((fault) => ({ rule, level, model: model.key, ...fault })),
+      );
+  });
+}
+
+export function lintFailure(findings: readonly LintFinding[]): UserError | undefined {
+  const errors = findings.filter(({ level }) => level === 'error');
+  const [first] = errors;
+  if (!first) return undefined;
+  return new UserError(`The linter found ${count(errors.length, 'error')}.`, {
+    place: first.place,
+    details: errors.map(({ place, message, rule }) => `${formatPlace(place)}: ${message} (${rule})`),
+    fix: `${first.fix} To waive a rule for one model, list it in that model's ignored_rules.`,
+  });
+}
+
+function renderedQuery({ query, scope, name }: Model, { config }: Project): Tokens {
+  const moment = { ...SAMPLE_MOMENT, thisModel: name };
+  return query ? renderSql(query, macroContext(scope, config, moment)) : [];
+}
+
+function declaredShape(columns: readonly Column[] | undefined): Shape | undefined {
+  return columns?.length
+    ? { columns: columns.map(({ name }) => name.toLowerCase()), undeclared: [] }
+    : undefined;
+}
+
+/** An undeclared source is reported where it is read, not again in every model downstream. */
+function storedShape({ kind }: Model, { columns }: Shape): Shape {
+  const added = 'validFrom' in kind ? [kind.validFrom, kind.validTo] : [];
+  return { columns: columns && [...columns, ...added], undeclared: [] };
+}

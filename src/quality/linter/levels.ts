@@ -1,0 +1,41 @@
+import { UserError } from '../../errors.ts';
+import type { LinterConfig } from '../../project/config.ts';
+import { didYouMean } from '../../words.ts';
+import { RULES } from './rules.ts';
+
+export type LintLevel = 'error' | 'warning';
+
+/** The rules to run, each with its level. */
+export type LintLevels = ReadonlyMap<string, LintLevel>;
+
+/** Vulcan's rule about the platform's user name. It may be listed, and nothing local can answer it. */
+export const PLATFORM_RULE = 'nomissingdataosusername';
+
+/** The rules whose findings are faults in any project, whatever its taste. */
+export const BASIC_RULES: readonly string[] = ['ambiguousorinvalidcolumn', 'noambiguousprojections'];
+
+/** Whether or not the linter is enabled. A rule that is named wins over an `ALL` in another list. */
+export function lintLevels({ rules, warnRules, ignoredRules, place }: LinterConfig): LintLevels {
+  const known = [...Object.keys(RULES), PLATFORM_RULE, 'all'];
+  const listed = [rules, warnRules, ignoredRules].flatMap((list) => [...new Set(list)]);
+  for (const [index, name] of listed.entries()) {
+    if (!known.includes(name)) {
+      throw new UserError(`The linter has no rule ${name}.`, {
+        fix: `${didYouMean(name, known)}The rules are ${Object.keys(RULES).join(', ')}.`,
+        place,
+      });
+    }
+    if (listed.indexOf(name) < index) {
+      throw new UserError(`${name} is in more than one of rules, warn_rules and ignored_rules.`, {
+        fix: 'Keep it in one.',
+        place,
+      });
+    }
+  }
+  const levels = Object.keys(RULES).flatMap((name): [string, LintLevel][] => {
+    const listedAs = listed.includes(name) ? name : 'all';
+    if (rules.includes(listedAs)) return [[name, 'error']];
+    return warnRules.includes(listedAs) ? [[name, 'warning']] : [];
+  });
+  return new Map(levels);
+}

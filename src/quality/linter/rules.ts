@@ -1,0 +1,72 @@
+import type { Model } from '../../project/model.ts';
+import type { OutputColumn } from '../../sql/projections.ts';
+import type { Analysis, Fault } from './analyse-query.ts';
+
+/** What the rules can know about one model. */
+export interface ModelFacts {
+  readonly model: Model;
+  /** Empty for a seed. */
+  readonly outputs: readonly OutputColumn[];
+  readonly analysis: Analysis;
+  readonly hasUnitTest: boolean;
+  /** The tables that it reads which are neither models nor external models. */
+  readonly undeclaredReads: readonly string[];
+}
+
+export const RULES: Readonly<Record<string, (facts: ModelFacts) => readonly Fault[]>> = {
+  ambiguousorinvalidcolumn: ({ analysis }) => analysis.faults,
+
+  invalidselectstarexpansion({ outputs, analysis: { shape } }) {
+    const star = outputs.find((output) => output.star);
+    if (!star || shape.undeclared.length === 0) return [];
+    const message = `The * stands for the columns of ${shape.undeclared.join(' and ')}, which nothing declares.`;
+    return [
+      { message, place: star.place, fix: 'List the columns, or declare the table in external_models.yaml.' },
+    ];
+  },
+
+  noambiguousprojections({ outputs, analysis, model }) {
+    const unnamed = outputs
+      .filter(({ name, star }) => name === undefined && !star)
+      .map(({ place }) => ({ message: 'This column has no name.', place, fix: 'Give it one with AS.' }));
+    const names = analysis.shape.columns ?? outputs.map(({ name }) => name ?? '');
+    const repeated = [
+      ...new Set(names.filter((name, index) => name !== '' && names.indexOf(name) < index)),
+    ].map((name) => ({
+      message: `More than one column is called ${name}.`,
+      place: (outputs.findLast((output) => output.name === name) ?? outputs[0] ?? model).place,
+      fix: 'Remove one, or rename it with AS.',
+    }));
+    return [...unnamed, ...repeated];
+  },
+
+  noselectstar: ({ outputs }) =>
+    outputs
+      .filter(({ star }) => star)
+      .map(({ place }) => ({ message: 'The outer query selects *.', place, fix: 'List the columns.' })),
+
+  nomissingaudits({ model: { audits, kind, place } }) {
+    if (audits.length > 0 || kind.name === 'EMBEDDED') return [];
+    return [
+      {
+        message: 'The model has no audit.',
+        place,
+        fix: 'Add one, such as audits (not_null(columns := id)).',
+      },
+    ];
+  },
+
+  nomissingunittest({ model: { query, kind, place }, hasUnitTest }) {
+    if (hasUnitTest || !query || kind.name === 'EMBEDDED') return [];
+    return [
+      { message: 'The model has no unit test.', place, fix: 'Add one in a file tests/test_<name>.yaml.' },
+    ];
+  },
+
+  nomissingexternalmodels: ({ model: { place }, undeclaredReads }) =>
+    undeclaredReads.map((key) => ({
+      message: `The model reads ${key}, which is not declared.`,
+      place,
+      fix: 'Declare it, with its columns, in external_models.yaml.',
+    })),
+};

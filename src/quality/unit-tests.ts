@@ -1,0 +1,138 @@
+import { type Place, UserError } from '../errors.ts';
+import type { Project } from '../project/project.ts';
+import { cteNames, hasOuterOrderBy, selectCte } from '../sql/ctes.ts';
+import type { Sql } from '../sql/fragment.ts';
+import type { Tokens } from '../sql/lexer.ts';
+import type { Column } from '../sql/names.ts';
+import type { Trino } from '../trino/trino.ts';
+import { count, didYouMean } from '../words.ts';
+import { bindInputs, type ColumnsOf, type TestSql } from './unit/bind-inputs.ts';
+import { type DataRow, fromValue } from './unit/datum.ts';
+import { MAX_ROWS, tooManyRows } from './unit/read-rows.ts';
+import type { ExpectedOutput, UnitTest } from './unit/read-tests.ts';
+import { diffRows } from './unit/row-diff.ts';
+
+export { loadUnitTests, type UnitTest } from './unit/read-tests.ts';
+
+export interface UnitTestRun {
+  readonly trino: Trino;
+  readonly project: Project;
+  readonly tests: readonly UnitTest[];
+  /** The columns of a model or a source table, where they can be known. */
+  readonly columnsOf: ColumnsOf;
+}
+
+export interface UnitTestResult {
+  readonly name: string;
+  readonly model: string;
+  readonly place: Place;
+  /** Absent when the test passes. */
+  readonly failure?: TestFailure;
+}
+
+export interface TestFailure {
+  readonly message: string;
+  readonly place: Place;
+  /** The row diff, or what Trino said. */
+  readonly details: readonly string[];
+  readonly fix: string;
+}
+
+/** Only reads: each input is a list of values inside the query. */
+export async function runUnitTests(run: UnitTestRun): Promise<UnitTestResult[]> {
+  const results: UnitTestResult[] = [];
+  const queue = run.tests.entries();
+  const work = async (): Promise<void> => {
+    for (const [index, test] of queue) results[index] = await runUnitTest(run, test);
+  };
+  await Promise.all(Array.from({ length: Math.max(1, run.project.config.concurrentTasks) }, work));
+  return results;
+}
+
+export function unitTestFailure(results: readonly UnitTestResult[]): UserError | undefined {
+  const failed = results.flatMap(({ name, failure }) => (failure ? [{ name, ...failure }] : []));
+  const [first] = failed;
+  if (!first) return undefined;
+  return new UserError(`${failed.length} of ${count(results.length, 'unit test')} failed.`, {
+    place: first.place,
+    details: failed.flatMap(({ name, message, details }) => [
+      `${name}: ${message}`,
+      ...details.map((line) => `  ${line}`),
+    ]),
+    fix: `${first.fix} \`ldk test\` runs the tests alone.`,
+  });
+}
+
+async function runUnitTest(
+  { trino, project, columnsOf }: UnitTestRun,
+  test: UnitTest,
+): Promise<UnitTestResult> {
+  const result = { name: test.name, model: test.model.key, place: test.place };
+  try {
+    const testSql = await bindInputs(test, project, columnsOf);
+    const session = trino.withSession({ properties: test.model.sessionProperties });
+    for (const output of test.outputs) await checkOutput(session, testSql, output);
+    return result;
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    const { message, place = test.place, details, fix } = error;
+    return { ...result, failure: { message, place, details, fix } };
+  }
+}
+
+async function checkOutput(trino: Trino, testSql: TestSql, output: ExpectedOutput): Promise<void> {
+  const { place, cte, partial } = output;
+  const subject = cte === undefined ? 'The query' : `The CTE ${cte}`;
+  const query = queryFor(testSql.query, output);
+  const actual = await fetchRows(trino, testSql.bind(query), place);
+  const expected = output.query
+    ? (await fetchRows(trino, testSql.fromTemplate(output.query), place)).rows
+    : output.rows;
+  const named = new Set(expected.flatMap((row) => [...row.keys()]));
+  const given = actual.columns.map(({ name }) => name);
+  const absent = [...named].find((name) => !given.includes(name));
+  if (absent !== undefined) {
+    throw new UserError(`${subject} has no column ${absent}.`, {
+      fix: `${didYouMean(absent, given)}Its columns are ${given.join(', ')}.`,
+      place,
+    });
+  }
+  const columns = actual.columns.filter(({ name }) => !partial || named.size === 0 || named.has(name));
+  const mismatch = diffRows({ columns, expected, actual: actual.rows, ordered: hasOuterOrderBy(query) });
+  if (!mismatch) return;
+  const hint =
+    columns.length > named.size && named.size > 0
+      ? ' To compare only the columns that it names, add partial: true.'
+      : '';
+  throw new UserError(`${subject} gave ${mismatch.summary}.`, {
+    details: mismatch.lines,
+    fix: `Correct the model, or the rows that the test expects.${hint}`,
+    place,
+  });
+}
+
+function queryFor(query: Tokens, { cte, place }: ExpectedOutput): Tokens {
+  const selected = cte === undefined ? query : selectCte(query, cte);
+  if (selected) return selected;
+  throw new UserError(`The query has no CTE ${cte}.`, {
+    fix: `${didYouMean(cte ?? '', cteNames(query))}Name a CTE of the outer query.`,
+    place,
+  });
+}
+
+async function fetchRows(
+  trino: Trino,
+  query: Sql,
+  place: Place,
+): Promise<{ columns: Column[]; rows: DataRow[] }> {
+  let columns: Column[] = [];
+  const rows: DataRow[] = [];
+  for await (const page of trino.stream(query)) {
+    if (rows.length + page.rows.length > MAX_ROWS) throw tooManyRows(place);
+    if (page.columns.length > 0)
+      columns = page.columns.map(({ name, type }) => ({ name: name.toLowerCase(), type }));
+    for (const row of page.rows)
+      rows.push(new Map(columns.map(({ name }, index) => [name, fromValue(row[index])])));
+  }
+  return { columns, rows };
+}

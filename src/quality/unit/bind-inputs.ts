@@ -1,0 +1,67 @@
+import { UserError } from '../../errors.ts';
+import type { Model } from '../../project/model.ts';
+import type { Project } from '../../project/project.ts';
+import { macroContext, projectScope } from '../../project/scope.ts';
+import { bindTables } from '../../sql/bind-tables.ts';
+import type { Sql, SqlTemplate } from '../../sql/fragment.ts';
+import type { Tokens } from '../../sql/lexer.ts';
+import { type Column, tableKey } from '../../sql/names.ts';
+import { renderSql } from '../../sql/render.ts';
+import { didYouMean } from '../../words.ts';
+import { freezeClock } from './freeze-clock.ts';
+import { inlineRows } from './inline-rows.ts';
+import type { UnitTest } from './read-tests.ts';
+
+export type ColumnsOf = (key: string) => Promise<readonly Column[] | undefined>;
+
+/** Turns a test's SQL into SQL that reads the test's inputs and no real table. */
+export interface TestSql {
+  /** The tested model's query. */
+  readonly query: Tokens;
+  bind(tokens: Tokens): Sql;
+  /** For a query that is written in the test. */
+  fromTemplate(template: SqlTemplate): Sql;
+}
+
+export async function bindInputs(
+  test: UnitTest,
+  { config, models }: Project,
+  columnsOf: ColumnsOf,
+): Promise<TestSql> {
+  const { window, executionTime, variables } = test;
+  const render = (template: SqlTemplate, { scope, name }: Pick<Model, 'scope' | 'name'>): Tokens => {
+    const context = macroContext(scope, config, {
+      stage: 'testing',
+      executionTime: executionTime ?? 0,
+      window,
+      thisModel: name,
+      environment: 'prod',
+    });
+    const tokens = renderSql(template, { ...context, variables: { ...context.variables, ...variables } });
+    return executionTime === undefined ? tokens : freezeClock(tokens, executionTime);
+  };
+  const renderOwn = (template: SqlTemplate): Tokens =>
+    render(template, { scope: projectScope(config), name: test.model.name });
+
+  const relations = new Map<string, Sql>();
+  const bind = (tokens: Tokens): Sql =>
+    bindTables(tokens, config.catalog, (name) => {
+      const key = tableKey(name);
+      const given = relations.get(key);
+      if (given) return { query: given };
+      const embedded = models.find((model) => model.key === key && model.kind.name === 'EMBEDDED');
+      if (embedded?.query) return { query: bind(render(embedded.query, embedded)) };
+      throw new UserError(`The query reads ${key}, and the test gives no input for it.`, {
+        fix: `${didYouMean(key, test.inputs.keys()).replace('Did you mean', 'Did you misspell it as')}Add it under inputs; for an empty table, write [].`,
+        place: test.place,
+      });
+    });
+  for (const [key, input] of test.inputs) {
+    relations.set(
+      key,
+      input.query ? bind(renderOwn(input.query)) : inlineRows({ ...input, key }, await columnsOf(key)),
+    );
+  }
+  const query = test.model.query ? render(test.model.query, test.model) : [];
+  return { query, bind, fromTemplate: (template) => bind(renderOwn(template)) };
+}

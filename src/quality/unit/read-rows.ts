@@ -1,0 +1,169 @@
+import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { z } from 'zod';
+import type { FileLocation } from '../../data/open-source.ts';
+import { type Place, UserError } from '../../errors.ts';
+import type { CsvSettings } from '../../project/model.ts';
+import { fileSize, readTextFile } from '../../project/text-file.ts';
+import { parseYaml, type Yaml } from '../../project/yaml-file.ts';
+import { anyValue, flag, listOf, section, text } from '../../project/yaml-schema.ts';
+import type { SqlTemplate } from '../../sql/fragment.ts';
+import type { Column } from '../../sql/names.ts';
+import { normalizeType } from '../../sql/types.ts';
+import { count } from '../../words.ts';
+import { type DataRow, fromYaml } from './datum.ts';
+
+/** An input or an expected output. */
+export interface TestData {
+  readonly place: Place;
+  readonly rows: readonly DataRow[];
+  /** Gives the rows, in place of `rows`. */
+  readonly query?: SqlTemplate | undefined;
+  readonly columns: readonly Column[];
+  readonly partial?: boolean | undefined;
+}
+
+export interface TestFile {
+  readonly root: string;
+  readonly lines: readonly string[];
+}
+
+export const MAX_ROWS = 10_000;
+
+const csvSettings = section({
+  sep: text.optional(),
+  delimiter: text.optional(),
+  quotechar: text.optional(),
+  escapechar: text.optional(),
+  doublequote: flag.optional(),
+  skipinitialspace: flag.optional(),
+  encoding: text.optional(),
+  na_values: listOf(text).optional(),
+  keep_default_na: flag.optional(),
+  skip_blank_lines: z.literal(true).optional(),
+});
+
+const dataSchema = section({
+  ...anyValue('rows', 'query'),
+  columns: z.record(z.string(), text).optional(),
+  format: z.enum(['yaml', 'csv']).optional(),
+  csv_settings: csvSettings.optional(),
+  path: text.optional(),
+  partial: flag.optional(),
+});
+
+/** Reads a list of rows, or a mapping with one of `rows`, `query` and `path`. */
+export async function readTestData(yaml: Yaml, file: TestFile): Promise<TestData> {
+  const { place } = yaml;
+  if (Array.isArray(yaml.value)) return { place, rows: yamlRows(yaml, file.lines), columns: [] };
+  const written = yaml.parse(dataSchema);
+  const sources = [written.rows, written.query, written.path].filter((source) => source !== undefined);
+  if (sources.length !== 1) {
+    throw new UserError(
+      `This has ${sources.length === 0 ? 'none' : 'more than one'} of rows, query and path.`,
+      {
+        fix: 'Give exactly one of them. For no rows, write rows: [].',
+        place,
+      },
+    );
+  }
+  const columns = yaml
+    .at('columns')
+    .entries()
+    .map(([name, type]) => ({ name: name.toLowerCase(), type: normalizeType(type.parse(text), type.place) }));
+  const data = { place, columns, partial: written.partial };
+  if (written.query !== undefined) return { ...data, rows: [], query: yaml.at('query').sql() };
+  return { ...data, rows: await readRows(yaml, written, file) };
+}
+
+async function readRows(
+  yaml: Yaml,
+  written: z.output<typeof dataSchema>,
+  { root, lines }: TestFile,
+): Promise<DataRow[]> {
+  const { path, format = path?.toLowerCase().endsWith('.csv') ? 'csv' : 'yaml' } = written;
+  const csv = toCsvSettings(written.csv_settings ?? {});
+  if (path === undefined)
+    return format === 'csv' ? inlineCsvRows(yaml.at('rows'), csv) : yamlRows(yaml.at('rows'), lines);
+  fileSize(root, path, yaml.at('path').place);
+  if (format === 'csv') return csvRows({ root, path, csv });
+  const source = readTextFile(root, path);
+  return yamlRows(parseYaml(source, path), source.split('\n'));
+}
+
+function yamlRows(yaml: Yaml, lines: readonly string[]): DataRow[] {
+  if (yaml.parse(z.array(z.record(z.string(), z.unknown()))).length > MAX_ROWS) throw tooManyRows(yaml.place);
+  return yaml
+    .entries()
+    .map(
+      ([, row]) => new Map(row.entries().map(([name, cell]) => [name.toLowerCase(), fromYaml(cell, lines)])),
+    );
+}
+
+/** Goes through a file so that the one CSV reader, which reads seeds, reads this too. */
+async function inlineCsvRows(yaml: Yaml, csv: CsvSettings): Promise<DataRow[]> {
+  const content = yaml.parse(text);
+  const root = await mkdtemp(join(tmpdir(), 'ldk-test-'));
+  try {
+    await writeFile(join(root, 'rows'), content);
+    return await csvRows({ root, path: 'rows', csv });
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    const { file, line } = yaml.sql().place;
+    throw new UserError(error.message, {
+      fix: error.fix,
+      place: { file, line: line + (error.place?.line ?? 1) - 1 },
+    });
+  } finally {
+    await rm(root, { recursive: true });
+  }
+}
+
+async function csvRows(location: FileLocation): Promise<DataRow[]> {
+  const { openSource } = await import('../../data/open-source.ts');
+  const source = await openSource(location);
+  try {
+    const names = source.columns.map(({ name }) => name.trim().toLowerCase());
+    const repeated = names.find((name, index) => name !== '' && names.indexOf(name) < index);
+    if (repeated)
+      throw new UserError(`The column ${repeated} appears twice.`, {
+        fix: 'Keep one.',
+        place: source.header,
+      });
+    const rows: DataRow[] = [];
+    for await (const chunk of source.chunks()) {
+      if (rows.length + chunk.length > MAX_ROWS) throw tooManyRows(source.header);
+      for (const { cells } of chunk) {
+        const row = cells.map(
+          (cell, index) =>
+            [names[index] ?? '', cell === null ? null : { text: cell, quoted: false }] as const,
+        );
+        rows.push(new Map(row.filter(([name, cell]) => name !== '' || cell !== null)));
+      }
+    }
+    return rows;
+  } finally {
+    await source.close();
+  }
+}
+
+function toCsvSettings(written: z.output<typeof csvSettings>): CsvSettings {
+  return {
+    delimiter: written.sep ?? written.delimiter,
+    quoteChar: written.quotechar,
+    escapeChar: written.escapechar,
+    doubleQuote: written.doublequote,
+    skipInitialSpace: written.skipinitialspace,
+    encoding: written.encoding,
+    naValues: written.na_values,
+    keepDefaultNa: written.keep_default_na,
+  };
+}
+
+export function tooManyRows(place: Place): UserError {
+  return new UserError(`A unit test can hold at most ${count(MAX_ROWS, 'row')} in one table.`, {
+    fix: 'Use fewer rows, and check large tables with audits.',
+    place,
+  });
+}

@@ -1,0 +1,136 @@
+import { z } from 'zod';
+import { type Place, UserError } from '../../errors.ts';
+import { listFiles } from '../../project/files.ts';
+import type { Model } from '../../project/model.ts';
+import type { Project } from '../../project/project.ts';
+import { parseTableName } from '../../project/table-name.ts';
+import { readTextFile } from '../../project/text-file.ts';
+import { parseEnd, parseTime } from '../../project/time.ts';
+import { parseYaml, type Yaml } from '../../project/yaml-file.ts';
+import { anyValue, flag, section, text } from '../../project/yaml-schema.ts';
+import type { Interval, VariableValue } from '../../sql/macro-context.ts';
+import { tableKey } from '../../sql/names.ts';
+import { didYouMean } from '../../words.ts';
+import { readTestData, type TestData, type TestFile } from './read-rows.ts';
+
+export interface UnitTest {
+  readonly name: string;
+  readonly place: Place;
+  readonly model: Model;
+  /** By table key. */
+  readonly inputs: ReadonlyMap<string, TestData>;
+  readonly outputs: readonly ExpectedOutput[];
+  readonly window: Interval;
+  /** When it is given, the clock stands still at it. */
+  readonly executionTime?: number | undefined;
+  readonly variables: Readonly<Record<string, VariableValue>>;
+}
+
+export interface ExpectedOutput extends TestData {
+  /** Absent for the whole query. */
+  readonly cte?: string | undefined;
+}
+
+const DAY_MS = 86_400_000;
+const TIME_VARIABLES = ['start', 'end', 'execution_time', 'latest'];
+
+const mapping = z.record(z.string(), z.unknown());
+const testSchema = section({
+  model: text,
+  inputs: mapping.optional(),
+  outputs: section({ ...anyValue('query'), ctes: mapping.optional(), partial: flag.optional() }),
+  vars: mapping.optional(),
+  // The last two say where the Python tools put the inputs. Here nothing is stored.
+  ...anyValue('description', 'schema', 'gateway'),
+});
+
+/** Other YAML files under tests/ may hold rows for `path`. */
+export async function loadUnitTests(project: Project): Promise<UnitTest[]> {
+  const paths = listFiles(project.config, 'tests', ['.yaml', '.yml']).filter((path) =>
+    /\/test[^/]*$/i.test(path),
+  );
+  const tests: UnitTest[] = [];
+  for (const path of paths) {
+    const source = readTextFile(project.root, path);
+    const yaml = parseYaml(source, path);
+    const file = { root: project.root, lines: source.split('\n') };
+    yaml.parse(mapping.nullable());
+    for (const [name, test] of yaml.entries()) tests.push(await readTest(name, test, project, file));
+  }
+  return tests;
+}
+
+async function readTest(name: string, yaml: Yaml, project: Project, file: TestFile): Promise<UnitTest> {
+  yaml.parse(testSchema);
+  const inputs = new Map<string, TestData>();
+  for (const [table, input] of yaml.at('inputs').entries()) {
+    const key = tableKey(parseTableName(table, project.config.catalog, input.place));
+    if (inputs.has(key))
+      throw new UserError(`The input ${key} is given twice.`, { fix: 'Keep one.', place: input.place });
+    inputs.set(key, await readTestData(input, file));
+  }
+  const outputs = await readOutputs(yaml.at('outputs'), file);
+  return {
+    name,
+    place: yaml.place,
+    model: testedModel(yaml.at('model'), project),
+    inputs,
+    outputs,
+    ...readVars(yaml.at('vars')),
+  };
+}
+
+function testedModel(yaml: Yaml, { models, config }: Project): Model {
+  const key = tableKey(parseTableName(yaml.parse(text), config.catalog, yaml.place));
+  const model = models.find((candidate) => candidate.key === key);
+  if (model?.query) return model;
+  throw new UserError(model ? `${key} is a seed, which has no query to test.` : `There is no model ${key}.`, {
+    fix: `${
+      model
+        ? ''
+        : didYouMean(
+            key,
+            models.map((candidate) => candidate.key),
+          )
+    }Name a SQL model of this project.`,
+    place: yaml.place,
+  });
+}
+
+async function readOutputs(yaml: Yaml, file: TestFile): Promise<ExpectedOutput[]> {
+  const written: [string | undefined, Yaml][] = yaml.at('ctes').entries();
+  if (yaml.at('query').value !== undefined) written.push([undefined, yaml.at('query')]);
+  if (written.length === 0) {
+    throw new UserError('This test expects nothing.', {
+      fix: 'Give it outputs.query, or outputs.ctes.',
+      place: yaml.place,
+    });
+  }
+  const outputs: ExpectedOutput[] = [];
+  for (const [cte, output] of written) {
+    const data = await readTestData(output, file);
+    outputs.push({
+      ...data,
+      cte,
+      partial: data.partial ?? yaml.at('partial').parse(flag.nullish()) ?? false,
+    });
+  }
+  return outputs;
+}
+
+/** Times that are not given are 1970-01-01, so that a test gives the same result on any day. */
+function readVars(yaml: Yaml): Pick<UnitTest, 'window' | 'executionTime' | 'variables'> {
+  const time = (name: string, parse: typeof parseTime, now: number): number | undefined => {
+    const written = yaml.at(name).parse(text.nullish());
+    return written ? parse(written, now, yaml.at(name).place) : undefined;
+  };
+  const executionTime =
+    time('execution_time', parseTime, Date.now()) ?? time('latest', parseTime, Date.now());
+  const now = executionTime ?? Date.now();
+  const others = yaml.entries().filter(([name]) => !TIME_VARIABLES.includes(name));
+  return {
+    executionTime,
+    window: { start: time('start', parseTime, now) ?? 0, end: time('end', parseEnd, now) ?? DAY_MS },
+    variables: Object.fromEntries(others.map(([name, value]) => [name.toLowerCase(), value.parse(z.json())])),
+  };
+}

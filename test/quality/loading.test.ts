@@ -1,0 +1,87 @@
+import { describe, expect, test } from 'vitest';
+import { checkAuditUses } from '../../src/quality/audits.ts';
+import { loadQualityPacks } from '../../src/quality/checks.ts';
+import { loadUnitTests } from '../../src/quality/unit-tests.ts';
+import { projectWith } from './support.ts';
+
+const MODEL = { 'models/m.sql': 'MODEL (name s.m); SELECT 1 AS id' };
+
+function fault(words: string, file: string, line: number) {
+  return { name: 'UserError', message: expect.stringContaining(words), place: { file, line } };
+}
+
+test.each([
+  ['not_nul(columns := id)', 'no audit named not_nul'],
+  ['not_null(column := id)', 'has no argument column'],
+  ['not_null', 'needs the argument columns'],
+  ['accepted_values(column := id, is_in := ())', 'empty list'],
+  ['not_constant(column := (id, id))', 'takes one column'],
+  ['accepted_range(column := id)', 'can never fail'],
+  ['accepted_range(column := id, min_v := 1, inclusive := maybe)', 'has maybe for inclusive'],
+])('refuses the audit %s without Trino', async (audit, words) => {
+  const loading = projectWith({ 'models/m.sql': `MODEL (name s.m,\naudits (${audit})); SELECT 1 AS id` });
+  await expect(loading.then(checkAuditUses)).rejects.toMatchObject(fault(words, 'models/m.sql', 2));
+});
+
+describe('dq files', () => {
+  const load = async (files: Record<string, string>) =>
+    loadQualityPacks(await projectWith({ ...MODEL, ...files }));
+
+  test.each([
+    ['row_cuont > 0', 'is not a rule'],
+    ['row_count >> 0', 'is not a threshold'],
+    ['row_count > 1,000', 'is not a threshold'],
+    ['row_count between 9 and 1', 'is not a threshold'],
+    ['row_count', 'has no threshold'],
+    ['freshness(id) < 2', 'is not a threshold'],
+    ['avg(id) < 5%', 'cannot be a percentage'],
+    ['missing_count = 0', 'wrong arguments'],
+    ['percentile(id, 101) > 0', 'wrong arguments'],
+    ['invalid_count(id) = 0: {valid mni: 1}', 'no setting "valid mni"'],
+    ['row_count > 0: {severity: high}', 'must be one of'],
+    ['failed rows: {name: x}', 'either a query or a condition'],
+    ['failed rows: {fail query: "SELECT (1"}', 'never closed'],
+    ['{row_count > 0: null, name: x}', 'settings under it'],
+  ])('refuses the rule %s', async (rule, words) => {
+    const loading = load({ 'dq/m.yml': `kind: dq\ndepends_on: s.m\nrules:\n  - ${rule}\n` });
+    await expect(loading).rejects.toMatchObject(fault(words, 'dq/m.yml', 4));
+  });
+
+  test.each([
+    ['kind: dq\ndepends_on: s.n\n', 'no such model'],
+    ['checks:\n  s.n: {validity: [row_count > 0]}\n', 'no such model'],
+    ['depends_on: s.m\nrule: []\n', 'Unknown key rule'],
+  ])('refuses the file %j', async (text, words) => {
+    await expect(load({ 'models/dq/m.yaml': text })).rejects.toMatchObject(
+      fault(words, 'models/dq/m.yaml', 2),
+    );
+  });
+
+  test('finds packs by folder or by kind, and passes over other YAML', async () => {
+    const packs = await load({
+      'dq/a.yml': '\uFEFFdepends_on: "LAKEHOUSE.S.M"\r\nrules:\r\n  - ROW_COUNT>0\r\n',
+      'dq/empty.yml': '',
+      'dq/metric.yml': 'kind: metric\nname: x\n',
+      'models/b.yaml': 'kind: dq\ndepends_on: s.m\nprofiles: id\n',
+      'models/semantics/c.yml': 'kind: semantic\n: [not even YAML',
+    });
+    expect(packs.map(({ key, rules, profiles }) => [key, rules.length, profiles])).toEqual([
+      ['lakehouse.s.m', 1, []],
+      ['lakehouse.s.m', 0, ['id']],
+    ]);
+  });
+});
+
+test.each([
+  ['model: s.n, outputs: {query: []}', 'no model lakehouse.s.n'],
+  ['model: s.m', 'expects nothing'],
+  ['model: s.m, output: {query: []}', 'Unknown key t.output'],
+  ['model: s.m, outputs: {query: {rows: [], query: SELECT 1}}', 'more than one of rows'],
+  ['model: s.m, outputs: {query: [1]}', 'must be a mapping'],
+  ['model: s.m, outputs: {query: {path: none.csv}}', 'no file none.csv'],
+  ['model: s.m, outputs: {query: []}, vars: {start: 01/02/2026}', 'only one way'],
+  ['model: s.m, outputs: {query: []}, inputs: {a.b: [], lakehouse.a.b: []}', 'given twice'],
+])('refuses the unit test {%s}', async (body, words) => {
+  const loading = projectWith({ ...MODEL, 'tests/test_m.yml': `\nt: {${body}}` });
+  await expect(loading.then(loadUnitTests)).rejects.toMatchObject(fault(words, 'tests/test_m.yml', 2));
+});
