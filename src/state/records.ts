@@ -54,6 +54,7 @@ export interface Environment {
 export type Release = Readonly<Record<string, Deployment>>;
 
 export interface Deployment {
+  readonly name: TableName;
   readonly definition: string;
   /** A digest of the model's data aspects and its parents' versions. */
   readonly inputs: string;
@@ -81,8 +82,6 @@ export interface PhysicalTable {
   readonly intervals: readonly Interval[];
   /** The latest time ever loaded. It outlasts a restatement, which clears intervals. */
   readonly reached: number;
-  /** Counts the batches written. */
-  readonly revision: number;
   /** The `audits` aspect that its rows last passed. */
   readonly auditedWith?: string | undefined;
   /** When an environment or a rollback last needed it. */

@@ -1,9 +1,10 @@
 import type { Declaration } from '../command.ts';
+import { allowOptions, executionTime } from './models.ts';
 
 export const clusterCommands: readonly Declaration[] = [
   {
     usage: 'up',
-    summary: 'start the cluster, load the fixtures and build the models',
+    summary: 'Start the cluster, load the fixtures and build the models',
     options: [
       {
         flags: '--workers <count>',
@@ -13,22 +14,24 @@ export const clusterCommands: readonly Declaration[] = [
       { flags: '--port <port>', help: "the coordinator's port on 127.0.0.1", type: 'integer' },
       { flags: '--runtime <runtime>', help: 'where the nodes run', choices: ['auto', 'docker', 'native'] },
       { flags: '--no-models', help: 'stop after the fixtures' },
+      executionTime,
+      ...allowOptions,
     ],
     load: () => import('../commands/up.ts'),
   },
   {
     usage: 'down',
-    summary: 'stop the cluster and keep its data',
+    summary: 'Stop the cluster and keep its data',
     load: () => import('../commands/down.ts'),
   },
   {
     usage: 'status',
-    summary: 'show the cluster and its nodes; exits 1 unless it is ready',
+    summary: 'Show the cluster and its nodes; exits 1 unless it is ready',
     load: () => import('../commands/status.ts'),
   },
   {
     usage: 'logs [node]',
-    summary: "show every node's log, or that of one, such as worker-1",
+    summary: "Show every node's log, or that of one, such as worker-1",
     options: [
       { flags: '-f, --follow', help: 'keep showing new lines' },
       { flags: '-n, --tail <lines>', help: "only this many of each node's earlier lines", type: 'integer' },
@@ -37,12 +40,12 @@ export const clusterCommands: readonly Declaration[] = [
   },
   {
     usage: 'env',
-    summary: 'print the TRINO_* variables, for eval "$(ldk env)"',
+    summary: 'Print the TRINO_* variables, for eval "$(ldk env)"',
     load: () => import('../commands/env.ts'),
   },
   {
     usage: 'reset',
-    summary: 'stop the cluster, and delete its data and state',
+    summary: 'Stop the cluster, and delete its data and state',
     load: () => import('../commands/reset.ts'),
   },
 ];

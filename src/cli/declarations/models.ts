@@ -1,6 +1,88 @@
-import type { Declaration } from '../command.ts';
+import type { Declaration, OptionDeclaration } from '../command.ts';
+
+export const executionTime: OptionDeclaration = {
+  flags: '--execution-time <time>',
+  help: 'the time to treat as now',
+};
+
+const timeOptions: readonly OptionDeclaration[] = [
+  { flags: '-s, --start <time>', help: 'load nothing earlier' },
+  { flags: '-e, --end <time>', help: 'load nothing later; a date includes that day' },
+  executionTime,
+  { flags: '--ignore-cron', help: 'load every finished interval, without waiting for the next cron tick' },
+];
+
+export const allowOptions: readonly OptionDeclaration[] = [
+  {
+    flags: '--allow-destructive-model <selector>',
+    help: "accept a change that loses these models' history",
+    type: 'list',
+  },
+  {
+    flags: '--allow-additive-model <selector>',
+    help: 'accept new columns despite on_additive_change',
+    type: 'list',
+  },
+];
 
 export const modelCommands: readonly Declaration[] = [
+  {
+    usage: 'plan [env]',
+    summary: 'Show what your edits change, then build, audit and publish them',
+    options: [
+      { flags: '--auto-apply', help: 'apply without asking' },
+      { flags: '--explain', help: 'show the plan and apply nothing' },
+      { flags: '--no-prompts', help: 'never ask; apply only with --auto-apply' },
+      { flags: '--select-model <selector>', help: 'take edits from these models only', type: 'list' },
+      {
+        flags: '-r, --restate-model <selector>',
+        help: 'load these, and all downstream, again',
+        type: 'list',
+      },
+      ...timeOptions,
+      ...allowOptions,
+      { flags: '--skip-tests', help: 'do not run the unit tests' },
+      { flags: '--skip-linter', help: 'do not run the linter' },
+      { flags: '--no-diff', help: 'do not show SQL diffs' },
+    ],
+    load: () => import('../commands/plan.ts'),
+  },
+  {
+    usage: 'run [env]',
+    summary: 'Load the intervals that are due',
+    options: [
+      { flags: '--select-model <selector>', help: 'load only these models and their upstream', type: 'list' },
+      { flags: '--no-auto-upstream', help: 'leave their upstream out' },
+      { flags: '--force', help: 'load the latest interval again, even though it is done' },
+      ...timeOptions,
+    ],
+    load: () => import('../commands/run.ts'),
+  },
+  {
+    usage: 'migrate',
+    summary: 'Create or upgrade the state',
+    load: () => import('../commands/migrate.ts'),
+  },
+  {
+    usage: 'rollback [env]',
+    summary: 'Return to the previous plan',
+    options: [executionTime, ...allowOptions],
+    load: () => import('../commands/rollback.ts'),
+  },
+  {
+    usage: 'environments',
+    summary: 'List the environments',
+    load: () => import('../commands/environments.ts'),
+  },
+  {
+    usage: 'janitor',
+    summary: 'Drop expired environments and the tables that nothing needs',
+    options: [
+      { flags: '--ignore-ttl', help: 'drop unneeded tables however recent they are' },
+      { flags: '--environment <env>', help: 'drop this environment now', type: 'list' },
+    ],
+    load: () => import('../commands/janitor.ts'),
+  },
   {
     usage: 'render <model>',
     summary: "Print a model's SQL with its macros expanded",
@@ -10,7 +92,7 @@ export const modelCommands: readonly Declaration[] = [
         help: 'the start of the window (default: one cron period before its end)',
       },
       { flags: '-e, --end <time>', help: 'the end of the window; a date includes that day' },
-      { flags: '--execution-time <time>', help: 'the time to treat as now' },
+      executionTime,
     ],
     load: () => import('../commands/render.ts'),
   },

@@ -1,0 +1,34 @@
+import { expiryOf } from '../../engine/janitor.ts';
+import { loadConfig } from '../../project/config.ts';
+import { findProjectRoot } from '../../project/find-root.ts';
+import { count } from '../../words.ts';
+import type { CommandContext, Outcome } from '../command.ts';
+import { timeText } from '../time-text.ts';
+import { withStore } from '../workspace.ts';
+
+export async function run(context: CommandContext): Promise<Outcome> {
+  const config = await loadConfig(findProjectRoot(context.dir));
+  const { environments } = await withStore(config, (store) => store.read());
+  const listed = [...environments.values()]
+    .toSorted((a, b) => (a.name < b.name ? -1 : 1))
+    .map((environment) => ({
+      name: environment.name,
+      models: Object.keys(environment.release).length,
+      plannedAt: environment.updatedAt,
+      expiresAt: expiryOf(environment, config),
+      canRollBack: environment.previous !== undefined,
+    }));
+  const width = Math.max(0, ...listed.map(({ name }) => name.length));
+  const lines = listed.map(({ name, models, plannedAt, expiresAt }) => {
+    const expiry = expiresAt === undefined ? '' : `, expires ${timeText(expiresAt)}`;
+    return `${name.padEnd(width)}  ${count(models, 'model')}, planned ${timeText(plannedAt)}${expiry}`;
+  });
+  return {
+    text: lines.join('\n') || 'No environments yet. `ldk plan` makes prod, and `ldk plan NAME` another.',
+    json: listed.map((each) => ({
+      ...each,
+      plannedAt: new Date(each.plannedAt).toISOString(),
+      expiresAt: each.expiresAt === undefined ? null : new Date(each.expiresAt).toISOString(),
+    })),
+  };
+}

@@ -1,0 +1,45 @@
+import { planSweep, sweep } from '../../engine/janitor.ts';
+import { loadConfig } from '../../project/config.ts';
+import { findProjectRoot } from '../../project/find-root.ts';
+import { tableKey } from '../../sql/names.ts';
+import { count } from '../../words.ts';
+import type { CommandContext, Outcome } from '../command.ts';
+import { environmentFrom } from '../model-options.ts';
+import { confirm } from '../prompt.ts';
+import { withWriter } from '../workspace.ts';
+
+interface Options {
+  readonly ignoreTtl?: boolean;
+  readonly environment?: readonly string[];
+}
+
+export async function run(context: CommandContext, options: Options): Promise<Outcome> {
+  const config = await loadConfig(findProjectRoot(context.dir));
+  const named = (options.environment ?? []).map((typed) => environmentFrom(typed, config));
+  return withWriter(context, config, 'janitor', async (writer) => {
+    const found = planSweep(writer.ledger.state, config, {
+      now: Date.now(),
+      ignoreTtl: options.ignoreTtl ?? false,
+      environments: named,
+    });
+    const environments = found.environments.map(({ name }) => name);
+    const tables = found.tables.map(({ name }) => tableKey(name));
+    const nothing = { environments: [], tables: [] };
+    if (environments.length + tables.length === 0) {
+      const hint = options.ignoreTtl
+        ? ''
+        : ' Tables that nothing needs are kept for snapshot_ttl, unless you add --ignore-ttl.';
+      return { text: `Nothing to drop.${hint}`, json: nothing };
+    }
+    for (const name of environments) context.progress.note(`  environment ${name}`);
+    for (const { model, name, keepsHistory } of found.tables) {
+      context.progress.note(
+        `  an unused version of ${model} (${name.table})${keepsHistory ? ', which holds history' : ''}`,
+      );
+    }
+    const what = `${count(environments.length, 'environment')} and ${count(tables.length, 'table')}`;
+    if (!(await confirm(context, `Drop ${what}?`))) return { text: 'Nothing was changed.', json: nothing };
+    await sweep(writer, found);
+    return { text: `Dropped ${what}.`, json: { environments, tables } };
+  });
+}

@@ -1,0 +1,99 @@
+import { loadCheckedProject, type Skips } from '../../engine/checked-project.ts';
+import {
+  appliedDefinitions,
+  type Destination,
+  goalFromFiles,
+  requireEnvironment,
+  restatementGoal,
+} from '../../engine/goals.ts';
+import { type Goal, hasWork, preparePlan } from '../../engine/prepare.ts';
+import { checkQuality, passUnitTests } from '../../engine/quality-steps.ts';
+import type { Writer } from '../../engine/writer.ts';
+import { UserError } from '../../errors.ts';
+import { findProjectRoot } from '../../project/find-root.ts';
+import type { Model } from '../../project/model.ts';
+import type { CommandContext, Outcome } from '../command.ts';
+import { clockFrom, environmentFrom, type TimeOptions } from '../model-options.ts';
+import { type AllowOptions, allowancesFrom, offerPlan } from '../offer-plan.ts';
+import { planJson } from '../plan-report.ts';
+import { confirm } from '../prompt.ts';
+import { noteUnappliedEdits } from '../unapplied-edits.ts';
+import { withWriter } from '../workspace.ts';
+
+interface Options extends TimeOptions, AllowOptions, Skips {
+  readonly autoApply?: boolean;
+  readonly explain?: boolean;
+  readonly prompts: boolean;
+  readonly diff: boolean;
+  readonly selectModel?: readonly string[];
+  readonly restateModel?: readonly string[];
+}
+
+export async function run(
+  context: CommandContext,
+  options: Options,
+  [typed]: readonly string[],
+): Promise<Outcome> {
+  const clock = clockFrom(options);
+  const checked = await loadCheckedProject(findProjectRoot(context.dir), context.progress, options);
+  const { config, models } = checked.project;
+  const environment = environmentFrom(typed, config);
+  return withWriter(context, config, 'plan', async (writer) => {
+    const goal = options.restateModel
+      ? restating(writer, models, options, { environment, clock })
+      : goalFromFiles(writer, models, options.selectModel ?? [], { environment, clock });
+    const plan = await preparePlan(writer, goal);
+    const planned = new Set(goal.definitions.map(({ model }) => model.key));
+    const tests = options.restateModel ? [] : checked.tests.filter(({ model }) => planned.has(model.key));
+    await passUnitTests(writer, { ...checked, tests }, plan.shapes);
+    const evaluated = await offerPlan(context, writer, plan, {
+      options,
+      accepts: () => accepts(context, options),
+    });
+    if (!evaluated)
+      return {
+        text: 'Nothing was applied. To apply it, run `ldk plan --auto-apply`.',
+        json: planJson(plan, false),
+      };
+    await checkQuality(writer, checked, {
+      environment,
+      models: evaluated,
+      executionTime: clock.executionTime,
+    });
+    return { text: hasWork(plan) ? `Applied to ${environment}.` : '', json: planJson(plan, hasWork(plan)) };
+  });
+}
+
+async function accepts(context: CommandContext, { autoApply, explain, prompts }: Options): Promise<boolean> {
+  if (explain) return false;
+  if (autoApply || context.yes) return true;
+  return prompts && context.interactive && !context.json && confirm(context, 'Apply this plan?');
+}
+
+function restating(
+  writer: Writer,
+  local: readonly Model[],
+  options: Options,
+  destination: Destination,
+): Goal {
+  if (options.selectModel) {
+    throw new UserError(
+      '--restate-model reloads the applied models, so it cannot be combined with --select-model.',
+      {
+        fix: 'Run two plans.',
+        exitCode: 2,
+      },
+    );
+  }
+  const { state } = writer.ledger;
+  const applied = appliedDefinitions(requireEnvironment(state, destination.environment).release, state);
+  const { destructive } = allowancesFrom(
+    options,
+    applied.map(({ model }) => model),
+    writer.config.catalog,
+  );
+  const goal = restatementGoal(writer, options.restateModel ?? [], destructive, destination);
+  for (const { model, reason } of goal.skipped) writer.progress.note(`${model} is not restated: ${reason}.`);
+  noteUnappliedEdits(writer, local, destination.environment);
+  return goal;
+}

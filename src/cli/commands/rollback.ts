@@ -1,0 +1,50 @@
+import { requireEnvironment, rollbackGoal } from '../../engine/goals.ts';
+import { preparePlan } from '../../engine/prepare.ts';
+import { UserError } from '../../errors.ts';
+import { loadConfig } from '../../project/config.ts';
+import { findProjectRoot } from '../../project/find-root.ts';
+import type { CommandContext, Outcome } from '../command.ts';
+import { clockFrom, environmentFrom, type TimeOptions } from '../model-options.ts';
+import { type AllowOptions, offerPlan } from '../offer-plan.ts';
+import { planJson } from '../plan-report.ts';
+import { confirm } from '../prompt.ts';
+import { withWriter } from '../workspace.ts';
+
+export async function run(
+  context: CommandContext,
+  options: AllowOptions & TimeOptions,
+  [typed]: readonly string[],
+): Promise<Outcome> {
+  const config = await loadConfig(findProjectRoot(context.dir));
+  const name = environmentFrom(typed, config);
+  return withWriter(context, config, 'rollback', async (writer) => {
+    const environment = requireEnvironment(writer.ledger.state, name);
+    if (environment.rolledBack) {
+      const text = `${name} is already rolled back. A rollback goes back one plan, and \`ldk plan\` goes forward again.`;
+      return { text, json: { environment: name, applied: false, changes: [] } };
+    }
+    const plan = await preparePlan(
+      writer,
+      rollbackGoal(writer.ledger.state, environment, clockFrom(options)),
+    );
+    const lostSeed = plan.models.find(
+      ({ definition, placement }) => definition.model.kind.name === 'SEED' && placement.action === 'create',
+    );
+    if (lostSeed) {
+      throw new UserError(
+        `The earlier rows of the seed ${lostSeed.definition.model.key} are no longer in the warehouse.`,
+        {
+          fix: 'Restore the earlier files and run `ldk plan`.',
+        },
+      );
+    }
+    const applied = await offerPlan(context, writer, plan, {
+      options,
+      accepts: () => confirm(context, `Roll ${name} back to its previous plan?`),
+    });
+    const text = applied
+      ? `Rolled ${name} back. Your files are unchanged, so the next \`ldk plan\` or \`ldk up\` applies them again.`
+      : 'Nothing was changed.';
+    return { text, json: planJson(plan, applied !== undefined) };
+  });
+}

@@ -1,0 +1,56 @@
+import { type CheckedProject, loadCheckedProject } from '../../engine/checked-project.ts';
+import { checkQuality } from '../../engine/quality-steps.ts';
+import { runEnvironment } from '../../engine/run.ts';
+import { UserError } from '../../errors.ts';
+import type { Progress } from '../../progress.ts';
+import { loadConfig } from '../../project/config.ts';
+import { findProjectRoot } from '../../project/find-root.ts';
+import type { CommandContext, Outcome } from '../command.ts';
+import { clockFrom, environmentFrom, type TimeOptions } from '../model-options.ts';
+import { runJson, runText } from '../run-report.ts';
+import { noteUnappliedEdits } from '../unapplied-edits.ts';
+import { withWriter } from '../workspace.ts';
+
+interface Options extends TimeOptions {
+  readonly selectModel?: readonly string[];
+  readonly autoUpstream: boolean;
+  readonly force?: boolean;
+}
+
+export async function run(
+  context: CommandContext,
+  options: Options,
+  [typed]: readonly string[],
+): Promise<Outcome> {
+  const clock = clockFrom(options);
+  const config = await loadConfig(findProjectRoot(context.dir));
+  const environment = environmentFrom(typed, config);
+  const request = {
+    environment,
+    clock,
+    select: options.selectModel ?? [],
+    autoUpstream: options.autoUpstream,
+    force: options.force ?? false,
+  };
+  const files = await readableFiles(config.root, context.progress);
+  return withWriter(context, config, 'run', async (writer) => {
+    if (files) noteUnappliedEdits(writer, files.project.models, environment);
+    const due = await runEnvironment(writer, request);
+    const models = due.filter(({ loads }) => loads.length > 0).map(({ model }) => model);
+    if (files) await checkQuality(writer, files, { environment, models, executionTime: clock.executionTime });
+    return { text: runText(due, request), json: runJson(due, request) };
+  });
+}
+
+/** A half-edited file must not stop a run of what was applied. */
+async function readableFiles(root: string, progress: Progress): Promise<CheckedProject | undefined> {
+  try {
+    return await loadCheckedProject(root, progress, { skipLinter: true, skipTests: true });
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    progress.warn(
+      `The dq rules and standalone audits are skipped, because a file has a fault: ${error.message}`,
+    );
+    return undefined;
+  }
+}

@@ -1,0 +1,43 @@
+import { isMaterialized } from '../engine/kinds/traits.ts';
+import { type DueModel, nextDue } from '../engine/plan/due.ts';
+import type { RunOptions } from '../engine/run.ts';
+import { count } from '../words.ts';
+import { loadsJson, loadsText, timeText } from './time-text.ts';
+
+export function runJson(due: readonly DueModel[], { environment }: RunOptions): object {
+  return {
+    environment,
+    loaded: loadedModels(due).map(({ model, loads }) => ({ model: model.key, intervals: loadsJson(loads) })),
+  };
+}
+
+export function runText(due: readonly DueModel[], options: RunOptions): string {
+  const loaded = loadedModels(due);
+  const left = due.filter(({ sharing }) => sharing === 'leave').map(({ model }) => model.key);
+  const leftNote = left.length > 0 ? [`Shared with prod, whose run loads them: ${left.join(', ')}.`] : [];
+  if (loaded.length === 0) return [whyNothing(due, options), ...leftNote].join('\n');
+  const width = Math.max(...loaded.map(({ model }) => model.key.length));
+  return [
+    `Loaded ${count(loaded.length, 'model')} in ${options.environment}:`,
+    ...loaded.map(({ model, loads }) => `  ${model.key.padEnd(width)}  ${loadsText(loads) || 'refreshed'}`),
+    ...leftNote,
+  ].join('\n');
+}
+
+export function loadedModels(due: readonly DueModel[]): DueModel[] {
+  return due.filter(({ model, loads }) => loads.length > 0 && isMaterialized(model.kind));
+}
+
+function whyNothing(due: readonly DueModel[], { clock, select }: RunOptions): string {
+  const next = nextDue(
+    due.map(({ model }) => model),
+    clock.executionTime,
+  );
+  if (next === undefined)
+    return 'Nothing to run: views are always current, and seeds load when a plan sees them change.';
+  const limited = select.length > 0 || Number.isFinite(clock.range.start) || Number.isFinite(clock.range.end);
+  return [
+    `Nothing to run: ${limited ? 'what you selected' : 'every model'} is loaded up to its last cron tick. The next is at ${timeText(next)}.`,
+    'To load anyway, use `ldk run --force`, or `ldk plan --restate-model NAME` for all of its time.',
+  ].join('\n');
+}

@@ -1,0 +1,37 @@
+import { openRecovered } from '../engine/apply/recover.ts';
+import type { Workspace } from '../engine/workspace.ts';
+import type { Writer } from '../engine/writer.ts';
+import type { Config } from '../project/config.ts';
+import { duckDbState } from '../state/duckdb-state.ts';
+import { withLock } from '../state/lock.ts';
+import type { StateStore } from '../state/state-store.ts';
+import type { CommandContext } from './command.ts';
+import { connect } from './connect.ts';
+
+/** For a command that only needs state. */
+export async function withStore<T>(config: Config, work: (store: StateStore) => Promise<T>): Promise<T> {
+  const store = duckDbState(config.statePath);
+  return work(store).finally(() => store.close());
+}
+
+/** For a command that reads the cluster and state. It takes no lock. */
+export async function withWorkspace<T>(
+  context: CommandContext,
+  config: Config,
+  work: (workspace: Workspace) => Promise<T>,
+): Promise<T> {
+  const { trino, projectId } = await connect(context, config.root);
+  return withStore(config, (store) => work({ config, projectId, trino, store, progress: context.progress }));
+}
+
+/** For a command that changes models: it holds the lock, and starts by finishing an interrupted one. */
+export function withWriter<T>(
+  context: CommandContext,
+  config: Config,
+  command: string,
+  work: (writer: Writer) => Promise<T>,
+): Promise<T> {
+  return withLock(config.root, { ...context, command }, () =>
+    withWorkspace(context, config, async (workspace) => work(await openRecovered(workspace))),
+  );
+}

@@ -1,0 +1,139 @@
+import { digest } from '../../digest.ts';
+import type { Model } from '../../project/model.ts';
+import { tableKey } from '../../sql/names.ts';
+import type { Environment } from '../../state/records.ts';
+import { put, type StateChange } from '../../state/state-store.ts';
+import { count } from '../../words.ts';
+import { bind } from '../bindings.ts';
+import { keepsHistory } from '../kinds/traits.ts';
+import { PROD } from '../names.ts';
+import { subtract } from '../plan/intervals.ts';
+import { tablesOf } from '../plan/placement.ts';
+import { changesDefinitions, hasWork, type PreparedPlan } from '../prepare.ts';
+import { createSchemas } from '../warehouse.ts';
+import { type Writer, whileWriting } from '../writer.ts';
+import { auditKeptRows, modelWork, plannedTable } from './model-work.ts';
+import { finishSwap } from './publish.ts';
+import { runProjectStatements } from './statements.ts';
+import { recordingAudits, workThrough } from './work-through.ts';
+
+/** Builds, audits, and only then publishes. Gives the models that were evaluated. */
+export async function applyPlan(writer: Writer, plan: PreparedPlan): Promise<Model[]> {
+  if (!hasWork(plan) && !writer.resumed) {
+    await recordQuietEdits(writer, plan);
+    return [];
+  }
+  const { ledger, progress, config, trino, inventory } = writer;
+  const {
+    release,
+    request: {
+      environment,
+      clock: { executionTime },
+      state,
+    },
+  } = plan;
+  const bindings = new Map(
+    plan.models.flatMap(({ definition: { model } }) => {
+      const deployment = release[model.key];
+      return deployment ? [[model.key, bind(model, deployment, state)] as const] : [];
+    }),
+  );
+  const shared = { writer, environment, release, executionTime, site: { bindings, config } };
+  await whileWriting(writer, async () => {
+    await runProjectStatements(writer, 'before_all', shared);
+    await ledger.record(openingRecords(writer, plan));
+    await createSchemas(
+      trino,
+      plan.models.flatMap(({ placement }) => placement.table ?? []),
+      inventory.values(),
+    );
+    await recordingAudits(writer, environment, async (report) => {
+      const work = plan.models.map((planned) => modelWork({ ...shared, report }, planned, plan));
+      if (work.some(({ run }) => run))
+        await progress.step('Build models', (step) => workThrough(writer, work, step, 'stop'));
+      await auditKeptRows({ ...shared, report }, plan);
+    });
+    await publish(writer, plan);
+    await runProjectStatements(writer, 'after_all', shared);
+  });
+  return plan.models.filter(({ loads }) => loads.length > 0).map(({ definition }) => definition.model);
+}
+
+/** Comments and layout change no rows, but later errors should point at today's lines. */
+async function recordQuietEdits(writer: Writer, plan: PreparedPlan): Promise<void> {
+  const current = writer.ledger.state.environments.get(plan.request.environment);
+  if (!current || digest(current.release) === digest(plan.release)) return;
+  await writer.ledger.record([
+    ...newDefinitions(writer, plan),
+    put('environments', current.name, { ...current, release: plan.release }),
+  ]);
+}
+
+/** What state must know before the first write: the tables about to be made, and the time being restated. */
+function openingRecords(writer: Writer, plan: PreparedPlan): StateChange[] {
+  const tables = plan.models.flatMap((planned) => plannedTable(planned, plan) ?? []);
+  const served = new Set(tablesOf(plan.release));
+  const inProd = plan.request.environment === PROD;
+  // Other versions of a restated model hold the same outdated rows, and may be served again.
+  const restated = [...writer.ledger.state.tables].flatMap(([key, table]) => {
+    const range = plan.request.restate.get(table.model);
+    const affected = served.has(key) || (inProd && !table.keepsHistory);
+    return range && affected ? [{ ...table, intervals: subtract(table.intervals, [range]) }] : [];
+  });
+  return [
+    ...newDefinitions(writer, plan),
+    ...[...restated, ...tables].map((table) => put('tables', tableKey(table.name), table)),
+  ];
+}
+
+function newDefinitions({ ledger }: Writer, { models }: PreparedPlan): StateChange[] {
+  return models
+    .filter(({ definition }) => !ledger.state.definitions.has(definition.id))
+    .map(({ definition }) => put('definitions', definition.id, definition));
+}
+
+/** The target is recorded first, so that the next writer can finish the swap if this one dies. */
+async function publish(writer: Writer, plan: PreparedPlan): Promise<void> {
+  const { ledger, progress } = writer;
+  const { release, swap, request } = plan;
+  const current = ledger.state.environments.get(request.environment);
+  const isRollback = request.restoring !== undefined;
+  const isNewRelease = changesDefinitions(plan);
+  const environment: Environment = {
+    name: request.environment,
+    release,
+    previous: isRollback ? undefined : isNewRelease ? current?.release : current?.previous,
+    rolledBack: isRollback || (!isNewRelease && (current?.rolledBack ?? false)),
+    updatedAt: Date.now(),
+    swap,
+  };
+  await ledger.record([
+    ...tableRecords(writer, plan, current),
+    put('environments', environment.name, environment),
+  ]);
+  await progress.step(`Publish ${environment.name}`, async (step) => {
+    await finishSwap(writer, environment);
+    step.update(count(swap.create.length + swap.drop.length, 'view'));
+  });
+}
+
+/** Starts the janitor's clock for the tables that are let go, and marks those that now keep history. */
+function tableRecords(
+  { ledger }: Writer,
+  plan: PreparedPlan,
+  current: Environment | undefined,
+): StateChange[] {
+  const served = new Set(tablesOf(plan.release));
+  const released = [...tablesOf(current?.release), ...tablesOf(current?.previous)].filter(
+    (key) => !served.has(key),
+  );
+  const keeping = plan.models.flatMap(({ definition, placement: { table } }) =>
+    table && keepsHistory(definition.model.kind) ? [tableKey(table)] : [],
+  );
+  const update = (keys: readonly string[], facts: object): StateChange[] =>
+    keys.flatMap((key) => {
+      const table = ledger.state.tables.get(key);
+      return table ? [put('tables', key, { ...table, ...facts })] : [];
+    });
+  return [...update(released, { neededAt: Date.now() }), ...update(keeping, { keepsHistory: true })];
+}

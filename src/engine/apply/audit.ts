@@ -1,0 +1,44 @@
+import type { AuditUse } from '../../project/model.ts';
+import { auditFailure, runAudits } from '../../quality/audits.ts';
+import type { Resolver } from '../../sql/bind-tables.ts';
+import { type Sql, sql } from '../../sql/fragment.ts';
+import type { Interval } from '../../sql/macro-context.ts';
+import { quoteColumns, quoteTable, type TableName, tableKey } from '../../sql/names.ts';
+import { resolver } from '../bindings.ts';
+import { between, boundsOf, timeColumnOf } from '../kinds/time-column.ts';
+import { type Job, momentOf } from './job.ts';
+
+/** Audits `rows` as the model's rows, and throws if a blocking audit fails. */
+export async function audit(
+  job: Job,
+  audits: readonly AuditUse[],
+  rows: Sql,
+  window: Interval | undefined,
+): Promise<void> {
+  if (audits.length === 0) return;
+  const moment = momentOf(job, 'auditing', window);
+  const others = resolver(job.site, moment);
+  const resolve: Resolver = (name) => (tableKey(name) === job.model.key ? { query: rows } : others(name));
+  const results = await runAudits({
+    trino: job.trino,
+    config: job.site.config,
+    model: { ...job.model, audits },
+    moment,
+    resolve,
+  });
+  job.report(results);
+  const failure = auditFailure(results);
+  if (failure) throw failure;
+}
+
+/** What audits see of a table: for a time-range model only the window, and otherwise all of it. */
+export function auditedRows(
+  { model, shape: { columns } }: Job,
+  table: TableName,
+  window: Interval | undefined,
+): Sql {
+  const all = sql`SELECT ${quoteColumns(columns)} FROM ${quoteTable(table)}`;
+  if (model.kind.name !== 'INCREMENTAL_BY_TIME_RANGE' || !window) return all;
+  const column = timeColumnOf(model, model.kind, columns);
+  return sql`${all} WHERE ${between(column, boundsOf(column, window))}`;
+}

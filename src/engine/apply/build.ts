@@ -1,0 +1,120 @@
+import type { DataFile } from '../../data/data-file.ts';
+import type { AuditUse } from '../../project/model.ts';
+import { type Sql, sql } from '../../sql/fragment.ts';
+import { quoteColumns, quoteTable } from '../../sql/names.ts';
+import { quoteIdentifier } from '../../sql/quote.ts';
+import type { Load, PhysicalTable } from '../../state/records.ts';
+import { noRows, renderQuery } from '../bindings.ts';
+import { convert } from '../columns.ts';
+import { insertInto, replaceWith, selectRows } from '../kinds/batch.ts';
+import { splitByPartition } from '../kinds/partition.ts';
+import { isIncremental } from '../kinds/traits.ts';
+import { trialMoment } from '../shapes.ts';
+import { audit, auditedRows } from './audit.ts';
+import { sendCommit } from './commit.ts';
+import { afterLoad, type Job, momentOf } from './job.ts';
+import { loadUnseen } from './load.ts';
+import { runBatchStatements, runCreationStatements } from './statements.ts';
+
+export interface Building {
+  readonly job: Job;
+  /** As it will be recorded, before any load. */
+  readonly table: PhysicalTable;
+  /** The table whose history it takes over. */
+  readonly source?: PhysicalTable | undefined;
+  readonly loads: readonly Load[];
+  readonly audits: readonly AuditUse[];
+  readonly onLoad: (index: number) => void;
+}
+
+/** Makes a table that nothing reads yet, from scratch whatever a dead command left under its name. */
+export async function buildTable({
+  job,
+  table: planned,
+  source,
+  loads,
+  audits,
+  onLoad,
+}: Building): Promise<PhysicalTable> {
+  const { model, executionTime } = job;
+  const { window } = loads[0] ?? trialMoment(model, 'creating', executionTime);
+  // The other kinds come into being with their one load.
+  const startsEmpty = isIncremental(model.kind) || model.readsItself;
+  await runCreationStatements(job, 'preStatements', planned.name, window);
+  if (startsEmpty) {
+    await job.trino.query(
+      replaceWith({ model, target: planned.name, stored: planned.columns }, noRows(planned.columns)),
+    );
+    if (source) await copyRows(job, source, planned);
+    await runCreationStatements(job, 'postStatements', planned.name, window);
+  }
+  let table = planned;
+  for (const [index, load] of loads.entries()) {
+    onLoad(index);
+    table =
+      model.kind.name === 'VIEW' || model.kind.name === 'SEED'
+        ? await evaluateInPlace(job, table, load, audits)
+        : await loadUnseen(job, table, load, index === 0 && !source, audits);
+  }
+  if (!startsEmpty) await runCreationStatements(job, 'postStatements', planned.name, window);
+  return { ...table, complete: true };
+}
+
+/** Adds the model's new columns. Readers do not notice, because their views name each column. */
+export async function extendTable({ trino, shape }: Job, table: PhysicalTable): Promise<PhysicalTable> {
+  const added = shape.columns.filter(({ name }) => !table.columns.some((column) => column.name === name));
+  for (const { name, type } of added) {
+    await trino.query(
+      `ALTER TABLE ${quoteTable(table.name)} ADD COLUMN IF NOT EXISTS ${quoteIdentifier(name)} ${type}`,
+    );
+  }
+  return { ...table, columns: [...table.columns, ...added] };
+}
+
+/** A view or a seed. A view that exists already is redefined only if its text moves with the clock. */
+export async function evaluateInPlace(
+  job: Job,
+  table: PhysicalTable,
+  load: Load,
+  audits: readonly AuditUse[],
+): Promise<PhysicalTable> {
+  await runBatchStatements(job, 'preStatements', table.name, undefined);
+  if (job.shape.seed) await loadSeed(job, table, job.shape.seed);
+  else if (!table.complete || viewQuery(job).text !== viewQuery({ ...job, executionTime: 0 }).text) {
+    await job.trino.query(sql`CREATE OR REPLACE VIEW ${quoteTable(table.name)} AS\n${viewQuery(job)}`);
+  }
+  await runBatchStatements(job, 'postStatements', table.name, undefined);
+  await audit(job, audits, auditedRows(job, table.name, undefined), undefined);
+  return afterLoad(table, load);
+}
+
+/** With explicit columns, the view stays valid when a table under it gains one. */
+function viewQuery(job: Job): Sql {
+  const query = renderQuery(job.model, job.site, momentOf(job, 'evaluating', undefined));
+  return sql`SELECT ${quoteColumns(job.shape.columns)} FROM (\n${query}\n)`;
+}
+
+async function loadSeed(job: Job, table: PhysicalTable, file: DataFile): Promise<void> {
+  const { selectBatches } = await import('../../data/batches.ts');
+  const target = { model: job.model, target: table.name, stored: table.columns, columns: table.columns };
+  let created = false;
+  for await (const { select } of selectBatches(file)) {
+    const statement = created ? insertInto(target, sql`${select}`) : replaceWith(target, sql`${select}`);
+    await sendCommit({ ...job, stored: table.columns }, { statement });
+    created = true;
+  }
+}
+
+async function copyRows(job: Job, source: PhysicalTable, table: PhysicalTable): Promise<void> {
+  const cells = table.columns.map(({ name, type }) => {
+    const old = source.columns.find((column) => column.name === name);
+    return `${old ? convert(old, type) : `CAST(NULL AS ${type})`} AS ${quoteIdentifier(name)}`;
+  });
+  const rows = sql`(SELECT ${cells.join(', ')} FROM ${quoteTable(source.name)})`;
+  const copy = { model: job.model, target: table.name, stored: table.columns, columns: table.columns, rows };
+  const insert = (part: Sql): Sql => insertInto(copy, selectRows({ ...copy, rows: part }));
+  await sendCommit(
+    { ...job, stored: table.columns },
+    { statement: insert(rows), split: splitByPartition(copy, insert) },
+  );
+}

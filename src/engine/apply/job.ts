@@ -1,0 +1,48 @@
+import type { Model } from '../../project/model.ts';
+import type { QualityResult } from '../../quality/result.ts';
+import type { Interval, Moment, RuntimeStage } from '../../sql/macro-context.ts';
+import type { Load, PhysicalTable, Release } from '../../state/records.ts';
+import type { Trino } from '../../trino/trino.ts';
+import type { RenderSite } from '../bindings.ts';
+import { union } from '../plan/intervals.ts';
+import type { Shape } from '../shapes.ts';
+import type { Writer } from '../writer.ts';
+
+/** What all the models of one plan or run share. */
+export interface Campaign {
+  readonly writer: Writer;
+  readonly environment: string;
+  readonly release: Release;
+  readonly site: RenderSite;
+  readonly executionTime: number;
+  /** Receives every audit's verdict, also when the audit then stops the work. */
+  readonly report: (results: readonly QualityResult[]) => void;
+}
+
+/** The work on one model. */
+export interface Job extends Campaign {
+  readonly model: Model;
+  readonly shape: Shape;
+  /** With the model's session properties. */
+  readonly trino: Trino;
+}
+
+export function jobFor(campaign: Campaign, model: Model, shape: Shape): Job {
+  const trino = campaign.writer.trino.withSession({ properties: model.sessionProperties });
+  return { ...campaign, model, shape, trino };
+}
+
+export function momentOf(job: Job, stage: RuntimeStage, window: Interval | undefined): Moment {
+  return {
+    stage,
+    window,
+    executionTime: job.executionTime,
+    environment: job.environment,
+    thisModel: job.model.name,
+  };
+}
+
+export function afterLoad(table: PhysicalTable, { covers }: Load): PhysicalTable {
+  const intervals = union([...table.intervals, ...covers]);
+  return { ...table, intervals, reached: Math.max(table.reached, intervals.at(-1)?.end ?? 0) };
+}

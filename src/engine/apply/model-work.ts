@@ -1,0 +1,156 @@
+import type { AuditUse } from '../../project/model.ts';
+import { tableKey } from '../../sql/names.ts';
+import type { Load, PhysicalTable } from '../../state/records.ts';
+import { put } from '../../state/state-store.ts';
+import { runAll } from '../concurrency.ts';
+import { keepsHistory } from '../kinds/traits.ts';
+import { PROD } from '../names.ts';
+import { type PlannedModel, tableIn } from '../plan/plan.ts';
+import type { PreparedPlan } from '../prepare.ts';
+import { audit, auditedRows } from './audit.ts';
+import { buildTable, evaluateInPlace, extendTable } from './build.ts';
+import { type Campaign, type Job, jobFor } from './job.ts';
+import { loadLive } from './load.ts';
+import type { ModelWork } from './work-through.ts';
+
+type OnLoad = Parameters<NonNullable<ModelWork['run']>>[0];
+
+/** What the plan does to one model's table. */
+export function modelWork(campaign: Campaign, planned: PlannedModel, plan: PreparedPlan): ModelWork {
+  const {
+    definition: { model },
+    placement,
+    loads,
+  } = planned;
+  if (!placement.table || (placement.action === 'keep' && loads.length === 0)) return { model };
+  const job = plannedJob(campaign, planned, plan);
+  const { ledger } = campaign.writer;
+  const key = tableKey(placement.table);
+  return {
+    model,
+    async run(onLoad) {
+      const table = ledger.state.tables.get(key);
+      if (!table) throw new Error(`State has no record of ${key}.`);
+      if (!table.complete) return build(job, planned, table, plan, onLoad);
+      const extended = placement.action === 'extend' ? await extendTable(job, table) : table;
+      if (extended !== table) await ledger.record([put('tables', key, extended)]);
+      return loadServedTable(job, extended, loads, onLoad);
+    },
+  };
+}
+
+/** Loads a complete table, which readers may be using. */
+export async function loadServedTable(
+  job: Job,
+  served: PhysicalTable,
+  loads: readonly Load[],
+  onLoad: OnLoad,
+): Promise<void> {
+  const audits = auditsThatCanRun(job);
+  let table = served;
+  for (const [index, load] of loads.entries()) {
+    onLoad(index, loads.length);
+    if (table.type === 'table') table = await loadLive(job, table, load, audits);
+    else {
+      table = await evaluateInPlace(job, table, load, audits);
+      await job.writer.ledger.record([put('tables', tableKey(table.name), table)]);
+    }
+  }
+}
+
+/** The record of a table that the plan is about to make. */
+export function plannedTable(
+  { definition: { model }, placement }: PlannedModel,
+  plan: PreparedPlan,
+): PhysicalTable | undefined {
+  if (!placement.table || placement.action === 'keep' || placement.action === 'extend') return undefined;
+  const source = placement.action === 'copy' ? placement.source : undefined;
+  const columns = plan.release[model.key]?.columns ?? [];
+  const hidden = (source?.columns ?? []).filter(
+    ({ name }) => !columns.some((column) => column.name === name),
+  );
+  return {
+    name: placement.table,
+    model: model.key,
+    type: model.kind.name === 'VIEW' ? 'view' : 'table',
+    keepsHistory: keepsHistory(model.kind),
+    complete: false,
+    columns: [...columns, ...hidden],
+    intervals: source?.intervals ?? [],
+    reached: source?.reached ?? 0,
+    neededAt: Date.now(),
+  };
+}
+
+/** Rows that this plan did not write, or that waited for a table built later, must pass its audits too. */
+export async function auditKeptRows(campaign: Campaign, plan: PreparedPlan): Promise<void> {
+  const { ledger, config } = campaign.writer;
+  const tasks = plan.models.flatMap((planned) => {
+    const {
+      definition: { model, metadata },
+      placement,
+      change,
+    } = planned;
+    const table = tableIn(ledger.state, placement.table);
+    const isChanging = change.category !== undefined || placement.action !== 'keep';
+    if (!table || !isChanging || table.auditedWith === metadata.audits) return [];
+    // A rollback returns to rows that were already served.
+    if (model.audits.length === 0 || (plan.request.restoring && placement.action !== 'create')) return [];
+    const run = async (): Promise<void> => {
+      const job = plannedJob(campaign, planned, plan);
+      const window = { start: table.intervals[0]?.start ?? 0, end: table.reached };
+      await audit(job, model.audits, auditedRows(job, table.name, undefined), window);
+      await ledger.record([put('tables', tableKey(table.name), { ...table, auditedWith: metadata.audits })]);
+    };
+    return [{ key: model.key, after: [], run }];
+  });
+  await runAll(tasks, config.concurrentTasks);
+}
+
+async function build(
+  job: Job,
+  planned: PlannedModel,
+  table: PhysicalTable,
+  plan: PreparedPlan,
+  onLoad: OnLoad,
+): Promise<void> {
+  const { definition, placement, loads, inputs } = planned;
+  const source = placement.action === 'copy' ? placement.source : undefined;
+  const audits = auditsThatCanRun(job);
+  const built = await buildTable({
+    job,
+    table,
+    source,
+    loads,
+    audits,
+    onLoad: (index) => onLoad(index, loads.length),
+  });
+  const allAudited = !source && audits.length === job.model.audits.length;
+  // A copy of prod's history is a preview, which must never be promoted.
+  const isPreview =
+    source && job.environment !== PROD && plan.request.state.environments.get(PROD)?.release[job.model.key];
+  await job.writer.ledger.record([
+    put('tables', tableKey(table.name), {
+      ...built,
+      auditedWith: allAudited ? definition.metadata.audits : undefined,
+    }),
+    ...(isPreview || table.type === 'view'
+      ? []
+      : [put('builds', inputs, { table: table.name, columns: job.shape.columns })]),
+  ]);
+}
+
+function plannedJob(campaign: Campaign, { definition: { model } }: PlannedModel, plan: PreparedPlan): Job {
+  const shape = plan.shapes.get(model.key);
+  if (!shape) throw new Error(`${model.key} was not validated.`);
+  return jobFor(campaign, model, shape);
+}
+
+/** An audit may read a model that is built later. */
+function auditsThatCanRun({ model, release, writer }: Job): AuditUse[] {
+  const isReadable = (key: string): boolean => {
+    const table = release[key]?.table;
+    return key === model.key || !table || (tableIn(writer.ledger.state, table)?.complete ?? false);
+  };
+  return model.audits.filter(({ custom }) => (custom?.reads ?? []).every(isReadable));
+}

@@ -1,0 +1,116 @@
+import { macroContext, projectScope } from '../../project/scope.ts';
+import { bindTables, type Resolver } from '../../sql/bind-tables.ts';
+import type { SqlTemplate } from '../../sql/fragment.ts';
+import type { Tokens } from '../../sql/lexer.ts';
+import type { Interval, Moment } from '../../sql/macro-context.ts';
+import { type TableName, tableKey } from '../../sql/names.ts';
+import { canonicalText } from '../../sql/print.ts';
+import { renderStatements } from '../../sql/render.ts';
+import { scanTables } from '../../sql/scan-tables.ts';
+import type { Release } from '../../state/records.ts';
+import type { Trino } from '../../trino/trino.ts';
+import { resolver } from '../bindings.ts';
+import { publicName } from '../names.ts';
+import type { Workspace } from '../workspace.ts';
+import { type Job, momentOf } from './job.ts';
+
+const ROW_CHANGING = ['INSERT', 'UPDATE', 'DELETE', 'MERGE', 'TRUNCATE'];
+
+export type Phase = 'preStatements' | 'postStatements';
+
+/** The statements that go around each batch. They find their own model in `table`. */
+export function runBatchStatements(
+  job: Job,
+  phase: Phase,
+  table: TableName,
+  window: Interval | undefined,
+): Promise<void> {
+  const moment = { ...momentOf(job, 'evaluating', window), thisModel: table };
+  return runEach(
+    job.trino,
+    render(job, job.model[phase], moment),
+    job.site.config.catalog,
+    physicalNames(job, table, moment),
+  );
+}
+
+/** Those that are guarded to run only when the table is created. The rest run with the first batch. */
+export function runCreationStatements(
+  job: Job,
+  phase: Phase,
+  table: TableName,
+  window: Interval | undefined,
+): Promise<void> {
+  const moment = { ...momentOf(job, 'creating', window), thisModel: table };
+  const perBatch = new Set(
+    render(job, job.model[phase], { ...moment, stage: 'evaluating' }).map(canonicalText),
+  );
+  const once = render(job, job.model[phase], moment).filter((tokens) => !perBatch.has(canonicalText(tokens)));
+  return runEach(job.trino, once, job.site.config.catalog, physicalNames(job, table, moment));
+}
+
+/** Whether a statement around the batch changes the model's own rows. */
+export function statementsChangeRows(job: Job, window: Interval | undefined): boolean {
+  const { model, site } = job;
+  return render(
+    job,
+    [...model.preStatements, ...model.postStatements],
+    momentOf(job, 'evaluating', window),
+  ).some(
+    (tokens) =>
+      ROW_CHANGING.includes(tokens[0]?.key ?? '') &&
+      scanTables(tokens, site.config.catalog)
+        .slice(0, 1)
+        .some(({ name }) => tableKey(name) === model.key),
+  );
+}
+
+export function runVirtualUpdateStatements(job: Job): Promise<void> {
+  const moment = {
+    ...momentOf(job, 'promoting', undefined),
+    thisModel: publicName(job.model.name, job.environment),
+  };
+  const statements = render(job, job.model.onVirtualUpdate, moment);
+  return runEach(job.trino, statements, job.site.config.catalog, publicNames(job.environment, job.release));
+}
+
+export function runProjectStatements(
+  { trino, config }: Workspace,
+  stage: 'before_all' | 'after_all',
+  { environment, release, executionTime }: { environment: string; release: Release; executionTime: number },
+): Promise<void> {
+  const statements = (stage === 'before_all' ? config.beforeAll : config.afterAll).flatMap((template) =>
+    renderStatements(
+      template,
+      macroContext(projectScope(config), config, { stage, environment, executionTime }),
+    ),
+  );
+  return runEach(trino.withSession({}), statements, config.catalog, publicNames(environment, release));
+}
+
+function render({ model, site }: Job, templates: readonly SqlTemplate[], moment: Moment): Tokens[] {
+  return templates.flatMap((template) =>
+    renderStatements(template, macroContext(model.scope, site.config, moment)),
+  );
+}
+
+async function runEach(
+  trino: Trino,
+  statements: readonly Tokens[],
+  catalog: string,
+  resolve: Resolver,
+): Promise<void> {
+  for (const tokens of statements) await trino.query(bindTables(tokens, catalog, resolve));
+}
+
+/** Tables, not subqueries, wherever there is one: a statement may write to them. */
+function physicalNames({ model, site }: Job, own: TableName, moment: Moment): Resolver {
+  return (name) => {
+    const table = tableKey(name) === model.key ? own : site.bindings.get(tableKey(name))?.table;
+    return table ? { table } : resolver(site, moment)(name);
+  };
+}
+
+function publicNames(environment: string, release: Release): Resolver {
+  return (name) => (release[tableKey(name)] ? { table: publicName(name, environment) } : undefined);
+}

@@ -1,0 +1,105 @@
+import { UserError } from '../../errors.ts';
+import type { Step } from '../../progress.ts';
+import { upstreamOf } from '../../project/graph.ts';
+import type { Model } from '../../project/model.ts';
+import type { QualityResult } from '../../quality/result.ts';
+import { QueryError } from '../../trino/query-error.ts';
+import { count } from '../../words.ts';
+import { runTasks, type TaskOutcomes } from '../concurrency.ts';
+import type { Workspace } from '../workspace.ts';
+
+export interface ModelWork {
+  readonly model: Model;
+  /** Absent for a model with nothing to do, through which its readers still wait for its parents. */
+  readonly run?: ((onLoad: (index: number, total: number) => void) => Promise<void>) | undefined;
+}
+
+/** Does each model's work after that of the models it reads, several at once. Throws if any fails. */
+export async function workThrough(
+  { config }: Workspace,
+  work: readonly ModelWork[],
+  step: Step,
+  onFailure: 'stop' | 'go on',
+): Promise<void> {
+  const total = work.filter(({ run }) => run).length;
+  const active = new Map<string, string>();
+  let done = 0;
+  const show = (): void => step.update([`${done}/${total}`, ...active.values()].join(' · '));
+  const after = waitingOrder(work.map(({ model }) => model));
+  const tasks = work.map(({ model: { key, name }, run }) => ({
+    key,
+    after: after.get(key) ?? [],
+    async run() {
+      if (!run) return;
+      const label = `${name.schema}.${name.table}`;
+      const onLoad = (index: number, loads: number): void => {
+        active.set(key, loads > 1 ? `${label} (batch ${index + 1}/${loads})` : label);
+        show();
+      };
+      onLoad(0, 1);
+      await run(onLoad).finally(() => active.delete(key));
+      done += 1;
+      show();
+    },
+  }));
+  const outcomes = await runTasks(
+    tasks,
+    config.concurrentTasks,
+    (error) => onFailure === 'stop' || !(error instanceof UserError),
+  );
+  show();
+  const busy = new Set(work.flatMap(({ model, run }) => (run ? [model.key] : [])));
+  throwFailures({ ...outcomes, notRun: outcomes.notRun.filter((key) => busy.has(key)) }, work);
+}
+
+/** A model also waits for those that its audits read, unless they wait for it. */
+function waitingOrder(models: readonly Model[]): Map<string, string[]> {
+  const vertices = new Map(models.map(({ key, reads, place }) => [key, { key, reads: [...reads], place }]));
+  for (const { key, audits } of models) {
+    for (const audited of audits.flatMap(({ custom }) => custom?.reads ?? [])) {
+      const closesLoop = audited === key || upstreamOf([...vertices.values()], [audited]).has(key);
+      if (!closesLoop) vertices.get(key)?.reads.push(audited);
+    }
+  }
+  return new Map([...vertices].map(([key, { reads }]) => [key, reads]));
+}
+
+function throwFailures({ failures, notRun }: TaskOutcomes, work: readonly ModelWork[]): void {
+  const { key, error } =
+    failures.find((failure) => !(failure.error instanceof UserError)) ?? failures[0] ?? {};
+  if (key === undefined) return;
+  if (!(error instanceof UserError)) throw error;
+  const others = failures
+    .slice(1)
+    .map((other) => `Also failed: ${other.key}: ${(other.error as Error).message}`);
+  const held = notRun.length > 0 ? [`Not run: ${count(notRun.length, 'model')}, such as ${notRun[0]}`] : [];
+  throw new UserError(error instanceof QueryError ? `${key} failed: ${error.message}` : error.message, {
+    place: error.place ?? work.find(({ model }) => model.key === key)?.model.place,
+    details: [...error.details, ...others, ...held],
+    fix: error.fix,
+    cause: error,
+  });
+}
+
+/** Gives `work` a place to report audits, and keeps each audit's worst verdict in state, whatever then happens. */
+export async function recordingAudits<T>(
+  { store, progress }: Workspace,
+  environment: string,
+  work: (report: (results: readonly QualityResult[]) => void) => Promise<T>,
+): Promise<T> {
+  const verdicts = new Map<string, QualityResult>();
+  try {
+    return await work((results) => {
+      for (const result of results) {
+        const subject = `${result.model} ${result.name}`;
+        if (result.status !== 'pass' || (verdicts.get(subject)?.status ?? 'pass') === 'pass')
+          verdicts.set(subject, result);
+      }
+    });
+  } finally {
+    if (verdicts.size > 0) await store.recordQuality(environment, [...verdicts.values()]);
+    for (const { status, name, model, message } of verdicts.values()) {
+      if (status === 'warn') progress.warn(`The audit ${name} of ${model}: ${message}`);
+    }
+  }
+}

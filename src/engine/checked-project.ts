@@ -1,0 +1,51 @@
+import { formatPlace } from '../errors.ts';
+import type { Progress } from '../progress.ts';
+import { loadProject, type Project } from '../project/project.ts';
+import { checkAuditUses } from '../quality/audits.ts';
+import { loadQualityPacks, type QualityPack } from '../quality/checks.ts';
+import { lintFailure, lintProject } from '../quality/lint.ts';
+import { loadUnitTests, type UnitTest } from '../quality/unit-tests.ts';
+import type { State } from '../state/state-store.ts';
+import { inspectSeed } from './shapes.ts';
+
+/** A project that has passed every check that needs no Trino. */
+export interface CheckedProject {
+  readonly project: Project;
+  readonly packs: readonly QualityPack[];
+  readonly tests: readonly UnitTest[];
+}
+
+export interface Skips {
+  readonly skipTests?: boolean | undefined;
+  readonly skipLinter?: boolean | undefined;
+}
+
+export async function loadCheckedProject(
+  root: string,
+  progress: Progress,
+  skips: Skips,
+): Promise<CheckedProject> {
+  const project = await loadProject(root);
+  checkAuditUses(project);
+  const packs = await loadQualityPacks(project);
+  const lints = !skips.skipLinter && project.config.linter.enabled;
+  const tests = skips.skipTests && !lints ? [] : await loadUnitTests(project);
+  const findings = lints ? lintProject(project, tests) : [];
+  for (const { level, place, message, rule } of findings) {
+    if (level !== 'error') progress.warn(`${formatPlace(place)}: ${message} (${rule})`);
+  }
+  const failure = lintFailure(findings);
+  if (failure) throw failure;
+  return { project, packs, tests: skips.skipTests ? [] : tests };
+}
+
+/** Reads every cell of the seeds that no plan has seen yet. */
+export async function checkNewSeeds({ models, root }: Project, { definitions }: State): Promise<void> {
+  const seen = new Set(
+    [...definitions.values()].map(({ model }) => JSON.stringify([model.kind, model.columns])),
+  );
+  for (const model of models) {
+    if (model.kind.name !== 'SEED' || seen.has(JSON.stringify([model.kind, model.columns]))) continue;
+    await inspectSeed(model, model.kind, root);
+  }
+}

@@ -1,0 +1,120 @@
+import { UserError } from '../errors.ts';
+import type { Model } from '../project/model.ts';
+import type { Column } from '../sql/names.ts';
+import { quoteIdentifier } from '../sql/quote.ts';
+import { castToStored, icebergType } from '../sql/types.ts';
+import { didYouMean } from '../words.ts';
+import { isMaterialized, isScd } from './kinds/traits.ts';
+
+/** The columns that readers of `model` see, given those of its query. */
+export function modelColumns(model: Model, queried: readonly Column[]): Column[] {
+  if (!isMaterialized(model.kind)) return namedColumns(model, queried);
+  const given = ownColumns(model, model.columns ?? namedColumns(model, queried));
+  const columns = given.map((column) => ({ name: column.name, type: storedType(model, column) }));
+  for (const { name } of columns) findColumn(model, queried, name, 'columns');
+  for (const [name, property] of columnsNamedBy(model)) findColumn(model, columns, name, property);
+  if (!isScd(model.kind)) return columns;
+  const type = icebergType(model.kind.timeType);
+  return [...columns, { name: model.kind.validFrom, type }, { name: model.kind.validTo, type }];
+}
+
+/** Those that the query fills: all but an SCD model's validity columns. */
+export function ownColumns({ kind }: Model, columns: readonly Column[]): Column[] {
+  return columns.filter(({ name }) => !isScd(kind) || (name !== kind.validFrom && name !== kind.validTo));
+}
+
+/** Picks `columns` from the query by name, converted to their stored types. */
+export function selectList(model: Model, columns: readonly Column[], queried: readonly Column[]): string {
+  return ownColumns(model, columns)
+    .map((column) => {
+      const source = findColumn(model, queried, column.name, 'its table');
+      if (!model.columns) refuseDrift(model, source, column);
+      return `${convert(source, column.type)} AS ${quoteIdentifier(column.name)}`;
+    })
+    .join(', ');
+}
+
+export function convert({ name, type }: Column, storedAs: string): string {
+  const column = quoteIdentifier(name);
+  if (type === storedAs) return column;
+  const needsMoreThanCast = /\b(json|char)\b/.test(type) && storedAs === icebergType(type);
+  return needsMoreThanCast ? castToStored(column, type) : `CAST(${column} AS ${storedAs})`;
+}
+
+const LOSSLESS: Readonly<Record<string, readonly string[]>> = {
+  integer: ['bigint', 'double', 'varchar'],
+  bigint: ['varchar'],
+  real: ['double'],
+  date: ['timestamp(6)', 'timestamp(6) with time zone'],
+  'timestamp(6)': ['timestamp(6) with time zone'],
+};
+
+const INTEGER_DIGITS: Readonly<Record<string, number>> = { integer: 10, bigint: 19 };
+
+/** Whether every value of one stored type is also a value of the other. */
+export function holdsAllValues(from: string, to: string): boolean {
+  if (from === to || LOSSLESS[from]?.includes(to)) return true;
+  const [source, target] = [digitsOf(from), to.startsWith('decimal') ? digitsOf(to) : undefined];
+  return !!source && !!target && target.whole >= source.whole && target.fraction >= source.fraction;
+}
+
+function digitsOf(type: string): { whole: number; fraction: number } | undefined {
+  const [, precision = INTEGER_DIGITS[type], scale = 0] = /^decimal\((\d+), ?(\d+)\)$/.exec(type) ?? [];
+  return precision === undefined
+    ? undefined
+    : { whole: Number(precision) - Number(scale), fraction: Number(scale) };
+}
+
+/** A cast that the user did not write must never round a value. */
+function refuseDrift(model: Model, source: Column, stored: Column): void {
+  if (source.type === 'unknown' || holdsAllValues(storedType(model, source), stored.type)) return;
+  throw new UserError(
+    `A source of ${model.key} has changed: ${stored.name} is now ${source.type}, but its table holds ${stored.type}.`,
+    { place: model.place, fix: "Change the model's `stamp`, or cast the column, and run `ldk plan`." },
+  );
+}
+
+function namedColumns(model: Model, queried: readonly Column[]): Column[] {
+  const seen = new Set<string>();
+  return queried.map(({ name: written, type }, index) => {
+    const name = written.toLowerCase();
+    if (name === '' || seen.has(name)) {
+      const fault = name === '' ? `Column ${index + 1} has no name` : `Two columns are named ${name}`;
+      throw new UserError(`${fault} in the query of ${model.key}.`, {
+        place: model.query?.place,
+        fix: 'Give each column a name of its own with AS.',
+      });
+    }
+    seen.add(name);
+    return { name, type };
+  });
+}
+
+function storedType(model: Model, { name, type }: Column): string {
+  try {
+    return icebergType(type);
+  } catch (cause) {
+    if (!(cause instanceof UserError)) throw cause;
+    throw new UserError(`Column ${name} of ${model.key}: ${cause.message}`, {
+      place: model.place,
+      fix: cause.fix,
+    });
+  }
+}
+
+function columnsNamedBy({ kind, partitionedBy }: Model): [name: string, property: string][] {
+  const named = partitionedBy.map(({ column }): [string, string] => [column, 'partitioned_by']);
+  if (kind.name === 'INCREMENTAL_BY_TIME_RANGE') return [...named, [kind.timeColumn, 'time_column']];
+  return isScd(kind) && kind.updatedAt ? [...named, [kind.updatedAt, 'updated_at_name']] : named;
+}
+
+export function findColumn(model: Model, columns: readonly Column[], name: string, namedIn: string): Column {
+  const found = columns.find((column) => column.name.toLowerCase() === name);
+  if (found) return found;
+  const names = columns.map((column) => column.name).filter(Boolean);
+  throw new UserError(`${model.key} has ${name} in ${namedIn}, but its query gives no such column.`, {
+    place: model.place,
+    details: [`The query gives: ${names.join(', ')}`],
+    fix: `${didYouMean(name, names)}Select a column of that name, or change ${namedIn}.`,
+  });
+}

@@ -1,0 +1,110 @@
+import { UserError } from '../errors.ts';
+import { inDependencyOrder, upstreamOf } from '../project/graph.ts';
+import type { Model } from '../project/model.ts';
+import { findTable, selectModels } from '../project/select.ts';
+import { tryTableName } from '../project/table-name.ts';
+import { tableKey } from '../sql/names.ts';
+import type { Definition, Environment, Release } from '../state/records.ts';
+import type { State } from '../state/state-store.ts';
+import { didYouMean } from '../words.ts';
+import { PROD } from './names.ts';
+import { defineModel, fingerprint } from './plan/definition.ts';
+import { ALL_TIME } from './plan/intervals.ts';
+import { prodTables } from './plan/placement.ts';
+import { definitionOf } from './plan/plan.ts';
+import { planRestatement, type Restatement } from './plan/restatement.ts';
+import type { Clock } from './plan/schedule.ts';
+import type { Goal } from './prepare.ts';
+import type { Writer } from './writer.ts';
+
+export interface Destination {
+  readonly environment: string;
+  readonly clock: Clock;
+}
+
+/** The project's files. With selectors, every other model stays as it was applied. */
+export function goalFromFiles(
+  { ledger: { state }, config }: Writer,
+  models: readonly Model[],
+  selectors: readonly string[],
+  destination: Destination,
+): Goal {
+  const local = models.map((model) => defineModel(model, config, state.fixtures));
+  if (selectors.length === 0) return { ...destination, definitions: local };
+  const baseline = state.environments.get(destination.environment) ?? state.environments.get(PROD);
+  const applied = appliedDefinitions(baseline?.release ?? {}, state);
+  const known = new Map([...applied, ...local].map(({ model }) => [model.key, model]));
+  const selected = selectModels([...known.values()], selectors, config.catalog);
+  const unbuiltParents = [...upstreamOf(models, selected)].filter((key) => !baseline?.release[key]);
+  const taken = new Set([...selected, ...unbuiltParents]);
+  const mixed = [
+    ...applied.filter(({ model }) => !taken.has(model.key)),
+    ...local.filter(({ model }) => taken.has(model.key)),
+  ];
+  const ordered = inDependencyOrder(mixed.map((definition) => ({ ...definition.model, definition })));
+  return { ...destination, definitions: ordered.map(({ definition }) => definition) };
+}
+
+/** The applied definitions, with some of their time loaded again. */
+export function restatementGoal(
+  { ledger: { state }, config }: Writer,
+  selectors: readonly string[],
+  allowed: ReadonlySet<string>,
+  { environment, clock }: Destination,
+): Goal & Restatement {
+  const { release } = requireEnvironment(state, environment);
+  const definitions = appliedDefinitions(release, state);
+  const models = definitions.map(({ model }) => model);
+  const named = new Set(
+    selectors.flatMap((selector) =>
+      /^[\w".]+$/.test(selector) && tryTableName(selector, config.catalog)
+        ? [findTable(models, selector, config.catalog)]
+        : [...selectModels(models, [selector], config.catalog)],
+    ),
+  );
+  const prods = environment === PROD ? new Set<string>() : prodTables(state);
+  const shared = new Set(
+    Object.entries(release).flatMap(([key, { table }]) => (table && prods.has(tableKey(table)) ? [key] : [])),
+  );
+  const restatement = planRestatement({ models, named, range: clock.range, allowed, shared });
+  // The range says what is cleared. All that is cleared must be loaded again.
+  return { ...restatement, environment, definitions, clock: { ...clock, range: ALL_TIME } };
+}
+
+/** The release before the last plan. */
+export function rollbackGoal(state: State, { previous, name }: Environment, clock: Clock): Goal {
+  if (!previous) {
+    throw new UserError(`${name} has no earlier plan to return to.`, {
+      fix: 'Edit the models and run `ldk plan`.',
+    });
+  }
+  return { environment: name, clock, definitions: appliedDefinitions(previous, state), restoring: previous };
+}
+
+export function appliedDefinitions(release: Release, state: State): Definition[] {
+  return Object.values(release).map((deployment) => definitionOf(deployment, state));
+}
+
+export function requireEnvironment({ environments }: State, name: string): Environment {
+  const environment = environments.get(name);
+  if (environment) return environment;
+  throw new UserError(`No plan has been applied to the environment ${name}.`, {
+    fix: `${didYouMean(name, environments.keys())}Run \`ldk plan${name === PROD ? '' : ` ${name}`}\` first.`,
+  });
+}
+
+/** Keys of the models whose files would make a plan change something. */
+export function unappliedModels(
+  { ledger: { state }, config }: Writer,
+  local: readonly Model[],
+  environment: string,
+): string[] {
+  const applied = appliedDefinitions(requireEnvironment(state, environment).release, state);
+  const [before, after] = [applied, local.map((model) => defineModel(model, config, state.fixtures))].map(
+    (definitions) =>
+      new Map(definitions.map((definition) => [definition.model.key, fingerprint(definition)])),
+  );
+  return [...new Set([...(after?.keys() ?? []), ...(before?.keys() ?? [])])].filter(
+    (key) => before?.get(key) !== after?.get(key),
+  );
+}

@@ -1,0 +1,104 @@
+import { UserError } from '../errors.ts';
+import type { Config } from '../project/config.ts';
+import { ttlMs } from '../project/time.ts';
+import { quoteSchema, quoteTable, tableKey } from '../sql/names.ts';
+import type { Environment, PhysicalTable } from '../state/records.ts';
+import { put, remove, type State } from '../state/state-store.ts';
+import { isQueryError } from '../trino/query-error.ts';
+import { dropOwnViews, finishSwap } from './apply/publish.ts';
+import { requireEnvironment } from './goals.ts';
+import { PROD } from './names.ts';
+import { tablesOf } from './plan/placement.ts';
+import { publicViews } from './plan/swap.ts';
+import { type Writer, whileWriting } from './writer.ts';
+
+export interface SweepOptions {
+  readonly now: number;
+  /** Drop unneeded tables however recently they were needed. */
+  readonly ignoreTtl: boolean;
+  /** Environments to drop although they have not expired. */
+  readonly environments: readonly string[];
+}
+
+export interface Sweep {
+  readonly environments: readonly Environment[];
+  readonly tables: readonly PhysicalTable[];
+}
+
+/** What can go: expired environments, and the tables that no environment or rollback needs. Pure. */
+export function planSweep(state: State, config: Config, options: SweepOptions): Sweep {
+  const named = new Set(options.environments.map((name) => requireEnvironment(state, name).name));
+  if (named.has(PROD)) {
+    throw new UserError('The janitor never drops prod.', {
+      fix: 'To wipe all local data, run `ldk reset`.',
+      exitCode: 2,
+    });
+  }
+  const goes = (environment: Environment): boolean =>
+    named.has(environment.name) || (expiryOf(environment, config) ?? Infinity) <= options.now;
+  const all = [...state.environments.values()];
+  const needed = new Set(
+    all
+      .filter((each) => !goes(each))
+      .flatMap(({ release, previous }) => [...tablesOf(release), ...tablesOf(previous)]),
+  );
+  const isStale = ({ complete, neededAt }: PhysicalTable): boolean =>
+    options.ignoreTtl || !complete || options.now - neededAt > ttlMs(config.snapshotTtl);
+  return {
+    environments: all.filter(goes),
+    tables: [...state.tables]
+      .filter(([key, table]) => !needed.has(key) && isStale(table))
+      .map(([, table]) => table),
+  };
+}
+
+/** Prod and pinned environments never expire. */
+export function expiryOf({ name, updatedAt }: Environment, config: Config): number | undefined {
+  return [PROD, ...config.pinnedEnvironments].includes(name)
+    ? undefined
+    : updatedAt + ttlMs(config.environmentTtl);
+}
+
+export function sweep(writer: Writer, { environments, tables }: Sweep): Promise<void> {
+  const { ledger, trino } = writer;
+  return whileWriting(writer, async () => {
+    for (const environment of environments) await dropEnvironment(writer, environment);
+    // Until a swap is finished, its views may still read tables that look unneeded.
+    for (const environment of [...ledger.state.environments.values()]) await finishSwap(writer, environment);
+    // Marked first, so that no later plan trusts a table that may be half dropped.
+    await ledger.record(
+      tables.map((table) => put('tables', tableKey(table.name), { ...table, complete: false })),
+    );
+    for (const { name, type } of tables.filter(({ name }) => writer.inventory.has(tableKey(name)))) {
+      await trino.query(`DROP ${type.toUpperCase()} IF EXISTS ${quoteTable(name)}`);
+    }
+    await ledger.record(tables.map(({ name }) => remove('tables', tableKey(name))));
+    await forgetUnreferenced(writer);
+  });
+}
+
+async function dropEnvironment(writer: Writer, { name, release, swap }: Environment): Promise<void> {
+  const views = [...publicViews(name, release).values(), ...(swap?.drop ?? [])];
+  await dropOwnViews(writer, views);
+  for (const schema of new Set(views.map(quoteSchema))) {
+    await writer.trino.query(`DROP SCHEMA IF EXISTS ${schema}`).catch((error: unknown) => {
+      if (!isQueryError(error, 'SCHEMA_NOT_EMPTY', 'CATALOG_NOT_FOUND')) throw error;
+    });
+  }
+  await writer.ledger.record([remove('environments', name)]);
+}
+
+function forgetUnreferenced({ ledger }: Writer): Promise<void> {
+  const { environments, definitions, builds, tables } = ledger.state;
+  const deployments = [...environments.values()].flatMap(({ release, previous }) => [
+    ...Object.values(release),
+    ...Object.values(previous ?? {}),
+  ]);
+  const referenced = new Set(deployments.map(({ definition }) => definition));
+  return ledger.record([
+    ...[...definitions.keys()].filter((id) => !referenced.has(id)).map((id) => remove('definitions', id)),
+    ...[...builds]
+      .filter(([, { table }]) => !tables.has(tableKey(table)))
+      .map(([inputs]) => remove('builds', inputs)),
+  ]);
+}

@@ -1,0 +1,80 @@
+import type { Model } from '../../project/model.ts';
+import { type Sql, type SqlTemplate, sql } from '../../sql/fragment.ts';
+import type { Tokens } from '../../sql/lexer.ts';
+import type { Interval } from '../../sql/macro-context.ts';
+import { type Column, quoteColumns, quoteTable, type TableName } from '../../sql/names.ts';
+import type { Row } from '../../trino/trino.ts';
+import { tableOptions } from './partitioning.ts';
+
+/** One evaluation's rows, and the table that they are for. */
+export interface Batch {
+  readonly model: Model;
+  readonly target: TableName;
+  /** All of the target's columns. */
+  readonly stored: readonly Column[];
+  /** Those that `rows` has. */
+  readonly columns: readonly Column[];
+  /** A staged table's name, or a query in brackets. */
+  readonly rows: Sql;
+  readonly window?: Interval | undefined;
+  readonly executionTime: number;
+  /**
+   * - `empty`: the target was just created. `unloaded`: it has never held a whole interval.
+   * - `restated`: it has rows, but no interval counts as loaded any more.
+   */
+  readonly past: 'empty' | 'unloaded' | 'restated' | 'loaded';
+  readonly render: (template: SqlTemplate) => Tokens;
+}
+
+/** How a kind puts a batch into its table. */
+export interface Write {
+  readonly commit: Commit;
+  /** The rows that audits would see after the commit. Absent when only the commit can tell. */
+  readonly preview?: Sql | undefined;
+  /** Expressions that no two of the batch's rows may share. */
+  readonly uniqueKey?: readonly Sql[];
+}
+
+/** One statement, which Iceberg applies whole or not at all. */
+export interface Commit {
+  readonly statement: Sql;
+  /** For a batch with more partitions than one statement may write. */
+  readonly split?: Split | undefined;
+}
+
+export interface Split {
+  /** Counts the batch's partitions. */
+  readonly survey: Sql;
+  /** Statements that together do the same. None when the batch cannot be divided. */
+  readonly slices: (surveyed: readonly Row[], partitionLimit: number) => Sql[];
+}
+
+export function selectRows({ columns, rows }: Pick<Batch, 'columns' | 'rows'>): Sql {
+  return sql`SELECT ${quoteColumns(columns)} FROM ${rows}`;
+}
+
+export function insertInto({ target, columns }: Pick<Batch, 'target' | 'columns'>, query: Sql): Sql {
+  return sql`INSERT INTO ${quoteTable(target)} (${quoteColumns(columns)})\n${query}`;
+}
+
+export function replaceWith(
+  { model, target, stored }: Pick<Batch, 'model' | 'target' | 'stored'>,
+  query: Sql,
+): Sql {
+  return sql`CREATE OR REPLACE TABLE ${quoteTable(target)}${tableOptions(model, stored)} AS\n${query}`;
+}
+
+/** The clause of a MERGE that inserts a row of `source`. */
+export function insertClause(columns: readonly Column[]): string {
+  const values = columns.map((column) => `source.${quoteColumns([column])}`);
+  return `INSERT (${quoteColumns(columns)}) VALUES (${values.join(', ')})`;
+}
+
+/** The batch's rows with every stored column, which is NULL where the model no longer fills it. */
+export function selectStored({ stored, columns, rows }: Batch): Sql {
+  const cells = stored.map((column) => {
+    const filled = columns.some(({ name }) => name === column.name);
+    return filled ? quoteColumns([column]) : `CAST(NULL AS ${column.type}) AS ${quoteColumns([column])}`;
+  });
+  return sql`SELECT ${cells.join(', ')} FROM ${rows}`;
+}

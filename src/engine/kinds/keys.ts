@@ -1,0 +1,54 @@
+import { joinSql, type Sql, type SqlTemplate, sql } from '../../sql/fragment.ts';
+import type { Tokens } from '../../sql/lexer.ts';
+import type { Column } from '../../sql/names.ts';
+import { toSql } from '../../sql/print.ts';
+import { isName, nameOf } from '../../sql/tokens.ts';
+import type { Batch } from './batch.ts';
+
+/** One part of a key: its SQL over a table with this alias, and its type where that is known. */
+export interface KeyPart {
+  readonly on: (alias: string) => Sql;
+  readonly type?: string | undefined;
+}
+
+export function keyParts({ render, columns }: Batch, templates: readonly SqlTemplate[]): KeyPart[] {
+  return templates.map(render).map((tokens) => {
+    const [only] = tokens.length === 1 ? tokens : [];
+    return {
+      on: (alias) => sql`(${toSql(qualify(tokens, columns, alias))})`,
+      type: columns.find(({ name }) => only && name === nameOf(only))?.type,
+    };
+  });
+}
+
+/** Every part equal, with NULL equal to NULL. */
+export function keysMatch(parts: readonly KeyPart[], left: string, right: string): Sql {
+  return joinSql(
+    parts.map(({ on, type }) => {
+      const exact = sql`${on(left)} IS NOT DISTINCT FROM ${on(right)}`;
+      const [a, b] = [hashable(on(left), type), hashable(on(right), type)];
+      return a && b ? sql`${a} = ${b} AND ${exact}` : exact;
+    }),
+    ' AND ',
+  );
+}
+
+/** Trino joins on IS NOT DISTINCT FROM by comparing every pair of rows. An equality beside it can be hashed. */
+export function hashable(value: Sql, type: string | undefined): Sql | undefined {
+  if (type === 'varchar' || type === 'varbinary') return sql`coalesce(${value}, CAST('' AS ${type}))`;
+  if (/^(integer|bigint|real|double|decimal)/.test(type ?? '')) return sql`coalesce(${value}, 0)`;
+  return /^(array|map|row)/.test(type ?? '') ? undefined : sql`format('%s', ${value})`;
+}
+
+/** Puts `alias.` before each bare name of a column. */
+function qualify(tokens: Tokens, columns: readonly Column[], alias: string): Tokens {
+  const names = new Set(columns.map(({ name }) => name));
+  return tokens.map((token, index) => {
+    const [previous, next] = [tokens[index - 1], tokens[index + 1]];
+    const isOtherUse =
+      ['.', 'AS'].includes(previous?.key ?? '') || next?.key === '(' || next?.kind === 'string';
+    return isName(token) && names.has(nameOf(token)) && !isOtherUse
+      ? { ...token, text: `${alias}.${token.text}` }
+      : token;
+  });
+}

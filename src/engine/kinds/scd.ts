@@ -1,0 +1,103 @@
+import type { ScdKind } from '../../project/model.ts';
+import { joinSql, type Sql, sql } from '../../sql/fragment.ts';
+import { type Column, quoteColumns, quoteTable } from '../../sql/names.ts';
+import { quoteIdentifier } from '../../sql/quote.ts';
+import { icebergType } from '../../sql/types.ts';
+import { type Batch, replaceWith, type Write } from './batch.ts';
+import { keyParts, keysMatch } from './keys.ts';
+import { timestampLiteral } from './time-column.ts';
+
+/** Slowly changing dimension, type 2: the batch closes the versions that it changes, and opens new ones. */
+export function writeScd(batch: Batch, kind: ScdKind): Write {
+  const next = nextContents(batch, kind);
+  const shown = [...batch.columns, { name: kind.validFrom }, { name: kind.validTo }];
+  return {
+    commit: { statement: replaceWith(batch, next) },
+    preview: sql`SELECT ${quoteColumns(shown)} FROM (${next})`,
+    uniqueKey: keyParts(batch, kind.uniqueKey).map(({ on }) => on('source')),
+  };
+}
+
+/** Every old version, with only its end time changed if it closes now, and then the new versions. */
+function nextContents(batch: Batch, kind: ScdKind): Sql {
+  const [validFrom, validTo] = [quoteIdentifier(kind.validFrom), quoteIdentifier(kind.validTo)];
+  const key = keyParts(batch, kind.uniqueKey);
+  const sameKey = keysMatch(key, 'target', 'source');
+  const changed = hasChanged(batch, kind);
+  const { now, changedAt, firstFrom, returnedAt } = versionTimes(batch, kind);
+  const closedAt = sql`CASE
+    WHEN target.${validTo} IS NOT NULL THEN target.${validTo}
+    WHEN source.ldk_present IS NULL THEN ${kind.invalidateHardDeletes ? now : 'NULL'}
+    WHEN ${changed} THEN ${changedAt} END`;
+  const openedAt = sql`CASE
+    WHEN target.ldk_position IS NULL THEN ${firstFrom}
+    WHEN target.${validTo} IS NULL THEN ${changedAt}
+    ELSE ${returnedAt} END`;
+  const oldRow = (column: Column): Sql | string =>
+    column.name === kind.validTo ? closedAt : `target.${quoteColumns([column])}`;
+  const newRow = (column: Column): Sql | string => {
+    if (column.name === kind.validFrom) return openedAt;
+    return batch.columns.some(({ name }) => name === column.name)
+      ? `source.${quoteColumns([column])}`
+      : 'NULL';
+  };
+  const select = (cell: (column: Column) => Sql | string): Sql =>
+    joinSql(
+      batch.stored.map((column) => sql`CAST(${cell(column)} AS ${column.type}) AS ${quoteColumns([column])}`),
+      ', ',
+    );
+  const history = sql`(SELECT * FROM ${quoteTable(batch.target)}${batch.past === 'restated' ? ' WHERE false' : ''})`;
+  const source = sql`(SELECT *, true AS ldk_present FROM ${batch.rows})`;
+  const latest = sql`(SELECT * FROM (
+    SELECT *, row_number() OVER (
+      PARTITION BY ${joinSql(
+        key.map(({ on }) => on('target')),
+        ', ',
+      )}
+      ORDER BY ${validTo} DESC NULLS FIRST, ${validFrom} DESC) AS ldk_position
+    FROM ${history} AS target) WHERE ldk_position = 1)`;
+  return sql`SELECT ${select(oldRow)}
+FROM ${history} AS target LEFT JOIN ${source} AS source ON ${sameKey}
+UNION ALL
+SELECT ${select(newRow)}
+FROM ${source} AS source LEFT JOIN ${latest} AS target ON ${sameKey}
+WHERE target.ldk_position IS NULL OR target.${validTo} IS NOT NULL OR ${changed}`;
+}
+
+function hasChanged(batch: Batch, kind: ScdKind): Sql {
+  if (kind.name === 'SCD_TYPE_2_BY_TIME') {
+    const updatedAt = quoteIdentifier(kind.updatedAt ?? '');
+    return sql`coalesce(source.${updatedAt} > target.${updatedAt}, source.${updatedAt} IS NOT NULL)
+      AND source.${updatedAt} IS NOT NULL`;
+  }
+  const watched =
+    kind.watched === '*' || kind.watched === undefined
+      ? batch.columns.map((column) => ({ on: (alias: string) => sql`${alias}.${quoteColumns([column])}` }))
+      : keyParts(batch, kind.watched);
+  return sql`(${joinSql(
+    watched.map(({ on }) => sql`${on('source')} IS DISTINCT FROM ${on('target')}`),
+    ' OR ',
+  )})`;
+}
+
+/** When versions begin and end, as SQL over `source` and the key's latest version, `target`. */
+function versionTimes(
+  batch: Batch,
+  kind: ScdKind,
+): Record<'now' | 'changedAt' | 'firstFrom' | 'returnedAt', string> {
+  const type = icebergType(kind.timeType);
+  const at = (time: number): string => `CAST(${timestampLiteral(time, type)} AS ${type})`;
+  const now = at(batch.executionTime);
+  const updatedAt =
+    kind.updatedAt && `coalesce(CAST(source.${quoteIdentifier(kind.updatedAt)} AS ${type}), ${now})`;
+  const changedAt = updatedAt || now;
+  const byColumn = kind.name === 'SCD_TYPE_2_BY_COLUMN';
+  const startsNow = byColumn && (kind.executionTimeAsValidFrom || batch.past === 'loaded');
+  return {
+    now,
+    // A version never ends before it began, whatever the source's clock says.
+    changedAt: `greatest(${changedAt}, coalesce(target.${quoteIdentifier(kind.validFrom)}, ${changedAt}))`,
+    firstFrom: kind.updatedAtAsValidFrom || startsNow ? changedAt : at(0),
+    returnedAt: `greatest(${changedAt}, target.${quoteIdentifier(kind.validTo)})`,
+  };
+}

@@ -1,0 +1,57 @@
+import type { UniqueKeyKind } from '../../project/model.ts';
+import { type Sql, sql } from '../../sql/fragment.ts';
+import type { Tokens } from '../../sql/lexer.ts';
+import { quoteColumns, quoteTable } from '../../sql/names.ts';
+import { toSql } from '../../sql/print.ts';
+import { isName, nameOf } from '../../sql/tokens.ts';
+import { type Batch, insertClause, insertInto, selectRows, type Write } from './batch.ts';
+import { writeFull } from './full.ts';
+import { keyParts, keysMatch } from './keys.ts';
+import { splitByPartition } from './partition.ts';
+
+/** The batch updates the rows whose keys it has, and adds the rest. */
+export function writeUniqueKey(batch: Batch, kind: UniqueKeyKind): Write {
+  const key = keyParts(batch, kind.uniqueKey);
+  const uniqueKey = key.map(({ on }) => on('source'));
+  if (batch.past === 'restated') return { ...writeFull(batch), uniqueKey };
+  if (batch.past === 'empty') {
+    const insert = (rows: Sql): Sql => insertInto(batch, selectRows({ ...batch, rows }));
+    const commit = { statement: insert(batch.rows), split: splitByPartition(batch, insert) };
+    return { commit, preview: selectRows(batch), uniqueKey };
+  }
+  const sameKey = keysMatch(key, 'target', 'source');
+  const filter = kind.mergeFilter ? sql` AND (${toSql(batch.render(kind.mergeFilter))})` : '';
+  const statement = sql`MERGE INTO ${quoteTable(batch.target)} AS target USING ${batch.rows} AS source
+ON ${sameKey}${filter}
+${kind.whenMatched ? toSql(withBareAssignments(batch.render(kind.whenMatched))) : updateAll(batch)}
+WHEN NOT MATCHED THEN ${insertClause(batch.columns)}`;
+  const preview = sql`SELECT ${batch.columns.map((column) => `target.${quoteColumns([column])}`).join(', ')}
+FROM ${quoteTable(batch.target)} AS target
+LEFT JOIN (SELECT true AS ldk_marker, * FROM ${batch.rows}) AS source ON ${sameKey} WHERE source.ldk_marker IS NULL
+UNION ALL ${selectRows(batch)}`;
+  return {
+    commit: { statement },
+    preview: kind.whenMatched || kind.mergeFilter ? undefined : preview,
+    uniqueKey,
+  };
+}
+
+function updateAll({ columns }: Batch): string {
+  const assignments = columns.map((column) => `${quoteColumns([column])} = source.${quoteColumns([column])}`);
+  return `WHEN MATCHED THEN UPDATE SET ${assignments.join(', ')}`;
+}
+
+/** Projects write `SET target.a = …`, and Trino takes only `SET a = …`. */
+function withBareAssignments(tokens: Tokens): Tokens {
+  let depth = 0;
+  const qualifiers = new Set<number>();
+  for (const [index, token] of tokens.entries()) {
+    if (token.key === '(' || token.key === '[') depth += 1;
+    if (token.key === ')' || token.key === ']') depth -= 1;
+    const startsAssignment = depth === 0 && ['SET', ','].includes(tokens[index - 1]?.key ?? '');
+    if (startsAssignment && isName(token) && nameOf(token) === 'target' && tokens[index + 1]?.key === '.') {
+      qualifiers.add(index).add(index + 1);
+    }
+  }
+  return tokens.filter((_, index) => !qualifiers.has(index));
+}

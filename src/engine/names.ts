@@ -1,0 +1,39 @@
+import { digest } from '../digest.ts';
+import type { TableName } from '../sql/names.ts';
+import type { Owner } from '../state/records.ts';
+
+export const PROD = 'prod';
+
+const SCRATCH_SUFFIXES = { stage: '__stage', rehearsal: '__rehearsal' } as const;
+
+/** Leaves room for the suffixes, and for the one that Iceberg gives a table's folder, within 128 characters. */
+const MAX_NAME_PREFIX = 48;
+
+/** Where readers find a model: its own name in prod, and `schema__env` elsewhere. */
+export function publicName(model: TableName, environment: string): TableName {
+  return environment === PROD ? model : { ...model, schema: `${model.schema}__${environment}` };
+}
+
+/** The project id in the name marks the table as this project's. */
+export function physicalName(model: TableName, owner: Owner, identity: unknown): TableName {
+  const hash = digest([owner.stateId, model, identity]).slice(0, 12);
+  return {
+    catalog: model.catalog,
+    schema: `ldk__${model.schema}`,
+    table: `${model.table.slice(0, MAX_NAME_PREFIX)}__${owner.projectId}_${hash}`,
+  };
+}
+
+export function scratchName(table: TableName, purpose: keyof typeof SCRATCH_SUFFIXES): TableName {
+  return { ...table, table: table.table + SCRATCH_SUFFIXES[purpose] };
+}
+
+export function isScratchName({ schema, table }: TableName, projectId: string): boolean {
+  const suffixes = Object.values(SCRATCH_SUFFIXES).join('|');
+  return schema.startsWith('ldk__') && new RegExp(`__${projectId}_[0-9a-f]{12}(${suffixes})+$`).test(table);
+}
+
+/** The alias that marks a public view as this project's. Trino keeps aliases in a view's text, but no comments. */
+export function viewMark(projectId: string): string {
+  return `ldk_project_${projectId}`;
+}

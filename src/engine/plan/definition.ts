@@ -1,0 +1,118 @@
+import { digest } from '../../digest.ts';
+import type { Config } from '../../project/config.ts';
+import { SAMPLE_MOMENT } from '../../project/loading.ts';
+import type { Model } from '../../project/model.ts';
+import { hasWindow } from '../../project/model-reads.ts';
+import { macroContext } from '../../project/scope.ts';
+import type { SqlTemplate } from '../../sql/fragment.ts';
+import { type Tokens, tokenize } from '../../sql/lexer.ts';
+import type { MacroContext, RuntimeStage } from '../../sql/macro-context.ts';
+import { canonicalText } from '../../sql/print.ts';
+import { renderSql, renderStatements } from '../../sql/render.ts';
+import type { Aspects, Definition } from '../../state/records.ts';
+import { isIncremental } from '../kinds/traits.ts';
+
+export const FIXTURE_ASPECT = 'fixture ';
+
+/** A model with its fingerprint. `fixtures` holds the digest of each loaded fixture, by table. */
+export function defineModel(model: Model, config: Config, fixtures: ReadonlyMap<string, string>): Definition {
+  const data = digestEach(dataAspects(model, config, fixtures));
+  const metadata = digestEach(metadataAspects(model));
+  return { id: digest([model, data]), model, data, metadata };
+}
+
+/** The same for definitions that differ only in comments and layout. */
+export function fingerprint({ data, metadata }: Definition): string {
+  return digest([data, metadata]);
+}
+
+/** The query at a fixed moment, so that two definitions can be compared. */
+export function sampleQuery(model: Model, config: Config): Tokens {
+  return model.query ? renderSql(model.query, sampleContext(model, config, 'evaluating')) : [];
+}
+
+function dataAspects(model: Model, config: Config, fixtures: ReadonlyMap<string, string>): object {
+  const { kind } = model;
+  const statements = (templates: readonly SqlTemplate[]): string[][] =>
+    (['creating', 'evaluating'] as const).map((stage) =>
+      templates
+        .flatMap((each) => renderStatements(each, sampleContext(model, config, stage)))
+        .map(canonicalText),
+    );
+  return {
+    kind: kind.name,
+    'kind options': kindOptions(model),
+    'seed file': kind.name === 'SEED' ? kind.contentDigest : undefined,
+    query: canonicalText(sampleQuery(model, config)),
+    'conditional SQL': branchesOnTime(model) ? [model.query, model.scope] : undefined,
+    columns: model.columns,
+    statements: [statements(model.preStatements), statements(model.postStatements)],
+    partitioning: model.partitionedBy,
+    'physical properties': model.physicalProperties,
+    'session properties': model.sessionProperties,
+    stamp: model.stamp,
+    ...Object.fromEntries(model.reads.map((table) => [FIXTURE_ASPECT + table, fixtures.get(table)])),
+  };
+}
+
+function kindOptions({ kind, schedule }: Model): unknown {
+  if (kind.name === 'SEED') return kind.csv;
+  if (!isIncremental(kind)) return undefined;
+  const { batchSize, forwardOnly, disableRestatement, onAdditiveChange, onDestructiveChange, ...rest } = kind;
+  return { ...rest, unit: schedule.unit };
+}
+
+/** One sample moment cannot see an edit to a branch that is taken only at other times. */
+function branchesOnTime({ query, scope }: Model): boolean {
+  const text = [query, ...scope.definitions].map((template) => template?.text).join('\n');
+  return /@IF\s*\([^,]*@\{?(start|end|execution|latest)_|\{%[^%]*\b(start|end|execution|latest)_/i.test(text);
+}
+
+function metadataAspects(model: Model): object {
+  const { kind } = model;
+  return {
+    audits: model.audits,
+    description: model.description,
+    'column descriptions': model.columnDescriptions,
+    schedule: model.schedule,
+    'batch size': isIncremental(kind) ? kind.batchSize : undefined,
+    'change policy': isIncremental(kind)
+      ? [kind.forwardOnly, kind.disableRestatement, kind.onAdditiveChange, kind.onDestructiveChange]
+      : undefined,
+    'virtual update statements': model.onVirtualUpdate,
+    dependencies: model.reads,
+    grain: model.grains,
+    profiles: model.profiles,
+    owner: model.owner,
+    tags: model.tags,
+  };
+}
+
+function digestEach(aspects: object): Aspects {
+  return Object.fromEntries(
+    Object.entries(aspects)
+      .filter(([, value]) => value !== undefined)
+      .map(([name, value]) => [name, digest(JSON.parse(JSON.stringify(value, withoutLayout))).slice(0, 16)]),
+  );
+}
+
+/** Where something stands in its file, and how its SQL is laid out, are no part of its meaning. */
+function withoutLayout(key: string, value: unknown): unknown {
+  if (key === 'place' && typeof value === 'object' && value !== null && 'file' in value) return undefined;
+  return isTemplate(value) ? canonicalText(tokenize(value)) : value;
+}
+
+function isTemplate(value: unknown): value is SqlTemplate {
+  return (
+    typeof value === 'object' &&
+    value !== null &&
+    'text' in value &&
+    'place' in value &&
+    typeof value.text === 'string'
+  );
+}
+
+function sampleContext(model: Model, config: Config, stage: RuntimeStage): MacroContext {
+  const window = hasWindow(model.kind) ? SAMPLE_MOMENT.window : undefined;
+  return macroContext(model.scope, config, { ...SAMPLE_MOMENT, stage, window, thisModel: model.name });
+}

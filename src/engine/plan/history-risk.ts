@@ -1,0 +1,88 @@
+import type { Place } from '../../errors.ts';
+import type { ChangePolicy } from '../../project/model.ts';
+import { type Column, tableKey } from '../../sql/names.ts';
+import { holdsAllValues } from '../columns.ts';
+import { isIncremental } from '../kinds/traits.ts';
+import { PROD } from '../names.ts';
+import { type Plan, type PlannedModel, tableIn } from './plan.ts';
+
+/** Something that a plan would do to rows that the source cannot give back. */
+export interface HistoryRisk {
+  readonly model: string;
+  readonly place?: Place | undefined;
+  readonly type: 'destructive' | 'additive';
+  readonly what: string;
+  readonly policy: ChangePolicy;
+}
+
+/** Only prod's history counts: other environments work on copies. `columnsOf` gives each model's new columns. */
+export function historyRisks(plan: Plan, columnsOf: (key: string) => readonly Column[]): HistoryRisk[] {
+  const { state, environment } = plan.request;
+  if (environment !== PROD) return [];
+  const removals = plan.removed
+    .filter(({ deployed }) => tableIn(state, deployed.table)?.keepsHistory)
+    .map(
+      ({ before }): HistoryRisk => ({
+        model: before.model.key,
+        type: 'destructive',
+        what: 'it is removed',
+        policy: 'error',
+      }),
+    );
+  return [...removals, ...plan.models.flatMap((planned) => risksOf(planned, plan, columnsOf))];
+}
+
+function risksOf(
+  planned: PlannedModel,
+  plan: Plan,
+  columnsOf: (key: string) => readonly Column[],
+): HistoryRisk[] {
+  const { definition, placement, deployed } = planned;
+  const { key, kind, place } = definition.model;
+  const current = tableIn(plan.request.state, deployed?.table);
+  if (!current?.keepsHistory || !deployed) return [];
+  const risk = (
+    what: string,
+    type: HistoryRisk['type'] = 'destructive',
+    policy: ChangePolicy = 'error',
+  ): HistoryRisk => ({
+    model: key,
+    place,
+    type,
+    what,
+    policy,
+  });
+  if (placement.action === 'keep' || placement.action === 'create' || !isIncremental(kind)) {
+    const stays = placement.table && tableKey(placement.table) === tableKey(current.name);
+    return stays ? [] : [risk(`it is rebuilt from its source as ${kind.name}`)];
+  }
+  const columns = columnsOf(key);
+  const lossy = columns.flatMap(({ name, type }) => {
+    const stored = current.columns.find((column) => column.name === name)?.type ?? type;
+    return holdsAllValues(stored, type) ? [] : [`column ${name} goes from ${stored} to ${type}`];
+  });
+  // Undoing a plan hides the columns that it added, and their values stay in the table.
+  const [dropped, added] = plan.request.restoring
+    ? [[], []]
+    : [namesMissingFrom(columns, deployed.columns), namesMissingFrom(deployed.columns, columns)];
+  return [
+    ...[...lossy, ...dropped.map((name) => `column ${name} is dropped`)].map((what) =>
+      risk(what, 'destructive', kind.onDestructiveChange),
+    ),
+    ...added.map((name) => risk(`column ${name} is added`, 'additive', kind.onAdditiveChange)),
+  ];
+}
+
+function namesMissingFrom(columns: readonly Column[], others: readonly Column[]): string[] {
+  return others.map(({ name }) => name).filter((name) => !columns.some((column) => column.name === name));
+}
+
+/** Iceberg cannot change most types in place, so these models need a copy of their table. */
+export function retypedModels(plan: Plan, columnsOf: (key: string) => readonly Column[]): string[] {
+  return plan.models.flatMap(({ definition: { model }, placement }) => {
+    if (placement.action !== 'extend') return [];
+    const differs = ({ name, type }: Column): boolean =>
+      placement.source.columns.some((stored) => stored.name === name && stored.type !== type);
+    return columnsOf(model.key).some(differs) ? [model.key] : [];
+  });
+}

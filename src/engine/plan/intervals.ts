@@ -1,0 +1,71 @@
+import type { IntervalUnit } from '../../project/model.ts';
+import type { Interval } from '../../sql/macro-context.ts';
+
+const MINUTE_MS = 60_000;
+
+const FIXED_UNIT_MS: Readonly<Partial<Record<IntervalUnit, number>>> = {
+  day: 24 * 60 * MINUTE_MS,
+  hour: 60 * MINUTE_MS,
+  half_hour: 30 * MINUTE_MS,
+  quarter_hour: 15 * MINUTE_MS,
+  five_minute: 5 * MINUTE_MS,
+};
+
+export const ALL_TIME: Interval = { start: Number.NEGATIVE_INFINITY, end: Number.POSITIVE_INFINITY };
+
+/** Sorted, with no two touching and none empty: the form that every function here returns. */
+export function union(intervals: readonly Interval[]): Interval[] {
+  const merged: Interval[] = [];
+  for (const next of intervals.filter(({ start, end }) => start < end).sort((a, b) => a.start - b.start)) {
+    const last = merged.at(-1);
+    if (!last || last.end < next.start) merged.push(next);
+    else merged[merged.length - 1] = { start: last.start, end: Math.max(last.end, next.end) };
+  }
+  return merged;
+}
+
+export function subtract(from: readonly Interval[], removed: readonly Interval[]): Interval[] {
+  return union(removed).reduce(
+    (rest, cut) => [
+      ...clip(rest, { ...ALL_TIME, end: cut.start }),
+      ...clip(rest, { ...ALL_TIME, start: cut.end }),
+    ],
+    union(from),
+  );
+}
+
+export function clip(intervals: readonly Interval[], to: Interval): Interval[] {
+  return union(
+    intervals.map(({ start, end }) => ({ start: Math.max(start, to.start), end: Math.min(end, to.end) })),
+  );
+}
+
+/** The whole units that `interval` touches. */
+export function widen({ start, end }: Interval, unit: IntervalUnit): Interval {
+  const lastBoundary = floorTo(end, unit);
+  return { start: floorTo(start, unit), end: lastBoundary === end ? end : addUnits(lastBoundary, 1, unit) };
+}
+
+export function splitEvery(interval: Interval, units: number, unit: IntervalUnit): Interval[] {
+  const pieces: Interval[] = [];
+  for (let start = interval.start; start < interval.end; start = addUnits(start, units, unit)) {
+    pieces.push({ start, end: Math.min(interval.end, addUnits(start, units, unit)) });
+  }
+  return pieces;
+}
+
+export function floorTo(time: number, unit: IntervalUnit): number {
+  if (!Number.isFinite(time)) return time;
+  const length = FIXED_UNIT_MS[unit];
+  if (length) return Math.floor(time / length) * length;
+  const date = new Date(floorTo(time, 'day'));
+  return date.setUTCMonth(unit === 'year' ? 0 : date.getUTCMonth(), 1);
+}
+
+/** `boundary` is the start of a unit. */
+export function addUnits(boundary: number, amount: number, unit: IntervalUnit): number {
+  const length = FIXED_UNIT_MS[unit];
+  if (length) return boundary + amount * length;
+  const date = new Date(boundary);
+  return date.setUTCMonth(date.getUTCMonth() + amount * (unit === 'year' ? 12 : 1));
+}

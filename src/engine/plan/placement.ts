@@ -1,0 +1,143 @@
+import { type Column, type TableName, tableKey } from '../../sql/names.ts';
+import type { Definition, Deployment, Owner, PhysicalTable, Release } from '../../state/records.ts';
+import type { State } from '../../state/state-store.ts';
+import { continuesHistory } from '../kinds/traits.ts';
+import { PROD, physicalName } from '../names.ts';
+import type { Change } from './change.ts';
+
+/** Which table serves a model, and what must be done to it first. */
+export type Placement =
+  /** It is built already. An unchanged EMBEDDED model has no table. */
+  | { readonly action: 'keep'; readonly table?: TableName | undefined; readonly columns: readonly Column[] }
+  | { readonly action: 'create'; readonly table?: TableName }
+  /** A table that keeps history stays, and gains any new columns. */
+  | { readonly action: 'extend'; readonly table: TableName; readonly source: PhysicalTable }
+  /** History moves to a new table, and the old one is left as it is. */
+  | {
+      readonly action: 'copy';
+      readonly table: TableName;
+      readonly source: PhysicalTable;
+      readonly refresh: boolean;
+    };
+
+export interface Site {
+  readonly environment: string;
+  readonly owner: Owner;
+  /** Its `tables` are only those that are complete and still in the warehouse. */
+  readonly state: State;
+  /** The keys of complete tables that have gone from the warehouse. */
+  readonly vanished: ReadonlySet<string>;
+  /** What the plan is compared with: the environment's release, or prod's for a new one. */
+  readonly baseline: Release;
+  /** For a rollback, the release that is being restored. */
+  readonly restoring?: Release | undefined;
+  /** Models whose history must move to a table of their own. */
+  readonly detach: ReadonlySet<string>;
+}
+
+export interface Candidate {
+  readonly definition: Definition;
+  readonly inputs: string;
+  readonly change: Change;
+  /** Changes whenever a table that the model reads does. */
+  readonly binding: string;
+}
+
+interface Deployed extends Deployment {
+  readonly physical: PhysicalTable;
+}
+
+export function placeModel(candidate: Candidate, site: Site): Placement {
+  const { model } = candidate.definition;
+  if (model.kind.name === 'EMBEDDED') return placeEmbedded(candidate, site);
+  if (model.kind.name === 'VIEW') return placeView(candidate, site);
+  return continueHistory(candidate, site) ?? reuseTable(candidate, site) ?? createTable(candidate, site);
+}
+
+/** Tables that prod serves, or would serve after a rollback. No other environment may change their history. */
+export function prodTables(state: State): Set<string> {
+  const prod = state.environments.get(PROD);
+  return new Set([...tablesOf(prod?.release), ...tablesOf(prod?.previous)]);
+}
+
+export function tablesOf(release: Release | undefined): string[] {
+  return Object.values(release ?? {}).flatMap(({ table }) => (table ? [tableKey(table)] : []));
+}
+
+function placeEmbedded({ definition, inputs }: Candidate, { baseline }: Site): Placement {
+  const deployed = baseline[definition.model.key];
+  return deployed?.inputs === inputs ? { action: 'keep', columns: deployed.columns } : { action: 'create' };
+}
+
+/** A view's text names its parents' tables, so it is never shared across a change of those. */
+function placeView({ definition, inputs, binding }: Candidate, { owner, state }: Site): Placement {
+  const table = physicalName(definition.model.name, owner, [inputs, binding]);
+  const built = state.tables.get(tableKey(table));
+  return built ? { action: 'keep', table, columns: built.columns } : { action: 'create', table };
+}
+
+function continueHistory(candidate: Candidate, site: Site): Placement | undefined {
+  const { definition, inputs, change } = candidate;
+  const { model } = definition;
+  const [own, prod] = [site.baseline, site.state.environments.get(PROD)?.release].map((release) => {
+    const deployed = deployedIn(release, model.key, site);
+    const before = deployed && site.state.definitions.get(deployed.definition);
+    return before && continuesHistory(before.model, model) ? { ...deployed, before } : undefined;
+  });
+  const unchanged =
+    [own, prod].find((each) => each?.inputs === inputs) ?? (change.impact === 'none' ? own : undefined);
+  const detach = site.detach.has(model.key);
+  if (unchanged && !detach) return { action: 'keep', table: unchanged.table, columns: unchanged.columns };
+  const from = unchanged ?? own ?? prod;
+  if (!from) return undefined;
+  const source = from.physical;
+  // Reloading a forward-only window would delete the rows that the source no longer has.
+  const refresh = change.newSourceRows && !site.restoring && model.kind.name !== 'INCREMENTAL_BY_TIME_RANGE';
+  const sameLayout = ['partitioning', 'physical properties'].every(
+    (aspect) => from.before.data[aspect] === definition.data[aspect],
+  );
+  if (site.environment === PROD && sameLayout && !refresh && !detach) {
+    return { action: 'extend', table: source.name, source };
+  }
+  return {
+    action: 'copy',
+    table: unusedName(candidate, site, [source.name, site.environment]),
+    source,
+    refresh,
+  };
+}
+
+function reuseTable({ definition, inputs, change }: Candidate, site: Site): Placement | undefined {
+  const { key } = definition.model;
+  const current = deployedIn(site.baseline, key, site);
+  const restored = deployedIn(site.restoring, key, site);
+  const build = site.state.builds.get(inputs);
+  const reusable = [
+    restored?.inputs === inputs ? restored : undefined,
+    current?.inputs === inputs || change.impact === 'none' ? current : undefined,
+    build && site.state.tables.has(tableKey(build.table)) ? build : undefined,
+  ].find((each) => each !== undefined);
+  return reusable && { action: 'keep', table: reusable.table, columns: reusable.columns };
+}
+
+function createTable(candidate: Candidate, site: Site): Placement {
+  return { action: 'create', table: unusedName(candidate, site, []) };
+}
+
+/** A table that keeps history outlives the inputs that named it, so a name may be taken. */
+function unusedName(
+  { definition, inputs }: Candidate,
+  { owner, state, vanished }: Site,
+  origin: unknown,
+): TableName {
+  for (let attempt = 0; ; attempt += 1) {
+    const name = physicalName(definition.model.name, owner, [inputs, origin, attempt]);
+    if (!state.tables.has(tableKey(name)) && !vanished.has(tableKey(name))) return name;
+  }
+}
+
+function deployedIn(release: Release | undefined, key: string, { state }: Site): Deployed | undefined {
+  const deployment = release?.[key];
+  const physical = deployment?.table && state.tables.get(tableKey(deployment.table));
+  return deployment && physical ? { ...deployment, physical } : undefined;
+}

@@ -1,0 +1,156 @@
+import { digest } from '../../digest.ts';
+import { UserError } from '../../errors.ts';
+import type { Config } from '../../project/config.ts';
+import type { Interval } from '../../sql/macro-context.ts';
+import { type TableName, tableKey } from '../../sql/names.ts';
+import type { Definition, Deployment, Load, PhysicalTable } from '../../state/records.ts';
+import type { State } from '../../state/state-store.ts';
+import { isIncremental, isMaterialized, isScd, keepsHistory } from '../kinds/traits.ts';
+import { PROD } from '../names.ts';
+import { type Change, classifyChange } from './change.ts';
+import { ALL_TIME, subtract } from './intervals.ts';
+import { type Placement, placeModel, prodTables, type Site } from './placement.ts';
+import { type Clock, type LoadTarget, scheduleLoads } from './schedule.ts';
+
+export interface PlanRequest extends Omit<Site, 'baseline'> {
+  readonly config: Config;
+  readonly clock: Clock;
+  /** What the environment should hold, parents before children. */
+  readonly definitions: readonly Definition[];
+  /** The time to load again, by model key. */
+  readonly restate: ReadonlyMap<string, Interval>;
+}
+
+export interface Plan {
+  readonly request: PlanRequest;
+  /** Parents before children. */
+  readonly models: readonly PlannedModel[];
+  readonly removed: readonly RemovedModel[];
+}
+
+export interface PlacedModel {
+  readonly definition: Definition;
+  readonly before?: Definition | undefined;
+  /** What the environment has for it now. */
+  readonly deployed?: Deployment | undefined;
+  readonly change: Change;
+  readonly inputs: string;
+  readonly version: string;
+  readonly placement: Placement;
+}
+
+export interface PlannedModel extends PlacedModel {
+  readonly loads: readonly Load[];
+}
+
+export interface RemovedModel {
+  readonly before: Definition;
+  readonly deployed: Deployment;
+}
+
+/** What it takes to bring an environment to `definitions`. Pure: applying it is separate. */
+export function planRelease(request: PlanRequest): Plan {
+  const { state, environment, definitions } = request;
+  const baseline = (state.environments.get(environment) ?? state.environments.get(PROD))?.release ?? {};
+  const wanted = new Set(definitions.map(({ model }) => model.key));
+  const removed = Object.entries(baseline)
+    .filter(([key]) => !wanted.has(key))
+    .map(([, deployed]) => ({ deployed, before: definitionOf(deployed, state) }));
+  refuseDanglingReads(definitions, removed);
+  const placed = placeAll({ ...request, baseline }, request);
+  const offLimits = environment === PROD ? new Set<string>() : prodTables(state);
+  const loads = scheduleLoads(
+    placed.map((each) => loadTarget(each, request, offLimits)),
+    request.clock,
+  );
+  const models = placed.map((each) => ({ ...each, loads: loads.get(each.definition.model.key) ?? [] }));
+  return { request, models, removed };
+}
+
+export function definitionOf(deployment: Deployment, state: State): Definition {
+  const definition = state.definitions.get(deployment.definition);
+  if (!definition) throw new Error(`State has lost definition ${deployment.definition}.`);
+  return definition;
+}
+
+export function tableIn(state: State, table: TableName | undefined): PhysicalTable | undefined {
+  return table && state.tables.get(tableKey(table));
+}
+
+function refuseDanglingReads(definitions: readonly Definition[], removed: readonly RemovedModel[]): void {
+  const gone = new Set(removed.map(({ before }) => before.model.key));
+  for (const { model } of definitions) {
+    const missing = model.reads.find((key) => gone.has(key));
+    if (missing === undefined) continue;
+    throw new UserError(`${model.key} reads ${missing}, which this plan would remove.`, {
+      place: model.place,
+      fix: `Bring ${missing} back, or change this model to read something else.`,
+    });
+  }
+}
+
+function placeAll(site: Site, { definitions, config }: PlanRequest): PlacedModel[] {
+  const placed = new Map<string, PlacedModel & { readonly binding: string }>();
+  for (const definition of definitions) {
+    const { key, kind, reads } = definition.model;
+    const parents = reads.flatMap((parent) => placed.get(parent) ?? []);
+    const deployed = site.baseline[key];
+    const before = deployed && definitionOf(deployed, site.state);
+    const parentChanges = parents.map((parent) => ({ ...parent.change, key: parent.definition.model.key }));
+    const classified = classifyChange(before, definition, parentChanges, config);
+    const inputs = digest([key, definition.data, parents.map(({ version }) => version)]);
+    const binding = digest(parents.map((parent) => parent.placement.table ?? parent.binding));
+    const placement = placeModel({ definition, inputs, change: classified, binding }, site);
+    const history = keepsHistory(kind);
+    const change =
+      history && startsOtherHistory(placement, deployed, site.detach.has(key))
+        ? { ...classified, impact: 'breaking' as const }
+        : classified;
+    const version = history ? digest([inputs, placement.table]) : inputs;
+    placed.set(key, { definition, before, deployed, change, inputs, version, placement, binding });
+  }
+  return [...placed.values()];
+}
+
+/** Whether readers will find other rows than before, whatever became of the model's own text. */
+function startsOtherHistory(
+  placement: Placement,
+  deployed: Deployment | undefined,
+  detached: boolean,
+): boolean {
+  if (placement.action === 'copy' && (detached || placement.refresh)) return true;
+  const origin = placement.action === 'copy' ? placement.source.name : placement.table;
+  return digest([origin]) !== digest([deployed?.table]);
+}
+
+function loadTarget(placed: PlacedModel, request: PlanRequest, offLimits: ReadonlySet<string>): LoadTarget {
+  const {
+    placement,
+    definition: { model },
+  } = placed;
+  const replaced = tableIn(request.state, placed.deployed?.table);
+  const base = { model, firstLoaded: replaced?.intervals[0]?.start };
+  if (placement.action === 'create') {
+    return { ...base, loaded: [], limit: ALL_TIME.end, redo: isIncremental(model.kind) ? undefined : 'all' };
+  }
+  const table = placement.action === 'keep' ? tableIn(request.state, placement.table) : placement.source;
+  const restated = request.restate.get(model.key);
+  const loaded = subtract(table?.intervals ?? [], restated ? [restated] : []);
+  // New intervals are for `run`. A plan only makes sure that readers lose no time that they had.
+  const limit = Math.max(table?.reached ?? 0, replaced?.reached ?? 0);
+  const firstLoaded = table?.intervals[0]?.start ?? base.firstLoaded;
+  if (placement.action === 'copy') {
+    const redo = isScd(model.kind) ? 'latest' : 'all';
+    return { model, firstLoaded, loaded, limit, redo: placement.refresh ? redo : undefined };
+  }
+  if (!table || !isMaterialized(model.kind) || offLimits.has(tableKey(table.name))) {
+    return { model, firstLoaded, loaded, limit: ALL_TIME.start };
+  }
+  return {
+    model,
+    firstLoaded,
+    loaded,
+    limit,
+    redo: restated && !isIncremental(model.kind) ? 'all' : undefined,
+  };
+}

@@ -1,0 +1,107 @@
+import { UserError } from '../errors.ts';
+import { type Column, tableKey } from '../sql/names.ts';
+import type { Release, Swap } from '../state/records.ts';
+import { refuseForeignNames } from './apply/publish.ts';
+import { fingerprint } from './plan/definition.ts';
+import { type HistoryRisk, historyRisks, retypedModels } from './plan/history-risk.ts';
+import { type Plan, type PlanRequest, planRelease } from './plan/plan.ts';
+import { swapFor } from './plan/swap.ts';
+import type { Shape } from './shapes.ts';
+import { needsValidation, validatePlan } from './validate.ts';
+import { usableState, type Writer } from './writer.ts';
+
+/** A plan that Trino has checked, with all that applying it needs. */
+export interface PreparedPlan extends Plan {
+  readonly shapes: ReadonlyMap<string, Shape>;
+  readonly release: Release;
+  readonly swap: Swap;
+  readonly risks: readonly HistoryRisk[];
+}
+
+export type Goal = Pick<PlanRequest, 'environment' | 'clock' | 'definitions'> &
+  Partial<Pick<PlanRequest, 'restate' | 'restoring' | 'detach'>>;
+
+/** Keys of the models for which the user accepts a change that the model's policy refuses. */
+export type Allowances = Readonly<Record<HistoryRisk['type'], ReadonlySet<string>>>;
+
+/** Plans and validates. Nothing is written, to Trino or to state. */
+export async function preparePlan(writer: Writer, goal: Goal): Promise<PreparedPlan> {
+  const { config, owner, progress, inventory } = writer;
+  const request: PlanRequest = {
+    restate: new Map(),
+    detach: new Set(),
+    ...goal,
+    ...usableState(writer),
+    config,
+    owner,
+  };
+  const draft = planRelease(request);
+  const shapes = draft.models.some(needsValidation)
+    ? await progress.step('Check the plan on Trino', (step) => validatePlan(writer, draft, step))
+    : await validatePlan(writer, draft, { update: () => {} });
+  const columnsOf = (key: string): readonly Column[] => shapes.get(key)?.columns ?? [];
+  const retyped = retypedModels(draft, columnsOf);
+  const plan =
+    retyped.length > 0
+      ? planRelease({ ...request, detach: new Set([...request.detach, ...retyped]) })
+      : draft;
+  const swap = swapFor(plan, (view) => inventory.has(tableKey(view)));
+  const published = new Set(swap.create);
+  await refuseForeignNames(
+    writer,
+    goal.environment,
+    plan.models.map(({ definition }) => definition.model).filter(({ key }) => published.has(key)),
+  );
+  return { ...plan, shapes, swap, release: releaseOf(plan, columnsOf), risks: historyRisks(plan, columnsOf) };
+}
+
+export function changesDefinitions({ models, removed, request }: Plan): boolean {
+  const edited = models.some(
+    ({ before, definition }) => !before || fingerprint(before) !== fingerprint(definition),
+  );
+  return (
+    edited ||
+    removed.length > 0 ||
+    (models.length > 0 && !request.state.environments.has(request.environment))
+  );
+}
+
+export function hasWork(plan: PreparedPlan): boolean {
+  const busy = plan.models.some(({ placement, loads }) => placement.action !== 'keep' || loads.length > 0);
+  return busy || changesDefinitions(plan) || plan.swap.create.length + plan.swap.drop.length > 0;
+}
+
+/** Refuses a risk to history that the user has not accepted, and gives a warning for each that only calls for one. */
+export function judgeRisks({ risks }: PreparedPlan, allowed: Allowances): string[] {
+  const open = risks.filter(({ type, model }) => !allowed[type].has(model));
+  const refused = open.filter(({ policy }) => policy === 'error');
+  const [first] = refused;
+  if (!first)
+    return open.filter(({ policy }) => policy === 'warn').map(({ model, what }) => `${model}: ${what}.`);
+  const flags = new Set(refused.map(({ type, model }) => `--allow-${type}-model ${model}`));
+  const harm =
+    first.type === 'destructive'
+      ? 'lose history that the source cannot give back'
+      : 'add columns where on_additive_change forbids it';
+  throw new UserError(`This plan would ${harm}. Nothing was changed.`, {
+    place: first.place,
+    details: refused.map(({ model, what }) => `${model}: ${what}`),
+    fix: `Undo the edit, or accept it with ${[...flags].join(' ')}.`,
+  });
+}
+
+function releaseOf({ models }: Plan, columnsOf: (key: string) => readonly Column[]): Release {
+  return Object.fromEntries(
+    models.map(({ definition: { id, model }, inputs, version, placement }) => [
+      model.key,
+      {
+        name: model.name,
+        definition: id,
+        inputs,
+        version,
+        table: placement.table,
+        columns: columnsOf(model.key),
+      },
+    ]),
+  );
+}

@@ -1,0 +1,88 @@
+import { UserError } from '../errors.ts';
+import { upstreamOf } from '../project/graph.ts';
+import { selectModels } from '../project/select.ts';
+import type { Environment } from '../state/records.ts';
+import { applyPlan } from './apply/apply-plan.ts';
+import { jobFor } from './apply/job.ts';
+import { loadServedTable } from './apply/model-work.ts';
+import { finishSwap } from './apply/publish.ts';
+import { runProjectStatements } from './apply/statements.ts';
+import { type ModelWork, recordingAudits, workThrough } from './apply/work-through.ts';
+import { bindRelease } from './bindings.ts';
+import { appliedDefinitions, requireEnvironment } from './goals.ts';
+import { type DueModel, findDue } from './plan/due.ts';
+import type { Clock } from './plan/schedule.ts';
+import { preparePlan } from './prepare.ts';
+import { openWriter, usableState, type Writer, whileWriting } from './writer.ts';
+
+export interface RunOptions {
+  readonly environment: string;
+  readonly clock: Clock;
+  /** Selectors. None means every model. */
+  readonly select: readonly string[];
+  readonly autoUpstream: boolean;
+  readonly force: boolean;
+}
+
+/** Loads the intervals that are due, from the applied definitions. Gives every model, with what it loaded. */
+export async function runEnvironment(writer: Writer, options: RunOptions): Promise<DueModel[]> {
+  const environment = requireEnvironment(writer.ledger.state, options.environment);
+  const due = dueModels(writer, environment, options);
+  const detach = due.filter(({ sharing, loads }) => sharing === 'detach' && loads.length > 0);
+  if (detach.length > 0) {
+    const definitions = appliedDefinitions(environment.release, writer.ledger.state);
+    const goal = { ...options, definitions, detach: new Set(detach.map(({ model }) => model.key)) };
+    await applyPlan(writer, await preparePlan(writer, goal));
+    return runEnvironment(await openWriter(writer), options);
+  }
+  if (environment.swap || writer.resumed || due.some(({ loads }) => loads.length > 0)) {
+    await whileWriting(writer, () => loadDue(writer, environment, due, options.clock));
+  }
+  return due;
+}
+
+function dueModels(writer: Writer, environment: Environment, options: RunOptions): DueModel[] {
+  const { state } = usableState(writer);
+  const models = appliedDefinitions(environment.release, state).map(({ model }) => model);
+  const named =
+    options.select.length > 0
+      ? selectModels(models, options.select, writer.config.catalog)
+      : new Set(models.map(({ key }) => key));
+  const selected = options.autoUpstream ? new Set([...named, ...upstreamOf(models, named)]) : named;
+  const due = findDue({
+    state,
+    environment,
+    clock: options.clock,
+    selected,
+    forced: options.force ? named : new Set(),
+  });
+  const lost = due.find(({ deployment, table }) => deployment.table && !table);
+  if (!lost) return due;
+  throw new UserError(`The table behind ${lost.model.key} is no longer in the warehouse.`, {
+    fix: 'Run `ldk plan` to build it again.',
+  });
+}
+
+async function loadDue(
+  writer: Writer,
+  environment: Environment,
+  due: readonly DueModel[],
+  { executionTime }: Clock,
+): Promise<void> {
+  const { name, release } = environment;
+  const site = { config: writer.config, bindings: bindRelease(release, writer.ledger.state) };
+  const shared = { writer, environment: name, release, executionTime, site };
+  await finishSwap(writer, environment);
+  await runProjectStatements(writer, 'before_all', shared);
+  await recordingAudits(writer, name, async (report) => {
+    const work = due.map(({ model, deployment, table, loads }): ModelWork => {
+      if (!table || loads.length === 0) return { model };
+      const job = jobFor({ ...shared, report }, model, { columns: deployment.columns });
+      return { model, run: (onLoad) => loadServedTable(job, table, loads, onLoad) };
+    });
+    if (work.some(({ run }) => run)) {
+      await writer.progress.step('Run models', (step) => workThrough(writer, work, step, 'go on'));
+    }
+  });
+  await runProjectStatements(writer, 'after_all', shared);
+}

@@ -1,0 +1,109 @@
+import type { DataFile } from '../data/data-file.ts';
+import { UserError, unsupported } from '../errors.ts';
+import type { Model, SeedKind } from '../project/model.ts';
+import { hasWindow } from '../project/model-reads.ts';
+import { macroContext, projectScope } from '../project/scope.ts';
+import type { Moment, RuntimeStage } from '../sql/macro-context.ts';
+import { type Column, tableKey } from '../sql/names.ts';
+import { renderStatements } from '../sql/render.ts';
+import { scanTables } from '../sql/scan-tables.ts';
+import { describeQuery } from '../trino/describe.ts';
+import { isQueryError } from '../trino/query-error.ts';
+import type { Trino } from '../trino/trino.ts';
+import { type RenderSite, rebind, renderQuery } from './bindings.ts';
+import { modelColumns } from './columns.ts';
+import { timeColumnOf } from './kinds/time-column.ts';
+import { addUnits, floorTo } from './plan/intervals.ts';
+
+/** What a model's rows look like. */
+export interface Shape {
+  readonly columns: readonly Column[];
+  /** The query's own columns. Absent when they cannot be known before the model's statements run. */
+  readonly queried?: readonly Column[] | undefined;
+  readonly seed?: DataFile | undefined;
+}
+
+/** Has Trino check the model's query, without running it. */
+export async function describeModel(
+  trino: Trino,
+  model: Model,
+  site: RenderSite,
+  executionTime: number,
+): Promise<Shape> {
+  const shape = await readShape(trino, model, site, executionTime);
+  if (model.kind.name === 'INCREMENTAL_BY_TIME_RANGE') timeColumnOf(model, model.kind, shape.columns);
+  if ('location' in model.physicalProperties) {
+    throw unsupported(
+      'the physical property `location`, which versions of a table cannot share',
+      model.place,
+    );
+  }
+  return shape;
+}
+
+/** The interval before `executionTime`: a likely moment for a check that loads nothing. */
+export function trialMoment(model: Model, stage: RuntimeStage, executionTime: number): Moment {
+  const end = floorTo(executionTime, model.schedule.unit);
+  const window = hasWindow(model.kind) ? { start: addUnits(end, -1, model.schedule.unit), end } : undefined;
+  return { stage, executionTime, window, thisModel: model.name, environment: 'prod' };
+}
+
+export async function inspectSeed(model: Model, kind: SeedKind, root: string): Promise<DataFile> {
+  const { inspectDataFile } = await import('../data/data-file.ts');
+  return inspectDataFile({ root, path: kind.path, csv: kind.csv, columns: model.columns });
+}
+
+async function readShape(
+  trino: Trino,
+  model: Model,
+  site: RenderSite,
+  executionTime: number,
+): Promise<Shape> {
+  if (model.kind.name === 'SEED') {
+    const seed = await inspectSeed(model, model.kind, site.config.root);
+    return { columns: modelColumns(model, seed.columns), seed };
+  }
+  const moment = trialMoment(model, 'evaluating', executionTime);
+  const declared = (reason: string): Column[] => {
+    if (model.columns) return modelColumns(model, model.columns);
+    throw new UserError(`The columns of ${model.key} cannot be worked out, because ${reason}.`, {
+      place: model.place,
+      fix: 'Declare them in the MODEL block: columns (name TYPE, …).',
+    });
+  };
+  const withItself = model.readsItself
+    ? rebind(site, { model, columns: declared('it reads itself'), hidesColumns: false })
+    : site;
+  try {
+    const queried = await describeQuery(trino, renderQuery(model, withItself, moment));
+    return { columns: modelColumns(model, queried), queried };
+  } catch (error) {
+    const made =
+      isQueryError(error, 'TABLE_NOT_FOUND', 'SCHEMA_NOT_FOUND') &&
+      tableFromStatements(model, site, moment, error);
+    if (!made) throw error;
+    return { columns: declared(`it reads ${made}, which only its statements create`) };
+  }
+}
+
+/** The table that `error` misses, if a pre-statement or `before_all` may be about to create it. */
+function tableFromStatements(
+  model: Model,
+  { config }: RenderSite,
+  moment: Moment,
+  error: Error,
+): string | undefined {
+  const statements = [
+    ...model.preStatements.flatMap((each) =>
+      renderStatements(each, macroContext(model.scope, config, moment)),
+    ),
+    ...config.beforeAll.flatMap((each) =>
+      renderStatements(each, macroContext(projectScope(config), config, { ...moment, stage: 'before_all' })),
+    ),
+  ];
+  return statements
+    .filter((tokens) => tokens[0]?.key === 'CREATE')
+    .flatMap((tokens) => scanTables(tokens, config.catalog).slice(0, 1))
+    .map(({ name }) => (error.message.includes(name.schema) ? tableKey(name) : ''))
+    .find((key) => model.reads.includes(key));
+}

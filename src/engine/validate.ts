@@ -1,0 +1,91 @@
+import { UserError } from '../errors.ts';
+import type { Step } from '../progress.ts';
+import type { Model } from '../project/model.ts';
+import { validateAudits } from '../quality/audits.ts';
+import { type Binding, bind, resolver } from './bindings.ts';
+import { runAll } from './concurrency.ts';
+import type { Plan, PlannedModel } from './plan/plan.ts';
+import { describeModel, type Shape, trialMoment } from './shapes.ts';
+import { catalogConnectors } from './warehouse.ts';
+import type { Workspace } from './workspace.ts';
+
+/** Has Trino check all that the plan changes, writing nothing. Gives the shape of every model, by key. */
+export async function validatePlan(
+  workspace: Workspace,
+  plan: Plan,
+  step: Step,
+): Promise<Map<string, Shape>> {
+  const { trino, config } = workspace;
+  const { state, clock } = plan.request;
+  const changing = plan.models.filter(needsValidation);
+  if (changing.length > 0)
+    await requireIcebergCatalogs(
+      workspace,
+      changing.map(({ definition }) => definition.model),
+    );
+  const shapes = new Map<string, Shape>();
+  const bindings = new Map<string, Binding>();
+  for (const {
+    definition: { model },
+    placement,
+  } of plan.models) {
+    if (placement.action !== 'keep') continue;
+    shapes.set(model.key, { columns: placement.columns });
+    bindings.set(model.key, bind(model, placement, state));
+  }
+  const site = { bindings, config };
+  let done = 0;
+  const describe = async ({ definition: { model }, placement }: PlannedModel): Promise<void> => {
+    // A seed that is already loaded has nothing for Trino to check.
+    if (placement.action !== 'keep' || model.kind.name !== 'SEED') {
+      const shape = await describeModel(trino, model, site, clock.executionTime);
+      if (placement.action !== 'keep') {
+        shapes.set(model.key, shape);
+        bindings.set(model.key, { model, columns: shape.columns, hidesColumns: false });
+      }
+    }
+    done += 1;
+    step.update(`${done}/${changing.length}`);
+  };
+  await runAll(
+    changing.map((planned) => ({
+      key: planned.definition.model.key,
+      after: planned.definition.model.reads,
+      run: () => describe(planned),
+    })),
+    config.concurrentTasks,
+  );
+  const checkAudits = (model: Model): Promise<void> => {
+    const moment = trialMoment(model, 'auditing', clock.executionTime);
+    return validateAudits({ trino, config, model, moment, resolve: resolver(site, moment) });
+  };
+  const audited = changing
+    .map(({ definition }) => definition.model)
+    .filter(({ audits }) => audits.length > 0);
+  await runAll(
+    audited.map((model) => ({ key: model.key, after: [], run: () => checkAudits(model) })),
+    config.concurrentTasks,
+  );
+  return shapes;
+}
+
+/** A model that keeps its table is checked too when a parent changed, since a new column can clash with its names. */
+export function needsValidation({ placement, change, inputs, deployed }: PlannedModel): boolean {
+  return placement.action !== 'keep' || change.category !== undefined || inputs !== deployed?.inputs;
+}
+
+async function requireIcebergCatalogs({ trino }: Workspace, models: readonly Model[]): Promise<void> {
+  const connectors = await catalogConnectors(trino);
+  const misplaced = models.find(
+    ({ name, kind }) => kind.name !== 'EMBEDDED' && connectors.get(name.catalog) !== 'iceberg',
+  );
+  if (!misplaced) return;
+  const { catalog } = misplaced.name;
+  const fault = connectors.has(catalog)
+    ? `is a ${connectors.get(catalog)} catalog, not Iceberg`
+    : 'the cluster does not have';
+  throw new UserError(`${misplaced.key} belongs in the catalog ${catalog}, which ${fault}.`, {
+    place: misplaced.place,
+    fix: `Put \`${catalog}: { type: iceberg }\` under \`catalogs:\` in ldk.yaml and run \`ldk up\`, or name another catalog.`,
+  });
+}

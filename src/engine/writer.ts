@@ -1,0 +1,103 @@
+import { randomUUID } from 'node:crypto';
+import { realpath } from 'node:fs/promises';
+import { sep } from 'node:path';
+import { UserError } from '../errors.ts';
+import { type TableName, tableKey } from '../sql/names.ts';
+import { type Ledger, openLedger } from '../state/ledger.ts';
+import type { Owner } from '../state/records.ts';
+import { put, type State } from '../state/state-store.ts';
+import type { Trino } from '../trino/trino.ts';
+import { publicViews } from './plan/swap.ts';
+import { listNeighbours } from './warehouse.ts';
+import type { Workspace } from './workspace.ts';
+
+/** A workspace in the hands of the one command that holds the lock. */
+export interface Writer extends Workspace {
+  readonly ledger: Ledger;
+  readonly owner: Owner;
+  /** What stood in ldk's schemas when the command began, by key. */
+  readonly inventory: ReadonlyMap<string, TableName>;
+  /** Whether the last command that wrote did not reach its end. */
+  readonly resumed: boolean;
+}
+
+export const OWNER_KEY = 'owner';
+
+export async function openWriter(workspace: Workspace): Promise<Writer> {
+  const ledger = await ownLedger(workspace);
+  const owner = ledger.state.owner.get(OWNER_KEY) ?? {
+    projectId: workspace.projectId,
+    stateId: randomUUID(),
+    writing: false,
+  };
+  const inventory = await takeInventory(workspace.trino, ledger.state);
+  const trino = workspace.trino.withSession({
+    source: queryTag(owner),
+    properties: workspace.config.sessionProperties,
+  });
+  return { ...workspace, trino, ledger, owner, inventory, resumed: owner.writing };
+}
+
+/** Marks the state while `work` runs. If the mark stays, the next writer knows to look for loose ends. */
+export async function whileWriting<T>({ ledger, owner }: Writer, work: () => Promise<T>): Promise<T> {
+  await ledger.record([put('owner', OWNER_KEY, { ...owner, writing: true })]);
+  const result = await work();
+  await ledger.record([put('owner', OWNER_KEY, { ...owner, writing: ledger.state.intents.size > 0 })]);
+  return result;
+}
+
+/** The source of every statement that a writer of this state sends. */
+export function queryTag({ stateId }: Owner): string {
+  return `ldk-writer-${stateId}`;
+}
+
+/** The state with only those tables that can be read, and the keys of those that should be there but are not. */
+export function usableState({ ledger, inventory }: Writer): { state: State; vanished: Set<string> } {
+  const complete = [...ledger.state.tables].filter(([, table]) => table.complete);
+  return {
+    state: { ...ledger.state, tables: new Map(complete.filter(([key]) => inventory.has(key))) },
+    vanished: new Set(complete.map(([key]) => key).filter((key) => !inventory.has(key))),
+  };
+}
+
+/** State that came with a copied folder describes another project's warehouse. */
+async function ownLedger({ store, projectId, progress, config }: Workspace): Promise<Ledger> {
+  await store.migrate();
+  const ledger = await openLedger(store);
+  const owner = ledger.state.owner.get(OWNER_KEY);
+  if (!owner || owner.projectId === projectId) return ledger;
+  if (!(await realpath(config.statePath)).startsWith((await realpath(config.root)) + sep)) {
+    throw new UserError('This state file belongs to another ldk project.', {
+      place: { file: config.statePath },
+      fix: "Point state_connection's `database` at a file inside this project.",
+    });
+  }
+  await store.erase();
+  progress.note('This state was copied from another project, so the models are built afresh.');
+  await store.migrate();
+  return openLedger(store);
+}
+
+async function takeInventory(trino: Trino, { tables, environments }: State): Promise<Map<string, TableName>> {
+  const known = [
+    ...[...tables.values()].map(({ name }) => name),
+    ...[...environments.values()].flatMap(({ name, release }) => [...publicViews(name, release).values()]),
+  ];
+  return new Map((await listNeighbours(trino, known)).map((name) => [tableKey(name), name]));
+}
+
+/** Models that read a fixture take its version into their fingerprint, so the next plan refreshes them. */
+export function recordFixtures(
+  { ledger, owner }: Writer,
+  versions: Readonly<Record<string, string>>,
+): Promise<void> {
+  const changed = Object.entries(versions).filter(
+    ([key, version]) => ledger.state.fixtures.get(key) !== version,
+  );
+  const changes = changed.map(([key, version]) => put('fixtures', key, version));
+  return ledger.record(
+    changes.length > 0
+      ? [put('owner', OWNER_KEY, ledger.state.owner.get(OWNER_KEY) ?? owner), ...changes]
+      : [],
+  );
+}
