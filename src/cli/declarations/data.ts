@@ -1,3 +1,17 @@
 import type { Declaration } from '../command.ts';
 
-export const dataCommands: readonly Declaration[] = [];
+export const dataCommands: readonly Declaration[] = [
+  {
+    usage: 'sql [sql]',
+    summary: 'run SQL from the argument, a file, standard input or a prompt',
+    options: [
+      { flags: '-f, --file <file>', help: 'read the statements from a file' },
+      {
+        flags: '--format <format>',
+        help: 'how to print rows (default: table)',
+        choices: ['table', 'csv', 'json'],
+      },
+    ],
+    load: () => import('../commands/sql.ts'),
+  },
+];

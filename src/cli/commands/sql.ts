@@ -1,0 +1,81 @@
+import { dirname, join } from 'node:path';
+import { addAbortSignal } from 'node:stream';
+import { buffer } from 'node:stream/consumers';
+import { UserError } from '../../errors.ts';
+import { loadConfig } from '../../project/config.ts';
+import { findProjectRoot } from '../../project/find-root.ts';
+import { readTextFile } from '../../project/text-file.ts';
+import type { SqlTemplate } from '../../sql/fragment.ts';
+import type { CommandContext, Outcome } from '../command.ts';
+import { connect } from '../connect.ts';
+import type { RowFormat } from '../rows.ts';
+import { runScript } from '../run-script.ts';
+import { SqlPrompt } from '../sql-prompt.ts';
+
+interface Options {
+  readonly file?: string;
+  readonly format?: RowFormat;
+}
+
+export async function run(
+  context: CommandContext,
+  options: Options,
+  args: readonly string[],
+): Promise<Outcome> {
+  const format = chooseFormat(context, options);
+  const config = await loadConfig(findProjectRoot(context.dir));
+  const script = await readScript(context, options.file, args[0]);
+  const cluster = await connect(context, config.root);
+  const trino = cluster.trino.withSession({ catalog: config.catalog });
+  if (script) {
+    const results = await runScript(context, trino, script, format);
+    if (results === 0 && format === 'json') await context.write('[]\n');
+  } else {
+    const historyFile = join(dirname(config.statePath), 'sql-history');
+    await new SqlPrompt(context, trino, { format, historyFile }).run();
+  }
+  return {};
+}
+
+function chooseFormat({ json }: CommandContext, { format }: Options): RowFormat {
+  if (!json) return format ?? 'table';
+  if (format === undefined || format === 'json') return 'json';
+  throw new UserError(`--json and --format ${format} disagree.`, { fix: 'Keep one of them.', exitCode: 2 });
+}
+
+/** Nothing when the statements are to be typed at the prompt. */
+async function readScript(
+  context: CommandContext,
+  file: string | undefined,
+  argument: string | undefined,
+): Promise<SqlTemplate | undefined> {
+  if (file !== undefined && argument !== undefined) {
+    throw new UserError('SQL was given both as an argument and with --file.', {
+      fix: 'Keep one of them.',
+      exitCode: 2,
+    });
+  }
+  const given = file ?? argument;
+  if (given === undefined && context.interactive) return undefined;
+  if (given === undefined || given === '-') {
+    const bytes = await buffer(addAbortSignal(context.signal, process.stdin));
+    return script('<stdin>', decode(bytes));
+  }
+  return file ? script(file, readTextFile(context.dir, file)) : script('<argument>', given);
+}
+
+function decode(bytes: Buffer): string {
+  try {
+    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
+  } catch (cause) {
+    throw new UserError('Standard input is not UTF-8 text.', { fix: 'Convert it to UTF-8.', cause });
+  }
+}
+
+function script(file: string, text: string): SqlTemplate {
+  if (text.trim()) return { text, place: { file, line: 1, column: 1 } };
+  throw new UserError(`There is no SQL in ${file}.`, {
+    fix: 'Give a statement, as in: ldk sql "SHOW CATALOGS"',
+    exitCode: 2,
+  });
+}

@@ -1,0 +1,148 @@
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { createInterface, type Interface } from 'node:readline';
+import { UserError } from '../errors.ts';
+import type { SqlTemplate } from '../sql/fragment.ts';
+import { type Tokens, tokenize } from '../sql/lexer.ts';
+import { splitTokens } from '../sql/statements.ts';
+import type { Trino } from '../trino/trino.ts';
+import type { CommandContext } from './command.ts';
+import { reportError } from './report-error.ts';
+import type { RowFormat } from './rows.ts';
+import { runScript } from './run-script.ts';
+
+const HISTORY_SIZE = 1000;
+const HINT = 'End each statement with ";". Ctrl-C cancels a statement, and Ctrl-D leaves.';
+
+/** Reads and runs statements until Ctrl-D. The terminal stays raw throughout, so Ctrl-C arrives as a key. */
+export class SqlPrompt {
+  readonly #context: CommandContext;
+  readonly #format: RowFormat;
+  readonly #historyFile: string;
+  readonly #history: string[];
+  #session: Trino;
+  #typed = '';
+  #running: AbortController | undefined;
+  /** Lines that were typed or pasted before a Ctrl-C are dropped with the statement that it cancels. */
+  #lines = { entered: 0, taken: 0, dropped: 0 };
+
+  constructor(context: CommandContext, trino: Trino, options: { format: RowFormat; historyFile: string }) {
+    this.#context = context;
+    this.#session = trino;
+    this.#format = options.format;
+    this.#historyFile = options.historyFile;
+    const saved = existsSync(options.historyFile) ? readFileSync(options.historyFile, 'utf8') : '';
+    this.#history = saved.split('\n').filter(Boolean);
+  }
+
+  async run(): Promise<void> {
+    const terminal = createInterface({
+      input: process.stdin,
+      output: process.stderr,
+      history: [...this.#history],
+      historySize: HISTORY_SIZE,
+      signal: this.#context.signal,
+    });
+    let open = true;
+    let recalled: string[] = [];
+    terminal.on('close', () => (open = false));
+    terminal.on('line', () => (this.#lines.entered += 1));
+    terminal.on('history', (history) => (recalled = history));
+    terminal.on('SIGINT', () => this.#interrupt(terminal));
+    this.#context.progress.note(HINT);
+    this.#ask(terminal);
+    try {
+      for await (const line of terminal) {
+        if (this.#typed === '' && /^\s*(?:quit|exit|\\q)\s*;?\s*$/i.test(line)) return;
+        await this.#take(line);
+        // The up arrow recalls whole statements, not the lines they were typed in.
+        recalled.splice(0, recalled.length, ...this.#history);
+        if (open) this.#ask(terminal);
+      }
+      process.stderr.write('\n');
+      this.#context.signal.throwIfAborted();
+    } finally {
+      terminal.close();
+    }
+  }
+
+  #ask(terminal: Interface): void {
+    terminal.setPrompt(this.#typed === '' ? 'ldk> ' : '  -> ');
+    terminal.prompt(true);
+  }
+
+  #interrupt(terminal: Interface): void {
+    const wasIdle = this.#typed === '' && terminal.line === '';
+    this.#typed = '';
+    this.#lines.dropped = this.#lines.entered;
+    if (this.#running) {
+      this.#running.abort();
+      return;
+    }
+    terminal.write(null, { ctrl: true, name: 'e' });
+    terminal.write(null, { ctrl: true, name: 'u' });
+    process.stderr.write(wasIdle ? `\n${HINT}\n` : '^C\n');
+    this.#ask(terminal);
+  }
+
+  async #take(line: string): Promise<void> {
+    this.#lines.taken += 1;
+    if (this.#lines.taken <= this.#lines.dropped) return;
+    const script = typedScript(`${this.#typed}${line}\n`);
+    const tokens = tokensIfFinished(script);
+    this.#typed = tokens ? '' : script.text;
+    if (!tokens?.length) return;
+    this.#remember(tokens);
+    this.#running = new AbortController();
+    const signal = AbortSignal.any([this.#context.signal, this.#running.signal]);
+    this.#session = this.#session.withSession({ signal });
+    try {
+      await runScript(this.#context, this.#session, script, this.#format);
+    } catch (error) {
+      if (this.#running.signal.aborted) this.#context.progress.note('Cancelled.');
+      else if (error instanceof UserError) reportError(error, { json: false });
+      else throw error;
+    } finally {
+      this.#running = undefined;
+    }
+  }
+
+  #remember(tokens: Tokens): void {
+    const entry = tokens
+      .map(({ before, text }) => (before ? ` ${text}` : text))
+      .join('')
+      .trim();
+    if (entry === this.#history[0] || entry.includes('\n')) return;
+    this.#history.unshift(entry);
+    this.#history.splice(HISTORY_SIZE);
+    mkdirSync(dirname(this.#historyFile), { recursive: true });
+    writeFileSync(this.#historyFile, `${this.#history.join('\n')}\n`, { mode: 0o600 });
+  }
+}
+
+function typedScript(text: string): SqlTemplate {
+  return { text, place: { file: '<prompt>', line: 1, column: 1 } };
+}
+
+/** Nothing while a string, a comment, a routine or a statement is still open. */
+function tokensIfFinished(script: SqlTemplate): Tokens | undefined {
+  const tokens = unlessRefused(() => tokenize(script));
+  const last = tokens?.at(-1);
+  if (!tokens || !last) return tokens;
+  if (last.key !== ';') return undefined;
+  // Inside a routine's body, the last semicolon stays in its statement. Bad brackets are reported when it runs.
+  return unlessRefused(() => splitTokens(tokens))
+    ?.at(-1)
+    ?.at(-1)?.key === ';'
+    ? undefined
+    : tokens;
+}
+
+function unlessRefused<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof UserError) return undefined;
+    throw error;
+  }
+}

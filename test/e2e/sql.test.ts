@@ -1,0 +1,56 @@
+import { once } from 'node:events';
+import { expect, test } from 'vitest';
+import { useProject } from '../support/shared-cluster.ts';
+
+test('a script runs in one session, with rows alone on standard output', async () => {
+  const script = `\uFEFFCREATE SCHEMA typed; -- in the gateway's catalog\r
+USE typed;\r
+CREATE TABLE t AS SELECT 9007199254740993 AS n, 'a;b' AS s, '' AS e, CAST(NULL AS date) AS d;\r
+SELECT *, current_catalog AS c FROM t\r\n`;
+  const { stdout, stderr, exitCode } = await useProject({ 'q.sql': script }).ldk(
+    'sql',
+    '-f',
+    'q.sql',
+    '--format',
+    'csv',
+  );
+  expect({ stdout, stderr, exitCode }).toEqual({
+    stdout: 'n,s,e,d,c\n9007199254740993,a;b,"",,lakehouse',
+    stderr: 'CREATE SCHEMA\nUSE\nCREATE TABLE: 1 row',
+    exitCode: 0,
+  });
+});
+
+test('standard input is read, and an error names its line and stops the script', async () => {
+  const command = useProject().spawn('sql', '--format', 'json');
+  command.stdin.end('SELECT 1 AS a;\nSELECT\n  nope;\nSELECT 3 AS c');
+  const { stdout, stderr, exitCode } = await command;
+  expect([JSON.parse(stdout), exitCode]).toEqual([[{ a: 1 }], 1]);
+  expect(stderr).toMatch(/^Error: Column 'nope'.*\n {2}at <stdin>:3:3/);
+});
+
+test.each([[['x', '--file', 'q.sql']], [['x', '--json', '--format', 'csv']], [[]]])(
+  'sql %j is wrong usage',
+  async (args) => {
+    expect((await useProject().ldk('sql', ...args)).exitCode).toBe(2);
+  },
+);
+
+test('rows stream, and Ctrl-C or a closed pipe cancels on the server', async () => {
+  const project = useProject();
+  const interrupted = project.spawn('sql', 'SELECT orderkey AS endless FROM tpch.sf1000.orders');
+  await once(interrupted.stdout, 'data');
+  interrupted.kill('SIGINT');
+  expect(await interrupted).toMatchObject({ exitCode: 130, stderr: '' });
+
+  const piped = project.spawn('sql', 'SELECT orderkey AS endless FROM tpch.sf1000.orders', '--format', 'csv');
+  await once(piped.stdout, 'data');
+  piped.stdout.destroy();
+  expect((await piped).stderr).toBe('');
+
+  const endings = () =>
+    project.rows(
+      "SELECT error_code FROM system.runtime.queries WHERE query LIKE 'SELECT orderkey AS endless%'",
+    );
+  await expect.poll(endings, { timeout: 10_000 }).toEqual([['USER_CANCELED'], ['USER_CANCELED']]);
+});
