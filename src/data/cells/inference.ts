@@ -29,7 +29,8 @@ const CANDIDATES: readonly (readonly [string, readonly Form[]])[] = [
   ['timestamp(6) with time zone', ['zoned']],
 ];
 
-const LOCAL_NUMBER = /^-?\d{1,3}(?:[,.\s]\d{3})+(?:[.,]\d+)?$|^-?\d+,\d+$/;
+/** With a currency, a percent sign, thousands separators or a decimal comma. */
+const LOCAL_NUMBER = /^-?\p{Sc}? ?(?:\d{1,3}(?:[,.\s]\d{3})+|\d+)(?:[.,]\d+)? ?[\p{Sc}%]?$/u;
 const LOCAL_DATE = /^(?:\d\d?[-/. ](?:\d\d?|[a-z]{3,9})[-/. ]\d{4}|\d{4}[/.]\d\d?[/.]\d\d?)(?:[ T]|$)/i;
 
 /** A cell that made text of a column which otherwise looks like numbers or dates. */

@@ -1,0 +1,96 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { expect, onTestFinished, test } from 'vitest';
+import { createTrino } from '../../src/trino/client.ts';
+import { ConnectionError } from '../../src/trino/connection-error.ts';
+import { failure } from '../data/files.ts';
+
+// Only faults that a real Trino will not produce on demand. The rest is in trino-backed/client.test.ts.
+
+const columns = [{ name: 'n', type: 'integer', typeSignature: { rawType: 'integer', arguments: [] } }];
+const page = (fields) => (response) => response.end(JSON.stringify({ id: 'q1', stats: {}, ...fields }));
+// Under another origin, as a server behind a proxy reports itself.
+const next = (n, fields = {}) => page({ nextUri: `http://127.0.0.1:1/page/${n}`, ...fields });
+const status =
+  (code, headers = {}) =>
+  (response) =>
+    response.writeHead(code, headers).end('<h1>Not now</h1>');
+const hangUp = (response) => response.destroy();
+const silence = () => {};
+
+/** Answers each request with the next of `replies`, and keeps repeating the last. */
+async function serve(replies, options = {}) {
+  const seen = [];
+  const server = createServer((request, response) => {
+    seen.push(`${request.method} ${request.url}`);
+    if (request.method === 'DELETE') response.writeHead(204).end();
+    else (replies[seen.length - 1] ?? replies.at(-1))(response);
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => server.close().closeAllConnections());
+  return {
+    seen,
+    server,
+    trino: createTrino({ url: `http://127.0.0.1:${server.address().port}`, user: 'me', ...options }),
+  };
+}
+
+test('a busy or broken reply is asked for again, and a started statement is never sent twice', async () => {
+  const cutShort = (response) =>
+    response.writeHead(200, { 'Content-Length': 99 }).write('{', () => response.destroy());
+  const { trino, seen } = await serve([
+    ...[status(503), next(1)],
+    ...[status(502), status(504), next(2, { columns, data: [[1]] })],
+    ...[hangUp, cutShort, status(429, { 'Retry-After': '1' }), page({ columns, data: [[2]] })],
+  ]);
+  const started = Date.now();
+  expect((await trino.query('x')).rows).toEqual([[1], [2]]);
+  expect(Date.now() - started).toBeGreaterThan(1000);
+  expect(seen).toEqual([
+    ...Array(2).fill('POST /v1/statement'),
+    ...Array(3).fill('GET /page/1'),
+    ...Array(4).fill('GET /page/2'),
+  ]);
+});
+
+test.each([
+  ['stays busy', status(503), /HTTP 503 \(Not now\)/],
+  ['keeps hanging up', hangUp, /keeps closing/],
+  ['says nothing', silence, /did not answer within 0.5 s/],
+  ['stops midway', (response) => response.write('{'), /did not answer within 0.5 s/],
+  ['is not Trino', (response) => response.end('<html>'), /not from Trino/],
+])('a server that %s is given up on, and the statement cancelled', async (_, reply, message) => {
+  const { trino, seen } = await serve([next(1), reply], { timeouts: { requestMs: 500, retryMs: 300 } });
+  const error = await failure(trino.query('x'));
+  expect(error).toBeInstanceOf(ConnectionError);
+  expect(error.message).toMatch(message);
+  expect(seen.at(-1)).toBe('DELETE /page/1');
+});
+
+test('other statuses, and a closed port, fail at once', async () => {
+  const { trino, seen, server } = await serve([status(500)]);
+  expect((await failure(trino.query('x'))).message).toMatch(/HTTP 500/);
+  expect(seen).toHaveLength(1);
+  server.close().closeAllConnections();
+  expect((await failure(trino.query('x'))).message).toMatch(/ECONNREFUSED/);
+});
+
+test('an error after rows is thrown, and rows in the first reply are kept', async () => {
+  const error = { message: 'Lost', errorName: 'REMOTE_TASK_ERROR', errorType: 'INTERNAL_ERROR' };
+  const { trino } = await serve([next(1, { columns, data: [[1]] }), page({ error })]);
+  const pages = trino.stream('x')[Symbol.asyncIterator]();
+  expect((await pages.next()).value.rows).toEqual([[1]]);
+  expect(await failure(pages.next())).toMatchObject({
+    message: 'Lost',
+    queryId: 'q1',
+    fix: expect.stringContaining('ldk status'),
+  });
+});
+
+test('an abort ends the wait for a busy server', async () => {
+  const { trino, seen } = await serve([next(1), status(429, { 'Retry-After': '8' })], {
+    signal: AbortSignal.timeout(500),
+  });
+  expect((await failure(trino.query('x'))).name).toBe('AbortError');
+  expect(seen).toEqual(['POST /v1/statement', 'GET /page/1', 'DELETE /page/1']);
+});
