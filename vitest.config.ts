@@ -2,6 +2,7 @@ import { defineConfig } from 'vitest/config';
 
 const onSharedCluster = ['test/trino-backed/**/*.test.ts', 'test/e2e/**/*.test.ts'];
 const onOwnClusters = ['test/lifecycle/**/*.test.ts'];
+const onInstalledPackage = ['test/package/**/*.test.ts'];
 
 // The projects run one after another, so that a small machine never holds more clusters than a test needs.
 export default defineConfig({
@@ -11,7 +12,7 @@ export default defineConfig({
         test: {
           name: 'quick',
           include: ['test/**/*.test.ts'],
-          exclude: [...onSharedCluster, ...onOwnClusters],
+          exclude: [...onSharedCluster, ...onOwnClusters, ...onInstalledPackage],
           testTimeout: 30_000,
           sequence: { groupOrder: 1 },
         },
@@ -38,6 +39,14 @@ export default defineConfig({
           // A hook may have to download Trino.
           hookTimeout: 900_000,
           sequence: { groupOrder: 3 },
+        },
+      },
+      {
+        test: {
+          name: 'package',
+          include: onInstalledPackage,
+          testTimeout: 300_000,
+          sequence: { groupOrder: 4 },
         },
       },
     ],

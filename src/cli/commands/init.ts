@@ -1,0 +1,140 @@
+import { basename, resolve } from 'node:path';
+import { UserError } from '../../errors.ts';
+import { MOST_WORKERS, PORT_RANGE } from '../../project/settings.ts';
+import {
+  EXTRA_CATALOGS,
+  hasConfig,
+  type StarterChoices,
+  type StarterOutcome,
+  writeStarter,
+} from '../../project/starter.ts';
+import { count, didYouMean } from '../../words.ts';
+import { paint } from '../colour.ts';
+import type { CommandContext, Outcome } from '../command.ts';
+import { ask, type Question } from '../prompt.ts';
+
+interface Options {
+  readonly name?: string;
+  readonly workers?: number;
+  readonly catalogs?: string;
+  readonly runtime?: string;
+  readonly port?: number;
+}
+
+type Catalogs = StarterChoices['catalogs'];
+
+const DEFAULT_WORKERS = 2;
+const DEFAULT_CATALOGS: Catalogs = ['tpch'];
+const LONGEST_NAME = 60;
+
+export async function run(
+  context: CommandContext,
+  options: Options,
+  args: readonly string[],
+): Promise<Outcome> {
+  const root = resolve(context.dir, args[0] ?? '.');
+  const wasProject = hasConfig(root);
+  const outcome = writeStarter(root, await choose(context, options, root), Date.now());
+  if (outcome.kept.includes('.gitignore') && !wasProject) {
+    context.progress.warn('.gitignore was kept as it is. Check that it lists .ldk/, .state/ and .env.');
+  }
+  if (outcome.kept.includes('ldk.yaml') && Object.keys(options).length > 0) {
+    context.progress.warn('ldk.yaml was kept as it is, so the options did not change the cluster.');
+  }
+  return { text: describe(root, outcome, wasProject), json: { root, ...outcome } };
+}
+
+/** Flags are checked before the first question, and are not asked about. */
+async function choose(context: CommandContext, options: Options, root: string): Promise<StarterChoices> {
+  const { name, workers, port, runtime = 'auto' } = options;
+  if (name !== undefined) checkFlag('--name', checkName(name));
+  if (workers !== undefined) checkFlag('--workers', checkWorkers(String(workers)));
+  if (port !== undefined)
+    checkFlag('--port', checkNumber(String(port), PORT_RANGE.lowest, PORT_RANGE.highest));
+  const catalogs = options.catalogs === undefined ? undefined : parseCatalogs(options.catalogs);
+  const asks = context.interactive && !context.yes;
+  const answer = async <T>(question: Question & { initial: T }): Promise<T> =>
+    asks ? ask<T>(question) : question.initial;
+  return {
+    name: name ?? (hasConfig(root) ? nameFor(root) : await answer(nameQuestion(root))),
+    workers: workers ?? Number(await answer(WORKERS_QUESTION)),
+    catalogs: catalogs ?? (await answer(CATALOGS_QUESTION)),
+    runtime,
+    port,
+  };
+}
+
+function nameQuestion(root: string): Question & { initial: string } {
+  return { type: 'input', message: 'Project name', initial: nameFor(root), validate: checkName };
+}
+
+const WORKERS_QUESTION = {
+  type: 'input',
+  message: 'Workers (with 0, the coordinator does the work)',
+  initial: String(DEFAULT_WORKERS),
+  validate: checkWorkers,
+} as const;
+
+const CATALOGS_QUESTION = {
+  type: 'multiselect',
+  message: 'Catalogs to add',
+  hint: 'space chooses, enter goes on',
+  initial: DEFAULT_CATALOGS,
+  choices: Object.entries(EXTRA_CATALOGS).map(([name, { hint }]) => ({ name, hint })),
+} as const;
+
+function nameFor(root: string): string {
+  const plain = basename(root).normalize('NFKD').replace(/\p{M}/gu, '').toLowerCase();
+  return (
+    plain
+      .match(/[a-z0-9_]+/g)
+      ?.join('-')
+      .replace(/^[_-]+/, '')
+      .slice(0, LONGEST_NAME) || 'my-project'
+  );
+}
+
+function checkName(name: string): true | string {
+  const isValid = /^[a-z0-9][\w-]*$/i.test(name) && name.length <= LONGEST_NAME;
+  return isValid || `Use up to ${LONGEST_NAME} letters, digits, - and _, starting with a letter or a digit.`;
+}
+
+function checkWorkers(text: string): true | string {
+  return checkNumber(text, 0, MOST_WORKERS);
+}
+
+function checkNumber(text: string, least: number, most: number): true | string {
+  const isValid = /^\d+$/.test(text.trim()) && Number(text) >= least && Number(text) <= most;
+  return isValid || `Give a whole number from ${least} to ${most}.`;
+}
+
+function parseCatalogs(list: string): Catalogs {
+  const known = Object.keys(EXTRA_CATALOGS);
+  const names = new Set(
+    list
+      .toLowerCase()
+      .match(/[^,\s]+/g)
+      ?.filter((name) => name !== 'none'),
+  );
+  for (const name of names) {
+    const fix = `${didYouMean(name, known)}Choose from ${known.join(', ')} or none; add others in ldk.yaml.`;
+    checkFlag(`--catalogs ${name}`, known.includes(name) || fix);
+  }
+  return [...names] as Catalogs;
+}
+
+function checkFlag(flag: string, verdict: true | string): void {
+  if (verdict !== true) throw new UserError(`${flag} is not valid.`, { fix: verdict, exitCode: 2 });
+}
+
+function describe(root: string, { created, kept }: StarterOutcome, wasProject: boolean): string {
+  const steps = wasProject ? ['ldk up'] : ['ldk up', 'ldk sql "SELECT * FROM gold.customer_value"'];
+  return [
+    wasProject ? `${root} is already a project.` : `Created ${count(created.length, 'file')} in ${root}:`,
+    ...created.map((path) => `  ${paint('green', '+')} ${path}`),
+    ...kept.map((path) => `  ${paint('yellow', '=')} ${path} ${paint('dim', '(already there, kept)')}`),
+    '',
+    root === process.cwd() ? 'Next:' : 'Next, in that folder:',
+    ...steps.map((step) => `  ${paint('bold', step)}`),
+  ].join('\n');
+}

@@ -1,0 +1,96 @@
+import { lstatSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { stringify } from 'yaml';
+import { UserError } from '../errors.ts';
+import { listFiles } from './files.ts';
+import { CONFIG_FILES } from './find-root.ts';
+import { isFile } from './text-file.ts';
+
+/** The catalogs that a new project can add, as ldk.yaml defines them. */
+export const EXTRA_CATALOGS = {
+  tpch: { hint: 'generated sample data, in many sizes', definition: '{ type: tpch }' },
+  memory: {
+    hint: 'scratch tables that last until the cluster stops',
+    definition: '{ properties: { connector.name: memory }, writable: true }',
+  },
+} as const;
+
+export interface StarterChoices {
+  readonly name: string;
+  readonly workers: number;
+  readonly catalogs: readonly (keyof typeof EXTRA_CATALOGS)[];
+  readonly runtime: string;
+  readonly port: number | undefined;
+}
+
+export interface StarterOutcome {
+  readonly created: readonly string[];
+  /** Files that were already there, and stay as they are. */
+  readonly kept: readonly string[];
+}
+
+const TEMPLATES = fileURLToPath(new URL('../../templates', import.meta.url));
+const USUAL_PORT = 18_080;
+/** As far back as the starter's orders go. */
+const HISTORY_MS = 7 * 24 * 60 * 60 * 1000;
+/** All that a project with a configuration of its own is given. */
+const LOCAL_FILES = ['.gitignore', 'ldk.yaml'];
+
+export function hasConfig(root: string): boolean {
+  return [...CONFIG_FILES, 'config.py'].some((file) => isFile(root, file));
+}
+
+/** Writes the starter's files into `root`, and never over one that is there. */
+export function writeStarter(root: string, choices: StarterChoices, now: number): StarterOutcome {
+  const wanted = [...renderStarter(choices, now)].filter(
+    ([path]) => !hasConfig(root) || LOCAL_FILES.includes(path),
+  );
+  for (const [path] of wanted) refuseFileAsFolder(dirname(join(root, path)));
+  const isThere = (path: string): boolean =>
+    lstatSync(join(root, path), { throwIfNoEntry: false }) !== undefined;
+  const kept = wanted.map(([path]) => path).filter(isThere);
+  const missing = wanted.filter(([path]) => !kept.includes(path));
+  // config.yaml comes last, so that a folder left half written is completed by the next try.
+  for (const [path, text] of missing.toSorted(
+    ([a], [b]) => Number(a === 'config.yaml') - Number(b === 'config.yaml'),
+  )) {
+    mkdirSync(dirname(join(root, path)), { recursive: true });
+    writeFileSync(join(root, path), text, { flag: 'wx' });
+  }
+  return { created: missing.map(([path]) => path), kept };
+}
+
+function renderStarter(
+  { name, workers, catalogs, runtime, port }: StarterChoices,
+  now: number,
+): Map<string, string> {
+  const values: Readonly<Record<string, string>> = {
+    // Production reads YAML 1.1, where a bare `no` is a boolean.
+    name: stringify(name, { version: '1.1' }).trim(),
+    start: new Date(now - HISTORY_MS).toISOString().slice(0, 10),
+    runtime,
+    workers: String(workers),
+    port: String(port ?? USUAL_PORT),
+    portSetting: port
+      ? `port: ${port}`
+      : `# port: ${USUAL_PORT} # by default this one, or the next that is free`,
+    catalogs:
+      catalogs.map((catalog) => `\n  ${catalog}: ${EXTRA_CATALOGS[catalog].definition}`).join('') || ' {}',
+  };
+  return new Map(
+    listFiles({ root: TEMPLATES, ignorePatterns: [] }, 'starter', ['']).map((file) => [
+      // npm leaves files named .gitignore out of a package.
+      file.replace('starter/', '').replace(/^gitignore$/, '.gitignore'),
+      readFileSync(join(TEMPLATES, file), 'utf8').replace(/%(\w+)%/g, (mark, key) => values[key] ?? mark),
+    ]),
+  );
+}
+
+function refuseFileAsFolder(folder: string): void {
+  if (folder !== dirname(folder)) refuseFileAsFolder(dirname(folder));
+  if (!isFile(folder, '.')) return;
+  throw new UserError(`${folder} is a file, where the project needs a folder.`, {
+    fix: 'Move it, or name another folder: ldk init DIR',
+  });
+}

@@ -1,0 +1,80 @@
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  unlinkSync,
+  writeFileSync,
+} from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { execa } from 'execa';
+import { expect, onTestFinished, test } from 'vitest';
+
+import { PACKAGE_ROOT } from '../support/project-folder.ts';
+
+const npm = (cwd, ...args) =>
+  execa('npm', args, {
+    cwd,
+    env: { npm_config_prefer_offline: 'true', npm_config_audit: 'false', npm_config_fund: 'false' },
+  });
+
+/** The working tree as a clone would have it: nothing built and nothing installed. */
+async function freshCheckout(scratch) {
+  const checkout = join(scratch, 'checkout');
+  const { stdout } = await execa('git', ['ls-files', '-z', '--cached', '--others', '--exclude-standard'], {
+    cwd: PACKAGE_ROOT,
+  });
+  for (const file of stdout.split('\0').filter((file) => file && existsSync(join(PACKAGE_ROOT, file)))) {
+    cpSync(join(PACKAGE_ROOT, file), join(checkout, file));
+  }
+  return checkout;
+}
+
+async function expectWorkingInstall(scratch, specifier) {
+  const user = join(scratch, 'user');
+  mkdirSync(user);
+  writeFileSync(join(user, 'package.json'), '{}');
+  await npm(user, 'install', specifier);
+  const ldk = (...args) => execa(join(user, 'node_modules/.bin/ldk'), args, { cwd: user });
+  await ldk('init', 'demo', '--yes');
+  expect(readFileSync(join(user, 'demo/.gitignore'), 'utf8')).toContain('.state/');
+  expect((await ldk('-C', 'demo', 'lineage')).stdout).toContain('gold.customer_value');
+  // Every module must find its imports among the installed dependencies, with no development one.
+  const importAll = `for (const file of fs.readdirSync('dist', { recursive: true }))
+    if (file.endsWith('.js') && !file.endsWith('main.js')) await import('./dist/' + file);
+    await (await import('./dist/data/duckdb.js')).openDuckDb();`;
+  await execa(process.execPath, ['--input-type=module', '-e', importAll], {
+    cwd: join(user, 'node_modules/trino-ldk'),
+  });
+}
+
+test('the tarball from npm pack works outside the checkout', async () => {
+  const scratch = scratchFolder();
+  const checkout = await freshCheckout(scratch);
+  symlinkSync(join(PACKAGE_ROOT, 'node_modules'), join(checkout, 'node_modules'));
+  const { stdout } = await npm(checkout, 'pack', '--silent', '--pack-destination', scratch);
+  unlinkSync(join(checkout, 'node_modules'));
+  await expectWorkingInstall(scratch, join(scratch, stdout.trim()));
+});
+
+test('an install from a git URL builds itself and works', async () => {
+  const scratch = scratchFolder();
+  const checkout = await freshCheckout(scratch);
+  const git = (...args) =>
+    execa('git', ['-c', 'user.name=test', '-c', 'user.email=test@example.com', ...args], { cwd: checkout });
+  await git('init');
+  await git('add', '.');
+  await git('commit', '--no-gpg-sign', '--message', 'Test');
+  await expectWorkingInstall(scratch, `git+${pathToFileURL(checkout)}`);
+});
+
+function scratchFolder() {
+  const folder = mkdtempSync(join(tmpdir(), 'ldk-package-'));
+  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
+  return folder;
+}
