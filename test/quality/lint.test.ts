@@ -33,6 +33,7 @@ test.each([
   'SELECT info.zip, a.info.zip AS z, raw.a.id, "$path" AS p, "NAME" FROM raw.a',
   'SELECT transform(tags, t -> t + 1) AS x, reduce(tags, 0, (s, v) -> s + v, s -> s) AS y FROM raw.b',
   'SELECT tag FROM raw.b CROSS JOIN UNNEST(tags) AS u (tag)',
+  'SELECT ARRAY[id, qty][1] AS x FROM raw.b',
   'SELECT id FROM raw.a WHERE EXISTS (SELECT 1 FROM raw.b WHERE id = 1 AND name = CAST(qty AS varchar))',
   "SELECT EXTRACT(YEAR FROM at) AS y, at + INTERVAL '1' DAY AS d, at AT TIME ZONE 'UTC' AS z, DATE '2026-01-01' AS e FROM raw.a",
   "SELECT TRIM(BOTH 'x' FROM name) AS t, CAST(NULL AS ROW(p INT, q MAP(VARCHAR, DATE))) AS r, DOUBLE PRECISION '1' AS d FROM raw.a",

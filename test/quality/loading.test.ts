@@ -50,6 +50,7 @@ describe('dq files', () => {
   test.each([
     ['kind: dq\ndepends_on: s.n\n', 'no such model'],
     ['checks:\n  s.n: {validity: [row_count > 0]}\n', 'no such model'],
+    ['---\ndepends_on: s.n\n---\ndepends_on: s.m\n', 'no such model'],
     ['depends_on: s.m\nrule: []\n', 'Unknown key rule'],
   ])('refuses the file %j', async (text, words) => {
     await expect(load({ 'models/dq/m.yaml': text })).rejects.toMatchObject(
@@ -62,12 +63,13 @@ describe('dq files', () => {
       'dq/a.yml': '\uFEFFdepends_on: "LAKEHOUSE.S.M"\r\nrules:\r\n  - ROW_COUNT>0\r\n',
       'dq/empty.yml': '',
       'dq/metric.yml': 'kind: metric\nname: x\n',
-      'models/b.yaml': 'kind: dq\ndepends_on: s.m\nprofiles: id\n',
+      'models/b.yaml': 'kind: dq\ndepends_on: s.m\nprofiles: id\n---\nkind: dq\ndepends_on: s.m\n',
       'models/semantics/c.yml': 'kind: semantic\n: [not even YAML',
     });
     expect(packs.map(({ key, rules, profiles }) => [key, rules.length, profiles])).toEqual([
       ['lakehouse.s.m', 1, []],
       ['lakehouse.s.m', 0, ['id']],
+      ['lakehouse.s.m', 0, []],
     ]);
   });
 });

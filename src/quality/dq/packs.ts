@@ -24,6 +24,7 @@ export interface QualityPack {
 
 const PACK_FOLDER = /^(?:models\/)?(?:dq|checks)\//;
 const DECLARES_PACK = /^kind:\s*['"]?dq\b/im;
+const MAX_DOCUMENTS = 200;
 const OTHER_KINDS = ['semantic', 'metric'];
 
 const columnNames = listOf(text).nullish();
@@ -40,16 +41,33 @@ export function readPacks(project: Project): QualityPack[] {
   return files.flatMap((file) => {
     const source = readTextFile(root, file);
     if (!PACK_FOLDER.test(file) && !DECLARES_PACK.test(source)) return [];
-    const yaml = parseYaml(source, file);
-    if (yaml.value === null || OTHER_KINDS.includes(String(yaml.at('kind').value))) return [];
-    const { depends_on, rules, profiles, checks } = yaml.parse(packSchema);
-    const older = yaml.at('checks');
-    older.parse(mapping.nullish());
-    return [
-      ...(checks && !depends_on && !rules && !profiles ? [] : [currentPack(yaml, project)]),
-      ...older.entries().map(([name, entry]) => olderPack(name, entry, project)),
-    ].map((pack) => ({ ...pack, filter: pack.filter ?? filterOf(yaml) }));
+    return documentsOf(source, file).flatMap((document) => packsIn(parseYaml(document, file), project));
   });
+}
+
+/** Each is padded with the line breaks before it, so that its lines keep their numbers. */
+function documentsOf(source: string, file: string): string[] {
+  const documents = source.split(/^(?=---(?:\s|$))/m);
+  if (documents.length > MAX_DOCUMENTS) {
+    throw new UserError(`${file} holds more than ${MAX_DOCUMENTS} documents.`, { fix: 'Split it.', place: { file } });
+  }
+  let padding = '';
+  return documents.map((document) => {
+    const padded = padding + document;
+    padding += document.replace(/[^\n]+/g, '');
+    return padded;
+  });
+}
+
+function packsIn(yaml: Yaml, project: Project): QualityPack[] {
+  if (yaml.value === null || OTHER_KINDS.includes(String(yaml.at('kind').value))) return [];
+  const { depends_on, rules, profiles, checks } = yaml.parse(packSchema);
+  const older = yaml.at('checks');
+  older.parse(mapping.nullish());
+  return [
+    ...(checks && !depends_on && !rules && !profiles ? [] : [currentPack(yaml, project)]),
+    ...older.entries().map(([name, entry]) => olderPack(name, entry, project)),
+  ].map((pack) => ({ ...pack, filter: pack.filter ?? filterOf(yaml) }));
 }
 
 function currentPack(yaml: Yaml, project: Project): QualityPack {

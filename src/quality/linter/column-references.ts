@@ -19,8 +19,8 @@ const OPERATORS = ', + - * / % || = <> != < <= > >= AND OR NOT BETWEEN LIKE WHEN
 const BEFORE_OPERAND = keywords(`${OPERATORS} WHERE HAVING ON BY DISTINCT`);
 const AFTER_OPERAND = keywords(`${OPERATORS} AS IS IN ASC DESC ORDER [`);
 
-/** Words that can stand where an operand could, as in `ALL (…)`, `GROUP BY AUTO` and `ROWS BETWEEN`. */
-const NOT_COLUMNS = keywords('ALL AUTO ROWS RANGE GROUPS');
+/** Words that can stand where an operand could, as in `ARRAY[…]`, `GROUP BY AUTO` and `ROWS BETWEEN`. */
+const NOT_COLUMNS = keywords('ALL ARRAY AUTO ROWS RANGE GROUPS');
 
 /** Calls whose arguments have a syntax of their own. */
 const SPECIAL_CALL = /^(?:EXTRACT|TRIM|NORMALIZE|LISTAGG|JSON_(?:ARRAY|OBJECT|EXISTS|QUERY|VALUE))$/;
