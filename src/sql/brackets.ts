@@ -55,8 +55,8 @@ function unpaired({ text, place }: Token, fault: string): UserError {
   });
 }
 
-function tooDeep({ place }: Token): UserError {
-  return new UserError(`Brackets are nested more than ${MAX_NESTING} deep.`, {
+export function tooDeep({ place }: Token): UserError {
+  return new UserError(`Brackets and CASE expressions are nested more than ${MAX_NESTING} deep.`, {
     fix: 'Move the inner parts into CTEs or other models.',
     place,
   });

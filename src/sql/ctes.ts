@@ -1,6 +1,6 @@
 import { compose } from './compose.ts';
 import type { Tokens } from './lexer.ts';
-import { byClause, type Cte, ctesOf, outerLevel } from './query-shape.ts';
+import { byClause, ctesOf, outerLevel } from './query-shape.ts';
 import { quoteIdentifier } from './quote.ts';
 import { flatten, inParentheses, type Nodes, nest } from './tree.ts';
 
@@ -12,7 +12,7 @@ export function cteNames(tokens: Tokens): string[] {
 /** A query for the rows of one of the outer query's CTEs, if it has one of that name. */
 export function selectCte(tokens: Tokens, name: string): Tokens | undefined {
   const nodes = unwrap(nest(tokens));
-  const cte = ctesOf(nodes).find((candidate: Cte) => candidate.name === name.toLowerCase());
+  const cte = ctesOf(nodes).find((candidate) => candidate.name === name.toLowerCase());
   if (!cte) return undefined;
   return flatten(compose(cte.body)`${nodes.slice(0, cte.end)} SELECT * FROM ${quoteIdentifier(cte.name)}`);
 }

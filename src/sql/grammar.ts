@@ -23,10 +23,16 @@ const OPERATOR_WORDS = keywords('ALL DEFAULT ILIKE KEY LIMIT OF OFFSET RETURN RL
 
 const ARITHMETIC = keywords('+ - * / % ||');
 const INTERVAL_FIELDS = keywords('YEAR MONTH DAY HOUR MINUTE SECOND');
+const FETCH_AMOUNTS = keywords('ROW ROWS ?');
 export const SET_OPERATORS = keywords('UNION INTERSECT EXCEPT');
 
 export function isReserved(key: string): boolean {
   return RESERVED_SYNTAX.has(key) || RESERVED_VALUES.has(key);
+}
+
+/** A reserved word that is no part of a value. */
+export function isSyntaxWord(key: string): boolean {
+  return RESERVED_SYNTAX.has(key);
 }
 
 /** A quoted name, or a word that Trino accepts as a name. */
@@ -67,7 +73,10 @@ export function startsClause(nodes: Nodes, index: number): boolean {
     case 'OFFSET':
       return nodes[index + 1]?.kind === 'number' || next === 'ALL' || next === '?';
     case 'FETCH':
-      return next === 'FIRST' || next === 'NEXT';
+      return (
+        ['FIRST', 'NEXT'].includes(next) &&
+        (nodes[index + 2]?.kind === 'number' || FETCH_AMOUNTS.has(keyAt(nodes, index + 2)))
+      );
     case 'WINDOW':
       return isIdentifier(nodes[index + 1]) && hasKeys(nodes, index + 2, 'AS', '(');
     default:
@@ -89,7 +98,7 @@ export function valueEnd(nodes: Nodes, start: number): number {
     if (['+', '-'].includes(keyAt(nodes, next))) next += 1;
     const operandEnd = primaryEnd(nodes, next);
     if (operandEnd === next) return end;
-    end = operandEnd;
+    end = operandEnd + (hasKeys(nodes, operandEnd, 'AT', 'LOCAL') ? 2 : 0);
     if (hasKeys(nodes, end, 'AT', 'TIME', 'ZONE')) next = end + 3;
     else if (ARITHMETIC.has(keyAt(nodes, end))) next = end + 1;
     else return end;

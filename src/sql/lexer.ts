@@ -37,10 +37,10 @@ const SHAPES: readonly (readonly [TokenKind, RegExp])[] = [
   ['symbol', /<=>|->>|<=|>=|<>|!=|==|=>|->|::|:=|\|\||[(),;[\]=*+-]/y],
   ['jinja', /JINJA_(?:QUERY|STATEMENT)_BEGIN\b(?:[\s\S]*?\bJINJA_END\b)?/iy],
   ['string', /(?:[uU]&|[xX])?(?:'[^']*')+|\$\$[\s\S]*?\$\$/y],
-  ['word', /[\p{L}_][\p{L}\p{N}_]*(?![\p{L}\p{N}_@])/uy],
+  ['word', /[\p{L}_][\p{L}\p{N}_]*(?![\p{L}\p{N}_]|@\w|@\{\w+\})/uy],
   ['number', /(?:\d[\d_]*(?:\.[\d_]*)?|\.\d[\d_]*)(?:[eE][+-]?\d+)?\w*/y],
   ['quoted', /(?:"[^"]*")+/y],
-  ['macro', /@[\p{L}_][\p{L}\p{N}_]*(?![\p{L}\p{N}_@])/uy],
+  ['macro', /@[\p{L}_][\p{L}\p{N}_]*(?![\p{L}\p{N}_]|@\w|@\{\w+\})/uy],
   ['pattern', /@(?:'[^']*')+|@(?:"[^"]*")+|[\p{L}\p{N}_]*(?:@(?:\{\w+\}|\w)[\p{L}\p{N}_]*)+/uy],
   ['symbol', /`[^`\n]*`|\/\*|[\s\S]/uy],
 ];

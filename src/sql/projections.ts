@@ -2,7 +2,7 @@ import type { Place } from '../errors.ts';
 import { keywords, SET_OPERATORS } from './grammar.ts';
 import type { Token, Tokens } from './lexer.ts';
 import { canonicalText } from './print.ts';
-import { byClause, isStar, itemName, outerLevel, type Span, selectItems } from './query-shape.ts';
+import { byClause, isStar, itemName, outerLevel, selectItems } from './query-shape.ts';
 import { commentsIn, isName, nameOf } from './tokens.ts';
 import { firstToken, flatten, inParentheses, keyAt, lastToken, listItems, type Nodes, nest } from './tree.ts';
 
@@ -106,7 +106,7 @@ function plainSelect(tokens: Tokens): PlainSelect | undefined {
   const spans = selectItems(nodes, select);
   const clauses = nodes.slice(spans.at(-1)?.end);
   return {
-    items: spans.map(({ start, end }: Span) => nodes.slice(start, end)),
+    items: spans.map(({ start, end }) => nodes.slice(start, end)),
     clauses,
     frame: textOf([...nodes.slice(0, select + 1), ...clauses]),
   };

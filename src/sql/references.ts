@@ -85,7 +85,8 @@ function walk(level: Level, start: number, startsInFrom: boolean): void {
   let index = start;
   while (index < nodes.length) {
     const key = keyAt(nodes, index - 1) === '.' ? '' : keyAt(nodes, index);
-    if (key === 'SELECT') {
+    // In GRANT and REVOKE, SELECT is a privilege.
+    if (key === 'SELECT' && !['GRANT', 'REVOKE', 'DENY'].includes(keyAt(nodes, 0))) {
       inSelect = true;
       level.block = { outer, relations: new Map() };
     }
@@ -118,7 +119,8 @@ function readOther(level: Level, index: number, key: string): number {
   if (node?.kind === 'group') walk(innerLevel(level, node.nodes), 0, false);
   if (key === 'WITH') return readWith(level, index);
   if (key === 'TABLE') return readTableKeyword(level, index);
-  if (key === 'LIKE' && index === 0) return readTable(level, 1, 'target');
+  if (key === 'LIKE' && (index === 0 || keyAt(nodes, index - 1) === ','))
+    return readTable(level, index + 1, 'target');
   if (keyAt(nodes, index + 1) !== '.' || keyAt(nodes, index - 1) === '.') return index + 1;
   const parts = dottedName(nodes, index);
   if (parts.length === 0) return index + 1;

@@ -1,5 +1,4 @@
-import { UserError } from '../errors.ts';
-import { closes, MAX_NESTING, opens, pairBrackets } from './brackets.ts';
+import { closes, MAX_NESTING, opens, pairBrackets, tooDeep } from './brackets.ts';
 import type { Token, Tokens } from './lexer.ts';
 
 /** `( … )`, `[ … ]` or `CASE … END`. Its key is that of `open`. */
@@ -35,13 +34,6 @@ export function nest(tokens: Tokens): Nodes {
     nodes.push(token);
   }
   return nodes;
-}
-
-function tooDeep({ place }: Token): UserError {
-  return new UserError(`Expressions are nested more than ${MAX_NESTING} deep.`, {
-    fix: 'Move the inner parts into CTEs or other models.',
-    place,
-  });
 }
 
 export function flatten(nodes: Nodes, into: Token[] = []): Token[] {

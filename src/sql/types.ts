@@ -56,7 +56,7 @@ export function castToStored(expression: string, type: string): string {
 }
 
 function readType(text: string, place: Place | undefined): SqlType {
-  const nodes = nest(tokenize({ text, place: { file: text, line: 1, column: 1, ...place } }));
+  const nodes = nest(tokenize({ text, place: { file: `the type ${text}`, line: 1, column: 1, ...place } }));
   const parsed = parseType(nodes, 0);
   if (parsed?.end === nodes.length) return parsed.type;
   throw new UserError(`"${text}" is not a type.`, {

@@ -1,5 +1,5 @@
 import { compose } from '../compose.ts';
-import { isReserved, startsClause } from '../grammar.ts';
+import { isReserved, isSyntaxWord, startsClause } from '../grammar.ts';
 import { quoteIdentifier } from '../quote.ts';
 import { keyAt, type Node, type Nodes } from '../tree.ts';
 import type { Splice } from './rewrite.ts';
@@ -21,15 +21,13 @@ export function swapLimitAndOffset(nodes: Nodes, index: number, limit: Node): Sp
   return { end, nodes: compose(limit)`${nodes.slice(index + 2, end)} ${nodes.slice(index, index + 2)}` };
 }
 
-/** `shop.order` and `t.end`: SQLMesh quotes every name, so after a dot any word will do. */
-export function quoteReservedField(nodes: Nodes, index: number, word: Node): Splice | undefined {
-  if (
-    word.kind !== 'word' ||
-    word.before !== '' ||
-    keyAt(nodes, index - 1) !== '.' ||
-    !isReserved(word.key)
-  ) {
-    return undefined;
-  }
+/** SQLMesh quotes every name, so it accepts `shop.order`, `x AS values` and `größe`. */
+export function quoteName(nodes: Nodes, index: number, word: Node): Splice | undefined {
+  if (word.kind !== 'word') return undefined;
+  const previous = keyAt(nodes, index - 1);
+  const isField = previous === '.' && word.before === '' && isReserved(word.key);
+  const isAlias =
+    previous === 'AS' && isSyntaxWord(word.key) && [',', 'FROM'].includes(keyAt(nodes, index + 1));
+  if (!isField && !isAlias && !/\W/.test(word.text)) return undefined;
   return { end: index + 1, nodes: [{ ...word, kind: 'quoted', key: '', text: quoteIdentifier(word.text) }] };
 }

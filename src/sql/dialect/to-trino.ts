@@ -1,7 +1,7 @@
 import type { Moment } from '../macro-context.ts';
 import type { Nodes } from '../tree.ts';
 import { nameCastColumns, rewriteCastOperator, rewriteCastType } from './casts.ts';
-import { dropTrailingComma, quoteReservedField, swapLimitAndOffset } from './clauses.ts';
+import { dropTrailingComma, quoteName, swapLimitAndOffset } from './clauses.ts';
 import { freezeClock } from './clock.ts';
 import { functionRule } from './functions.ts';
 import { rewriteArray, rewriteInterval } from './literals.ts';
@@ -12,22 +12,22 @@ import { windowRule } from './window-bounds.ts';
 
 /** Turns what SQLMesh accepts as the Trino dialect into what Trino accepts. */
 export function toTrino(statement: Nodes, moment: Moment): Nodes {
-  // In this order: a rule that looks for whole operands needs the spellings inside them mended first.
+  // The last four wrap whole operands in brackets, which no rule then looks into.
   const rules: Rule[] = [
-    quoteReservedField,
+    quoteName,
     refuseUnsupported,
     dropTrailingComma,
     rewriteInterval,
-    rewriteCastType,
-    rewriteCastOperator,
     rewriteArray,
+    rewriteCastType,
     functionRule(statement),
     rewriteOperator,
+    swapLimitAndOffset,
+    ...(moment.stage === 'testing' ? [freezeClock(moment.executionTime)] : []),
+    rewriteCastOperator,
     rewriteJsonArrow,
     rewritePatternMatch,
-    swapLimitAndOffset,
     ...(moment.window ? [windowRule(moment.window)] : []),
-    ...(moment.stage === 'testing' ? [freezeClock(moment.executionTime)] : []),
   ];
   const convert = (nodes: Nodes, isOutermost: boolean): Nodes => {
     const inner = nodes.map((node) =>

@@ -2,6 +2,8 @@ import { compose } from '../compose.ts';
 import { keywords, valueEnd } from '../grammar.ts';
 import type { Interval } from '../macro-context.ts';
 import { exclusiveEnds } from '../macros/time.ts';
+import type { Span } from '../query-shape.ts';
+import { unquote } from '../tokens.ts';
 import { hasKeys, inParentheses, keyAt, listItems, type Nodes } from '../tree.ts';
 import type { Rule } from './rewrite.ts';
 
@@ -46,7 +48,7 @@ export function windowRule(window: Interval): Rule {
 }
 
 /** `value` with the true end in place of the last microsecond, if that is all that it computes from. */
-function exclusive(value: Nodes, ends: Ends): Nodes | undefined {
+function exclusive(value: Nodes, ends: Ends, isConverted: boolean = false): Nodes | undefined {
   const length = lengthWithoutShifts(value);
   const last = value[length - 1];
   const head = length === 2 ? keyAt(value, 0) : undefined;
@@ -54,20 +56,33 @@ function exclusive(value: Nodes, ends: Ends): Nodes | undefined {
   if (last.kind !== 'group') {
     const end =
       last.generated && (head === undefined || head === 'TIMESTAMP') ? ends.get(last.text) : undefined;
-    return end === undefined ? undefined : value.with(length - 1, { ...last, text: end });
+    if (end === undefined) return undefined;
+    return value.with(length - 1, { ...last, text: isConverted || head ? end : shortestText(end) });
   }
   const inner = inParentheses(last) ?? [];
-  const operand = wrappedOperand(head, inner);
-  const bound = operand && exclusive(operand, ends);
-  return bound && value.with(length - 1, { ...last, nodes: [...bound, ...inner.slice(operand.length)] });
+  const span = wrappedOperand(head, inner);
+  const bound = span && exclusive(inner.slice(span.start, span.end), ends, isConverted || head !== undefined);
+  return (
+    bound && value.with(length - 1, { ...last, nodes: inner.toSpliced(span.start, bound.length, ...bound) })
+  );
 }
 
-function wrappedOperand(head: string | undefined, inner: Nodes): Nodes | undefined {
-  if (head === undefined) return inner;
-  if (TIME_FUNCTIONS.has(head)) return listItems(inner)[0];
+/** Text is compared as text, where '2026-03-02' sorts before '2026-03-02 00:00:00' and would slip in. */
+function shortestText(literal: string): string {
+  return literal.replace(/(?: 00:00:00|:00)?(?:\+00:00)?'$/, "'");
+}
+
+/** Where the instant is among the arguments of `head`, or within plain brackets. */
+function wrappedOperand(head: string | undefined, inner: Nodes): Span | undefined {
+  if (head === undefined) return { start: 0, end: inner.length };
+  if (TIME_FUNCTIONS.has(head)) return { start: 0, end: listItems(inner)[0]?.length ?? 0 };
+  const unit = inner[0];
+  if (head === 'DATE_ADD' && unit?.kind === 'string' && FIXED_UNITS.has(unquote(unit).toUpperCase())) {
+    return { start: inner.findLastIndex(({ key }) => key === ',') + 1, end: inner.length };
+  }
   const as = inner.findIndex(({ key }) => key === 'AS');
   const isCast = head === 'CAST' || head === 'TRY_CAST';
-  return isCast && keyAt(inner, as + 1) === 'TIMESTAMP' ? inner.slice(0, as) : undefined;
+  return isCast && keyAt(inner, as + 1) === 'TIMESTAMP' ? { start: 0, end: as } : undefined;
 }
 
 /** Leaves off `AT TIME ZONE 'x'` and `± INTERVAL '1' HOUR`. Months differ in length, so they do not count. */

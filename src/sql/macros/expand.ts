@@ -34,7 +34,7 @@ export function expand(nodes: Nodes, scope: Scope): Nodes {
   for (let index = 0; index < nodes.length; index += 1) {
     const node = nodes[index] as Node;
     if (node.kind === 'group') {
-      output.push({ ...node, nodes: expand(node.nodes, scope) });
+      output.push({ ...node, nodes: expand(node.nodes, deeper(scope, node.open)) });
       continue;
     }
     const written = isCall(nodes, index, scope) ? inParentheses(nodes[index + 1]) : undefined;

@@ -33,7 +33,7 @@ interface Value {
   readonly value: unknown;
 }
 
-export const MAX_JINJA_STEPS = 1_000_000;
+const MAX_JINJA_STEPS = 1_000_000;
 
 const CONSTANTS = { true: true, false: false, none: null, True: true, False: false, None: null };
 
@@ -73,7 +73,7 @@ function interpret(jinja: typeof Jinja, program: ReturnType<typeof Jinja.parse>,
     }
     if (result.type === 'UndefinedValue' && node && !mayBeUndefined.has(node)) {
       if (node.type === 'Identifier') throw new UndefinedName(String(node.value));
-      if (node.property && printed.has(node)) throw new Error(`nothing is named ${node.property.value}.`);
+      if (node.property) throw new Error(`nothing is named ${node.property.value}.`);
     }
     if (node && printed.has(node))
       result = wrap(typeof result.value === 'string' ? result.value : pythonText(result));

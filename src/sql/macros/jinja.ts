@@ -4,7 +4,7 @@ import type { MacroContext } from '../macro-context.ts';
 import { nest } from '../tree.ts';
 import { type JinjaNames, runJinja, UndefinedName } from './jinja-engine.ts';
 import { textOf } from './patterns.ts';
-import { isTimeVariable } from './time.ts';
+import { exclusiveEnds, isTimeVariable } from './time.ts';
 import { builtInVariable, ownValue, undefinedVariable } from './variables.ts';
 
 const BEGIN = /^JINJA_\w+_BEGIN(?:\s*;)?/i;
@@ -25,11 +25,14 @@ export function renderJinja(block: Token, context: MacroContext): Tokens {
       ...placeOf(sourceLines((line ?? 1) - 1, (column ?? 1) - 1)),
       column: column ?? 1,
     });
-    const hardCoded = (token: Token): boolean => source.includes(token.text);
+    // Jinja gives only text, so the window's end is known by its value.
+    const ends = [...(context.window ? exclusiveEnds(context.window.end).keys() : [])].filter(
+      (end) => !source.includes(end),
+    );
     return tokenizeAt(text, block.place, moved).map((token) => ({
       ...token,
       place: moved(token.place),
-      generated: /^['\d].*999/.test(token.text) && !hardCoded(token),
+      generated: ends.includes(token.text),
     }));
   } catch (error) {
     if (error instanceof UserError || !(error instanceof Error)) throw error;

@@ -41,10 +41,11 @@ function choose({ macro, written, expand }: Call): Nodes[] {
   return branch ? [expand(branch)] : [];
 }
 
-/** `comment` and `set` are also column names, but those are not followed by a word. */
+/** `comment`, `set` and some others are also column names. */
 function isStatement(nodes: Nodes | undefined): boolean {
   if (!nodes || !STATEMENTS.has(keyAt(nodes, 0)) || nodes.length < 2) return false;
-  return keyAt(nodes, 0) === 'COMMENT' ? keyAt(nodes, 1) === 'ON' : keyAt(nodes, 1) !== 'AS';
+  if (keyAt(nodes, 0) === 'COMMENT') return keyAt(nodes, 1) === 'ON';
+  return keyAt(nodes, 0) === 'SELECT' || (nodes[1]?.kind !== 'symbol' && keyAt(nodes, 1) !== 'AS');
 }
 
 /** A statement has commas of its own, so only a comma before another statement ends it. */

@@ -1,4 +1,5 @@
 import { UserError } from '../../errors.ts';
+import { MAX_NESTING } from '../brackets.ts';
 import { compose, lengthOf, tooLarge, withGap } from '../compose.ts';
 import { MAX_SQL_LENGTH, type Token } from '../lexer.ts';
 import type { MacroContext } from '../macro-context.ts';
@@ -7,7 +8,8 @@ import { flatten, hasKeys, inParentheses, keyAt, type Nodes, nest } from '../tre
 import { wrongUse } from './call.ts';
 import { builtInVariable, literalOf, ownValue } from './variables.ts';
 
-export const MAX_MACRO_DEPTH = 100;
+/** Counts brackets too, and so leaves room for 100 macros around the deepest SQL. */
+const MAX_MACRO_DEPTH = MAX_NESTING + 100;
 
 /** All that a macro can see at one point of an expansion. */
 export interface Scope {
@@ -66,7 +68,7 @@ export function insideDefinition(scope: Scope, name: string, at: Token): Scope {
 
 export function deeper(scope: Scope, at: Token): Scope {
   if (scope.depth < MAX_MACRO_DEPTH) return { ...scope, depth: scope.depth + 1 };
-  throw new UserError(`Macros are nested more than ${MAX_MACRO_DEPTH} deep.`, {
+  throw new UserError(`Macros and brackets are nested more than ${MAX_MACRO_DEPTH} deep.`, {
     fix: 'Check for a macro that uses itself.',
     place: at.place,
   });
