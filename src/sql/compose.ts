@@ -11,12 +11,11 @@ type Composer = (literals: TemplateStringsArray, ...parts: readonly (Nodes | str
 export function compose(at: Node): Composer {
   const { place, before } = firstToken(at);
   return (literals, ...parts) => {
-    const pieces: Tokens[] = [];
+    const tokens: Token[] = [];
     let text = '';
     const endText = (): void => {
-      pieces.push(
-        tokenize({ text, place }).map((token) => ({ ...token, place, after: '', generated: true })),
-      );
+      for (const token of tokenize({ text, place }))
+        tokens.push({ ...token, place, after: '', generated: true });
     };
     for (const [index, literal] of literals.entries()) {
       const part = parts[index] ?? '';
@@ -26,11 +25,11 @@ export function compose(at: Node): Composer {
         continue;
       }
       endText();
-      pieces.push(flatten(withGap(part, text.endsWith(' ') ? ' ' : '')));
+      flatten(withGap(part, text.endsWith(' ') ? ' ' : ''), tokens);
       text = '';
     }
     endText();
-    const tokens = pieces.flat();
+
     if (lengthOf(tokens) > MAX_SQL_LENGTH) throw tooLarge(at);
     return withGap(nest(tokens), before);
   };
@@ -45,14 +44,14 @@ export function joinNodes(at: Node, items: readonly Nodes[], separator: string):
 /** The same nodes, with `before` as the layout and comments in front of the first. */
 export function withGap(nodes: Nodes, before: string): Nodes {
   const first = nodes[0];
-  if (!first) return nodes;
+  if (!first || firstToken(first).before === before) return nodes;
   return nodes.with(
     0,
     first.kind === 'group' ? { ...first, open: { ...first.open, before } } : { ...first, before },
   );
 }
 
-export function lengthOf(tokens: readonly Token[]): number {
+export function lengthOf(tokens: Tokens): number {
   return tokens.reduce((length, { text }) => length + text.length + 1, 0);
 }
 

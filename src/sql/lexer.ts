@@ -23,7 +23,7 @@ export interface Token {
   readonly offset: number;
   readonly place: Required<Place>;
   /** Written by a macro or a dialect fix, not by the user. */
-  readonly generated?: boolean;
+  readonly generated: boolean;
 }
 
 export type Tokens = readonly Token[];
@@ -76,6 +76,7 @@ export function tokenize({ text, place }: SqlTemplate): Tokens {
       after,
       offset,
       place: placeOf(offset),
+      generated: false,
     };
     refuseUnclosed(token);
     tokens.push(token);

@@ -19,9 +19,9 @@ export function nest(tokens: Tokens): Nodes {
   pairBrackets(tokens);
   const nodes: Node[] = [];
   const starts: number[] = [];
-  const innermost = (): string | undefined => nodes[starts.at(-1) ?? -1]?.key;
+  const innermost = (): string => keyAt(nodes, starts.at(-1) ?? -1);
   for (const token of tokens) {
-    const isField = nodes.at(-1)?.key === '.';
+    const isField = keyAt(nodes, nodes.length - 1) === '.';
     // A CASE with no END stays ungrouped, for Trino to report.
     while (closes(token) && innermost() === 'CASE') starts.pop();
     if (closes(token) || (token.key === 'END' && !isField && innermost() === 'CASE')) {
@@ -63,11 +63,12 @@ export function inParentheses(node: Node | undefined): Nodes | undefined {
 
 /** Empty past either end. */
 export function keyAt(nodes: Nodes, index: number): string {
-  return nodes[index]?.key ?? '';
+  // Reading a negative index is many times slower than testing for one.
+  return index < 0 ? '' : (nodes[index]?.key ?? '');
 }
 
 export function hasKeys(nodes: Nodes, start: number, ...keys: readonly string[]): boolean {
-  return keys.every((key, index) => nodes[start + index]?.key === key);
+  return keys.every((key, index) => keyAt(nodes, start + index) === key);
 }
 
 /** The items of a comma-separated list. A trailing comma adds none. */

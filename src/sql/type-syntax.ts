@@ -1,7 +1,7 @@
 import { MAX_NESTING } from './brackets.ts';
 import { isReserved } from './grammar.ts';
 import { quoteIdentifier } from './quote.ts';
-import { unquote } from './tokens.ts';
+import { nameOf } from './tokens.ts';
 import { hasKeys, inParentheses, keyAt, listItems, type Nodes } from './tree.ts';
 
 export interface SqlType {
@@ -14,6 +14,7 @@ export interface SqlType {
 }
 
 export interface Member {
+  /** Lower-case: Trino ignores the case of a field's name. */
   readonly name?: string;
   readonly type: SqlType;
 }
@@ -145,7 +146,7 @@ function parseContainer(outer: Nodes, open: number, name: string, depth: number)
 function fieldName(nodes: Nodes, start: number): { name: string; length: number } | undefined {
   const [first, second] = [nodes[start], nodes[start + 1]];
   if (first?.kind !== 'word' && first?.kind !== 'quoted') return undefined;
-  const name = first.kind === 'word' ? first.text.toLowerCase() : unquote(first);
+  const name = nameOf(first);
   if (second?.key === ':') return { name, length: 2 };
   const continuesType =
     nameLength(nodes, start) > 1 ||

@@ -123,8 +123,8 @@ describe('time grows in step with size', () => {
   ])('of %s', (_, query) => {
     const time = (size: number) =>
       fastest(() => bindTables(rendered(query(size)), 'c', (table) => ({ table })));
-    const large = time(5000);
+    const large = time(2000);
     // A tenth of the size takes a hundredth of the time if the work is quadratic.
-    expect(large).toBeLessThan(40 * Math.max(time(500), 5000));
+    expect(large).toBeLessThan(40 * Math.max(time(200), 2000));
   });
 });

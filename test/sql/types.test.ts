@@ -16,7 +16,7 @@ test.each([
   ['MAP<STRING, INT[][]>', 'map(varchar, array(array(integer)))'],
   [
     'row(Date date, "B c" int array, "order" array(int))',
-    'row(date date, "B c" array(integer), "order" array(integer))',
+    'row(date date, "b c" array(integer), "order" array(integer))',
   ],
   ['row(double precision, time with time zone)', 'row(double, time(3) with time zone)'],
 ])('%s is %s', (written, type) => {

@@ -141,7 +141,7 @@ test('Iceberg stores each widened type, reports it back and keeps the value', as
       `CAST(ARRAY[ROW(JSON '[1]', 'a'), NULL] AS array(row(j json, "order" char(2))))`,
       [{ j: '[1]', order: 'a ' }, null],
     ],
-    ['CAST(ROW(1) AS row("Id" smallint))', { Id: 1 }],
+    ['CAST(ROW(1) AS row("Id" smallint))', { id: 1 }],
   ] as const;
   const source = `SELECT ${cases.map(([expression], index) => `${expression} AS c${index}`)}`;
   const { columns } = await trino.query(source);

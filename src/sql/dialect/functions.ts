@@ -17,6 +17,7 @@ const RENAMED: ReadonlyMap<string, string> = new Map([
 const WITHOUT_BRACKETS = keywords(
   'CURRENT_DATE CURRENT_TIME CURRENT_TIMESTAMP CURRENT_USER LOCALTIME LOCALTIMESTAMP',
 );
+const REARRANGED = keywords('LEFT RIGHT DATEDIFF DATE_TRUNC');
 const DATE_UNITS = keywords('MILLISECOND SECOND MINUTE HOUR DAY WEEK MONTH QUARTER YEAR');
 
 /** Other engines' functions. One that the statement itself defines keeps its name. */
@@ -35,8 +36,11 @@ export function functionRule(statement: Nodes): Rule {
 /** An alias or a CTE with a list of columns looks like a call. */
 function isCall(nodes: Nodes, index: number): boolean {
   const previous = keyAt(nodes, index - 1);
-  const isAlias =
-    previous === 'AS' || (endsValue(nodes, index - 1) && !['RETURN', 'ZONE', 'ILIKE'].includes(previous));
+  const followsOperator =
+    previous === 'RETURN' ||
+    (['ZONE', 'ILIKE', 'RLIKE'].includes(previous) &&
+      (endsValue(nodes, index - 2) || keyAt(nodes, index - 2) === 'NOT'));
+  const isAlias = previous === 'AS' || (endsValue(nodes, index - 1) && !followsOperator);
   return previous !== '.' && !isAlias && !hasKeys(nodes, index + 2, 'AS', '(');
 }
 
@@ -47,7 +51,7 @@ function rewriteCall(name: Node, inner: Nodes): Nodes | undefined {
   if (name.key === 'EXTRACT' && hasKeys(inner, 0, 'EPOCH', 'FROM')) {
     return compose(name)`TO_UNIXTIME(CAST(${inner.slice(2)} AS TIMESTAMP))`;
   }
-  if (!['LEFT', 'RIGHT', 'DATEDIFF', 'DATE_TRUNC'].includes(name.key)) return undefined;
+  if (!REARRANGED.has(name.key)) return undefined;
   const [first, second, surplus] = listItems(inner);
   if (!first || !second || surplus) return undefined;
   const write = compose(name);

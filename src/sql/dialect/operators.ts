@@ -1,8 +1,8 @@
 import { compose } from '../compose.ts';
-import { endsValue, primaryEnd, startsClause, valueEnd } from '../grammar.ts';
+import { endsValue, isIdentifier, primaryEnd, startsClause, valueEnd } from '../grammar.ts';
 import { quoteString } from '../quote.ts';
 import { unquote } from '../tokens.ts';
-import { keyAt, type Node, type Nodes } from '../tree.ts';
+import { inParentheses, keyAt, type Node, type Nodes } from '../tree.ts';
 import type { Splice } from './rewrite.ts';
 
 /** `==`, `<=>` and `IS [NOT] TRUE`. As in SQLMesh, the last gives NULL for NULL. */
@@ -39,7 +39,7 @@ export function rewritePatternMatch(nodes: Nodes, start: number, first: Node): S
   if (leftEnd === start || (key !== 'ILIKE' && key !== 'RLIKE') || !endsValue(nodes, leftEnd - 1))
     return leftEnd;
   const end = valueEnd(nodes, operator + 1);
-  if (end === operator + 1 || startsClause(nodes, operator + 1) || isColumnList(nodes, operator + 1))
+  if (end === operator + 1 || startsClause(nodes, operator + 1) || isTableAlias(nodes, start, operator))
     return leftEnd;
   const [value, pattern] = [nodes.slice(start, leftEnd), nodes.slice(operator + 1, end)];
   const write = compose(first);
@@ -53,7 +53,8 @@ export function rewritePatternMatch(nodes: Nodes, start: number, first: Node): S
 }
 
 /** As in `FROM t ilike (a, b)`. */
-function isColumnList(nodes: Nodes, index: number): boolean {
-  const list = nodes[index];
-  return list?.kind === 'group' && list.key === '(' && keyAt(list.nodes, 1) === ',';
+function isTableAlias(nodes: Nodes, start: number, word: number): boolean {
+  const columns = inParentheses(nodes[word + 1]);
+  const followsFrom = ['FROM', 'JOIN', ','].includes(keyAt(nodes, start - 1));
+  return followsFrom && (columns?.every((node) => isIdentifier(node) || node.key === ',') ?? false);
 }

@@ -11,15 +11,16 @@ export type Rule = (nodes: Nodes, index: number, node: Node) => Splice | number 
 
 /** Applies `rule` along one level, from left to right. */
 export function rewrite(nodes: Nodes, rule: Rule): Nodes {
-  const pieces: Nodes[] = [];
+  const output: Node[] = [];
   let copied = 0;
   for (let index = 0, node = nodes[0]; node; node = nodes[index]) {
     const outcome = rule(nodes, index, node);
     if (typeof outcome === 'object') {
-      pieces.push(nodes.slice(copied, index), outcome.nodes);
+      for (const kept of nodes.slice(copied, index)) output.push(kept);
+      for (const added of outcome.nodes) output.push(added);
       copied = outcome.end;
     }
     index = Math.max(index + 1, typeof outcome === 'object' ? outcome.end : (outcome ?? 0));
   }
-  return pieces.length === 0 ? nodes : [...pieces, nodes.slice(copied)].flat();
+  return copied === 0 ? nodes : output.concat(nodes.slice(copied));
 }

@@ -11,6 +11,8 @@ import type { Rule } from './rewrite.ts';
 const TIME_FUNCTIONS = keywords('AT_TIMEZONE FROM_UNIXTIME WITH_TIMEZONE');
 const FIXED_UNITS = keywords('DAY HOUR MINUTE SECOND');
 
+export const BOUND_OPERATORS = ['<', '<=', '>', '>=', 'BETWEEN'];
+
 type Ends = ReadonlyMap<string, string>;
 
 /**
@@ -18,14 +20,15 @@ type Ends = ReadonlyMap<string, string>;
  * or, once a cast has rounded it up, repeats them. So each such bound becomes `<` the window's true end.
  */
 export function windowRule(window: Interval): Rule {
-  const ends = exclusiveEnds(window.end);
+  let ends: Ends | undefined;
   return (nodes, start, first) => {
     const leftEnd = valueEnd(nodes, start);
     if (leftEnd === start) return undefined;
     const operator = keyAt(nodes, leftEnd);
     const isNegated = hasKeys(nodes, leftEnd, 'NOT', 'BETWEEN');
-    if (!isNegated && !['<', '<=', '>', '>=', 'BETWEEN'].includes(operator)) return leftEnd;
+    if (!isNegated && !BOUND_OPERATORS.includes(operator)) return leftEnd;
 
+    ends ??= exclusiveEnds(window.end);
     const rightStart = leftEnd + (isNegated ? 2 : 1);
     const rightEnd = valueEnd(nodes, rightStart);
     const [left, right] = [nodes.slice(start, leftEnd), nodes.slice(rightStart, rightEnd)];

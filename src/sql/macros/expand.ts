@@ -8,7 +8,7 @@ import { bindParameters, readLambda } from './call.ts';
 import { holds } from './evaluate.ts';
 import { OPERATORS } from './operators.ts';
 import { fillPattern, identifier } from './patterns.ts';
-import { deeper, insideDefinition, knownNames, movedTo, plainVariable, type Scope, spend } from './scope.ts';
+import { deeper, insideValue, knownNames, movedTo, plainVariable, type Scope, spend } from './scope.ts';
 import { ownValue, undefinedVariable } from './variables.ts';
 
 /** `@WHERE(condition) x > 1` is a clause that exists only when the condition holds. */
@@ -37,6 +37,10 @@ export function expand(nodes: Nodes, scope: Scope): Nodes {
       output.push({ ...node, nodes: expand(node.nodes, deeper(scope, node.open)) });
       continue;
     }
+    if (node.kind !== 'jinja' && scope.parameters.size === 0 && !node.text.includes('@')) {
+      output.push(node);
+      continue;
+    }
     const written = isCall(nodes, index, scope) ? inParentheses(nodes[index + 1]) : undefined;
     const clause = OPTIONAL_CLAUSES.get(node.key);
     let result: Nodes;
@@ -54,7 +58,7 @@ export function expand(nodes: Nodes, scope: Scope): Nodes {
     }
     if (node.key === '@SAFE_DIV' && ['/', '%'].includes(output.at(-1)?.key ?? ''))
       result = compose(node)`(${result})`;
-    for (const part of result[0] === node ? result : withGap(result, node.before)) output.push(part);
+    for (const part of withGap(result, node.before)) output.push(part);
   }
   return output;
 }
@@ -141,10 +145,10 @@ function variableValue(name: string, at: Token, scope: Scope): Nodes | undefined
   const definition = scope.definitions.get(name);
   const value =
     scope.parameters.get(name) ??
-    (definition && expand(definition.body, insideDefinition(scope, name, at))) ??
-    boundValue(name, at, scope) ??
-    plainVariable(scope, name, at);
-  return value && spend(scope, at, movedTo(at, value));
+    (definition && expand(definition.body, insideValue(scope, name, definition.earlier, at))) ??
+    boundValue(name, at, scope);
+  const moved = value ? movedTo(at, value) : plainVariable(scope, name, at);
+  return moved && spend(scope, at, moved);
 }
 
 /** Within its own value a name means the variable, as in the blueprint `(region := @region)`. */
@@ -152,6 +156,6 @@ function boundValue(name: string, at: Token, scope: Scope): Nodes | undefined {
   const template = ownValue(scope.context.bindings, name);
   if (!template) return undefined;
   const { [name]: _, ...bindings } = scope.context.bindings;
-  const inner = { ...deeper(scope, at), context: { ...scope.context, bindings }, parameters: new Map() };
+  const inner = { ...insideValue(scope, name, undefined, at), context: { ...scope.context, bindings } };
   return expand(nest(tokenize(template)), inner);
 }

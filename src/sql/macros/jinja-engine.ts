@@ -23,6 +23,8 @@ interface Syntax {
   readonly test?: Syntax;
   readonly filter?: Syntax & { readonly callee?: Syntax };
   readonly property?: Syntax;
+  readonly iterable?: Syntax;
+  readonly lhs?: Syntax;
   readonly body?: readonly Syntax[];
   readonly alternate?: readonly Syntax[];
   readonly defaultBlock?: readonly Syntax[];
@@ -56,7 +58,11 @@ function interpret(jinja: typeof Jinja, program: ReturnType<typeof Jinja.parse>,
   const globals = new jinja.Environment();
   for (const [name, value] of Object.entries({ ...CONSTANTS, range })) globals.set(name, value);
   const wrap = (value: unknown): Value => new jinja.Environment().set('value', value);
-  const printed = new Set(printedExpressions(program.body));
+  const statements = statementsIn(program.body);
+  const printed = new Set(statements.filter(({ body }) => !body));
+  const looped = new Set(
+    statements.map(({ iterable }) => (iterable?.type === 'SelectExpression' ? iterable.lhs : iterable)),
+  );
   const mayBeUndefined = new Set<Syntax | undefined>();
   const interpreter = new jinja.Interpreter(globals);
   const evaluate = interpreter.evaluate.bind(interpreter);
@@ -65,7 +71,10 @@ function interpret(jinja: typeof Jinja, program: ReturnType<typeof Jinja.parse>,
   interpreter.evaluate = (node: Syntax | undefined, environment: unknown): Value => {
     if (node && asksIfDefined(node)) mayBeUndefined.add(node.operand);
     let result: Value = evaluate(node, environment);
-    steps += Array.isArray(result.value) && node?.type === 'CallExpression' ? result.value.length : 1;
+    steps +=
+      Array.isArray(result.value) && (looped.has(node) || node?.type === 'CallExpression')
+        ? result.value.length
+        : 1;
     if (steps > MAX_JINJA_STEPS)
       throw new Error(`it takes more than ${MAX_JINJA_STEPS.toLocaleString('en-US')} steps.`);
     if (node?.type === 'Identifier' && result.type === 'UndefinedValue') {
@@ -88,10 +97,11 @@ function interpret(jinja: typeof Jinja, program: ReturnType<typeof Jinja.parse>,
   return String(interpreter.run(program).value);
 }
 
-function printedExpressions(block: readonly Syntax[]): Syntax[] {
+/** At any depth. Text and `{{ expressions }}` are the ones without a body. */
+function statementsIn(block: readonly Syntax[]): Syntax[] {
   return block.flatMap((node) => {
-    const { body, alternate = [], defaultBlock = [] } = node;
-    return body ? printedExpressions([...body, ...alternate, ...defaultBlock]) : [node];
+    const { body = [], alternate = [], defaultBlock = [] } = node;
+    return [node, ...statementsIn([...body, ...alternate, ...defaultBlock])];
   });
 }
 

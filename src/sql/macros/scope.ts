@@ -11,6 +11,9 @@ import { builtInVariable, literalOf, ownValue } from './variables.ts';
 /** Counts brackets too, and so leaves room for 100 macros around the deepest SQL. */
 const MAX_MACRO_DEPTH = MAX_NESTING + 100;
 
+/** In characters. Even a step that writes nothing takes time. */
+const LEAST_COST = 25;
+
 /** All that a macro can see at one point of an expansion. */
 export interface Scope {
   readonly context: MacroContext;
@@ -57,10 +60,10 @@ export function withDefinitions(scope: Scope, statements: readonly Nodes[]): Sco
   return { ...scope, definitions };
 }
 
-/** The scope for the body of the definition of `name`, where that name still has its earlier meaning. */
-export function insideDefinition(scope: Scope, name: string, at: Token): Scope {
+/** The scope within the value of `name`, where that name still has its `earlier` definition, or none. */
+export function insideValue(scope: Scope, name: string, earlier: Definition | undefined, at: Token): Scope {
   const definitions = new Map(scope.definitions);
-  const earlier = definitions.get(name)?.earlier;
+
   if (earlier) definitions.set(name, earlier);
   else definitions.delete(name);
   return { ...deeper(scope, at), definitions, parameters: new Map() };
@@ -88,7 +91,7 @@ export function movedTo(at: Token, nodes: Nodes): Nodes {
 }
 
 export function spend({ budget }: Scope, at: Token, nodes: Nodes): Nodes {
-  budget.characters -= lengthOf(flatten(nodes)) + 1;
+  budget.characters -= Math.max(lengthOf(flatten(nodes)), LEAST_COST);
   if (budget.characters < 0) throw tooLarge(at);
   return nodes;
 }
