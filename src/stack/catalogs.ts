@@ -5,6 +5,13 @@ import { versionFacts } from './versions.ts';
 /** The official image gives this folder to its user, so a fresh volume mounted there is writable. */
 export const VOLUME_DIR = '/data/trino';
 
+/** Trino's access rules do not cover ALTER TABLE EXECUTE, so the connectors that have it refuse it themselves. */
+const READ_ONLY_CONNECTORS: Readonly<Record<string, Properties>> = {
+  iceberg: { 'iceberg.security': 'read-only' },
+  hive: { 'hive.security': 'read-only' },
+  delta_lake: { 'delta.security': 'read-only' },
+};
+
 export function catalogProperties(catalog: Catalog, install: Install): Properties {
   switch (catalog.kind) {
     case 'iceberg':
@@ -16,7 +23,7 @@ export function catalogProperties(catalog: Catalog, install: Install): Propertie
     case 'tpch':
       return { 'connector.name': 'tpch' };
     case 'properties':
-      return catalog.properties;
+      return { ...catalog.properties, ...(isGuarded(catalog) && READ_ONLY_CONNECTORS[connectorOf(catalog)]) };
   }
 }
 
