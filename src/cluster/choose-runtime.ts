@@ -1,6 +1,7 @@
+import type { Progress } from '../progress.ts';
 import type { Settings, TrinoSettings } from '../project/settings.ts';
 import type { Install, RuntimeName } from '../stack/stack.ts';
-import { openRuntime } from './open-runtime.ts';
+import { asObstacle, openRuntime } from './open-runtime.ts';
 import { refuseOtherRelease, refuseOtherRuntime, releaseOf } from './pins.ts';
 import type { ClusterRecord, Launch } from './record.ts';
 import type { Runtime, Task } from './runtime.ts';
@@ -11,18 +12,31 @@ export async function chooseRuntime(
   { projectId, launch }: ClusterRecord,
   settings: Settings,
   flag: RuntimeName | 'auto' | undefined,
+  progress: Progress,
 ): Promise<Runtime> {
   const asked = flag ?? settings.runtime?.value ?? 'auto';
   if (launch?.pinned) {
     if (asked !== 'auto') refuseOtherRuntime(launch, asked, flag ? undefined : settings.runtime?.place);
     return openRuntime(launch.runtime, root, projectId);
   }
-  return openRuntime(asked === 'auto' ? impliedRuntime(settings.trino) : asked, root, projectId);
+  return openRuntime(
+    asked === 'auto' ? await suitableRuntime(settings.trino, progress) : asked,
+    root,
+    projectId,
+  );
 }
 
-function impliedRuntime({ image, home }: TrinoSettings): RuntimeName | 'auto' {
+async function suitableRuntime({ image, home }: TrinoSettings, progress: Progress): Promise<RuntimeName> {
   if (image && !home) return 'docker';
-  return home && !image ? 'native' : 'auto';
+  if (home && !image) return 'native';
+  const obstacle = await checkDocker().catch(asObstacle);
+  if (obstacle) progress.note(`${obstacle.message} The cluster will run natively.`);
+  return obstacle ? 'native' : 'docker';
+}
+
+async function checkDocker(): Promise<undefined> {
+  await (await import('./docker/engine.ts')).findEngine();
+  await (await import('./docker/compose.ts')).findCompose();
 }
 
 /** Gets the release that ldk.yaml names, else the one that wrote the project's data, else the default. */

@@ -2,13 +2,9 @@ import { UserError } from '../errors.ts';
 import type { RuntimeName } from '../stack/stack.ts';
 import type { Runtime } from './runtime.ts';
 
-/** Loads only the runtime in use. `auto` takes Docker when an engine answers and Compose is there. */
-export async function openRuntime(
-  name: RuntimeName | 'auto',
-  root: string,
-  projectId: string,
-): Promise<Runtime> {
-  if (name === 'docker' || (name === 'auto' && (await isDockerUsable()))) {
+/** Loads only the runtime in use. */
+export async function openRuntime(name: RuntimeName, root: string, projectId: string): Promise<Runtime> {
+  if (name === 'docker') {
     const { findEngine } = await import('./docker/engine.ts');
     const { DockerRuntime } = await import('./docker/docker-runtime.ts');
     return new DockerRuntime(await findEngine(), root, projectId);
@@ -17,13 +13,8 @@ export async function openRuntime(
   return new NativeRuntime(root, projectId);
 }
 
-async function isDockerUsable(): Promise<boolean> {
-  try {
-    await (await import('./docker/engine.ts')).findEngine();
-    await (await import('./docker/compose.ts')).findCompose();
-    return true;
-  } catch (error) {
-    if (error instanceof UserError) return false;
-    throw error;
-  }
+/** For a `catch`, where a runtime that is out of reach is not the end. */
+export function asObstacle(error: unknown): UserError {
+  if (error instanceof UserError) return error;
+  throw error;
 }

@@ -14,7 +14,7 @@ import { type Attempt, type Watch, watchUntil } from './watch.ts';
 export const ACTIVE_WORKERS =
   "SELECT node_id FROM system.runtime.nodes WHERE NOT coordinator AND state = 'active'";
 /** Each node serves its own part of this table, in which it lists at least this very query. */
-const NODES_AT_WORK = 'SELECT DISTINCT node_id FROM system.runtime.tasks';
+export const NODES_AT_WORK = 'SELECT DISTINCT node_id FROM system.runtime.tasks';
 const STARTED_LINE = 'SERVER STARTED';
 export const NOT_YET = ['SERVER_STARTING_UP', 'NO_NODES_AVAILABLE'];
 /** A query sent to a worker that has just gone would hang for minutes. */

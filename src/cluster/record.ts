@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { realpath, stat } from 'node:fs/promises';
+import { realpath, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { RuntimeName } from '../stack/stack.ts';
 import { listIfPresent, readIfPresent, readJson, unlessMissing, writeJson } from './own-files.ts';
@@ -58,6 +58,10 @@ export async function newRecord(root: string): Promise<ClusterRecord> {
 
 export function saveRecord(record: ClusterRecord): Promise<void> {
   return writeJson(recordPath(record.projectId), record);
+}
+
+export function forgetRecord({ projectId }: ClusterRecord): Promise<void> {
+  return rm(recordDir(projectId), { recursive: true });
 }
 
 export async function allRecords(): Promise<ClusterRecord[]> {

@@ -49,7 +49,7 @@ export async function startCluster(request: StartRequest): Promise<StartedCluste
   const catalogs = await chooseCatalogs(config, settings);
   const secrets = readSecrets(catalogs, loadEnvironment(root));
   const record = (await findRecord(root)) ?? (await newRecord(root));
-  const runtime = await chooseRuntime(root, record, settings, flags.runtime);
+  const runtime = await chooseRuntime(root, record, settings, flags.runtime, progress);
   const workers = flags.workers ?? settings.trino.workers?.value ?? DEFAULT_WORKERS;
   const memoryMb = nodeMemoryMb({ workers, wanted: settings.trino.memoryMb, ...(await runtime.memory()) });
   const install = await installTrino(runtime, settings.trino, record.launch, request);

@@ -1,7 +1,8 @@
 import { UserError } from '../errors.ts';
 import type { Progress } from '../progress.ts';
-import { openRuntime } from './open-runtime.ts';
-import { allRecords, type ClusterRecord, findRecord, saveRecord } from './record.ts';
+import { warehouseVolume } from '../stack/compose-file.ts';
+import { asObstacle, openRuntime } from './open-runtime.ts';
+import { allRecords, type ClusterRecord, findRecord, forgetRecord, saveRecord } from './record.ts';
 import type { Runtime } from './runtime.ts';
 
 /** Keeps the data. Returns how many nodes were running. */
@@ -16,10 +17,18 @@ export async function stopCluster(root: string): Promise<number> {
 }
 
 /** Stops the cluster, deletes its warehouse, and frees the choice of runtime and release. */
-export async function eraseCluster(root: string): Promise<void> {
+export async function eraseCluster(root: string, progress: Progress): Promise<void> {
   const record = await findRecord(root);
   if (!record?.launch) return;
-  const runtime = await openRuntime(record.launch.runtime, root, record.projectId);
+  const runtime = await openRuntime(record.launch.runtime, root, record.projectId).catch(asObstacle);
+  if (runtime instanceof UserError) {
+    // Otherwise someone who has given up Docker could never move on. With a new id, the old data stays unused.
+    const removal = `docker volume rm ${warehouseVolume(record.projectId)}`;
+    progress.warn(
+      `${runtime.message} The project starts afresh, but its old data stays there until \`${removal}\`.`,
+    );
+    return forgetRecord(record);
+  }
   await runtime.stop();
   await runtime.eraseWarehouse();
   await saveRecord({ ...record, launch: undefined });
@@ -49,8 +58,6 @@ export async function stopLeftovers(
 /** A Docker engine that is down runs no containers, and must not hold up a native start. */
 async function stopIfReachable({ launch, folder, projectId }: ClusterRecord): Promise<void> {
   if (!launch) return;
-  const runtime = await openRuntime(launch.runtime, folder.path, projectId).catch((error: unknown) => {
-    if (!(error instanceof UserError)) throw error;
-  });
-  await runtime?.stop();
+  const runtime = await openRuntime(launch.runtime, folder.path, projectId).catch(asObstacle);
+  if (!(runtime instanceof UserError)) await runtime.stop();
 }

@@ -13,7 +13,7 @@ export async function run(context: CommandContext): Promise<Outcome> {
   if (!(await confirm(context, question))) return { text: 'Nothing was changed.', json: { reset: false } };
   await withLock(root, { ...context, command: 'reset' }, async () => {
     // In this order, an interruption leaves state whose tables are missing, which the next plan rebuilds.
-    await context.progress.step('Delete the warehouse', () => eraseCluster(root));
+    await context.progress.step('Delete the warehouse', () => eraseCluster(root, context.progress));
     await context.progress.step("Delete ldk's state", () => eraseState(statePath));
   });
   return { text: 'The project is reset. `ldk up` builds it afresh.', json: { reset: true } };

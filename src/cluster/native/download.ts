@@ -45,7 +45,8 @@ export async function downloadRelease(
         signal.throwIfAborted();
         failures.push(`${tool} ${describeFailure(error)}`);
       } finally {
-        await rm(scratch, { recursive: true, force: true });
+        // An unpacking that has failed may still have writes under way.
+        await rm(scratch, { recursive: true, force: true, maxRetries: 5 });
       }
     }
     step.update('not available');
