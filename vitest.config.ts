@@ -32,7 +32,7 @@ export default defineConfig({
         test: {
           name: 'lifecycle',
           include: onOwnClusters,
-          globalSetup: ['test/support/setup/command.ts'],
+          globalSetup: ['test/support/setup/command.ts', 'test/support/setup/docker-notice.ts'],
           setupFiles: ['test/support/setup/stop-shared-cluster.ts'],
           fileParallelism: false,
           testTimeout: 300_000,

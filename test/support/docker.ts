@@ -1,0 +1,46 @@
+import { dirname, join } from 'node:path';
+import { execa } from 'execa';
+import { findRelease } from '../../src/cluster/native/install.ts';
+import { silentProgress } from '../../src/progress.ts';
+import { DEFAULT_VERSION } from '../../src/stack/versions.ts';
+import { PACKAGE_ROOT } from './project-folder.ts';
+
+const BUILT_IMAGE = `ldk-trino:${DEFAULT_VERSION}`;
+const OFFICIAL_IMAGE = `trinodb/trino:${DEFAULT_VERSION}`;
+
+/** The lifecycle project's set-up says so loudly when it is false, and fails in CI. */
+export const hasDocker = !(await execa('docker', ['info'], { reject: false, timeout: 20_000 })).failed;
+
+export async function docker(...args: string[]) {
+  return (await execa('docker', args)).stdout;
+}
+
+/** One that the engine has, else the official one, else one that is built now. */
+export async function testImage() {
+  const succeeds = async (...args: string[]) => !(await execa('docker', args, { reject: false })).failed;
+  for (const image of [BUILT_IMAGE, OFFICIAL_IMAGE])
+    if (await succeeds('image', 'inspect', image)) return image;
+  if (await succeeds('pull', OFFICIAL_IMAGE)) return OFFICIAL_IMAGE;
+  const request = { version: DEFAULT_VERSION, image: undefined, etcDir: undefined, home: undefined };
+  const { home, java } = await findRelease(request, {
+    progress: silentProgress,
+    signal: new AbortController().signal,
+  });
+  await execa(join(PACKAGE_ROOT, 'docker', 'build-image.sh'), [
+    home,
+    dirname(dirname(java.path)),
+    BUILT_IMAGE,
+  ]);
+  return BUILT_IMAGE;
+}
+
+/** Plain Compose, as a user would run it in `.ldk`. */
+export async function compose(root: string, env: Record<string, string>, ...args: string[]) {
+  const hasPlugin = !(await execa('docker', ['compose', 'version'], { reject: false })).failed;
+  const options = { cwd: join(root, '.ldk'), env };
+  return hasPlugin ? execa('docker', ['compose', ...args], options) : execa('docker-compose', args, options);
+}
+
+export async function engineHost() {
+  return process.env.DOCKER_HOST || docker('context', 'inspect', '--format', '{{.Endpoints.docker.Host}}');
+}
