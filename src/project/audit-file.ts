@@ -3,7 +3,7 @@ import type { SqlTemplate } from '../sql/fragment.ts';
 import type { Config } from './config.ts';
 import { asTableKeys } from './header/names.ts';
 import { optional, readProperties, refuseOtherDialects, required } from './header/properties.ts';
-import { asAssignments, asFlag, asTemplate, asText, type Value } from './header/value.ts';
+import { asAssignments, asFlag, asList, asTemplate, asText, type Value } from './header/value.ts';
 import { headerContext } from './loading.ts';
 import { isDefinition, isHeader, isQuery, readStatements, type Statement } from './sql-file.ts';
 
@@ -87,7 +87,7 @@ export function readAudit({ header, definitions, query }: AuditBlock, config: Co
   const { place } = header.first;
   const context = headerContext([header.template], { definitions: [], bindings: {} }, config);
   const list = { key: 'AUDIT', place, tokens: header.tokens.slice(1), context };
-  const properties = readProperties(list, VOCABULARY);
+  const properties = readProperties(asList(list), VOCABULARY);
   optional(properties, 'dialect', refuseOtherDialects);
   const standalone = optional(properties, 'standalone', asFlag) ?? false;
   const blocking = optional(properties, 'blocking', asFlag) ?? !standalone;

@@ -40,6 +40,7 @@ export const configSchema = section({
   // Vulcan's description of the data product, and its services.
   ...anyValue('description', 'display_name', 'tenant', 'version', 'alignment', 'discoverable', 'domain'),
   ...anyValue('tags', 'terms', 'metadata', 'reference_links'),
+  ...anyValue('analytics', 'openlineage', 'transpiler', 'graphql', 'object_store', 'heimdall'),
 });
 
 export const gatewaySchema = section({

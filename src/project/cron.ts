@@ -35,7 +35,7 @@ const ALIASES = new Map([
   ['@yearly', '0 0 1 1 *'],
   ['@annually', '0 0 1 1 *'],
 ]);
-const SAMPLED_TICKS = 64;
+const SAMPLED_TICKS = 12;
 const parsedCrons = new Map<string, Parsed>();
 
 /** The latest tick at or before `at`. */
@@ -46,6 +46,11 @@ export function lastTick(schedule: Cron, at: number): number {
 /** The first tick later than `after`. */
 export function nextTick(schedule: Cron, after: number): number {
   return ticksAround(schedule, after).next;
+}
+
+/** Such as `@daily`, which looks like a macro. */
+export function isCronAlias(text: string): boolean {
+  return ALIASES.has(text.toLowerCase());
 }
 
 /** The longest unit that fits between two ticks. Throws for a cron that is not valid. */

@@ -19,13 +19,18 @@ export function checkModel(model: Model, properties: Properties): void {
   if (model.columns) checkDeclaredColumns(model, properties);
 }
 
+/** Vulcan projects often restate a seed's columns as `SELECT … FROM SEED()`. No engine runs that query. */
+export function checkSeedQuery(query: SqlTemplate): void {
+  const keys = tokenize(query).map(({ key }) => key);
+  const from = keys.indexOf('FROM');
+  if (from < 0 || ['SEED ( )', '@THIS_MODEL'].includes(keys.slice(from + 1).join(' '))) return;
+  throw new UserError('A SEED model takes its rows from its file, so this query would never run.', {
+    place: query.place,
+    fix: 'Remove the query, or move it to a model that reads the seed.',
+  });
+}
+
 function checkQuery({ kind, query, place, preStatements, readsItself, key }: Model): void {
-  if (kind.name === 'SEED' && query) {
-    throw new UserError('A SEED model takes its rows from its file, and has no query.', {
-      place: query.place,
-      fix: 'Remove the query, or move it to a model that reads the seed.',
-    });
-  }
   if (kind.name !== 'SEED' && !query) {
     throw new UserError('This model has no query.', {
       place: preStatements.findLast((statement) => statement.place.file === place.file)?.place ?? place,

@@ -1,5 +1,8 @@
 import { type Place, UserError, unsupported } from '../errors.ts';
+import { splitAtCommas } from '../sql/brackets.ts';
 import type { SqlTemplate } from '../sql/fragment.ts';
+import type { Tokens } from '../sql/lexer.ts';
+import type { MacroContext } from '../sql/macro-context.ts';
 import type { TableName } from '../sql/names.ts';
 import { toTemplates } from './audit-file.ts';
 import type { Config } from './config.ts';
@@ -12,7 +15,16 @@ import {
   refuseOtherDialects,
   required,
 } from './header/properties.ts';
-import { asAssignments, asFlag, asList, asTemplate, asText, bracketed, type Value } from './header/value.ts';
+import {
+  asAssignments,
+  asFlag,
+  asList,
+  asTemplate,
+  asText,
+  bracketed,
+  itemsOf,
+  type Value,
+} from './header/value.ts';
 import { headerContext, type Locals } from './loading.ts';
 import type { ModelFile } from './model-file.ts';
 import { parseTableName } from './table-name.ts';
@@ -69,18 +81,31 @@ export function readHeaders(
       fix: 'Add MODEL (name schema.table); at the top, or list the file under ignore_patterns in config.yaml.',
     });
   }
-  const written = [...defaults.properties.values()].map((tokens) => asTemplate({ tokens, place }));
-  const templates = file.header ? [file.header.template, ...written] : written;
-  const listWith = (bindings: Locals['bindings']): Value => {
-    const context = headerContext(templates, { definitions: file.definitions, bindings }, config);
-    return { key: 'MODEL', place, tokens: file.header?.tokens.slice(1) ?? [], context };
+  const items = splitAtCommas(file.header?.tokens.slice(2, -1) ?? []);
+  const written = [...defaults.properties.values()];
+  const contextFor = (sql: readonly Tokens[], bindings: Locals['bindings']): MacroContext => {
+    const templates = sql.map((tokens) => asTemplate({ tokens, place }));
+    return headerContext(templates, { definitions: file.definitions, bindings }, config);
   };
-  const plain = listWith({});
-  const blueprints = optional(readProperties(plain, VOCABULARY), 'blueprints', asBlueprints);
-  return (blueprints?.map(listWith) ?? [plain]).flatMap((list) => readHeader(list, defaults, config));
+  // The blueprints are read once, and apart: every other property may depend on them.
+  const listed = items.filter(([key]) => key?.key === 'BLUEPRINTS');
+  const others = items.filter((item) => !listed.includes(item));
+  const owner = { key: 'MODEL', place, tokens: [], context: contextFor(listed, {}) };
+  const blueprints = optional(readItems(owner, listed), 'blueprints', asBlueprints) ?? [{}];
+  return blueprints.flatMap((bindings) => {
+    const list = { ...owner, context: contextFor([...others, ...written], bindings) };
+    return readHeader(list, readItems(list, others), defaults, config);
+  });
 }
 
-function readHeader(list: Value, defaults: ModelDefaults, config: Config): ModelHeader[] {
+function readItems(owner: Value, items: readonly Tokens[]): Properties {
+  return readProperties(
+    items.flatMap((item) => itemsOf(owner, item)),
+    VOCABULARY,
+  );
+}
+
+function readHeader(list: Value, own: Properties, defaults: ModelDefaults, config: Config): ModelHeader[] {
   const { context, place } = list;
   const inherited: Properties = new Map(
     [...defaults.properties].map(([key, tokens]) => [
@@ -88,7 +113,6 @@ function readHeader(list: Value, defaults: ModelDefaults, config: Config): Model
       { key, tokens, context, place: tokens[0]?.place ?? place },
     ]),
   );
-  const own = readProperties(list, VOCABULARY);
   const properties = new Map([...inherited, ...own]);
   if (optional(properties, 'enabled', asFlag) === false) return [];
   optional(properties, 'dialect', refuseOtherDialects);

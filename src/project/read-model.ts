@@ -16,7 +16,7 @@ import { asPartitionFields, readTableSettings } from './header/storage.ts';
 import { asText } from './header/value.ts';
 import { scopeFor } from './loading.ts';
 import type { AuditUse, ExternalModel, Kind, Model } from './model.ts';
-import { checkModel } from './model-checks.ts';
+import { checkModel, checkSeedQuery } from './model-checks.ts';
 import { type ModelFile, splitModelFile } from './model-file.ts';
 import { type ModelHeader, readHeaders } from './model-header.ts';
 import { kindTemplates, scanModel } from './model-reads.ts';
@@ -53,7 +53,9 @@ export function readModelFile(path: string, surroundings: Surroundings): (ModelD
       audits: readAudits(header, file, surroundings),
     };
     if (kind.name === 'EXTERNAL') return { ...common, columns: common.columns ?? [] };
-    return completeModel({ ...common, kind }, header, file, surroundings);
+    if (kind.name === 'SEED' && file.query) checkSeedQuery(file.query);
+    const query = kind.name === 'SEED' ? undefined : file.query;
+    return completeModel({ ...common, kind }, header, { ...file, query }, surroundings);
   });
 }
 

@@ -4,6 +4,7 @@ import { type Tokens, tokenize } from '../../sql/lexer.ts';
 import { quoteString } from '../../sql/quote.ts';
 import { splitStatements } from '../../sql/statements.ts';
 import type { Config } from '../config.ts';
+import { isCronAlias } from '../cron.ts';
 import { readHooks } from '../hooks.ts';
 import { isFromEnvironment, unsetVariable, type Yaml } from '../yaml-file.ts';
 import { anyValue, isMapping, section, snakeCase, text } from '../yaml-schema.ts';
@@ -85,8 +86,8 @@ function propertyTokens(key: string, setting: Yaml): Tokens {
   if (unset) throw unset;
   if (key === 'audits') return auditTokens(setting);
   if (key === 'kind') return tokensAt(setting, call(setting, ' '));
-  const isCronAlias = key === 'cron' && /^@(\w+ly|midnight)$/i.test(String(setting.value));
-  return tokensAt(setting, isCronAlias ? quoteString(String(setting.value)) : literal(setting));
+  const written = String(setting.value);
+  return tokensAt(setting, isCronAlias(written) ? quoteString(written) : literal(setting));
 }
 
 function call(yaml: Yaml, sign: string): string {

@@ -74,7 +74,7 @@ export function readKind(properties: Properties, config: Config): Kind | { reado
   const owner = { ...call.rest, key: name };
   const options = new Map([
     ...[...properties].filter(([key]) => POLICIES.includes(key)),
-    ...readProperties(owner, { known: OPTIONS[name], refused: REFUSED_OPTIONS }),
+    ...readProperties(asList(owner), { known: OPTIONS[name], refused: REFUSED_OPTIONS }),
   ]);
   optional(options, 'dialect', refuseOtherDialects);
   switch (name) {

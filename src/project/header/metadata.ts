@@ -3,6 +3,7 @@ import type { Model } from '../model.ts';
 import { optional, type Properties } from './properties.ts';
 import {
   asAssignments,
+  asCall,
   asColumnName,
   asList,
   asTemplate,
@@ -19,7 +20,7 @@ export function readMetadata(properties: Properties): Metadata {
     optional(properties, key, asList)?.map(read) ?? [];
   return {
     grains: optional(properties, 'grains', asGrains) ?? [],
-    profiles: list('profiles', asColumnName),
+    profiles: [...new Set(optional(properties, 'profiles', asList)?.flatMap(asProfiledColumns))],
     tags: list('tags', asLabel),
     owner: optional(properties, 'owner', asLabel),
     stamp: optional(properties, 'stamp', asLabel),
@@ -40,6 +41,13 @@ function asGrains(value: Value): string[][] {
   if (items.some(({ tokens }) => bracketed(tokens)))
     return items.map((item) => asList(item).map(asGrainColumn));
   return items.length > 0 ? [items.map(asGrainColumn)] : [];
+}
+
+/** A column, or a call such as `profile_min(columns := (a, b))`. Every statistic is taken of each. */
+function asProfiledColumns(item: Value): string[] {
+  if (item.tokens.length === 1) return [asColumnName(item)];
+  const columns = asAssignments(asCall(item).rest).get('columns');
+  return columns ? asList(columns).map(asColumnName) : [];
 }
 
 /** `id AS customer_id` names the column id. */

@@ -2,7 +2,7 @@ import { UserError, unsupported } from '../../errors.ts';
 import { pairBrackets } from '../../sql/brackets.ts';
 import type { Tokens } from '../../sql/lexer.ts';
 import { didYouMean } from '../../words.ts';
-import { asList, asText, isNothing, repeated, type Value } from './value.ts';
+import { asText, isNothing, repeated, type Value } from './value.ts';
 
 /** By lower-case key. */
 export type Properties = ReadonlyMap<string, Value>;
@@ -17,18 +17,21 @@ export interface Vocabulary {
 
 const OPERATOR_WORDS = new Set(['AND', 'OR', 'NOT', 'AS', 'WHEN', 'THEN', 'ELSE', 'SET']);
 
-/** Reads `(key value, key value)`. `list.key` names its owner in messages. */
-export function readProperties(list: Value, { known, aliases = {}, refused = [] }: Vocabulary): Properties {
+/** Each item is `key value`. Its `key` field names its owner, such as MODEL, in messages. */
+export function readProperties(
+  items: readonly Value[],
+  { known, aliases = {}, refused = [] }: Vocabulary,
+): Properties {
   const properties = new Map<string, Value>();
   const spellings = [...known, ...Object.keys(aliases)];
-  for (const item of asList(list)) {
+  for (const item of items) {
     const { place, tokens } = item;
     const written = tokens[0]?.text.toLowerCase() ?? '';
-    if (refused.includes(written)) throw unsupported(`${written} in ${list.key}`, place);
+    if (refused.includes(written)) throw unsupported(`${written} in ${item.key}`, place);
     if (!spellings.includes(written)) throw unknownProperty(written, item, spellings);
     refuseMalformed(tokens, item, spellings);
     const key = aliases[written] ?? written;
-    if (properties.has(key)) throw repeated(key === written ? key : `${key}, also called ${written},`, place);
+    if (properties.has(key)) throw repeated(written, place);
     properties.set(key, { ...item, key: written, tokens: tokens.slice(1) });
   }
   return properties;

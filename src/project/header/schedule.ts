@@ -1,5 +1,5 @@
 import { UserError } from '../../errors.ts';
-import { UNIT_LENGTHS_MS, unitOfCron } from '../cron.ts';
+import { isCronAlias, UNIT_LENGTHS_MS, unitOfCron } from '../cron.ts';
 import type { IntervalUnit, Schedule } from '../model.ts';
 import { parseEnd, parseTime } from '../time.ts';
 import { optional, type Properties } from './properties.ts';
@@ -8,6 +8,7 @@ import { asChoice, asFlag, asText, badValue, type Value } from './value.ts';
 const UNITS = Object.keys(UNIT_LENGTHS_MS) as IntervalUnit[];
 
 export function readSchedule(properties: Properties): Schedule {
+  refuseBareAlias(properties.get('cron'));
   const { cron, fits } = optional(properties, 'cron', asCron) ?? { cron: '@daily', fits: 'day' };
   const unit = optional(properties, 'interval_unit', (value) => asChoice(value, UNITS)) ?? fits;
   const allowPartials = optional(properties, 'allow_partials', asFlag) ?? false;
@@ -19,6 +20,12 @@ export function readSchedule(properties: Properties): Schedule {
   }
   const cronTimeZone = optional(properties, 'cron_tz', asTimeZone) ?? 'UTC';
   return { cron, cronTimeZone, unit, allowPartials, ...readBounds(properties) };
+}
+
+/** Without quotes, `@daily` would be read as a variable. */
+function refuseBareAlias(cron: Value | undefined): void {
+  const written = cron?.tokens[0]?.text ?? '';
+  if (cron && isCronAlias(written)) throw badValue(cron, 'in single quotes', `Write cron '${written}'.`);
 }
 
 function asCron(value: Value): { cron: string; fits: IntervalUnit } {
