@@ -85,7 +85,7 @@ export function takeAuditBlock(header: Statement, rest: Statement[]): AuditBlock
 
 export function readAudit({ header, definitions, query }: AuditBlock, config: Config): AuditDefinition {
   const { place } = header.first;
-  const context = headerContext([header.template], { definitions: [], bindings: {} }, config);
+  const context = headerContext([header.tokens], { definitions: [], bindings: {} }, config);
   const list = { key: 'AUDIT', place, tokens: header.tokens.slice(1), context };
   const properties = readProperties(asList(list), VOCABULARY);
   optional(properties, 'dialect', refuseOtherDialects);

@@ -6,7 +6,7 @@ import type { Config } from './config.ts';
 import { loadEnvironment } from './environment.ts';
 import { ignoreMatcher, listFiles } from './files.ts';
 import { auditTokens } from './header/defaults.ts';
-import { asTemplate, repeated } from './header/value.ts';
+import { repeated } from './header/value.ts';
 import { headerContext } from './loading.ts';
 import type { AuditUse, ExternalModel } from './model.ts';
 import type { Surroundings } from './read-model.ts';
@@ -77,7 +77,7 @@ function toExternalModel(
   const readAudits = (key: 'audits' | 'assertions'): AuditUse[] => {
     if (!entry[key]) return [];
     const tokens = auditTokens(yaml.at(key));
-    const context = headerContext([asTemplate({ tokens, place })], { definitions: [], bindings: {} }, config);
+    const context = headerContext([tokens], { definitions: [], bindings: {} }, config);
     const target = { name, config, bindings: {}, findAudit: audits.get.bind(audits) };
     return asAuditUses({ key, place, tokens, context }, target);
   };

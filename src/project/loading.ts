@@ -5,6 +5,7 @@ import { tableKey } from '../sql/names.ts';
 import { variablesUsed } from '../sql/render.ts';
 import { scanTables } from '../sql/scan-tables.ts';
 import type { Config } from './config.ts';
+import { asTemplate, isMacro } from './header/value.ts';
 import type { MacroScope } from './model.ts';
 import { macroContext, storeVariables } from './scope.ts';
 
@@ -21,18 +22,24 @@ export type Locals = Omit<MacroScope, 'variables'>;
 /** The scope for `templates`, with just the variables that they use. */
 export function scopeFor(templates: readonly SqlTemplate[], locals: Locals, config: Config): MacroScope {
   const { definitions, bindings } = locals;
-  const names = [...templates, ...definitions, ...Object.values(bindings)].flatMap((template) =>
-    variablesUsed(template),
-  );
+  const known = ['gateway', ...config.variables.keys()];
+  // Most SQL mentions no variable, and a search of its text costs far less than its tokens.
+  const mayUseOne = ({ text }: SqlTemplate): boolean => {
+    const lowered = text.toLowerCase();
+    return known.some((name) => lowered.includes(name));
+  };
+  const names = [...templates, ...definitions, ...Object.values(bindings)]
+    .filter(mayUseOne)
+    .flatMap((template) => variablesUsed(template));
   return { definitions, bindings, variables: storeVariables([...new Set(names)].sort(), config) };
 }
 
 /** For the macros in the properties of `MODEL (...)` and `AUDIT (...)`. */
-export function headerContext(
-  templates: readonly SqlTemplate[],
-  locals: Locals,
-  config: Config,
-): MacroContext {
+export function headerContext(properties: readonly Tokens[], locals: Locals, config: Config): MacroContext {
+  const templates = properties.flatMap((tokens) => {
+    const macro = tokens.find(isMacro);
+    return macro ? [asTemplate({ tokens, place: macro.place })] : [];
+  });
   return macroContext(scopeFor(templates, locals, config), config, { ...SAMPLE_MOMENT, stage: 'loading' });
 }
 

@@ -15,16 +15,7 @@ import {
   refuseOtherDialects,
   required,
 } from './header/properties.ts';
-import {
-  asAssignments,
-  asFlag,
-  asList,
-  asTemplate,
-  asText,
-  bracketed,
-  itemsOf,
-  type Value,
-} from './header/value.ts';
+import { asAssignments, asFlag, asList, asText, bracketed, itemsOf, type Value } from './header/value.ts';
 import { headerContext, type Locals } from './loading.ts';
 import type { ModelFile } from './model-file.ts';
 import { parseTableName } from './table-name.ts';
@@ -83,10 +74,8 @@ export function readHeaders(
   }
   const items = splitAtCommas(file.header?.tokens.slice(2, -1) ?? []);
   const written = [...defaults.properties.values()];
-  const contextFor = (sql: readonly Tokens[], bindings: Locals['bindings']): MacroContext => {
-    const templates = sql.map((tokens) => asTemplate({ tokens, place }));
-    return headerContext(templates, { definitions: file.definitions, bindings }, config);
-  };
+  const contextFor = (sql: readonly Tokens[], bindings: Locals['bindings']): MacroContext =>
+    headerContext(sql, { definitions: file.definitions, bindings }, config);
   // The blueprints are read once, and apart: every other property may depend on them.
   const listed = items.filter(([key]) => key?.key === 'BLUEPRINTS');
   const others = items.filter((item) => !listed.includes(item));

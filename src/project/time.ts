@@ -38,6 +38,8 @@ export function parseTime(text: string, now: number, place?: Place): number {
     {
       place,
       fix: "Write it as '2026-03-01', '2026-03-01 14:30:00' or '3 days ago'.",
+      // With no place in a file, it came from the command line.
+      exitCode: place ? 1 : 2,
     },
   );
 }

@@ -26,7 +26,10 @@ export const flag = z.preprocess((value) => {
 
 /** A list, in which one item needs no brackets. */
 export function listOf<Item extends z.ZodType>(item: Item): z.ZodType<z.output<Item>[]> {
-  return z.preprocess((value) => (Array.isArray(value) || value === undefined ? value : [value]), z.array(item));
+  return z.preprocess(
+    (value) => (Array.isArray(value) || value === undefined ? value : [value]),
+    z.array(item),
+  );
 }
 
 /** A mapping with these keys only, in snake_case or camelCase. A key with no value counts as absent. */

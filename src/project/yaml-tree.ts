@@ -57,7 +57,7 @@ export function parseYamlTree(marked: MarkedYaml, file: string): YamlNode {
   if (error) {
     throw new UserError(`${file} is not valid YAML: ${error.message}.`, {
       place: placeAt(error.pos[0]),
-      fix: 'Indent with spaces, and quote a value that starts with @, * or { or that holds ": ".',
+      fix: 'Indent with spaces, put a plain space after each colon, and quote a value that starts with @, * or { or that holds ": ".',
     });
   }
   return readNode(contents, { file, line: 1, column: 1 }, { marked, anchors: new Map(), placeAt }, 0);

@@ -49,7 +49,7 @@ function firstBranch(nodes: Nodes): Nodes {
 /** The comment may come before or after the item's comma. */
 function trailingComment(last: Token, [next, afterNext]: Tokens): string | undefined {
   const gap = next ? next.before + (next.key === ',' ? (afterNext?.before ?? '') : '') : last.after;
-  return /^[ \t]*(?:--|\/\*)/.test(gap) ? commentsIn(gap)[0] || undefined : undefined;
+  return /^[^\S\r\n]*(?:--|\/\*)/.test(gap) ? commentsIn(gap)[0] || undefined : undefined;
 }
 
 /** Whether the columns of any part of the query follow from the columns of a table. */

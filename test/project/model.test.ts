@@ -23,7 +23,7 @@ model (
   tags ARRAY['a b', tier:gold], owner data-team, stamp 'v2', ignored_rules NoSelectStar,
   depends_on (crm.app.users, 'web.extra'), terms (glossary.visit), column_tags (id = (pii)), dialect trino,
 );
-SELECT id, -- The visit
+SELECT id,\u00a0-- The visit
   day
 FROM web.hits WHERE day BETWEEN @start_ds AND @end_ds;`;
 

@@ -1,4 +1,4 @@
-import { symlinkSync } from 'node:fs';
+import { readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { loadProject, readProject } from '../../src/project/project.ts';
@@ -206,4 +206,22 @@ test.each([
   };
   const small = await cpuTime(300);
   expect(await cpuTime(3000)).toBeLessThan(small * 30);
+});
+
+test('the samples in docs/project.md make a project', async () => {
+  const page = readFileSync(new URL('../../docs/project.md', import.meta.url), 'utf8');
+  const [config, model, audit, externals] = [...page.matchAll(/^```\w+\n([^`]+)^```/gm)].map(
+    ([, text]) => text,
+  );
+  const project = await projectWith({
+    'config.yaml': config,
+    'hooks/prepare.sql': 'SELECT 1',
+    'models/m.sql': model.replace('assertions (', 'assertions (at_most(column := total), '),
+    'audits/a.sql': audit,
+    'external_models.yaml': externals,
+  });
+  expect(project.models).toMatchObject([
+    { reads: [project.externalModels[0].key], columnDescriptions: { total: 'Before tax.' } },
+  ]);
+  expect(project.models[0].audits[0].arguments.cap.text).toBe('100');
 });

@@ -1,3 +1,4 @@
+import { floorTo } from '../../engine/plan/intervals.ts';
 import { UserError } from '../../errors.ts';
 import { lastTick } from '../../project/cron.ts';
 import { findProjectRoot } from '../../project/find-root.ts';
@@ -43,10 +44,14 @@ export async function run(
   };
 }
 
-/** By default, the last cron period that is complete. */
+/** By default, what a run would load at the latest cron tick. */
 function chooseWindow(options: Options, schedule: Schedule, now: number): Interval {
-  const end = options.end === undefined ? lastTick(schedule, now) : parseEnd(options.end, now);
-  const start = options.start === undefined ? lastTick(schedule, end - 1) : parseTime(options.start, now);
+  const tick = lastTick(schedule, now);
+  const due = schedule.allowPartials ? tick : floorTo(tick, schedule.unit);
+  const end = options.end === undefined ? due : parseEnd(options.end, now);
+  const previousTick = lastTick(schedule, (options.end === undefined ? tick : end) - 1);
+  const start =
+    options.start === undefined ? floorTo(previousTick, schedule.unit) : parseTime(options.start, now);
   if (start < end) return { start, end };
   throw new UserError(`The window from ${iso(start)} up to ${iso(end)} is empty.`, {
     fix: 'Give an --end that is later than --start.',

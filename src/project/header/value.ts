@@ -128,6 +128,6 @@ function headExpanded(value: Value): Value {
   return isMacro(value.tokens[0]) ? expanded(value) : value;
 }
 
-function isMacro(token: Token | undefined): boolean {
+export function isMacro(token: Token | undefined): boolean {
   return token?.kind === 'macro' || token?.kind === 'pattern';
 }
