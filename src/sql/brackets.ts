@@ -4,24 +4,29 @@ import type { Token, Tokens } from './lexer.ts';
 export const MAX_NESTING = 200;
 
 /** For each bracket, the index of its partner; for any other token, its own index. */
-export function pairBrackets(tokens: Tokens): Int32Array {
-  const partners = new Int32Array(tokens.length);
-  const open: { token: Token; index: number }[] = [];
-  for (const [index, token] of tokens.entries()) {
-    partners[index] = index;
-    if (opens(token)) {
-      if (open.push({ token, index }) > MAX_NESTING) throw tooDeep(token);
-    } else if (closes(token)) {
-      const opener = open.pop();
-      if (!opener) throw unpaired(token, 'closes nothing');
-      if ((opener.token.key === '(') !== (token.key === ')')) throw unpaired(opener.token, 'is never closed');
-      partners[index] = opener.index;
-      partners[opener.index] = index;
-    }
+export function pairBrackets(tokens: Tokens): readonly number[] {
+  const partners: number[] = [];
+  const open: number[] = [];
+  for (const token of tokens) {
+    const index = partners.length;
+    partners.push(index);
+    if (opens(token) && open.push(index) > MAX_NESTING) throw tooDeep(token);
+    if (!closes(token)) continue;
+    const opener = open.pop() ?? -1;
+    checkPair(tokens[opener], token);
+    partners[index] = opener;
+    partners[opener] = index;
   }
-  const unclosed = open.at(-1);
-  if (unclosed) throw unpaired(unclosed.token, 'is never closed');
+  const unclosed = tokens[open.at(-1) ?? tokens.length];
+  if (unclosed) throw neverClosed(unclosed);
   return partners;
+}
+
+/** Returns `opener`, once it is known that `closer` can close it. */
+export function checkPair(opener: Token | undefined, closer: Token): Token {
+  if (!opener) throw unpaired(closer, 'closes nothing');
+  if ((opener.key === '(') !== (closer.key === ')')) throw neverClosed(opener);
+  return opener;
 }
 
 /** Splits at the commas outside brackets. A trailing comma adds no item. */
@@ -46,6 +51,10 @@ export function opens(token: Token | undefined): boolean {
 
 export function closes(token: Token | undefined): boolean {
   return token?.key === ')' || token?.key === ']';
+}
+
+export function neverClosed(opener: Token): UserError {
+  return unpaired(opener, 'is never closed');
 }
 
 function unpaired({ text, place }: Token, fault: string): UserError {

@@ -4,7 +4,7 @@ import type { SqlTemplate } from './fragment.ts';
 import { type Token, type Tokens, tokenize } from './lexer.ts';
 import type { MacroContext } from './macro-context.ts';
 import { expand, expandStatement } from './macros/expand.ts';
-import { renderJinja } from './macros/jinja.ts';
+import { renderJinja, variablesInJinja } from './macros/jinja.ts';
 import { variablesIn } from './macros/patterns.ts';
 import { emptyScope, isDefinition, type Scope, withDefinitions } from './macros/scope.ts';
 import { splitTokens } from './statements.ts';
@@ -64,22 +64,10 @@ function keepEnding(written: Tokens, rendered: Token[]): Tokens {
 export function variablesUsed(template: SqlTemplate): string[] {
   const tokens = tokenize(template);
   const names = tokens.flatMap((token, index) => {
-    if (token.kind === 'jinja') return namesInJinja(token.text);
+    if (token.kind === 'jinja') return variablesInJinja(token.text);
     if (token.key !== '@VAR') return token.kind === 'string' ? [] : variablesIn(token.text);
     const name = tokens[index + 2];
-    return name?.kind === 'string' ? [unquote(name).toLowerCase()] : namesIn(template.text);
+    return name?.kind === 'string' ? [unquote(name).toLowerCase()] : [];
   });
   return [...new Set(names)];
-}
-
-/** Where a name is computed, as in `var(name)`, any word of the block may be one. */
-function namesInJinja(block: string): string[] {
-  const calls = [...block.matchAll(/\bvar\s*\(\s*(?:(['"])([^'"]*)\1\s*[,)])?/gi)];
-  if (calls.some(([, quote]) => quote === undefined)) return namesIn(block);
-  const gateway = /\bgateway\s*\(/.test(block) ? ['gateway'] : [];
-  return [...calls.map(([, , name = '']) => name.toLowerCase()), ...gateway, ...variablesIn(block)];
-}
-
-function namesIn(text: string): string[] {
-  return text.toLowerCase().match(/\w+/g) ?? [];
 }

@@ -34,7 +34,7 @@ export function splitTokens(tokens: Tokens): Tokens[] {
 }
 
 /** The body of a SQL routine has semicolons of its own, between BEGIN and END. */
-function endOfStatement(tokens: Tokens, partners: Int32Array, start: number): number {
+function endOfStatement(tokens: Tokens, partners: readonly number[], start: number): number {
   let inRoutine = false;
   let blocks = 0;
   for (let index = start; index < tokens.length; index = (partners[index] ?? index) + 1) {
@@ -50,7 +50,7 @@ function endOfStatement(tokens: Tokens, partners: Int32Array, start: number): nu
 }
 
 /** Whether the brackets that end at `close` follow `FUNCTION [catalog.schema.]name`. */
-function hasFunction(tokens: Tokens, partners: Int32Array, close: number): boolean {
+function hasFunction(tokens: Tokens, partners: readonly number[], close: number): boolean {
   const open = partners[close] ?? close;
   return [2, 4, 6].some((distance) => tokens[open - distance]?.key === 'FUNCTION');
 }

@@ -1,4 +1,4 @@
-import { closes, MAX_NESTING, opens, pairBrackets, tooDeep } from './brackets.ts';
+import { checkPair, closes, MAX_NESTING, neverClosed, opens, tooDeep } from './brackets.ts';
 import type { Token, Tokens } from './lexer.ts';
 
 /** `( … )`, `[ … ]` or `CASE … END`. Its key is that of `open`. */
@@ -16,24 +16,36 @@ export type Node = Token | Group;
 export type Nodes = readonly Node[];
 
 export function nest(tokens: Tokens): Nodes {
-  pairBrackets(tokens);
-  const nodes: Node[] = [];
-  const starts: number[] = [];
-  const innermost = (): string => keyAt(nodes, starts.at(-1) ?? -1);
-  for (const token of tokens) {
-    const isField = keyAt(nodes, nodes.length - 1) === '.';
-    // A CASE with no END stays ungrouped, for Trino to report.
-    while (closes(token) && innermost() === 'CASE') starts.pop();
-    if (closes(token) || (token.key === 'END' && !isField && innermost() === 'CASE')) {
-      const [open = token, ...inner] = nodes.splice(starts.pop() ?? 0);
-      nodes.push({ kind: 'group', key: open.key, open: firstToken(open), nodes: inner, close: token });
-      continue;
+  const root: Node[] = [];
+  const open: { token: Token; nodes: Node[] }[] = [];
+  let nodes = root;
+  // A CASE with no END stays ungrouped, for Trino to report.
+  const abandonCases = (): void => {
+    for (let top = open.at(-1); top?.token.key === 'CASE'; top = open.at(-1)) {
+      open.pop();
+      nodes = open.at(-1)?.nodes ?? root;
+      for (const node of [top.token, ...top.nodes]) nodes.push(node);
     }
-    if (opens(token) || (token.key === 'CASE' && !isField)) starts.push(nodes.length);
-    if (starts.length > MAX_NESTING) throw tooDeep(token);
-    nodes.push(token);
+  };
+  for (const token of tokens) {
+    const isKeyword = token.kind === 'word' && keyAt(nodes, nodes.length - 1) !== '.';
+    if (opens(token) || (token.key === 'CASE' && isKeyword)) {
+      nodes = [];
+      if (open.push({ token, nodes }) > MAX_NESTING) throw tooDeep(token);
+    } else if (closes(token) || (token.key === 'END' && isKeyword && open.at(-1)?.token.key === 'CASE')) {
+      if (closes(token)) abandonCases();
+      const opener = checkPair(open.pop()?.token, token);
+      const group: Group = { kind: 'group', key: opener.key, open: opener, nodes, close: token };
+      nodes = open.at(-1)?.nodes ?? root;
+      nodes.push(group);
+    } else {
+      nodes.push(token);
+    }
   }
-  return nodes;
+  abandonCases();
+  const unclosed = open.at(-1);
+  if (unclosed) throw neverClosed(unclosed.token);
+  return root;
 }
 
 export function flatten(nodes: Nodes, into: Token[] = []): Token[] {

@@ -50,6 +50,7 @@ test('an undefined name is an error on its line', () => {
 
 test.each([
   ['{{ start_dt.year }}', 'nothing is named year'],
+  ["{{ var('reg' ~ 'ion') }}", 'without spelling out'],
   ['{% if %}', 'Jinja block failed'],
   ['SELECT {{ "\'" }}', 'never closed'],
   ['{% for i in range(10 ** 9) %}{% endfor %}', 'range is too long'],

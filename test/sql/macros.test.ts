@@ -173,6 +173,7 @@ describe('operators', () => {
     ['@IF(a_column > 1, a)', 'cannot work out a_column'],
     ["@IF('3' > 2, a)", "cannot work out '3' > 2"],
     ['@EVAL(1 / 0)', 'cannot work out 1 / 0'],
+    ["@VAR(@'a_@{size}')", 'wrong arguments'],
     ['@IF(TRUE)', 'wrong arguments'],
     ['@EACH([1], 2)', 'wrong arguments'],
     ['@DEF(f, x -> x); @f(1, 2)', 'needs values for (x)'],

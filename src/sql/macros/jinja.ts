@@ -3,7 +3,7 @@ import { type Token, type Tokens, tokenize } from '../lexer.ts';
 import type { MacroContext } from '../macro-context.ts';
 import { nest } from '../tree.ts';
 import { type JinjaNames, runJinja, UndefinedName } from './jinja-engine.ts';
-import { textOf } from './patterns.ts';
+import { textOf, variablesIn } from './patterns.ts';
 import { exclusiveEnds, isTimeVariable } from './time.ts';
 import { builtInVariable, ownValue, undefinedVariable } from './variables.ts';
 
@@ -20,7 +20,7 @@ export function renderJinja(block: Token, context: MacroContext): Tokens {
     column: 1,
   });
   try {
-    const { text, sourceLines } = runJinja(source, namesOf(context));
+    const { text, sourceLines } = runJinja(source, namesOf(context, variablesInJinja(source)));
     const moved = ({ line, column }: Place): Required<Place> => ({
       ...placeOf(sourceLines((line ?? 1) - 1, (column ?? 1) - 1)),
       column: column ?? 1,
@@ -41,6 +41,15 @@ export function renderJinja(block: Token, context: MacroContext): Tokens {
   }
 }
 
+/** Where a name is not a literal, as in `var(name)`, any word of the block may be one. */
+export function variablesInJinja(block: string): string[] {
+  const calls = [...block.matchAll(/\bvar\s*\(\s*(?:(['"])([^'"]*)\1\s*[,)])?/gi)];
+  const words = calls.some(([, quote]) => quote === undefined) ? (block.match(/\w+/g) ?? []) : [];
+  const gateway = /\bgateway\s*\(/.test(block) ? ['gateway'] : [];
+  const names = [...calls.flatMap(([, , name]) => name ?? []), ...words, ...gateway, ...variablesIn(block)];
+  return names.map((name) => name.toLowerCase());
+}
+
 function tokenizeAt(text: string, { file }: Place, moved: (place: Place) => Place): Tokens {
   try {
     return tokenize({ text, place: { file, line: 1, column: 1 } });
@@ -50,7 +59,7 @@ function tokenizeAt(text: string, { file }: Place, moved: (place: Place) => Plac
   }
 }
 
-function namesOf(context: MacroContext): JinjaNames {
+function namesOf(context: MacroContext, mentioned: readonly string[]): JinjaNames {
   const binding = (name: string): string | undefined => {
     const template = ownValue(context.bindings, name);
     return template && textOf(nest(tokenize(template)));
@@ -61,8 +70,14 @@ function namesOf(context: MacroContext): JinjaNames {
       const value = find(String(name).toLowerCase());
       return value === undefined ? fallback : value;
     };
+  // A model keeps only the variables that it mentions, so any other would seem to be undefined.
+  const variable = (name: string): unknown => {
+    if (!mentioned.includes(name))
+      throw new Error(`it reads the variable ${name} without spelling out its name.`);
+    return ownValue(context.variables, name);
+  };
   return (name) => {
-    if (name === 'var') return lookUp((variable) => ownValue(context.variables, variable));
+    if (name === 'var') return lookUp(variable);
     if (name === 'blueprint_var') return lookUp(binding);
     if (name === 'gateway') return () => ownValue(context.variables, 'gateway');
     const builtIn = builtInVariable(name, context);

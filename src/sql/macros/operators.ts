@@ -80,7 +80,8 @@ function insideList(nodes: Nodes): Nodes | undefined {
 
 function lookUp({ macro, written, expand }: Call, find: (name: string) => Nodes | undefined): Nodes[] {
   const [first = [], fallback, surplus] = listItems(written);
-  const [name, more] = expand(first);
+  // A computed name would escape `variablesUsed`, and so the model's fingerprint.
+  const [name, more] = first;
   if (name?.kind !== 'string' || more || surplus) throw wrongUse(macro, `${macro.text}('name'[, default])`);
   return [find(unquote(name).toLowerCase()) ?? (fallback ? expand(fallback) : compose(macro)`NULL`)];
 }

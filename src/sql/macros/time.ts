@@ -1,17 +1,14 @@
 import type { Moment } from '../macro-context.ts';
 
-const TIME_VARIABLE = /^(start|end|execution|latest)_(dt|dtntz|date|ds|ts|tstz|epoch|millis|hour)$/;
+const SUFFIXES = ['dt', 'dtntz', 'date', 'ds', 'ts', 'tstz', 'epoch', 'millis', 'hour'] as const;
+const TIME_VARIABLE = new RegExp(`^(start|end|execution|latest)_(${SUFFIXES.join('|')})$`);
+
+type Suffix = (typeof SUFFIXES)[number];
 
 export interface TimeValue {
   /** As Jinja prints it. */
   readonly text: string;
   readonly sql: string;
-}
-
-/** A millisecond since the epoch, and the microseconds past it. */
-interface Instant {
-  readonly ms: number;
-  readonly micros: number;
 }
 
 export function isTimeVariable(name: string): boolean {
@@ -22,48 +19,37 @@ export function isTimeVariable(name: string): boolean {
 export function timeVariable(name: string, { window, executionTime }: Moment): TimeValue | undefined {
   const [, prefix, suffix] = TIME_VARIABLE.exec(name) ?? [];
   if (suffix === undefined) return undefined;
-  if (prefix === 'start') return window && format({ ms: window.start, micros: 0 }, suffix);
-  if (prefix === 'end') return window && format({ ms: window.end - 1, micros: 999 }, suffix);
-  return format({ ms: executionTime, micros: 0 }, suffix);
+  if (prefix === 'start') return window && spellings(window.start, 0)[suffix as Suffix];
+  if (prefix === 'end') return window && spellings(window.end - 1, 999)[suffix as Suffix];
+  return spellings(executionTime, 0)[suffix as Suffix];
 }
 
 /** From each literal that spells the last instant before `end` to the one that spells `end` itself. */
 export function exclusiveEnds(end: number): ReadonlyMap<string, string> {
+  const [last, next] = [spellings(end - 1, 999), spellings(end, 0)];
   return new Map(
-    ['ts', 'tstz', 'epoch', 'millis'].map((suffix) => [
-      format({ ms: end - 1, micros: 999 }, suffix).sql,
-      format({ ms: end, micros: 0 }, suffix).sql,
-    ]),
+    (['ts', 'tstz', 'epoch', 'millis'] as const).map((suffix) => [last[suffix].sql, next[suffix].sql]),
   );
 }
 
-function format({ ms, micros }: Instant, suffix: string): TimeValue {
+/** Of the instant that is `micros` past a millisecond since the epoch. */
+function spellings(ms: number, micros: number): Record<Suffix, TimeValue> {
   const iso = new Date(ms).toISOString();
   const day = iso.slice(0, 10);
   const fraction = iso.slice(19, 23) + String(micros).padStart(3, '0');
-  const isWhole = fraction === '.000000';
-  const time = `${day} ${iso.slice(11, 19)}${isWhole ? '' : fraction}`;
+  const time = `${day} ${iso.slice(11, 19)}${fraction === '.000000' ? '' : fraction}`;
   const timestamp = micros === 0 ? 'TIMESTAMP' : 'TIMESTAMP(6)';
-  switch (suffix) {
-    case 'dt':
-      return cast(`${time}+00:00`, `${timestamp} WITH TIME ZONE`);
-    case 'dtntz':
-      return cast(time, timestamp);
-    case 'date':
-      return cast(day, 'DATE');
-    case 'ds':
-      return string(day);
-    case 'ts':
-      return string(time);
-    case 'tstz':
-      return string(`${time}+00:00`);
-    case 'epoch':
-      return number(ms % 1000 === 0 ? `${ms / 1000}.0` : String(ms / 1000));
-    case 'millis':
-      return number(String(ms));
-    default:
-      return number(String(new Date(ms).getUTCHours()));
-  }
+  return {
+    dt: cast(`${time}+00:00`, `${timestamp} WITH TIME ZONE`),
+    dtntz: cast(time, timestamp),
+    date: cast(day, 'DATE'),
+    ds: string(day),
+    ts: string(time),
+    tstz: string(`${time}+00:00`),
+    epoch: number(ms % 1000 === 0 ? `${ms / 1000}.0` : String(ms / 1000)),
+    millis: number(String(ms)),
+    hour: number(String(Number(iso.slice(11, 13)))),
+  };
 }
 
 function cast(text: string, type: string): TimeValue {
