@@ -1,3 +1,4 @@
+import type { UserError } from '../errors.ts';
 import { loadEnvironment } from '../project/environment.ts';
 import { loadSettings } from '../project/settings.ts';
 import { environmentName, type RuntimeName } from '../stack/stack.ts';
@@ -54,10 +55,23 @@ export async function clusterStatus(root: string, options: ConnectOptions): Prom
 async function describeNode(root: string, runtime: Runtime, node: NodeState): Promise<NodeStatus> {
   const { name, running, handle } = node;
   if (running) return { name, running, handle };
-  const { catalogs } = await loadSettings(root);
-  const log = hideSecrets(await runtime.log(name), knownSecrets(catalogs, loadEnvironment(root)));
-  const { message, fix } = diagnose(node, log, catalogs);
+  const { message, fix } = await explainDeath(root, runtime, node);
   return { name, running, handle, problem: { message, fix } };
+}
+
+/** Why one of the project's nodes died, if one has. */
+export async function findDeadNode(root: string): Promise<UserError | undefined> {
+  const record = await findRecord(root);
+  if (!record?.launch) return undefined;
+  const runtime = await openRuntime(record.launch.runtime, root, record.projectId);
+  const dead = (await runtime.nodes()).find(({ running }) => !running);
+  return dead && explainDeath(root, runtime, dead);
+}
+
+async function explainDeath(root: string, runtime: Runtime, node: NodeState): Promise<UserError> {
+  const { catalogs } = await loadSettings(root);
+  const log = hideSecrets(await runtime.log(node.name), knownSecrets(catalogs, loadEnvironment(root)));
+  return diagnose(node, log, catalogs);
 }
 
 async function askCoordinator(

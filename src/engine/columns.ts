@@ -8,7 +8,14 @@ import { isMaterialized, isScd } from './kinds/traits.ts';
 
 /** The columns that readers of `model` see, given those of its query. */
 export function modelColumns(model: Model, queried: readonly Column[]): Column[] {
-  if (!isMaterialized(model.kind)) return namedColumns(model, queried);
+  if (!isMaterialized(model.kind)) {
+    // A view takes any type but that of a bare NULL.
+    return namedColumns(model, queried).map((column) =>
+      column.type === 'unknown' && model.kind.name === 'VIEW'
+        ? { ...column, type: storedType(model, column) }
+        : column,
+    );
+  }
   const given = ownColumns(model, model.columns ?? namedColumns(model, queried));
   const columns = given.map((column) => ({ name: column.name, type: storedType(model, column) }));
   for (const { name } of columns) findColumn(model, queried, name, 'columns');

@@ -25,7 +25,7 @@ test('time-range models load every row once, whatever the filter, batching or co
     'models/d.sql': timeRange(
       'numbered',
       "time_column (at, '%Y%m%d')",
-      "CAST(date_format(ts, '%Y%m%d') AS integer)",
+      "CAST(date_format(CAST(ts AS date), '%Y%m%d') AS integer)",
       between,
     ),
     'models/e.sql': model(
@@ -101,7 +101,7 @@ test('keys match whole and NULL-safely, and duplicates are refused before any wr
 
   await load(`('q', 'q', ${january}, 1), ('q', 'q', ${january}, NULL)`);
   const refusal = await project.fail('run', ...onDay(4));
-  expect(refusal).toMatch(/audit not_null failed on lakehouse.keyed.parts/);
+  expect(refusal).toMatch(/audit not_null\(n\) failed on lakehouse.keyed.parts/);
   expect(refusal).toMatch(/lakehouse.keyed.upserts gives the same unique_key more than once/);
   await load(`('x', 'yz', ${january}, 95)`);
   expect(await project.fail('run', '--select-model', 'keyed.totals', ...onDay(4))).toMatch(/accepted_range/);

@@ -8,6 +8,7 @@ import { loadSettings } from '../../project/settings.ts';
 import { isHosted } from '../../stack/catalogs.ts';
 import { withLock } from '../../state/lock.ts';
 import type { CommandContext, Outcome } from '../command.ts';
+import { watchNodes } from '../connect.ts';
 import { clockFrom, type TimeOptions } from '../model-options.ts';
 import type { AllowOptions } from '../offer-plan.ts';
 import { bringUpCluster, describeCluster } from '../start-cluster.ts';
@@ -32,7 +33,7 @@ export async function run(context: CommandContext, options: Options): Promise<Ou
       const fixtures = await readFixtures(root, checked?.project, signal);
       if (checked) await checkNewSeeds(checked.project, await store.read());
 
-      const cluster = await bringUpCluster(context, config, settings, options);
+      const cluster = watchNodes(context, root, await bringUpCluster(context, config, settings, options));
       const workspace = { config, store, progress, trino: cluster.trino, projectId: cluster.projectId };
       const hosted = cluster.stack.catalogs.filter(isHosted).map(({ name }) => name);
       const versions = await bringUpFixtures(workspace, fixtures, hosted);

@@ -1,7 +1,7 @@
 import type { DataFile } from '../../data/data-file.ts';
 import type { AuditUse } from '../../project/model.ts';
 import { type Sql, sql } from '../../sql/fragment.ts';
-import { quoteColumns, quoteTable } from '../../sql/names.ts';
+import { quoteTable } from '../../sql/names.ts';
 import { quoteIdentifier } from '../../sql/quote.ts';
 import type { Load, PhysicalTable } from '../../state/records.ts';
 import { noRows, renderQuery } from '../bindings.ts';
@@ -91,7 +91,14 @@ export async function evaluateInPlace(
 /** With explicit columns, the view stays valid when a table under it gains one. */
 function viewQuery(job: Job): Sql {
   const query = renderQuery(job.model, job.site, momentOf(job, 'evaluating', undefined));
-  return sql`SELECT ${quoteColumns(job.shape.columns)} FROM (\n${query}\n)`;
+  const { columns, queried = [] } = job.shape;
+  const untyped = new Set(
+    queried.filter(({ type }) => type === 'unknown').map(({ name }) => name.toLowerCase()),
+  );
+  const cells = columns.map(({ name, type }) =>
+    untyped.has(name) ? `CAST(NULL AS ${type}) AS ${quoteIdentifier(name)}` : quoteIdentifier(name),
+  );
+  return sql`SELECT ${cells.join(', ')} FROM (\n${query}\n)`;
 }
 
 async function loadSeed(job: Job, table: PhysicalTable, file: DataFile): Promise<void> {

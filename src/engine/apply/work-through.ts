@@ -3,7 +3,6 @@ import type { Step } from '../../progress.ts';
 import { upstreamOf } from '../../project/graph.ts';
 import type { Model } from '../../project/model.ts';
 import type { QualityResult } from '../../quality/result.ts';
-import { QueryError } from '../../trino/query-error.ts';
 import { count } from '../../words.ts';
 import { runTasks, type TaskOutcomes } from '../concurrency.ts';
 import type { Workspace } from '../workspace.ts';
@@ -70,15 +69,19 @@ function throwFailures({ failures, notRun }: TaskOutcomes, work: readonly ModelW
   if (key === undefined) return;
   if (!(error instanceof UserError)) throw error;
   const others = failures
-    .slice(1)
-    .map((other) => `Also failed: ${other.key}: ${(other.error as Error).message}`);
+    .filter((other) => other.error !== error)
+    .map((other) => `Also: ${describeFailure(other.key, other.error as Error)}`);
   const held = notRun.length > 0 ? [`Not run: ${count(notRun.length, 'model')}, such as ${notRun[0]}`] : [];
-  throw new UserError(error instanceof QueryError ? `${key} failed: ${error.message}` : error.message, {
+  throw new UserError(describeFailure(key, error), {
     place: error.place ?? work.find(({ model }) => model.key === key)?.model.place,
     details: [...error.details, ...others, ...held],
     fix: error.fix,
     cause: error,
   });
+}
+
+function describeFailure(key: string, { message }: Error): string {
+  return message.includes(key) ? message : `${key} failed: ${message}`;
 }
 
 /** Gives `work` a place to report audits, and keeps each audit's worst verdict in state, whatever then happens. */

@@ -49,7 +49,10 @@ export function readPacks(project: Project): QualityPack[] {
 function documentsOf(source: string, file: string): string[] {
   const documents = source.split(/^(?=---(?:\s|$))/m);
   if (documents.length > MAX_DOCUMENTS) {
-    throw new UserError(`${file} holds more than ${MAX_DOCUMENTS} documents.`, { fix: 'Split it.', place: { file } });
+    throw new UserError(`${file} holds more than ${MAX_DOCUMENTS} documents.`, {
+      fix: 'Split it.',
+      place: { file },
+    });
   }
   let padding = '';
   return documents.map((document) => {

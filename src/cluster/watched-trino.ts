@@ -1,0 +1,84 @@
+import type { UserError } from '../errors.ts';
+import type { Sql } from '../sql/fragment.ts';
+import { ConnectionError } from '../trino/connection-error.ts';
+import { QueryError } from '../trino/query-error.ts';
+import type { Result, SessionSettings, Trino } from '../trino/trino.ts';
+
+/** Statements that end sooner cost no look at the nodes. */
+const WATCH_MS = 2_000;
+
+interface Watcher {
+  /** Aborted, with the diagnosis as its reason, once a node is found dead. */
+  readonly died: AbortSignal;
+  during<T>(work: Promise<T>): Promise<T>;
+}
+
+/** Trino waits minutes for a node that has died. These sessions give up within seconds, and say which and why. */
+export function watchedTrino(
+  trino: Trino,
+  signal: AbortSignal,
+  findDeath: () => Promise<UserError | undefined>,
+): Trino {
+  return watchSession(trino, { signal }, createWatcher(findDeath));
+}
+
+function watchSession(parent: Trino, settings: SessionSettings, watcher: Watcher): Trino {
+  const { signal } = settings;
+  const trino = parent.withSession(
+    signal ? { ...settings, signal: AbortSignal.any([signal, watcher.died]) } : settings,
+  );
+  return {
+    query: (statement) => watcher.during(trino.query(statement)),
+    stream: (statement) => watchPages(trino, statement, watcher),
+    withSession: (more) => watchSession(trino, more, watcher),
+  };
+}
+
+async function* watchPages(trino: Trino, statement: Sql | string, watcher: Watcher): AsyncGenerator<Result> {
+  const pages = trino.stream(statement)[Symbol.asyncIterator]();
+  try {
+    for (
+      let page = await watcher.during(pages.next());
+      !page.done;
+      page = await watcher.during(pages.next())
+    ) {
+      yield page.value;
+    }
+  } finally {
+    await pages.return?.();
+  }
+}
+
+function createWatcher(findDeath: () => Promise<UserError | undefined>): Watcher {
+  const death = new AbortController();
+  let looking: Promise<void> | undefined;
+  const look = (): Promise<void> => {
+    looking ??= findDeath()
+      .then((diagnosis) => diagnosis && death.abort(diagnosis))
+      // The nodes could not be seen, which leaves the statement's own outcome to speak.
+      .catch(() => {})
+      .finally(() => (looking = undefined));
+    return looking;
+  };
+  return {
+    died: death.signal,
+    async during(work) {
+      const timer = setInterval(look, WATCH_MS);
+      try {
+        return await work;
+      } catch (error) {
+        if (isClusterFault(error)) await look();
+        throw death.signal.aborted ? death.signal.reason : error;
+      } finally {
+        clearInterval(timer);
+      }
+    },
+  };
+}
+
+function isClusterFault(error: unknown): boolean {
+  return (
+    error instanceof ConnectionError ||
+    (error instanceof QueryError && /REMOTE|NODE|TRANSPORT|TOO_MANY_REQUESTS/.test(error.errorName))
+  );
+}
