@@ -64,7 +64,8 @@ export function unitOfCron(cron: string, place: Place): IntervalUnit {
   });
 }
 
-function shortestGapMs(cron: string, place: Place): number {
+/** Throws for a cron that is not valid. */
+export function shortestGapMs(cron: string, place: Place): number {
   try {
     const parsed = parse({ cron, cronTimeZone: 'UTC' });
     if (parsed.shortestGapMs === undefined) {
