@@ -95,7 +95,10 @@ export function requireEnvironment({ environments }: State, name: string): Envir
 
 /** Keys of the models whose files would make a plan change something. */
 export function unappliedModels(
-  { ledger: { state }, config }: Writer,
+  {
+    ledger: { state },
+    config,
+  }: { readonly ledger: Pick<Writer['ledger'], 'state'> } & Pick<Writer, 'config'>,
   local: readonly Model[],
   environment: string,
 ): string[] {

@@ -2,6 +2,7 @@ import { UserError } from '../errors.ts';
 import { upstreamOf } from '../project/graph.ts';
 import { selectModels } from '../project/select.ts';
 import type { Environment } from '../state/records.ts';
+import { put } from '../state/state-store.ts';
 import { applyPlan } from './apply/apply-plan.ts';
 import { jobFor } from './apply/job.ts';
 import { loadServedTable } from './apply/model-work.ts';
@@ -36,9 +37,22 @@ export async function runEnvironment(writer: Writer, options: RunOptions): Promi
     return runEnvironment(await openWriter(writer), options);
   }
   if (environment.swap || writer.resumed || due.some(({ loads }) => loads.length > 0)) {
-    await whileWriting(writer, () => loadDue(writer, environment, due, options.clock));
+    await whileWriting(writer, () => loadDue(writer, environment, due, options.clock)).catch(
+      async (error) => {
+        if (error instanceof UserError) await recordOutcome(writer, environment, false);
+        throw error;
+      },
+    );
   }
+  if (options.select.length === 0) await recordOutcome(writer, environment, true);
   return due;
+}
+
+/** For `ldk check`. It writes only a change, so that a run with nothing due leaves state alone. */
+async function recordOutcome({ ledger }: Writer, { name }: Environment, hasRun: boolean): Promise<void> {
+  const current = requireEnvironment(ledger.state, name);
+  if (hasRun !== (current.hasRun ?? false))
+    await ledger.record([put('environments', name, { ...current, hasRun })]);
 }
 
 function dueModels(writer: Writer, environment: Environment, options: RunOptions): DueModel[] {

@@ -4,24 +4,59 @@ import type { Place } from '../errors.ts';
 export interface Fault {
   readonly status: 'warn' | 'fail';
   readonly message: string;
-  readonly place?: Place | undefined;
+  readonly place: Place | undefined;
   readonly fix: string;
-  /** Set where there is one right way to mend it. */
-  readonly repair?: Repair | undefined;
+  /** Empty unless there is one right way to mend it. */
+  readonly repairs: readonly Repair[];
 }
 
-/** A change to one line of a file. Inserted lines take the indentation of the line that they go before. */
-export type Repair = { readonly at: Place } & (
-  | { readonly replace: RegExp; readonly by: string }
-  | { readonly removeIf: RegExp }
-  | { readonly insertBefore: readonly string[] }
-  | { readonly append: readonly string[] }
-);
-
-export function fail(message: string, place: Place | undefined, fix: string, repair?: Repair): Fault {
-  return { status: 'fail', message, place, fix, repair };
+/** A change to one line of a file, or with no line in `at`, to its end. */
+export interface Repair {
+  readonly at: Place;
+  /** Takes the line with its line feed. A line that is not laid out as expected comes back as it is. */
+  edit(line: string): string;
 }
 
-export function warn(message: string, place: Place | undefined, fix: string, repair?: Repair): Fault {
-  return { status: 'warn', message, place, fix, repair };
+export function fail(
+  message: string,
+  place: Place | undefined,
+  fix: string,
+  repairs: readonly Repair[] = [],
+): Fault {
+  return { status: 'fail', message, place, fix, repairs };
+}
+
+export function warn(
+  message: string,
+  place: Place | undefined,
+  fix: string,
+  repairs: readonly Repair[] = [],
+): Fault {
+  return { status: 'warn', message, place, fix, repairs };
+}
+
+export function replaceMatch(at: Place, pattern: RegExp, text: string): Repair {
+  return { at, edit: (line) => line.replace(pattern, () => text) };
+}
+
+/** Replaces the first `written` at or after the column of `at`. */
+export function replaceText(at: Place, written: string, text: string): Repair {
+  const start = (at.column ?? 1) - 1;
+  return { at, edit: (line) => line.slice(0, start) + line.slice(start).replace(written, () => text) };
+}
+
+/** Adds a line above, indented alike, if this one begins with `start`. */
+export function insertAbove(at: Place, text: string, start: string = ''): Repair {
+  return {
+    at: { file: at.file, ...(at.line && { line: at.line }) },
+    edit: (line) => (line.trimStart().startsWith(start) ? `${/^ */.exec(line)?.[0]}${text}\n${line}` : line),
+  };
+}
+
+/** Gives `key` another value in YAML, and keeps any comment after it. */
+export function replaceYamlValue(at: Place, key: string, value: string): Repair {
+  const written = new RegExp(
+    `(?<=\\b${key}["']?: +)("[^"]*"|'[^']*'|[^\\s,{}#&*|>][^\\s,{}]*(?= *(?:[,}#]|\\n|$)))`,
+  );
+  return replaceMatch(at, written, value);
 }

@@ -9,7 +9,7 @@ import { type CatalogSetting, readCatalogSettings } from './catalog-settings.ts'
 import { loadEnvironment } from './environment.ts';
 import { isFile } from './text-file.ts';
 import { parseYaml, readYamlFile, type Yaml } from './yaml-file.ts';
-import { section, text, wholeNumber } from './yaml-schema.ts';
+import { listOf, section, text, wholeNumber } from './yaml-schema.ts';
 
 export const SETTINGS_FILE = 'ldk.yaml';
 export const MOST_WORKERS = 32;
@@ -22,6 +22,8 @@ export interface Settings {
   readonly runtime: Setting<RuntimeName | 'auto'> | undefined;
   readonly trino: TrinoSettings;
   readonly catalogs: readonly CatalogSetting[];
+  /** The rules that `ldk check` leaves out. */
+  readonly skippedRules: Setting<readonly string[]>;
 }
 
 export interface TrinoSettings {
@@ -71,12 +73,13 @@ const settingsSchema = section({
     memory: memoryMb.optional(),
   }).optional(),
   catalogs: z.record(z.string(), z.unknown()).optional(),
+  check: section({ skip: listOf(text).optional() }).optional(),
 });
 
 /** A project with no ldk.yaml gets the defaults. */
 export async function loadSettings(root: string): Promise<Settings> {
   const yaml = await readSettingsFile(root);
-  const { engine, runtime, trino = {} } = yaml.parse(settingsSchema);
+  const { engine, runtime, trino = {}, check } = yaml.parse(settingsSchema);
   const setting = <Value>(value: Value | undefined, ...path: string[]): Setting<Value> | undefined =>
     value === undefined ? undefined : { value, place: yaml.at(...path).place };
   const image = setting(trino.image, 'trino', 'image');
@@ -100,6 +103,7 @@ export async function loadSettings(root: string): Promise<Settings> {
       memoryMb: setting(trino.memory, 'trino', 'memory'),
     },
     catalogs: readCatalogSettings(yaml.at('catalogs')),
+    skippedRules: { value: check?.skip ?? [], place: yaml.at('check', 'skip').place },
   };
 }
 

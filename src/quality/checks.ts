@@ -33,8 +33,8 @@ export interface QualityRun {
 }
 
 /** Reads every dq file, and refuses a malformed rule before anything is built. */
-export async function loadQualityPacks(project: Project): Promise<QualityPack[]> {
-  const packs = readPacks(project);
+export async function loadQualityPacks(project: Project, files?: readonly string[]): Promise<QualityPack[]> {
+  const packs = readPacks(project, files);
   const setting = { config: project.config, resolve: () => undefined, executionTime: 0 };
   for (const pack of packs) for (const rule of pack.rules) planRule(rule, pack, setting);
   return packs;

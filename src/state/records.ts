@@ -46,6 +46,8 @@ export interface Environment {
   readonly previous?: Release | undefined;
   readonly rolledBack: boolean;
   readonly updatedAt: number;
+  /** Set by a run of every model, and cleared by a failed run and by the next plan. */
+  readonly hasRun?: boolean | undefined;
   /** Views that do not match `release` yet. */
   readonly swap?: Swap | undefined;
 }

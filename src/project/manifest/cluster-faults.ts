@@ -1,4 +1,4 @@
-import { type Fault, fail, type Repair, warn } from '../fault.ts';
+import { type Fault, fail, insertAbove, type Repair, replaceMatch, warn } from '../fault.ts';
 import { findProperty } from './blocks.ts';
 import type { ManagedCluster, PropertiesBlock, Property, RoleSpec } from './types.ts';
 
@@ -32,6 +32,12 @@ export function injectedKeyFaults(cluster: ManagedCluster): Fault[] {
 }
 
 export function roleLineFaults(cluster: ManagedCluster): Fault[] {
+  const [first, second] = rolesOf(cluster).map((role) => role.configProperties?.value[0]?.place.line);
+  // Where an alias gives both roles one block, a repair for one would break the other.
+  return missingRoleLines(cluster).map((fault) => (first === second ? { ...fault, repairs: [] } : fault));
+}
+
+function missingRoleLines(cluster: ManagedCluster): Fault[] {
   return rolesOf(cluster).flatMap(({ role, configProperties: block }) => {
     if (!block) return [];
     return Object.entries(ROLE_LINES[role]).flatMap(([key, wanted]) => {
@@ -101,15 +107,15 @@ function rolesOf({ coordinator, workers }: ManagedCluster): RoleSpec[] {
   return [coordinator, workers];
 }
 
-function removal({ key, place }: Property): Repair {
-  return { at: place, removeIf: new RegExp(`^\\s*${key}\\b.*(?<!\\\\)$`) };
+function removal({ key, place }: Property): Repair[] {
+  return [replaceMatch(place, new RegExp(`^ *${key}\\b.*(?<!\\\\)(\\n|$)(?!\\n)`), '')];
 }
 
-function rewrite({ key, place }: Property, value: string): Repair {
-  return { at: place, replace: new RegExp(`(?<=^\\s*${key}\\s*[=:]\\s*)[^\\s\\\\]+(?=\\s*$)`), by: value };
+function rewrite({ key, place }: Property, value: string): Repair[] {
+  return [replaceMatch(place, new RegExp(`(?<=^ *${key} *[=:] *)[^\\s\\\\]+(?=\\s*$)`), value)];
 }
 
 /** Only a block has lines to put another among. */
-function addition({ value: [first], place }: PropertiesBlock, line: string): Repair | undefined {
-  return first && first.place.line !== place.line ? { at: first.place, insertBefore: [line] } : undefined;
+function addition({ value: [first], place }: PropertiesBlock, line: string): Repair[] {
+  return first && first.place.line !== place.line ? [insertAbove(first.place, line)] : [];
 }

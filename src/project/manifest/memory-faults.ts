@@ -1,5 +1,5 @@
 import { formatMemory } from '../../stack/memory.ts';
-import { type Fault, fail, warn } from '../fault.ts';
+import { type Fault, fail, insertAbove, warn } from '../fault.ts';
 import { findProperty } from './blocks.ts';
 import {
   DEFAULT_REPLICAS,
@@ -52,8 +52,8 @@ function heapFault(role: RoleSpec): Fault | undefined {
       role.jvmConfig?.place ?? role.place,
       `Give ${advised} a line of its own in spec.trino.${role.role}.trinoServerConfig.jvmConfig.`,
       first && limit && first.place.line !== role.jvmConfig?.place.line && !/\s/.test(first.value)
-        ? { at: first.place, insertBefore: [advised] }
-        : undefined,
+        ? [insertAbove(first.place, advised)]
+        : [],
     );
   }
   if (!heap) {

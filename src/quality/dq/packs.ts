@@ -20,6 +20,8 @@ export interface QualityPack {
   readonly filter?: SqlTemplate | undefined;
   readonly rules: readonly Rule[];
   readonly profiles: readonly string[];
+  /** As written. */
+  readonly yaml: Yaml;
 }
 
 const PACK_FOLDER = /^(?:models\/)?(?:dq|checks)\//;
@@ -35,9 +37,13 @@ const packSchema = section({
   ...anyValue('depends_on', 'filter', 'profiles', 'rules', 'checks'),
 });
 
-export function readPacks(project: Project): QualityPack[] {
-  const { root, config } = project;
-  const files = ['dq', 'checks', 'models'].flatMap((folder) => listFiles(config, folder, ['.yml', '.yaml']));
+/** The files that may hold packs. */
+export function packFiles({ config }: Project): string[] {
+  return ['dq', 'checks', 'models'].flatMap((folder) => listFiles(config, folder, ['.yml', '.yaml']));
+}
+
+export function readPacks(project: Project, files: readonly string[] = packFiles(project)): QualityPack[] {
+  const { root } = project;
   return files.flatMap((file) => {
     const source = readTextFile(root, file);
     if (!PACK_FOLDER.test(file) && !DECLARES_PACK.test(source)) return [];
@@ -106,6 +112,7 @@ function packFor(name: string, place: Place, yaml: Yaml, project: Project): Omit
     key,
     table,
     place,
+    yaml,
     filter: filterOf(yaml),
     profiles: yaml.at('profiles').parse(columnNames) ?? [],
   };

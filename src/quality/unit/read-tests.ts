@@ -45,10 +45,14 @@ const testSchema = section({
 });
 
 /** Other YAML files under tests/ may hold rows for `path`. */
-export async function loadUnitTests(project: Project): Promise<UnitTest[]> {
-  const paths = listFiles(project.config, 'tests', ['.yaml', '.yml']).filter((path) =>
-    /\/test[^/]*$/i.test(path),
-  );
+export function unitTestFiles({ config }: Project): string[] {
+  return listFiles(config, 'tests', ['.yaml', '.yml']).filter((path) => /\/test[^/]*$/i.test(path));
+}
+
+export async function loadUnitTests(
+  project: Project,
+  paths: readonly string[] = unitTestFiles(project),
+): Promise<UnitTest[]> {
   const tests: UnitTest[] = [];
   for (const path of paths) {
     const source = readTextFile(project.root, path);
