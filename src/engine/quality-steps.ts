@@ -1,7 +1,7 @@
 import type { Model } from '../project/model.ts';
 import type { Project } from '../project/project.ts';
 import { tryTableName } from '../project/table-name.ts';
-import { runQualityChecks } from '../quality/checks.ts';
+import { runQualityChecks, wholeTableMoment } from '../quality/checks.ts';
 import { runUnitTests, unitTestFailure } from '../quality/unit-tests.ts';
 import { sql } from '../sql/fragment.ts';
 import { type Column, quoteTable } from '../sql/names.ts';
@@ -66,15 +66,11 @@ export async function checkQuality(
     project.externalModels.some(({ audits }) => audits.length > 0);
   if (models.length === 0 || !hasChecks) return;
   const bindings = bindRelease(requireEnvironment(ledger.state, environment).release, ledger.state);
-  const moment = {
-    stage: 'auditing',
-    executionTime,
-    environment,
-    window: { start: 0, end: executionTime },
-  } as const;
+  const moment = wholeTableMoment(executionTime, environment);
   await progress.step('Quality checks', async (step) => {
     const results = await runQualityChecks({
       trino,
+      environment,
       project,
       packs,
       models,

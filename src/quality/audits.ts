@@ -6,6 +6,7 @@ import type { Trino } from '../trino/trino.ts';
 import { count } from '../words.ts';
 import { type AuditedTable, type AuditSetting, compileAudits } from './audit/compile.ts';
 import { judgeAudits } from './audit/judge.ts';
+import { maskResults } from './mask-results.ts';
 import { measure } from './probe.ts';
 import type { QualityResult } from './result.ts';
 import { sampleLines } from './sample.ts';
@@ -27,7 +28,12 @@ export function checkAuditUses({ config, models, externalModels }: Project): voi
 export async function runAudits(run: AuditRun): Promise<QualityResult[]> {
   const { trino, model, moment, resolve } = run;
   const about = { model: model.key, checkedAt: moment.executionTime };
-  return judgeAudits({ trino, source: sourceOf(model.name, resolve) }, compileAudits(model, run), about);
+  const results = await judgeAudits(
+    { trino, source: sourceOf(model.name, resolve) },
+    compileAudits(model, run),
+    about,
+  );
+  return maskResults(results, run.config);
 }
 
 /** Has Trino check the audits' columns and types, and read nothing. */

@@ -2,6 +2,7 @@ import type { Model } from '../project/model.ts';
 import type { Project } from '../project/project.ts';
 import type { Resolver } from '../sql/bind-tables.ts';
 import { sql } from '../sql/fragment.ts';
+import type { Moment } from '../sql/macro-context.ts';
 import type { Column, TableName } from '../sql/names.ts';
 import { describeQuery } from '../trino/describe.ts';
 import { QueryError } from '../trino/query-error.ts';
@@ -11,6 +12,7 @@ import { judgeAudits } from './audit/judge.ts';
 import { runAudits } from './audits.ts';
 import { type QualityPack, readPacks } from './dq/packs.ts';
 import { planRule, runRules } from './dq/run-rules.ts';
+import { maskResults } from './mask-results.ts';
 import { type Profile, profileColumns } from './profiles.ts';
 import type { QualityResult } from './result.ts';
 import { sourceOf } from './subject.ts';
@@ -28,6 +30,8 @@ export interface QualityRun {
   readonly resolve: Resolver;
   readonly columnsOf: (key: string) => Promise<readonly Column[] | undefined>;
   readonly executionTime: number;
+  /** For `@this_env`. */
+  readonly environment?: string;
   /** Earlier results, for the rules that compare with them. */
   readonly history: readonly QualityResult[];
 }
@@ -63,13 +67,18 @@ export async function runQualityChecks(run: QualityRun): Promise<QualityResult[]
   const setting = {
     config: project.config,
     resolve,
-    moment: { stage: 'auditing', executionTime, window: { start: 0, end: executionTime } },
-  } as const;
+    moment: wholeTableMoment(executionTime, run.environment),
+  };
   for (const external of project.externalModels.filter(({ key }) => isDue(key))) {
     const audits = external.audits.map((use) => ({ ...use, blocking: false }));
     results.push(...(await runAudits({ ...setting, trino, model: { ...external, audits } })));
   }
-  return [...results, ...(await runStandaloneAudits(run, setting, isDue))];
+  return maskResults([...results, ...(await runStandaloneAudits(run, setting, isDue))], project.config);
+}
+
+/** For an audit that sees a whole table, the window is all of time so far. */
+export function wholeTableMoment(executionTime: number, environment: string | undefined): Moment {
+  return { stage: 'auditing', executionTime, environment, window: { start: 0, end: executionTime } };
 }
 
 /** A source table is due with the models that read it. One that no model reads would never be, so it always is. */

@@ -1,3 +1,28 @@
 import type { Declaration } from '../command.ts';
 
-export const qualityCommands: readonly Declaration[] = [];
+const modelOption = { flags: '--model <selector>', help: 'only these models', type: 'list' } as const;
+
+export const qualityCommands: readonly Declaration[] = [
+  {
+    usage: 'test [pattern]',
+    summary: 'Run the unit tests in tests/ on Trino',
+    load: () => import('../commands/test.ts'),
+  },
+  {
+    usage: 'audit [env]',
+    summary: 'Show the latest results of audits and dq rules',
+    options: [
+      modelOption,
+      { flags: '--run', help: 'first run them all, on the published tables' },
+      { flags: '--profiles', help: 'show column profiles too' },
+      { flags: '--execution-time <time>', help: 'the time that --run treats as now' },
+    ],
+    load: () => import('../commands/audit.ts'),
+  },
+  {
+    usage: 'lint',
+    summary: 'Check the models against the linter rules, without a cluster',
+    options: [modelOption],
+    load: () => import('../commands/lint.ts'),
+  },
+];

@@ -75,7 +75,7 @@ export function readGroupCheck(group: Settings, line: string, settings: Settings
     const bad = verdicts.filter(({ status }) => status !== 'pass');
     const worst = bad.find(({ status }) => status === 'fail') ?? bad[0];
     const message = `${column} is bad in ${bad.length} of ${count(groups.length, 'group')}${worst?.reason ?? ''}`;
-    const sample = { columns, rows: bad.slice(0, SAMPLE_ROWS).map(({ row }) => row) };
+    const sample = { columns, rows: bad.map(({ row }) => row) };
     return { status: worst?.status ?? 'pass', message, value: String(bad.length), ...(worst && { sample }) };
   };
   return ({ toSql }) => {

@@ -98,7 +98,8 @@ async function judgeRule(
   past: readonly QualityResult[],
 ): Promise<Verdict> {
   if (reading instanceof QueryError) return { status: 'fail', message: `could not run: ${reading.message}` };
-  const verdict = plan.judge(reading, past);
+  const { sample, ...verdict } = plan.judge(reading, past);
+  if (sample) return { ...verdict, sample: { ...sample, rows: sample.rows.slice(0, rule.samplesLimit) } };
   const bad = verdict.status === 'fail' || verdict.status === 'warn';
   return bad && plan.offenders
     ? { ...verdict, ...(await sampleOf(trino, plan.offenders, rule.samplesLimit)) }

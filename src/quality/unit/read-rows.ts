@@ -135,17 +135,25 @@ async function csvRows(location: FileLocation): Promise<DataRow[]> {
     for await (const chunk of source.chunks()) {
       if (rows.length + chunk.length > MAX_ROWS) throw tooManyRows(source.header);
       for (const { cells } of chunk) {
-        const row = cells.map(
-          (cell, index) =>
-            [names[index] ?? '', cell === null ? null : { text: cell, quoted: false }] as const,
-        );
-        rows.push(new Map(row.filter(([name, cell]) => name !== '' || cell !== null)));
+        rows.push(csvRow(names, cells, source.header));
       }
     }
     return rows;
   } finally {
     await source.close();
   }
+}
+
+function csvRow(names: readonly string[], cells: readonly (string | null)[], header: Place): DataRow {
+  const unnamed = cells.findIndex((cell, index) => cell !== null && !names[index]);
+  if (unnamed >= 0) {
+    throw new UserError(`Column ${unnamed + 1} has values and no name.`, {
+      fix: 'Start with one row that names every column, and no title above it.',
+      place: header,
+    });
+  }
+  const data = cells.map((cell) => (cell === null ? null : { text: cell, quoted: false }));
+  return new Map(names.flatMap((name, index) => (name ? [[name, data[index] ?? null]] : [])));
 }
 
 function toCsvSettings(written: z.output<typeof csvSettings>): CsvSettings {

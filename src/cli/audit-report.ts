@@ -1,0 +1,42 @@
+import { formatPlace } from '../errors.ts';
+import type { QualityResult, QualityStatus } from '../quality/result.ts';
+import { alignColumns, sampleLines } from '../quality/sample.ts';
+import { paint } from './colour.ts';
+import { printable } from './printable.ts';
+import { timeText } from './time-text.ts';
+
+/** Worst first. */
+const STATUSES = {
+  fail: { mark: '✖', colour: 'red', word: 'failed' },
+  warn: { mark: '!', colour: 'yellow', word: 'warned' },
+  skip: { mark: '-', colour: 'dim', word: 'skipped' },
+  pass: { mark: '✔', colour: 'green', word: 'passed' },
+} as const satisfies Record<QualityStatus, unknown>;
+
+export function worstFirst(results: readonly QualityResult[]): QualityResult[] {
+  return Object.keys(STATUSES).flatMap((status) => results.filter((result) => result.status === status));
+}
+
+export function resultLines(result: QualityResult): string[] {
+  const { kind, model, name, status, message, place, sample, statistics, checkedAt } = result;
+  const { mark, colour } = STATUSES[status];
+  const heading = `${paint(colour, mark)} ${printable(`${model ?? 'standalone'} ${kind} ${name}: ${message}`)}`;
+  const evidence = [
+    ...(sample ? sampleLines(sample) : []),
+    ...alignColumns(Object.entries(statistics ?? {})),
+  ].map((line) => `    ${printable(line)}`);
+  if (status === 'pass' || status === 'skip') return [heading, ...evidence];
+  const origin = [...(place ? [formatPlace(place)] : []), `checked ${timeText(checkedAt)}`].join(', ');
+  return [heading, paint('dim', `    ${origin}`), ...evidence];
+}
+
+/** "1 failed, 12 passed". */
+export function tally(results: readonly QualityResult[]): string {
+  return Object.entries(STATUSES)
+    .map(([status, { word }]) => ({
+      word,
+      amount: results.filter((result) => result.status === status).length,
+    }))
+    .flatMap(({ word, amount }) => (amount > 0 ? [`${amount} ${word}`] : []))
+    .join(', ');
+}

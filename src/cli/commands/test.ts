@@ -1,0 +1,68 @@
+import picomatch from 'picomatch';
+import { projectColumns } from '../../engine/project-columns.ts';
+import { formatPlace, UserError } from '../../errors.ts';
+import { findProjectRoot } from '../../project/find-root.ts';
+import { loadProject } from '../../project/project.ts';
+import { loadUnitTests, runUnitTests, type UnitTest, type UnitTestResult } from '../../quality/unit-tests.ts';
+import { count, didYouMean } from '../../words.ts';
+import { paint } from '../colour.ts';
+import type { CommandContext, Outcome } from '../command.ts';
+import { connect } from '../connect.ts';
+import { printable } from '../printable.ts';
+
+export async function run(
+  context: CommandContext,
+  _options: object,
+  [pattern]: readonly string[],
+): Promise<Outcome> {
+  const project = await loadProject(findProjectRoot(context.dir));
+  const all = await loadUnitTests(project);
+  const tests = pattern ? matching(all, pattern) : all;
+  if (tests.length === 0) {
+    return {
+      text: 'The project has no unit tests. They go in tests/test_<name>.yaml.',
+      json: { ok: true, tests },
+    };
+  }
+  const cluster = await connect(context, project.root);
+  const trino = cluster.trino.withSession({ properties: project.config.sessionProperties });
+  const results = await runUnitTests({ trino, project, tests, columnsOf: projectColumns(trino, project) });
+  const failures = results.filter(({ failure }) => failure).length;
+  const summary = `${results.length - failures} of ${count(results.length, 'test')} passed.`;
+  return {
+    text: [...results.flatMap(resultLines), summary].join('\n'),
+    json: { ok: failures === 0, tests: results },
+    failed: failures > 0,
+  };
+}
+
+/** The pattern is looked for in each test's name, its model and `file::name`. */
+function matching(tests: readonly UnitTest[], pattern: string): UnitTest[] {
+  const matches = picomatch(pattern, { contains: true, nocase: true, bash: true });
+  const found = tests.filter(
+    ({ name, model, place }) => matches(model.key) || matches(`${place.file}::${name}`),
+  );
+  if (found.length > 0) return found;
+  throw new UserError(`No unit test matches ${pattern}.`, {
+    fix: `${didYouMean(
+      pattern,
+      tests.map(({ name }) => name),
+    )}Give part of a test's name, model or file.`,
+    exitCode: 2,
+  });
+}
+
+function resultLines({ name, failure }: UnitTestResult): string[] {
+  if (!failure) return [`${paint('green', '✔')} ${printable(name)}`];
+  return [
+    `${paint('red', '✖')} ${printable(`${name}: ${failure.message}`)}`,
+    `    at ${paint('cyan', formatPlace(failure.place))}`,
+    ...failure.details.map((line) => `    ${diffLine(printable(line))}`),
+    `    Fix: ${failure.fix}`,
+  ];
+}
+
+function diffLine(line: string): string {
+  if (line.startsWith('-')) return paint('red', line);
+  return line.startsWith('+') ? paint('green', line) : line;
+}

@@ -1,0 +1,50 @@
+import type { Model } from '../project/model.ts';
+import { runAudits } from '../quality/audits.ts';
+import { runQualityChecks, wholeTableMoment } from '../quality/checks.ts';
+import type { QualityResult } from '../quality/result.ts';
+import { bindRelease, resolver } from './bindings.ts';
+import type { CheckedProject } from './checked-project.ts';
+import { runAll } from './concurrency.ts';
+import { requireEnvironment } from './goals.ts';
+import { columnLookup } from './quality-steps.ts';
+import type { Writer } from './writer.ts';
+
+export interface AuditRequest {
+  readonly environment: string;
+  readonly executionTime: number;
+  readonly isSelected: (key: string) => boolean;
+}
+
+/** Runs the applied models' audits, and the files' other checks, on whole published tables. Results go to state. */
+export async function auditPublished(
+  { trino, store, ledger, config }: Writer,
+  { project, packs }: Omit<CheckedProject, 'tests'>,
+  { environment, executionTime, isSelected }: AuditRequest,
+): Promise<void> {
+  const bindings = bindRelease(requireEnvironment(ledger.state, environment).release, ledger.state);
+  const models = [...bindings.values()].map(({ model }) => model).filter(({ key }) => isSelected(key));
+  const moment = wholeTableMoment(executionTime, environment);
+  const resolve = resolver({ bindings, config }, moment);
+  const results: QualityResult[] = [];
+  const audit = async (model: Model): Promise<void> => {
+    results.push(...(await runAudits({ trino, config, model, moment, resolve })));
+  };
+  await runAll(
+    models.map((model) => ({ key: model.key, after: [], run: () => audit(model) })),
+    config.concurrentTasks,
+  );
+  const history = await store.qualityHistory(environment);
+  const columnsOf = columnLookup(trino, project, bindings);
+  const checks = await runQualityChecks({
+    trino,
+    environment,
+    project,
+    packs,
+    models,
+    resolve,
+    columnsOf,
+    executionTime,
+    history,
+  });
+  await store.recordQuality(environment, [...results, ...checks]);
+}
