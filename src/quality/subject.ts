@@ -48,7 +48,7 @@ export function exactSum(values: Sql): Sql {
   return sql`sum((${values}) + DECIMAL '0')`;
 }
 
-export function allOf(conditions: readonly Sql[]): Sql {
+function allOf(conditions: readonly Sql[]): Sql {
   return sql`(${joinSql(conditions, ') AND (')})`;
 }
 
