@@ -137,6 +137,12 @@ describe('operators', () => {
     ['@EACH([(a, 1), (b, 2)], (x, y) -> t.x * y)', 't.a * 1, t.b * 2'],
     ['@EACH([a, b], x -> @EACH(ARRAY[1, 2], y -> @{x}@{y}))', 'a1, a2, b1, b2'],
     ['@EACH(@FILTER([1, 2, 3], x -> x <> 2), x -> @EVAL(x * 7 / 2)), @EACH([], x -> x)', '3, 10'],
+    ['@DEF(next, x -> x + 1); @next(a)::double', 'CAST((a + 1) AS double)'],
+    [
+      '@DEF(sum, a + b); @sum::double, @IF(TRUE, a - b)::double',
+      'CAST((a + b) AS double), CAST((a - b) AS double)',
+    ],
+    ['@SAFE_DIV(a, b)::bigint', 'CAST((CAST(a AS DOUBLE) / NULLIF(b, 0)) AS bigint)'],
     ['@DEF(area, (w, h) -> w * @h); @area(a, @size)', 'a * 3'],
     ['@AND(a, NULL, b OR c), @OR(NULL)', '((a) AND (b OR c)), TRUE'],
     ['t @WHERE(@size > 5) a > 1 @GROUP_BY(TRUE) b @LIMIT(FALSE) 1', 't GROUP BY b'],

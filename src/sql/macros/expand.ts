@@ -1,6 +1,6 @@
 import { UserError, unsupported } from '../../errors.ts';
 import { compose, joinNodes, withGap } from '../compose.ts';
-import { startsClause } from '../grammar.ts';
+import { primaryEnd, startsClause } from '../grammar.ts';
 import { type Token, tokenize } from '../lexer.ts';
 import { isName, nameOf, unquote } from '../tokens.ts';
 import { inParentheses, keyAt, listItems, type Node, type Nodes, nest } from '../tree.ts';
@@ -56,8 +56,11 @@ export function expand(nodes: Nodes, scope: Scope): Nodes {
       if (result.length === 0 && keyAt(nodes, index + 1) === ',') index += 1;
       else if (result.length === 0 && output.at(-1)?.key === ',') output.pop();
     }
-    if (node.key === '@SAFE_DIV' && ['/', '%'].includes(output.at(-1)?.key ?? ''))
-      result = compose(node)`(${result})`;
+    const isDivisor = node.key === '@SAFE_DIV' && ['/', '%'].includes(output.at(-1)?.key ?? '');
+    // A cast takes the whole value, although other operators take only its nearest part.
+    const isCast =
+      keyAt(nodes, index + 1) === '::' && result.length > 1 && primaryEnd(result, 0) < result.length;
+    if (isDivisor || isCast) result = compose(node)`(${result})`;
     for (const part of withGap(result, node.before)) output.push(part);
   }
   return output;
