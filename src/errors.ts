@@ -11,8 +11,8 @@ export interface UserErrorFacts {
   readonly place?: Place | undefined;
   /** Evidence printed under the message, such as log lines or sample rows. */
   readonly details?: readonly string[] | undefined;
-  /** 1: the project, data or cluster failed. 2: the command was used wrongly. */
-  readonly exitCode?: 1 | 2;
+  /** 1: the project, data or cluster failed. 2: the command was used wrongly. Or another engine's status. */
+  readonly exitCode?: number;
   readonly cause?: unknown;
 }
 
@@ -21,7 +21,7 @@ export class UserError extends Error {
   readonly fix: string;
   readonly place: Place | undefined;
   readonly details: readonly string[];
-  readonly exitCode: 1 | 2;
+  readonly exitCode: number;
 
   constructor(message: string, facts: UserErrorFacts) {
     super(message, { cause: facts.cause });

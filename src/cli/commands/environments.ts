@@ -2,12 +2,14 @@ import { expiryOf } from '../../engine/janitor.ts';
 import { loadConfig } from '../../project/config.ts';
 import { findProjectRoot } from '../../project/find-root.ts';
 import { count } from '../../words.ts';
+import { requireOwnEngine } from '../choose-engine.ts';
 import type { CommandContext, Outcome } from '../command.ts';
 import { timeText } from '../time-text.ts';
 import { withStore } from '../workspace.ts';
 
 export async function run(context: CommandContext): Promise<Outcome> {
   const config = await loadConfig(findProjectRoot(context.dir));
+  await requireOwnEngine(config.root, 'environments');
   const { environments } = await withStore(config, (store) => store.read());
   const listed = [...environments.values()]
     .toSorted((a, b) => (a.name < b.name ? -1 : 1))

@@ -3,6 +3,7 @@ import { loadConfig } from '../../project/config.ts';
 import { findProjectRoot } from '../../project/find-root.ts';
 import { tableKey } from '../../sql/names.ts';
 import { count } from '../../words.ts';
+import { requireOwnEngine } from '../choose-engine.ts';
 import type { CommandContext, Outcome } from '../command.ts';
 import { environmentFrom } from '../model-options.ts';
 import { confirm } from '../prompt.ts';
@@ -15,6 +16,7 @@ interface Options {
 
 export async function run(context: CommandContext, options: Options): Promise<Outcome> {
   const config = await loadConfig(findProjectRoot(context.dir));
+  await requireOwnEngine(config.root, 'janitor');
   const named = (options.environment ?? []).map((typed) => environmentFrom(typed, config));
   return withWriter(context, config, 'janitor', async (writer) => {
     const found = planSweep(writer.ledger.state, config, {

@@ -12,6 +12,7 @@ import type { Writer } from '../../engine/writer.ts';
 import { UserError } from '../../errors.ts';
 import { findProjectRoot } from '../../project/find-root.ts';
 import type { Model } from '../../project/model.ts';
+import { type EngineOptions, externalEngine } from '../choose-engine.ts';
 import type { CommandContext, Outcome } from '../command.ts';
 import { clockFrom, environmentFrom, type TimeOptions } from '../model-options.ts';
 import { type AllowOptions, allowancesFrom, offerPlan } from '../offer-plan.ts';
@@ -20,7 +21,7 @@ import { confirm } from '../prompt.ts';
 import { noteUnappliedEdits } from '../unapplied-edits.ts';
 import { withWriter } from '../workspace.ts';
 
-interface Options extends TimeOptions, AllowOptions, Skips {
+interface Options extends EngineOptions, TimeOptions, AllowOptions, Skips {
   readonly autoApply?: boolean;
   readonly explain?: boolean;
   readonly prompts: boolean;
@@ -34,8 +35,14 @@ export async function run(
   options: Options,
   [typed]: readonly string[],
 ): Promise<Outcome> {
+  const root = findProjectRoot(context.dir);
+  const engine = await externalEngine(root, options);
+  if (engine) {
+    const { handOver } = await import('../hand-over.ts');
+    return handOver(context, { root, engine, command: 'plan', options, environment: typed });
+  }
   const clock = clockFrom(options);
-  const checked = await loadCheckedProject(findProjectRoot(context.dir), context.progress, options);
+  const checked = await loadCheckedProject(root, context.progress, options);
   const { config, models } = checked.project;
   const environment = environmentFrom(typed, config);
   return withWriter(context, config, 'plan', async (writer) => {

@@ -1,4 +1,5 @@
 import { eraseCluster } from '../../cluster/stop.ts';
+import { eraseExternalState } from '../../external/engines.ts';
 import { loadConfig } from '../../project/config.ts';
 import { findProjectRoot } from '../../project/find-root.ts';
 import { eraseState } from '../../state/duckdb-state.ts';
@@ -14,7 +15,10 @@ export async function run(context: CommandContext): Promise<Outcome> {
   await withLock(root, { ...context, command: 'reset' }, async () => {
     // In this order, an interruption leaves state whose tables are missing, which the next plan rebuilds.
     await context.progress.step('Delete the warehouse', () => eraseCluster(root, context.progress));
-    await context.progress.step("Delete ldk's state", () => eraseState(statePath));
+    await context.progress.step("Delete ldk's state", async () => {
+      await eraseState(statePath);
+      await eraseExternalState(root);
+    });
   });
   return { text: 'The project is reset. `ldk up` builds it afresh.', json: { reset: true } };
 }

@@ -3,6 +3,7 @@ import { preparePlan } from '../../engine/prepare.ts';
 import { UserError } from '../../errors.ts';
 import { loadConfig } from '../../project/config.ts';
 import { findProjectRoot } from '../../project/find-root.ts';
+import { requireOwnEngine } from '../choose-engine.ts';
 import type { CommandContext, Outcome } from '../command.ts';
 import { clockFrom, environmentFrom, type TimeOptions } from '../model-options.ts';
 import { type AllowOptions, offerPlan } from '../offer-plan.ts';
@@ -16,6 +17,7 @@ export async function run(
   [typed]: readonly string[],
 ): Promise<Outcome> {
   const config = await loadConfig(findProjectRoot(context.dir));
+  await requireOwnEngine(config.root, 'rollback');
   const name = environmentFrom(typed, config);
   return withWriter(context, config, 'rollback', async (writer) => {
     const environment = requireEnvironment(writer.ledger.state, name);

@@ -5,13 +5,14 @@ import { UserError } from '../../errors.ts';
 import type { Progress } from '../../progress.ts';
 import { loadConfig } from '../../project/config.ts';
 import { findProjectRoot } from '../../project/find-root.ts';
+import { type EngineOptions, externalEngine } from '../choose-engine.ts';
 import type { CommandContext, Outcome } from '../command.ts';
 import { clockFrom, environmentFrom, type TimeOptions } from '../model-options.ts';
 import { runJson, runText } from '../run-report.ts';
 import { noteUnappliedEdits } from '../unapplied-edits.ts';
 import { withWriter } from '../workspace.ts';
 
-interface Options extends TimeOptions {
+interface Options extends EngineOptions, TimeOptions {
   readonly selectModel?: readonly string[];
   readonly autoUpstream: boolean;
   readonly force?: boolean;
@@ -22,8 +23,14 @@ export async function run(
   options: Options,
   [typed]: readonly string[],
 ): Promise<Outcome> {
+  const root = findProjectRoot(context.dir);
+  const engine = await externalEngine(root, options);
+  if (engine) {
+    const { handOver } = await import('../hand-over.ts');
+    return handOver(context, { root, engine, command: 'run', options, environment: typed });
+  }
   const clock = clockFrom(options);
-  const config = await loadConfig(findProjectRoot(context.dir));
+  const config = await loadConfig(root);
   const environment = environmentFrom(typed, config);
   const request = {
     environment,

@@ -7,6 +7,7 @@ import { findProjectRoot } from '../../project/find-root.ts';
 import { loadSettings } from '../../project/settings.ts';
 import { isHosted } from '../../stack/catalogs.ts';
 import { withLock } from '../../state/lock.ts';
+import { type EngineOptions, externalEngine } from '../choose-engine.ts';
 import type { CommandContext, Outcome } from '../command.ts';
 import { watchNodes } from '../connect.ts';
 import { clockFrom, type TimeOptions } from '../model-options.ts';
@@ -16,7 +17,7 @@ import { bringUpFixtures, readFixtures } from '../up-fixtures.ts';
 import { bringUpModels } from '../up-models.ts';
 import { withStore } from '../workspace.ts';
 
-interface Options extends ClusterFlags, AllowOptions, TimeOptions {
+interface Options extends EngineOptions, ClusterFlags, AllowOptions, TimeOptions {
   /** False with --no-models. */
   readonly models: boolean;
 }
@@ -26,7 +27,10 @@ export async function run(context: CommandContext, options: Options): Promise<Ou
   const clock = clockFrom(options);
   const root = findProjectRoot(context.dir);
   const settings = await loadSettings(root);
-  const checked = options.models ? await loadCheckedProject(root, progress, {}) : undefined;
+  const engine = options.models ? await externalEngine(root, options) : undefined;
+  const external =
+    engine && (await (await import('../hand-over.ts')).handOverUp(context, root, engine, options));
+  const checked = options.models && !engine ? await loadCheckedProject(root, progress, {}) : undefined;
   const config = checked?.project.config ?? (await loadConfig(root));
   return withLock(root, { ...context, command: 'up' }, () =>
     withStore(config, async (store) => {
@@ -39,7 +43,9 @@ export async function run(context: CommandContext, options: Options): Promise<Ou
       const versions = await bringUpFixtures(workspace, fixtures, hosted);
       const writer = await openRecovered(workspace);
       await recordFixtures(writer, versions);
-      const models = checked && (await bringUpModels(context, writer, checked, { ...options, clock }));
+      const models = checked
+        ? await bringUpModels(context, writer, checked, { ...options, clock })
+        : await external?.(cluster);
 
       const { text, json } = describeCluster(cluster);
       return {

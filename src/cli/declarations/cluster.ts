@@ -1,5 +1,5 @@
 import type { Declaration } from '../command.ts';
-import { allowOptions, executionTime } from './models.ts';
+import { allowOptions, engine, executionTime } from './models.ts';
 
 export const clusterCommands: readonly Declaration[] = [
   {
@@ -16,6 +16,7 @@ export const clusterCommands: readonly Declaration[] = [
       { flags: '--no-models', help: 'stop after the fixtures' },
       executionTime,
       ...allowOptions,
+      engine,
     ],
     load: () => import('../commands/up.ts'),
   },

@@ -5,6 +5,12 @@ export const executionTime: OptionDeclaration = {
   help: 'the time to treat as now',
 };
 
+export const engine: OptionDeclaration = {
+  flags: '--engine <engine>',
+  help: 'what builds the models (default: engine in ldk.yaml)',
+  choices: ['ldk', 'vulcan', 'sqlmesh'],
+};
+
 const timeOptions: readonly OptionDeclaration[] = [
   { flags: '-s, --start <time>', help: 'load nothing earlier' },
   { flags: '-e, --end <time>', help: 'load nothing later; a date includes that day' },
@@ -44,6 +50,7 @@ export const modelCommands: readonly Declaration[] = [
       { flags: '--skip-tests', help: 'do not run the unit tests' },
       { flags: '--skip-linter', help: 'do not run the linter' },
       { flags: '--no-diff', help: 'do not show SQL diffs' },
+      engine,
     ],
     load: () => import('../commands/plan.ts'),
   },
@@ -55,12 +62,14 @@ export const modelCommands: readonly Declaration[] = [
       { flags: '--no-auto-upstream', help: 'leave their upstream out' },
       { flags: '--force', help: 'load the latest interval again, even though it is done' },
       ...timeOptions,
+      engine,
     ],
     load: () => import('../commands/run.ts'),
   },
   {
     usage: 'migrate',
     summary: 'Create or upgrade the state',
+    options: [engine],
     load: () => import('../commands/migrate.ts'),
   },
   {

@@ -1,0 +1,27 @@
+import { UserError } from '../errors.ts';
+import type { ExternalEngine } from '../external/engines.ts';
+import { loadSettings, SETTINGS_FILE, type Settings } from '../project/settings.ts';
+
+export interface EngineOptions {
+  readonly engine?: Settings['engine'] | undefined;
+}
+
+/** Undefined for ldk's own. */
+export async function externalEngine(
+  root: string,
+  options: EngineOptions,
+): Promise<ExternalEngine | undefined> {
+  const engine = options.engine ?? (await loadSettings(root)).engine;
+  return engine === 'ldk' ? undefined : engine;
+}
+
+/** For a command that reads ldk's state, which knows nothing of what another engine built. */
+export async function requireOwnEngine(root: string, command: string): Promise<void> {
+  const engine = await externalEngine(root, {});
+  if (!engine) return;
+  throw new UserError(`\`ldk ${command}\` belongs to ldk's own engine, and this project's is ${engine}.`, {
+    place: { file: SETTINGS_FILE },
+    fix: `Set \`engine: ldk\` to use it. Only migrate, plan, run and up are handed to ${engine}.`,
+    exitCode: 2,
+  });
+}

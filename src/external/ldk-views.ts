@@ -1,0 +1,61 @@
+import { chooseCatalogs } from '../cluster/choose-catalogs.ts';
+import type { LocalCluster } from '../cluster/connect.ts';
+import { viewMark } from '../engine/names.ts';
+import { catalogConnectors } from '../engine/warehouse.ts';
+import { UserError } from '../errors.ts';
+import type { Config } from '../project/config.ts';
+import { readProject } from '../project/project.ts';
+import type { Settings } from '../project/settings.ts';
+import { type TableName, tableKey } from '../sql/names.ts';
+import { quoteIdentifier, quoteString } from '../sql/quote.ts';
+import { isWritable } from '../stack/catalogs.ts';
+import type { ExternalEngine } from './engines.ts';
+
+/**
+ * The programs replace a view without asking, and drop an expired environment's schemas whole. So none of
+ * ldk's views may be in a schema of the project's models, in any environment.
+ */
+export async function refuseLdkViews(
+  engine: ExternalEngine,
+  config: Config,
+  settings: Settings,
+  cluster: LocalCluster,
+): Promise<void> {
+  const views = await markedViews(config, settings, cluster);
+  if (views.length === 0) return;
+  const { project, problems } = await readProject(config.root);
+  const schemas = new Set(project.models.map(({ name }) => baseSchema(name)));
+  // A model that ldk cannot read, such as one in Python, could have any name.
+  const view = views.find((name) => problems.length > 0 || schemas.has(baseSchema(name)));
+  if (!view) return;
+  throw new UserError(`ldk's own engine built ${tableKey(view)}, and ${engine} could replace it.`, {
+    fix: 'Use --engine ldk, or clear the local warehouse with `ldk reset` and then change engines.',
+  });
+}
+
+async function markedViews(
+  config: Config,
+  settings: Settings,
+  { trino, projectId }: LocalCluster,
+): Promise<TableName[]> {
+  const running = await catalogConnectors(trino);
+  const selects = (await chooseCatalogs(config, settings))
+    .filter(({ catalog }) => isWritable(catalog) && running.has(catalog.name))
+    .map(
+      ({
+        catalog,
+      }) => `SELECT table_catalog, table_schema, table_name FROM ${quoteIdentifier(catalog.name)}.information_schema.views
+WHERE strpos(view_definition, ${quoteString(viewMark(projectId))}) > 0`,
+    );
+  const { rows } = await trino.query(`${selects.join('\nUNION ALL ')}\nORDER BY 1, 2, 3`);
+  return rows.map(([catalog, schema, table]) => ({
+    catalog: String(catalog),
+    schema: String(schema),
+    table: String(table),
+  }));
+}
+
+/** Without an environment's suffix. */
+function baseSchema({ catalog, schema }: TableName): string {
+  return `${catalog}.${schema.split('__')[0]}`;
+}

@@ -1,0 +1,89 @@
+import { constants } from 'node:fs';
+import { access } from 'node:fs/promises';
+import { delimiter, resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { execa } from 'execa';
+import { UserError } from '../errors.ts';
+import type { Environment } from '../project/environment.ts';
+import type { ExternalEngine } from './engines.ts';
+
+export interface Launch {
+  readonly engine: ExternalEngine;
+  readonly program: string;
+  readonly args: readonly string[];
+  readonly folder: string;
+  /** All that the program gets. */
+  readonly variables: Environment;
+}
+
+export interface Terminal {
+  /** Whether standard output is kept for ldk's own JSON. */
+  readonly json: boolean;
+  readonly interactive: boolean;
+  readonly signal: AbortSignal;
+}
+
+const INSTALL_HINTS: Readonly<Record<ExternalEngine, string>> = {
+  sqlmesh: "Install it with `pip install 'sqlmesh[trino]'`",
+  vulcan: "Install Vulcan's wheel, with its trino extra, from your DataOS distribution",
+};
+
+/** A terminal's Ctrl-C reaches the program by itself, and a second one would cut its clean-up short. */
+const TERMINAL_GRACE_MS = 3_000;
+/** Less than the time after which an interrupted ldk exits and frees the lock. */
+const STOP_LIMIT_MS = 5_000;
+
+/** The absolute path, because the program runs in another folder. */
+export async function findProgram(engine: ExternalEngine): Promise<string> {
+  for (const folder of (process.env.PATH ?? '').split(delimiter).filter(Boolean)) {
+    const path = resolve(folder, engine);
+    if (
+      await access(path, constants.X_OK).then(
+        () => true,
+        () => false,
+      )
+    )
+      return path;
+  }
+  throw new UserError(`The program ${engine} is not on the PATH.`, {
+    fix: `${INSTALL_HINTS[engine]}, or activate the virtual environment that has it. --engine ldk needs no Python.`,
+  });
+}
+
+/** The program talks to the user itself. If it fails, ldk exits with its status. */
+export async function runProgram(launch: Launch, { json, interactive, signal }: Terminal): Promise<void> {
+  signal.throwIfAborted();
+  const cancel = new AbortController();
+  const forward = (): void => {
+    void sleep(interactive ? TERMINAL_GRACE_MS : 0, undefined, { ref: false }).then(() => cancel.abort());
+  };
+  signal.addEventListener('abort', forward);
+  const result = await execa(launch.program, launch.args, {
+    cwd: launch.folder,
+    env: launch.variables,
+    extendEnv: false,
+    stdio: [interactive ? 'inherit' : 'ignore', json ? 2 : 'inherit', 'inherit'],
+    cancelSignal: cancel.signal,
+    killSignal: 'SIGINT',
+    forceKillAfterDelay: STOP_LIMIT_MS,
+    reject: false,
+  });
+  signal.removeEventListener('abort', forward);
+  signal.throwIfAborted();
+  if (!result.failed) return;
+  const command = `\`${launch.engine} ${launch.args[0]}\``;
+  if (result.exitCode === undefined && !result.signal) {
+    throw new UserError(`${launch.program} could not be started (${result.code}).`, {
+      fix: `${INSTALL_HINTS[launch.engine]}. A virtual environment stops working when it or its Python moves.`,
+    });
+  }
+  throw new UserError(
+    result.signal
+      ? `${command} was ended by ${result.signal}.`
+      : `${command} exited with status ${result.exitCode}.`,
+    {
+      fix: `See its output above, and its logs in ${resolve(launch.folder, 'logs')}.`,
+      exitCode: result.exitCode ?? 1,
+    },
+  );
+}
