@@ -93,7 +93,8 @@ function localConnection(catalog: string, { port, user }: Destination): Mapping 
 }
 
 function stateConnection({ statePath }: Destination): Mapping {
-  return { type: 'duckdb', database: statePath };
+  // With the default of one task, the program warns at every launch and then raises it.
+  return { type: 'duckdb', database: statePath, concurrent_tasks: 4 };
 }
 
 function isTrino(connection: Yaml): boolean {

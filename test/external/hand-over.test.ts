@@ -20,7 +20,7 @@ const LOCAL = {
   http_scheme: 'http',
   timezone: 'UTC',
 };
-const STATE = { type: 'duckdb', database: '/state.db' };
+const STATE = { type: 'duckdb', database: '/state.db', concurrent_tasks: 4 };
 
 async function command(name, dir, options = {}) {
   const { run } = await import(`../../src/cli/commands/${name}.ts`);
@@ -122,7 +122,7 @@ test('what cannot work is refused before a cluster is needed', async () => {
     message: 'The program sqlmesh is not on the PATH.',
     fix: expect.stringContaining("pip install 'sqlmesh[trino]'"),
   });
-  for (const name of ['rollback', 'janitor', 'environments'])
+  for (const name of ['rollback', 'janitor', 'environments', 'audit'])
     await expect(command(name, root)).rejects.toThrow(`\`ldk ${name}\` belongs to ldk's own engine`);
   expect((await command('migrate', root, { engine: 'ldk' })).text).toContain('was created');
 

@@ -7,6 +7,7 @@ import { selectModels } from '../../project/select.ts';
 import { type CheckId, declaredChecks, latestResults } from '../../quality/latest.ts';
 import { count } from '../../words.ts';
 import { resultLines, tally, worstFirst } from '../audit-report.ts';
+import { requireOwnEngine } from '../choose-engine.ts';
 import type { CommandContext, Outcome } from '../command.ts';
 import { clockFrom, environmentFrom } from '../model-options.ts';
 import { withStore, withWriter } from '../workspace.ts';
@@ -24,7 +25,9 @@ export async function run(
   [typed]: readonly string[],
 ): Promise<Outcome> {
   const { executionTime } = clockFrom(options);
-  const files = await loadCheckedProject(findProjectRoot(context.dir), context.progress, {
+  const root = findProjectRoot(context.dir);
+  await requireOwnEngine(root, 'audit');
+  const files = await loadCheckedProject(root, context.progress, {
     skipLinter: true,
     skipTests: true,
   });
