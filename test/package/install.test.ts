@@ -13,15 +13,14 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { execa } from 'execa';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 
 import { PACKAGE_ROOT } from '../support/project-folder.ts';
 
+// As on a machine with no compiler: dockerode's optional native parts then fail at once, not build for a minute.
+const env = { CC: 'false', CXX: 'false' };
 const npm = (cwd, ...args) =>
-  execa('npm', args, {
-    cwd,
-    env: { npm_config_prefer_offline: 'true', npm_config_audit: 'false', npm_config_fund: 'false' },
-  });
+  execa('npm', [...args, '--prefer-offline', '--no-audit', '--no-fund'], { cwd, env });
 
 /** The working tree as a clone would have it: nothing built and nothing installed. */
 async function freshCheckout(scratch) {
@@ -53,8 +52,8 @@ async function expectWorkingInstall(scratch, specifier) {
   });
 }
 
-test('the tarball from npm pack works outside the checkout', async () => {
-  const scratch = scratchFolder();
+test.concurrent('the tarball from npm pack works outside the checkout', async ({ onTestFinished }) => {
+  const scratch = scratchFolder(onTestFinished);
   const checkout = await freshCheckout(scratch);
   symlinkSync(join(PACKAGE_ROOT, 'node_modules'), join(checkout, 'node_modules'));
   const { stdout } = await npm(checkout, 'pack', '--silent', '--pack-destination', scratch);
@@ -62,8 +61,8 @@ test('the tarball from npm pack works outside the checkout', async () => {
   await expectWorkingInstall(scratch, join(scratch, stdout.trim()));
 });
 
-test('an install from a git URL builds itself and works', async () => {
-  const scratch = scratchFolder();
+test.concurrent('an install from a git URL builds itself and works', async ({ onTestFinished }) => {
+  const scratch = scratchFolder(onTestFinished);
   const checkout = await freshCheckout(scratch);
   const git = (...args) =>
     execa('git', ['-c', 'user.name=test', '-c', 'user.email=test@example.com', ...args], { cwd: checkout });
@@ -73,7 +72,7 @@ test('an install from a git URL builds itself and works', async () => {
   await expectWorkingInstall(scratch, `git+${pathToFileURL(checkout)}`);
 });
 
-function scratchFolder() {
+function scratchFolder(onTestFinished) {
   const folder = mkdtempSync(join(tmpdir(), 'ldk-package-'));
   onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
   return folder;
