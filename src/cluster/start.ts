@@ -2,13 +2,14 @@ import type { Progress } from '../progress.ts';
 import type { Config } from '../project/config.ts';
 import { loadEnvironment } from '../project/environment.ts';
 import type { Settings } from '../project/settings.ts';
-import { formatMemory, nodeMemoryMb } from '../stack/memory.ts';
+import { formatMemory } from '../stack/memory.ts';
 import { COORDINATOR, type RuntimeName, type Stack } from '../stack/stack.ts';
 import { stackFiles } from '../stack/stack-files.ts';
 import { count } from '../words.ts';
 import { chooseCatalogs } from './choose-catalogs.ts';
-import { chooseRuntime, installTrino } from './choose-runtime.ts';
+import { chooseRuntime } from './choose-runtime.ts';
 import { type ConnectOptions, type LocalCluster, localCluster } from './connect.ts';
+import { fitStack } from './fit-stack.ts';
 import { composeOverrides, writeGeneratedFiles } from './generated-files.ts';
 import { releaseOf } from './pins.ts';
 import { choosePort, pinnedPort, withPortLock } from './ports.ts';
@@ -18,7 +19,6 @@ import type { Runtime } from './runtime.ts';
 import { readSecrets } from './secrets.ts';
 import { stopLeftovers } from './stop.ts';
 
-const DEFAULT_WORKERS = 2;
 const PORT_CLAIM_MS = 120_000;
 
 /** From the command line. They win over the files, for this start only. */
@@ -50,9 +50,8 @@ export async function startCluster(request: StartRequest): Promise<StartedCluste
   const secrets = readSecrets(catalogs, loadEnvironment(root));
   const record = (await findRecord(root)) ?? (await newRecord(root));
   const runtime = await chooseRuntime(root, record, settings, flags.runtime, progress);
-  const workers = flags.workers ?? settings.trino.workers?.value ?? DEFAULT_WORKERS;
-  const memoryMb = nodeMemoryMb({ workers, wanted: settings.trino.memoryMb, ...(await runtime.memory()) });
-  const install = await installTrino(runtime, settings.trino, record.launch, request);
+  const fitted = await fitStack(request, record, runtime, catalogs);
+  const { projectId, workers, memoryMb, install } = fitted;
   await stopLeftovers(record, runtime, progress);
 
   const before = await runtime.nodes();
@@ -64,17 +63,8 @@ export async function startCluster(request: StartRequest): Promise<StartedCluste
     workers,
     pinned,
   });
-  const { projectId, sharedSecret } = record;
   const { port } = launch;
-  const stack: Stack = {
-    projectId,
-    sharedSecret,
-    port,
-    workers,
-    memoryMb,
-    install,
-    catalogs: catalogs.map(({ catalog }) => catalog),
-  };
+  const stack: Stack = { ...fitted, port };
   const cluster = localCluster(projectId, port, { signal, onStatement });
   try {
     await writeGeneratedFiles(root, projectId, stackFiles(stack, composeOverrides(root)));

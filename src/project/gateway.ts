@@ -64,9 +64,13 @@ export function statePathOf(root: string, { yaml }: Gateway): string {
 /** The port, where the file hard-wires a cluster on this machine. */
 export function pinnedPortOf({ connection }: Gateway): number | undefined {
   const [host, port] = [connection.at('host'), connection.at('port')];
-  if (isFromEnvironment(host) || !LOOPBACK.test(ifSet(host) ?? '')) return undefined;
+  if (isFromEnvironment(host) || !isLoopback(ifSet(host) ?? '')) return undefined;
   if (port.value == null || port.parts.some((part) => typeof part !== 'string')) return undefined;
   return port.parse(portNumber);
+}
+
+export function isLoopback(host: string): boolean {
+  return LOOPBACK.test(host);
 }
 
 function ifSet(setting: Yaml): string | undefined {

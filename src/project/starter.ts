@@ -34,6 +34,8 @@ const TEMPLATES = fileURLToPath(new URL('../../templates', import.meta.url));
 const USUAL_PORT = 18_080;
 /** As far back as the starter's orders go. */
 const HISTORY_MS = 7 * 24 * 60 * 60 * 1000;
+/** Counted from the start of this year, so that at least two are left. */
+const SCHEDULE_YEARS = 3;
 /** All that a project with a configuration of its own is given. */
 const LOCAL_FILES = ['.gitignore', 'ldk.yaml'];
 
@@ -69,6 +71,10 @@ function renderStarter(
     // Production reads YAML 1.1, where a bare `no` is a boolean.
     name: stringify(name, { version: '1.1' }).trim(),
     start: new Date(now - HISTORY_MS).toISOString().slice(0, 10),
+    resource: stringify(resourceName(name), { version: '1.1' }).trim(),
+    endOn: `${new Date(now).getUTCFullYear() + SCHEDULE_YEARS}-01-01T00:00:00Z`,
+    // The platform's coordinator does no work.
+    replicas: String(Math.max(workers, 1)),
     runtime,
     workers: String(workers),
     port: String(port ?? USUAL_PORT),
@@ -81,10 +87,18 @@ function renderStarter(
   return new Map(
     listFiles({ root: TEMPLATES, ignorePatterns: [] }, 'starter', ['']).map((file) => [
       // npm leaves files named .gitignore out of a package.
-      file.replace('starter/', '').replace(/^gitignore$/, '.gitignore'),
+      file
+        .replace('starter/', '')
+        .replace(/^gitignore$/, '.gitignore')
+        .replace(/^name(?=-deploy)/, () => name),
       readFileSync(join(TEMPLATES, file), 'utf8').replace(/%(\w+)%/g, (mark, key) => values[key] ?? mark),
     ]),
   );
+}
+
+/** It becomes part of the names of Kubernetes services. */
+function resourceName(name: string): string {
+  return name.toLowerCase().replaceAll('_', '-').replace(/-+$/, '');
 }
 
 function refuseFileAsFolder(folder: string): void {

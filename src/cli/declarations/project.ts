@@ -1,4 +1,5 @@
 import type { Declaration } from '../command.ts';
+import { engine, executionTime } from './models.ts';
 
 export const projectCommands: readonly Declaration[] = [
   {
@@ -12,5 +13,23 @@ export const projectCommands: readonly Declaration[] = [
       { flags: '--runtime <runtime>', help: 'where the nodes run', choices: ['auto', 'docker', 'native'] },
     ],
     load: () => import('../commands/init.ts'),
+  },
+  {
+    usage: 'check',
+    summary: 'Verify the machine, the cluster, the project and its deploy manifest',
+    options: [
+      { flags: '--strict', help: 'also fail on warnings, and on live rules that could not run' },
+      { flags: '--fix', help: 'mend what has one right answer, keeping comments and layout' },
+      { flags: '--no-live', help: 'leave out the rules that ask the cluster' },
+      { flags: '--skip <rule>', help: 'turn this rule off', type: 'list' },
+      {
+        flags: '--format <format>',
+        help: 'how to print it (default: text)',
+        choices: ['text', 'json', 'junit', 'github'],
+      },
+      engine,
+      executionTime,
+    ],
+    load: () => import('../commands/check.ts'),
   },
 ];

@@ -18,7 +18,9 @@ import { containerLog } from './container-log.ts';
 import { type Engine, engineFailure, unlessGone } from './engine.ts';
 import { ensureImage } from './pull.ts';
 
-const OFFICIAL_IMAGE = 'trinodb/trino';
+export function officialImage(version: number = DEFAULT_VERSION): string {
+  return `trinodb/trino:${version}`;
+}
 
 /** Starts containers with Compose, and watches and stops them by label, which needs no generated file. */
 export class DockerRuntime implements Runtime {
@@ -40,7 +42,7 @@ export class DockerRuntime implements Runtime {
 
   async install({ version, image, etcDir }: InstallRequest, task: Task): Promise<ImageInstall> {
     const release = image ? version : (version ?? DEFAULT_VERSION);
-    const name = image?.value ?? `${OFFICIAL_IMAGE}:${release}`;
+    const name = image?.value ?? officialImage(release);
     await ensureImage(this.#engine, name, image?.place, task);
     return { runtime: 'docker', image: name, version: release, etcDir: etcDir?.value };
   }

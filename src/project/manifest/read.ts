@@ -54,6 +54,7 @@ export function readManifest(yaml: Yaml): Manifest {
         ? readCluster(read.mapping(spec.at('trino')), workflowResources, read)
         : undefined,
     schedule: readSchedule(read.mapping(workflow.at('schedule')), read),
+    workflowResources,
     api: api.value
       ? {
           place: api.place,
@@ -129,12 +130,14 @@ function readOverride(yaml: Yaml, read: Reader): CatalogOverride[] {
 
 function readSchedule(yaml: Yaml, read: Reader): ManifestSchedule | undefined {
   if (!yaml.value) return undefined;
+  const cronProblems: UserError[] = [];
   return {
     place: yaml.place,
+    cronProblems,
     crons: read
       .items(yaml.at('crons'))
       .flatMap((item) => read.required(item, z.string()) ?? [])
-      .filter(({ value, place }) => attempt(read.problems, () => shortestGapMs(value, place))),
+      .filter(({ value, place }) => attempt(cronProblems, () => shortestGapMs(value, place))),
     endOn: read.optional(yaml.at('endOn'), instant),
     timezone: read.optional(yaml.at('timezone'), timeZone),
     concurrencyPolicy: read.optional(yaml.at('concurrencyPolicy'), z.enum(['Allow', 'Forbid', 'Replace'])),

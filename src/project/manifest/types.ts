@@ -15,6 +15,7 @@ export interface Manifest {
   /** `spec.trino`. A `vulcan-trino` manifest always has one, and no other does. */
   readonly cluster: ManagedCluster | undefined;
   readonly schedule: ManifestSchedule | undefined;
+  readonly workflowResources: Resources;
   readonly api: Api | undefined;
   /** Values that are missing or cannot be read. */
   readonly problems: readonly UserError[];
@@ -86,6 +87,8 @@ export interface Amounts {
 export interface ManifestSchedule {
   readonly place: Place;
   readonly crons: readonly Located<string>[];
+  /** One for each cron that is not valid. The manifest's own `problems` leave these out. */
+  readonly cronProblems: readonly UserError[];
   /** Epoch milliseconds. */
   readonly endOn: Located<number> | undefined;
   readonly timezone: Located<string> | undefined;

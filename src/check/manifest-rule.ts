@@ -1,0 +1,39 @@
+import type { Fault } from '../project/fault.ts';
+import type { ManagedCluster, Manifest } from '../project/manifest/types.ts';
+import type { Facts } from './facts.ts';
+import { type Rule, Skip, verdict } from './rule.ts';
+
+type Find<Part> = (part: Part, manifest: Manifest, facts: Facts) => Fault[] | Promise<Fault[]>;
+
+/** A rule over one part of each manifest. `absent` is the reason to skip it where none has that part. */
+export function manifestRule<Part>(
+  { name, otherwise, absent }: { readonly name: string; readonly otherwise: string; readonly absent: string },
+  partOf: (manifest: Manifest) => Part | undefined,
+  find: Find<Part>,
+): Rule {
+  return {
+    name,
+    async check(facts) {
+      const found = requireManifests(facts).flatMap((manifest) => {
+        const part = partOf(manifest);
+        return part === undefined ? [] : [find(part, manifest, facts)];
+      });
+      if (found.length === 0) throw new Skip(absent);
+      return verdict((await Promise.all(found)).flat(), otherwise);
+    },
+  };
+}
+
+/** A rule over the cluster that a `vulcan-trino` manifest brings. */
+export function clusterRule(name: string, otherwise: string, find: Find<ManagedCluster>): Rule {
+  const absent = 'Only a vulcan-trino manifest brings a cluster of its own.';
+  return manifestRule({ name, otherwise, absent }, ({ cluster }) => cluster, find);
+}
+
+export function requireManifests({ manifests, unreadableManifests }: Facts): readonly Manifest[] {
+  if (manifests.length > 0) return manifests;
+  if (unreadableManifests.length > 0) throw new Skip('The deploy manifest cannot be read.');
+  throw new Skip('The project has no deploy manifest.', {
+    fix: 'Add <name>-deploy.yaml beside config.yaml.',
+  });
+}

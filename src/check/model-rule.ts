@@ -1,0 +1,55 @@
+import type { Fault } from '../project/fault.ts';
+import type { Model } from '../project/model.ts';
+import type { Project } from '../project/project.ts';
+import { readTextFile } from '../project/text-file.ts';
+import { tokenize } from '../sql/lexer.ts';
+import { inParentheses, keyAt, listItems, type Nodes, nest } from '../sql/tree.ts';
+import { count } from '../words.ts';
+import type { Facts } from './facts.ts';
+import { type Rule, Skip, verdict } from './rule.ts';
+import type { Sources } from './sources.ts';
+
+/** A rule over the project's SQL. While a file cannot be read, finding nothing is no pass. */
+export function modelRule(
+  name: string,
+  otherwise: string,
+  find: (sources: Sources, facts: Facts) => Fault[],
+): Rule {
+  return {
+    name,
+    async check(facts) {
+      const sources = await facts.sources();
+      const faults = find(sources, facts);
+      const unread = new Set(sources.problems.map(({ place }) => place?.file)).size;
+      if (faults.length === 0 && unread > 0)
+        throw new Skip(`Nothing found, but ${count(unread, 'file')} cannot be read.`);
+      return verdict(faults, otherwise);
+    },
+  };
+}
+
+/** A model's file as written: the items of `MODEL (...)`, and what follows it. */
+export function modelText({ place: { file } }: Model, { root }: Project): { header: Nodes[]; body: Nodes } {
+  const nodes = nest(tokenize({ text: readTextFile(root, file), place: { file, line: 1, column: 1 } }));
+  const items = keyAt(nodes, 0) === 'MODEL' ? inParentheses(nodes[1]) : undefined;
+  return items ? { header: listItems(items), body: nodes.slice(2) } : { header: [], body: nodes };
+}
+
+/** What follows `key` in `MODEL (...)`. */
+export function headerValue(model: Model, project: Project, key: string): Nodes | undefined {
+  return modelText(model, project)
+    .header.find((item) => keyAt(item, 0) === key)
+    ?.slice(1);
+}
+
+/** The declared type of a column of that name in the tables that a model reads, if they agree on one. */
+export function upstreamType(
+  model: Model,
+  column: string,
+  { models, externalModels }: Project,
+): string | undefined {
+  const types = [...models, ...externalModels]
+    .filter(({ key }) => model.reads.includes(key))
+    .flatMap(({ columns }) => columns?.find(({ name }) => name === column)?.type ?? []);
+  return new Set(types).size === 1 ? types[0] : undefined;
+}

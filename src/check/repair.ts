@@ -1,0 +1,51 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Repair } from '../project/fault.ts';
+import type { CheckResult } from './check.ts';
+
+const BOM = '\uFEFF';
+
+/** Makes the repairs that `results` offer, and gives the results whose repairs changed a file. */
+export function applyRepairs(root: string, results: readonly CheckResult[]): CheckResult[] {
+  const repairs = results.flatMap((result) => result.repairs ?? []);
+  const made = new Set<Repair>();
+  for (const file of new Set(repairs.map(({ at }) => at.file))) {
+    const before = readFileSync(join(root, file), 'utf8');
+    const { text, effective } = repairText(
+      before,
+      repairs.filter(({ at }) => at.file === file),
+    );
+    if (text !== before) writeFileSync(join(root, file), text);
+    for (const repair of effective) made.add(repair);
+  }
+  return results.filter((result) => result.repairs?.some((repair) => made.has(repair)));
+}
+
+/** Every line that no repair names stays byte for byte, and new lines end as the file's do. */
+function repairText(source: string, repairs: readonly Repair[]): { text: string; effective: Repair[] } {
+  const mark = source.startsWith(BOM) ? BOM : '';
+  const lineEnd = /\r\n?|\n/.exec(source)?.[0] ?? '\n';
+  const original = source.slice(mark.length).split(/(?<=\n|\r(?!\n))/);
+  const lines = [...original, ''];
+  const seen = new Set<string>();
+  const effective: Repair[] = [];
+  // From the right, so that the columns of those still to come hold. Whole-line edits come last.
+  for (const repair of repairs.toSorted((a, b) => (b.at.column ?? 0) - (a.at.column ?? 0))) {
+    const index = (repair.at.line ?? lines.length) - 1;
+    const edit = (line: string = ''): string => {
+      const plain = line.replace(/\r\n?/g, '\n');
+      const edited = repair.edit(plain);
+      return edited === plain ? line : edited.replaceAll('\n', lineEnd);
+    };
+    const alone = edit(original[index]);
+    if (alone === (original[index] ?? '')) continue;
+    effective.push(repair);
+    // Two roles that share a block through an alias ask for the same repair.
+    if (!seen.has(`${index} ${alone}`)) lines[index] = edit(lines[index]);
+    seen.add(`${index} ${alone}`);
+  }
+  const appended = lines.pop() ?? '';
+  const body = lines.join('');
+  const gap = appended && /[^\r\n]$/.test(body) ? lineEnd : '';
+  return { text: mark + body + gap + appended, effective };
+}

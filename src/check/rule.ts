@@ -1,0 +1,36 @@
+import type { UserError } from '../errors.ts';
+import { type Fault, fail } from '../project/fault.ts';
+import type { Facts } from './facts.ts';
+
+export interface Rule {
+  /** Users turn rules off by name, so a name never changes. */
+  readonly name: string;
+  /** Gives the faults, or for none what is so, which is shown with the pass. Throws `Skip` if it cannot tell. */
+  check(facts: Facts): Verdict | Promise<Verdict>;
+}
+
+export interface Verdict {
+  readonly faults: readonly Fault[];
+  readonly otherwise: string;
+}
+
+/** A rule's reason for giving no answer. */
+export class Skip extends Error {
+  /** Set where the rule wanted a cluster and had none, which `--strict` counts as a failure. */
+  readonly blocked: boolean;
+  readonly fix: string | undefined;
+
+  constructor(reason: string, { blocked = false, fix }: { blocked?: boolean; fix?: string } = {}) {
+    super(reason);
+    this.blocked = blocked;
+    this.fix = fix;
+  }
+}
+
+export function verdict(faults: readonly Fault[], otherwise: string): Verdict {
+  return { faults, otherwise };
+}
+
+export function faultOf({ message, place, fix }: UserError): Fault {
+  return fail(message, place, fix);
+}

@@ -1,0 +1,148 @@
+import { randomBytes } from 'node:crypto';
+import { asObstacle } from '../../cluster/open-runtime.ts';
+import { type Place, UserError } from '../../errors.ts';
+import { type Fault, fail, warn } from '../../project/fault.ts';
+import type { ExternalModel } from '../../project/model.ts';
+import { attempt } from '../../project/problems.ts';
+import { type Column, quoteSchema, quoteTable } from '../../sql/names.ts';
+import { quoteIdentifier } from '../../sql/quote.ts';
+import { icebergType } from '../../sql/types.ts';
+import { isWritable } from '../../stack/catalogs.ts';
+import { count, didYouMean } from '../../words.ts';
+import { sourceTables } from '../mentions.ts';
+import { type Rule, Skip, verdict } from '../rule.ts';
+
+const AT_ONCE = 4;
+
+export const catalogSchemas: Rule = {
+  name: 'catalog-schemas',
+  async check({ cluster, status, settings }) {
+    const ask = await cluster();
+    const { catalogs = [] } = await status();
+    const faults = await faultsAmong(catalogs, async (name) => {
+      const place = settings().catalogs.find(({ catalog }) => catalog.name === name)?.place;
+      const fix = 'Correct its settings and credentials, or start the service behind it.';
+      return failureOf(
+        ask(`SHOW SCHEMAS FROM ${quoteIdentifier(name)}`),
+        `The catalog ${name} does not list its schemas`,
+        place,
+        fix,
+      );
+    });
+    return verdict(faults, `Each catalog lists its schemas: ${catalogs.join(', ')}.`);
+  },
+};
+
+export const sourceRows: Rule = {
+  name: 'source-rows',
+  async check({ cluster, sources }) {
+    const ask = await cluster();
+    const { mentions, modelKeys } = await sources();
+    const tables = sourceTables(mentions, modelKeys);
+    if (tables.length === 0) throw new Skip('The models read no source table.');
+    const faults = await faultsAmong(tables, async ({ key, name, place }) => {
+      const fixture = `fixtures/${name.catalog}/${name.schema}/${name.table}.csv`;
+      const result = await ask(`SELECT 1 FROM ${quoteTable(name)} LIMIT 1`).catch(asObstacle);
+      if (result instanceof UserError) {
+        const fix = `Correct the name or the catalog's settings, or add ${fixture} and run \`ldk up\`.`;
+        return [fail(`${key} cannot be read: ${result.message}`, place, fix)];
+      }
+      if (result.rows.length > 0) return [];
+      return [
+        warn(
+          `${key} has no rows, so a run here proves little.`,
+          place,
+          `Give it some, such as in ${fixture}.`,
+        ),
+      ];
+    });
+    return verdict(faults, `A row was read from ${count(tables.length, 'source table')}.`);
+  },
+};
+
+export const catalogWrite: Rule = {
+  name: 'catalog-write',
+  async check({ cluster, config, settings }) {
+    const ask = await cluster();
+    const { catalog, gatewayYaml } = config();
+    const defined = settings().catalogs.find((setting) => setting.catalog.name === catalog);
+    if (defined && !isWritable(defined.catalog))
+      throw new Skip(`${catalog} is read-only, so nothing is written to it.`);
+    const name = { catalog, schema: `ldk_check_${randomBytes(6).toString('hex')}`, table: 'probe' };
+    const write = async (): Promise<void> => {
+      await ask(`CREATE SCHEMA ${quoteSchema(name)}`, 'cleanUp');
+      try {
+        await ask(`CREATE TABLE ${quoteTable(name)} AS SELECT 1 AS one`, 'cleanUp');
+      } finally {
+        await ask(`DROP TABLE IF EXISTS ${quoteTable(name)}`, 'cleanUp');
+        await ask(`DROP SCHEMA ${quoteSchema(name)}`, 'cleanUp');
+      }
+    };
+    const place = defined?.place ?? gatewayYaml.at('connection', 'catalog').place;
+    const fix = 'Models land there: give it the right to write, and run `ldk up`.';
+    const faults = await failureOf(write(), `A table cannot be written to ${catalog}`, place, fix);
+    return verdict(faults, `A table was written to ${catalog}, and dropped.`);
+  },
+};
+
+export const externalColumns: Rule = {
+  name: 'external-columns',
+  async check({ cluster, sources }) {
+    const ask = await cluster();
+    const { project, mentions } = await sources();
+    const declared = project.externalModels.filter(({ columns }) => columns.length > 0);
+    if (declared.length === 0) throw new Skip('No external model declares its columns.');
+    const faults = await faultsAmong(declared, async (external) => {
+      const real = await ask(`SELECT * FROM ${quoteTable(external.name)} LIMIT 0`).catch(asObstacle);
+      if (!(real instanceof UserError)) return columnFaults(external, real.columns);
+      const fault = mentions.some(({ key }) => key === external.key) ? fail : warn;
+      return [
+        fault(
+          `${external.key} is declared, and cannot be read: ${real.message}`,
+          external.place,
+          'Correct its name, or remove it.',
+        ),
+      ];
+    });
+    return verdict(faults, `The declared columns of ${count(declared.length, 'table')} are the real ones.`);
+  },
+};
+
+function columnFaults({ key, place, columns }: ExternalModel, real: readonly Column[]): Fault[] {
+  const types = new Map(real.map(({ name, type }) => [name.toLowerCase(), type]));
+  return columns.flatMap(({ name, type }) => {
+    const found = types.get(name);
+    if (!found)
+      return [
+        fail(
+          `${key} has no column ${name}.`,
+          place,
+          `${didYouMean(name, types.keys())}Correct or remove it.`,
+        ),
+      ];
+    // A fixture holds a declared type in the form that Iceberg stores.
+    if (attempt([], () => icebergType(type) === icebergType(found)) ?? type === found) return [];
+    return [warn(`${key}.${name} is declared ${type}, and is ${found}.`, place, `Declare it as ${found}.`)];
+  });
+}
+
+async function failureOf(
+  work: Promise<unknown>,
+  what: string,
+  place: Place | undefined,
+  fix: string,
+): Promise<Fault[]> {
+  const result = await work.catch(asObstacle);
+  return result instanceof UserError ? [fail(`${what}: ${result.message}`, place, fix)] : [];
+}
+
+/** A few at a time, and in the order of `items`. */
+async function faultsAmong<T>(items: readonly T[], examine: (item: T) => Promise<Fault[]>): Promise<Fault[]> {
+  const found: Fault[][] = [];
+  const queue = items.entries();
+  const work = async (): Promise<void> => {
+    for (const [index, item] of queue) found[index] = await examine(item);
+  };
+  await Promise.all(Array.from({ length: AT_ONCE }, work));
+  return found.flat();
+}

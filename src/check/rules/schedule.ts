@@ -1,0 +1,102 @@
+import { type Fault, fail, insertAbove, type Repair, replaceYamlValue, warn } from '../../project/fault.ts';
+import type { ManifestSchedule } from '../../project/manifest/types.ts';
+import { parseTime } from '../../project/time.ts';
+import type { Yaml } from '../../project/yaml-file.ts';
+import { manifestRule } from '../manifest-rule.ts';
+import { faultOf, type Rule } from '../rule.ts';
+
+const UTC = /^(Etc\/)?UTC$/i;
+
+export const crons: Rule = manifestRule(
+  {
+    name: 'crons',
+    otherwise: 'The schedule has crons, and each is valid.',
+    absent: 'The manifest has no workflow.',
+  },
+  ({ yaml }) => yaml.at('spec', 'workflow').value ?? undefined,
+  (_workflow, { yaml, schedule }) => {
+    const written = yaml.at('spec', 'workflow', 'schedule', 'crons');
+    if (written.entries().length > 0 || typeof written.value === 'string')
+      return (schedule?.cronProblems ?? []).map(faultOf);
+    return [
+      warn(
+        'The workflow has no cron, so it runs once and never again.',
+        written.place,
+        'Add schedule.crons, such as ["0 2 * * *"].',
+      ),
+    ];
+  },
+);
+
+export const timezone: Rule = scheduleRule('timezone', 'The schedule is in UTC.', (schedule, yaml) => {
+  const zone = schedule.timezone;
+  if (zone ? UTC.test(zone.value) : yaml.at('timezone').value != null) return [];
+  const message = zone
+    ? `The schedule follows ${zone.value}, and the models' intervals follow UTC.`
+    : 'The schedule names no time zone.';
+  return [
+    warn(
+      message,
+      yaml.at('timezone').place,
+      'Write timezone: UTC, and give the crons in UTC.',
+      setKey(yaml, 'timezone', 'UTC'),
+    ),
+  ];
+});
+
+export const endOn: Rule = scheduleRule(
+  'end-on',
+  'The schedule ends a year or more from now.',
+  (schedule, yaml, now) => {
+    const { place, value } = yaml.at('endOn');
+    const later = `"${new Date(now).getUTCFullYear() + 3}-01-01T00:00:00Z"`;
+    const [fix, repairs] = [`Write endOn: ${later}.`, setKey(yaml, 'endOn', later)];
+    if (value == null) return [warn('The schedule has no endOn.', place, fix, repairs)];
+    const end = schedule.endOn?.value ?? Infinity;
+    if (end >= parseTime('in 1 year', now)) return [];
+    const day = new Date(end).toISOString().slice(0, 10);
+    return end <= now
+      ? [fail(`The schedule ended on ${day}, so nothing runs.`, place, fix, repairs)]
+      : [
+          warn(
+            `The schedule ends on ${day}, within a year, and will stop without a word.`,
+            place,
+            fix,
+            repairs,
+          ),
+        ];
+  },
+);
+
+export const concurrencyPolicy: Rule = scheduleRule(
+  'concurrency-policy',
+  'Runs cannot overlap.',
+  (_schedule, yaml) => {
+    const { value, place } = yaml.at('concurrencyPolicy');
+    if (value === 'Forbid') return [];
+    const message = 'Without concurrencyPolicy: Forbid, a run can start before the last one has ended.';
+    return [
+      fail(message, place, 'Write concurrencyPolicy: Forbid.', setKey(yaml, 'concurrencyPolicy', 'Forbid')),
+    ];
+  },
+);
+
+function scheduleRule(
+  name: string,
+  otherwise: string,
+  find: (schedule: ManifestSchedule, yaml: Yaml, now: number) => Fault[],
+): Rule {
+  return manifestRule(
+    { name, otherwise, absent: 'The manifest has no schedule.' },
+    ({ schedule }) => schedule,
+    (schedule, { yaml }, { now }) => find(schedule, yaml.at('spec', 'workflow', 'schedule'), now),
+  );
+}
+
+function setKey(mapping: Yaml, key: string, value: string): Repair[] {
+  if (mapping.at(key).value !== undefined) return [replaceYamlValue(mapping.at(key).place, key, value)];
+  const [firstKey, first] = mapping.entries()[0] ?? [];
+  // In a mapping between braces the new line would need a comma.
+  const isBlock = first && first.place.line > mapping.place.line;
+  return isBlock ? [insertAbove(first.place, `${key}: ${value}`, `${firstKey}:`)] : [];
+}

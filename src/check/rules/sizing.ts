@@ -1,0 +1,126 @@
+import { type Fault, fail, warn } from '../../project/fault.ts';
+import { findProperty } from '../../project/manifest/blocks.ts';
+import {
+  injectedKeyFaults,
+  nodeEnvironmentFaults,
+  nodeIdFaults,
+  retryPolicyFaults,
+  roleLineFaults,
+} from '../../project/manifest/cluster-faults.ts';
+import { heapFaults, memoryCapFaults } from '../../project/manifest/memory-faults.ts';
+import { DEFAULT_REPLICAS, type Manifest } from '../../project/manifest/types.ts';
+import type { Yaml } from '../../project/yaml-file.ts';
+import { formatMemory } from '../../stack/memory.ts';
+import { clusterRule, manifestRule } from '../manifest-rule.ts';
+import type { Rule } from '../rule.ts';
+
+/** Below this, large results exhaust the API. */
+const LEAST_API_BYTES = 2 * 2 ** 30;
+
+/** The verdicts live beside the manifest's reader, because `ldk up` gives them too. */
+export const SERVER_CONFIG_RULES: readonly Rule[] = [
+  clusterRule('heap', 'Each role sets -Xmx below its memory limit.', heapFaults),
+  clusterRule('memory-caps', 'No memory cap is above the heap.', memoryCapFaults),
+  clusterRule('injected-keys', 'configProperties repeats nothing that the platform sets.', injectedKeyFaults),
+  clusterRule('role-lines', 'Each role has its role lines.', roleLineFaults),
+  clusterRule('node-environment', 'Both roles have the same node.environment.', nodeEnvironmentFaults),
+  clusterRule('node-id', 'The workers set no node.id.', nodeIdFaults),
+  clusterRule('retry-policy', 'No retry policy needs an exchange manager.', retryPolicyFaults),
+];
+
+export const autoscaling: Rule = clusterRule(
+  'autoscaling',
+  'The cluster does not rely on autoscaling.',
+  (_cluster, { yaml }) => autoscalingIn(yaml.at('spec', 'trino')),
+);
+
+export const replicas: Rule = clusterRule(
+  'replicas',
+  'The count of workers is set.',
+  ({ coordinator, workers }, { yaml }) => {
+    const written = yaml.at('spec', 'trino', 'workers', 'replicas');
+    const faults: Fault[] = [];
+    if (written.value == null) {
+      const message = `workers.replicas is not set, so the platform starts ${DEFAULT_REPLICAS}.`;
+      faults.push(warn(message, written.place, 'Set it to the count that you mean.'));
+    }
+    if (
+      workers.replicas?.value === 0 &&
+      findProperty(coordinator.configProperties, 'node-scheduler.include-coordinator')?.value !== 'true'
+    ) {
+      faults.push(
+        fail('With no workers, no query can run.', written.place, 'Set workers.replicas to 1 or more.'),
+      );
+    }
+    if (coordinator.replicas && coordinator.replicas.value !== 1) {
+      faults.push(
+        fail(
+          'A cluster has exactly one coordinator.',
+          coordinator.replicas.place,
+          'Remove this, and add workers instead.',
+        ),
+      );
+    }
+    return faults;
+  },
+);
+
+export const apiSizing: Rule = manifestRule(
+  {
+    name: 'api-sizing',
+    otherwise: 'The API has replicas and resources of its own.',
+    absent: 'The manifest has no spec.',
+  },
+  ({ yaml }) => yaml.at('spec').value ?? undefined,
+  (_spec, manifest) => apiFaults(manifest),
+);
+
+function autoscalingIn(yaml: Yaml): Fault[] {
+  return yaml.entries().flatMap(([key, child]) => {
+    if (!/^auto_?scal/i.test(key)) return autoscalingIn(child);
+    if (child.value === false || child.at('enabled').value === false) return [];
+    return [
+      warn(
+        'The platform accepts autoscaling, and does nothing with it.',
+        child.place,
+        'Remove it, and set workers.replicas.',
+      ),
+    ];
+  });
+}
+
+function apiFaults({ api, yaml }: Manifest): Fault[] {
+  const written = yaml.at('spec', 'api');
+  if (!api)
+    return [warn('The API is not sized.', written.place, 'Add spec.api, with replicas and resource.')];
+  const limit = api.resources.limit.memoryBytes;
+  const faults: Fault[] = [];
+  if (written.at('replicas').value == null || api.replicas?.value === 0) {
+    faults.push(
+      warn(
+        'The API has no replicas set.',
+        written.at('replicas').place,
+        'Set spec.api.replicas to 1 or more.',
+      ),
+    );
+  }
+  if (written.at('resource', 'limit', 'memory').value == null) {
+    faults.push(
+      warn(
+        'The API has no memory limit of its own.',
+        api.place,
+        'Set spec.api.resource.limit.memory to 2Gi or more.',
+      ),
+    );
+  }
+  if (limit && limit.value < LEAST_API_BYTES) {
+    faults.push(
+      warn(
+        `The API is limited to ${formatMemory(limit.value / 2 ** 20)}, which large results exhaust.`,
+        limit.place,
+        'Give it 2Gi or more.',
+      ),
+    );
+  }
+  return faults;
+}

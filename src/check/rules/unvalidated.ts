@@ -1,0 +1,60 @@
+import { warn } from '../../project/fault.ts';
+import { keywords } from '../../sql/grammar.ts';
+import type { Tokens } from '../../sql/lexer.ts';
+import { renderedQuery } from '../mentions.ts';
+import { modelRule } from '../model-rule.ts';
+import type { Rule } from '../rule.ts';
+
+// What works on ldk, and that nobody has promised for Vulcan on Trino.
+
+/** Translated for DuckDB by SQLMesh, each of these fails, or gives another value than on Trino. */
+const DIFFER_ON_DUCKDB = keywords(`
+  ALL_MATCH ANY_MATCH AT_TIMEZONE DATE_DIFF FORMAT FORMAT_DATETIME FROM_ISO8601_DATE MAP_AGG MAP_FILTER PARSE_DATETIME
+  REGEXP_EXTRACT REGEXP_REPLACE SPLIT_TO_MAP TO_ISO8601 TRY URL_EXTRACT_HOST WIDTH_BUCKET WITH_TIMEZONE XXHASH64 ZIP_WITH`);
+
+export const validatedKinds: Rule = modelRule(
+  'validated-kinds',
+  'Every model is of a kind that production has validated.',
+  ({ project }) =>
+    project.models
+      .filter(({ kind }) => 'uniqueKey' in kind)
+      .map(({ kind, place }) =>
+        warn(
+          `${kind.name} works here, but is not validated for Vulcan on Trino.`,
+          place,
+          'Try it on the platform first, or use FULL, or an incremental by time range or by partition.',
+        ),
+      ),
+);
+
+export const unitTestsOnDuckDb: Rule = modelRule(
+  'unit-tests-on-duckdb',
+  'No tested model uses SQL that is known to differ on DuckDB.',
+  ({ project, tests }) =>
+    [...new Set(tests.map(({ model }) => model))].flatMap((model) => {
+      const found = differingTokens(renderedQuery(model, project));
+      if (!found[0]) return [];
+      const names = new Set(
+        found.map(({ key }) => (key === '/' ? 'division (of integers)' : `${key.toLowerCase()}()`)),
+      );
+      const message = `Vulcan runs the unit tests of ${model.key} on DuckDB, where these can fail or give other values: ${[...names].join(', ')}.`;
+      return [
+        warn(
+          message,
+          found[0].place,
+          'Run `vulcan test` before you deploy, since a failing test stops the plan there.',
+        ),
+      ];
+    }),
+);
+
+function differingTokens(tokens: Tokens): Tokens {
+  const isFraction = (index: number): boolean =>
+    tokens[index]?.kind === 'number' && /[.e]/i.test(tokens[index].text);
+  return tokens.filter(({ key, generated }, index) => {
+    if (generated) return false;
+    if (key === '/')
+      return !isFraction(index - 1) && !isFraction(index + 1) && tokens[index - 2]?.key !== 'DOUBLE';
+    return DIFFER_ON_DUCKDB.has(key) && tokens[index + 1]?.key === '(';
+  });
+}

@@ -1,0 +1,153 @@
+import { isTimestamp } from '../../engine/kinds/partitioning.ts';
+import type { UserError } from '../../errors.ts';
+import { type Fault, fail, replaceText, warn } from '../../project/fault.ts';
+import type { Model } from '../../project/model.ts';
+import type { Project } from '../../project/project.ts';
+import type { SqlTemplate } from '../../sql/fragment.ts';
+import { asDottedName, valueEnd } from '../../sql/grammar.ts';
+import { type Token, tokenize } from '../../sql/lexer.ts';
+import { isTimeVariable } from '../../sql/macros/time.ts';
+import { outputColumns } from '../../sql/projections.ts';
+import { variablesUsed } from '../../sql/render.ts';
+import { firstToken, flatten, keyAt, type Nodes, nest } from '../../sql/tree.ts';
+import { didYouMean } from '../../words.ts';
+import { renderedQuery } from '../mentions.ts';
+import { modelRule, upstreamType } from '../model-rule.ts';
+import { faultOf, type Rule } from '../rule.ts';
+
+/** `value operator bound`, turned round where it is written the other way. */
+interface UpperBound {
+  readonly value: Nodes;
+  readonly operator: Token;
+  readonly bound: Nodes;
+  readonly inclusive: boolean;
+}
+
+const FILTER = '>= @start_dt AND … <= @end_dt';
+const JINJA_DAY_BOUND = /<\s*(?:DATE\s*)?'\{\{\s*end_(?:ds|date)\s*\}\}'(?!\s*\+)/i;
+
+export const timeColumn: Rule = modelRule(
+  'time-column',
+  'Each time-range model has a time_column among its columns.',
+  ({ project, problems }) => [
+    ...problems.filter(isAboutTimeColumn).map(faultOf),
+    ...project.models.flatMap((model) => timeColumnFaults(model, project)),
+  ],
+);
+
+export const windowFilter: Rule = modelRule(
+  'window-filter',
+  'Each time-range model reads just its window, and all of it.',
+  ({ project }) =>
+    project.models.flatMap((model) => [
+      ...missingBounds(model, project),
+      ...templatesOf(model).flatMap((template) => dayBoundFaults(template, model, project)),
+    ]),
+);
+
+/** Such a model cannot be read at all, and it is this rule that says so. */
+export function isAboutTimeColumn({ message }: UserError): boolean {
+  return /\btime_column\b/.test(message);
+}
+
+function timeColumnFaults(model: Model, project: Project): Fault[] {
+  const { kind, place } = model;
+  if (kind.name !== 'INCREMENTAL_BY_TIME_RANGE') return [];
+  const outputs = outputColumns(renderedQuery(model, project));
+  const names = outputs.flatMap(({ name }) => name ?? []);
+  if (outputs.length === 0 || outputs.some(({ star }) => star) || names.includes(kind.timeColumn)) return [];
+  const message = `time_column names ${kind.timeColumn}, which the query does not give.`;
+  return [fail(message, place, `${didYouMean(kind.timeColumn, names)}Name one of the query's columns.`)];
+}
+
+function missingBounds(model: Model, project: Project): Fault[] {
+  if (model.kind.name !== 'INCREMENTAL_BY_TIME_RANGE') return [];
+  const used = withEmbedded(model, project)
+    .flatMap(templatesOf)
+    .flatMap(variablesUsed)
+    .filter(isTimeVariable);
+  const [hasStart, hasEnd] = ['start', 'end'].map((side) => used.some((name) => name.startsWith(side)));
+  const place = model.query?.place;
+  const fix = `Filter its source with WHERE … ${FILTER}.`;
+  if (hasStart && hasEnd) return [];
+  if (!hasStart && !hasEnd)
+    return [fail(`${model.key} has no window filter, so each run reads all of its source.`, place, fix)];
+  return [
+    warn(`${model.key} does not filter by the ${hasStart ? 'end' : 'start'} of its window.`, place, fix),
+  ];
+}
+
+function withEmbedded(model: Model, project: Project): Model[] {
+  const found = new Set([model]);
+  for (const { reads } of found) {
+    for (const parent of project.models)
+      if (parent.kind.name === 'EMBEDDED' && reads.includes(parent.key)) found.add(parent);
+  }
+  return [...found];
+}
+
+function templatesOf({ query, scope }: Model): SqlTemplate[] {
+  return query ? [query, ...scope.definitions] : [];
+}
+
+/** `@end_date` is the window's last day, not the day after it. */
+function dayBoundFaults(template: SqlTemplate, model: Model, project: Project): Fault[] {
+  const tokens = tokenize(template);
+  const lostDay = (bound: string): string =>
+    `${bound} is the window's last day, so < leaves that day out: a daily run loads nothing.`;
+  const inJinja = tokens
+    .filter(({ kind, text }) => kind === 'jinja' && JINJA_DAY_BOUND.test(text))
+    .map(({ place }) => fail(lostDay('end_ds'), place, 'Compare with <=.'));
+  const inSql = upperBounds(nest(tokens)).flatMap(({ value, operator, bound, inclusive }) => {
+    const macro = lastDayIn(bound);
+    if (!macro) return [];
+    const type = upstreamType(model, asDottedName(value)?.at(-1) ?? '', project) ?? '';
+    if (inclusive && !isTimestamp(type)) return [];
+    const mended = type === 'date' ? macro.text : '@end_dt';
+    // Text may hold dates or times, and only its owner knows which.
+    const isMechanical = bound.length === 1 && macro.key === '@END_DATE';
+    const repairs = [
+      replaceText(macro.place, macro.text, mended),
+      ...(inclusive ? [] : [replaceText(operator.place, operator.text, `${operator.text}=`)]),
+    ];
+    const message = inclusive
+      ? `Against a timestamp, ${macro.text} is the first instant of the window's last day, so the rest of that day is lost.`
+      : lostDay(macro.text);
+    return [fail(message, macro.place, 'Compare with <= @end_dt.', isMechanical ? repairs : [])];
+  });
+  return [...inJinja, ...inSql];
+}
+
+/** The macro, if `bound` is the last day and nothing is added to it. */
+function lastDayIn(bound: Nodes): Token | undefined {
+  const tokens = flatten(bound);
+  const has = (...keys: string[]): boolean => tokens.some(({ key }) => keys.includes(key));
+  if (has('+', 'DATE_ADD', 'DATEADD', '||', 'CONCAT', 'SELECT')) return undefined;
+  const days = ['@END_DATE', '@END_DS', ...(has('DATE') ? ['@END_DT', '@END_DTNTZ'] : [])];
+  return tokens.find(({ key }) => days.includes(key));
+}
+
+function upperBounds(nodes: Nodes): UpperBound[] {
+  const found = nodes.flatMap((node) => (node.kind === 'group' ? upperBounds(node.nodes) : []));
+  for (let start = 0; start < nodes.length; ) {
+    const middle = valueEnd(nodes, start);
+    const [left, node] = [nodes.slice(start, middle), nodes[middle]];
+    start = Math.max(middle, start + 1);
+    if (!node || left.length === 0) continue;
+    const operator = firstToken(node);
+    const end = valueEnd(nodes, middle + 1);
+    const right = nodes.slice(middle + 1, end);
+    const inclusive = node.key.endsWith('=');
+    if (['<', '<='].includes(node.key)) found.push({ value: left, operator, bound: right, inclusive });
+    if (['>', '>='].includes(node.key)) found.push({ value: right, operator, bound: left, inclusive });
+    if (node.key === 'BETWEEN' && keyAt(nodes, end) === 'AND') {
+      found.push({
+        value: left,
+        operator,
+        bound: nodes.slice(end + 1, valueEnd(nodes, end + 1)),
+        inclusive: true,
+      });
+    }
+  }
+  return found;
+}

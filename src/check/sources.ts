@@ -1,0 +1,59 @@
+import type { UserError } from '../errors.ts';
+import type { Config } from '../project/config.ts';
+import { attempt, keepProblem } from '../project/problems.ts';
+import { type Project, readProject } from '../project/project.ts';
+import { tryTableName } from '../project/table-name.ts';
+import { readTextFile } from '../project/text-file.ts';
+import { checkAuditUses } from '../quality/audits.ts';
+import { loadQualityPacks, type QualityPack } from '../quality/checks.ts';
+import { packFiles } from '../quality/dq/packs.ts';
+import { loadUnitTests, type UnitTest, unitTestFiles } from '../quality/unit/read-tests.ts';
+import { tableKey } from '../sql/names.ts';
+import { type Mention, mentionsIn } from './mentions.ts';
+
+/** The models, audits, dq rules and unit tests that can be read, and a problem for each file that cannot. */
+export interface Sources {
+  readonly project: Project;
+  readonly packs: readonly QualityPack[];
+  readonly tests: readonly UnitTest[];
+  readonly problems: readonly UserError[];
+  /** Every place where their SQL names a table. */
+  readonly mentions: readonly Mention[];
+  /** The keys of the models, with those that a file which cannot be read seems to define. */
+  readonly modelKeys: ReadonlySet<string>;
+}
+
+export async function readSources(config: Config): Promise<Sources> {
+  const { project, problems } = await readProject(config.root);
+  const unread = problems.flatMap(({ place }) => (place && modelKeyIn(place.file, config)) ?? []);
+  const later: UserError[] = [];
+  const eachFile = async <T>(
+    files: readonly string[],
+    load: (file: string) => Promise<T[]>,
+  ): Promise<T[]> => {
+    const loaded = files.map((file) => load(file).catch((error: unknown) => keepProblem(later, error) ?? []));
+    return (await Promise.all(loaded)).flat();
+  };
+  const alone = { ...project, models: [], externalModels: [] };
+  for (const model of project.models) attempt(later, () => checkAuditUses({ ...alone, models: [model] }));
+  attempt(later, () => checkAuditUses({ ...alone, externalModels: project.externalModels }));
+  const packs = await eachFile(packFiles(project), (file) => loadQualityPacks(project, [file]));
+  const tests = await eachFile(unitTestFiles(project), (file) => loadUnitTests(project, [file]));
+  // A dq rule or a test is not at fault for naming a model whose own file is.
+  const own = later.filter(({ message }) => !unread.some((key) => message.includes(key)));
+  return {
+    project,
+    packs,
+    tests,
+    problems: [...problems, ...own],
+    mentions: mentionsIn(project, packs),
+    modelKeys: new Set([...project.models.map(({ key }) => key), ...unread]),
+  };
+}
+
+function modelKeyIn(file: string, { root, catalog }: Config): string | undefined {
+  if (!/^models\/.*\.sql$/i.test(file)) return undefined;
+  const written = /[(,]\s*name\s+([\w".]+)/i.exec(attempt([], () => readTextFile(root, file)) ?? '')?.[1];
+  const name = written && tryTableName(written, catalog);
+  return name ? tableKey(name) : undefined;
+}
