@@ -1,0 +1,53 @@
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { afterLoad } from '../../src/engine/apply/job.ts';
+import { keepsHistory } from '../../src/engine/kinds/traits.ts';
+import { defineModel } from '../../src/engine/plan/definition.ts';
+import { ALL_TIME } from '../../src/engine/plan/intervals.ts';
+import { planRelease } from '../../src/engine/plan/plan.ts';
+import { loadProject } from '../../src/project/project.ts';
+import { tableKey } from '../../src/sql/names.ts';
+import { COLLECTIONS } from '../../src/state/state-store.ts';
+
+export const march = (day: number, hour = 0) => Date.UTC(2026, 2, day, hour);
+export const clockAt = (executionTime: number) => ({ executionTime, ignoreCron: false, range: ALL_TIME });
+
+/** Reads models, given as `[header, query]` by table name in the schema `s`. */
+export async function readModels(models: Record<string, readonly [string, string]>) {
+  const root = mkdtempSync(join(tmpdir(), 'ldk-models-'));
+  mkdirSync(join(root, 'models'));
+  for (const [name, [header, query]] of Object.entries(models)) {
+    writeFileSync(join(root, 'models', `${name}.sql`), `MODEL (name s.${name}, ${header});\n${query}`);
+  }
+  return loadProject(root).finally(() => rmSync(root, { recursive: true }));
+}
+
+/** State that moves as it would if every plan were applied, with no cluster. */
+export function simulatedState() {
+  const state = Object.fromEntries(COLLECTIONS.map((name) => [name, new Map()]));
+  const owner = { projectId: 'abcd1234', stateId: 'state', writing: false };
+  return {
+    state,
+    async plan(models, { environment = 'prod', day = 5 } = {}) {
+      const project = await readModels(models);
+      const definitions = project.models.map((model) => defineModel(model, project.config, state.fixtures));
+      const none = { vanished: new Set(), detach: new Set(), restate: new Map() };
+      return planRelease({ ...none, state, owner, environment, definitions, config: project.config, clock: clockAt(march(day)) });
+    },
+    apply({ models, request }) {
+      const release = {};
+      for (const { definition, placement, inputs, version, loads } of models) {
+        const { key, name, kind } = definition.model;
+        const { table, action, source } = placement;
+        state.definitions.set(definition.id, definition);
+        release[key] = { name, definition: definition.id, inputs, version, table, columns: [] };
+        if (!table) continue;
+        const fresh = { intervals: [], reached: 0, ...source, name: table, model: key, complete: true, keepsHistory: keepsHistory(kind) };
+        state.tables.set(tableKey(table), loads.reduce(afterLoad, state.tables.get(tableKey(table)) ?? fresh));
+        if (action === 'create') state.builds.set(inputs, { table, columns: [] });
+      }
+      state.environments.set(request.environment, { name: request.environment, release });
+    },
+  };
+}
