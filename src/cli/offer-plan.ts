@@ -13,7 +13,7 @@ export interface AllowOptions {
 }
 
 export interface Offer {
-  readonly options: AllowOptions & { readonly diff?: boolean };
+  readonly options: AllowOptions & { readonly diff?: boolean; readonly explain?: boolean };
   readonly accepts: () => Promise<boolean>;
 }
 
@@ -30,6 +30,7 @@ export async function offerPlan(
   );
   for (const warning of judgeRisks(plan, allowancesFrom(options, models, writer.config.catalog)))
     context.progress.warn(warning);
+  if (options.explain) return undefined;
   return !hasWork(plan) || (await accepts()) ? applyPlan(writer, plan) : undefined;
 }
 

@@ -1,7 +1,7 @@
 import { structuredPatch } from 'diff';
 import { isMaterialized } from '../engine/kinds/traits.ts';
 import type { Category } from '../engine/plan/change.ts';
-import type { PlannedModel } from '../engine/plan/plan.ts';
+import { type PlannedModel, tableIn } from '../engine/plan/plan.ts';
 import { hasWork, type PreparedPlan } from '../engine/prepare.ts';
 import { count } from '../words.ts';
 import type { Paint } from './colour.ts';
@@ -100,7 +100,10 @@ function labelOf(planned: PlannedModel, { request }: PreparedPlan): Label | unde
   if (change.category) return change.category;
   if (request.restate.has(definition.model.key)) return 'restated';
   // A view is redefined over a parent's new table without anything changing for its readers.
-  if (placement.action !== 'keep') return deployed?.inputs === inputs ? 'repaired' : undefined;
+  if (placement.action !== 'keep') {
+    const isLost = deployed?.inputs === inputs && !tableIn(request.state, deployed.table);
+    return isLost ? 'repaired' : undefined;
+  }
   return loads.length > 0 ? 'backfilled' : undefined;
 }
 

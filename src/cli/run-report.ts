@@ -35,9 +35,13 @@ function whyNothing(due: readonly DueModel[], { clock, select }: RunOptions): st
   );
   if (next === undefined)
     return 'Nothing to run: views are always current, and seeds load when a plan sees them change.';
-  const limited = select.length > 0 || Number.isFinite(clock.range.start) || Number.isFinite(clock.range.end);
+  const limited =
+    due.some(({ sharing }) => sharing === 'leave') ||
+    select.length > 0 ||
+    Number.isFinite(clock.range.start) ||
+    Number.isFinite(clock.range.end);
   return [
-    `Nothing to run: ${limited ? 'what you selected' : 'every model'} is loaded up to its last cron tick. The next is at ${timeText(next)}.`,
+    `Nothing to run: ${limited ? 'what you selected is loaded as far as its cron and its upstream allow' : 'every model is loaded up to its last cron tick'}. The next is at ${timeText(next)}.`,
     'To load anyway, use `ldk run --force`, or `ldk plan --restate-model NAME` for all of its time.',
   ].join('\n');
 }

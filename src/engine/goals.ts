@@ -29,7 +29,7 @@ export function goalFromFiles(
   selectors: readonly string[],
   destination: Destination,
 ): Goal {
-  const local = models.map((model) => defineModel(model, config, state.fixtures));
+  const local = models.map((model) => defineModel(model, config, state.fixtures, destination.environment));
   if (selectors.length === 0) return { ...destination, definitions: local };
   const baseline = state.environments.get(destination.environment) ?? state.environments.get(PROD);
   const applied = appliedDefinitions(baseline?.release ?? {}, state);
@@ -103,7 +103,10 @@ export function unappliedModels(
   environment: string,
 ): string[] {
   const applied = appliedDefinitions(requireEnvironment(state, environment).release, state);
-  const [before, after] = [applied, local.map((model) => defineModel(model, config, state.fixtures))].map(
+  const [before, after] = [
+    applied,
+    local.map((model) => defineModel(model, config, state.fixtures, environment)),
+  ].map(
     (definitions) =>
       new Map(definitions.map((definition) => [definition.model.key, fingerprint(definition)])),
   );

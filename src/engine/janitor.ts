@@ -88,17 +88,19 @@ async function dropEnvironment(writer: Writer, { name, release, swap }: Environm
   await writer.ledger.record([remove('environments', name)]);
 }
 
+/** A table whose definition is forgotten is not used again, because a restatement could no longer find it. */
 function forgetUnreferenced({ ledger }: Writer): Promise<void> {
-  const { environments, definitions, builds, tables } = ledger.state;
+  const { environments, definitions, builds } = ledger.state;
   const deployments = [...environments.values()].flatMap(({ release, previous }) => [
     ...Object.values(release),
     ...Object.values(previous ?? {}),
   ]);
   const referenced = new Set(deployments.map(({ definition }) => definition));
+  const served = new Set(deployments.flatMap(({ table }) => (table ? [tableKey(table)] : [])));
   return ledger.record([
     ...[...definitions.keys()].filter((id) => !referenced.has(id)).map((id) => remove('definitions', id)),
     ...[...builds]
-      .filter(([, { table }]) => !tables.has(tableKey(table)))
+      .filter(([, { table }]) => !served.has(tableKey(table)))
       .map(([inputs]) => remove('builds', inputs)),
   ]);
 }

@@ -27,6 +27,13 @@ export interface RunOptions {
 
 /** Loads the intervals that are due, from the applied definitions. Gives every model, with what it loaded. */
 export async function runEnvironment(writer: Writer, options: RunOptions): Promise<DueModel[]> {
+  const { start, end } = options.clock.range;
+  if (options.force && (Number.isFinite(start) || Number.isFinite(end))) {
+    throw new UserError('--force loads the latest interval, so it takes no --start or --end.', {
+      fix: 'To load a range again, use `ldk plan --restate-model NAME --start … --end …`.',
+      exitCode: 2,
+    });
+  }
   const environment = requireEnvironment(writer.ledger.state, options.environment);
   const due = dueModels(writer, environment, options);
   const detach = due.filter(({ sharing, loads }) => sharing === 'detach' && loads.length > 0);
@@ -67,6 +74,7 @@ function dueModels(writer: Writer, environment: Environment, options: RunOptions
     state,
     environment,
     clock: options.clock,
+    now: Date.now(),
     selected,
     forced: options.force ? named : new Set(),
   });

@@ -82,7 +82,8 @@ export interface PhysicalTable {
   readonly complete: boolean;
   readonly columns: readonly Column[];
   readonly intervals: readonly Interval[];
-  /** The latest time ever loaded. It outlasts a restatement, which clears intervals. */
+  /** The earliest and the latest time ever loaded. They outlast a restatement, which clears intervals. */
+  readonly began?: number | undefined;
   readonly reached: number;
   /** The `audits` aspect that its rows last passed. */
   readonly auditedWith?: string | undefined;

@@ -110,6 +110,8 @@ test('keys match whole and NULL-safely, and duplicates are refused before any wr
     upserted,
     totals,
   ]);
+  await project.apply('-r', 'keyed.upserts', ...onDay(4));
+  expect(await read('upserts')).toEqual(['x|yz|95']);
 });
 
 test('SCD models keep each version exactly, and keep them through edits', async () => {

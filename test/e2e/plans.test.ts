@@ -107,6 +107,13 @@ test('a plan that fails anywhere publishes nothing, and names the line', async (
   );
   expect(await published()).toEqual(['1|1']);
 
+  project.write({
+    'models/second.sql': second('SELECT n + 1 AS n FROM safe.first;\nDELETE FROM safe.first'),
+  });
+  expect(await project.fail('plan', 'dev', '--auto-apply', ...onDay(2))).toMatch(
+    /whose table dev shares with prod/,
+  );
+
   await project.rows('CREATE VIEW lakehouse.safe.mine AS SELECT 7 AS n');
   expect(
     await failing({

@@ -17,7 +17,14 @@ test('runs independent tasks together, up to the limit, and holds back only what
       ended.push(key);
     },
   });
-  const tasks = [task('last', ['a', 'c', 'a source']), task('bad'), task('held', ['bad']), task('a'), task('b'), task('c', ['b'])];
+  const tasks = [
+    task('last', ['a', 'c', 'a source']),
+    task('bad'),
+    task('held', ['bad']),
+    task('a'),
+    task('b'),
+    task('c', ['b']),
+  ];
   const { failures, notRun } = await runTasks(tasks, 2, () => false);
   expect({ most, ended, notRun }).toEqual({ most: 2, ended: ['a', 'b', 'c', 'last'], notRun: ['held'] });
   expect(failures.map(({ key }) => key)).toEqual(['bad']);

@@ -1,11 +1,22 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { addUnits, clip, floorTo, splitEvery, subtract, union, widen } from '../../src/engine/plan/intervals.ts';
+import {
+  addUnits,
+  clip,
+  floorTo,
+  splitEvery,
+  subtract,
+  union,
+  widen,
+} from '../../src/engine/plan/intervals.ts';
 
 const SEEDED = { seed: 7, numRuns: 300 };
 const interval = fc.record({ start: fc.nat(30), end: fc.nat(30) });
 const intervals = fc.array(interval, { maxLength: 5 });
-const points = (list) => Array.from({ length: 31 }, (_, point) => point).filter((point) => list.some(({ start, end }) => start <= point && point < end));
+const points = (list) =>
+  Array.from({ length: 31 }, (_, point) => point).filter((point) =>
+    list.some(({ start, end }) => start <= point && point < end),
+  );
 const unit = fc.constantFrom('year', 'month', 'day', 'hour', 'half_hour', 'quarter_hour', 'five_minute');
 const time = fc.integer({ min: Date.UTC(1960, 0), max: Date.UTC(2100, 0) });
 
@@ -19,7 +30,11 @@ test('union, subtract and clip agree with sets of points, and give the tidy form
       ];
       for (const [result, expected] of cases) {
         expect(points(result)).toEqual(expected);
-        expect(result.every(({ start, end }, index) => start < end && end < (result[index + 1]?.start ?? Infinity))).toBe(true);
+        expect(
+          result.every(
+            ({ start, end }, index) => start < end && end < (result[index + 1]?.start ?? Infinity),
+          ),
+        ).toBe(true);
       }
     }),
     SEEDED,

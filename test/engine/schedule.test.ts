@@ -19,21 +19,46 @@ test.each([
   ['a date as the end includes that day', `${DAILY}, start '2026-03-01', end '2026-03-03'`, [], [days(1, 4)]],
   ['a weekly cron waits for its tick', `${DAILY}, start '2026-03-01', cron '@weekly'`, [], [days(1, 8)]],
   ['each gap is a batch', `${DAILY}, start '2026-03-01'`, [days(3, 8)], [days(1, 3), days(8, 10)]],
-  ['lookback stops at the start', "kind INCREMENTAL_BY_TIME_RANGE (time_column d, lookback 5), start '2026-03-07'", [days(7, 9)], [days(7, 10)]],
-  ['lookback alone makes nothing due', "kind INCREMENTAL_BY_TIME_RANGE (time_column d, lookback 5), start '2026-03-07'", [days(7, 10)], []],
-  ['later keys are written again after a gap', "kind INCREMENTAL_BY_UNIQUE_KEY (unique_key d), start '2026-03-01'", [days(3, 10)], [days(1, 10)]],
-  ['an SCD model never goes back', "kind SCD_TYPE_2 (unique_key d), start '2026-03-01'", [days(3, 9)], [days(9, 10)]],
+  [
+    'lookback stops at the start',
+    "kind INCREMENTAL_BY_TIME_RANGE (time_column d, lookback 5), start '2026-03-07'",
+    [days(7, 9)],
+    [days(7, 10)],
+  ],
+  [
+    'lookback alone makes nothing due',
+    "kind INCREMENTAL_BY_TIME_RANGE (time_column d, lookback 5), start '2026-03-07'",
+    [days(7, 10)],
+    [],
+  ],
+  [
+    'later keys are written again after a gap',
+    "kind INCREMENTAL_BY_UNIQUE_KEY (unique_key d), start '2026-03-01'",
+    [days(3, 10)],
+    [days(1, 10)],
+  ],
+  [
+    'an SCD model never goes back',
+    "kind SCD_TYPE_2 (unique_key d), start '2026-03-01'",
+    [days(3, 9)],
+    [days(9, 10)],
+  ],
 ])('%s', async (_name, header, loaded, windows) => {
   expect((await loadsOf(header, loaded, clockAt(march(10, 6)))).map(({ window }) => window)).toEqual(windows);
 });
 
 test('a partial interval is loaded but not recorded', async () => {
-  const loads = await loadsOf(`${DAILY}, start '2026-03-09', allow_partials true`, [], { ...clockAt(march(10, 6)), ignoreCron: true });
+  const loads = await loadsOf(`${DAILY}, start '2026-03-09', allow_partials true`, [], {
+    ...clockAt(march(10, 6)),
+    ignoreCron: true,
+  });
   expect(loads).toEqual([{ window: { start: march(9), end: march(10, 6) }, covers: [days(9, 10)] }]);
 });
 
 test('a FULL model is due once for each tick', async () => {
-  expect(await loadsOf('kind FULL', [days(5, 6)], clockAt(march(10, 6)))).toEqual([{ covers: [days(6, 10)] }]);
+  expect(await loadsOf('kind FULL', [days(5, 6)], clockAt(march(10, 6)))).toEqual([
+    { covers: [days(6, 10)] },
+  ]);
   expect(await loadsOf('kind FULL', [days(5, 10)], clockAt(march(10, 23)))).toEqual([]);
 });
 
@@ -44,28 +69,40 @@ test('any series of runs covers each day once, and a child never gets ahead of i
     b: ['kind VIEW', 'SELECT d FROM s.a'],
     c: [`${DAILY}, ${start}`, 'SELECT d FROM s.b'],
   });
-  const run = fc.record({ hours: fc.nat(120), parentHeld: fc.boolean(), from: fc.integer({ min: 1, max: 9 }) });
+  const run = fc.record({
+    hours: fc.nat(120),
+    parentHeld: fc.boolean(),
+    from: fc.integer({ min: 1, max: 9 }),
+  });
   fc.assert(
-    fc.property(fc.array(run, { maxLength: 8 }), fc.option(fc.integer({ min: 1, max: 4 }), { nil: undefined }), (runs, batchSize) => {
-      const loaded = models.map(() => []);
-      let now = march(2);
-      for (const { hours, parentHeld, from } of [...runs, { hours: 0, parentHeld: false, from: 1 }]) {
-        now += hours * 3_600_000;
-        const targets = models.map((model, index) => ({
-          model: index === 1 ? model : { ...model, kind: { ...model.kind, batchSize } },
-          loaded: union(loaded[index]),
-          limit: index === 0 && parentHeld ? ALL_TIME.start : ALL_TIME.end,
-        }));
-        const loads = scheduleLoads(targets, { ...clockAt(now), range: { ...ALL_TIME, start: march(from) } });
-        for (const index of [0, 2]) loaded[index].push(...loads.get(models[index].key).map(({ window }) => window));
-        expect(subtract(loaded[2], loaded[0])).toEqual([]);
-      }
-      const whole = { start: march(1), end: now - (now % 86_400_000) };
-      for (const windows of [loaded[0], loaded[2]]) {
-        expect(union(windows)).toEqual([whole]);
-        expect(windows.reduce((sum, { start, end }) => sum + end - start, 0)).toBe(whole.end - whole.start);
-      }
-    }),
+    fc.property(
+      fc.array(run, { maxLength: 8 }),
+      fc.option(fc.integer({ min: 1, max: 4 }), { nil: undefined }),
+      (runs, batchSize) => {
+        const loaded = models.map(() => []);
+        let now = march(2);
+        for (const { hours, parentHeld, from } of [...runs, { hours: 0, parentHeld: false, from: 1 }]) {
+          now += hours * 3_600_000;
+          const targets = models.map((model, index) => ({
+            model: index === 1 ? model : { ...model, kind: { ...model.kind, batchSize } },
+            loaded: union(loaded[index]),
+            limit: index === 0 && parentHeld ? ALL_TIME.start : ALL_TIME.end,
+          }));
+          const loads = scheduleLoads(targets, {
+            ...clockAt(now),
+            range: { ...ALL_TIME, start: march(from) },
+          });
+          for (const index of [0, 2])
+            loaded[index].push(...loads.get(models[index].key).map(({ window }) => window));
+          expect(subtract(loaded[2], loaded[0])).toEqual([]);
+        }
+        const whole = { start: march(1), end: now - (now % 86_400_000) };
+        for (const windows of [loaded[0], loaded[2]]) {
+          expect(union(windows)).toEqual([whole]);
+          expect(windows.reduce((sum, { start, end }) => sum + end - start, 0)).toBe(whole.end - whole.start);
+        }
+      },
+    ),
     { seed: 11, numRuns: 200 },
   );
 });

@@ -31,9 +31,19 @@ export function simulatedState() {
     state,
     async plan(models, { environment = 'prod', day = 5 } = {}) {
       const project = await readModels(models);
-      const definitions = project.models.map((model) => defineModel(model, project.config, state.fixtures));
+      const definitions = project.models.map((model) =>
+        defineModel(model, project.config, state.fixtures, environment),
+      );
       const none = { vanished: new Set(), detach: new Set(), restate: new Map() };
-      return planRelease({ ...none, state, owner, environment, definitions, config: project.config, clock: clockAt(march(day)) });
+      return planRelease({
+        ...none,
+        state,
+        owner,
+        environment,
+        definitions,
+        config: project.config,
+        clock: clockAt(march(day)),
+      });
     },
     apply({ models, request }) {
       const release = {};
@@ -43,8 +53,19 @@ export function simulatedState() {
         state.definitions.set(definition.id, definition);
         release[key] = { name, definition: definition.id, inputs, version, table, columns: [] };
         if (!table) continue;
-        const fresh = { intervals: [], reached: 0, ...source, name: table, model: key, complete: true, keepsHistory: keepsHistory(kind) };
-        state.tables.set(tableKey(table), loads.reduce(afterLoad, state.tables.get(tableKey(table)) ?? fresh));
+        const fresh = {
+          intervals: [],
+          reached: 0,
+          ...source,
+          name: table,
+          model: key,
+          complete: true,
+          keepsHistory: keepsHistory(kind),
+        };
+        state.tables.set(
+          tableKey(table),
+          loads.reduce(afterLoad, state.tables.get(tableKey(table)) ?? fresh),
+        );
         if (action === 'create') state.builds.set(inputs, { table, columns: [] });
       }
       state.environments.set(request.environment, { name: request.environment, release });

@@ -29,7 +29,7 @@ export async function useModels(schema: string, files: Record<string, string>) {
 export function withModelCommands(project: TestProject) {
   const succeed = async (...args: string[]) => {
     const result = await project.ldk(...args);
-    expect(result.exitCode, `ldk ${args.join(' ')}\n${result.stdout}\n${result.stderr}`).toBe(0);
+    expect(result.exitCode, `ldk ${args.join(' ')}\n${result.stdout}\n${result.stderr.slice(-2000)}`).toBe(0);
     return result;
   };
   return {

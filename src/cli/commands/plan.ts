@@ -59,7 +59,7 @@ export async function run(
     });
     if (!evaluated)
       return {
-        text: 'Nothing was applied. To apply it, run `ldk plan --auto-apply`.',
+        text: hasWork(plan) ? 'Nothing was applied. To apply it, add --auto-apply.' : '',
         json: planJson(plan, false),
       };
     await checkQuality(writer, checked, {
@@ -71,8 +71,7 @@ export async function run(
   });
 }
 
-async function accepts(context: CommandContext, { autoApply, explain, prompts }: Options): Promise<boolean> {
-  if (explain) return false;
+async function accepts(context: CommandContext, { autoApply, prompts }: Options): Promise<boolean> {
   if (autoApply || context.yes) return true;
   return prompts && context.interactive && !context.json && confirm(context, 'Apply this plan?');
 }

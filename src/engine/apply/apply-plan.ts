@@ -6,9 +6,8 @@ import { put, type StateChange } from '../../state/state-store.ts';
 import { count } from '../../words.ts';
 import { bind } from '../bindings.ts';
 import { keepsHistory } from '../kinds/traits.ts';
-import { PROD } from '../names.ts';
-import { subtract } from '../plan/intervals.ts';
 import { tablesOf } from '../plan/placement.ts';
+import { clearedTables } from '../plan/restatement.ts';
 import { changesDefinitions, hasWork, type PreparedPlan } from '../prepare.ts';
 import { createSchemas } from '../warehouse.ts';
 import { type Writer, whileWriting } from '../writer.ts';
@@ -72,14 +71,7 @@ async function recordQuietEdits(writer: Writer, plan: PreparedPlan): Promise<voi
 /** What state must know before the first write: the tables about to be made, and the time being restated. */
 function openingRecords(writer: Writer, plan: PreparedPlan): StateChange[] {
   const tables = plan.models.flatMap((planned) => plannedTable(planned, plan) ?? []);
-  const served = new Set(tablesOf(plan.release));
-  const inProd = plan.request.environment === PROD;
-  // Other versions of a restated model hold the same outdated rows, and may be served again.
-  const restated = [...writer.ledger.state.tables].flatMap(([key, table]) => {
-    const range = plan.request.restate.get(table.model);
-    const affected = served.has(key) || (inProd && !table.keepsHistory);
-    return range && affected ? [{ ...table, intervals: subtract(table.intervals, [range]) }] : [];
-  });
+  const restated = clearedTables(writer.ledger.state, plan.request, plan.release);
   return [
     ...newDefinitions(writer, plan),
     ...[...restated, ...tables].map((table) => put('tables', tableKey(table.name), table)),

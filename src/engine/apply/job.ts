@@ -44,5 +44,15 @@ export function momentOf(job: Job, stage: RuntimeStage, window: Interval | undef
 
 export function afterLoad(table: PhysicalTable, { covers }: Load): PhysicalTable {
   const intervals = union([...table.intervals, ...covers]);
-  return { ...table, intervals, reached: Math.max(table.reached, intervals.at(-1)?.end ?? 0) };
+  const began = intervals[0] ? Math.min(intervals[0].start, table.began ?? Infinity) : table.began;
+  return { ...table, intervals, began, reached: Math.max(table.reached, intervals.at(-1)?.end ?? 0) };
+}
+
+/** The part of the release that this model's SQL can name. */
+export function reachableRelease(job: Job, key: string): Release {
+  const deployment = job.release[key];
+  const model = job.site.bindings.get(key)?.model;
+  if (!deployment || !model) return {};
+  const reads = key === job.model.key || model.kind.name === 'EMBEDDED' ? model.reads : [];
+  return Object.assign({ [key]: deployment }, ...reads.map((parent) => reachableRelease(job, parent)));
 }

@@ -18,7 +18,7 @@ import { scratchName } from '../names.ts';
 import { currentSnapshot } from '../warehouse.ts';
 import { audit, auditedRows } from './audit.ts';
 import { refuseDuplicateKeys, sendCommit } from './commit.ts';
-import { afterLoad, type Job, momentOf } from './job.ts';
+import { afterLoad, type Job, momentOf, reachableRelease } from './job.ts';
 import { runBatchStatements, statementsChangeRows } from './statements.ts';
 
 /** One load of one table. */
@@ -115,9 +115,9 @@ function commitWithIntent(
   commit: Commit,
   hasFollowUp: boolean,
 ): Promise<void> {
-  const { trino, writer, executionTime, environment, release } = job;
+  const { trino, writer, executionTime, environment } = job;
   const key = tableKey(table.name);
-  const followUp = hasFollowUp ? { environment, release } : undefined;
+  const followUp = hasFollowUp ? { environment, release: reachableRelease(job, job.model.key) } : undefined;
   // An earlier slice needs no intent: until the last one lands, the batch is simply done again.
   const announce = async (completes: boolean): Promise<void> => {
     if (!completes)

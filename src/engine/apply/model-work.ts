@@ -77,6 +77,7 @@ export function plannedTable(
     complete: false,
     columns: [...columns, ...hidden],
     intervals: source?.intervals ?? [],
+    began: source?.began,
     reached: source?.reached ?? 0,
     neededAt: Date.now(),
   };

@@ -16,7 +16,7 @@ import { finishSwap } from './publish.ts';
 import { runBatchStatements } from './statements.ts';
 
 const STOP_WAIT_MS = 60_000;
-const POLL_MS = 100;
+const POLL_MS = 200;
 
 /** Opens the state for writing, first tying up whatever an earlier command left half done. */
 export async function openRecovered(workspace: Workspace): Promise<Writer> {
@@ -48,17 +48,14 @@ async function stopStatements(trino: Trino, tag: string): Promise<void> {
   for (;;) {
     const { rows } = await trino.query(`SELECT query_id, state FROM system.runtime.queries
 WHERE source = ${quoteString(tag)} AND (state NOT IN ('FINISHED', 'FAILED') OR query_id IN (
-  SELECT query_id FROM system.runtime.tasks WHERE state NOT IN ('FINISHED', 'CANCELED', 'ABORTED', 'FAILED')))`);
+  SELECT query_id FROM system.runtime.tasks WHERE state LIKE '%ING' AND running_splits > 0))`);
     if (rows.length === 0) return;
     if (Date.now() > deadline) {
       throw new UserError(`Query ${rows[0]?.[0]}, left by an earlier command, does not stop.`, {
         fix: 'Restart the cluster with `ldk down` and `ldk up`.',
       });
     }
-    // A query that is FINISHING is making its commit, which a kill would hide but not prevent.
-    for (const [id] of rows.filter(
-      ([, state]) => !['FINISHING', 'FINISHED', 'FAILED'].includes(String(state)),
-    )) {
+    for (const [id] of rows.filter(([, state]) => !['FINISHED', 'FAILED'].includes(String(state)))) {
       await trino
         .query(`CALL system.runtime.kill_query(${quoteString(String(id))}, 'Its ldk command has ended.')`)
         .catch((error: unknown) => {

@@ -1,3 +1,4 @@
+import { UserError } from '../../errors.ts';
 import { macroContext, projectScope } from '../../project/scope.ts';
 import { bindTables, type Resolver } from '../../sql/bind-tables.ts';
 import type { SqlTemplate } from '../../sql/fragment.ts';
@@ -10,11 +11,13 @@ import { scanTables } from '../../sql/scan-tables.ts';
 import type { Release } from '../../state/records.ts';
 import type { Trino } from '../../trino/trino.ts';
 import { resolver } from '../bindings.ts';
-import { publicName } from '../names.ts';
+import { PROD, publicName } from '../names.ts';
+import { prodTables } from '../plan/placement.ts';
 import type { Workspace } from '../workspace.ts';
 import { type Job, momentOf } from './job.ts';
 
 const ROW_CHANGING = ['INSERT', 'UPDATE', 'DELETE', 'MERGE', 'TRUNCATE'];
+const TABLE_CHANGING = [...ROW_CHANGING, 'CREATE', 'ALTER', 'DROP'];
 
 export type Phase = 'preStatements' | 'postStatements';
 
@@ -26,12 +29,7 @@ export function runBatchStatements(
   window: Interval | undefined,
 ): Promise<void> {
   const moment = { ...momentOf(job, 'evaluating', window), thisModel: table };
-  return runEach(
-    job.trino,
-    render(job, job.model[phase], moment),
-    job.site.config.catalog,
-    physicalNames(job, table, moment),
-  );
+  return runOnTables(job, render(job, job.model[phase], moment), moment);
 }
 
 /** Those that are guarded to run only when the table is created. The rest run with the first batch. */
@@ -46,7 +44,7 @@ export function runCreationStatements(
     render(job, job.model[phase], { ...moment, stage: 'evaluating' }).map(canonicalText),
   );
   const once = render(job, job.model[phase], moment).filter((tokens) => !perBatch.has(canonicalText(tokens)));
-  return runEach(job.trino, once, job.site.config.catalog, physicalNames(job, table, moment));
+  return runOnTables(job, once, moment);
 }
 
 /** Whether a statement around the batch changes the model's own rows. */
@@ -101,6 +99,39 @@ async function runEach(
   resolve: Resolver,
 ): Promise<void> {
   for (const tokens of statements) await trino.query(bindTables(tokens, catalog, resolve));
+}
+
+function runOnTables(
+  job: Job,
+  statements: readonly Tokens[],
+  moment: Moment & { thisModel: TableName },
+): Promise<void> {
+  for (const tokens of statements) refuseWriteToProd(job, tokens);
+  return runEach(
+    job.trino,
+    statements,
+    job.site.config.catalog,
+    physicalNames(job, moment.thisModel, moment),
+  );
+}
+
+/** Outside prod, another model's name may stand for the very table that prod serves. */
+function refuseWriteToProd({ environment, model, release, site, writer }: Job, tokens: Tokens): void {
+  if (environment === PROD || !TABLE_CHANGING.includes(tokens[0]?.key ?? '')) return;
+  const prods = prodTables(writer.ledger.state);
+  const isProds = (key: string): boolean => {
+    const table = release[key]?.table;
+    return table !== undefined && prods.has(tableKey(table));
+  };
+  const [target] = scanTables(tokens, site.config.catalog);
+  if (!target || isProds(model.key) || !isProds(tableKey(target.name))) return;
+  throw new UserError(
+    `A statement of ${model.key} would change ${tableKey(target.name)}, whose table ${environment} shares with prod.`,
+    {
+      place: target.place,
+      fix: "Guard the statement with @IF(@this_env = 'prod', …).",
+    },
+  );
 }
 
 /** Tables, not subqueries, wherever there is one: a statement may write to them. */

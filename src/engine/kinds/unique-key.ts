@@ -21,7 +21,9 @@ export function writeUniqueKey(batch: Batch, kind: UniqueKeyKind): Write {
   }
   const sameKey = keysMatch(key, 'target', 'source');
   const filter = kind.mergeFilter ? sql` AND (${toSql(batch.render(kind.mergeFilter))})` : '';
-  const statement = sql`MERGE INTO ${quoteTable(batch.target)} AS target USING ${batch.rows} AS source
+  const merge = (
+    rows: Sql,
+  ): Sql => sql`MERGE INTO ${quoteTable(batch.target)} AS target USING ${rows} AS source
 ON ${sameKey}${filter}
 ${kind.whenMatched ? toSql(withBareAssignments(batch.render(kind.whenMatched))) : updateAll(batch)}
 WHEN NOT MATCHED THEN ${insertClause(batch.columns)}`;
@@ -30,7 +32,11 @@ FROM ${quoteTable(batch.target)} AS target
 LEFT JOIN (SELECT true AS ldk_marker, * FROM ${batch.rows}) AS source ON ${sameKey} WHERE source.ldk_marker IS NULL
 UNION ALL ${selectRows(batch)}`;
   return {
-    commit: { statement },
+    // A slice may be repeated after a crash, which only a plain update survives.
+    commit: {
+      statement: merge(batch.rows),
+      split: kind.whenMatched ? undefined : splitByPartition(batch, merge),
+    },
     preview: kind.whenMatched || kind.mergeFilter ? undefined : preview,
     uniqueKey,
   };

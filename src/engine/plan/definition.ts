@@ -15,8 +15,16 @@ import { isIncremental } from '../kinds/traits.ts';
 export const FIXTURE_ASPECT = 'fixture ';
 
 /** A model with its fingerprint. `fixtures` holds the digest of each loaded fixture, by table. */
-export function defineModel(model: Model, config: Config, fixtures: ReadonlyMap<string, string>): Definition {
-  const data = digestEach(dataAspects(model, config, fixtures));
+export function defineModel(
+  model: Model,
+  config: Config,
+  fixtures: ReadonlyMap<string, string>,
+  environment: string,
+): Definition {
+  const data = digestEach({
+    ...dataAspects(model, config, fixtures),
+    environment: namesEnvironment(model) ? environment : undefined,
+  });
   const metadata = digestEach(metadataAspects(model));
   return { id: digest([model, data]), model, data, metadata };
 }
@@ -44,7 +52,10 @@ function dataAspects(model: Model, config: Config, fixtures: ReadonlyMap<string,
     'kind options': kindOptions(model),
     'seed file': kind.name === 'SEED' ? kind.contentDigest : undefined,
     query: canonicalText(sampleQuery(model, config)),
-    'conditional SQL': branchesOnTime(model) ? [model.query, model.scope] : undefined,
+    'conditional SQL':
+      branchesOnTime(model) || namesEnvironment(model)
+        ? [model.query, model.scope, model.preStatements, model.postStatements]
+        : undefined,
     columns: model.columns,
     statements: [statements(model.preStatements), statements(model.postStatements)],
     partitioning: model.partitionedBy,
@@ -66,6 +77,18 @@ function kindOptions({ kind, schedule }: Model): unknown {
 function branchesOnTime({ query, scope }: Model): boolean {
   const text = [query, ...scope.definitions].map((template) => template?.text).join('\n');
   return /@IF\s*\([^,]*@\{?(start|end|execution|latest)_|\{%[^%]*\b(start|end|execution|latest)_/i.test(text);
+}
+
+/** Rows that depend on `@this_env` cannot be promoted. */
+function namesEnvironment({ query, scope, preStatements, postStatements }: Model): boolean {
+  const templates = [
+    query,
+    ...scope.definitions,
+    ...Object.values(scope.bindings),
+    ...preStatements,
+    ...postStatements,
+  ];
+  return templates.some((template) => /(@\{?|\{[{%][^}]*\b)this_env\b/i.test(template?.text ?? ''));
 }
 
 function metadataAspects(model: Model): object {

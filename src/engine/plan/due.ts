@@ -15,6 +15,8 @@ export interface DueRequest {
   readonly state: State;
   readonly environment: Environment;
   readonly clock: Clock;
+  /** The real time, which the clock's execution time may be ahead of. */
+  readonly now: number;
   /** Keys of the models that may load. */
   readonly selected: ReadonlySet<string>;
   /** Keys of the models that load their latest interval even though it is done. */
@@ -34,20 +36,27 @@ export interface DueModel {
 }
 
 /** What `run` has to load, from the applied definitions. Pure. */
-export function findDue({ state, environment, clock, selected, forced }: DueRequest): DueModel[] {
+export function findDue(request: DueRequest): DueModel[] {
+  const { state, environment, clock, selected, forced } = request;
   const shared = environment.name === PROD ? new Set<string>() : prodTables(state);
+  const unlikeProd = shared.size > 0 ? modelsUnlikeProd(request) : new Set<string>();
   const models = Object.values(environment.release).map((deployment) => {
+    const { model } = definitionOf(deployment, state);
     const table = tableIn(state, deployment.table);
-    const sharing =
-      table && shared.has(tableKey(table.name)) ? sharingOf(deployment, table, state) : undefined;
-    return { model: definitionOf(deployment, state).model, deployment, table, sharing };
+    const ifShared = keepsHistory(model.kind) ? 'detach' : unlikeProd.has(model.key) ? 'leave' : undefined;
+    return {
+      model,
+      deployment,
+      table,
+      sharing: table && shared.has(tableKey(table.name)) ? ifShared : undefined,
+    } as const;
   });
   const loads = scheduleLoads(
     models.map(({ model, table, sharing }) => {
-      const loaded = table?.intervals ?? [];
-      if (!selected.has(model.key) || sharing === 'leave') return { model, loaded, limit: ALL_TIME.start };
+      const known = { model, loaded: table?.intervals ?? [], firstLoaded: table?.began };
+      if (!selected.has(model.key) || sharing === 'leave') return { ...known, limit: ALL_TIME.start };
       const redo = forced.has(model.key) && model.kind.name !== 'SEED' ? 'latest' : undefined;
-      return { model, loaded, limit: ALL_TIME.end, redo };
+      return { ...known, limit: ALL_TIME.end, redo };
     }),
     clock,
   );
@@ -62,11 +71,17 @@ export function nextDue(models: readonly Model[], after: number): number | undef
   return ticks.length > 0 ? ticks.reduce((a, b) => Math.min(a, b)) : undefined;
 }
 
-function sharingOf(deployment: Deployment, table: PhysicalTable, state: State): DueModel['sharing'] {
-  const own = definitionOf(deployment, state);
-  if (keepsHistory(own.model.kind)) return 'detach';
-  const prod = state.environments.get(PROD)?.release[table.model];
-  const isSameLoad =
-    prod?.version === deployment.version && fingerprint(definitionOf(prod, state)) === fingerprint(own);
-  return isSameLoad ? undefined : 'leave';
+/** The models that this run would not load just as prod's run would. */
+function modelsUnlikeProd({ state, environment, clock, now, forced }: DueRequest): Set<string> {
+  const prod = state.environments.get(PROD)?.release ?? {};
+  const isOrdinary = forced.size === 0 && !clock.ignoreCron && clock.executionTime <= now;
+  const unlike = new Set<string>();
+  for (const [key, deployment] of Object.entries(environment.release)) {
+    const own = definitionOf(deployment, state);
+    const twin = prod[key];
+    const isSame =
+      twin?.version === deployment.version && fingerprint(definitionOf(twin, state)) === fingerprint(own);
+    if (!isOrdinary || !isSame || own.model.reads.some((parent) => unlike.has(parent))) unlike.add(key);
+  }
+  return unlike;
 }

@@ -1,6 +1,9 @@
+import { digest } from '../../digest.ts';
 import type { Place } from '../../errors.ts';
-import type { ChangePolicy } from '../../project/model.ts';
+import type { ChangePolicy, Model } from '../../project/model.ts';
+import { tokenize } from '../../sql/lexer.ts';
 import { type Column, tableKey } from '../../sql/names.ts';
+import { canonicalText } from '../../sql/print.ts';
 import { holdsAllValues } from '../columns.ts';
 import { isIncremental } from '../kinds/traits.ts';
 import { PROD } from '../names.ts';
@@ -15,10 +18,10 @@ export interface HistoryRisk {
   readonly policy: ChangePolicy;
 }
 
-/** Only prod's history counts: other environments work on copies. `columnsOf` gives each model's new columns. */
+/** Outside prod, a model that prod has too is only a copy. `columnsOf` gives each model's new columns. */
 export function historyRisks(plan: Plan, columnsOf: (key: string) => readonly Column[]): HistoryRisk[] {
   const { state, environment } = plan.request;
-  if (environment !== PROD) return [];
+  const originals = environment === PROD ? {} : (state.environments.get(PROD)?.release ?? {});
   const removals = plan.removed
     .filter(({ deployed }) => tableIn(state, deployed.table)?.keepsHistory)
     .map(
@@ -29,7 +32,8 @@ export function historyRisks(plan: Plan, columnsOf: (key: string) => readonly Co
         policy: 'error',
       }),
     );
-  return [...removals, ...plan.models.flatMap((planned) => risksOf(planned, plan, columnsOf))];
+  const risks = [...removals, ...plan.models.flatMap((planned) => risksOf(planned, plan, columnsOf))];
+  return risks.filter(({ model }) => !originals[model]);
 }
 
 function risksOf(
@@ -65,12 +69,33 @@ function risksOf(
   const [dropped, added] = plan.request.restoring
     ? [[], []]
     : [namesMissingFrom(columns, deployed.columns), namesMissingFrom(deployed.columns, columns)];
+  const regrouped = planned.before && regrouping(planned.before.model, definition.model, current.columns);
   return [
+    ...(regrouped ? [risk(regrouped)] : []),
     ...[...lossy, ...dropped.map((name) => `column ${name} is dropped`)].map((what) =>
       risk(what, 'destructive', kind.onDestructiveChange),
     ),
     ...added.map((name) => risk(`column ${name} is added`, 'additive', kind.onAdditiveChange)),
   ];
+}
+
+/** How the next batch would come to replace, or fail to match, other old rows than before. */
+function regrouping(before: Model, after: Model, stored: readonly Column[]): string | undefined {
+  const keyOf = ({ kind }: Model): string =>
+    'uniqueKey' in kind
+      ? kind.uniqueKey
+          .map((part) => canonicalText(tokenize(part)))
+          .sort()
+          .join(', ')
+      : '';
+  if (keyOf(before) !== keyOf(after))
+    return `its unique_key goes from (${keyOf(before)}) to (${keyOf(after)})`;
+  if (after.kind.name !== 'INCREMENTAL_BY_PARTITION') return undefined;
+  const fields = new Set(after.partitionedBy.map(digest));
+  const isFiner =
+    before.partitionedBy.every((field) => fields.has(digest(field))) &&
+    after.partitionedBy.every(({ column }) => stored.some(({ name }) => name === column));
+  return isFiner ? undefined : 'its partitions change, so a batch may replace rows that it did not before';
 }
 
 function namesMissingFrom(columns: readonly Column[], others: readonly Column[]): string[] {

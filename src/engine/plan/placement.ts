@@ -1,3 +1,4 @@
+import type { Interval } from '../../sql/macro-context.ts';
 import { type Column, type TableName, tableKey } from '../../sql/names.ts';
 import type { Definition, Deployment, Owner, PhysicalTable, Release } from '../../state/records.ts';
 import type { State } from '../../state/state-store.ts';
@@ -31,6 +32,8 @@ export interface Site {
   readonly baseline: Release;
   /** For a rollback, the release that is being restored. */
   readonly restoring?: Release | undefined;
+  /** The time to load again, by model key. */
+  readonly restate: ReadonlyMap<string, Interval>;
   /** Models whose history must move to a table of their own. */
   readonly detach: ReadonlySet<string>;
 }
@@ -51,6 +54,10 @@ export function placeModel(candidate: Candidate, site: Site): Placement {
   const { model } = candidate.definition;
   if (model.kind.name === 'EMBEDDED') return placeEmbedded(candidate, site);
   if (model.kind.name === 'VIEW') return placeView(candidate, site);
+  // Its batches add up, so in place readers would see it shrink to the first one.
+  const startsOver =
+    model.kind.name === 'INCREMENTAL_BY_UNIQUE_KEY' && !model.kind.forwardOnly && site.restate.has(model.key);
+  if (startsOver) return createTable(candidate, site);
   return continueHistory(candidate, site) ?? reuseTable(candidate, site) ?? createTable(candidate, site);
 }
 

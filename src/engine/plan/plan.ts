@@ -1,7 +1,6 @@
 import { digest } from '../../digest.ts';
 import { UserError } from '../../errors.ts';
 import type { Config } from '../../project/config.ts';
-import type { Interval } from '../../sql/macro-context.ts';
 import { type TableName, tableKey } from '../../sql/names.ts';
 import type { Definition, Deployment, Load, PhysicalTable } from '../../state/records.ts';
 import type { State } from '../../state/state-store.ts';
@@ -17,8 +16,6 @@ export interface PlanRequest extends Omit<Site, 'baseline'> {
   readonly clock: Clock;
   /** What the environment should hold, parents before children. */
   readonly definitions: readonly Definition[];
-  /** The time to load again, by model key. */
-  readonly restate: ReadonlyMap<string, Interval>;
 }
 
 export interface Plan {
@@ -129,7 +126,7 @@ function loadTarget(placed: PlacedModel, request: PlanRequest, offLimits: Readon
     definition: { model },
   } = placed;
   const replaced = tableIn(request.state, placed.deployed?.table);
-  const base = { model, firstLoaded: replaced?.intervals[0]?.start };
+  const base = { model, firstLoaded: replaced?.began };
   if (placement.action === 'create') {
     return { ...base, loaded: [], limit: ALL_TIME.end, redo: isIncremental(model.kind) ? undefined : 'all' };
   }
@@ -138,7 +135,7 @@ function loadTarget(placed: PlacedModel, request: PlanRequest, offLimits: Readon
   const loaded = subtract(table?.intervals ?? [], restated ? [restated] : []);
   // New intervals are for `run`. A plan only makes sure that readers lose no time that they had.
   const limit = Math.max(table?.reached ?? 0, replaced?.reached ?? 0);
-  const firstLoaded = table?.intervals[0]?.start ?? base.firstLoaded;
+  const firstLoaded = table?.began ?? base.firstLoaded;
   if (placement.action === 'copy') {
     const redo = isScd(model.kind) ? 'latest' : 'all';
     return { model, firstLoaded, loaded, limit, redo: placement.refresh ? redo : undefined };

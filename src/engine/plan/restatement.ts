@@ -2,8 +2,13 @@ import { UserError } from '../../errors.ts';
 import { downstreamOf } from '../../project/graph.ts';
 import type { Model } from '../../project/model.ts';
 import type { Interval } from '../../sql/macro-context.ts';
+import type { PhysicalTable, Release } from '../../state/records.ts';
+import type { State } from '../../state/state-store.ts';
 import { isIncremental, isMaterialized, keepsHistory } from '../kinds/traits.ts';
-import { ALL_TIME, widen } from './intervals.ts';
+import { PROD } from '../names.ts';
+import { ALL_TIME, subtract, widen } from './intervals.ts';
+import { tablesOf } from './placement.ts';
+import type { PlanRequest } from './plan.ts';
 
 export interface RestatementRequest {
   readonly models: readonly Model[];
@@ -17,7 +22,7 @@ export interface RestatementRequest {
 }
 
 export interface Restatement {
-  /** The time to load again, by model key. */
+  /** The time to load again, by the key of a model or of a named source. */
   readonly restate: ReadonlyMap<string, Interval>;
   readonly skipped: readonly { readonly model: string; readonly reason: string }[];
 }
@@ -25,29 +30,58 @@ export interface Restatement {
 /** The named models and all that is downstream of them. */
 export function planRestatement(request: RestatementRequest): Restatement {
   const { models, named, range } = request;
-  const affected = new Set([...named, ...downstreamOf(models, named)]);
-  const restate = new Map<string, Interval>();
+  const outdated = new Map([...named].map((key) => [key, range]));
+  const restate = new Map(outdated);
   const skipped: { model: string; reason: string }[] = [];
-  for (const model of models.filter(({ key, kind }) => affected.has(key) && isMaterialized(kind))) {
+  for (const model of models) {
+    const { key, kind, reads, place } = model;
+    const causes = [key, ...reads].flatMap((each) => outdated.get(each) ?? []);
+    if (causes.length === 0) continue;
+    const own = outdatedTime(model, causes);
+    outdated.set(key, own);
+    restate.delete(key);
+    if (!isMaterialized(kind)) continue;
     const obstacle = obstacleTo(model, request);
-    if (obstacle && named.has(model.key) && model.kind.name !== 'SEED') {
-      throw new UserError(`${model.key} cannot be restated: ${obstacle.reason}.`, {
-        place: model.place,
-        fix: obstacle.fix,
-      });
+    if (obstacle && named.has(key) && kind.name !== 'SEED') {
+      throw new UserError(`${key} cannot be restated: ${obstacle.reason}.`, { place, fix: obstacle.fix });
     }
-    const honoursRange = model.kind.name === 'INCREMENTAL_BY_TIME_RANGE';
-    if (obstacle) skipped.push({ model: model.key, reason: obstacle.reason });
-    // Later rows of a model that reads itself were made from the earlier ones.
-    else
-      restate.set(
-        model.key,
-        honoursRange
-          ? widen(model.readsItself ? { ...range, end: ALL_TIME.end } : range, model.schedule.unit)
-          : ALL_TIME,
-      );
+    if (obstacle) skipped.push({ model: key, reason: obstacle.reason });
+    else restate.set(key, kind.name === 'INCREMENTAL_BY_TIME_RANGE' ? own : ALL_TIME);
   }
   return { restate, skipped };
+}
+
+/**
+ * The records of the tables that a restatement outdates, without the restated time. In prod that includes tables
+ * which it does not serve now, since a promotion or a rollback may serve them again.
+ */
+export function clearedTables(
+  { tables, definitions }: State,
+  { restate, environment }: Pick<PlanRequest, 'restate' | 'environment'>,
+  release: Release,
+): PhysicalTable[] {
+  if (restate.size === 0) return [];
+  const served = new Set(tablesOf(release));
+  const readers = downstreamOf(
+    [...definitions.values()].map(({ model }) => model),
+    restate.keys(),
+  );
+  return [...tables].flatMap(([key, table]) => {
+    const isOtherVersion = !served.has(key) && environment === PROD && !table.keepsHistory;
+    const range =
+      restate.get(table.model) ?? (isOtherVersion && readers.has(table.model) ? ALL_TIME : undefined);
+    return range && (served.has(key) || isOtherVersion)
+      ? [{ ...table, intervals: subtract(table.intervals, [range]) }]
+      : [];
+  });
+}
+
+function outdatedTime({ kind, readsItself, schedule }: Model, causes: readonly Interval[]): Interval {
+  const start = Math.min(...causes.map((cause) => cause.start));
+  const end = Math.max(...causes.map((cause) => cause.end));
+  if (kind.name !== 'INCREMENTAL_BY_TIME_RANGE') return { start, end };
+  // Later rows of a model that reads itself were made from the earlier ones.
+  return widen({ start, end: readsItself ? ALL_TIME.end : end }, schedule.unit);
 }
 
 function obstacleTo(

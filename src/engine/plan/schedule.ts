@@ -17,7 +17,7 @@ export interface Clock {
 export interface LoadTarget {
   readonly model: Model;
   readonly loaded: readonly Interval[];
-  /** Where the table that this one replaces began: the start of a model that declares none. */
+  /** Where its table, or the one that it replaces, began: the start of a model that declares none. */
   readonly firstLoaded?: number | undefined;
   /** Nothing from this time on is loaded. */
   readonly limit: number;
@@ -67,7 +67,8 @@ function startOf(
 ): number {
   const { schedule, kind } = model;
   const inherited = Math.min(...parents.map(({ start }) => start));
-  const remembered = Math.min(inherited, loaded[0]?.start ?? Infinity, firstLoaded ?? Infinity);
+  const asked = Number.isFinite(clock.range.start) ? clock.range.start : Infinity;
+  const remembered = Math.min(inherited, asked, loaded[0]?.start ?? Infinity, firstLoaded ?? Infinity);
   const declared = schedule.start === undefined ? undefined : parseTime(schedule.start, clock.executionTime);
   const start = declared ?? (Number.isFinite(remembered) ? remembered : onePeriodBack(schedule, clock));
   // A whole evaluation reads all that its parents hold, so it falls due again when they gain earlier rows.
