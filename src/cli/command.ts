@@ -1,3 +1,4 @@
+import type { Command } from 'commander';
 import type { Progress } from '../progress.ts';
 
 /** A command as help and argument parsing see it. Its code loads only when it runs. */
@@ -5,9 +6,11 @@ export interface Declaration {
   /** With its arguments, such as `plan [env]`. */
   readonly usage: string;
   readonly summary: string;
+  /** The values that its first argument may have, where those are fixed. */
+  readonly choices?: readonly string[];
   readonly options?: readonly OptionDeclaration[];
   /** Each handler types its own options: the camelCase names of its flags. */
-  readonly load: () => Promise<{ run: Handler<never> }>;
+  readonly load: (program: Command) => Promise<{ run: Handler<never> }>;
 }
 
 export interface OptionDeclaration {

@@ -17,7 +17,7 @@ const CLEAN_UP_GRACE_MS = 10_000;
 
 /** Runs one command, prints its outcome or its error, and sets the exit status. */
 export async function execute(
-  declaration: Declaration,
+  load: () => ReturnType<Declaration['load']>,
   globals: GlobalOptions,
   options: object,
   args: readonly string[],
@@ -33,7 +33,7 @@ export async function execute(
   // A closed pipe, as in `ldk sql … | head`, ends the command quietly.
   process.stdout.on('error', () => interrupt.abort());
   try {
-    const { run } = await declaration.load();
+    const { run } = await load();
     const outcome = await run(context, options as never, args);
     const printed = context.json ? stringify(outcome.json, undefined, 2) : outcome.text;
     if (printed) await context.write(`${printed}\n`);

@@ -35,10 +35,11 @@ export function buildProgram(): Command {
 
 function declare(program: Command, declaration: Declaration): Command {
   const command = program.command(declaration.usage).description(declaration.summary);
+  if (declaration.choices) command.registeredArguments[0]?.choices(declaration.choices);
   for (const option of declaration.options ?? []) command.addOption(toOption(option));
   return command.action(async () => {
     const { execute } = await import('./execute.ts');
-    await execute(declaration, program.opts(), command.opts(), command.args);
+    await execute(() => declaration.load(program), program.opts(), command.opts(), command.args);
   });
 }
 

@@ -16,14 +16,34 @@ interface Options extends EngineOptions, TimeOptions {
   readonly selectModel?: readonly string[];
   readonly autoUpstream: boolean;
   readonly force?: boolean;
+  readonly schedule?: boolean;
 }
 
 export async function run(
   context: CommandContext,
-  options: Options,
+  { schedule, ...options }: Options,
   [typed]: readonly string[],
 ): Promise<Outcome> {
   const root = findProjectRoot(context.dir);
+  if (!schedule) return runOnce(context, root, options, typed);
+  if (options.executionTime !== undefined) {
+    throw new UserError('--schedule follows the real clock.', {
+      fix: 'Leave out --execution-time.',
+      exitCode: 2,
+    });
+  }
+  // A mistake in the times must not wait for the first tick.
+  clockFrom(options);
+  const { runOnSchedule } = await import('../run-schedule.ts');
+  return runOnSchedule(context, root, () => runOnce(context, root, options, typed));
+}
+
+async function runOnce(
+  context: CommandContext,
+  root: string,
+  options: Options,
+  typed: string | undefined,
+): Promise<Outcome> {
   const engine = await externalEngine(root, options);
   if (engine) {
     const { handOver } = await import('../hand-over.ts');

@@ -61,6 +61,7 @@ export const modelCommands: readonly Declaration[] = [
       { flags: '--select-model <selector>', help: 'load only these models and their upstream', type: 'list' },
       { flags: '--no-auto-upstream', help: 'leave their upstream out' },
       { flags: '--force', help: 'load the latest interval again, even though it is done' },
+      { flags: '--schedule', help: "stay, and run at each tick of the deploy manifest's crons" },
       ...timeOptions,
       engine,
     ],

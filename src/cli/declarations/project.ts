@@ -32,4 +32,10 @@ export const projectCommands: readonly Declaration[] = [
     ],
     load: () => import('../commands/check.ts'),
   },
+  {
+    usage: 'completion <shell>',
+    summary: 'Print the script that completes commands and flags in bash, zsh or fish',
+    choices: ['bash', 'zsh', 'fish'],
+    load: async (program) => (await import('../commands/completion.ts')).completionOf(program),
+  },
 ];
