@@ -50,7 +50,9 @@ export function mentionsIn(project: Project, packs: readonly QualityPack[]): Men
     ...models.flatMap((model) => scan('model', () => renderedQuery(model, project))),
     ...uses.flatMap((use) => (use.custom ? inAudit(use.custom, use.arguments) : [])),
     ...standaloneAudits.flatMap((audit) => inAudit(audit, audit.arguments)),
-    ...packs.flatMap(({ yaml }) => sqlIn(yaml).flatMap(inDq)),
+    ...packs.flatMap(({ yaml }) =>
+      sqlIn(yaml).flatMap((template) => inDq(template).map((mention) => onYamlLine(mention, template))),
+    ),
   ];
 }
 
@@ -75,6 +77,14 @@ function tablesIn(kind: Mention['in'], tokens: Tokens, defaultCatalog: string): 
         written: isTyped ? reference.tokens.map(({ text }) => text).join('') : undefined,
       };
     });
+}
+
+/** Only a block, which starts in column 1, has the same lines in the SQL as in the file. */
+function onYamlLine(mention: Mention, { place }: SqlTemplate): Mention {
+  return {
+    ...mention,
+    place: { file: place.file, line: (place.column === 1 ? mention.place.line : undefined) ?? place.line },
+  };
 }
 
 function sqlIn(yaml: Yaml): SqlTemplate[] {

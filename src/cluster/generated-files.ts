@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { chmod, mkdir, rm, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { UserError } from '../errors.ts';
+import { SCHEMA_FILE, writeSettingsSchema } from '../project/settings-json-schema.ts';
 import { type Files, GENERATED_MARK, RULES_FILE } from '../stack/etc-files.ts';
 import { COMPOSE_FILE, ROLES } from '../stack/stack-files.ts';
 import { listIfPresent, readIfPresent } from './own-files.ts';
@@ -30,6 +31,7 @@ export async function writeGeneratedFiles(root: string, projectId: string, files
   for (const etcDir of ETC_DIRS) await makeDir(join(dir, etcDir), 0o755);
   await writeFile(join(dir, ID_FILE), `${projectId}\n`);
   await writeFile(join(dir, '.gitignore'), '*\n');
+  writeSettingsSchema(join(root, SCHEMA_FILE));
   for (const path of existing.keys()) if (!(path in files)) await rm(join(dir, path));
   for (const [path, text] of Object.entries(files)) {
     if (existing.get(path) !== text) await writeFile(join(dir, path), text);

@@ -54,7 +54,7 @@ const memoryMb = text
     `is too little memory for a node, which needs ${formatMemory(LEAST_NODE_MB)}`,
   );
 
-const settingsSchema = section({
+export const settingsSchema = section({
   engine: z.enum(['ldk', 'vulcan', 'sqlmesh']).default('ldk'),
   runtime: z.enum(['auto', 'docker', 'native']).optional(),
   trino: section({

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=.ldk/ldk.schema.json
 # The local cluster. Every key is optional; run `ldk up` after a change.
 runtime: %runtime% # auto, docker or native
 

@@ -205,6 +205,20 @@ const BREAKAGES: Breakage[] = [
     edits: { [VALUE]: [['sum(sales.orders)', 'sum(sales.orders) / 2']] },
     at: '/ 2',
   },
+  {
+    finding: 'warn qualified-names',
+    edits: { [DQ]: [[/$/, '  - failed rows:\n      fail query: "SELECT *\\nFROM gold.customer_value"\n']] },
+    at: 'FROM gold',
+    fixed: 'FROM lakehouse.gold',
+  },
+  {
+    finding: 'fail window-filter',
+    edits: extra(
+      `${BY_TIME}, partitioned_by day(ordered_at)`,
+      "JINJA_QUERY_BEGIN;\nSELECT ordered_at FROM shop.sales.orders WHERE ordered_at >= DATE '{{ start_ds }}' AND ordered_at < DATE '{{ end_ds }}'\nJINJA_END;",
+    ),
+    at: 'JINJA',
+  },
 ];
 
 test.each(BREAKAGES)('$finding at $at', expectBreakage);

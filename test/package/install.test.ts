@@ -43,6 +43,9 @@ async function expectWorkingInstall(scratch, specifier) {
   await ldk('init', 'demo', '--yes');
   expect(readFileSync(join(user, 'demo/.gitignore'), 'utf8')).toContain('.state/');
   expect((await ldk('-C', 'demo', 'lineage')).stdout).toContain('gold.customer_value');
+  expect(readFileSync(join(user, 'node_modules/trino-ldk/dist/ldk.schema.json'), 'utf8')).toBe(
+    readFileSync(join(user, 'demo/.ldk/ldk.schema.json'), 'utf8'),
+  );
   // Every module must find its imports among the installed dependencies, with no development one.
   const importAll = `for (const file of fs.readdirSync('dist', { recursive: true }))
     if (file.endsWith('.js') && !file.endsWith('main.js')) await import('./dist/' + file);

@@ -58,12 +58,13 @@ function partialNameFaults(mention: Mention, sources: Sources): Fault[] {
 
 /** The other catalogs in which the project knows a table of this schema and name, if it knows none in this one. */
 function catalogsHolding({ key, name }: Mention, { project, mentions, modelKeys }: Sources): string[] {
+  if (modelKeys.has(key)) return [];
   const known = [
     ...project.externalModels,
     ...project.models,
     ...mentions.filter(({ hasCatalog }) => hasCatalog),
   ];
-  if (modelKeys.has(key) || known.some((table) => table.key === key)) return [];
+  if (known.some((table) => table.key === key)) return [];
   const alike = known.filter((table) => table.name.schema === name.schema && table.name.table === name.table);
   return [...new Set(alike.map((table) => table.name.catalog))];
 }
@@ -73,7 +74,7 @@ function qualify({ written, place }: Mention, catalog: string): Repair[] {
   if (!written) return [];
   const prefix = tableKey({ catalog, schema: 'x', table: 'x' }).slice(0, -3);
   const escaped = written.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
-  const bare = new RegExp(`(?<=(?:^|\\bFROM|\\bJOIN|,)\\s*)${escaped}(?![\\w"])`, 'gi');
+  const bare = new RegExp(`(?<=(?:^|FROM|JOIN|,)\\s*)${escaped}(?!\\w)`, 'gi');
   return [
     {
       at: { file: place.file, line: place.line ?? 1 },

@@ -62,10 +62,7 @@ function timeColumnFaults(model: Model, project: Project): Fault[] {
 
 function missingBounds(model: Model, project: Project): Fault[] {
   if (model.kind.name !== 'INCREMENTAL_BY_TIME_RANGE') return [];
-  const used = withEmbedded(model, project)
-    .flatMap(templatesOf)
-    .flatMap(variablesUsed)
-    .filter(isTimeVariable);
+  const used = withEmbedded(model, project).flatMap(templatesOf).flatMap(namesUsed).filter(isTimeVariable);
   const [hasStart, hasEnd] = ['start', 'end'].map((side) => used.some((name) => name.startsWith(side)));
   const place = model.query?.place;
   const fix = `Filter its source with WHERE … ${FILTER}.`;
@@ -75,6 +72,12 @@ function missingBounds(model: Model, project: Project): Fault[] {
   return [
     warn(`${model.key} does not filter by the ${hasStart ? 'end' : 'start'} of its window.`, place, fix),
   ];
+}
+
+/** In Jinja, a time variable is a plain word. */
+function namesUsed(template: SqlTemplate): string[] {
+  const blocks = tokenize(template).filter(({ kind }) => kind === 'jinja');
+  return [...variablesUsed(template), ...blocks.flatMap(({ text }) => text.match(/\w+/g) ?? [])];
 }
 
 function withEmbedded(model: Model, project: Project): Model[] {

@@ -1,6 +1,7 @@
-import { basename, resolve } from 'node:path';
+import { basename, join, resolve } from 'node:path';
 import { UserError } from '../../errors.ts';
 import { MOST_WORKERS, PORT_RANGE } from '../../project/settings.ts';
+import { SCHEMA_FILE, writeSettingsSchema } from '../../project/settings-json-schema.ts';
 import {
   EXTRA_CATALOGS,
   hasConfig,
@@ -35,6 +36,7 @@ export async function run(
   const root = resolve(context.dir, args[0] ?? '.');
   const wasProject = hasConfig(root);
   const outcome = writeStarter(root, await choose(context, options, root), Date.now());
+  if (outcome.created.includes('ldk.yaml')) writeSettingsSchema(join(root, SCHEMA_FILE));
   if (outcome.kept.includes('.gitignore') && !wasProject) {
     context.progress.warn('.gitignore was kept as it is. Check that it lists .ldk/, .state/ and .env.');
   }

@@ -48,6 +48,7 @@ _ldk() {
   for word in \${words[2,CURRENT-1]}; do
 ${walk(menus)}
   done
+  [[ -z $flag && $PREFIX == --*=* ]] && flag=\${PREFIX%%=*} && compset -P '*='
   [[ -z $flag && $PREFIX == -* ]] && flag=-
   case "$menu:$flag" in
 ${arms.join('\n')}

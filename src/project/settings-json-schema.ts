@@ -1,0 +1,76 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { z } from 'zod';
+import { settingsSchema } from './settings.ts';
+
+/** Relative to a project. The starter's ldk.yaml points editors at it. */
+export const SCHEMA_FILE = '.ldk/ldk.schema.json';
+
+type JsonSchema = z.core.JSONSchema.BaseSchema;
+
+/** Any single value may be written as this instead. */
+const TEMPLATE: JsonSchema = { type: 'string', pattern: '\\{\\{.*\\}\\}' };
+
+/** What an editor shows beside a key, by its path. */
+const HINTS: Readonly<Record<string, string>> = {
+  engine: 'What builds the models.',
+  runtime: 'Where the nodes run. auto takes Docker when an engine answers.',
+  'trino.version': 'The release of Trino.',
+  'trino.image': 'An image to run in place of the official one.',
+  'trino.etc_dir': 'Where that image keeps its configuration, if not in /etc/trino.',
+  'trino.home': 'An unpacked release, for the native runtime.',
+  'trino.port': "The coordinator's port on 127.0.0.1.",
+  'trino.workers': 'With 0, the coordinator does the work.',
+  'trino.memory': 'For each node, such as 2Gi. By default it is fitted to the machine.',
+  catalogs: 'By name. The catalog of the models, and each one under fixtures/, needs no entry.',
+  'check.skip': 'The rules that `ldk check` leaves out.',
+};
+
+export function writeSettingsSchema(path: string): void {
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, `${JSON.stringify(settingsJsonSchema(), undefined, 2)}\n`);
+}
+
+/** The JSON Schema of ldk.yaml, for editors. */
+export function settingsJsonSchema(): JsonSchema {
+  return {
+    $schema: 'http://json-schema.org/draft-07/schema#',
+    title: 'ldk.yaml',
+    ...asWritten(fromZod(settingsSchema), []),
+  };
+}
+
+function fromZod(schema: z.ZodType): JsonSchema {
+  const { $schema: _draft, ...converted } = z.toJSONSchema(schema, {
+    target: 'draft-7',
+    io: 'input',
+    // A number's range is checked in a second step, which the input side does not show.
+    override({ zodSchema, jsonSchema }) {
+      if (!(zodSchema instanceof z.ZodPipe && zodSchema.out instanceof z.ZodNumber)) return;
+      const { minimum = 0, maximum } = z.toJSONSchema(zodSchema.out);
+      Object.assign(jsonSchema, { minimum, maximum });
+    },
+  });
+  return converted;
+}
+
+/** Zod describes a value once ldk has tidied it, and an editor sees it as it was written. */
+function asWritten(schema: JsonSchema, path: readonly string[]): JsonSchema {
+  const description = HINTS[path.join('.')];
+  if (schema.type === 'object') {
+    const properties = Object.entries(schema.properties ?? {}).map(([key, child]) => [
+      key,
+      asWritten(child as JsonSchema, [...path, key]),
+    ]);
+    // A key with no value counts as absent.
+    return {
+      ...schema,
+      description,
+      type: ['object', 'null'] as never,
+      properties: Object.fromEntries(properties),
+    };
+  }
+  if (!schema.type) return { ...schema, description };
+  const oneItem = schema.type === 'array' ? [schema.items as JsonSchema] : [];
+  return { description, anyOf: [schema, ...oneItem, TEMPLATE] };
+}
