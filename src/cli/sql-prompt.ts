@@ -57,7 +57,8 @@ export class SqlPrompt {
         await this.#take(line);
         // The up arrow recalls whole statements, not the lines they were typed in.
         recalled.splice(0, recalled.length, ...this.#history);
-        if (open) this.#ask(terminal);
+        // Pasted lines are already on the screen, and need no prompt.
+        if (open && this.#lines.taken === this.#lines.entered) this.#ask(terminal);
       }
       process.stderr.write('\n');
       this.#context.signal.throwIfAborted();
