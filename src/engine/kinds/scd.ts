@@ -18,7 +18,7 @@ export function writeScd(batch: Batch, kind: ScdKind): Write {
   };
 }
 
-/** Every old version, with only its end time changed if it closes now, and then the new versions. */
+/** Every old version, closed if it ends now, and then the new versions. */
 function nextContents(batch: Batch, kind: ScdKind): Sql {
   const [validFrom, validTo] = [quoteIdentifier(kind.validFrom), quoteIdentifier(kind.validTo)];
   const key = keyParts(batch, kind.uniqueKey);
@@ -33,13 +33,18 @@ function nextContents(batch: Batch, kind: ScdKind): Sql {
     WHEN target.ldk_position IS NULL THEN ${firstFrom}
     WHEN target.${validTo} IS NULL THEN ${changedAt}
     ELSE ${returnedAt} END`;
-  const oldRow = (column: Column): Sql | string =>
-    column.name === kind.validTo ? closedAt : `target.${quoteColumns([column])}`;
+  const isQueried = (column: Column): boolean => batch.columns.some(({ name }) => name === column.name);
+  const oldRow = (column: Column): Sql | string => {
+    if (column.name === kind.validTo) return closedAt;
+    const name = quoteColumns([column]);
+    // A version that stays open has its NULLs filled, so that an added column gets values, as in SQLMesh.
+    return isQueried(column)
+      ? sql`coalesce(target.${name}, IF(target.${validTo} IS NULL AND NOT (${changed}), source.${name}))`
+      : `target.${name}`;
+  };
   const newRow = (column: Column): Sql | string => {
     if (column.name === kind.validFrom) return openedAt;
-    return batch.columns.some(({ name }) => name === column.name)
-      ? `source.${quoteColumns([column])}`
-      : 'NULL';
+    return isQueried(column) ? `source.${quoteColumns([column])}` : 'NULL';
   };
   const select = (cell: (column: Column) => Sql | string): Sql =>
     joinSql(
