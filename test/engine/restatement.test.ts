@@ -117,3 +117,14 @@ test.each([
     expect.stringMatching(risk),
   ]);
 });
+
+test('a restatement leaves the rows before its start alone, whatever the lookback', async () => {
+  const world = simulatedState();
+  const header = "kind INCREMENTAL_BY_TIME_RANGE (time_column d, lookback 2), start '2026-03-01'";
+  const files = { a: [header, 'SELECT d FROM src.t'] };
+  world.apply(await world.plan(files));
+  const { request } = await world.plan(files);
+  const range = { start: march(4), end: march(5) };
+  const { models } = planRelease({ ...request, restate: new Map([['lakehouse.s.a', range]]) });
+  expect(models.map(windows)).toEqual([[range]]);
+});

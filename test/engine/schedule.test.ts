@@ -106,3 +106,9 @@ test('any series of runs covers each day once, and a child never gets ahead of i
     { seed: 11, numRuns: 200 },
   );
 });
+
+test('lookback does not reach before --start', async () => {
+  const header = "kind INCREMENTAL_BY_TIME_RANGE (time_column d, lookback 3), start '2026-03-01'";
+  const clock = { ...clockAt(march(10)), range: { ...ALL_TIME, start: march(7) } };
+  expect((await loadsOf(header, [days(1, 8)], clock)).map(({ window }) => window)).toEqual([days(7, 10)]);
+});

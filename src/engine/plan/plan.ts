@@ -148,6 +148,7 @@ function loadTarget(placed: PlacedModel, request: PlanRequest, offLimits: Readon
     firstLoaded,
     loaded,
     limit,
+    restatedFrom: restated?.start,
     redo: restated && !isIncremental(model.kind) ? 'all' : undefined,
   };
 }

@@ -21,6 +21,8 @@ export interface LoadTarget {
   readonly firstLoaded?: number | undefined;
   /** Nothing from this time on is loaded. */
   readonly limit: number;
+  /** Where a restatement begins. Earlier rows stay as they are, whatever the lookback. */
+  readonly restatedFrom?: number | undefined;
   /** What to load even though it is not missing. A kind with no window is simply evaluated. */
   readonly redo?: 'latest' | 'all' | undefined;
 }
@@ -51,7 +53,7 @@ export function scheduleLoads(targets: readonly LoadTarget[], clock: Clock): Map
       end: target.limit,
     });
     const own = isIncremental(kind)
-      ? windowedLoads(target, span, wanted)
+      ? windowedLoads(target, span, wanted, clock)
       : wholeLoad(target, possible, wanted);
     const filled = own.flatMap(({ window, covers }) => (window ? [window] : covers));
     loads.set(key, own);
@@ -97,11 +99,20 @@ function wholeLoad({ model, redo }: LoadTarget, possible: Interval[], wanted: In
   return [{ covers: possible.map((interval) => wholeUnits(interval, model.schedule)) }];
 }
 
-function windowedLoads(target: LoadTarget, span: Interval, wanted: readonly Interval[]): Load[] {
+function windowedLoads(
+  target: LoadTarget,
+  span: Interval,
+  wanted: readonly Interval[],
+  clock: Clock,
+): Load[] {
   const { kind, schedule } = target.model;
   if (!isIncremental(kind)) return [];
   const { unit } = schedule;
-  const lookedBack = wanted.map(({ start, end }) => ({ start: addUnits(start, -kind.lookback, unit), end }));
+  const earliest = target.restatedFrom ?? widen(clock.range, unit).start;
+  const lookedBack = wanted.map(({ start, end }) => ({
+    start: Math.max(addUnits(start, -kind.lookback, unit), Math.min(start, earliest)),
+    end,
+  }));
   const windows = clip([...lookedBack, ...repeated(target, wanted)], span);
   return windows
     .flatMap((window) => (kind.batchSize ? splitEvery(window, kind.batchSize, unit) : [window]))
