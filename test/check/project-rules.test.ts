@@ -231,7 +231,7 @@ test.each<Edits>([
   orders(`${BY_TIME}, partitioned_by (day(ordered_at))`),
   orders(BY_TIME, "date_trunc('day', ordered_at) AS ordered_at"),
   extra(
-    'KIND VIEW, description "Name"',
+    'KIND VIEW, description "Name", column_descriptions (s = "Name")',
     "SELECT CAST(NOW() AS DATE) AS date, CAST(ROW(1) AS ROW(Name INT)) AS r, 'Name' AS s, CAST(now() AS TIMESTAMP) AS t",
   ),
   config(

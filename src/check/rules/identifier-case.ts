@@ -18,8 +18,13 @@ type Written = Pick<Token, 'text' | 'place'>;
 
 /** Words that can name a column, and in capitals are far more likely to be SQL's own. */
 const ALSO_SQL = keywords(`
-  ARRAY ASC BIGINT BOOLEAN CURRENT DATE DAY DECIMAL DESC DOUBLE FIRST HOUR INTEGER INTERVAL JSON LAST MAP MINUTE MONTH
-  NEXT PARTITION QUARTER RANGE REAL ROW ROWS SECOND SEED TEXT TIME TIMESTAMP UUID VARCHAR VIEW WEEK YEAR`);
+  ALL ARRAY ASC AT BIGINT BOOLEAN CURRENT DATE DAY DECIMAL DEFAULT DESC DOUBLE ERROR FETCH FILTER FIRST FORMAT HOUR
+  INTEGER INTERVAL JSON KEY LAST LIMIT MAP MATCH MINUTE MONTH NEXT OFFSET PARTITION PATH PATTERN QUARTER RANGE REAL
+  ROW ROWS SECOND SEED TEXT TIME TIMESTAMP UUID VALUE VARCHAR VERSION VIEW WEEK WINDOW YEAR ZONE`);
+/** The other properties of MODEL (...) hold prose and values, whose case matters. */
+const HOLD_NAMES = keywords(
+  'NAME KIND COLUMNS GRAIN GRAINS PARTITIONED_BY DEPENDS_ON PROFILES AUDITS ASSERTIONS',
+);
 const NAMES_SHOWN = 4;
 
 export const identifierCase: Rule = modelRule(
@@ -51,10 +56,7 @@ function namesInModel(model: Model, project: Project, columns: ReadonlySet<strin
       const isSql = isReserved(node.key) || isSyntaxWord(node.key) || ALSO_SQL.has(node.text);
       return !isSql && columns.has(nameOf(node)) ? [node] : [];
     });
-  // In the header, double quotes mostly hold prose, and only some properties hold names.
-  const named = header.filter(
-    (item) => !['DESCRIPTION', 'OWNER', 'TAGS', 'STAMP', 'BLUEPRINTS'].includes(keyAt(item, 0)),
-  );
+  const named = header.filter((item) => HOLD_NAMES.has(keyAt(item, 0)));
   return [...named.flatMap((item) => namesIn(item.slice(1), false)), ...namesIn(body, true)];
 }
 

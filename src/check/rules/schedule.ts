@@ -16,8 +16,7 @@ export const crons: Rule = manifestRule(
   ({ yaml }) => yaml.at('spec', 'workflow').value ?? undefined,
   (_workflow, { yaml, schedule }) => {
     const written = yaml.at('spec', 'workflow', 'schedule', 'crons');
-    if (written.entries().length > 0 || typeof written.value === 'string')
-      return (schedule?.cronProblems ?? []).map(faultOf);
+    if (written.entries().length > 0) return (schedule?.cronProblems ?? []).map(faultOf);
     return [
       warn(
         'The workflow has no cron, so it runs once and never again.',
