@@ -52,6 +52,12 @@ const KNOWN_LINES: readonly (Finding & { readonly pattern: RegExp })[] = [
     fix: 'Use a newer release, or an image built for this architecture. Older images crash on recent Apple processors.',
   },
   {
+    // The launcher swallows what Java said.
+    pattern: /could not exec java/,
+    cause: 'even `java -version` fails in its container',
+    fix: "Check any JAVA_TOOL_OPTIONS in the override file, and that the image suits this machine's processor.",
+  },
+  {
     pattern: /(\/usr\/lib\/trino\/bin\/launcher): (?:not found|No such file)/,
     cause: 'its image has no $1',
     fix: 'For an image with another layout, set trino.etc_dir in ldk.yaml to the folder that it reads.',

@@ -54,6 +54,7 @@ test.each([
     'Caused by: java.net.BindException: Address already in use\n',
     'another program took its port while it was starting',
   ],
+  ['ERROR: could not exec java to determine jvm version\n', 'even `java -version` fails in its container'],
   ['', 'it ended with status 100'],
 ])('the log %j is explained', (log, cause) => {
   expect(diagnose({ ...worker, running: false, exitCode: 100 }, log, []).message).toBe(
