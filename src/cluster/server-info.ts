@@ -15,6 +15,11 @@ interface Reply {
   readonly starting?: unknown;
 }
 
+interface Announcements {
+  readonly environment?: unknown;
+  readonly services?: readonly { readonly nodeId: string; readonly properties: { readonly http?: string } }[];
+}
+
 export function localUrl(port: number): string {
   return `http://127.0.0.1:${port}`;
 }
@@ -24,17 +29,37 @@ export async function serverInfo(
   port: number,
   deadlineMs: number = DEADLINE_MS,
 ): Promise<ServerInfo | undefined> {
-  const reply = await new Promise<Reply | undefined>((resolve) => {
-    const options = { agent: false, signal: AbortSignal.timeout(deadlineMs) };
-    const noAnswer = (): void => resolve(undefined);
-    get(`${localUrl(port)}/v1/info`, options, (response) => {
-      (json(response) as Promise<Reply>).then(resolve, noAnswer);
-    }).on('error', noAnswer);
-  });
+  const reply = await getJson<Reply>(port, '/v1/info', deadlineMs);
   if (typeof reply?.environment !== 'string') return undefined;
   return {
     environment: reply.environment,
     version: String(reply.nodeVersion?.version),
     starting: reply.starting === true,
   };
+}
+
+/** The port at which the coordinator on `port` last heard of a node, while it still remembers one. */
+export async function announcedPort(
+  port: number,
+  environment: string,
+  node: string,
+): Promise<string | undefined> {
+  const reply = await getJson<Announcements>(port, '/v1/service', DEADLINE_MS);
+  if (reply?.environment !== environment) return undefined;
+  const url = reply.services?.find(({ nodeId }) => nodeId === node)?.properties.http;
+  return url && new URL(url).port;
+}
+
+function getJson<T>(port: number, path: string, deadlineMs: number): Promise<T | undefined> {
+  return new Promise((resolve) => {
+    const options = {
+      agent: false,
+      signal: AbortSignal.timeout(deadlineMs),
+      headers: { 'X-Trino-User': 'ldk' },
+    };
+    const noAnswer = (): void => resolve(undefined);
+    get(localUrl(port) + path, options, (response) => {
+      (json(response) as Promise<T>).then(resolve, noAnswer);
+    }).on('error', noAnswer);
+  });
 }

@@ -40,6 +40,7 @@ export async function validatePlan(
     if (placement.action !== 'keep' || model.kind.name !== 'SEED') {
       const shape = await describeModel(trino, model, site, clock.executionTime);
       if (placement.action !== 'keep') {
+        for (const warning of shape.seed?.warnings ?? []) workspace.progress.warn(warning);
         shapes.set(model.key, shape);
         bindings.set(model.key, { model, columns: shape.columns, hidesColumns: false });
       }

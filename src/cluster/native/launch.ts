@@ -5,8 +5,9 @@ import { join } from 'node:path';
 import { UserError } from '../../errors.ts';
 import { jvmFlags, nodeProperties } from '../../stack/etc-files.ts';
 import { PLUGIN_DIR, pluginsInUse } from '../../stack/plugins.ts';
-import type { NativeInstall, Stack } from '../../stack/stack.ts';
+import { environmentName, type NativeInstall, type Stack } from '../../stack/stack.ts';
 import type { Secrets } from '../runtime.ts';
+import { announcedPort } from '../server-info.ts';
 
 export const LOG_FILE = 'server.log';
 
@@ -28,7 +29,7 @@ export async function launchNode(launch: NodeLaunch): Promise<number> {
   await prepareFolder(launch);
   const log = await open(join(dir, LOG_FILE), 'a');
   try {
-    const child = spawn(install.java.path, javaArguments(launch), {
+    const child = spawn(install.java.path, await javaArguments(launch), {
       cwd: dir,
       env: environment(secrets),
       detached: true,
@@ -57,10 +58,13 @@ async function prepareFolder({ stack, install, dir, etcDir }: NodeLaunch): Promi
   }
 }
 
-function javaArguments({ stack, install, name, mark }: NodeLaunch): string[] {
+async function javaArguments({ stack, install, name, mark }: NodeLaunch): Promise<string[]> {
+  // A running coordinator goes on using a dead worker's address, even after that worker announces another.
+  const formerPort = await announcedPort(stack.port, environmentName(stack.projectId), name);
   const properties = {
     ...nodeProperties(stack),
     'node.id': name,
+    ...(formerPort && { 'http-server.http.port': formerPort }),
     'log.levels-file': 'etc/log.properties',
     config: 'etc/config.properties',
   };
