@@ -1,5 +1,6 @@
 import { statfs } from 'node:fs/promises';
 import { expect, test, vi } from 'vitest';
+import { catalogSchemas } from '../../src/check/rules/catalogs.ts';
 import { nodeVersions, selectOne, workerCount } from '../../src/check/rules/cluster.ts';
 import { findJavas } from '../../src/cluster/native/java.ts';
 import { UserError } from '../../src/errors.ts';
@@ -98,6 +99,21 @@ test('node-versions', async () => {
 test('select-one', async () => {
   const cluster = async () => () => Promise.reject(new UserError('No answer', { fix: '' }));
   await expect(selectOne.check({ cluster })).rejects.toThrow('No answer');
+});
+
+test('catalog-schemas, for a source that went down after the start', async () => {
+  const ask = async (statement) => {
+    if (statement === 'SHOW SCHEMAS FROM "erp"') throw new UserError('Connection refused', { fix: '' });
+  };
+  const place = { file: 'ldk.yaml', line: 3 };
+  const { faults } = await catalogSchemas.check({
+    cluster: async () => ask,
+    status: async () => ({ catalogs: ['erp', 'lakehouse'] }),
+    settings: () => ({ catalogs: [{ catalog: { name: 'erp' }, place }] }),
+  });
+  expect(faults).toMatchObject([
+    { status: 'fail', place, message: expect.stringMatching(/erp .*Connection refused/) },
+  ]);
 });
 
 test('worker-count while workers are still joining', async () => {

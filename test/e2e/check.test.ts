@@ -89,7 +89,7 @@ test('live rules follow the cluster, the sources and the state', async () => {
   expect(await project.rows("SHOW SCHEMAS FROM lakehouse LIKE 'ldk_check%'")).toEqual([]);
 });
 
-test('a catalog whose storage is gone is still listed, and fails its own rules', async () => {
+test('a catalog whose storage is gone still lists its schemas, and fails the write', async () => {
   const project = await useModels('checked', {
     'config.yaml': 'gateways: { a: { connection: { catalog: abfsslhdepot } } }',
   });
@@ -99,7 +99,7 @@ test('a catalog whose storage is gone is still listed, and fails its own rules',
   symlinkSync(folder, folder);
   try {
     expect((await notPassed(project)).filter((line) => line.startsWith('fail'))).toEqual(
-      matching('^fail catalog-schemas: .*abfsslhdepot', '^fail catalog-write'),
+      matching('^fail catalog-write: .*abfsslhdepot'),
     );
   } finally {
     rmSync(folder);
