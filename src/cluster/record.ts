@@ -22,6 +22,8 @@ interface Folder {
   readonly path: string;
   /** Survives a rename, and differs for a copy. */
   readonly stamp: string;
+  readonly device: string;
+  readonly inode: string;
 }
 
 export interface Launch {
@@ -83,11 +85,18 @@ function recordPath(projectId: string): string {
 
 async function isSameProject(recorded: Folder, found: Folder): Promise<boolean> {
   if (recorded.path === found.path || recorded.stamp === found.stamp) return true;
+  // On one disk, a folder with another inode is a copy, whose original may only have been renamed.
+  if (recorded.device === found.device && recorded.inode !== found.inode) return false;
   // A move to another disk changes the stamp too, but unlike a copy it leaves nothing behind.
   return (await stat(recorded.path).catch(unlessMissing)) === undefined;
 }
 
 async function describeFolder(root: string): Promise<Folder> {
-  const { ino, birthtimeNs } = await stat(root, { bigint: true });
-  return { path: await realpath(root), stamp: `${ino}-${birthtimeNs}` };
+  const { dev, ino, birthtimeNs } = await stat(root, { bigint: true });
+  return {
+    path: await realpath(root),
+    stamp: `${ino}-${birthtimeNs}`,
+    device: String(dev),
+    inode: String(ino),
+  };
 }

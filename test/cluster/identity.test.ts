@@ -44,8 +44,17 @@ describe("a project's id", () => {
     cpSync(root, `${root}-3`, { recursive: true });
     rmSync(join(root, '.ldk'), { recursive: true });
     expect([await idOf(root), await idOf(`${root}-3`)]).toEqual([id, undefined]);
+    const record = await findRecord(root);
+    await saveRecord({ ...record, folder: { ...record.folder, device: 'another' } });
     rmSync(root, { recursive: true });
     expect(await idOf(`${root}-3`)).toBe(id);
+  });
+
+  test('does not pass to a copy when the original is renamed', async () => {
+    const id = await register();
+    cpSync(root, `${root}-copy`, { recursive: true });
+    renameSync(root, `${root}-2`);
+    expect([await idOf(`${root}-copy`), await idOf(`${root}-2`)]).toEqual([undefined, id]);
   });
 
   test('stays with a moved project when a copy takes its old place', async () => {
