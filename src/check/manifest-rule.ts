@@ -19,7 +19,13 @@ export function manifestRule<Part>(
         return part === undefined ? [] : [find(part, manifest, facts)];
       });
       if (found.length === 0) throw new Skip(absent);
-      return verdict((await Promise.all(found)).flat(), otherwise);
+      const faults = (await Promise.all(found)).flat();
+      // A value that cannot be read looks to a rule like one that is not there.
+      const isPartial =
+        facts.unreadableManifests.length > 0 || facts.manifests.some(({ problems }) => problems.length > 0);
+      if (faults.length === 0 && isPartial)
+        throw new Skip('Nothing found, but part of a manifest cannot be read.');
+      return verdict(faults, otherwise);
     },
   };
 }

@@ -1,3 +1,4 @@
+import type { UserError } from '../errors.ts';
 import type { Fault } from '../project/fault.ts';
 import type { Model } from '../project/model.ts';
 import type { Project } from '../project/project.ts';
@@ -19,13 +20,16 @@ export function modelRule(
     name,
     async check(facts) {
       const sources = await facts.sources();
-      const faults = find(sources, facts);
-      const unread = new Set(sources.problems.map(({ place }) => place?.file)).size;
-      if (faults.length === 0 && unread > 0)
-        throw new Skip(`Nothing found, but ${count(unread, 'file')} cannot be read.`);
-      return verdict(faults, otherwise);
+      return verdict(unlessUnread(find(sources, facts), sources.problems), otherwise);
     },
   };
+}
+
+/** The faults, or a skip where there are none and a file that might hold one has a problem. */
+export function unlessUnread(faults: Fault[], problems: readonly UserError[]): Fault[] {
+  const unread = new Set(problems.map(({ place }) => place?.file)).size;
+  if (faults.length > 0 || unread === 0) return faults;
+  throw new Skip(`Nothing found, but ${count(unread, 'file')} cannot be read.`);
 }
 
 /** A model's file as written: the items of `MODEL (...)`, and what follows it. */

@@ -218,3 +218,19 @@ test('a block that both roles share through an alias is mended once, and never f
   await project.fix();
   expect(project.read(MANIFEST)).toBe(before.replace('-server', '-Xmx3072M\n          -server'));
 });
+
+test.each([
+  ['timezone', edit('timezone: UTC', 'timezone: Mars/Base')],
+  ['end-on', edit(/endOn: ".*"/, 'endOn: soon')],
+  ['crons', edit(/crons: \[.*\]/, 'crons: [5]')],
+  ['replicas', edit('replicas: 2', 'replicas: two')],
+  ['heap', { 'other-deploy.yaml': 'type: vulcan-trino\nspec: [' }],
+  ['mounted-catalogs', { 'models/x.sql': 'MODEL (name a.b, colour blue); SELECT id FROM erp.a.b' }],
+  ['first-depot', { 'models/x.sql': 'MODEL (name erp.a.b, colour blue); SELECT 1 AS id' }],
+  ['credentials', { 'catalog/erp.properties': Buffer.from('connection-password=caf\xe9', 'latin1') }],
+])('%s does not pass on what cannot be read', async (name, edits) => {
+  const [[file, change]] = Object.entries(edits);
+  const project = goodProject(Array.isArray(change) ? edits : {});
+  if (!Array.isArray(change)) project.write({ [file]: change });
+  expect((await project.check()).find(({ rule }) => rule === name).status).toBe('skip');
+});

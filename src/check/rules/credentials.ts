@@ -1,8 +1,10 @@
 import { readdirSync } from 'node:fs';
+import type { UserError } from '../../errors.ts';
 import { type Fault, fail, warn } from '../../project/fault.ts';
 import { listFiles } from '../../project/files.ts';
 import { attempt } from '../../project/problems.ts';
 import { isFile, readTextFile } from '../../project/text-file.ts';
+import { unlessUnread } from '../model-rule.ts';
 import { outputOf } from '../output-of.ts';
 import { type Rule, verdict } from '../rule.ts';
 
@@ -33,8 +35,9 @@ export const credentials: Rule = {
       ),
     ];
     const faults: Fault[] = [];
+    const unread: UserError[] = [];
     for (const file of files) {
-      const found = secretsIn(attempt([], () => readTextFile(root, file)) ?? '', file);
+      const found = secretsIn(attempt(unread, () => readTextFile(root, file)) ?? '', file);
       if (found.length > 0 && (await gitShares(root, file)) !== false) faults.push(...found);
     }
     if (isFile(root, '.env') && (await gitShares(root, '.env'))) {
@@ -46,7 +49,7 @@ export const credentials: Rule = {
         ),
       );
     }
-    return verdict(faults, 'No password, key or token is written in the settings.');
+    return verdict(unlessUnread(faults, unread), 'No password, key or token is written in the settings.');
   },
 };
 

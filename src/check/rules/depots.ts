@@ -6,7 +6,7 @@ import { connectorOf } from '../../stack/catalogs.ts';
 import { didYouMean } from '../../words.ts';
 import type { Facts } from '../facts.ts';
 import { clusterRule } from '../manifest-rule.ts';
-import { headerValue } from '../model-rule.ts';
+import { headerValue, unlessUnread } from '../model-rule.ts';
 import type { Rule } from '../rule.ts';
 
 const LAKEHOUSE_CONNECTORS = ['iceberg', 'delta_lake', 'hive', 'lakehouse'];
@@ -25,8 +25,9 @@ export const firstDepot: Rule = clusterRule(
     }
     const faults = lakehouseFaults(first, facts);
     if (facts.unreadable.config && faults.length > 0) return faults;
-    const { project } = await facts.sources();
-    return [...faults, ...gatewayFaults(first, manifest, project), ...modelFaults(first, project)];
+    const { project, problems } = await facts.sources();
+    faults.push(...gatewayFaults(first, manifest, project), ...modelFaults(first, project));
+    return unlessUnread(faults, problems);
   },
 );
 
@@ -41,10 +42,10 @@ export const mountedCatalogs: Rule = clusterRule(
       ...secrets,
       ...secrets.map((name) => name.replaceAll('-', '_')),
     ];
-    const { mentions } = await facts.sources();
+    const { mentions, problems } = await facts.sources();
     const missing = mentions.filter(({ hasCatalog, name }) => hasCatalog && !mounted.includes(name.catalog));
     const firsts = new Map(missing.toReversed().map(({ name, place }) => [name.catalog, place]));
-    return [...firsts].toReversed().map(([catalog, place]) => {
+    const faults = [...firsts].toReversed().map(([catalog, place]) => {
       const fix = `${didYouMean(catalog, mounted)}Add dataos://${catalog}?purpose=r to spec.depots in ${file}.`;
       return secrets.length > 0
         ? warn(
@@ -54,6 +55,7 @@ export const mountedCatalogs: Rule = clusterRule(
           )
         : fail(`The catalog ${catalog} is no depot, so production does not have it.`, place, fix);
     });
+    return unlessUnread(faults, problems);
   },
 );
 
