@@ -24,12 +24,14 @@ export function reportError(error: unknown, { json }: { readonly json: boolean }
 const FILE_SYSTEM_FIXES: Readonly<Record<string, string>> = {
   EACCES: 'Give your user permission on that path.',
   EPERM: 'Give your user permission on that path.',
+  EEXIST: 'Move what is at that path, then run the command again.',
+  ENAMETOOLONG: 'Use a shorter name.',
   EROFS: 'Work in a folder that can be written to.',
   ENOSPC: 'Free some disk space, then run the command again.',
   EDQUOT: 'Free some disk space, then run the command again.',
 };
 
-/** A full disk or a missing permission can strike any file operation, and neither is a bug. */
+/** A full disk, a missing permission or a file in the way can strike any file operation, and none is a bug. */
 function asUserError(error: unknown): UserError | undefined {
   if (error instanceof UserError) return error;
   if (!(error instanceof Error)) return undefined;
