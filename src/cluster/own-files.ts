@@ -1,5 +1,6 @@
 import { mkdir, readdir, readFile, rename, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
+import { UserError } from '../errors.ts';
 
 /** For a `catch`: a path that is not there gives undefined, and every other fault stays one. */
 export function unlessMissing(error: NodeJS.ErrnoException): undefined {
@@ -18,7 +19,15 @@ export async function listIfPresent(dir: string): Promise<string[]> {
 /** Reads what `writeJson` wrote. */
 export async function readJson<T>(path: string): Promise<T | undefined> {
   const text = await readIfPresent(path);
-  return text === undefined ? undefined : (JSON.parse(text) as T);
+  try {
+    return text === undefined ? undefined : (JSON.parse(text) as T);
+  } catch (cause) {
+    throw new UserError("One of ldk's own records is damaged.", {
+      place: { file: path },
+      fix: 'Restore the file, or move it away.',
+      cause,
+    });
+  }
 }
 
 /** Private to the user, and never seen half-written. */

@@ -1,6 +1,6 @@
 import { UserError } from '../errors.ts';
 import type { Progress } from '../progress.ts';
-import { warehouseVolume } from '../stack/compose-file.ts';
+import { composeProject, warehouseVolume } from '../stack/compose-file.ts';
 import { asObstacle, openRuntime } from './open-runtime.ts';
 import { allRecords, type ClusterRecord, findRecord, forgetRecord, saveRecord } from './record.ts';
 import type { Runtime } from './runtime.ts';
@@ -23,9 +23,9 @@ export async function eraseCluster(root: string, progress: Progress): Promise<vo
   const runtime = await openRuntime(record.launch.runtime, root, record.projectId).catch(asObstacle);
   if (runtime instanceof UserError) {
     // Otherwise someone who has given up Docker could never move on. With a new id, the old data stays unused.
-    const removal = `docker volume rm ${warehouseVolume(record.projectId)}`;
+    const removal = `docker compose -p ${composeProject(record.projectId)} down && docker volume rm ${warehouseVolume(record.projectId)}`;
     progress.warn(
-      `${runtime.message} The project starts afresh, but its old data stays there until \`${removal}\`.`,
+      `${runtime.message} The project starts afresh, but its old containers and data stay there until \`${removal}\`.`,
     );
     return forgetRecord(record);
   }

@@ -3,7 +3,7 @@ import { dirname, join, resolve } from 'node:path';
 import { UserError } from '../errors.ts';
 import { isFile } from './text-file.ts';
 
-export const CONFIG_FILES = ['config.yaml', 'config.yml'] as const;
+export const CONFIG_FILES = ['config.yaml', 'config.yml', 'sqlmesh.yaml', 'sqlmesh.yml'] as const;
 
 /** The nearest project folder at or above `dir`. */
 export function findProjectRoot(dir: string): string {

@@ -81,7 +81,6 @@ const BREAKAGES: Breakage[] = [
     finding: 'warn timestamp-precision',
     edits: extra('kind FULL', 'SELECT CAST(now() AS timestamp(3)) AS at'),
     at: 'CAST',
-    fixed: 'AS timestamp(6))',
   },
   {
     finding: 'warn timestamp-precision',

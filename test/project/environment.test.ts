@@ -13,3 +13,12 @@ test.each([
   const { root } = scratchProject({ '.env': `## Secrets\n${line}\n` });
   expect(loadEnvironment(root).LDK_T).toBe(value);
 });
+
+test.each([
+  [String.raw`LDK_T="a\"b\\c\q"`, String.raw`a"b\c\q`],
+  [String.raw`LDK_T=a\\b$c`, String.raw`a\\b$c`],
+  ['LDK_A=x\r\nLDK_T=${LDK_A}/${LDK_UNSET:-y}\r', 'x/y'],
+  ["LDK_A=x\nLDK_T='${LDK_A}\\n'", '${LDK_A}\\n'],
+])('escapes work in double quotes, and references outside single quotes: %j', (lines, value) => {
+  expect(loadEnvironment(scratchProject({ '.env': `${lines}\n` }).root).LDK_T).toBe(value);
+});

@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { statfs } from 'node:fs/promises';
-import { dirname } from 'node:path';
+import { dirname, join } from 'node:path';
 import { fitSize } from '../../cluster/fit-stack.ts';
 import { describeJavaNeed, findJavas, javaFor } from '../../cluster/native/java.ts';
 import { choosePort, pinnedPort } from '../../cluster/ports.ts';
 import type { Runtime } from '../../cluster/runtime.ts';
-import { userDataDir } from '../../cluster/user-dirs.ts';
+import { releasesDir, userDataDir } from '../../cluster/user-dirs.ts';
 import { UserError } from '../../errors.ts';
 import { silentProgress } from '../../progress.ts';
 import { fail, warn } from '../../project/fault.ts';
@@ -123,11 +123,24 @@ async function checkJava(facts: Facts, native: Runtime): Promise<Verdict> {
   const versions: readonly number[] = wanted ? [wanted] : TESTED_VERSIONS;
   for (const version of versions) {
     const java = javaFor(version, javas);
-    if (java) return verdict([], `Java ${java.major} can run Trino ${version} without Docker.`);
+    if (!java) continue;
+    if (existsSync(join(releasesDir(), String(version))) || (await hasDownloader())) {
+      return verdict([], `Java ${java.major} can run Trino ${version} without Docker.`);
+    }
+    const fix = 'Install Maven, micromamba or conda, or name an unpacked release in trino.home.';
+    return verdict(
+      [fail(`Java can run Trino ${version}, but nothing here can download it.`, undefined, fix)],
+      '',
+    );
   }
   const needs = versions.map((version) => `Trino ${version} ${describeJavaNeed(version, javas)}.`);
   const fix = 'Install that Java (JAVA_HOME may point to it), or use Docker.';
   return verdict([fail(needs.join(' '), trino.version?.place, fix)], '');
+}
+
+async function hasDownloader(): Promise<boolean> {
+  for (const tool of ['micromamba', 'conda', 'mvn']) if (await outputOf(tool, ['--version'])) return true;
+  return false;
 }
 
 function wantedVersion({ settings, record }: Facts): number | undefined {

@@ -7,12 +7,12 @@ import {
   retryPolicyFaults,
   roleLineFaults,
 } from '../../project/manifest/cluster-faults.ts';
-import { heapFaults, memoryCapFaults } from '../../project/manifest/memory-faults.ts';
+import { heapFaults, heapOf, memoryCapFaults } from '../../project/manifest/memory-faults.ts';
 import { DEFAULT_REPLICAS, type Manifest } from '../../project/manifest/types.ts';
 import type { Yaml } from '../../project/yaml-file.ts';
 import { formatMemory } from '../../stack/memory.ts';
 import { clusterRule, manifestRule } from '../manifest-rule.ts';
-import type { Rule } from '../rule.ts';
+import { type Rule, Skip } from '../rule.ts';
 
 /** Below this, large results exhaust the API. */
 const LEAST_API_BYTES = 2 * 2 ** 30;
@@ -20,7 +20,11 @@ const LEAST_API_BYTES = 2 * 2 ** 30;
 /** The verdicts live beside the manifest's reader, because `ldk up` gives them too. */
 export const SERVER_CONFIG_RULES: readonly Rule[] = [
   clusterRule('heap', 'Each role sets -Xmx below its memory limit.', heapFaults),
-  clusterRule('memory-caps', 'No memory cap is above the heap.', memoryCapFaults),
+  clusterRule('memory-caps', 'No memory cap is above the heap.', (cluster) => {
+    const faults = memoryCapFaults(cluster);
+    if (faults.length > 0 || (heapOf(cluster.coordinator) && heapOf(cluster.workers))) return faults;
+    throw new Skip('A role has no -Xmx to hold its memory caps against.');
+  }),
   clusterRule('injected-keys', 'configProperties repeats nothing that the platform sets.', injectedKeyFaults),
   clusterRule('role-lines', 'Each role has its role lines.', roleLineFaults),
   clusterRule('node-environment', 'Both roles have the same node.environment.', nodeEnvironmentFaults),

@@ -45,10 +45,9 @@ function precisionFaults(type: Nodes): Fault[] {
     const message = precision
       ? `TIMESTAMP(${precision.text}) is not the precision that Iceberg stores.`
       : 'A bare TIMESTAMP keeps milliseconds, and Iceberg stores microseconds.';
-    const repair = precision
-      ? replaceText(precision.place, precision.text, '6')
-      : replaceText(node.place, node.text, `${node.text}(6)`);
-    return [warn(message, node.place, 'Write TIMESTAMP(6).', [repair])];
+    // A written precision may round on purpose, so changing it is not mechanical.
+    const repairs = precision ? [] : [replaceText(node.place, node.text, `${node.text}(6)`)];
+    return [warn(message, node.place, 'Write TIMESTAMP(6).', repairs)];
   });
 }
 
