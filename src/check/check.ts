@@ -1,8 +1,8 @@
-import { hideSecrets, knownSecrets } from '../cluster/secrets.ts';
+import { hideSecrets } from '../cluster/secrets.ts';
+import { loadSuspects } from '../cluster/suspects.ts';
 import { type Place, UserError } from '../errors.ts';
-import { loadEnvironment } from '../project/environment.ts';
 import type { Repair } from '../project/fault.ts';
-import { attempt } from '../project/problems.ts';
+import { keepProblem } from '../project/problems.ts';
 import { maskFor } from '../project/secrets.ts';
 import { type CheckRequest, type Facts, gatherFacts } from './facts.ts';
 import { faultOf, type Rule, Skip } from './rule.ts';
@@ -30,7 +30,7 @@ export async function runChecks(
   const facts = await gatherFacts(request);
   const inFile = facts.unreadable.settings ? undefined : facts.settings().skippedRules;
   const off = new Set([...skipped, ...(inFile?.value ?? [])]);
-  const hide = secretHider(facts);
+  const hide = await secretHider(facts);
   const rules = Object.entries(GROUPS).flatMap(([group, members]) =>
     members.map((rule) => ({ group, rule })),
   );
@@ -75,9 +75,8 @@ function withFaults(results: CheckResult[], rule: string, errors: readonly UserE
 }
 
 /** Trino and its drivers quote values in their complaints, and a variable may be part of a name. */
-function secretHider({ root, unreadable, settings, config }: Facts): (text: string) => string {
-  const catalogs = unreadable.settings ? [] : settings().catalogs;
-  const secrets = knownSecrets(catalogs, attempt([], () => loadEnvironment(root)) ?? {});
+async function secretHider({ root, unreadable, config }: Facts): Promise<(text: string) => string> {
+  const { secrets = {} } = (await loadSuspects(root).catch((error) => keepProblem([], error))) ?? {};
   const mask = maskFor(unreadable.config ? [] : [...config().variables.values()]);
   return (text) => mask(hideSecrets(text, secrets));
 }

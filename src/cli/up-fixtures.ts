@@ -4,6 +4,8 @@ import { externalModelFiles } from '../project/external-models.ts';
 import { type Fixture, findFixtures } from '../project/fixtures.ts';
 import { type Project, readProject } from '../project/project.ts';
 import type { Column } from '../sql/names.ts';
+import { isHosted } from '../stack/catalogs.ts';
+import type { Catalog } from '../stack/stack.ts';
 
 /** The project's fixtures, read and found sound before any JVM starts. */
 export interface CheckedFixtures {
@@ -29,11 +31,13 @@ export async function readFixtures(
 export async function bringUpFixtures(
   { trino, projectId, config, progress }: Omit<Workspace, 'store'>,
   checked: CheckedFixtures,
-  hostedCatalogs: readonly string[],
+  catalogs: readonly Catalog[],
 ): Promise<Readonly<Record<string, string>>> {
   if (checked.fixtures.length === 0) return {};
+  const hostedCatalogs = catalogs.filter(isHosted).map(({ name }) => name);
+  const postgresCatalogs = catalogs.filter(({ kind }) => kind === 'postgres').map(({ name }) => name);
   const { versions, warnings } = await progress.step('Fixtures', (step) =>
-    loadFixtures({ ...checked, trino, projectId, root: config.root, hostedCatalogs, step }),
+    loadFixtures({ ...checked, trino, projectId, root: config.root, hostedCatalogs, postgresCatalogs, step }),
   );
   for (const warning of warnings) progress.warn(warning);
   return versions;

@@ -5,18 +5,27 @@ import { type CatalogSetting, catalogName } from '../project/catalog-settings.ts
 import type { Config } from '../project/config.ts';
 import type { Settings } from '../project/settings.ts';
 import { isWritable } from '../stack/catalogs.ts';
+import { secretCatalogs, withOverrides } from './manifest/catalogs.ts';
+import { followedManifest } from './manifest/follow.ts';
 import { listIfPresent } from './own-files.ts';
 
-/** Those of ldk.yaml, and a local Iceberg catalog for the models' and for each one under fixtures/. */
+/**
+ * Those of ldk.yaml and of the manifest's secrets, and a local Iceberg catalog for the models', for each
+ * depot and for each one under fixtures/.
+ */
 export async function chooseCatalogs(config: Config, settings: Settings): Promise<CatalogSetting[]> {
+  const manifest = followedManifest(config, settings);
   const implied: [string, Place][] = [
     [config.catalog, config.gatewayYaml.at('connection', 'catalog').place],
+    ...(manifest?.depots ?? []).map(({ name, place }): [string, Place] => [name, place]),
     ...(await fixtureFolders(config.root)).map((name): [string, Place] => [
       name,
       { file: `fixtures/${name}` },
     ]),
   ];
   const chosen = new Map(settings.catalogs.map((setting) => [setting.catalog.name, setting]));
+  for (const setting of secretCatalogs(config.root, manifest, [...chosen.keys()]))
+    chosen.set(setting.catalog.name, setting);
   for (const [written, place] of implied) {
     const name = catalogName(written, place);
     if (!chosen.has(name))
@@ -26,10 +35,12 @@ export async function chooseCatalogs(config: Config, settings: Settings): Promis
   if (!isWritable(target.catalog)) {
     throw new UserError(`Models are built in the catalog ${config.catalog}, which is read-only.`, {
       place: target.place,
-      fix: 'Remove this entry to get a local catalog of that name. A `properties` catalog can be marked `writable: true`.',
+      fix: 'Remove this entry to get a local catalog of that name. Or mark it `writable: true`.',
     });
   }
-  return [...chosen.values()].sort((a, b) => (a.catalog.name < b.catalog.name ? -1 : 1));
+  return [...chosen.values()]
+    .map((setting) => withOverrides(setting, manifest?.cluster?.catalogOverrides ?? []))
+    .sort((a, b) => (a.catalog.name < b.catalog.name ? -1 : 1));
 }
 
 async function fixtureFolders(root: string): Promise<string[]> {

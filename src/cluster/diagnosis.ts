@@ -1,6 +1,10 @@
 import { type Place, UserError } from '../errors.ts';
 import type { CatalogSetting } from '../project/catalog-settings.ts';
+import { isPostgres } from '../stack/postgres.ts';
+import { COORDINATOR, type Plugin } from '../stack/stack.ts';
+import { blameManifest } from './manifest/blame.ts';
 import type { NodeState } from './runtime.ts';
+import type { Suspects } from './suspects.ts';
 
 const KILLED = 137;
 const MORE_MEMORY = 'Raise trino.memory in ldk.yaml, with fewer workers if need be, then run `ldk up`.';
@@ -18,6 +22,11 @@ const KNOWN_LINES: readonly (Finding & { readonly pattern: RegExp })[] = [
   {
     pattern: /OutOfMemoryError: ([^\n]+)/,
     cause: 'it ran out of memory ($1)',
+    fix: MORE_MEMORY,
+  },
+  {
+    pattern: /Too small (?:maximum|initial) heap/,
+    cause: 'its heap is too small for Java to start',
     fix: MORE_MEMORY,
   },
   {
@@ -65,14 +74,36 @@ const KNOWN_LINES: readonly (Finding & { readonly pattern: RegExp })[] = [
 ];
 
 /** Why a node died, from how it ended and what it wrote. */
-export function diagnose(node: NodeState, log: string, catalogs: readonly CatalogSetting[]): UserError {
+export function diagnose(
+  node: NodeState,
+  log: string,
+  { catalogs, plugins = [], manifest }: Suspects,
+): UserError {
   const { cause, ...facts } =
     overLimit(node) ??
+    badPlugin(log, plugins) ??
     knownLine(log) ??
     badCatalog(log, catalogs) ??
     rejectedSetting(log) ??
     unexplained(node, log);
-  return new UserError(`${node.name} died: ${cause}.`, facts);
+  const role = node.name === COORDINATOR ? manifest?.coordinator : manifest?.workers;
+  const blame = role && !facts.place && !isPostgres(node.name) ? blameManifest(cause, role) : undefined;
+  return new UserError(`${node.name} died: ${cause}.`, { ...facts, ...blame });
+}
+
+function badPlugin(log: string, plugins: readonly Plugin[]): Finding | undefined {
+  const [, state, name] =
+    [...log.matchAll(/-- (Loading|Finished loading) plugin .*?([\w.-]+) --/g)].at(-1) ?? [];
+  const plugin = state === 'Loading' ? plugins.find((each) => each.name === name) : undefined;
+  const [complaint] = startUpComplaints(log);
+  if (!plugin || !complaint || log.includes('OutOfMemoryError')) return undefined;
+  return {
+    cause: `the plugin ${plugin.name} did not load: ${complaint.replace(/ in the classpath.*/, '')}`,
+    place: { file: plugin.folder },
+    fix:
+      'Build it for the releases of Trino and Java that run here, put the JARs it needs beside it, and name ' +
+      'its class in META-INF/services/io.trino.spi.Plugin.',
+  };
 }
 
 function overLimit({ overLimit }: NodeState): Finding | undefined {
@@ -108,7 +139,7 @@ function badCatalog(log: string, catalogs: readonly CatalogSetting[]): Finding |
     cause: `the catalog ${failed.catalog.name} did not load: ${first.replace(/\.\s+Available factories.*/, '')}`,
     place: failed.propertyPlaces[key ?? ''] ?? failed.place,
     details: others,
-    fix: `Correct ${key ?? 'its properties'} in ldk.yaml, as this release of Trino documents the connector.`,
+    fix: `Correct ${key ?? 'its properties'}, as this release of Trino documents the connector.`,
   };
 }
 
@@ -139,7 +170,9 @@ function unexplained({ name, exitCode }: NodeState, log: string): Finding {
 /** What Trino said as it gave up starting. */
 function startUpComplaints(log: string): string[] {
   const numbered = numberedErrors(log);
-  const fatal = /\tERROR\tmain\t\S+\t(.+)/.exec(log)?.[1];
+  // The second form is PostgreSQL's, and counts only among its last words.
+  const fatal = (/\tERROR\tmain\t\S+\t(.+)/.exec(log) ??
+    /\] FATAL: {2}(.+)/.exec(lastLines(log, 3).join('\n')))?.[1];
   return numbered.length > 0 || !fatal ? numbered : [withoutFullStop(fatal)];
 }
 

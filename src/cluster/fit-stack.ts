@@ -1,9 +1,15 @@
 import type { CatalogSetting } from '../project/catalog-settings.ts';
 import type { Config } from '../project/config.ts';
+import { loadEnvironment } from '../project/environment.ts';
+import { findPlugins } from '../project/plugins.ts';
 import type { Settings } from '../project/settings.ts';
+import { namesLoopback, throughGateway } from '../stack/loopback.ts';
 import { nodeMemoryMb } from '../stack/memory.ts';
-import type { Stack } from '../stack/stack.ts';
+import type { Catalog, Stack } from '../stack/stack.ts';
 import { installTrino } from './choose-runtime.ts';
+import { followedManifest } from './manifest/follow.ts';
+import { adaptCluster } from './manifest/server-config.ts';
+import { fittedReplicas, largestHeapMb } from './manifest/size.ts';
 import type { ClusterRecord } from './record.ts';
 import type { Runtime, Task } from './runtime.ts';
 
@@ -17,29 +23,63 @@ export interface StackWishes {
   readonly flags: { readonly workers?: number | undefined };
 }
 
-/** The cluster that the project's files describe, fitted to this machine. Only its port is still open. */
+/** The cluster that the project's files describe, fitted to this machine. Only its ports are still open. */
 export async function fitStack(
   request: StackWishes & Task,
-  { projectId, sharedSecret, launch }: ClusterRecord,
+  { projectId, sharedSecret, launch, sparePorts }: ClusterRecord,
   runtime: Runtime,
   catalogs: readonly CatalogSetting[],
 ): Promise<Omit<Stack, 'port'>> {
+  const { config, settings, progress } = request;
+  const { plugins, strays } = await findPlugins(config.root);
+  for (const jar of strays)
+    progress.warn(`${jar} will not load: a JAR belongs directly in dependencies/java/<plugin>/.`);
+  const size = await fitSize(request, runtime);
+  const install = await installTrino(runtime, settings.trino, launch, request);
+  const manifest = followedManifest(config, settings);
+  const local = { ...size, install, memoryIsSet: settings.trino.memoryMb !== undefined };
   return {
     projectId,
     sharedSecret,
-    ...(await fitSize(request, runtime)),
-    install: await installTrino(runtime, request.settings.trino, launch, request),
-    catalogs: catalogs.map(({ catalog }) => catalog),
+    ...size,
+    install,
+    ...(await reachSources(
+      config.root,
+      runtime,
+      catalogs.map(({ catalog }) => catalog),
+    )),
+    plugins,
+    sparePorts,
+    deployment: manifest?.cluster && adaptCluster(manifest.file, manifest.cluster, local),
   };
 }
 
 export async function fitSize(
-  { settings, flags }: StackWishes,
+  { config, settings, flags }: StackWishes,
   runtime: Runtime,
 ): Promise<Pick<Stack, 'workers' | 'memoryMb'>> {
-  const workers = flags.workers ?? settings.trino.workers?.value ?? DEFAULT_WORKERS;
+  const cluster = followedManifest(config, settings)?.cluster;
+  const machine = await runtime.memory();
+  const wanted = settings.trino.memoryMb;
+  const workers =
+    flags.workers ??
+    settings.trino.workers?.value ??
+    fittedReplicas(cluster, machine.availableMb, wanted?.value) ??
+    DEFAULT_WORKERS;
   return {
     workers,
-    memoryMb: nodeMemoryMb({ workers, wanted: settings.trino.memoryMb, ...(await runtime.memory()) }),
+    memoryMb: nodeMemoryMb({ workers, wanted, wantedHeapMb: largestHeapMb(cluster, workers), ...machine }),
   };
+}
+
+async function reachSources(
+  root: string,
+  runtime: Runtime,
+  catalogs: readonly Catalog[],
+): Promise<Pick<Stack, 'catalogs' | 'hostAccess'>> {
+  const environment = loadEnvironment(root);
+  const hasLocalSource = catalogs.some((catalog) => namesLoopback(catalog, environment));
+  const hostAccess = hasLocalSource ? await runtime.hostAccess() : undefined;
+  if (hostAccess !== 'gateway') return { catalogs, hostAccess };
+  return { catalogs: catalogs.map((catalog) => throughGateway(catalog, environment)), hostAccess };
 }

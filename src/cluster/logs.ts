@@ -1,12 +1,11 @@
 import { createInterface } from 'node:readline';
 import { UserError } from '../errors.ts';
-import { loadEnvironment } from '../project/environment.ts';
-import { loadSettings } from '../project/settings.ts';
 import { didYouMean } from '../words.ts';
 import { openRuntime } from './open-runtime.ts';
 import { findRecord } from './record.ts';
 import type { Runtime } from './runtime.ts';
-import { hideSecrets, knownSecrets } from './secrets.ts';
+import { hideSecrets } from './secrets.ts';
+import { loadSuspects } from './suspects.ts';
 
 export interface LogRequest {
   /** Every node when undefined. */
@@ -29,7 +28,7 @@ export async function readLogs(root: string, request: LogRequest, sink: LineSink
       fix: 'Run `ldk up`.',
     });
   }
-  const secrets = knownSecrets((await loadSettings(root)).catalogs, loadEnvironment(root));
+  const { secrets } = await loadSuspects(root);
   const emit: LineSink = (node, line) => sink(node, hideSecrets(line, secrets));
   const given = new Map<string, number>();
   for (const node of chooseNodes(names, request.node)) {

@@ -1,9 +1,11 @@
-import { connect, createServer } from 'node:net';
+import { once } from 'node:events';
+import { type AddressInfo, connect, createServer } from 'node:net';
 import { type Place, UserError } from '../errors.ts';
 import { type Progress, silentProgress } from '../progress.ts';
 import type { Config } from '../project/config.ts';
 import type { Settings } from '../project/settings.ts';
-import { environmentName } from '../stack/stack.ts';
+import { postgresServers } from '../stack/postgres.ts';
+import { environmentName, nodesOf, type Stack } from '../stack/stack.ts';
 import { withLock } from '../state/lock.ts';
 import { allRecords, type ClusterRecord } from './record.ts';
 import { serverInfo } from './server-info.ts';
@@ -64,6 +66,33 @@ export async function choosePort(
     return port;
   }
   throw new UserError(`${taken}, and the usual others are taken too.`, { fix: 'Choose one with --port.' });
+}
+
+/**
+ * Ports that the user need not know. Each keeps its last one if it can: a running coordinator goes on using
+ * a restarted worker's old address.
+ */
+export async function chooseSparePorts(
+  stack: Omit<Stack, 'port'>,
+  running: readonly string[],
+): Promise<Record<string, number>> {
+  const workers =
+    stack.hostAccess === 'network' ? nodesOf(stack).filter(({ role }) => role === 'worker') : [];
+  const ports = { ...stack.sparePorts };
+  for (const { name } of [...postgresServers(stack), ...workers]) {
+    const last = ports[name];
+    if (last && (running.includes(name) || (await isFree(last)))) continue;
+    ports[name] = await anyFreePort(Object.values(ports));
+  }
+  return ports;
+}
+
+async function anyFreePort(promised: readonly number[]): Promise<number> {
+  const server = createServer().listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const { port } = server.address() as AddressInfo;
+  await once(server.close(), 'close');
+  return promised.includes(port) ? anyFreePort(promised) : port;
 }
 
 function claimant(port: number, records: readonly ClusterRecord[]): ClusterRecord | undefined {

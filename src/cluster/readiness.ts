@@ -2,6 +2,7 @@ import { UserError } from '../errors.ts';
 import type { Step } from '../progress.ts';
 import type { CatalogSetting } from '../project/catalog-settings.ts';
 import { quoteIdentifier } from '../sql/quote.ts';
+import { isPostgres, POSTGRES_READY_LINE } from '../stack/postgres.ts';
 import { COORDINATOR, environmentName, nodesOf, type Stack } from '../stack/stack.ts';
 import { ConnectionError } from '../trino/connection-error.ts';
 import { isQueryError, QueryError } from '../trino/query-error.ts';
@@ -34,10 +35,19 @@ type Gate = (check: ReadinessCheck, step: Step, signal: AbortSignal) => Promise<
 export async function waitUntilReady(check: ReadinessCheck): Promise<void> {
   const pass = (title: string, gate: Gate): Promise<void> =>
     check.progress.step(title, (step) => watchUntil(check, (signal) => gate(check, step, signal)));
+  if (check.started.some(isPostgres)) await pass('PostgreSQL answers', postgresAnswers);
   await pass('Coordinator answers', coordinatorAnswers);
   if (check.stack.workers > 0) await pass('Workers join', workersJoin);
   await pass('Every node runs a query', nodesWork);
   await pass('Catalogs answer', catalogsAnswer);
+}
+
+async function postgresAnswers({ runtime, started }: ReadinessCheck): Promise<Attempt> {
+  for (const node of started.filter(isPostgres)) {
+    if (!(await runtime.log(node)).includes(POSTGRES_READY_LINE))
+      return { node, reason: 'is still starting' };
+  }
+  return 'passed';
 }
 
 async function coordinatorAnswers(check: ReadinessCheck, step: Step, signal: AbortSignal): Promise<Attempt> {

@@ -16,6 +16,8 @@ export interface ClusterRecord {
   readonly folder: Folder;
   /** The last `up`. Absent before the first one and after `reset`. */
   readonly launch?: Launch | undefined;
+  /** By the name of the PostgreSQL or the worker that last had each. */
+  readonly sparePorts?: Readonly<Record<string, number>> | undefined;
 }
 
 interface Folder {

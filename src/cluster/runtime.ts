@@ -1,10 +1,13 @@
 import type { Readable } from 'node:stream';
 import type { Progress } from '../progress.ts';
 import type { TrinoSettings } from '../project/settings.ts';
+import type { PostgresServer } from '../stack/postgres.ts';
 import type { Install, RuntimeName, Stack } from '../stack/stack.ts';
 
 /** A worker that is given time to stop tells the coordinator, which otherwise goes on sending it work. */
 export const LEAVE_GRACE_MS = 5_000;
+/** For a service that has data to save. */
+export const SAVE_GRACE_MS = 10_000;
 
 /** Runs one project's nodes: as containers, or as processes. */
 export interface Runtime {
@@ -13,9 +16,13 @@ export interface Runtime {
   memory(): Promise<{ readonly availableMb: number; readonly owner: string }>;
   /** Gets Trino onto this machine, unless it is here already. */
   install(request: InstallRequest, task: Task): Promise<Install>;
+  /** How its nodes can reach the host's loopback address. Undefined if they simply do. */
+  hostAccess(): Promise<Stack['hostAccess']>;
+  /** Gets PostgreSQL onto this machine, or says how to. */
+  installPostgres(server: PostgresServer, task: Task): Promise<void>;
   /** Makes the running nodes match the stack and its generated files, leaving unchanged ones alone. */
   start(stack: Stack, secrets: Secrets, signal: AbortSignal): Promise<void>;
-  /** Every node that was started and not stopped by ldk, dead ones included. */
+  /** Every node and PostgreSQL server that was started and not stopped by ldk, dead ones included. */
   nodes(): Promise<NodeState[]>;
   /** What the node has written since it last started. */
   log(node: string): Promise<string>;
@@ -53,7 +60,7 @@ export interface NodeState {
   readonly overLimit?: boolean;
 }
 
-/** The coordinator, then the workers by number. */
+/** The coordinator, any PostgreSQL, then the workers by number. */
 export function byName(a: { readonly name: string }, b: { readonly name: string }): number {
   return a.name.localeCompare(b.name, 'en', { numeric: true });
 }

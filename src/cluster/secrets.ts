@@ -1,8 +1,9 @@
 import { UserError } from '../errors.ts';
 import type { CatalogSetting } from '../project/catalog-settings.ts';
 import type { Environment } from '../project/environment.ts';
-import { secretNames } from '../stack/catalogs.ts';
-import { referencedVariables } from '../stack/properties.ts';
+import { variableReference } from '../stack/properties.ts';
+import type { Catalog } from '../stack/stack.ts';
+import { neededVariables, resolveVariables, SETTING_PREFIX } from '../stack/variables.ts';
 import type { Secrets } from './runtime.ts';
 
 /** Hiding anything shorter would garble a log and hide nothing. */
@@ -10,9 +11,13 @@ const SHORTEST_HIDDEN = 4;
 
 /** The values of the variables that the catalogs refer to, all of which must be set. */
 export function readSecrets(catalogs: readonly CatalogSetting[], environment: Environment): Secrets {
-  for (const { catalog, propertyPlaces } of catalogs) {
-    for (const [key, text] of Object.entries(catalog.kind === 'properties' ? catalog.properties : {})) {
-      const unset = referencedVariables(text).find((name) => environment[name] === undefined);
+  for (const { catalog, propertyPlaces, problem } of catalogs) {
+    if (problem) throw problem;
+    const { properties, variables = {} } = catalog;
+    for (const [key, text] of Object.entries({ ...properties, ...variables })) {
+      const unset = neededVariables(text, variables).find(
+        (name) => (variables[name] ?? environment[name]) === undefined,
+      );
       if (!unset) continue;
       throw new UserError(`The environment variable ${unset} is not set.`, {
         place: propertyPlaces[key],
@@ -23,15 +28,23 @@ export function readSecrets(catalogs: readonly CatalogSetting[], environment: En
   return knownSecrets(catalogs, environment);
 }
 
-export function knownSecrets(catalogs: readonly CatalogSetting[], environment: Environment): Secrets {
-  const names = secretNames(catalogs.map(({ catalog }) => catalog));
-  return Object.fromEntries(names.map((name) => [name, environment[name] ?? '']));
+export function knownSecrets(
+  catalogs: readonly { readonly catalog: Catalog }[],
+  environment: Environment,
+): Secrets {
+  const entries = catalogs.flatMap(({ catalog: { properties, variables = {} } }) => {
+    const texts = [...Object.values(properties ?? {}), ...Object.keys(variables).map(variableReference)];
+    return texts
+      .flatMap((text) => neededVariables(text, variables))
+      .map((name) => [name, resolveVariables(variableReference(name), variables, environment)]);
+  });
+  return Object.fromEntries(entries);
 }
 
 /** Trino and its drivers quote values in their complaints. A value of several lines is hidden line by line. */
 export function hideSecrets(text: string, secrets: Secrets): string {
-  return Object.values(secrets)
-    .flatMap((value) => value.split(/\r?\n/))
+  return Object.entries(secrets)
+    .flatMap(([name, value]) => (name.startsWith(SETTING_PREFIX) ? [] : value.split(/\r?\n/)))
     .filter((value) => value.length >= SHORTEST_HIDDEN)
     .sort((a, b) => b.length - a.length)
     .reduce((hidden, value) => hidden.replaceAll(value, '***'), text);

@@ -1,8 +1,10 @@
 import type { Progress } from '../progress.ts';
+import type { CatalogSetting } from '../project/catalog-settings.ts';
 import type { Config } from '../project/config.ts';
 import { loadEnvironment } from '../project/environment.ts';
 import type { Settings } from '../project/settings.ts';
 import { formatMemory } from '../stack/memory.ts';
+import { isPostgres, postgresServers } from '../stack/postgres.ts';
 import { COORDINATOR, type RuntimeName, type Stack } from '../stack/stack.ts';
 import { stackFiles } from '../stack/stack-files.ts';
 import { count } from '../words.ts';
@@ -11,13 +13,17 @@ import { chooseRuntime } from './choose-runtime.ts';
 import { type ConnectOptions, type LocalCluster, localCluster } from './connect.ts';
 import { fitStack } from './fit-stack.ts';
 import { composeOverrides, writeGeneratedFiles } from './generated-files.ts';
+import { vetManifest } from './manifest/follow.ts';
 import { releaseOf } from './pins.ts';
-import { choosePort, pinnedPort, withPortLock } from './ports.ts';
+import { copyPlugins } from './plugin-copies.ts';
+import { choosePort, chooseSparePorts, pinnedPort, withPortLock } from './ports.ts';
+import { withPostgresPassword } from './postgres-password.ts';
 import { waitUntilReady } from './readiness.ts';
 import { type ClusterRecord, findRecord, type Launch, newRecord, saveRecord } from './record.ts';
 import type { Runtime } from './runtime.ts';
-import { readSecrets } from './secrets.ts';
+import { knownSecrets, readSecrets } from './secrets.ts';
 import { stopLeftovers } from './stop.ts';
+import { managedCluster } from './suspects.ts';
 
 const PORT_CLAIM_MS = 120_000;
 
@@ -46,39 +52,50 @@ export interface StartedCluster extends LocalCluster {
 export async function startCluster(request: StartRequest): Promise<StartedCluster> {
   const { config, settings, flags, progress, signal, onStatement } = request;
   const { root } = config;
+  const warnings = vetManifest(config, settings);
   const catalogs = await chooseCatalogs(config, settings);
-  const secrets = readSecrets(catalogs, loadEnvironment(root));
-  const record = (await findRecord(root)) ?? (await newRecord(root));
-  const runtime = await chooseRuntime(root, record, settings, flags.runtime, progress);
-  const fitted = await fitStack(request, record, runtime, catalogs);
-  const { projectId, workers, memoryMb, install } = fitted;
-  await stopLeftovers(record, runtime, progress);
+  const known = (await findRecord(root)) ?? (await newRecord(root));
+  const environment = withPostgresPassword(loadEnvironment(root), known);
+  const written = readSecrets(catalogs, environment);
+  const runtime = await chooseRuntime(root, known, settings, flags.runtime, progress);
+  const fitted = await fitStack(request, known, runtime, catalogs);
+  for (const server of postgresServers(fitted)) await runtime.installPostgres(server, request);
+  const { projectId, workers, install, plugins = [] } = fitted;
+  // Fitting may have moved an address into a variable.
+  const secrets = {
+    ...written,
+    ...knownSecrets(
+      fitted.catalogs.map((catalog) => ({ catalog })),
+      environment,
+    ),
+  };
+  await stopLeftovers(known, runtime, progress);
 
   const before = await runtime.nodes();
-  const isUp = before.some(({ name, running }) => name === COORDINATOR && running);
+  const running = before.filter((node) => node.running).map(({ name }) => name);
+  const record = { ...known, sparePorts: await chooseSparePorts(fitted, running) };
   const pinned = record.launch?.pinned ?? false;
-  const launch = await claimPort(request, record, isUp, {
+  const launch = await claimPort(request, record, running.includes(COORDINATOR), {
     runtime: runtime.name,
     release: releaseOf(install),
     workers,
     pinned,
   });
   const { port } = launch;
-  const stack: Stack = { ...fitted, port };
+  const stack: Stack = { ...fitted, port, sparePorts: record.sparePorts };
   const cluster = localCluster(projectId, port, { signal, onStatement });
   try {
     await writeGeneratedFiles(root, projectId, stackFiles(stack, composeOverrides(root)));
+    await copyPlugins(root, plugins);
     const started = await progress.step(`Start Trino ${launch.release} (${runtime.name})`, async (step) => {
       await runtime.start(stack, secrets, signal);
       const names = await startedSince(before, runtime);
-      step.update(
-        names.length === 0
-          ? 'already running'
-          : `${count(names.length, 'node')} of ${formatMemory(memoryMb)}`,
-      );
+      step.update(describeStart(names, stack));
       return names;
     });
-    await waitUntilReady({ cluster, stack, runtime, started, catalogs, secrets, progress, signal });
+    if (!started.every(isPostgres)) tellAdaptations(stack, catalogs, warnings, progress);
+    const suspects = { catalogs, plugins, manifest: managedCluster(config, settings) };
+    await waitUntilReady({ ...suspects, cluster, stack, runtime, started, secrets, progress, signal });
     await saveRecord({ ...record, launch: { ...launch, pinned: true } });
     return { ...cluster, stack, started };
   } catch (error) {
@@ -108,6 +125,27 @@ function claimPort(
     await saveRecord({ ...record, launch: { ...launch, port, claimedUntil: Date.now() + PORT_CLAIM_MS } });
     return { ...launch, port };
   });
+}
+
+function describeStart(started: readonly string[], { memoryMb }: Stack): string {
+  const nodes = started.filter((name) => !isPostgres(name)).length;
+  const parts = [
+    ...(nodes > 0 ? [`${count(nodes, 'node')} of ${formatMemory(memoryMb)}`] : []),
+    ...started.filter(isPostgres),
+  ];
+  return parts.join(', ') || 'already running';
+}
+
+function tellAdaptations(
+  { deployment }: Stack,
+  catalogs: readonly CatalogSetting[],
+  warnings: readonly string[],
+  progress: Progress,
+): void {
+  for (const warning of warnings) progress.warn(warning);
+  if (!deployment) return;
+  const adaptations = [...deployment.adaptations, ...catalogs.flatMap((each) => each.adaptations ?? [])];
+  progress.note(`  Adapted from ${deployment.file}: ${adaptations.join('; ')}.`);
 }
 
 async function startedSince(

@@ -1,6 +1,5 @@
 import type { UserError } from '../errors.ts';
-import { loadEnvironment } from '../project/environment.ts';
-import { loadSettings } from '../project/settings.ts';
+import { isPostgres } from '../stack/postgres.ts';
 import { environmentName, type RuntimeName } from '../stack/stack.ts';
 import { isQueryError } from '../trino/query-error.ts';
 import { type ConnectOptions, localCluster } from './connect.ts';
@@ -9,8 +8,9 @@ import { openRuntime } from './open-runtime.ts';
 import { ACTIVE_WORKERS, NOT_YET } from './readiness.ts';
 import { findRecord } from './record.ts';
 import type { NodeState, Runtime } from './runtime.ts';
-import { hideSecrets, knownSecrets } from './secrets.ts';
+import { hideSecrets } from './secrets.ts';
 import { localUrl, serverInfo } from './server-info.ts';
+import { loadSuspects } from './suspects.ts';
 
 const PATIENCE_MS = 10_000;
 
@@ -41,11 +41,13 @@ export async function clusterStatus(root: string, options: ConnectOptions): Prom
   const runtime = await openRuntime(launch.runtime, root, projectId);
   const nodes = await Promise.all((await runtime.nodes()).map((node) => describeNode(root, runtime, node)));
   const known = { projectId, runtime: launch.runtime, version: launch.release, nodes };
-  const running = nodes.filter((node) => node.running).length;
-  if (running === 0) return { state: 'stopped', ...known };
+  const running = nodes.filter((node) => node.running);
+  if (running.length === 0) return { state: 'stopped', ...known };
   const url = localUrl(launch.port);
   // Queries can hang for minutes on a cluster that has lost a node.
-  if (running <= launch.workers) return { state: 'degraded', ...known, url };
+  const isWhole =
+    running.length === nodes.length && nodes.filter(({ name }) => !isPostgres(name)).length > launch.workers;
+  if (!isWhole) return { state: 'degraded', ...known, url };
   const seen = await askCoordinator(projectId, launch.port, options);
   const workers = { active: seen?.workers ?? 0, expected: launch.workers };
   const state = seen?.workers === launch.workers ? 'ready' : 'starting';
@@ -69,9 +71,8 @@ export async function findDeadNode(root: string): Promise<UserError | undefined>
 }
 
 async function explainDeath(root: string, runtime: Runtime, node: NodeState): Promise<UserError> {
-  const { catalogs } = await loadSettings(root);
-  const log = hideSecrets(await runtime.log(node.name), knownSecrets(catalogs, loadEnvironment(root)));
-  return diagnose(node, log, catalogs);
+  const suspects = await loadSuspects(root);
+  return diagnose(node, hideSecrets(await runtime.log(node.name), suspects.secrets), suspects);
 }
 
 async function askCoordinator(

@@ -1,17 +1,16 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { UserError } from '../errors.ts';
-import type { CatalogSetting } from '../project/catalog-settings.ts';
 import { diagnose, lastLines } from './diagnosis.ts';
 import type { Runtime, Secrets, Task } from './runtime.ts';
 import { hideSecrets } from './secrets.ts';
+import type { Suspects } from './suspects.ts';
 
 const RETRY_MS = 250;
 const WATCH_MS = 400;
 const DEADLINE_MS = 180_000;
 
-export interface Watch extends Task {
+export interface Watch extends Task, Suspects {
   readonly runtime: Pick<Runtime, 'nodes' | 'log'>;
-  readonly catalogs: readonly CatalogSetting[];
   readonly secrets: Secrets;
   readonly deadlineMs?: number;
 }
@@ -64,7 +63,7 @@ async function watchNodes(watch: Watch, signal: AbortSignal): Promise<never> {
 
 async function failIfDead(watch: Watch): Promise<void> {
   const dead = (await watch.runtime.nodes()).find(({ running }) => !running);
-  if (dead) throw diagnose(dead, await readLog(watch, dead.name), watch.catalogs);
+  if (dead) throw diagnose(dead, await readLog(watch, dead.name), watch);
 }
 
 async function readLog({ runtime, secrets }: Watch, node: string): Promise<string> {

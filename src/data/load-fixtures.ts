@@ -8,10 +8,12 @@ import { quoteSchema } from '../sql/names.ts';
 import { QueryError } from '../trino/query-error.ts';
 import type { Trino } from '../trino/trino.ts';
 import { count } from '../words.ts';
+import { selectBatches } from './batches.ts';
 import { type DeclaredColumns, type PlannedFixture, planFixtures } from './fixture-plan.ts';
 import { inspectFixture, storableQuery } from './fixture-rows.ts';
 import { fixtureComment, STAGING, tablesBeside } from './fixture-tables.ts';
 import { dropTable, replaceFromFile, replaceTable } from './replace-table.ts';
+import { refuseLongNames, swapInTable } from './swap-table.ts';
 
 export interface FixtureOptions {
   readonly columnsOf?: DeclaredColumns | undefined;
@@ -23,8 +25,10 @@ export interface FixtureLoad extends FixtureOptions {
   readonly root: string;
   readonly projectId: string;
   readonly fixtures: readonly Fixture[];
-  /** The local Iceberg catalogs. A fixture is never written to any other. */
+  /** The catalogs whose data ldk keeps. A fixture is never written to any other. */
   readonly hostedCatalogs: readonly string[];
+  /** Those of them that are PostgreSQL. */
+  readonly postgresCatalogs?: readonly string[];
   readonly step: Step;
 }
 
@@ -64,6 +68,7 @@ export async function checkFixtures(
 export async function loadFixtures(load: FixtureLoad): Promise<LoadedFixtures> {
   const { trino, root, projectId, fixtures, step } = load;
   refuseUnhosted(fixtures, load.hostedCatalogs);
+  refuseLongNames(fixtures.filter(({ name }) => load.postgresCatalogs?.includes(name.catalog)));
   const planned = planFixtures(root, fixtures, load.columnsOf);
   const existing = await tablesBeside(
     trino,
@@ -92,19 +97,23 @@ export async function loadFixtures(load: FixtureLoad): Promise<LoadedFixtures> {
 async function loadFixture(load: FixtureLoad, fixture: PlannedFixture): Promise<readonly string[]> {
   const { projectId, step } = load;
   const trino = load.trino.withSession({ catalog: fixture.name.catalog });
-  const comment = fixtureComment(projectId, fixture.version);
+  const isPostgres = load.postgresCatalogs?.includes(fixture.name.catalog);
+  const target = {
+    table: fixture.name,
+    comment: fixtureComment(projectId, fixture.version),
+    stagingComment: fixtureComment(projectId, STAGING),
+  };
   if (fixture.query) {
-    await replaceTable(trino, fixture.name, comment, await storableQuery(trino, fixture, fixture.query));
+    const select = await storableQuery(trino, fixture, fixture.query);
+    if (isPostgres) await swapInTable(trino, [{ select, rows: 0 }], { ...target, onRows: () => {} });
+    else await replaceTable(trino, target.table, target.comment, select);
     return [];
   }
   const file = await inspectFixture(load.root, fixture, load.signal);
-  await replaceFromFile(trino, file, {
-    table: fixture.name,
-    comment,
-    stagingComment: fixtureComment(projectId, STAGING),
-    onRows: (rows) =>
-      step.update(`${fixture.key}, ${rows.toLocaleString('en-US')} of ${count(file.rowCount, 'row')}`),
-  });
+  const onRows = (rows: number): void =>
+    step.update(`${fixture.key}, ${rows.toLocaleString('en-US')} of ${count(file.rowCount, 'row')}`);
+  if (isPostgres) await swapInTable(trino, selectBatches(file), { ...target, onRows });
+  else await replaceFromFile(trino, file, { ...target, onRows });
   return file.warnings;
 }
 
@@ -118,13 +127,10 @@ function placed(error: unknown, { path }: Fixture): unknown {
 function refuseUnhosted(fixtures: readonly Fixture[], hostedCatalogs: readonly string[]): void {
   const stray = fixtures.find(({ name }) => !hostedCatalogs.includes(name.catalog));
   if (!stray) return;
-  throw new UserError(
-    `${stray.name.catalog} is not one of ldk's local Iceberg catalogs, so it takes no fixtures.`,
-    {
-      place: { file: stray.path },
-      fix: `Remove the fixture, or remove ${stray.name.catalog} from ldk.yaml so that a local catalog stands in for it.`,
-    },
-  );
+  throw new UserError(`${stray.name.catalog} is not one of ldk's local catalogs, so it takes no fixtures.`, {
+    place: { file: stray.path },
+    fix: `Remove the fixture, or remove ${stray.name.catalog} from ldk.yaml so that a local catalog stands in for it.`,
+  });
 }
 
 function notOurs({ key, path }: Fixture): UserError {

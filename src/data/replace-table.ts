@@ -17,8 +17,7 @@ export interface Replacement {
 /** Readers see the old rows or all the new ones: a file of several batches is gathered in a staging table. */
 export async function replaceFromFile(trino: Trino, file: DataFile, replacement: Replacement): Promise<void> {
   const { table, comment, stagingComment, onRows } = replacement;
-  // A fresh name, since a killed load may have left an INSERT running.
-  const staging = { ...table, table: `ldk_staging_${randomBytes(6).toString('hex')}` };
+  const staging = stagingBeside(table);
   let loaded = 0;
   let staged = false;
   try {
@@ -36,6 +35,11 @@ export async function replaceFromFile(trino: Trino, file: DataFile, replacement:
     // A failure here must not hide the load's own; the next load drops what is left.
     if (staged) await dropTable(trino.withSession({ signal: null }), staging).catch(() => {});
   }
+}
+
+/** A fresh name, since a killed load may have left an INSERT running. */
+export function stagingBeside(table: TableName): TableName {
+  return { ...table, table: `ldk_staging_${randomBytes(6).toString('hex')}` };
 }
 
 export async function replaceTable(

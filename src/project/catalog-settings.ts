@@ -1,25 +1,52 @@
 import { z } from 'zod';
 import { type Place, UserError } from '../errors.ts';
-import { variableReference } from '../stack/properties.ts';
+import { DEFAULT_PASSWORD_VARIABLE, loginVariables } from '../stack/postgres.ts';
+import { type Properties, variableReference } from '../stack/properties.ts';
 import type { Catalog } from '../stack/stack.ts';
+import { conceal } from '../stack/variables.ts';
+import { bigquery, mysql, postgres, snowflake, sqlserver } from './catalogs/databases.ts';
+import { deltaLake, icebergRest } from './catalogs/lakes.ts';
+import { readPropertiesFile } from './catalogs/properties-file.ts';
+import {
+  COMMON_KEYS,
+  connectorName,
+  type KeyReader,
+  optional,
+  pathAt,
+  rawProperties,
+  readKey,
+  SOURCE_KEYS,
+  type WrittenProperties,
+} from './catalogs/values.ts';
+import { attempt } from './problems.ts';
 import type { Yaml } from './yaml-file.ts';
-import { flag, section, text } from './yaml-schema.ts';
+import { anyValue, section } from './yaml-schema.ts';
 
 /** A catalog, and where the user asked for it. */
 export interface CatalogSetting {
   readonly catalog: Catalog;
   readonly place: Place;
+  /** By key, and by the name of each variable of a PostgreSQL's login. */
   readonly propertyPlaces: Readonly<Record<string, Place>>;
+  /** A file that it names cannot be read. Such files are seldom committed, so this stops only a start. */
+  readonly problem?: UserError | undefined;
+  /** How it differs from what the deploy manifest asks for. */
+  readonly adaptations?: readonly string[];
 }
 
-const typedSchema = section({ type: z.enum(['iceberg', 'tpch'], { error: describeWrongType }) });
-const rawSchema = section({ properties: z.record(z.string(), z.unknown()), writable: flag.default(false) });
-const connectorName = z
-  .string()
-  .regex(/^[a-z][a-z\d_-]*$/, 'must be a name such as postgresql, with no spaces');
+const SOURCES = { iceberg: icebergRest, postgres, mysql, sqlserver, snowflake, bigquery, delta: deltaLake };
+/** The connectors' own names. */
+const ALIASES: Readonly<Record<string, string>> = { postgresql: 'postgres', delta_lake: 'delta' };
+const catalogType = z.preprocess(
+  (type) => ALIASES[String(type)] ?? type,
+  z.enum(['tpch', ...(Object.keys(SOURCES) as (keyof typeof SOURCES)[])]),
+);
+const plainName = z.string().regex(/^[a-z_][\w-]{0,62}$/i, 'must be a name of letters, digits, - and _');
+
+export const imageName = z.string().regex(/^\w[\w./:@-]*$/, 'must name an image, such as trinodb/trino:476');
 
 /** The `catalogs:` of ldk.yaml. */
-export function readCatalogSettings(catalogs: Yaml): CatalogSetting[] {
+export function readCatalogSettings(root: string, catalogs: Yaml): CatalogSetting[] {
   const settings = new Map<string, CatalogSetting>();
   for (const [written, yaml] of catalogs.entries()) {
     const name = catalogName(written, yaml.place);
@@ -29,15 +56,7 @@ export function readCatalogSettings(catalogs: Yaml): CatalogSetting[] {
         fix: 'Rename or remove one.',
       });
     }
-    const places = yaml
-      .at('properties')
-      .entries()
-      .map(([key, { place }]) => [key, place]);
-    settings.set(name, {
-      catalog: readCatalog(name, yaml),
-      place: yaml.place,
-      propertyPlaces: Object.fromEntries(places),
-    });
+    settings.set(name, readCatalog(root, name, yaml));
   }
   return [...settings.values()];
 }
@@ -52,44 +71,97 @@ export function catalogName(written: string, place: Place): string {
   });
 }
 
-function readCatalog(name: string, yaml: Yaml): Catalog {
-  if (yaml.at('properties').value === undefined) return { kind: yaml.parse(typedSchema).type, name };
-  const { writable } = yaml.parse(rawSchema);
-  const entries = yaml
-    .at('properties')
-    .entries()
-    .map(([key, value]) => [key, propertyValue(key, value)]);
-  const connector = yaml.at('properties', 'connector.name').parse(connectorName);
+/** Any of a file's values may be a secret, so none is copied. `extra` wins over the file. */
+export function fileCatalog(
+  root: string,
+  { name, file, place, writable }: { name: string; file: string; place: Place; writable: boolean },
+  extra: WrittenProperties = {},
+): CatalogSetting {
+  const problems: UserError[] = [];
+  const written = { ...attempt(problems, () => readPropertiesFile(root, file, place)), ...extra };
   return {
-    kind: 'properties',
-    name,
-    writable,
-    properties: { ...Object.fromEntries(entries), 'connector.name': connector },
+    catalog: { kind: 'properties', name, writable, ...conceal(name, valuesOf(written), true) },
+    place,
+    propertyPlaces: placesOf(written),
+    problem: problems[0],
   };
 }
 
-/** Whatever comes from the environment stays there: Trino is told only the variable's name. */
-function propertyValue(key: string, yaml: Yaml): string {
-  if (!/^[!-~]+$/.test(key)) {
-    throw new UserError(`The property name "${key}" holds a space or a special character.`, {
-      place: yaml.place,
-      fix: 'Write each property as `name: value`.',
-    });
+function readCatalog(root: string, name: string, yaml: Yaml): CatalogSetting {
+  const { place } = yaml;
+  const has = (key: string): boolean => yaml.at(key).value != null;
+  const extra = rawProperties(yaml.at('properties'));
+  if (has('file')) {
+    const { writable } = yaml.parse(section({ ...SOURCE_KEYS, file: z.unknown(), type: NO_TYPE }));
+    return fileCatalog(root, { name, file: pathAt(yaml.at('file')), place, writable }, extra);
   }
-  if (typeof yaml.value !== 'symbol') yaml.parse(text);
-  const value = yaml.parts
-    .map((part) => {
-      if (typeof part === 'string') return part;
-      return part.fromEnvironment || part.value === undefined ? variableReference(part.variable) : part.value;
-    })
-    .join('');
-  if (!/\{\{.*\}\}/.test(value)) return value;
-  throw new UserError(`${key} holds a template that ldk.yaml does not support.`, {
-    place: yaml.place,
-    fix: "Use {{ env_var('NAME') }} or {{ env_var('NAME', 'default') }}, with no filter.",
-  });
+  if (has('properties') && !has('type')) {
+    yaml.parse(section(SOURCE_KEYS));
+    const connector = yaml.at('properties', 'connector.name');
+    const named = { value: connector.parse(connectorName), place: connector.place };
+    return source(name, yaml, { ...extra, 'connector.name': named });
+  }
+  const { type } = yaml.parse(z.looseObject({ type: catalogType }));
+  if (type === 'postgres' && yaml.at('host').value === undefined) return hostedPostgres(name, yaml, extra);
+  if (type === 'tpch' || (type === 'iceberg' && yaml.entries().every(([key]) => key in COMMON_KEYS))) {
+    yaml.parse(section(COMMON_KEYS));
+    return {
+      catalog: { kind: type, name, ...conceal(name, valuesOf(extra)) },
+      place,
+      propertyPlaces: placesOf(extra),
+    };
+  }
+  const problems: UserError[] = [];
+  const keyAt: KeyReader = (file, encode) =>
+    file.value == null ? undefined : attempt(problems, () => readKey(root, file, encode));
+  return { ...source(name, yaml, { ...SOURCES[type](yaml, keyAt), ...extra }), problem: problems[0] };
 }
 
-function describeWrongType(): string {
-  return 'must be iceberg or tpch; give any other catalog as `properties:`';
+const NO_TYPE = z.undefined('cannot stand beside `file`, whose connector.name gives the type').optional();
+
+function source(name: string, yaml: Yaml, written: WrittenProperties): CatalogSetting {
+  const writable = yaml.at('writable').value != null && yaml.at('writable').parse(SOURCE_KEYS.writable);
+  return {
+    catalog: { kind: 'properties', name, writable, ...conceal(name, valuesOf(written)) },
+    place: yaml.place,
+    propertyPlaces: placesOf(written),
+  };
+}
+
+function hostedPostgres(name: string, yaml: Yaml, extra: WrittenProperties): CatalogSetting {
+  const { image } = yaml.parse(
+    section({
+      ...COMMON_KEYS,
+      ...anyValue('user', 'password', 'database'),
+      image: imageName.optional(),
+      port: z.undefined('needs a host: without one, ldk runs a PostgreSQL and chooses its port').optional(),
+    }),
+  );
+  const { user, password, database } = loginVariables(name);
+  const byDefault = (value: string): { value: string; place: Place } => ({ value, place: yaml.place });
+  const login = {
+    [user]: optional(yaml.at('user'), plainName) ?? byDefault('postgres'),
+    [database]: optional(yaml.at('database'), plainName) ?? byDefault('postgres'),
+    [password]:
+      optional(yaml.at('password'), z.string().min(1)) ??
+      byDefault(variableReference(DEFAULT_PASSWORD_VARIABLE)),
+  };
+  const { properties, variables } = conceal(name, valuesOf(extra));
+  return {
+    catalog: { kind: 'postgres', name, image, properties, variables: { ...variables, ...valuesOf(login) } },
+    place: yaml.place,
+    propertyPlaces: placesOf({ ...extra, ...login }),
+  };
+}
+
+function valuesOf(written: WrittenProperties): Properties {
+  return Object.fromEntries(
+    Object.entries(written).flatMap(([key, each]) => (each ? [[key, each.value]] : [])),
+  );
+}
+
+function placesOf(written: WrittenProperties): Record<string, Place> {
+  return Object.fromEntries(
+    Object.entries(written).flatMap(([key, each]) => (each ? [[key, each.place]] : [])),
+  );
 }

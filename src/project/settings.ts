@@ -5,11 +5,11 @@ import { type Place, UserError } from '../errors.ts';
 import { formatMemory, LEAST_NODE_MB } from '../stack/memory.ts';
 import type { RuntimeName } from '../stack/stack.ts';
 import { OLDEST_VERSION } from '../stack/versions.ts';
-import { type CatalogSetting, readCatalogSettings } from './catalog-settings.ts';
+import { type CatalogSetting, imageName, readCatalogSettings } from './catalog-settings.ts';
 import { loadEnvironment } from './environment.ts';
 import { isFile } from './text-file.ts';
 import { parseYaml, readYamlFile, type Yaml } from './yaml-file.ts';
-import { listOf, section, text, wholeNumber } from './yaml-schema.ts';
+import { flag, listOf, section, text, wholeNumber } from './yaml-schema.ts';
 
 export const SETTINGS_FILE = 'ldk.yaml';
 export const MOST_WORKERS = 32;
@@ -22,6 +22,8 @@ export interface Settings {
   readonly runtime: Setting<RuntimeName | 'auto'> | undefined;
   readonly trino: TrinoSettings;
   readonly catalogs: readonly CatalogSetting[];
+  /** Whether the deploy manifest fills in what this file leaves unsaid. */
+  readonly followsManifest: boolean;
   /** The rules that `ldk check` leaves out. */
   readonly skippedRules: Setting<readonly string[]>;
 }
@@ -59,10 +61,7 @@ export const settingsSchema = section({
   runtime: z.enum(['auto', 'docker', 'native']).optional(),
   trino: section({
     version: wholeNumber.pipe(z.number().min(OLDEST_VERSION)).optional(),
-    image: z
-      .string()
-      .regex(/^\w[\w./:@-]*$/, 'must name an image, such as trinodb/trino:476')
-      .optional(),
+    image: imageName.optional(),
     etc_dir: z
       .string()
       .regex(/^(\/[\w.-]+)+\/?$/, 'must be a path in the image, such as /etc/trino')
@@ -73,13 +72,14 @@ export const settingsSchema = section({
     memory: memoryMb.optional(),
   }).optional(),
   catalogs: z.record(z.string(), z.unknown()).optional(),
+  manifest: flag.default(true),
   check: section({ skip: listOf(text).optional() }).optional(),
 });
 
 /** A project with no ldk.yaml gets the defaults. */
 export async function loadSettings(root: string): Promise<Settings> {
   const yaml = await readSettingsFile(root);
-  const { engine, runtime, trino = {}, check } = yaml.parse(settingsSchema);
+  const { engine, runtime, trino = {}, manifest, check } = yaml.parse(settingsSchema);
   const setting = <Value>(value: Value | undefined, ...path: string[]): Setting<Value> | undefined =>
     value === undefined ? undefined : { value, place: yaml.at(...path).place };
   const image = setting(trino.image, 'trino', 'image');
@@ -102,7 +102,8 @@ export async function loadSettings(root: string): Promise<Settings> {
       workers: setting(trino.workers, 'trino', 'workers'),
       memoryMb: setting(trino.memory, 'trino', 'memory'),
     },
-    catalogs: readCatalogSettings(yaml.at('catalogs')),
+    catalogs: readCatalogSettings(root, yaml.at('catalogs')),
+    followsManifest: manifest,
     skippedRules: { value: check?.skip ?? [], place: yaml.at('check', 'skip').place },
   };
 }

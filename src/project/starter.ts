@@ -3,6 +3,7 @@ import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { stringify } from 'yaml';
 import { UserError } from '../errors.ts';
+import type { HandWrittenCatalog } from './catalogs/hand-written.ts';
 import { listFiles } from './files.ts';
 import { CONFIG_FILES } from './find-root.ts';
 import { isFile } from './text-file.ts';
@@ -20,6 +21,7 @@ export interface StarterChoices {
   readonly name: string;
   readonly workers: number;
   readonly catalogs: readonly (keyof typeof EXTRA_CATALOGS)[];
+  readonly adopted?: readonly HandWrittenCatalog[];
   readonly runtime: string;
   readonly port: number | undefined;
 }
@@ -64,9 +66,15 @@ export function writeStarter(root: string, choices: StarterChoices, now: number)
 }
 
 function renderStarter(
-  { name, workers, catalogs, runtime, port }: StarterChoices,
+  { name, workers, catalogs, adopted = [], runtime, port }: StarterChoices,
   now: number,
 ): Map<string, string> {
+  const entries = [
+    ...catalogs
+      .filter((catalog) => !adopted.some((each) => each.name === catalog))
+      .map((catalog) => `${catalog}: ${EXTRA_CATALOGS[catalog].definition}`),
+    ...adopted.map(adoptedEntry),
+  ];
   const values: Readonly<Record<string, string>> = {
     // Production reads YAML 1.1, where a bare `no` is a boolean.
     name: stringify(name, { version: '1.1' }).trim(),
@@ -81,8 +89,7 @@ function renderStarter(
     portSetting: port
       ? `port: ${port}`
       : `# port: ${USUAL_PORT} # by default this one, or the next that is free`,
-    catalogs:
-      catalogs.map((catalog) => `\n  ${catalog}: ${EXTRA_CATALOGS[catalog].definition}`).join('') || ' {}',
+    catalogs: entries.map((entry) => `\n  ${entry}`).join('') || ' {}',
   };
   return new Map(
     listFiles({ root: TEMPLATES, ignorePatterns: [] }, 'starter', ['']).map((file) => [
@@ -99,6 +106,11 @@ function renderStarter(
 /** It becomes part of the names of Kubernetes services. */
 function resourceName(name: string): string {
   return name.toLowerCase().replaceAll('_', '-').replace(/-+$/, '');
+}
+
+/** It points at the file, so that none of its secrets is copied. */
+export function adoptedEntry({ name, file }: HandWrittenCatalog): string {
+  return `${stringify(name).trim()}: { file: ${JSON.stringify(file)} }`;
 }
 
 function refuseFileAsFolder(folder: string): void {

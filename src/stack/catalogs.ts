@@ -1,5 +1,7 @@
+import { isOnLoopback } from './loopback.ts';
+import { loginVariables, POSTGRES_PORT, postgresName, postgresProperties } from './postgres.ts';
 import { type Properties, referencedVariables } from './properties.ts';
-import type { Catalog, Install } from './stack.ts';
+import type { Catalog, Install, Stack } from './stack.ts';
 import { versionFacts } from './versions.ts';
 
 /** The official image gives this folder to its user, so a fresh volume mounted there is writable. */
@@ -12,18 +14,33 @@ const READ_ONLY_CONNECTORS: Readonly<Record<string, Properties>> = {
   delta_lake: { 'delta.security': 'read-only' },
 };
 
-export function catalogProperties(catalog: Catalog, install: Install): Properties {
+export function catalogProperties(catalog: Catalog, stack: Stack): Properties {
+  return {
+    ...propertiesOfKind(catalog, stack),
+    ...catalog.properties,
+    ...(isGuarded(catalog) && READ_ONLY_CONNECTORS[connectorOf(catalog)]),
+  };
+}
+
+function propertiesOfKind(catalog: Catalog, stack: Stack): Properties {
   switch (catalog.kind) {
     case 'iceberg':
       return {
         'connector.name': 'iceberg',
         'iceberg.catalog.type': 'TESTING_FILE_METASTORE',
-        ...storageProperties(`warehouse/${catalog.name}`, install),
+        ...storageProperties(`warehouse/${catalog.name}`, stack.install),
       };
     case 'tpch':
       return { 'connector.name': 'tpch' };
+    case 'postgres':
+      return postgresProperties(
+        catalog.name,
+        isOnLoopback(stack)
+          ? `127.0.0.1:${stack.sparePorts?.[postgresName(catalog)]}`
+          : `${postgresName(catalog)}:${POSTGRES_PORT}`,
+      );
     case 'properties':
-      return { ...catalog.properties, ...(isGuarded(catalog) && READ_ONLY_CONNECTORS[connectorOf(catalog)]) };
+      return {};
   }
 }
 
@@ -41,7 +58,7 @@ function storageProperties(folder: string, install: Install): Properties {
 
 /** Whether ldk keeps the catalog's data, and so may load fixtures into it and wipe it. */
 export function isHosted(catalog: Catalog): boolean {
-  return catalog.kind === 'iceberg';
+  return catalog.kind === 'iceberg' || catalog.kind === 'postgres';
 }
 
 export function isWritable(catalog: Catalog): boolean {
@@ -54,13 +71,15 @@ export function isGuarded(catalog: Catalog): boolean {
 }
 
 export function connectorOf(catalog: Catalog): string {
-  return catalog.kind === 'properties' ? (catalog.properties['connector.name'] ?? '') : catalog.kind;
+  if (catalog.kind === 'postgres') return 'postgresql';
+  return catalog.kind === 'properties' ? (catalog.properties?.['connector.name'] ?? '') : catalog.kind;
 }
 
 /** The environment variables that every node needs. */
 export function secretNames(catalogs: readonly Catalog[]): string[] {
-  const values = catalogs.flatMap((catalog) =>
-    catalog.kind === 'properties' ? Object.values(catalog.properties) : [],
-  );
-  return [...new Set(values.flatMap(referencedVariables))].sort();
+  const names = catalogs.flatMap(({ kind, name, properties = {} }) => [
+    ...Object.values(properties).flatMap(referencedVariables),
+    ...(kind === 'postgres' ? Object.values(loginVariables(name)) : []),
+  ]);
+  return [...new Set(names)].sort();
 }

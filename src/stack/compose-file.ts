@@ -2,7 +2,15 @@ import { stringify } from 'yaml';
 import { digest } from '../digest.ts';
 import { secretNames, VOLUME_DIR } from './catalogs.ts';
 import { CONTAINER_PORT, CONTAINER_WORK_DIR, etcFiles, generated } from './etc-files.ts';
-import { PLUGIN_DIR, pluginsInUse } from './plugins.ts';
+import { HOST_GATEWAY } from './loopback.ts';
+import { PLUGIN_DIR, pluginCopy, pluginsInUse } from './plugins.ts';
+import {
+  POSTGRES_PORT,
+  type PostgresServer,
+  postgresServers,
+  prepareScript,
+  serverArguments,
+} from './postgres.ts';
 import { COORDINATOR, type ImageInstall, type Node, nodesOf, type Stack } from './stack.ts';
 
 export const PROJECT_LABEL = 'ldk.project';
@@ -10,6 +18,8 @@ export const NODE_LABEL = 'ldk.node';
 
 const INSTALL_DIR = '/usr/lib/trino';
 const ETC_DIR = '/etc/trino';
+/** Every release of the official image gives this folder to its user. */
+const POSTGRES_HOME = '/var/lib/postgresql';
 /** Trino needs 4,096, and a rootless engine cannot grant the 131,072 that it recommends. */
 const OPEN_FILES = 16_384;
 
@@ -23,11 +33,19 @@ export function warehouseVolume(projectId: string): string {
 
 /** Uses only what Compose 1.29 and every later release read alike. */
 export function composeFile(stack: Stack, install: ImageInstall): string {
-  const services = nodesOf(stack).map((node) => [node.name, service(stack, install, node)]);
+  const servers = postgresServers(stack);
+  const services = [
+    ...nodesOf(stack).map((node) => [node.name, service(stack, install, node)]),
+    ...servers.map((server) => [server.name, postgresService(stack, server)]),
+  ];
+  const volume = (name: string): object => ({ name, labels: { [PROJECT_LABEL]: stack.projectId } });
   const document = {
     services: Object.fromEntries(services),
     volumes: {
-      warehouse: { name: warehouseVolume(stack.projectId), labels: { [PROJECT_LABEL]: stack.projectId } },
+      warehouse: volume(warehouseVolume(stack.projectId)),
+      ...Object.fromEntries(
+        servers.map(({ name }) => [name, volume(`${composeProject(stack.projectId)}-${name}`)]),
+      ),
     },
   };
   const text = stringify(document, { version: '1.1', lineWidth: 0, aliasDuplicateObjects: false });
@@ -43,10 +61,15 @@ function service(stack: Stack, { image, etcDir }: ImageInstall, { name, role }: 
     // A secret has only its name here, so Compose passes on the value without interpreting it.
     // Java then decodes it by the locale.
     environment: ['LC_ALL=C.UTF-8', ...secretNames(stack.catalogs)],
-    ...(role === 'coordinator'
-      ? { ports: [`127.0.0.1:${stack.port}:${CONTAINER_PORT}`] }
-      : { depends_on: [COORDINATOR] }),
-    volumes: [`./${role}/etc:${etcDir ?? ETC_DIR}:ro,z`, `warehouse:${VOLUME_DIR}`],
+    ...networking(stack, { name, role }),
+    ...(role === 'worker' && { depends_on: [COORDINATOR] }),
+    volumes: [
+      `./${role}/etc:${etcDir ?? ETC_DIR}:ro,z`,
+      `warehouse:${VOLUME_DIR}`,
+      ...(stack.plugins ?? []).map(
+        (plugin) => `./${pluginCopy(plugin)}:${INSTALL_DIR}/plugin/${plugin.name}:ro,z`,
+      ),
+    ],
     mem_limit: `${stack.memoryMb}m`,
     stop_grace_period: '5s',
     ulimits: { nofile: { soft: OPEN_FILES, hard: OPEN_FILES } },
@@ -59,9 +82,38 @@ function service(stack: Stack, { image, etcDir }: ImageInstall, { name, role }: 
   };
 }
 
-/** Plugin names hold only letters, digits and dashes, so they need no quoting. */
+function networking({ hostAccess, port }: Stack, { name, role }: Node): object {
+  // Java looks up its own host name as it starts.
+  if (hostAccess === 'network') return { network_mode: 'host', extra_hosts: [`${name}:127.0.0.1`] };
+  return {
+    ...(role === 'coordinator' && { ports: [`127.0.0.1:${port}:${CONTAINER_PORT}`] }),
+    ...(hostAccess === 'gateway' && { extra_hosts: [`${HOST_GATEWAY}:host-gateway`] }),
+  };
+}
+
+/** The image's own entry point would set the password only once, so ldk's script takes its place. */
+function postgresService({ projectId }: Stack, server: PostgresServer): object {
+  const { name, image, port, login } = server;
+  const script = `${prepareScript(server)}exec postgres ${serverArguments('0.0.0.0', POSTGRES_PORT).join(' ')}\n`;
+  return {
+    image,
+    user: 'postgres',
+    entrypoint: ['sh', '-c'],
+    // Compose reads `$$` as one dollar sign.
+    command: [script.replaceAll('$', '$$$$')],
+    environment: [`PGDATA=${POSTGRES_HOME}/ldk`, ...Object.values(login)],
+    ports: [`127.0.0.1:${port}:${POSTGRES_PORT}`],
+    volumes: [`${name}:${POSTGRES_HOME}`],
+    stop_signal: 'SIGINT',
+    labels: { [PROJECT_LABEL]: projectId, [NODE_LABEL]: name },
+  };
+}
+
+/** Plugin names hold only letters, digits, dots, dashes and underscores, so they need no quoting. */
 function startCommand(stack: Stack, name: string): string {
-  const launch = `exec ${INSTALL_DIR}/bin/launcher run --etc-dir ${ETC_DIR} -Dnode.id=${name}`;
+  const port = stack.hostAccess === 'network' && stack.sparePorts?.[name];
+  const identity = `-Dnode.id=${name}${port ? ` -Dhttp-server.http.port=${port}` : ''}`;
+  const launch = `exec ${INSTALL_DIR}/bin/launcher run --etc-dir ${ETC_DIR} ${identity}`;
   const plugins = pluginsInUse(stack)?.map((plugin) => `${INSTALL_DIR}/plugin/${plugin}`);
   if (!plugins) return launch;
   const links = `${CONTAINER_WORK_DIR}/${PLUGIN_DIR}`;

@@ -1,5 +1,6 @@
 import { accessRules } from './access-rules.ts';
 import { catalogProperties } from './catalogs.ts';
+import { isOnLoopback } from './loopback.ts';
 import { heapMb } from './memory.ts';
 import { PLUGIN_DIR, pluginsInUse } from './plugins.ts';
 import { type Properties, propertyLines } from './properties.ts';
@@ -20,14 +21,14 @@ export function etcFiles(stack: Stack, role: Role): Files {
   const file = (properties: Properties): string => generated(stack, propertyLines(properties));
   const catalogFiles = stack.catalogs.map((catalog) => [
     `catalog/${catalog.name}.properties`,
-    file(catalogProperties(catalog, stack.install)),
+    file(catalogProperties(catalog, stack)),
   ]);
   const rules = role === 'coordinator' ? accessRules(stack.catalogs) : undefined;
   return {
-    'jvm.config': generated(stack, jvmFlags(stack)),
+    'jvm.config': generated(stack, [...jvmFlags(stack, role), ...pluginLines(stack)]),
     'config.properties': file(configProperties(stack, role)),
-    'node.properties': file(nodeProperties(stack)),
-    'log.properties': file(LOG_LEVELS),
+    'node.properties': file(nodeProperties(stack, role)),
+    'log.properties': file(logLevels(stack, role)),
     ...Object.fromEntries(catalogFiles),
     ...(rules && {
       'access-control.properties': file({
@@ -44,10 +45,12 @@ export function generated({ projectId }: Stack, lines: readonly string[]): strin
   return [header, ...lines, ''].join('\n');
 }
 
-export function jvmFlags({ memoryMb, install }: Stack): string[] {
-  return [
+/** The manifest's come last, because Java takes the last word. */
+export function jvmFlags(stack: Stack, role: Role): string[] {
+  const { install, deployment } = stack;
+  const flags = [
     '-server',
-    `-Xmx${heapMb(memoryMb)}M`,
+    `-Xmx${heapOf(stack, role)}M`,
     ...(isTested(install.version) ? TUNING.jvm : ['-XX:+UseG1GC', '-XX:+ExplicitGCInvokesConcurrent']),
     '-XX:+ExitOnOutOfMemoryError',
     '-XX:-OmitStackTraceInFastThrow',
@@ -61,36 +64,69 @@ export function jvmFlags({ memoryMb, install }: Stack): string[] {
     '-Duser.country=US',
     ...(install.runtime === 'native' ? launcherFlags(install.java.major) : []),
   ];
+  const fromManifest = deployment?.[role].jvmFlags ?? [];
+  // Java refuses to start with more heap than it may have.
+  const isMoot = (flag: string): boolean =>
+    fromManifest.includes(flag) ||
+    (flag.startsWith('-Xms') && heapOf(stack, role) < Number.parseInt(flag.slice(4), 10));
+  return [...flags.filter((flag) => !isMoot(flag)), ...fromManifest];
+}
+
+function heapOf({ deployment, memoryMb }: Stack, role: Role): number {
+  return deployment?.[role].heapMb ?? heapMb(memoryMb);
+}
+
+/** With these comments, a changed JAR is a changed file, like any other cause of a restart. */
+function pluginLines({ plugins = [] }: Stack): string[] {
+  return plugins.map(({ name, digest }) => `# plugin ${name} ${digest}`);
 }
 
 function configProperties(stack: Stack, role: Role): Properties {
   const isCoordinator = role === 'coordinator';
-  const inDocker = stack.install.runtime === 'docker';
+  const onLoopback = isOnLoopback(stack);
+  const fromManifest = stack.deployment?.[role];
   const tuned = isTested(stack.install.version);
-  // With port 0 the system gives each native worker a free one, so workers can share this file.
-  const nativePort = isCoordinator ? stack.port : 0;
+  // With port 0 the system gives each worker a free one, so workers can share this file.
+  const loopbackPort = isCoordinator ? stack.port : 0;
   return {
     coordinator: String(isCoordinator),
-    ...(isCoordinator && { 'node-scheduler.include-coordinator': String(stack.workers === 0) }),
-    'http-server.http.port': String(inDocker ? CONTAINER_PORT : nativePort),
-    'discovery.uri': inDocker ? `http://${COORDINATOR}:${CONTAINER_PORT}` : `http://127.0.0.1:${stack.port}`,
+    ...(isCoordinator && { 'node-scheduler.include-coordinator': 'false' }),
+    'http-server.http.port': String(onLoopback ? loopbackPort : CONTAINER_PORT),
+    'discovery.uri': onLoopback
+      ? `http://127.0.0.1:${stack.port}`
+      : `http://${COORDINATOR}:${CONTAINER_PORT}`,
     'internal-communication.shared-secret': stack.sharedSecret,
-    'query.max-memory-per-node': `${Math.floor(heapMb(stack.memoryMb) / 2)}MB`,
+    ...(!fromManifest?.keepsQueryLimits && {
+      'query.max-memory-per-node': `${Math.floor(heapOf(stack, role) / 2)}MB`,
+    }),
     ...(pluginsInUse(stack) && { 'plugin.dir': PLUGIN_DIR }),
     ...(tuned && TUNING.everyNode),
     ...(tuned && isCoordinator && TUNING.coordinator),
+    ...fromManifest?.configProperties,
+    ...(isCoordinator && stack.workers === 0 && { 'node-scheduler.include-coordinator': 'true' }),
   };
 }
 
 /** `node.id` is absent because workers share this file. Each node gets its own on its command line. */
-export function nodeProperties({ projectId, install }: Stack): Properties {
+export function nodeProperties(stack: Stack, role: Role): Properties {
   return {
-    'node.environment': environmentName(projectId),
-    ...(install.runtime === 'docker'
-      ? { 'node.data-dir': CONTAINER_WORK_DIR }
-      : { 'node.bind-ip': '127.0.0.1', 'node.internal-address': '127.0.0.1' }),
+    ...stack.deployment?.[role].nodeProperties,
+    'node.environment': environmentName(stack.projectId),
+    ...(stack.install.runtime === 'docker' && { 'node.data-dir': CONTAINER_WORK_DIR }),
+    ...(isOnLoopback(stack) && { 'node.bind-ip': '127.0.0.1', 'node.internal-address': '127.0.0.1' }),
   };
 }
+
+function logLevels({ deployment }: Stack, role: Role): Properties {
+  return { ...LOG_LEVELS, ...(deployment && { ...deployment[role].logProperties, ...START_UP_LOGGERS }) };
+}
+
+/** ldk reads these to learn that a node has started, or what it was loading when it died. */
+const START_UP_LOGGERS: Properties = {
+  'io.trino.server.Server': 'INFO',
+  'io.trino.server.PluginManager': 'INFO',
+  'io.trino.connector.StaticCatalogManager': 'INFO',
+};
 
 /** At INFO the bootstrap loggers print every setting, and a connection URL may hold a password. */
 const LOG_LEVELS: Properties = {

@@ -7,21 +7,27 @@ const USUAL_NODE_MB = 2048;
 const SINGLE_NODE_MB = 4096;
 /** What a JVM needs beside its heap: classes, compiled code, threads and buffers. */
 const LEAST_HEADROOM_MB = 448;
+const HEADROOM_SHARE = 0.3;
+/** Of the machine's memory, what a cluster may take without being told to. */
+export const USABLE_SHARE = 0.75;
 
 export interface MemoryRequest {
   readonly workers: number;
   /** From ldk.yaml. */
   readonly wanted: { readonly value: number; readonly place: Place } | undefined;
+  /** From the deploy manifest. It is granted as far as it fits. */
+  readonly wantedHeapMb?: number | undefined;
   readonly availableMb: number;
   /** Who has that memory, such as "this machine". */
   readonly owner: string;
 }
 
 /** Memory for each node: what was asked for, or what fits in three quarters of the machine. */
-export function nodeMemoryMb({ workers, wanted, availableMb, owner }: MemoryRequest): number {
+export function nodeMemoryMb({ workers, wanted, wantedHeapMb, availableMb, owner }: MemoryRequest): number {
   const nodes = workers + 1;
-  const share = Math.floor((availableMb * 0.75) / nodes / 256) * 256;
-  const fitted = Math.min(workers === 0 ? SINGLE_NODE_MB : USUAL_NODE_MB, Math.max(share, LEAST_NODE_MB));
+  const share = Math.floor((availableMb * USABLE_SHARE) / nodes / 256) * 256;
+  const usual = workers === 0 ? SINGLE_NODE_MB : USUAL_NODE_MB;
+  const fitted = Math.max(Math.min(wantedHeapMb ? memoryAround(wantedHeapMb) : usual, share), LEAST_NODE_MB);
   const mb = wanted?.value ?? fitted;
   if (mb * nodes <= availableMb) return mb;
   const need = `${count(nodes, 'node')} of ${formatMemory(mb)} would take ${formatMemory(mb * nodes)}`;
@@ -32,7 +38,12 @@ export function nodeMemoryMb({ workers, wanted, availableMb, owner }: MemoryRequ
 }
 
 export function heapMb(memoryMb: number): number {
-  return memoryMb - Math.max(LEAST_HEADROOM_MB, Math.ceil(memoryMb * 0.3));
+  return memoryMb - Math.max(LEAST_HEADROOM_MB, Math.ceil(memoryMb * HEADROOM_SHARE));
+}
+
+/** The least memory, in round figures, that holds this heap. */
+function memoryAround(heap: number): number {
+  return Math.ceil(Math.max(heap + LEAST_HEADROOM_MB, heap / (1 - HEADROOM_SHARE) + 1) / 128) * 128;
 }
 
 export function formatMemory(mb: number): string {

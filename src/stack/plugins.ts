@@ -1,5 +1,5 @@
 import { connectorOf } from './catalogs.ts';
-import type { Stack } from './stack.ts';
+import type { Plugin, Stack } from './stack.ts';
 import { isTested } from './versions.ts';
 
 /** Relative to a node's working folder. It holds links to the plugins in use. */
@@ -14,10 +14,15 @@ const FOLDER_OF_CONNECTOR: Readonly<Record<string, string>> = {
 };
 
 /** The plugin folders to load, or undefined for all of them where the release or its layout is unknown. */
-export function pluginsInUse({ catalogs, install }: Stack): string[] | undefined {
+export function pluginsInUse({ catalogs, install, plugins = [] }: Stack): string[] | undefined {
   if (!isTested(install.version) || (install.runtime === 'docker' && install.etcDir)) return undefined;
   const connectors = catalogs
     .map(connectorOf)
     .map((connector) => FOLDER_OF_CONNECTOR[connector] ?? connector.replaceAll('_', '-'));
-  return [...new Set([...connectors, ...FUNCTION_PLUGINS])].sort();
+  return [...new Set([...connectors, ...FUNCTION_PLUGINS, ...plugins.map(({ name }) => name)])].sort();
+}
+
+/** Under the generated folder. It changes with the plugin's files, and so restarts the nodes. */
+export function pluginCopy({ digest, name }: Plugin): string {
+  return `${PLUGIN_DIR}/${digest}/${name}`;
 }

@@ -1,3 +1,5 @@
+import type { Properties } from './properties.ts';
+
 export type RuntimeName = 'docker' | 'native';
 export type Role = 'coordinator' | 'worker';
 
@@ -13,6 +15,40 @@ export interface Stack {
   readonly memoryMb: number;
   readonly catalogs: readonly Catalog[];
   readonly install: Install;
+  readonly plugins?: readonly Plugin[] | undefined;
+  readonly deployment?: Deployment | undefined;
+  /** By name, on the host's loopback address: for each PostgreSQL, and each worker that shares the host's network. */
+  readonly sparePorts?: Readonly<Record<string, number>> | undefined;
+  /** How containers reach a source on the host's loopback address: by sharing its network, or through the engine. */
+  readonly hostAccess?: 'network' | 'gateway' | undefined;
+}
+
+/** A folder under `dependencies/java`. */
+export interface Plugin {
+  readonly name: string;
+  /** Relative to the project. */
+  readonly folder: string;
+  /** Relative to the folder. */
+  readonly files: readonly string[];
+  /** Of its name and all its files. */
+  readonly digest: string;
+}
+
+/** The deploy manifest's `trinoServerConfig`, adapted to this machine. */
+export interface Deployment extends Readonly<Record<Role, ServerConfig>> {
+  readonly file: string;
+  /** What differs from production, in a phrase each. */
+  readonly adaptations: readonly string[];
+}
+
+export interface ServerConfig {
+  readonly heapMb: number;
+  readonly jvmFlags: readonly string[];
+  /** If so, ldk adds no limit on a query's memory of its own. */
+  readonly keepsQueryLimits: boolean;
+  readonly configProperties: Properties;
+  readonly nodeProperties: Properties;
+  readonly logProperties: Properties;
 }
 
 /** Where Trino comes from. */
@@ -41,15 +77,17 @@ export interface Java {
   readonly major: number;
 }
 
-export type Catalog =
-  | { readonly kind: 'iceberg' | 'tpch'; readonly name: string }
-  | {
-      readonly kind: 'properties';
-      readonly name: string;
-      /** A secret appears here only as `${ENV:NAME}`. */
-      readonly properties: Readonly<Record<string, string>>;
-      readonly writable: boolean;
-    };
+export type Catalog = {
+  readonly name: string;
+  /** Beside those that ldk writes for its kind. A secret appears here only as `${ENV:NAME}`. */
+  readonly properties?: Properties;
+  /** The values of ldk's own variables. They may be secrets, so no file holds them. */
+  readonly variables?: Properties;
+} & (
+  | { readonly kind: 'iceberg' | 'tpch' }
+  | { readonly kind: 'postgres'; readonly image?: string | undefined }
+  | { readonly kind: 'properties'; readonly writable: boolean }
+);
 
 export interface Node {
   readonly name: string;

@@ -1,3 +1,5 @@
+import type { Install } from './stack.ts';
+
 /** Everything that differs between releases of Trino or Java. One unknown key stops Trino from starting. */
 
 /** The releases that the tests run, newest first. Only these are tuned. */
@@ -43,6 +45,27 @@ const LAUNCHER_FLAGS: readonly { readonly fromJava: number; readonly flag: strin
 
 export function launcherFlags(javaMajor: number): string[] {
   return LAUNCHER_FLAGS.filter(({ fromJava }) => fromJava <= javaMajor).map(({ flag }) => flag);
+}
+
+/** Flags of Trino's usual jvm.config files that stop some Javas from starting. */
+const LIMITED_FLAGS: readonly { readonly flag: RegExp; readonly from: number; readonly to: number }[] = [
+  { flag: /^--sun-misc-unsafe-memory-access/, from: 23, to: Infinity },
+  { flag: /^-XX:.UseCompactObjectHeaders/, from: 25, to: Infinity },
+  { flag: /^-XX:.G1UsePreventiveGC/, from: 17, to: 20 },
+  { flag: /^-XX:GCLockerRetryAllocationCount/, from: 17, to: 24 },
+  { flag: /^-Djava\.security\.manager/, from: 17, to: 23 },
+];
+
+/** An image's Java is known only by its release of Trino, so the flag must suit each that could run it. */
+export function javaAccepts(flag: string, install: Install): boolean {
+  if (install.version === undefined) return true;
+  const { oldestJava, newestJava } =
+    install.runtime === 'native'
+      ? { oldestJava: install.java.major, newestJava: install.java.major }
+      : versionFacts(install.version);
+  return LIMITED_FLAGS.every(
+    (limit) => !limit.flag.test(flag) || (limit.from <= oldestJava && newestJava <= limit.to),
+  );
 }
 
 /** Settings that trade a large cluster's needs for a quick start. */

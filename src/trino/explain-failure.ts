@@ -3,7 +3,8 @@ import { placeAt, type Sql } from '../sql/fragment.ts';
 import type { PageError } from './page.ts';
 import { QueryError } from './query-error.ts';
 
-const MORE_MEMORY = 'Raise trino.memory in ldk.yaml and run `ldk up`, or make the query read less.';
+const MORE_MEMORY =
+  "Make the query read less. Or raise trino.memory in ldk.yaml, or the deploy manifest's -Xmx and memory caps, and run `ldk up`.";
 const CHECK_CLUSTER =
   'Check the cluster with `ldk status` and `ldk logs`; `ldk up` restarts what has stopped.';
 const MISSING_TABLE =

@@ -57,7 +57,7 @@ test.each([
   ['ERROR: could not exec java to determine jvm version\n', 'even `java -version` fails in its container'],
   ['', 'it ended with status 100'],
 ])('the log %j is explained', (log, cause) => {
-  expect(diagnose({ ...worker, running: false, exitCode: 100 }, log, []).message).toBe(
+  expect(diagnose({ ...worker, running: false, exitCode: 100 }, log, { catalogs: [] }).message).toBe(
     `worker-1 died: ${cause}.`,
   );
 });

@@ -14,7 +14,8 @@ const raw = (properties: string) =>
 
 test.each(['', 'trino:\ncatalogs:\n'])('%j leaves everything to the defaults', async (text) => {
   const settings = await load(text);
-  expect(settings).toEqual({ engine: 'ldk', trino: {}, catalogs: [] });
+  expect(settings).toMatchObject({ engine: 'ldk', runtime: undefined, catalogs: [], followsManifest: true });
+  expect(settings.trino).toEqual({});
 });
 
 test('reads each setting with its line, from a file saved on Windows', async () => {
@@ -65,8 +66,8 @@ test.each([
   ['trino:\n  image: a$b', 'must name an image', 2],
   ['trino:\n  etc_dir: /etc/x', 'trino.image names none', 2],
   ['runtime: podman', 'runtime must be one of auto, docker, native', 1],
-  ['catalogs:\n  a: { type: oracle }', 'must be iceberg or tpch', 2],
-  ['catalogs:\n  a:\n    type: iceberg\n    uri: x', 'Unknown key catalogs.a.uri', 4],
+  ['catalogs:\n  a: { type: oracle }', 'must be one of tpch, iceberg, postgres', 2],
+  ['catalogs:\n  a:\n    type: iceberg\n    url: x', 'Unknown key catalogs.a.url', 4],
   ['catalogs:\n  ../a: { type: tpch }', 'cannot be the name of a catalog', 2],
   ['catalogs:\n  System: { type: tpch }', 'cannot be the name of a catalog', 2],
   ['catalogs:\n  a: { type: tpch }\n  A: { type: tpch }', 'defined twice', 3],

@@ -2,10 +2,12 @@ import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { findRelease } from '../../src/cluster/native/install.ts';
 import { silentProgress } from '../../src/progress.ts';
+import { OFFICIAL_POSTGRES_IMAGE } from '../../src/stack/postgres.ts';
 import { DEFAULT_VERSION } from '../../src/stack/versions.ts';
 import { PACKAGE_ROOT } from './project-folder.ts';
 
 const BUILT_IMAGE = `ldk-trino:${DEFAULT_VERSION}`;
+const BUILT_POSTGRES = 'ldk-postgres:15';
 const OFFICIAL_IMAGE = `trinodb/trino:${DEFAULT_VERSION}`;
 
 /** The lifecycle project's set-up says so loudly when it is false, and fails in CI. */
@@ -17,7 +19,6 @@ export async function docker(...args: string[]) {
 
 /** One that the engine has, else the official one, else one that is built now. */
 export async function testImage() {
-  const succeeds = async (...args: string[]) => !(await execa('docker', args, { reject: false })).failed;
   for (const image of [BUILT_IMAGE, OFFICIAL_IMAGE])
     if (await succeeds('image', 'inspect', image)) return image;
   if (await succeeds('pull', OFFICIAL_IMAGE)) return OFFICIAL_IMAGE;
@@ -32,6 +33,19 @@ export async function testImage() {
     BUILT_IMAGE,
   ]);
   return BUILT_IMAGE;
+}
+
+/** Chosen like `testImage`. */
+export async function postgresImage() {
+  for (const image of [BUILT_POSTGRES, OFFICIAL_POSTGRES_IMAGE])
+    if (await succeeds('image', 'inspect', image)) return image;
+  if (await succeeds('pull', OFFICIAL_POSTGRES_IMAGE)) return OFFICIAL_POSTGRES_IMAGE;
+  await execa(join(PACKAGE_ROOT, 'docker', 'build-postgres-image.sh'), [BUILT_POSTGRES]);
+  return BUILT_POSTGRES;
+}
+
+async function succeeds(...args: string[]) {
+  return !(await execa('docker', args, { reject: false })).failed;
 }
 
 /** Plain Compose, as a user would run it in `.ldk`. */

@@ -10,6 +10,7 @@ import {
   writeStarter,
 } from '../../project/starter.ts';
 import { count, didYouMean } from '../../words.ts';
+import { chooseAdopted } from '../adopt-catalogs.ts';
 import { paint } from '../colour.ts';
 import type { CommandContext, Outcome } from '../command.ts';
 import { ask, type Question } from '../prompt.ts';
@@ -20,6 +21,7 @@ interface Options {
   readonly catalogs?: string;
   readonly runtime?: string;
   readonly port?: number;
+  readonly adopt?: boolean;
 }
 
 type Catalogs = StarterChoices['catalogs'];
@@ -38,7 +40,9 @@ export async function run(
   const outcome = writeStarter(root, await choose(context, options, root), Date.now());
   if (outcome.created.includes('ldk.yaml')) writeSettingsSchema(join(root, SCHEMA_FILE));
   if (outcome.kept.includes('.gitignore') && !wasProject) {
-    context.progress.warn('.gitignore was kept as it is. Check that it lists .ldk/, .state/ and .env.');
+    context.progress.warn(
+      '.gitignore was kept as it is. Check that it lists .ldk/, .state/, .secrets/ and .env.',
+    );
   }
   if (outcome.kept.includes('ldk.yaml') && Object.keys(options).length > 0) {
     context.progress.warn('ldk.yaml was kept as it is, so the options did not change the cluster.');
@@ -61,6 +65,7 @@ async function choose(context: CommandContext, options: Options, root: string): 
     name: name ?? (hasConfig(root) ? nameFor(root) : await answer(nameQuestion(root))),
     workers: workers ?? Number(await answer(WORKERS_QUESTION)),
     catalogs: catalogs ?? (await answer(CATALOGS_QUESTION)),
+    adopted: await chooseAdopted(context, root, options.adopt),
     runtime,
     port,
   };

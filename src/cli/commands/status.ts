@@ -22,7 +22,7 @@ function describe({ state, runtime, version, url, workers, catalogs, nodes }: Cl
   ];
   const fix = nodes.find(({ problem }) => problem)?.problem?.fix ?? 'Run `ldk up`.';
   return [
-    ...rows.filter(([, value]) => value).map(([label, value]) => `${label.padEnd(13)}${value}`),
+    ...rows.filter(([, value]) => value).map(([label, value]) => `${label.padEnd(12)} ${value}`),
     ...(state === 'ready' || state === 'starting' ? [] : ['', fix]),
   ].join('\n');
 }

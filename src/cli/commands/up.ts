@@ -5,7 +5,6 @@ import { recordFixtures } from '../../engine/writer.ts';
 import { loadConfig } from '../../project/config.ts';
 import { findProjectRoot } from '../../project/find-root.ts';
 import { loadSettings } from '../../project/settings.ts';
-import { isHosted } from '../../stack/catalogs.ts';
 import { withLock } from '../../state/lock.ts';
 import { type EngineOptions, externalEngine } from '../choose-engine.ts';
 import type { CommandContext, Outcome } from '../command.ts';
@@ -39,8 +38,7 @@ export async function run(context: CommandContext, options: Options): Promise<Ou
 
       const cluster = watchNodes(context, root, await bringUpCluster(context, config, settings, options));
       const workspace = { config, store, progress, trino: cluster.trino, projectId: cluster.projectId };
-      const hosted = cluster.stack.catalogs.filter(isHosted).map(({ name }) => name);
-      const versions = await bringUpFixtures(workspace, fixtures, hosted);
+      const versions = await bringUpFixtures(workspace, fixtures, cluster.stack.catalogs);
       const writer = await openRecovered(workspace);
       await recordFixtures(writer, versions);
       const models = checked

@@ -9,6 +9,8 @@ export const projectCommands: readonly Declaration[] = [
       { flags: '--name <name>', help: "the project's name (default: the folder's)" },
       { flags: '--workers <count>', help: 'how many workers (default: 2)', type: 'integer' },
       { flags: '--catalogs <names>', help: 'catalogs to add: tpch, memory or none (default: tpch)' },
+      { flags: '--adopt', help: "use the folder's hand-written catalog/*.properties, without asking" },
+      { flags: '--no-adopt', help: 'leave those files unused' },
       { flags: '--port <port>', help: "the coordinator's port on 127.0.0.1", type: 'integer' },
       { flags: '--runtime <runtime>', help: 'where the nodes run', choices: ['auto', 'docker', 'native'] },
     ],

@@ -57,7 +57,13 @@ export async function composeUp({ host, root, projectId, secrets, signal }: Comp
   const result = await execa(program, args, {
     cwd: join(root, GENERATED_DIR),
     // With the project's .env, so that an override file can use its variables too.
-    env: { ...loadEnvironment(root), DOCKER_HOST: host, DOCKER_CONTEXT: undefined, COMPOSE_ANSI: 'never' },
+    env: {
+      ...loadEnvironment(root),
+      ...secrets,
+      DOCKER_HOST: host,
+      DOCKER_CONTEXT: undefined,
+      COMPOSE_ANSI: 'never',
+    },
     stdin: 'ignore',
     all: true,
     reject: false,

@@ -1,7 +1,9 @@
+import { hostname } from 'node:os';
 import { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import type { ContainerInfo, ContainerInspectInfo } from 'dockerode';
-import { composeProject, NODE_LABEL, PROJECT_LABEL } from '../../stack/compose-file.ts';
+import { composeProject, NODE_LABEL, PROJECT_LABEL, warehouseVolume } from '../../stack/compose-file.ts';
+import { isPostgres, type PostgresServer, postgresServers } from '../../stack/postgres.ts';
 import { type ImageInstall, nodesOf, type Stack } from '../../stack/stack.ts';
 import { DEFAULT_VERSION } from '../../stack/versions.ts';
 import {
@@ -10,6 +12,7 @@ import {
   LEAVE_GRACE_MS,
   type NodeState,
   type Runtime,
+  SAVE_GRACE_MS,
   type Secrets,
   type Task,
 } from '../runtime.ts';
@@ -47,8 +50,28 @@ export class DockerRuntime implements Runtime {
     return { runtime: 'docker', image: name, version: release, etcDir: etcDir?.value };
   }
 
+  /** On Linux, a service on 127.0.0.1 hears nothing from a container's own network. An engine in a VM relays it. */
+  async hostAccess(): Promise<Stack['hostAccess']> {
+    const { Name, SecurityOptions } = (await this.#engine.api.info().catch(engineFailure)) as {
+      Name: string;
+      SecurityOptions: string[] | null;
+    };
+    const isRootless = SecurityOptions?.includes('name=rootless');
+    return process.platform === 'linux' && Name === hostname() && !isRootless ? 'network' : 'gateway';
+  }
+
+  installPostgres({ image }: PostgresServer, task: Task): Promise<void> {
+    return ensureImage(
+      this.#engine,
+      image,
+      undefined,
+      task,
+      "docker/build-postgres-image.sh and set the catalog's image",
+    );
+  }
+
   async start(stack: Stack, secrets: Secrets, signal: AbortSignal): Promise<void> {
-    const wanted = nodesOf(stack).map(({ name }) => name);
+    const wanted = [...nodesOf(stack), ...postgresServers(stack)].map(({ name }) => name);
     // Compose 1 would kill these outright.
     const surplus = (await this.#nodeContainers()).filter(
       ({ Labels }) => !wanted.includes(Labels[NODE_LABEL] ?? ''),
@@ -83,19 +106,20 @@ export class DockerRuntime implements Runtime {
     return this.#openLog(node, signal);
   }
 
-  /** Services from an override file go too, and get time to save their data. */
+  /** Services from an override file go too. They and PostgreSQL get time to save their data. */
   async stop(): Promise<void> {
     const { api } = this.#engine;
     const filters = { label: [`com.docker.compose.project=${composeProject(this.#projectId)}`] };
     const containers = await api.listContainers({ all: true, filters }).catch(engineFailure);
-    await Promise.all(containers.map(({ Id, Labels }) => this.#remove(Id, Labels[NODE_LABEL] ? 0 : 10_000)));
+    const graceMs = (node: string | undefined): number => (node && !isPostgres(node) ? 0 : SAVE_GRACE_MS);
+    await Promise.all(containers.map(({ Id, Labels }) => this.#remove(Id, graceMs(Labels[NODE_LABEL]))));
     for (const { Id } of await api.listNetworks({ filters }).catch(engineFailure)) {
       await api.getNetwork(Id).remove().catch(unlessGone);
     }
   }
 
   async hasWarehouse(): Promise<boolean> {
-    return (await this.#volumes()).length > 0;
+    return (await this.#volumes()).includes(warehouseVolume(this.#projectId));
   }
 
   async eraseWarehouse(): Promise<void> {
@@ -106,7 +130,8 @@ export class DockerRuntime implements Runtime {
   async #remove(id: string, graceMs: number): Promise<void> {
     const container = this.#engine.api.getContainer(id);
     if (graceMs > 0) await container.stop({ t: graceMs / 1000 }).catch(unlessGone);
-    await container.remove({ force: true }).catch(unlessGone);
+    // `v` takes only unnamed volumes, such as the empty one that PostgreSQL's image declares.
+    await container.remove({ force: true, v: true }).catch(unlessGone);
   }
 
   async #openLog(node: string, followUntil?: AbortSignal): Promise<Readable> {

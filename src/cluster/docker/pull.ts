@@ -12,12 +12,13 @@ interface PullEvent {
   readonly error?: string;
 }
 
-/** Pulls the image unless the engine has it. `place` is where ldk.yaml names it. */
+/** Pulls the image unless the engine has it. `place` is where ldk.yaml names it, and `otherwise` how to do without. */
 export async function ensureImage(
   engine: Engine,
   image: string,
   place: Place | undefined,
   { progress, signal }: Task,
+  otherwise: string = 'docker/build-image.sh and set trino.image',
 ): Promise<void> {
   if (await engine.api.getImage(image).inspect().catch(unlessGone)) return;
   await progress.step(`Pull ${image}`, async (step) => {
@@ -36,7 +37,7 @@ export async function ensureImage(
         details: [reason],
         fix:
           'Check its name, the network and `docker login`. With no registry in reach, run ' +
-          "`ldk up --runtime native`, or build an image with the package's docker/build-image.sh and set trino.image.",
+          `\`ldk up --runtime native\`, or build an image with the package's ${otherwise}.`,
         cause,
       });
     }

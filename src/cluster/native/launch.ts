@@ -1,46 +1,48 @@
-import { spawn } from 'node:child_process';
+import { type SpawnOptions, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdir, open, rm, symlink } from 'node:fs/promises';
+import { mkdir, open, readdir, symlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import { UserError } from '../../errors.ts';
 import { jvmFlags, nodeProperties } from '../../stack/etc-files.ts';
-import { PLUGIN_DIR, pluginsInUse } from '../../stack/plugins.ts';
-import { environmentName, type NativeInstall, type Stack } from '../../stack/stack.ts';
+import { PLUGIN_DIR, pluginCopy, pluginsInUse } from '../../stack/plugins.ts';
+import { environmentName, type NativeInstall, type Node, type Stack } from '../../stack/stack.ts';
 import type { Secrets } from '../runtime.ts';
 import { announcedPort } from '../server-info.ts';
 
 export const LOG_FILE = 'server.log';
 
+export interface Command {
+  readonly program: string;
+  readonly args: readonly string[];
+  readonly options: Pick<SpawnOptions, 'cwd' | 'env' | 'uid' | 'gid'>;
+}
+
 export interface NodeLaunch {
   readonly stack: Stack;
   readonly install: NativeInstall;
-  readonly name: string;
-  /** The node's own working folder. It is emptied first. */
+  readonly node: Node;
+  /** The node's own working folder, which is empty. */
   readonly dir: string;
-  readonly etcDir: string;
+  readonly generatedDir: string;
   readonly mark: string;
   readonly secrets: Secrets;
-  readonly onExit: (code: number | null, signal: NodeJS.Signals | null) => void;
 }
 
-/** Does what Trino's launcher does, which in older releases needs Python. Returns the JVM's pid. */
-export async function launchNode(launch: NodeLaunch): Promise<number> {
-  const { install, dir, secrets } = launch;
-  await prepareFolder(launch);
+/** Starts a process that outlives ldk and writes its log into `dir`. Returns its pid. */
+export async function launchDetached(
+  { program, args, options }: Command,
+  dir: string,
+  onExit: (code: number | null, signal: NodeJS.Signals | null) => void,
+): Promise<number> {
   const log = await open(join(dir, LOG_FILE), 'a');
   try {
-    const child = spawn(install.java.path, await javaArguments(launch), {
-      cwd: dir,
-      env: environment(secrets),
-      detached: true,
-      stdio: ['ignore', log.fd, log.fd],
-    });
-    await once(child.on('exit', launch.onExit), 'spawn');
+    const child = spawn(program, args, { ...options, detached: true, stdio: ['ignore', log.fd, log.fd] });
+    await once(child.on('exit', onExit), 'spawn');
     child.unref();
     return child.pid as number;
   } catch (cause) {
-    throw new UserError(`Java could not be started: ${(cause as Error).message}`, {
-      fix: 'Install that Java again, or point JAVA_HOME at another.',
+    throw new UserError(`${program} could not be started: ${(cause as Error).message}`, {
+      fix: 'Install it again. For Java, JAVA_HOME can point at another.',
       cause,
     });
   } finally {
@@ -48,30 +50,44 @@ export async function launchNode(launch: NodeLaunch): Promise<number> {
   }
 }
 
-async function prepareFolder({ stack, install, dir, etcDir }: NodeLaunch): Promise<void> {
-  await rm(dir, { recursive: true, force: true });
-  await mkdir(join(dir, PLUGIN_DIR), { recursive: true });
-  await symlink(etcDir, join(dir, 'etc'));
-  await symlink(join(install.home, 'plugin'), join(dir, 'plugin'));
-  for (const plugin of pluginsInUse(stack) ?? []) {
-    await symlink(join(install.home, 'plugin', plugin), join(dir, PLUGIN_DIR, plugin));
-  }
+/** Does what Trino's launcher does, which in older releases needs Python. Returns the JVM's command. */
+export async function prepareNode(launch: NodeLaunch): Promise<Command> {
+  const { install, node, dir, generatedDir, secrets } = launch;
+  await symlink(join(generatedDir, node.role, 'etc'), join(dir, 'etc'));
+  await linkPlugins(launch);
+  return {
+    program: install.java.path,
+    args: await javaArguments(launch),
+    options: { cwd: dir, env: environment(secrets) },
+  };
 }
 
-async function javaArguments({ stack, install, name, mark }: NodeLaunch): Promise<string[]> {
+/** One of the project's takes the place of Trino's own of that name. */
+async function linkPlugins({ stack, install, dir, generatedDir }: NodeLaunch): Promise<void> {
+  const builtIn = join(install.home, 'plugin');
+  const inUse = pluginsInUse(stack);
+  const targets = new Map((inUse ?? (await readdir(builtIn))).map((name) => [name, join(builtIn, name)]));
+  for (const plugin of stack.plugins ?? []) targets.set(plugin.name, join(generatedDir, pluginCopy(plugin)));
+  // With no plugin.dir, Trino reads `plugin`.
+  const links = join(dir, inUse ? PLUGIN_DIR : 'plugin');
+  await mkdir(links);
+  for (const [name, target] of targets) await symlink(target, join(links, name));
+}
+
+async function javaArguments({ stack, install, node: { name, role }, mark }: NodeLaunch): Promise<string[]> {
   // A running coordinator goes on using a dead worker's address, even after that worker announces another.
   const formerPort = await announcedPort(stack.port, environmentName(stack.projectId), name);
   const properties = {
-    ...nodeProperties(stack),
+    ...nodeProperties(stack, role),
     'node.id': name,
     ...(formerPort && { 'http-server.http.port': formerPort }),
     'log.levels-file': 'etc/log.properties',
     config: 'etc/config.properties',
   };
   return [
-    mark,
+    `-D${mark}`,
     ...['-cp', join(install.home, 'lib', '*')],
-    ...jvmFlags(stack),
+    ...jvmFlags(stack, role),
     ...Object.entries(properties).map(([key, value]) => `-D${key}=${value}`),
     'io.trino.server.TrinoServer',
   ];

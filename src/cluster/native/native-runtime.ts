@@ -7,6 +7,7 @@ import { Readable } from 'node:stream';
 import { digest } from '../../digest.ts';
 import { UserError } from '../../errors.ts';
 import { etcFiles } from '../../stack/etc-files.ts';
+import { isPostgres, type PostgresServer, postgresServers } from '../../stack/postgres.ts';
 import { COORDINATOR, type NativeInstall, type Node, nodesOf, type Stack } from '../../stack/stack.ts';
 import { listIfPresent, readIfPresent, readJson, writeJson } from '../own-files.ts';
 import { GENERATED_DIR, recordDir } from '../record.ts';
@@ -16,12 +17,14 @@ import {
   LEAVE_GRACE_MS,
   type NodeState,
   type Runtime,
+  SAVE_GRACE_MS,
   type Secrets,
   type Task,
 } from '../runtime.ts';
 import { followFile } from './follow-file.ts';
 import { findRelease } from './install.ts';
-import { LOG_FILE, launchNode } from './launch.ts';
+import { type Command, LOG_FILE, launchDetached, prepareNode } from './launch.ts';
+import { findPostgres, postgresDir, preparePostgres } from './postgres.ts';
 import { endProcess, isRunning, type MarkedProcess } from './processes.ts';
 
 const PROCESS_FILE = 'process.json';
@@ -32,10 +35,15 @@ interface NodeProcess extends MarkedProcess {
   readonly fingerprint: string;
 }
 
+interface Service extends Pick<NodeProcess, 'name' | 'fingerprint' | 'stopSignal'> {
+  prepare(dir: string, mark: string): Promise<Command>;
+}
+
 /** Runs each node as a JVM on loopback. Data, logs and process records live in the user's data folder. */
 export class NativeRuntime implements Runtime {
   readonly name = 'native';
   readonly #root: string;
+  readonly #projectId: string;
   readonly #dataDir: string;
   readonly #nodesDir: string;
   /** By mark. Only the parent of a process learns how it ended. */
@@ -43,6 +51,7 @@ export class NativeRuntime implements Runtime {
 
   constructor(root: string, projectId: string) {
     this.#root = root;
+    this.#projectId = projectId;
     this.#dataDir = join(recordDir(projectId), 'data');
     this.#nodesDir = join(recordDir(projectId), 'nodes');
   }
@@ -61,23 +70,32 @@ export class NativeRuntime implements Runtime {
     return { runtime: 'native', ...(await findRelease(request, task)), dataDir: this.#dataDir };
   }
 
+  async hostAccess(): Promise<undefined> {
+    return undefined;
+  }
+
+  async installPostgres(server: PostgresServer): Promise<void> {
+    await findPostgres(this.#projectId, server);
+  }
+
   async start(stack: Stack, secrets: Secrets): Promise<void> {
-    const fingerprint = ({ role }: Node): string => digest([etcFiles(stack, role), stack.install, secrets]);
-    const wanted = nodesOf(stack);
+    // Trino first: PostgreSQL is prepared while the JVMs start.
+    const wanted = [
+      ...nodesOf(stack).map((node) => this.#trinoService(stack, node, secrets)),
+      ...postgresServers(stack).map((server) => this.#postgresService(server, secrets)),
+    ];
     const kept = new Set<string>();
     const unwanted: NodeProcess[] = [];
     for (const old of await this.#processes()) {
       const isCurrent = wanted.some(
-        (node) => node.name === old.name && fingerprint(node) === old.fingerprint,
+        ({ name, fingerprint }) => name === old.name && fingerprint === old.fingerprint,
       );
       if (isCurrent && (await isRunning(old))) kept.add(old.name);
       else unwanted.push(old);
     }
     await this.#remove(unwanted, kept.has(COORDINATOR) ? LEAVE_GRACE_MS : 0);
     await mkdir(this.#dataDir, { recursive: true });
-    for (const node of wanted.filter(({ name }) => !kept.has(name))) {
-      await this.#launch(stack, node, secrets, fingerprint(node));
-    }
+    for (const service of wanted.filter(({ name }) => !kept.has(name))) await this.#launch(service);
   }
 
   async nodes(): Promise<NodeState[]> {
@@ -109,24 +127,51 @@ export class NativeRuntime implements Runtime {
     return existsSync(this.#dataDir);
   }
 
-  eraseWarehouse(): Promise<void> {
-    return rm(this.#dataDir, { recursive: true, force: true });
+  async eraseWarehouse(): Promise<void> {
+    for (const dir of [this.#dataDir, postgresDir(this.#projectId)])
+      await rm(dir, { recursive: true, force: true });
   }
 
-  async #launch(stack: Stack, { name, role }: Node, secrets: Secrets, fingerprint: string): Promise<void> {
-    const dir = join(this.#nodesDir, name);
-    const etcDir = join(this.#root, GENERATED_DIR, role, 'etc');
-    const mark = `-Dldk.node=${stack.projectId}/${name}/${randomBytes(8).toString('hex')}`;
+  #trinoService(stack: Stack, node: Node, secrets: Secrets): Service {
     const install = stack.install as NativeInstall;
-    const onExit = (code: number | null, signal: NodeJS.Signals | null): void => {
-      this.#exitCodes.set(mark, signal ? 128 + constants.signals[signal] : (code ?? 0));
+    const generatedDir = join(this.#root, GENERATED_DIR);
+    return {
+      name: node.name,
+      fingerprint: digest([etcFiles(stack, node.role), install, secrets]),
+      prepare: (dir, mark) => prepareNode({ stack, install, node, dir, generatedDir, mark, secrets }),
     };
-    const pid = await launchNode({ stack, install, name, dir, etcDir, mark, secrets, onExit });
-    await writeJson(join(dir, PROCESS_FILE), { name, pid, mark, fingerprint } satisfies NodeProcess);
+  }
+
+  #postgresService(server: PostgresServer, secrets: Secrets): Service {
+    const login = Object.fromEntries(Object.values(server.login).map((name) => [name, secrets[name] ?? '']));
+    return {
+      name: server.name,
+      fingerprint: digest([server.port, login]),
+      // On SIGTERM it would wait for its clients to leave.
+      stopSignal: 'SIGINT',
+      prepare: (_dir, mark) => preparePostgres(this.#projectId, server, mark, login),
+    };
+  }
+
+  async #launch({ name, fingerprint, stopSignal, prepare }: Service): Promise<void> {
+    const dir = join(this.#nodesDir, name);
+    const mark = `ldk.node=${this.#projectId}/${name}/${randomBytes(8).toString('hex')}`;
+    await rm(dir, { recursive: true, force: true });
+    await mkdir(dir, { recursive: true });
+    const pid = await launchDetached(await prepare(dir, mark), dir, (code, signal) => {
+      this.#exitCodes.set(mark, signal ? 128 + constants.signals[signal] : (code ?? 0));
+    });
+    await writeJson(join(dir, PROCESS_FILE), {
+      name,
+      pid,
+      mark,
+      fingerprint,
+      stopSignal,
+    } satisfies NodeProcess);
   }
 
   async #remove(nodes: readonly NodeProcess[], graceMs: number): Promise<void> {
-    await Promise.all(nodes.map((node) => endProcess(node, graceMs)));
+    await Promise.all(nodes.map((node) => endProcess(node, isPostgres(node.name) ? SAVE_GRACE_MS : graceMs)));
     for (const { name } of nodes) await rm(join(this.#nodesDir, name), { recursive: true, force: true });
   }
 

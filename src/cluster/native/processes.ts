@@ -8,6 +8,8 @@ const KILL_DEADLINE_MS = 10_000;
 export interface MarkedProcess {
   readonly pid: number;
   readonly mark: string;
+  /** What asks it to end, if not SIGTERM. */
+  readonly stopSignal?: NodeJS.Signals | undefined;
 }
 
 export async function isRunning({ pid, mark }: MarkedProcess): Promise<boolean> {
@@ -16,7 +18,7 @@ export async function isRunning({ pid, mark }: MarkedProcess): Promise<boolean> 
 
 /** Gives the process `graceMs` to end by itself, and returns once it has let go of its ports. */
 export async function endProcess(target: MarkedProcess, graceMs: number): Promise<void> {
-  if (graceMs > 0) await signalAndWait(target, 'SIGTERM', graceMs);
+  if (graceMs > 0) await signalAndWait(target, target.stopSignal ?? 'SIGTERM', graceMs);
   await signalAndWait(target, 'SIGKILL', KILL_DEADLINE_MS);
 }
 

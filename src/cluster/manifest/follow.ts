@@ -1,0 +1,73 @@
+import { formatPlace, UserError } from '../../errors.ts';
+import type { Config } from '../../project/config.ts';
+import type { Fault } from '../../project/fault.ts';
+import {
+  injectedKeyFaults,
+  nodeEnvironmentFaults,
+  nodeIdFaults,
+  retryPolicyFaults,
+  roleLineFaults,
+} from '../../project/manifest/cluster-faults.ts';
+import { heapFaults, memoryCapFaults } from '../../project/manifest/memory-faults.ts';
+import type { ManagedCluster, Manifest } from '../../project/manifest/types.ts';
+import { loadManifest } from '../../project/manifest.ts';
+import { attempt } from '../../project/problems.ts';
+import type { Settings } from '../../project/settings.ts';
+
+const OR_IGNORE = 'To start without the manifest, put `manifest: false` in ldk.yaml.';
+
+/** The manifest that fills in what ldk.yaml leaves unsaid. Only `vetManifest` objects to one that is broken. */
+export function followedManifest(config: Config, settings: Settings): Manifest | undefined {
+  return settings.followsManifest ? attempt([], () => loadManifest(config.root, config.name)) : undefined;
+}
+
+/** Refuses a manifest whose cluster would not form in production. Returns warnings about one that may not. */
+export function vetManifest(config: Config, settings: Settings): string[] {
+  if (!settings.followsManifest) return [];
+  const unreadable: UserError[] = [];
+  const manifest = attempt(unreadable, () => loadManifest(config.root, config.name));
+  // The rest of the file says nothing about the local cluster.
+  const misread = manifest?.problems.filter(({ message }) => /^spec\.(depots|trino)\b/.test(message)) ?? [];
+  const cluster = manifest?.cluster;
+  const heaps = cluster ? heapFaults(cluster).filter(({ status }) => status === 'fail') : [];
+  // ldk gives a heap to a role that has none, and trino.memory replaces any.
+  const usedHeaps =
+    cluster && !settings.trino.memoryMb ? heaps.filter((fault) => isAtHeap(fault, cluster)) : [];
+  const [first, ...others] = [
+    ...unreadable,
+    ...misread,
+    ...usedHeaps,
+    ...(cluster ? formationFaults(cluster) : []),
+  ];
+  if (!first) return heaps.map((fault) => `${describe(fault)} ${fault.fix}`);
+  throw new UserError(first.message, {
+    place: first.place,
+    details: others.map(describe),
+    fix: `${first.fix} ${OR_IGNORE}`,
+  });
+}
+
+function formationFaults(cluster: ManagedCluster): Fault[] {
+  return [
+    injectedKeyFaults,
+    roleLineFaults,
+    nodeEnvironmentFaults,
+    nodeIdFaults,
+    memoryCapFaults,
+    retryPolicyFaults,
+  ]
+    .flatMap((faultsOf) => faultsOf(cluster))
+    .filter(({ status }) => status === 'fail');
+}
+
+function isAtHeap({ place }: Fault, { coordinator, workers }: ManagedCluster): boolean {
+  return [coordinator, workers].some((role) =>
+    role.jvmConfig?.value.some((option) => option.place === place),
+  );
+}
+
+function describe({ place, message }: Pick<Fault, 'place' | 'message'>): string {
+  return place
+    ? `${formatPlace({ file: place.file, ...(place.line && { line: place.line }) })}: ${message}`
+    : message;
+}

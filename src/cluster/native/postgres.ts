@@ -1,0 +1,92 @@
+import { existsSync } from 'node:fs';
+import { chmod, chown, mkdir } from 'node:fs/promises';
+import { delimiter, join } from 'node:path';
+import { UserError } from '../../errors.ts';
+import { type PostgresServer, prepareScript, serverArguments } from '../../stack/postgres.ts';
+import { lastLines } from '../diagnosis.ts';
+import { listIfPresent, readIfPresent } from '../own-files.ts';
+import { recordDir } from '../record.ts';
+import type { Secrets } from '../runtime.ts';
+import { hideSecrets } from '../secrets.ts';
+import type { Command } from './launch.ts';
+
+/** Folders in which installers put a release, what its entry is called, and so where its `bin` is. */
+const RELEASE_FOLDERS: readonly (readonly [folder: string, entry: RegExp])[] = [
+  ['/usr/lib/postgresql', /^\d/],
+  ['/usr', /^pgsql-/],
+  ['/opt/homebrew/opt', /^postgresql/],
+  ['/usr/local/opt', /^postgresql/],
+  ['/Applications/Postgres.app/Contents/Versions', /^\d/],
+];
+/** PostgreSQL refuses to run as root, and no other user can enter root's home. */
+const ROOTS_DATA = '/var/lib/ldk';
+
+const isRoot = (): boolean => process.getuid?.() === 0;
+
+/** Holds a folder for each of the project's servers. */
+export function postgresDir(projectId: string): string {
+  return isRoot() ? join(ROOTS_DATA, projectId) : join(recordDir(projectId), 'postgres');
+}
+
+/** The folder of PostgreSQL's programs: the release that wrote the server's data, else the PATH's, else the newest. */
+export async function findPostgres(projectId: string, { catalog }: PostgresServer): Promise<string> {
+  const installed = await Promise.all(
+    RELEASE_FOLDERS.map(async ([folder, entry]) =>
+      (await listIfPresent(folder))
+        .filter((name) => entry.test(name))
+        .sort((a, b) => b.localeCompare(a, 'en', { numeric: true }))
+        .map((name) => join(folder, name, 'bin')),
+    ),
+  );
+  const found = [...(process.env.PATH ?? '').split(delimiter), ...installed.flat()].filter((bin) =>
+    ['initdb', 'postgres'].every((program) => existsSync(join(bin, program))),
+  );
+  const major = (await readIfPresent(join(postgresDir(projectId), catalog, 'data', 'PG_VERSION')))?.trim();
+  const bin = found.find((path) => path.endsWith(`${major}/bin`)) ?? found[0];
+  if (bin) return bin;
+  throw new UserError(`The catalog ${catalog} needs PostgreSQL, and its server is not installed.`, {
+    fix: `Install it (apt install postgresql, or brew install postgresql@17), or give ${catalog} a host in ldk.yaml.`,
+  });
+}
+
+/** Makes the server's data ready, and returns the command that runs it. */
+export async function preparePostgres(
+  projectId: string,
+  server: PostgresServer,
+  mark: string,
+  secrets: Secrets,
+): Promise<Command> {
+  const { execa } = await import('execa');
+  const bin = await findPostgres(projectId, server);
+  const cwd = join(postgresDir(projectId), server.catalog);
+  const owner = isRoot() ? await unprivilegedUser() : undefined;
+  await mkdir(cwd, { recursive: true, mode: 0o700 });
+  if (owner) {
+    for (const dir of [ROOTS_DATA, postgresDir(projectId)]) await chmod(dir, 0o711);
+    await chown(cwd, owner.uid, owner.gid);
+  }
+  const env = { PATH: [bin, '/usr/bin', '/bin'].join(delimiter), PGDATA: join(cwd, 'data'), LC_ALL: 'C' };
+  const { failed, stderr } = await execa('/bin/sh', ['-c', prepareScript(server)], {
+    cwd,
+    ...owner,
+    env: { ...env, ...secrets },
+    extendEnv: false,
+    stdin: 'ignore',
+    reject: false,
+  });
+  if (failed) {
+    throw new UserError(`The PostgreSQL of the catalog ${server.catalog} could not be prepared.`, {
+      details: lastLines(hideSecrets(stderr, secrets)),
+      fix: 'Mend what it reports. If another release wrote its data, install that one, or start afresh with `ldk reset`.',
+    });
+  }
+  const args = [...serverArguments('127.0.0.1', server.port), '-c', mark];
+  return { program: join(bin, 'postgres'), args, options: { cwd, env, ...owner } };
+}
+
+async function unprivilegedUser(): Promise<{ uid: number; gid: number }> {
+  const { execa } = await import('execa');
+  const name = (await execa('id', ['postgres'], { reject: false })).failed ? 'nobody' : 'postgres';
+  const id = async (kind: string): Promise<number> => Number((await execa('id', [kind, name])).stdout);
+  return { uid: await id('-u'), gid: await id('-g') };
+}

@@ -1,0 +1,31 @@
+import { existsSync } from 'node:fs';
+import { chmod, copyFile, mkdir, readdir, rename, rm } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { PLUGIN_DIR } from '../stack/plugins.ts';
+import type { Plugin } from '../stack/stack.ts';
+import { listIfPresent } from './own-files.ts';
+import { GENERATED_DIR } from './record.ts';
+
+const OWN_ENTRY = /^[0-9a-f]{32}(\.part)?$/;
+
+/**
+ * Nodes load copies: a container's user can read them whatever the umask, and a build that rewrites a JAR
+ * does not pull it from under a running JVM.
+ */
+export async function copyPlugins(root: string, plugins: readonly Plugin[]): Promise<void> {
+  const dir = join(root, GENERATED_DIR, PLUGIN_DIR);
+  for (const entry of await listIfPresent(dir)) {
+    const isStale = OWN_ENTRY.test(entry) && !plugins.some(({ digest }) => digest === entry);
+    if (isStale) await rm(join(dir, entry), { recursive: true });
+  }
+  for (const { name, folder, files, digest } of plugins) {
+    if (existsSync(join(dir, digest))) continue;
+    const draft = join(dir, `${digest}.part`);
+    for (const file of files) {
+      await mkdir(dirname(join(draft, name, file)), { recursive: true });
+      await copyFile(join(root, folder, file), join(draft, name, file));
+    }
+    for (const path of await readdir(draft, { recursive: true })) await chmod(join(draft, path), 0o755);
+    await rename(draft, join(dir, digest));
+  }
+}

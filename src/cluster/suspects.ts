@@ -1,0 +1,40 @@
+import type { CatalogSetting } from '../project/catalog-settings.ts';
+import { type Config, loadConfig } from '../project/config.ts';
+import { loadEnvironment } from '../project/environment.ts';
+import type { ManagedCluster } from '../project/manifest/types.ts';
+import { findPlugins } from '../project/plugins.ts';
+import { keepProblem } from '../project/problems.ts';
+import { loadSettings, type Settings } from '../project/settings.ts';
+import type { Plugin } from '../stack/stack.ts';
+import { chooseCatalogs } from './choose-catalogs.ts';
+import { followedManifest } from './manifest/follow.ts';
+import type { Secrets } from './runtime.ts';
+import { knownSecrets } from './secrets.ts';
+
+/** What in the project's files can be to blame for a node's death. */
+export interface Suspects {
+  readonly catalogs: readonly CatalogSetting[];
+  readonly plugins?: readonly Plugin[] | undefined;
+  readonly manifest?: ManagedCluster | undefined;
+}
+
+/** For a cluster that is already running, whose project may have been broken since. */
+export async function loadSuspects(root: string): Promise<Suspects & { readonly secrets: Secrets }> {
+  const settings = await loadSettings(root);
+  const config = await unlessBroken(loadConfig(root));
+  const catalogs = (config && (await unlessBroken(chooseCatalogs(config, settings)))) ?? settings.catalogs;
+  return {
+    catalogs,
+    plugins: (await unlessBroken(findPlugins(root)))?.plugins,
+    manifest: config && managedCluster(config, settings),
+    secrets: knownSecrets(catalogs, loadEnvironment(root)),
+  };
+}
+
+export function managedCluster(config: Config, settings: Settings): ManagedCluster | undefined {
+  return followedManifest(config, settings)?.cluster;
+}
+
+function unlessBroken<T>(reading: Promise<T>): Promise<T | undefined> {
+  return reading.catch((error) => keepProblem([], error));
+}

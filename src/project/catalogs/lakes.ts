@@ -1,0 +1,91 @@
+import { z } from 'zod';
+import { UserError } from '../../errors.ts';
+import type { Yaml } from '../yaml-file.ts';
+import { anyValue, flag, section } from '../yaml-schema.ts';
+import {
+  implied,
+  type KeyReader,
+  optional,
+  required,
+  SOURCE_KEYS,
+  type WrittenProperties,
+} from './values.ts';
+
+// Each of these turns a typed entry of ldk.yaml into the properties of its connector.
+
+const STORES = { s3, abfss, gcs };
+const STORE_KEYS = anyValue('s3', 'abfss', 'gcs');
+const httpUrl = z
+  .string()
+  .regex(/^(https?:\/\/|\$\{ENV:)\S+$/, 'must be a URL that starts with http:// or https://');
+const thriftUrl = z.string().regex(/^(thrift:\/\/|\$\{ENV:)\S+$/, 'must be a URL such as thrift://host:9083');
+
+export function icebergRest(yaml: Yaml, readKey: KeyReader): WrittenProperties {
+  yaml.parse(
+    section({ ...SOURCE_KEYS, ...STORE_KEYS, ...anyValue('uri', 'warehouse', 'token', 'credential') }),
+  );
+  const [token, credential] = [optional(yaml.at('token')), optional(yaml.at('credential'))];
+  return {
+    'connector.name': implied(yaml, 'iceberg'),
+    'iceberg.catalog.type': implied(yaml, 'rest'),
+    'iceberg.rest-catalog.uri': required(yaml.at('uri'), httpUrl),
+    'iceberg.rest-catalog.warehouse': optional(yaml.at('warehouse')),
+    'iceberg.rest-catalog.security': (token ?? credential) && implied(yaml, 'OAUTH2'),
+    'iceberg.rest-catalog.oauth2.token': token,
+    'iceberg.rest-catalog.oauth2.credential': credential,
+    ...storage(yaml, readKey),
+  };
+}
+
+export function deltaLake(yaml: Yaml, readKey: KeyReader): WrittenProperties {
+  yaml.parse(section({ ...SOURCE_KEYS, ...STORE_KEYS, ...anyValue('metastore') }));
+  return {
+    'connector.name': implied(yaml, 'delta_lake'),
+    'hive.metastore.uri': required(yaml.at('metastore'), thriftUrl),
+    ...storage(yaml, readKey),
+  };
+}
+
+function storage(yaml: Yaml, readKey: KeyReader): WrittenProperties {
+  const named = Object.entries(STORES).filter(([key]) => yaml.at(key).value != null);
+  if (named.length > 0) return Object.assign({}, ...named.map(([key, read]) => read(yaml.at(key), readKey)));
+  throw new UserError("This catalog does not say how to reach its tables' files.", {
+    place: yaml.place,
+    fix: 'Add `s3:`, `abfss:` or `gcs:`, with the credentials for that store.',
+  });
+}
+
+function s3(yaml: Yaml): WrittenProperties {
+  const keys = anyValue('region', 'access_key', 'secret_key', 'endpoint');
+  const { path_style } = yaml.parse(section({ ...keys, path_style: flag.optional() }));
+  const endpoint = optional(yaml.at('endpoint'), httpUrl);
+  return {
+    'fs.native-s3.enabled': implied(yaml, 'true'),
+    's3.region': required(yaml.at('region')),
+    's3.aws-access-key': required(yaml.at('access_key')),
+    's3.aws-secret-key': required(yaml.at('secret_key')),
+    's3.endpoint': endpoint,
+    // A store of one's own seldom has a host name for each bucket.
+    's3.path-style-access': implied(yaml, String(path_style ?? endpoint !== undefined)),
+  };
+}
+
+function abfss(yaml: Yaml): WrittenProperties {
+  yaml.parse(section(anyValue('access_key')));
+  return {
+    'fs.native-azure.enabled': implied(yaml, 'true'),
+    'azure.auth-type': implied(yaml, 'ACCESS_KEY'),
+    'azure.access-key': required(yaml.at('access_key')),
+  };
+}
+
+function gcs(yaml: Yaml, readKey: KeyReader): WrittenProperties {
+  yaml.parse(section(anyValue('key_file', 'project')));
+  required(yaml.at('key_file'));
+  return {
+    'fs.native-gcs.enabled': implied(yaml, 'true'),
+    'gcs.project-id': optional(yaml.at('project')),
+    // On one line, so that hiding it in a log hides nothing else.
+    'gcs.json-key': readKey(yaml.at('key_file'), (json) => json.replace(/\n\s*/g, '')),
+  };
+}

@@ -1,0 +1,79 @@
+import { homedir } from 'node:os';
+import { z } from 'zod';
+import { type Place, UserError } from '../../errors.ts';
+import { variableReference } from '../../stack/properties.ts';
+import { readTextFile } from '../text-file.ts';
+import type { Yaml } from '../yaml-file.ts';
+import { flag, text } from '../yaml-schema.ts';
+
+/** A value for a catalog file, and where the user wrote it. */
+export interface Written {
+  readonly value: string;
+  readonly place: Place;
+}
+
+/** By key. One that is undefined is left out of the file. */
+export type WrittenProperties = Readonly<Record<string, Written | undefined>>;
+
+export const connectorName = z
+  .string()
+  .regex(/^[a-z][a-z\d_-]*$/, 'must be a name such as postgresql, with no spaces');
+
+/** The keys that every entry may have. */
+export const COMMON_KEYS = {
+  type: z.unknown().optional(),
+  properties: z.record(z.string(), z.unknown()).optional(),
+};
+export const SOURCE_KEYS = { ...COMMON_KEYS, writable: flag.default(false) };
+
+/** Whatever comes from the environment stays there: Trino is told only the variable's name. */
+export function required(yaml: Yaml, shape: z.ZodType<unknown, string> = z.string()): Written {
+  if (typeof yaml.value !== 'symbol') yaml.parse(text.pipe(shape));
+  const value = yaml.parts
+    .map((part) => {
+      if (typeof part === 'string') return part;
+      return part.fromEnvironment || part.value === undefined ? variableReference(part.variable) : part.value;
+    })
+    .join('');
+  if (!/\{\{.*\}\}/.test(value)) return { value, place: yaml.place };
+  throw new UserError('This value holds a template that ldk.yaml does not support.', {
+    place: yaml.place,
+    fix: "Use {{ env_var('NAME') }} or {{ env_var('NAME', 'default') }}, with no filter.",
+  });
+}
+
+export function optional(yaml: Yaml, shape?: z.ZodType<unknown, string>): Written | undefined {
+  return yaml.value == null ? undefined : required(yaml, shape);
+}
+
+/** A value that ldk chooses because of what is written at `yaml`. */
+export function implied(yaml: Yaml, value: string): Written {
+  return { value, place: yaml.place };
+}
+
+/** The `properties:` of an entry. */
+export function rawProperties(yaml: Yaml): WrittenProperties {
+  const entries = yaml.entries().map(([key, value]) => {
+    if (/^[!-~]+$/.test(key)) return [key, required(value)];
+    throw new UserError(`The property name "${key}" holds a space or a special character.`, {
+      place: value.place,
+      fix: 'Write each property as `name: value`.',
+    });
+  });
+  return Object.fromEntries(entries);
+}
+
+export function pathAt(yaml: Yaml): string {
+  return yaml.parse(z.string().min(1)).replace(/^~(?=\/)/, homedir);
+}
+
+/** A key file is read here and passed on as a value, so that no container needs to mount it. */
+export type KeyReader = (yaml: Yaml, encode: (key: string) => string) => Written | undefined;
+
+export function readKey(root: string, yaml: Yaml, encode: (key: string) => string): Written {
+  return implied(yaml, encode(readTextFile(root, pathAt(yaml), yaml.place)));
+}
+
+export function base64(key: string): string {
+  return Buffer.from(key).toString('base64');
+}

@@ -1,0 +1,63 @@
+import { createHash } from 'node:crypto';
+import { createReadStream } from 'node:fs';
+import { join } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import { digest } from '../digest.ts';
+import { UserError } from '../errors.ts';
+import type { Plugin } from '../stack/stack.ts';
+import { listFiles } from './files.ts';
+
+const PLUGINS = 'dependencies/java';
+/** The folder of `dependencies/java/<name>/` or `dependencies/java/plugin/<name>/`, and the name. */
+const IN_PLUGIN = new RegExp(`^(${PLUGINS}/(?:plugin/)?([^/]+))/[^/]+\\.jar$`, 'i');
+
+export interface FoundPlugins {
+  readonly plugins: readonly Plugin[];
+  /** JARs that belong to no plugin, and so will not load. */
+  readonly strays: readonly string[];
+}
+
+/** Each folder that holds a JAR, in either layout. */
+export async function findPlugins(root: string): Promise<FoundPlugins> {
+  const files = listFiles({ root, ignorePatterns: [] }, PLUGINS, ['']);
+  const folders = new Map<string, string>();
+  for (const file of files) {
+    const [, folder, name] = IN_PLUGIN.exec(file) ?? [];
+    if (!folder || !name) continue;
+    checkName(name, folder, folders.get(name) ?? folder);
+    folders.set(name, folder);
+  }
+  // `plugin/` can hold JARs of its own beside other plugins' folders.
+  const ownerOf = (file: string): string | undefined =>
+    [...folders.values()].sort().findLast((folder) => file.startsWith(`${folder}/`));
+  const plugins = [...folders].map(async ([name, folder]): Promise<Plugin> => {
+    const own = files.filter((file) => ownerOf(file) === folder).map((file) => file.slice(folder.length + 1));
+    const hashes: string[] = [];
+    for (const file of own) hashes.push(await hashFile(join(root, folder, file)));
+    return { name, folder, files: own, digest: digest([name, own, hashes]) };
+  });
+  const strays = files.filter((file) => /\.jar$/i.test(file) && !ownerOf(file));
+  return { plugins: await Promise.all(plugins), strays };
+}
+
+/** The name becomes part of a mount and of a shell command. */
+function checkName(name: string, folder: string, first: string): void {
+  const place = { file: folder };
+  if (first !== folder) {
+    throw new UserError(`${first} and ${folder} would both become the plugin ${name}.`, {
+      place,
+      fix: 'Rename or remove one.',
+    });
+  }
+  if (/^\w[\w.-]*$/.test(name)) return;
+  throw new UserError(`"${name}" cannot be the name of a plugin.`, {
+    place,
+    fix: 'Rename the folder, with only letters, digits, dots, dashes and underscores.',
+  });
+}
+
+async function hashFile(path: string): Promise<string> {
+  const hash = createHash('sha256');
+  await pipeline(createReadStream(path), hash);
+  return hash.digest('hex');
+}

@@ -1,0 +1,193 @@
+import { chmodSync, existsSync, readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { execa } from 'execa';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { postgresDir } from '../../src/cluster/native/postgres.ts';
+import { findRecord } from '../../src/cluster/record.ts';
+import { status, up } from '../support/cluster-commands.ts';
+import { docker, hasDocker, postgresImage, testImage } from '../support/docker.ts';
+import { functionJar } from '../support/java-plugin.ts';
+import { COORDINATOR_LINES, manifest, WORKER_LINES } from '../support/manifest.ts';
+import { newProject, projectAt, type TestProject } from '../support/project-folder.ts';
+
+// One project with a manifest, a PostgreSQL and two plugins. Each test goes on from the one before.
+
+const PASSWORD = `p$w \\ #"x' é日$1`;
+const NEXT_PASSWORD = `n$xt \\ #"y' ü本$2`;
+const UDF = 'dependencies/java/udfs/boost.jar';
+const CAP = 'query.max-memory-per-node=100MB\n';
+
+const FILES = {
+  'config.yaml': 'model_defaults: { dialect: trino, start: 2024-01-01 }\n',
+  'fixtures/crm/public/customers.csv': 'id,name,joined\n1,Zoë,2024-01-02\n2,日本,2024-03-04\n',
+  'fixtures/crm/ref/sizes.sql': "SELECT ARRAY[1, 2] AS sizes, TIMESTAMP '2024-01-02 03:04:05.123456' AS at",
+  'fixtures/shop/sales/orders.csv': 'customer_id,amount\n1,10\n1,5\n2,7\n',
+  'models/totals.sql': `MODEL (name gold.totals, kind FULL);
+SELECT c.name, negated(boost(sum(o.amount))) AS score
+FROM crm.public.customers AS c JOIN shop.sales.orders AS o ON o.customer_id = c.id GROUP BY 1`,
+  '.secrets/samples.properties': 'connector.name=tpch\r\ntpch.column-naming = STANDARD\r\n',
+  ...manifest({
+    depots: ['lakehouse', 'shop', 'crm', 'billing'],
+    coordinator: {
+      jvmConfig: '-server\n-Xmx900M\n-XX:+UseG1GC\n-XX:G1HeapRegionSize=32M\n-agentpath:/usr/lib/kill.so\n',
+      configProperties: `${COORDINATOR_LINES}${CAP}query.max-run-time=77m\n`,
+      logProperties: 'io.trino=WARN\n',
+    },
+    workers: { configProperties: WORKER_LINES + CAP, logProperties: 'io.trino=WARN\n' },
+    trino: {
+      overideCatalogConfig: [
+        { name: 'lakehouse', properties: { 'iceberg.file-format': 'ORC', 's3.region': 'x' } },
+      ],
+      catalog: { config: ['team:samples'] },
+    },
+  }),
+};
+
+let jars: Record<'double' | 'triple' | 'negate', Buffer>;
+beforeAll(async () => {
+  const [double, triple, negate] = await Promise.all([
+    functionJar('boost', '2 * x'),
+    functionJar('boost', '3 * x'),
+    functionJar('negated', '-x'),
+  ]);
+  jars = { double, triple, negate };
+});
+
+for (const runtime of ['native', 'docker'] as const) {
+  describe.skipIf(runtime === 'docker' && !hasDocker)(`a federated project (${runtime})`, () => {
+    const inDocker = runtime === 'docker';
+    let project: TestProject;
+    let settings: string;
+    let projectId: string;
+
+    beforeAll(async () => {
+      project = projectAt(newProject(FILES).root, { CRM_PASSWORD: PASSWORD });
+      settings = `runtime: ${runtime}
+trino: { ${inDocker ? `image: "${await testImage()}"` : ''} }
+catalogs:
+  crm:
+    type: postgres
+    user: analyst
+    database: Crm-1
+    password: "{{ env_var('CRM_PASSWORD') }}"
+${inDocker ? `    image: ${await postgresImage()}\n` : ''}`;
+      project.write({
+        'ldk.yaml': settings,
+        [UDF]: jars.double,
+        'dependencies/java/plugin/signs/a.jar': jars.negate,
+      });
+      chmodSync(join(project.root, UDF), 0o600);
+    });
+    afterAll(() => project.ldk('reset', '--yes'));
+
+    test('builds a model that joins PostgreSQL with Iceberg and calls both plugins', async () => {
+      const { exitCode, stdout, stderr } = await project.ldk('up', '--workers', '0', '--json');
+      expect(exitCode, stderr).toBe(0);
+      projectId = JSON.parse(stdout).cluster.projectId;
+      expect
+        .soft(stderr)
+        .toMatch(/Adapted from shop-deploy.yaml: .*0 workers in place of 1.*agentpath.*s3.region/);
+      expect.soft(await project.rows('SELECT * FROM lakehouse.gold.totals ORDER BY 1')).toEqual([
+        ['Zoë', -30n],
+        ['日本', -14n],
+      ]);
+      expect(await project.rows('SELECT * FROM crm.ref.sizes')).toEqual([
+        [[1, 2], '2024-01-02 03:04:05.123456'],
+      ]);
+    });
+
+    test("has the manifest's catalogs, overrides and server settings", async () => {
+      expect((await status(project)).catalogs).toEqual(['billing', 'crm', 'lakehouse', 'samples', 'shop']);
+      expect
+        .soft(await project.rows('SELECT n_name FROM samples.tiny.nation WHERE n_nationkey = 2'))
+        .toEqual([['BRAZIL']]);
+      await project.rows('CREATE TABLE lakehouse.gold.probe AS SELECT 1 AS a');
+      expect.soft((await project.rows('SELECT "$path" FROM lakehouse.gold.probe'))[0]?.[0]).toMatch(/\.orc$/);
+      expect((await project.rows("SHOW SESSION LIKE 'query_max_run_time'"))[0]?.[1]).toBe('77.00m');
+    });
+
+    test("explains a query that outgrows the manifest's memory cap", async () => {
+      const { exitCode, stderr } = await project.ldk(
+        'sql',
+        'SELECT count(DISTINCT l_comment) FROM samples.sf10.lineitem',
+      );
+      expect(exitCode).toBe(1);
+      expect(stderr).toMatch(/memory limit of 100MB.*manifest's -Xmx and memory caps/s);
+    });
+
+    test('runs PostgreSQL unprivileged, shows it, and writes its password nowhere', async () => {
+      const { state, nodes } = await status(project);
+      expect([state, ...nodes.map(({ name }) => name)]).toEqual(['ready', 'coordinator', 'postgres-crm']);
+      const handle = nodes[1]?.handle ?? '';
+      const uid = inDocker
+        ? await docker('exec', handle, 'id', '-u')
+        : (await execa('ps', ['-o', 'uid=', '-p', handle.replace('pid ', '')])).stdout;
+      expect(Number(uid)).toBeGreaterThan(0);
+      const logs = (await project.ldk('logs')).stdout;
+      expect(logs).toMatch(/postgres-crm.*ready to accept connections/);
+      if (inDocker) expect(await docker('port', handle)).toMatch(/^5432\/tcp -> 127\.0\.0\.1:\d+$/);
+      else expect(logs.match(/listening on .*/g)).toEqual([expect.stringContaining('"127.0.0.1"')]);
+      const generated = readdirSync(join(project.root, '.ldk'), { recursive: true, withFileTypes: true })
+        .filter((entry) => entry.isFile())
+        .map((entry) => readFileSync(join(entry.parentPath, entry.name), 'utf8'));
+      expect(logs + generated.join()).not.toMatch(/p\$+w |STANDARD/);
+    });
+
+    test('reloads a changed fixture with no restart, and says nothing of the manifest', async () => {
+      await project.rows("CREATE TABLE crm.public.notes AS SELECT 'kept' AS note");
+      project.write({ 'fixtures/crm/public/customers.csv': 'id,name\n1,Ada\n' });
+      const { started, stderr } = await up(project, '--workers', '0');
+      expect(started).toEqual([]);
+      expect(stderr).toContain('1 loaded, 2 unchanged');
+      expect(stderr).not.toContain('Adapted');
+      expect(await project.rows('SELECT name FROM crm.public.customers')).toEqual([['Ada']]);
+      expect(await project.rows('SHOW TABLES FROM crm.public')).toEqual([['customers'], ['notes']]);
+    });
+
+    test('restarts Trino, and only Trino, for a changed JAR', async () => {
+      project.write({ [UDF]: jars.triple });
+      expect((await up(project, '--workers', '0')).started).toEqual(['coordinator']);
+      expect(await project.rows('SELECT boost(5)')).toEqual([[15n]]);
+    });
+
+    test("keeps PostgreSQL's data through down and a new password; a worker reads it as a localhost source", async () => {
+      expect((await project.ldk('down')).exitCode).toBe(0);
+      const port = (await findRecord(project.root))?.sparePorts?.['postgres-crm'];
+      const login = `database: Crm-1, user: analyst, password: ${JSON.stringify(NEXT_PASSWORD)}`;
+      project = projectAt(project.root, { CRM_PASSWORD: NEXT_PASSWORD });
+      project.write({
+        'ldk.yaml': `${settings}  erp: { type: postgres, host: localhost, port: ${port}, ${login} }\n`,
+      });
+      expect((await up(project)).started).toEqual(['coordinator', 'postgres-crm', 'worker-1']);
+      expect(await project.rows('SELECT note FROM crm.public.notes')).toEqual([['kept']]);
+      expect(await project.rows('SELECT negated(boost(id)) FROM erp.public.customers')).toEqual([[-3n]]);
+      await expect(project.rows('DELETE FROM erp.public.notes')).rejects.toThrow('Access Denied');
+      const uris = await project.rows('SELECT http_uri FROM system.runtime.nodes');
+      expect(uris.map(([uri]) => new URL(`${uri}`).hostname)).toEqual(['127.0.0.1', '127.0.0.1']);
+      // So that a restart keeps the address that the coordinator knows.
+      if (inDocker)
+        expect(uris.join()).toContain(`:${(await findRecord(project.root))?.sparePorts?.['worker-1']}`);
+    });
+
+    test('refuses a wrong password', async () => {
+      const port = String((await findRecord(project.root))?.sparePorts?.['postgres-crm']);
+      const psql = ['--host', '127.0.0.1', '--port', port, '--username', 'analyst', '--no-password', 'Crm-1'];
+      const { stderr } = await execa('psql', psql, {
+        env: { PGPASSWORD: PASSWORD },
+        reject: false,
+        stdin: 'ignore',
+      });
+      expect(stderr).toContain('password authentication failed');
+    });
+
+    test("loses PostgreSQL's data to reset", async () => {
+      const hasData = async () =>
+        inDocker
+          ? (await docker('volume', 'ls')).includes(`${projectId}-postgres-crm`)
+          : existsSync(postgresDir(projectId));
+      expect(await hasData()).toBe(true);
+      expect((await project.ldk('reset', '--yes')).exitCode).toBe(0);
+      expect(await hasData()).toBe(false);
+    });
+  });
+}
