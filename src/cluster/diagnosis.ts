@@ -92,13 +92,15 @@ export function diagnose(
 }
 
 function badPlugin(log: string, plugins: readonly Plugin[]): Finding | undefined {
-  const [, state, name] =
-    [...log.matchAll(/-- (Loading|Finished loading) plugin .*?([\w.-]+) --/g)].at(-1) ?? [];
-  const plugin = state === 'Loading' ? plugins.find((each) => each.name === name) : undefined;
+  // Trino goes on with the other plugins before it gives up.
+  const logged = (state: string): (string | undefined)[] =>
+    [...log.matchAll(new RegExp(`-- ${state} plugin .*/([^/\\n]+) --`, 'g'))].map(([, name]) => name);
+  const [begun, finished] = [logged('Loading'), logged('Finished loading')];
+  const plugin = plugins.find(({ name }) => begun.includes(name) && !finished.includes(name));
   const [complaint] = startUpComplaints(log);
   if (!plugin || !complaint || log.includes('OutOfMemoryError')) return undefined;
   return {
-    cause: `the plugin ${plugin.name} did not load: ${complaint.replace(/ in the classpath.*/, '')}`,
+    cause: `the plugin ${plugin.name} did not load: ${complaint.replace(/^.* - (?=No service)| in the classpath.*/g, '')}`,
     place: { file: plugin.folder },
     fix:
       'Build it for the releases of Trino and Java that run here, put the JARs it needs beside it, and name ' +

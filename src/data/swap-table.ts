@@ -60,7 +60,7 @@ async function rename(trino: Trino, staging: TableName, table: TableName, commen
   ];
   try {
     await trino.query(
-      `CALL ${quoteIdentifier(table.catalog)}.system.execute(${quoteString(statements.join('; '))})`,
+      `CALL ${quoteIdentifier(table.catalog)}.system."execute"(${quoteString(statements.join('; '))})`,
     );
   } catch (error) {
     if (!isQueryError(error, 'PROCEDURE_NOT_FOUND')) throw error;

@@ -20,9 +20,10 @@ function describe({ state, runtime, version, url, workers, catalogs, nodes }: Cl
     ['Catalogs', catalogs?.join(', ')],
     ...nodes.map((node): [string, string] => [node.name, describeNode(node)]),
   ];
+  const width = Math.max(...rows.map(([label]) => label.length), 11) + 2;
   const fix = nodes.find(({ problem }) => problem)?.problem?.fix ?? 'Run `ldk up`.';
   return [
-    ...rows.filter(([, value]) => value).map(([label, value]) => `${label.padEnd(12)} ${value}`),
+    ...rows.filter(([, value]) => value).map(([label, value]) => `${label.padEnd(width)}${value}`),
     ...(state === 'ready' || state === 'starting' ? [] : ['', fix]),
   ].join('\n');
 }
