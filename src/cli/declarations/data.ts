@@ -3,7 +3,7 @@ import type { Declaration } from '../command.ts';
 export const dataCommands: readonly Declaration[] = [
   {
     usage: 'sql [sql]',
-    summary: 'run SQL from the argument, a file, standard input or a prompt',
+    summary: 'Run SQL from the argument, a file, standard input or a prompt',
     options: [
       { flags: '-f, --file <file>', help: 'read the statements from a file' },
       {

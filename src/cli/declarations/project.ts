@@ -4,7 +4,7 @@ import { engine, executionTime } from './models.ts';
 export const projectCommands: readonly Declaration[] = [
   {
     usage: 'init [dir]',
-    summary: 'start a project that needs no credentials; it never overwrites a file',
+    summary: 'Start a project that needs no credentials',
     options: [
       { flags: '--name <name>', help: "the project's name (default: the folder's)" },
       { flags: '--workers <count>', help: 'how many workers (default: 2)', type: 'integer' },
