@@ -3,7 +3,7 @@ import type { Step } from '../progress.ts';
 import type { CatalogSetting } from '../project/catalog-settings.ts';
 import { quoteIdentifier } from '../sql/quote.ts';
 import { isPostgres, POSTGRES_READY_LINE } from '../stack/postgres.ts';
-import { COORDINATOR, environmentName, nodesOf, type Stack } from '../stack/stack.ts';
+import { COORDINATOR, environmentName, isIdOf, nodesOf, type Stack } from '../stack/stack.ts';
 import { ConnectionError } from '../trino/connection-error.ts';
 import { isQueryError, QueryError } from '../trino/query-error.ts';
 import type { Row } from '../trino/trino.ts';
@@ -70,7 +70,7 @@ async function workersJoin(check: ReadinessCheck, step: Step, signal: AbortSigna
   const active = (await probe(check, ACTIVE_WORKERS, signal))?.flat() ?? [];
   step.update(`workers ${active.length}/${stack.workers}`);
   if (active.length !== stack.workers) {
-    const missing = workers.find((name) => !active.includes(name));
+    const missing = workers.find((name) => !active.some((id) => isIdOf(name, id)));
     return missing
       ? { node: missing, reason: 'has not joined the cluster' }
       : { node: COORDINATOR, reason: 'lists too many workers' };
@@ -84,10 +84,13 @@ async function workersJoin(check: ReadinessCheck, step: Step, signal: AbortSigna
 
 async function nodesWork(check: ReadinessCheck, step: Step, signal: AbortSignal): Promise<Attempt> {
   const nodes = nodesOf(check.stack);
+  // While a dead worker is listed beside its successor, the query would only hang.
+  const joined = check.stack.workers === 0 ? 'passed' : await workersJoin(check, step, signal);
+  if (joined !== 'passed') return joined;
   const working = (await probe(check, NODES_AT_WORK, signal))?.flat() ?? [];
   step.update(`nodes ${working.length}/${nodes.length}`);
   if (working.length === nodes.length) return 'passed';
-  const idle = nodes.findLast(({ name }) => !working.includes(name));
+  const idle = nodes.findLast(({ name }) => !working.some((id) => isIdOf(name, id)));
   return { node: idle?.name ?? COORDINATOR, reason: 'takes no part in a query' };
 }
 

@@ -1,5 +1,6 @@
 import { get } from 'node:http';
 import { json } from 'node:stream/consumers';
+import { isIdOf } from '../stack/stack.ts';
 
 const DEADLINE_MS = 5_000;
 
@@ -38,16 +39,16 @@ export async function serverInfo(
   };
 }
 
-/** The port at which the coordinator on `port` last heard of a node, while it still remembers one. */
-export async function announcedPort(
+/** What the coordinator on `port` last heard of a node, while it still remembers it. */
+export async function announcedNode(
   port: number,
   environment: string,
   node: string,
-): Promise<string | undefined> {
+): Promise<{ id: string; port: string } | undefined> {
   const reply = await getJson<Announcements>(port, '/v1/service', DEADLINE_MS);
   if (reply?.environment !== environment) return undefined;
-  const url = reply.services?.find(({ nodeId }) => nodeId === node)?.properties.http;
-  return url && new URL(url).port;
+  const { nodeId, properties } = reply.services?.find((service) => isIdOf(node, service.nodeId)) ?? {};
+  return nodeId && properties?.http ? { id: nodeId, port: new URL(properties.http).port } : undefined;
 }
 
 function getJson<T>(port: number, path: string, deadlineMs: number): Promise<T | undefined> {

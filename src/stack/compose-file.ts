@@ -112,7 +112,7 @@ function postgresService({ projectId }: Stack, server: PostgresServer): object {
 /** Plugin names hold only letters, digits, dots, dashes and underscores, so they need no quoting. */
 function startCommand(stack: Stack, name: string): string {
   const port = stack.hostAccess === 'network' && stack.sparePorts?.[name];
-  const identity = `-Dnode.id=${name}${port ? ` -Dhttp-server.http.port=${port}` : ''}`;
+  const identity = `-Dnode.id=${name}-$$(date +%s)${port ? ` -Dhttp-server.http.port=${port}` : ''}`;
   const launch = `exec ${INSTALL_DIR}/bin/launcher run --etc-dir ${ETC_DIR} ${identity}`;
   const plugins = pluginsInUse(stack)?.map((plugin) => `${INSTALL_DIR}/plugin/${plugin}`);
   if (!plugins) return launch;

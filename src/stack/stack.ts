@@ -107,6 +107,11 @@ export function nodesOf({ workers }: Pick<Stack, 'workers'>): Node[] {
   return [{ name: COORDINATOR, role: 'coordinator' }, ...workerNodes];
 }
 
+/** A node's id is its name and the time of its start, because Trino keeps an id's first address for good. */
+export function isIdOf(name: string, id: unknown): boolean {
+  return String(id).startsWith(`${name}-`);
+}
+
 /** Trino reports this without authentication, which is how ldk tells its own cluster from another. */
 export function environmentName(projectId: string): string {
   return `ldk_${projectId}`;

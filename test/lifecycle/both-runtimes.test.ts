@@ -2,7 +2,7 @@ import { cpSync, readdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { connect } from 'node:net';
 import { networkInterfaces } from 'node:os';
 import { join } from 'node:path';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { recordDir } from '../../src/cluster/record.ts';
 import { createTrino } from '../../src/trino/client.ts';
 import { failedUp, killNodes, status, up } from '../support/cluster-commands.ts';
@@ -122,6 +122,10 @@ for (const runtime of ['native', 'docker'] as const) {
 
     test('reports a dead worker, then starts only that one and a new one', async () => {
       await killNodes(project, 'worker-1');
+      // Something else takes the dead container's address.
+      const squat = ['run', '--detach', '--network', `ldk-${first.projectId}_default`];
+      const squatter = inDocker && (await docker(...squat, await testImage(), 'sleep', '600'));
+      onTestFinished(async () => void (squatter && (await docker('rm', '--force', squatter))));
       const { exitCode, stdout } = await project.ldk('status');
       expect(exitCode).toBe(1);
       expect(stdout).toMatch(/degraded.*worker-1 died/s);

@@ -35,7 +35,7 @@ describe('the compose file', () => {
     expect(Object.keys(all)).toEqual(['coordinator', 'worker-1', 'worker-2']);
     expect(all.coordinator.ports).toEqual(['127.0.0.1:18080:8080']);
     expect(all['worker-1']).not.toHaveProperty('ports');
-    expect(render()['docker-compose.yml']).not.toMatch(/platform|\$/);
+    expect(render()['docker-compose.yml']).not.toContain('platform');
     expect(all['worker-2']).toMatchObject({
       mem_limit: '2048m',
       environment: ['LC_ALL=C.UTF-8', 'ERP_PASSWORD'],

@@ -7,7 +7,7 @@ import { jvmFlags, nodeProperties } from '../../stack/etc-files.ts';
 import { PLUGIN_DIR, pluginCopy, pluginsInUse } from '../../stack/plugins.ts';
 import { environmentName, type NativeInstall, type Node, type Stack } from '../../stack/stack.ts';
 import type { Secrets } from '../runtime.ts';
-import { announcedPort } from '../server-info.ts';
+import { announcedNode } from '../server-info.ts';
 
 export const LOG_FILE = 'server.log';
 
@@ -75,12 +75,13 @@ async function linkPlugins({ stack, install, dir, generatedDir }: NodeLaunch): P
 }
 
 async function javaArguments({ stack, install, node: { name, role }, mark }: NodeLaunch): Promise<string[]> {
-  // A running coordinator goes on using a dead worker's address, even after that worker announces another.
-  const formerPort = await announcedPort(stack.port, environmentName(stack.projectId), name);
+  // A running coordinator goes on using a dead worker's address, even after that id announces another.
+  // So a node takes up both its former id and its former port, or neither.
+  const former = await announcedNode(stack.port, environmentName(stack.projectId), name);
   const properties = {
     ...nodeProperties(stack, role),
-    'node.id': name,
-    ...(formerPort && { 'http-server.http.port': formerPort }),
+    'node.id': former?.id ?? `${name}-${Math.floor(Date.now() / 1000)}`,
+    ...(former && { 'http-server.http.port': former.port }),
     'log.levels-file': 'etc/log.properties',
     config: 'etc/config.properties',
   };
