@@ -1,14 +1,11 @@
-import { UserError } from '../errors.ts';
 import type { Step } from '../progress.ts';
-import type { CatalogSetting } from '../project/catalog-settings.ts';
-import { quoteIdentifier } from '../sql/quote.ts';
 import { isPostgres, POSTGRES_READY_LINE } from '../stack/postgres.ts';
 import { COORDINATOR, environmentName, isIdOf, nodesOf, type Stack } from '../stack/stack.ts';
 import { ConnectionError } from '../trino/connection-error.ts';
-import { isQueryError, QueryError } from '../trino/query-error.ts';
+import { QueryError } from '../trino/query-error.ts';
 import type { Row } from '../trino/trino.ts';
+import { catalogAnswers } from './catalog-probe.ts';
 import type { LocalCluster } from './connect.ts';
-import { hideSecrets } from './secrets.ts';
 import { serverInfo } from './server-info.ts';
 import { type Attempt, type Watch, watchUntil } from './watch.ts';
 
@@ -17,10 +14,8 @@ export const ACTIVE_WORKERS =
 /** Each node serves its own part of this table, in which it lists at least this very query. */
 export const NODES_AT_WORK = 'SELECT DISTINCT node_id FROM system.runtime.tasks';
 const STARTED_LINE = 'SERVER STARTED';
-export const NOT_YET = ['SERVER_STARTING_UP', 'NO_NODES_AVAILABLE'];
 /** A query sent to a worker that has just gone would hang for minutes. */
 const QUERY_PATIENCE_MS = 10_000;
-const CATALOG_PATIENCE_MS = 90_000;
 
 export interface ReadinessCheck extends Watch {
   readonly cluster: LocalCluster;
@@ -105,31 +100,6 @@ async function catalogsAnswer(check: ReadinessCheck, step: Step, signal: AbortSi
   return answered === check.catalogs.length
     ? 'passed'
     : { node: COORDINATOR, reason: 'finds no node for a catalog' };
-}
-
-/** A catalog's own complaint will not pass with time, so it is final. */
-async function catalogAnswers(
-  check: ReadinessCheck,
-  { catalog, place }: CatalogSetting,
-  signal: AbortSignal,
-): Promise<boolean> {
-  const name = quoteIdentifier(catalog.name);
-  const statement =
-    catalog.kind === 'tpch' ? `SELECT count(*) FROM ${name}.tiny.nation` : `SHOW SCHEMAS FROM ${name}`;
-  const patience = AbortSignal.timeout(CATALOG_PATIENCE_MS);
-  try {
-    await check.cluster.trino.withSession({ signal: AbortSignal.any([signal, patience]) }).query(statement);
-    return true;
-  } catch (error) {
-    if (isQueryError(error, ...NOT_YET)) return false;
-    if (!patience.aborted && !(error instanceof QueryError)) throw error;
-    const cause =
-      error instanceof QueryError ? hideSecrets(error.message, check.secrets) : 'it took too long.';
-    throw new UserError(`The catalog ${catalog.name} does not answer: ${cause}`, {
-      place,
-      fix: 'Correct its settings, or start the service behind it, then run `ldk up` again.',
-    });
-  }
 }
 
 /** The rows, or undefined from a cluster that is not ready to give them. */

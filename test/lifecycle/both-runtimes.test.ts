@@ -192,7 +192,7 @@ for (const runtime of ['native', 'docker'] as const) {
         rmSync(join(recordDir(first.projectId), 'data'), { recursive: true });
       }
       expect((await up(project, '--workers', '0')).stderr).toContain('warehouse has vanished');
-      expect(await project.rows('SHOW SCHEMAS FROM lakehouse')).not.toContainEqual(['kept']);
+      expect((await project.rows('SHOW SCHEMAS FROM lakehouse')).join()).not.toMatch(/kept|ldk_ready/);
     });
 
     test('is wiped by reset, but only with --yes', async () => {

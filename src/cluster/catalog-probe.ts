@@ -1,0 +1,63 @@
+import { UserError } from '../errors.ts';
+import type { CatalogSetting } from '../project/catalog-settings.ts';
+import { quoteIdentifier } from '../sql/quote.ts';
+import { type Catalog, COORDINATOR, type Stack } from '../stack/stack.ts';
+import { isQueryError, QueryError } from '../trino/query-error.ts';
+import type { LocalCluster } from './connect.ts';
+import type { Secrets } from './runtime.ts';
+import { hideSecrets } from './secrets.ts';
+
+export const NOT_YET = ['SERVER_STARTING_UP', 'NO_NODES_AVAILABLE'];
+const PATIENCE_MS = 90_000;
+
+interface Probe {
+  readonly cluster: LocalCluster;
+  readonly stack: Stack;
+  readonly started: readonly string[];
+  readonly secrets: Secrets;
+}
+
+/** False while the cluster cannot reach it yet. The catalog's own complaint will not pass, so it is thrown. */
+export async function catalogAnswers(
+  probe: Probe,
+  { catalog, place }: CatalogSetting,
+  signal: AbortSignal,
+): Promise<boolean> {
+  const patience = AbortSignal.timeout(PATIENCE_MS);
+  const trino = probe.cluster.trino.withSession({ signal: AbortSignal.any([signal, patience]) });
+  try {
+    for (const statement of statementsFor(catalog, probe)) await trino.query(statement);
+    return true;
+  } catch (error) {
+    if (isQueryError(error, ...NOT_YET)) return false;
+    if (!patience.aborted && !(error instanceof QueryError)) throw error;
+    const cause =
+      error instanceof QueryError ? hideSecrets(error.message, probe.secrets) : 'it took too long.';
+    throw new UserError(`The catalog ${catalog.name} does not answer: ${cause}`, {
+      place,
+      fix: 'Correct its settings, or start the service behind it, then run `ldk up` again.',
+    });
+  }
+}
+
+function statementsFor(catalog: Catalog, probe: Probe): string[] {
+  const name = quoteIdentifier(catalog.name);
+  if (catalog.kind === 'tpch') return [`SELECT count(*) FROM ${name}.tiny.nation`];
+  if (catalog.name !== catalogToScan(probe)?.name) return [`SHOW SCHEMAS FROM ${name}`];
+  const schema = `${name}.ldk_ready_${probe.stack.projectId}`;
+  return [
+    `CREATE SCHEMA IF NOT EXISTS ${schema}`,
+    `CREATE TABLE IF NOT EXISTS ${schema}.probe AS SELECT 1 AS one`,
+    `SELECT one FROM ${schema}.probe`,
+    `DROP SCHEMA ${schema} CASCADE`,
+  ];
+}
+
+/**
+ * Workers join with their catalogs, but a lone coordinator learns some seconds after its start that it may
+ * read its own. Only the scan of a real table shows when, so without tpch one is made for the purpose.
+ */
+function catalogToScan({ stack: { workers, catalogs }, started }: Probe): Catalog | undefined {
+  if (workers > 0 || !started.includes(COORDINATOR)) return undefined;
+  return catalogs.find(({ kind }) => kind === 'tpch') ?? catalogs.find(({ kind }) => kind === 'iceberg');
+}
