@@ -1,6 +1,6 @@
 import { type ConnectOptions, connectLocal, type LocalCluster } from '../cluster/connect.ts';
-import { watchedTrino } from '../cluster/watched-trino.ts';
-import type { UserError } from '../errors.ts';
+import { hideSecrets } from '../cluster/secrets.ts';
+import { type Onlooker, watchedTrino } from '../cluster/watched-trino.ts';
 import type { CommandContext } from './command.ts';
 
 /** A session on the project's cluster that Ctrl-C cancels and `--verbose` shows. */
@@ -10,9 +10,12 @@ export async function connect(context: CommandContext, root: string): Promise<Lo
 
 /** Makes the cluster's statements fail as soon as a node dies. */
 export function watchNodes<C extends LocalCluster>({ signal }: CommandContext, root: string, cluster: C): C {
-  const findDeath = async (): Promise<UserError | undefined> =>
-    (await import('../cluster/status.ts')).findDeadNode(root);
-  return { ...cluster, trino: watchedTrino(cluster.trino, signal, findDeath) };
+  const onlooker: Onlooker = {
+    findDeath: async () => (await import('../cluster/status.ts')).findDeadNode(root),
+    hideSecrets: async (text) =>
+      hideSecrets(text, (await (await import('../cluster/suspects.ts')).loadSuspects(root)).secrets),
+  };
+  return { ...cluster, trino: watchedTrino(cluster.trino, signal, onlooker) };
 }
 
 export function connectOptions({ signal, verbose, progress }: CommandContext): ConnectOptions {

@@ -7,19 +7,24 @@ import type { Result, SessionSettings, Trino } from '../trino/trino.ts';
 /** Statements that end sooner cost no look at the nodes. */
 const WATCH_MS = 2_000;
 
+/** What ldk knows of the cluster beyond what Trino says. */
+export interface Onlooker {
+  findDeath(): Promise<UserError | undefined>;
+  hideSecrets(text: string): Promise<string>;
+}
+
 interface Watcher {
   /** Aborted, with the diagnosis as its reason, once a node is found dead. */
   readonly died: AbortSignal;
   during<T>(work: Promise<T>): Promise<T>;
 }
 
-/** Trino waits minutes for a node that has died. These sessions give up within seconds, and say which and why. */
-export function watchedTrino(
-  trino: Trino,
-  signal: AbortSignal,
-  findDeath: () => Promise<UserError | undefined>,
-): Trino {
-  return watchSession(trino, { signal }, createWatcher(findDeath));
+/**
+ * Trino waits minutes for a node that has died. These sessions give up within seconds, and say which and why.
+ * They also keep a driver's complaint from quoting a catalog's secret.
+ */
+export function watchedTrino(trino: Trino, signal: AbortSignal, onlooker: Onlooker): Trino {
+  return watchSession(trino, { signal }, createWatcher(onlooker));
 }
 
 function watchSession(parent: Trino, settings: SessionSettings, watcher: Watcher): Trino {
@@ -49,7 +54,7 @@ async function* watchPages(trino: Trino, statement: Sql | string, watcher: Watch
   }
 }
 
-function createWatcher(findDeath: () => Promise<UserError | undefined>): Watcher {
+function createWatcher({ findDeath, hideSecrets }: Onlooker): Watcher {
   const death = new AbortController();
   let looking: Promise<void> | undefined;
   const look = (): Promise<void> => {
@@ -68,7 +73,8 @@ function createWatcher(findDeath: () => Promise<UserError | undefined>): Watcher
         return await work;
       } catch (error) {
         if (isClusterFault(error)) await look();
-        throw death.signal.aborted ? death.signal.reason : error;
+        if (death.signal.aborted) throw death.signal.reason;
+        throw isConnectorFault(error) ? new QueryError(await hideSecrets(error.message), error) : error;
       } finally {
         clearInterval(timer);
       }
@@ -81,4 +87,9 @@ function isClusterFault(error: unknown): boolean {
     error instanceof ConnectionError ||
     (error instanceof QueryError && /REMOTE|NODE|TRANSPORT|TOO_MANY_REQUESTS/.test(error.errorName))
   );
+}
+
+/** A mistake in the SQL quotes only the SQL, and a secret that is also a name in it must stay readable there. */
+function isConnectorFault(error: unknown): error is QueryError {
+  return error instanceof QueryError && /(?<!SYNTAX)_ERROR$/.test(error.errorName);
 }

@@ -37,10 +37,11 @@ export interface CatalogSetting {
 const SOURCES = { iceberg: icebergRest, postgres, mysql, sqlserver, snowflake, bigquery, delta: deltaLake };
 /** The connectors' own names. */
 const ALIASES: Readonly<Record<string, string>> = { postgresql: 'postgres', delta_lake: 'delta' };
-const catalogType = z.preprocess(
-  (type) => ALIASES[String(type)] ?? type,
-  z.enum(['tpch', ...(Object.keys(SOURCES) as (keyof typeof SOURCES)[])]),
-);
+const TYPES = ['tpch', ...(Object.keys(SOURCES) as (keyof typeof SOURCES)[])] as const;
+const catalogType = z.preprocess((type) => ALIASES[String(type)] ?? type, z.enum(TYPES));
+
+/** Every word that `type` takes. */
+export const CATALOG_TYPES: readonly string[] = [...TYPES, ...Object.keys(ALIASES)];
 const plainName = z.string().regex(/^[a-z_][\w-]{0,62}$/i, 'must be a name of letters, digits, - and _');
 
 export const imageName = z.string().regex(/^\w[\w./:@-]*$/, 'must name an image, such as trinodb/trino:476');

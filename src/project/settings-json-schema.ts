@@ -1,6 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { z } from 'zod';
+import { CATALOG_TYPES } from './catalog-settings.ts';
 import { settingsSchema } from './settings.ts';
 
 /** Relative to a project. The starter's ldk.yaml points editors at it. */
@@ -10,6 +11,17 @@ type JsonSchema = z.core.JSONSchema.BaseSchema;
 
 /** Any single value may be written as this instead. */
 const TEMPLATE: JsonSchema = { type: 'string', pattern: '\\{\\{.*\\}\\}' };
+
+/** The keys that every entry may have. The rest depend on its type. */
+const CATALOG: JsonSchema = {
+  type: 'object',
+  properties: {
+    type: { type: 'string', enum: [...CATALOG_TYPES] },
+    writable: { type: 'boolean' },
+    file: { type: 'string' },
+    properties: { type: 'object' },
+  },
+};
 
 /** What an editor shows beside a key, by its path. */
 const HINTS: Readonly<Record<string, string>> = {
@@ -58,6 +70,13 @@ function fromZod(schema: z.ZodType): JsonSchema {
 /** Zod describes a value once ldk has tidied it, and an editor sees it as it was written. */
 function asWritten(schema: JsonSchema, path: readonly string[]): JsonSchema {
   const description = HINTS[path.join('.')];
+  if (path.join('.') === 'catalogs') {
+    return {
+      description,
+      type: ['object', 'null'] as never,
+      additionalProperties: asWritten(CATALOG, [...path, '*']),
+    };
+  }
   if (schema.type === 'object') {
     const properties = Object.entries(schema.properties ?? {}).map(([key, child]) => [
       key,

@@ -25,6 +25,8 @@ test.each([
   [`trino: { memory: 2Gi, workers: "{{ env_var('WORKERS', '1') }}" }`, true],
   ['check: { skip: heap }', true],
   ['runtime: podman', false],
+  ['catalogs: { crm: { type: postgres, user: me } }', true],
+  ['catalogs: { crm: { type: postgress } }', false],
   ['trino: { wokers: 1 }', false],
   ['trino: { port: 80 }', false],
 ])('the schema and ldk agree on %j', async (text, isValid) => {
