@@ -160,19 +160,22 @@ for (const runtime of ['native', 'docker'] as const) {
       expect((await status(project)).nodes).toEqual([]);
     });
 
-    test('names the line of a property that Trino rejects, within seconds', async () => {
-      const catalog =
-        'catalogs:\n  odd:\n    properties:\n      connector.name: tpch\n      tpch.colour: red\n';
-      project.write({ 'ldk.yaml': head + catalog });
-      const error = await failedUp(project, '--workers', '0');
-      const reportedAt = Date.now();
-      expect(error).toMatchObject({ file: 'ldk.yaml', line: 7 });
-      expect(error.message).toMatch(
-        /^coordinator died: the catalog odd did not load: .*'tpch.colour' was not used/,
-      );
-      const times = (await project.ldk('logs', 'coordinator')).stdout.match(/^\d{4}-\S+Z/gm) ?? [];
-      expect(reportedAt - Date.parse(times.at(-1) ?? '')).toBeLessThan(5000);
-    });
+    // Deaths in Docker have their own file.
+    if (!inDocker) {
+      test('names the line of a property that Trino rejects, within seconds', async () => {
+        const catalog =
+          'catalogs:\n  odd:\n    properties:\n      connector.name: tpch\n      tpch.colour: red\n';
+        project.write({ 'ldk.yaml': head + catalog });
+        const error = await failedUp(project, '--workers', '0');
+        const reportedAt = Date.now();
+        expect(error).toMatchObject({ file: 'ldk.yaml', line: 7 });
+        expect(error.message).toMatch(
+          /^coordinator died: the catalog odd did not load: .*'tpch.colour' was not used/,
+        );
+        const times = (await project.ldk('logs', 'coordinator')).stdout.match(/^\d{4}-\S+Z/gm) ?? [];
+        expect(reportedAt - Date.parse(times.at(-1) ?? '')).toBeLessThan(5000);
+      });
+    }
 
     test('keeps its data through down and a move of its folder', async () => {
       renameSync(project.root, `${project.root} moved é$x`);

@@ -34,7 +34,7 @@ test(`a user with umask 077 gets from an empty folder to built models (${hasDock
     rmSync(dir, { recursive: true });
   }, 60_000);
 
-  await ldk('init', '--yes', '--workers', '1');
+  await ldk('init', '--yes', '--workers', '0');
   if (hasDocker) {
     const settings = join(home, 'ldk.yaml');
     writeFileSync(
