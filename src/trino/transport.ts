@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { Agent, type IncomingMessage, request } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -89,6 +90,8 @@ function failure(url: URL, outcome: Reply | Dropped): ConnectionError {
 
 async function send({ url, agent, timeouts }: Server, message: Request): Promise<Reply | Dropped> {
   const { method, path, headers, body, signal } = message;
+  // Any number of statements may share one signal, which Node would take for a leak.
+  if (signal) setMaxListeners(0, signal);
   const outgoing = request(url, { method, path, headers, agent, signal, maxHeaderSize: MAX_HEADER_BYTES });
   let expired: ConnectionError | undefined;
   // Unlike a socket's own time-out, a timer keeps the process alive and also ends a reply that trickles.

@@ -7,6 +7,7 @@ import { projectAt } from '../support/project-folder.ts';
 import { onlyCommands, scratchProject } from '../support/scratch-project.ts';
 import { defaultConfig, SHARED_SETTINGS, sharedTrino, useProject } from '../support/shared-cluster.ts';
 import { sqlmeshBin } from '../support/sqlmesh.ts';
+import { THOROUGH } from '../support/thorough.ts';
 
 let bin: string;
 beforeAll(async () => {
@@ -107,11 +108,13 @@ model_defaults: { dialect: duckdb }
   );
 });
 
-test('config.py is turned to the local cluster too, and state does not outlive the warehouse', async () => {
-  const { port, requests } = await decoy();
-  await dropLeftovers();
-  const { root, remove } = useProject({
-    'config.py': `import os
+test.runIf(THOROUGH)(
+  'config.py is turned to the local cluster too, and state does not outlive the warehouse',
+  async () => {
+    const { port, requests } = await decoy();
+    await dropLeftovers();
+    const { root, remove } = useProject({
+      'config.py': `import os
 from sqlmesh.core.config import Config
 
 os.environ["SQLMESH__GATEWAYS__PROD__CONNECTION__PORT"] = "${port}"
@@ -124,21 +127,22 @@ config = Config(
     model_defaults={"dialect": "trino"},
 )
 `,
-    'models/answer.sql': model('in_python.answer', 'kind VIEW', 'SELECT @answer AS n'),
-  });
-  remove('config.yaml');
-  const project = withModelCommands(projectAt(root, { PATH: bin + delimiter + process.env.PATH }));
-  const build = async () => {
-    await project.succeed('plan', '--engine', 'sqlmesh', '--yes');
-    expect(await project.lines('SELECT n FROM abfsslhdepot.in_python.answer')).toEqual(['42']);
-  };
-  await build();
-  await dropLeftovers();
-  for (const schema of ['in_python', 'sqlmesh__in_python'])
-    await project.rows(`DROP SCHEMA abfsslhdepot.${schema} CASCADE`);
-  await build();
-  expect(requests).toEqual([]);
-});
+      'models/answer.sql': model('in_python.answer', 'kind VIEW', 'SELECT @answer AS n'),
+    });
+    remove('config.yaml');
+    const project = withModelCommands(projectAt(root, { PATH: bin + delimiter + process.env.PATH }));
+    const build = async () => {
+      await project.succeed('plan', '--engine', 'sqlmesh', '--yes');
+      expect(await project.lines('SELECT n FROM abfsslhdepot.in_python.answer')).toEqual(['42']);
+    };
+    await build();
+    await dropLeftovers();
+    for (const schema of ['in_python', 'sqlmesh__in_python'])
+      await project.rows(`DROP SCHEMA abfsslhdepot.${schema} CASCADE`);
+    await build();
+    expect(requests).toEqual([]);
+  },
+);
 
 test('the program runs under the lock, gets Ctrl-C, sets the status, and is kept from what others built', async () => {
   await dropLeftovers();

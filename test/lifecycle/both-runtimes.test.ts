@@ -1,6 +1,5 @@
 import { cpSync, readdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { connect } from 'node:net';
-import { networkInterfaces } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { recordDir } from '../../src/cluster/record.ts';
@@ -8,6 +7,7 @@ import { createTrino } from '../../src/trino/client.ts';
 import { failedUp, killNodes, status, up } from '../support/cluster-commands.ts';
 import { compose, docker, hasDocker, testImage } from '../support/docker.ts';
 import { newProject, projectAt, type TestProject } from '../support/project-folder.ts';
+import { THOROUGH } from '../support/thorough.ts';
 
 // A start takes many seconds, so the tests of one runtime form a chain: each goes on from the one before.
 
@@ -58,12 +58,10 @@ for (const runtime of ['native', 'docker'] as const) {
     test('listens on loopback only', async () => {
       const uris = await project.rows('SELECT http_uri FROM system.runtime.nodes');
       const ports = inDocker ? [first.port] : uris.map(([uri]) => Number(new URL(`${uri}`).port));
-      const addresses = Object.values(networkInterfaces()).flatMap((list) => list ?? []);
-      const own =
-        addresses.find(({ internal, family }) => !internal && family === 'IPv4')?.address ?? '127.0.0.2';
       for (const port of ports) {
         expect(await accepts('127.0.0.1', port)).toBe(true);
-        expect(await accepts(own, port)).toBe(false);
+        // A listener on every address would answer here too.
+        expect(await accepts('127.0.0.2', port)).toBe(false);
       }
     });
 
@@ -120,20 +118,23 @@ for (const runtime of ['native', 'docker'] as const) {
       expect(shown).not.toContain('SERVER STARTED');
     });
 
-    test('reports a dead worker, then starts only that one and a new one', async () => {
-      await killNodes(project, 'worker-1');
-      // Something else takes the dead container's address.
-      const squat = ['run', '--detach', '--network', `ldk-${first.projectId}_default`];
-      const squatter = inDocker && (await docker(...squat, await testImage(), 'sleep', '600'));
-      onTestFinished(async () => void (squatter && (await docker('rm', '--force', squatter))));
-      const { exitCode, stdout } = await project.ldk('status');
-      expect(exitCode).toBe(1);
-      expect(stdout).toMatch(/degraded.*worker-1 died/s);
-      expect(await up(project, '--workers', '2')).toMatchObject({ started: ['worker-1', 'worker-2'] });
-      expect(await project.rows('SELECT answer FROM lakehouse.kept.t')).toEqual([[42]]);
-    });
+    test.runIf(THOROUGH || inDocker)(
+      'reports a dead worker, then starts only that one and a new one',
+      async () => {
+        await killNodes(project, 'worker-1');
+        // Something else takes the dead container's address.
+        const squat = ['run', '--detach', '--network', `ldk-${first.projectId}_default`];
+        const squatter = inDocker && (await docker(...squat, await testImage(), 'sleep', '600'));
+        onTestFinished(async () => void (squatter && (await docker('rm', '--force', squatter))));
+        const { exitCode, stdout } = await project.ldk('status');
+        expect(exitCode).toBe(1);
+        expect(stdout).toMatch(/degraded.*worker-1 died/s);
+        expect(await up(project, '--workers', '2')).toMatchObject({ started: ['worker-1', 'worker-2'] });
+        expect(await project.rows('SELECT answer FROM lakehouse.kept.t')).toEqual([[42]]);
+      },
+    );
 
-    test('lets a worker go', async () => {
+    test.runIf(THOROUGH || inDocker)('lets a worker go', async () => {
       expect(await up(project)).toMatchObject({ started: [] });
       expect((await status(project)).nodes.map(({ name }) => name)).toEqual(['coordinator', 'worker-1']);
       expect(await project.rows('SELECT answer FROM lakehouse.kept.t')).toEqual([[42]]);
@@ -185,18 +186,21 @@ for (const runtime of ['native', 'docker'] as const) {
       expect(await project.rows('SELECT answer FROM lakehouse.kept.t')).toEqual([[42]]);
     });
 
-    test('recovers from a reboot, and notices a vanished warehouse', async () => {
-      await killNodes(project, 'coordinator');
-      expect((await project.ldk('env')).stderr).toContain('not running');
-      if (inDocker) {
-        await docker('rm', (await status(project)).nodes[0]?.handle ?? '');
-        await docker('volume', 'rm', `ldk-${first.projectId}-warehouse`);
-      } else {
-        rmSync(join(recordDir(first.projectId), 'data'), { recursive: true });
-      }
-      expect((await up(project, '--workers', '0')).stderr).toContain('warehouse has vanished');
-      expect((await project.rows('SHOW SCHEMAS FROM lakehouse')).join()).not.toMatch(/kept|ldk_ready/);
-    });
+    test.runIf(THOROUGH || !inDocker)(
+      'recovers from a reboot, and notices a vanished warehouse',
+      async () => {
+        await killNodes(project, 'coordinator');
+        expect((await project.ldk('env')).stderr).toContain('not running');
+        if (inDocker) {
+          await docker('rm', (await status(project)).nodes[0]?.handle ?? '');
+          await docker('volume', 'rm', `ldk-${first.projectId}-warehouse`);
+        } else {
+          rmSync(join(recordDir(first.projectId), 'data'), { recursive: true });
+        }
+        expect((await up(project, '--workers', '0')).stderr).toContain('warehouse has vanished');
+        expect((await project.rows('SHOW SCHEMAS FROM lakehouse')).join()).not.toMatch(/kept|ldk_ready/);
+      },
+    );
 
     test('is wiped by reset, but only with --yes', async () => {
       expect((await project.ldk('reset')).exitCode).toBe(2);

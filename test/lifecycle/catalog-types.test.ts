@@ -11,10 +11,11 @@ import { describedStack } from '../support/described-stack.ts';
 import { everySource } from '../support/every-source.ts';
 import { freePort, listen } from '../support/listener.ts';
 import { newProject } from '../support/project-folder.ts';
+import { THOROUGH } from '../support/thorough.ts';
 
 // `ldk up` would ask each catalog for its schemas, and BigQuery's address cannot be set. So the node is
 // started here without that gate, and only the Iceberg catalog is asked.
-test('Trino accepts the keys of every type of catalog', async () => {
+test.runIf(THOROUGH)('Trino accepts the keys of every type of catalog', async () => {
   const tokens = new Set<string | undefined>();
   const port = await listen(({ url = '', headers }, response) => {
     tokens.add(headers.authorization);

@@ -5,6 +5,7 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { failedUp, status, up } from '../support/cluster-commands.ts';
 import { docker, engineHost, hasDocker, testImage } from '../support/docker.ts';
 import { newProject, projectAt, type TestProject } from '../support/project-folder.ts';
+import { THOROUGH } from '../support/thorough.ts';
 
 const OTHER_LAYOUT = 'ldk-test-other-layout:latest';
 
@@ -65,18 +66,21 @@ describe.skipIf(!hasDocker)(
       await project.ldk('down');
     });
 
-    test('an image of another layout and an unknown release starts with the plain configuration', async () => {
-      const container = await docker('create', image);
-      const command = 'CMD ["/usr/lib/trino/bin/launcher", "run", "--etc-dir", "/usr/trino/etc"]';
-      await docker('commit', '--change', command, container, OTHER_LAYOUT);
-      await docker('rm', container);
-      project.write({
-        'ldk.yaml': `trino: { workers: 0, image: "${OTHER_LAYOUT}", etc_dir: /usr/trino/etc }\n`,
-      });
-      expect(await up(project)).toMatchObject({ runtime: 'docker', started: ['coordinator'] });
-      await project.rows('CREATE SCHEMA lakehouse.s');
-      await project.rows('CREATE TABLE lakehouse.s.t AS SELECT 1 AS a');
-      expect(await project.rows('SELECT a FROM lakehouse.s.t')).toEqual([[1]]);
-    });
+    test.runIf(THOROUGH)(
+      'an image of another layout and an unknown release starts with the plain configuration',
+      async () => {
+        const container = await docker('create', image);
+        const command = 'CMD ["/usr/lib/trino/bin/launcher", "run", "--etc-dir", "/usr/trino/etc"]';
+        await docker('commit', '--change', command, container, OTHER_LAYOUT);
+        await docker('rm', container);
+        project.write({
+          'ldk.yaml': `trino: { workers: 0, image: "${OTHER_LAYOUT}", etc_dir: /usr/trino/etc }\n`,
+        });
+        expect(await up(project)).toMatchObject({ runtime: 'docker', started: ['coordinator'] });
+        await project.rows('CREATE SCHEMA lakehouse.s');
+        await project.rows('CREATE TABLE lakehouse.s.t AS SELECT 1 AS a');
+        expect(await project.rows('SELECT a FROM lakehouse.s.t')).toEqual([[1]]);
+      },
+    );
   },
 );

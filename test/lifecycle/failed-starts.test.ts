@@ -2,6 +2,7 @@ import { afterAll, afterEach, expect, test } from 'vitest';
 import { failedUp } from '../support/cluster-commands.ts';
 import { COORDINATOR_LINES, lineOf, MANIFEST, manifest } from '../support/manifest.ts';
 import { newProject } from '../support/project-folder.ts';
+import { THOROUGH } from '../support/thorough.ts';
 
 // The faults that only a start can show. Those that are refused beforehand are in cluster/manifest.test.ts.
 
@@ -36,7 +37,7 @@ test.each([
   expect([file, line]).toEqual([MANIFEST, lineOf(files, culprit)]);
 });
 
-test('a JAR that holds no plugin is named', async () => {
+test.runIf(THOROUGH)('a JAR that holds no plugin is named', async () => {
   const emptyZip = Buffer.from(`504b0506${'00'.repeat(18)}`, 'hex');
   project.write({ ...manifest({ replicas: 0 }), 'dependencies/java/broken/empty.jar': emptyZip });
   expect(await failedUp(project)).toMatchObject({

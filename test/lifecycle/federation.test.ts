@@ -9,6 +9,7 @@ import { docker, hasDocker, postgresImage, testImage } from '../support/docker.t
 import { functionJar } from '../support/java-plugin.ts';
 import { COORDINATOR_LINES, manifest, WORKER_LINES } from '../support/manifest.ts';
 import { newProject, projectAt, type TestProject } from '../support/project-folder.ts';
+import { THOROUGH } from '../support/thorough.ts';
 
 // One project with a manifest, a PostgreSQL and two plugins. Each test goes on from the one before.
 
@@ -106,14 +107,17 @@ ${inDocker ? `    image: ${await postgresImage()}\n` : ''}`;
       expect((await project.rows("SHOW SESSION LIKE 'query_max_run_time'"))[0]?.[1]).toBe('77.00m');
     });
 
-    test("explains a query that outgrows the manifest's memory cap", async () => {
-      const { exitCode, stderr } = await project.ldk(
-        'sql',
-        'SELECT count(DISTINCT l_comment) FROM samples.sf10.lineitem',
-      );
-      expect(exitCode).toBe(1);
-      expect(stderr).toMatch(/memory limit of 100MB.*manifest's -Xmx and memory caps/s);
-    });
+    test.runIf(THOROUGH || !inDocker)(
+      "explains a query that outgrows the manifest's memory cap",
+      async () => {
+        const { exitCode, stderr } = await project.ldk(
+          'sql',
+          'SELECT count(DISTINCT l_comment) FROM samples.sf10.lineitem',
+        );
+        expect(exitCode).toBe(1);
+        expect(stderr).toMatch(/memory limit of 100MB.*manifest's -Xmx and memory caps/s);
+      },
+    );
 
     test('runs PostgreSQL unprivileged, shows it, and writes its password nowhere', async () => {
       const { state, nodes } = await status(project);
@@ -144,32 +148,35 @@ ${inDocker ? `    image: ${await postgresImage()}\n` : ''}`;
       expect(await project.rows('SHOW TABLES FROM crm.public')).toEqual([['customers'], ['notes']]);
     });
 
-    test('restarts Trino, and only Trino, for a changed JAR', async () => {
+    test.runIf(THOROUGH)('restarts Trino, and only Trino, for a changed JAR', async () => {
       project.write({ [UDF]: jars.triple });
       expect((await up(project, '--workers', '0')).started).toEqual(['coordinator']);
       expect(await project.rows('SELECT boost(5)')).toEqual([[15n]]);
     });
 
-    test("keeps PostgreSQL's data through down and a new password; a worker reads it as a localhost source", async () => {
-      expect((await project.ldk('down')).exitCode).toBe(0);
-      const port = (await findRecord(project.root))?.sparePorts?.['postgres-crm'];
-      const login = `database: Crm-1, user: analyst, password: ${JSON.stringify(NEXT_PASSWORD)}`;
-      project = projectAt(project.root, { CRM_PASSWORD: NEXT_PASSWORD });
-      project.write({
-        'ldk.yaml': `${settings}  erp: { type: postgres, host: localhost, port: ${port}, ${login} }\n`,
-      });
-      expect((await up(project)).started).toEqual(['coordinator', 'postgres-crm', 'worker-1']);
-      expect(await project.rows('SELECT note FROM crm.public.notes')).toEqual([['kept']]);
-      expect(await project.rows('SELECT negated(boost(id)) FROM erp.public.customers')).toEqual([[-3n]]);
-      await expect(project.rows('DELETE FROM erp.public.notes')).rejects.toThrow('Access Denied');
-      const uris = await project.rows('SELECT http_uri FROM system.runtime.nodes');
-      expect(uris.map(([uri]) => new URL(`${uri}`).hostname)).toEqual(['127.0.0.1', '127.0.0.1']);
-      // So that a restart keeps the address that the coordinator knows.
-      if (inDocker)
-        expect(uris.join()).toContain(`:${(await findRecord(project.root))?.sparePorts?.['worker-1']}`);
-    });
+    test.runIf(THOROUGH)(
+      "keeps PostgreSQL's data through down and a new password; a worker reads it as a localhost source",
+      async () => {
+        expect((await project.ldk('down')).exitCode).toBe(0);
+        const port = (await findRecord(project.root))?.sparePorts?.['postgres-crm'];
+        const login = `database: Crm-1, user: analyst, password: ${JSON.stringify(NEXT_PASSWORD)}`;
+        project = projectAt(project.root, { CRM_PASSWORD: NEXT_PASSWORD });
+        project.write({
+          'ldk.yaml': `${settings}  erp: { type: postgres, host: localhost, port: ${port}, ${login} }\n`,
+        });
+        expect((await up(project)).started).toEqual(['coordinator', 'postgres-crm', 'worker-1']);
+        expect(await project.rows('SELECT note FROM crm.public.notes')).toEqual([['kept']]);
+        expect(await project.rows('SELECT negated(boost(id)) FROM erp.public.customers')).toEqual([[-3n]]);
+        await expect(project.rows('DELETE FROM erp.public.notes')).rejects.toThrow('Access Denied');
+        const uris = await project.rows('SELECT http_uri FROM system.runtime.nodes');
+        expect(uris.map(([uri]) => new URL(`${uri}`).hostname)).toEqual(['127.0.0.1', '127.0.0.1']);
+        // So that a restart keeps the address that the coordinator knows.
+        if (inDocker)
+          expect(uris.join()).toContain(`:${(await findRecord(project.root))?.sparePorts?.['worker-1']}`);
+      },
+    );
 
-    test('refuses a wrong password', async () => {
+    test.runIf(THOROUGH)('refuses a wrong password', async () => {
       const port = String((await findRecord(project.root))?.sparePorts?.['postgres-crm']);
       const psql = ['--host', '127.0.0.1', '--port', port, '--username', 'analyst', '--no-password', 'Crm-1'];
       const { stderr } = await execa('psql', psql, {

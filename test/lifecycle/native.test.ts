@@ -2,6 +2,7 @@ import { afterAll, expect, test } from 'vitest';
 import { failedUp, status, up } from '../support/cluster-commands.ts';
 import { freePort } from '../support/listener.ts';
 import { newProject } from '../support/project-folder.ts';
+import { THOROUGH } from '../support/thorough.ts';
 
 // Each gets a read-only key of its own, which the release must know for the cluster to start.
 const lake = `hive.metastore: file, hive.metastore.catalog.dir: "file://${newProject().root}", fs.hadoop.enabled: true`;
@@ -66,25 +67,28 @@ test('a pinned port that another project holds is an error that names that proje
   });
 });
 
-test('an unknown connector, and a catalog that loads but does not answer, each name their line', async () => {
-  await old.ldk('down');
-  small.remove('config.yaml');
-  const withCatalog = (properties: string) => ({
-    'ldk.yaml': `trino: { workers: 0 }\ncatalogs:\n  erp:\n    properties:\n${properties.replace(/^/gm, '      ')}\n`,
-  });
-  small.write(withCatalog('connector.name: postgress'));
-  expect(await failedUp(small)).toMatchObject({
-    message: expect.stringContaining("connector 'postgress'"),
-    line: 5,
-  });
+test.runIf(THOROUGH)(
+  'an unknown connector, and a catalog that loads but does not answer, each name their line',
+  async () => {
+    await old.ldk('down');
+    small.remove('config.yaml');
+    const withCatalog = (properties: string) => ({
+      'ldk.yaml': `trino: { workers: 0 }\ncatalogs:\n  erp:\n    properties:\n${properties.replace(/^/gm, '      ')}\n`,
+    });
+    small.write(withCatalog('connector.name: postgress'));
+    expect(await failedUp(small)).toMatchObject({
+      message: expect.stringContaining("connector 'postgress'"),
+      line: 5,
+    });
 
-  small.write({ '.env': 'ERP_PASSWORD=hunter2-secret\n' });
-  const url = `jdbc:postgresql://127.0.0.1:${await freePort()}/erp?password={{ env_var('ERP_PASSWORD') }}`;
-  small.write(withCatalog(`connector.name: postgresql\nconnection-url: "${url}"`));
-  const error = await failedUp(small);
-  expect(error).toMatchObject({
-    message: expect.stringMatching(/catalog erp does not answer.*refused/),
-    line: 3,
-  });
-  expect(error.stderr + (await small.ldk('logs')).stdout).not.toContain('hunter2');
-});
+    small.write({ '.env': 'ERP_PASSWORD=hunter2-secret\n' });
+    const url = `jdbc:postgresql://127.0.0.1:${await freePort()}/erp?password={{ env_var('ERP_PASSWORD') }}`;
+    small.write(withCatalog(`connector.name: postgresql\nconnection-url: "${url}"`));
+    const error = await failedUp(small);
+    expect(error).toMatchObject({
+      message: expect.stringMatching(/catalog erp does not answer.*refused/),
+      line: 3,
+    });
+    expect(error.stderr + (await small.ldk('logs')).stdout).not.toContain('hunter2');
+  },
+);
