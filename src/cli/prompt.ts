@@ -7,6 +7,8 @@ export interface Question {
   readonly hint?: string;
   readonly initial?: unknown;
   readonly choices?: readonly (string | { readonly name: string; readonly hint?: string })[];
+  /** How the answer is shown. */
+  readonly format?: (answer: never) => string;
   /** True, or what is wrong with the answer. */
   readonly validate?: (answer: string) => true | string;
 }
@@ -40,5 +42,6 @@ export async function confirm(context: CommandContext, question: string): Promis
       exitCode: 2,
     });
   }
-  return ask<boolean>({ type: 'confirm', message: question, initial: false });
+  const format = (answer: boolean): string => (answer ? 'yes' : 'no');
+  return ask<boolean>({ type: 'confirm', message: question, initial: false, format });
 }

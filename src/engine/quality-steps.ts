@@ -82,7 +82,8 @@ export async function checkQuality(
     await store.recordQuality(environment, results);
     const verdicts = results.filter(({ kind }) => kind !== 'profile');
     const troubled = verdicts.filter(({ status }) => status === 'fail' || status === 'warn');
-    step.update(`${verdicts.filter(({ status }) => status === 'pass').length} of ${verdicts.length} passed`);
+    const passed = verdicts.filter(({ status }) => status === 'pass');
+    step.update(verdicts.length > 0 ? `${passed.length} of ${verdicts.length} passed` : 'no rule is due');
     if (troubled.length === 0) return;
     const names = troubled
       .slice(0, 3)

@@ -124,7 +124,8 @@ test.each(points.map((point, index) => ({ ...point, command: index % 2 ? 'plan' 
   async ({ command, percent, delayMs }) => {
     const { ended, readerErrors } = await round(command, async (victim, statements) => {
       await whenLogged(victim, (log) => statementsIn(log) >= Math.floor((statements * percent) / 100));
-      await sleep(percent > 90 ? 0 : delayMs);
+      // The last statements are so quick that the command would end during a delay.
+      await sleep(percent > 75 ? 0 : delayMs);
       victim.kill('SIGKILL');
     });
     expect(ended.signal).toBe('SIGKILL');
@@ -136,9 +137,14 @@ test('a MERGE that the dead process left running lands once', async () => {
   const running = `SELECT 1 FROM system.runtime.queries WHERE query LIKE 'MERGE INTO %ldk__storm"."totals%' AND state NOT IN ('FAILED', 'FINISHED')`;
   const { readerErrors } = await round('run', async (victim) => {
     await whenLogged(victim, (log) => /MERGE INTO \S*ldk__storm"."totals/.test(log));
-    await sleep(60);
-    victim.kill('SIGSTOP');
-    const leftRunning = await project.rows(running);
+    // A statement cannot finish while its client is stopped, so what is seen running is left running.
+    let leftRunning = [];
+    for (let tries = 0; tries < 20 && leftRunning.length === 0; tries += 1) {
+      victim.kill('SIGCONT');
+      await sleep(40);
+      victim.kill('SIGSTOP');
+      leftRunning = await project.rows(running);
+    }
     victim.kill('SIGKILL');
     expect(leftRunning).toHaveLength(1);
   });
