@@ -8,19 +8,24 @@ import { compareStartUp } from './start-up.ts';
 const { values } = parseArgs({
   options: {
     image: { type: 'string', default: `trinodb/trino:${DEFAULT_VERSION}` },
-    only: { type: 'string' },
+    only: { type: 'string', multiple: true },
     runs: { type: 'string', default: '3' },
   },
 });
-
 const runs = Number(values.runs);
-const comparisons: Comparison[] = [
-  ...(values.only === 'plan' ? [] : await compareStartUp(values.image, runs)),
-  ...(values.only === 'start' ? [] : await comparePlanSizes(runs)),
-];
+
+const SUITES: Readonly<Record<string, () => Promise<Comparison[]>>> = {
+  start: () => compareStartUp(values.image, runs),
+  plan: () => comparePlanSizes(runs),
+};
+
+const comparisons: Comparison[] = [];
+for (const name of values.only ?? Object.keys(SUITES)) {
+  const suite = SUITES[name];
+  if (!suite) throw new Error(`--only takes one of: ${Object.keys(SUITES).join(', ')}.`);
+  comparisons.push(...(await suite()));
+}
 const memory = `${Math.round(totalmem() / 2 ** 30)} GiB`;
-console.log(
-  `${values.image} on ${cpus().length} cores (${cpus()[0]?.model}), ${memory}; medians of ${values.runs}\n`,
-);
+console.log(`${cpus().length} cores (${cpus()[0]?.model}), ${memory}; medians of ${runs}\n`);
 console.log(formatComparisons(comparisons));
 process.exitCode = comparisons.every(meetsTarget) ? 0 : 1;

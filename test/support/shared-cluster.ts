@@ -10,7 +10,7 @@ import { type Files, projectAt } from './project-folder.ts';
 
 export const SHARED_SETTINGS = `runtime: native
 trino:
-  workers: 2
+  workers: ${process.env.LDK_TEST_WORKERS ?? 2}
 catalogs:
   lakehouse: { type: iceberg }
   sources: { type: iceberg }

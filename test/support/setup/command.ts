@@ -10,7 +10,8 @@ export default async function setup() {
   await execa('npm', ['run', '--silent', 'build'], { cwd: PACKAGE_ROOT, stdio: 'inherit' });
   const dir = realpathSync(mkdtempSync(join(tmpdir(), 'ldk-test-')));
   process.env.LDK_TEST_DIR = dir;
-  process.env.XDG_DATA_HOME = join(dir, 'data');
+  // A cluster that is already running has its record where its own `ldk up` put it.
+  if (!process.env.LDK_TEST_SHARED_ROOT) process.env.XDG_DATA_HOME = join(dir, 'data');
   // At exit, because another project's teardown still needs the records of its processes.
   process.on('exit', () => rmSync(dir, { recursive: true, force: true }));
 }

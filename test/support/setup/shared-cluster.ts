@@ -1,7 +1,9 @@
 import { newProject } from '../project-folder.ts';
 import { SHARED_SETTINGS } from '../shared-cluster.ts';
 
+/** Starts the cluster, unless LDK_TEST_SHARED_ROOT names a folder kept for tests whose cluster is running. */
 export default async function setup() {
+  if (process.env.LDK_TEST_SHARED_ROOT) return undefined;
   const project = newProject({ 'ldk.yaml': SHARED_SETTINGS });
   process.env.LDK_TEST_SHARED_ROOT = project.root;
   const stop = async () => {
