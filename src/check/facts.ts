@@ -5,7 +5,7 @@ import { type Config, loadConfig } from '../project/config.ts';
 import type { Manifest } from '../project/manifest/types.ts';
 import { readManifests } from '../project/manifest.ts';
 import { loadSettings, type Settings } from '../project/settings.ts';
-import { duckDbState } from '../state/duckdb-state.ts';
+import { openState } from '../state/open-state.ts';
 import type { State } from '../state/state-store.ts';
 import { type LiveFacts, liveFacts } from './live-facts.ts';
 import { type MachineFacts, machineFacts } from './machine-facts.ts';
@@ -60,7 +60,7 @@ export async function gatherFacts(request: CheckRequest): Promise<Facts> {
     settings: () => orSkip(settings, 'ldk.yaml'),
     sources: once(async () => readSources(files.config())),
     state: once(() => {
-      const store = duckDbState(files.config().statePath);
+      const store = openState(files.config());
       return store.read().finally(() => store.close());
     }),
   };

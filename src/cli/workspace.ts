@@ -2,15 +2,15 @@ import { openRecovered } from '../engine/apply/recover.ts';
 import type { Workspace } from '../engine/workspace.ts';
 import type { Writer } from '../engine/writer.ts';
 import type { Config } from '../project/config.ts';
-import { duckDbState } from '../state/duckdb-state.ts';
 import { withLock } from '../state/lock.ts';
+import { openState } from '../state/open-state.ts';
 import type { StateStore } from '../state/state-store.ts';
 import type { CommandContext } from './command.ts';
 import { connect } from './connect.ts';
 
 /** For a command that only needs state. */
 export async function withStore<T>(config: Config, work: (store: StateStore) => Promise<T>): Promise<T> {
-  const store = duckDbState(config.statePath);
+  const store = openState(config);
   return work(store).finally(() => store.close());
 }
 
