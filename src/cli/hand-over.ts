@@ -1,4 +1,5 @@
 import type { LocalCluster } from '../cluster/connect.ts';
+import type { AllowOptions } from '../engine/allowances.ts';
 import { type ExternalCommand, type Flags, programArguments } from '../external/arguments.ts';
 import type { ExternalEngine } from '../external/engines.ts';
 import { checkHandover, type Handover, prepareLaunch } from '../external/launch.ts';
@@ -9,7 +10,6 @@ import { withLock } from '../state/lock.ts';
 import type { CommandContext, Outcome } from './command.ts';
 import { connect } from './connect.ts';
 import { environmentFrom } from './model-options.ts';
-import type { AllowOptions } from './offer-plan.ts';
 
 export interface ExternalRequest {
   readonly root: string;

@@ -1,8 +1,9 @@
 import { ALL_TIME } from '../engine/plan/intervals.ts';
 import type { Clock } from '../engine/plan/schedule.ts';
 import { UserError } from '../errors.ts';
-import type { Config } from '../project/config.ts';
 import { parseEnd, parseTime } from '../project/time.ts';
+
+export { environmentFrom } from '../engine/environment-name.ts';
 
 export interface TimeOptions {
   readonly start?: string;
@@ -21,16 +22,6 @@ export function clockFrom(options: TimeOptions): Clock {
     throw new UserError('--start is not before --end.', { fix: 'Give an earlier --start.', exitCode: 2 });
   }
   return { executionTime, range, ignoreCron: options.ignoreCron ?? false };
-}
-
-/** The name becomes part of schema names, so it keeps to what needs no quotes. */
-export function environmentFrom(typed: string | undefined, config: Config): string {
-  const name = (typed ?? config.defaultEnvironment).toLowerCase().replaceAll('-', '_');
-  if (/^[a-z0-9_]{1,40}$/.test(name)) return name;
-  throw new UserError(`'${name}' cannot be the name of an environment.`, {
-    fix: 'Use up to 40 letters, digits and underscores.',
-    exitCode: 2,
-  });
 }
 
 function asUsage<T>(parse: () => T): T {

@@ -5,13 +5,14 @@ import { loadEnvironment } from '../project/environment.ts';
 import type { Settings } from '../project/settings.ts';
 import { formatMemory } from '../stack/memory.ts';
 import { isPostgres, postgresServers } from '../stack/postgres.ts';
-import { COORDINATOR, type RuntimeName, type Stack } from '../stack/stack.ts';
+import { COORDINATOR, type Stack } from '../stack/stack.ts';
 import { stackFiles } from '../stack/stack-files.ts';
 import { count } from '../words.ts';
 import { chooseCatalogs } from './choose-catalogs.ts';
 import { chooseRuntime } from './choose-runtime.ts';
 import { type ConnectOptions, type LocalCluster, localCluster } from './connect.ts';
 import { fitStack } from './fit-stack.ts';
+import { type ClusterFlags, checkClusterFlags } from './flags.ts';
 import { composeOverrides, writeGeneratedFiles } from './generated-files.ts';
 import { vetManifest } from './manifest/follow.ts';
 import { releaseOf } from './pins.ts';
@@ -26,13 +27,6 @@ import { stopLeftovers } from './stop.ts';
 import { managedCluster } from './suspects.ts';
 
 const PORT_CLAIM_MS = 120_000;
-
-/** From the command line. They win over the files, for this start only. */
-export interface ClusterFlags {
-  readonly workers?: number | undefined;
-  readonly port?: number | undefined;
-  readonly runtime?: RuntimeName | 'auto' | undefined;
-}
 
 export interface StartRequest extends ConnectOptions {
   readonly config: Config;
@@ -52,6 +46,7 @@ export interface StartedCluster extends LocalCluster {
 export async function startCluster(request: StartRequest): Promise<StartedCluster> {
   const { config, settings, flags, progress, signal, onStatement } = request;
   const { root } = config;
+  checkClusterFlags(flags);
   const warnings = vetManifest(config, settings);
   const catalogs = await chooseCatalogs(config, settings);
   const known = (await findRecord(root)) ?? (await newRecord(root));

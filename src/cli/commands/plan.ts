@@ -1,3 +1,4 @@
+import { type AllowOptions, allowancesFrom } from '../../engine/allowances.ts';
 import { loadCheckedProject, type Skips } from '../../engine/checked-project.ts';
 import {
   appliedDefinitions,
@@ -15,7 +16,7 @@ import type { Model } from '../../project/model.ts';
 import { type EngineOptions, externalEngine } from '../choose-engine.ts';
 import type { CommandContext, Outcome } from '../command.ts';
 import { clockFrom, environmentFrom, type TimeOptions } from '../model-options.ts';
-import { type AllowOptions, allowancesFrom, offerPlan } from '../offer-plan.ts';
+import { offerPlan } from '../offer-plan.ts';
 import { planJson } from '../plan-report.ts';
 import { confirm } from '../prompt.ts';
 import { noteUnappliedEdits } from '../unapplied-edits.ts';

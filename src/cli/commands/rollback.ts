@@ -1,3 +1,4 @@
+import type { AllowOptions } from '../../engine/allowances.ts';
 import { requireEnvironment, rollbackGoal } from '../../engine/goals.ts';
 import { preparePlan } from '../../engine/prepare.ts';
 import { UserError } from '../../errors.ts';
@@ -6,7 +7,7 @@ import { findProjectRoot } from '../../project/find-root.ts';
 import { requireOwnEngine } from '../choose-engine.ts';
 import type { CommandContext, Outcome } from '../command.ts';
 import { clockFrom, environmentFrom, type TimeOptions } from '../model-options.ts';
-import { type AllowOptions, offerPlan } from '../offer-plan.ts';
+import { offerPlan } from '../offer-plan.ts';
 import { planJson } from '../plan-report.ts';
 import { confirm } from '../prompt.ts';
 import { withWriter } from '../workspace.ts';

@@ -1,0 +1,39 @@
+import { type StartedCluster, type StartRequest, startCluster } from '../cluster/start.ts';
+import { watchNodes } from '../cluster/watch-nodes.ts';
+import { openRecovered } from '../engine/apply/recover.ts';
+import { checkNewSeeds } from '../engine/checked-project.ts';
+import { recordFixtures, type Writer } from '../engine/writer.ts';
+import type { Project } from '../project/project.ts';
+import { duckDbState } from '../state/duckdb-state.ts';
+import { withLock } from '../state/lock.ts';
+import { bringUpFixtures, readFixtures } from './fixtures.ts';
+
+export interface UpRequest extends StartRequest {
+  /** Where its models are to be built. Its seeds are then checked before any JVM starts. */
+  readonly project?: Project | undefined;
+}
+
+/** Starts the cluster and loads the fixtures. Then runs `build`, still under the project's lock. */
+export function bringUp<T>(
+  request: UpRequest,
+  build: (cluster: StartedCluster, writer: Writer) => Promise<T>,
+): Promise<T> {
+  const { config, project, progress, signal } = request;
+  const { root } = config;
+  return withLock(root, { command: 'up', progress, signal }, async () => {
+    const store = duckDbState(config.statePath);
+    try {
+      const fixtures = await readFixtures(root, project, signal);
+      if (project) await checkNewSeeds(project, await store.read());
+
+      const cluster = watchNodes(root, await startCluster(request), signal);
+      const workspace = { config, store, progress, trino: cluster.trino, projectId: cluster.projectId };
+      const versions = await bringUpFixtures(workspace, fixtures, cluster.stack.catalogs);
+      const writer = await openRecovered(workspace);
+      await recordFixtures(writer, versions);
+      return await build(cluster, writer);
+    } finally {
+      await store.close();
+    }
+  });
+}

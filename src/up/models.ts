@@ -1,0 +1,45 @@
+import { type AllowOptions, warnOfRisks } from '../engine/allowances.ts';
+import { applyPlan } from '../engine/apply/apply-plan.ts';
+import type { CheckedProject } from '../engine/checked-project.ts';
+import { environmentFrom } from '../engine/environment-name.ts';
+import { goalFromFiles } from '../engine/goals.ts';
+import type { DueModel } from '../engine/plan/due.ts';
+import type { Clock } from '../engine/plan/schedule.ts';
+import { hasWork, type PreparedPlan, preparePlan } from '../engine/prepare.ts';
+import { checkQuality, passUnitTests } from '../engine/quality-steps.ts';
+import { type RunOptions, runEnvironment } from '../engine/run.ts';
+import { openWriter, type Writer } from '../engine/writer.ts';
+
+export interface BuildOptions extends AllowOptions {
+  readonly clock: Clock;
+  /** Hears of the plan before it is judged and applied. */
+  readonly onPlan?: (plan: PreparedPlan) => Promise<void>;
+}
+
+export interface BuiltModels {
+  readonly plan: PreparedPlan;
+  readonly run: RunOptions;
+  readonly due: readonly DueModel[];
+}
+
+/** `plan --auto-apply`, then `run`. Undefined for a project that has no models, and had none. */
+export async function bringUpModels(
+  writer: Writer,
+  checked: CheckedProject,
+  { clock, onPlan, ...allowed }: BuildOptions,
+): Promise<BuiltModels | undefined> {
+  const { models, config } = checked.project;
+  const environment = environmentFrom(undefined, config);
+  const plan = await preparePlan(writer, goalFromFiles(writer, models, [], { environment, clock }));
+  if (models.length === 0 && !hasWork(plan)) return undefined;
+  await passUnitTests(writer, checked, plan.shapes);
+  await onPlan?.(plan);
+  warnOfRisks(writer, plan, allowed);
+  const built = await applyPlan(writer, plan);
+  const runner = hasWork(plan) || writer.resumed ? await openWriter(writer) : writer;
+  const run = { environment, clock, select: [], autoUpstream: true, force: false };
+  const due = await runEnvironment(runner, run);
+  const evaluated = [...built, ...due.filter(({ loads }) => loads.length > 0).map(({ model }) => model)];
+  await checkQuality(runner, checked, { environment, models: evaluated, executionTime: clock.executionTime });
+  return { plan, run, due };
+}
