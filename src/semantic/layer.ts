@@ -1,0 +1,155 @@
+import type { Place } from '../errors.ts';
+import type { TableName } from '../sql/names.ts';
+
+/** The semantic models and metrics, checked against real columns. Plain JSON, so state can store it. */
+export interface SemanticLayer {
+  readonly models: readonly SemanticModel[];
+  readonly metrics: readonly Metric[];
+}
+
+export const EMPTY_LAYER: SemanticLayer = { models: [], metrics: [] };
+
+/** What describes a thing to people and agents. It never changes a number. */
+export interface Meta {
+  readonly description?: string | undefined;
+  readonly owner?: string | undefined;
+  readonly tags?: readonly string[] | undefined;
+  readonly terms?: readonly string[] | undefined;
+  readonly format?: string | undefined;
+  readonly aiContext?: unknown;
+  readonly behavior?: unknown;
+}
+
+export interface Named {
+  readonly name: string;
+  readonly meta: Meta;
+  readonly place: Place;
+}
+
+export interface SemanticModel extends Named {
+  /** The key of the model that it wraps. */
+  readonly dependsOn: string;
+  /** Where queries find its rows. */
+  readonly table: TableName;
+  /** The columns that together identify a row. */
+  readonly grain: readonly string[];
+  readonly dimensions: readonly Dimension[];
+  readonly measures: readonly Measure[];
+  readonly segments: readonly Segment[];
+  readonly joins: readonly Join[];
+  /** The groups that its access policies name. */
+  readonly policies: readonly string[];
+  readonly rollups: readonly string[];
+}
+
+export interface Dimension extends Named {
+  readonly public: boolean;
+  readonly column: string;
+  /** In Trino's spelling. */
+  readonly type: string;
+  readonly masked: boolean;
+  readonly granularities: readonly CustomGranularity[];
+}
+
+/** Periods of `length` units, counted from `origin`, and then moved by `shiftSeconds`. */
+export interface CustomGranularity {
+  readonly name: string;
+  readonly unit: 'second' | 'minute' | 'hour' | 'day' | 'month';
+  readonly length: number;
+  /** Wall-clock time, as milliseconds since 1970. It is the start of a `unit`. */
+  readonly origin: number;
+  readonly shiftSeconds: number;
+}
+
+export const MEASURE_KINDS = [
+  'count',
+  'count_distinct',
+  'count_distinct_approx',
+  'sum',
+  'avg',
+  'min',
+  'max',
+  'number',
+  'string',
+  'time',
+  'boolean',
+] as const;
+
+export type MeasureKind = (typeof MEASURE_KINDS)[number];
+
+export interface Measure extends Named {
+  readonly public: boolean;
+  /** The `type` in its file. */
+  readonly kind: MeasureKind;
+  /** Of its value, in Trino's spelling. */
+  readonly type: string;
+  readonly formula: Formula;
+  readonly rollingWindow: boolean;
+}
+
+/** SQL over one row of each model that it names. */
+export type Expression = readonly (string | ColumnReference)[];
+
+export interface ColumnReference {
+  readonly model: string;
+  readonly column: string;
+}
+
+/** SQL over aggregates and other measures. */
+export type Formula = readonly (string | Aggregate | MeasureReference)[];
+
+export interface MeasureReference {
+  readonly model: string;
+  readonly measure: string;
+}
+
+/** One call of an aggregate function, over the rows of `model`. */
+export interface Aggregate {
+  readonly model: string;
+  /** In lower case. */
+  readonly function: string;
+  readonly call: Expression;
+  readonly filters: readonly Expression[];
+  /** Whether it gives the same value however often a row is repeated. */
+  readonly ignoresRepeats: boolean;
+}
+
+export interface Segment extends Named {
+  readonly public: boolean;
+  readonly condition: Expression;
+}
+
+export const JOIN_TYPES = ['one_to_one', 'one_to_many', 'many_to_one'] as const;
+
+/** Its name is that of the model that it leads to. */
+export interface Join extends Named {
+  readonly type: (typeof JOIN_TYPES)[number];
+  readonly condition: Expression;
+  /** Set when the condition only equates columns: the declaring model's, and the target's. */
+  readonly keys?: { readonly own: readonly string[]; readonly target: readonly string[] } | undefined;
+}
+
+/** Members are named as `model.member`. */
+export interface Metric extends Named {
+  readonly measure: string;
+  readonly ts?: string | undefined;
+  readonly granularity?: string | undefined;
+  readonly dimensions: readonly { readonly name: string; readonly ref: string; readonly meta: Meta }[];
+  /** They always apply. */
+  readonly segments: readonly { readonly name: string; readonly ref: string }[];
+}
+
+export const GRANULARITIES = ['second', 'minute', 'hour', 'day', 'week', 'month', 'quarter', 'year'] as const;
+
+export function isTimeType(type: string): boolean {
+  return /^(date|timestamp)\b/.test(type);
+}
+
+/** Trino ignores the case of names, and so does the layer. */
+export function findNamed<T extends { readonly name: string }>(
+  items: readonly T[],
+  name: string,
+): T | undefined {
+  const wanted = name.toLowerCase();
+  return items.find((item) => item.name.toLowerCase() === wanted);
+}
