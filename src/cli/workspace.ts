@@ -1,4 +1,5 @@
 import { openRecovered } from '../engine/apply/recover.ts';
+import { type Heading, withJournal } from '../engine/journal.ts';
 import type { Workspace } from '../engine/workspace.ts';
 import type { Writer } from '../engine/writer.ts';
 import type { Config } from '../project/config.ts';
@@ -33,5 +34,17 @@ export function withWriter<T>(
 ): Promise<T> {
   return withLock(config.root, { ...context, command }, () =>
     withWorkspace(context, config, async (workspace) => work(await openRecovered(workspace))),
+  );
+}
+
+/** The same for a command that the run history records. One that only explains leaves no entry. */
+export function withRecordedWriter<T>(
+  context: CommandContext,
+  config: Config,
+  { explain, ...heading }: Heading & { readonly explain?: boolean | undefined },
+  work: (writer: Writer) => Promise<T>,
+): Promise<T> {
+  return withWriter(context, config, heading.command, (writer) =>
+    explain ? work(writer) : withJournal(writer, heading, work),
   );
 }

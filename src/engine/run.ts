@@ -100,7 +100,7 @@ async function loadDue(
     const work = due.map(({ model, deployment, table, loads }): ModelWork => {
       if (!table || loads.length === 0) return { model };
       const job = jobFor({ ...shared, report }, model, { columns: deployment.columns });
-      return { model, run: (onLoad) => loadServedTable(job, table, loads, onLoad) };
+      return { model, loads, run: (onLoad) => loadServedTable(job, table, loads, onLoad) };
     });
     if (work.some(({ run }) => run)) {
       await writer.progress.step('Run models', (step) => workThrough(writer, work, step, 'go on'));

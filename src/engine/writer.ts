@@ -39,8 +39,11 @@ export async function openWriter(workspace: Workspace): Promise<Writer> {
 }
 
 /** Marks the state while `work` runs. If the mark stays, the next writer knows to look for loose ends. */
-export async function whileWriting<T>({ ledger, owner }: Writer, work: () => Promise<T>): Promise<T> {
-  await ledger.record([put('owner', OWNER_KEY, { ...owner, writing: true })]);
+export async function whileWriting<T>(
+  { ledger, owner, journal }: Writer,
+  work: () => Promise<T>,
+): Promise<T> {
+  await ledger.record([put('owner', OWNER_KEY, { ...owner, writing: true }), ...(journal?.open() ?? [])]);
   const result = await work();
   await ledger.record([put('owner', OWNER_KEY, { ...owner, writing: ledger.state.intents.size > 0 })]);
   return result;

@@ -14,7 +14,7 @@ import type { ExternalModel, Model, StandaloneAudit } from './model.ts';
 import { attempt, keepProblem } from './problems.ts';
 import { type ModelDraft, readModelFile, type Surroundings } from './read-model.ts';
 import { macroContext } from './scope.ts';
-import { maskError, maskFor } from './secrets.ts';
+import { maskError, sqlMask } from './secrets.ts';
 
 export interface Project {
   readonly root: string;
@@ -143,10 +143,6 @@ function presentable(problems: readonly UserError[], config: Config): UserError[
   const unique = new Map(
     problems.map((problem) => [JSON.stringify([problem.place, problem.message]), problem]),
   );
-  const mask = maskFor([
-    ...config.variables.values(),
-    ...['model_defaults', 'before_all', 'after_all'].map((key) => config.yaml.at(key)),
-    config.gatewayYaml.at('model_defaults'),
-  ]);
+  const mask = sqlMask(config);
   return [...unique.values()].map((problem) => maskError(problem, mask));
 }

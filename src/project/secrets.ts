@@ -1,4 +1,5 @@
 import { UserError } from '../errors.ts';
+import type { Config } from './config.ts';
 import type { Yaml } from './yaml-file.ts';
 import type { Substitution } from './yaml-template.ts';
 
@@ -20,6 +21,15 @@ export function maskFor(settings: readonly Yaml[]): Mask {
   const forms = [...variables.keys()].sort((a, b) => b.length - a.length);
   const pattern = new RegExp(forms.map(toPattern).join('|'), 'gi');
   return (text) => text.replace(pattern, (found) => `\${${variables.get(found.toLowerCase()) ?? '…'}}`);
+}
+
+/** For text that may quote the project's SQL: the settings that can end up in it. */
+export function sqlMask({ variables, yaml, gatewayYaml }: Config): Mask {
+  return maskFor([
+    ...variables.values(),
+    ...['model_defaults', 'before_all', 'after_all'].map((key) => yaml.at(key)),
+    gatewayYaml.at('model_defaults'),
+  ]);
 }
 
 export function maskError(error: UserError, mask: Mask): UserError {

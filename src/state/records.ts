@@ -1,6 +1,7 @@
 import type { Model } from '../project/model.ts';
 import type { Interval } from '../sql/macro-context.ts';
 import type { Column, TableName } from '../sql/names.ts';
+import type { HistoryEntry } from './history.ts';
 
 /** What state holds: for each collection, the JSON record under each key. A changed shape needs a migration. */
 export interface Records {
@@ -18,6 +19,8 @@ export interface Records {
   readonly intents: Intent;
   /** By `tableKey`: the digest of the fixture loaded there. */
   readonly fixtures: string;
+  /** By `HistoryEntry.id`. */
+  readonly history: HistoryEntry;
 }
 
 export interface Owner {

@@ -11,6 +11,7 @@ export const COLLECTIONS = [
   'builds',
   'intents',
   'fixtures',
+  'history',
 ] as const satisfies readonly Collection[];
 
 export type State = { readonly [C in Collection]: ReadonlyMap<string, Records[C]> };

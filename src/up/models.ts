@@ -3,12 +3,14 @@ import { applyPlan } from '../engine/apply/apply-plan.ts';
 import type { CheckedProject } from '../engine/checked-project.ts';
 import { environmentFrom } from '../engine/environment-name.ts';
 import { goalFromFiles } from '../engine/goals.ts';
+import { withJournal } from '../engine/journal.ts';
 import type { DueModel } from '../engine/plan/due.ts';
 import type { Clock } from '../engine/plan/schedule.ts';
 import { hasWork, type PreparedPlan, preparePlan } from '../engine/prepare.ts';
 import { checkQuality, passUnitTests } from '../engine/quality-steps.ts';
 import { type RunOptions, runEnvironment } from '../engine/run.ts';
 import { openWriter, type Writer } from '../engine/writer.ts';
+import type { Model } from '../project/model.ts';
 
 export interface BuildOptions extends AllowOptions {
   readonly clock: Clock;
@@ -26,20 +28,36 @@ export interface BuiltModels {
 export async function bringUpModels(
   writer: Writer,
   checked: CheckedProject,
-  { clock, onPlan, ...allowed }: BuildOptions,
+  options: BuildOptions,
 ): Promise<BuiltModels | undefined> {
-  const { models, config } = checked.project;
-  const environment = environmentFrom(undefined, config);
+  const environment = environmentFrom(undefined, checked.project.config);
+  const planned = await withJournal(writer, { command: 'plan', environment }, (planner) =>
+    planAndApply(planner, checked, environment, options),
+  );
+  if (!planned) return undefined;
+  const { plan, built } = planned;
+  const { clock } = options;
+  const run = { environment, clock, select: [], autoUpstream: true, force: false };
+  const afterPlan = hasWork(plan) || writer.resumed ? await openWriter(writer) : writer;
+  return withJournal(afterPlan, { command: 'run', environment }, async (runner) => {
+    const due = await runEnvironment(runner, run);
+    const models = [...built, ...due.filter(({ loads }) => loads.length > 0).map(({ model }) => model)];
+    await checkQuality(runner, checked, { environment, models, executionTime: clock.executionTime });
+    return { plan, run, due };
+  });
+}
+
+async function planAndApply(
+  writer: Writer,
+  checked: CheckedProject,
+  environment: string,
+  { clock, onPlan, ...allowed }: BuildOptions,
+): Promise<{ plan: PreparedPlan; built: Model[] } | undefined> {
+  const { models } = checked.project;
   const plan = await preparePlan(writer, goalFromFiles(writer, models, [], { environment, clock }));
   if (models.length === 0 && !hasWork(plan)) return undefined;
   await passUnitTests(writer, checked, plan.shapes);
   await onPlan?.(plan);
   warnOfRisks(writer, plan, allowed);
-  const built = await applyPlan(writer, plan);
-  const runner = hasWork(plan) || writer.resumed ? await openWriter(writer) : writer;
-  const run = { environment, clock, select: [], autoUpstream: true, force: false };
-  const due = await runEnvironment(runner, run);
-  const evaluated = [...built, ...due.filter(({ loads }) => loads.length > 0).map(({ model }) => model)];
-  await checkQuality(runner, checked, { environment, models: evaluated, executionTime: clock.executionTime });
-  return { plan, run, due };
+  return { plan, built: await applyPlan(writer, plan) };
 }

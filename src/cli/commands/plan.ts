@@ -20,7 +20,7 @@ import { offerPlan } from '../offer-plan.ts';
 import { planJson } from '../plan-report.ts';
 import { confirm } from '../prompt.ts';
 import { noteUnappliedEdits } from '../unapplied-edits.ts';
-import { withWriter } from '../workspace.ts';
+import { withRecordedWriter } from '../workspace.ts';
 
 interface Options extends EngineOptions, TimeOptions, AllowOptions, Skips {
   readonly autoApply?: boolean;
@@ -46,7 +46,8 @@ export async function run(
   const checked = await loadCheckedProject(root, context.progress, options);
   const { config, models } = checked.project;
   const environment = environmentFrom(typed, config);
-  return withWriter(context, config, 'plan', async (writer) => {
+  const heading = { command: 'plan', environment, explain: options.explain } as const;
+  return withRecordedWriter(context, config, heading, async (writer) => {
     const goal = options.restateModel
       ? restating(writer, models, options, { environment, clock })
       : goalFromFiles(writer, models, options.selectModel ?? [], { environment, clock });

@@ -10,7 +10,7 @@ import { clockFrom, environmentFrom, type TimeOptions } from '../model-options.t
 import { offerPlan } from '../offer-plan.ts';
 import { planJson } from '../plan-report.ts';
 import { confirm } from '../prompt.ts';
-import { withWriter } from '../workspace.ts';
+import { withRecordedWriter } from '../workspace.ts';
 
 export async function run(
   context: CommandContext,
@@ -20,7 +20,7 @@ export async function run(
   const config = await loadConfig(findProjectRoot(context.dir));
   await requireOwnEngine(config.root, 'rollback');
   const name = environmentFrom(typed, config);
-  return withWriter(context, config, 'rollback', async (writer) => {
+  return withRecordedWriter(context, config, { command: 'rollback', environment: name }, async (writer) => {
     const environment = requireEnvironment(writer.ledger.state, name);
     if (environment.rolledBack) {
       const text = `${name} is already rolled back. A rollback goes back one plan, and \`ldk plan\` goes forward again.`;

@@ -10,7 +10,7 @@ import type { CommandContext, Outcome } from '../command.ts';
 import { clockFrom, environmentFrom, type TimeOptions } from '../model-options.ts';
 import { runJson, runText } from '../run-report.ts';
 import { noteUnappliedEdits } from '../unapplied-edits.ts';
-import { withWriter } from '../workspace.ts';
+import { withRecordedWriter } from '../workspace.ts';
 
 interface Options extends EngineOptions, TimeOptions {
   readonly selectModel?: readonly string[];
@@ -60,7 +60,7 @@ async function runOnce(
     force: options.force ?? false,
   };
   const files = await readableFiles(config.root, context.progress);
-  return withWriter(context, config, 'run', async (writer) => {
+  return withRecordedWriter(context, config, { command: 'run', environment }, async (writer) => {
     if (files) noteUnappliedEdits(writer, files.project.models, environment);
     const due = await runEnvironment(writer, request);
     const models = due.filter(({ loads }) => loads.length > 0).map(({ model }) => model);

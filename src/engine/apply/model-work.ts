@@ -28,6 +28,7 @@ export function modelWork(campaign: Campaign, planned: PlannedModel, plan: Prepa
   const key = tableKey(placement.table);
   return {
     model,
+    loads,
     async run(onLoad) {
       const table = ledger.state.tables.get(key);
       if (!table) throw new Error(`State has no record of ${key}.`);

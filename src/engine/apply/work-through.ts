@@ -3,19 +3,21 @@ import type { Step } from '../../progress.ts';
 import { upstreamOf } from '../../project/graph.ts';
 import type { Model } from '../../project/model.ts';
 import type { QualityResult } from '../../quality/result.ts';
+import type { Load } from '../../state/records.ts';
 import { count } from '../../words.ts';
 import { runTasks, type TaskOutcomes } from '../concurrency.ts';
 import type { Workspace } from '../workspace.ts';
 
 export interface ModelWork {
   readonly model: Model;
+  readonly loads?: readonly Load[];
   /** Absent for a model with nothing to do, through which its readers still wait for its parents. */
   readonly run?: ((onLoad: (index: number, total: number) => void) => Promise<void>) | undefined;
 }
 
 /** Does each model's work after that of the models it reads, several at once. Throws if any fails. */
 export async function workThrough(
-  { config }: Workspace,
+  { config, journal }: Workspace,
   work: readonly ModelWork[],
   step: Step,
   onFailure: 'stop' | 'go on',
@@ -25,7 +27,7 @@ export async function workThrough(
   let done = 0;
   const show = (): void => step.update([`${done}/${total}`, ...active.values()].join(' · '));
   const after = waitingOrder(work.map(({ model }) => model));
-  const tasks = work.map(({ model: { key, name }, run }) => ({
+  const tasks = work.map(({ model: { key, name }, loads: planned = [], run }) => ({
     key,
     after: after.get(key) ?? [],
     async run() {
@@ -36,7 +38,9 @@ export async function workThrough(
         show();
       };
       onLoad(0, 1);
-      await run(onLoad).finally(() => active.delete(key));
+      await (journal?.track(key, planned, () => run(onLoad)) ?? run(onLoad)).finally(() =>
+        active.delete(key),
+      );
       done += 1;
       show();
     },

@@ -1,0 +1,119 @@
+import { hostname } from 'node:os';
+import { UserError } from '../errors.ts';
+import type { Config } from '../project/config.ts';
+import { sqlMask } from '../project/secrets.ts';
+import {
+  crowdedOut,
+  type Ending,
+  type Failure,
+  type HistoryEntry,
+  type ModelLoad,
+  newestFirst,
+} from '../state/history.ts';
+import type { Ledger } from '../state/ledger.ts';
+import type { Load } from '../state/records.ts';
+import { put, remove, type StateChange } from '../state/state-store.ts';
+import { union } from './plan/intervals.ts';
+
+const MAX_TEXT_LENGTH = 600;
+const MAX_DETAILS = 12;
+
+/** Collects one command's entry in the run history. */
+export interface Journal {
+  /** Marks the start of real work. The changes ride on a write that the command makes anyway. */
+  open(): StateChange[];
+  /** Does one model's work, and notes how it went. */
+  track(model: string, loads: readonly Load[], work: () => Promise<void>): Promise<void>;
+}
+
+export type Heading = Pick<HistoryEntry, 'command' | 'environment'>;
+
+/** Gives `work` the writer with a journal, and records the outcome if there was work to do or it failed. */
+export async function withJournal<W extends { readonly ledger: Ledger; readonly config: Config }, T>(
+  writer: W,
+  heading: Heading,
+  work: (writer: W & { readonly journal: Journal }) => Promise<T>,
+): Promise<T> {
+  const journal = createJournal(writer.ledger, writer.config, heading);
+  const result = await work({ ...writer, journal }).catch(async (error: unknown) => {
+    // The first fault is the one to report. An entry that stays open reads as interrupted.
+    await journal.close({ error }).catch(() => {});
+    throw error;
+  });
+  await journal.close();
+  return result;
+}
+
+interface OpenJournal extends Journal {
+  close(thrown?: { readonly error: unknown }): Promise<void>;
+}
+
+function createJournal(ledger: Ledger, config: Config, heading: Heading): OpenJournal {
+  const earlier = newestFirst(ledger.state.history);
+  const loads: ModelLoad[] = [];
+  const id = (earlier[0]?.id ?? 0) + 1;
+  const entryFrom = (startedAt: number): HistoryEntry => ({
+    ...heading,
+    id,
+    startedAt,
+    process: { host: hostname(), pid: process.pid },
+    loads,
+  });
+  const storing = (entry: HistoryEntry): StateChange[] => [
+    put('history', String(id), entry),
+    ...crowdedOut(earlier, entry).map((old) => remove('history', String(old.id))),
+  ];
+  const createdAt = Date.now();
+  let opened: HistoryEntry | undefined;
+  return {
+    open() {
+      if (opened) return [];
+      opened = entryFrom(Date.now());
+      return storing(opened);
+    },
+    async track(model, planned, work) {
+      const startedAt = Date.now();
+      const note = (outcome: Ending, error?: string): void => {
+        const intervals = union(planned.flatMap(({ window }) => window ?? []));
+        const durationMs = Date.now() - startedAt;
+        loads.push({ model, startedAt, durationMs, outcome, batches: planned.length, intervals, error });
+      };
+      await work().catch((error: unknown) => {
+        note(endingOf(error), failureOf(error, config)?.message);
+        throw error;
+      });
+      note('success');
+    },
+    async close(thrown) {
+      if (!opened && !(thrown && isWorthKeeping(thrown.error))) return;
+      const end = thrown
+        ? { at: Date.now(), outcome: endingOf(thrown.error), error: failureOf(thrown.error, config) }
+        : { at: Date.now(), outcome: 'success' as const };
+      await ledger.record(storing({ ...(opened ?? entryFrom(createdAt)), end }));
+    },
+  };
+}
+
+/** Of what ends a command before it has written, a mistyped flag and a Ctrl-C say nothing about the project. */
+function isWorthKeeping(error: unknown): boolean {
+  return endingOf(error) === 'failed' && !(error instanceof UserError && error.exitCode === 2);
+}
+
+function endingOf(error: unknown): Ending {
+  return error instanceof Error && error.name === 'AbortError' ? 'interrupted' : 'failed';
+}
+
+/** Trino's errors can quote the SQL and the rows, and with them a variable that is a secret. */
+function failureOf(error: unknown, config: Config): Failure | undefined {
+  if (endingOf(error) === 'interrupted') return undefined;
+  const mask = sqlMask(config);
+  const kept = (text: string): string => shorten(mask(text));
+  if (!(error instanceof UserError))
+    return { message: kept(String(error)), details: [], fix: 'See what the command printed.' };
+  const { message, place, details, fix } = error;
+  return { message: kept(message), place, details: details.slice(0, MAX_DETAILS).map(kept), fix: kept(fix) };
+}
+
+function shorten(text: string): string {
+  return text.length > MAX_TEXT_LENGTH ? `${text.slice(0, MAX_TEXT_LENGTH).replace(/\p{Cs}$/u, '')}…` : text;
+}
