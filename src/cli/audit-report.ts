@@ -13,10 +13,6 @@ const STATUSES = {
   pass: { mark: '✔', colour: 'green', word: 'passed' },
 } as const satisfies Record<QualityStatus, unknown>;
 
-export function worstFirst(results: readonly QualityResult[]): QualityResult[] {
-  return Object.keys(STATUSES).flatMap((status) => results.filter((result) => result.status === status));
-}
-
 export function resultLines(result: QualityResult): string[] {
   const { kind, model, name, status, message, place, sample, statistics, checkedAt } = result;
   const { mark, colour } = STATUSES[status];

@@ -37,6 +37,10 @@ export function declaredChecks(
       ),
     ),
   ];
+  return distinctChecks(checks);
+}
+
+export function distinctChecks(checks: readonly CheckId[]): CheckId[] {
   return [...new Map(checks.map((check) => [identity(check), check])).values()];
 }
 

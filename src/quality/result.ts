@@ -31,3 +31,8 @@ export interface Sample {
   readonly columns: readonly string[];
   readonly rows: readonly (readonly (string | null)[])[];
 }
+
+export function worstFirst(results: readonly QualityResult[]): QualityResult[] {
+  const statuses: QualityStatus[] = ['fail', 'warn', 'skip', 'pass'];
+  return statuses.flatMap((status) => results.filter((result) => result.status === status));
+}

@@ -1,0 +1,35 @@
+import { appliedDefinitions } from '../engine/goals.ts';
+import type { Config } from '../project/config.ts';
+import type { ExternalModel, Model } from '../project/model.ts';
+import type { QualityResult } from '../quality/result.ts';
+import type { Interval } from '../sql/macro-context.ts';
+import type { State } from '../state/state-store.ts';
+import type { Span } from './views.ts';
+
+/** All that the views of one environment are computed from. */
+export interface Facts {
+  readonly config: Config;
+  readonly environment: string;
+  readonly state: State;
+  /** The latest result of each check. */
+  readonly results: readonly QualityResult[];
+  /** The source tables that the project's files describe. */
+  readonly sources: readonly ExternalModel[];
+  /** The id of the history entry whose command is still running, if any. */
+  readonly running: number | undefined;
+  readonly now: number;
+}
+
+/** Parents before children. None before the first plan. */
+export function appliedModels({ state, environment }: Pick<Facts, 'state' | 'environment'>): Model[] {
+  const release = state.environments.get(environment)?.release ?? {};
+  return appliedDefinitions(release, state).map(({ model }) => model);
+}
+
+export function isoTime(time: number): string {
+  return new Date(time).toISOString();
+}
+
+export function spanOf({ start, end }: Interval): Span {
+  return { start: isoTime(start), end: isoTime(end) };
+}

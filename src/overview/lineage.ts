@@ -1,0 +1,79 @@
+import { isMaterialized } from '../engine/kinds/traits.ts';
+import { findDue } from '../engine/plan/due.ts';
+import { ALL_TIME } from '../engine/plan/intervals.ts';
+import { lineageOf } from '../project/lineage.ts';
+import { tryTableName } from '../project/table-name.ts';
+import type { Load } from '../state/records.ts';
+import { count } from '../words.ts';
+import { entriesOf } from './activity.ts';
+import { appliedModels, type Facts } from './facts.ts';
+import type { GraphNode, ModelState } from './views.ts';
+
+/** For each table that it concerns, a sentence. */
+type Reasons = ReadonlyMap<string, string>;
+
+/** The applied models and their sources, parents first. With `focus`, only what feeds it and what it feeds. */
+export function graphOf(facts: Facts, focus?: string): GraphNode[] {
+  const due = [...dueLoads(facts).keys()].map((key) => [key, 'A load is due. `ldk run` makes it.'] as const);
+  const troubles: [ModelState, Reasons][] = [
+    ['failed', failures(facts)],
+    ['warning', warnings(facts)],
+    ['due', new Map(due)],
+  ];
+  return lineageOf(appliedModels(facts), focus).map((node) => {
+    const own = troubles.filter(([, reasons]) => reasons.has(node.name));
+    const { schema = '', table = node.name } = tryTableName(node.name, facts.config.catalog) ?? {};
+    return {
+      ...node,
+      schema,
+      table,
+      state: own[0]?.[0] ?? (node.kind === 'SOURCE' ? 'source' : 'current'),
+      reasons: own.flatMap(([, reasons]) => reasons.get(node.name) ?? []),
+    };
+  });
+}
+
+/** What `ldk run` would load now, by model key. */
+export function dueLoads({ state, environment: name, now }: Facts): Map<string, readonly Load[]> {
+  const environment = state.environments.get(name);
+  if (!environment) return new Map();
+  const clock = { executionTime: now, ignoreCron: false, range: ALL_TIME };
+  const selected = new Set(Object.keys(environment.release));
+  return new Map(
+    findDue({ state, environment, clock, now, selected, forced: new Set() })
+      .filter(({ model, loads }) => loads.length > 0 && isMaterialized(model.kind))
+      .map(({ model, loads }) => [model.key, loads]),
+  );
+}
+
+/** A failed load stands until the model next loads. A failed plan published nothing, so any later success ends it. */
+function failures(facts: Facts): Reasons {
+  const seen = new Set<string>();
+  const failed = new Map<string, string>();
+  let hasLaterSuccess = false;
+  for (const { command, end, loads } of entriesOf(facts)) {
+    const isUnpublished = command !== 'run' && end?.outcome !== 'success';
+    for (const { model, outcome, error } of loads) {
+      const isMoot = isUnpublished && (outcome === 'success' || hasLaterSuccess);
+      if (isMoot || outcome === 'interrupted' || seen.has(model)) continue;
+      seen.add(model);
+      if (outcome === 'failed') failed.set(model, `Its last ${command} failed: ${error}`);
+    }
+    hasLaterSuccess ||= end?.outcome === 'success';
+  }
+  return failed;
+}
+
+function warnings({ results }: Facts): Reasons {
+  const names = new Map<string, string[]>();
+  for (const { model, name, status } of results) {
+    if (model && (status === 'fail' || status === 'warn'))
+      names.set(model, [...(names.get(model) ?? []), name]);
+  }
+  return new Map(
+    [...names].map(([model, checks]) => [
+      model,
+      `${count(checks.length, 'check')} found a problem: ${checks.join(', ')}.`,
+    ]),
+  );
+}

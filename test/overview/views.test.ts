@@ -1,0 +1,125 @@
+import { spawnSync } from 'node:child_process';
+import { hostname } from 'node:os';
+import { expect, test } from 'vitest';
+import { aboutOf } from '../../src/overview/about.ts';
+import { activityOf } from '../../src/overview/activity.ts';
+import { graphOf } from '../../src/overview/lineage.ts';
+import { modelDetail } from '../../src/overview/model-detail.ts';
+import { qualityOf } from '../../src/overview/quality.ts';
+import { readFacts, runningCommand } from '../../src/overview/read-facts.ts';
+import { march } from '../engine/simulation.ts';
+import { appliedFacts } from './applied-project.ts';
+
+const states = (facts) => Object.fromEntries(graphOf(facts).map(({ table, state }) => [table, state]));
+const result = (model, name, status, kind = 'dq') => ({
+  kind,
+  model,
+  name,
+  status,
+  message: '',
+  checkedAt: 0,
+});
+
+test('a model is failed before it is warned of, and warned of before it is due', async () => {
+  const { facts, key, record } = await appliedFacts();
+  const calm = { orders: 'source', daily: 'current', total: 'current', shown: 'current', apart: 'current' };
+  expect(states(facts)).toEqual(calm);
+  const later = { ...facts, now: march(7, 6) };
+  expect(states(later)).toEqual({ ...calm, daily: 'due' });
+  const warned = {
+    ...later,
+    results: [result(key('daily'), 'r', 'warn'), result('shop.raw.orders', 'r', 'fail')],
+  };
+  expect(states(warned)).toEqual({ ...calm, daily: 'warning', orders: 'warning' });
+  record('run', 'failed', { daily: 'failed' });
+  expect(modelDetail(warned, 'daily')).toMatchObject({
+    state: 'failed',
+    reasons: [
+      'Its last run failed: Division by zero',
+      '1 check found a problem: r.',
+      'A load is due. `ldk run` makes it.',
+    ],
+  });
+  expect(aboutOf(warned)).toMatchObject({
+    models: 4,
+    states: { failed: 1, warning: 1, due: 0, current: 3, source: 0 },
+    lastCommand: { command: 'run', outcome: 'failed', durationMs: 500 },
+  });
+});
+
+test('a failed run stands until the model loads, and a failed plan until any command succeeds', async () => {
+  const { facts, record } = await appliedFacts();
+  record('run', 'failed', { daily: 'failed' });
+  record('plan', 'failed', { apart: 'failed' });
+  record('run', 'success', { daily: 'success' }, { environment: 'dev' });
+  record('run', 'interrupted', { daily: 'interrupted' });
+  expect(states(facts)).toMatchObject({ daily: 'failed', apart: 'failed' });
+  record('run', 'success', { total: 'success' });
+  expect(states(facts)).toMatchObject({ daily: 'failed', apart: 'current' });
+  // What a failed plan built was never published.
+  record('plan', 'failed', { daily: 'success' });
+  expect(states(facts).daily).toBe('failed');
+  record('run', 'success', { daily: 'success' });
+  expect(states(facts).daily).toBe('current');
+});
+
+test("a model's detail has its SQL, its neighbours, and what is loaded and due", async () => {
+  const { facts, key, record } = await appliedFacts();
+  record('plan', 'success', { daily: 'success', total: 'success' });
+  record('run', 'success', { total: 'success' });
+  const day = (number) => new Date(march(number)).toISOString();
+  expect(modelDetail({ ...facts, now: march(7, 6) }, 's.daily')).toMatchObject({
+    description: 'By day.',
+    sql: 'SELECT day, amount FROM shop.raw.orders',
+    reads: ['shop.raw.orders'],
+    readers: [key('total')],
+    loaded: [{ start: day(1), end: day(5) }],
+    due: [{ start: day(5), end: day(7) }],
+    nextDue: day(8),
+    runs: [{ commandId: 1, command: 'plan', outcome: 'success' }],
+  });
+  expect(modelDetail(facts, 'shop.raw.orders')).toMatchObject({ kind: 'SOURCE', readers: [key('daily')] });
+  expect(graphOf(facts, key('total')).map(({ table }) => table)).toEqual([
+    'orders',
+    'daily',
+    'total',
+    'shown',
+  ]);
+  expect(() => modelDetail(facts, 's.dailly')).toThrow(/dailly/);
+  expect(() => modelDetail({ ...facts, environment: 'dev' }, 's.daily')).toThrow(/No plan/);
+  expect(aboutOf({ ...facts, environment: 'dev' })).toMatchObject({ plannedAt: undefined, models: 0 });
+});
+
+test('a command with no end is running only while it is the newest, recent, and its process lives', async () => {
+  const { facts, record } = await appliedFacts();
+  const outcomes = (now = facts.now) =>
+    activityOf({ ...facts, running: runningCommand(facts.state, now) }).map(({ outcome }) => outcome);
+  record('run', undefined);
+  expect(outcomes()).toEqual(['running']);
+  expect(outcomes(march(6))).toEqual(['interrupted']);
+  record('run', undefined, {}, { process: { host: hostname(), pid: spawnSync('true').pid } });
+  expect(outcomes()).toEqual(['interrupted', 'interrupted']);
+});
+
+test('quality has the latest result of each check that still exists, worst first', async () => {
+  const { facts, project, key } = await appliedFacts();
+  const total = key('total');
+  const history = [
+    result(total, 'kept', 'fail'),
+    result(total, 'removed', 'fail'),
+    result(total, 'amount', 'pass', 'profile'),
+    result(total, 'kept', 'warn'),
+  ];
+  const store = { read: async () => facts.state, qualityHistory: async () => history };
+  const read = async () => qualityOf(await readFacts(facts.config, 'prod', (work) => work(store)));
+  project.write({
+    'dq/total.yaml':
+      'kind: dq\nname: total_dq\ndepends_on: s.total\nprofiles: [amount]\nrules:\n  - row_count > 0: {name: kept}\n',
+  });
+  expect(await read()).toMatchObject({
+    counts: { fail: 0, warn: 1, pass: 0 },
+    checks: [{ name: 'kept', checkedAt: '1970-01-01T00:00:00.000Z' }, { name: 'amount' }],
+  });
+  project.write({ 'models/half.sql': 'MODEL (' });
+  expect((await read()).checks.map(({ name }) => name)).toEqual(['removed', 'kept', 'amount']);
+});
