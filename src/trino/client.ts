@@ -1,5 +1,6 @@
 import { joinSql, type Sql } from '../sql/fragment.ts';
-import { ConnectionError } from './connection-error.ts';
+import type { Connection } from './connection.ts';
+import { type Address, ConnectionError } from './connection-error.ts';
 import { explainFailure } from './explain-failure.ts';
 import { type Page, parsePage } from './page.ts';
 import { newSession, type Session, sessionHeaders, withReply, withSettings } from './session.ts';
@@ -7,38 +8,40 @@ import { createTransport, type Request, type Timeouts, type Transport } from './
 import type { Result, Row, SessionSettings, Trino } from './trino.ts';
 import { decodeColumn, decodeRows } from './values.ts';
 
-export interface TrinoOptions extends SessionSettings {
+export interface TrinoOptions extends SessionSettings, Partial<Connection> {
   readonly url: string;
   readonly user: string;
+  /** Called before each statement is sent. If it throws, the statement is not. */
   readonly onStatement?: ((text: string) => void) | undefined;
-  readonly timeouts?: Partial<Timeouts>;
+  readonly timeouts?: Partial<Timeouts> | undefined;
 }
 
-interface Connection {
-  readonly url: URL;
+interface Server extends Address {
   readonly send: Transport;
   readonly onStatement: TrinoOptions['onStatement'];
 }
 
 const CANCEL_TIMEOUT_MS = 3000;
 
-export function createTrino({ url, user, onStatement, timeouts, ...settings }: TrinoOptions): Trino {
-  const address = new URL(url);
-  const connection = { url: address, send: createTransport(address, timeouts), onStatement };
-  return new Client(connection, withSettings(newSession(user), settings));
+export function createTrino(options: TrinoOptions): Trino {
+  const { place, credentials, headers, authorities, onStatement } = options;
+  const address = { url: new URL(options.url), place };
+  const send = createTransport({ ...address, credentials, headers, authorities }, options.timeouts);
+  const session = withSettings(newSession(options.user, options.roles), options);
+  return new Client({ ...address, send, onStatement }, session);
 }
 
 class Client implements Trino {
-  readonly #connection: Connection;
+  readonly #server: Server;
   #session: Session;
 
-  constructor(connection: Connection, session: Session) {
-    this.#connection = connection;
+  constructor(server: Server, session: Session) {
+    this.#server = server;
     this.#session = session;
   }
 
   withSession(settings: SessionSettings): Trino {
-    return new Client(this.#connection, withSettings(this.#session, settings));
+    return new Client(this.#server, withSettings(this.#session, settings));
   }
 
   async query(statement: Sql | string): Promise<Result> {
@@ -67,18 +70,18 @@ class Client implements Trino {
     let next: string | undefined;
     try {
       signal?.throwIfAborted();
-      this.#connection.onStatement?.(statement.text);
+      this.#server.onStatement?.(statement.text);
       const headers = { ...sessionHeaders(this.#session), 'Content-Type': 'text/plain; charset=utf-8' };
       let page = await this.#fetch({
         method: 'POST',
-        path: '/v1/statement',
+        path: `${this.#server.url.pathname.replace(/\/+$/, '')}/v1/statement`,
         headers,
         body: statement.text,
         signal,
       });
       for (;;) {
         next = page.nextUri && pathOf(page.nextUri);
-        if (page.error) throw explainFailure(page.error, page.id, statement);
+        if (page.error) throw explainFailure(page.error, page.id, statement, this.#server);
         yield page;
         if (!next) return;
         page = await this.#fetch({ method: 'GET', path: next, signal });
@@ -91,9 +94,9 @@ class Client implements Trino {
   }
 
   async #fetch(request: Request): Promise<Page> {
-    const reply = await this.#connection.send(request);
+    const reply = await this.#server.send(request);
     const page = parsePage(reply.body);
-    if (!page) throw new ConnectionError(this.#connection.url, 'gave an answer that is not from Trino');
+    if (!page) throw new ConnectionError(this.#server, 'notTrino', 'gave an answer that is not from Trino');
     this.#session = withReply(this.#session, reply);
     return page;
   }
@@ -101,7 +104,7 @@ class Client implements Trino {
   /** A failure here must not hide why the statement ended, and Trino drops an unpolled statement by itself. */
   async #cancel(path: string): Promise<void> {
     const signal = AbortSignal.timeout(CANCEL_TIMEOUT_MS);
-    await this.#connection.send({ method: 'DELETE', path, signal }).catch(() => {});
+    await this.#server.send({ method: 'DELETE', path, signal }).catch(() => {});
   }
 }
 

@@ -1,5 +1,6 @@
 import type { Place } from '../errors.ts';
 import { placeAt, type Sql } from '../sql/fragment.ts';
+import type { Address } from './connection-error.ts';
 import type { PageError } from './page.ts';
 import { QueryError } from './query-error.ts';
 
@@ -42,13 +43,38 @@ const FIXES: Readonly<Record<string, string>> = {
   ABANDONED_QUERY: 'Trino drops a result that goes unread for five minutes. Send it to a file instead.',
 };
 
+const ASK_OPERATORS = "Run the command again. If it fails the same way, give the cluster's operators the query's id.";
+const READ_LESS = "Make the query read less, or ask the cluster's operators for more memory.";
+const CHECK_NAME = 'Check the name, and that this user may see it. Fixtures exist on the local cluster only.';
+
+/** In place of the advice that holds for the local cluster only. */
+const REMOTE_FIXES: Readonly<Record<string, string>> = {
+  CATALOG_NOT_FOUND: CHECK_NAME,
+  SCHEMA_NOT_FOUND: CHECK_NAME,
+  TABLE_NOT_FOUND: CHECK_NAME,
+  PERMISSION_DENIED: "Use a user or a role that has this right, or ask the cluster's operators for it.",
+  INVALID_SESSION_PROPERTY: 'Correct the session property. `SHOW SESSION` lists those that the cluster has.',
+  EXCEEDED_LOCAL_MEMORY_LIMIT: READ_LESS,
+  EXCEEDED_GLOBAL_MEMORY_LIMIT: READ_LESS,
+  CLUSTER_OUT_OF_MEMORY: READ_LESS,
+  QUERY_QUEUE_FULL: 'The cluster is busy. Run the command again later.',
+  SERVER_STARTING_UP: 'Run the command again once the cluster has started.',
+};
+
 /** Trino's report of a failed statement, retold in terms of the user's files. */
-export function explainFailure(error: PageError, queryId: string, statement: Sql): QueryError {
-  const { errorName, errorType } = error;
+export function explainFailure(error: PageError, queryId: string, statement: Sql, server: Address): QueryError {
+  const { errorName } = error;
   // That position counts lines of the statement as sent, which the user never saw.
   const message = (error.message ?? errorName).replace(/^line \d+:\d+: /, '');
-  const fix = FIXES[errorName] ?? (errorType === 'USER_ERROR' ? 'Correct the SQL.' : CHECK_CLUSTER);
+  const fix = fixFor(error, server.place !== undefined);
   return new QueryError(message, { errorName, queryId, fix, place: placeOf(error, statement) });
+}
+
+function fixFor({ errorName, errorType }: PageError, isRemote: boolean): string {
+  const known = (isRemote ? REMOTE_FIXES[errorName] : undefined) ?? FIXES[errorName];
+  if (known) return known;
+  if (errorType === 'USER_ERROR') return 'Correct the SQL.';
+  return isRemote ? ASK_OPERATORS : CHECK_CLUSTER;
 }
 
 function placeOf({ errorLocation, message }: PageError, statement: Sql): Place | undefined {

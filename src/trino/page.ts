@@ -34,7 +34,8 @@ export function parsePage(body: string): Page | undefined {
   try {
     // JSON.parse is several times faster, and exact up to 15 digits.
     const page = /[[,:]-?\d{16}/.test(body) ? parse(body, null, exactNumber) : JSON.parse(body);
-    return typeof page.id === 'string' && 'stats' in page ? page : undefined;
+    const goesOn = page.nextUri === undefined || URL.canParse(page.nextUri);
+    return typeof page.id === 'string' && 'stats' in page && goesOn ? page : undefined;
   } catch {
     return undefined;
   }

@@ -1,5 +1,5 @@
 import { UserError } from '../errors.ts';
-import type { Reply } from './transport.ts';
+import type { Reply } from './explain-reply.ts';
 import type { SessionSettings } from './trino.ts';
 
 /** Trino keeps no session: the client sends this with each statement and applies the changes that come back. */
@@ -19,8 +19,12 @@ export interface Session {
 /** Names and values stay URL-encoded, as they travel. */
 type Pairs = ReadonlyMap<string, string>;
 
-export function newSession(user: string): Session {
-  return { user, source: 'ldk', properties: new Map(), roles: new Map(), prepared: new Map() };
+export function newSession(user: string, roles: Readonly<Record<string, string>> = {}): Session {
+  const selected = Object.entries(roles).map(([catalog, role]): [string, string] => [
+    encodeURIComponent(catalog),
+    encodeURIComponent(/^(ALL|NONE|ROLE\{.+\})$/.test(role) ? role : `ROLE{${role}}`),
+  ]);
+  return { user, source: 'ldk', properties: new Map(), roles: new Map(selected), prepared: new Map() };
 }
 
 export function withSettings(session: Session, settings: SessionSettings): Session {

@@ -1,8 +1,11 @@
 import { setMaxListeners } from 'node:events';
 import { Agent, type IncomingMessage, request } from 'node:http';
+import { Agent as SecureAgent } from 'node:https';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ConnectionError } from './connection-error.ts';
+import { type Access, accessHeaders, isPublicHeader } from './connection.ts';
+import { type Address, ConnectionError } from './connection-error.ts';
+import { BUSY_STATUSES, explainReply, explainSocketError, type Reply } from './explain-reply.ts';
 
 export interface Timeouts {
   readonly connectMs: number;
@@ -19,18 +22,13 @@ export interface Request {
   readonly signal?: AbortSignal | undefined;
 }
 
-export interface Reply {
-  readonly status: number;
-  /** By lower-case name. */
-  readonly headers: NodeJS.Dict<string[]>;
-  readonly body: string;
-}
-
-/** Sends a request to one server and gives its successful reply. The only code that knows about sockets. */
+/**
+ * Sends a request and gives its successful reply. The only code that knows about sockets.
+ * It takes paths and follows no redirect, so credentials reach one origin only.
+ */
 export type Transport = (request: Request) => Promise<Reply>;
 
-interface Server {
-  readonly url: URL;
+interface Server extends Address, Access {
   readonly agent: Agent;
   readonly timeouts: Timeouts;
 }
@@ -41,18 +39,21 @@ interface Dropped {
 }
 
 const DEFAULT_TIMEOUTS: Timeouts = { connectMs: 10_000, requestMs: 60_000, retryMs: 10_000 };
-const BUSY_STATUSES: ReadonlySet<number> = new Set([429, 502, 503, 504]);
 const DROPPED_CODES: ReadonlySet<string | undefined> = new Set(['ECONNRESET', 'EPIPE']);
 /** Prepared statements travel in headers. */
 const MAX_HEADER_BYTES = 4 * 1024 * 1024;
 
-export function createTransport(url: URL, timeouts: Partial<Timeouts> = {}): Transport {
-  const server = {
-    url,
-    agent: new Agent({ keepAlive: true }),
-    timeouts: { ...DEFAULT_TIMEOUTS, ...timeouts },
-  };
+export function createTransport(target: Address & Access, timeouts: Partial<Timeouts> = {}): Transport {
+  const server = { ...target, agent: agentFor(target), timeouts: { ...DEFAULT_TIMEOUTS, ...timeouts } };
   return (message) => sendWithRetries(server, message);
+}
+
+function agentFor(target: Address & Access): Agent {
+  // Saying `rejectUnauthorized` keeps NODE_TLS_REJECT_UNAUTHORIZED from turning it off.
+  if (target.url.protocol === 'https:')
+    return new SecureAgent({ keepAlive: true, rejectUnauthorized: true, ca: target.authorities });
+  if (Object.keys(accessHeaders(target)).every(isPublicHeader)) return new Agent({ keepAlive: true });
+  throw new Error('Credentials must not travel over plain HTTP.');
 }
 
 /**
@@ -66,7 +67,11 @@ async function sendWithRetries(server: Server, message: Request): Promise<Reply>
     if ('status' in outcome && outcome.status < 300) return outcome;
     giveUpAt ??= performance.now() + server.timeouts.retryMs;
     const waitMs = retryDelayMs(outcome, attempt);
-    if (performance.now() + waitMs > giveUpAt) throw failure(server.url, outcome);
+    if (performance.now() + waitMs > giveUpAt) {
+      throw 'dropped' in outcome
+        ? new ConnectionError(server, 'broken', 'keeps closing the connection', outcome.dropped)
+        : explainReply(server, outcome, message.method === 'POST');
+    }
     await sleep(waitMs, undefined, { signal: message.signal });
   }
 }
@@ -78,18 +83,10 @@ function retryDelayMs(outcome: Reply | Dropped, attempt: number): number {
   return Math.max(backOffMs, Number(outcome.headers['retry-after']?.[0]) * 1000 || 0);
 }
 
-function failure(url: URL, outcome: Reply | Dropped): ConnectionError {
-  if ('dropped' in outcome) return new ConnectionError(url, 'keeps closing the connection', outcome.dropped);
-  const said = outcome.body
-    .replace(/<[^<>]*>/g, ' ')
-    .replace(/\s+/g, ' ')
-    .trim()
-    .slice(0, 200);
-  return new ConnectionError(url, `answered with HTTP ${outcome.status}${said ? ` (${said})` : ''}`);
-}
-
-async function send({ url, agent, timeouts }: Server, message: Request): Promise<Reply | Dropped> {
-  const { method, path, headers, body, signal } = message;
+async function send(server: Server, message: Request): Promise<Reply | Dropped> {
+  const { url, agent, timeouts } = server;
+  const { method, path, body, signal } = message;
+  const headers = { ...accessHeaders(server), ...message.headers };
   // Any number of statements may share one signal, which Node would take for a leak.
   if (signal) setMaxListeners(0, signal);
   const outgoing = request(url, { method, path, headers, agent, signal, maxHeaderSize: MAX_HEADER_BYTES });
@@ -97,7 +94,7 @@ async function send({ url, agent, timeouts }: Server, message: Request): Promise
   // Unlike a socket's own time-out, a timer keeps the process alive and also ends a reply that trickles.
   const deadline = (ms: number, problem: string): NodeJS.Timeout =>
     setTimeout(() => {
-      expired = new ConnectionError(url, `${problem} within ${ms / 1000} s`);
+      expired = new ConnectionError(server, 'unreachable', `${problem} within ${ms / 1000} s`);
       outgoing.destroy(expired);
     }, ms);
   const connecting = deadline(timeouts.connectMs, 'did not accept a connection');
@@ -117,11 +114,11 @@ async function send({ url, agent, timeouts }: Server, message: Request): Promise
     };
   } catch (error) {
     if (expired) throw expired;
-    const { code, message: reason } = error as NodeJS.ErrnoException;
+    const { code } = error as NodeJS.ErrnoException;
     // A first contact that is cut off means that no server is there yet, which callers want to hear at once.
     const wasAnswering = outgoing.reusedSocket || method === 'GET';
     if (DROPPED_CODES.has(code) && wasAnswering) return { dropped: error as Error };
-    throw new ConnectionError(url, `cannot be reached (${code ?? reason})`, error);
+    throw explainSocketError(server, error as Error);
   } finally {
     clearTimeout(connecting);
     clearTimeout(answering);

@@ -19,11 +19,11 @@ export interface Result {
 }
 
 export interface SessionSettings {
-  readonly catalog?: string;
-  readonly schema?: string;
-  readonly properties?: Readonly<Record<string, string>>;
+  readonly catalog?: string | undefined;
+  readonly schema?: string | undefined;
+  readonly properties?: Readonly<Record<string, string>> | undefined;
   /** Shown in `system.runtime.queries`, which is how a later command finds this one's statements. */
-  readonly source?: string;
+  readonly source?: string | undefined;
   /** Aborting cancels running statements on the server. `null` lifts an inherited signal, for clean-up. */
   readonly signal?: AbortSignal | null;
 }
