@@ -1,10 +1,11 @@
 import { stringify } from 'lossless-json';
 import type { Column } from '../sql/names.ts';
-import type { Row, Value } from '../trino/trino.ts';
+import type { Row } from '../trino/trino.ts';
+import { csvLine } from '../trino/value-text.ts';
 import { count } from '../words.ts';
 import { paint } from './colour.ts';
 import { printable } from './printable.ts';
-import { layOutTable, type TableLayout, valueText } from './table.ts';
+import { layOutTable, type TableLayout } from './table.ts';
 
 export type RowFormat = 'table' | 'csv' | 'json';
 
@@ -51,17 +52,6 @@ function csvPrinter(columns: readonly Column[]): RowPrinter {
     return process.stdout.isTTY ? printable(text) : text;
   };
   return { add, end: () => add([]) };
-}
-
-function csvLine(row: Row): string {
-  return `${row.map(csvCell).join(',')}\n`;
-}
-
-/** NULL is a bare empty cell and the empty string is `""`, which is how seeds and fixtures are read. */
-function csvCell(value: Value): string {
-  if (value === null) return '';
-  const text = valueText(value);
-  return /^$|^ | $|[",\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 }
 
 /** An array with one object a line. A result that fails midway stays unclosed, so it cannot pass for whole. */

@@ -1,7 +1,7 @@
-import { stringify } from 'lossless-json';
 import stringWidth from 'string-width';
 import type { Column } from '../sql/names.ts';
 import type { Row, Value } from '../trino/trino.ts';
+import { valueText } from '../trino/value-text.ts';
 import { paint } from './colour.ts';
 import { printable } from './printable.ts';
 
@@ -52,9 +52,4 @@ export function layOutTable(columns: readonly Column[], sample: readonly Row[]):
 
 function cellLines(value: Value): string[] {
   return printable(value === null ? 'NULL' : valueText(value)).split('\n');
-}
-
-/** Arrays, maps and rows are shown as JSON. */
-export function valueText(value: NonNullable<Value>): string {
-  return typeof value === 'object' ? (stringify(value) ?? '') : String(value);
 }

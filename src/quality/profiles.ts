@@ -3,11 +3,11 @@ import type { Column } from '../sql/names.ts';
 import { quoteIdentifier } from '../sql/quote.ts';
 import { QueryError } from '../trino/query-error.ts';
 import type { Trino, Value } from '../trino/trino.ts';
+import { valueText } from '../trino/value-text.ts';
 import { didYouMean } from '../words.ts';
 import { plainNumber } from './fraction.ts';
 import { fieldsOf, measure, type Probe } from './probe.ts';
 import type { QualityResult } from './result.ts';
-import { valueText } from './sample.ts';
 import { exactMean, exactSum } from './subject.ts';
 
 export interface ProfileRun {

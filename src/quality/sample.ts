@@ -1,7 +1,7 @@
-import { stringify } from 'lossless-json';
 import { type Sql, sql } from '../sql/fragment.ts';
 import { QueryError } from '../trino/query-error.ts';
 import type { Trino, Value } from '../trino/trino.ts';
+import { valueText } from '../trino/value-text.ts';
 import { count } from '../words.ts';
 import type { Sample } from './result.ts';
 
@@ -27,10 +27,6 @@ export async function sampleOf(trino: Trino, rows: Sql, limit: number): Promise<
     if (error instanceof QueryError) return {};
     throw error;
   }
-}
-
-export function valueText(value: Value): string {
-  return typeof value === 'object' && value !== null ? (stringify(value) ?? '') : String(value);
 }
 
 /** A small aligned table, a line for each row. */

@@ -1,10 +1,11 @@
 import { QueryError } from '../../trino/query-error.ts';
 import type { Trino } from '../../trino/trino.ts';
+import { valueText } from '../../trino/value-text.ts';
 import { count } from '../../words.ts';
 import { plainNumber } from '../fraction.ts';
 import { fieldsOf, measure, type ProbeRun, type Reading } from '../probe.ts';
 import type { QualityResult } from '../result.ts';
-import { SAMPLE_ROWS, sampleOf, valueText } from '../sample.ts';
+import { SAMPLE_ROWS, sampleOf } from '../sample.ts';
 import type { CompiledAudit } from './compile.ts';
 import type { AuditTest } from './test.ts';
 

@@ -4,6 +4,7 @@ import { type SqlTemplate, sql } from '../../sql/fragment.ts';
 import { tokenize } from '../../sql/lexer.ts';
 import { sliceTemplate } from '../../sql/tokens.ts';
 import type { Value } from '../../trino/trino.ts';
+import { valueText } from '../../trino/value-text.ts';
 import { didYouMean } from '../../words.ts';
 import {
   type Fraction,
@@ -14,7 +15,6 @@ import {
   subtract,
 } from '../fraction.ts';
 import { fieldsOf } from '../probe.ts';
-import { valueText } from '../sample.ts';
 import { type Baseline, readBaseline } from './change.ts';
 import { type Limits, readLimits } from './limits.ts';
 import { METRICS, type Metric, withRowCount } from './metrics.ts';
