@@ -1,0 +1,119 @@
+import type { Filter, MemberFilter, Operator } from '../semantic/query.ts';
+import { inexact, lacks, USE_PLAIN_SQL } from './errors.ts';
+import type { Comparator, Expression } from './expression.ts';
+import { type Field, hasField, type Scope } from './scope.ts';
+import { comparedValue, literalOf } from './values.ts';
+
+/** The rows for which a condition is true: those that pass a filter, all of them, or none. */
+export type Selection = Filter | boolean;
+
+/** Gives the field that a side of a comparison stands for, and refuses one that its clause cannot use. */
+type Resolver = (expression: Expression) => Field;
+
+export interface Clause {
+  readonly scope: Scope;
+  readonly resolve: Resolver;
+}
+
+const OPERATORS = {
+  '=': 'equals',
+  '<>': 'notEquals',
+  '<': 'lt',
+  '<=': 'lte',
+  '>': 'gt',
+  '>=': 'gte',
+} as const;
+const OPPOSITES = { '=': '<>', '<>': '=', '<': '>=', '<=': '>', '>': '<=', '>=': '<' } as const;
+const MIRRORED = { '=': '=', '<>': '<>', '<': '>', '<=': '>=', '>': '<', '>=': '<=' } as const;
+
+/**
+ * The rows for which `condition` is `truth`. Filters have no NOT, so it is pushed down to the comparisons.
+ * With NULL a comparison is neither true nor false, and the row is in neither selection.
+ */
+export function rowsWhere(condition: Expression, truth: boolean, clause: Clause): Selection {
+  switch (condition.kind) {
+    case 'not':
+      return rowsWhere(condition.operand, !truth, clause);
+    case 'and':
+    case 'or': {
+      const parts = condition.operands.map((operand) => rowsWhere(operand, truth, clause));
+      return combine((condition.kind === 'and') === truth ? 'and' : 'or', parts);
+    }
+    case 'is':
+      return rowsWhereIs(condition, truth, clause);
+    case 'compare':
+      return rowsCompared(condition, truth ? condition.by : OPPOSITES[condition.by], clause);
+    case 'in':
+      return filterOn(
+        clause.resolve(condition.operand),
+        truth ? 'in' : 'notIn',
+        condition.values,
+        clause.scope,
+      );
+    case 'like':
+      throw lacks('LIKE', USE_PLAIN_SQL);
+    default:
+      return rowsFlagged(condition, truth, clause);
+  }
+}
+
+export function conjuncts(condition: Expression | undefined): Expression[] {
+  if (!condition) return [];
+  return condition.kind === 'and' ? condition.operands.flatMap(conjuncts) : [condition];
+}
+
+export function combine(joiner: 'and' | 'or', parts: readonly Selection[]): Selection {
+  const decisive = joiner === 'or';
+  if (parts.includes(decisive)) return decisive;
+  const filters = parts.filter((part) => typeof part !== 'boolean').flatMap((part) => partsOf(joiner, part));
+  if (filters.length <= 1) return filters[0] ?? !decisive;
+  return joiner === 'and' ? { and: filters } : { or: filters };
+}
+
+export function partsOf(joiner: 'and' | 'or', filter: Filter): readonly Filter[] {
+  if ('and' in filter) return joiner === 'and' ? filter.and : [filter];
+  return 'or' in filter && joiner === 'or' ? filter.or : [filter];
+}
+
+function rowsWhereIs({ operand, what }: Expression<'is'>, truth: boolean, clause: Clause): Selection {
+  if (what !== 'NULL' && truth) return rowsWhere(operand, what === 'TRUE', clause);
+  const { member } = clause.resolve(operand);
+  const isNull: Filter = { member, operator: truth || what !== 'NULL' ? 'notSet' : 'set' };
+  return what === 'NULL' ? isNull : combine('or', [rowsWhere(operand, what !== 'TRUE', clause), isNull]);
+}
+
+function rowsCompared(
+  { left, right, text }: Expression<'compare'>,
+  by: Comparator,
+  clause: Clause,
+): Selection {
+  if (left.kind === 'literal' && right.kind === 'literal') {
+    // Tools start a list of conditions with 1 = 1, and ask for the columns alone with 1 = 0.
+    if (![left, right].every(({ text }) => /^(0|[1-9]\d*)$/.test(text)) || (by !== '=' && by !== '<>'))
+      throw inexact(`${text} names no column.`, 'Compare a column with a value.');
+    return (left.value === right.value) === (by === '=');
+  }
+  const isMirrored = left.kind === 'literal';
+  const [subject, value] = isMirrored ? [right, left] : [left, right];
+  return filterOn(clause.resolve(subject), OPERATORS[isMirrored ? MIRRORED[by] : by], [value], clause.scope);
+}
+
+function rowsFlagged(condition: Expression, truth: boolean, { resolve }: Clause): Selection {
+  if (condition.kind === 'literal' && /^(true|false|1|0)$/i.test(condition.text))
+    return ['true', '1'].includes(condition.value) === truth;
+  const { member, type } = resolve(condition);
+  if (type === 'boolean') return { member, operator: 'equals', values: [String(truth)] };
+  throw inexact(`${condition.text} is not true or false.`, 'Compare it with a value.');
+}
+
+/** The query's `not…` operators keep NULLs, where SQL drops them. */
+function filterOn(field: Field, operator: Operator, values: readonly Expression[], scope: Scope): Filter {
+  const { member } = field;
+  const literals = values.map((value) => literalOf(value, (name) => hasField(scope, name)));
+  const filter: MemberFilter = {
+    member,
+    operator,
+    values: literals.map((each) => comparedValue(field, each)),
+  };
+  return operator.startsWith('not') ? { and: [filter, { member, operator: 'set' }] } : filter;
+}

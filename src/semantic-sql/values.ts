@@ -1,0 +1,46 @@
+import { isTimeType } from '../semantic/layer.ts';
+import { inexact, USE_PLAIN_SQL } from './errors.ts';
+import type { Expression, Literal } from './expression.ts';
+import type { Field } from './scope.ts';
+
+const DATE = /^\d{4}-\d\d-\d\d$/;
+const DATE_AND_TIME = /^\d{4}-\d\d-\d\d[ T]\d\d:\d\d/;
+const NUMERIC = /^(tinyint|smallint|integer|bigint|real|double|decimal)\b/;
+const TRUTHS: ReadonlyMap<string, string> = new Map(
+  Object.entries({ true: 'true', 1: 'true', false: 'false', 0: 'false' }),
+);
+
+/** Where a value belongs, text in double quotes is one, as in MySQL, unless it could as well be a column. */
+export function literalOf(expression: Expression, isColumn: (name: string) => boolean): Literal {
+  if (expression.kind === 'literal') return expression;
+  if (expression.kind !== 'name' || !expression.doubleQuoted)
+    throw inexact(
+      `A column can be compared only with a value, which ${expression.text} is not.`,
+      `Write the value out. ${USE_PLAIN_SQL}`,
+    );
+  const value = expression.parts.join('.');
+  if (!isColumn(value)) return { kind: 'literal', type: 'text', value };
+  throw inexact(`${expression.text} could be text or a column.`, 'Put text in single quotes.');
+}
+
+/** The filter value that means for `field` what `literal` means in SQL. */
+export function comparedValue({ member, type }: Field, literal: Literal): string {
+  const { value } = literal;
+  if (literal.type === 'null')
+    throw inexact(`Comparing ${member} with NULL is never true or false.`, 'Write IS NULL or IS NOT NULL.');
+  const refuse = (fix: string): never => {
+    throw inexact(
+      `${member} is of type ${type}, so it cannot be compared with the ${literal.type} ${value}.`,
+      fix,
+    );
+  };
+  if (type === 'boolean') return TRUTHS.get(value.toLowerCase()) ?? refuse('Write TRUE or FALSE.');
+  if (NUMERIC.test(type)) return literal.type === 'boolean' ? refuse('Write a number.') : value;
+  // MySQL would compare text with a number as numbers, so that '007' = 7.
+  if (literal.type !== 'text') return refuse('Put the value in single quotes.');
+  if (!isTimeType(type) || DATE_AND_TIME.test(value)) return value;
+  // To a filter a date may mean the whole day, and to SQL it means midnight.
+  return DATE.test(value)
+    ? `${value} 00:00:00`
+    : refuse("Write it as '2026-03-01' or '2026-03-01 14:30:00'.");
+}
