@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { resolve } from 'node:path';
 import { stringify } from 'lossless-json';
+import { settleRestoreNear } from '../snapshot/settle.ts';
 import type { CommandContext, Declaration } from './command.ts';
 import { reportError } from './report-error.ts';
 import { terminalProgress } from './terminal-progress.ts';
@@ -34,6 +35,7 @@ export async function execute(
   process.stdout.on('error', () => interrupt.abort());
   try {
     const { run } = await load();
+    await settleRestoreNear(context.dir, context);
     const outcome = await run(context, options as never, args);
     const printed = context.json ? stringify(outcome.json, undefined, 2) : outcome.text;
     if (printed) await context.write(`${printed}\n`);

@@ -1,7 +1,7 @@
 import type { Progress } from '../progress.ts';
 import type { Settings, TrinoSettings } from '../project/settings.ts';
 import type { Install, RuntimeName } from '../stack/stack.ts';
-import { asObstacle, openRuntime } from './open-runtime.ts';
+import { asObstacle, openRuntime, reopenRuntime } from './open-runtime.ts';
 import { refuseOtherRelease, refuseOtherRuntime, releaseOf } from './pins.ts';
 import type { ClusterRecord, Launch } from './record.ts';
 import type { Runtime, Task } from './runtime.ts';
@@ -17,7 +17,7 @@ export async function chooseRuntime(
   const asked = flag ?? settings.runtime?.value ?? 'auto';
   if (launch?.pinned) {
     if (asked !== 'auto') refuseOtherRuntime(launch, asked, flag ? undefined : settings.runtime?.place);
-    return openRuntime(launch.runtime, root, projectId);
+    return reopenRuntime(launch, root, projectId);
   }
   return openRuntime(
     asked === 'auto' ? await suitableRuntime(settings.trino, progress) : asked,

@@ -1,7 +1,7 @@
 import { createInterface } from 'node:readline';
 import { UserError } from '../errors.ts';
 import { didYouMean } from '../words.ts';
-import { openRuntime } from './open-runtime.ts';
+import { reopenRuntime } from './open-runtime.ts';
 import { findRecord } from './record.ts';
 import type { Runtime } from './runtime.ts';
 import { hideSecrets } from './secrets.ts';
@@ -21,7 +21,7 @@ export type LineSink = (node: string, line: string) => Promise<void>;
 /** Gives each node's log so far, one after another, and then with `follow` new lines as they come. */
 export async function readLogs(root: string, request: LogRequest, sink: LineSink): Promise<void> {
   const record = await findRecord(root);
-  const runtime = record?.launch && (await openRuntime(record.launch.runtime, root, record.projectId));
+  const runtime = record?.launch && (await reopenRuntime(record.launch, root, record.projectId));
   const names = (await runtime?.nodes())?.map(({ name }) => name) ?? [];
   if (!runtime || names.length === 0) {
     throw new UserError("This project's cluster is not running, so it has no logs.", {

@@ -1,6 +1,7 @@
 import { type Place, UserError } from '../errors.ts';
 import type { Install, RuntimeName } from '../stack/stack.ts';
 import type { Launch } from './record.ts';
+import type { Runtime } from './runtime.ts';
 
 // Each runtime keeps the warehouse in its own place, and the file metastore refuses another release's
 // metadata. A change of either would seem to lose the user's tables, so it is refused before boot.
@@ -22,6 +23,18 @@ export function refuseOtherRelease(pin: Launch, release: Launch['release'], plac
       fix: `Go back to ${pin.release}, or run \`ldk reset\` to wipe the data and start again.`,
     },
   );
+}
+
+/** An engine that has the warehouse is the right one, under whatever name it is reached. */
+export async function refuseOtherEngine({ engine: pin }: Launch, runtime: Runtime): Promise<void> {
+  if (!pin || (await runtime.hasWarehouse())) return;
+  const found = await runtime.engine();
+  if (found?.host === pin.host && found.id === pin.id) return;
+  const now =
+    found?.host === pin.host ? 'another one answers there now' : `the one at ${found?.host} cannot see it`;
+  throw new UserError(`This project's data is in the Docker engine that was at ${pin.host}, and ${now}.`, {
+    fix: 'Go back to that engine with `docker context use` or DOCKER_HOST, or run `ldk reset` to start afresh on this one.',
+  });
 }
 
 export function releaseOf(install: Install): Launch['release'] {

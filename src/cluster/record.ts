@@ -7,7 +7,7 @@ import { projectsDir } from './user-dirs.ts';
 
 export const GENERATED_DIR = '.ldk';
 export const ID_FILE = 'project-id';
-const PROJECT_ID = /^[0-9a-f]{8}$/;
+export const PROJECT_ID = /^[0-9a-f]{8}$/;
 
 /** What ldk remembers about a project's cluster. It lives outside the project, beside the native data. */
 export interface ClusterRecord {
@@ -18,6 +18,14 @@ export interface ClusterRecord {
   readonly launch?: Launch | undefined;
   /** By the name of the PostgreSQL or the worker that last had each. */
   readonly sparePorts?: Readonly<Record<string, number>> | undefined;
+  /** Set while a restore replaces the data, and left set if it dies. The cluster must not start meanwhile. */
+  readonly restoring?: Restoring | undefined;
+}
+
+export interface Restoring {
+  readonly snapshot: string;
+  /** The launch to return to, if the restore is undone. */
+  readonly before?: Launch | undefined;
 }
 
 interface Folder {
@@ -32,6 +40,7 @@ export interface Launch {
   readonly runtime: RuntimeName;
   /** The version number, or the image's name where that is unknown. */
   readonly release: number | string;
+  readonly engine?: EngineIdentity | undefined;
   readonly port: number;
   readonly workers: number;
   /** Set once the cluster has been ready. It may hold data from then on, so runtime and release stay. */
@@ -40,16 +49,26 @@ export interface Launch {
   readonly claimedUntil?: number | undefined;
 }
 
+/** A Docker engine. Neither part alone tells two apart: they can share a socket's path, and also an id. */
+export interface EngineIdentity {
+  readonly host: string;
+  readonly id: string;
+}
+
 /** The record of the project at `root`, following a move. A copy of another project has none. */
 export async function findRecord(root: string): Promise<ClusterRecord | undefined> {
   const folder = await describeFolder(root);
-  const markedId = (await readIfPresent(join(root, GENERATED_DIR, ID_FILE)))?.trim();
-  const marked = await readRecord(markedId ?? '');
+  const marked = await markedRecord(root);
   if (marked && (await isSameProject(marked.folder, folder))) return { ...marked, folder };
   // `.ldk` may have been deleted, or overwritten with another project's.
   return (await allRecords()).find(
     (record) => record.folder.path === folder.path && record.folder.stamp === folder.stamp,
   );
+}
+
+/** The record that the folder's generated files name, which in a copy is the original's. */
+export async function markedRecord(root: string): Promise<ClusterRecord | undefined> {
+  return readRecord((await readIfPresent(join(root, GENERATED_DIR, ID_FILE)))?.trim() ?? '');
 }
 
 export async function newRecord(root: string): Promise<ClusterRecord> {
@@ -73,7 +92,7 @@ export async function allRecords(): Promise<ClusterRecord[]> {
   return records.filter((record) => record !== undefined);
 }
 
-async function readRecord(projectId: string): Promise<ClusterRecord | undefined> {
+export async function readRecord(projectId: string): Promise<ClusterRecord | undefined> {
   return PROJECT_ID.test(projectId) ? readJson<ClusterRecord>(recordPath(projectId)) : undefined;
 }
 
@@ -81,14 +100,21 @@ export function recordDir(projectId: string): string {
   return join(projectsDir(), projectId);
 }
 
+/** Holds the data that an unfinished restore is replacing. */
+export function undoDir(projectId: string): string {
+  return join(recordDir(projectId), 'before-restore');
+}
+
 function recordPath(projectId: string): string {
   return join(recordDir(projectId), 'cluster.json');
 }
 
 async function isSameProject(recorded: Folder, found: Folder): Promise<boolean> {
-  if (recorded.path === found.path || recorded.stamp === found.stamp) return true;
-  // On one disk, a folder with another inode is a copy, whose original may only have been renamed.
+  if (recorded.stamp === found.stamp) return true;
+  // On one disk, a folder with another inode is a copy, even in the original's place: that may only have been renamed.
   if (recorded.device === found.device && recorded.inode !== found.inode) return false;
+  // A disk that is mounted afresh may number its folders afresh.
+  if (recorded.path === found.path) return true;
   // A move to another disk changes the stamp too, but unlike a copy it leaves nothing behind.
   return (await stat(recorded.path).catch(unlessMissing)) === undefined;
 }

@@ -3,6 +3,8 @@ import type { Progress } from '../progress.ts';
 import type { TrinoSettings } from '../project/settings.ts';
 import type { PostgresServer } from '../stack/postgres.ts';
 import type { Install, RuntimeName, Stack } from '../stack/stack.ts';
+import type { EngineIdentity } from './record.ts';
+import type { Volumes } from './volumes.ts';
 
 /** A worker that is given time to stop tells the coordinator, which otherwise goes on sending it work. */
 export const LEAVE_GRACE_MS = 5_000;
@@ -12,6 +14,9 @@ export const SAVE_GRACE_MS = 10_000;
 /** Runs one project's nodes: as containers, or as processes. */
 export interface Runtime {
   readonly name: RuntimeName;
+  readonly volumes: Volumes;
+  /** Which Docker engine this is. Undefined for the native runtime. */
+  engine(): Promise<EngineIdentity | undefined>;
   /** The memory that the nodes share, and who has it, such as "this machine". */
   memory(): Promise<{ readonly availableMb: number; readonly owner: string }>;
   /** Gets Trino onto this machine, unless it is here already. */
@@ -30,6 +35,8 @@ export interface Runtime {
   followLog(node: string, signal: AbortSignal): Promise<Readable>;
   /** Stops every node and keeps the data. */
   stop(): Promise<void>;
+  /** Shuts down a running PostgreSQL, runs `work`, and starts it again as it was, on `port`. */
+  withoutPostgres<T>(node: string, port: number, work: () => Promise<T>): Promise<T>;
   hasWarehouse(): Promise<boolean>;
   /** Deletes the data of a stopped cluster. */
   eraseWarehouse(): Promise<void>;

@@ -73,6 +73,7 @@ export async function startCluster(request: StartRequest): Promise<StartedCluste
   const launch = await claimPort(request, record, running.includes(COORDINATOR), {
     runtime: runtime.name,
     release: releaseOf(install),
+    engine: await runtime.engine(),
     workers,
     pinned,
   });

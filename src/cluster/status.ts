@@ -5,7 +5,7 @@ import { isQueryError } from '../trino/query-error.ts';
 import { NOT_YET } from './catalog-probe.ts';
 import { type ConnectOptions, localCluster } from './connect.ts';
 import { diagnose } from './diagnosis.ts';
-import { openRuntime } from './open-runtime.ts';
+import { reopenRuntime } from './open-runtime.ts';
 import { ACTIVE_WORKERS } from './readiness.ts';
 import { findRecord } from './record.ts';
 import type { NodeState, Runtime } from './runtime.ts';
@@ -39,7 +39,7 @@ export async function clusterStatus(root: string, options: ConnectOptions): Prom
   const record = await findRecord(root);
   if (!record?.launch) return { state: 'stopped', nodes: [] };
   const { projectId, launch } = record;
-  const runtime = await openRuntime(launch.runtime, root, projectId);
+  const runtime = await reopenRuntime(launch, root, projectId);
   const nodes = await Promise.all((await runtime.nodes()).map((node) => describeNode(root, runtime, node)));
   const known = { projectId, runtime: launch.runtime, version: launch.release, nodes };
   const running = nodes.filter((node) => node.running);
@@ -66,7 +66,7 @@ async function describeNode(root: string, runtime: Runtime, node: NodeState): Pr
 export async function findDeadNode(root: string): Promise<UserError | undefined> {
   const record = await findRecord(root);
   if (!record?.launch) return undefined;
-  const runtime = await openRuntime(record.launch.runtime, root, record.projectId);
+  const runtime = await reopenRuntime(record.launch, root, record.projectId);
   const dead = (await runtime.nodes()).find(({ running }) => !running);
   return dead && explainDeath(root, runtime, dead);
 }

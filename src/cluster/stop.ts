@@ -1,15 +1,24 @@
+import { rm } from 'node:fs/promises';
 import { UserError } from '../errors.ts';
 import type { Progress } from '../progress.ts';
 import { composeProject, warehouseVolume } from '../stack/compose-file.ts';
-import { asObstacle, openRuntime } from './open-runtime.ts';
-import { allRecords, type ClusterRecord, findRecord, forgetRecord, saveRecord } from './record.ts';
+import { asObstacle, reopenRuntime } from './open-runtime.ts';
+import {
+  allRecords,
+  type ClusterRecord,
+  findRecord,
+  forgetRecord,
+  markedRecord,
+  saveRecord,
+  undoDir,
+} from './record.ts';
 import type { Runtime } from './runtime.ts';
 
 /** Keeps the data. Returns how many nodes were running. */
 export async function stopCluster(root: string): Promise<number> {
   const record = await findRecord(root);
   if (!record?.launch) return 0;
-  const runtime = await openRuntime(record.launch.runtime, root, record.projectId);
+  const runtime = await reopenRuntime(record.launch, root, record.projectId);
   const running = (await runtime.nodes()).filter((node) => node.running).length;
   await runtime.stop();
   await saveRecord({ ...record, launch: { ...record.launch, claimedUntil: undefined } });
@@ -20,7 +29,7 @@ export async function stopCluster(root: string): Promise<number> {
 export async function eraseCluster(root: string, progress: Progress): Promise<void> {
   const record = await findRecord(root);
   if (!record?.launch) return;
-  const runtime = await openRuntime(record.launch.runtime, root, record.projectId).catch(asObstacle);
+  const runtime = await reopenRuntime(record.launch, root, record.projectId).catch(asObstacle);
   if (runtime instanceof UserError) {
     // Otherwise someone who has given up Docker could never move on. With a new id, the old data stays unused.
     const removal = `docker compose -p ${composeProject(record.projectId)} down && docker volume rm ${warehouseVolume(record.projectId)}`;
@@ -31,7 +40,8 @@ export async function eraseCluster(root: string, progress: Progress): Promise<vo
   }
   await runtime.stop();
   await runtime.eraseWarehouse();
-  await saveRecord({ ...record, launch: undefined });
+  await saveRecord({ ...record, launch: undefined, restoring: undefined });
+  await rm(undoDir(record.projectId), { recursive: true, force: true });
 }
 
 /** Before a start: stops the nodes that no later command could reach, or that have lost their data. */
@@ -53,11 +63,17 @@ export async function stopLeftovers(
     (other) => other.folder.path === folder.path && other.projectId !== projectId,
   );
   for (const other of earlier) await stopIfReachable(other);
+  const original = await markedRecord(folder.path);
+  if (original?.launch?.pinned && original.folder.path === folder.path) {
+    progress.warn(
+      'This folder is a copy that has taken the place of the original, so it gets a new cluster. The data stays with the original.',
+    );
+  }
 }
 
 /** A Docker engine that is down runs no containers, and must not hold up a native start. */
-async function stopIfReachable({ launch, folder, projectId }: ClusterRecord): Promise<void> {
+export async function stopIfReachable({ launch, folder, projectId }: ClusterRecord): Promise<void> {
   if (!launch) return;
-  const runtime = await openRuntime(launch.runtime, folder.path, projectId).catch(asObstacle);
+  const runtime = await reopenRuntime(launch, folder.path, projectId).catch(asObstacle);
   if (!(runtime instanceof UserError)) await runtime.stop();
 }

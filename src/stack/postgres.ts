@@ -43,6 +43,10 @@ export function postgresName({ name }: Pick<Catalog, 'name'>): string {
   return NAME_PREFIX + name;
 }
 
+export function postgresCatalog(node: string): string {
+  return node.slice(NAME_PREFIX.length);
+}
+
 export function isPostgres(node: string): boolean {
   return node.startsWith(NAME_PREFIX);
 }

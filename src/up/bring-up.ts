@@ -4,6 +4,7 @@ import { openRecovered } from '../engine/apply/recover.ts';
 import { checkNewSeeds } from '../engine/checked-project.ts';
 import { recordFixtures, type Writer } from '../engine/writer.ts';
 import type { Project } from '../project/project.ts';
+import { settleRestore } from '../snapshot/settle.ts';
 import { duckDbState } from '../state/duckdb-state.ts';
 import { withLock } from '../state/lock.ts';
 import { bringUpFixtures, readFixtures } from './fixtures.ts';
@@ -21,6 +22,7 @@ export function bringUp<T>(
   const { config, project, progress, signal } = request;
   const { root } = config;
   return withLock(root, { command: 'up', progress, signal }, async () => {
+    await settleRestore(root, request);
     const store = duckDbState(config.statePath);
     try {
       const fixtures = await readFixtures(root, project, signal);

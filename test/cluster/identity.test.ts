@@ -60,10 +60,21 @@ describe("a project's id", () => {
   test('stays with a moved project when a copy takes its old place', async () => {
     const id = await register();
     renameSync(root, `${root}-2`);
-    await stopCluster(`${root}-2`);
     cpSync(`${root}-2`, root, { recursive: true });
     expect([await idOf(root), await idOf(`${root}-2`)]).toEqual([undefined, id]);
+    await stopCluster(`${root}-2`);
+    expect([await idOf(root), await idOf(`${root}-2`)]).toEqual([undefined, id]);
   });
+});
+
+test('a project keeps its id when its disk is mounted afresh, with other numbers', async () => {
+  const id = await register();
+  const record = await findRecord(root);
+  await saveRecord({
+    ...record,
+    folder: { path: record.folder.path, device: '0', inode: '0', stamp: '0-0' },
+  });
+  expect(await idOf(root)).toBe(id);
 });
 
 describe('generated files', () => {

@@ -2,10 +2,10 @@ import { cpSync, readdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { connect } from 'node:net';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { recordDir } from '../../src/cluster/record.ts';
+import { findRecord, newRecord, recordDir, saveRecord } from '../../src/cluster/record.ts';
 import { createTrino } from '../../src/trino/client.ts';
 import { failedUp, killNodes, status, up } from '../support/cluster-commands.ts';
-import { compose, docker, hasDocker, testImage } from '../support/docker.ts';
+import { compose, docker, engineHost, hasDocker, testImage } from '../support/docker.ts';
 import { newProject, projectAt, type TestProject } from '../support/project-folder.ts';
 import { THOROUGH } from '../support/thorough.ts';
 
@@ -160,6 +160,27 @@ for (const runtime of ['native', 'docker'] as const) {
       });
       expect((await status(project)).nodes).toEqual([]);
     });
+
+    test.runIf(inDocker)(
+      'refuses another Docker engine, which would seem to have lost the data',
+      async () => {
+        const record = await findRecord(project.root);
+        expect(record.launch.engine).toEqual({
+          host: await engineHost(),
+          id: await docker('info', '-f', '{{.ID}}'),
+        });
+        // With one engine to test on, it is the record that moves: to a project of which this one has no volume.
+        const elsewhere = newProject({ 'ldk.yaml': head });
+        const engine = { host: 'unix:///other/docker.sock', id: 'other' };
+        await saveRecord({ ...(await newRecord(elsewhere.root)), launch: { ...record.launch, engine } });
+        expect((await failedUp(elsewhere)).message).toContain('engine that was at unix:///other/docker.sock');
+        expect((await elsewhere.ldk('reset', '--yes')).stderr).toContain(
+          'old containers and data stay there',
+        );
+        await saveRecord({ ...record, launch: { ...record.launch, engine } });
+        expect((await status(project)).state).toBe('stopped');
+      },
+    );
 
     // Deaths in Docker have their own file.
     if (!inDocker) {

@@ -10,7 +10,8 @@ import { confirm } from '../prompt.ts';
 export async function run(context: CommandContext): Promise<Outcome> {
   const root = findProjectRoot(context.dir);
   const { statePath } = await loadConfig(root);
-  const question = "Stop the cluster, and delete every table in its local catalogs and ldk's state?";
+  const question =
+    "Stop the cluster, and delete every table in its local catalogs and ldk's state? Snapshots are kept.";
   if (!(await confirm(context, question))) return { text: 'Nothing was changed.', json: { reset: false } };
   await withLock(root, { ...context, command: 'reset' }, async () => {
     // In this order, an interruption leaves state whose tables are missing, which the next plan rebuilds.

@@ -49,4 +49,10 @@ export const clusterCommands: readonly Declaration[] = [
     summary: 'Stop the cluster, and delete its data and state',
     load: () => import('../commands/reset.ts'),
   },
+  {
+    usage: 'snapshot <action> [name]',
+    summary: "Save, restore, list or delete copies of the cluster's data and state",
+    choices: ['save', 'restore', 'list', 'delete'],
+    load: () => import('../commands/snapshot.ts'),
+  },
 ];

@@ -6,6 +6,7 @@ import { composeProject, NODE_LABEL, PROJECT_LABEL, warehouseVolume } from '../.
 import { isPostgres, type PostgresServer, postgresServers } from '../../stack/postgres.ts';
 import { type ImageInstall, nodesOf, type Stack } from '../../stack/stack.ts';
 import { DEFAULT_VERSION } from '../../stack/versions.ts';
+import type { EngineIdentity } from '../record.ts';
 import {
   byName,
   type InstallRequest,
@@ -16,9 +17,11 @@ import {
   type Secrets,
   type Task,
 } from '../runtime.ts';
+import type { Volumes } from '../volumes.ts';
 import { composeUp } from './compose.ts';
 import { containerLog } from './container-log.ts';
 import { type Engine, engineFailure, unlessGone } from './engine.ts';
+import { COMPOSE_LABEL, namedVolumes } from './named-volumes.ts';
 import { ensureImage } from './pull.ts';
 
 export function officialImage(version: number = DEFAULT_VERSION): string {
@@ -28,6 +31,7 @@ export function officialImage(version: number = DEFAULT_VERSION): string {
 /** Starts containers with Compose, and watches and stops them by label, which needs no generated file. */
 export class DockerRuntime implements Runtime {
   readonly name = 'docker';
+  readonly volumes: Volumes;
   readonly #engine: Engine;
   readonly #root: string;
   readonly #projectId: string;
@@ -36,6 +40,12 @@ export class DockerRuntime implements Runtime {
     this.#engine = engine;
     this.#root = root;
     this.#projectId = projectId;
+    this.volumes = namedVolumes(engine, projectId);
+  }
+
+  async engine(): Promise<EngineIdentity> {
+    const { ID } = (await this.#engine.api.info().catch(engineFailure)) as { ID: string };
+    return { host: this.#engine.host, id: ID };
   }
 
   async memory(): Promise<{ availableMb: number; owner: string }> {
@@ -109,7 +119,7 @@ export class DockerRuntime implements Runtime {
   /** Services from an override file go too. They and PostgreSQL get time to save their data. */
   async stop(): Promise<void> {
     const { api } = this.#engine;
-    const filters = { label: [`com.docker.compose.project=${composeProject(this.#projectId)}`] };
+    const filters = { label: [`${COMPOSE_LABEL}=${composeProject(this.#projectId)}`] };
     const containers = await api.listContainers({ all: true, filters }).catch(engineFailure);
     const graceMs = (node: string | undefined): number => (node && !isPostgres(node) ? 0 : SAVE_GRACE_MS);
     await Promise.all(containers.map(({ Id, Labels }) => this.#remove(Id, graceMs(Labels[NODE_LABEL]))));
@@ -118,12 +128,20 @@ export class DockerRuntime implements Runtime {
     }
   }
 
+  async withoutPostgres<T>(node: string, _port: number, work: () => Promise<T>): Promise<T> {
+    const found = (await this.#nodeContainers()).find(({ Labels }) => Labels[NODE_LABEL] === node);
+    if (!found) return work();
+    const container = this.#engine.api.getContainer(found.Id);
+    await container.stop({ t: SAVE_GRACE_MS / 1000 }).catch(unlessGone);
+    return work().finally(() => container.start().catch(unlessGone));
+  }
+
   async hasWarehouse(): Promise<boolean> {
-    return (await this.#volumes()).includes(warehouseVolume(this.#projectId));
+    return (await this.#volumeNames()).includes(warehouseVolume(this.#projectId));
   }
 
   async eraseWarehouse(): Promise<void> {
-    for (const name of await this.#volumes())
+    for (const name of await this.#volumeNames())
       await this.#engine.api.getVolume(name).remove().catch(unlessGone);
   }
 
@@ -151,7 +169,7 @@ export class DockerRuntime implements Runtime {
     return this.#engine.api.listContainers({ all: true, filters: this.#ownLabel() }).catch(engineFailure);
   }
 
-  async #volumes(): Promise<string[]> {
+  async #volumeNames(): Promise<string[]> {
     const { Volumes } = await this.#engine.api
       .listVolumes({ filters: this.#ownLabel() })
       .catch(engineFailure);

@@ -7,7 +7,7 @@ import { Readable } from 'node:stream';
 import { digest } from '../../digest.ts';
 import { UserError } from '../../errors.ts';
 import { etcFiles } from '../../stack/etc-files.ts';
-import { isPostgres, type PostgresServer, postgresServers } from '../../stack/postgres.ts';
+import { isPostgres, type PostgresServer, postgresCatalog, postgresServers } from '../../stack/postgres.ts';
 import { COORDINATOR, type NativeInstall, type Node, nodesOf, type Stack } from '../../stack/stack.ts';
 import { listIfPresent, readIfPresent, readJson, writeJson } from '../own-files.ts';
 import { GENERATED_DIR, recordDir } from '../record.ts';
@@ -21,10 +21,12 @@ import {
   type Secrets,
   type Task,
 } from '../runtime.ts';
+import type { Volumes } from '../volumes.ts';
+import { folderVolumes } from './folder-volumes.ts';
 import { followFile } from './follow-file.ts';
 import { findRelease } from './install.ts';
 import { type Command, LOG_FILE, launchDetached, prepareNode } from './launch.ts';
-import { findPostgres, postgresDir, preparePostgres } from './postgres.ts';
+import { findPostgres, postgresCommand, postgresDir, preparePostgres } from './postgres.ts';
 import { endProcess, isRunning, type MarkedProcess } from './processes.ts';
 
 const PROCESS_FILE = 'process.json';
@@ -42,6 +44,7 @@ interface Service extends Pick<NodeProcess, 'name' | 'fingerprint' | 'stopSignal
 /** Runs each node as a JVM on loopback. Data, logs and process records live in the user's data folder. */
 export class NativeRuntime implements Runtime {
   readonly name = 'native';
+  readonly volumes: Volumes;
   readonly #root: string;
   readonly #projectId: string;
   readonly #dataDir: string;
@@ -54,6 +57,11 @@ export class NativeRuntime implements Runtime {
     this.#projectId = projectId;
     this.#dataDir = join(recordDir(projectId), 'data');
     this.#nodesDir = join(recordDir(projectId), 'nodes');
+    this.volumes = folderVolumes(this.#dataDir, postgresDir(projectId));
+  }
+
+  async engine(): Promise<undefined> {
+    return undefined;
   }
 
   async memory(): Promise<{ availableMb: number; owner: string }> {
@@ -121,6 +129,16 @@ export class NativeRuntime implements Runtime {
 
   async stop(): Promise<void> {
     await this.#remove(await this.#processes(), 0);
+  }
+
+  async withoutPostgres<T>(node: string, port: number, work: () => Promise<T>): Promise<T> {
+    const found = (await this.#processes()).find(({ name }) => name === node);
+    if (!found) return work();
+    await endProcess(found, SAVE_GRACE_MS);
+    const server = { catalog: postgresCatalog(node), port };
+    return work().finally(() =>
+      this.#launch({ ...found, prepare: (_dir, mark) => postgresCommand(this.#projectId, server, mark) }),
+    );
   }
 
   async hasWarehouse(): Promise<boolean> {

@@ -29,7 +29,10 @@ export function postgresDir(projectId: string): string {
 }
 
 /** The folder of PostgreSQL's programs: the release that wrote the server's data, else the PATH's, else the newest. */
-export async function findPostgres(projectId: string, { catalog }: PostgresServer): Promise<string> {
+export async function findPostgres(
+  projectId: string,
+  { catalog }: Pick<PostgresServer, 'catalog'>,
+): Promise<string> {
   const installed = await Promise.all(
     RELEASE_FOLDERS.map(async ([folder, entry]) =>
       (await listIfPresent(folder))
@@ -41,7 +44,7 @@ export async function findPostgres(projectId: string, { catalog }: PostgresServe
   const found = [...(process.env.PATH ?? '').split(delimiter), ...installed.flat()].filter((bin) =>
     ['initdb', 'postgres'].every((program) => existsSync(join(bin, program))),
   );
-  const major = (await readIfPresent(join(postgresDir(projectId), catalog, 'data', 'PG_VERSION')))?.trim();
+  const major = (await readIfPresent(join(serverDir(projectId, catalog), 'data', 'PG_VERSION')))?.trim();
   const bin = found.find((path) => path.endsWith(`${major}/bin`)) ?? found[0];
   if (bin) return bin;
   throw new UserError(`The catalog ${catalog} needs PostgreSQL, and its server is not installed.`, {
@@ -57,18 +60,18 @@ export async function preparePostgres(
   secrets: Secrets,
 ): Promise<Command> {
   const { execa } = await import('execa');
-  const bin = await findPostgres(projectId, server);
-  const cwd = join(postgresDir(projectId), server.catalog);
-  const owner = isRoot() ? await unprivilegedUser() : undefined;
+  const command = await postgresCommand(projectId, server, mark);
+  const { env, uid, gid } = command.options;
+  const cwd = serverDir(projectId, server.catalog);
   await mkdir(cwd, { recursive: true, mode: 0o700 });
-  if (owner) {
+  if (uid !== undefined && gid !== undefined) {
     for (const dir of [ROOTS_DATA, postgresDir(projectId)]) await chmod(dir, 0o711);
-    await chown(cwd, owner.uid, owner.gid);
+    await chown(cwd, uid, gid);
   }
-  const env = { PATH: [bin, '/usr/bin', '/bin'].join(delimiter), PGDATA: join(cwd, 'data'), LC_ALL: 'C' };
   const { failed, stderr } = await execa('/bin/sh', ['-c', prepareScript(server)], {
     cwd,
-    ...owner,
+    uid,
+    gid,
     env: { ...env, ...secrets },
     extendEnv: false,
     stdin: 'ignore',
@@ -80,8 +83,25 @@ export async function preparePostgres(
       fix: 'Mend what it reports. If another release wrote its data, install that one, or start afresh with `ldk reset`.',
     });
   }
+  return command;
+}
+
+/** Runs a server whose data is ready. It holds no secret. */
+export async function postgresCommand(
+  projectId: string,
+  server: Pick<PostgresServer, 'catalog' | 'port'>,
+  mark: string,
+): Promise<Command> {
+  const bin = await findPostgres(projectId, server);
+  const cwd = serverDir(projectId, server.catalog);
+  const owner = isRoot() ? await unprivilegedUser() : undefined;
+  const env = { PATH: [bin, '/usr/bin', '/bin'].join(delimiter), PGDATA: join(cwd, 'data'), LC_ALL: 'C' };
   const args = [...serverArguments('127.0.0.1', server.port), '-c', mark];
   return { program: join(bin, 'postgres'), args, options: { cwd, env, ...owner } };
+}
+
+function serverDir(projectId: string, catalog: string): string {
+  return join(postgresDir(projectId), catalog);
 }
 
 async function unprivilegedUser(): Promise<{ uid: number; gid: number }> {

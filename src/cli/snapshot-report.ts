@@ -1,0 +1,41 @@
+import type { Snapshot } from '../snapshot/manifest.ts';
+import type { Unreadable } from '../snapshot/shelf.ts';
+import { layOutTable } from './table.ts';
+import { timeText } from './time-text.ts';
+
+const COLUMNS = ['name', 'saved', 'size', 'trino'].map((name) => ({ name, type: 'varchar' }));
+
+export function snapshotsText(all: readonly (Snapshot | Unreadable)[]): string {
+  if (all.length === 0) return 'No snapshots yet. `ldk snapshot save NAME` makes one.';
+  const rows = all
+    .filter((each) => 'manifest' in each)
+    .map((each) => [
+      each.name,
+      savedText(each),
+      sizeText(each),
+      `${each.manifest.release} (${each.manifest.runtime})`,
+    ]);
+  const { heading, lines } = layOutTable(COLUMNS, rows);
+  const problems = all.flatMap((each) => ('problem' in each ? each.problem.message : []));
+  return [...(rows.length > 0 ? [heading + lines(rows).trimEnd()] : []), ...problems].join('\n');
+}
+
+export function snapshotJson(snapshot: Snapshot | Unreadable): object {
+  const { name, dir: path } = snapshot;
+  if ('problem' in snapshot) return { name, path, problem: snapshot.problem.message };
+  const { savedAt, projectId, runtime, release } = snapshot.manifest;
+  return { name, path, savedAt, bytes: bytesOf(snapshot), projectId, runtime, version: release };
+}
+
+export function savedText({ manifest }: Snapshot): string {
+  return timeText(Date.parse(manifest.savedAt));
+}
+
+export function sizeText(snapshot: Snapshot): string {
+  const megabytes = Math.max(0.1, bytesOf(snapshot) / 1e6);
+  return megabytes < 1000 ? `${megabytes.toFixed(1)} MB` : `${(megabytes / 1000).toFixed(1)} GB`;
+}
+
+function bytesOf({ manifest }: Snapshot): number {
+  return manifest.parts.reduce((sum, { bytes }) => sum + bytes, 0);
+}

@@ -1,0 +1,27 @@
+import { existsSync } from 'node:fs';
+import { mkdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { postgresCatalog, postgresName } from '../../stack/postgres.ts';
+import { listIfPresent } from '../own-files.ts';
+import { type Volumes, WAREHOUSE } from '../volumes.ts';
+
+export function folderVolumes(dataDir: string, postgresDir: string): Volumes {
+  const folderOf = (name: string): string =>
+    name === WAREHOUSE ? dataDir : join(postgresDir, postgresCatalog(name));
+  return {
+    warehousePath: dataDir,
+    async list() {
+      const catalogs = (await listIfPresent(postgresDir)).filter((name) => !name.startsWith('.'));
+      return [...(existsSync(dataDir) ? [WAREHOUSE] : []), ...catalogs.map((name) => postgresName({ name }))];
+    },
+    async read(name, use) {
+      const { create } = await import('tar');
+      return use(create({ cwd: folderOf(name), strict: true }, ['.']));
+    },
+    async create(name, file) {
+      const { extract } = await import('tar');
+      await mkdir(folderOf(name), { recursive: true, mode: 0o700 });
+      await extract({ file, cwd: folderOf(name), strict: true });
+    },
+  };
+}

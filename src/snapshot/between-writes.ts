@@ -1,0 +1,62 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { UserError } from '../errors.ts';
+import type { Trino } from '../trino/trino.ts';
+
+// Trino changes the warehouse only for a statement, and lists every statement of the last 15 minutes.
+// So a copy that no write overlapped is as good as one of a stopped cluster, and readers never notice it.
+
+const PATIENCE_MS = 10_000;
+const POLL_MS = 250;
+const ATTEMPTS = 3;
+const STATEMENTS = `SELECT query_id, source, state IN ('FINISHED', 'FAILED'), substr(query, 1, 4000)
+FROM system.runtime.queries`;
+const COMMENTS = /--[^\n]*|\/\*[\s\S]*?(?:\*\/|$)/g;
+/** Anything else counts as a write. */
+const READS =
+  /^[\s(]*(?:EXECUTE\s+IMMEDIATE\s+'[\s(]*)?(?:SELECT|WITH|VALUES|TABLE|SHOW|DESC|DESCRIBE|USE|PREPARE|DEALLOCATE|(?:RE)?SET|EXPLAIN(?!\s+ANALYZE))\b/i;
+
+interface Write {
+  readonly id: string;
+  readonly source: string;
+  readonly ended: boolean;
+}
+
+/** Runs `copy`, again if need be, until no statement has written during it. */
+export async function betweenWrites<T>(
+  trino: Trino,
+  signal: AbortSignal,
+  copy: () => Promise<T>,
+): Promise<T> {
+  for (let attempt = 1; ; attempt++) {
+    const earlier = new Set((await endedWrites(trino, signal)).map(({ id }) => id));
+    const copied = copy();
+    // A write can also make the copy fail, by removing a file.
+    await copied.catch(() => {});
+    const overlapping = (await listWrites(trino)).find(({ id }) => !earlier.has(id));
+    if (!overlapping) return copied;
+    if (attempt === ATTEMPTS) throw stillWriting(overlapping);
+  }
+}
+
+async function endedWrites(trino: Trino, signal: AbortSignal): Promise<Write[]> {
+  const deadline = Date.now() + PATIENCE_MS;
+  for (;;) {
+    const writes = await listWrites(trino);
+    const running = writes.find(({ ended }) => !ended);
+    if (!running) return writes;
+    if (Date.now() > deadline) throw stillWriting(running);
+    await sleep(POLL_MS, undefined, { signal });
+  }
+}
+
+async function listWrites(trino: Trino): Promise<Write[]> {
+  return (await trino.query(STATEMENTS)).rows
+    .filter(([, , , text]) => !READS.test(String(text).replace(COMMENTS, ' ')))
+    .map(([id, source, ended]) => ({ id: String(id), source: String(source ?? 'a client'), ended: !!ended }));
+}
+
+function stillWriting({ id, source }: Write): UserError {
+  return new UserError(`Nothing was saved, because ${source} is writing to the cluster (query ${id}).`, {
+    fix: 'Let it finish, or run `ldk down`, then save again.',
+  });
+}

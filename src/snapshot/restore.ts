@@ -1,0 +1,96 @@
+import { rm } from 'node:fs/promises';
+import { chooseCatalogs } from '../cluster/choose-catalogs.ts';
+import { withPostgresPassword } from '../cluster/postgres-password.ts';
+import { type ClusterRecord, findRecord, forgetRecord, saveRecord, undoDir } from '../cluster/record.ts';
+import { readSecrets } from '../cluster/secrets.ts';
+import { startCluster } from '../cluster/start.ts';
+import { stopIfReachable } from '../cluster/stop.ts';
+import { loadEnvironment } from '../project/environment.ts';
+import { loadSettings } from '../project/settings.ts';
+import { COORDINATOR } from '../stack/stack.ts';
+import { dumpState } from '../state/dump.ts';
+import { apply, capture, type Site } from './contents.ts';
+import { fitSnapshot } from './fit.ts';
+import { openSnapshot, type Snapshot, type SnapshotFolder, verifySnapshot } from './manifest.ts';
+import type { SnapshotRequest } from './save.ts';
+import { settleRestore } from './settle.ts';
+import { endRestore } from './undo.ts';
+
+/** A restore that has passed every check, and has changed nothing yet. */
+export interface PreparedRestore {
+  readonly snapshot: Snapshot;
+  /** Whether the cluster is running, and so will be restarted. */
+  readonly restarts: boolean;
+  run(): Promise<void>;
+}
+
+/** The caller holds the lock, until `run` has ended. */
+export async function prepareRestore(
+  request: SnapshotRequest,
+  folder: SnapshotFolder,
+): Promise<PreparedRestore> {
+  const { config, progress, signal } = request;
+  await settleRestore(config.root, request);
+  const snapshot = await openSnapshot(folder);
+  const [settings, known] = [await loadSettings(config.root), await findRecord(config.root)];
+  const site = await fitSnapshot(snapshot, config, settings, known);
+  await progress.step('Verify the snapshot', () => verifySnapshot(snapshot, signal));
+  const nodes = known?.launch?.pinned ? await site.runtime.nodes() : [];
+  const restarts = nodes.some(({ name, running }) => name === COORDINATOR && running);
+  // A missing secret or a state file in use must not be found only once the cluster has stopped.
+  const environment = withPostgresPassword(loadEnvironment(config.root), site.record);
+  if (restarts) readSecrets(await chooseCatalogs(config, settings), environment);
+  await dumpState(config.statePath);
+
+  const { port, workers } = site.record.launch;
+  const restart = async (): Promise<void> => {
+    if (!restarts || signal.aborted || (await findRecord(config.root))?.restoring) return;
+    await startCluster({ ...request, settings, flags: { port, workers, runtime: 'auto' } });
+  };
+  const run = async (): Promise<void> => {
+    await replaceData(request, site, known, snapshot).catch(async (error: unknown) => {
+      // The first fault is the one to report.
+      await restart().catch(() => progress.warn('The cluster is stopped. `ldk up` starts it.'));
+      throw error;
+    });
+    await restart().catch((error: unknown) => {
+      progress.warn(`'${snapshot.name}' is restored, but the cluster has not started again.`);
+      throw error;
+    });
+    signal.throwIfAborted();
+  };
+  return { snapshot, restarts, run };
+}
+
+/** The present data is copied aside before the record says `restoring`, and kept until it no longer does. */
+async function replaceData(
+  request: SnapshotRequest,
+  site: Site,
+  known: ClusterRecord | undefined,
+  snapshot: Snapshot,
+): Promise<void> {
+  const { config, progress, signal } = request;
+  const { record, runtime } = site;
+  const before = known?.launch?.pinned ? known.launch : undefined;
+  // A first start that failed may have left nodes, in either runtime.
+  if (known && !before) await stopIfReachable(known);
+  if (known?.projectId !== record.projectId) {
+    if (known) await forgetRecord(known);
+    await saveRecord({ ...record, launch: undefined });
+  }
+  await progress.step('Set the present data aside', async () => {
+    await runtime.stop();
+    await capture(site, undoDir(record.projectId), signal).catch(async (error: unknown) => {
+      await rm(undoDir(record.projectId), { recursive: true, force: true });
+      throw error;
+    });
+  });
+  await saveRecord({ ...record, restoring: { snapshot: snapshot.name, before } });
+  await progress
+    .step('Restore the data and the state', () => apply(site, snapshot))
+    .catch(async (error: unknown) => {
+      await settleRestore(config.root, request);
+      throw error;
+    });
+  await endRestore(record);
+}

@@ -1,0 +1,73 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type ConnectOptions, connectLocal } from '../cluster/connect.ts';
+import { reopenRuntime } from '../cluster/open-runtime.ts';
+import { findRecord } from '../cluster/record.ts';
+import type { Runtime } from '../cluster/runtime.ts';
+import { watchNodes } from '../cluster/watch-nodes.ts';
+import { UserError } from '../errors.ts';
+import type { Progress } from '../progress.ts';
+import type { Config } from '../project/config.ts';
+import { POSTGRES_READY_LINE } from '../stack/postgres.ts';
+import { COORDINATOR } from '../stack/stack.ts';
+import { betweenWrites } from './between-writes.ts';
+import { capture, type HoldStill, type Site } from './contents.ts';
+import type { Manifest, Snapshot, SnapshotFolder } from './manifest.ts';
+import { settleRestore } from './settle.ts';
+import { shelve } from './shelf.ts';
+
+const POSTGRES_WAIT_MS = 60_000;
+const POLL_MS = 50;
+
+export interface SnapshotRequest extends ConnectOptions {
+  readonly config: Config;
+  readonly progress: Progress;
+}
+
+/** Trino goes on running, and each PostgreSQL stops only for its own copy. The caller holds the lock. */
+export async function saveSnapshot(request: SnapshotRequest, folder: SnapshotFolder): Promise<Snapshot> {
+  const { config, progress, signal, onStatement } = request;
+  const { root } = config;
+  await settleRestore(root, request);
+  const site = await siteWithData(config);
+  const { record, runtime } = site;
+  const running = (await runtime.nodes()).filter((node) => node.running).map(({ name }) => name);
+  const cluster = running.includes(COORDINATOR)
+    ? watchNodes(root, await connectLocal(root, { signal, onStatement }), signal)
+    : undefined;
+  const manifest = await progress.step('Copy the data and the state', (step) => {
+    const holdStill: HoldStill = async (volume, copy) => {
+      step.update(volume);
+      const port = running.includes(volume) ? record.sparePorts?.[volume] : undefined;
+      if (port === undefined) return copy();
+      return runtime.withoutPostgres(volume, port, copy).finally(() => postgresIsBack(runtime, volume));
+    };
+    return shelve(root, folder, (draft) => {
+      const copy = (): Promise<Manifest> => capture(site, draft, signal, holdStill);
+      return cluster ? betweenWrites(cluster.trino, signal, copy) : copy();
+    }).finally(() => step.update(''));
+  });
+  return { ...folder, manifest };
+}
+
+async function siteWithData(config: Config): Promise<Site> {
+  const record = await findRecord(config.root);
+  if (record?.launch?.pinned) {
+    const runtime = await reopenRuntime(record.launch, config.root, record.projectId);
+    if (await runtime.hasWarehouse())
+      return { config, record: { ...record, launch: record.launch }, runtime };
+  }
+  throw new UserError('This project has no warehouse to save.', { fix: 'Run `ldk up` first.' });
+}
+
+async function postgresIsBack(runtime: Runtime, node: string): Promise<void> {
+  const deadline = Date.now() + POSTGRES_WAIT_MS;
+  while (!(await runtime.log(node)).includes(POSTGRES_READY_LINE)) {
+    const isAlive = (await runtime.nodes()).some(({ name, running }) => name === node && running);
+    if (!isAlive || Date.now() > deadline) {
+      throw new UserError(`${node} was stopped to be copied, and has not come back. Nothing was saved.`, {
+        fix: `Look at \`ldk logs ${node}\`, then run \`ldk up\`.`,
+      });
+    }
+    await sleep(POLL_MS);
+  }
+}

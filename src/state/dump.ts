@@ -1,0 +1,50 @@
+import { existsSync } from 'node:fs';
+import type { DuckDBConnection } from '@duckdb/node-api';
+import { quoteIdentifier } from '../sql/quote.ts';
+import { DuckDbFile } from './duckdb-file.ts';
+import { MIGRATIONS } from './migrations.ts';
+
+/** Every row of every table in ldk's own schema, as text. It knows nothing of what they mean. */
+export type StateDump = Readonly<Record<string, readonly (readonly (string | null)[])[]>>;
+
+export async function dumpState(path: string): Promise<StateDump> {
+  if (!existsSync(path)) return {};
+  return inTransaction(path, async (db) => {
+    const tables = await db.runAndReadAll(
+      "SELECT table_name FROM duckdb_tables() WHERE database_name = 'state' AND schema_name = 'ldk'",
+    );
+    const dump: Record<string, (string | null)[][]> = {};
+    for (const name of tables.getRows().flat().map(String)) {
+      const rows = await db.runAndReadAll(`SELECT COLUMNS(*)::VARCHAR FROM ldk.${quoteIdentifier(name)}`);
+      dump[name] = rows.getRows() as (string | null)[][];
+    }
+    return dump;
+  });
+}
+
+/** Replaces ldk's schema, all or nothing. An older format stays as it was, for the next reader to migrate. */
+export function loadState(path: string, dump: StateDump): Promise<void> {
+  return inTransaction(path, async (db) => {
+    await db.run('DROP SCHEMA IF EXISTS ldk CASCADE');
+    for (const statement of MIGRATIONS.slice(0, formatOf(dump)).flat()) await db.run(statement);
+    for (const [name, rows] of Object.entries(dump)) {
+      const cells = rows[0]?.map((_, index) => `cells[${index + 1}]`);
+      if (!cells) continue;
+      await db.run(
+        `INSERT INTO ldk.${quoteIdentifier(name)}
+         SELECT ${cells.join(', ')} FROM (SELECT unnest(from_json($1, '[["VARCHAR"]]')) AS cells)`,
+        [JSON.stringify(rows)],
+      );
+    }
+  });
+}
+
+/** How many migrations the state had been through. */
+export function formatOf({ migrations = [] }: StateDump): number {
+  return Math.max(0, ...migrations.map(([version]) => Number(version)));
+}
+
+function inTransaction<T>(path: string, work: (db: DuckDBConnection) => Promise<T>): Promise<T> {
+  const file = new DuckDbFile(path);
+  return file.transaction(work).finally(() => file.close());
+}

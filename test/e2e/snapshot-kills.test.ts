@@ -1,0 +1,81 @@
+import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import { execa } from 'execa';
+import { expect, test } from 'vitest';
+import { findRecord } from '../../src/cluster/record.ts';
+import { silentProgress } from '../../src/progress.ts';
+import { settleRestoreNear } from '../../src/snapshot/settle.ts';
+import { LDK, PACKAGE_ROOT } from '../support/project-folder.ts';
+import { stoppedProject } from '../support/stopped-project.ts';
+import { THOROUGH } from '../support/thorough.ts';
+
+const STRIDE = THOROUGH ? 1 : 4;
+
+/** False once the command has fewer steps than that. */
+async function killedAt(step: number, root: string, ...args: string[]) {
+  const killer = join(PACKAGE_ROOT, 'test/support/kill-at-step.mjs');
+  const { signal, exitCode, stderr } = await execa(process.execPath, ['--import', killer, LDK, ...args], {
+    cwd: root,
+    env: { KILL_AT_STEP: String(step) },
+    reject: false,
+  });
+  if (!signal) expect(exitCode, stderr).toBe(0);
+  return signal === 'SIGKILL';
+}
+
+test('a restore that is killed at any step leaves all of the old data or all of the new', async () => {
+  const project = await stoppedProject();
+  await project.change('one');
+  const saved = await project.contents();
+  await project.save('one');
+  await project.change('two');
+  const present = await project.contents();
+  expect((await project.ldk('snapshot', 'restore', 'one')).exitCode).toBe(2);
+
+  let halfRestored = 0;
+  for (
+    let step = STRIDE;
+    await killedAt(step, project.root, 'snapshot', 'restore', 'one', '--yes');
+    step += STRIDE
+  ) {
+    const left = await project.contents();
+    if (isDeepStrictEqual(left, present) || isDeepStrictEqual(left, saved)) {
+      await settleRestoreNear(project.root, {
+        progress: silentProgress,
+        signal: new AbortController().signal,
+      });
+    } else if (++halfRestored === 1) {
+      // The undoing is itself killed, and a command that has nothing to do with snapshots takes it up.
+      expect(await killedAt(4, project.root, 'environments')).toBe(true);
+      expect((await project.ldk('environments')).stderr).toContain("The restore of 'one' did not finish");
+    } else {
+      await project.save('after');
+    }
+    expect((await findRecord(project.root))?.restoring).toBeUndefined();
+    if (isDeepStrictEqual(await project.contents(), saved)) await project.change('two');
+    expect(await project.contents(), `step ${step}`).toEqual(present);
+  }
+  expect(halfRestored).toBeGreaterThan(0);
+  expect(await project.contents()).toEqual(saved);
+});
+
+test('a save that is killed over an earlier one leaves one of the two, whole', async () => {
+  const project = await stoppedProject();
+  await project.change('one');
+  const first = await project.contents();
+  await project.save('name');
+  await project.change('two');
+  const second = await project.contents();
+  await project.save('second');
+  for (
+    let step = STRIDE * 2;
+    await killedAt(step, project.root, 'snapshot', 'save', 'name', '--yes');
+    step += STRIDE
+  ) {
+    await project.restore('name');
+    expect([first, second]).toContainEqual(await project.contents());
+    await project.restore('second');
+  }
+  const listed = JSON.parse((await project.ldk('snapshot', 'list', '--json')).stdout);
+  expect(listed).toMatchObject([{ name: 'second' }, { name: 'name', runtime: 'native', version: 476 }]);
+});
