@@ -42,8 +42,8 @@ export async function catalogAnswers(
 
 function statementsFor(catalog: Catalog, probe: Probe): string[] {
   const name = quoteIdentifier(catalog.name);
-  if (catalog.kind === 'tpch') return [`SELECT count(*) FROM ${name}.tiny.nation`];
   if (catalog.name !== catalogToScan(probe)?.name) return [`SHOW SCHEMAS FROM ${name}`];
+  if (catalog.kind === 'tpch') return [`SELECT count(*) FROM ${name}.tiny.nation`];
   const schema = `${name}.ldk_ready_${probe.stack.projectId}`;
   return [
     `CREATE SCHEMA IF NOT EXISTS ${schema}`,
@@ -55,9 +55,10 @@ function statementsFor(catalog: Catalog, probe: Probe): string[] {
 
 /**
  * Workers join with their catalogs, but a lone coordinator learns some seconds after its start that it may
- * read its own. Only the scan of a real table shows when, so without tpch one is made for the purpose.
+ * read its own. Only the scan of a real table shows when, so one is made for the purpose. tpch is the last
+ * resort, because its first scan generates 300 MB of text.
  */
 function catalogToScan({ stack: { workers, catalogs }, started }: Probe): Catalog | undefined {
   if (workers > 0 || !started.includes(COORDINATOR)) return undefined;
-  return catalogs.find(({ kind }) => kind === 'tpch') ?? catalogs.find(({ kind }) => kind === 'iceberg');
+  return catalogs.find(({ kind }) => kind === 'iceberg') ?? catalogs.find(({ kind }) => kind === 'tpch');
 }

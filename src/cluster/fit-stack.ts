@@ -37,11 +37,13 @@ export async function fitStack(
   const size = await fitSize(request, runtime);
   const install = await installTrino(runtime, settings.trino, launch, request);
   const manifest = followedManifest(config, settings);
-  const local = { ...size, install, memoryIsSet: settings.trino.memoryMb !== undefined };
+  const { fullJit, memoryMb } = settings.trino;
+  const local = { ...size, install, fullJit, memoryIsSet: memoryMb !== undefined };
   return {
     projectId,
     sharedSecret,
     ...size,
+    fullJit,
     install,
     ...(await reachSources(
       config.root,

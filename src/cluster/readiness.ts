@@ -1,4 +1,5 @@
 import type { Step } from '../progress.ts';
+import { quoteIdentifier } from '../sql/quote.ts';
 import { isPostgres, POSTGRES_READY_LINE } from '../stack/postgres.ts';
 import { COORDINATOR, environmentName, isIdOf, nodesOf, type Stack } from '../stack/stack.ts';
 import { ConnectionError } from '../trino/connection-error.ts';
@@ -30,11 +31,21 @@ type Gate = (check: ReadinessCheck, step: Step, signal: AbortSignal) => Promise<
 export async function waitUntilReady(check: ReadinessCheck): Promise<void> {
   const pass = (title: string, gate: Gate): Promise<void> =>
     check.progress.step(title, (step) => watchUntil(check, (signal) => gate(check, step, signal)));
+  if (check.started.length === 0) return pass('Every node and catalog answers', stillAnswers);
   if (check.started.some(isPostgres)) await pass('PostgreSQL answers', postgresAnswers);
   await pass('Coordinator answers', coordinatorAnswers);
   if (check.stack.workers > 0) await pass('Workers join', workersJoin);
   await pass('Every node runs a query', nodesWork);
   await pass('Catalogs answer', catalogsAnswer);
+}
+
+/** The same proofs for a cluster that was running already, side by side. */
+async function stillAnswers(check: ReadinessCheck, _step: Step, signal: AbortSignal): Promise<Attempt> {
+  const unseen: Step = { update: () => {} };
+  const serving = await coordinatorServes(check, unseen);
+  if (serving !== 'passed') return serving;
+  const attempts = await Promise.all([nodesWork, catalogsAnswer].map((gate) => gate(check, unseen, signal)));
+  return attempts.find((attempt) => attempt !== 'passed') ?? 'passed';
 }
 
 async function postgresAnswers({ runtime, started }: ReadinessCheck): Promise<Attempt> {
@@ -46,15 +57,33 @@ async function postgresAnswers({ runtime, started }: ReadinessCheck): Promise<At
 }
 
 async function coordinatorAnswers(check: ReadinessCheck, step: Step, signal: AbortSignal): Promise<Attempt> {
-  const info = await serverInfo(check.stack.port);
+  const serving = await coordinatorServes(check, step);
+  if (serving !== 'passed') return serving;
+  step.update('SELECT 1');
+  const [answer] = await Promise.all(
+    ['SELECT 1', ...warmUps(check)].map((text) => probe(check, text, signal)),
+  );
+  return answer ? 'passed' : { node: COORDINATOR, reason: 'does not run SELECT 1' };
+}
+
+async function coordinatorServes({ stack }: ReadinessCheck, step: Step): Promise<Attempt> {
+  const info = await serverInfo(stack.port);
   const waiting = (reason: string): Attempt => ({ node: COORDINATOR, reason });
   step.update(info ? 'loading catalogs' : 'starting');
   if (!info) return waiting('does not answer');
-  if (info.environment !== environmentName(check.stack.projectId))
+  if (info.environment !== environmentName(stack.projectId))
     return waiting('is hidden by another Trino on its port');
-  if (info.starting) return waiting('is still starting');
-  step.update('SELECT 1');
-  return (await probe(check, 'SELECT 1', signal)) ? 'passed' : waiting('does not run SELECT 1');
+  return info.starting ? waiting('is still starting') : 'passed';
+}
+
+/** No query runs until Trino's timers find a worker, but EXPLAIN plans at once, which loads the planner meanwhile. */
+function warmUps({ stack: { workers, catalogs }, started }: ReadinessCheck): string[] {
+  const lake = catalogs.find(({ kind }) => kind === 'iceberg');
+  if (workers === 0 || !lake || !started.includes(COORDINATOR)) return [];
+  return [
+    `EXPLAIN SELECT schema_name, count(*) FROM ${quoteIdentifier(lake.name)}.information_schema.schemata
+JOIN system.runtime.tasks ON schema_name = node_id GROUP BY 1 ORDER BY 2`,
+  ];
 }
 
 async function workersJoin(check: ReadinessCheck, step: Step, signal: AbortSignal): Promise<Attempt> {

@@ -27,6 +27,8 @@ export interface Runtime {
   installPostgres(server: PostgresServer, task: Task): Promise<void>;
   /** Makes the running nodes match the stack and its generated files, leaving unchanged ones alone. */
   start(stack: Stack, secrets: Secrets, signal: AbortSignal): Promise<void>;
+  /** Begins to archive the classes that the coordinator has loaded, unless there is an archive already. */
+  archiveClasses(install: Install): Promise<void>;
   /** Every node and PostgreSQL server that was started and not stopped by ldk, dead ones included. */
   nodes(): Promise<NodeState[]>;
   /** What the node has written since it last started. */

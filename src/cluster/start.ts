@@ -40,6 +40,8 @@ export interface StartedCluster extends LocalCluster {
   readonly stack: Stack;
   /** The nodes that this call started. Empty when nothing had changed. */
   readonly started: readonly string[];
+  /** Makes later starts quicker, in the background. The more the cluster has done by then, the better. */
+  prepareNextStart(): Promise<void>;
 }
 
 /** Brings the cluster in line with the project's files and returns once it is ready. The caller holds the lock. */
@@ -93,7 +95,12 @@ export async function startCluster(request: StartRequest): Promise<StartedCluste
     const suspects = { catalogs, plugins, manifest: managedCluster(config, settings) };
     await waitUntilReady({ ...suspects, cluster, stack, runtime, started, secrets, progress, signal });
     await saveRecord({ ...record, launch: { ...launch, pinned: true } });
-    return { ...cluster, stack, started };
+    const prepareNextStart = async (): Promise<void> => {
+      // A project's own classes stay out of an archive that others share, and a failure costs only speed.
+      if (started.includes(COORDINATOR) && plugins.length === 0)
+        await runtime.archiveClasses(install).catch(() => {});
+    };
+    return { ...cluster, stack, started, prepareNextStart };
   } catch (error) {
     await saveRecord({ ...record, launch });
     throw error;

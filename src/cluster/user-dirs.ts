@@ -12,5 +12,14 @@ export function projectsDir(): string {
 
 /** Holds a folder for each release of Trino. It is safe to delete while no cluster runs. */
 export function releasesDir(): string {
-  return resolve(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'ldk', 'trino');
+  return join(userCacheDir(), 'trino');
+}
+
+/** Holds an archive of Java classes for each release. It is always safe to delete. */
+export function archivesDir(): string {
+  return join(userCacheDir(), 'classes');
+}
+
+function userCacheDir(): string {
+  return resolve(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'ldk');
 }

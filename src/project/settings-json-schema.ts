@@ -34,6 +34,7 @@ const HINTS: Readonly<Record<string, string>> = {
   'trino.port': "The coordinator's port on 127.0.0.1.",
   'trino.workers': 'With 0, the coordinator does the work.',
   'trino.memory': 'For each node, such as 2Gi. By default it is fitted to the machine.',
+  'trino.jit': 'quick starts sooner; full runs long queries faster.',
   catalogs: 'By name. The catalog of the models, each depot and each one under fixtures/ needs no entry.',
   manifest: 'With false, `ldk up` takes nothing from the deploy manifest.',
   'check.skip': 'The rules that `ldk check` leaves out.',

@@ -38,6 +38,7 @@ export interface TrinoSettings {
   readonly port: Setting<number> | undefined;
   readonly workers: Setting<number> | undefined;
   readonly memoryMb: Setting<number> | undefined;
+  readonly fullJit: boolean;
 }
 
 export interface Setting<Value> {
@@ -70,6 +71,7 @@ export const settingsSchema = section({
     port: wholeNumber.pipe(z.number().min(PORT_RANGE.lowest).max(PORT_RANGE.highest)).optional(),
     workers: wholeNumber.pipe(z.number().max(MOST_WORKERS)).optional(),
     memory: memoryMb.optional(),
+    jit: z.enum(['quick', 'full']).optional(),
   }).optional(),
   catalogs: z.record(z.string(), z.unknown()).optional(),
   manifest: flag.default(true),
@@ -101,6 +103,7 @@ export async function loadSettings(root: string): Promise<Settings> {
       port: setting(trino.port, 'trino', 'port'),
       workers: setting(trino.workers, 'trino', 'workers'),
       memoryMb: setting(trino.memory, 'trino', 'memory'),
+      fullJit: trino.jit === 'full',
     },
     catalogs: readCatalogSettings(root, yaml.at('catalogs')),
     followsManifest: manifest,

@@ -1,6 +1,7 @@
 import { stringify } from 'yaml';
 import { digest } from '../digest.ts';
 import { secretNames, VOLUME_DIR } from './catalogs.ts';
+import { ARCHIVE_MOUNT } from './class-archive.ts';
 import { CONTAINER_PORT, CONTAINER_WORK_DIR, etcFiles, generated } from './etc-files.ts';
 import { HOST_GATEWAY } from './loopback.ts';
 import { PLUGIN_DIR, pluginCopy, pluginsInUse } from './plugins.ts';
@@ -16,7 +17,7 @@ import { COORDINATOR, type ImageInstall, type Node, nodesOf, type Stack } from '
 export const PROJECT_LABEL = 'ldk.project';
 export const NODE_LABEL = 'ldk.node';
 
-const INSTALL_DIR = '/usr/lib/trino';
+export const INSTALL_DIR = '/usr/lib/trino';
 const ETC_DIR = '/etc/trino';
 /** Every release of the official image gives this folder to its user. */
 const POSTGRES_HOME = '/var/lib/postgresql';
@@ -43,6 +44,7 @@ export function composeFile(stack: Stack, install: ImageInstall): string {
     services: Object.fromEntries(services),
     volumes: {
       warehouse: volume(warehouseVolume(stack.projectId)),
+      ...(install.classArchive && { classes: { name: install.classArchive, external: true } }),
       ...Object.fromEntries(
         servers.map(({ name }) => [name, volume(`${composeProject(stack.projectId)}-${name}`)]),
       ),
@@ -52,7 +54,7 @@ export function composeFile(stack: Stack, install: ImageInstall): string {
   return generated(stack, [text.trimEnd()]);
 }
 
-function service(stack: Stack, { image, etcDir }: ImageInstall, { name, role }: Node): object {
+function service(stack: Stack, { image, etcDir, classArchive }: ImageInstall, { name, role }: Node): object {
   return {
     image,
     hostname: name,
@@ -66,6 +68,7 @@ function service(stack: Stack, { image, etcDir }: ImageInstall, { name, role }: 
     volumes: [
       `./${role}/etc:${etcDir ?? ETC_DIR}:ro,z`,
       `warehouse:${VOLUME_DIR}`,
+      ...(classArchive ? [`classes:${ARCHIVE_MOUNT}:ro`] : []),
       ...(stack.plugins ?? []).map(
         (plugin) => `./${pluginCopy(plugin)}:${INSTALL_DIR}/plugin/${plugin.name}:ro,z`,
       ),

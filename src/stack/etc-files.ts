@@ -1,5 +1,6 @@
 import { accessRules } from './access-rules.ts';
 import { catalogProperties } from './catalogs.ts';
+import { archiveFlags } from './class-archive.ts';
 import { isOnLoopback } from './loopback.ts';
 import { heapMb } from './memory.ts';
 import { PLUGIN_DIR, pluginsInUse } from './plugins.ts';
@@ -51,7 +52,7 @@ export function jvmFlags(stack: Stack, role: Role): string[] {
   const flags = [
     '-server',
     `-Xmx${heapOf(stack, role)}M`,
-    ...(isTested(install.version) ? TUNING.jvm : ['-XX:+UseG1GC', '-XX:+ExplicitGCInvokesConcurrent']),
+    ...speedFlags(stack, role),
     '-XX:+ExitOnOutOfMemoryError',
     '-XX:-OmitStackTraceInFastThrow',
     '-Djdk.attach.allowAttachSelf=true',
@@ -70,6 +71,11 @@ export function jvmFlags(stack: Stack, role: Role): string[] {
     fromManifest.includes(flag) ||
     (flag.startsWith('-Xms') && heapOf(stack, role) < Number.parseInt(flag.slice(4), 10));
   return [...flags.filter((flag) => !isMoot(flag)), ...fromManifest];
+}
+
+function speedFlags({ install, fullJit }: Stack, role: Role): string[] {
+  if (!isTested(install.version)) return ['-XX:+UseG1GC', '-XX:+ExplicitGCInvokesConcurrent'];
+  return [...TUNING.jvm, ...(fullJit ? [] : TUNING.quickJit), ...archiveFlags(install, role)];
 }
 
 function heapOf({ deployment, memoryMb }: Stack, role: Role): number {

@@ -13,6 +13,8 @@ export interface Stack {
   readonly workers: number;
   /** For each node: heap and headroom together. */
   readonly memoryMb: number;
+  /** Java's optimising compiler too, for long queries, at the price of a slower start. */
+  readonly fullJit?: boolean | undefined;
   readonly catalogs: readonly Catalog[];
   readonly install: Install;
   readonly plugins?: readonly Plugin[] | undefined;
@@ -61,6 +63,8 @@ export interface ImageInstall {
   readonly version: number | undefined;
   /** Set for an image that is not laid out like the official one. */
   readonly etcDir: string | undefined;
+  /** The volume for its archive of Java classes, if it may have one. */
+  readonly classArchive?: string | undefined;
 }
 
 export interface NativeInstall {
@@ -70,6 +74,8 @@ export interface NativeInstall {
   readonly java: Java;
   /** Holds the warehouse. */
   readonly dataDir: string;
+  /** The file for its archive of Java classes, if it may have one. */
+  readonly classArchive?: string | undefined;
 }
 
 export interface Java {

@@ -35,7 +35,7 @@ export function isTested(version: number | undefined): boolean {
   return TESTED_VERSIONS.some((tested) => tested === version);
 }
 
-/** In an image, Trino's launcher adds these. ldk starts native nodes without the launcher. */
+/** What Trino's launcher and stock jvm.config give. ldk starts native nodes without the launcher. */
 const LAUNCHER_FLAGS: readonly { readonly fromJava: number; readonly flag: string }[] = [
   { fromJava: 21, flag: '-XX:+EnableDynamicAgentLoading' },
   { fromJava: 22, flag: '--add-modules=jdk.incubator.vector' },
@@ -70,8 +70,10 @@ export function javaAccepts(flag: string, install: Install): boolean {
 
 /** Settings that trade a large cluster's needs for a quick start. */
 export const TUNING = {
-  jvm: ['-XX:TieredStopAtLevel=1', '-XX:+UseSerialGC', '-Xms128M'],
+  // Below its MetaspaceSize, loading classes sets off no full collection.
+  jvm: ['-XX:+UseSerialGC', '-Xms128M', '-XX:MetaspaceSize=256M'],
+  quickJit: ['-XX:TieredStopAtLevel=1'],
   everyNode: { 'http-server.log.enabled': 'false' },
-  // The detector keeps a new worker out until it has answered a run of pings.
-  coordinator: { 'failure-detector.enabled': 'false' },
+  // The detector keeps a new worker out until it has answered a run of pings, and the cache hides it for a second.
+  coordinator: { 'failure-detector.enabled': 'false', 'discovery.store-cache-ttl': '0s' },
 } as const;

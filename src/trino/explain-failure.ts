@@ -43,7 +43,8 @@ const FIXES: Readonly<Record<string, string>> = {
   ABANDONED_QUERY: 'Trino drops a result that goes unread for five minutes. Send it to a file instead.',
 };
 
-const ASK_OPERATORS = "Run the command again. If it fails the same way, give the cluster's operators the query's id.";
+const ASK_OPERATORS =
+  "Run the command again. If it fails the same way, give the cluster's operators the query's id.";
 const READ_LESS = "Make the query read less, or ask the cluster's operators for more memory.";
 const CHECK_NAME = 'Check the name, and that this user may see it. Fixtures exist on the local cluster only.';
 
@@ -62,7 +63,12 @@ const REMOTE_FIXES: Readonly<Record<string, string>> = {
 };
 
 /** Trino's report of a failed statement, retold in terms of the user's files. */
-export function explainFailure(error: PageError, queryId: string, statement: Sql, server: Address): QueryError {
+export function explainFailure(
+  error: PageError,
+  queryId: string,
+  statement: Sql,
+  server: Address,
+): QueryError {
   const { errorName } = error;
   // That position counts lines of the statement as sent, which the user never saw.
   const message = (error.message ?? errorName).replace(/^line \d+:\d+: /, '');

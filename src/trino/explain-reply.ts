@@ -32,7 +32,11 @@ export function explainReply(server: Address & Access, reply: Reply, isFirst: bo
     // The query of a sign-in address may hold a token.
     const { origin, pathname } = new URL(location, server.url);
     const elsewhere = hideAccess(origin + pathname, server);
-    return new ConnectionError(server, 'redirected', `redirects to ${elsewhere}, and ldk follows no redirect`);
+    return new ConnectionError(
+      server,
+      'redirected',
+      `redirects to ${elsewhere}, and ldk follows no redirect`,
+    );
   }
   return isFirst && NO_SUCH_PAGE.has(status)
     ? new ConnectionError(server, 'notTrino', `is not a Trino coordinator: ${answer}`)

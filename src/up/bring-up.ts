@@ -33,7 +33,7 @@ export function bringUp<T>(
       const versions = await bringUpFixtures(workspace, fixtures, cluster.stack.catalogs);
       const writer = await openRecovered(workspace);
       await recordFixtures(writer, versions);
-      return await build(cluster, writer);
+      return await build(cluster, writer).finally(cluster.prepareNextStart);
     } finally {
       await store.close();
     }

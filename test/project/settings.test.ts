@@ -15,7 +15,7 @@ const raw = (properties: string) =>
 test.each(['', 'trino:\ncatalogs:\n'])('%j leaves everything to the defaults', async (text) => {
   const settings = await load(text);
   expect(settings).toMatchObject({ engine: 'ldk', runtime: undefined, catalogs: [], followsManifest: true });
-  expect(settings.trino).toEqual({});
+  expect(settings.trino).toEqual({ fullJit: false });
 });
 
 test('reads each setting with its line, from a file saved on Windows', async () => {

@@ -3,7 +3,7 @@ import { execa } from 'execa';
 import { type Place, UserError } from '../../errors.ts';
 import type { Step } from '../../progress.ts';
 import type { Task } from '../runtime.ts';
-import { type Engine, unlessGone } from './engine.ts';
+import { type Engine, engineFailure, unlessGone } from './engine.ts';
 
 interface PullEvent {
   readonly id?: string;
@@ -42,6 +42,11 @@ export async function ensureImage(
       });
     }
   });
+}
+
+/** In hex. It changes when the name is given to another image. */
+export async function imageId({ api }: Engine, image: string): Promise<string> {
+  return (await api.getImage(image).inspect().catch(engineFailure)).Id.replace(/^\w+:/, '');
 }
 
 /** Reads the events itself, because dockerode's `followProgress` takes a failed pull for a success. */

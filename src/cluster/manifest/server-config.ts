@@ -23,7 +23,7 @@ const BOOTSTRAP_LOGGER = /bootstrap/i;
 const NODE_CAPS = ['query.max-memory-per-node', 'memory.heap-headroom-per-node'];
 const SPILL_PATH = 'spiller-spill-path';
 
-export interface LocalFacts extends Pick<Stack, 'workers' | 'memoryMb' | 'install'> {
+export interface LocalFacts extends Pick<Stack, 'workers' | 'memoryMb' | 'install' | 'fullJit'> {
   /** Whether ldk.yaml sets trino.memory, which then decides the heap. */
   readonly memoryIsSet: boolean;
 }
@@ -35,7 +35,7 @@ export function adaptCluster(file: string, cluster: ManagedCluster, local: Local
   const leftOut = [...new Set(running.flatMap((role) => role.leftOut))];
   const adaptations = [
     isTested(local.install.version)
-      ? 'local ports, paths and names; a serial GC and quick JIT, to start fast'
+      ? `local ports, paths and names; a serial GC${local.fullJit ? '' : ' and quick JIT'}, to start fast`
       : 'local ports, paths and names; the G1 collector',
     ...(replicas === local.workers ? [] : [`${count(local.workers, 'worker')} in place of ${replicas}`]),
     ...new Set(running.flatMap((role) => role.changes)),

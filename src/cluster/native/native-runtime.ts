@@ -22,6 +22,7 @@ import {
   type Task,
 } from '../runtime.ts';
 import type { Volumes } from '../volumes.ts';
+import { archiveInBackground, archivePath } from './class-archive.ts';
 import { folderVolumes } from './folder-volumes.ts';
 import { followFile } from './follow-file.ts';
 import { findRelease } from './install.ts';
@@ -75,7 +76,13 @@ export class NativeRuntime implements Runtime {
         fix: 'Start Docker Desktop, or run ldk inside WSL.',
       });
     }
-    return { runtime: 'native', ...(await findRelease(request, task)), dataDir: this.#dataDir };
+    const release = await findRelease(request, task);
+    return {
+      runtime: 'native',
+      ...release,
+      dataDir: this.#dataDir,
+      classArchive: await archivePath(release),
+    };
   }
 
   async hostAccess(): Promise<undefined> {
@@ -104,6 +111,10 @@ export class NativeRuntime implements Runtime {
     await this.#remove(unwanted, kept.has(COORDINATOR) ? LEAVE_GRACE_MS : 0);
     await mkdir(this.#dataDir, { recursive: true });
     for (const service of wanted.filter(({ name }) => !kept.has(name))) await this.#launch(service);
+  }
+
+  archiveClasses(install: NativeInstall): Promise<void> {
+    return archiveInBackground(install, join(this.#nodesDir, COORDINATOR));
   }
 
   async nodes(): Promise<NodeState[]> {

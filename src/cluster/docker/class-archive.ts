@@ -1,0 +1,54 @@
+import type { Readable } from 'node:stream';
+import type { Container } from 'dockerode';
+import { ARCHIVE_MOUNT, archiveCommand, CLASS_LIST, CONTAINER_ARCHIVE } from '../../stack/class-archive.ts';
+import { INSTALL_DIR } from '../../stack/compose-file.ts';
+import { CONTAINER_WORK_DIR } from '../../stack/etc-files.ts';
+import type { ImageInstall } from '../../stack/stack.ts';
+import { type Engine, unlessGone } from './engine.ts';
+import { imageId } from './pull.ts';
+
+/** One volume for each image, which all projects share. */
+export async function archiveVolume(engine: Engine, image: string): Promise<string> {
+  return `ldk-classes-${(await imageId(engine, image)).slice(0, 12)}`;
+}
+
+/** Starts a container that removes itself when it is done, unless the archive exists. */
+export async function archiveInBackground(
+  { api }: Engine,
+  { image, classArchive: volume }: ImageInstall,
+  coordinatorId: string,
+): Promise<void> {
+  const coordinator = api.getContainer(coordinatorId);
+  if (!volume || (await holds(coordinator, CONTAINER_ARCHIVE))) return;
+  const list = await coordinator.getArchive({ path: `${CONTAINER_WORK_DIR}/${CLASS_LIST}` });
+  const paths = { java: 'java', home: INSTALL_DIR, list: `/tmp/${CLASS_LIST}`, archive: CONTAINER_ARCHIVE };
+  const job = await api.createContainer({
+    // By its name, a second one fails while the first is at work.
+    name: volume,
+    Image: image,
+    // A new volume belongs to root.
+    User: '0',
+    Entrypoint: archiveCommand(paths),
+    Healthcheck: { Test: ['NONE'] },
+    HostConfig: {
+      AutoRemove: true,
+      NetworkMode: 'none',
+      CpuShares: 2,
+      Binds: [`${volume}:${ARCHIVE_MOUNT}`],
+    },
+  });
+  try {
+    await job.putArchive(list, { path: '/tmp' });
+    await job.start();
+  } catch (error) {
+    await job.remove({ force: true });
+    throw error;
+  }
+}
+
+async function holds(container: Container, path: string): Promise<boolean> {
+  const reply: Readable | undefined = await container.infoArchive({ path }).catch(unlessGone);
+  // An unread reply would keep the process alive.
+  reply?.destroy();
+  return reply !== undefined;
+}

@@ -1,0 +1,37 @@
+import type { Install, Role } from './stack.ts';
+
+// A third of a node's start goes into reading and verifying classes. Java can map them from an archive
+// instead. The coordinator lists the classes that it loads, and one archive is then made for each image or release.
+
+/** In the coordinator's working folder. */
+export const CLASS_LIST = 'classes.lst';
+export const ARCHIVE_MOUNT = '/ldk-classes';
+export const CONTAINER_ARCHIVE = `${ARCHIVE_MOUNT}/classes.jsa`;
+
+/** Java starts without an archive that is missing or does not fit, so the flags never have to change. */
+export function archiveFlags(install: Install, role: Role): string[] {
+  if (!install.classArchive) return [];
+  return [
+    `-XX:SharedArchiveFile=${install.runtime === 'native' ? install.classArchive : CONTAINER_ARCHIVE}`,
+    // Java logs as errors even the small shortcuts that it cannot take.
+    '-Xlog:cds=off',
+    // At its own address the archive needs no patching, so the nodes share its pages.
+    '-XX:+UnlockDiagnosticVMOptions',
+    '-XX:ArchiveRelocationMode=0',
+    ...(role === 'coordinator' ? [`-XX:DumpLoadedClassList=${CLASS_LIST}`] : []),
+  ];
+}
+
+// The list names plugins by links that go with the node. The archive appears whole or not at all.
+const SCRIPT = `java=$1 home=$2 list=$3 archive=$4 draft=$4.$$
+[ -e "$archive" ] && exit
+trap 'rm -f "$draft" "$draft.lst"' EXIT
+cd "$home" && sed 's|source: .*/plugins/|source: plugin/|' "$list" >"$draft.lst" &&
+  nice -n 19 "$java" -Xshare:dump -Xmx1G -cp "$home/lib/*" \\
+    -XX:SharedClassListFile="$draft.lst" -XX:SharedArchiveFile="$draft" &&
+  mv "$draft" "$archive"`;
+
+/** The command that makes the archive, at the lowest priority. */
+export function archiveCommand(paths: Record<'java' | 'home' | 'list' | 'archive', string>): string[] {
+  return ['sh', '-c', SCRIPT, 'ldk-archive-classes', paths.java, paths.home, paths.list, paths.archive];
+}
