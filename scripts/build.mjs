@@ -1,5 +1,6 @@
 import { chmodSync, rmSync } from 'node:fs';
 import { build } from 'esbuild';
+import { buildPage } from './build-page.mjs';
 
 // Node loads a few bundles much sooner than hundreds of modules. Every bundle lies two folders deep, as the
 // sources that look for `../../templates` do.
@@ -19,6 +20,7 @@ await build({
   packages: 'external',
 });
 chmodSync('dist/cli/main.js', 0o755);
+await buildPage('dist/page');
 
 const { writeSettingsSchema } = await import('../dist/tools/settings-json-schema.js');
 await writeSettingsSchema('dist/ldk.schema.json');

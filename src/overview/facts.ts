@@ -1,6 +1,7 @@
 import { appliedDefinitions } from '../engine/goals.ts';
 import type { Config } from '../project/config.ts';
-import type { ExternalModel, Model } from '../project/model.ts';
+import type { Model } from '../project/model.ts';
+import type { Project } from '../project/project.ts';
 import type { QualityResult } from '../quality/result.ts';
 import type { Interval } from '../sql/macro-context.ts';
 import type { State } from '../state/state-store.ts';
@@ -13,8 +14,8 @@ export interface Facts {
   readonly state: State;
   /** The latest result of each check. */
   readonly results: readonly QualityResult[];
-  /** The source tables that the project's files describe. */
-  readonly sources: readonly ExternalModel[];
+  /** What the project's files declare. Absent while one of them has a fault. */
+  readonly files?: Pick<Project, 'models' | 'externalModels'> | undefined;
   /** The id of the history entry whose command is still running, if any. */
   readonly running: number | undefined;
   readonly now: number;

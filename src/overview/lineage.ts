@@ -14,7 +14,7 @@ type Reasons = ReadonlyMap<string, string>;
 
 /** The applied models and their sources, parents first. With `focus`, only what feeds it and what it feeds. */
 export function graphOf(facts: Facts, focus?: string): GraphNode[] {
-  const due = [...dueLoads(facts).keys()].map((key) => [key, 'A load is due. `ldk run` makes it.'] as const);
+  const due = [...dueLoads(facts).keys()].map((key) => [key, 'It is due. `ldk run` loads it.'] as const);
   const troubles: [ModelState, Reasons][] = [
     ['failed', failures(facts)],
     ['warning', warnings(facts)],

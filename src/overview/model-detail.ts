@@ -63,7 +63,7 @@ function modelDefinition(facts: Facts, model: Model): Definition {
   };
 }
 
-function sourceDefinition({ sources }: Facts, key: string): Definition {
-  const { description, columns = [] } = sources.find((source) => source.key === key) ?? {};
+function sourceDefinition({ files }: Facts, key: string): Definition {
+  const { description, columns = [] } = files?.externalModels.find((source) => source.key === key) ?? {};
   return { description, columns, view: key, tags: [], grains: [], loaded: [], due: [] };
 }

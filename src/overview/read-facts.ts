@@ -29,7 +29,7 @@ export async function readFacts(config: Config, environment: string, withStore: 
     environment,
     state,
     results: latestResults(checks, history).results,
-    sources: files?.project.externalModels ?? [],
+    files: files?.project,
     running,
     now: Date.now(),
   };

@@ -30,7 +30,6 @@ export async function appliedFacts(models = MODELS) {
     environment: 'prod',
     state,
     results: [],
-    sources: [],
     running: undefined,
     now: march(5, 6),
   };

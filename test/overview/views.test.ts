@@ -37,7 +37,7 @@ test('a model is failed before it is warned of, and warned of before it is due',
     reasons: [
       'Its last run failed: Division by zero',
       '1 check found a problem: r.',
-      'A load is due. `ldk run` makes it.',
+      'It is due. `ldk run` loads it.',
     ],
   });
   expect(aboutOf(warned)).toMatchObject({

@@ -1,0 +1,36 @@
+import type { Facts } from '../overview/facts.ts';
+import { readFacts, runningCommand } from '../overview/read-facts.ts';
+import type { Backend, Current } from './backend.ts';
+import { Refusal } from './refusal.ts';
+
+/** Loads fall due, and files are edited, with no change in state. */
+const FRESH_MS = 60_000;
+
+/** The facts as they are now. They are the same object while nothing has changed, so polling is cheap. */
+export function followFacts(backend: Backend): () => Promise<Facts> {
+  let known: { readonly source: Current['state'] | undefined; readonly facts: Facts } | undefined;
+  return async () => {
+    const source = (await currentIfPlanned(backend))?.state;
+    const now = Date.now();
+    const running = source && runningCommand(source, now);
+    if (source && known && known.facts.running === running) {
+      if (source === known.source && now - known.facts.now < FRESH_MS) return known.facts;
+      // A command changes state many times a second. Its checks are read once, when it has ended.
+      if (running !== undefined) {
+        known = { source, facts: { ...known.facts, state: source, now } };
+        return known.facts;
+      }
+    }
+    const facts = await readFacts(backend.config, backend.environment, backend.withStore);
+    known = { source, facts };
+    return facts;
+  };
+}
+
+/** Undefined before the first plan. */
+export function currentIfPlanned(backend: Backend): Promise<Current | undefined> {
+  return backend.current().catch((error: unknown) => {
+    if (error instanceof Refusal && error.code === 'NO_PLAN') return undefined;
+    throw error;
+  });
+}

@@ -1,0 +1,86 @@
+import { Hono } from 'hono';
+import { etag } from 'hono/etag';
+import { secureHeaders } from 'hono/secure-headers';
+import { connectLocal } from '../../cluster/connect.ts';
+import { UserError } from '../../errors.ts';
+import { aboutOf } from '../../overview/about.ts';
+import { activityOf } from '../../overview/activity.ts';
+import type { Facts } from '../../overview/facts.ts';
+import { graphOf } from '../../overview/lineage.ts';
+import { modelDetail } from '../../overview/model-detail.ts';
+import type { GraphNode } from '../../overview/views.ts';
+import { listModels } from '../../semantic/members.ts';
+import type { Backend } from '../backend.ts';
+import { currentIfPlanned, followFacts } from '../follow-facts.ts';
+import { readPageFile } from '../page-files.ts';
+import type { Overview } from './overview.ts';
+
+const FILES = [
+  { path: '/', name: 'index.html', type: 'text/html' },
+  { path: '/page/main.js', name: 'main.js', type: 'text/javascript' },
+  { path: '/page/style.css', name: 'style.css', type: 'text/css' },
+  { path: '/page/icon.svg', name: 'icon.svg', type: 'image/svg+xml' },
+  { path: '/page/licences.txt', name: 'licences.txt', type: 'text/plain' },
+];
+
+/** Nothing inline, nothing from elsewhere, and no string is ever parsed as HTML. */
+const ownOriginOnly = secureHeaders({
+  strictTransportSecurity: false,
+  xFrameOptions: 'DENY',
+  contentSecurityPolicy: {
+    defaultSrc: ["'none'"],
+    scriptSrc: ["'self'"],
+    styleSrc: ["'self'"],
+    imgSrc: ["'self'"],
+    connectSrc: ["'self'"],
+    baseUri: ["'none'"],
+    formAction: ["'none'"],
+    frameAncestors: ["'none'"],
+    requireTrustedTypesFor: ["'script'"],
+  },
+});
+
+/** The browser keeps each answer, and asks every time whether it still holds. */
+const REVALIDATE = { 'Cache-Control': 'private, no-cache' };
+
+/** Every open page polls, and mostly nothing has changed. */
+const graphs = new WeakMap<Facts, GraphNode[]>();
+
+/** The web page, and the views of state that it reads. Its queries go to the REST API. */
+export function pageRoutes(backend: Backend): Hono {
+  const facts = followFacts(backend);
+  const routes = new Hono().use('/', ownOriginOnly, etag()).use('/page/*', ownOriginOnly, etag());
+  for (const { path, name, type } of FILES) {
+    const headers = { ...REVALIDATE, 'Content-Type': `${type}; charset=utf-8` };
+    routes.get(path, async (c) => c.body(await readPageFile(name), 200, headers));
+  }
+  return routes
+    .get('/page/overview', async (c) => c.json(await overviewOf(backend, await facts()), 200, REVALIDATE))
+    .get('/page/model', async (c) =>
+      c.json(modelDetail(await facts(), c.req.query('name') ?? ''), 200, REVALIDATE),
+    )
+    .get('/page/activity', async (c) => c.json(activityOf(await facts()), 200, REVALIDATE));
+}
+
+async function overviewOf(backend: Backend, facts: Facts): Promise<Overview> {
+  const current = await currentIfPlanned(backend);
+  const graph = graphs.get(facts) ?? graphOf(facts);
+  graphs.set(facts, graph);
+  return {
+    about: aboutOf(facts, graph),
+    graph,
+    semantic: current ? listModels(current.layer) : [],
+    revision: facts.now,
+    version: current?.version,
+    trinoUi: await trinoUi(backend),
+  };
+}
+
+async function trinoUi({ config }: Backend): Promise<string | undefined> {
+  try {
+    return `${(await connectLocal(config.root, { signal: new AbortController().signal })).url}/ui/`;
+  } catch (error) {
+    if (error instanceof UserError) return undefined;
+    throw error;
+  }
+}

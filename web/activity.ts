@@ -1,0 +1,95 @@
+import type { Command, ModelRun } from '../src/overview/views.ts';
+import { count } from '../src/words.ts';
+import { Fault, follower, getJson } from './api.ts';
+import { type Child, h, region } from './dom.ts';
+import { durationText, spanText, timeText } from './format.ts';
+import { emptyState, failureBox, hint, modelLink, table } from './parts.ts';
+import { badge } from './status.ts';
+import type { View } from './view.ts';
+
+/** The environment's plans, runs and rollbacks. */
+export function createActivityView(): View {
+  const list = region(h('section', { class: 'activity', 'aria-label': 'Activity' }));
+  const chosen = new Map<number, boolean>();
+  let catalog = '';
+  const follow = follower<Command[]>((answer) =>
+    list.show(answer, () => {
+      if (answer instanceof Fault) return failureBox(answer);
+      if (answer.length === 0)
+        return emptyState(
+          'Nothing has run yet',
+          'Each `ldk plan`, `ldk run` and `ldk rollback` that does work or fails is listed here.',
+        );
+      return answer.map((command, index) => {
+        const entry = h('details', { open: chosen.get(command.id) ?? index === 0 }, summary(command));
+        // All of history can have thousands of rows, so an entry gets its own only once it is open.
+        entry.addEventListener('toggle', () => entry.append(body(command, catalog)), { once: true });
+        entry.firstElementChild?.addEventListener('click', () => chosen.set(command.id, !entry.open));
+        return entry;
+      });
+    }),
+  );
+  return {
+    element: list.element,
+    update({ revision, about }) {
+      catalog = about.catalog;
+      follow(revision, (signal) => getJson('/page/activity', signal));
+    },
+  };
+}
+
+function summary({ id, command, outcome, startedAt, durationMs, models }: Command): HTMLElement {
+  return h(
+    'summary',
+    { 'data-key': `command ${id}` },
+    h('span', {}, h('strong', {}, command), ' ', h('span', { class: 'muted' }, `#${id}`)),
+    h('span', {}, badge(outcome)),
+    h('span', {}, timeText(startedAt)),
+    h('span', { class: 'muted' }, models > 0 && count(models, 'model')),
+    h('span', { class: 'muted number' }, durationText(durationMs)),
+  );
+}
+
+function body({ error, loads, outcome, durationMs }: Command, catalog: string): HTMLElement {
+  const why = (): string => {
+    if (outcome === 'running') return 'Its models are listed when it ends.';
+    return durationMs === undefined
+      ? 'It was killed. The same command again finishes its work.'
+      : 'It loaded no model.';
+  };
+  return h(
+    'div',
+    {},
+    error && failureBox(error),
+    loads.length > 0
+      ? runsTable(loads, 'Model', ({ model }) => modelLink(model, catalog, 'runs'))
+      : !error && hint(why()),
+  );
+}
+
+/** The first column says what tells the runs apart. */
+export function runsTable(
+  runs: readonly ModelRun[],
+  title: string,
+  name: (run: ModelRun) => Child,
+): HTMLElement {
+  return table(
+    [
+      { title, style: 'tight' },
+      { title: 'Outcome', style: 'tight' },
+      { title: 'Loaded' },
+      { title: 'Took', style: 'number' },
+    ],
+    runs.map((run) => [
+      name(run),
+      badge(run.outcome),
+      run.error ?? loadText(run),
+      durationText(run.durationMs),
+    ]),
+  );
+}
+
+function loadText({ intervals, batches, outcome }: ModelRun): string {
+  if (intervals.length === 0) return outcome === 'success' && batches > 0 ? 'The whole model' : '';
+  return [...intervals.map(spanText), ...(batches > 1 ? [`${batches} batches`] : [])].join(', ');
+}

@@ -1,0 +1,83 @@
+const DEADLINE_MS = 30_000;
+
+/** A request that failed, in the server's own words where it answered. */
+export class Fault extends Error {
+  readonly code: string;
+  readonly fix: string;
+  readonly details: readonly string[];
+
+  constructor({ code, message, fix, details = [] }: FaultBody) {
+    super(message);
+    this.code = code;
+    this.fix = fix;
+    this.details = details;
+  }
+}
+
+export interface FaultBody {
+  readonly code: string;
+  readonly message: string;
+  readonly fix: string;
+  readonly details?: readonly string[];
+}
+
+const UNREACHABLE = {
+  code: 'UNREACHABLE',
+  message: 'The server does not answer.',
+  fix: 'Start `ldk serve` again. This page then carries on by itself.',
+};
+
+const NO_TOKEN = {
+  code: 'UNAUTHORIZED',
+  message: 'The server needs its token.',
+  fix: 'Reload the page, and give the value of `LDK_API_TOKEN` as the password, with any user name.',
+};
+
+/** The body of a successful answer. Throws a `Fault` for anything else. */
+export async function request(path: string, init: RequestInit = {}): Promise<string> {
+  const signal = init.signal ?? AbortSignal.timeout(DEADLINE_MS);
+  // `fetch` refuses a relative path on a page whose own address has the token in it.
+  const { status, ok, body } = await fetch(location.origin + path, { ...init, signal })
+    .then(async (response) => ({ status: response.status, ok: response.ok, body: await response.text() }))
+    .catch(() => Promise.reject(new Fault(UNREACHABLE)));
+  if (ok) return body;
+  if (status === 401) throw new Fault(NO_TOKEN);
+  throw new Fault(body.startsWith('{"error"') ? JSON.parse(body).error : UNREACHABLE);
+}
+
+export async function getJson<T>(path: string, signal?: AbortSignal): Promise<T> {
+  return JSON.parse(await request(path, { signal }));
+}
+
+export function asFault(error: unknown): Fault {
+  if (error instanceof Fault) return error;
+  return new Fault({
+    code: 'INTERNAL_ERROR',
+    message: String(error),
+    fix: 'This is a bug in ldk. Please report it.',
+  });
+}
+
+/** Asks again whenever `inputs` change or the server was away. Only the latest answer is ever delivered. */
+export function follower<T>(
+  deliver: (answer: T | Fault) => void,
+): (inputs: unknown, ask: (signal: AbortSignal) => Promise<T>) => void {
+  let asked: string | undefined;
+  let pending: AbortController | undefined;
+  return async (inputs, ask) => {
+    const next = JSON.stringify([inputs]);
+    if (next === asked) return;
+    asked = next;
+    pending?.abort();
+    pending = new AbortController();
+    const { signal } = pending;
+    const answer = await ask(signal).catch(asFault);
+    if (signal.aborted) return;
+    if (answer instanceof Fault && answer.code === UNREACHABLE.code) asked = undefined;
+    deliver(answer);
+  };
+}
+
+export function pause(milliseconds: number): Promise<void> {
+  return new Promise((resolve) => setTimeout(resolve, milliseconds));
+}

@@ -1,0 +1,33 @@
+import type { GraphNode, Span } from '../src/overview/views.ts';
+
+const MIDNIGHT = 'T00:00:00.000Z';
+
+/** Always UTC, as the commands print it. */
+export function timeText(iso: string): string {
+  return `${iso.slice(0, 16).replace('T', ' ')} UTC`;
+}
+
+/** Whole days are named inclusively, as people count them. */
+export function spanText({ start, end }: Span): string {
+  if (!start.endsWith(MIDNIGHT) || !end.endsWith(MIDNIGHT))
+    return `${timeText(start)} until ${timeText(end)}`;
+  const [first, last] = [start, new Date(Date.parse(end) - 1).toISOString()].map((iso) => iso.slice(0, 10));
+  return first === last ? `${first}` : `${first} to ${last}`;
+}
+
+export function durationText(milliseconds: number | undefined): string {
+  if (milliseconds === undefined) return '';
+  if (milliseconds < 1000) return `${milliseconds} ms`;
+  if (milliseconds < 59_950) return `${(milliseconds / 1000).toFixed(1)} s`;
+  const seconds = Math.round(milliseconds / 1000);
+  return `${Math.floor(seconds / 60)} min ${seconds % 60} s`;
+}
+
+export function kindText(kind: string): string {
+  return kind.toLowerCase().replaceAll('_', ' ').replace(/^scd/, 'SCD');
+}
+
+/** The catalog is worth naming only where it is not the one that the models land in. */
+export function schemaText({ name, schema }: GraphNode, catalog: string): string {
+  return name.startsWith(`${catalog}.`) ? schema : `${name.split('.')[0]}.${schema}`;
+}

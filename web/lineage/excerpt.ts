@@ -1,0 +1,45 @@
+import type { GraphNode } from '../../src/overview/views.ts';
+
+/** Past these, a drawing is slow to lay out and too dense to read. */
+const MAX_NODES = 80;
+const MAX_EDGES = 200;
+
+/** The whole graph if it can be drawn, otherwise as much of `selected`'s own lineage as can, nearest first. */
+export function excerptOf(graph: readonly GraphNode[], selected: string): readonly GraphNode[] {
+  if (graph.length <= MAX_NODES && graph.flatMap(({ reads }) => reads).length <= MAX_EDGES) return graph;
+  const { parents, readers } = neighbours(graph);
+  const kept = new Set<string>();
+  let edges = 0;
+  for (const name of lineageAround(graph, selected)) {
+    edges += [...(parents.get(name) ?? []), ...(readers.get(name) ?? [])].filter((other) =>
+      kept.has(other),
+    ).length;
+    if (kept.size === MAX_NODES || edges > MAX_EDGES) break;
+    kept.add(name);
+  }
+  return graph
+    .filter(({ name }) => kept.has(name))
+    .map((node) => ({ ...node, reads: node.reads.filter((parent) => kept.has(parent)) }));
+}
+
+/** `selected`, then what feeds it and what it feeds, nearest first. */
+export function lineageAround(graph: readonly GraphNode[], selected: string): Set<string> {
+  const { parents, readers } = neighbours(graph);
+  const found = new Set([selected]);
+  const queue = [parents, readers].map((direction) => ({ name: selected, direction }));
+  for (const { name, direction } of queue) {
+    for (const next of direction.get(name) ?? []) {
+      if (!found.has(next)) queue.push({ name: next, direction });
+      found.add(next);
+    }
+  }
+  return found;
+}
+
+function neighbours(
+  graph: readonly GraphNode[],
+): Record<'parents' | 'readers', Map<string, readonly string[]>> {
+  const readers = new Map<string, string[]>(graph.map(({ name }) => [name, []]));
+  for (const { name, reads } of graph) for (const parent of reads) readers.get(parent)?.push(name);
+  return { parents: new Map(graph.map(({ name, reads }) => [name, reads])), readers };
+}

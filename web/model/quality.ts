@@ -1,0 +1,49 @@
+import { formatPlace } from '../../src/errors.ts';
+import type { Check, ModelDetail } from '../../src/overview/views.ts';
+import { type Child, h } from '../dom.ts';
+import { timeText } from '../format.ts';
+import { hint, table, valueCell } from '../parts.ts';
+import { badge } from '../status.ts';
+
+export function qualityTab({ quality }: ModelDetail): Child {
+  if (quality.length === 0)
+    return hint(
+      'No check has run on it. Add `assertions` to the model, or a `kind: dq` file, and run `ldk plan`.',
+    );
+  return checksTable(quality);
+}
+
+function checksTable(checks: readonly Check[]): HTMLElement {
+  return table(
+    [{ title: 'Result', style: 'tight' }, { title: 'Check' }, { title: 'Finding' }],
+    checks.map((check) => [
+      badge(check.status),
+      [h('div', {}, check.name), h('small', { class: 'muted' }, natureOf(check))],
+      [h('div', {}, check.message), evidence(check)],
+    ]),
+  );
+}
+
+function natureOf({ kind, blocking, dimension }: Check): string {
+  const name = { audit: blocking ? 'blocking audit' : 'audit', dq: 'dq rule', profile: 'column profile' }[
+    kind
+  ];
+  return dimension ? `${name} · ${dimension}` : name;
+}
+
+function evidence({ sample, statistics, place, checkedAt }: Check): Child {
+  const origin = [...(place ? [formatPlace(place)] : []), timeText(checkedAt)].join(' · ');
+  const figures = Object.entries(statistics ?? {}).map(([name, value]) => [
+    h('dt', {}, name),
+    h('dd', {}, value),
+  ]);
+  return [
+    h('small', { class: 'muted' }, origin),
+    sample &&
+      table(
+        sample.columns.map((title) => ({ title, style: 'code' })),
+        sample.rows.map((row) => row.map(valueCell)),
+      ),
+    figures.length > 0 && h('details', {}, h('summary', {}, 'Figures'), h('dl', {}, figures)),
+  ];
+}

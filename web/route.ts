@@ -1,0 +1,23 @@
+type Key = 'view' | 'model' | 'tab' | 'state' | 'measure' | 'time' | 'grain' | 'range' | 'by';
+
+/** What is selected. It lives in the URL's fragment, so a link, a reload and Back all keep it. */
+export type Route = { readonly [K in Key]?: string | undefined };
+
+export function currentRoute(): Route {
+  return Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+}
+
+export function hrefOf(route: Route): string {
+  const set = Object.entries(route).filter((entry): entry is [string, string] => entry[1] !== undefined);
+  return `#${new URLSearchParams(set)}`;
+}
+
+/** A step that Back undoes. */
+export function go(change: Route): void {
+  location.hash = hrefOf({ ...currentRoute(), ...change });
+}
+
+/** A step too small for the browser's history, such as an arrow key's. */
+export function slide(change: Route): void {
+  location.replace(hrefOf({ ...currentRoute(), ...change }));
+}
