@@ -1,0 +1,134 @@
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import { readIfPresent } from '../src/cluster/own-files.ts';
+import type { Trino } from '../src/trino/trino.ts';
+import { sqlmeshBin } from '../test/support/sqlmesh.ts';
+import type { Comparison } from './comparison.ts';
+import { type BenchProject, type Timed, time, withProject, writeFiles } from './project.ts';
+import { type Sample, SOURCE, SOURCE_ROWS, sampleModels, sampleSeed } from './sample-models.ts';
+
+const MODELS = 100;
+const SEED_ROWS = 20_000;
+
+const SETTINGS = `runtime: native
+catalogs: { ours: { type: iceberg }, theirs: { type: iceberg }, sources: { type: iceberg }, tpch: { type: tpch } }
+`;
+
+/** One tool, with a folder and a catalog of its own. */
+interface Side {
+  readonly root: string;
+  readonly catalog: string;
+  readonly config: string;
+  apply(): Promise<Timed>;
+}
+
+interface Rig {
+  readonly trino: Trino;
+  readonly project: BenchProject;
+  readonly sides: readonly [ours: Side, theirs: Side];
+}
+
+type Pair = readonly [ours: number, theirs: number];
+
+/** ldk and SQLMesh take turns with the same files, on one coordinator with two workers. */
+export function compareModels(runs: number): Promise<Comparison[]> {
+  return withRig(async (rig) => {
+    const rounds: Record<'build' | 'unchanged' | 'up' | 'edit', Pair>[] = [];
+    for (let run = 1; run <= runs; run++) {
+      const sample = sampleModels(`run${run}`, MODELS);
+      const build = await applyBoth(rig, sample, 'afresh');
+      const unchanged = await applyBoth(rig, { ...sample, names: [] }, 'on top');
+      const up = [(await rig.project.ldk('up')).seconds, unchanged[0]] as const;
+      const edited = sampleModels(`run${run}`, MODELS, run);
+      const edit = await applyBoth(rig, { ...edited, names: edited.names.slice(-1) }, 'on top');
+      rounds.push({ build, unchanged, up, edit });
+      console.error(`run ${run}: ${JSON.stringify(rounds.at(-1))}`);
+    }
+    const of = (key: keyof (typeof rounds)[number]): Pair[] => rounds.map((round) => round[key]);
+    return [
+      comparison(`First build of ${MODELS} models with audits, against SQLMesh`, of('build'), 1 / 1.5),
+      comparison('`plan` with no change, against SQLMesh', of('unchanged'), 1 / 5),
+      comparison('`up` with no change, against that `plan`', of('up'), 1.5),
+      comparison('Edit one leaf model and apply, against SQLMesh', of('edit'), 1 / 3),
+    ];
+  });
+}
+
+export function compareSeeds(runs: number): Promise<Comparison[]> {
+  return withRig(async (rig) => {
+    const pairs: Pair[] = [];
+    for (let run = 1; run <= runs; run++)
+      pairs.push(await applyBoth(rig, sampleSeed(`run${run}`, SEED_ROWS), 'afresh'));
+    return [comparison(`A seed of ${SEED_ROWS} rows, against SQLMesh`, pairs, 1 / 20)];
+  });
+}
+
+async function withRig(work: (rig: Rig) => Promise<Comparison[]>): Promise<Comparison[]> {
+  const sqlmesh = join(await sqlmeshBin(), 'sqlmesh');
+  return withProject({ 'ldk.yaml': SETTINGS, 'config.yaml': configFor('ours') }, async (project) => {
+    const { trino, port } = await project.start();
+    const root = `${project.root}-sqlmesh`;
+    const env = { SQLMESH__DISABLE_ANONYMIZED_ANALYTICS: 'true' };
+    const flags = ['plan', '--auto-apply', '--no-prompts'];
+    const rig: Rig = {
+      trino,
+      project,
+      sides: [
+        { root: project.root, catalog: 'ours', config: configFor('ours'), apply: () => project.ldk(...flags) },
+        {
+          root,
+          catalog: 'theirs',
+          config: configFor('theirs', `host: 127.0.0.1, port: ${port}, user: trino, http_scheme: http`),
+          apply: () => time([sqlmesh, ...flags], root, env),
+        },
+      ],
+    };
+    await trino.query('CREATE SCHEMA sources.bench');
+    await trino.query(`CREATE TABLE ${SOURCE} AS ${SOURCE_ROWS}`);
+    // Not counted, so that neither side pays for the cluster's first statements.
+    await applyBoth(rig, sampleModels('warm', 5), 'afresh');
+    return work(rig);
+  });
+}
+
+function configFor(catalog: string, ...keys: string[]): string {
+  return `gateways:
+  default:
+    connection: { ${['type: trino', `catalog: ${catalog}`, ...keys].join(', ')} }
+    state_connection: { type: duckdb, database: state.db }
+model_defaults: { dialect: trino }
+`;
+}
+
+/** Times each side's plan, then checks that the named models hold the same rows. */
+async function applyBoth({ trino, sides }: Rig, sample: Sample, how: 'afresh' | 'on top'): Promise<Pair> {
+  const apply = async (side: Side): Promise<number> => {
+    for (const name of how === 'afresh' ? ['models', 'seeds', 'state.db', '.cache'] : [])
+      await rm(join(side.root, name), { recursive: true, force: true });
+    await writeChanged(side.root, { ...sample.files, 'config.yaml': side.config });
+    return (await side.apply()).seconds;
+  };
+  const theirs = await apply(sides[1]);
+  const ours = await apply(sides[0]);
+  for (const name of sample.names) {
+    const [a, b] = await Promise.all(sides.map(({ catalog }) => summarise(trino, `${catalog}.${name}`)));
+    if (!isDeepStrictEqual(a, b)) throw new Error(`${name} differs: ${a} in ldk, ${b} in SQLMesh.`);
+  }
+  return [ours, theirs];
+}
+
+/** SQLMesh's cache goes by modification time, so a file that is the same stays untouched. */
+async function writeChanged(root: string, files: Sample['files']): Promise<void> {
+  for (const [path, text] of Object.entries(files))
+    if ((await readIfPresent(join(root, path))) !== text) await writeFiles(root, { [path]: text });
+}
+
+async function summarise(trino: Trino, table: string): Promise<unknown> {
+  const query = `SELECT count(*), checksum(whole) FROM (SELECT (SELECT t.*) AS whole FROM ${table} AS t)`;
+  return (await trino.query(query)).rows;
+}
+
+function comparison(title: string, pairs: readonly Pair[], target: number): Comparison {
+  return { title, unit: 's', ldk: pairs.map(([ours]) => ours), baseline: pairs.map(([, theirs]) => theirs), target };
+}

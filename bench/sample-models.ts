@@ -1,0 +1,50 @@
+import type { Files } from './project.ts';
+
+export const SOURCE = 'sources.bench.orders';
+export const SOURCE_ROWS =
+  'SELECT orderkey AS id, custkey AS customer, CAST(totalprice AS decimal(12, 2)) AS amount FROM tpch.tiny.orders';
+
+export interface Sample {
+  readonly files: Files;
+  /** As `schema.table`. */
+  readonly names: readonly string[];
+}
+
+/**
+ * Chains of five: a table, a view, a table, a view and a table, each with two audits. A chain reads the source,
+ * or the head of an earlier chain. The last model is a leaf, and `edit` changes its rows.
+ */
+export function sampleModels(prefix: string, size: number, edit: number = 0): Sample {
+  const name = (index: number): string => `${prefix}_${Math.floor(index / 5) % 4}.m${index}`;
+  const text = (index: number): string => {
+    const parent = index % 5 === 0 ? Math.floor(index / 10) * 5 : index - 1;
+    return `MODEL (
+  name ${name(index)},
+  kind ${(index % 5) % 2 === 0 ? 'FULL' : 'VIEW'},
+  grain id,
+  audits (not_null(columns := (id, amount)), unique_values(columns := (id)))
+);
+SELECT id, customer, CAST(amount + ${index === size - 1 ? edit : 1} AS DECIMAL(12, 2)) AS amount
+FROM ${index === 0 ? SOURCE : name(parent)}
+WHERE id % 101 <> ${index % 101};
+`;
+  };
+  const indexes = Array.from({ length: size }, (_, index) => index);
+  return {
+    files: Object.fromEntries(indexes.map((index) => [`models/m${index}.sql`, text(index)])),
+    names: indexes.map(name),
+  };
+}
+
+export function sampleSeed(schema: string, rows: number): Sample {
+  const line = (id: number): string =>
+    `${id},customer ${id % 977},${(id % 9973) / 4},2026-0${1 + (id % 9)}-1${id % 10},${id % 3 === 0}\n`;
+  const columns = 'id BIGINT, name VARCHAR, amount DECIMAL(12, 2), ordered DATE, paid BOOLEAN';
+  return {
+    files: {
+      'seeds/orders.csv': `id,name,amount,ordered,paid\n${Array.from({ length: rows }, (_, id) => line(id)).join('')}`,
+      'models/orders.sql': `MODEL (name ${schema}.orders, kind SEED (path '../seeds/orders.csv'), columns (${columns}));\n`,
+    },
+    names: [`${schema}.orders`],
+  };
+}
