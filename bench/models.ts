@@ -75,7 +75,12 @@ async function withRig(work: (rig: Rig) => Promise<Comparison[]>): Promise<Compa
       trino,
       project,
       sides: [
-        { root: project.root, catalog: 'ours', config: configFor('ours'), apply: () => project.ldk(...flags) },
+        {
+          root: project.root,
+          catalog: 'ours',
+          config: configFor('ours'),
+          apply: () => project.ldk(...flags),
+        },
         {
           root,
           catalog: 'theirs',
@@ -130,5 +135,11 @@ async function summarise(trino: Trino, table: string): Promise<unknown> {
 }
 
 function comparison(title: string, pairs: readonly Pair[], target: number): Comparison {
-  return { title, unit: 's', ldk: pairs.map(([ours]) => ours), baseline: pairs.map(([, theirs]) => theirs), target };
+  return {
+    title,
+    unit: 's',
+    ldk: pairs.map(([ours]) => ours),
+    baseline: pairs.map(([, theirs]) => theirs),
+    target,
+  };
 }

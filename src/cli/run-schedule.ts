@@ -1,11 +1,9 @@
-import { stringify } from 'lossless-json';
 import { followTimetable, timetableOf } from '../engine/scheduler.ts';
-import { UserError } from '../errors.ts';
 import { loadConfig } from '../project/config.ts';
 import { loadManifest } from '../project/manifest.ts';
 import { count } from '../words.ts';
 import type { CommandContext, Outcome } from './command.ts';
-import { reportError } from './report-error.ts';
+import { playRound } from './repeated-command.ts';
 import { timeText } from './time-text.ts';
 
 /** `ldk run --schedule`. Each run takes the lock for itself, and prints its result as it ends. */
@@ -31,16 +29,7 @@ export async function runOnSchedule(
       progress.warn(`The run was still going at ${timeText(tick)}, so that tick is left out.`),
     async run() {
       tally.runs += 1;
-      try {
-        const { text, json } = await runOnce();
-        const printed = context.json ? stringify(json) : text;
-        if (printed) await context.write(`${printed}\n`);
-      } catch (error) {
-        // A fault in the command line would be the same at every tick.
-        if (signal.aborted || (error instanceof UserError && error.exitCode === 2)) throw error;
-        tally.failures += 1;
-        reportError(error, context);
-      }
+      if (!(await playRound(context, runOnce))) tally.failures += 1;
     },
   });
   progress.note(

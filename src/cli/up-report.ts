@@ -1,6 +1,7 @@
 import type { StartedCluster } from '../cluster/start.ts';
 import { PROD } from '../engine/names.ts';
 import { hasWork } from '../engine/prepare.ts';
+import type { Workspace } from '../engine/workspace.ts';
 import { isHosted, isWritable } from '../stack/catalogs.ts';
 import type { BuiltModels } from '../up/models.ts';
 import { count } from '../words.ts';
@@ -9,12 +10,27 @@ import type { CommandContext, Outcome } from './command.ts';
 import { planJson } from './plan-report.ts';
 import { loadedModels, runJson, runText } from './run-report.ts';
 
+export interface UpResult {
+  readonly cluster: StartedCluster;
+  readonly workspace: Workspace;
+  /** Absent unless ldk's own engine was to build them. */
+  readonly models: BuiltModels | 'none' | undefined;
+  /** What another engine gave. */
+  readonly external: Outcome | undefined;
+}
+
+export async function summariseUp(context: CommandContext, done: UpResult): Promise<Outcome> {
+  const models = done.models ? await reportModels(context, done.models) : done.external;
+  const { text, json } = describeCluster(done.cluster);
+  return {
+    text: [text, models?.text].filter(Boolean).join('\n'),
+    json: { cluster: json, ...(models?.json ?? {}) },
+  };
+}
+
 /** Prints what the run loaded, and gives the closing line. */
-export async function reportModels(
-  context: CommandContext,
-  built: BuiltModels | undefined,
-): Promise<Outcome> {
-  if (!built) return { text: 'There are no models yet: add SQL files under models/.' };
+async function reportModels(context: CommandContext, built: BuiltModels | 'none'): Promise<Outcome> {
+  if (built === 'none') return { text: 'There are no models yet: add SQL files under models/.' };
   const { plan, run, due } = built;
   if (!context.json && (loadedModels(due).length > 0 || !hasWork(plan)))
     await context.write(`${runText(due, run)}\n`);
@@ -26,7 +42,7 @@ export async function reportModels(
   };
 }
 
-export function describeCluster({ projectId, url, port, stack, started }: StartedCluster): {
+function describeCluster({ projectId, url, port, stack, started }: StartedCluster): {
   text: string;
   json: object;
 } {

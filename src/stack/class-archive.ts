@@ -23,8 +23,10 @@ export function archiveFlags(install: Install, role: Role): string[] {
 }
 
 // The list names plugins by links that go with the node. The archive appears whole or not at all.
+// On Linux, `nice` alone counts only within a session.
 const SCRIPT = `java=$1 home=$2 list=$3 archive=$4 draft=$4.$$
 [ -e "$archive" ] && exit
+{ echo 19 >/proc/self/autogroup; } 2>/dev/null
 trap 'rm -f "$draft" "$draft.lst"' EXIT
 cd "$home" && sed 's|source: .*/plugins/|source: plugin/|' "$list" >"$draft.lst" &&
   nice -n 19 "$java" -Xshare:dump -Xmx1G -cp "$home/lib/*" \\

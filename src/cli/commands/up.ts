@@ -13,17 +13,30 @@ import type { CommandContext, Outcome } from '../command.ts';
 import { connectOptions } from '../connect.ts';
 import { clockFrom, type TimeOptions } from '../model-options.ts';
 import { planText } from '../plan-report.ts';
-import { describeCluster, reportModels } from '../up-report.ts';
+import { summariseUp, type UpResult } from '../up-report.ts';
 
 interface Options extends EngineOptions, ClusterFlags, AllowOptions, TimeOptions {
   /** False with --no-models. */
   readonly models: boolean;
+  readonly watch?: boolean;
 }
 
-export async function run(context: CommandContext, options: Options): Promise<Outcome> {
+/** Words the outcome, while the lock is still held. */
+type Report = (done: UpResult) => Promise<Outcome>;
+
+export async function run(context: CommandContext, { watch, ...options }: Options): Promise<Outcome> {
+  const root = findProjectRoot(context.dir);
+  const summary: Report = (done) => summariseUp(context, done);
+  if (!watch) return up(context, root, options, summary);
+  const { reportSave, upOnEverySave } = await import('../up-watch.ts');
+  return upOnEverySave(context, root, options, (round) =>
+    up(context, root, options, round === 'first' ? summary : reportSave),
+  );
+}
+
+async function up(context: CommandContext, root: string, options: Options, report: Report): Promise<Outcome> {
   const { progress } = context;
   const clock = clockFrom(options);
-  const root = findProjectRoot(context.dir);
   const settings = await loadSettings(root);
   const engine = options.models ? await externalEngine(root, options) : undefined;
   const external =
@@ -35,14 +48,12 @@ export async function run(context: CommandContext, options: Options): Promise<Ou
     if (!context.json) await context.write(`${planText(plan, paint, true)}\n`);
   };
   const request = { config, settings, project, flags: options, progress, ...connectOptions(context) };
-  return bringUp(request, async (cluster, writer) => {
-    const models = checked
-      ? await reportModels(context, await bringUpModels(writer, checked, { ...options, clock, onPlan }))
-      : await external?.(cluster);
-    const { text, json } = describeCluster(cluster);
-    return {
-      text: [text, models?.text].filter(Boolean).join('\n'),
-      json: { cluster: json, ...(models?.json ?? {}) },
-    };
-  });
+  return bringUp(request, async (cluster, writer) =>
+    report({
+      cluster,
+      workspace: writer,
+      models: checked && ((await bringUpModels(writer, checked, { ...options, clock, onPlan })) ?? 'none'),
+      external: await external?.(cluster),
+    }),
+  );
 }

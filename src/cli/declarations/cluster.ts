@@ -14,6 +14,7 @@ export const clusterCommands: readonly Declaration[] = [
       { flags: '--port <port>', help: "the coordinator's port on 127.0.0.1", type: 'integer' },
       { flags: '--runtime <runtime>', help: 'where the nodes run', choices: ['auto', 'docker', 'native'] },
       { flags: '--no-models', help: 'stop after the fixtures' },
+      { flags: '--watch', help: 'stay, apply each save, and show the first rows of what changed' },
       executionTime,
       ...allowOptions,
       engine,

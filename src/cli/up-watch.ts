@@ -1,0 +1,68 @@
+import type { AllowOptions } from '../engine/allowances.ts';
+import { hasWork } from '../engine/prepare.ts';
+import { UserError } from '../errors.ts';
+import { watchSaves } from '../project/saves.ts';
+import { type Preview, previewPlan } from '../up/preview.ts';
+import { resultLines } from './audit-report.ts';
+import { paint, paintStatus } from './colour.ts';
+import type { CommandContext, Outcome } from './command.ts';
+import { planJson } from './plan-report.ts';
+import { printable } from './printable.ts';
+import { playRound } from './repeated-command.ts';
+import { layOutTable } from './table.ts';
+import type { UpResult } from './up-report.ts';
+
+const MOST_NAMES = 3;
+
+/** `ldk up --watch`. Each round takes the lock for itself, so other commands work in between. */
+export async function upOnEverySave(
+  context: CommandContext,
+  root: string,
+  { allowAdditiveModel, allowDestructiveModel }: AllowOptions,
+  up: (round: 'first' | 'later') => Promise<Outcome>,
+): Promise<never> {
+  if (allowAdditiveModel || allowDestructiveModel) {
+    throw new UserError('With --watch, an --allow flag would accept edits that are not yet written.', {
+      fix: 'Accept this change with a plain `ldk up`, then start watching.',
+      exitCode: 2,
+    });
+  }
+  const { progress, signal } = context;
+  // From before the first round, so that a save during the cluster's start counts.
+  const saves = await watchSaves(root, signal);
+  try {
+    for (let round: 'first' | 'later' = 'first'; ; round = 'later') {
+      const began = performance.now();
+      const passed = await playRound(context, () => up(round));
+      const verdict = passed
+        ? `Done in ${((performance.now() - began) / 1000).toFixed(1)} s.`
+        : 'The last good data stays in place.';
+      progress.note(paintStatus('dim', `${verdict} Watching for saves; Ctrl-C stops watching.`));
+      progress.note(`\n${paintStatus('cyan', `── ${describeSave(await saves.next())}`)}`);
+    }
+  } finally {
+    await saves.close();
+  }
+}
+
+/** In place of the summary, which would be the same every time. */
+export async function reportSave({ workspace, models, external }: UpResult): Promise<Outcome> {
+  if (!models || models === 'none') return external ?? { json: {} };
+  const { plan } = models;
+  const preview = await previewPlan(workspace, plan);
+  return { text: previewText(preview), json: { plan: planJson(plan, hasWork(plan)), ...preview } };
+}
+
+function previewText({ samples, findings }: Preview): string {
+  const tables = samples.map(({ model, columns, rows }) => {
+    const table = layOutTable(columns, rows);
+    const body = rows.length === 0 ? paint('dim', '(no rows)\n') : table.lines(rows);
+    return `\n${paint('cyan', printable(model))}\n${table.heading}${body}`;
+  });
+  return [...tables, ...findings.flatMap(resultLines)].join('\n');
+}
+
+function describeSave(files: readonly string[]): string {
+  const more = files.length > MOST_NAMES ? ` and ${files.length - MOST_NAMES} more` : '';
+  return printable(files.slice(0, MOST_NAMES).join(', ') + more);
+}

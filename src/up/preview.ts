@@ -1,0 +1,37 @@
+import { publicName } from '../engine/names.ts';
+import type { PreparedPlan } from '../engine/prepare.ts';
+import type { Workspace } from '../engine/workspace.ts';
+import { distinctChecks, latestResults } from '../quality/latest.ts';
+import type { QualityResult } from '../quality/result.ts';
+import { quoteTable, tableKey } from '../sql/names.ts';
+import type { Result } from '../trino/trino.ts';
+
+const MOST_MODELS = 3;
+const MOST_ROWS = 5;
+
+/** What an applied plan gave. */
+export interface Preview {
+  /** For the first few models that were edited themselves. */
+  readonly samples: readonly (Pick<Result, 'columns' | 'rows'> & { readonly model: string })[];
+  /** The checks that failed without blocking it. */
+  readonly findings: readonly QualityResult[];
+}
+
+export async function previewPlan({ trino, store }: Workspace, plan: PreparedPlan): Promise<Preview> {
+  const { environment, clock } = plan.request;
+  const views = plan.models
+    .filter(({ change: { category }, placement }) => category && category !== 'indirect' && placement.table)
+    .slice(0, MOST_MODELS)
+    .map(({ definition }) => publicName(definition.model.name, environment));
+  const samples = views.map(async (view) => {
+    const { columns, rows } = await trino.query(`SELECT * FROM ${quoteTable(view)} LIMIT ${MOST_ROWS}`);
+    return { model: tableKey(view), columns, rows };
+  });
+  const [history, ...sampled] = await Promise.all([store.qualityHistory(environment), ...samples]);
+  const fresh = history.filter(({ checkedAt }) => checkedAt === clock.executionTime);
+  const { results } = latestResults(distinctChecks(fresh), fresh);
+  return {
+    samples: sampled,
+    findings: results.filter(({ status }) => status === 'fail' || status === 'warn'),
+  };
+}
