@@ -3,6 +3,7 @@ import { isMaterialized } from '../engine/kinds/traits.ts';
 import type { Category } from '../engine/plan/change.ts';
 import { type PlannedModel, tableIn } from '../engine/plan/plan.ts';
 import { hasWork, type PreparedPlan } from '../engine/prepare.ts';
+import type { LayerChange } from '../semantic/changes.ts';
 import { count } from '../words.ts';
 import type { Paint } from './colour.ts';
 import { loadsJson, loadsText } from './time-text.ts';
@@ -24,13 +25,18 @@ interface Entry {
   readonly diff: readonly string[];
 }
 
-const MARKS: Partial<Record<Label, ['green' | 'red', string]>> = {
+const MARKS: Partial<Record<Label | LayerChange['change'], ['green' | 'red', string]>> = {
   added: ['green', '+'],
   removed: ['red', '-'],
 };
 
 export function planJson(plan: PreparedPlan, applied: boolean): object {
-  return { environment: plan.request.environment, applied, changes: entriesOf(plan) };
+  return {
+    environment: plan.request.environment,
+    applied,
+    changes: entriesOf(plan),
+    semantic: plan.semantic.changes,
+  };
 }
 
 export function planText(plan: PreparedPlan, paint: Paint, showDiffs: boolean): string {
@@ -55,7 +61,18 @@ export function planText(plan: PreparedPlan, paint: Paint, showDiffs: boolean): 
     viewsOnly > 0
       ? [`  ${paint('dim', `${count(viewsOnly, 'unchanged model')}: publish the view, no rebuild`)}`]
       : [];
-  return [paint('bold', `Plan for ${environment}:`), ...lines, ...rest].join('\n');
+  return [paint('bold', `Plan for ${environment}:`), ...lines, ...rest, ...layerLines(plan, paint)].join(
+    '\n',
+  );
+}
+
+function layerLines({ semantic: { changes } }: PreparedPlan, paint: Paint): string[] {
+  const nameWidth = Math.max(0, ...changes.map(({ name }) => name.length));
+  return changes.map(({ name, kind, change, reasons }) => {
+    const [colour, mark] = MARKS[change] ?? (['yellow', '~'] as const);
+    const why = reasons.length > 0 ? ` (${reasons.join(', ')})` : '';
+    return `  ${paint(colour, mark)} ${name.padEnd(nameWidth)}  ${kind} ${change}${why}`;
+  });
 }
 
 function entriesOf(plan: PreparedPlan): Entry[] {

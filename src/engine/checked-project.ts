@@ -5,6 +5,8 @@ import { checkAuditUses } from '../quality/audits.ts';
 import { loadQualityPacks, type QualityPack } from '../quality/checks.ts';
 import { lintFailure, lintProject } from '../quality/lint.ts';
 import { loadUnitTests, type UnitTest } from '../quality/unit-tests.ts';
+import type { Drafts } from '../semantic/read/draft.ts';
+import { loadDrafts } from '../semantic/read/files.ts';
 import type { State } from '../state/state-store.ts';
 import { inspectSeed } from './shapes.ts';
 
@@ -13,6 +15,8 @@ export interface CheckedProject {
   readonly project: Project;
   readonly packs: readonly QualityPack[];
   readonly tests: readonly UnitTest[];
+  /** The semantic models and metrics. */
+  readonly drafts: Drafts;
 }
 
 export interface Skips {
@@ -28,6 +32,7 @@ export async function loadCheckedProject(
   const project = await loadProject(root);
   checkAuditUses(project);
   const packs = await loadQualityPacks(project);
+  const drafts = loadDrafts(project.config);
   const lints = !skips.skipLinter && project.config.linter.enabled;
   const tests = skips.skipTests && !lints ? [] : await loadUnitTests(project);
   const findings = lints ? lintProject(project, tests) : [];
@@ -36,7 +41,7 @@ export async function loadCheckedProject(
   }
   const failure = lintFailure(findings);
   if (failure) throw failure;
-  return { project, packs, tests: skips.skipTests ? [] : tests };
+  return { project, packs, drafts, tests: skips.skipTests ? [] : tests };
 }
 
 /** Reads every cell of the seeds that no plan has seen yet. */

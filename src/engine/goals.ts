@@ -7,6 +7,8 @@ import { tableKey } from '../sql/names.ts';
 import type { Definition, Environment, Release } from '../state/records.ts';
 import type { State } from '../state/state-store.ts';
 import { didYouMean } from '../words.ts';
+import type { CheckedProject } from './checked-project.ts';
+import { appliedLayer, baselineLayer, selectedLayer } from './layer-plan.ts';
 import { PROD } from './names.ts';
 import { defineModel, fingerprint } from './plan/definition.ts';
 import { ALL_TIME } from './plan/intervals.ts';
@@ -25,12 +27,12 @@ export interface Destination {
 /** The project's files. With selectors, every other model stays as it was applied. */
 export function goalFromFiles(
   { ledger: { state }, config }: Writer,
-  models: readonly Model[],
+  { project: { models }, drafts }: CheckedProject,
   selectors: readonly string[],
   destination: Destination,
 ): Goal {
   const local = models.map((model) => defineModel(model, config, state.fixtures, destination.environment));
-  if (selectors.length === 0) return { ...destination, definitions: local };
+  if (selectors.length === 0) return { ...destination, definitions: local, semantic: { drafts } };
   const baseline = state.environments.get(destination.environment) ?? state.environments.get(PROD);
   const applied = appliedDefinitions(baseline?.release ?? {}, state);
   const known = new Map([...applied, ...local].map(({ model }) => [model.key, model]));
@@ -42,7 +44,8 @@ export function goalFromFiles(
     ...local.filter(({ model }) => taken.has(model.key)),
   ];
   const ordered = inDependencyOrder(mixed.map((definition) => ({ ...definition.model, definition })));
-  return { ...destination, definitions: ordered.map(({ definition }) => definition) };
+  const semantic = selectedLayer(baselineLayer(state, destination.environment).drafts, drafts, taken);
+  return { ...destination, definitions: ordered.map(({ definition }) => definition), semantic };
 }
 
 /** The applied definitions, with some of their time loaded again. */
@@ -72,13 +75,24 @@ export function restatementGoal(
 }
 
 /** The release before the last plan. */
-export function rollbackGoal(state: State, { previous, name }: Environment, clock: Clock): Goal {
+export function rollbackGoal(
+  state: State,
+  { previous, previousLayer, name }: Environment,
+  clock: Clock,
+): Goal {
   if (!previous) {
     throw new UserError(`${name} has no earlier plan to return to.`, {
       fix: 'Edit the models and run `ldk plan`.',
     });
   }
-  return { environment: name, clock, definitions: appliedDefinitions(previous, state), restoring: previous };
+  const semantic = { drafts: appliedLayer(state, previousLayer).drafts };
+  return {
+    environment: name,
+    clock,
+    definitions: appliedDefinitions(previous, state),
+    restoring: previous,
+    semantic,
+  };
 }
 
 export function appliedDefinitions(release: Release, state: State): Definition[] {

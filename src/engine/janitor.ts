@@ -90,14 +90,18 @@ async function dropEnvironment(writer: Writer, { name, release, swap }: Environm
 
 /** A table whose definition is forgotten is not used again, because a restatement could no longer find it. */
 function forgetUnreferenced({ ledger }: Writer): Promise<void> {
-  const { environments, definitions, builds } = ledger.state;
+  const { environments, definitions, builds, layers } = ledger.state;
   const deployments = [...environments.values()].flatMap(({ release, previous }) => [
     ...Object.values(release),
     ...Object.values(previous ?? {}),
   ]);
   const referenced = new Set(deployments.map(({ definition }) => definition));
   const served = new Set(deployments.flatMap(({ table }) => (table ? [tableKey(table)] : [])));
+  const applied = new Set(
+    [...environments.values()].flatMap(({ layer, previousLayer }) => [layer, previousLayer]),
+  );
   return ledger.record([
+    ...[...layers.keys()].filter((id) => !applied.has(id)).map((id) => remove('layers', id)),
     ...[...definitions.keys()].filter((id) => !referenced.has(id)).map((id) => remove('definitions', id)),
     ...[...builds]
       .filter(([, { table }]) => !served.has(tableKey(table)))

@@ -2,6 +2,7 @@ import { UserError } from '../errors.ts';
 import { type Column, tableKey } from '../sql/names.ts';
 import type { Release, Swap } from '../state/records.ts';
 import { refuseForeignNames } from './apply/publish.ts';
+import { type LayerGoal, type LayerPlan, planLayer } from './layer-plan.ts';
 import { fingerprint } from './plan/definition.ts';
 import { type HistoryRisk, historyRisks, retypedModels } from './plan/history-risk.ts';
 import { type Plan, type PlanRequest, planRelease } from './plan/plan.ts';
@@ -16,10 +17,14 @@ export interface PreparedPlan extends Plan {
   readonly release: Release;
   readonly swap: Swap;
   readonly risks: readonly HistoryRisk[];
+  readonly semantic: LayerPlan;
 }
 
 export type Goal = Pick<PlanRequest, 'environment' | 'clock' | 'definitions'> &
-  Partial<Pick<PlanRequest, 'restate' | 'restoring' | 'detach'>>;
+  Partial<Pick<PlanRequest, 'restate' | 'restoring' | 'detach'>> & {
+    /** Absent: the layer stays as it was applied. */
+    readonly semantic?: LayerGoal;
+  };
 
 /** Keys of the models for which the user accepts a change that the model's policy refuses. */
 export type Allowances = Readonly<Record<HistoryRisk['type'], ReadonlySet<string>>>;
@@ -45,6 +50,7 @@ export async function preparePlan(writer: Writer, goal: Goal): Promise<PreparedP
     retyped.length > 0
       ? planRelease({ ...request, detach: new Set([...request.detach, ...retyped]) })
       : draft;
+  const semantic = await planLayer(writer, plan, goal.semantic, columnsOf);
   const swap = swapFor(plan, (view) => inventory.has(tableKey(view)));
   const published = new Set(swap.create);
   await refuseForeignNames(
@@ -52,16 +58,23 @@ export async function preparePlan(writer: Writer, goal: Goal): Promise<PreparedP
     goal.environment,
     plan.models.map(({ definition }) => definition.model).filter(({ key }) => published.has(key)),
   );
-  return { ...plan, shapes, swap, release: releaseOf(plan, columnsOf), risks: historyRisks(plan, columnsOf) };
+  return {
+    ...plan,
+    shapes,
+    swap,
+    semantic,
+    release: releaseOf(plan, columnsOf),
+    risks: historyRisks(plan, columnsOf),
+  };
 }
 
-export function changesDefinitions({ models, removed, request }: Plan): boolean {
+export function changesDefinitions({ models, removed, request, semantic }: PreparedPlan): boolean {
   const edited = models.some(
     ({ before, definition }) => !before || fingerprint(before) !== fingerprint(definition),
   );
   return (
     edited ||
-    removed.length > 0 ||
+    removed.length + semantic.changes.length > 0 ||
     (models.length > 0 && !request.state.environments.has(request.environment))
   );
 }

@@ -39,7 +39,14 @@ export interface SemanticModel extends Named {
   readonly joins: readonly Join[];
   /** The groups that its access policies name. */
   readonly policies: readonly string[];
-  readonly rollups: readonly string[];
+  /** Names that it defines, and that ldk cannot answer for. */
+  readonly unsupported: readonly UnsupportedMember[];
+}
+
+export interface UnsupportedMember {
+  readonly name: string;
+  readonly feature: 'rollup' | 'proxy dimension';
+  readonly place: Place;
 }
 
 export interface Dimension extends Named {
@@ -108,10 +115,12 @@ export interface Aggregate {
   readonly model: string;
   /** In lower case. */
   readonly function: string;
-  readonly call: Expression;
+  readonly distinct: boolean;
+  /** Empty for `count(*)`. */
+  readonly arguments: Expression;
+  /** What the user wrote after the brackets, such as `WITHIN GROUP (…)`. */
+  readonly suffix: Expression;
   readonly filters: readonly Expression[];
-  /** Whether it gives the same value however often a row is repeated. */
-  readonly ignoresRepeats: boolean;
 }
 
 export interface Segment extends Named {

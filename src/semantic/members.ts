@@ -1,4 +1,13 @@
-import type { Dimension, Measure, MeasureKind, Meta, Metric, SemanticLayer, SemanticModel } from './layer.ts';
+import type {
+  Dimension,
+  Measure,
+  MeasureKind,
+  MeasureReference,
+  Meta,
+  Metric,
+  SemanticLayer,
+  SemanticModel,
+} from './layer.ts';
 import { findNamed, GRANULARITIES, isTimeType } from './layer.ts';
 
 export type Role = 'dimension' | 'measure' | 'segment';
@@ -46,11 +55,15 @@ export function follow<Kind extends 'dimensions' | 'measures' | 'segments'>(
   kind: Kind,
   reference: string,
 ): { readonly model: SemanticModel; readonly member: SemanticModel[Kind][number] } {
-  const [owner = '', name = ''] = reference.split('.');
+  const [owner = '', ...rest] = reference.split('.');
   const model = modelNamed(layer, owner);
-  const member = findNamed<SemanticModel[Kind][number]>(model[kind], name);
+  const member = findNamed<SemanticModel[Kind][number]>(model[kind], rest.join('.'));
   if (!member) throw new Error(`The semantic layer has lost ${reference}.`);
   return { model, member };
+}
+
+export function measureLookup(layer: SemanticLayer): (reference: MeasureReference) => Measure {
+  return ({ model, measure }) => follow(layer, 'measures', `${model}.${measure}`).member;
 }
 
 export function modelNamed(layer: SemanticLayer, name: string): SemanticModel {

@@ -1,4 +1,6 @@
 import type { Model } from '../project/model.ts';
+import type { SemanticLayer } from '../semantic/layer.ts';
+import type { Drafts } from '../semantic/read/draft.ts';
 import type { Interval } from '../sql/macro-context.ts';
 import type { Column, TableName } from '../sql/names.ts';
 import type { HistoryEntry } from './history.ts';
@@ -19,6 +21,8 @@ export interface Records {
   readonly intents: Intent;
   /** By `tableKey`: the digest of the fixture loaded there. */
   readonly fixtures: string;
+  /** By a digest of its files and of the columns under it. */
+  readonly layers: AppliedLayer;
   /** By `HistoryEntry.id`. */
   readonly history: HistoryEntry;
 }
@@ -47,12 +51,21 @@ export interface Environment {
   readonly release: Release;
   /** What `rollback` returns to. */
   readonly previous?: Release | undefined;
+  /** The keys of the semantic layers that go with `release` and `previous`, if they have one. */
+  readonly layer?: string | undefined;
+  readonly previousLayer?: string | undefined;
   readonly rolledBack: boolean;
   readonly updatedAt: number;
   /** Set by a run of every model, and cleared by a failed run and by the next plan. */
   readonly hasRun?: boolean | undefined;
   /** Views that do not match `release` yet. */
   readonly swap?: Swap | undefined;
+}
+
+export interface AppliedLayer {
+  /** What it was built from, so that it can be checked again when a model under it changes. */
+  readonly drafts: Drafts;
+  readonly layer: SemanticLayer;
 }
 
 /** By model key, parents before children. */
@@ -88,6 +101,8 @@ export interface PhysicalTable {
   /** The earliest and the latest time ever loaded. They outlast a restatement, which clears intervals. */
   readonly began?: number | undefined;
   readonly reached: number;
+  /** How often it was loaded, which tells those who keep results that its rows have changed. */
+  readonly loads?: number | undefined;
   /** The `audits` aspect that its rows last passed. */
   readonly auditedWith?: string | undefined;
   /** When an environment or a rollback last needed it. */

@@ -11,6 +11,7 @@ export const COLLECTIONS = [
   'builds',
   'intents',
   'fixtures',
+  'layers',
   'history',
 ] as const satisfies readonly Collection[];
 

@@ -54,7 +54,7 @@ async function planAndApply(
   { clock, onPlan, ...allowed }: BuildOptions,
 ): Promise<{ plan: PreparedPlan; built: Model[] } | undefined> {
   const { models } = checked.project;
-  const plan = await preparePlan(writer, goalFromFiles(writer, models, [], { environment, clock }));
+  const plan = await preparePlan(writer, goalFromFiles(writer, checked, [], { environment, clock }));
   if (models.length === 0 && !hasWork(plan)) return undefined;
   await passUnitTests(writer, checked, plan.shapes);
   await onPlan?.(plan);

@@ -50,7 +50,7 @@ export async function run(
   return withRecordedWriter(context, config, heading, async (writer) => {
     const goal = options.restateModel
       ? restating(writer, models, options, { environment, clock })
-      : goalFromFiles(writer, models, options.selectModel ?? [], { environment, clock });
+      : goalFromFiles(writer, checked, options.selectModel ?? [], { environment, clock });
     const plan = await preparePlan(writer, goal);
     const planned = new Set(goal.definitions.map(({ model }) => model.key));
     const tests = options.restateModel ? [] : checked.tests.filter(({ model }) => planned.has(model.key));

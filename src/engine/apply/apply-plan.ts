@@ -61,10 +61,12 @@ export async function applyPlan(writer: Writer, plan: PreparedPlan): Promise<Mod
 /** Comments and layout change no rows, but later errors should point at today's lines. */
 async function recordQuietEdits(writer: Writer, plan: PreparedPlan): Promise<void> {
   const current = writer.ledger.state.environments.get(plan.request.environment);
-  if (!current || digest(current.release) === digest(plan.release)) return;
+  const { release, semantic } = plan;
+  if (!current || (current.layer === semantic.id && digest(current.release) === digest(release))) return;
   await writer.ledger.record([
     ...newDefinitions(writer, plan),
-    put('environments', current.name, { ...current, release: plan.release }),
+    ...newLayer(writer, plan),
+    put('environments', current.name, { ...current, release, layer: semantic.id }),
   ]);
 }
 
@@ -84,6 +86,10 @@ function newDefinitions({ ledger }: Writer, { models }: PreparedPlan): StateChan
     .map(({ definition }) => put('definitions', definition.id, definition));
 }
 
+function newLayer({ ledger }: Writer, { semantic: { id, applied } }: PreparedPlan): StateChange[] {
+  return id === undefined || ledger.state.layers.has(id) ? [] : [put('layers', id, applied)];
+}
+
 /** The target is recorded first, so that the next writer can finish the swap if this one dies. */
 async function publish(writer: Writer, plan: PreparedPlan): Promise<void> {
   const { ledger, progress } = writer;
@@ -95,12 +101,15 @@ async function publish(writer: Writer, plan: PreparedPlan): Promise<void> {
     name: request.environment,
     release,
     previous: isRollback ? undefined : isNewRelease ? current?.release : current?.previous,
+    layer: plan.semantic.id,
+    previousLayer: isRollback ? undefined : isNewRelease ? current?.layer : current?.previousLayer,
     rolledBack: isRollback || (!isNewRelease && (current?.rolledBack ?? false)),
     updatedAt: Date.now(),
     swap,
   };
   await ledger.record([
     ...tableRecords(writer, plan, current),
+    ...newLayer(writer, plan),
     put('environments', environment.name, environment),
   ]);
   await progress.step(`Publish ${environment.name}`, async (step) => {

@@ -45,7 +45,8 @@ export function momentOf(job: Job, stage: RuntimeStage, window: Interval | undef
 export function afterLoad(table: PhysicalTable, { covers }: Load): PhysicalTable {
   const intervals = union([...table.intervals, ...covers]);
   const began = intervals[0] ? Math.min(intervals[0].start, table.began ?? Infinity) : table.began;
-  return { ...table, intervals, began, reached: Math.max(table.reached, intervals.at(-1)?.end ?? 0) };
+  const reached = Math.max(table.reached, intervals.at(-1)?.end ?? 0);
+  return { ...table, intervals, began, reached, loads: (table.loads ?? 0) + 1 };
 }
 
 /** The part of the release that this model's SQL can name. */

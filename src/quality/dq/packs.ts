@@ -4,6 +4,7 @@ import { listFiles } from '../../project/files.ts';
 import type { Project } from '../../project/project.ts';
 import { parseTableName } from '../../project/table-name.ts';
 import { readTextFile } from '../../project/text-file.ts';
+import { documentsOf } from '../../project/yaml-documents.ts';
 import { parseYaml, type Yaml } from '../../project/yaml-file.ts';
 import { anyValue, listOf, section, text } from '../../project/yaml-schema.ts';
 import type { SqlTemplate } from '../../sql/fragment.ts';
@@ -26,7 +27,6 @@ export interface QualityPack {
 
 const PACK_FOLDER = /^(?:models\/)?(?:dq|checks)\//;
 const DECLARES_PACK = /^kind:\s*['"]?dq\b/im;
-const MAX_DOCUMENTS = 200;
 const OTHER_KINDS = ['semantic', 'metric'];
 
 const columnNames = listOf(text).nullish();
@@ -48,23 +48,6 @@ export function readPacks(project: Project, files: readonly string[] = packFiles
     const source = readTextFile(root, file);
     if (!PACK_FOLDER.test(file) && !DECLARES_PACK.test(source)) return [];
     return documentsOf(source, file).flatMap((document) => packsIn(parseYaml(document, file), project));
-  });
-}
-
-/** Each is padded with the line breaks before it, so that its lines keep their numbers. */
-function documentsOf(source: string, file: string): string[] {
-  const documents = source.split(/^(?=---(?:\s|$))/m);
-  if (documents.length > MAX_DOCUMENTS) {
-    throw new UserError(`${file} holds more than ${MAX_DOCUMENTS} documents.`, {
-      fix: 'Split it.',
-      place: { file },
-    });
-  }
-  let padding = '';
-  return documents.map((document) => {
-    const padded = padding + document;
-    padding += document.replace(/[^\n]+/g, '');
-    return padded;
   });
 }
 

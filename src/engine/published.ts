@@ -1,0 +1,45 @@
+import { digest } from '../digest.ts';
+import type { SemanticLayer } from '../semantic/layer.ts';
+import type { TableName } from '../sql/names.ts';
+import type { Deployment, Release } from '../state/records.ts';
+import type { State } from '../state/state-store.ts';
+import { appliedLayer } from './layer-plan.ts';
+import { publicName } from './names.ts';
+import { tableIn } from './plan/plan.ts';
+
+/** What the last plan of an environment gave its readers. */
+export interface Published {
+  /** It reads the release's own tables, which a later plan leaves as they are while it swaps the views. */
+  readonly layer: SemanticLayer;
+  readonly release: Release;
+  /** Changes with the layer, and with every load. A VIEW model's source can change without it. */
+  readonly version: string;
+}
+
+export function publishedOf(state: State, environment: string): Published | undefined {
+  const { release, layer: id } = state.environments.get(environment) ?? {};
+  if (!release) return undefined;
+  const tables = Object.values(release).map(({ table }) => [table, tableIn(state, table)?.loads]);
+  return {
+    layer: readingFrom(appliedLayer(state, id).layer, release, ({ table, name }) => table ?? name),
+    release,
+    version: digest([id, tables, Object.fromEntries(state.fixtures)]),
+  };
+}
+
+/** The same layer over the models' public names, for SQL that is kept, and so must outlive the next plan. */
+export function overViews({ layer, release }: Published, environment: string): SemanticLayer {
+  return readingFrom(layer, release, ({ name }) => publicName(name, environment));
+}
+
+function readingFrom(
+  layer: SemanticLayer,
+  release: Release,
+  tableOf: (deployment: Deployment) => TableName,
+): SemanticLayer {
+  const models = layer.models.map((model) => ({
+    ...model,
+    table: tableOf(release[model.dependsOn] as Deployment),
+  }));
+  return { ...layer, models };
+}

@@ -1,0 +1,77 @@
+import { type Place, UserError } from '../../errors.ts';
+import { joinSql, type Sql, sql } from '../../sql/fragment.ts';
+import { quoteIdentifier } from '../../sql/quote.ts';
+import { describeQuery } from '../../trino/describe.ts';
+import { QueryError } from '../../trino/query-error.ts';
+import type { Trino } from '../../trino/trino.ts';
+import { printAggregate, printExpression } from '../formulas.ts';
+import {
+  type ColumnReference,
+  findNamed,
+  type Measure,
+  type SemanticLayer,
+  type SemanticModel,
+} from '../layer.ts';
+import { follow, modelNamed } from '../members.ts';
+import type { WrappedModels } from './build-layer.ts';
+
+/** How many models Trino is asked about at once. */
+const BATCH = 4;
+
+/** Has Trino check all the SQL in the layer, reading no table. Gives the layer with its measures' types. */
+export async function analyseLayer(
+  trino: Trino,
+  layer: SemanticLayer,
+  wrapped: WrappedModels,
+): Promise<SemanticLayer> {
+  const analyse = async (model: SemanticModel): Promise<SemanticModel> => {
+    const columns = await describeQuery(trino, probe(model, layer, wrapped)).catch((error: unknown) => {
+      if (!(error instanceof QueryError) || error.place) throw error;
+      throw new UserError(error.message, { ...error, place: model.place });
+    });
+    const measures = model.measures.map((each, index) => ({
+      ...each,
+      type: columns[index]?.type ?? each.type,
+    }));
+    return { ...model, measures };
+  };
+  const models: SemanticModel[] = [];
+  while (models.length < layer.models.length) {
+    const batch = layer.models.slice(models.length, models.length + BATCH);
+    // In the order of the files, so that the same fault is always the one reported.
+    for (const outcome of await Promise.allSettled(batch.map(analyse))) {
+      if (outcome.status === 'rejected') throw outcome.reason;
+      models.push(outcome.value);
+    }
+  }
+  return { ...layer, models };
+}
+
+/** One query with all of a model's SQL. Its columns are renamed, so a name that ldk did not resolve is an error. */
+function probe(model: SemanticModel, layer: SemanticLayer, wrapped: WrappedModels): Sql {
+  const cells = new Set(['1 AS ldk_row']);
+  const column = (reference: ColumnReference): string => {
+    const { columns = [] } = wrapped[modelNamed(layer, reference.model).dependsOn] ?? {};
+    const name = quoteIdentifier(`${reference.model}.${reference.column}`);
+    cells.add(`CAST(NULL AS ${findNamed(columns, reference.column)?.type}) AS ${name}`);
+    return name;
+  };
+  const measureSql = ({ formula, place }: Measure): Sql => {
+    const parts = formula.map((part) => {
+      if (typeof part === 'string') return at(place, part);
+      if (!('measure' in part)) return at(place, printAggregate(part, column));
+      return measureSql(follow(layer, 'measures', `${part.model}.${part.measure}`).member);
+    });
+    return joinSql([at(place, '('), ...parts, at(place, ')')]);
+  };
+  const values = model.measures.map((measure, index) => sql`${measureSql(measure)} AS m${String(index)}`);
+  const conditions = [...model.segments, ...model.joins].map(({ condition, place }) =>
+    at(place, `(${printExpression(condition, column)})`),
+  );
+  const where = joinSql(['true', ...conditions], '\nAND ');
+  return sql`SELECT ${joinSql(values, ',\n')}\nFROM (SELECT ${[...cells].join(', ')})\nWHERE ${where}`;
+}
+
+function at(place: Place, text: string): Sql {
+  return { text, origins: [{ start: 0, end: text.length, place }] };
+}

@@ -1,0 +1,64 @@
+import { type Place, UserError } from '../../errors.ts';
+import { columnsIn, ignoresRepeats, type MeasureLookup, referencesIn, valuesOf } from '../formulas.ts';
+import type { JoinGraph } from '../join-paths.ts';
+import type { Aggregate, Measure, SemanticModel } from '../layer.ts';
+
+/** Of a measure with every reference written out. */
+const MAX_AGGREGATES = 200;
+const MAX_DEPTH = 32;
+
+/** Refuses measures that refer to themselves, or that would be too large to write out. */
+export function checkReferences(models: readonly SemanticModel[], lookUp: MeasureLookup): void {
+  const sizes = new Map<unknown, number>();
+  const sizeOf = ({ formula }: Pick<Measure, 'formula'>, trail: readonly string[], place: Place): number => {
+    const refuse = (fault: string, fix: string): UserError =>
+      new UserError(`The measure ${trail[0]} ${fault}.`, { place, fix });
+    if (new Set(trail).size < trail.length)
+      throw refuse(`goes in a circle: ${trail.join(' → ')}`, 'Break the circle.');
+    const references = referencesIn(formula);
+    const own = formula.filter((part) => typeof part !== 'string').length - references.length;
+    if (trail.length > MAX_DEPTH) throw refuse(`nests measures more than ${MAX_DEPTH} deep`, 'Simplify it.');
+    const size =
+      sizes.get(formula) ??
+      references.reduce(
+        (sum, each) => sum + sizeOf(lookUp(each), [...trail, `${each.model}.${each.measure}`], place),
+        own,
+      );
+    if (size > MAX_AGGREGATES)
+      throw refuse(`expands to more than ${MAX_AGGREGATES} aggregates`, 'Simplify it.');
+    sizes.set(formula, size);
+    return size;
+  };
+  for (const { name, measures } of models)
+    for (const measure of measures) sizeOf(measure, [`${name}.${measure.name}`], measure.place);
+}
+
+/** Refuses a measure that reads a model which it is not joined to, or whose value for one row is not one value. */
+export function checkReach({ name, formula, place }: Measure, graph: JoinGraph): void {
+  const aggregates = formula.filter(
+    (part): part is Aggregate => typeof part !== 'string' && 'function' in part,
+  );
+  for (const aggregate of aggregates) {
+    const values = valuesOf(aggregate);
+    const models = [...values, ...columnsIn(...aggregate.filters)].map(({ model }) => model);
+    atPlace(place, () => graph.tree(aggregate.model, models));
+    const many = values.find(({ model }) =>
+      graph.path(aggregate.model, model).some(({ fansOut }) => fansOut),
+    );
+    if (!many || ignoresRepeats(aggregate)) continue;
+    throw new UserError(
+      `The measure ${name} aggregates ${many.model}.${many.column}, of which one row of ${aggregate.model} may have several.`,
+      { place, fix: `Define that measure in ${many.model}, and refer to it as {${many.model}.measure}.` },
+    );
+  }
+}
+
+/** A fault in joins that a file needs. A file can give no hint, so its fix is another one. */
+export function atPlace<T>(place: Place, work: () => T): T {
+  try {
+    return work();
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    throw new UserError(error.message, { place, fix: 'Declare a join directly between the two models.' });
+  }
+}

@@ -1,0 +1,139 @@
+import { UserError } from '../../errors.ts';
+import { columnsIn } from '../formulas.ts';
+import {
+  type Dimension,
+  type Formula,
+  findNamed,
+  isTimeType,
+  type Measure,
+  type MeasureKind,
+  type Segment,
+  type SemanticModel,
+} from '../layer.ts';
+import type { DimensionDraft, MeasureDraft, SegmentDraft } from '../read/draft.ts';
+import { readExpression, readFormula } from './expressions.ts';
+import { buildJoin } from './joins.ts';
+import { columnNamed, refuseRepeats, type Scope } from './scope.ts';
+
+/** The type of what Trino has not been asked about. */
+export const UNTYPED = 'untyped';
+
+const FUNCTIONS: Partial<Record<MeasureKind, string>> = {
+  count: 'count',
+  count_distinct: 'count',
+  count_distinct_approx: 'approx_distinct',
+  sum: 'sum',
+  avg: 'avg',
+  min: 'min',
+  max: 'max',
+};
+
+/** Its measures are `UNTYPED`. */
+export function buildModel(scope: Scope): SemanticModel {
+  const { draft, wrapped } = scope;
+  const { name, meta, place, policies, unsupported } = draft;
+  const grain = wrapped.grain.map((column) => columnNamed(scope, column, draft.dependsOn.place).name);
+  refuseRepeats(`In ${name}, the name`, [...draft.dimensions, ...draft.measures, ...draft.segments]);
+  refuseRepeats(`In ${name}, the join to`, draft.joins);
+  return {
+    name,
+    meta,
+    place,
+    dependsOn: draft.dependsOn.name,
+    table: wrapped.name,
+    grain,
+    dimensions: [...impliedDimensions(scope, grain), ...draft.dimensions].map((each) =>
+      buildDimension(each, scope),
+    ),
+    measures: [...impliedCount(scope), ...draft.measures].map((each) => buildMeasure(each, scope)),
+    segments: draft.segments.map((each) => buildSegment(each, scope)),
+    joins: draft.joins.map((each) => buildJoin(each, scope)),
+    policies,
+    unsupported,
+  };
+}
+
+/** The grain, and in the older spelling every other column. A name that the file gives to something else wins. */
+function impliedDimensions(scope: Scope, grain: readonly string[]): DimensionDraft[] {
+  const { dimensions, measures, segments, everyColumnBut, place } = scope.draft;
+  const excluded = everyColumnBut?.map((each) => columnNamed(scope, each.name, each.place).name);
+  const taken = [...dimensions, ...measures, ...segments];
+  return scope.wrapped.columns
+    .filter(({ name }) => (excluded ? !excluded.includes(name) : grain.includes(name)))
+    .filter(({ name }) => !findNamed(taken, name) && name !== 'count')
+    .map(({ name }) => ({ name, meta: {}, place, public: true, masked: false, granularities: [] }));
+}
+
+function buildDimension(draft: DimensionDraft, scope: Scope): Dimension {
+  const { name: column, type } = columnNamed(scope, draft.name, draft.place);
+  if (draft.granularities.length > 0 && !isTimeType(type) && type !== UNTYPED) {
+    throw new UserError(`${draft.name} is of type ${type}, so it cannot have granularities.`, {
+      place: draft.place,
+      fix: 'Cast it to DATE or TIMESTAMP in the model.',
+    });
+  }
+  const { descriptions } = scope.wrapped;
+  const described = Object.hasOwn(descriptions, column) ? { description: descriptions[column] } : {};
+  return { ...draft, meta: { ...described, ...draft.meta }, column, type };
+}
+
+function impliedCount({ draft: { dimensions, measures, segments, place } }: Scope): MeasureDraft[] {
+  const rival = findNamed([...dimensions, ...measures, ...segments], 'count');
+  if (rival) {
+    throw new UserError('The name count is reserved for the measure that counts rows.', {
+      place: rival.place,
+      fix: 'Rename it. Every semantic model already has `count`.',
+    });
+  }
+  const meta = { description: 'The number of rows.' };
+  return [{ name: 'count', meta, place, public: true, kind: 'count', filters: [], rollingWindow: false }];
+}
+
+function buildMeasure(draft: MeasureDraft, scope: Scope): Measure {
+  const { expression, filters, ...rest } = draft;
+  return {
+    ...rest,
+    place: expression?.place ?? draft.place,
+    type: UNTYPED,
+    formula: formulaOf(draft, scope),
+  };
+}
+
+function formulaOf({ name, kind, expression, filters, place }: MeasureDraft, scope: Scope): Formula {
+  const aggregate = FUNCTIONS[kind];
+  if (aggregate) {
+    return [
+      {
+        model: scope.draft.name,
+        function: aggregate,
+        distinct: kind === 'count_distinct',
+        arguments: expression ? readExpression(expression, scope) : [],
+        suffix: [],
+        filters: filters.map((filter) => readExpression(filter, scope)),
+      },
+    ];
+  }
+  if (filters[0]) {
+    throw new UserError(`The measure ${name} is of type ${kind}, which takes no filters.`, {
+      place: filters[0].place,
+      fix: 'Filter the measures that it is computed from.',
+    });
+  }
+  const formula = expression ? readFormula(expression, scope) : [];
+  if (formula.some((part) => typeof part !== 'string')) return formula;
+  throw new UserError(`The measure ${name} aggregates nothing.`, {
+    place: expression?.place ?? place,
+    fix: 'Call an aggregate, as in sum({model.column}), or refer to a measure, as in {model.measure}.',
+  });
+}
+
+function buildSegment({ expression, ...rest }: SegmentDraft, scope: Scope): Segment {
+  const { place } = expression;
+  const condition = readExpression(expression, scope);
+  const foreign = columnsIn(condition).find(({ model }) => model !== scope.draft.name);
+  if (!foreign) return { ...rest, place, condition };
+  throw new UserError(`The segment ${rest.name} reads ${foreign.model}, and may read only its own model.`, {
+    place,
+    fix: `Move it to the semantic model ${foreign.model}.`,
+  });
+}

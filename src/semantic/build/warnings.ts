@@ -1,0 +1,82 @@
+import type { Config } from '../../project/config.ts';
+import { type Fault, warn } from '../../project/fault.ts';
+import { flag } from '../../project/yaml-schema.ts';
+import { columnsIn, valuesOf } from '../formulas.ts';
+import { joinGraph } from '../join-paths.ts';
+import { type ColumnReference, findNamed, type SemanticLayer, type SemanticModel } from '../layer.ts';
+import { modelNamed } from '../members.ts';
+
+/** What ldk can answer, but probably not as meant, or not as Vulcan would. The layer must have its types. */
+export function layerWarnings(layer: SemanticLayer, config: Config): Fault[] {
+  const allowsBothWays = config.yaml.at('allow_reciprocal_joins').parse(flag.nullish()) ?? false;
+  return layer.models.flatMap((model) => [
+    ...wholeNumberDivisions(model),
+    ...unlistedColumns(model, layer),
+    ...circles(model, layer, allowsBothWays),
+    ...refusedQueries(model),
+  ]);
+}
+
+function wholeNumberDivisions({ name, measures }: SemanticModel): Fault[] {
+  const divides = (part: unknown): boolean =>
+    typeof part === 'string' && part.replace(/'[^']*'/g, '').includes('/');
+  return measures
+    .filter(({ type, formula }) => /^(bigint|integer)$/.test(type) && formula.some(divides))
+    .map((measure) =>
+      warn(
+        `${name}.${measure.name} divides and gives a whole number: in Trino, 1 / 2 is 0.`,
+        measure.place,
+        'To keep the fraction, write CAST(… AS double) around the dividend.',
+      ),
+    );
+}
+
+function unlistedColumns({ measures, segments, joins }: SemanticModel, layer: SemanticLayer): Fault[] {
+  const isListed = ({ model, column }: ColumnReference): boolean =>
+    modelNamed(layer, model).dimensions.some((each) => each.column === column);
+  const uses = [
+    ...measures.map(({ place, formula }) => ({
+      place,
+      columns: formula.flatMap((part) =>
+        typeof part === 'object' && 'filters' in part
+          ? [...valuesOf(part), ...columnsIn(...part.filters)]
+          : [],
+      ),
+    })),
+    ...[...segments, ...joins].map(({ place, condition }) => ({ place, columns: columnsIn(condition) })),
+  ];
+  const unlisted = uses.flatMap(({ place, columns }) =>
+    columns
+      .filter((each) => !isListed(each))
+      .map(({ model, column }) => ({ place, name: `${model}.${column}` })),
+  );
+  const names = [...new Set(unlisted.map(({ name }) => name))].join(', ');
+  const message = `Vulcan lets semantic SQL read only dimensions, and these columns are none: ${names}.`;
+  return unlisted
+    .slice(0, 1)
+    .map(({ place }) =>
+      warn(message, place, 'List them under `dimensions`, with `public: false` to hide them.'),
+    );
+}
+
+/** Each circle is reported once, at the model in it whose name sorts first. */
+function circles({ name, joins }: SemanticModel, layer: SemanticLayer, allowsBothWays: boolean): Fault[] {
+  const graph = joinGraph(layer.models);
+  return joins.flatMap(({ name: target, place }) => {
+    const back = graph.declaredPath(target, name);
+    if (!back || back.some(({ from }) => from < name)) return [];
+    if (!findNamed(modelNamed(layer, target).joins, name)) {
+      const circle = [name, target, ...back.map(({ to }) => to)].join(' → ');
+      return [warn(`Vulcan refuses joins that go in a circle: ${circle}.`, place, 'Remove one of them.')];
+    }
+    const fix = 'Remove one of the two, or set `allow_reciprocal_joins: true` in config.yaml.';
+    return allowsBothWays
+      ? []
+      : [warn(`${name} and ${target} each declare a join to the other, which Vulcan refuses.`, place, fix)];
+  });
+}
+
+function refusedQueries({ name, policies, place }: SemanticModel): Fault[] {
+  const message = `${name} has policies, so ldk refuses every query that reads it.`;
+  return policies.length > 0 ? [warn(message, place, 'To query it here, remove them.')] : [];
+}

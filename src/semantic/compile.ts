@@ -1,0 +1,112 @@
+import type { Column, TableName } from '../sql/names.ts';
+import { quoteIdentifier } from '../sql/quote.ts';
+import { condition } from './compile/conditions.ts';
+import { printFilter } from './compile/filters.ts';
+import { groupParts, select } from './compile/grouping.ts';
+import { type Found, lookUp, lookUpModel } from './compile/lookup.ts';
+import { orderTerms } from './compile/order.ts';
+import { type Part, planParts } from './compile/parts.ts';
+import { COMPARED_COLUMN, columnName, type Question, readQuestion } from './compile/question.ts';
+import { type Guard, Relations } from './compile/relations.ts';
+import { printFormula } from './formulas.ts';
+import { joinGraph } from './join-paths.ts';
+import type { SemanticLayer } from './layer.ts';
+import { measureLookup } from './members.ts';
+import { DEFAULT_LIMIT, type SemanticQuery } from './query.ts';
+
+/** Its name is `member`, followed by `.granularity` if it has one. */
+export interface ResultColumn extends Column {
+  /** `model.member`, as the layer spells it. */
+  readonly member: string;
+  readonly role: 'dimension' | 'measure';
+  readonly granularity?: string;
+}
+
+export interface CompiledQuery {
+  readonly sql: string;
+  /** The dimensions, the time dimensions that have a granularity, `compareDateRange`, and then the measures. */
+  readonly columns: readonly ResultColumn[];
+  readonly reads: readonly TableName[];
+  /** Counts the rows that there are without a limit and an offset. Set if the query asks for its `total`. */
+  readonly totalSql?: string;
+  readonly guards: readonly Guard[];
+}
+
+/** Pure. `now` is what `last month` counts from. A `limit` of Infinity gives every row. */
+export function compileQuery(
+  layer: SemanticLayer,
+  query: SemanticQuery,
+  { now }: { readonly now: number },
+): CompiledQuery {
+  const question = readQuestion(layer, query, now);
+  const hints = (query.joinHints ?? []).map((chain) => chain.map((name) => lookUpModel(layer, name).name));
+  const parts = planParts(question, joinGraph(layer.models, hints));
+  const relations = new Relations(layer);
+  const grouping = groupParts(parts, relations, question.ungrouped);
+  const measureSql = ({ member, metric }: Found<'measure'>): string =>
+    printFormula(member.formula, measureLookup(layer), (aggregate) => grouping.value({ aggregate, metric }));
+  const columns = resultColumns(question, parts);
+  const names = columns.map(({ name }) => name);
+  const items = [...grouping.keys, ...question.measures.map(measureSql)].map(
+    (value, index) => `${value} AS ${quoteIdentifier(names[index] ?? '')}`,
+  );
+  const body = [...relations.withClause(), ...select(items, grouping), ...having(question, measureSql)].join(
+    '\n',
+  );
+  const order = orderTerms(question, query.order, names, measureSql);
+  const { limit = DEFAULT_LIMIT, offset = 0 } = query;
+  const isOneRow = grouping.keys.length === 0 && !question.ungrouped;
+  const lines = [
+    body,
+    ...(order.length > 0 ? [`ORDER BY ${order.join(', ')}`] : []),
+    ...(offset > 0 ? [`OFFSET ${offset}`] : []),
+    ...(limit === Infinity || (isOneRow && limit > 0) ? [] : [`LIMIT ${limit}`]),
+  ];
+  return {
+    sql: lines.join('\n'),
+    columns,
+    reads: [...relations.reads],
+    ...(query.total && { totalSql: `SELECT count(*) FROM (\n${body}\n)` }),
+    guards: relations.guards,
+  };
+}
+
+function having(
+  { groupFilters, layer, clock }: Question,
+  measureSql: (found: Found<'measure'>) => string,
+): string[] {
+  return groupFilters.map((filter, index) => {
+    const test = printFilter(filter, (leaf) => {
+      const found = lookUp(layer, leaf.member, 'measure');
+      const { formula, type } = found.member;
+      return condition(
+        { sql: formula.length > 1 ? `(${measureSql(found)})` : measureSql(found), type },
+        leaf,
+        clock,
+      );
+    });
+    return `${index === 0 ? 'HAVING' : '  AND'} ${test}`;
+  });
+}
+
+function resultColumns({ dimensions, compared, measures }: Question, parts: readonly Part[]): ResultColumn[] {
+  const role = 'dimension';
+  return [
+    ...dimensions.map(({ name, granularity }, index): ResultColumn => {
+      // Metrics may differ in the type of their time. Trino widens to the one whose name sorts last.
+      const type =
+        parts
+          .map(({ keys }) => keys[index]?.type ?? '')
+          .sort()
+          .at(-1) ?? '';
+      const period = granularity && { granularity: granularity.toLowerCase() };
+      return { name: columnName({ name, granularity }), member: name, role, type, ...period };
+    }),
+    ...compared
+      .slice(0, 1)
+      .map((): ResultColumn => ({ name: COMPARED_COLUMN, member: COMPARED_COLUMN, role, type: 'varchar' })),
+    ...measures.map(
+      ({ name, member }): ResultColumn => ({ name, member: name, role: 'measure', type: member.type }),
+    ),
+  ];
+}

@@ -1,0 +1,113 @@
+import { UserError } from '../../errors.ts';
+import { columnsIn, printExpression, printFilters, qualified } from '../formulas.ts';
+import type { ColumnReference, Metric, Segment, SemanticLayer } from '../layer.ts';
+import type { Filter, MemberFilter } from '../query.ts';
+import { combine, condition, requireTime } from './conditions.ts';
+import { type Found, lookUp, seenFrom } from './lookup.ts';
+import type { Clock } from './moments.ts';
+import { bucket, inZone, type Typed } from './times.ts';
+
+/** SQL over one row of each model whose columns it reads. */
+export interface RowSql extends Typed {
+  readonly columns: readonly ColumnReference[];
+}
+
+/** Where a query's names are read. `metric` is that of the measures that the rows are for. */
+export interface View {
+  readonly layer: SemanticLayer;
+  readonly clock: Clock;
+  readonly metric?: Metric | undefined;
+}
+
+/** Filters on rows apply before measures are computed, and filters on measures after. */
+export function splitFilters(
+  layer: SemanticLayer,
+  filters: readonly Filter[],
+): { rows: Filter[]; groups: Filter[] } {
+  const conjuncts = (filter: Filter): Filter[] =>
+    'and' in filter ? filter.and.flatMap(conjuncts) : [filter];
+  const split = { rows: [] as Filter[], groups: [] as Filter[] };
+  for (const filter of filters.flatMap(conjuncts)) {
+    const leaves = leavesOf(filter);
+    const onMeasures = leaves.filter(
+      ({ member, operator }) => operator !== 'measureFilter' && filtered(layer, member).role === 'measure',
+    );
+    if (onMeasures.length > 0 && onMeasures.length < leaves.length) {
+      throw new UserError(`One \`or\` holds both the measure ${onMeasures[0]?.member} and a dimension.`, {
+        fix: 'Filter them separately: a dimension chooses rows, and a measure chooses among the results.',
+      });
+    }
+    split[onMeasures.length > 0 ? 'groups' : 'rows'].push(filter);
+  }
+  return split;
+}
+
+export function leavesOf(filter: Filter): MemberFilter[] {
+  return 'member' in filter ? [filter] : ('and' in filter ? filter.and : filter.or).flatMap(leavesOf);
+}
+
+export function printFilter(filter: Filter, leaf: (each: MemberFilter) => string): string {
+  if ('member' in filter) return leaf(filter);
+  const [parts, operator] = 'and' in filter ? ([filter.and, 'AND'] as const) : ([filter.or, 'OR'] as const);
+  return combine(
+    parts.map((part) => printFilter(part, leaf)),
+    operator,
+  );
+}
+
+export function rowFilter(filter: Filter, view: View): RowSql {
+  const columns: ColumnReference[] = [];
+  const sql = printFilter(filter, (leaf) => {
+    const tested = rowTest(leaf, view);
+    columns.push(...tested.columns);
+    return tested.sql;
+  });
+  return { sql, type: 'boolean', columns };
+}
+
+export function segmentSql({ condition: written }: Segment): RowSql {
+  return { sql: `(${printExpression(written)})`, type: 'boolean', columns: columnsIn(written) };
+}
+
+/** A dimension as a result shows it. */
+export function dimensionSql(found: Found<'dimension'>, view: View): RowSql {
+  const column = columnSql(found, view);
+  const { zone } = view.clock;
+  if (found.granularity === undefined) return { ...column, ...inZone(column, zone) };
+  requireTime(column, found.name);
+  return {
+    ...column,
+    ...bucket(column, seenFrom(view.layer, found, view.metric).member, found.granularity, zone),
+  };
+}
+
+/** A dimension as its table holds it. */
+export function columnSql(found: Found<'dimension'>, { layer, metric }: View): RowSql {
+  const { model, member } = seenFrom(layer, found, metric);
+  const reference = { model: model.name, column: member.column };
+  return { sql: qualified(reference), type: member.type, columns: [reference] };
+}
+
+function filtered(layer: SemanticLayer, member: string): Found {
+  return lookUp(layer, member, 'dimension', 'measure', 'segment');
+}
+
+function rowTest(filter: MemberFilter, view: View): RowSql {
+  if (filter.operator === 'measureFilter') return measureFilter(lookUp(view.layer, filter.member, 'measure'));
+  const found = lookUp(view.layer, filter.member, 'dimension', 'segment');
+  if (found.role === 'dimension' && found.granularity !== undefined) {
+    // A bucket is already wall-clock time.
+    const start = dimensionSql(found, view);
+    return { ...start, sql: condition(start, filter, { ...view.clock, zone: 'UTC' }) };
+  }
+  const value = found.role === 'segment' ? segmentSql(found.member) : columnSql(found, view);
+  return { ...value, sql: condition(value, filter, view.clock) };
+}
+
+/** The rows that a measure's own filters let through. */
+function measureFilter({ name, member: { formula } }: Found<'measure'>): RowSql {
+  const [only] = formula;
+  if (typeof only === 'object' && 'filters' in only && only.filters.length > 0)
+    return { sql: `(${printFilters(only)})`, type: 'boolean', columns: columnsIn(...only.filters) };
+  throw new UserError(`${name} has no filters for measureFilter to apply.`, { fix: 'Remove this filter.' });
+}

@@ -1,0 +1,62 @@
+import { UserError } from '../../errors.ts';
+import { quoteString } from '../../sql/quote.ts';
+
+const NUMBER = /^([-+]?)(?=\.?\d)(\d*)(?:\.(\d*))?(?:e([-+]?\d{1,3}))?$/i;
+const MAX_DIGITS = 38;
+
+/** A filter's value as a literal that compares exactly with `member`, which has the type `type`. */
+export function literal(value: string, type: string, member: string): string {
+  const text = literalOf(value, /^\w+/.exec(type)?.[0] ?? '');
+  if (text !== undefined) return text;
+  throw new UserError(
+    `'${value.slice(0, 200)}' cannot be compared with ${member}, which is of type ${type}.`,
+    {
+      fix: /^(array|map|row)\b/.test(type)
+        ? 'Only set and notSet work on this type.'
+        : 'Give a value of that type.',
+    },
+  );
+}
+
+function literalOf(value: string, family: string): string | undefined {
+  const trimmed = value.trim();
+  switch (family) {
+    case 'varchar':
+    case 'char':
+      return quoteString(value);
+    case 'tinyint':
+    case 'smallint':
+    case 'integer':
+    case 'bigint':
+    case 'decimal':
+      return exactNumber(trimmed);
+    case 'real':
+    case 'double':
+      return NUMBER.test(trimmed) || /^(NaN|-?Infinity)$/.test(trimmed)
+        ? `${family.toUpperCase()} '${trimmed}'`
+        : undefined;
+    case 'boolean':
+      return /^(true|1)$/i.test(trimmed) ? 'true' : /^(false|0)$/i.test(trimmed) ? 'false' : undefined;
+    case 'uuid':
+      return /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i.test(trimmed) ? `UUID '${trimmed}'` : undefined;
+    case 'time':
+      return /^\d\d?:\d\d(:\d\d(\.\d{1,12})?)?$/.test(trimmed) ? `TIME '${trimmed}'` : undefined;
+    case 'varbinary':
+      return `from_base64(${quoteString(trimmed)})`;
+    default:
+      return undefined;
+  }
+}
+
+/** With an exponent Trino would read it as a double, and round the column to match. */
+function exactNumber(text: string): string | undefined {
+  const [, sign, whole, fraction = '', exponent = '0'] = NUMBER.exec(text) ?? [];
+  if (whole === undefined) return undefined;
+  const point = whole.length + Number(exponent);
+  const digits = '0'.repeat(Math.max(0, -point)) + (whole + fraction).padEnd(point, '0');
+  const before = digits.slice(0, Math.max(0, point)).replace(/^0+/, '');
+  const after = digits.slice(Math.max(0, point)).replace(/0+$/, '');
+  if (before.length + after.length > MAX_DIGITS) return undefined;
+  const plain = `${sign === '-' ? '-' : ''}${before || '0'}${after && `.${after}`}`;
+  return before.length > 18 ? `DECIMAL '${plain}'` : plain;
+}

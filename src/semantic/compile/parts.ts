@@ -1,0 +1,118 @@
+import { UserError } from '../../errors.ts';
+import { aggregatesIn, columnsIn, valuesOf } from '../formulas.ts';
+import type { JoinGraph, Path } from '../join-paths.ts';
+import type { Aggregate, Metric, SemanticModel } from '../layer.ts';
+import { measureLookup, modelNamed } from '../members.ts';
+import { type Question, type RowQuestion, rowQuestion } from './question.ts';
+import { refuseMasks, refusePolicies } from './refusals.ts';
+
+/** Each is a scan of its own, and Trino limits the stages of a query. */
+const MAX_PARTS = 48;
+
+/** An aggregate, as one metric or the plain measures need it. */
+export interface Value {
+  readonly aggregate: Aggregate;
+  readonly metric: Metric | undefined;
+}
+
+/** The share of a question that the rows of one model answer. Its joins start there, and so lose none of them. */
+export interface Part extends RowQuestion {
+  readonly home: SemanticModel;
+  readonly steps: Path;
+  readonly values: readonly Value[];
+  /** Of the range that it is for, where ranges are compared. */
+  readonly label: string | undefined;
+}
+
+interface Share {
+  readonly home: string;
+  readonly metric: Metric | undefined;
+  readonly values: readonly Value[];
+}
+
+export function valueKey({ aggregate, metric }: Value): string {
+  return JSON.stringify([aggregate, metric?.segments, metric?.ts ?? Boolean(metric)]);
+}
+
+export function planParts(question: Question, graph: JoinGraph): Part[] {
+  const { layer, compared } = question;
+  const values = [...question.measures, ...question.hiddenMeasures].flatMap(({ member, metric }) =>
+    aggregatesIn(member.formula, measureLookup(layer)).map((aggregate) => ({ aggregate, metric })),
+  );
+  const distinct = [...new Map(values.map((value) => [valueKey(value), value])).values()];
+  const all = distinct.length > 0 ? shareValues(distinct, graph) : shareDimensions(question);
+  const shares = question.ungrouped ? finestShares(question, all, graph) : all;
+  if (shares.length * Math.max(1, compared.length) > MAX_PARTS)
+    throw new UserError(`This query needs more than ${MAX_PARTS} separate aggregations.`, {
+      fix: 'Split it.',
+    });
+  return (compared.length > 0 ? compared : [undefined]).flatMap((range) =>
+    shares.map((share): Part => {
+      const rows = rowQuestion(question, share.metric, range);
+      const columns = [
+        ...[...rows.keys, ...rows.conditions].flatMap((each) => each.columns),
+        ...share.values.flatMap(({ aggregate }) => [
+          ...valuesOf(aggregate),
+          ...columnsIn(...aggregate.filters),
+        ]),
+      ];
+      const steps = graph.tree(
+        share.home,
+        columns.map(({ model }) => model),
+      );
+      for (const name of [share.home, ...steps.map(({ to }) => to)]) refusePolicies(modelNamed(layer, name));
+      refuseMasks(layer, columns);
+      return {
+        ...rows,
+        home: modelNamed(layer, share.home),
+        steps,
+        values: share.values,
+        label: range?.label,
+      };
+    }),
+  );
+}
+
+/** Aggregates share a scan if they are over the same rows, and need the same joins that repeat rows. */
+function shareValues(values: readonly Value[], graph: JoinGraph): Share[] {
+  const shares = new Map<string, Share>();
+  for (const value of values) {
+    const { aggregate, metric } = value;
+    const home = aggregate.model;
+    const repeating = [valuesOf(aggregate), columnsIn(...aggregate.filters)].map((columns) =>
+      [...new Set(columns.map(({ model }) => model))]
+        .filter((model) => fansOut(graph.path(home, model)))
+        .sort(),
+    );
+    const key = JSON.stringify([home, repeating, metric?.segments, metric?.ts ?? Boolean(metric)]);
+    shares.set(key, { home, metric, values: [...(shares.get(key)?.values ?? []), value] });
+  }
+  return [...shares.values()];
+}
+
+/** With no measure, each dimension's model adds its rows, so that none is lost for lack of a match. */
+function shareDimensions({ dimensions }: Question): Share[] {
+  const shares = dimensions.map(({ model, metric }) => ({ home: model.name, metric, values: [] }));
+  const metric = shares.find((share) => share.metric)?.metric;
+  return [...new Map(shares.map((share) => [share.home, { ...share, metric }])).values()];
+}
+
+/** An ungrouped result has a row for each row of one model, so all else must have one value for that row. */
+function finestShares({ dimensions }: Question, shares: readonly Share[], graph: JoinGraph): Share[] {
+  const named = [
+    ...new Set([...shares.map(({ home }) => home), ...dimensions.map(({ model }) => model.name)]),
+  ];
+  const finest = named.find((from) => named.every((to) => !fansOut(graph.path(from, to))));
+  const coarser = shares.find(({ home, values }) => home !== finest && values.length > 0);
+  if (finest && !coarser) return shares.filter(({ home }) => home === finest);
+  const fault = finest
+    ? `would repeat the measures of ${coarser?.home} on every row of ${finest}`
+    : `would pair the rows of ${named.join(' and ')}, none of which decides the others`;
+  throw new UserError(`An ungrouped result ${fault}.`, {
+    fix: 'Group the query, or ask about one model at a time.',
+  });
+}
+
+export function fansOut(path: Path): boolean {
+  return path.some((step) => step.fansOut);
+}

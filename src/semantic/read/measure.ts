@@ -1,0 +1,54 @@
+import { UserError } from '../../errors.ts';
+import type { Yaml } from '../../project/yaml-file.ts';
+import { anyValue, section } from '../../project/yaml-schema.ts';
+import type { SqlTemplate } from '../../sql/fragment.ts';
+import { MEASURE_KINDS } from '../layer.ts';
+import type { MeasureDraft } from './draft.ts';
+import { isAbsent, isPublic, itemsOf, mention, metaKeys, metaOf, word } from './fields.ts';
+
+/** The current spelling, and two older ones. */
+export const BEHAVIOR_KEYS = ['behavior', 'behaviour', 'semantic_config'] as const;
+
+const measureSchema = section({
+  type: word(MEASURE_KINDS),
+  public: isPublic,
+  ...metaKeys,
+  ...anyValue('name', 'expression', 'filters', 'rolling_window', ...BEHAVIOR_KEYS),
+});
+
+export function readMeasure(name: string, yaml: Yaml): MeasureDraft {
+  const parsed = yaml.parse(measureSchema);
+  const behavior = behaviorOf(yaml);
+  const written = isAbsent(yaml.at('expression')) ? undefined : yaml.at('expression').sql();
+  const expression = written ?? (parsed.type === 'number' && behavior ? ratio(behavior) : undefined);
+  const countsRows = parsed.type === 'count' && (expression?.text.trim() ?? '*') === '*';
+  if (!expression && !countsRows) {
+    throw new UserError(`The measure ${name} has no expression.`, {
+      place: yaml.place,
+      fix: 'Add one, such as `expression: "{model.column}"`.',
+    });
+  }
+  return {
+    name,
+    meta: metaOf(parsed, behavior?.value),
+    place: yaml.place,
+    public: parsed.public,
+    kind: parsed.type,
+    expression: countsRows ? undefined : expression,
+    filters: itemsOf(yaml.at('filters')).map((item) => item.sql()),
+    rollingWindow: parsed.rolling_window !== undefined,
+  };
+}
+
+export function behaviorOf(yaml: Yaml): Yaml | undefined {
+  return BEHAVIOR_KEYS.map((key) => yaml.at(key)).find((each) => !isAbsent(each));
+}
+
+/** In doubles, since Trino drops the fraction of a whole-number quotient and rounds a decimal one. */
+function ratio(behavior: Yaml): SqlTemplate | undefined {
+  if (String(behavior.at('type').value).toLowerCase() !== 'ratio') return undefined;
+  const [numerator, denominator] = ['numerator', 'denominator'].map((key) =>
+    mention(behavior.at(key)).name.replace(/^\{(.*)\}$/, '$1'),
+  );
+  return { text: `CAST({${numerator}} AS double) / nullif({${denominator}}, 0)`, place: behavior.place };
+}
