@@ -1,5 +1,6 @@
 import { inspect } from 'node:util';
 import { formatPlace, UserError } from '../errors.ts';
+import { brokenLinkError } from '../project/broken-link.ts';
 import { paintStatus } from './colour.ts';
 
 /** The one place that prints errors. Returns the exit status. */
@@ -25,6 +26,14 @@ const FILE_SYSTEM_FIXES: Readonly<Record<string, string>> = {
   EACCES: 'Give your user permission on that path.',
   EPERM: 'Give your user permission on that path.',
   EEXIST: 'Move what is at that path, then run the command again.',
+  EISDIR: 'Name a file, or move the folder that is in its place.',
+  ENOTDIR: 'Correct the path, or move the file that is in the place of a folder.',
+  ENOTEMPTY: 'Move what is in that folder, then run the command again.',
+  ELOOP: 'Mend the symbolic links that lead in a circle.',
+  EMFILE: 'Raise the limit on open files, as with `ulimit -n 4096`.',
+  ENFILE: 'Close some programs, then run the command again.',
+  EFBIG: 'Raise the limit on the size of a file, or use another disk.',
+  EIO: 'Check the disk or the network drive, then run the command again.',
   ENAMETOOLONG: 'Use a shorter name.',
   EROFS: 'Work in a folder that can be written to.',
   ENOSPC: 'Free some disk space, then run the command again.',
@@ -35,6 +44,9 @@ const FILE_SYSTEM_FIXES: Readonly<Record<string, string>> = {
 function asUserError(error: unknown): UserError | undefined {
   if (error instanceof UserError) return error;
   if (!(error instanceof Error)) return undefined;
-  const fix = FILE_SYSTEM_FIXES[(error as NodeJS.ErrnoException).code ?? ''];
-  return fix ? new UserError(error.message, { fix }) : undefined;
+  const { code = '', path } = error as NodeJS.ErrnoException;
+  const fix = FILE_SYSTEM_FIXES[code];
+  if (fix) return new UserError(error.message, { fix });
+  // Any other missing file is one that ldk should have looked for.
+  return code === 'ENOENT' && path !== undefined ? brokenLinkError(path) : undefined;
 }

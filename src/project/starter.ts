@@ -3,6 +3,7 @@ import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { stringify } from 'yaml';
 import { UserError } from '../errors.ts';
+import { brokenLinkError } from './broken-link.ts';
 import type { HandWrittenCatalog } from './catalogs/hand-written.ts';
 import { listFiles } from './files.ts';
 import { CONFIG_FILES } from './find-root.ts';
@@ -50,7 +51,7 @@ export function writeStarter(root: string, choices: StarterChoices, now: number)
   const wanted = [...renderStarter(choices, now)].filter(
     ([path]) => !hasConfig(root) || LOCAL_FILES.includes(path),
   );
-  for (const [path] of wanted) refuseFileAsFolder(dirname(join(root, path)));
+  for (const [path] of wanted) refuseBlockedFolder(dirname(join(root, path)));
   const isThere = (path: string): boolean =>
     lstatSync(join(root, path), { throwIfNoEntry: false }) !== undefined;
   const kept = wanted.map(([path]) => path).filter(isThere);
@@ -113,8 +114,10 @@ export function adoptedEntry({ name, file }: HandWrittenCatalog): string {
   return `${stringify(name).trim()}: { file: ${JSON.stringify(file)} }`;
 }
 
-function refuseFileAsFolder(folder: string): void {
-  if (folder !== dirname(folder)) refuseFileAsFolder(dirname(folder));
+function refuseBlockedFolder(folder: string): void {
+  if (folder !== dirname(folder)) refuseBlockedFolder(dirname(folder));
+  const broken = brokenLinkError(folder);
+  if (broken) throw broken;
   if (!isFile(folder, '.')) return;
   throw new UserError(`${folder} is a file, where the project needs a folder.`, {
     fix: 'Move it, or name another folder: ldk init DIR',

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { run } from '../../src/cli/commands/init.ts';
@@ -90,6 +90,18 @@ test.each(['.', 'models', 'models/deeper'])(
   async (dir) => {
     const root = folderWith({ models: '' });
     expect((await failure(init(root, {}, dir))).message).toMatch(/models is a file/);
+    expect(readdirSync(root)).toEqual(['models']);
+  },
+);
+
+test.each(['.', 'models'])(
+  'a link to nowhere in the way of %s is named, and nothing is written',
+  async (dir) => {
+    const root = folderWith();
+    symlinkSync('gone', join(root, 'models'));
+    expect((await failure(init(root, {}, dir))).message).toMatch(
+      /models is a symbolic link that leads nowhere/,
+    );
     expect(readdirSync(root)).toEqual(['models']);
   },
 );

@@ -1,17 +1,36 @@
-import { mkdir } from 'node:fs/promises';
+import { mkdir, symlink, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { reportError } from '../../src/cli/report-error.ts';
 import { scratchProject } from '../support/scratch-project.ts';
 
-test.each([
-  ['a file where a folder belongs', '.state'],
-  ['a name that is too long', 'a'.repeat(300)],
-])('%s is no bug in ldk', async (_, name) => {
-  const path = join(scratchProject({ '.state': '' }).root, name);
+/** What is printed when `work` fails on `name`, and that name's path. */
+async function printed(name: string, work: (path: string) => Promise<unknown>) {
+  const { root } = scratchProject({ '.state': '', 'folder/file': '' });
+  await symlink('gone', join(root, 'dangling'));
+  await symlink('loop', join(root, 'loop'));
   const write = vi.spyOn(process.stderr, 'write').mockReturnValue(true);
   onTestFinished(() => write.mockRestore());
-  await mkdir(path, { recursive: true }).catch((error) => reportError(error, { json: false }));
-  expect(write).toHaveBeenCalledExactlyOnceWith(expect.stringMatching(/Fix:/));
-  expect(write.mock.calls[0][0]).toContain(path);
+  await work(join(root, name)).catch((error) => reportError(error, { json: false }));
+  return { text: write.mock.calls.join(''), path: join(root, name.split('/')[0]) };
+}
+
+const makeFolder = (path: string) => mkdir(path, { recursive: true });
+const makeFile = (path: string) => writeFile(path, '');
+
+test.each([
+  ['a file where a folder belongs', '.state', makeFolder],
+  ['a file on the way to another', '.state/local.db', makeFile],
+  ['a folder where a file belongs', 'folder', makeFile],
+  ['a name that is too long', 'a'.repeat(300), makeFolder],
+  ['a link that leads nowhere', 'dangling/a/file', makeFile],
+  ['a link to itself', 'loop', makeFile],
+])('%s is no bug in ldk', async (_, name, work) => {
+  const { text, path } = await printed(name, work);
+  expect(text).toMatch(/^Error: .*\nFix: .*\n$/);
+  expect(text).toContain(path);
+});
+
+test('a folder that ldk forgot to make is one', async () => {
+  expect((await printed('absent/file', makeFile)).text).toContain('This is a bug in ldk');
 });
