@@ -25,7 +25,7 @@ export function bringUp<T>(
     await settleRestore(root, request);
     const store = duckDbState(config.statePath);
     try {
-      const fixtures = await readFixtures(root, project, signal);
+      const fixtures = await readFixtures(request, project);
       if (project) await checkNewSeeds(project, await store.read());
 
       const cluster = watchNodes(root, await startCluster(request), signal);

@@ -1,3 +1,5 @@
+import { chooseCatalogs } from '../cluster/choose-catalogs.ts';
+import type { StartRequest } from '../cluster/start.ts';
 import { checkFixtures, loadFixtures } from '../data/load-fixtures.ts';
 import type { Workspace } from '../engine/workspace.ts';
 import { externalModelFiles } from '../project/external-models.ts';
@@ -15,15 +17,16 @@ export interface CheckedFixtures {
 
 /** Without a `project`, only faults in the files that declare the fixtures' columns count. */
 export async function readFixtures(
-  root: string,
+  { config, settings, signal }: Pick<StartRequest, 'config' | 'settings' | 'signal'>,
   project: Project | undefined,
-  signal: AbortSignal,
 ): Promise<CheckedFixtures> {
+  const { root } = config;
   const fixtures = await findFixtures(root);
   const externals = fixtures.length === 0 ? [] : (project ?? (await readSources(root))).externalModels;
   const columnsOf = (key: string): readonly Column[] | undefined =>
     externals.find((each) => each.key === key)?.columns;
-  await checkFixtures(root, fixtures, { columnsOf, signal });
+  const catalogs = (await chooseCatalogs(config, settings)).map(({ catalog }) => catalog);
+  await checkFixtures(root, fixtures, { columnsOf, signal, hostedCatalogs: hostedNames(catalogs) });
   return { fixtures, columnsOf };
 }
 
@@ -34,13 +37,17 @@ export async function bringUpFixtures(
   catalogs: readonly Catalog[],
 ): Promise<Readonly<Record<string, string>>> {
   if (checked.fixtures.length === 0) return {};
-  const hostedCatalogs = catalogs.filter(isHosted).map(({ name }) => name);
+  const hostedCatalogs = hostedNames(catalogs);
   const postgresCatalogs = catalogs.filter(({ kind }) => kind === 'postgres').map(({ name }) => name);
   const { versions, warnings } = await progress.step('Fixtures', (step) =>
     loadFixtures({ ...checked, trino, projectId, root: config.root, hostedCatalogs, postgresCatalogs, step }),
   );
   for (const warning of warnings) progress.warn(warning);
   return versions;
+}
+
+function hostedNames(catalogs: readonly Catalog[]): string[] {
+  return catalogs.filter(isHosted).map(({ name }) => name);
 }
 
 async function readSources(root: string): Promise<Project> {
