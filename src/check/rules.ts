@@ -24,7 +24,7 @@ import { concurrencyPolicy, crons, endOn, timezone } from './rules/schedule.ts';
 import { apiSizing, autoscaling, replicas, SERVER_CONFIG_RULES } from './rules/sizing.ts';
 import { planApplied, runSucceeded } from './rules/state.ts';
 import { timestampPartitions, timestampPrecision } from './rules/timestamps.ts';
-import { unitTestsOnDuckDb, validatedKinds } from './rules/unvalidated.ts';
+import { truthTests, unitTestsOnDuckDb, validatedKinds } from './rules/unvalidated.ts';
 import { python, vulcanWheel } from './rules/vulcan.ts';
 import { timeColumn, windowFilter } from './rules/windows.ts';
 
@@ -59,6 +59,7 @@ export const GROUPS: Readonly<Record<string, readonly Rule[]>> = {
     gatewayHost,
     validatedKinds,
     timestampPartitions,
+    truthTests,
     unitTestsOnDuckDb,
     planApplied,
     runSucceeded,

@@ -28,7 +28,13 @@ test.each([
     "INTERVAL '7 days' + INTERVAL 2 WEEKS - interval -1 hour",
     "INTERVAL '7' DAY + INTERVAL '14' DAY - INTERVAL -'1' HOUR",
   ],
-  ['a == b OR a <=> b OR a IS TRUE OR a IS FALSE', 'a = b OR a IS NOT DISTINCT FROM b OR a OR a = FALSE'],
+  ['a == b OR a <=> b', 'a = b OR a IS NOT DISTINCT FROM b'],
+  ['a IS TRUE OR NOT a IS NOT FALSE', 'a IS NOT DISTINCT FROM TRUE OR NOT a IS DISTINCT FROM FALSE'],
+  [
+    'x AND a + 1 > b IS NOT TRUE AND c NOT BETWEEN 1 AND 2 IS NOT TRUE',
+    'x AND (a + 1 > b) IS DISTINCT FROM TRUE AND (c NOT BETWEEN 1 AND 2) IS DISTINCT FROM TRUE',
+  ],
+  ['UPDATE t SET a = b IS NOT TRUE', 'UPDATE t SET a = b IS DISTINCT FROM TRUE'],
   ["x AND a || b NOT ILIKE 'c' || d ESCAPE '!'", "x AND LOWER(a || b) NOT LIKE LOWER('c' || d) ESCAPE '!'"],
   ['CURRENT_DATE(), CURRENT_TIMESTAMP(6)', 'CURRENT_DATE, CURRENT_TIMESTAMP(6)'],
   [

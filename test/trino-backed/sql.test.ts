@@ -109,7 +109,11 @@ test('macros and foreign spellings give the right values', async () => {
     ['@SAFE_DIV(1, 0)', null],
     ['[@SAFE_ADD(1, NULL), @SAFE_SUB(5, 1 + 1), @SAFE_ADD(NULL, NULL)]', [1, 3, null]],
     ["DATE '2026-01-31' + INTERVAL '2 weeks' + INTERVAL 1 QUARTER", '2026-05-14'],
-    ["['Ab' ILIKE 'a%', 'Ab' NOT RLIKE '^a', NULL <=> NULL, NULL IS NOT TRUE]", [true, true, true, null]],
+    ["['Ab' ILIKE 'a%', 'Ab' NOT RLIKE '^a', NULL <=> NULL]", [true, true, true]],
+    [
+      '[NULL IS NOT TRUE, NULL IS FALSE, 1 IN (2, NULL) IS NOT FALSE, 1 IS NULL IS TRUE]',
+      [true, false, true, false],
+    ],
     ["LEFT('abc', 2) || RIGHT('abc', 1 + 1) || IIF(LEN('a') == 1, NVL(NULL, '!'), '')", 'abbc!'],
     [`'{"a b": 1}' ->> 'a b'`, '1'],
     ["DATEDIFF(DATE_TRUNC(month, CURRENT_DATE()), DATE '2026-02-27')::int", 2],

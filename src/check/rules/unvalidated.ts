@@ -1,6 +1,7 @@
 import { warn } from '../../project/fault.ts';
+import { truthTestAt } from '../../sql/dialect/truth-tests.ts';
 import { keywords } from '../../sql/grammar.ts';
-import type { Tokens } from '../../sql/lexer.ts';
+import { type Tokens, tokenize } from '../../sql/lexer.ts';
 import { renderedQuery } from '../mentions.ts';
 import { modelRule } from '../model-rule.ts';
 import type { Rule } from '../rule.ts';
@@ -45,6 +46,22 @@ export const unitTestsOnDuckDb: Rule = modelRule(
           'Run `vulcan test` before you deploy, since a failing test stops the plan there.',
         ),
       ];
+    }),
+);
+
+export const truthTests: Rule = modelRule(
+  'truth-tests',
+  'No model has IS NOT TRUE or IS NOT FALSE.',
+  ({ project }) =>
+    project.models.flatMap(({ query }) => {
+      const tokens = query ? tokenize(query) : [];
+      return tokens.flatMap(({ place }, index) => {
+        const { negated, truth } = truthTestAt(tokens, index) ?? {};
+        const message = `IS NOT ${truth} holds for NULL here, but not in production, which loses those rows.`;
+        return negated
+          ? [warn(message, place, `Write IS DISTINCT FROM ${truth}, which means the same in both.`)]
+          : [];
+      });
     }),
 );
 

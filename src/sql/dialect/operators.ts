@@ -5,16 +5,12 @@ import { unquote } from '../tokens.ts';
 import { inParentheses, keyAt, type Node, type Nodes } from '../tree.ts';
 import type { Splice } from './rewrite.ts';
 
-/** `==`, `<=>` and `IS [NOT] TRUE`. As in SQLMesh, the last gives NULL for NULL. */
-export function rewriteOperator(nodes: Nodes, index: number, operator: Node): Splice | undefined {
+/** `==` and `<=>`. */
+export function rewriteOperator(_nodes: Nodes, index: number, operator: Node): Splice | undefined {
   if (operator.key === '==') return { end: index + 1, nodes: compose(operator)`=` };
-  if (operator.key === '<=>') return { end: index + 1, nodes: compose(operator)`IS NOT DISTINCT FROM` };
-  if (operator.key !== 'IS') return undefined;
-  const isNegated = keyAt(nodes, index + 1) === 'NOT';
-  const end = index + (isNegated ? 3 : 2);
-  const truth = keyAt(nodes, end - 1);
-  if (truth !== 'TRUE' && truth !== 'FALSE') return undefined;
-  return { end, nodes: (truth === 'TRUE') === isNegated ? compose(operator)`= FALSE` : [] };
+  return operator.key === '<=>'
+    ? { end: index + 1, nodes: compose(operator)`IS NOT DISTINCT FROM` }
+    : undefined;
 }
 
 /** `document ->> 'key'`. */

@@ -8,6 +8,7 @@ import { rewriteArray, rewriteInterval } from './literals.ts';
 import { rewriteJsonArrow, rewriteOperator, rewritePatternMatch } from './operators.ts';
 import { refuseUnsupported } from './refusals.ts';
 import { type Rule, rewrite } from './rewrite.ts';
+import { rewriteTruthTest } from './truth-tests.ts';
 import { BOUND_OPERATORS, windowRule } from './window-bounds.ts';
 
 /** A rule runs only on the levels that have one of its keys. With no keys, it runs on all. */
@@ -30,7 +31,7 @@ export function toTrino(statement: Nodes, moment: Moment): Nodes {
   return convert(statement, true);
 }
 
-/** The last four wrap whole operands in brackets, which no rule then looks into. */
+/** The last five wrap whole operands in brackets, which no rule then looks into. */
 function stepsFor(statement: Nodes, { stage, executionTime, window }: Moment): Step[] {
   const clock: Step[] = stage === 'testing' ? [[freezeClock(executionTime)]] : [];
   const bounds: Step[] = window ? [[windowRule(window), BOUND_OPERATORS]] : [];
@@ -42,12 +43,13 @@ function stepsFor(statement: Nodes, { stage, executionTime, window }: Moment): S
     [rewriteArray, ['[']],
     [rewriteCastType, ['CAST', 'TRY_CAST']],
     [functionRule(statement), ['(']],
-    [rewriteOperator, ['==', '<=>', 'IS']],
+    [rewriteOperator, ['==', '<=>']],
     [swapLimitAndOffset, ['OFFSET']],
     ...clock,
     [rewriteCastOperator, ['::']],
     [rewriteJsonArrow, ['->>']],
     [rewritePatternMatch, ['ILIKE', 'RLIKE']],
     ...bounds,
+    [rewriteTruthTest, ['IS']],
   ];
 }
