@@ -45,6 +45,7 @@ export async function auditPublished(
     columnsOf,
     executionTime,
     history,
+    ignoreCron: true,
   });
   await store.recordQuality(environment, [...results, ...checks]);
 }

@@ -1,6 +1,7 @@
 import type { Model } from '../project/model.ts';
 import type { Project } from '../project/project.ts';
 import { tryTableName } from '../project/table-name.ts';
+import { isAuditDue } from '../quality/audit/due.ts';
 import { runQualityChecks, wholeTableMoment } from '../quality/checks.ts';
 import { runUnitTests, unitTestFailure } from '../quality/unit-tests.ts';
 import { sql } from '../sql/fragment.ts';
@@ -50,7 +51,7 @@ export async function passUnitTests(
   });
 }
 
-/** The checks that never block, on the models that were just evaluated. Their results go to state. */
+/** The checks that never block, on the models that were just evaluated, or by their own cron. Their results go to state. */
 export async function checkQuality(
   { trino, store, ledger, config, progress }: Writer,
   { project, packs }: Omit<CheckedProject, 'tests'>,
@@ -64,7 +65,15 @@ export async function checkQuality(
     packs.length + project.standaloneAudits.length > 0 ||
     models.some(({ profiles }) => profiles.length > 0) ||
     project.externalModels.some(({ audits }) => audits.length > 0);
-  if (models.length === 0 || !hasChecks) return;
+  const isScheduled =
+    ledger.state.environments.has(environment) && project.standaloneAudits.some(({ schedule }) => schedule);
+  if (models.length === 0 ? !isScheduled : !hasChecks) return;
+  const history = await store.qualityHistory(environment);
+  if (
+    models.length === 0 &&
+    !project.standaloneAudits.some((audit) => isAuditDue(audit, history, executionTime))
+  )
+    return;
   const bindings = bindRelease(requireEnvironment(ledger.state, environment).release, ledger.state);
   const moment = wholeTableMoment(executionTime, environment);
   await progress.step('Quality checks', async (step) => {
@@ -77,7 +86,7 @@ export async function checkQuality(
       executionTime,
       resolve: resolver({ bindings, config }, moment),
       columnsOf: columnLookup(trino, project, bindings),
-      history: await store.qualityHistory(environment),
+      history,
     });
     await store.recordQuality(environment, results);
     const verdicts = results.filter(({ kind }) => kind !== 'profile');

@@ -3,8 +3,10 @@ import type { SqlTemplate } from '../sql/fragment.ts';
 import type { Config } from './config.ts';
 import { asTableKeys } from './header/names.ts';
 import { optional, readProperties, refuseOtherDialects, required } from './header/properties.ts';
+import { readSchedule } from './header/schedule.ts';
 import { asAssignments, asFlag, asList, asTemplate, asText, type Value } from './header/value.ts';
 import { headerContext } from './loading.ts';
+import type { Schedule } from './model.ts';
 import { isDefinition, isHeader, isQuery, readStatements, type Statement } from './sql-file.ts';
 
 /** `AUDIT (...);`, any `@DEF`s, then the query. */
@@ -20,37 +22,18 @@ export interface AuditDefinition {
   readonly blocking: boolean;
   readonly skip: boolean;
   readonly standalone: boolean;
+  readonly schedule: Schedule | undefined;
   readonly defaults: Readonly<Record<string, SqlTemplate>>;
   readonly dependsOn: readonly string[];
   readonly definitions: readonly SqlTemplate[];
   readonly query: SqlTemplate;
 }
 
+const SCHEDULE_KEYS = ['cron', 'cron_tz', 'start', 'end', 'interval_unit'];
 const VOCABULARY = {
   known: [
-    ...[
-      'name',
-      'dialect',
-      'defaults',
-      'skip',
-      'blocking',
-      'standalone',
-      'depends_on',
-      'description',
-      'owner',
-    ],
-    ...[
-      'tags',
-      'terms',
-      'stamp',
-      'project',
-      'formatting',
-      'cron',
-      'cron_tz',
-      'start',
-      'end',
-      'interval_unit',
-    ],
+    ...['name', 'dialect', 'defaults', 'skip', 'blocking', 'standalone', 'depends_on', ...SCHEDULE_KEYS],
+    ...['description', 'owner', 'tags', 'terms', 'stamp', 'project', 'formatting'],
   ],
 };
 
@@ -97,11 +80,19 @@ export function readAudit({ header, definitions, query }: AuditBlock, config: Co
       fix: 'Remove blocking, or attach the audit to a model instead.',
     });
   }
+  const [timing] = SCHEDULE_KEYS.flatMap((key) => properties.get(key) ?? []);
+  if (timing && !standalone) {
+    throw new UserError(`An audit runs with its model, so ${timing.key} would have no effect.`, {
+      place: timing.place,
+      fix: `Remove ${timing.key}, or add standalone true.`,
+    });
+  }
   return {
     name: asText(required(properties, 'name', list)).toLowerCase(),
     place,
     blocking,
     standalone,
+    schedule: timing && readSchedule(properties),
     skip: optional(properties, 'skip', asFlag) ?? false,
     defaults: toTemplates(optional(properties, 'defaults', asAssignments) ?? []),
     dependsOn: optional(properties, 'depends_on', (value) => asTableKeys(value, config.catalog)) ?? [],

@@ -55,12 +55,13 @@ function attachCustom(use: AuditUse, definition: AuditDefinition, target: AuditT
 }
 
 export function standaloneAudit(definition: AuditDefinition, config: Config): StandaloneAudit {
-  const { name, place, defaults, dependsOn } = definition;
+  const { name, place, defaults, dependsOn, schedule } = definition;
   const query = auditQuery(definition, defaults, { bindings: {}, config });
   return {
     ...query,
     name,
     place,
+    schedule,
     arguments: defaults,
     reads: [...new Set([...query.reads, ...dependsOn])].sort(),
   };

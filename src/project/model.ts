@@ -26,7 +26,7 @@ export interface Model {
   readonly columns?: readonly Column[];
   /** As written: the engine adds the time column. */
   readonly partitionedBy: readonly PartitionField[];
-  /** Values are rendered SQL. `storage_format` is here as `format`. */
+  /** Values are rendered SQL. `storage_format` is here as `format`. Use both through `unsealModel`. */
   readonly physicalProperties: Readonly<Record<string, string>>;
   readonly sessionProperties: Readonly<Record<string, string>>;
   readonly audits: readonly AuditUse[];
@@ -168,6 +168,8 @@ export interface AuditQuery {
 
 export interface StandaloneAudit extends AuditQuery {
   readonly name: string;
+  /** Without one, it runs after the models that it reads. */
+  readonly schedule?: Schedule | undefined;
   readonly place: Place;
   readonly arguments: Readonly<Record<string, SqlTemplate>>;
 }

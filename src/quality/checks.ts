@@ -8,6 +8,7 @@ import { describeQuery } from '../trino/describe.ts';
 import { QueryError } from '../trino/query-error.ts';
 import type { Trino } from '../trino/trino.ts';
 import { type AuditSetting, compileQuery } from './audit/compile.ts';
+import { isAuditDue } from './audit/due.ts';
 import { judgeAudits } from './audit/judge.ts';
 import { runAudits } from './audits.ts';
 import { type QualityPack, readPacks } from './dq/packs.ts';
@@ -34,6 +35,8 @@ export interface QualityRun {
   readonly environment?: string;
   /** Earlier results, for the rules that compare with them. */
   readonly history: readonly QualityResult[];
+  /** Treats the standalone audits that have a schedule like the others. */
+  readonly ignoreCron?: boolean;
 }
 
 /** Reads every dq file, and refuses a malformed rule before anything is built. */
@@ -115,7 +118,11 @@ async function runStandaloneAudits(
   isDue: (key: string) => boolean,
 ): Promise<QualityResult[]> {
   const audits = run.project.standaloneAudits
-    .filter(({ reads }) => reads.length === 0 || reads.some(isDue))
+    .filter((audit) =>
+      audit.schedule && !run.ignoreCron
+        ? isAuditDue(audit, run.history, run.executionTime)
+        : audit.reads.length === 0 || audit.reads.some(isDue),
+    )
     .map((audit) => ({ ...audit, blocking: false, test: compileQuery(audit, audit.arguments, setting) }));
   return judgeAudits({ trino: run.trino }, withUniqueNames(audits), { checkedAt: run.executionTime });
 }

@@ -131,6 +131,8 @@ describe('audits', () => {
     ['AUDIT (name a);\nAUDIT (name b); SELECT 1', /:1 This audit has no query/],
     ['AUDIT (name a); SELECT 1;\nAUDIT (name A); SELECT 2', /:2 The audit a is already defined/],
     ['AUDIT (name a, standalone true, blocking true); SELECT 1', /cannot block/],
+    ["AUDIT (name a, cron '@daily'); SELECT 1", /cron would have no effect/],
+    ["AUDIT (name a, standalone true, cron 'often'); SELECT 1", /not a valid cron/],
     ['AUDIT (name a, dialect spark); SELECT 1', /spark dialect/],
   ])('refuses the file %j', async (sql, expected) => {
     expect(await refusal(() => projectWith({ 'audits/a.sql': sql }))).toMatch(expected);

@@ -1,0 +1,19 @@
+import { lastTick } from '../../project/cron.ts';
+import type { StandaloneAudit } from '../../project/model.ts';
+import { parseEnd, parseTime } from '../../project/time.ts';
+import type { QualityResult } from '../result.ts';
+
+/** Whether it has a schedule, and has not run since that schedule's last tick. */
+export function isAuditDue(
+  { name, schedule }: StandaloneAudit,
+  history: readonly QualityResult[],
+  now: number,
+): boolean {
+  if (!schedule) return false;
+  const { start, end } = schedule;
+  if (start !== undefined && now < parseTime(start, now)) return false;
+  if (end !== undefined && now >= parseEnd(end, now)) return false;
+  const tick = lastTick(schedule, now);
+  const own = history.filter((result) => result.model === undefined && result.name === name);
+  return !own.some(({ checkedAt }) => tick <= checkedAt && checkedAt <= now);
+}
