@@ -19,6 +19,7 @@ import { asAssignments, asFlag, asList, asText, bracketed, itemsOf, type Value }
 import { headerContext, type Locals } from './loading.ts';
 import type { ModelFile } from './model-file.ts';
 import { parseTableName } from './table-name.ts';
+import type { Yaml } from './yaml-file.ts';
 
 /** The `MODEL (...)` of one model. A file with blueprints has several. */
 export interface ModelHeader {
@@ -29,6 +30,8 @@ export interface ModelHeader {
   readonly layers: readonly Properties[];
   /** The two layers as one. */
   readonly properties: Properties;
+  /** The parts of config.yaml that its properties draw on. */
+  readonly settings: readonly Yaml[];
 }
 
 const VOCABULARY = {
@@ -109,7 +112,12 @@ function readHeader(list: Value, own: Properties, defaults: ModelDefaults, confi
     throw unsupported('models on a gateway other than the default', properties.get('gateway')?.place);
   }
   const locals = { definitions: context.definitions, bindings: context.bindings };
-  return [{ name: readName(properties, list, config), place, locals, layers: [inherited, own], properties }];
+  const settings = [
+    ...Object.keys(context.variables).flatMap((variable) => config.variables.get(variable) ?? []),
+    ...[config.yaml, config.gatewayYaml].map((yaml) => yaml.at('model_defaults')),
+  ];
+  const name = readName(properties, list, config);
+  return [{ name, place, locals, layers: [inherited, own], properties, settings }];
 }
 
 function readName(properties: Properties, list: Value, config: Config): TableName {

@@ -20,6 +20,7 @@ import { checkModel, checkSeedQuery } from './model-checks.ts';
 import { type ModelFile, splitModelFile } from './model-file.ts';
 import { type ModelHeader, readHeaders } from './model-header.ts';
 import { kindTemplates, scanModel } from './model-reads.ts';
+import { sealModel } from './sealed.ts';
 import { readStatements } from './sql-file.ts';
 
 /** What every model's file is read against. */
@@ -63,10 +64,11 @@ function completeModel(
   common: Pick<Model, 'key' | 'name' | 'place' | 'columns' | 'description' | 'audits'> & {
     readonly kind: Kind;
   },
-  { properties, layers, locals }: ModelHeader,
+  header: ModelHeader,
   file: ModelFile,
   { config, defaults }: Surroundings,
 ): ModelDraft {
+  const { properties, layers, locals } = header;
   const statements = {
     preStatements: [...defaults.preStatements, ...file.preStatements],
     postStatements: [...defaults.postStatements, ...file.postStatements],
@@ -93,7 +95,7 @@ function completeModel(
     columnDescriptions: optional(properties, 'column_descriptions', asDescriptions) ?? columnComments(query),
   };
   checkModel(model, properties);
-  return { model, statementTables };
+  return { model: sealModel(model, header), statementTables };
 }
 
 /** The default audits, then the model's own. An audit in the model's file hides one of the same name in audits/. */

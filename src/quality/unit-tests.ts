@@ -1,5 +1,6 @@
 import { type Place, UserError } from '../errors.ts';
 import type { Project } from '../project/project.ts';
+import { unsealModel } from '../project/sealed.ts';
 import { cteNames, hasOuterOrderBy, selectCte } from '../sql/ctes.ts';
 import type { Sql } from '../sql/fragment.ts';
 import type { Tokens } from '../sql/lexer.ts';
@@ -70,7 +71,9 @@ async function runUnitTest(
   const result = { name: test.name, model: test.model.key, place: test.place };
   try {
     const testSql = await bindInputs(test, project, columnsOf);
-    const session = trino.withSession({ properties: test.model.sessionProperties });
+    const session = trino.withSession({
+      properties: unsealModel(test.model, project.config).sessionProperties,
+    });
     for (const output of test.outputs) await checkOutput(session, testSql, output);
     return result;
   } catch (error) {

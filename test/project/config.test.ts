@@ -4,6 +4,7 @@ import { loadConfig } from '../../src/project/config.ts';
 import { findProjectRoot } from '../../src/project/find-root.ts';
 import { loadProject } from '../../src/project/project.ts';
 import { macroContext, projectScope } from '../../src/project/scope.ts';
+import { unsealModel } from '../../src/project/sealed.ts';
 import { folderWith, projectWith, refusal } from './folder.ts';
 
 afterEach(() => vi.unstubAllEnvs());
@@ -193,4 +194,35 @@ test('the root is the nearest project folder, and never one above a mistyped pat
   expect(findProjectRoot(join(root, 'inner'))).toBe(join(root, 'inner'));
   expect(await refusal(() => findProjectRoot(join(root, 'typo')))).toMatch(/There is no folder/);
   expect(await refusal(() => findProjectRoot(folderWith({})))).toMatch(/ldk init/);
+});
+
+test("a value from the environment in a model's properties reaches Trino, and not the stored model", async () => {
+  const secret = "pepper's $& salt";
+  vi.stubEnv('LDK_T_SALT', secret);
+  vi.stubEnv('LDK_T_ROLE', 'night-shift');
+  const root = folderWith({
+    'config.yaml': `variables:\n  salt: {{ env_var('LDK_T_SALT') }}
+model_defaults:\n  session_properties: { role: "{{ env_var('LDK_T_ROLE') }}" }`,
+    'models/m.sql': `MODEL (name s.m, kind FULL, physical_properties (key = ARRAY[@salt]), session_properties (key = @salt),
+      description @salt, column_descriptions (a = @salt), @IF(1 = 1, owner @salt), tags (@salt), stamp @salt); SELECT 1 AS a`,
+    'models/n.sql': "MODEL (name s.n, description 'For the night-shift'); SELECT 1 AS a",
+  });
+  const {
+    models: [model, plain],
+    config,
+  } = await loadProject(root);
+  expect(JSON.stringify(model)).not.toMatch(/pepper|night/);
+  expect(model.description).toBe('${LDK_T_SALT}');
+  expect(plain.description).toBe('For the night-shift');
+  expect(unsealModel(model, config)).toMatchObject({
+    physicalProperties: { key: "ARRAY['pepper''s $& salt']" },
+    sessionProperties: { key: secret, role: 'night-shift' },
+  });
+
+  vi.stubEnv('LDK_T_SALT', 'thyme');
+  const changed = await loadProject(root);
+  expect(changed.models[0].stamp).not.toBe(model.stamp);
+  expect(await refusal(() => unsealModel(model, changed.config))).toMatch(
+    /uses LDK_T_SALT, which has changed.*`ldk plan`/,
+  );
 });

@@ -1,4 +1,5 @@
 import type { Model } from '../../project/model.ts';
+import { unsealModel } from '../../project/sealed.ts';
 import type { QualityResult } from '../../quality/result.ts';
 import type { Interval, Moment, RuntimeStage } from '../../sql/macro-context.ts';
 import type { Load, PhysicalTable, Release } from '../../state/records.ts';
@@ -21,13 +22,15 @@ export interface Campaign {
 
 /** The work on one model. */
 export interface Job extends Campaign {
+  /** Unsealed, so it may hold secrets. */
   readonly model: Model;
   readonly shape: Shape;
   /** With the model's session properties. */
   readonly trino: Trino;
 }
 
-export function jobFor(campaign: Campaign, model: Model, shape: Shape): Job {
+export function jobFor(campaign: Campaign, stored: Model, shape: Shape): Job {
+  const model = unsealModel(stored, campaign.writer.config);
   const trino = campaign.writer.trino.withSession({ properties: model.sessionProperties });
   return { ...campaign, model, shape, trino };
 }

@@ -48,9 +48,12 @@ export function readModelDefaults(config: Config): ModelDefaults {
       settings.set(key === 'assertions' ? 'audits' : key, defaults.at(key));
     }
   }
+  const exposed = [...STATEMENT_KEYS, 'audits']
+    .flatMap((key) => settings.get(key) ?? [])
+    .find(isFromEnvironment);
+  if (exposed) throw storedSecret(exposed);
   const statements = (key: string): SqlTemplate[] => {
     const setting = settings.get(key);
-    if (setting && isFromEnvironment(setting)) throw storedSecret(setting);
     return setting ? readHooks(config.root, setting).flatMap(splitStatements) : [];
   };
   const properties = [...settings]
@@ -73,7 +76,7 @@ export function auditTokens(audits: Yaml): Tokens {
 
 function storedSecret({ place }: Yaml): UserError {
   return new UserError(
-    "A model's statements are kept in state, so they cannot hold a value from the environment.",
+    "A model's statements and audits are kept in state, so they cannot hold a value from the environment.",
     {
       place,
       fix: 'Put the env_var under variables, and write @name here.',

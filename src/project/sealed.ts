@@ -1,0 +1,69 @@
+import { digest } from '../digest.ts';
+import { UserError } from '../errors.ts';
+import type { Config } from './config.ts';
+import { isMacro } from './header/value.ts';
+import type { Model } from './model.ts';
+import type { ModelHeader } from './model-header.ts';
+import { escapeRegExp, type Mask, maskFor, sqlSettings, type WrittenForm, writtenForms } from './secrets.ts';
+
+// State stores a model as it is read. So where its properties took a value from the environment, which may be
+// a secret, they hold a seal instead: the variable's name and a digest of the value.
+
+const SEAL = /\$\{([^{}]+):[0-9a-f]{12}\}/g;
+
+export function sealModel(model: Model, { settings, layers }: ModelHeader): Model {
+  const seals = new Map(writtenForms(settings).map((form) => [form.text, sealOf(form)]));
+  if (seals.size === 0) return model;
+  const values = [...seals.keys()].sort((a, b) => b.length - a.length).map(escapeRegExp);
+  const seal = (text: string): string =>
+    text.replace(new RegExp(values.join('|'), 'g'), (value) => seals.get(value) ?? '');
+  // What only describes a model is shown to people and written into comments, so it is never unsealed.
+  const mask = (key: string): Mask => {
+    const [inherited, own] = layers.map((layer) => layer.get(key));
+    const isComputed = own ? own.tokens.some((token) => isMacro(token) || token.generated) : inherited;
+    return maskFor(isComputed ? settings : []);
+  };
+  return {
+    ...withProperties(model, seal),
+    stamp: model.stamp && seal(model.stamp),
+    description: model.description && mask('description')(model.description),
+    columnDescriptions: mapValues(model.columnDescriptions, mask('column_descriptions')),
+    owner: model.owner && mask('owner')(model.owner),
+    tags: model.tags.map(mask('tags')),
+  };
+}
+
+/** The model with its table and session properties as Trino needs them. Never store or print it. */
+export function unsealModel(model: Model, config: Config): Model {
+  const open = (seal: string, variable: string): string => {
+    const form = writtenForms(sqlSettings(config)).find((each) => sealOf(each) === seal);
+    if (form) return form.text;
+    throw new UserError(
+      `A property of ${model.key} uses ${variable}, which has changed since the last plan.`,
+      {
+        place: model.place,
+        fix: 'Run `ldk plan` to apply the new value, or set the old one again.',
+      },
+    );
+  };
+  return withProperties(model, (text) => text.replace(SEAL, open));
+}
+
+function sealOf({ variable, text }: WrittenForm): string {
+  return `\${${variable.replace(/[{}]/g, '')}:${digest(text).slice(0, 12)}}`;
+}
+
+function withProperties(model: Model, change: (text: string) => string): Model {
+  return {
+    ...model,
+    physicalProperties: mapValues(model.physicalProperties, change),
+    sessionProperties: mapValues(model.sessionProperties, change),
+  };
+}
+
+function mapValues(
+  texts: Readonly<Record<string, string>>,
+  change: (text: string) => string,
+): Record<string, string> {
+  return Object.fromEntries(Object.entries(texts).map(([key, text]) => [key, change(text)]));
+}
