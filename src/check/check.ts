@@ -6,7 +6,7 @@ import { keepProblem } from '../project/problems.ts';
 import { maskFor } from '../project/secrets.ts';
 import { type CheckRequest, type Facts, gatherFacts } from './facts.ts';
 import { faultOf, type Rule, Skip } from './rule.ts';
-import { GROUPS, unknownRule } from './rules.ts';
+import { GROUPS, LOCAL_RULES, unknownRule } from './rules.ts';
 
 export interface CheckResult {
   readonly group: string;
@@ -35,9 +35,11 @@ export async function runChecks(
     members.map((rule) => ({ group, rule })),
   );
   const results = rules.map(async ({ group, rule }) => {
-    const findings: Finding[] = off.has(rule.name)
-      ? [{ status: 'skip', message: 'Turned off.' }]
-      : await findingsOf(rule, facts);
+    const isMoot = request.gateway !== undefined && LOCAL_RULES.includes(rule);
+    const findings: Finding[] =
+      off.has(rule.name) || isMoot
+        ? [{ status: 'skip', message: isMoot ? 'It is about the local cluster.' : 'Turned off.' }]
+        : await findingsOf(rule, facts);
     return findings.map((finding) => ({
       group,
       rule: rule.name,

@@ -20,6 +20,10 @@ export interface CheckRequest {
   readonly live: boolean;
   /** From the command line. It wins over ldk.yaml. */
   readonly engine?: Settings['engine'] | undefined;
+  /** From the command line: the rules then ask that gateway's cluster, and read its state. */
+  readonly gateway?: string | undefined;
+  /** Whether a rule may write a table on that cluster, and drop it. */
+  readonly mayWrite?: boolean | undefined;
   readonly signal: AbortSignal;
   readonly onStatement?: ((text: string) => void) | undefined;
 }
@@ -44,7 +48,7 @@ export type Facts = FileFacts & MachineFacts & LiveFacts;
 export async function gatherFacts(request: CheckRequest): Promise<Facts> {
   const { root } = request;
   const [config, settings, record] = await Promise.all([
-    loadConfig(root).catch(asObstacle),
+    loadConfig(root, request.gateway).catch(asObstacle),
     loadSettings(root).catch(asObstacle),
     findRecord(root),
   ]);

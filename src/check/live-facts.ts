@@ -1,7 +1,8 @@
 import { asObstacle } from '../cluster/open-runtime.ts';
 import type { ClusterStatus } from '../cluster/status.ts';
 import { UserError } from '../errors.ts';
-import type { Result } from '../trino/trino.ts';
+import { gatewayConnection } from '../project/gateway-connection.ts';
+import type { Result, Trino } from '../trino/trino.ts';
 import type { FileFacts } from './facts.ts';
 import { once } from './once.ts';
 import { Skip } from './rule.ts';
@@ -12,6 +13,8 @@ export interface LiveFacts {
   status(): Promise<ClusterStatus>;
   /** A function that runs one statement, on a cluster that has all its nodes. */
   cluster(): Promise<Ask>;
+  /** The same, but it throws why a gateway's cluster does not answer, for the one rule that reports it. */
+  reach(): Promise<Ask>;
 }
 
 /** A statement for `cleanUp` runs even after Ctrl-C. */
@@ -20,7 +23,8 @@ export type Ask = (statement: string, purpose?: 'cleanUp') => Promise<Result>;
 /** A source behind a firewall that drops packets would never answer. */
 const PATIENCE_MS = 30_000;
 
-export function liveFacts({ root, live, signal, onStatement }: FileFacts): LiveFacts {
+export function liveFacts(facts: FileFacts): LiveFacts {
+  const { root, live, signal, onStatement, gateway } = facts;
   const status = once(async () => {
     if (!live) throw new Skip('Live checks are left out.');
     const { clusterStatus } = await import('../cluster/status.ts');
@@ -29,22 +33,41 @@ export function liveFacts({ root, live, signal, onStatement }: FileFacts): LiveF
     if (found.state === 'stopped') throw blocked("This project's cluster is not running.");
     return found;
   });
-  const cluster = once(async (): Promise<Ask> => {
+  const local = once(async (): Promise<Ask> => {
     if ((await status()).state !== 'ready') throw blocked("This project's cluster lacks a node.");
     const { connectLocal } = await import('../cluster/connect.ts');
     const { trino } = await connectLocal(root, { signal, onStatement });
-    return (statement, purpose) => {
-      const patience = AbortSignal.timeout(PATIENCE_MS);
-      const session = trino.withSession({ signal: purpose ? patience : AbortSignal.any([signal, patience]) });
-      return session.query(statement).catch((error: unknown) => {
-        if (!patience.aborted) throw error;
-        throw new UserError(`No answer came within ${PATIENCE_MS / 1000} seconds.`, {
-          fix: 'Look at `ldk status` and `ldk logs`.',
-        });
-      });
-    };
+    return asker(trino, signal, 'Look at `ldk status` and `ldk logs`.');
   });
-  return { status, cluster };
+  if (gateway === undefined) return { status, cluster: local, reach: local };
+  const reach = once(() => reachGateway(facts));
+  const cluster = (): Promise<Ask> =>
+    reach().catch((error: unknown) => {
+      throw error instanceof UserError
+        ? new Skip("The gateway's cluster cannot be asked.", { blocked: true })
+        : error;
+    });
+  return { status, cluster, reach };
+}
+
+async function reachGateway({ live, config, signal, onStatement }: FileFacts): Promise<Ask> {
+  if (!live) throw new Skip('Live checks are left out.');
+  const { createTrino } = await import('../trino/client.ts');
+  const trino = createTrino({ ...gatewayConnection(config()), onStatement });
+  const ask = asker(trino, signal, 'The cluster may be busy. Run the check again later.');
+  await ask('SELECT 1');
+  return ask;
+}
+
+function asker(trino: Trino, signal: AbortSignal, fix: string): Ask {
+  return (statement, purpose) => {
+    const patience = AbortSignal.timeout(PATIENCE_MS);
+    const session = trino.withSession({ signal: purpose ? patience : AbortSignal.any([signal, patience]) });
+    return session.query(statement).catch((error: unknown) => {
+      if (!patience.aborted) throw error;
+      throw new UserError(`No answer came within ${PATIENCE_MS / 1000} seconds.`, { fix });
+    });
+  };
 }
 
 function blocked(reason: string): Skip {

@@ -24,7 +24,7 @@ export interface Sources {
 }
 
 export async function readSources(config: Config): Promise<Sources> {
-  const { project, problems } = await readProject(config.root);
+  const { project, problems } = await readProject(config.root, config.remote ? config.gateway : undefined);
   const unread = problems.flatMap(({ place }) => (place && modelKeyIn(place.file, config)) ?? []);
   const later: UserError[] = [];
   const eachFile = async <T>(

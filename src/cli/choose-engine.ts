@@ -1,8 +1,9 @@
 import { UserError } from '../errors.ts';
 import type { ExternalEngine } from '../external/engines.ts';
 import { loadSettings, SETTINGS_FILE, type Settings } from '../project/settings.ts';
+import type { GatewayOptions } from './model-options.ts';
 
-export interface EngineOptions {
+export interface EngineOptions extends GatewayOptions {
   readonly engine?: Settings['engine'] | undefined;
 }
 
@@ -12,7 +13,12 @@ export async function externalEngine(
   options: EngineOptions,
 ): Promise<ExternalEngine | undefined> {
   const engine = options.engine ?? (await loadSettings(root)).engine;
-  return engine === 'ldk' ? undefined : engine;
+  if (engine === 'ldk') return undefined;
+  if (options.gateway === undefined) return engine;
+  throw new UserError(`ldk runs ${engine} on the local cluster only, so it takes no --gateway.`, {
+    fix: `Run \`${engine} --gateway ${options.gateway} …\` yourself, or add --engine ldk.`,
+    exitCode: 2,
+  });
 }
 
 /** For a command that reads ldk's state, which knows nothing of what another engine built. */

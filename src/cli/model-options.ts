@@ -5,6 +5,10 @@ import { parseEnd, parseTime } from '../project/time.ts';
 
 export { environmentFrom } from '../engine/environment-name.ts';
 
+export interface GatewayOptions {
+  readonly gateway?: string | undefined;
+}
+
 export interface TimeOptions {
   readonly start?: string;
   readonly end?: string;

@@ -4,6 +4,7 @@ import { createInterface, type Interface } from 'node:readline';
 import { UserError } from '../errors.ts';
 import type { SqlTemplate } from '../sql/fragment.ts';
 import { type Tokens, tokenize } from '../sql/lexer.ts';
+import { mayWrite } from '../sql/read-only.ts';
 import { splitTokens } from '../sql/statements.ts';
 import type { Trino } from '../trino/trino.ts';
 import type { CommandContext } from './command.ts';
@@ -14,22 +15,33 @@ import { runScript } from './run-script.ts';
 const HISTORY_SIZE = 1000;
 const HINT = 'End each statement with ";". Ctrl-C cancels a statement, and Ctrl-D leaves.';
 
+interface PromptOptions {
+  readonly format: RowFormat;
+  readonly historyFile: string;
+  /** Names the cluster, unless it is the local one. Each write there needs a yes. */
+  readonly remote?: string | undefined;
+}
+
 /** Reads and runs statements until Ctrl-D. The terminal stays raw throughout, so Ctrl-C arrives as a key. */
 export class SqlPrompt {
   readonly #context: CommandContext;
   readonly #format: RowFormat;
   readonly #historyFile: string;
   readonly #history: string[];
+  readonly #remote: string | undefined;
   #session: Trino;
+  /** A write that waits for its yes. */
+  #unconfirmed: SqlTemplate | undefined;
   #typed = '';
   #running: AbortController | undefined;
   /** Lines that were typed or pasted before a Ctrl-C are dropped with the statement that it cancels. */
   #lines = { entered: 0, taken: 0, dropped: 0 };
 
-  constructor(context: CommandContext, trino: Trino, options: { format: RowFormat; historyFile: string }) {
+  constructor(context: CommandContext, trino: Trino, options: PromptOptions) {
     this.#context = context;
     this.#session = trino;
     this.#format = options.format;
+    this.#remote = options.remote;
     this.#historyFile = options.historyFile;
     const saved = existsSync(options.historyFile) ? readFileSync(options.historyFile, 'utf8') : '';
     this.#history = saved.split('\n').filter(Boolean);
@@ -49,7 +61,7 @@ export class SqlPrompt {
     terminal.on('line', () => (this.#lines.entered += 1));
     terminal.on('history', (history) => (recalled = history));
     terminal.on('SIGINT', () => this.#interrupt(terminal));
-    this.#context.progress.note(HINT);
+    this.#context.progress.note(this.#remote ? `This is ${this.#remote}.\n${HINT}` : HINT);
     this.#ask(terminal);
     try {
       for await (const line of terminal) {
@@ -68,13 +80,15 @@ export class SqlPrompt {
   }
 
   #ask(terminal: Interface): void {
-    terminal.setPrompt(this.#typed === '' ? 'ldk> ' : '  -> ');
+    if (this.#unconfirmed) terminal.setPrompt(`Write to ${this.#remote}? (y/N) `);
+    else terminal.setPrompt(this.#typed === '' ? 'ldk> ' : '  -> ');
     terminal.prompt(true);
   }
 
   #interrupt(terminal: Interface): void {
     const wasIdle = this.#typed === '' && terminal.line === '';
     this.#typed = '';
+    this.#unconfirmed = undefined;
     this.#lines.dropped = this.#lines.entered;
     if (this.#running) {
       this.#running.abort();
@@ -89,11 +103,28 @@ export class SqlPrompt {
   async #take(line: string): Promise<void> {
     this.#lines.taken += 1;
     if (this.#lines.taken <= this.#lines.dropped) return;
+    if (this.#unconfirmed) return this.#answer(this.#unconfirmed, line);
     const script = typedScript(`${this.#typed}${line}\n`);
     const tokens = tokensIfFinished(script);
     this.#typed = tokens ? '' : script.text;
     if (!tokens?.length) return;
     this.#remember(tokens);
+    if (!this.#remote || this.#context.yes || !unlessRefused(() => mayWrite(tokens)))
+      return this.#execute(script);
+    this.#unconfirmed = script;
+    // What was pasted after it is no answer, and must not run as if the write had.
+    if (this.#lines.entered > this.#lines.taken)
+      this.#context.progress.note('The lines after the write are left out.');
+    this.#lines.dropped = this.#lines.entered;
+  }
+
+  async #answer(script: SqlTemplate, line: string): Promise<void> {
+    this.#unconfirmed = undefined;
+    if (/^\s*y(es)?\s*$/i.test(line)) await this.#execute(script);
+    else this.#context.progress.note('Nothing was written.');
+  }
+
+  async #execute(script: SqlTemplate): Promise<void> {
     this.#running = new AbortController();
     const signal = AbortSignal.any([this.#context.signal, this.#running.signal]);
     this.#session = this.#session.withSession({ signal });

@@ -1,13 +1,17 @@
+import { modelBehind } from '../engine/names.ts';
 import { publicViews } from '../engine/plan/swap.ts';
+import { UserError } from '../errors.ts';
 import { type Config, loadConfig } from '../project/config.ts';
 import { findProjectRoot } from '../project/find-root.ts';
+import { gatewayConnection } from '../project/gateway-connection.ts';
 import { type TableName, tableKey } from '../sql/names.ts';
-import { withLock } from '../state/lock.ts';
+import { withLockedState } from '../state/open-state.ts';
 import type { State } from '../state/state-store.ts';
+import type { Connection } from '../trino/connection.ts';
 import type { Trino } from '../trino/trino.ts';
 import type { CommandContext } from './command.ts';
 import { connect } from './connect.ts';
-import { withStore } from './workspace.ts';
+import { connectRemote, type Destination, guardRemote } from './remote.ts';
 
 export interface TargetOptions {
   readonly gateway?: string | undefined;
@@ -27,30 +31,54 @@ export interface Target {
   readonly schema?: string | undefined;
   /** Absent with `--connection`, which needs no project. */
   readonly config?: Config | undefined;
+  /** Of the local cluster only. */
   readonly projectId?: string | undefined;
+  /** Of another cluster only. After `halt`, nothing more is sent there. */
+  readonly destination?: Destination & { halt(reason: unknown): void };
 }
 
 /** The model whose view or physical table has this name, if any. */
 export type OwnedByModel = (table: TableName) => Promise<string | undefined>;
 
-export async function openTarget(context: CommandContext, _options: TargetOptions): Promise<Target> {
-  const config = await loadConfig(findProjectRoot(context.dir));
+export async function openTarget(context: CommandContext, options: TargetOptions): Promise<Target> {
+  if (options.connection !== undefined && options.gateway !== undefined) {
+    throw new UserError('--gateway and --connection each name a cluster.', {
+      fix: 'Keep one of them.',
+      exitCode: 2,
+    });
+  }
+  if (options.connection !== undefined) {
+    const { findConnection } = await import('../profiles/find-connection.ts');
+    return remoteTarget(context, findConnection(context.dir, options.connection));
+  }
+  const config = await loadConfig(findProjectRoot(context.dir), options.gateway);
+  if (config.remote) return { ...remoteTarget(context, gatewayConnection(config)), config };
   const { trino, url, projectId } = await connect(context, config.root);
   const { catalog } = config;
   return { trino: trino.withSession({ catalog }), url, remote: false, catalog, config, projectId };
 }
 
+function remoteTarget(context: CommandContext, connection: Connection): Target {
+  const { url, label, catalog, schema } = connection;
+  const halted = new AbortController();
+  const trino = connectRemote(context, connection, halted.signal);
+  const destination = { url, label, halt: (reason: unknown) => halted.abort(reason) };
+  return { trino, url, remote: true, catalog, schema, destination };
+}
+
 /** For a command that writes users' tables. It asks before writing to another cluster, and holds the lock. */
 export async function withDataWriter<T>(
   context: CommandContext,
-  { config }: Target,
+  { config, destination }: Target,
   command: string,
   work: (ownedByModel: OwnedByModel) => Promise<T>,
 ): Promise<T> {
-  if (!config) return work(async () => undefined);
-  return withLock(config.root, { ...context, command }, () =>
-    work(async (table) => modelAt(await withStore(config, (store) => store.read()), tableKey(table))),
-  );
+  if (destination) await guardRemote(context, destination, command).permit();
+  if (!config) return work(async (table) => modelBehind(table));
+  return withLockedState(config, { ...context, command }, (store, lost) => {
+    lost.addEventListener('abort', () => destination?.halt(lost.reason));
+    return work(async (table) => modelAt(await store.read(), tableKey(table)) ?? modelBehind(table));
+  });
 }
 
 function modelAt({ tables, environments }: State, key: string): string | undefined {

@@ -1,13 +1,15 @@
+import { randomBytes } from 'node:crypto';
 import { openRecovered } from '../engine/apply/recover.ts';
 import { type Heading, withJournal } from '../engine/journal.ts';
 import type { Workspace } from '../engine/workspace.ts';
 import type { Writer } from '../engine/writer.ts';
 import type { Config } from '../project/config.ts';
-import { withLock } from '../state/lock.ts';
-import { openState } from '../state/open-state.ts';
+import { gatewayConnection } from '../project/gateway-connection.ts';
+import { openState, withLockedState } from '../state/open-state.ts';
 import type { StateStore } from '../state/state-store.ts';
 import type { CommandContext } from './command.ts';
 import { connect } from './connect.ts';
+import { connectRemote, guardRemote } from './remote.ts';
 
 /** For a command that only needs state. */
 export async function withStore<T>(config: Config, work: (store: StateStore) => Promise<T>): Promise<T> {
@@ -21,8 +23,8 @@ export async function withWorkspace<T>(
   config: Config,
   work: (workspace: Workspace) => Promise<T>,
 ): Promise<T> {
-  const { trino, projectId } = await connect(context, config.root);
-  return withStore(config, (store) => work({ config, projectId, trino, store, progress: context.progress }));
+  const cluster = await reachCluster(context, config);
+  return withStore(config, (store) => work({ ...cluster, config, store, progress: context.progress }));
 }
 
 /** For a command that changes models: it holds the lock, and starts by finishing an interrupted one. */
@@ -32,9 +34,10 @@ export function withWriter<T>(
   command: string,
   work: (writer: Writer) => Promise<T>,
 ): Promise<T> {
-  return withLock(config.root, { ...context, command }, () =>
-    withWorkspace(context, config, async (workspace) => work(await openRecovered(workspace))),
-  );
+  return withLockedState(config, { ...context, command }, async (store, lost) => {
+    const cluster = await reachCluster(context, config, { command, lost });
+    return work(await openRecovered({ ...cluster, config, store, progress: context.progress }));
+  });
 }
 
 /** The same for a command that the run history records. One that only explains leaves no entry. */
@@ -47,4 +50,22 @@ export function withRecordedWriter<T>(
   return withWriter(context, config, heading.command, (writer) =>
     explain ? work(writer) : withJournal(writer, heading, work),
   );
+}
+
+/** The local cluster, or the gateway's if the user named one. */
+export async function reachCluster(
+  context: CommandContext,
+  config: Config,
+  writing?: { readonly command: string; readonly lost: AbortSignal },
+): Promise<Pick<Workspace, 'trino' | 'projectId' | 'remote'>> {
+  if (!config.remote) {
+    const { trino, projectId } = await connect(context, config.root);
+    return { trino, projectId };
+  }
+  const connection = gatewayConnection(config);
+  return {
+    trino: connectRemote(context, connection, writing?.lost),
+    projectId: randomBytes(4).toString('hex'),
+    remote: writing && guardRemote(context, connection, writing.command),
+  };
 }

@@ -27,9 +27,9 @@ export interface Skips {
 export async function loadCheckedProject(
   root: string,
   progress: Progress,
-  skips: Skips,
+  { gateway, ...skips }: Skips & { readonly gateway?: string | undefined },
 ): Promise<CheckedProject> {
-  const project = await loadProject(root);
+  const project = await loadProject(root, gateway);
   checkAuditUses(project);
   const packs = await loadQualityPacks(project);
   const drafts = loadDrafts(project.config);

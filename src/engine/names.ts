@@ -33,6 +33,14 @@ export function isScratchName({ schema, table }: TableName, projectId: string): 
   return schema.startsWith('ldk__') && new RegExp(`__${projectId}_[0-9a-f]{12}(${suffixes})+$`).test(table);
 }
 
+/** The model that a physical or scratch table of any ldk project is named after. */
+export function modelBehind({ catalog, schema, table }: TableName): string | undefined {
+  const name = /^(.+)__[0-9a-f]{8}_[0-9a-f]{12}(__[a-z]+)*$/.exec(table)?.[1];
+  return name && schema.startsWith('ldk__')
+    ? `${catalog}.${schema.slice('ldk__'.length)}.${name}`
+    : undefined;
+}
+
 /** The alias that marks a public view as this project's. Trino keeps aliases in a view's text, but no comments. */
 export function viewMark(projectId: string): string {
   return `ldk_project_${projectId}`;

@@ -44,6 +44,8 @@ export async function runEnvironment(writer: Writer, options: RunOptions): Promi
     return runEnvironment(await openWriter(writer), options);
   }
   if (environment.swap || writer.resumed || due.some(({ loads }) => loads.length > 0)) {
+    // A no is not a failed run.
+    await writer.remote?.permit();
     await whileWriting(writer, () => loadDue(writer, environment, due, options.clock)).catch(
       async (error) => {
         if (error instanceof UserError) await recordOutcome(writer, environment, false);

@@ -75,7 +75,7 @@ export function needsValidation({ placement, change, inputs, deployed }: Planned
   return placement.action !== 'keep' || change.category !== undefined || inputs !== deployed?.inputs;
 }
 
-async function requireIcebergCatalogs({ trino }: Workspace, models: readonly Model[]): Promise<void> {
+async function requireIcebergCatalogs({ trino, remote }: Workspace, models: readonly Model[]): Promise<void> {
   const connectors = await catalogConnectors(trino);
   const misplaced = models.find(
     ({ name, kind }) => kind.name !== 'EMBEDDED' && connectors.get(name.catalog) !== 'iceberg',
@@ -87,6 +87,8 @@ async function requireIcebergCatalogs({ trino }: Workspace, models: readonly Mod
     : 'the cluster does not have';
   throw new UserError(`${misplaced.key} belongs in the catalog ${catalog}, which ${fault}.`, {
     place: misplaced.place,
-    fix: `Put \`${catalog}: { type: iceberg }\` under \`catalogs:\` in ldk.yaml and run \`ldk up\`, or name another catalog.`,
+    fix: remote
+      ? 'ldk builds Iceberg tables and publishes them as views. Name a catalog of that cluster that holds both.'
+      : `Put \`${catalog}: { type: iceberg }\` under \`catalogs:\` in ldk.yaml and run \`ldk up\`, or name another catalog.`,
   });
 }

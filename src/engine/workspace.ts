@@ -7,10 +7,24 @@ import type { Journal } from './journal.ts';
 /** The outside systems that the engine works with. */
 export interface Workspace {
   readonly config: Config;
+  /** On another cluster, the id to take if its state has none yet. */
   readonly projectId: string;
   readonly trino: Trino;
   readonly store: StateStore;
   readonly progress: Progress;
   /** Present in a command that the run history records. */
   readonly journal?: Journal;
+  /** Absent on the local cluster. */
+  readonly remote?: Remote | undefined;
+}
+
+/** A cluster that is not ldk's, where nothing is written until the user agrees. */
+export interface Remote {
+  readonly url: string;
+  /** Aborted when the command must stop. */
+  readonly signal: AbortSignal;
+  /** Asks whether to do `action`, such as "Apply this plan", naming the host. */
+  ask(action: string): Promise<boolean>;
+  /** Returns once the user has agreed to that or to a general question. A no is thrown. */
+  permit(): Promise<void>;
 }

@@ -1,11 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { realpath } from 'node:fs/promises';
 import { sep } from 'node:path';
+import { digest } from '../digest.ts';
 import { UserError } from '../errors.ts';
 import { type TableName, tableKey } from '../sql/names.ts';
 import { type Ledger, openLedger } from '../state/ledger.ts';
 import type { Owner } from '../state/records.ts';
 import { put, type State } from '../state/state-store.ts';
+import { ConnectionError } from '../trino/connection-error.ts';
 import type { Trino } from '../trino/trino.ts';
 import { publicViews } from './plan/swap.ts';
 import { listNeighbours } from './warehouse.ts';
@@ -31,22 +33,47 @@ export async function openWriter(workspace: Workspace): Promise<Writer> {
     writing: false,
   };
   const inventory = await takeInventory(workspace.trino, ledger.state);
+  refuseOtherCluster(workspace, owner, ledger.state, inventory);
   const trino = workspace.trino.withSession({
     source: queryTag(owner),
     properties: workspace.config.sessionProperties,
   });
-  return { ...workspace, trino, ledger, owner, inventory, resumed: owner.writing };
+  return {
+    ...workspace,
+    projectId: owner.projectId,
+    trino,
+    ledger,
+    owner,
+    inventory,
+    resumed: owner.writing,
+  };
 }
 
 /** Marks the state while `work` runs. If the mark stays, the next writer knows to look for loose ends. */
-export async function whileWriting<T>(
-  { ledger, owner, journal }: Writer,
-  work: () => Promise<T>,
-): Promise<T> {
+export async function whileWriting<T>(writer: Writer, work: () => Promise<T>): Promise<T> {
+  const { ledger, journal, remote } = writer;
+  await remote?.permit();
+  const owner = { ...writer.owner, ...(await signature(writer)) };
   await ledger.record([put('owner', OWNER_KEY, { ...owner, writing: true }), ...(journal?.open() ?? [])]);
-  const result = await work();
+  const result = await work().catch(async (error: unknown) => {
+    const isVerdict = error instanceof UserError && !(error instanceof ConnectionError);
+    const silentSince = isVerdict && ledger.state.intents.size === 0 ? 0 : Date.now();
+    // The first fault is the one to report, and without this note the next writer only waits longer.
+    if (remote)
+      await ledger
+        .record([put('owner', OWNER_KEY, { ...owner, writing: true, silentSince })])
+        .catch(() => {});
+    throw error;
+  });
   await ledger.record([put('owner', OWNER_KEY, { ...owner, writing: ledger.state.intents.size > 0 })]);
   return result;
+}
+
+/** What the next writer, who may be a team-mate, needs to know of this one. */
+async function signature({ remote, trino }: Writer): Promise<Partial<Owner>> {
+  if (!remote) return {};
+  const { rows } = await trino.query('SELECT current_user');
+  return { cluster: digest(remote.url), writtenBy: digest(rows[0]?.[0]), silentSince: undefined };
 }
 
 /** The source of every statement that a writer of this state sends. */
@@ -63,12 +90,12 @@ export function usableState({ ledger, inventory }: Writer): { state: State; vani
   };
 }
 
-/** State that came with a copied folder describes another project's warehouse. */
+/** Local state that came with a copied folder describes another project's warehouse. A gateway's serves every clone. */
 async function ownLedger({ store, projectId, progress, config }: Workspace): Promise<Ledger> {
   await store.migrate();
   const ledger = await openLedger(store);
   const owner = ledger.state.owner.get(OWNER_KEY);
-  if (!owner || owner.projectId === projectId) return ledger;
+  if (!owner || config.remote || owner.projectId === projectId) return ledger;
   if (!(await realpath(config.statePath)).startsWith((await realpath(config.root)) + sep)) {
     throw new UserError('This state file belongs to another ldk project.', {
       place: { file: config.statePath },
@@ -79,6 +106,25 @@ async function ownLedger({ store, projectId, progress, config }: Workspace): Pro
   progress.note('This state was copied from another project, so the models are built afresh.');
   await store.migrate();
   return openLedger(store);
+}
+
+/** One cluster may have several addresses, so another address counts only if none of the tables is there. */
+function refuseOtherCluster(
+  { remote, config }: Workspace,
+  { cluster }: Owner,
+  { tables }: State,
+  inventory: Writer['inventory'],
+): void {
+  if (!remote || cluster === undefined || cluster === digest(remote.url)) return;
+  const built = [...tables].filter(([, { complete }]) => complete);
+  if (built.length === 0 || built.some(([key]) => inventory.has(key))) return;
+  throw new UserError(
+    `The state of the gateway ${config.gateway} describes another cluster: ${remote.url} shows none of its tables.`,
+    {
+      place: config.connectionYaml.at('host').place,
+      fix: 'Correct the host, or give each cluster a gateway of its own.',
+    },
+  );
 }
 
 async function takeInventory(trino: Trino, { tables, environments }: State): Promise<Map<string, TableName>> {

@@ -72,7 +72,7 @@ function gatewaysOf({ yaml, gateway, gatewayYaml }: Config): [string, Yaml][] {
 function localGateway(name: string, yaml: Yaml, config: Config, destination: Destination): Mapping {
   const written = yaml.at('connection').value ? yaml.at('connection') : config.yaml.at('default_connection');
   const connection = {
-    ...localConnection(catalogOf({ name, yaml, connection: written }), destination),
+    ...localConnection(catalogOf({ name, yaml, connection: written, remote: false }), destination),
     ...(isTrino(written) &&
       pick(written, (key, { value }) => TRINO_KEYS.includes(key) && typeof value !== 'symbol')),
   };

@@ -1,4 +1,4 @@
-import { type UserError, unsupported } from '../errors.ts';
+import { UserError, unsupported } from '../errors.ts';
 import type { Yaml } from './yaml-file.ts';
 
 const NOTHING = /^$/;
@@ -18,11 +18,35 @@ export function refusedSettings(config: Yaml, connection: Yaml): UserError[] {
     [config.at('dbt'), NOTHING, 'dbt projects'],
   ];
   return rules
-    .filter(
-      ([setting, harmless]) =>
-        isSet(setting) && !(setting.entries().length === 0 && harmless.test(String(setting.value))),
-    )
+    .filter(([setting, harmless]) => matters(setting, harmless))
     .map(([setting, , feature]) => unsupported(feature, setting.place));
+}
+
+/** Settings of a connection that ldk cannot follow on the cluster which it names. */
+export function refusedOnRemote(connection: Yaml): UserError[] {
+  const rules: readonly [key: string, harmless: RegExp, problem: string, fix: string][] = [
+    ['type', /^trino$/i, 'ldk reaches only gateways of type: trino', 'Name a gateway that has one.'],
+    [
+      'timezone',
+      UTC,
+      'ldk runs every statement in UTC, not in this timezone',
+      'Remove it, or set it to UTC.',
+    ],
+    ['client_certificate', NOTHING, 'ldk cannot present a client_certificate', 'Use a password or a token.'],
+    [
+      'schema_location_mapping',
+      NOTHING,
+      'ldk does not follow schema_location_mapping',
+      "Remove it, and create the models' schemas and their ldk__ twins at their locations yourself.",
+    ],
+  ];
+  return rules
+    .filter(([key, harmless]) => matters(connection.at(key), harmless))
+    .map(([key, , problem, fix]) => new UserError(`${problem}.`, { place: connection.at(key).place, fix }));
+}
+
+function matters(setting: Yaml, harmless: RegExp): boolean {
+  return isSet(setting) && !(setting.entries().length === 0 && harmless.test(String(setting.value)));
 }
 
 function isSet(setting: Yaml): boolean {

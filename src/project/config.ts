@@ -12,14 +12,16 @@ import { isFile } from './text-file.ts';
 import { parseYaml, readYamlFile, type Yaml } from './yaml-file.ts';
 import { text } from './yaml-schema.ts';
 
-/** config.yaml, as it applies to the local cluster. It can hold secrets: never print or store it. */
+/** config.yaml, as it applies to the cluster in use. It can hold secrets: never print or store it. */
 export interface Config {
   readonly root: string;
   readonly name?: string | undefined;
   /** The name of the gateway in use. */
   readonly gateway: string;
+  /** Whether commands work on the cluster that the gateway names, and not on the local one. */
+  readonly remote: boolean;
   readonly catalog: string;
-  /** Absolute, and always a local DuckDB file. */
+  /** Absolute, and always a local DuckDB file. A remote gateway may keep its state in PostgreSQL instead. */
   readonly statePath: string;
   readonly pinnedPort?: number | undefined;
   readonly concurrentTasks: number;
@@ -39,9 +41,10 @@ export interface Config {
   readonly timeColumnFormat: string;
   /** By lower-case name, the gateway's over the project's. Resolved only when SQL uses one. */
   readonly variables: ReadonlyMap<string, Yaml>;
-  /** The whole file, and the gateway in use, with their places. */
+  /** The whole file, the gateway in use and its connection, with their places. */
   readonly yaml: Yaml;
   readonly gatewayYaml: Yaml;
+  readonly connectionYaml: Yaml;
   /** Faults that matter only to ldk's own engine. `loadProject` raises them; `down` must still work. */
   readonly engineProblems: readonly UserError[];
 }
@@ -57,11 +60,11 @@ export interface LinterConfig {
 
 const sessionProperties = z.record(z.string(), text).nullish();
 
-/** A project with no config.yaml gets the defaults. */
-export async function loadConfig(root: string): Promise<Config> {
+/** A project with no config.yaml gets the defaults. Only `remoteGateway` leads away from the local cluster. */
+export async function loadConfig(root: string, remoteGateway?: string): Promise<Config> {
   const yaml = await readConfigFile(root);
   const file = yaml.parse(configSchema);
-  const gateway = chooseGateway(yaml, file.default_gateway);
+  const gateway = chooseGateway(yaml, remoteGateway, file.default_gateway);
   const engineProblems = [
     ...(isFile(root, 'config.py') ? [unsupported('a Python configuration', { file: 'config.py' })] : []),
     ...refusedSettings(yaml, gateway.connection),
@@ -71,6 +74,7 @@ export async function loadConfig(root: string): Promise<Config> {
     root,
     name: file.name,
     gateway: gateway.name,
+    remote: gateway.remote,
     catalog: catalogOf(gateway),
     statePath: statePathOf(root, gateway),
     pinnedPort: pinnedPortOf(gateway),
@@ -97,6 +101,7 @@ export async function loadConfig(root: string): Promise<Config> {
     variables: new Map(variables.map(([name, value]) => [name.toLowerCase(), value])),
     yaml,
     gatewayYaml: gateway.yaml,
+    connectionYaml: gateway.connection,
     engineProblems,
   };
 }

@@ -1,33 +1,39 @@
 import { resolve } from 'node:path';
-import { z } from 'zod';
 import { UserError } from '../errors.ts';
+import { didYouMean } from '../words.ts';
 import { gatewaySchema, trinoConnectionSchema } from './config-schema.ts';
+import { portNumber, required } from './connection-parts.ts';
 import { isFromEnvironment, type Yaml } from './yaml-file.ts';
-import { text, wholeNumber } from './yaml-schema.ts';
+import { text } from './yaml-schema.ts';
 
 /** The gateway in use, as written. Nothing here is resolved until it is read. */
 export interface Gateway {
   readonly name: string;
   readonly yaml: Yaml;
   readonly connection: Yaml;
+  /** Whether the user asked for the cluster that it names. */
+  readonly remote: boolean;
 }
 
 const DEFAULT_CATALOG = 'lakehouse';
 const DEFAULT_STATE = '.state/local.db';
+const DEFAULT_REMOTE_STATE = '.state/gateways.db';
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[?::1\]?)$/i;
-const portNumber = wholeNumber.pipe(z.number().min(1).max(65_535));
 
-/** `default_gateway`, or else the first one. */
-export function chooseGateway(config: Yaml, wanted: string | undefined): Gateway {
+/** The one that `--gateway` asked for, or else `default_gateway`, or else the first one. */
+export function chooseGateway(config: Yaml, asked: string | undefined, usual: string | undefined): Gateway {
+  const wanted = asked ?? usual;
   const gateways = config.at('gateways');
   const named: [string, Yaml][] = gateways.at('connection').value
     ? [['default', gateways]]
     : gateways.entries();
   const found = wanted ? named.find(([name]) => name.toLowerCase() === wanted.toLowerCase()) : named[0];
+  const names = named.map(([name]) => name);
+  if (asked !== undefined && !(asked && found)) throw unknownGateway(asked, names, gateways);
   if (!found && named.length > 0) {
     throw new UserError('default_gateway names no gateway of this file.', {
       place: config.at('default_gateway').place,
-      fix: `Use one of: ${named.map(([name]) => name).join(', ')}.`,
+      fix: `Use one of: ${names.join(', ')}.`,
     });
   }
   const [name, yaml] = found ?? ['default', gateways.at('default')];
@@ -36,7 +42,19 @@ export function chooseGateway(config: Yaml, wanted: string | undefined): Gateway
     name: name.toLowerCase(),
     yaml,
     connection: connection ? yaml.at('connection') : config.at('default_connection'),
+    remote: asked !== undefined,
   };
+}
+
+function unknownGateway(asked: string, names: readonly string[], { place }: Yaml): UserError {
+  return new UserError(`There is no gateway called '${asked}'.`, {
+    place,
+    fix:
+      names.length > 0
+        ? `${didYouMean(asked, names)}Use one of: ${names.join(', ')}.`
+        : 'Define it under `gateways:`.',
+    exitCode: 2,
+  });
 }
 
 /** Another type of connection, such as a depot, has other keys, and says nothing about the local cluster. */
@@ -49,16 +67,22 @@ export function connectionOptions({ connection }: Gateway): {
   return { concurrentTasks: options.concurrent_tasks, registerComments: options.register_comments };
 }
 
-export function catalogOf({ connection }: Gateway): string {
+export function catalogOf({ connection, remote }: Gateway): string {
+  if (remote) return required(connection.at('catalog')).toLowerCase();
   return ifSet(connection.at('catalog'))?.toLowerCase() ?? DEFAULT_CATALOG;
 }
 
-export function statePathOf(root: string, { yaml }: Gateway): string {
+export function statePathOf(root: string, { yaml, remote }: Gateway): string {
   const state = yaml.at('state_connection');
   const database =
     ifSet(state.at('type'))?.toLowerCase() === 'duckdb' ? ifSet(state.at('database')) : undefined;
-  // `:memory:`, `md:name` and `s3://…` are not files on this machine. A drive letter is.
-  return resolve(root, database === undefined || /^(\w{2,})?:/.test(database) ? DEFAULT_STATE : database);
+  const fallback = remote ? DEFAULT_REMOTE_STATE : DEFAULT_STATE;
+  return resolve(root, database !== undefined && isLocalFile(database) ? database : fallback);
+}
+
+/** `:memory:`, `md:name` and `s3://…` are not files on this machine. A drive letter is. */
+export function isLocalFile(database: string): boolean {
+  return !/^(\w{2,})?:/.test(database);
 }
 
 /** The port, where the file hard-wires a cluster on this machine. */

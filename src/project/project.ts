@@ -34,8 +34,8 @@ const NO_DEFAULTS: ModelDefaults = {
 const LISTED_PROBLEMS = 10;
 
 /** Throws the first problem, with the others listed under it. */
-export async function loadProject(root: string): Promise<Project> {
-  const { project, problems } = await readProject(root);
+export async function loadProject(root: string, remoteGateway?: string): Promise<Project> {
+  const { project, problems } = await readProject(root, remoteGateway);
   const [first, ...others] = problems;
   if (!first) return project;
   if (others.length === 0) throw first;
@@ -47,8 +47,11 @@ export async function loadProject(root: string): Promise<Project> {
 }
 
 /** All that can be read, and a problem for each file that cannot. It throws only if config.yaml is unreadable. */
-export async function readProject(root: string): Promise<{ project: Project; problems: UserError[] }> {
-  const config = await loadConfig(root);
+export async function readProject(
+  root: string,
+  remoteGateway?: string,
+): Promise<{ project: Project; problems: UserError[] }> {
+  const config = await loadConfig(root, remoteGateway);
   const problems = [...config.engineProblems, ...refusedFiles(config)];
   checkHooks(config, problems);
   const defaults = attempt(problems, () => readModelDefaults(config)) ?? NO_DEFAULTS;

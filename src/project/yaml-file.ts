@@ -5,7 +5,7 @@ import { didYouMean } from '../words.ts';
 import type { Environment } from './environment.ts';
 import { readTextFile } from './text-file.ts';
 import { snakeCase } from './yaml-schema.ts';
-import { markEnvVars, markJinja, type TextPart } from './yaml-template.ts';
+import { type MarkedYaml, markEnvVars, markJinja, type TextPart } from './yaml-template.ts';
 import { parseYamlTree, type YamlNode } from './yaml-tree.ts';
 
 export type YamlPath = readonly PropertyKey[];
@@ -44,12 +44,15 @@ export async function readYamlFile(root: string, file: string, options: YamlOpti
   const text = readTextFile(root, file);
   if (!environment) return parseYaml(text, file);
   const marked = markEnvVars(text, environment);
-  const tree = parseYamlTree(jinja ? await markJinja(marked, file, environment) : marked, file);
-  return view(tree, tree.place, []);
+  return parseMarkedYaml(jinja ? await markJinja(marked, file, environment) : marked, file);
 }
 
 export function parseYaml(text: string, file: string): Yaml {
-  const tree = parseYamlTree({ text, substitutions: [] }, file);
+  return parseMarkedYaml({ text, substitutions: [] }, file);
+}
+
+export function parseMarkedYaml(marked: MarkedYaml, file: string): Yaml {
+  const tree = parseYamlTree(marked, file);
   return view(tree, tree.place, []);
 }
 

@@ -42,6 +42,20 @@ export function markEnvVars(source: string, environment: Environment): MarkedYam
   return { text, substitutions };
 }
 
+/** The same for `${NAME}` and `${NAME:-default}`. */
+export function markShellVariables(source: string, environment: Environment): MarkedYaml {
+  const substitutions: Substitution[] = [];
+  const text = source.replace(
+    /\$\{(\w+)(?::-([^{}\n]*))?\}/g,
+    (_call, variable: string, fallback?: string) => {
+      const value = environment[variable];
+      const fromEnvironment = fallback === undefined ? value !== undefined : Boolean(value);
+      return mark(substitutions, { variable, value: fromEnvironment ? value : fallback, fromEnvironment });
+    },
+  );
+  return { text, substitutions };
+}
+
 /** Runs whatever Jinja `markEnvVars` left, and marks the result of each expression in the same way. */
 export async function markJinja(
   marked: MarkedYaml,

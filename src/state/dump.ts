@@ -26,7 +26,9 @@ export async function dumpState(path: string): Promise<StateDump> {
 export function loadState(path: string, dump: StateDump): Promise<void> {
   return inTransaction(path, async (db) => {
     await db.run('DROP SCHEMA IF EXISTS ldk CASCADE');
-    for (const statement of MIGRATIONS.slice(0, formatOf(dump)).flat()) await db.run(statement);
+    const steps = MIGRATIONS.slice(0, formatOf(dump));
+    for (const statement of ['CREATE SCHEMA ldk', ...steps.flatMap((step) => step('ldk'))])
+      await db.run(statement);
     for (const [name, rows] of Object.entries(dump)) {
       const cells = rows[0]?.map((_, index) => `cells[${index + 1}]`);
       if (!cells) continue;

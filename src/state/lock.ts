@@ -1,4 +1,4 @@
-import { type FileHandle, mkdir, open, readFile } from 'node:fs/promises';
+import { mkdir, open, readFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { tryLock } from 'fs-native-extensions';
@@ -12,16 +12,34 @@ export interface LockRequest {
   readonly progress: Progress;
 }
 
+/** A lock that its keeper, the system or a database, frees when the process dies. */
+export interface Lock {
+  /** False while another has it. */
+  take(): Promise<boolean>;
+  /** Empty if unknown. */
+  holder(): Promise<string>;
+}
+
 const WAIT_MS = 5_000;
 const RETRY_MS = 50;
 
-/** Runs `work` as the project's only changing command. The system frees the lock if the process dies. */
-export async function withLock<T>(root: string, request: LockRequest, work: () => Promise<T>): Promise<T> {
-  const path = join(root, '.state', 'ldk.lock');
+/** Runs `work` as the only command that changes the project's local cluster and state. */
+export function withLock<T>(root: string, request: LockRequest, work: () => Promise<T>): Promise<T> {
+  return withFileLock(join(root, '.state', 'ldk.lock'), 'This project', request, work);
+}
+
+/** `subject` is what a second command is told is in use. */
+export async function withFileLock<T>(
+  path: string,
+  subject: string,
+  request: LockRequest,
+  work: () => Promise<T>,
+): Promise<T> {
   await mkdir(dirname(path), { recursive: true });
   const file = await open(path, 'a+');
   try {
-    await acquire(file, path, request);
+    const lock = { take: async () => tryLock(file.fd), holder: () => readFile(path, 'utf8') };
+    await waitForLock(lock, subject, request);
     await file.truncate();
     await file.write(`\`ldk ${request.command}\` (process ${process.pid})`);
     return await work();
@@ -30,14 +48,18 @@ export async function withLock<T>(root: string, request: LockRequest, work: () =
   }
 }
 
-async function acquire(file: FileHandle, path: string, { signal, progress }: LockRequest): Promise<void> {
-  if (tryLock(file.fd)) return;
-  const holder = async (): Promise<string> => (await readFile(path, 'utf8')) || 'another ldk command';
+export async function waitForLock(
+  lock: Lock,
+  subject: string,
+  { signal, progress }: LockRequest,
+): Promise<void> {
+  if (await lock.take()) return;
+  const holder = async (): Promise<string> => (await lock.holder()) || 'another ldk command';
   progress.note(`Waiting for ${await holder()} to finish.`);
   const deadline = Date.now() + WAIT_MS;
-  while (!tryLock(file.fd)) {
+  while (!(await lock.take())) {
     if (Date.now() > deadline) {
-      throw new UserError(`This project is in use by ${await holder()}.`, {
+      throw new UserError(`${subject} is in use by ${await holder()}.`, {
         fix: 'Let that command finish, or stop it, then run this one again.',
       });
     }

@@ -1,8 +1,31 @@
 import type { Config } from '../project/config.ts';
+import { stateLocation } from '../project/state-location.ts';
 import { duckDbState } from './duckdb-state.ts';
+import { type LockRequest, withFileLock, withLock } from './lock.ts';
+import { postgresState, withPostgresLock } from './postgres-state.ts';
 import type { StateStore } from './state-store.ts';
 
 /** The state of the gateway in use. Nothing is opened until it is read or written. */
 export function openState(config: Config): StateStore {
-  return duckDbState(config.statePath);
+  const location = stateLocation(config);
+  return location.type === 'postgres' ? postgresState(location) : duckDbState(location.path, location.schema);
+}
+
+/** Runs `work` as the only writer of that state. It must stop when `lost` is aborted. */
+export async function withLockedState<T>(
+  config: Config,
+  request: LockRequest,
+  work: (store: StateStore, lost: AbortSignal) => Promise<T>,
+): Promise<T> {
+  const location = stateLocation(config);
+  if (location.type === 'postgres') return withPostgresLock(location, request, work);
+  const { path, schema } = location;
+  const locked = (): Promise<T> => {
+    const store = duckDbState(path, schema);
+    // A file's lock lasts as long as the process.
+    return work(store, new AbortController().signal).finally(() => store.close());
+  };
+  return config.remote
+    ? withFileLock(`${path}.${schema}.lock`, "This gateway's state", request, locked)
+    : withLock(config.root, request, locked);
 }

@@ -33,6 +33,11 @@ export interface Owner {
   readonly stateId: string;
   /** Set while a command writes, and left set if it dies. */
   readonly writing: boolean;
+  /** In a gateway's state, digests of the address and of the Trino user of the last command that wrote. */
+  readonly cluster?: string | undefined;
+  readonly writtenBy?: string | undefined;
+  /** Since when nobody has asked for that command's statements, if known. 0 says that they have all ended. */
+  readonly silentSince?: number | undefined;
 }
 
 /** A digest for each aspect of a model, under the name that a plan gives it. */

@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { asObstacle } from '../../cluster/open-runtime.ts';
+import { requireViews } from '../../engine/apply/view-support.ts';
 import { type Place, UserError } from '../../errors.ts';
 import { type Fault, fail, warn } from '../../project/fault.ts';
 import type { ExternalModel } from '../../project/model.ts';
@@ -9,19 +10,26 @@ import { quoteIdentifier } from '../../sql/quote.ts';
 import { icebergType } from '../../sql/types.ts';
 import { isWritable } from '../../stack/catalogs.ts';
 import { count, didYouMean } from '../../words.ts';
+import type { Facts } from '../facts.ts';
 import { sourceTables } from '../mentions.ts';
 import { type Rule, Skip, verdict } from '../rule.ts';
 
 const AT_ONCE = 4;
+const ASK_FOR_ACCESS = "Correct the name, or ask the cluster's operators for access to it.";
 
 export const catalogSchemas: Rule = {
   name: 'catalog-schemas',
-  async check({ cluster, status, settings }) {
+  async check(facts) {
+    const { cluster, status, settings, gateway } = facts;
     const ask = await cluster();
-    const { catalogs = [] } = await status();
+    const catalogs = gateway ? await catalogsInUse(facts) : ((await status()).catalogs ?? []);
     const faults = await faultsAmong(catalogs, async (name) => {
-      const place = settings().catalogs.find(({ catalog }) => catalog.name === name)?.place;
-      const fix = 'Correct its settings and credentials, or start the service behind it.';
+      const place = gateway
+        ? undefined
+        : settings().catalogs.find(({ catalog }) => catalog.name === name)?.place;
+      const fix = gateway
+        ? ASK_FOR_ACCESS
+        : 'Correct its settings and credentials, or start the service behind it.';
       return failureOf(
         ask(`SHOW SCHEMAS FROM ${quoteIdentifier(name)}`),
         `The catalog ${name} does not list its schemas`,
@@ -33,9 +41,16 @@ export const catalogSchemas: Rule = {
   },
 };
 
+/** A team's cluster has many catalogs that are none of this project's business. */
+async function catalogsInUse({ config, sources }: Facts): Promise<string[]> {
+  const { project, mentions, modelKeys } = await sources();
+  const tables = [...project.models, ...sourceTables(mentions, modelKeys)];
+  return [...new Set([config().catalog, ...tables.map(({ name }) => name.catalog)])];
+}
+
 export const sourceRows: Rule = {
   name: 'source-rows',
-  async check({ cluster, sources }) {
+  async check({ cluster, sources, gateway }) {
     const ask = await cluster();
     const { mentions, modelKeys } = await sources();
     const tables = sourceTables(mentions, modelKeys);
@@ -44,7 +59,9 @@ export const sourceRows: Rule = {
       const fixture = `fixtures/${name.catalog}/${name.schema}/${name.table}.csv`;
       const result = await ask(`SELECT 1 FROM ${quoteTable(name)} LIMIT 1`).catch(asObstacle);
       if (result instanceof UserError) {
-        const fix = `Correct the name or the catalog's settings, or add ${fixture} and run \`ldk up\`.`;
+        const fix = gateway
+          ? ASK_FOR_ACCESS
+          : `Correct the name or the catalog's settings, or add ${fixture} and run \`ldk up\`.`;
         return [fail(`${key} cannot be read: ${result.message}`, place, fix)];
       }
       if (result.rows.length > 0) return [];
@@ -52,7 +69,7 @@ export const sourceRows: Rule = {
         warn(
           `${key} has no rows, so a run here proves little.`,
           place,
-          `Give it some, such as in ${fixture}.`,
+          gateway ? 'Check that it is the right table.' : `Give it some, such as in ${fixture}.`,
         ),
       ];
     });
@@ -62,13 +79,21 @@ export const sourceRows: Rule = {
 
 export const catalogWrite: Rule = {
   name: 'catalog-write',
-  async check({ cluster, config, settings }) {
+  async check({ cluster, config, settings, gateway, mayWrite }) {
     const ask = await cluster();
+    if (gateway && !mayWrite)
+      throw new Skip("It would write on the gateway's cluster.", { fix: 'Add --yes.' });
     const { catalog, gatewayYaml } = config();
-    const defined = settings().catalogs.find((setting) => setting.catalog.name === catalog);
+    const defined = gateway
+      ? undefined
+      : settings().catalogs.find((setting) => setting.catalog.name === catalog);
     if (defined && !isWritable(defined.catalog))
       throw new Skip(`${catalog} is read-only, so nothing is written to it.`);
-    const name = { catalog, schema: `ldk_check_${randomBytes(6).toString('hex')}`, table: 'probe' };
+    // A team may grant ldk only the schemas that hold its tables, which start with ldk__.
+    const schema = `${gateway ? 'ldk__check' : 'ldk_check'}_${randomBytes(6).toString('hex')}`;
+    const name = { catalog, schema, table: 'probe' };
+    const place = defined?.place ?? gatewayYaml.at('connection', 'catalog').place;
+    if (gateway) await requireViews(ask, catalog, place);
     const write = async (): Promise<void> => {
       await ask(`CREATE SCHEMA ${quoteSchema(name)}`, 'cleanUp');
       try {
@@ -78,8 +103,7 @@ export const catalogWrite: Rule = {
         await ask(`DROP SCHEMA ${quoteSchema(name)}`, 'cleanUp');
       }
     };
-    const place = defined?.place ?? gatewayYaml.at('connection', 'catalog').place;
-    const fix = 'Models land there: give it the right to write, and run `ldk up`.';
+    const fix = `Models land there: ${gateway ? 'get this user the right to create schemas and tables in it' : 'give it the right to write, and run `ldk up`'}.`;
     const faults = await failureOf(write(), `A table cannot be written to ${catalog}`, place, fix);
     return verdict(faults, `A table was written to ${catalog}, and dropped.`);
   },

@@ -10,6 +10,7 @@ import { type Progress, silentProgress } from '../../progress.ts';
 import { fail, warn } from '../../project/fault.ts';
 import type { Stack } from '../../stack/stack.ts';
 import { stackFiles } from '../../stack/stack-files.ts';
+import { isQueryError } from '../../trino/query-error.ts';
 import { count } from '../../words.ts';
 import type { Facts } from '../facts.ts';
 import { type Rule, Skip, verdict } from '../rule.ts';
@@ -24,8 +25,8 @@ const WITHOUT_DOWNLOADS: Progress = {
 
 export const selectOne: Rule = {
   name: 'select-one',
-  async check({ cluster }) {
-    await (await cluster())('SELECT 1');
+  async check({ reach }) {
+    await (await reach())('SELECT 1');
     return verdict([], 'The coordinator answers SELECT 1.');
   },
 };
@@ -54,14 +55,20 @@ export const workerCount: Rule = {
 
 export const nodeVersions: Rule = {
   name: 'node-versions',
-  async check({ cluster }) {
-    const { rows } = await (await cluster())(
-      'SELECT node_id, node_version FROM system.runtime.nodes ORDER BY 1',
+  async check({ cluster, gateway }) {
+    const ask = await cluster();
+    const { rows } = await ask('SELECT node_id, node_version FROM system.runtime.nodes ORDER BY 1').catch(
+      (error: unknown) => {
+        throw isQueryError(error, 'PERMISSION_DENIED')
+          ? new Skip('This user may not list the nodes.')
+          : error;
+      },
     );
     const versions = new Set(rows.map(([, version]) => String(version)));
     const message = `The nodes run different releases: ${rows.map(([node, version]) => `${node} ${version}`).join(', ')}.`;
-    const fix =
-      'Remove any Compose override that gives a node another image, then run `ldk down` and `ldk up`.';
+    const fix = gateway
+      ? "Tell the cluster's operators."
+      : 'Remove any Compose override that gives a node another image, then run `ldk down` and `ldk up`.';
     return verdict(
       versions.size > 1 ? [fail(message, undefined, fix)] : [],
       `Every node runs Trino ${[...versions][0]}.`,

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { warn } from '../../project/fault.ts';
 import type { Environment } from '../../state/records.ts';
+import type { State } from '../../state/state-store.ts';
 import { count } from '../../words.ts';
 import type { Facts } from '../facts.ts';
 import { type Rule, Skip, verdict } from '../rule.ts';
@@ -15,12 +16,13 @@ export const planApplied: Rule = {
   name: 'plan-applied',
   async check(facts) {
     const applied = await nearestToFiles(facts);
-    if (!applied) return verdict([warn('No plan has been applied.', undefined, 'Run `ldk plan`.')], '');
+    if (!applied)
+      return verdict([warn('No plan has been applied.', undefined, runCommand('plan', facts))], '');
     const { environment, edited } = applied;
     if (edited.length === 0) return verdict([], `The current files are applied to ${environment.name}.`);
     const place = (await facts.sources()).project.models.find(({ key }) => key === edited[0])?.place;
     const message = `No plan has taken the edits to ${count(edited.length, 'model')}, such as ${edited[0]}.`;
-    return verdict([warn(message, place, 'Run `ldk plan`.')], '');
+    return verdict([warn(message, place, runCommand('plan', facts))], '');
   },
 };
 
@@ -33,11 +35,15 @@ export const runSucceeded: Rule = {
     const fault = warn(
       `No run of ${name} has succeeded since its last plan or failed run.`,
       undefined,
-      `Run \`ldk run ${name}\`.`,
+      runCommand(`run ${name}`, facts),
     );
     return verdict(hasRun ? [] : [fault], `A run of ${name} succeeded on the current files.`);
   },
 };
+
+function runCommand(command: string, { gateway }: Facts): string {
+  return `Run \`ldk ${command}${gateway ? ` --gateway ${gateway}` : ''}\`.`;
+}
 
 /** Undefined where a cluster runs and has no plan. A project that was never brought up has done nothing wrong yet. */
 async function nearestToFiles(facts: Facts): Promise<Applied | undefined> {
@@ -46,7 +52,27 @@ async function nearestToFiles(facts: Facts): Promise<Applied | undefined> {
   if (problems.length > 0) throw new Skip('Some files cannot be read.');
   if (project.models.length === 0) throw new Skip('The project has no models.');
   const { config, models } = project;
-  const state = facts.record && existsSync(config.statePath) ? await facts.state() : undefined;
+  const state = config.remote ? await gatewayState(facts) : await localState(facts);
+  if (!state) return undefined;
+  const { unappliedModels } = await import('../../engine/goals.ts');
+  const distance = ({ environment, edited }: Applied): number =>
+    2 * edited.length + Number(!environment.hasRun);
+  return [...state.environments.values()]
+    .map((environment) => ({
+      environment,
+      edited: unappliedModels({ ledger: { state }, config }, models, environment.name),
+    }))
+    .sort((a, b) => distance(a) - distance(b))[0];
+}
+
+async function gatewayState({ live, state }: Facts): Promise<State | undefined> {
+  if (!live) throw new Skip('Live checks are left out.');
+  const found = await state();
+  return found.environments.size > 0 ? found : undefined;
+}
+
+async function localState(facts: Facts): Promise<State | undefined> {
+  const state = facts.record && existsSync(facts.config().statePath) ? await facts.state() : undefined;
   const isOwn = [...(state?.owner.values() ?? [])].some(
     ({ projectId }) => projectId === facts.record?.projectId,
   );
@@ -57,13 +83,5 @@ async function nearestToFiles(facts: Facts): Promise<Applied | undefined> {
     });
     return undefined;
   }
-  const { unappliedModels } = await import('../../engine/goals.ts');
-  const distance = ({ environment, edited }: Applied): number =>
-    2 * edited.length + Number(!environment.hasRun);
-  return [...state.environments.values()]
-    .map((environment) => ({
-      environment,
-      edited: unappliedModels({ ledger: { state }, config }, models, environment.name),
-    }))
-    .sort((a, b) => distance(a) - distance(b))[0];
+  return state;
 }

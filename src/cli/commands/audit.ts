@@ -10,10 +10,10 @@ import { count } from '../../words.ts';
 import { resultLines, tally } from '../audit-report.ts';
 import { requireOwnEngine } from '../choose-engine.ts';
 import type { CommandContext, Outcome } from '../command.ts';
-import { clockFrom, environmentFrom } from '../model-options.ts';
+import { clockFrom, environmentFrom, type GatewayOptions } from '../model-options.ts';
 import { withStore, withWriter } from '../workspace.ts';
 
-interface Options {
+interface Options extends GatewayOptions {
   readonly model?: readonly string[];
   readonly run?: boolean;
   readonly profiles?: boolean;
@@ -31,6 +31,7 @@ export async function run(
   const files = await loadCheckedProject(root, context.progress, {
     skipLinter: true,
     skipTests: true,
+    gateway: options.gateway,
   });
   const { project, packs } = files;
   const environment = environmentFrom(typed, project.config);

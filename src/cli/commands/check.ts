@@ -2,15 +2,21 @@ import { relative } from 'node:path';
 import { type CheckResult, isFailure, runChecks } from '../../check/check.ts';
 import type { CheckRequest } from '../../check/facts.ts';
 import { applyRepairs } from '../../check/repair.ts';
+import { catalogWrite } from '../../check/rules/catalogs.ts';
 import { GROUPS, unknownRule } from '../../check/rules.ts';
+import { asObstacle } from '../../cluster/open-runtime.ts';
+import { UserError } from '../../errors.ts';
+import { loadConfig } from '../../project/config.ts';
 import { findProjectRoot } from '../../project/find-root.ts';
+import { gatewayConnection } from '../../project/gateway-connection.ts';
 import { checkJson, githubText, junitText } from '../check-formats.ts';
 import { checkText } from '../check-report.ts';
 import type { CommandContext, Outcome } from '../command.ts';
 import { connectOptions } from '../connect.ts';
-import { clockFrom } from '../model-options.ts';
+import { clockFrom, type GatewayOptions } from '../model-options.ts';
+import { guardRemote } from '../remote.ts';
 
-interface Options {
+interface Options extends GatewayOptions {
   readonly strict?: boolean;
   readonly fix?: boolean;
   readonly live: boolean;
@@ -24,12 +30,14 @@ interface Options {
 const MOST_ROUNDS = 3;
 
 export async function run(context: CommandContext, options: Options): Promise<Outcome> {
-  const { strict = false, live, engine, format = 'text' } = options;
+  const { strict = false, live, engine, gateway, format = 'text' } = options;
   const skipped = (options.skip ?? []).flatMap((list) => list.match(/[^,\s]+/g) ?? []);
   const misnamed = skipped.map((name) => unknownRule(name)).find(Boolean);
   if (misnamed) throw misnamed;
   const root = findProjectRoot(context.dir);
-  const request = { root, now: clockFrom(options).executionTime, live, engine, ...connectOptions(context) };
+  const now = clockFrom(options).executionTime;
+  const mayWrite = gateway !== undefined && (await allowsTrialWrite(context, root, options, skipped));
+  const request = { root, now, live, engine, gateway, mayWrite, ...connectOptions(context) };
   const fixed = options.fix ? await repair(request, skipped) : undefined;
   const results = await runChecks(request, skipped);
   context.signal.throwIfAborted();
@@ -43,6 +51,23 @@ export async function run(context: CommandContext, options: Options): Promise<Ou
     github: () => githubText(report, relative(process.env.GITHUB_WORKSPACE ?? process.cwd(), root)),
   }[format]();
   return { text, json, failed: results.some((result) => isFailure(result, strict)) };
+}
+
+/** A check that nobody can ask leaves the write out. A fault in the gateway is a rule's to report, unless it is its name. */
+async function allowsTrialWrite(
+  context: CommandContext,
+  root: string,
+  { gateway, live }: Options,
+  skipped: readonly string[],
+): Promise<boolean> {
+  const connection = await loadConfig(root, gateway).then(gatewayConnection).catch(asObstacle);
+  if (connection instanceof UserError) {
+    if (connection.exitCode === 2) throw connection;
+    return false;
+  }
+  for (const warning of connection.warnings) context.progress.warn(warning);
+  if (!live || skipped.includes(catalogWrite.name) || !(context.yes || context.interactive)) return false;
+  return guardRemote(context, connection, 'check').ask('Write a trial table, and drop it,');
 }
 
 async function repair(request: CheckRequest, skipped: readonly string[]): Promise<CheckResult[]> {

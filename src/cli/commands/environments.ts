@@ -4,11 +4,12 @@ import { findProjectRoot } from '../../project/find-root.ts';
 import { count } from '../../words.ts';
 import { requireOwnEngine } from '../choose-engine.ts';
 import type { CommandContext, Outcome } from '../command.ts';
+import type { GatewayOptions } from '../model-options.ts';
 import { timeText } from '../time-text.ts';
 import { withStore } from '../workspace.ts';
 
-export async function run(context: CommandContext): Promise<Outcome> {
-  const config = await loadConfig(findProjectRoot(context.dir));
+export async function run(context: CommandContext, options: GatewayOptions): Promise<Outcome> {
+  const config = await loadConfig(findProjectRoot(context.dir), options.gateway);
   await requireOwnEngine(config.root, 'environments');
   const { environments } = await withStore(config, (store) => store.read());
   const listed = [...environments.values()]

@@ -5,17 +5,17 @@ import { tableKey } from '../../sql/names.ts';
 import { count } from '../../words.ts';
 import { requireOwnEngine } from '../choose-engine.ts';
 import type { CommandContext, Outcome } from '../command.ts';
-import { environmentFrom } from '../model-options.ts';
-import { confirm } from '../prompt.ts';
+import { environmentFrom, type GatewayOptions } from '../model-options.ts';
+import { confirmOn } from '../remote.ts';
 import { withWriter } from '../workspace.ts';
 
-interface Options {
+interface Options extends GatewayOptions {
   readonly ignoreTtl?: boolean;
   readonly environment?: readonly string[];
 }
 
 export async function run(context: CommandContext, options: Options): Promise<Outcome> {
-  const config = await loadConfig(findProjectRoot(context.dir));
+  const config = await loadConfig(findProjectRoot(context.dir), options.gateway);
   await requireOwnEngine(config.root, 'janitor');
   const named = (options.environment ?? []).map((typed) => environmentFrom(typed, config));
   return withWriter(context, config, 'janitor', async (writer) => {
@@ -40,7 +40,8 @@ export async function run(context: CommandContext, options: Options): Promise<Ou
       );
     }
     const what = `${count(environments.length, 'environment')} and ${count(tables.length, 'table')}`;
-    if (!(await confirm(context, `Drop ${what}?`))) return { text: 'Nothing was changed.', json: nothing };
+    if (!(await confirmOn(context, writer.remote, `Drop ${what}`)))
+      return { text: 'Nothing was changed.', json: nothing };
     await sweep(writer, found);
     return { text: `Dropped ${what}.`, json: { environments, tables } };
   });

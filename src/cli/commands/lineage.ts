@@ -4,17 +4,18 @@ import { loadProject } from '../../project/project.ts';
 import { findTable } from '../../project/select.ts';
 import type { CommandContext, Outcome } from '../command.ts';
 import { lineageMermaid, lineageTree } from '../lineage-text.ts';
+import type { GatewayOptions } from '../model-options.ts';
 
-interface Options {
+interface Options extends GatewayOptions {
   readonly format?: 'tree' | 'mermaid' | 'json';
 }
 
 export async function run(
   context: CommandContext,
-  { format }: Options,
+  { format, gateway }: Options,
   [typed]: readonly string[],
 ): Promise<Outcome> {
-  const { models, config } = await loadProject(findProjectRoot(context.dir));
+  const { models, config } = await loadProject(findProjectRoot(context.dir), gateway);
   const focus = typed === undefined ? undefined : findTable(models, typed, config.catalog);
   const nodes = lineageOf(models, focus);
   const json = { focus, nodes };

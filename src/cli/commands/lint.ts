@@ -11,13 +11,14 @@ import { loadUnitTests } from '../../quality/unit-tests.ts';
 import { count } from '../../words.ts';
 import { paint } from '../colour.ts';
 import type { CommandContext, Outcome } from '../command.ts';
+import type { GatewayOptions } from '../model-options.ts';
 
-interface Options {
+interface Options extends GatewayOptions {
   readonly model?: readonly string[];
 }
 
 export async function run(context: CommandContext, options: Options): Promise<Outcome> {
-  const project = await loadProject(findProjectRoot(context.dir));
+  const project = await loadProject(findProjectRoot(context.dir), options.gateway);
   const { models, config } = project;
   checkAuditUses(project);
   await loadQualityPacks(project);

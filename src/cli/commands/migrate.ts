@@ -1,10 +1,10 @@
 import { relative } from 'node:path';
-import { loadConfig } from '../../project/config.ts';
+import { type Config, loadConfig } from '../../project/config.ts';
 import { findProjectRoot } from '../../project/find-root.ts';
-import { withLock } from '../../state/lock.ts';
+import { stateLocation } from '../../project/state-location.ts';
+import { withLockedState } from '../../state/open-state.ts';
 import { type EngineOptions, externalEngine } from '../choose-engine.ts';
 import type { CommandContext, Outcome } from '../command.ts';
-import { withStore } from '../workspace.ts';
 
 export async function run(context: CommandContext, options: EngineOptions): Promise<Outcome> {
   const root = findProjectRoot(context.dir);
@@ -13,12 +13,25 @@ export async function run(context: CommandContext, options: EngineOptions): Prom
     const { handOver } = await import('../hand-over.ts');
     return handOver(context, { root, engine, command: 'migrate', options });
   }
-  const config = await loadConfig(root);
-  const { from, to } = await withLock(config.root, { ...context, command: 'migrate' }, () =>
-    withStore(config, (store) => store.migrate()),
+  const config = await loadConfig(root, options.gateway);
+  const { from, to } = await withLockedState(config, { ...context, command: 'migrate' }, (store) =>
+    store.migrate(),
   );
-  const file = relative(config.root, config.statePath);
+  const { text, json } = whereIsState(config);
   const change =
     from === 0 ? 'was created' : from === to ? 'is up to date' : `was upgraded from format ${from}`;
-  return { text: `The state in ${file} ${change} (format ${to}).`, json: { file, from, to } };
+  return { text: `The state in ${text} ${change} (format ${to}).`, json: { ...json, from, to } };
+}
+
+function whereIsState(config: Config): { text: string; json: object } {
+  const location = stateLocation(config);
+  const { schema } = location;
+  if (location.type === 'postgres') {
+    const database = `${location.host}:${location.port}/${location.database}`;
+    return { text: `the schema ${schema} of ${database}`, json: { database, schema } };
+  }
+  const file = relative(config.root, location.path);
+  return config.remote
+    ? { text: `the schema ${schema} of ${file}`, json: { file, schema } }
+    : { text: file, json: { file } };
 }

@@ -57,11 +57,13 @@ export async function run(
     await passUnitTests(writer, { ...checked, tests }, plan.shapes);
     const evaluated = await offerPlan(context, writer, plan, {
       options,
-      accepts: () => accepts(context, options),
+      accepts: () => accepts(context, writer, environment, options),
     });
     if (!evaluated)
       return {
-        text: hasWork(plan) ? 'Nothing was applied. To apply it, add --auto-apply.' : '',
+        text: hasWork(plan)
+          ? `Nothing was applied. To apply it, add ${writer.remote ? '--yes' : '--auto-apply'}.`
+          : '',
         json: planJson(plan, false),
       };
     await checkQuality(writer, checked, {
@@ -73,9 +75,17 @@ export async function run(
   });
 }
 
-async function accepts(context: CommandContext, { autoApply, prompts }: Options): Promise<boolean> {
-  if (autoApply || context.yes) return true;
-  return prompts && context.interactive && !context.json && confirm(context, 'Apply this plan?');
+/** `--auto-apply` is a habit on the local cluster, so on another it does not answer the question. */
+async function accepts(
+  context: CommandContext,
+  { remote }: Writer,
+  environment: string,
+  { autoApply, prompts }: Options,
+): Promise<boolean> {
+  const isWanted = autoApply || context.yes;
+  const mayAsk = prompts && context.interactive && !context.json;
+  if (!remote) return isWanted || (mayAsk && confirm(context, 'Apply this plan?'));
+  return (isWanted || mayAsk) && remote.ask(`Apply this plan to ${environment}`);
 }
 
 function restating(

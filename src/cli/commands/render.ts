@@ -10,8 +10,9 @@ import { findModel } from '../../project/select.ts';
 import { parseEnd, parseTime } from '../../project/time.ts';
 import type { Interval } from '../../sql/macro-context.ts';
 import type { CommandContext, Outcome } from '../command.ts';
+import type { GatewayOptions } from '../model-options.ts';
 
-interface Options {
+interface Options extends GatewayOptions {
   readonly start?: string;
   readonly end?: string;
   readonly executionTime?: string;
@@ -22,7 +23,7 @@ export async function run(
   options: Options,
   [typed = '']: readonly string[],
 ): Promise<Outcome> {
-  const project = await loadProject(findProjectRoot(context.dir));
+  const project = await loadProject(findProjectRoot(context.dir), options.gateway);
   const model = findModel(project.models, typed, project.config.catalog);
   const executionTime = parseTime(options.executionTime ?? 'now', Date.now());
   const asked = chooseWindow(options, model.schedule, executionTime);

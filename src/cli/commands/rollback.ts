@@ -6,18 +6,18 @@ import { loadConfig } from '../../project/config.ts';
 import { findProjectRoot } from '../../project/find-root.ts';
 import { requireOwnEngine } from '../choose-engine.ts';
 import type { CommandContext, Outcome } from '../command.ts';
-import { clockFrom, environmentFrom, type TimeOptions } from '../model-options.ts';
+import { clockFrom, environmentFrom, type GatewayOptions, type TimeOptions } from '../model-options.ts';
 import { offerPlan } from '../offer-plan.ts';
 import { planJson } from '../plan-report.ts';
-import { confirm } from '../prompt.ts';
+import { confirmOn } from '../remote.ts';
 import { withRecordedWriter } from '../workspace.ts';
 
 export async function run(
   context: CommandContext,
-  options: AllowOptions & TimeOptions,
+  options: AllowOptions & GatewayOptions & TimeOptions,
   [typed]: readonly string[],
 ): Promise<Outcome> {
-  const config = await loadConfig(findProjectRoot(context.dir));
+  const config = await loadConfig(findProjectRoot(context.dir), options.gateway);
   await requireOwnEngine(config.root, 'rollback');
   const name = environmentFrom(typed, config);
   return withRecordedWriter(context, config, { command: 'rollback', environment: name }, async (writer) => {
@@ -43,10 +43,10 @@ export async function run(
     }
     const applied = await offerPlan(context, writer, plan, {
       options,
-      accepts: () => confirm(context, `Roll ${name} back to its previous plan?`),
+      accepts: () => confirmOn(context, writer.remote, `Roll ${name} back to its previous plan`),
     });
     const text = applied
-      ? `Rolled ${name} back. Your files are unchanged, so the next \`ldk plan\` or \`ldk up\` applies them again.`
+      ? `Rolled ${name} back. Your files are unchanged, so the next \`ldk plan\`${writer.remote ? '' : ' or `ldk up`'} applies them again.`
       : 'Nothing was changed.';
     return { text, json: planJson(plan, applied !== undefined) };
   });

@@ -5,9 +5,11 @@ import { UserError } from '../../errors.ts';
 import type { Progress } from '../../progress.ts';
 import { loadConfig } from '../../project/config.ts';
 import { findProjectRoot } from '../../project/find-root.ts';
+import { gatewayConnection } from '../../project/gateway-connection.ts';
 import { type EngineOptions, externalEngine } from '../choose-engine.ts';
 import type { CommandContext, Outcome } from '../command.ts';
 import { clockFrom, environmentFrom, type TimeOptions } from '../model-options.ts';
+import { guardRemote } from '../remote.ts';
 import { runJson, runText } from '../run-report.ts';
 import { noteUnappliedEdits } from '../unapplied-edits.ts';
 import { withRecordedWriter } from '../workspace.ts';
@@ -35,7 +37,20 @@ export async function run(
   // A mistake in the times must not wait for the first tick.
   clockFrom(options);
   const { runOnSchedule } = await import('../run-schedule.ts');
-  return runOnSchedule(context, root, () => runOnce(context, root, options, typed));
+  const unattended = await agreedInAdvance(context, root, options);
+  return runOnSchedule(context, root, () => runOnce(unattended, root, options, typed));
+}
+
+/** Nobody will be there at each tick to allow a write to another cluster. */
+async function agreedInAdvance(
+  context: CommandContext,
+  root: string,
+  options: Options,
+): Promise<CommandContext> {
+  if (options.gateway === undefined || (await externalEngine(root, options))) return context;
+  const connection = gatewayConnection(await loadConfig(root, options.gateway));
+  await guardRemote(context, connection, 'run --schedule').permit();
+  return { ...context, yes: true };
 }
 
 async function runOnce(
@@ -50,7 +65,7 @@ async function runOnce(
     return handOver(context, { root, engine, command: 'run', options, environment: typed });
   }
   const clock = clockFrom(options);
-  const config = await loadConfig(root);
+  const config = await loadConfig(root, options.gateway);
   const environment = environmentFrom(typed, config);
   const request = {
     environment,
@@ -59,7 +74,7 @@ async function runOnce(
     autoUpstream: options.autoUpstream,
     force: options.force ?? false,
   };
-  const files = await readableFiles(config.root, context.progress);
+  const files = await readableFiles(config.root, context.progress, options);
   return withRecordedWriter(context, config, { command: 'run', environment }, async (writer) => {
     if (files) noteUnappliedEdits(writer, files.project.models, environment);
     const due = await runEnvironment(writer, request);
@@ -70,9 +85,13 @@ async function runOnce(
 }
 
 /** A half-edited file must not stop a run of what was applied. */
-async function readableFiles(root: string, progress: Progress): Promise<CheckedProject | undefined> {
+async function readableFiles(
+  root: string,
+  progress: Progress,
+  { gateway }: Options,
+): Promise<CheckedProject | undefined> {
   try {
-    return await loadCheckedProject(root, progress, { skipLinter: true, skipTests: true });
+    return await loadCheckedProject(root, progress, { skipLinter: true, skipTests: true, gateway });
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
     progress.warn(

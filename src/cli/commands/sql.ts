@@ -1,18 +1,20 @@
 import { dirname, join } from 'node:path';
 import { addAbortSignal } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
+import { userDataDir } from '../../cluster/user-dirs.ts';
 import { UserError } from '../../errors.ts';
-import { loadConfig } from '../../project/config.ts';
-import { findProjectRoot } from '../../project/find-root.ts';
 import { readTextFile } from '../../project/text-file.ts';
 import type { SqlTemplate } from '../../sql/fragment.ts';
+import { tokenize } from '../../sql/lexer.ts';
+import { mayWrite } from '../../sql/read-only.ts';
 import type { CommandContext, Outcome } from '../command.ts';
-import { connect } from '../connect.ts';
+import { describeRemote, guardRemote } from '../remote.ts';
 import type { RowFormat } from '../rows.ts';
 import { runScript } from '../run-script.ts';
 import { SqlPrompt } from '../sql-prompt.ts';
+import { openTarget, type TargetOptions } from '../target.ts';
 
-interface Options {
+interface Options extends TargetOptions {
   readonly file?: string;
   readonly format?: RowFormat;
 }
@@ -23,16 +25,16 @@ export async function run(
   args: readonly string[],
 ): Promise<Outcome> {
   const format = chooseFormat(context, options);
-  const config = await loadConfig(findProjectRoot(context.dir));
   const script = await readScript(context, options.file, args[0]);
-  const cluster = await connect(context, config.root);
-  const trino = cluster.trino.withSession({ catalog: config.catalog });
+  const { trino, config, destination } = await openTarget(context, options);
   if (script) {
+    if (destination && mayWrite(tokenize(script))) await guardRemote(context, destination, 'sql').permit();
     const results = await runScript(context, trino, script, format);
     if (results === 0 && format === 'json') await context.write('[]\n');
   } else {
-    const historyFile = join(dirname(config.statePath), 'sql-history');
-    await new SqlPrompt(context, trino, { format, historyFile }).run();
+    const historyFile = join(config ? dirname(config.statePath) : userDataDir(), 'sql-history');
+    const remote = destination && describeRemote(destination);
+    await new SqlPrompt(context, trino, { format, historyFile, remote }).run();
   }
   return {};
 }

@@ -7,15 +7,16 @@ import { loadUnitTests, runUnitTests, type UnitTest, type UnitTestResult } from 
 import { count, didYouMean } from '../../words.ts';
 import { paint } from '../colour.ts';
 import type { CommandContext, Outcome } from '../command.ts';
-import { connect } from '../connect.ts';
+import type { GatewayOptions } from '../model-options.ts';
 import { printable } from '../printable.ts';
+import { reachCluster } from '../workspace.ts';
 
 export async function run(
   context: CommandContext,
-  _options: object,
+  options: GatewayOptions,
   [pattern]: readonly string[],
 ): Promise<Outcome> {
-  const project = await loadProject(findProjectRoot(context.dir));
+  const project = await loadProject(findProjectRoot(context.dir), options.gateway);
   const all = await loadUnitTests(project);
   const tests = pattern ? matching(all, pattern) : all;
   if (tests.length === 0) {
@@ -24,7 +25,7 @@ export async function run(
       json: { ok: true, tests },
     };
   }
-  const cluster = await connect(context, project.root);
+  const cluster = await reachCluster(context, project.config);
   const trino = cluster.trino.withSession({ properties: project.config.sessionProperties });
   const results = await runUnitTests({ trino, project, tests, columnsOf: projectColumns(trino, project) });
   const failures = results.filter(({ failure }) => failure).length;

@@ -1,4 +1,5 @@
 import type { Declaration } from '../command.ts';
+import { connection, gateway } from './target.ts';
 
 export const dataCommands: readonly Declaration[] = [
   {
@@ -11,6 +12,8 @@ export const dataCommands: readonly Declaration[] = [
         help: 'how to print rows (default: table)',
         choices: ['table', 'csv', 'json'],
       },
+      gateway,
+      connection,
     ],
     load: () => import('../commands/sql.ts'),
   },

@@ -1,4 +1,5 @@
 import type { Declaration, OptionDeclaration } from '../command.ts';
+import { gateway } from './target.ts';
 
 export const executionTime: OptionDeclaration = {
   flags: '--execution-time <time>',
@@ -51,6 +52,7 @@ export const modelCommands: readonly Declaration[] = [
       { flags: '--skip-linter', help: 'do not run the linter' },
       { flags: '--no-diff', help: 'do not show SQL diffs' },
       engine,
+      gateway,
     ],
     load: () => import('../commands/plan.ts'),
   },
@@ -64,24 +66,26 @@ export const modelCommands: readonly Declaration[] = [
       { flags: '--schedule', help: "stay, and run at each tick of the deploy manifest's crons" },
       ...timeOptions,
       engine,
+      gateway,
     ],
     load: () => import('../commands/run.ts'),
   },
   {
     usage: 'migrate',
     summary: 'Create or upgrade the state',
-    options: [engine],
+    options: [engine, gateway],
     load: () => import('../commands/migrate.ts'),
   },
   {
     usage: 'rollback [env]',
     summary: 'Return to the previous plan',
-    options: [executionTime, ...allowOptions],
+    options: [executionTime, ...allowOptions, gateway],
     load: () => import('../commands/rollback.ts'),
   },
   {
     usage: 'environments',
     summary: 'List the environments',
+    options: [gateway],
     load: () => import('../commands/environments.ts'),
   },
   {
@@ -90,6 +94,7 @@ export const modelCommands: readonly Declaration[] = [
     options: [
       { flags: '--ignore-ttl', help: 'drop unneeded tables however recent they are' },
       { flags: '--environment <env>', help: 'drop this environment now', type: 'list' },
+      gateway,
     ],
     load: () => import('../commands/janitor.ts'),
   },
@@ -103,6 +108,7 @@ export const modelCommands: readonly Declaration[] = [
       },
       { flags: '-e, --end <time>', help: 'the end of the window; a date includes that day' },
       executionTime,
+      gateway,
     ],
     load: () => import('../commands/render.ts'),
   },
@@ -115,6 +121,7 @@ export const modelCommands: readonly Declaration[] = [
         help: 'how to print it (default: tree)',
         choices: ['tree', 'mermaid', 'json'],
       },
+      gateway,
     ],
     load: () => import('../commands/lineage.ts'),
   },

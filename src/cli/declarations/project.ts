@@ -1,5 +1,6 @@
 import type { Declaration } from '../command.ts';
 import { engine, executionTime } from './models.ts';
+import { gateway } from './target.ts';
 
 export const projectCommands: readonly Declaration[] = [
   {
@@ -31,6 +32,7 @@ export const projectCommands: readonly Declaration[] = [
       },
       engine,
       executionTime,
+      gateway,
     ],
     load: () => import('../commands/check.ts'),
   },

@@ -1,4 +1,5 @@
 import type { Declaration } from '../command.ts';
+import { gateway } from './target.ts';
 
 const modelOption = { flags: '--model <selector>', help: 'only these models', type: 'list' } as const;
 
@@ -6,6 +7,7 @@ export const qualityCommands: readonly Declaration[] = [
   {
     usage: 'test [pattern]',
     summary: 'Run the unit tests in tests/ on Trino',
+    options: [gateway],
     load: () => import('../commands/test.ts'),
   },
   {
@@ -16,13 +18,14 @@ export const qualityCommands: readonly Declaration[] = [
       { flags: '--run', help: 'first run them all, on the published tables' },
       { flags: '--profiles', help: 'show column profiles too' },
       { flags: '--execution-time <time>', help: 'the time that --run treats as now' },
+      gateway,
     ],
     load: () => import('../commands/audit.ts'),
   },
   {
     usage: 'lint',
     summary: 'Check the models against the linter rules, without a cluster',
-    options: [modelOption],
+    options: [modelOption, gateway],
     load: () => import('../commands/lint.ts'),
   },
 ];

@@ -104,7 +104,7 @@ function serverDir(projectId: string, catalog: string): string {
   return join(postgresDir(projectId), catalog);
 }
 
-async function unprivilegedUser(): Promise<{ uid: number; gid: number }> {
+export async function unprivilegedUser(): Promise<{ uid: number; gid: number }> {
   const { execa } = await import('execa');
   const name = (await execa('id', ['postgres'], { reject: false })).failed ? 'nobody' : 'postgres';
   const id = async (kind: string): Promise<number> => Number((await execa('id', [kind, name])).stdout);

@@ -10,10 +10,12 @@ import { tablesOf } from '../plan/placement.ts';
 import { clearedTables } from '../plan/restatement.ts';
 import { changesDefinitions, hasWork, type PreparedPlan } from '../prepare.ts';
 import { createSchemas } from '../warehouse.ts';
+import type { Remote } from '../workspace.ts';
 import { type Writer, whileWriting } from '../writer.ts';
 import { auditKeptRows, modelWork, plannedTable } from './model-work.ts';
 import { finishSwap } from './publish.ts';
 import { runProjectStatements } from './statements.ts';
+import { requireViews } from './view-support.ts';
 import { recordingAudits, workThrough } from './work-through.ts';
 
 /** Builds, audits, and only then publishes. Gives the models that were evaluated. */
@@ -38,6 +40,7 @@ export async function applyPlan(writer: Writer, plan: PreparedPlan): Promise<Mod
     }),
   );
   const shared = { writer, environment, release, executionTime, site: { bindings, config } };
+  if (writer.remote) await checkCatalogs(writer, writer.remote, plan);
   await whileWriting(writer, async () => {
     await runProjectStatements(writer, 'before_all', shared);
     await ledger.record(openingRecords(writer, plan));
@@ -56,6 +59,20 @@ export async function applyPlan(writer: Writer, plan: PreparedPlan): Promise<Mod
     await runProjectStatements(writer, 'after_all', shared);
   });
   return plan.models.filter(({ loads }) => loads.length > 0).map(({ definition }) => definition.model);
+}
+
+/** Otherwise a catalog without views would show only after every table was built. */
+async function checkCatalogs(
+  { trino }: Writer,
+  remote: Remote,
+  { models, swap }: PreparedPlan,
+): Promise<void> {
+  await remote.permit();
+  const published = new Set(swap.create);
+  const served = models.map(({ definition }) => definition.model).filter(({ key }) => published.has(key));
+  const places = new Map(served.toReversed().map(({ name, place }) => [name.catalog, place]));
+  for (const [catalog, place] of places)
+    await requireViews((statement) => trino.query(statement), catalog, place);
 }
 
 /** Comments and layout change no rows, but later errors should point at today's lines. */

@@ -63,7 +63,9 @@ export async function refuseForeignNames(
     if (!taken.has(name) || own.has(name)) continue;
     throw new UserError(`${name} already exists, and this project's ldk engine did not make it.`, {
       place: model.place,
-      fix: 'Rename the model, or drop that table or view yourself. If another engine built it, `ldk reset` clears the local warehouse.',
+      fix: workspace.remote
+        ? "If Vulcan serves it, build beside it in an environment of your own, as in `ldk plan dev --gateway …`. If a team-mate's ldk does, share its state_connection. Otherwise rename the model."
+        : 'Rename the model, or drop that table or view yourself. If another engine built it, `ldk reset` clears the local warehouse.',
     });
   }
 }

@@ -1,28 +1,27 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { UserError } from '../../errors.ts';
 import { quoteTable, tableKey } from '../../sql/names.ts';
-import { quoteString } from '../../sql/quote.ts';
 import type { Intent } from '../../state/records.ts';
 import { put, remove } from '../../state/state-store.ts';
-import { isQueryError, QueryError } from '../../trino/query-error.ts';
-import type { Trino } from '../../trino/trino.ts';
+import { QueryError } from '../../trino/query-error.ts';
 import { bindRelease } from '../bindings.ts';
 import { isScratchName } from '../names.ts';
 import { currentSnapshot } from '../warehouse.ts';
 import type { Workspace } from '../workspace.ts';
-import { openWriter, queryTag, type Writer, whileWriting } from '../writer.ts';
+import { openWriter, type Writer, whileWriting } from '../writer.ts';
 import { afterLoad, jobFor } from './job.ts';
+import { endLeftovers } from './leftovers.ts';
 import { finishSwap } from './publish.ts';
 import { runBatchStatements } from './statements.ts';
-
-const STOP_WAIT_MS = 60_000;
-const POLL_MS = 200;
 
 /** Opens the state for writing, first tying up whatever an earlier command left half done. */
 export async function openRecovered(workspace: Workspace): Promise<Writer> {
   const found = await openWriter(workspace);
-  if (!found.resumed) return found;
-  await stopStatements(workspace.trino, queryTag(found.owner));
+  if (!found.resumed || leftNothing(found)) return found;
+  if (found.remote) {
+    workspace.progress.note('An earlier command did not reach its end. What it left must be tied up first.');
+    await found.remote.permit();
+  }
+  await endLeftovers(found, workspace.trino);
   // Those statements may have changed the warehouse after it was listed.
   const writer = await openWriter(workspace);
   await whileWriting(writer, async () => {
@@ -42,28 +41,13 @@ export async function openRecovered(workspace: Workspace): Promise<Writer> {
   return { ...(await openWriter(workspace)), resumed: true };
 }
 
-/** Trino goes on with a dead client's statement for minutes, and a killed one commits until its tasks have ended. */
-async function stopStatements(trino: Trino, tag: string): Promise<void> {
-  const deadline = Date.now() + STOP_WAIT_MS;
-  for (;;) {
-    const { rows } = await trino.query(`SELECT query_id, state FROM system.runtime.queries
-WHERE source = ${quoteString(tag)} AND (state NOT IN ('FINISHED', 'FAILED') OR query_id IN (
-  SELECT query_id FROM system.runtime.tasks WHERE state LIKE '%ING' AND running_splits > 0))`);
-    if (rows.length === 0) return;
-    if (Date.now() > deadline) {
-      throw new UserError(`Query ${rows[0]?.[0]}, left by an earlier command, does not stop.`, {
-        fix: 'Restart the cluster with `ldk down` and `ldk up`.',
-      });
-    }
-    for (const [id] of rows.filter(([, state]) => !['FINISHED', 'FAILED'].includes(String(state)))) {
-      await trino
-        .query(`CALL system.runtime.kill_query(${quoteString(String(id))}, 'Its ldk command has ended.')`)
-        .catch((error: unknown) => {
-          if (!isQueryError(error, 'NOT_SUPPORTED', 'NOT_FOUND')) throw error;
-        });
-    }
-    await sleep(POLL_MS);
-  }
+/** Spares a question, and the right to list queries, after a failure such as that of an audit. */
+function leftNothing({ owner, ledger: { state }, inventory, projectId }: Writer): boolean {
+  return (
+    owner.silentSince === 0 &&
+    ![...state.environments.values()].some(({ swap }) => swap) &&
+    ![...inventory.values()].some((name) => isScratchName(name, projectId))
+  );
 }
 
 async function settle(writer: Writer, intent: Intent): Promise<void> {

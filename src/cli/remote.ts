@@ -1,0 +1,60 @@
+import type { Remote } from '../engine/workspace.ts';
+import { UserError } from '../errors.ts';
+import { createTrino } from '../trino/client.ts';
+import type { Connection } from '../trino/connection.ts';
+import type { Trino } from '../trino/trino.ts';
+import type { CommandContext } from './command.ts';
+import { connectOptions } from './connect.ts';
+import { confirm } from './prompt.ts';
+
+export type Destination = Pick<Connection, 'url' | 'label'>;
+
+/** A session on another cluster. Once `lost` is aborted it sends nothing more, not even to clean up. */
+export function connectRemote(context: CommandContext, connection: Connection, lost?: AbortSignal): Trino {
+  for (const warning of connection.warnings) context.progress.warn(warning);
+  const { signal, onStatement } = connectOptions(context);
+  return createTrino({
+    ...connection,
+    signal: lost ? AbortSignal.any([signal, lost]) : signal,
+    onStatement(text) {
+      lost?.throwIfAborted();
+      onStatement?.(text);
+    },
+  });
+}
+
+/** Stands between one command and its first write to that cluster. */
+export function guardRemote(context: CommandContext, connection: Destination, command: string): Remote {
+  const where = describeRemote(connection);
+  let agreed = false;
+  const ask = async (action: string): Promise<boolean> => {
+    if (context.yes && !agreed) context.progress.note(`Writing to ${where}.`);
+    agreed = await confirm(context, `${action} on ${where}?`);
+    return agreed;
+  };
+  return {
+    url: connection.url,
+    signal: context.signal,
+    ask,
+    async permit() {
+      if (agreed || (await ask(`Let \`ldk ${command}\` write`))) return;
+      throw new UserError(`Nothing was written to ${where}.`, {
+        fix: 'To go ahead, run the command again and answer yes.',
+        exitCode: 2,
+      });
+    },
+  };
+}
+
+/** Asks before `action`, naming the host unless it is the local cluster. */
+export function confirmOn(
+  context: CommandContext,
+  remote: Remote | undefined,
+  action: string,
+): Promise<boolean> {
+  return remote ? remote.ask(action) : confirm(context, `${action}?`);
+}
+
+export function describeRemote({ url, label }: Destination): string {
+  return `${url} (${label})`;
+}

@@ -1,0 +1,33 @@
+import { randomBytes } from 'node:crypto';
+import { type Place, UserError } from '../../errors.ts';
+import { quoteTable } from '../../sql/names.ts';
+import { isQueryError, QueryError } from '../../trino/query-error.ts';
+
+/**
+ * Refuses a catalog that cannot hold views, such as Iceberg on Nessie. Nothing but an attempt tells, so the
+ * attempt names a schema that does not exist: a catalog that has views fails on the schema, and writes nothing.
+ */
+export async function requireViews(
+  run: (statement: string) => Promise<unknown>,
+  catalog: string,
+  place: Place,
+): Promise<void> {
+  const view = quoteTable({
+    catalog,
+    schema: `ldk__probe_${randomBytes(6).toString('hex')}`,
+    table: 'probe',
+  });
+  try {
+    await run(`CREATE VIEW ${view} AS SELECT 1 AS one`);
+  } catch (error) {
+    if (!(error instanceof QueryError)) throw error;
+    if (!isQueryError(error, 'NOT_SUPPORTED')) return;
+    throw new UserError(`The catalog ${catalog} cannot hold views, and ldk publishes each model as one.`, {
+      place,
+      details: [`Trino: ${error.message}`],
+      fix: 'Name an Iceberg catalog that has views, such as one on a Hive metastore, Glue or REST.',
+    });
+  }
+  // A few metastores take a view without its schema.
+  await run(`DROP VIEW ${view}`);
+}

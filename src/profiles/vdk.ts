@@ -1,0 +1,132 @@
+import { join, relative } from 'node:path';
+import type { z } from 'zod';
+import { UserError } from '../errors.ts';
+import {
+  bundleFrom,
+  originOf,
+  portNumber,
+  readAuthorities,
+  unverifiedTls,
+} from '../project/connection-parts.ts';
+import type { Environment } from '../project/environment.ts';
+import { isFile, readTextFile } from '../project/text-file.ts';
+import { flag, wholeNumber } from '../project/yaml-schema.ts';
+import type { Connection } from '../trino/connection.ts';
+import { didYouMean } from '../words.ts';
+import { type IniSection, type IniValue, iniValue, parseIni } from './ini.ts';
+import { type Profile, type Surroundings, withPassword } from './profile.ts';
+
+const FILE = 'config.ini';
+const MAIN_SECTION = 'vdk';
+const MAIN_NAME = 'trino';
+
+const OPTIONS = [
+  ...['host', 'port', 'user', 'password', 'catalog', 'schema', 'use_ssl', 'ssl_verify'],
+  ...['timeout_seconds', 'use_team_oauth'],
+  // These steer VDK's own jobs.
+  ...['templates_data_to_target_strategy', 'retries_on_error', 'retries_backoff_seconds'],
+].map((option) => `trino_${option}`);
+
+/** An option's value from whichever source wins. Empty counts as absent. */
+type Lookup = (option: string) => IniValue | undefined;
+
+/** `[vdk]`, which is called trino, and each `[vdk_<name>]`. A section that has no Trino option is another database's. */
+export function vdkProfiles(surroundings: Surroundings): Profile[] {
+  const { dir, folders, environment } = surroundings;
+  const file = folders.map((folder) => relative(dir, join(folder, FILE))).find((path) => isFile(dir, path));
+  const written = file ? parseIni(readTextFile(dir, file), file) : [];
+  // Variables alone can describe the main connection.
+  const sections = new Map([
+    [MAIN_SECTION, { place: { file: file ?? FILE }, values: new Map() }],
+    ...written,
+  ]);
+  return [...sections].flatMap(([header, section]): Profile[] => {
+    const name = header === MAIN_SECTION ? MAIN_NAME : /^vdk_(.+)$/.exec(header)?.[1];
+    if (name === undefined) return [];
+    const prefix = header === MAIN_SECTION ? '' : `${name}_`;
+    const overriding = overrides(environment, prefix);
+    if (!OPTIONS.some((option) => section.values.has(option) || overriding(option))) return [];
+    if (prefix && name === MAIN_NAME) {
+      throw new UserError('VDK forbids the section [vdk_trino], because [vdk] is called trino.', {
+        place: section.place,
+        fix: 'Rename it, or move its keys to [vdk].',
+      });
+    }
+    const lookup: Lookup = (option) => {
+      const found = overriding(option) ?? iniValue(section, option);
+      return found?.text ? found : undefined;
+    };
+    const open = (): Connection => openSection(name, section, lookup, surroundings);
+    return [{ tool: 'vdk', name, isDefault: !prefix, place: section.place, open }];
+  });
+}
+
+/** A variable, such as VDK_REPORTS_TRINO_USER, beats the secret, reports_trino_user. */
+function overrides(environment: Environment, prefix: string): Lookup {
+  return (option) => {
+    const secret = prefix + option;
+    const variable = `VDK_${secret.replace(/[-.]/g, '_').toUpperCase()}`;
+    const name = [variable, secret].find((each) => environment[each] !== undefined);
+    return name === undefined ? undefined : { text: environment[name] ?? '', place: { file: `$${name}` } };
+  };
+}
+
+function openSection(
+  name: string,
+  section: IniSection,
+  lookup: Lookup,
+  { dir, environment }: Surroundings,
+): Connection {
+  refuseUnknownOptions(section);
+  const parsed = <T>(option: string, schema: z.ZodType<T>, form: string): T | undefined => {
+    const found = lookup(option);
+    const result = found && schema.safeParse(found.text);
+    if (!result || result.success) return result?.data;
+    throw new UserError(`${option} must be ${form}.`, { place: found.place, fix: 'Correct the value.' });
+  };
+  const placeOf = (option: string): IniValue['place'] => lookup(option)?.place ?? section.place;
+  const isSecure = parsed('trino_use_ssl', flag, 'true or false') ?? true;
+  if (isSecure && parsed('trino_ssl_verify', flag, 'true or false') === false)
+    throw unverifiedTls('trino_ssl_verify=false', placeOf('trino_ssl_verify'), 'REQUESTS_CA_BUNDLE');
+  if (parsed('trino_use_team_oauth', flag, 'true or false')) {
+    throw new UserError('ldk cannot log in with trino_use_team_oauth.', {
+      place: placeOf('trino_use_team_oauth'),
+      fix: 'Turn it off, and give trino_user and trino_password.',
+    });
+  }
+  const place = placeOf('trino_host');
+  const port = parsed('trino_port', portNumber, 'a number from 1 to 65535') ?? 28080;
+  const seconds = parsed('trino_timeout_seconds', wholeNumber, 'a whole number');
+  const connection = {
+    label: `the connection ${name}`,
+    place,
+    url: originOf(isSecure ? 'https' : 'http', lookup('trino_host')?.text ?? 'localhost', port, place),
+    user: lookup('trino_user')?.text ?? 'unknown',
+    authorities: readAuthorities(dir, isSecure ? bundleFrom(environment, place) : undefined),
+    catalog: lookup('trino_catalog')?.text.toLowerCase() ?? 'memory',
+    schema: lookup('trino_schema')?.text.toLowerCase() ?? 'default',
+    // A timer that is set for longer than 24 days fires at once.
+    timeouts: seconds ? { requestMs: Math.min(seconds * 1000, 2 ** 31 - 1) } : undefined,
+    warnings: [],
+  };
+  return withPassword(connection, lookup('trino_password')?.text);
+}
+
+/** A misspelt option would fall back to its default, which may be another host or another catalog. */
+function refuseUnknownOptions({ values }: IniSection): void {
+  for (const [key, { place, text }] of values) {
+    if (!key.startsWith('trino_')) continue;
+    if (!OPTIONS.includes(key)) {
+      throw new UserError(`Unknown option ${key}.`, {
+        place,
+        fix: `${didYouMean(key, OPTIONS)}Correct or remove it.`,
+      });
+    }
+    if (text.includes('\n')) {
+      throw new UserError(`${key} runs on into the next line, which is indented further.`, {
+        place,
+        fix: 'Indent all keys alike.',
+      });
+    }
+  }
+}

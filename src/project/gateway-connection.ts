@@ -1,0 +1,128 @@
+import { z } from 'zod';
+import { UserError } from '../errors.ts';
+import { type Connection, type Credentials, isPublicHeader } from '../trino/connection.ts';
+import type { Config } from './config.ts';
+import { refusedOnRemote } from './config-refusals.ts';
+import {
+  basicLogin,
+  bundleFrom,
+  lowerCase,
+  type NamedFile,
+  optional,
+  originOf,
+  portNumber,
+  readAuthorities,
+  required,
+  unverifiedTls,
+  writtenText,
+} from './connection-parts.ts';
+import { loadEnvironment } from './environment.ts';
+import type { Yaml } from './yaml-file.ts';
+import { flag, text } from './yaml-schema.ts';
+
+const scheme = lowerCase.pipe(z.enum(['http', 'https']));
+const pairs = z.record(z.string(), text).nullish();
+
+const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
+const HEADER_VALUE = /^[\t\x20-\x7e\xa0-\xff]*$/;
+const OWN_HEADER =
+  /^(host|connection|(content|accept|transfer)-.*|x-trino-(user|source|catalog|schema|path|session|role|time-zone|language|transaction-id|prepared-statement|client-capabilities|query-data-encoding))$/i;
+
+/** The cluster that the gateway in use names. Only here are its host and its login read. */
+export function gatewayConnection(config: Config): Connection {
+  const { connectionYaml: yaml, root } = config;
+  const [refusal] = refusedOnRemote(yaml);
+  if (refusal) throw refusal;
+  const { place } = yaml.at('host');
+  const isSecure = (optional(yaml.at('http_scheme'), scheme) ?? 'https') === 'https';
+  const port = optional(yaml.at('port'), portNumber);
+  const url = originOf(isSecure ? 'https' : 'http', required(yaml.at('host')), port, place);
+  const credentials = credentialsOf(yaml, isSecure);
+  const user = credentials?.method === 'jwt' ? writtenText(yaml.at('user')) : required(yaml.at('user'));
+  const trusted = isSecure ? (authorityFile(yaml) ?? bundleFrom(loadEnvironment(root), place)) : undefined;
+  return {
+    label: `the gateway ${config.gateway}`,
+    place,
+    url,
+    user: writtenText(yaml.at('impersonation_user')) ?? user ?? '',
+    credentials,
+    authorities: readAuthorities(root, trusted),
+    headers: headersOf(yaml.at('http_headers'), isSecure),
+    catalog: config.catalog,
+    source: writtenText(yaml.at('source')),
+    properties: yaml.at('session_properties').parse(pairs) ?? {},
+    roles: rolesOf(yaml.at('roles')),
+    warnings: credentials ? [] : unsentSecrets(yaml),
+  };
+}
+
+function credentialsOf(yaml: Yaml, isSecure: boolean): Credentials | undefined {
+  const { place } = yaml.at('method');
+  const method = optional(yaml.at('method'), lowerCase)?.replace('_', '-') ?? 'no-auth';
+  if (method === 'no-auth') return undefined;
+  if (!['basic', 'ldap', 'jwt'].includes(method)) {
+    const named = ['kerberos', 'certificate', 'oauth'].includes(method) ? `method: ${method}` : 'this method';
+    throw new UserError(`ldk cannot log in with ${named}.`, {
+      place,
+      fix: 'Use basic or ldap with a password, jwt with a jwt_token, or no-auth.',
+    });
+  }
+  if (!isSecure) throw overPlainHttp(`method: ${method}`, yaml.at('http_scheme'));
+  if (method !== 'jwt')
+    return basicLogin(required(yaml.at('user')), required(yaml.at('password')), yaml.at('user').place);
+  const token = required(yaml.at('jwt_token')).trim();
+  if (/^[\x21-\x7e]+$/.test(token)) return { method, token };
+  throw new UserError('jwt_token is not a token.', {
+    place: yaml.at('jwt_token').place,
+    fix: 'Give the token alone, on one line, without the word Bearer.',
+  });
+}
+
+/** `cert` is SQLMesh's key for the CA, and Trino's own client takes it in `verify`. */
+function authorityFile(yaml: Yaml): NamedFile | undefined {
+  const verify = yaml.at('verify');
+  const verifies = flag.safeParse(writtenText(verify) ?? true).data;
+  if (verifies === false) throw unverifiedTls('verify: false', verify.place, '`cert`');
+  const setting = verifies ? yaml.at('cert') : verify;
+  const path = writtenText(setting);
+  return path === undefined ? undefined : { path, place: setting.place };
+}
+
+function headersOf(setting: Yaml, isSecure: boolean): Record<string, string> {
+  const headers = setting.parse(pairs) ?? {};
+  for (const [name, value] of Object.entries(headers)) {
+    const { place } = setting.at(name);
+    if (!HEADER_NAME.test(name) || !HEADER_VALUE.test(value)) {
+      throw new UserError(`The header ${name} cannot be sent.`, {
+        place,
+        fix: 'Write it on one line, in Latin letters, digits and punctuation.',
+      });
+    }
+    if (OWN_HEADER.test(name)) {
+      throw new UserError(`ldk sets the header ${name} itself.`, {
+        place,
+        fix: "Remove it. The connection's user, source, catalog, roles and session_properties have keys of their own.",
+      });
+    }
+    if (!isSecure && !isPublicHeader(name)) throw overPlainHttp(`The header ${name}`, setting.at(name));
+  }
+  return headers;
+}
+
+/** A role without a catalog is a system role. */
+function rolesOf(setting: Yaml): Record<string, string> {
+  return typeof setting.value === 'string' ? { system: setting.value } : (setting.parse(pairs) ?? {});
+}
+
+function unsentSecrets(yaml: Yaml): string[] {
+  return ['password', 'jwt_token']
+    .filter((key) => typeof yaml.at(key).value !== 'symbol' && writtenText(yaml.at(key)))
+    .map((key) => `The gateway's ${key} is left out, because its method is no-auth.`);
+}
+
+function overPlainHttp(what: string, { place }: Yaml): UserError {
+  return new UserError(`${what} needs HTTPS: ldk sends no credentials over plain HTTP.`, {
+    place,
+    fix: "Set http_scheme: https, with the cluster's HTTPS port.",
+  });
+}

@@ -1,0 +1,131 @@
+import { type Place, UserError } from '../errors.ts';
+import type { QualityResult } from '../quality/result.ts';
+import { MIGRATIONS } from './migrations.ts';
+import { COLLECTIONS, type Migration, type State, type StateChange, type StateStore } from './state-store.ts';
+
+/** How many results of each check are kept, for rules that compare with earlier runs. */
+const QUALITY_HISTORY = 60;
+
+/** Runs one statement, whose parameters are `$1` and so on. */
+export type Run = (statement: string, values?: string[]) => Promise<unknown[][]>;
+
+/** All that differs between the databases that can hold state. */
+export interface StateDatabase {
+  /** A name that needs no quotes. */
+  readonly schema: string;
+  readonly place: Place;
+  /** A relation over `$1`, a JSON array of arrays of text, with each inner array in its column `cells`. */
+  readonly parameterRows: string;
+  /** A query for the tables in the schema `$1`: a row with NULL if it has none, and no row if it does not exist. */
+  readonly listTables: string;
+  /** False where opening it would create it. */
+  exists(): boolean;
+  transaction<T>(work: (run: Run) => Promise<T>): Promise<T>;
+  close(): Promise<void>;
+}
+
+export function sqlState(database: StateDatabase): StateStore {
+  const { schema, transaction } = database;
+  const select = async (query: string, values: string[] = []): Promise<string[][]> => {
+    if (!database.exists()) return [];
+    return transaction(async (run) => {
+      const { to } = await migrate(run, database, 'if present');
+      return to === 0 ? [] : ((await run(query, values)) as string[][]);
+    });
+  };
+  return {
+    migrate: () => transaction((run) => migrate(run, database, 'always')),
+    read: async () => toState(await select(`SELECT collection, key, body FROM ${schema}.records`)),
+    write: (changes) => transaction((run) => writeRecords(run, database, changes)),
+    recordQuality: (environment, results) =>
+      transaction((run) => appendQuality(run, database, environment, results)),
+    async qualityHistory(environment) {
+      const query = `SELECT body FROM ${schema}.quality WHERE environment = $1 ORDER BY position`;
+      return (await select(query, [environment])).map(([body = '']) => JSON.parse(body) as QualityResult);
+    },
+    async erase() {
+      if (database.exists()) await transaction((run) => run(`DROP SCHEMA IF EXISTS ${schema} CASCADE`));
+    },
+    close: () => database.close(),
+  };
+}
+
+async function migrate(
+  run: Run,
+  { schema, listTables, place }: StateDatabase,
+  when: 'always' | 'if present',
+): Promise<Migration> {
+  const tables = (await run(listTables, [schema])).flat();
+  const from = tables.includes('migrations')
+    ? Number((await run(`SELECT max(version) FROM ${schema}.migrations`))[0]?.[0])
+    : 0;
+  if (from === 0 && when === 'if present') return { from, to: from };
+  const to = MIGRATIONS.length;
+  if (from > to) {
+    throw new UserError(`A newer ldk wrote this state (format ${from}; this ldk reads up to ${to}).`, {
+      place,
+      fix: 'Upgrade ldk.',
+    });
+  }
+  // IF NOT EXISTS would need the right to create schemas even where an administrator has made this one.
+  if (tables.length === 0) await run(`CREATE SCHEMA ${schema}`);
+  for (const statement of MIGRATIONS.slice(from).flatMap((step) => step(schema))) await run(statement);
+  if (from < to) await run(`INSERT INTO ${schema}.migrations VALUES (${to})`);
+  return { from, to };
+}
+
+function toState(rows: readonly string[][]): State {
+  const maps = new Map<string, Map<string, unknown>>(COLLECTIONS.map((name) => [name, new Map()]));
+  for (const [collection = '', key = '', body = ''] of rows) maps.get(collection)?.set(key, JSON.parse(body));
+  return Object.fromEntries(maps) as unknown as State;
+}
+
+async function writeRecords(
+  run: Run,
+  { schema, parameterRows }: StateDatabase,
+  changes: readonly StateChange[],
+): Promise<void> {
+  const lastForEachKey = new Map(changes.map((change) => [`${change.collection}/${change.key}`, change]));
+  const rows = JSON.stringify(
+    [...lastForEachKey.values()].map(({ collection, key, record }) => [
+      collection,
+      key,
+      JSON.stringify(record),
+    ]),
+  );
+  await run(
+    `DELETE FROM ${schema}.records USING ${parameterRows} WHERE collection = cells[1] AND key = cells[2]`,
+    [rows],
+  );
+  await run(
+    `INSERT INTO ${schema}.records SELECT cells[1], cells[2], cells[3] FROM ${parameterRows} WHERE cells[3] IS NOT NULL`,
+    [rows],
+  );
+}
+
+async function appendQuality(
+  run: Run,
+  { schema, parameterRows }: StateDatabase,
+  environment: string,
+  results: readonly QualityResult[],
+): Promise<void> {
+  const rows = results.map((result, index) => [
+    environment,
+    JSON.stringify([result.kind, result.model, result.name]),
+    String(index + 1),
+    JSON.stringify(result),
+  ]);
+  await run(
+    `INSERT INTO ${schema}.quality
+     SELECT cells[1], cells[2], cells[3]::BIGINT + (SELECT coalesce(max(position), 0) FROM ${schema}.quality), cells[4]
+     FROM ${parameterRows}`,
+    [JSON.stringify(rows)],
+  );
+  await run(
+    `DELETE FROM ${schema}.quality WHERE position IN (
+       SELECT position FROM (
+         SELECT position, row_number() OVER (PARTITION BY environment, subject ORDER BY position DESC) AS age
+         FROM ${schema}.quality) AS aged
+       WHERE age > ${QUALITY_HISTORY})`,
+  );
+}

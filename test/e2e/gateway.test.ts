@@ -1,0 +1,149 @@
+import { randomBytes } from 'node:crypto';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { model, withModelCommands } from '../support/models.ts';
+import { startPostgres, type TestPostgres } from '../support/postgres-server.ts';
+import { scratchProject } from '../support/scratch-project.ts';
+import { sharedCluster } from '../support/shared-cluster.ts';
+import { THOROUGH } from '../support/thorough.ts';
+
+// To these projects, which have no cluster of their own, the shared one is a team's. TLS and logins are in
+// lifecycle/secure-trino.test.ts.
+
+const { trino, port, url } = sharedCluster();
+const TEAM = ['--gateway', 'team'];
+const rows = async (query) => (await trino.query(query)).rows;
+
+let postgres: TestPostgres;
+beforeAll(async () => {
+  postgres = await startPostgres();
+});
+afterAll(() => postgres?.stop());
+
+/** Gives clones of a new project. */
+function newTeam() {
+  const schema = `team_${randomBytes(4).toString('hex')}`;
+  const numbers = (query) => ({ 'models/numbers.sql': model(`${schema}.numbers`, 'kind FULL', query) });
+  const config = (host) => `name: ${schema}
+gateways:
+  team:
+    connection: { type: trino, host: ${host}, port: ${port}, http_scheme: http, user: trino, catalog: lakehouse }
+    state_connection: ${postgres.yaml()}
+model_defaults: { dialect: trino }
+`;
+  return {
+    schema,
+    numbers,
+    clone: (host = '127.0.0.1') =>
+      withModelCommands(scratchProject({ 'config.yaml': config(host), ...numbers('SELECT 1 AS n') })),
+    schemas: () => rows(`SHOW SCHEMAS FROM lakehouse LIKE '%${schema}%'`),
+    served: () => rows(`SELECT n FROM lakehouse.${schema}.numbers`),
+  };
+}
+
+test('clones share one state, and neither a killed writer nor one that lost its lock gets in the way', async () => {
+  const team = newTeam();
+  // One cluster under two addresses.
+  const [one, two] = [team.clone(), team.clone('localhost')];
+  expect(await one.fail('plan', '--yes')).toContain("This project's cluster has not been started");
+  const unasked = await one.ldk('plan', '--auto-apply', ...TEAM);
+  expect(unasked).toMatchObject({
+    exitCode: 2,
+    stderr: expect.stringContaining(`${url} (the gateway team)?`),
+  });
+  expect(await team.schemas()).toEqual([]);
+  await one.apply('--yes', ...TEAM);
+
+  const running = () =>
+    rows(`SELECT query_id FROM system.runtime.queries WHERE state NOT IN ('FINISHED', 'FAILED')
+      AND source LIKE 'ldk-writer%' AND query LIKE 'CREATE%${team.schema}%lineitem%'`);
+  onTestFinished(async () => {
+    for (const [id] of await running())
+      await rows(`CALL system.runtime.kill_query('${id}', 'The test is over.')`);
+  });
+  two.write(team.numbers("SELECT count(*) AS n FROM tpch.sf10000.lineitem WHERE comment = 'never'"));
+  const startSlowPlan = async () => {
+    const command = two.spawn('plan', '--yes', ...TEAM);
+    onTestFinished(() => void command.kill('SIGKILL'));
+    await expect.poll(running, { timeout: 60_000, interval: 200 }).toHaveLength(1);
+    return { command };
+  };
+
+  const cutOff = await startSlowPlan();
+  await postgres.rows("SELECT pg_terminate_backend(pid) FROM pg_locks WHERE locktype = 'advisory'");
+  expect(await cutOff.command).toMatchObject({
+    exitCode: 1,
+    stderr: expect.stringContaining('lost its lock'),
+  });
+  expect(await running()).toEqual([]);
+
+  const killed = await startSlowPlan();
+  killed.command.kill('SIGKILL');
+  await killed.command;
+  one.write(team.numbers('SELECT 2 AS n'));
+  await one.apply('--yes', ...TEAM);
+  expect([await running(), await team.served()]).toEqual([[], [[2]]]);
+
+  const { stderr } = await two.succeed('rollback', '--yes', ...TEAM);
+  expect(stderr).toContain(`Writing to http://localhost:${port} (the gateway team).`);
+  expect(await team.served()).toEqual([[1]]);
+});
+
+test.runIf(THOROUGH)(
+  'every other model command works on the gateway, and asks only if it would write',
+  async () => {
+    const team = newTeam();
+    const project = team.clone();
+    project.write({
+      'tests/test_numbers.yaml': `test_one: { model: ${team.schema}.numbers, outputs: { query: [{ n: 1 }] } }`,
+    });
+    expect((await project.succeed('migrate', ...TEAM)).stdout).toContain(
+      `the schema ldk__${team.schema}__team of`,
+    );
+    expect((await project.succeed('plan', ...TEAM)).stdout).toContain('add --yes');
+    await project.apply('dev', '--yes', ...TEAM);
+    for (const command of [
+      ['test'],
+      ['lint'],
+      ['lineage'],
+      ['render', `${team.schema}.numbers`],
+      ['audit', 'dev', '--run'],
+      ['run', 'dev'],
+    ])
+      await project.succeed(...command, ...TEAM);
+    for (const command of [
+      ['run', 'dev', '--force'],
+      ['janitor', '--environment', 'dev'],
+      ['plan', '--engine', 'sqlmesh'],
+    ])
+      expect((await project.ldk(...command, ...TEAM)).exitCode).toBe(2);
+    expect((await project.succeed('environments', ...TEAM)).stdout).toMatch(/^dev +1 model/);
+    expect((await project.succeed('environments')).stdout).toContain('No environments yet');
+    await project.succeed('janitor', '--environment', 'dev', '--ignore-ttl', '--yes', ...TEAM);
+    expect(await team.schemas()).toEqual([[`ldk__${team.schema}`]]);
+  },
+);
+
+test('a named connection needs no project, and no statement of a script runs until its write is allowed', async () => {
+  const { schema, schemas } = newTeam();
+  const profile = `{ type: trino, uri: "${url}", password: s3cret, catalog: memory, database: lakehouse.${schema} }`;
+  const folder = withModelCommands(
+    scratchProject({ 'dosi-connections.yaml': `datasources: { main: ${profile} }` }),
+  );
+  const script = [
+    'sql',
+    '--connection',
+    'main',
+    '--format',
+    'csv',
+    `SELECT current_catalog c, current_schema s; CREATE SCHEMA ${schema}`,
+  ];
+  expect(await folder.ldk(...script)).toMatchObject({
+    exitCode: 2,
+    stdout: '',
+    stderr: expect.stringContaining(url),
+  });
+  const { stdout, stderr } = await folder.succeed(...script, '--yes');
+  expect(stdout.split(/\r?\n/)).toEqual(['c,s', `lakehouse,${schema}`]);
+  expect(stderr).toContain('The password of the connection main is left out');
+  expect(await schemas()).toEqual([[schema]]);
+});
