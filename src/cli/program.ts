@@ -6,6 +6,7 @@ import { dataCommands } from './declarations/data.ts';
 import { modelCommands } from './declarations/models.ts';
 import { projectCommands } from './declarations/project.ts';
 import { qualityCommands } from './declarations/quality.ts';
+import { semanticCommands } from './declarations/semantic.ts';
 
 const GROUPS: Readonly<Record<string, readonly Declaration[]>> = {
   Project: projectCommands,
@@ -13,6 +14,7 @@ const GROUPS: Readonly<Record<string, readonly Declaration[]>> = {
   Models: modelCommands,
   Quality: qualityCommands,
   Data: dataCommands,
+  'Semantic layer': semanticCommands,
 };
 
 export function buildProgram(): Command {

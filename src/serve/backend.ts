@@ -1,31 +1,30 @@
+import { PROD } from '../engine/names.ts';
+import { type Published, publishedOf } from '../engine/published.ts';
 import type { Config } from '../project/config.ts';
-import type { SemanticLayer } from '../semantic/layer.ts';
-import type { Role } from '../semantic/members.ts';
+import { loadEnvironment } from '../project/environment.ts';
+import { type Answer, answerQuery } from '../semantic/answer.ts';
+import { compileQuery } from '../semantic/compile.ts';
 import type { SemanticQuery } from '../semantic/query.ts';
-import type { Column } from '../sql/names.ts';
-import type { Release } from '../state/records.ts';
 import type { State, StateStore } from '../state/state-store.ts';
-import type { Row, Trino } from '../trino/trino.ts';
+import type { Trino } from '../trino/trino.ts';
+import { boundedTrino } from './bounded-trino.ts';
+import { linkCluster } from './cluster-link.ts';
+import { queryQueue, queryTimeoutMs } from './query-queue.ts';
+import { Refusal } from './refusal.ts';
+import { followState } from './state-follower.ts';
 
 /** What the last plan published. It is the same object until state changes. */
-export interface Current {
-  readonly layer: SemanticLayer;
-  readonly release: Release;
-  readonly version: string;
+export interface Current extends Published {
   readonly state: State;
-}
-
-interface Answer {
-  readonly columns: readonly (Column & { readonly member: string; readonly role: Role })[];
-  readonly rows: readonly Row[];
-  readonly total?: bigint | undefined;
 }
 
 /** What every interface is an adapter over. It works while the cluster is down, apart from its queries. */
 export interface Backend {
   readonly config: Config;
   readonly environment: string;
-  /** Cheap, and follows new plans. Before the first, it fails with the `Refusal` NO_PLAN. */
+  /** Cheap, and follows new plans. None before the first. */
+  published(): Promise<Current | undefined>;
+  /** The same, but before the first plan it fails with the `Refusal` NO_PLAN. */
   current(): Promise<Current>;
   /** Uses take turns, and the file is closed after each. `work` must not call `current`. */
   withStore<T>(work: (store: StateStore) => Promise<T>): Promise<T>;
@@ -36,4 +35,52 @@ export interface Backend {
   trinoUrl(): Promise<string | undefined>;
   /** Cancels the queries that still run. */
   close(): Promise<void>;
+}
+
+/** Opens nothing yet. `onStatement` hears of each statement that goes to Trino. */
+export function openBackend(
+  config: Config,
+  environment: string,
+  onStatement?: (text: string) => void,
+): Backend {
+  const queue = queryQueue(queryTimeoutMs(loadEnvironment(config.root)));
+  const cluster = linkCluster(config, onStatement);
+  const follower = followState(config);
+  let latest: Current | undefined;
+
+  const published = async (): Promise<Current | undefined> => {
+    const state = await follower.read();
+    if (latest?.state === state) return latest;
+    const found = publishedOf(state, environment);
+    latest = found && { ...found, state };
+    return latest;
+  };
+  const current = async (): Promise<Current> => (await published()) ?? refuseUnplanned(environment);
+  const run: Backend['run'] = (work, signal) =>
+    queue.run((own) => cluster.use(own, (trino) => work(boundedTrino(trino))), signal);
+  return {
+    config,
+    environment,
+    published,
+    current,
+    withStore: follower.withStore,
+    async ask(query, signal) {
+      const compiled = compileQuery((await current()).layer, query, { now: Date.now() });
+      return run((trino) => answerQuery(trino, compiled), signal);
+    },
+    run,
+    trinoUrl: cluster.url,
+    async close() {
+      await queue.close();
+      await follower.idle();
+    },
+  };
+}
+
+function refuseUnplanned(environment: string): never {
+  throw new Refusal(
+    'NO_PLAN',
+    `No plan has been applied to the environment ${environment}.`,
+    `Run \`ldk ${environment === PROD ? 'up' : `plan ${environment}`}\`. The server need not be restarted.`,
+  );
 }

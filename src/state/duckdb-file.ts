@@ -97,6 +97,6 @@ async function retryWhileLocked(connection: DuckDBConnection, statement: string)
   }
 }
 
-function isLockConflict(error: unknown): boolean {
+export function isLockConflict(error: unknown): boolean {
   return error instanceof Error && error.message.includes('Could not set lock');
 }

@@ -44,11 +44,8 @@ class Client implements Trino {
     return new Client(this.#server, withSettings(this.#session, settings));
   }
 
-  async query(statement: Sql | string): Promise<Result> {
-    const pages: (readonly Row[])[] = [];
-    let last: Result = { columns: [], rows: [] };
-    for await (last of this.stream(statement)) pages.push(last.rows);
-    return { ...last, rows: pages.flat() };
+  query(statement: Sql | string): Promise<Result> {
+    return wholeResult(this.stream(statement));
   }
 
   /** Yields each page that has rows, and always the last, so even an empty result has its columns. */
@@ -106,6 +103,13 @@ class Client implements Trino {
     const signal = AbortSignal.timeout(CANCEL_TIMEOUT_MS);
     await this.#server.send({ method: 'DELETE', path, signal }).catch(() => {});
   }
+}
+
+export async function wholeResult(stream: AsyncIterable<Result>): Promise<Result> {
+  const pages: (readonly Row[])[] = [];
+  let last: Result = { columns: [], rows: [] };
+  for await (last of stream) pages.push(last.rows);
+  return { ...last, rows: pages.flat() };
 }
 
 /** Requests stay on the address that we were given, whatever the server believes its own to be. */

@@ -1,0 +1,97 @@
+import { once } from 'node:events';
+import { connectLocal } from '../../cluster/connect.ts';
+import { UserError } from '../../errors.ts';
+import { loadConfig } from '../../project/config.ts';
+import { loadEnvironment } from '../../project/environment.ts';
+import { findProjectRoot } from '../../project/find-root.ts';
+import { EMPTY_LAYER } from '../../semantic/layer.ts';
+import { type Backend, openBackend } from '../../serve/backend.ts';
+import { exampleCall } from '../../serve/example-call.ts';
+import { chooseAccess, isLoopback } from '../../serve/guard.ts';
+import { listenHttp } from '../../serve/http-server.ts';
+import { explainListenFailure } from '../../serve/listen-failure.ts';
+import { API_PATH } from '../../serve/rest/links.ts';
+import { paint } from '../colour.ts';
+import type { CommandContext, Outcome } from '../command.ts';
+import { connectOptions } from '../connect.ts';
+import { environmentFrom } from '../model-options.ts';
+import { reportError } from '../report-error.ts';
+
+interface Options {
+  readonly host?: string;
+  readonly port?: number;
+}
+
+const DEFAULT_PORT = 8000;
+
+export async function run(
+  context: CommandContext,
+  options: Options,
+  args: readonly string[],
+): Promise<Outcome> {
+  const config = await loadConfig(findProjectRoot(context.dir));
+  const access = chooseAccess(options.host, loadEnvironment(config.root));
+  const backend = openBackend(config, environmentFrom(args[0], config), connectOptions(context).onStatement);
+  const shared = { ...access, backend, reportBug: (error: unknown) => reportError(error, { json: false }) };
+  const opened: { close(): Promise<void> }[] = [backend];
+  try {
+    const { port = DEFAULT_PORT } = options;
+    const http = await listenHttp({ ...shared, port }).catch(
+      explainListenFailure(access.host, port, '--port'),
+    );
+    opened.push(http);
+    if (!isLoopback(access.host)) {
+      context.progress.warn(
+        `Other machines can reach ${access.host}, and HTTP carries the token unencrypted.`,
+      );
+    }
+    await warnOfGaps(context, backend);
+    const layer = (await backend.published())?.layer ?? EMPTY_LAYER;
+    await announce(context, {
+      environment: backend.environment,
+      url: http.url,
+      example: exampleCall(http.url, layer, access.token !== undefined),
+    });
+    if (!context.signal.aborted) await once(context.signal, 'abort');
+    throw context.signal.reason;
+  } finally {
+    // The backend goes first, so that a waiting client hears why its query ended.
+    for (const each of opened) await each.close();
+  }
+}
+
+/** The server starts anyway, and works as soon as they are mended. */
+async function warnOfGaps({ progress, signal }: CommandContext, backend: Backend): Promise<void> {
+  try {
+    await connectLocal(backend.config.root, { signal });
+    await backend.current();
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    progress.warn(`${error.message} ${error.fix}`);
+  }
+}
+
+interface Announcement {
+  readonly environment: string;
+  readonly url: string;
+  readonly example: string;
+}
+
+function announce(context: CommandContext, announcement: Announcement): Promise<void> {
+  if (context.json) return context.write(`${JSON.stringify(announcement)}\n`);
+  const { environment, url, example } = announcement;
+  const addresses = [
+    ['Web page', url],
+    ['REST', `${url}${API_PATH}`],
+    ['OpenAPI', `${url}/openapi.yaml`],
+    ['GraphQL', `${url}/graphql`],
+  ] as const;
+  const lines = [
+    `Serving ${paint('bold', environment)}, read-only. Ctrl-C stops it.`,
+    ...addresses.map(([name, address]) => `  ${name.padEnd(9)} ${paint('cyan', address)}`),
+    '',
+    'Try it:',
+    `  ${example}`,
+  ];
+  return context.write(`${lines.join('\n')}\n`);
+}

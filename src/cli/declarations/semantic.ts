@@ -1,0 +1,13 @@
+import type { Declaration } from '../command.ts';
+
+export const semanticCommands: readonly Declaration[] = [
+  {
+    usage: 'serve [env]',
+    summary: 'Serve the semantic layer, read-only, with a web page',
+    options: [
+      { flags: '--port <port>', help: 'for REST, GraphQL and the page (default: 8000)', type: 'integer' },
+      { flags: '--host <address>', help: 'where to listen; beyond 127.0.0.1 it needs LDK_API_TOKEN' },
+    ],
+    load: () => import('../commands/serve.ts'),
+  },
+];

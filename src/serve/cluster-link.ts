@@ -1,0 +1,47 @@
+import { connectLocal, type LocalCluster } from '../cluster/connect.ts';
+import { findRecord } from '../cluster/record.ts';
+import { localUrl } from '../cluster/server-info.ts';
+import { watchNodes } from '../cluster/watch-nodes.ts';
+import type { Config } from '../project/config.ts';
+import type { Trino } from '../trino/trino.ts';
+import { refuseAs } from './refusal.ts';
+
+/** No other Trino can have taken the port so soon after this one answered. */
+const TRUST_MS = 2_000;
+/** How the server's queries appear in Trino's UI and in `system.runtime.queries`. */
+const SOURCE = 'ldk-serve';
+
+/** The project's cluster, wherever and whenever it runs. */
+export interface ClusterLink {
+  use<T>(signal: AbortSignal, work: (trino: Trino) => Promise<T>): Promise<T>;
+  url(): Promise<string | undefined>;
+}
+
+export function linkCluster(
+  { root, catalog, sessionProperties: properties }: Config,
+  onStatement?: (text: string) => void,
+): ClusterLink {
+  let cluster: LocalCluster | undefined;
+  let answeredAt = Number.NEGATIVE_INFINITY;
+  const connect = async (): Promise<LocalCluster> => {
+    if (cluster && Date.now() - answeredAt < TRUST_MS) return cluster;
+    const options = { signal: new AbortController().signal, onStatement };
+    const found = await connectLocal(root, options).catch(refuseAs('CLUSTER_UNAVAILABLE'));
+    // The earlier client has connections open already.
+    if (cluster?.url !== found.url) cluster = found;
+    return cluster;
+  };
+  return {
+    async use(signal, work) {
+      // A watcher that has seen a node die fails every later statement, so each query has its own.
+      const { trino } = watchNodes(root, await connect(), signal);
+      const result = await work(trino.withSession({ catalog, properties, source: SOURCE }));
+      answeredAt = Date.now();
+      return result;
+    },
+    async url() {
+      const port = (await findRecord(root))?.launch?.port;
+      return port === undefined ? undefined : localUrl(port);
+    },
+  };
+}

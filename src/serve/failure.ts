@@ -1,0 +1,40 @@
+import { formatPlace, UserError } from '../errors.ts';
+import { ConnectionError } from '../trino/connection-error.ts';
+import { QueryError } from '../trino/query-error.ts';
+import { type Code, Refusal } from './refusal.ts';
+
+/** What a client is told of any fault. */
+export interface Failure {
+  readonly code: Code;
+  readonly message: string;
+  readonly fix: string;
+  readonly details: readonly string[];
+}
+
+/** Hears of each error that is a bug in ldk, whose stack no client sees. */
+export type BugReporter = (error: unknown) => void;
+
+export function failureOf(error: unknown, reportBug: BugReporter): Failure {
+  if (error instanceof UserError) {
+    const { message, fix, place, details } = error;
+    return {
+      code: codeOf(error),
+      message,
+      fix,
+      details: [...(place ? [`at ${formatPlace(place)}`] : []), ...details],
+    };
+  }
+  reportBug(error);
+  return {
+    code: 'INTERNAL_ERROR',
+    message: 'This is a bug in ldk.',
+    fix: 'Please report it, with what `ldk serve` printed.',
+    details: [],
+  };
+}
+
+function codeOf(error: UserError): Code {
+  if (error instanceof Refusal) return error.code;
+  if (error instanceof ConnectionError) return 'CLUSTER_UNAVAILABLE';
+  return error instanceof QueryError ? 'QUERY_FAILED' : 'BAD_REQUEST';
+}

@@ -1,0 +1,53 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { type AddressInfo, isIPv6 } from 'node:net';
+import { getRequestListener } from '@hono/node-server';
+import { createApp } from './app.ts';
+import type { Backend } from './backend.ts';
+import type { BugReporter } from './failure.ts';
+import type { Access } from './guard.ts';
+import { Statements } from './statements.ts';
+
+/** Under the minute after which many clients and proxies give up. */
+const PATIENCE_MS = 55_000;
+/** Longer than clients keep an idle connection, so that none is closed just as it is used again. */
+const KEEP_ALIVE_MS = 120_000;
+
+export interface HttpOptions extends Access {
+  readonly backend: Backend;
+  /** 0: any that is free. */
+  readonly port: number;
+  readonly reportBug: BugReporter;
+  readonly patienceMs?: number | undefined;
+}
+
+export interface HttpServer {
+  /** Where this machine's own clients find it. */
+  readonly url: string;
+  close(): Promise<void>;
+}
+
+/** Serves REST, GraphQL and the web page. A port that cannot be had rejects with the system's error. */
+export async function listenHttp(options: HttpOptions): Promise<HttpServer> {
+  const { backend, host, port, reportBug, patienceMs = PATIENCE_MS } = options;
+  const app = createApp(
+    { backend, statements: new Statements(backend, reportBug), patienceMs, reportBug },
+    options,
+  );
+  const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, getRequestListener(app.fetch));
+  await once(server.listen(port, host), 'listening');
+  server.on('error', reportBug);
+  return {
+    url: `http://${urlHost(host)}:${(server.address() as AddressInfo).port}`,
+    async close() {
+      const closed = once(server.close(), 'close');
+      server.closeAllConnections();
+      await closed;
+    },
+  };
+}
+
+function urlHost(host: string): string {
+  if (host === '0.0.0.0' || host === '::') return '127.0.0.1';
+  return isIPv6(host) ? `[${host}]` : host;
+}

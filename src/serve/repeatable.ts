@@ -1,0 +1,25 @@
+import { OWNER_KEY } from '../engine/writer.ts';
+import { keywords } from '../sql/grammar.ts';
+import { tokenize } from '../sql/lexer.ts';
+import { tableKey } from '../sql/names.ts';
+import { findReferences } from '../sql/references.ts';
+import { nest } from '../sql/tree.ts';
+import type { Current } from './backend.ts';
+
+/** What can differ between two runs of a query over the same rows. TABLE stands for every table function. */
+const VOLATILE = keywords(`
+  CURRENT_DATE CURRENT_TIME CURRENT_TIMESTAMP LOCALTIME LOCALTIMESTAMP NOW RAND RANDOM SHUFFLE TABLE TABLESAMPLE UUID`);
+
+/**
+ * Whether `sql` must give the same rows until state changes. That holds only for tables that ldk itself loads,
+ * while no command is loading any: a VIEW model follows its source, of which state knows nothing.
+ */
+export function isRepeatable(sql: string, { state }: Current): boolean {
+  if (state.owner.get(OWNER_KEY)?.writing) return false;
+  const tokens = tokenize({ text: sql, place: { file: 'the compiled query', line: 1, column: 1 } });
+  if (tokens.some(({ key }) => VOLATILE.has(key))) return false;
+  return findReferences(nest(tokens)).tables.every(
+    ({ parts: [catalog = '', schema = '', table = ''] }) =>
+      state.tables.get(tableKey({ catalog, schema, table }))?.type === 'table',
+  );
+}

@@ -1,0 +1,94 @@
+import type { Context } from 'hono';
+import { accepts } from 'hono/accepts';
+import { stringify } from 'lossless-json';
+import { stringify as toYaml } from 'yaml';
+import { z } from 'zod';
+import { UserError } from '../../errors.ts';
+import { csvLine } from '../../trino/value-text.ts';
+import { didYouMean } from '../../words.ts';
+import { fields, sendJson } from '../json.ts';
+import type { Table } from '../statements.ts';
+import { type Links, PARQUET_SUFFIX } from './links.ts';
+
+export const MEDIA_TYPES = {
+  json: 'application/json',
+  csv: 'text/csv',
+  yaml: 'application/yaml',
+  parquet: 'application/vnd.apache.parquet',
+} as const;
+
+export type Format = keyof typeof MEDIA_TYPES;
+
+const FORMATS = Object.keys(MEDIA_TYPES) as [Format, ...Format[]];
+
+const FORMAT_OF_MEDIA_TYPE: ReadonlyMap<string, Format> = new Map([
+  ...FORMATS.map((format) => [MEDIA_TYPES[format], format] as const),
+  ['application/x-yaml', 'yaml'],
+  ['text/yaml', 'yaml'],
+  ['application/parquet', 'parquet'],
+  ['application/x-parquet', 'parquet'],
+]);
+
+export const formatField = z.string().toLowerCase().pipe(z.enum(FORMATS)).optional();
+export const listField = z.union([z.array(z.string()), z.string().transform(commaList)]).optional();
+const countField = z.string().regex(/^\d+$/, 'expected a whole number').transform(Number).optional();
+
+export const readView = fields(
+  { format: formatField, limit: countField, offset: countField, columns: listField },
+  '?format=csv&limit=100&offset=0&columns=a,b',
+);
+
+/** Which part of a result to send, and how. */
+export type View = Partial<ReturnType<typeof readView>>;
+
+function commaList(text: string): string[] {
+  return text
+    .split(',')
+    .map((item) => item.trim())
+    .filter(Boolean);
+}
+
+export function sendResult(c: Context, whole: Table, links: Links, view: View): Response {
+  const format = view.format ?? acceptedFormat(c);
+  if (format === 'parquet') return c.redirect(links.result.href + PARQUET_SUFFIX, 307);
+  const { columns, rows } = partOf(whole, view);
+  const cols = columns.map(({ name }) => name);
+  const headers = { 'Content-Type': `${MEDIA_TYPES[format]}; charset=utf-8` };
+  if (format === 'csv') return c.body([cols, ...rows].map(csvLine).join(''), 200, headers);
+  const body = {
+    cols,
+    rows,
+    types: columns.map(({ type }) => type),
+    row_count: rows.length,
+    size_bytes: Buffer.byteLength(stringify(rows) ?? ''),
+    total: whole.total,
+    _links: { self: links.result, statement: links.self },
+  };
+  if (format === 'json') return sendJson(c, body);
+  // Most YAML readers still follow 1.1, where an unquoted `no` or `2026-01-01` is not text.
+  return c.body(
+    toYaml(body, { compat: 'yaml-1.1', aliasDuplicateObjects: false, lineWidth: 0 }),
+    200,
+    headers,
+  );
+}
+
+function acceptedFormat(c: Context): Format {
+  const supports = [...FORMAT_OF_MEDIA_TYPE.keys()];
+  return FORMAT_OF_MEDIA_TYPE.get(accepts(c, { header: 'Accept', supports, default: '' })) ?? 'json';
+}
+
+function partOf({ columns, rows }: Table, view: View): Table {
+  const { offset = 0, limit = rows.length } = view;
+  const page = rows.slice(offset, offset + limit);
+  if (!view.columns?.length) return { columns, rows: page };
+  const names = columns.map(({ name }) => name);
+  const indexes = [...new Set(view.columns)].map((name) => {
+    if (names.includes(name)) return names.indexOf(name);
+    throw new UserError(`The result has no column ${name}.`, {
+      fix: `${didYouMean(name, names)}Its columns are: ${names.join(', ')}.`,
+    });
+  });
+  const pick = <T>(items: readonly T[]): T[] => indexes.map((index) => items[index] as T);
+  return { columns: pick(columns), rows: page.map(pick) };
+}

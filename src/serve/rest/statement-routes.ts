@@ -1,0 +1,53 @@
+import { type Context, Hono } from 'hono';
+import { sendJson, urlParameters } from '../json.ts';
+import { STATUSES } from '../refusal.ts';
+import type { Service } from '../service.ts';
+import type { Statement, Table } from '../statements.ts';
+import { linksOf, PARQUET_SUFFIX, RETRY_AFTER } from './links.ts';
+import { toParquet } from './parquet.ts';
+import { MEDIA_TYPES, readView, sendResult, type View } from './result.ts';
+
+/** Poll, cancel, and fetch the result. */
+export function statementRoutes(service: Service): Hono {
+  const { statements, patienceMs } = service;
+  return new Hono()
+    .get('/statement/:id', (c) => sendJson(c, describeStatement(statements.find(c.req.param('id')))))
+    .delete('/statement/:id', async (c) => {
+      const statement = statements.find(c.req.param('id'));
+      statement.cancel();
+      await statement.wait(patienceMs);
+      return sendJson(c, describeStatement(statement));
+    })
+    .get('/statement/:id/result', (c) =>
+      sendRows(c, service, statements.find(c.req.param('id')), readView(urlParameters(c))),
+    )
+    .get(`/statement/:id/result${PARQUET_SUFFIX}`, (c) =>
+      whenEnded(c, service, statements.find(c.req.param('id')), async (table) =>
+        c.body(await toParquet(table), 200, { 'Content-Type': MEDIA_TYPES.parquet }),
+      ),
+    );
+}
+
+export function describeStatement({ id, status, sql, fingerprint, table, failure }: Statement): object {
+  const row_count = table?.rows.length ?? null;
+  return { id, status, sql, fingerprint, row_count, error: failure ?? null, _links: linksOf(id) };
+}
+
+export function sendRows(c: Context, service: Service, statement: Statement, view: View): Promise<Response> {
+  return whenEnded(c, service, statement, (table) => sendResult(c, table, linksOf(statement.id), view));
+}
+
+/** Waiting here spares a client the polling, and the delay that it adds. */
+async function whenEnded(
+  c: Context,
+  { backend, patienceMs }: Service,
+  statement: Statement,
+  send: (table: Table) => Response | Promise<Response>,
+): Promise<Response> {
+  await statement.wait(patienceMs);
+  const { table, failure, version } = statement;
+  if (failure) return sendJson(c, { error: failure }, STATUSES[failure.code]);
+  if (!table) return sendJson(c, describeStatement(statement), 202, RETRY_AFTER);
+  if (version !== (await backend.published())?.version) c.header('Is-Stale', 'true');
+  return send(table);
+}

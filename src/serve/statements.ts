@@ -1,0 +1,153 @@
+import { randomUUID } from 'node:crypto';
+import type { State } from '../state/state-store.ts';
+import type { Result, Trino } from '../trino/trino.ts';
+import type { Backend } from './backend.ts';
+import { MEBIBYTE, weigh } from './bounded-trino.ts';
+import { type BugReporter, type Failure, failureOf } from './failure.ts';
+import { Refusal } from './refusal.ts';
+
+const KEPT_STATEMENTS = 1_000;
+const KEPT_BYTES = 256 * MEBIBYTE;
+
+export type Status = 'QUEUED' | 'IN_PROGRESS' | 'SUCCESS' | 'FAILED' | 'CANCELLED';
+
+export interface Table extends Pick<Result, 'columns' | 'rows'> {
+  readonly total?: number | undefined;
+}
+
+/** A query that is ready to run. */
+export interface Job {
+  readonly sql: string;
+  /** The same for jobs that ask the same thing. */
+  readonly fingerprint: string;
+  /** Of what was published when it was submitted. */
+  readonly version: string | undefined;
+  /** Set if the same SQL must give the same rows for as long as this state stands. */
+  readonly reuse?: { readonly state: State; readonly maxAgeMs: number } | undefined;
+  answer(trino: Trino): Promise<Table>;
+}
+
+export interface Statement {
+  readonly id: string;
+  readonly sql: string;
+  readonly fingerprint: string;
+  readonly version: string | undefined;
+  readonly status: Status;
+  readonly table?: Table;
+  readonly failure?: Failure;
+  /** Resolves when it ends, or after `ms`. */
+  wait(ms: number): Promise<void>;
+  cancel(): void;
+}
+
+export interface Submission {
+  readonly statement: Statement;
+  readonly strategy: 'execute' | 'from_cache' | 'await_primary';
+}
+
+interface Entry {
+  readonly statement: Statement;
+  readonly submittedAt: number;
+  /** Weak, so that kept results do not keep old copies of state. */
+  readonly state: WeakRef<State> | undefined;
+}
+
+/** The queries that run and the latest results. The oldest results go when there are too many, or too large. */
+export class Statements {
+  readonly #backend: Pick<Backend, 'run'>;
+  readonly #reportBug: BugReporter;
+  readonly #entries = new Map<string, Entry>();
+  /** The weight of each that has ended, by id, from the least recently wanted. */
+  readonly #ended = new Map<string, number>();
+  #bytes = 0;
+
+  constructor(backend: Pick<Backend, 'run'>, reportBug: BugReporter) {
+    this.#backend = backend;
+    this.#reportBug = reportBug;
+  }
+
+  submit(job: Job): Submission {
+    const twin = this.#twinOf(job);
+    if (twin) return { statement: this.find(twin.id), strategy: twin.table ? 'from_cache' : 'await_primary' };
+    const statement = this.#start(job);
+    const state = job.reuse && new WeakRef(job.reuse.state);
+    this.#entries.set(statement.id, { statement, submittedAt: Date.now(), state });
+    return { statement, strategy: 'execute' };
+  }
+
+  find(id: string): Statement {
+    const entry = this.#entries.get(id);
+    if (!entry) {
+      throw new Refusal(
+        'NOT_FOUND',
+        `There is no statement ${id}.`,
+        'Submit the query again. The server keeps only its latest results, and none over a restart.',
+      );
+    }
+    const bytes = this.#ended.get(id);
+    if (bytes !== undefined && this.#ended.delete(id)) this.#ended.set(id, bytes);
+    return entry.statement;
+  }
+
+  #twinOf({ reuse, fingerprint }: Job): Statement | undefined {
+    if (!reuse) return undefined;
+    const since = Date.now() - reuse.maxAgeMs;
+    return [...this.#entries.values()].findLast(
+      ({ statement, submittedAt, state }) =>
+        statement.fingerprint === fingerprint &&
+        !statement.failure &&
+        submittedAt > since &&
+        state?.deref() === reuse.state,
+    )?.statement;
+  }
+
+  #start({ sql, fingerprint, version, answer }: Job): Statement {
+    const control = new AbortController();
+    const statement: { -readonly [Key in keyof Statement]: Statement[Key] } = {
+      id: randomUUID(),
+      sql,
+      fingerprint,
+      version,
+      status: 'QUEUED',
+      wait: (ms) => within(ms, ended),
+      cancel: () => control.abort(),
+    };
+    const begin = (trino: Trino): Promise<Table> => {
+      statement.status = 'IN_PROGRESS';
+      return answer(trino);
+    };
+    const ended = this.#backend
+      .run(begin, control.signal)
+      .then(
+        (table) => Object.assign(statement, { status: 'SUCCESS', table }),
+        (error: unknown) => {
+          const failure = failureOf(error, this.#reportBug);
+          return Object.assign(statement, {
+            status: failure.code === 'CANCELLED' ? 'CANCELLED' : 'FAILED',
+            failure,
+          });
+        },
+      )
+      .then(() => this.#keep(statement));
+    return statement;
+  }
+
+  #keep({ id, sql, table }: Statement): void {
+    const weight = weigh(sql) + weigh(table?.rows ?? []);
+    this.#ended.set(id, weight);
+    this.#bytes += weight;
+    for (const [oldest, bytes] of this.#ended) {
+      if (this.#ended.size <= KEPT_STATEMENTS && this.#bytes <= KEPT_BYTES) break;
+      this.#ended.delete(oldest);
+      this.#entries.delete(oldest);
+      this.#bytes -= bytes;
+    }
+  }
+}
+
+function within(ms: number, ended: Promise<void>): Promise<void> {
+  return new Promise((resolve) => {
+    const timer = setTimeout(resolve, ms);
+    ended.then(resolve).finally(() => clearTimeout(timer));
+  });
+}
