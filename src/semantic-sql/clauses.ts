@@ -17,15 +17,13 @@ export interface Narrowing {
 export function readWhere(where: Expression | undefined, scope: Scope): Narrowing {
   const resolve = (expression: Expression): Field => {
     const field = resolveField(scope, expression);
-    const { role, member, truncated } = field;
+    const { role, member } = field;
     if (role === 'measure') throw inexact(`WHERE cannot test the measure ${member}.`, 'Move that to HAVING.');
     if (role === 'segment')
       throw inexact(
         `The segment ${member} can only be required, so it cannot be negated or be under OR.`,
         `Write AND ${expression.text} IS TRUE, or test its dimensions.`,
       );
-    if (truncated)
-      throw inexact(`WHERE cannot test ${expression.text}.`, 'Compare the time itself, with >= and <.');
     return field;
   };
   const parts = conjuncts(where).map((condition) => ({

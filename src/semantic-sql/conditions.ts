@@ -1,8 +1,8 @@
 import type { Filter, MemberFilter, Operator } from '../semantic/query.ts';
-import { inexact, lacks, USE_PLAIN_SQL } from './errors.ts';
+import { inexact } from './errors.ts';
 import type { Comparator, Expression } from './expression.ts';
-import { type Field, hasField, type Scope } from './scope.ts';
-import { comparedValue, literalOf } from './values.ts';
+import type { Field, Scope } from './scope.ts';
+import { comparedValue, likePattern, literalOf } from './values.ts';
 
 /** The rows for which a condition is true: those that pass a filter, all of them, or none. */
 export type Selection = Filter | boolean;
@@ -51,7 +51,7 @@ export function rowsWhere(condition: Expression, truth: boolean, clause: Clause)
         clause.scope,
       );
     case 'like':
-      throw lacks('LIKE', USE_PLAIN_SQL);
+      return rowsLike(condition, truth, clause);
     default:
       return rowsFlagged(condition, truth, clause);
   }
@@ -106,14 +106,29 @@ function rowsFlagged(condition: Expression, truth: boolean, { resolve }: Clause)
   throw inexact(`${condition.text} is not true or false.`, 'Compare it with a value.');
 }
 
-/** The query's `not…` operators keep NULLs, where SQL drops them. */
-function filterOn(field: Field, operator: Operator, values: readonly Expression[], scope: Scope): Filter {
-  const { member } = field;
-  const literals = values.map((value) => literalOf(value, (name) => hasField(scope, name)));
-  const filter: MemberFilter = {
+function rowsLike(condition: Expression<'like'>, truth: boolean, { scope, resolve }: Clause): Filter {
+  const { member, type } = resolve(condition.operand);
+  const pattern = literalOf(condition.pattern, scope);
+  if (!/^(var)?char\b/.test(type) || pattern.type !== 'text')
+    throw inexact(`${condition.text} needs text on both sides.`, 'Compare other types with =, < and >.');
+  const [matches, differs] = condition.ignoresCase
+    ? (['ilike', 'notIlike'] as const)
+    : (['like', 'notLike'] as const);
+  return withoutNulls({
     member,
-    operator,
-    values: literals.map((each) => comparedValue(field, each)),
-  };
-  return operator.startsWith('not') ? { and: [filter, { member, operator: 'set' }] } : filter;
+    operator: truth ? matches : differs,
+    values: [likePattern(pattern.value, condition.escape)],
+  });
+}
+
+function filterOn(field: Field, operator: Operator, values: readonly Expression[], scope: Scope): Filter {
+  const compared = values.map((value) => comparedValue(field, literalOf(value, scope)));
+  return withoutNulls({ member: field.member, operator, values: compared });
+}
+
+/** The query's `not…` operators keep NULLs, where SQL drops them. */
+function withoutNulls(filter: MemberFilter): Filter {
+  return filter.operator.startsWith('not')
+    ? { and: [filter, { member: filter.member, operator: 'set' }] }
+    : filter;
 }

@@ -22,8 +22,6 @@ interface Table {
 export interface Field extends Member {
   /** As the semantic query names it. */
   readonly member: string;
-  /** Whether DATE_TRUNC made it. */
-  readonly truncated?: boolean;
 }
 
 /** The measures that each of SQL's aggregates may stand for. */
@@ -67,16 +65,6 @@ function checkJoinCondition(scope: Scope, on: Expression): void {
     tablesNamed(scope, side.parts.slice(0, -1)).length === 1;
   if (!sides.every(isJoinField))
     throw lacks(`join condition of its own, such as ${on.text}`, WRITE_CROSS_JOIN);
-}
-
-/** The joins that tables in FROM declare to each other. They win over any shorter way through other models. */
-export function joinHints(scope: Scope): string[][] {
-  return scope.flatMap(({ model }, index) => {
-    const earlier = scope.slice(0, index).map((table) => table.model);
-    const parent = earlier.findLast(({ joins }) => findNamed(joins, model.name));
-    const child = earlier.find(({ name }) => findNamed(model.joins, name));
-    return parent ? [[parent.name, model.name]] : child ? [[model.name, child.name]] : [];
-  });
 }
 
 /** What `*` or `table.*` stands for. */
@@ -151,8 +139,7 @@ function truncatedField(scope: Scope, { args, text }: Expression<'call'>): Field
     return {
       ...field,
       name: `${field.name}_${period}`,
-      member: `${field.member}.${period}`,
-      truncated: true,
+      member: `${field.member}.${period.toLowerCase()}`,
     };
   throw inexact(
     `${field.member} has no period called ${wanted}.`,

@@ -7,7 +7,8 @@ import { type Output, readGroupKey, readHaving, readKey, readWhere } from './cla
 import { partsOf } from './conditions.ts';
 import { Cursor } from './cursor.ts';
 import { inexact, lacks } from './errors.ts';
-import { allDimensions, type Field, joinHints, openScope, resolveField, type Scope } from './scope.ts';
+import { checkRowLevel, joinHints } from './joins.ts';
+import { allDimensions, type Field, openScope, resolveField, type Scope } from './scope.ts';
 import { readSelect, type Select } from './select.ts';
 
 const MAX_COLUMNS = 400;
@@ -39,6 +40,7 @@ export function reduceSelect(layer: SemanticLayer, select: Select): ReducedSql {
   }));
   const sorted = order.map(({ field }) => field);
   const grouped = checkGrouping(select, { selected, keys, sorted });
+  if (!grouped) checkRowLevel(layer, scope, [...selected, ...sorted]);
   const where = readWhere(select.where, scope);
   const tests = [where.rows, readHaving(select.having, scope, outputs)];
   const fields = [...selected, ...keys, ...sorted];
@@ -62,7 +64,7 @@ export function reduceSelect(layer: SemanticLayer, select: Select): ReducedSql {
 }
 
 /** The columns of `answer` that the statement selects, under the statement's names. */
-export function selectedRows<Described extends Column & { readonly member: string }>(
+export function selectedRows<Described extends Column>(
   { columns, unbounded }: ReducedSql,
   answer: { readonly columns: readonly Described[]; readonly rows: readonly Row[] },
 ): { columns: Described[]; rows: Row[] } {
@@ -74,7 +76,7 @@ export function selectedRows<Described extends Column & { readonly member: strin
     );
   }
   const picks = columns.map(({ name, member }) => {
-    const index = answer.columns.findIndex((column) => column.member === member);
+    const index = answer.columns.findIndex((column) => column.name === member);
     const column = answer.columns[index];
     if (!column) throw new Error(`The answer has no column for ${member}.`);
     return { index, column: { ...column, name } };

@@ -1,17 +1,16 @@
 import { isTimeType } from '../semantic/layer.ts';
 import { inexact, USE_PLAIN_SQL } from './errors.ts';
 import type { Expression, Literal } from './expression.ts';
-import type { Field } from './scope.ts';
+import { type Field, hasField, type Scope } from './scope.ts';
 
-const DATE = /^\d{4}-\d\d-\d\d$/;
-const DATE_AND_TIME = /^\d{4}-\d\d-\d\d[ T]\d\d:\d\d/;
+const DATE_OR_TIME = /^\d{4}-\d\d-\d\d([ T]\d\d:\d\d|$)/;
 const NUMERIC = /^(tinyint|smallint|integer|bigint|real|double|decimal)\b/;
 const TRUTHS: ReadonlyMap<string, string> = new Map(
   Object.entries({ true: 'true', 1: 'true', false: 'false', 0: 'false' }),
 );
 
 /** Where a value belongs, text in double quotes is one, as in MySQL, unless it could as well be a column. */
-export function literalOf(expression: Expression, isColumn: (name: string) => boolean): Literal {
+export function literalOf(expression: Expression, scope: Scope): Literal {
   if (expression.kind === 'literal') return expression;
   if (expression.kind !== 'name' || !expression.doubleQuoted)
     throw inexact(
@@ -19,7 +18,7 @@ export function literalOf(expression: Expression, isColumn: (name: string) => bo
       `Write the value out. ${USE_PLAIN_SQL}`,
     );
   const value = expression.parts.join('.');
-  if (!isColumn(value)) return { kind: 'literal', type: 'text', value };
+  if (!hasField(scope, value)) return { kind: 'literal', type: 'text', value };
   throw inexact(`${expression.text} could be text or a column.`, 'Put text in single quotes.');
 }
 
@@ -38,9 +37,19 @@ export function comparedValue({ member, type }: Field, literal: Literal): string
   if (NUMERIC.test(type)) return literal.type === 'boolean' ? refuse('Write a number.') : value;
   // MySQL would compare text with a number as numbers, so that '007' = 7.
   if (literal.type !== 'text') return refuse('Put the value in single quotes.');
-  if (!isTimeType(type) || DATE_AND_TIME.test(value)) return value;
-  // To a filter a date may mean the whole day, and to SQL it means midnight.
-  return DATE.test(value)
-    ? `${value} 00:00:00`
-    : refuse("Write it as '2026-03-01' or '2026-03-01 14:30:00'.");
+  if (type === 'varbinary') return Buffer.from(value).toString('base64');
+  // A filter also takes phrases such as `yesterday`, which SQL does not.
+  if (!isTimeType(type) || DATE_OR_TIME.test(value)) return value;
+  return refuse("Write it as '2026-03-01' or '2026-03-01 14:30:00'.");
+}
+
+/** The same pattern as filters take it: only `%`, `_` and a backslash are escaped, each by a backslash. */
+export function likePattern(pattern: string, escaper: string): string {
+  let result = '';
+  for (let index = 0; index < pattern.length; index++) {
+    const isEscaped = pattern[index] === escaper && index + 1 < pattern.length;
+    const character = pattern.charAt(isEscaped ? ++index : index);
+    result += character === '\\' || (isEscaped && '%_'.includes(character)) ? `\\${character}` : character;
+  }
+  return result;
 }

@@ -62,7 +62,7 @@ test.each([
   ['SELECT title FROM loans WHERE 1 = 1 AND paid = true', { filters: [], segments: ['loans.paid'] }],
   ['SELECT title FROM loans /*!80000 LIMIT 3 */ OFFSET 4', { limit: 3, offset: 4 }],
   [
-    'SELECT town FROM members m JOIN loans l ON l.__joinField = m.__joinField',
+    'SELECT title FROM members m JOIN loans l ON l.__joinField = m.__joinField',
     { joinHints: [['loans', 'members']] },
   ],
 ])('%s', (sql, query) => {
@@ -72,11 +72,14 @@ test.each([
 test.each([
   ["title <> 'a'", [on('title', 'notEquals', 'a'), on('title', 'set')]],
   ['id NOT IN (9007199254740993, -1)', [on('id', 'notIn', '9007199254740993', '-1'), on('id', 'set')]],
+  ["title NOT ILIKE 'a_'", [on('title', 'notIlike', 'a_'), on('title', 'set')]],
+  [String.raw`title LIKE '%\%!_\\' ESCAPE '!'`, [on('title', 'like', String.raw`%\\%\_\\`)]],
+  ["DATE_TRUNC('year', due) = '2026-01-01'", [on('due.year', 'equals', '2026-01-01')]],
   ['late IS NOT TRUE', [{ or: [on('late', 'equals', 'false'), on('late', 'notSet')] }]],
   [String.raw`title IN ('it''s', 'a\'\\\n\%', "b""c")`, [on('title', 'in', "it's", "a'\\\n\\%", 'b"c')]],
   [
     "lent_at BETWEEN DATE '2026-03-01' AND '2026-03-31'",
-    [on('lent_at', 'gte', '2026-03-01 00:00:00'), on('lent_at', 'lte', '2026-03-31 00:00:00')],
+    [on('lent_at', 'gte', '2026-03-01'), on('lent_at', 'lte', '2026-03-31')],
   ],
 ])('WHERE %s', (condition, filters) => {
   expect(reduce(`SELECT id FROM loans WHERE ${condition}`).query.filters).toEqual(filters);
@@ -95,6 +98,7 @@ describe('what no query means exactly is refused', () => {
     ['SELECT SUM(DISTINCT fees) FROM loans', 'its type is sum'],
     ['SELECT SUM(fee) FROM loans', 'loans.fee is a dimension'],
     ['SELECT COUNT(*) FROM loans, members', "which model's rows"],
+    ['SELECT town FROM loans, members', 'for every row of loans'],
     ['SELECT paid FROM loans', 'only filters'],
     ['SELECT id FROM loans, members', 'could be loans.id or members.id'],
     ['SELECT secret FROM loans', 'no column secret'],
@@ -129,7 +133,7 @@ describe('what no query means exactly is refused', () => {
     ['title = "due"', 'could be text or a column'],
     ['lent_at > due', 'only with a value'],
     ["lent_at > 'yesterday'", 'cannot be compared with the text yesterday'],
-    ["DATE_TRUNC('month', lent_at) = '2026-03-01'", 'WHERE cannot test DATE_TRUNC'],
+    ["id LIKE '1%'", 'text on both sides'],
     ['fee', 'not true or false'],
     ['id > 1--1', 'no operator -'],
     ["title = 'open", 'never closed'],
@@ -160,7 +164,6 @@ describe('what no query means exactly is refused', () => {
 describe('the rows of a statement', () => {
   const columns = ['loans.title', 'loans.due', 'loans.fees'].map((member) => ({
     name: member,
-    member,
     type: 't',
   }));
 

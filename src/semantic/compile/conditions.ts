@@ -13,6 +13,8 @@ const OPPOSITES: Partial<Record<Operator, Operator>> = {
   notContains: 'contains',
   notStartsWith: 'startsWith',
   notEndsWith: 'endsWith',
+  notLike: 'like',
+  notIlike: 'ilike',
   notInDateRange: 'inDateRange',
 };
 const SIGNS: Partial<Record<Operator, string>> = { gt: '>', gte: '>=', lt: '<', lte: '<=' };
@@ -39,6 +41,7 @@ export function condition(value: Typed, filter: MemberFilter, clock: Clock): str
     throw new UserError(`The filter ${operator} on ${member} cannot take null.`, {
       fix: 'Use set or notSet.',
     });
+  if (operator === 'like' || operator === 'ilike') return matches(value, first, operator === 'ilike');
   const [sign, wildcards] = [SIGNS[operator], WILDCARDS[operator]];
   if (wildcards)
     return combine(
@@ -70,10 +73,15 @@ function equalities(value: Typed, given: readonly string[], member: string, cloc
 }
 
 /** It ignores case, and a `%` or `_` in `text` is only itself. */
-function like({ sql, type }: Typed, text: string, [before, after]: readonly [string, string]): string {
-  const escaped = text.replace(/[\\%_]/g, '\\$&');
-  const subject = type.startsWith('varchar') ? sql : `CAST(${sql} AS varchar)`;
-  return `lower(${subject}) LIKE lower(${quoteString(before + escaped + after)})${escaped === text ? '' : " ESCAPE '\\'"}`;
+function like(value: Typed, text: string, [before, after]: readonly [string, string]): string {
+  return matches(value, before + text.replace(/[\\%_]/g, '\\$&') + after, true);
+}
+
+/** `pattern` is that of SQL's LIKE, with a backslash as the escape. */
+function matches({ sql, type }: Typed, pattern: string, ignoresCase: boolean): string {
+  const sides = [type.startsWith('varchar') ? sql : `CAST(${sql} AS varchar)`, quoteString(pattern)];
+  const test = sides.map((side) => (ignoresCase ? `lower(${side})` : side)).join(' LIKE ');
+  return pattern.includes('\\') ? `${test} ESCAPE '\\'` : test;
 }
 
 function dateCondition(
