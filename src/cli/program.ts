@@ -3,6 +3,7 @@ import { Command, InvalidArgumentError, Option } from 'commander';
 import type { Declaration, OptionDeclaration } from './command.ts';
 import { clusterCommands } from './declarations/cluster.ts';
 import { dataCommands } from './declarations/data.ts';
+import { loadCommands } from './declarations/loads.ts';
 import { modelCommands } from './declarations/models.ts';
 import { projectCommands } from './declarations/project.ts';
 import { qualityCommands } from './declarations/quality.ts';
@@ -13,7 +14,7 @@ const GROUPS: Readonly<Record<string, readonly Declaration[]>> = {
   Cluster: clusterCommands,
   Models: modelCommands,
   Quality: qualityCommands,
-  Data: dataCommands,
+  Data: [...dataCommands, ...loadCommands],
   'Semantic layer': semanticCommands,
 };
 

@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { warehouseInbox } from '../cluster/warehouse-inbox.ts';
 import { openRecovered } from '../engine/apply/recover.ts';
 import { type Heading, withJournal } from '../engine/journal.ts';
 import type { Workspace } from '../engine/workspace.ts';
@@ -57,10 +58,10 @@ export async function reachCluster(
   context: CommandContext,
   config: Config,
   writing?: { readonly command: string; readonly lost: AbortSignal },
-): Promise<Pick<Workspace, 'trino' | 'projectId' | 'remote'>> {
+): Promise<Pick<Workspace, 'trino' | 'projectId' | 'remote' | 'inbox'>> {
   if (!config.remote) {
     const { trino, projectId } = await connect(context, config.root);
-    return { trino, projectId };
+    return { trino, projectId, inbox: warehouseInbox(config.root) };
   }
   const connection = gatewayConnection(config);
   return {

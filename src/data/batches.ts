@@ -1,33 +1,54 @@
-import type { DataFile } from './data-file.ts';
-import { encodeRows, roomForRows, selectFrom } from './encode-rows.ts';
-import { openSource } from './open-source.ts';
+import { UserError } from '../errors.ts';
+import { count } from '../words.ts';
+import { roomForCells } from './batch-sql.ts';
+import { fieldReader } from './field-reader.ts';
+import type { Field } from './fields.ts';
+import { type PackedColumn, pack } from './packed-column.ts';
+import type { Source } from './source.ts';
 
+/** As many checked rows as one statement has room for. */
 export interface Batch {
-  /** Gives the file's `columns`. It leaves 100,000 characters of Trino's limit for a statement around it. */
-  readonly select: string;
+  /** One for each field. */
+  readonly columns: readonly PackedColumn[];
   readonly rows: number;
+  /** How much of the source has been read, from 0 to 1. */
+  readonly share: number;
+  readonly isLast: boolean;
 }
 
-/** The file's rows in order, in as few SELECTs as fit. A file with no rows gives one. */
-export async function* selectBatches(file: DataFile): AsyncGenerator<Batch> {
-  const room = roomForRows(file.fields);
-  let pending: string[] = [];
-  let length = 0;
-  const batch = (): Batch => ({ select: selectFrom(file.fields, pending), rows: pending.length });
-  const source = await openSource(file);
-  try {
-    for await (const rows of encodeRows(source, file.fields)) {
-      for (const row of rows) {
-        if (length + row.length >= room) {
-          yield batch();
-          [pending, length] = [[], 0];
-        }
-        pending.push(row);
-        length += row.length + 1;
+/** Checks every cell, and gives the rows in order. A source with no rows gives one empty batch. */
+export async function* readBatches(source: Source, fields: readonly Field[]): AsyncGenerator<Batch> {
+  const readers = fields.map((field) => fieldReader(source, field));
+  const room = roomForCells(fields);
+  let columns: (string | null)[][] = fields.map(() => []);
+  let [rows, length, number, share] = [0, 0, 0, 0];
+  for await (const chunk of source.chunks((read) => (share = read))) {
+    for (const row of chunk) {
+      number += 1;
+      const cells = readers.map((read) => read(row, number));
+      const rowLength = cells.reduce((sum, cell) => sum + lengthInSql(cell) + 1, 0);
+      if (rowLength > room) {
+        throw new UserError(
+          `Row ${number} is too long: a statement has room for ${count(room, 'character')}.`,
+          {
+            place: { file: source.header.file, line: row.line },
+            fix: 'Shorten its longest cell, or close a quote that was left open.',
+          },
+        );
       }
+      if (length + rowLength > room) {
+        yield { columns: columns.map(pack), rows, share, isLast: false };
+        [columns, rows, length] = [fields.map(() => []), 0, 0];
+      }
+      for (let index = 0; index < cells.length; index++) columns[index]?.push(cells[index] ?? null);
+      rows += 1;
+      length += rowLength;
     }
-    yield batch();
-  } finally {
-    await source.close();
   }
+  yield { columns: columns.map(pack), rows, share: 1, isLast: true };
+}
+
+function lengthInSql(cell: string | null): number {
+  if (cell === null) return 1;
+  return cell.includes("'") ? cell.length + cell.split("'").length - 1 : cell.length;
 }

@@ -1,40 +1,67 @@
 import type { Column } from '../sql/names.ts';
-import { icebergType } from '../sql/types.ts';
-import { encodeRows } from './encode-rows.ts';
+import { readBatches } from './batches.ts';
 import { declaredFields, type Field, inferredFields } from './fields.ts';
 import { type FileLocation, openSource } from './open-source.ts';
+import { type Staged, type Staging, withStagedRows } from './staging/stage-rows.ts';
 
 export interface DataFileRequest extends FileLocation {
   /** Declared columns. Without any, all of the file's are taken and their types inferred. */
   readonly columns?: readonly Column[] | undefined;
   /** Whether ISO dates and timestamps are inferred. Production leaves a seed's as text, so this is opt-in. */
   readonly inferDates?: boolean;
+  /** Of the file's bytes. A file that has one is inspected only once. */
+  readonly contentDigest?: string;
   readonly signal?: AbortSignal | undefined;
 }
 
-/** A file in which every cell is known to load unchanged. Plain data. */
+/** A seed or a fixture in which every cell is known to load unchanged. Plain data. */
 export interface DataFile extends FileLocation {
   /** As Iceberg will store them. */
   readonly columns: readonly Column[];
-  readonly rowCount: number;
   readonly fields: readonly Field[];
   /** About columns that look like numbers or dates, but had to stay text. */
   readonly warnings: readonly string[];
 }
 
-/** Reads the whole file, a chunk at a time. Needs no Trino. */
-export async function inspectDataFile(request: DataFileRequest): Promise<DataFile> {
-  const { root, path, csv, columns: declared, inferDates = false, signal } = request;
+/** `up` checks a new file before the cluster starts, and needs the result again to load it. By path. */
+const inspected = new Map<string, { readonly request: string; readonly file: DataFile }>();
+
+/** Reads the whole file once, a chunk at a time. Needs no Trino. */
+export async function inspectDataFile({ signal, ...wanted }: DataFileRequest): Promise<DataFile> {
+  const request = JSON.stringify(wanted);
+  const known = inspected.get(wanted.path);
+  if (wanted.contentDigest && known?.request === request) return known.file;
+  const file = await inspect(wanted, signal);
+  inspected.set(wanted.path, { request, file });
+  return file;
+}
+
+async function inspect(request: DataFileRequest, signal: AbortSignal | undefined): Promise<DataFile> {
+  const { root, path, csv, columns: declared, inferDates = false } = request;
   const source = await openSource(request, signal);
   try {
     const { fields, warnings } = declared?.length
-      ? declaredFields(source, declared)
+      ? { fields: declaredFields(source, declared), warnings: [] }
       : await inferredFields(source, { dates: inferDates });
-    let rowCount = 0;
-    for await (const rows of encodeRows(source, fields)) rowCount += rows.length;
-    const columns = fields.map(({ name, type }) => ({ name, type: icebergType(type) }));
-    return { root, path, csv, columns, rowCount, fields, warnings };
+    // An inferred type is one that every cell has been found to fit.
+    const isChecked = !declared?.length && !source.columns.some(({ type }) => type);
+    if (!isChecked) for await (const _ of readBatches(source, fields));
+    return { root, path, csv, columns: fields.map(({ name, type }) => ({ name, type })), fields, warnings };
   } finally {
-    await source.close();
+    await source.close?.();
+  }
+}
+
+/** Stages the file's rows for the time of `use`. */
+export async function withFileRows(
+  file: DataFile,
+  staging: Omit<Staging, 'fields' | 'batches'> & Pick<DataFileRequest, 'signal'>,
+  use: (staged: Staged) => Promise<void>,
+): Promise<void> {
+  const source = await openSource(file, staging.signal);
+  try {
+    await withStagedRows({ ...staging, fields: file.fields, batches: readBatches(source, file.fields) }, use);
+  } finally {
+    await source.close?.();
   }
 }

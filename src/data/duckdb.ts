@@ -2,7 +2,7 @@ import type { DuckDBConnection } from '@duckdb/node-api';
 
 type TextRow = (string | null)[];
 
-/** A private in-memory DuckDB for reading one file. */
+/** A private in-memory DuckDB for reading or writing Parquet. */
 export interface DuckDb {
   readonly connection: DuckDBConnection;
   /** Streams a query whose columns are all VARCHAR. A failure midway only ends it early: count the rows. */

@@ -1,13 +1,20 @@
 import { formatPlace, UserError } from '../errors.ts';
 import type { Column } from '../sql/names.ts';
-import { normalizeType } from '../sql/types.ts';
+import { icebergType, normalizeType } from '../sql/types.ts';
 import { didYouMean } from '../words.ts';
-import { TypeInference } from './cells/inference.ts';
-import type { Source } from './source.ts';
+import { textOf } from './cells/datum.ts';
+import { type Inference, TypeInference } from './cells/inference.ts';
+import { RecordInference } from './cells/record-inference.ts';
+import { comparable, type OnShare, placeOfColumn, type Source } from './source.ts';
 
-/** A column to load: its cells are checked against `type`, and are at `index` in the file's rows. */
+/** A column to load, with the type that its table has. */
 export interface Field extends Column {
-  readonly index: number;
+  /** What its cells must fit, which may be narrower: Iceberg stores a SMALLINT as an INTEGER. */
+  readonly checkedAs: string;
+  /** Its place in the source's rows. `position` is the row's own line, or else its number. */
+  readonly index: number | 'position';
+  /** Why it may not be NULL, completing "…, but". */
+  readonly requiredBecause?: string | undefined;
 }
 
 export interface FieldChoice {
@@ -15,76 +22,94 @@ export interface FieldChoice {
   readonly warnings: readonly string[];
 }
 
-const HEADER_FIX = 'The first line must name the columns: remove any title above it.';
-
-/** The declared columns, found by name. The file's other columns are dropped. */
-export function declaredFields(source: Source, declared: readonly Column[]): FieldChoice {
-  const names = columnNames(source);
-  const fields = declared.map(({ name, type }) => {
-    const index = names.indexOf(comparable(name));
-    if (index === -1) throw missingColumn(source, name, names);
-    refuseRepeat(source, names, index);
-    const field = { name: name.toLowerCase(), type: normalizeType(type, source.header), index };
-    refuseBinaryMismatch(source, field);
-    return field;
-  });
-  return { fields, warnings: [] };
+export interface InferenceOptions {
+  /** Whether ISO dates and timestamps are inferred in a CSV file. */
+  readonly dates: boolean;
+  /** Columns whose types are given. */
+  readonly declared?: readonly Column[];
+  readonly onShare?: OnShare;
 }
 
-/** Every column of the file, with the type that the file records, or else one that changes no value. */
-export async function inferredFields(
-  source: Source,
-  options: { readonly dates: boolean },
-): Promise<FieldChoice> {
+export const HEADER_FIX = 'The first line must name the columns: remove any title above it.';
+
+/** The declared columns, found by name. The file's other columns are dropped. */
+export function declaredFields(source: Source, declared: readonly Column[]): Field[] {
   const names = columnNames(source);
-  const columns = names.map((name, index) => {
-    if (name) refuseRepeat(source, names, index);
-    return { name, index, recorded: source.columns[index]?.type, inference: new TypeInference(options) };
+  return declared.map(({ name, type }) => {
+    const index = names.indexOf(comparable(name));
+    if (index === -1) throw missingColumn(source, name, names);
+    return fieldAt(source, index, { name: name.toLowerCase(), type: normalizeType(type, source.header) });
   });
-  const untyped = columns.filter(({ recorded }) => !recorded);
-  for await (const rows of untyped.length > 0 ? source.chunks() : []) {
+}
+
+/** Every column of the source, with the type that is declared or recorded, or else one that changes no value. */
+export async function inferredFields(source: Source, options: InferenceOptions): Promise<FieldChoice> {
+  const { dates, declared = [], onShare } = options;
+  const isTyped = source.columns.some(({ type }) => type);
+  const inferences: Inference[] = [];
+  const inferenceAt = (index: number): Inference =>
+    (inferences[index] ??= source.isRecords
+      ? new RecordInference()
+      : new TypeInference(dates ? ['values', 'times'] : ['values']));
+  for await (const rows of isTyped ? [] : namedChunks(source, onShare)) {
     for (const { cells, line } of rows) {
-      for (const { name, index, inference } of untyped) {
-        if (name) inference.add(cells[index] ?? null, line);
-        else if (cells[index]?.trim()) throw unnamedColumn(source, index);
-      }
+      for (let index = 0; index < cells.length; index++) inferenceAt(index).add(cells[index] ?? null, line);
     }
   }
-  const warnings = untyped.flatMap(({ name, inference: { oddCell } }) => {
-    if (!oddCell) return [];
-    const place = formatPlace({ ...source.header, line: oddCell.line });
-    const cell = JSON.stringify(oddCell.text.slice(0, 60));
-    return `${place}: column ${name} is loaded as text because of ${cell}. Correct it, or declare the types.`;
+  const given = new Map(declaredFields(source, declared).map((field) => [field.index, field]));
+  const warnings: string[] = [];
+  const fields = columnNames(source).flatMap((name, index) => {
+    if (!name || given.has(index)) return given.get(index) ?? [];
+    const { type, oddCell } = inferenceAt(index);
+    if (oddCell) {
+      const place = formatPlace({ ...source.header, line: oddCell.line });
+      const cell = JSON.stringify(oddCell.text.slice(0, 60));
+      warnings.push(
+        `${place}: column ${name} is loaded as text because of ${cell}. Correct it, or declare the types.`,
+      );
+    }
+    return fieldAt(source, index, { name, type: source.columns[index]?.type ?? type });
   });
-  const fields = columns
-    .filter(({ name }) => name)
-    .map(({ name, index, recorded, inference }) => ({ name, index, type: recorded ?? inference.type }));
   return { fields, warnings };
 }
 
-function columnNames({ columns }: Source): string[] {
+/** The source's rows, unless one has a value in a column with no name. */
+export async function* namedChunks(source: Source, onShare?: OnShare): ReturnType<Source['chunks']> {
+  for await (const rows of source.chunks(onShare)) {
+    for (const [index, name] of columnNames(source).entries()) {
+      if (name || !rows.some(({ cells }) => textOf(cells[index] ?? '').trim())) continue;
+      throw new UserError(`Column ${index + 1} has values but no name.`, {
+        place: placeOfColumn(source, index),
+        fix: `Name the column, or remove it. ${source.isRecords ? '' : HEADER_FIX}`.trim(),
+      });
+    }
+    yield rows;
+  }
+}
+
+export function columnNames({ columns }: Source): string[] {
   return columns.map(({ name }) => comparable(name));
 }
 
-function comparable(name: string): string {
-  return name.trim().normalize().toLowerCase();
+function fieldAt(source: Source, index: number, column: Column): Field {
+  refuseUnclear(source, index, column);
+  return { name: column.name, type: icebergType(column.type, source.header), checkedAs: column.type, index };
 }
 
-function refuseRepeat({ header }: Source, names: readonly string[], index: number): void {
-  const name = names[index] ?? '';
-  if (names.indexOf(name) === names.lastIndexOf(name)) return;
-  throw new UserError(`Two columns are named "${name}".`, {
-    place: { ...header, column: names.lastIndexOf(name) + 1 },
-    fix: 'Rename one of them. Letter case does not tell names apart.',
-  });
-}
-
-/** Binary cells travel as hexadecimal, which would pass for text or a number. */
-function refuseBinaryMismatch({ columns, header }: Source, { name, type, index }: Field): void {
-  const recorded = columns[index]?.type;
+/** Refuses a column that has a twin, or whose bytes would pass for text or a number. */
+export function refuseUnclear(source: Source, index: number, { name, type }: Column): void {
+  const names = columnNames(source);
+  const last = names.lastIndexOf(names[index] ?? '');
+  if (last !== index) {
+    throw new UserError(`Two columns are named "${names[index]}".`, {
+      place: placeOfColumn(source, last),
+      fix: 'Rename one of them. Letter case does not tell names apart.',
+    });
+  }
+  const recorded = source.columns[index]?.type;
   if (!recorded || recorded.includes('varbinary') === type.includes('varbinary')) return;
   throw new UserError(`Column ${name} is ${recorded} in the file, but is declared ${type}.`, {
-    place: header,
+    place: source.header,
     fix: `Declare it ${recorded}.`,
   });
 }
@@ -93,19 +118,11 @@ function missingColumn({ header }: Source, name: string, names: readonly string[
   const hint = didYouMean(name, names.filter(Boolean));
   return new UserError(`${header.file} has no column "${name}", which is declared for it.`, {
     place: header,
-    details: [
-      `Its columns: ${names
-        .map((known) => JSON.stringify(known))
-        .join(', ')
-        .slice(0, 500)}`,
-    ],
+    details: [listColumns(names)],
     fix: `${hint}Add the column, or remove its declaration.${header.line && !hint ? ` ${HEADER_FIX}` : ''}`,
   });
 }
 
-function unnamedColumn({ header }: Source, index: number): UserError {
-  return new UserError(`Column ${index + 1} has values but no name.`, {
-    place: { ...header, column: index + 1 },
-    fix: `Name the column, or remove it. ${HEADER_FIX}`,
-  });
+export function listColumns(names: readonly string[]): string {
+  return `Its columns: ${names.map((name) => JSON.stringify(name)).join(', ')}`.slice(0, 500);
 }

@@ -12,10 +12,10 @@ import type { PlannedFixture } from './fixture-plan.ts';
 /** A fixture stands in for a real table, whose dates would be dates. */
 export function inspectFixture(
   root: string,
-  { path, declared }: PlannedFixture,
+  { path, declared, digest }: PlannedFixture,
   signal: AbortSignal | undefined,
 ): Promise<DataFile> {
-  return inspectDataFile({ root, path, columns: declared, inferDates: true, signal });
+  return inspectDataFile({ root, path, columns: declared, inferDates: true, contentDigest: digest, signal });
 }
 
 /** A `.sql` fixture's query, giving the declared columns or else its own, in types that Iceberg stores. */

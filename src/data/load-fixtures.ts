@@ -4,16 +4,19 @@ import { dirname, join } from 'node:path';
 import { UserError } from '../errors.ts';
 import type { Step } from '../progress.ts';
 import type { Fixture } from '../project/fixtures.ts';
-import { quoteSchema } from '../sql/names.ts';
+import { type Sql, sql } from '../sql/fragment.ts';
+import { quoteSchema, quoteTable } from '../sql/names.ts';
+import { quoteString } from '../sql/quote.ts';
 import { QueryError } from '../trino/query-error.ts';
 import type { Trino } from '../trino/trino.ts';
 import { count } from '../words.ts';
-import { selectBatches } from './batches.ts';
+import { withFileRows } from './data-file.ts';
 import { type DeclaredColumns, type PlannedFixture, planFixtures } from './fixture-plan.ts';
 import { inspectFixture, storableQuery } from './fixture-rows.ts';
-import { fixtureComment, STAGING, tablesBeside } from './fixture-tables.ts';
-import { dropTable, replaceFromFile, replaceTable } from './replace-table.ts';
-import { refuseLongNames, swapInTable } from './swap-table.ts';
+import type { Inbox } from './staging/inbox.ts';
+import { dropLeftovers } from './staging/staging-table.ts';
+import { tableComments } from './table-comments.ts';
+import { refuseLongNames, swapInTable } from './write/postgres.ts';
 
 export interface FixtureOptions {
   readonly columnsOf?: DeclaredColumns | undefined;
@@ -29,6 +32,7 @@ export interface FixtureLoad extends FixtureOptions {
   readonly hostedCatalogs: readonly string[];
   /** Those of them that are PostgreSQL. */
   readonly postgresCatalogs?: readonly string[];
+  readonly inbox?: Inbox | undefined;
   readonly step: Step;
 }
 
@@ -70,15 +74,21 @@ export async function loadFixtures(load: FixtureLoad): Promise<LoadedFixtures> {
   refuseUnhosted(fixtures, load.hostedCatalogs);
   refuseLongNames(fixtures.filter(({ name }) => load.postgresCatalogs?.includes(name.catalog)));
   const planned = planFixtures(root, fixtures, load.columnsOf);
-  const existing = await tablesBeside(
+  const existing = await tableComments(
     trino,
-    projectId,
     fixtures.map(({ name }) => name),
   );
-  const foreign = planned.find(({ key }) => existing.has(key) && existing.get(key)?.version === undefined);
+  const isForeign = (key: string): boolean =>
+    existing.get(key)?.comment.startsWith(fixtureComment(projectId, '')) === false;
+  const foreign = planned.find(({ key }) => isForeign(key));
   if (foreign) throw notOurs(foreign);
-  for (const { name, version } of existing.values()) if (version === STAGING) await dropTable(trino, name);
-  const changed = planned.filter(({ key, version }) => existing.get(key)?.version !== version);
+  await dropLeftovers(
+    trino,
+    [...existing.values()].map(({ name }) => name),
+  );
+  const changed = planned.filter(
+    ({ key, version }) => existing.get(key)?.comment !== fixtureComment(projectId, version),
+  );
   for (const schema of new Set(changed.map(({ name }) => quoteSchema(name)))) {
     await trino.query(`CREATE SCHEMA IF NOT EXISTS ${schema}`);
   }
@@ -95,26 +105,33 @@ export async function loadFixtures(load: FixtureLoad): Promise<LoadedFixtures> {
 }
 
 async function loadFixture(load: FixtureLoad, fixture: PlannedFixture): Promise<readonly string[]> {
-  const { projectId, step } = load;
-  const trino = load.trino.withSession({ catalog: fixture.name.catalog });
-  const isPostgres = load.postgresCatalogs?.includes(fixture.name.catalog);
-  const target = {
-    table: fixture.name,
-    comment: fixtureComment(projectId, fixture.version),
-    stagingComment: fixtureComment(projectId, STAGING),
+  const { name, key, query } = fixture;
+  const trino = load.trino.withSession({ catalog: name.catalog });
+  const comment = fixtureComment(load.projectId, fixture.version);
+  const replace = async (session: Trino, select: Sql | string): Promise<void> => {
+    if (load.postgresCatalogs?.includes(name.catalog)) return swapInTable(session, name, comment, select);
+    await session.query(
+      sql`CREATE OR REPLACE TABLE ${quoteTable(name)} COMMENT ${quoteString(comment)} AS\n${select}`,
+    );
   };
-  if (fixture.query) {
-    const select = await storableQuery(trino, fixture, fixture.query);
-    if (isPostgres) await swapInTable(trino, [{ select, rows: 0 }], { ...target, onRows: () => {} });
-    else await replaceTable(trino, target.table, target.comment, select);
+  if (query) {
+    await replace(trino, await storableQuery(trino, fixture, query));
     return [];
   }
   const file = await inspectFixture(load.root, fixture, load.signal);
-  const onRows = (rows: number): void =>
-    step.update(`${fixture.key}, ${rows.toLocaleString('en-US')} of ${count(file.rowCount, 'row')}`);
-  if (isPostgres) await swapInTable(trino, selectBatches(file), { ...target, onRows });
-  else await replaceFromFile(trino, file, { ...target, onRows });
+  const onRows = (rows: number, share: number): void =>
+    load.step.update(`${key}, ${count(rows, 'row')} (${Math.floor(share * 100)}%)`);
+  await withFileRows(
+    file,
+    { trino, beside: name, inbox: load.inbox, signal: load.signal, onRows },
+    (staged) => replace(staged.trino, staged.select),
+  );
   return file.warnings;
+}
+
+/** The comment is written in the same commit as the rows, so it can never describe another load's. */
+function fixtureComment(projectId: string, version: string): string {
+  return `ldk fixture ${projectId} ${version}`;
 }
 
 /** Trino gives no position for a statement that fails while it runs. */

@@ -1,11 +1,15 @@
+import type { Stats } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { UserError } from '../errors.ts';
 import type { CsvSettings } from '../project/model.ts';
 import { openCsv } from './csv/csv-source.ts';
-import { openDuckDb } from './duckdb.ts';
+import { openJson } from './json/json-source.ts';
 import { openParquet } from './parquet-source.ts';
 import type { Source } from './source.ts';
+import type { TextFile } from './text.ts';
+
+export type DataFormat = 'csv' | 'tsv' | 'json' | 'jsonl' | 'parquet';
 
 export interface FileLocation {
   readonly root: string;
@@ -14,33 +18,33 @@ export interface FileLocation {
   readonly csv?: CsvSettings | undefined;
 }
 
-export async function openSource(
-  { root, path, csv = {} }: FileLocation,
-  signal?: AbortSignal,
-): Promise<Required<Source>> {
-  const location = { path, absolutePath: resolve(root, path) };
-  await refuseMissing(location.absolutePath, path);
-  const duckDb = await openDuckDb(signal);
-  try {
-    const source = await (/\.parquet$/i.test(path)
-      ? openParquet(duckDb, location)
-      : openCsv(duckDb, location, csv));
-    const close = async (): Promise<void> => {
-      duckDb.close();
-      await source.close?.();
-    };
-    return { ...source, close };
-  } catch (error) {
-    duckDb.close();
-    throw error;
-  }
+/** Opens a seed or a fixture. */
+export async function openSource({ root, path, csv }: FileLocation, signal?: AbortSignal): Promise<Source> {
+  const absolutePath = resolve(root, path);
+  if (!(await findFile(absolutePath))?.isFile()) throw noSuchFile(path);
+  return openFormat({ path, absolutePath, signal }, /\.parquet$/i.test(path) ? 'parquet' : 'csv', csv);
 }
 
-async function refuseMissing(absolutePath: string, path: string): Promise<void> {
-  const found = await stat(absolutePath).catch((error: NodeJS.ErrnoException) => {
-    if (error.code !== 'ENOENT' && error.code !== 'ENOTDIR') throw error;
-  });
-  if (!found?.isFile()) {
-    throw new UserError(`There is no file ${path}.`, { place: { file: path }, fix: 'Correct the path.' });
+export async function openFormat(file: TextFile, format: DataFormat, csv: CsvSettings = {}): Promise<Source> {
+  if (format === 'csv') return openCsv(file, csv);
+  if (format === 'tsv') return openCsv(file, { ...csv, delimiter: csv.delimiter ?? '\t' });
+  const { encoding, ...others } = csv;
+  if (Object.values(format === 'parquet' ? csv : others).some((setting) => setting !== undefined)) {
+    throw new UserError(`${file.path} is read as ${format.toUpperCase()}, which takes no CSV settings.`, {
+      place: { file: file.path },
+      fix: 'Remove the delimiter, the NULL markers and the like.',
+    });
   }
+  return format === 'parquet' ? openParquet(file) : openJson({ ...file, encoding });
+}
+
+export function findFile(absolutePath: string): Promise<Stats | undefined> {
+  return stat(absolutePath).catch((error: NodeJS.ErrnoException) => {
+    if (error.code !== 'ENOENT' && error.code !== 'ENOTDIR') throw error;
+    return undefined;
+  });
+}
+
+export function noSuchFile(path: string): UserError {
+  return new UserError(`There is no file ${path}.`, { place: { file: path }, fix: 'Correct the path.' });
 }

@@ -1,8 +1,9 @@
 import type { DuckDBResultReader, DuckDBType } from '@duckdb/node-api';
 import { UserError } from '../errors.ts';
 import { quoteIdentifier, quoteString } from '../sql/quote.ts';
-import { type DuckDb, escapeGlob } from './duckdb.ts';
+import { type DuckDb, escapeGlob, openDuckDb } from './duckdb.ts';
 import { MAX_COLUMNS, type Source, type SourceRow, tooManyColumns } from './source.ts';
+import type { TextFile } from './text.ts';
 
 /** DuckDB's name for a type, and the Trino type that holds all its values. Others have one name in both. */
 const TRINO_TYPES: Readonly<Record<string, string>> = {
@@ -22,10 +23,17 @@ const TRINO_TYPES: Readonly<Record<string, string>> = {
   '"NULL"': 'varchar',
 };
 
-export async function openParquet(
-  duckDb: DuckDb,
-  { absolutePath, path }: { readonly absolutePath: string; readonly path: string },
-): Promise<Source> {
+export async function openParquet(file: TextFile): Promise<Source> {
+  const duckDb = await openDuckDb(file.signal);
+  try {
+    return { ...(await readParquet(duckDb, file)), close: async () => duckDb.close() };
+  } catch (error) {
+    duckDb.close();
+    throw error;
+  }
+}
+
+async function readParquet(duckDb: DuckDb, { absolutePath, path }: TextFile): Promise<Source> {
   const table = `read_parquet(${quoteString(escapeGlob(absolutePath))}, hive_partitioning = false)`;
   const run = (query: string): Promise<DuckDBResultReader> =>
     duckDb.connection.runAndReadAll(query).catch((error: unknown) => Promise.reject(damaged(path, error)));
@@ -38,11 +46,12 @@ export async function openParquet(
   return {
     header,
     columns: columns.map(({ name, type }) => ({ name, type: trinoType(type) })),
-    async *chunks(): AsyncGenerator<SourceRow[]> {
+    async *chunks(onShare): AsyncGenerator<SourceRow[]> {
       let read = 0;
       try {
         for await (const chunk of duckDb.chunks(query)) {
           read += chunk.length;
+          onShare?.(read / rowCount);
           yield chunk.map((cells) => ({ cells }));
         }
         if (read !== rowCount) throw new Error(`Only ${read} of its ${rowCount} rows are readable.`);

@@ -1,15 +1,23 @@
 import { type Place, UserError } from '../errors.ts';
 import { count } from '../words.ts';
+import type { Datum } from './cells/datum.ts';
 
 export const MAX_COLUMNS = 1000;
 
-/** An open data file of any format, as rows of text. */
-export interface Source {
+/** Hears how much of a source has been read, from 0 to 1. */
+export type OnShare = (share: number) => void;
+
+/** Open data of any format, as rows. */
+export interface Source<Cell extends Datum = Datum> {
   readonly columns: readonly SourceColumn[];
   /** Where the column names are. */
   readonly header: Place;
+  /** Whether its rows have a `line`. */
+  readonly hasLines?: boolean;
+  /** Whether each row names its own values, as in JSON. Then `columns` is whole only after a first reading. */
+  readonly isRecords?: boolean;
   /** May be read more than once. */
-  chunks(): AsyncIterable<readonly SourceRow[]>;
+  chunks(onShare?: OnShare): AsyncIterable<readonly SourceRow<Cell>[]>;
   close?(): Promise<void>;
 }
 
@@ -18,16 +26,27 @@ export interface SourceColumn {
   readonly name: string;
   /** Trino's spelling of the type, in a format that records types. */
   readonly type?: string;
+  /** Where a record first names it. */
+  readonly line?: number | undefined;
 }
 
-export interface SourceRow {
-  readonly cells: readonly (string | null)[];
+export interface SourceRow<Cell extends Datum = Datum> {
+  /** A record has holes for the columns that it does not name. */
+  readonly cells: readonly Cell[];
   /** The line on which the row starts, in a format that has lines. */
   readonly line?: number;
+  /** The line of each cell that starts on a later one. */
+  readonly lines?: readonly number[] | undefined;
 }
 
-export function lineBreaksIn(cells: readonly (string | null)[]): number {
-  return cells.reduce((sum, cell) => (cell?.includes('\n') ? sum + cell.split('\n').length - 1 : sum), 0);
+/** A column's name as Trino would store it. */
+export function comparable(name: string): string {
+  return name.trim().normalize().toLowerCase();
+}
+
+/** Where a column is named. */
+export function placeOfColumn({ header, columns }: Source, index: number): Place {
+  return header.line ? { ...header, column: index + 1 } : { ...header, line: columns[index]?.line };
 }
 
 export function tooManyColumns(place: Place): UserError {

@@ -50,7 +50,8 @@ export function trialMoment(model: Model, stage: RuntimeStage, executionTime: nu
 
 export async function inspectSeed(model: Model, kind: SeedKind, root: string): Promise<DataFile> {
   const { inspectDataFile } = await import('../data/data-file.ts');
-  return inspectDataFile({ root, path: kind.path, csv: kind.csv, columns: model.columns });
+  const { path, csv, contentDigest } = kind;
+  return inspectDataFile({ root, path, csv, contentDigest, columns: model.columns });
 }
 
 async function readShape(

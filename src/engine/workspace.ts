@@ -1,3 +1,4 @@
+import type { Inbox } from '../data/staging/inbox.ts';
 import type { Progress } from '../progress.ts';
 import type { Config } from '../project/config.ts';
 import type { StateStore } from '../state/state-store.ts';
@@ -12,6 +13,8 @@ export interface Workspace {
   readonly trino: Trino;
   readonly store: StateStore;
   readonly progress: Progress;
+  /** The quick way in for seeds and fixtures. Only the local cluster has one. */
+  readonly inbox?: Inbox | undefined;
   /** Present in a command that the run history records. */
   readonly journal?: Journal;
   /** Absent on the local cluster. */

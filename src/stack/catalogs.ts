@@ -7,6 +7,9 @@ import { versionFacts } from './versions.ts';
 /** The official image gives this folder to its user, so a fresh volume mounted there is writable. */
 export const VOLUME_DIR = '/data/trino';
 
+/** Lets the loader hand Trino Parquet files. */
+export const ADD_FILES = 'iceberg.add-files-procedure.enabled';
+
 /** Trino's access rules do not cover ALTER TABLE EXECUTE, so the connectors that have it refuse it themselves. */
 const READ_ONLY_CONNECTORS: Readonly<Record<string, Properties>> = {
   iceberg: { 'iceberg.security': 'read-only' },

@@ -1,4 +1,5 @@
 import { type StartedCluster, type StartRequest, startCluster } from '../cluster/start.ts';
+import { warehouseInbox } from '../cluster/warehouse-inbox.ts';
 import { watchNodes } from '../cluster/watch-nodes.ts';
 import { openRecovered } from '../engine/apply/recover.ts';
 import { checkNewSeeds } from '../engine/checked-project.ts';
@@ -29,7 +30,8 @@ export function bringUp<T>(
       if (project) await checkNewSeeds(project, await store.read());
 
       const cluster = watchNodes(root, await startCluster(request), signal);
-      const workspace = { config, store, progress, trino: cluster.trino, projectId: cluster.projectId };
+      const { trino, projectId } = cluster;
+      const workspace = { config, store, progress, trino, projectId, inbox: warehouseInbox(root) };
       const versions = await bringUpFixtures(workspace, fixtures, cluster.stack.catalogs);
       const writer = await openRecovered(workspace);
       await recordFixtures(writer, versions);

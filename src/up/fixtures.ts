@@ -32,7 +32,7 @@ export async function readFixtures(
 
 /** Gives the version of each fixture that the warehouse now holds, by table. */
 export async function bringUpFixtures(
-  { trino, projectId, config, progress }: Omit<Workspace, 'store'>,
+  { trino, projectId, config, progress, inbox }: Omit<Workspace, 'store'>,
   checked: CheckedFixtures,
   catalogs: readonly Catalog[],
 ): Promise<Readonly<Record<string, string>>> {
@@ -40,7 +40,16 @@ export async function bringUpFixtures(
   const hostedCatalogs = hostedNames(catalogs);
   const postgresCatalogs = catalogs.filter(({ kind }) => kind === 'postgres').map(({ name }) => name);
   const { versions, warnings } = await progress.step('Fixtures', (step) =>
-    loadFixtures({ ...checked, trino, projectId, root: config.root, hostedCatalogs, postgresCatalogs, step }),
+    loadFixtures({
+      ...checked,
+      trino,
+      projectId,
+      root: config.root,
+      hostedCatalogs,
+      postgresCatalogs,
+      inbox,
+      step,
+    }),
   );
   for (const warning of warnings) progress.warn(warning);
   return versions;

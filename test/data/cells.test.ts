@@ -14,7 +14,7 @@ function convert(type, text) {
 }
 
 function infer(cells, dates = false) {
-  const inference = new TypeInference({ dates });
+  const inference = new TypeInference(dates ? ['values', 'times'] : ['values']);
   for (const cell of cells) inference.add(cell, 1);
   return inference.type;
 }
@@ -39,8 +39,9 @@ test.each([
   ['timestamp(3)', '2026-01-31T23:59:59.120000Z', '2026-01-31 23:59:59.12'],
   ['timestamp(6) with time zone', '2026-01-31T10:00-0530', '2026-01-31 10:00:00 -05:30'],
   ['timestamp(6) with time zone', '2026-01-31 10:00 Europe/Paris', '2026-01-31 10:00:00 Europe/Paris'],
-  ['array(bigint)', '[9007199254740993, null]', ['9007199254740993', null]],
-  ['row(a date, b map(varchar, boolean))', '{"B": {"k": true}}', [null, { k: 'true' }]],
+  ['array(bigint)', '[9007199254740993, null]', '["9007199254740993",null]'],
+  ['row(a date, b map(varchar, boolean))', '{"B": {"k": true}}', '[null,{"k":"true"}]'],
+  ['map(varchar, integer)', '{"__proto__": 1}', '{"__proto__":"1"}'],
 ])('%s takes %j', (type, text, sent) => {
   expect(convert(type, text)).toEqual(sent);
 });
@@ -66,7 +67,9 @@ test.each([
   [/boolean/, 'boolean', ['maybe']],
   [/UUID/, 'uuid', ['1']],
   [/JSON|form of/, 'array(integer)', ['1;2', '{}', '[[1]]']],
-  [/key/, 'row(a integer)', ['{"b": 1}']],
+  [/key/, 'row(a integer)', ['{"b": 1}', '{"a": 1, "A": 2}']],
+  [/key/, 'map(integer, integer)', ['{"1": 1, "1.0": 2}']],
+  [/half of/, 'varchar', ['a\ud83d']],
 ])('%s: %s refuses %j', (problem, type, texts) => {
   for (const text of texts) expect(convert(type, text)?.problem, text).toMatch(problem);
 });
@@ -132,5 +135,26 @@ test('every double passes, written short or with 17 digits', () => {
         expect(convert('double', text)).toBe(text);
     }),
     { seed: 1, numRuns: 1000 },
+  );
+});
+
+test('the quick way and the careful way agree on each day and each decimal', () => {
+  for (let month = 0; month <= 13; month++) {
+    for (let day = 0; day <= 32; day++) {
+      const date = `2026-${String(month).padStart(2, '0')}-${String(day).padStart(2, '0')}`;
+      const slashed = date.replaceAll('-', '/');
+      expect(convert('date', date)).toEqual(convert('date', slashed));
+      expect(convert('timestamp(3)', `${date}T23:59:59.125Z`)).toEqual(
+        convert('timestamp(3)', `${slashed} 23:59:59.125`),
+      );
+    }
+  }
+  const type = fc.constantFrom('decimal(4,2)', 'decimal(2,2)', 'decimal(3,0)', 'tinyint', 'smallint');
+  fc.assert(
+    fc.property(type, fc.stringMatching(/^-?\d{1,5}(\.\d{1,3})?$/), (type, text) => {
+      const [quick, careful] = [convert(type, text), convert(type, `${text}e0`)];
+      expect(quick.problem ?? Number(quick) + 0).toBe(careful.problem ?? Number(careful));
+    }),
+    { seed: 1, numRuns: 2000 },
   );
 });

@@ -1,9 +1,11 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { rowPrinter } from '../../src/cli/rows.ts';
-import { selectBatches } from '../../src/data/batches.ts';
+import { selectText } from '../../src/data/batch-sql.ts';
+import { readBatches } from '../../src/data/batches.ts';
 import { inspectDataFile } from '../../src/data/data-file.ts';
-import { declare, failure, folderWith, read } from './files.ts';
+import { openSource } from '../../src/data/open-source.ts';
+import { declare, failure, folderWith, read, unpack } from './files.ts';
 
 test.each([
   ['a BOM', '\uFEFF"id",name\n1,Zoë\n2,"Smith, Jo"\n'],
@@ -47,7 +49,7 @@ test.each([
   ['another encoding', Buffer.from('a,b\n1,2\n3,é\n', 'latin1'), 3, /not UTF-8/],
   ['UTF-16', Buffer.from('\uFEFFa,b\n1,2\n', 'utf16le'), 1, /not UTF-8/],
   ['nothing in it', '', undefined, /is empty/],
-  ['unclear spaces', 'a, b\n1, " x"\n', 2, /ambiguous/],
+  ['a surplus empty cell', 'a,b,c\n1,Smith, Jo,\n', 2, /more cells/],
   ['too many columns', Array.from({ length: 1001 }, (_, n) => `c${n}`).join(), 1, /more than 1,000 columns/],
   ['a row too long to send', `a,b\n1,2\n3,${"'".repeat(460_000)}\n`, 3, /Row 2 is too long/],
   ['an endless line', `a\n${'x'.repeat(2_100_000)}`, 2, /longer than 2,000,000/],
@@ -86,6 +88,7 @@ describe('csv_settings', () => {
     [{ escapeChar: '\\' }, 'a,b\n1,"x\\"y"\n', 'x"y'],
     [{ doubleQuote: false }, 'a,b\n1,"x,y"\n', 'x,y'],
     [{ skipInitialSpace: true }, 'a,b\n1,   x\n', 'x'],
+    [{ skipInitialSpace: true }, 'a,b\n1,   " x"\n', ' x'],
     [{ skipInitialSpace: false }, 'a, b\n1, x\n', ' x'],
     [{ encoding: 'cp1252' }, Buffer.from('a,b\n1,\x80\xe9\n', 'latin1'), '€é'],
     [{ encoding: 'latin-1' }, Buffer.from('a,b\n1,\xe9\n', 'latin1'), 'é'],
@@ -113,18 +116,20 @@ describe('csv_settings', () => {
 test('batches are cut by length, and keep every row in order', async () => {
   const ids = Array.from({ length: 1000 }, (_, id) => id);
   const root = folderWith({ 'x.csv': `id,t\n${ids.map((id) => `${id},${"'é".repeat(750)}\n`).join('')}` });
+  const file = await inspectDataFile({ root, path: 'x.csv' });
   const batches = [];
-  for await (const batch of selectBatches(await inspectDataFile({ root, path: 'x.csv' })))
-    batches.push(batch);
-  expect(batches.map(({ select }) => select.length <= 900_000)).toEqual([true, true, true]);
-  expect(
-    batches.flatMap(({ select }) => [...select.matchAll(/\["(\d+)"/g)].map(([, id]) => Number(id))),
-  ).toEqual(ids);
-  expect(batches.reduce((sum, { rows }) => sum + rows, 0)).toBe(1000);
+  for await (const batch of readBatches(await openSource(file), file.fields)) batches.push(batch);
+  expect(batches.map(({ columns, rows }) => selectText(columns, rows).length < 900_000)).toEqual([
+    true,
+    true,
+    true,
+  ]);
+  expect(batches.flatMap(({ columns }) => unpack(columns[0]).map(Number))).toEqual(ids);
+  expect(batches.map(({ isLast }) => isLast)).toEqual([false, false, true]);
 });
 
 test('what `--format csv` prints reads back unchanged', async () => {
-  const text = fc.string({ unit: fc.constantFrom(...'a ,;"\'\n\t\\\0é😀|'), maxLength: 6 });
+  const text = fc.string({ unit: fc.constantFrom(...'a ,;"\'\n\t\\\0é😀|~¡'), maxLength: 6 });
   const columns = declare({ a: 'varchar', b: 'varchar' });
   const table = fc
     .array(fc.tuple(text, fc.option(text)), { maxLength: 40, size: 'max' })
@@ -134,6 +139,6 @@ test('what `--format csv` prints reads back unchanged', async () => {
       const printer = rowPrinter('csv', columns);
       expect((await read(printer.add(rows) + printer.end(), { columns })).rows).toEqual(rows);
     }),
-    { seed: 1, numRuns: 15 },
+    { seed: 1, numRuns: 100 },
   );
 });

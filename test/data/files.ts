@@ -3,8 +3,11 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { DuckDBInstance } from '@duckdb/node-api';
 import { onTestFinished } from 'vitest';
-import { selectBatches } from '../../src/data/batches.ts';
+import { readBatches } from '../../src/data/batches.ts';
 import { inspectDataFile } from '../../src/data/data-file.ts';
+import { inferredFields } from '../../src/data/fields.ts';
+import { withInput } from '../../src/data/input.ts';
+import { openSource } from '../../src/data/open-source.ts';
 
 /** A scratch folder whose name would trip a glob, a SQL string or a partition reader. */
 export function folderWith(files = {}) {
@@ -32,16 +35,31 @@ export async function writeParquet(path, query) {
 
 export const declare = (types) => Object.entries(types).map(([name, type]) => ({ name, type }));
 
-/** The column types of a file, and the text that each cell is sent as. */
+/** The column types of a seed or a fixture, and the text that each cell is sent as. */
 export async function read(content, { path = 'x.csv', ...options } = {}) {
   const file = await inspectDataFile({ root: folderWith({ [path]: content }), path, ...options });
-  const rows = [];
-  for await (const { select } of selectBatches(file)) {
-    rows.push(...JSON.parse(/json_parse\('(.*)'\) AS array/s.exec(select)[1].replaceAll("''", "'")));
-  }
-  const types = Object.fromEntries(file.columns.map(({ name, type }) => [name, type]));
-  return { types, rows, warnings: file.warnings };
+  const source = await openSource(file);
+  return contentsOf(source, file).finally(() => source.close?.());
 }
+
+/** The same for what `ingest` would make a new table of. */
+export function readInput(input) {
+  return withInput(input, undefined, async (source) =>
+    contentsOf(source, await inferredFields(source, { dates: true })),
+  );
+}
+
+async function contentsOf(source, { fields, warnings }) {
+  const rows = [];
+  for await (const batch of readBatches(source, fields)) {
+    const columns = batch.columns.map(unpack);
+    for (let row = 0; row < batch.rows; row++) rows.push(columns.map((cells) => cells[row]));
+  }
+  return { types: Object.fromEntries(fields.map(({ name, type }) => [name, type])), rows, warnings };
+}
+
+export const unpack = ({ text, separator, nullMark }) =>
+  text.split(separator).map((cell) => (cell === nullMark ? null : cell));
 
 export const failure = (promise) =>
   promise.then(

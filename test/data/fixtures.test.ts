@@ -75,7 +75,7 @@ test.each([
   ["SELECT TIMESTAMP_NS '2026-01-01 00:00:00.123456789' AS n", {}, /finer than the microseconds/],
   ["SELECT 'a'::BLOB AS n", { n: 'VARCHAR' }, /varbinary in the file/],
   ["SELECT ['a'::BLOB] AS n", {}, /cannot load from a file/],
-  ['SELECT INTERVAL 1 DAY AS n', {}, /needs interval/],
+  ['SELECT INTERVAL 1 DAY AS n', {}, /cannot store the type interval/],
 ])('Parquet from %s is refused, not changed', async (query, types, message) => {
   const root = folderWith();
   await writeParquet(join(root, 'x.parquet'), query);

@@ -1,6 +1,5 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { fixtureComment, STAGING } from '../../src/data/fixture-tables.ts';
 import { loadFixtures } from '../../src/data/load-fixtures.ts';
 import { findFixtures } from '../../src/project/fixtures.ts';
 import { createTrino } from '../../src/trino/client.ts';
@@ -106,9 +105,7 @@ test('a load that is stopped or fails keeps the old rows, and leftovers are drop
   expect((await failure(load(root, { signal: stop.signal, onStatement }))).name).toBe('AbortError');
   expect(await summary()).toEqual([[1n, -1n]]);
 
-  await rowsOf(
-    `CREATE TABLE sources.big.ldk_staging_0 (n bigint) COMMENT '${fixtureComment(projectId, STAGING)}'`,
-  );
+  await rowsOf('CREATE TABLE sources.big.ldk_staging_0123456789_1_1000000000_abcdef (n bigint)');
   await load(root);
   expect(await rowsOf('SHOW TABLES FROM sources.big')).toEqual([['t']]);
 

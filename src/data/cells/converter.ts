@@ -1,12 +1,13 @@
-import { parse } from 'lossless-json';
 import { printType, type SqlType } from '../../sql/type-syntax.ts';
+import { JsonFault, JsonReader } from '../json/json-reader.ts';
 import { CellError, unreadable } from './cell-error.ts';
+import { type Datum, isContainer, textOf } from './datum.ts';
 import { scalarReader } from './scalars.ts';
 
 /** A checked value with text at every leaf. A row is an array, in the order of its fields. */
-export type Cell = null | string | readonly Cell[] | { readonly [key: string]: Cell };
+type Checked = null | string | readonly Checked[] | { readonly [key: string]: Checked };
 
-type Converter = (value: unknown) => Cell;
+type Converter = (value: Datum) => Checked;
 
 const CONTAINERS: Readonly<Record<string, (type: SqlType) => Converter>> = {
   array: arrayConverter,
@@ -14,35 +15,47 @@ const CONTAINERS: Readonly<Record<string, (type: SqlType) => Converter>> = {
   row: rowConverter,
 };
 
-/** Reads a column's cells. An array, a map or a row is written as JSON. Throws `CellError`. */
-export function cellConverter(type: SqlType): (text: string | null) => Cell {
+/**
+ * Gives a column's cells as text that Trino casts with no loss, or throws `CellError`.
+ * An array, a map or a row is given as JSON, and may come as JSON too.
+ */
+export function cellConverter(type: SqlType): (value: Datum) => string | null {
+  if (type.members.length === 0) return scalarConverter(type);
   const convert = converterFor(type);
-  if (type.members.length === 0) return convert;
-  return (text) => (text?.trim() ? convert(parseJson(text)) : null);
+  return (value) => {
+    const checked = convert(typeof value === 'string' ? parseJson(value) : value);
+    return checked === null ? null : JSON.stringify(checked);
+  };
 }
 
-function parseJson(text: string): unknown {
+function parseJson(text: string): Datum {
+  const reader = new JsonReader(text);
   try {
-    return parse(text, null, (digits) => digits);
-  } catch {
-    throw unreadable('JSON', '[1, 2] or {"a": 1}');
+    const value = reader.peek() ? reader.value() : null;
+    if (reader.peek()) throw reader.unexpected('nothing more');
+    return value;
+  } catch (error) {
+    throw error instanceof JsonFault ? unreadable(`JSON (${error.problem})`, '[1, 2] or {"a": 1}') : error;
   }
 }
 
 function converterFor(type: SqlType): Converter {
   const convert = (CONTAINERS[type.name] ?? scalarConverter)(type);
-  return (value) => (value === null || value === undefined ? null : convert(value));
+  return (value) => (value === null ? null : convert(value));
 }
 
-function scalarConverter(type: SqlType): Converter {
+function scalarConverter(type: SqlType): (value: Datum) => string | null {
   const read = scalarReader(type);
   if (!read) throw unloadable(printType(type));
-  const keepsSpaces = type.name === 'varchar' || type.name === 'char';
-  const mayBeEmpty = keepsSpaces || type.name === 'varbinary';
+  const isText = type.name === 'varchar' || type.name === 'char';
+  const isBinary = type.name === 'varbinary';
+  const fits = (value: NonNullable<Exclude<Datum, string>>): boolean =>
+    isContainer(value) ? isText || type.name === 'json' : (value.form === 'binary') === isBinary;
   return (value) => {
-    if (typeof value === 'object') throw wrongShape(type);
-    const text = keepsSpaces ? String(value) : String(value).trim();
-    return text === '' && !mayBeEmpty ? null : read(text);
+    if (value === null) return null;
+    if (typeof value !== 'string' && !fits(value)) throw wrongShape(type);
+    const text = isText ? textOf(value) : textOf(value).trim();
+    return text === '' && !isText && !isBinary ? null : read(text);
   };
 }
 
@@ -56,19 +69,22 @@ function arrayConverter(type: SqlType): Converter {
 
 function mapConverter(type: SqlType): Converter {
   const [key, entry] = memberConverters(type) as [Converter, Converter];
-  return (value) =>
-    Object.fromEntries(
-      entriesOf(value, type).map(([name, item]) => [key(name) ?? wrongKey(type), entry(item)]),
-    );
+  return (value) => {
+    const entries = entriesOf(value, type).map(([name, item]) => [key(name) ?? wrongKey(type), entry(item)]);
+    const map = Object.fromEntries(entries);
+    return Object.keys(map).length === entries.length ? map : wrongKey(type);
+  };
 }
 
 function rowConverter(type: SqlType): Converter {
   const fields = memberConverters(type);
   const names = type.members.map(({ name = '' }) => name.toLowerCase());
   return (value) => {
-    const given = new Map(entriesOf(value, type).map(([name, item]) => [name.toLowerCase(), item]));
-    if ([...given.keys()].some((name) => !names.includes(name))) wrongKey(type);
-    return fields.map((convert, index) => convert(given.get(names[index] ?? '')));
+    const entries = entriesOf(value, type);
+    const given = new Map(entries.map(([name, item]) => [name.toLowerCase(), item]));
+    if (given.size < entries.length || [...given.keys()].some((name) => !names.includes(name)))
+      wrongKey(type);
+    return fields.map((convert, index) => convert(given.get(names[index] ?? '') ?? null));
   };
 }
 
@@ -79,25 +95,25 @@ function memberConverters({ members }: SqlType): Converter[] {
   return members.map(({ type }) => converterFor(type));
 }
 
-function entriesOf(value: unknown, type: SqlType): [string, unknown][] {
-  if (typeof value !== 'object' || Array.isArray(value)) throw wrongShape(type);
-  return Object.entries(value as object);
+function entriesOf(value: Datum, type: SqlType): [string, Datum][] {
+  if (!(value instanceof Map)) throw wrongShape(type);
+  return [...value];
 }
 
 function wrongKey(type: SqlType): never {
   throw new CellError(
-    `has a key that does not fit ${printType(type)}`,
-    'Correct the key, or the declared type.',
+    `has a key that is repeated or does not fit ${printType(type)}`,
+    "Correct the key, or the column's type.",
   );
 }
 
 function wrongShape(type: SqlType): CellError {
   return new CellError(
     `does not have the form of ${printType(type)}`,
-    'Correct the value, or the declared type.',
+    "Correct the value, or the column's type.",
   );
 }
 
-function unloadable(type: string): CellError {
+export function unloadable(type: string): CellError {
   return new CellError(`needs ${type}`, 'Make the column VARCHAR, and CAST it in a query.');
 }

@@ -1,4 +1,5 @@
 import { CellError } from './cell-error.ts';
+import { type Datum, textOf } from './datum.ts';
 import { scalarReader } from './scalars.ts';
 import { shapeOf } from './shape.ts';
 
@@ -6,18 +7,41 @@ type Form = 'boolean' | 'integer' | 'fraction' | 'exponent' | 'date' | 'timestam
 
 const TIMESTAMP = String.raw`\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?`;
 
-/** Narrower than what a declared type accepts: 007, +1 and 1E5 may be codes, whose spelling matters. */
-const VALUE_FORMS: readonly (readonly [Form, RegExp])[] = [
-  ['integer', /^(?:0|-?[1-9]\d*)$/],
-  ['fraction', /^-?(?:0|[1-9]\d*)?\.\d+$/],
-  ['exponent', /^-?\d(?:\.\d+e[+-]?|e[+-])\d+$/i],
-  ['boolean', /^(?:true|false)$/i],
-];
-const TIME_FORMS: readonly (readonly [Form, RegExp])[] = [
-  ['date', /^\d{4}-\d\d-\d\d$/],
-  ['timestamp', new RegExp(`^${TIMESTAMP}$`)],
-  ['zoned', new RegExp(String.raw`^${TIMESTAMP} ?(?:Z|UTC|[+-]\d\d(?::?\d\d)?)$`)],
-];
+type Pattern = readonly [Form, RegExp];
+
+const INTEGER: Pattern = ['integer', /^(?:0|-?[1-9]\d*)$/];
+const FRACTION: Pattern = ['fraction', /^-?(?:0|[1-9]\d*)?\.\d+$/];
+
+/** With a currency, a percent sign, thousands separators or a decimal comma. */
+const LOCAL_NUMBER = /^-?\p{Sc}? ?(?:\d{1,3}(?:[,.\s]\d{3})+|\d+)(?:[.,]\d+)? ?[\p{Sc}%]?$/u;
+const LOCAL_DATE = /^(?:\d\d?[-/. ](?:\d\d?|[a-z]{3,9})[-/. ]\d{4}|\d{4}[/.]\d\d?[/.]\d\d?)(?:[ T]|$)/i;
+
+/** What a column's cells may be taken for, and what only looks like it. */
+const READINGS = {
+  /** Narrower than what a declared type accepts: 007, +1 and 1E5 may be codes, whose spelling matters. */
+  values: {
+    patterns: [
+      INTEGER,
+      FRACTION,
+      ['exponent', /^-?\d(?:\.\d+e[+-]?|e[+-])\d+$/i],
+      ['boolean', /^(?:true|false)$/i],
+    ],
+    lookalikes: [LOCAL_NUMBER],
+  },
+  /** For cells that are known to be numbers. */
+  numbers: { patterns: [INTEGER, FRACTION, ['exponent', /./]], lookalikes: [] },
+  times: {
+    patterns: [
+      ['date', /^\d{4}-\d\d-\d\d$/],
+      ['timestamp', new RegExp(`^${TIMESTAMP}$`)],
+      ['zoned', new RegExp(String.raw`^${TIMESTAMP} ?(?:Z|UTC|[+-]\d\d(?::?\d\d)?)$`)],
+    ],
+    lookalikes: [LOCAL_DATE],
+  },
+} satisfies Record<string, { patterns: Pattern[]; lookalikes: RegExp[] }>;
+
+/** Once a column is known to be text, this many cells say enough about what it looks like. */
+const SAMPLE_CELLS = 10_000;
 
 /** The first that takes every cell's form, and holds every value, wins. */
 const CANDIDATES: readonly (readonly [string, readonly Form[]])[] = [
@@ -29,10 +53,6 @@ const CANDIDATES: readonly (readonly [string, readonly Form[]])[] = [
   ['timestamp(6) with time zone', ['zoned']],
 ];
 
-/** With a currency, a percent sign, thousands separators or a decimal comma. */
-const LOCAL_NUMBER = /^-?\p{Sc}? ?(?:\d{1,3}(?:[,.\s]\d{3})+|\d+)(?:[.,]\d+)? ?[\p{Sc}%]?$/u;
-const LOCAL_DATE = /^(?:\d\d?[-/. ](?:\d\d?|[a-z]{3,9})[-/. ]\d{4}|\d{4}[/.]\d\d?[/.]\d\d?)(?:[ T]|$)/i;
-
 /** A cell that made text of a column which otherwise looks like numbers or dates. */
 export interface OddCell {
   readonly text: string;
@@ -40,8 +60,15 @@ export interface OddCell {
 }
 
 /** Watches a column's cells go by, and finds a type that changes none of them. */
-export class TypeInference {
-  readonly #forms: readonly (readonly [Form, RegExp])[];
+export interface Inference {
+  add(cell: Datum, line: number | undefined): void;
+  readonly type: string;
+  readonly oddCell: OddCell | undefined;
+}
+
+/** For cells of text. */
+export class TypeInference implements Inference {
+  readonly #patterns: readonly Pattern[];
   readonly #lookalikes: readonly RegExp[];
   #candidates = CANDIDATES.map(([type, forms]) => ({ type, forms, read: scalarReader(shapeOf(type)) }));
   #cells = 0;
@@ -53,23 +80,25 @@ export class TypeInference {
   #needsDecimal = false;
   #firstText: OddCell | undefined;
 
-  constructor({ dates }: { readonly dates: boolean }) {
-    this.#forms = dates ? [...VALUE_FORMS, ...TIME_FORMS] : VALUE_FORMS;
-    this.#lookalikes = dates ? [LOCAL_NUMBER, LOCAL_DATE] : [LOCAL_NUMBER];
+  constructor(readings: readonly (keyof typeof READINGS)[]) {
+    this.#patterns = readings.flatMap((name): Pattern[] => READINGS[name].patterns);
+    this.#lookalikes = readings.flatMap((name) => READINGS[name].lookalikes);
   }
 
-  add(cell: string | null, line: number | undefined): void {
-    const text = cell?.trim();
+  add(cell: Datum, line: number | undefined): void {
+    if (cell === null || (this.#firstText && this.#cells >= SAMPLE_CELLS)) return;
+    const text = textOf(cell).trim();
     if (!text) return;
-    const form = this.#forms.find(([, pattern]) => pattern.test(text))?.[0] ?? 'text';
+    const form = this.#formOf(text);
     this.#cells += 1;
     if (form === 'integer' || form === 'fraction') this.#measure(text);
     if (form !== 'text' || this.#lookalikes.some((pattern) => pattern.test(text))) this.#valueLikeCells += 1;
     // Zero-padded digits are plainly codes, and need no remark.
     if (form === 'text' && !/^\d+$/.test(text)) this.#firstText ??= { text, line };
-    this.#candidates = this.#candidates.filter(
-      ({ forms, read }) => forms.includes(form) && holds(read, text),
-    );
+    for (const candidate of this.#candidates) {
+      if (candidate.forms.includes(form) && holds(candidate.read, text)) continue;
+      this.#candidates = this.#candidates.filter((other) => other !== candidate);
+    }
   }
 
   get type(): string {
@@ -87,12 +116,20 @@ export class TypeInference {
     return this.#valueLikeCells * 2 > this.#cells ? this.#firstText : undefined;
   }
 
+  #formOf(text: string): Form {
+    for (const [form, pattern] of this.#patterns) if (pattern.test(text)) return form;
+    return 'text';
+  }
+
   #measure(text: string): void {
-    const [whole = '', fraction = ''] = text.replace(/^-?0?/, '').split('.');
+    const point = text.indexOf('.');
+    const scale = point === -1 ? 0 : text.length - point - 1;
+    const sign = text.startsWith('-') ? 1 : 0;
+    const whole = (point === -1 ? text.length : point) - sign - (text[sign] === '0' ? 1 : 0);
     this.#fixedPointCells += 1;
-    this.#wholeDigits = Math.max(this.#wholeDigits, whole.length);
-    this.#scale = Math.max(this.#scale, fraction.length);
-    this.#needsDecimal ||= (fraction.length > 1 && fraction.endsWith('0')) || whole.length > 15;
+    this.#wholeDigits = Math.max(this.#wholeDigits, whole);
+    this.#scale = Math.max(this.#scale, scale);
+    this.#needsDecimal ||= (scale > 1 && text.endsWith('0')) || whole > 15;
   }
 }
 

@@ -8,13 +8,18 @@ interface Decimal {
 }
 
 const NUMBER = /^([+-]?)(?=\.?\d)(\d*)(?:\.(\d*))?(?:e([+-]?\d+))?$/i;
+const PLAIN_NUMBER = /^-?\d+(?:\.\d+)?$/;
+/** A double gives back any number of this many digits. */
+const DOUBLE_DIGITS = 15;
 const MAX_NUMBER_LENGTH = 1000;
 const NOT_FINITE = /^(?:nan|([+-]?)inf(?:inity)?)$/i;
 
 export function integerReader(type: string, bits: number): CellReader {
   const limit = 2n ** BigInt(bits - 1);
+  const surelyFits = new RegExp(String.raw`^-?\d{1,${String(limit).length - 1}}$`);
   return (text) => {
-    const plain = /^-?\d{1,18}$/.test(text) ? text : fixedPoint(text, type, 19, 0);
+    if (surelyFits.test(text)) return text;
+    const plain = fixedPoint(text, type, 19, 0);
     const value = BigInt(plain);
     if (value < -limit || value >= limit) throw wouldChange(type);
     return plain;
@@ -22,12 +27,15 @@ export function integerReader(type: string, bits: number): CellReader {
 }
 
 export function decimalReader(type: string, precision: number, scale: number): CellReader {
-  return (text) => fixedPoint(text, type, precision, scale);
+  const whole = precision > scale ? String.raw`\d{1,${precision - scale}}` : '0';
+  const surelyFits = new RegExp(`^-?${whole}${scale > 0 ? String.raw`(?:\.\d{1,${scale}})?` : ''}$`);
+  return (text) => (surelyFits.test(text) ? text : fixedPoint(text, type, precision, scale));
 }
 
 /** Binary floats hold few decimal fractions exactly, so a value fits when every written digit survives. */
 export function floatReader(type: 'real' | 'double'): CellReader {
   return (text) => {
+    if (type === 'double' && text.length <= DOUBLE_DIGITS && PLAIN_NUMBER.test(text)) return text;
     const special = NOT_FINITE.exec(text);
     if (special) return special[1] === undefined ? 'NaN' : `${special[1]}Infinity`;
     const written = parseDecimal(text);

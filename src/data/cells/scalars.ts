@@ -1,9 +1,11 @@
 import { printType, type SqlType } from '../../sql/type-syntax.ts';
-import { type CellReader, unreadable, wouldChange } from './cell-error.ts';
+import { CellError, type CellReader, unreadable, wouldChange } from './cell-error.ts';
 import { decimalReader, floatReader, integerReader } from './numbers.ts';
 import { readDate, timeReader, timestampReader } from './times.ts';
 
 const INTEGER_BITS: Readonly<Record<string, number>> = { tinyint: 8, smallint: 16, integer: 32, bigint: 64 };
+/** JSON and JavaScript can hold a lone surrogate, which UTF-8 would turn into another character. */
+const HALF_CHARACTER = /\p{Surrogate}/u;
 
 /** The reader for a type, if a file can hold that type. */
 export function scalarReader(shape: SqlType): CellReader | undefined {
@@ -44,11 +46,14 @@ export function scalarReader(shape: SqlType): CellReader | undefined {
 function textReader(type: string, length: number): CellReader {
   return (text) => {
     if (text.length > length && [...text].length > length) throw wouldChange(type);
+    if (HALF_CHARACTER.test(text))
+      throw new CellError('has half of a Unicode character', 'Correct the text.');
     return text;
   };
 }
 
 function readBoolean(text: string): string {
+  if (text === 'true' || text === 'false') return text;
   if (/^(?:true|t|yes|y|on|1)$/i.test(text)) return 'true';
   if (/^(?:false|f|no|n|off|0)$/i.test(text)) return 'false';
   throw unreadable('a boolean', 'true or false');

@@ -14,3 +14,7 @@ export function textType({ name, members }: SqlType): string {
     ? 'varchar'
     : `${name}(${members.map(({ type }) => textType(type)).join(', ')})`;
 }
+
+export function holdsNested({ members }: SqlType, name: string): boolean {
+  return members.some(({ type }) => type.name === name || holdsNested(type, name));
+}

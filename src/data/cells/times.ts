@@ -28,10 +28,14 @@ const DATE_SPELLINGS: readonly RegExp[] = [
 ];
 const CLOCK = /^([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d)(?:\.(\d{1,12}))?)?$/;
 const OFFSET = /^([+-])(0\d|1[0-3]|14(?=:?00$|$))(?::?([0-5]\d))?$/;
+/** Spellings that need no closer look. Not every month has the days after the 28th. */
+const PLAIN_DAY = String.raw`(?!0000)\d{4}-(?:(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8])|(?:0[13-9]|1[0-2])-(?:29|30))`;
+const PLAIN_DATE = new RegExp(`^${PLAIN_DAY}$`);
 const UTC = '+00:00';
 const knownZones = new Map<string, string>();
 
 export function readDate(text: string): string {
+  if (PLAIN_DATE.test(text)) return text;
   const { date, clock, zone = UTC } = parseDateTime(text);
   if (clock.seconds !== MIDNIGHT.seconds || clock.fraction || zone !== UTC) throw wouldChange('date');
   return date;
@@ -47,7 +51,14 @@ export function timeReader(type: string, precision: number): CellReader {
 
 export function timestampReader(type: string, precision: number): CellReader {
   const zoned = type.endsWith('with time zone');
+  const digits = Math.min(precision, MAX_PRECISION);
+  const fraction = digits > 0 ? String.raw`(?:\.\d{1,${digits}})?` : '';
+  const plain = new RegExp(String.raw`^${PLAIN_DAY}[T ](?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d${fraction}Z?$`);
   return (text) => {
+    if (plain.test(text)) {
+      const local = `${text.slice(0, 10)} ${text.slice(11, text.endsWith('Z') ? -1 : undefined)}`;
+      return zoned ? `${local} ${UTC}` : local;
+    }
     const { date, clock, zone = UTC } = parseDateTime(text);
     const local = `${date} ${printClock(clock, type, precision)}`;
     if (zoned) return `${local} ${zone}`;
@@ -58,10 +69,7 @@ export function timestampReader(type: string, precision: number): CellReader {
 
 function printClock({ seconds, fraction }: Clock, type: string, precision: number): string {
   if (fraction.length > MAX_PRECISION) {
-    throw new CellError(
-      'is finer than the microseconds that Iceberg stores',
-      'Round it, or declare it VARCHAR.',
-    );
+    throw new CellError('is finer than the microseconds that ldk loads', 'Round it, or declare it VARCHAR.');
   }
   if (fraction.length > precision) throw wouldChange(type);
   return fraction ? `${seconds}.${fraction}` : seconds;

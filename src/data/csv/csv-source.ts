@@ -1,13 +1,10 @@
-import { mkdtemp, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { UserError } from '../../errors.ts';
 import type { CsvSettings } from '../../project/model.ts';
-import type { DuckDb } from '../duckdb.ts';
-import { lineBreaksIn, MAX_COLUMNS, type Source, type SourceRow, tooManyColumns } from '../source.ts';
-import { brokenQuote, refuseBrokenRows, skipBlankLines } from './broken-rows.ts';
+import { count } from '../../words.ts';
+import { MAX_COLUMNS, type OnShare, type Source, tooManyColumns } from '../source.ts';
+import { MAX_ROW_LENGTH, readText, type TextFile } from '../text.ts';
 import { type Dialect, findDialect } from './dialect.ts';
-import { readLines, type TextFile } from './lines.ts';
-import { copyAsTable, type TidyCopy, writeTidyCopy } from './tidy-copy.ts';
+import { type CsvRow, RowParser } from './row-parser.ts';
 
 const SAMPLE_LINES = 50;
 
@@ -17,72 +14,93 @@ const PANDAS_NULLS = [
   ...['<NA>', 'N/A', 'NA', 'NULL', 'NaN', 'None', 'n/a', 'nan', 'null'],
 ];
 
-export async function openCsv(
-  duckDb: DuckDb,
-  location: Omit<TextFile, 'encoding'>,
-  settings: CsvSettings,
-): Promise<Source> {
-  const { path } = location;
-  const file = { ...location, encoding: settings.encoding ?? 'utf-8' };
-  const dialect = findDialect(path, await readHead(file), settings);
-  const header = { file: path, line: dialect.headerLine };
-  if (dialect.width > MAX_COLUMNS) throw tooManyColumns(header);
-  const folder = await mkdtemp(join(tmpdir(), 'ldk-csv-'));
-  const close = (): Promise<void> => rm(folder, { recursive: true, force: true });
-  try {
-    const copy = await writeTidyCopy(file, dialect, join(folder, 'copy.csv'));
-    await refuseBrokenRows(duckDb, copy);
-    const [names] = (await duckDb.connection.runAndReadAll(`FROM ${copyAsTable(copy)} LIMIT 1`)).getRows();
-    if (!names) throw brokenQuote(copy, dialect.headerLine);
-    const columns = names.map((name) => ({ name: String(name ?? '') }));
-    return { columns, header, chunks: () => readRows(duckDb, copy, settings), close };
-  } catch (error) {
-    await close();
-    throw error;
-  }
-}
-
-async function readHead(file: TextFile): Promise<string[]> {
-  let head: string[] = [];
-  for await (const lines of readLines(file)) {
-    head = head.concat(lines);
-    if (head.length >= SAMPLE_LINES) break;
-  }
-  return head.slice(0, SAMPLE_LINES);
-}
-
-async function* readRows(duckDb: DuckDb, copy: TidyCopy, settings: CsvSettings): AsyncGenerator<SourceRow[]> {
-  const { dialect, blankLines } = copy;
-  const interpret = cellInterpreter(dialect, settings);
+export async function openCsv(location: TextFile, settings: CsvSettings): Promise<Source<string | null>> {
+  const file = { ...location, encoding: settings.encoding };
+  const dialect = findDialect(file.path, await first(SAMPLE_LINES, readLines(file)), settings);
+  const header = { file: file.path, line: dialect.headerLine };
+  const [names] = await first(1, readRows(file, dialect));
+  const columns = (names?.cells ?? []).map((name) => ({ name: name ?? '' }));
+  if (columns.length > MAX_COLUMNS) throw tooManyColumns(header);
+  const interpret = nullInterpreter(settings);
   // Spreadsheets leave rows of bare delimiters below their data.
-  const isBare = (cell: string | null): boolean =>
-    cell === null || (dialect.skipInitialSpace && cell === ' ');
-  let next = dialect.headerLine;
-  for await (const chunk of duckDb.chunks(`FROM ${copyAsTable(copy)}`)) {
-    const rows: SourceRow[] = [];
-    for (const cells of chunk) {
-      // In a file of one column, a blank line is a well-formed row, and DuckDB returns it.
-      const line = dialect.width > 1 ? skipBlankLines(copy, next) : next;
-      next = line + 1 + lineBreaksIn(cells);
-      if (line === dialect.headerLine || blankLines.has(line) || cells.every(isBare)) continue;
-      rows.push({ line, cells: cells.map(interpret) });
+  const isData = ({ line, cells }: CsvRow): boolean =>
+    line > header.line && cells.some((cell) => cell !== null);
+  return {
+    columns,
+    header,
+    hasLines: true,
+    async *chunks(onShare) {
+      for await (const chunk of readRows(file, dialect, onShare)) {
+        const rows = chunk.filter(isData);
+        const ragged = rows.find(({ cells }) => cells.length !== columns.length);
+        if (ragged) throw wrongWidth(file, dialect, ragged, columns.length);
+        yield interpret ? rows.map((row) => ({ ...row, cells: row.cells.map(interpret) })) : rows;
+      }
+    },
+  };
+}
+
+async function first<T>(wanted: number, chunks: AsyncIterable<readonly T[]>): Promise<T[]> {
+  let items: T[] = [];
+  for await (const chunk of chunks) {
+    items = items.concat(chunk);
+    if (items.length >= wanted) break;
+  }
+  return items.slice(0, wanted);
+}
+
+/** From the header on, without blank lines. */
+async function* readRows(file: TextFile, dialect: Dialect, onShare?: OnShare): AsyncGenerator<CsvRow[]> {
+  const parser = new RowParser(file.path, dialect);
+  let line = 0;
+  for await (const lines of readLines(file, onShare)) {
+    const rows: CsvRow[] = [];
+    for (const text of lines) {
+      line += 1;
+      const row = line >= dialect.headerLine && parser.add(text, line);
+      if (row && (row.cells.length > 1 || text.trim())) rows.push(row);
     }
     yield rows;
   }
-  // Every line must be accounted for, since DuckDB is silent about a quote that never closes.
-  const unread = skipBlankLines(copy, next);
-  if (unread <= copy.lastLine) throw brokenQuote(copy, unread);
+  parser.end();
 }
 
-function cellInterpreter(
-  { skipInitialSpace }: Dialect,
-  { naValues = [], keepDefaultNa }: CsvSettings,
-): (cell: string | null, index: number) => string | null {
+async function* readLines(file: TextFile, onShare?: OnShare): AsyncGenerator<string[]> {
+  let [unfinished, line] = ['', 1];
+  for await (const text of readText(file, onShare)) {
+    const lines = (unfinished + text).split('\n');
+    unfinished = lines.pop() ?? '';
+    line += lines.length;
+    if (unfinished.length > MAX_ROW_LENGTH) {
+      throw new UserError(`This line is longer than ${count(MAX_ROW_LENGTH, 'character')}.`, {
+        place: { file: file.path, line },
+        fix: 'Check that the file is CSV, with one row on each line.',
+      });
+    }
+    yield lines;
+  }
+  if (unfinished) yield [unfinished];
+}
+
+/** Nothing when only a bare empty cell is NULL, as the parser has it. */
+function nullInterpreter({
+  naValues = [],
+  keepDefaultNa,
+}: CsvSettings): ((cell: string | null) => string | null) | undefined {
+  if (naValues.length === 0 && keepDefaultNa === undefined) return undefined;
   const nulls = new Set([...naValues, ...(keepDefaultNa ? PANDAS_NULLS : [])]);
   const bareEmpty = keepDefaultNa === false ? '' : null;
-  return (cell, index) => {
-    const skipped = skipInitialSpace && index > 0 && cell ? cell.replace(/^ +/, '') || null : cell;
-    const text = skipped ?? bareEmpty;
+  return (cell) => {
+    const text = cell ?? bareEmpty;
     return text !== null && nulls.has(text) ? null : text;
   };
+}
+
+function wrongWidth({ path }: TextFile, dialect: Dialect, { line, cells }: CsvRow, width: number): UserError {
+  const header = `the header on line ${dialect.headerLine}, which names ${count(width, 'column')}`;
+  return new UserError(`This row has ${cells.length < width ? 'fewer' : 'more'} cells than ${header}.`, {
+    place: { file: path, line },
+    details: cells.join(dialect.delimiter).slice(0, 200).split('\n', 1),
+    fix: `Remove any title or note above or below the table, and quote cells that hold ${JSON.stringify(dialect.delimiter)}.`,
+  });
 }

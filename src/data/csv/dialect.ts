@@ -9,17 +9,12 @@ export interface Dialect {
   readonly escape: string;
   readonly skipInitialSpace: boolean;
   readonly headerLine: number;
-  /** The number of cells in the header. */
-  readonly width: number;
 }
 
 const DELIMITERS = [',', ';', '\t', '|'];
 const EXCEL_HINT = /^"?sep=(.)"?$/i;
 
-/**
- * Settings win, and the rest is read from the file's first lines. DuckDB's own detection is not used,
- * because it skips rows that do not fit its guess.
- */
+/** Settings win, and the rest is read from the file's first lines. */
 export function findDialect(path: string, head: readonly string[], settings: CsvSettings): Dialect {
   const quote = settings.quoteChar ?? '"';
   const escapeChar = settings.escapeChar ?? (settings.doubleQuote === false ? '' : quote);
@@ -34,7 +29,8 @@ export function findDialect(path: string, head: readonly string[], settings: Csv
   const rows = withoutQuotedText(head.slice(start).join('\n'), quote)
     .split('\n')
     .filter((row) => row.trim());
-  const delimiter = settings.delimiter ?? hint ?? guessDelimiter(rows, /\.tsv$/i.test(path) ? '\t' : ',');
+  const delimiter =
+    settings.delimiter ?? hint ?? guessDelimiter(rows, /\.tsv(?:\.gz)?$/i.test(path) ? '\t' : ',');
   refuseMarks(path, { delimiter, quotechar: quote, escapechar: settings.escapeChar });
   const [, ...laterNames] = (rows[0] ?? '').split(delimiter);
   const spaced = laterNames.length > 0 && laterNames.every((name) => name.startsWith(' '));
@@ -44,7 +40,6 @@ export function findDialect(path: string, head: readonly string[], settings: Csv
     escape: escapeChar,
     skipInitialSpace: settings.skipInitialSpace ?? spaced,
     headerLine: start + 1,
-    width: laterNames.length + 1,
   };
 }
 
@@ -54,7 +49,7 @@ function withoutQuotedText(text: string, quote: string): string {
 }
 
 /** `text` as a regular expression, with the `u` flag, that matches only itself. */
-export function literal(text: string): string {
+function literal(text: string): string {
   return [...text].map((character) => `\\u{${character.codePointAt(0)?.toString(16)}}`).join('');
 }
 
@@ -78,7 +73,7 @@ function refuseMarks(path: string, marks: Readonly<Record<string, string | undef
     if (mark === undefined || (Buffer.byteLength(mark) === 1 && !/[\r\n]/.test(mark) && !clashes)) continue;
     throw new UserError(`The ${setting} ${JSON.stringify(mark)} cannot be used.`, {
       place: { file: path },
-      fix: 'In csv_settings, give delimiter, quotechar and escapechar one ASCII character each, all different.',
+      fix: 'Give delimiter, quotechar and escapechar one ASCII character each, all different.',
     });
   }
 }

@@ -102,14 +102,11 @@ function viewQuery(job: Job): Sql {
 }
 
 async function loadSeed(job: Job, table: PhysicalTable, file: DataFile): Promise<void> {
-  const { selectBatches } = await import('../../data/batches.ts');
-  const target = { model: job.model, target: table.name, stored: table.columns, columns: table.columns };
-  let created = false;
-  for await (const { select } of selectBatches(file)) {
-    const statement = created ? insertInto(target, sql`${select}`) : replaceWith(target, sql`${select}`);
-    await sendCommit({ ...job, stored: table.columns }, { statement });
-    created = true;
-  }
+  const { withFileRows } = await import('../../data/data-file.ts');
+  const target = { model: job.model, target: table.name, stored: table.columns };
+  await withFileRows(file, { trino: job.trino, beside: table.name, inbox: job.writer.inbox }, ({ select }) =>
+    sendCommit({ ...job, stored: table.columns }, { statement: replaceWith(target, sql`${select}`) }),
+  );
 }
 
 async function copyRows(job: Job, source: PhysicalTable, table: PhysicalTable): Promise<void> {

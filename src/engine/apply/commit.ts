@@ -1,13 +1,12 @@
 import { UserError } from '../../errors.ts';
 import type { Model } from '../../project/model.ts';
-import { joinSql, type Sql, sql } from '../../sql/fragment.ts';
+import type { Sql } from '../../sql/fragment.ts';
+import { repeatedKeys } from '../../sql/merge.ts';
 import type { Column } from '../../sql/names.ts';
 import { isQueryError } from '../../trino/query-error.ts';
 import type { Trino } from '../../trino/trino.ts';
 import type { Commit } from '../kinds/batch.ts';
 import { tooManyPartitions } from '../kinds/partitioning.ts';
-
-const SAMPLE_KEYS = 5;
 
 export interface CommitTarget {
   readonly trino: Trino;
@@ -48,10 +47,7 @@ export async function refuseDuplicateKeys(
   rows: Sql,
   key: readonly Sql[],
 ): Promise<void> {
-  const parts = joinSql(key, ', ');
-  const found = await trino.query(
-    sql`SELECT count(*), ${parts} FROM ${rows} AS source GROUP BY ${parts} HAVING count(*) > 1 ORDER BY 1 DESC LIMIT ${String(SAMPLE_KEYS)}`,
-  );
+  const found = await trino.query(repeatedKeys(rows, key));
   if (found.rows.length === 0) return;
   throw new UserError(
     `The query of ${model.key} gives the same unique_key more than once. Nothing was written.`,

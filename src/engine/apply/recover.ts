@@ -1,3 +1,4 @@
+import { dropLeftovers, isLeftover } from '../../data/staging/staging-table.ts';
 import { UserError } from '../../errors.ts';
 import { quoteTable, tableKey } from '../../sql/names.ts';
 import type { Intent } from '../../state/records.ts';
@@ -30,6 +31,7 @@ export async function openRecovered(workspace: Workspace): Promise<Writer> {
       if (isScratchName(name, writer.projectId))
         await writer.trino.query(`DROP TABLE IF EXISTS ${quoteTable(name)}`);
     }
+    await dropLeftovers(workspace.trino, writer.inventory.values());
     for (const environment of [...writer.ledger.state.environments.values()]) {
       await warnOnFault(
         writer,
@@ -46,7 +48,7 @@ function leftNothing({ owner, ledger: { state }, inventory, projectId }: Writer)
   return (
     owner.silentSince === 0 &&
     ![...state.environments.values()].some(({ swap }) => swap) &&
-    ![...inventory.values()].some((name) => isScratchName(name, projectId))
+    ![...inventory.values()].some((name) => isScratchName(name, projectId) || isLeftover(name))
   );
 }
 

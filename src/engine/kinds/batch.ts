@@ -64,12 +64,6 @@ export function replaceWith(
   return sql`CREATE OR REPLACE TABLE ${quoteTable(target)}${tableOptions(model, stored)} AS\n${query}`;
 }
 
-/** The clause of a MERGE that inserts a row of `source`. */
-export function insertClause(columns: readonly Column[]): string {
-  const values = columns.map((column) => `source.${quoteColumns([column])}`);
-  return `INSERT (${quoteColumns(columns)}) VALUES (${values.join(', ')})`;
-}
-
 /** The batch's rows with every stored column, which is NULL where the model no longer fills it. */
 export function selectStored({ stored, columns, rows }: Batch): Sql {
   const cells = stored.map((column) => {

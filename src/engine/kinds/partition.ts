@@ -1,6 +1,7 @@
 import { joinSql, type Sql, sql } from '../../sql/fragment.ts';
+import { mergeByMarkers } from '../../sql/merge.ts';
 import { quoteColumns, quoteTable } from '../../sql/names.ts';
-import { type Batch, insertClause, insertInto, type Split, selectRows, type Write } from './batch.ts';
+import { type Batch, insertInto, type Split, selectRows, type Write } from './batch.ts';
 import { hashable, type KeyPart, keysMatch } from './keys.ts';
 import { bucketCount, partitionFields, partitionValue } from './partitioning.ts';
 
@@ -70,10 +71,10 @@ function replacePartitions(batch: Batch, key: readonly KeyPart[]): Sql {
     const [old, fresh] = [hashable(on('target'), type), hashable(on('source'), type)];
     return old && fresh ? [sql`${old} = IF(source.ldk_marker, ${fresh})`] : [];
   });
-  return sql`MERGE INTO ${quoteTable(batch.target)} AS target
-USING (${markers(batch)}
-  UNION ALL SELECT false, ${quoteColumns(batch.columns)} FROM ${batch.rows}) AS source
-ON ${joinSql([...markerOnly, 'source.ldk_marker', keysMatch(key, 'target', 'source')], ' AND ')}
-WHEN MATCHED THEN DELETE
-WHEN NOT MATCHED AND NOT source.ldk_marker THEN ${insertClause(batch.columns)}`;
+  return mergeByMarkers({
+    ...batch,
+    rows: sql`(${markers(batch)}
+  UNION ALL SELECT false, ${quoteColumns(batch.columns)} FROM ${batch.rows})`,
+    on: joinSql([...markerOnly, 'source.ldk_marker', keysMatch(key, 'target', 'source')], ' AND '),
+  });
 }

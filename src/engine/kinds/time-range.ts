@@ -1,9 +1,10 @@
 import type { TimeRangeKind } from '../../project/model.ts';
 import { type Sql, sql } from '../../sql/fragment.ts';
+import { insertClause } from '../../sql/merge.ts';
 import { quoteColumns, quoteTable } from '../../sql/names.ts';
 import { quoteIdentifier, quoteString } from '../../sql/quote.ts';
 import type { Row } from '../../trino/trino.ts';
-import { type Batch, insertClause, insertInto, type Split, selectRows, type Write } from './batch.ts';
+import { type Batch, insertInto, type Split, selectRows, type Write } from './batch.ts';
 import {
   bucketCount,
   isTimestamp,

@@ -1,10 +1,11 @@
 import type { UniqueKeyKind } from '../../project/model.ts';
 import { type Sql, sql } from '../../sql/fragment.ts';
 import type { Tokens } from '../../sql/lexer.ts';
+import { mergeByKey } from '../../sql/merge.ts';
 import { quoteColumns, quoteTable } from '../../sql/names.ts';
 import { toSql } from '../../sql/print.ts';
 import { isName, nameOf } from '../../sql/tokens.ts';
-import { type Batch, insertClause, insertInto, selectRows, type Write } from './batch.ts';
+import { type Batch, insertInto, selectRows, type Write } from './batch.ts';
 import { writeFull } from './full.ts';
 import { keyParts, keysMatch } from './keys.ts';
 import { splitByPartition } from './partition.ts';
@@ -21,12 +22,8 @@ export function writeUniqueKey(batch: Batch, kind: UniqueKeyKind): Write {
   }
   const sameKey = keysMatch(key, 'target', 'source');
   const filter = kind.mergeFilter ? sql` AND (${toSql(batch.render(kind.mergeFilter))})` : '';
-  const merge = (
-    rows: Sql,
-  ): Sql => sql`MERGE INTO ${quoteTable(batch.target)} AS target USING ${rows} AS source
-ON ${sameKey}${filter}
-${kind.whenMatched ? toSql(withBareAssignments(batch.render(kind.whenMatched))) : updateAll(batch)}
-WHEN NOT MATCHED THEN ${insertClause(batch.columns)}`;
+  const whenMatched = kind.whenMatched && toSql(withBareAssignments(batch.render(kind.whenMatched)));
+  const merge = (rows: Sql): Sql => mergeByKey({ ...batch, rows, on: sql`${sameKey}${filter}` }, whenMatched);
   const preview = sql`SELECT ${batch.columns.map((column) => `target.${quoteColumns([column])}`).join(', ')}
 FROM ${quoteTable(batch.target)} AS target
 LEFT JOIN (SELECT true AS ldk_marker, * FROM ${batch.rows}) AS source ON ${sameKey} WHERE source.ldk_marker IS NULL
@@ -40,11 +37,6 @@ UNION ALL ${selectRows(batch)}`;
     preview: kind.whenMatched || kind.mergeFilter ? undefined : preview,
     uniqueKey,
   };
-}
-
-function updateAll({ columns }: Batch): string {
-  const assignments = columns.map((column) => `${quoteColumns([column])} = source.${quoteColumns([column])}`);
-  return `WHEN MATCHED THEN UPDATE SET ${assignments.join(', ')}`;
 }
 
 /** Projects write `SET target.a = …`, and Trino takes only `SET a = …`. */

@@ -1,6 +1,6 @@
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { z } from 'zod';
 import type { FileLocation } from '../../data/open-source.ts';
 import { type Place, UserError } from '../../errors.ts';
@@ -120,28 +120,24 @@ async function inlineCsvRows(yaml: Yaml, csv: CsvSettings): Promise<DataRow[]> {
   }
 }
 
-async function csvRows(location: FileLocation): Promise<DataRow[]> {
-  const { openSource } = await import('../../data/open-source.ts');
-  const source = await openSource(location);
-  try {
-    const names = source.columns.map(({ name }) => name.trim().toLowerCase());
-    const repeated = names.find((name, index) => name !== '' && names.indexOf(name) < index);
-    if (repeated)
-      throw new UserError(`The column ${repeated} appears twice.`, {
-        fix: 'Keep one.',
-        place: source.header,
-      });
-    const rows: DataRow[] = [];
-    for await (const chunk of source.chunks()) {
-      if (rows.length + chunk.length > MAX_ROWS) throw tooManyRows(source.header);
-      for (const { cells } of chunk) {
-        rows.push(csvRow(names, cells, source.header));
-      }
+async function csvRows({ root, path, csv = {} }: FileLocation): Promise<DataRow[]> {
+  const { openCsv } = await import('../../data/csv/csv-source.ts');
+  const source = await openCsv({ path, absolutePath: resolve(root, path) }, csv);
+  const names = source.columns.map(({ name }) => name.trim().toLowerCase());
+  const repeated = names.find((name, index) => name !== '' && names.indexOf(name) < index);
+  if (repeated)
+    throw new UserError(`The column ${repeated} appears twice.`, {
+      fix: 'Keep one.',
+      place: source.header,
+    });
+  const rows: DataRow[] = [];
+  for await (const chunk of source.chunks()) {
+    if (rows.length + chunk.length > MAX_ROWS) throw tooManyRows(source.header);
+    for (const { cells } of chunk) {
+      rows.push(csvRow(names, cells, source.header));
     }
-    return rows;
-  } finally {
-    await source.close();
   }
+  return rows;
 }
 
 function csvRow(names: readonly string[], cells: readonly (string | null)[], header: Place): DataRow {

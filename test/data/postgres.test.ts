@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { refuseLongNames } from '../../src/data/swap-table.ts';
+import { refuseLongNames } from '../../src/data/write/postgres.ts';
 import { findFixtures } from '../../src/project/fixtures.ts';
 import { scratchProject } from '../support/scratch-project.ts';
 

@@ -1,0 +1,92 @@
+import { warehouseInbox } from '../../cluster/warehouse-inbox.ts';
+import { checkMode, type IngestResult, ingest } from '../../data/ingest.ts';
+import type { Input } from '../../data/input.ts';
+import type { DataFormat } from '../../data/open-source.ts';
+import type { Mode } from '../../data/write/write.ts';
+import { UserError } from '../../errors.ts';
+import { count } from '../../words.ts';
+import type { CommandContext, Outcome } from '../command.ts';
+import { describeProgress, describeRate } from '../ingest-progress.ts';
+import { printable } from '../printable.ts';
+import { columnList, tableArgument } from '../table-argument.ts';
+import { openTarget, type TargetOptions, withDataWriter } from '../target.ts';
+
+interface Options extends TargetOptions {
+  readonly mode?: Mode;
+  readonly key?: readonly string[];
+  readonly type?: readonly string[];
+  readonly format?: DataFormat;
+  readonly delimiter?: string;
+  readonly encoding?: string;
+  readonly null?: readonly string[];
+}
+
+export async function run(
+  context: CommandContext,
+  options: Options,
+  [file = '', name = '']: readonly string[],
+): Promise<Outcome> {
+  const { signal, progress } = context;
+  const { mode = 'append' } = options;
+  const key = columnList(options.key) ?? [];
+  checkMode(mode, key);
+  const types = Object.fromEntries((options.type ?? []).map(parseDeclaration));
+  const source = inputFrom(context, options, file);
+  const target = await openTarget(context, options);
+  const table = tableArgument(name, target);
+  const inbox = target.config && !target.remote ? warehouseInbox(target.config.root) : undefined;
+  const request = { trino: target.trino, table, source, mode, key, types, inbox, signal };
+  const result = await withDataWriter(context, target, 'ingest', (ownedByModel) =>
+    progress.step('Ingest', async (step) => {
+      const started = performance.now();
+      const seconds = (): number => (performance.now() - started) / 1000;
+      const done = await ingest({
+        ...request,
+        ownedByModel,
+        onProgress: (latest) =>
+          step.update(describeProgress(latest, seconds(), Boolean(process.stderr.isTTY))),
+      });
+      step.update(describeRate(done.rows, seconds()));
+      return done;
+    }),
+  );
+  for (const warning of result.warnings) progress.warn(warning);
+  return { text: summarize(result), json: result };
+}
+
+function inputFrom({ dir }: CommandContext, options: Options, file: string): Input {
+  const { format, encoding, null: naValues } = options;
+  const delimiter = options.delimiter?.replace(/^(?:\\t|tab)$/, '\t');
+  const reading = { format, csv: { delimiter, encoding, naValues } };
+  if (file !== '-') return { ...reading, file, dir };
+  if (!process.stdin.isTTY) return { ...reading, stream: process.stdin, name: '<stdin>' };
+  throw new UserError('Nothing is piped to standard input.', {
+    fix: 'Name a file in place of -.',
+    exitCode: 2,
+  });
+}
+
+function parseDeclaration(text: string): [string, string] {
+  const [, name, type] = /^([^=]+)=(.+)$/s.exec(text) ?? [];
+  if (name && type) return [name, type];
+  throw new UserError(`--type ${text} does not name a column and a type.`, {
+    fix: "Write it like --type zip=varchar or --type 'price=decimal(10,2)'.",
+    exitCode: 2,
+  });
+}
+
+function summarize({ table, mode, created, rows, columns, absentColumns }: IngestResult): string {
+  const amount = count(rows, 'row');
+  if (created) {
+    const width = Math.max(...columns.map(({ name }) => name.length));
+    const lines = columns.map(({ name, type }) => `  ${printable(name).padEnd(width)}  ${type}`);
+    return [`Created ${table} with ${amount}:`, ...lines].join('\n');
+  }
+  const done = {
+    append: `Appended ${amount} to ${table}.`,
+    replace: `Replaced the rows of ${table} with ${amount}.`,
+    upsert: `Upserted ${amount} into ${table}.`,
+  }[mode];
+  const absent = `NULL in the new rows, since the data lacks them: ${absentColumns.join(', ')}.`;
+  return absentColumns.length > 0 ? `${done}\n${absent}` : done;
+}

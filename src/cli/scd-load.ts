@@ -1,0 +1,25 @@
+import type { ScdResult } from '../data/scd/relation.ts';
+import type { TargetRequest } from '../data/write/target-table.ts';
+import { type TableName, tableKey } from '../sql/names.ts';
+import { count } from '../words.ts';
+import type { CommandContext, Outcome } from './command.ts';
+import { tableArgument } from './table-argument.ts';
+import { openTarget, type TargetOptions, withDataWriter } from './target.ts';
+
+/** What `scd1` and `scd2` do around their load. */
+export async function runScdLoad(
+  context: CommandContext,
+  options: TargetOptions,
+  [command, from = '', into = '']: readonly [string, ...string[]],
+  load: (request: TargetRequest & { readonly source: TableName }) => Promise<ScdResult>,
+): Promise<Outcome> {
+  const target = await openTarget(context, options);
+  const [source, table] = [tableArgument(from, target), tableArgument(into, target)];
+  const result = await withDataWriter(context, target, command, (ownedByModel) =>
+    context.progress.step(`Load ${tableKey(table)}`, () =>
+      load({ trino: target.trino, source, table, ownedByModel }),
+    ),
+  );
+  const origin = `${count(result.sourceRows, 'row')} of ${tableKey(source)}`;
+  return { text: `${result.created ? 'Created' : 'Updated'} ${result.table} from ${origin}.`, json: result };
+}

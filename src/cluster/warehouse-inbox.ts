@@ -1,0 +1,34 @@
+import { copyFile, readdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Inbox } from '../data/staging/inbox.ts';
+import { ADD_FILES } from '../stack/catalogs.ts';
+import { readIfPresent } from './own-files.ts';
+import { findRecord, GENERATED_DIR, recordDir } from './record.ts';
+
+/** Beside the catalogs' folders, none of whose names has a dot. */
+const FOLDER = 'warehouse/ldk.staging';
+
+/** For the project's own running cluster, whose generated files say which catalogs take files. */
+export function warehouseInbox(root: string): Inbox {
+  return async (catalog) => {
+    const record = await findRecord(root);
+    const settings = await readIfPresent(
+      join(root, GENERATED_DIR, 'coordinator/etc/catalog', `${catalog}.properties`),
+    );
+    const lines = settings?.split('\n') ?? [];
+    const isOurs = lines.includes(`hive.metastore.catalog.dir=local:///warehouse/${catalog}`);
+    if (!record?.launch || !isOurs || !lines.includes(`${ADD_FILES}=true`)) return undefined;
+    const { projectId, launch } = record;
+    return {
+      location: (name) => `local:///${FOLDER}/${name}`,
+      async deliver(from, name) {
+        if (launch.runtime === 'docker') {
+          const { copyIntoVolume } = await import('./docker/copy-into-volume.ts');
+          return copyIntoVolume(projectId, from, `${FOLDER}/${name}`);
+        }
+        const folder = join(recordDir(projectId), 'data', FOLDER, name);
+        for (const file of await readdir(from)) await copyFile(join(from, file), join(folder, file));
+      },
+    };
+  };
+}

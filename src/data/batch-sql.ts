@@ -1,0 +1,48 @@
+import { quoteIdentifier, quoteString } from '../sql/quote.ts';
+import { shapeOf, textType } from './cells/shape.ts';
+import type { Field } from './fields.ts';
+import { type PackedColumn, pack } from './packed-column.ts';
+
+/** Trino refuses a statement of over 1,000,000 characters, and callers wrap the SELECT in their own. */
+const MAX_SELECT_LENGTH = 900_000;
+
+/** The name under which a field's cells travel, as text. */
+export function textColumn(index: number): string {
+  return `c${index}`;
+}
+
+/**
+ * A batch's cells as text. Each column travels as one string, which Trino splits. That loads over a hundred
+ * times faster than VALUES, where it analyses each cell as an expression.
+ */
+export function selectText(columns: readonly PackedColumn[], rows: number): string {
+  const names = columns.map((_, index) => textColumn(index));
+  const cells = columns.map(
+    ({ nullMark }, index) => `nullif(${names[index]}, '${nullMark}') ${names[index]}`,
+  );
+  const lists = columns.map(({ text, separator }) => `split(VARCHAR ${quoteString(text)}, '${separator}')`);
+  return `SELECT ${cells.join(', ')}
+FROM UNNEST(${lists.join(', ')}) AS t(${names.join(', ')})${rows === 0 ? ' WHERE false' : ''}`;
+}
+
+/** The fields with their names and types, from a relation of text columns. */
+export function selectTyped(fields: readonly Field[], relation: string): string {
+  const cells = fields.map(
+    ({ name, type }, index) => `${typed(textColumn(index), type)} AS ${quoteIdentifier(name)}`,
+  );
+  return `SELECT ${cells.join(', ')}\nFROM ${relation}`;
+}
+
+/** How many characters of cells, with a separator after each, fit in one statement. */
+export function roomForCells(fields: readonly Field[]): number {
+  const empty = fields.map(() => pack([]));
+  // The statement around the SELECT may name each column and its type a few times more.
+  return MAX_SELECT_LENGTH - selectText(empty, 0).length - 4 * selectTyped(fields, '').length;
+}
+
+function typed(text: string, type: string): string {
+  if (type === 'varbinary') return `from_hex(${text})`;
+  if (type === 'json') return `json_parse(${text})`;
+  const shape = shapeOf(type);
+  return `CAST(${shape.members.length > 0 ? `CAST(json_parse(${text}) AS ${textType(shape)})` : text} AS ${type})`;
+}

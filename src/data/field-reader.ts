@@ -1,0 +1,48 @@
+import { type Place, UserError } from '../errors.ts';
+import { CellError } from './cells/cell-error.ts';
+import { cellConverter, unloadable } from './cells/converter.ts';
+import { textOf } from './cells/datum.ts';
+import { holdsNested, shapeOf } from './cells/shape.ts';
+import type { Field } from './fields.ts';
+import type { Source, SourceRow } from './source.ts';
+
+/** Gives one field of the row with this number, as text that Trino casts with no loss. */
+export type FieldReader = (row: SourceRow, number: number) => string | null;
+
+export function fieldReader(source: Source, field: Field): FieldReader {
+  const { name, index, requiredBecause } = field;
+  if (index === 'position') return ({ line }, number) => String(line ?? number);
+  const convert = converterOf(source.header, field);
+  const refuse = (row: SourceRow, number: number, fault: string, fix: string): UserError => {
+    const line = row.lines?.[index] ?? row.line;
+    const where = line ? `Column ${name}` : `In row ${number}, column ${name}`;
+    const position = line && (source.isRecords ? { line } : { line, column: index + 1 });
+    return new UserError(`${where} ${fault}.`, { place: { file: source.header.file, ...position }, fix });
+  };
+  return (row, number) => {
+    const cell = row.cells[index] ?? null;
+    try {
+      const text = convert(cell);
+      if (text !== null || !requiredBecause) return text;
+    } catch (error) {
+      if (!(error instanceof CellError)) throw error;
+      const shown = typeof cell === 'string' ? JSON.stringify(cell.slice(0, 80)) : textOf(cell).slice(0, 80);
+      throw refuse(row, number, `holds ${shown}, which ${error.problem}`, error.fix);
+    }
+    throw refuse(row, number, `is empty, but ${requiredBecause}`, 'Give it a value, or remove the row.');
+  };
+}
+
+function converterOf(header: Place, { name, type, checkedAs }: Field): ReturnType<typeof cellConverter> {
+  try {
+    // Trino would cast the text of each to a JSON string.
+    if (holdsNested(shapeOf(type), 'json')) throw unloadable('json inside an array, map or row');
+    return cellConverter(shapeOf(checkedAs));
+  } catch (error) {
+    if (!(error instanceof CellError)) throw error;
+    throw new UserError(`Column ${name} ${error.problem}, which ldk cannot load from a file.`, {
+      place: header,
+      fix: error.fix,
+    });
+  }
+}

@@ -1,0 +1,137 @@
+import { createHash, type Hash } from 'node:crypto';
+import { UserError } from '../errors.ts';
+import { type Column, quoteColumns, tableKey } from '../sql/names.ts';
+import { type Batch, readBatches } from './batches.ts';
+import type { Field } from './fields.ts';
+import { ingestFields } from './ingest-fields.ts';
+import { type Input, withInput } from './input.ts';
+import type { Source } from './source.ts';
+import type { Inbox } from './staging/inbox.ts';
+import { type Staged, withStagedRows } from './staging/stage-rows.ts';
+import { appendOnce } from './write/append-once.ts';
+import { findColumn, POSITION, refuseRepeatedKeys } from './write/keys.ts';
+import { ensureSchema, type TargetRequest, type TargetTable, withTargetTable } from './write/target-table.ts';
+import type { Mode } from './write/write.ts';
+import { refuseUnsafeMode, writeRows } from './write/write-rows.ts';
+
+export interface IngestRequest extends TargetRequest {
+  readonly source: Input;
+  /** `append` by default. In any mode, a table that does not exist is created. */
+  readonly mode?: Mode | undefined;
+  /** The columns that tell rows apart, for `upsert`. */
+  readonly key?: readonly string[] | undefined;
+  /** Trino's types for columns of a new table, by name. The others are inferred. */
+  readonly types?: Readonly<Record<string, string>> | undefined;
+  /** From `warehouseInbox`, for the local cluster. Without it the rows travel as SQL, which is slower. */
+  readonly inbox?: Inbox | undefined;
+  readonly signal?: AbortSignal | undefined;
+  readonly onProgress?: ((progress: IngestProgress) => void) | undefined;
+}
+
+export interface IngestProgress {
+  /** Only a new table, JSON and objects need `reading`, which finds the columns. */
+  readonly phase: 'reading' | 'loading' | 'committing';
+  readonly rows: number;
+  /** How much of the source this phase has been through, from 0 to 1. */
+  readonly share: number;
+}
+
+export interface IngestResult {
+  readonly table: string;
+  readonly mode: Mode;
+  readonly created: boolean;
+  readonly rows: number;
+  /** Those that the source filled, with the table's types. */
+  readonly columns: readonly Column[];
+  /** The table's other columns. */
+  readonly absentColumns: readonly string[];
+  readonly warnings: readonly string[];
+}
+
+const MODES: readonly Mode[] = ['append', 'replace', 'upsert'];
+const ALREADY_APPENDED =
+  'An interrupted load had already committed these rows, so they were not added again. Repeat the command to add them twice.';
+
+/** Puts all of the source's rows into the table in one commit, or none of them. */
+export async function ingest(request: IngestRequest): Promise<IngestResult> {
+  const { source, mode = 'append', key = [], signal } = request;
+  checkMode(mode, key);
+  const session = { ...request, trino: request.trino.withSession(signal ? { signal } : {}) };
+  return withTargetTable(session, (target) => {
+    refuseUnsafeMode(target, mode);
+    return withInput(source, signal, (opened) => load({ ...session, mode, key }, target, opened));
+  });
+}
+
+export function checkMode(mode: Mode, key: readonly string[]): void {
+  const usage = (message: string, fix: string): UserError => new UserError(message, { fix, exitCode: 2 });
+  if (!MODES.includes(mode)) throw usage(`There is no mode "${mode}".`, `Use one of ${MODES.join(', ')}.`);
+  if (mode === 'upsert' && key.length === 0)
+    throw usage('An upsert needs a key.', 'Name the columns that tell rows apart, as in: --key id');
+  if (mode !== 'upsert' && key.length > 0)
+    throw usage(`A key has no use in the mode ${mode}.`, 'Remove the key, or use --mode upsert.');
+}
+
+type Load = IngestRequest & { readonly mode: Mode; readonly key: readonly string[] };
+
+async function load(request: Load, target: TargetTable, source: Source): Promise<IngestResult> {
+  const { trino, mode, types = {}, inbox, onProgress } = request;
+  const declared = Object.entries(types).map(([name, type]) => ({ name, type }));
+  const choice = await ingestFields(source, target, declared, (share) =>
+    onProgress?.({ phase: 'reading', rows: 0, share }),
+  );
+  const columns = choice.fields.map(({ name, type }) => ({ name, type }));
+  const names = columns.map(({ name }) => name);
+  const key = request.key.map((name) => findColumn(name, names, source.header.file, 'the key'));
+  const fields = key.length > 0 ? withKey(choice.fields, key) : choice.fields;
+  const hash = createHash('sha1').update(JSON.stringify(names));
+  const commit = async (staged: Staged): Promise<boolean> => {
+    onProgress?.({ phase: 'committing', rows: staged.rows, share: 1 });
+    if (key.length > 0) {
+      const counts = source.hasLines ? 'lines' : 'rows';
+      await refuseRepeatedKeys(staged.trino, {
+        source: source.header.file,
+        select: staged.select,
+        key,
+        counts,
+      });
+    }
+    const select = `SELECT ${quoteColumns(columns)} FROM (${staged.select})`;
+    const write = (): Promise<void> => writeRows(staged.trino, target, { mode, select, columns, key });
+    return mode === 'append'
+      ? appendOnce(target, staged, hash.digest('hex'), write)
+      : write().then(() => false);
+  };
+  await ensureSchema(trino, target);
+  const batches = digested(readBatches(source, fields), hash);
+  const onRows = (rows: number, share: number): void => onProgress?.({ phase: 'loading', rows, share });
+  return withStagedRows({ trino, beside: target.name, fields, batches, inbox, onRows }, async (staged) => {
+    const wasDone = await commit(staged);
+    return {
+      table: tableKey(target.name),
+      mode,
+      created: !target.columns,
+      rows: staged.rows,
+      columns,
+      absentColumns: (target.columns ?? []).map(({ name }) => name).filter((name) => !names.includes(name)),
+      warnings: wasDone ? [ALREADY_APPENDED] : choice.warnings,
+    };
+  });
+}
+
+/** Each row needs its key, and brings its position, so that a repeated key can be placed. */
+function withKey(fields: readonly Field[], key: readonly string[]): Field[] {
+  return [
+    ...fields.map((field) =>
+      key.includes(field.name) ? { ...field, requiredBecause: 'it is the key' } : field,
+    ),
+    { name: POSITION, type: 'bigint', checkedAs: 'bigint', index: 'position' },
+  ];
+}
+
+async function* digested(batches: AsyncIterable<Batch>, hash: Hash): AsyncGenerator<Batch> {
+  for await (const batch of batches) {
+    for (const { text } of batch.columns) hash.update(text).update('\n');
+    yield batch;
+  }
+}

@@ -1,0 +1,112 @@
+import { createReadStream, createWriteStream } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { addAbortSignal, Readable } from 'node:stream';
+import { buffer } from 'node:stream/consumers';
+import { pipeline } from 'node:stream/promises';
+import { createGunzip } from 'node:zlib';
+import { UserError } from '../errors.ts';
+import type { CsvSettings } from '../project/model.ts';
+import { type ObjectsInput, type RowsInput, spoolObjects } from './object-source.ts';
+import { type DataFormat, findFile, noSuchFile, openFormat } from './open-source.ts';
+import { withScratchFolder } from './scratch-folder.ts';
+import type { Source } from './source.ts';
+import type { TextFile } from './text.ts';
+
+/** What can be ingested. */
+export type Input = FileInput | StreamInput | ObjectsInput | RowsInput;
+
+interface Reading {
+  /** By default it is told from the name's ending, or else from the first bytes. */
+  readonly format?: DataFormat | undefined;
+  readonly csv?: CsvSettings | undefined;
+}
+
+export interface FileInput extends Reading {
+  readonly file: string;
+  /** What `file` is relative to. By default the working directory. */
+  readonly dir?: string | undefined;
+}
+
+export interface StreamInput extends Reading {
+  readonly stream: AsyncIterable<Uint8Array | string>;
+  /** What messages call it. */
+  readonly name?: string | undefined;
+}
+
+const ENDINGS: readonly (readonly [DataFormat, RegExp])[] = [
+  ['csv', /\.[ct]sv(?:\.gz)?$/i],
+  ['json', /\.(?:json|jsonl|ndjson)(?:\.gz)?$/i],
+  ['parquet', /\.parquet$/i],
+];
+
+/** Gives `work` a source that it can read again and again. What can be read only once is first saved to disk. */
+export function withInput<T>(
+  input: Input,
+  signal: AbortSignal | undefined,
+  work: (source: Source) => Promise<T>,
+): Promise<T> {
+  return withScratchFolder(async (folder) => {
+    const source =
+      'file' in input || 'stream' in input
+        ? await openBytes(input, folder, signal)
+        : await spoolObjects(input, folder, signal);
+    return work(source).finally(() => source.close?.());
+  });
+}
+
+async function openBytes(
+  input: FileInput | StreamInput,
+  folder: string,
+  signal: AbortSignal | undefined,
+): Promise<Source> {
+  const path = 'file' in input ? input.file : (input.name ?? '<stream>');
+  const stored = { path, signal, absolutePath: await onDisk(input, join(folder, 'input'), signal) };
+  const isPacked = (await firstBytes(stored)).startsWith('\x1f\x8b');
+  const file = isPacked ? await unpack(stored, join(folder, 'unpacked')) : stored;
+  return openFormat(file, input.format ?? formatOf(path, await firstBytes(file)), input.csv);
+}
+
+async function onDisk(input: FileInput | StreamInput, copy: string, signal?: AbortSignal): Promise<string> {
+  if ('stream' in input) {
+    // Only the stream itself can be stopped while it waits for bytes.
+    if (signal && input.stream instanceof Readable) addAbortSignal(signal, input.stream);
+    await pipeline(input.stream, createWriteStream(copy), { signal });
+    return copy;
+  }
+  const absolutePath = resolve(input.dir ?? '.', input.file);
+  const found = await findFile(absolutePath);
+  if (!found || found.isDirectory()) throw noSuchFile(input.file);
+  // A pipe with a name, such as the shell's <(…).
+  return found.isFile() ? absolutePath : onDisk({ stream: createReadStream(absolutePath) }, copy, signal);
+}
+
+async function unpack(file: TextFile, absolutePath: string): Promise<TextFile> {
+  const { path, signal } = file;
+  await pipeline(createReadStream(file.absolutePath), createGunzip(), createWriteStream(absolutePath), {
+    signal,
+  }).catch((cause: NodeJS.ErrnoException) => {
+    if (!cause.code?.startsWith('Z_')) throw cause;
+    throw new UserError(`${path} cannot be unpacked: ${cause.message}.`, {
+      fix: 'Get the file again.',
+      cause,
+    });
+  });
+  return { path, signal, absolutePath };
+}
+
+async function firstBytes({ absolutePath }: TextFile): Promise<string> {
+  return (await buffer(createReadStream(absolutePath, { end: 1023 }))).toString('latin1');
+}
+
+function formatOf(path: string, head: string): DataFormat {
+  if (head.startsWith('PK\x03\x04')) {
+    throw new UserError(`${path} is a spreadsheet or a ZIP archive, which ldk does not read.`, {
+      place: { file: path },
+      fix: 'Save it as CSV, or unpack it.',
+    });
+  }
+  const named = ENDINGS.find(([, ending]) => ending.test(path))?.[0];
+  if (named) return named;
+  if (head.startsWith('PAR1\x15')) return 'parquet';
+  return /^(?:\xef\xbb\xbf)?\s*(?:\{|\[\s*[[{\]])/.test(head) ? 'json' : 'csv';
+}

@@ -1,0 +1,84 @@
+import { UserError } from '../../errors.ts';
+import { sql } from '../../sql/fragment.ts';
+import { type Column, quoteTable, type TableName, tableKey } from '../../sql/names.ts';
+import { quoteIdentifier, quoteString } from '../../sql/quote.ts';
+import { castToStored, icebergType, normalizeType } from '../../sql/types.ts';
+import { describeQuery } from '../../trino/describe.ts';
+import { isQueryError } from '../../trino/query-error.ts';
+import type { Trino } from '../../trino/trino.ts';
+import { count } from '../../words.ts';
+import { findColumn, refuseRepeatedKeys } from '../write/keys.ts';
+
+/** The table or view that an SCD load reads. */
+export interface Relation {
+  readonly name: TableName;
+  readonly columns: readonly Column[];
+}
+
+export interface ScdResult {
+  readonly table: string;
+  readonly created: boolean;
+  /** How many the source had. */
+  readonly sourceRows: number;
+}
+
+/** Ends the message of a statement that ldk has failed on purpose. */
+const INEXACT = 'cannot hold exactly. Nothing was written.';
+
+export async function describeRelation(trino: Trino, name: TableName): Promise<Relation> {
+  const columns = await describeQuery(trino, sql`SELECT * FROM ${quoteTable(name)}`);
+  return { name, columns: columns.map((column) => ({ ...column, name: column.name.toLowerCase() })) };
+}
+
+export function columnOf({ name, columns }: Relation, wanted: string, role: string): Column {
+  const names = columns.map((column) => column.name);
+  return columns[names.indexOf(findColumn(wanted, names, tableKey(name), role))] as Column;
+}
+
+/** The column that a new table would keep these values in. */
+export function storedColumn({ name, type }: Column): Column {
+  return { name, type: icebergType(type) };
+}
+
+/** SQL for the column's value in `type`. Where Trino's own cast would round or cut it, the statement fails. */
+export function exactly(column: Column, type: string): string {
+  const name = quoteIdentifier(column.name);
+  const [from, to] = [normalizeType(column.type), normalizeType(type)];
+  if (from === to || from === 'unknown') return `CAST(${name} AS ${type})`;
+  if (from === 'json' && to === 'varchar') return castToStored(name, from);
+  if (from.startsWith('varchar') && to === 'json') return `json_parse(${name})`;
+  const cast = `CAST(${name} AS ${type})`;
+  const fault = `format(${quoteString(`Column %s holds %s, which %s ${INEXACT}`)}, ${quoteString(column.name)}, ${name}, ${quoteString(to)})`;
+  return `IF(CAST(${cast} AS ${column.type}) IS DISTINCT FROM ${name}, fail(${fault}), ${cast})`;
+}
+
+/** For a `catch` around statements that use `exactly`. */
+export function explainInexact(error: unknown): never {
+  if (!isQueryError(error, 'GENERIC_USER_ERROR') || !error.message.endsWith(INEXACT)) throw error;
+  throw new UserError(error.message, {
+    fix: "Widen the target's column, or round the value in a view and load from that.",
+    cause: error,
+  });
+}
+
+/** Counts the rows, and refuses them unless each has a `key` of its own. `labels` are the source's names for it. */
+export async function checkRows(
+  trino: Trino,
+  source: TableName,
+  select: string,
+  key: readonly string[],
+  labels: readonly string[] = key,
+): Promise<number> {
+  const nulls = key.map((name) => `count_if(${quoteIdentifier(name)} IS NULL)`);
+  const { rows } = await trino.query(`SELECT ${['count(*)', ...nulls].join(', ')} FROM (${select})`);
+  const [total = 0, ...empty] = (rows[0] ?? []).map(Number);
+  const gap = empty.findIndex(Boolean);
+  if (gap !== -1) {
+    throw new UserError(
+      `${labels[gap]} is NULL in ${count(empty[gap] ?? 0, 'row')} of ${tableKey(source)}. Nothing was written.`,
+      { fix: 'Give each row a value, or load from a view that leaves those rows out.' },
+    );
+  }
+  if (key.length > 0) await refuseRepeatedKeys(trino, { source: tableKey(source), select, key, labels });
+  return total;
+}

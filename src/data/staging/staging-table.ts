@@ -1,0 +1,55 @@
+import { quoteTable, type TableName } from '../../sql/names.ts';
+import { isQueryError } from '../../trino/query-error.ts';
+import { stopStatements } from '../../trino/stop-statements.ts';
+import type { Trino } from '../../trino/trino.ts';
+import { isAbandoned, newStamp } from '../stamp.ts';
+
+export const STAGING_PREFIX = 'ldk_staging_';
+
+/**
+ * Gives `work` a fresh name in the schema of `beside`, and drops whatever has that name afterwards.
+ * The session carries the name as its source, so that a later command can stop what a killed one left running.
+ */
+export async function withStagingTable<T>(
+  trino: Trino,
+  beside: TableName,
+  work: (staging: TableName, session: Trino) => Promise<T>,
+): Promise<T> {
+  const staging = { ...beside, table: STAGING_PREFIX + newStamp() };
+  const tidy = trino.withSession({ signal: null });
+  // A failure to tidy up must not hide the load's own outcome. A later load drops what is left.
+  try {
+    return await work(staging, trino.withSession({ source: staging.table }));
+  } catch (error) {
+    await stopLoad(tidy, staging).catch(() => {});
+    throw error;
+  } finally {
+    await dropTable(tidy, staging).catch(() => {});
+  }
+}
+
+/** Whether it is the staging table of a load that was killed. That of a running load is not. */
+export function isLeftover({ table }: TableName): boolean {
+  return isAbandoned(STAGING_PREFIX, table);
+}
+
+/** Once this returns, the load that `staging` belongs to has either committed or never will. */
+export function stopLoad(trino: Trino, staging: TableName): Promise<void> {
+  return stopStatements(trino, staging.table).catch(unlessForbidden);
+}
+
+export async function dropLeftovers(trino: Trino, among: Iterable<TableName>): Promise<void> {
+  for (const staging of [...among].filter(isLeftover)) {
+    await stopLoad(trino, staging);
+    await dropTable(trino, staging).catch(unlessForbidden);
+  }
+}
+
+async function dropTable(trino: Trino, table: TableName): Promise<void> {
+  await trino.query(`DROP TABLE IF EXISTS ${quoteTable(table)}`);
+}
+
+/** On a shared cluster, a leftover may be another user's, and the list of statements closed. */
+function unlessForbidden(error: unknown): void {
+  if (!isQueryError(error, 'PERMISSION_DENIED')) throw error;
+}

@@ -1,0 +1,68 @@
+import { createReadStream } from 'node:fs';
+import { stat } from 'node:fs/promises';
+import { TextDecoder } from 'node:util';
+import { UserError } from '../errors.ts';
+import type { OnShare } from './source.ts';
+
+/** Of a row as the file has it. It bounds what an unclosed quote or bracket makes a reader hold. */
+export const MAX_ROW_LENGTH = 2_000_000;
+
+export interface TextFile {
+  readonly absolutePath: string;
+  /** As the user knows it. */
+  readonly path: string;
+  readonly encoding?: string | undefined;
+  readonly signal?: AbortSignal | undefined;
+}
+
+/** A file's text, a piece at a time, with every line end as LF. */
+export async function* readText(file: TextFile, onShare?: OnShare): AsyncGenerator<string> {
+  const decoder = createDecoder(file);
+  const { size } = await stat(file.absolutePath);
+  let [read, line, endedInReturn] = [0, 1, false];
+  const decode = (bytes?: Buffer): string => {
+    try {
+      return decoder.decode(bytes, { stream: bytes !== undefined });
+    } catch {
+      // The chunk may open with the tail of a character from the one before.
+      const whole = bytes?.subarray(bytes.findIndex((byte) => byte >> 6 !== 0b10));
+      const [readable = ''] = new TextDecoder(decoder.encoding).decode(whole).split('\uFFFD');
+      throw new UserError(`${file.path} is not ${decoder.encoding.toUpperCase()} text.`, {
+        place: { file: file.path, line: line + lineBreaksIn(readable) },
+        fix: "Save it as UTF-8, or name its encoding: csv_settings (encoding = 'cp1252') for a seed, --encoding for `ldk ingest`.",
+      });
+    }
+  };
+  for await (const bytes of createReadStream(file.absolutePath, { signal: file.signal })) {
+    const raw = decode(bytes);
+    const text = raw.slice(endedInReturn && raw.startsWith('\n') ? 1 : 0).replace(/\r\n?/g, '\n');
+    endedInReturn = raw.endsWith('\r');
+    line += lineBreaksIn(text);
+    read += bytes.length;
+    onShare?.(read / size);
+    yield text;
+  }
+  yield decode();
+}
+
+function lineBreaksIn(text: string): number {
+  let breaks = 0;
+  for (let at = text.indexOf('\n'); at !== -1; at = text.indexOf('\n', at + 1)) breaks += 1;
+  return breaks;
+}
+
+function createDecoder({ path, encoding = 'utf-8' }: TextFile): TextDecoder {
+  // csv_settings name encodings as Python does.
+  const label = encoding
+    .replaceAll('_', '-')
+    .replace(/-sig$/i, '')
+    .replace(/(latin|16)-(?=1|[lb]e)/i, '$1');
+  try {
+    return new TextDecoder(label, { fatal: true });
+  } catch {
+    throw new UserError(`ldk does not know the encoding "${encoding}".`, {
+      place: { file: path },
+      fix: 'Save the file as UTF-8, and name no encoding.',
+    });
+  }
+}

@@ -1,0 +1,47 @@
+import { sql } from '../../sql/fragment.ts';
+import { tokenize } from '../../sql/lexer.ts';
+import { mergeByMarkers } from '../../sql/merge.ts';
+import { type Column, quoteColumns, quoteTable, type TableName } from '../../sql/names.ts';
+import type { Trino } from '../../trino/trino.ts';
+import type { Write } from './write.ts';
+
+/** Replaces all rows in one commit, and leaves the table's definition as it is. */
+export async function replaceRows(
+  trino: Trino,
+  target: TableName,
+  stored: readonly Column[],
+  write: Write,
+): Promise<void> {
+  const { rows } = await trino.query(`SHOW CREATE TABLE ${quoteTable(target)}`);
+  const options = optionsOf(String(rows[0]?.[0]));
+  if (options === undefined) return mergeAll(trino, target, write);
+  const cells = stored.map((column) => {
+    const isFilled = write.columns.some(({ name }) => name === column.name);
+    return `${isFilled ? '' : `CAST(NULL AS ${column.type}) AS `}${quoteColumns([column])}`;
+  });
+  await trino.query(
+    `CREATE OR REPLACE TABLE ${quoteTable(target)}${options}\nAS SELECT ${cells.join(', ')} FROM (${write.select})`,
+  );
+}
+
+/** The text after the columns. Nothing if a column has what CREATE TABLE AS cannot say: a comment, NOT NULL, a default. */
+function optionsOf(definition: string): string | undefined {
+  let depth = 0;
+  for (const token of tokenize({
+    text: definition,
+    place: { file: 'SHOW CREATE TABLE', line: 1, column: 1 },
+  })) {
+    if (token.kind === 'string' || token.key === 'NOT' || token.key === 'DEFAULT') return undefined;
+    if (token.key === '(') depth += 1;
+    if (token.key === ')' && --depth === 0) return definition.slice(token.offset + 1);
+  }
+  return undefined;
+}
+
+/** Slower, since it deletes row by row. Each old row matches one of two markers, on an equality that Trino can hash. */
+async function mergeAll(trino: Trino, target: TableName, { columns, select }: Write): Promise<void> {
+  const rows = sql`(SELECT false AS ldk_marker, CAST(NULL AS boolean) AS ldk_is_null, * FROM (${select})
+UNION ALL SELECT true, is_null, ${columns.map(() => 'NULL').join(', ')} FROM (VALUES true, false) AS t(is_null))`;
+  const on = sql`(target.${quoteColumns(columns.slice(0, 1))} IS NULL) = source.ldk_is_null`;
+  await trino.query(mergeByMarkers({ target, columns, rows, on }));
+}

@@ -1,0 +1,97 @@
+import { UserError } from '../../errors.ts';
+import type { Fixture } from '../../project/fixtures.ts';
+import { type Sql, sql } from '../../sql/fragment.ts';
+import { quoteColumns, quoteTable, type TableName, tableKey } from '../../sql/names.ts';
+import { quoteIdentifier, quoteString } from '../../sql/quote.ts';
+import { isQueryError } from '../../trino/query-error.ts';
+import type { Trino } from '../../trino/trino.ts';
+import { withStagingTable } from '../staging/staging-table.ts';
+import { sameKey, type Write } from './write.ts';
+
+// Trino cannot replace or merge rows in PostgreSQL atomically. PostgreSQL itself can, and runs the statements
+// that Trino passes on to it as one transaction.
+
+const LONGEST_NAME_BYTES = 63;
+
+/** PostgreSQL would cut such a name short without a word. */
+export function refuseLongNames(fixtures: readonly Fixture[]): void {
+  const long = fixtures.find(({ name }) => Buffer.byteLength(name.table) > LONGEST_NAME_BYTES);
+  if (!long) return;
+  throw new UserError(`PostgreSQL takes table names of up to ${LONGEST_NAME_BYTES} bytes.`, {
+    place: { file: long.path },
+    fix: 'Give the file a shorter name.',
+  });
+}
+
+/** Fills a staging table, which then takes the name. */
+export function swapInTable(
+  trino: Trino,
+  table: TableName,
+  comment: string,
+  select: Sql | string,
+): Promise<void> {
+  return withStagingTable(trino, table, async (staging, session) => {
+    await session.query(sql`CREATE TABLE ${quoteTable(staging)} AS\n${select}`);
+    const statements = [
+      `DROP TABLE IF EXISTS ${inCatalog(table)}`,
+      `ALTER TABLE ${inCatalog(staging)} RENAME TO ${quoteIdentifier(table.table)}`,
+      `COMMENT ON TABLE ${inCatalog(table)} IS ${quoteString(comment)}`,
+    ];
+    await passOn(session, table, statements).catch(async (error: unknown) => {
+      if (!isQueryError(error, 'PROCEDURE_NOT_FOUND')) throw error;
+      // Trino reads these three alike.
+      const inSchema = session.withSession({ catalog: table.catalog, schema: table.schema });
+      for (const statement of statements) await inSchema.query(statement);
+    });
+  });
+}
+
+/** Replaces or upserts rows. The table stays, with its indexes, constraints and grants. */
+export function rewriteRows(
+  trino: Trino,
+  table: TableName,
+  { mode, columns, select, key }: Write,
+): Promise<void> {
+  return withStagingTable(trino, table, async (staging, session) => {
+    const [target, source, names] = [inCatalog(table), inCatalog(staging), quoteColumns(columns)];
+    await passOn(session, table, [
+      `CREATE TABLE ${source} AS SELECT ${names} FROM ${target} WITH NO DATA`,
+    ]).catch((error: unknown) =>
+      Promise.reject(isQueryError(error, 'PROCEDURE_NOT_FOUND') ? tooOld(table) : error),
+    );
+    await session.query(`INSERT INTO ${quoteTable(staging)}\n${select}`);
+    const insert = `INSERT INTO ${target} (${names}) SELECT ${names} FROM ${source} AS source`;
+    const assignments = columns.map(
+      (column) => `${quoteColumns([column])} = source.${quoteColumns([column])}`,
+    );
+    const statements =
+      mode === 'replace'
+        ? [`DELETE FROM ${target}`, insert]
+        : [
+            `UPDATE ${target} AS target SET ${assignments.join(', ')} FROM ${source} AS source WHERE ${sameKey(key)}`,
+            `${insert} WHERE NOT EXISTS (SELECT 1 FROM ${target} AS target WHERE ${sameKey(key)})`,
+          ];
+    // Two loads at once would each miss the other's rows. Readers are not held up.
+    const lock = `DO ${quoteString(`BEGIN LOCK TABLE ${target} IN EXCLUSIVE MODE; END`)}`;
+    await passOn(session, table, [lock, ...statements]);
+  });
+}
+
+async function passOn(trino: Trino, { catalog }: TableName, statements: readonly string[]): Promise<void> {
+  await trino.query(
+    `CALL ${quoteIdentifier(catalog)}.system."execute"(${quoteString(statements.join('; '))})`,
+  );
+}
+
+function inCatalog({ schema, table }: TableName): string {
+  return [schema, table].map(quoteIdentifier).join('.');
+}
+
+function tooOld(table: TableName): UserError {
+  return new UserError(
+    `This release of Trino cannot change the rows of ${tableKey(table)} in one transaction.`,
+    {
+      fix: 'Append instead, or use a Trino whose PostgreSQL connector has the procedure system.execute.',
+    },
+  );
+}

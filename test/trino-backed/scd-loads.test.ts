@@ -1,0 +1,89 @@
+import { expect, test } from 'vitest';
+import { loadScd1 } from '../../src/data/scd/scd1.ts';
+import { loadScd2 } from '../../src/data/scd/scd2.ts';
+import { failure } from '../data/files.ts';
+import { scratchSchema } from './loads.ts';
+
+async function dimension(load, columns) {
+  const schema = scratchSchema();
+  await schema.run('CREATE SCHEMA $');
+  const request = { trino: schema.trino, source: schema.name('select'), table: schema.name('order') };
+  const from = async (values, options = {}, names = columns) => {
+    await schema.run(`CREATE OR REPLACE VIEW $."select" AS SELECT * FROM (VALUES ${values}) AS t(${names})`);
+    return load({ ...request, ...options });
+  };
+  return { ...schema, request, from, refusal: async (...args) => (await failure(from(...args))).message };
+}
+
+test('scd1 overwrites from a view or a table, or upserts by id, and never rounds', async () => {
+  const { from, refusal, lines, run, request, name } = await dimension(loadScd1, '"group", "where"');
+  expect(await from('(1, 1.50), (2, 2.50)')).toMatchObject({ created: true, sourceRows: 2 });
+  const byId = { idColumns: ['GROUP'] };
+  await from('(9.100, 2), (NULL, 3)', byId, '"where", "group"');
+  expect(await refusal('(1, 1.005)')).toMatch(/where holds 1.005, which decimal\(3,2\) cannot hold exactly/);
+  expect(await refusal('(1, 1), (1, 2)', byId)).toMatch(/same \(group\) more than once/);
+  expect(await refusal('(1, 1), (NULL, 2)', byId)).toMatch(/group is NULL in 1 row/);
+  expect(await refusal('1', {}, '"group"')).toMatch(/do not have the same columns/);
+  expect(await lines('SELECT * FROM $."order"')).toEqual(['1|1.50', '2|9.10', '3|null']);
+  await run('CREATE TABLE $.t AS SELECT 7 AS "group", 7 AS "where"');
+  await loadScd1({ ...request, source: name('t') });
+  expect(await lines('SELECT * FROM $."order"')).toEqual(['7|7.00']);
+});
+
+test('scd2 adds, corrects, merges and back-dates versions, and is repeatable', async () => {
+  const { from, refusal, lines, run } = await dimension(loadScd2, '"group", "when", "case", note');
+  const day = (n) => `DATE '2026-01-0${n}'`;
+  const open = "DATE '9999-12-31'";
+  await run(`CREATE TABLE $."order" AS SELECT * FROM (VALUES
+    ('closed', ${day(1)}, ${day(2)}, 1, 'a', 'old', 'own'),
+    ('changed', ${day(1)}, ${open}, 2, 'a', 'old', 'own'),
+    ('corrected', ${day(1)}, ${open}, 3, 'a', 'old', 'own'),
+    ('same', ${day(1)}, ${open}, 4, NULL, 'old', 'own'),
+    ('early', ${day(1)}, ${day(5)}, 5, 'a', 'old', 'own'),
+    ('absorbed', ${day(5)}, ${open}, 5, 'b', 'old', 'own')
+  ) AS t("table", "from", "end", "group", "case", note, extra)`);
+  const options = {
+    idColumns: ['group'],
+    updatedAtColumn: 'when',
+    trackedColumns: ['case'],
+    skColumn: 'table',
+    activeFromColumn: 'from',
+    activeToColumn: 'End',
+  };
+  const changes = `(2, ${day(2)}, NULL, 'new'), (2, ${day(3)}, 'a', 'new'), (3, ${day(1)}, 'b', 'new'),
+    (4, ${day(2)}, NULL, 'new'), (5, ${day(3)}, 'b', 'new'), (6, ${day(4)}, NULL, 'new')`;
+  await from(changes, options);
+  const after = await lines('SELECT "group", "from", "end", "case", note, extra, "table" FROM $."order"');
+  expect(after.map((line) => line.replace(/[\da-f-]{36}$/, 'uuid'))).toEqual([
+    '1|2026-01-01|2026-01-02|a|old|own|closed',
+    '2|2026-01-01|2026-01-02|a|old|own|changed',
+    '2|2026-01-02|2026-01-03|null|new|null|uuid',
+    '2|2026-01-03|9999-12-31|a|new|null|uuid',
+    '3|2026-01-01|9999-12-31|b|new|own|corrected',
+    '4|2026-01-01|9999-12-31|null|old|own|same',
+    '5|2026-01-01|2026-01-03|a|old|own|early',
+    '5|2026-01-03|9999-12-31|b|new|null|uuid',
+    '6|2026-01-04|9999-12-31|null|new|null|uuid',
+  ]);
+  await from(changes, options);
+  const twice = `(1, ${day(1)}, 'a', ''), (1, ${day(1)}, 'b', '')`;
+  expect(await refusal(twice, options)).toMatch(/same \(group, when\) more than once/);
+  expect(await refusal("(1, TIMESTAMP '2026-01-01 10:00', 'a', '')", options)).toMatch(/date cannot hold/);
+  expect(await refusal(twice, { ...options, skColumn: 'note' })).toMatch(
+    /both the surrogate key and a value/,
+  );
+  expect(await refusal(twice, { ...options, activeToMaxValue: 'never' })).toMatch(/not a valid date/);
+  expect(await lines('SELECT "group", "from", "end", "case", note, extra, "table" FROM $."order"')).toEqual(
+    after,
+  );
+});
+
+test('scd2 creates a table that is not there', async () => {
+  const { from, lines } = await dimension(loadScd2, 'id, updated_at, size');
+  const rows = "(1, TIMESTAMP '2026-01-01 10:00', 'S'), (1, TIMESTAMP '2026-01-02 10:00', 'M')";
+  await from(rows, { idColumns: ['id'], activeToMaxValue: 'NULL' });
+  expect(await lines('SELECT active_from, active_to, id, size, length(sk) FROM $."order"')).toEqual([
+    '2026-01-01 10:00:00.000000|2026-01-02 10:00:00.000000|1|S|36',
+    '2026-01-02 10:00:00.000000|null|1|M|36',
+  ]);
+});
