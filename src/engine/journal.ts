@@ -85,7 +85,7 @@ function createJournal(ledger: Ledger, config: Config, heading: Heading): OpenJo
       note('success');
     },
     async close(thrown) {
-      if (!opened && !(thrown && isWorthKeeping(thrown.error))) return;
+      if (!opened && !(thrown && isWorthKeeping(thrown.error, config))) return;
       const end = thrown
         ? { at: Date.now(), outcome: endingOf(thrown.error), error: failureOf(thrown.error, config) }
         : { at: Date.now(), outcome: 'success' as const };
@@ -94,9 +94,12 @@ function createJournal(ledger: Ledger, config: Config, heading: Heading): OpenJo
   };
 }
 
-/** Of what ends a command before it has written, a mistyped flag and a Ctrl-C say nothing about the project. */
-function isWorthKeeping(error: unknown): boolean {
-  return endingOf(error) === 'failed' && !(error instanceof UserError && error.exitCode === 2);
+/**
+ * Of what ends a command before it has written, a mistyped flag and a Ctrl-C say nothing about the project.
+ * Another cluster's state is left alone, because the user has not yet agreed to any write there.
+ */
+function isWorthKeeping(error: unknown, { remote }: Config): boolean {
+  return !remote && endingOf(error) === 'failed' && !(error instanceof UserError && error.exitCode === 2);
 }
 
 function endingOf(error: unknown): Ending {

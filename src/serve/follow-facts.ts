@@ -1,7 +1,6 @@
 import type { Facts } from '../overview/facts.ts';
 import { readFacts, runningCommand } from '../overview/read-facts.ts';
 import type { Backend, Current } from './backend.ts';
-import { Refusal } from './refusal.ts';
 
 /** Loads fall due, and files are edited, with no change in state. */
 const FRESH_MS = 60_000;
@@ -10,7 +9,7 @@ const FRESH_MS = 60_000;
 export function followFacts(backend: Backend): () => Promise<Facts> {
   let known: { readonly source: Current['state'] | undefined; readonly facts: Facts } | undefined;
   return async () => {
-    const source = (await currentIfPlanned(backend))?.state;
+    const source = (await backend.published())?.state;
     const now = Date.now();
     const running = source && runningCommand(source, now);
     if (source && known && known.facts.running === running) {
@@ -25,12 +24,4 @@ export function followFacts(backend: Backend): () => Promise<Facts> {
     known = { source, facts };
     return facts;
   };
-}
-
-/** Undefined before the first plan. */
-export function currentIfPlanned(backend: Backend): Promise<Current | undefined> {
-  return backend.current().catch((error: unknown) => {
-    if (error instanceof Refusal && error.code === 'NO_PLAN') return undefined;
-    throw error;
-  });
 }

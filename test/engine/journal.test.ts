@@ -51,6 +51,18 @@ test('writes nothing for a command with nothing to do, a mistyped flag, or a Ctr
   expect(writes).toEqual([]);
 });
 
+test("a failure before any work is recorded, but not in another cluster's state", async () => {
+  const { writer, history } = await recorder();
+  const error = new UserError('x', { fix: 'y' });
+  for (const remote of [true, false]) {
+    const failing = withJournal({ ...writer, config: { ...writer.config, remote } }, RUN, () =>
+      Promise.reject(error),
+    );
+    await expect(failing).rejects.toBe(error);
+    expect(history.size).toBe(remote ? 0 : 1);
+  }
+});
+
 test('keeps a failure short and free of secrets, and tells it from an interruption', async () => {
   setVariable('API_KEY', 'hunter2-hunter2');
   const { writer, history } = await recorder(`variables:\n  key: "{{ env_var('API_KEY') }}"\n`);

@@ -27,7 +27,7 @@ test("a large graph is cut to a bounded part of the selected model's own lineage
       expect(names).toEqual(lineageAround(nodes, selected));
       expect(graph[index].reads.filter((parent) => !names.has(parent))).toEqual([]);
       expect(edges.filter((parent) => !names.has(parent))).toEqual([]);
-      expect(names.size).toBeLessThanOrEqual(80);
+      expect(names.size).toBeLessThanOrEqual(40);
       expect(edges.length).toBeLessThanOrEqual(200);
     }),
     { seed: 1, numRuns: 10 },

@@ -3,8 +3,10 @@ import type { GraphNode } from '../../src/overview/views.ts';
 /** Past these, a drawing is slow to lay out and too dense to read. */
 const MAX_NODES = 80;
 const MAX_EDGES = 200;
+/** A part is drawn anew for each selection, and is best kept to what fits on a screen or two. */
+const EXCERPT_NODES = 40;
 
-/** The whole graph if it can be drawn, otherwise as much of `selected`'s own lineage as can, nearest first. */
+/** The whole graph if it can be drawn, otherwise the nearest part of `selected`'s own lineage. */
 export function excerptOf(graph: readonly GraphNode[], selected: string): readonly GraphNode[] {
   if (graph.length <= MAX_NODES && graph.flatMap(({ reads }) => reads).length <= MAX_EDGES) return graph;
   const { parents, readers } = neighbours(graph);
@@ -14,7 +16,7 @@ export function excerptOf(graph: readonly GraphNode[], selected: string): readon
     edges += [...(parents.get(name) ?? []), ...(readers.get(name) ?? [])].filter((other) =>
       kept.has(other),
     ).length;
-    if (kept.size === MAX_NODES || edges > MAX_EDGES) break;
+    if (kept.size === EXCERPT_NODES || edges > MAX_EDGES) break;
     kept.add(name);
   }
   return graph

@@ -10,4 +10,9 @@ export const semanticCommands: readonly Declaration[] = [
     ],
     load: () => import('../commands/serve.ts'),
   },
+  {
+    usage: 'mcp [env]',
+    summary: 'Give an AI assistant the project as MCP tools, over standard input and output',
+    load: async (program) => (await import('../commands/mcp.ts')).mcpOf(program.version() ?? ''),
+  },
 ];

@@ -11,7 +11,7 @@ import { modelDetail } from '../../overview/model-detail.ts';
 import type { GraphNode } from '../../overview/views.ts';
 import { listModels } from '../../semantic/members.ts';
 import type { Backend } from '../backend.ts';
-import { currentIfPlanned, followFacts } from '../follow-facts.ts';
+import { followFacts } from '../follow-facts.ts';
 import { readPageFile } from '../page-files.ts';
 import type { Overview } from './overview.ts';
 
@@ -63,7 +63,7 @@ export function pageRoutes(backend: Backend): Hono {
 }
 
 async function overviewOf(backend: Backend, facts: Facts): Promise<Overview> {
-  const current = await currentIfPlanned(backend);
+  const current = await backend.published();
   const graph = graphs.get(facts) ?? graphOf(facts);
   graphs.set(facts, graph);
   return {

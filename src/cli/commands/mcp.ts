@@ -1,0 +1,47 @@
+import { loadConfig } from '../../project/config.ts';
+import { findProjectRoot } from '../../project/find-root.ts';
+import { openBackend } from '../../serve/backend.ts';
+import { followFacts } from '../../serve/follow-facts.ts';
+import { serveMcp } from '../../serve/mcp/server.ts';
+import type { Kit } from '../../serve/mcp/tool.ts';
+import { requireOwnEngine } from '../choose-engine.ts';
+import type { CommandContext, Handler, Outcome } from '../command.ts';
+import { connectOptions } from '../connect.ts';
+import { environmentFrom } from '../model-options.ts';
+import { reportError } from '../report-error.ts';
+import { runAsChild } from '../run-as-child.ts';
+
+/** Clients are told the program's `version`. */
+export function mcpOf(version: string): { run: Handler<never> } {
+  return { run: (context, _options, [typed]) => serve(context, version, typed) };
+}
+
+async function serve(context: CommandContext, version: string, typed: string | undefined): Promise<Outcome> {
+  const { signal, progress } = context;
+  const config = await loadConfig(findProjectRoot(context.dir));
+  await requireOwnEngine(config.root, 'mcp');
+  const environment = environmentFrom(typed, config);
+  const backend = openBackend(config, environment, connectOptions(context).onStatement);
+  const kit: Kit = {
+    backend,
+    facts: followFacts(backend),
+    // With `=`, a selector can never be taken for a flag.
+    run: (selectors, call) =>
+      runAsChild(
+        [environment, `--dir=${config.root}`, ...selectors.map((each) => `--select-model=${each}`)],
+        call,
+      ),
+  };
+  if (process.stdin.isTTY)
+    progress.note(
+      "This speaks MCP on standard input and output, so an assistant's client should start it. Ctrl-C stops it.",
+    );
+  const reportBug = (error: unknown): void => void reportError(error, { json: false });
+  try {
+    await serveMcp(kit, { input: process.stdin, output: process.stdout, version, signal, reportBug });
+  } finally {
+    await backend.close();
+  }
+  signal.throwIfAborted();
+  return {};
+}
