@@ -18,7 +18,11 @@ export interface LiveFacts {
 }
 
 /** A statement for `cleanUp` runs even after Ctrl-C. */
-export type Ask = (statement: string, purpose?: 'cleanUp') => Promise<Result>;
+export interface Ask {
+  (statement: string, purpose?: 'cleanUp'): Promise<Result>;
+  /** For code that needs a session of its own. Only Ctrl-C ends its statements. */
+  readonly trino: Trino;
+}
 
 /** A source behind a firewall that drops packets would never answer. */
 const PATIENCE_MS = 30_000;
@@ -60,7 +64,7 @@ async function reachGateway({ live, config, signal, onStatement }: FileFacts): P
 }
 
 function asker(trino: Trino, signal: AbortSignal, fix: string): Ask {
-  return (statement, purpose) => {
+  const ask = (statement: string, purpose?: 'cleanUp'): Promise<Result> => {
     const patience = AbortSignal.timeout(PATIENCE_MS);
     const session = trino.withSession({ signal: purpose ? patience : AbortSignal.any([signal, patience]) });
     return session.query(statement).catch((error: unknown) => {
@@ -68,6 +72,7 @@ function asker(trino: Trino, signal: AbortSignal, fix: string): Ask {
       throw new UserError(`No answer came within ${PATIENCE_MS / 1000} seconds.`, { fix });
     });
   };
+  return Object.assign(ask, { trino: trino.withSession({ signal }) });
 }
 
 function blocked(reason: string): Skip {

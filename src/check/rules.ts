@@ -21,6 +21,7 @@ import { manifestSchema } from './rules/manifest-schema.ts';
 import { qualifiedNames, undeclaredSources } from './rules/names.ts';
 import { PLATFORM_RULES } from './rules/platform.ts';
 import { concurrencyPolicy, crons, endOn, timezone } from './rules/schedule.ts';
+import { semanticColumns, semanticNames } from './rules/semantic.ts';
 import { apiSizing, autoscaling, replicas, SERVER_CONFIG_RULES } from './rules/sizing.ts';
 import { planApplied, runSucceeded } from './rules/state.ts';
 import { timestampPartitions, timestampPrecision } from './rules/timestamps.ts';
@@ -40,12 +41,14 @@ export const GROUPS: Readonly<Record<string, readonly Rule[]>> = {
     sourceRows,
     catalogWrite,
     externalColumns,
+    semanticColumns,
   ],
   Project: [
     configFile,
     settingsFile,
     projectFiles,
     linter,
+    semanticNames,
     identifierCase,
     qualifiedNames,
     undeclaredSources,

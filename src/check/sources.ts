@@ -8,14 +8,17 @@ import { checkAuditUses } from '../quality/audits.ts';
 import { loadQualityPacks, type QualityPack } from '../quality/checks.ts';
 import { packFiles } from '../quality/dq/packs.ts';
 import { loadUnitTests, type UnitTest, unitTestFiles } from '../quality/unit/read-tests.ts';
+import type { Drafts } from '../semantic/read/draft.ts';
+import { readDrafts } from '../semantic/read/files.ts';
 import { tableKey } from '../sql/names.ts';
 import { type Mention, mentionsIn } from './mentions.ts';
 
-/** The models, audits, dq rules and unit tests that can be read, and a problem for each file that cannot. */
+/** The models, audits, dq rules, unit tests and semantic files that can be read, and a problem for each file that cannot. */
 export interface Sources {
   readonly project: Project;
   readonly packs: readonly QualityPack[];
   readonly tests: readonly UnitTest[];
+  readonly drafts: Drafts;
   readonly problems: readonly UserError[];
   /** Every place where their SQL names a table. */
   readonly mentions: readonly Mention[];
@@ -41,11 +44,17 @@ export async function readSources(config: Config): Promise<Sources> {
   const tests = await eachFile(unitTestFiles(project), (file) => loadUnitTests(project, [file]));
   // A dq rule or a test is not at fault for naming a model whose own file is.
   const own = later.filter(({ message }) => !unread.some((key) => message.includes(key)));
+  const semantic = readDrafts(config);
   return {
     project,
+    drafts: semantic.drafts,
     packs,
     tests,
-    problems: [...problems, ...own],
+    problems: [
+      ...problems,
+      ...own,
+      ...semantic.problems.filter(({ place }) => !own.some((each) => each.place?.file === place?.file)),
+    ],
     mentions: mentionsIn(project, packs),
     modelKeys: new Set([...project.models.map(({ key }) => key), ...unread]),
   };

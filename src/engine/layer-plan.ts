@@ -2,12 +2,12 @@ import { digest } from '../digest.ts';
 import { formatPlace, UserError } from '../errors.ts';
 import { analyseLayer } from '../semantic/build/analyse.ts';
 import { buildLayer, wrappedModels } from '../semantic/build/build-layer.ts';
-import { layerWarnings } from '../semantic/build/warnings.ts';
+import { structureWarnings, wholeNumberDivisions } from '../semantic/build/warnings.ts';
 import { type LayerChange, layerChanges } from '../semantic/changes.ts';
 import { EMPTY_LAYER } from '../semantic/layer.ts';
 import { type Drafts, NO_DRAFTS } from '../semantic/read/draft.ts';
 import type { Column } from '../sql/names.ts';
-import type { AppliedLayer, Environment } from '../state/records.ts';
+import type { AppliedLayer } from '../state/records.ts';
 import type { State } from '../state/state-store.ts';
 import { PROD } from './names.ts';
 import type { Plan } from './plan/plan.ts';
@@ -37,9 +37,13 @@ export function appliedLayer(state: State, id: string | undefined): AppliedLayer
 
 /** The layer of an environment. A new one starts from prod's. */
 export function baselineLayer(state: State, environment: string): AppliedLayer {
-  const baseline: Environment | undefined =
-    state.environments.get(environment) ?? state.environments.get(PROD);
+  const baseline = state.environments.get(environment) ?? state.environments.get(PROD);
   return appliedLayer(state, baseline?.layer);
+}
+
+/** The names of the semantic models and metrics whose files differ from what was applied. */
+export function unappliedSemantics(state: State, local: Drafts, environment: string): string[] {
+  return layerChanges(baselineLayer(state, environment).drafts, local).map(({ name }) => name);
 }
 
 /** The files' semantic models over the `taken` models, with their metrics, and all else as it was applied. */
@@ -96,7 +100,7 @@ async function checkedLayer(
   const layer = await progress.step('Check the semantic layer', async () =>
     analyseLayer(trino, buildLayer(drafts, wrapped), wrapped),
   );
-  for (const { place, message, fix } of layerWarnings(layer, config))
+  for (const { place, message, fix } of [...structureWarnings(layer, config), ...wholeNumberDivisions(layer)])
     progress.warn(`${place ? `${formatPlace(place)}: ` : ''}${message} ${fix}`);
   return { id, applied: { drafts, layer } };
 }

@@ -14,6 +14,7 @@ import { appliedDefinitions, requireEnvironment } from './goals.ts';
 import { type DueModel, findDue } from './plan/due.ts';
 import type { Clock } from './plan/schedule.ts';
 import { preparePlan } from './prepare.ts';
+import { checkSemanticKeys } from './semantic-keys.ts';
 import { openWriter, usableState, type Writer, whileWriting } from './writer.ts';
 
 export interface RunOptions {
@@ -53,6 +54,8 @@ export async function runEnvironment(writer: Writer, options: RunOptions): Promi
       },
     );
   }
+  const loaded = new Set(due.filter(({ loads }) => loads.length > 0).map(({ model }) => model.key));
+  await checkSemanticKeys(writer, environment.name, ({ dependsOn }) => loaded.has(dependsOn));
   if (options.select.length === 0) await recordOutcome(writer, environment, true);
   return due;
 }

@@ -12,27 +12,21 @@ interface Key {
   readonly place: SemanticModel['place'];
 }
 
-/** Looks for repeats in the grain of each of `models`, and in the keys that joins take to be unique there. */
-export async function brokenKeys(
-  trino: Trino,
-  layer: SemanticLayer,
-  models: readonly SemanticModel[],
-): Promise<Fault[]> {
+/** Looks for repeats in the grain of `model`, and in the keys that joins take to be unique there. */
+export async function brokenKeys(trino: Trino, layer: SemanticLayer, model: SemanticModel): Promise<Fault[]> {
   const faults: Fault[] = [];
-  for (const model of models) {
-    for (const { columns, isGrain, claim, place } of keysOf(model, layer)) {
-      const keys = columns.map(quoteIdentifier);
-      const matchable = isGrain ? 'true' : keys.map((key) => `${key} IS NOT NULL`).join(' AND ');
-      const { rows } = await trino.query(
-        `SELECT count(*), ${keys.join(', ')} FROM ${quoteTable(model.table)} WHERE ${matchable} GROUP BY ${keys.join(', ')} HAVING count(*) > 1 LIMIT 1`,
+  for (const { columns, isGrain, claim, place } of keysOf(model, layer)) {
+    const keys = columns.map(quoteIdentifier);
+    const matchable = isGrain ? 'true' : keys.map((key) => `${key} IS NOT NULL`).join(' AND ');
+    const { rows } = await trino.query(
+      `SELECT count(*), ${keys.join(', ')} FROM ${quoteTable(model.table)} WHERE ${matchable} GROUP BY ${keys.join(', ')} HAVING count(*) > 1 LIMIT 1`,
+    );
+    for (const [copies, ...values] of rows) {
+      const key = columns.map((column, index) => `${column} = ${values[index] ?? 'NULL'}`).join(' and ');
+      const fix = `Remove the repeated rows from ${model.dependsOn}. Until then, a query whose joins rely on that key is refused.`;
+      faults.push(
+        warn(`The data breaks ${claim}: ${model.name} has ${copies} rows with ${key}.`, place, fix),
       );
-      for (const [copies, ...values] of rows) {
-        const key = columns.map((column, index) => `${column} = ${values[index] ?? 'NULL'}`).join(' and ');
-        const fix = `Remove the repeated rows from ${model.dependsOn}. Until then, a query whose joins rely on that key is refused.`;
-        faults.push(
-          warn(`The data breaks ${claim}: ${model.name} has ${copies} rows with ${key}.`, place, fix),
-        );
-      }
     }
   }
   return faults;

@@ -150,6 +150,9 @@ export interface Metric extends Named {
 
 export const GRANULARITIES = ['second', 'minute', 'hour', 'day', 'week', 'month', 'quarter', 'year'] as const;
 
+/** The type of what Trino has not been asked about. An applied layer has none. */
+export const UNTYPED = 'untyped';
+
 export function isTimeType(type: string): boolean {
   return /^(date|timestamp)\b/.test(type);
 }

@@ -48,19 +48,23 @@ function runCommand(command: string, { gateway }: Facts): string {
 /** Undefined where a cluster runs and has no plan. A project that was never brought up has done nothing wrong yet. */
 async function nearestToFiles(facts: Facts): Promise<Applied | undefined> {
   if (facts.engine !== 'ldk') throw new Skip(`${facts.engine} keeps its own state.`);
-  const { project, problems } = await facts.sources();
+  const { project, drafts, problems } = await facts.sources();
   if (problems.length > 0) throw new Skip('Some files cannot be read.');
   if (project.models.length === 0) throw new Skip('The project has no models.');
   const { config, models } = project;
   const state = config.remote ? await gatewayState(facts) : await localState(facts);
   if (!state) return undefined;
   const { unappliedModels } = await import('../../engine/goals.ts');
+  const { unappliedSemantics } = await import('../../engine/layer-plan.ts');
   const distance = ({ environment, edited }: Applied): number =>
     2 * edited.length + Number(!environment.hasRun);
   return [...state.environments.values()]
     .map((environment) => ({
       environment,
-      edited: unappliedModels({ ledger: { state }, config }, models, environment.name),
+      edited: [
+        ...unappliedModels({ ledger: { state }, config }, models, environment.name),
+        ...unappliedSemantics(state, drafts, environment.name),
+      ],
     }))
     .sort((a, b) => distance(a) - distance(b))[0];
 }

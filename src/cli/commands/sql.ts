@@ -9,7 +9,7 @@ import { tokenize } from '../../sql/lexer.ts';
 import { mayWrite } from '../../sql/read-only.ts';
 import type { CommandContext, Outcome } from '../command.ts';
 import { describeRemote, guardRemote } from '../remote.ts';
-import type { RowFormat } from '../rows.ts';
+import { chooseFormat, type RowFormat } from '../rows.ts';
 import { runScript } from '../run-script.ts';
 import { SqlPrompt } from '../sql-prompt.ts';
 import { openTarget, type TargetOptions } from '../target.ts';
@@ -24,7 +24,7 @@ export async function run(
   options: Options,
   args: readonly string[],
 ): Promise<Outcome> {
-  const format = chooseFormat(context, options);
+  const format = chooseFormat(context, options.format);
   const script = await readScript(context, options.file, args[0]);
   const { trino, config, destination } = await openTarget(context, options);
   if (script) {
@@ -37,12 +37,6 @@ export async function run(
     await new SqlPrompt(context, trino, { format, historyFile, remote }).run();
   }
   return {};
-}
-
-function chooseFormat({ json }: CommandContext, { format }: Options): RowFormat {
-  if (!json) return format ?? 'table';
-  if (format === undefined || format === 'json') return 'json';
-  throw new UserError(`--json and --format ${format} disagree.`, { fix: 'Keep one of them.', exitCode: 2 });
 }
 
 /** Nothing when the statements are to be typed at the prompt. */

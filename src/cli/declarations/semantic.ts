@@ -1,6 +1,8 @@
 import type { Declaration } from '../command.ts';
+import { queryCommand } from './query.ts';
 
 export const semanticCommands: readonly Declaration[] = [
+  queryCommand,
   {
     usage: 'serve [env]',
     summary: 'Serve the semantic layer, read-only, with a web page',

@@ -1,5 +1,6 @@
 import { digest } from '../../digest.ts';
 import type { Model } from '../../project/model.ts';
+import type { SemanticModel } from '../../semantic/layer.ts';
 import { tableKey } from '../../sql/names.ts';
 import type { Environment } from '../../state/records.ts';
 import { put, type StateChange } from '../../state/state-store.ts';
@@ -9,6 +10,7 @@ import { keepsHistory } from '../kinds/traits.ts';
 import { tablesOf } from '../plan/placement.ts';
 import { clearedTables } from '../plan/restatement.ts';
 import { changesDefinitions, hasWork, type PreparedPlan } from '../prepare.ts';
+import { checkSemanticKeys } from '../semantic-keys.ts';
 import { createSchemas } from '../warehouse.ts';
 import type { Remote } from '../workspace.ts';
 import { type Writer, whileWriting } from '../writer.ts';
@@ -58,6 +60,7 @@ export async function applyPlan(writer: Writer, plan: PreparedPlan): Promise<Mod
     await publish(writer, plan);
     await runProjectStatements(writer, 'after_all', shared);
   });
+  await checkSemanticKeys(writer, environment, (model) => mayHaveNewKeys(model, plan));
   return plan.models.filter(({ loads }) => loads.length > 0).map(({ definition }) => definition.model);
 }
 
@@ -73,6 +76,12 @@ async function checkCatalogs(
   const places = new Map(served.toReversed().map(({ name, place }) => [name.catalog, place]));
   for (const [catalog, place] of places)
     await requireViews((statement) => trino.query(statement), catalog, place);
+}
+
+function mayHaveNewKeys({ name, dependsOn }: SemanticModel, { semantic, models }: PreparedPlan): boolean {
+  const planned = models.find(({ definition }) => definition.model.key === dependsOn);
+  const hasNewRows = planned?.placement.action !== 'keep' || planned.loads.length > 0;
+  return hasNewRows || semantic.changes.some((change) => change.name === name);
 }
 
 /** Comments and layout change no rows, but later errors should point at today's lines. */

@@ -10,6 +10,7 @@ import {
   type Formula,
   findNamed,
   type MeasureReference,
+  UNTYPED,
 } from '../layer.ts';
 import { columnNamed, measureNames, type Scope, type Source, sourceNamed } from './scope.ts';
 import { cutSql, type Name, nameAt, readSql } from './sql-text.ts';
@@ -112,7 +113,7 @@ function measureOf({ source, member, certain, place }: Found): MeasureReference 
   const { draft, wrapped } = source;
   const measure = measureIn(source, member);
   if (measure) return { model: draft.name, measure };
-  if (findNamed(wrapped.columns, member)) {
+  if ((findNamed(wrapped.columns, member)?.type ?? UNTYPED) !== UNTYPED) {
     throw new UserError(`The column ${draft.name}.${member} is outside any aggregate.`, {
       place,
       fix: 'Aggregate it, as in sum(…), or give the measure a type such as sum or max.',

@@ -9,10 +9,10 @@ import {
   isTimeType,
   type Metric,
   type SemanticModel,
+  UNTYPED,
 } from '../layer.ts';
 import type { Mention, MetricDraft } from '../read/draft.ts';
 import { atPlace } from './measure-checks.ts';
-import { UNTYPED } from './model.ts';
 import { refuseRepeats } from './scope.ts';
 
 const RESERVED = ['measure', 'time', 'ts'];

@@ -9,14 +9,12 @@ import {
   type MeasureKind,
   type Segment,
   type SemanticModel,
+  UNTYPED,
 } from '../layer.ts';
 import type { DimensionDraft, MeasureDraft, SegmentDraft } from '../read/draft.ts';
 import { readExpression, readFormula } from './expressions.ts';
 import { buildJoin } from './joins.ts';
 import { columnNamed, refuseRepeats, type Scope } from './scope.ts';
-
-/** The type of what Trino has not been asked about. */
-export const UNTYPED = 'untyped';
 
 const FUNCTIONS: Partial<Record<MeasureKind, string>> = {
   count: 'count',

@@ -6,25 +6,26 @@ import { joinGraph } from '../join-paths.ts';
 import { type ColumnReference, findNamed, type SemanticLayer, type SemanticModel } from '../layer.ts';
 import { modelNamed } from '../members.ts';
 
-/** What ldk can answer, but probably not as meant, or not as Vulcan would. The layer must have its types. */
-export function layerWarnings(layer: SemanticLayer, config: Config): Fault[] {
+/** What ldk and Vulcan treat differently. */
+export function structureWarnings(layer: SemanticLayer, config: Config): Fault[] {
   const allowsBothWays = config.yaml.at('allow_reciprocal_joins').parse(flag.nullish()) ?? false;
   return layer.models.flatMap((model) => [
-    ...wholeNumberDivisions(model),
     ...unlistedColumns(model, layer),
     ...circles(model, layer, allowsBothWays),
     ...refusedQueries(model),
   ]);
 }
 
-function wholeNumberDivisions({ name, measures }: SemanticModel): Fault[] {
+/** The layer must have its types. */
+export function wholeNumberDivisions({ models }: SemanticLayer): Fault[] {
   const divides = (part: unknown): boolean =>
     typeof part === 'string' && part.replace(/'[^']*'/g, '').includes('/');
-  return measures
+  return models
+    .flatMap(({ name, measures }) => measures.map((each) => ({ ...each, name: `${name}.${each.name}` })))
     .filter(({ type, formula }) => /^(bigint|integer)$/.test(type) && formula.some(divides))
     .map((measure) =>
       warn(
-        `${name}.${measure.name} divides and gives a whole number: in Trino, 1 / 2 is 0.`,
+        `${measure.name} divides and gives a whole number: in Trino, 1 / 2 is 0.`,
         measure.place,
         'To keep the fraction, write CAST(… AS double) around the dividend.',
       ),

@@ -46,12 +46,6 @@ export function readModel(yaml: Yaml, catalog: string): ModelDraft {
     });
   }
   const dependsOn = mention(only ?? yaml.at('depends_on'));
-  if (itemsOf(yaml.at('dimensions')).length === 0) {
-    throw new UserError(`The semantic model ${parsed.name} has no dimensions.`, {
-      place: yaml.at('dimensions').place,
-      fix: 'List its columns under `dimensions:`.',
-    });
-  }
   return {
     name: parsed.name,
     meta: metaOf(parsed),
@@ -87,7 +81,7 @@ function readMembers(model: string, yaml: Yaml): Omit<ModelDraft, 'name' | 'meta
   };
 }
 
-/** A list, or the older selection from all of the model's columns. */
+/** A list, or the older selection from all of the model's columns. With neither, it is all of them. */
 function readDimensions(yaml: Yaml): Pick<ModelDraft, 'dimensions' | 'everyColumnBut'> {
   const isSelection = isAbsent(yaml) || (isMapping(yaml.value) && !('name' in yaml.value));
   if (!isSelection) return { dimensions: itemsOf(yaml).map(readDimension) };

@@ -1,0 +1,101 @@
+import { requireEnvironment } from '../../engine/goals.ts';
+import { unappliedSemantics } from '../../engine/layer-plan.ts';
+import { overViews, type Published, publishedOf } from '../../engine/published.ts';
+import { warnOfBrokenKeys } from '../../engine/semantic-keys.ts';
+import { UserError } from '../../errors.ts';
+import { type Config, loadConfig } from '../../project/config.ts';
+import { findProjectRoot } from '../../project/find-root.ts';
+import { answerPages } from '../../semantic/answer.ts';
+import { type CompiledQuery, compileQuery } from '../../semantic/compile.ts';
+import type { SemanticLayer } from '../../semantic/layer.ts';
+import { readDrafts } from '../../semantic/read/files.ts';
+import type { Column } from '../../sql/names.ts';
+import type { State } from '../../state/state-store.ts';
+import { requireOwnEngine } from '../choose-engine.ts';
+import type { CommandContext, Outcome } from '../command.ts';
+import { environmentFrom } from '../model-options.ts';
+import { type QueryFlags, queryFromFlags } from '../query/flags.ts';
+import { listing } from '../query/listing.ts';
+import { chooseFormat, type RowFormat, rowPrinter } from '../rows.ts';
+import { withStore, withWorkspace } from '../workspace.ts';
+
+interface Options extends QueryFlags {
+  readonly sql?: boolean;
+  readonly env?: string;
+  readonly gateway?: string;
+  readonly format?: RowFormat;
+}
+
+export async function run(
+  context: CommandContext,
+  { sql, env, gateway, format, ...flags }: Options,
+): Promise<Outcome> {
+  const rowFormat = chooseFormat(context, format);
+  const asks = flags.metrics !== undefined || flags.groupBy !== undefined;
+  if (!asks && (sql || Object.keys(flags).length > 0)) {
+    throw new UserError('This query asks for nothing.', {
+      fix: 'Add --metrics or --group-by. `ldk query` alone lists the names.',
+      exitCode: 2,
+    });
+  }
+  const config = await loadConfig(findProjectRoot(context.dir), gateway);
+  await requireOwnEngine(config.root, 'query');
+  const environment = environmentFrom(env, config);
+  const published = readPublished(
+    context,
+    config,
+    await withStore(config, (store) => store.read()),
+    environment,
+  );
+  if (!asks) return context.write(listing(published.layer, rowFormat)).then(() => ({}));
+  const layer = sql ? overViews(published, environment) : published.layer;
+  const compiled = compileQuery(layer, queryFromFlags(layer, flags), { now: Date.now() });
+  if (sql) return { text: compiled.sql, json: { sql: compiled.sql } };
+  await withWorkspace(context, config, async (workspace) => {
+    const printer = rowPrinter(rowFormat, shownColumns(compiled, layer));
+    for await (const rows of answerPages(workspace.trino, compiled))
+      if (rows.length > 0) await context.write(printer.add(rows));
+    await context.write(printer.end());
+    // A key that no join relied on has not been checked. Another cluster's tables may be too large to scan twice.
+    const read = gateway ? [] : layer.models.filter(({ table }) => compiled.reads.includes(table));
+    await warnOfBrokenKeys(workspace, layer, read);
+  });
+  return {};
+}
+
+function readPublished(
+  { progress }: CommandContext,
+  config: Config,
+  state: State,
+  environment: string,
+): Published {
+  requireEnvironment(state, environment);
+  const published = publishedOf(state, environment) as Published;
+  const { drafts, problems } = readDrafts(config);
+  const edited = [
+    ...problems.flatMap(({ place }) => place?.file ?? []),
+    ...unappliedSemantics(state, drafts, environment),
+  ];
+  const plan = `\`ldk plan${environment === config.defaultEnvironment ? '' : ` ${environment}`}\``;
+  if (published.layer.models.length === 0) {
+    throw new UserError(`${environment} has no semantic models.`, {
+      fix:
+        edited.length > 0
+          ? `Run ${plan}.`
+          : `Add a \`kind: semantic\` file under models/semantics/, and run ${plan}.`,
+    });
+  }
+  if (edited.length > 0) {
+    const more = edited.length > 1 ? ' and others' : '';
+    progress.note(`Using the applied semantic layer. Edits to ${edited[0]}${more} wait for ${plan}.`);
+  }
+  return published;
+}
+
+/** A metric goes by the name that it was asked for by. */
+function shownColumns({ columns }: CompiledQuery, { metrics }: SemanticLayer): Column[] {
+  return columns.map(({ name, type }) => ({
+    name: metrics.find((metric) => name === `${metric.name}.measure`)?.name ?? name,
+    type,
+  }));
+}
