@@ -1,11 +1,32 @@
-import { chmodSync, rmSync } from 'node:fs';
+import { chmodSync, readFileSync, rmSync } from 'node:fs';
 import { build } from 'esbuild';
 import { buildPage } from './build-page.mjs';
+import { LICENCE_BANNER, writeLicences } from './licences.mjs';
+
+/** Plain JavaScript that the everyday commands load. From their own folders these take a third of a second. */
+const INLINED = [
+  '@duckdb/node-api',
+  'commander',
+  'cron-parser',
+  'diff',
+  'execa',
+  'fastest-levenshtein',
+  'listr2',
+  'lossless-json',
+  'picomatch',
+  'string-width',
+  'yaml',
+  'zod',
+];
+/** For the CommonJS among them. */
+const REQUIRE = "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);";
+
+const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
 
 // Node loads a few bundles much sooner than hundreds of modules. Every bundle lies two folders deep, as the
 // sources that look for `../../templates` do.
 rmSync('dist', { recursive: true, force: true });
-await build({
+const { metafile } = await build({
   entryPoints: {
     'cli/main': 'src/cli/main.ts',
     'tools/settings-json-schema': 'src/project/settings-json-schema.ts',
@@ -17,8 +38,11 @@ await build({
   format: 'esm',
   platform: 'node',
   target: 'node20.19',
-  packages: 'external',
+  external: Object.keys(dependencies).filter((name) => !INLINED.includes(name)),
+  banner: { js: `${LICENCE_BANNER}\n${REQUIRE}` },
+  metafile: true,
 });
+writeLicences(metafile, 'dist');
 chmodSync('dist/cli/main.js', 0o755);
 await buildPage('dist/page');
 

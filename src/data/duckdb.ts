@@ -11,7 +11,7 @@ export interface DuckDb {
 }
 
 export async function openDuckDb(signal?: AbortSignal): Promise<DuckDb> {
-  const { DuckDBInstance } = await import('@duckdb/node-api');
+  const { DuckDBInstance } = await import('../duckdb-instance.ts');
   const instance = await DuckDBInstance.create(':memory:', {
     // More threads would read ahead of a slower consumer, and hold what they read.
     threads: '1',

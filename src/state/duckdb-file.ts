@@ -50,7 +50,7 @@ export class DuckDbFile {
   }
 
   private async attach(): Promise<DuckDBConnection> {
-    const { DuckDBInstance } = await import('@duckdb/node-api');
+    const { DuckDBInstance } = await import('../duckdb-instance.ts');
     this.connection ??= await (await DuckDBInstance.create(':memory:', { threads: '1' })).connect();
     if (this.release) return this.connection;
     await mkdir(dirname(this.path), { recursive: true });

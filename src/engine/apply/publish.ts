@@ -53,14 +53,12 @@ export async function refuseForeignNames(
   models: readonly Model[],
 ): Promise<void> {
   const names = models.map(({ name }) => publicName(name, environment));
-  const taken = new Set((await listNeighbours(workspace.trino, names)).map(tableKey));
-  const own = await ownViews(
-    workspace,
-    names.filter((name) => taken.has(tableKey(name))),
-  );
+  const own = await ownViews(workspace, names);
+  const others = names.filter((name) => !own.has(tableKey(name)));
+  const taken = new Set((await listNeighbours(workspace.trino, others)).map(tableKey));
   for (const model of models) {
     const name = tableKey(publicName(model.name, environment));
-    if (!taken.has(name) || own.has(name)) continue;
+    if (own.has(name) || !taken.has(name)) continue;
     throw new UserError(`${name} already exists, and this project's ldk engine did not make it.`, {
       place: model.place,
       fix: workspace.remote

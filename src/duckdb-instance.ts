@@ -1,0 +1,2 @@
+// The package is CommonJS, and once bundled, an `import()` of it would give no named exports. Import this instead.
+export { DuckDBInstance } from '@duckdb/node-api';
