@@ -4,20 +4,20 @@ export interface Comparison {
   readonly unit: string;
   readonly ldk: readonly number[];
   readonly baseline: readonly number[];
-  /** The most that ldk's median may be, as a share of the baseline's. */
-  readonly target: number;
+  /** The most that ldk's median may be, as a share of the baseline's. Some figures only inform. */
+  readonly target?: number;
 }
 
 export function meetsTarget(comparison: Comparison): boolean {
-  return ratio(comparison) <= comparison.target;
+  return ratio(comparison) <= (comparison.target ?? Infinity);
 }
 
 /** A Markdown table. */
 export function formatComparisons(comparisons: readonly Comparison[]): string {
   const rows = comparisons.map((comparison) => {
     const { title, unit, ldk, baseline, target } = comparison;
-    const verdict = `${target}, ${meetsTarget(comparison) ? 'met' : 'MISSED'}`;
-    return [title, summary(ldk, unit), summary(baseline, unit), ratio(comparison).toFixed(2), verdict];
+    const verdict = target ? `${shareText(target)}, ${meetsTarget(comparison) ? 'met' : 'MISSED'}` : '';
+    return [title, summary(ldk, unit), summary(baseline, unit), shareText(ratio(comparison)), verdict];
   });
   const header = ['Measure', 'ldk', 'Baseline', 'Ratio', 'Target'];
   return [header, header.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |`).join('\n');
@@ -25,6 +25,10 @@ export function formatComparisons(comparisons: readonly Comparison[]): string {
 
 function ratio({ ldk, baseline }: Comparison): number {
   return median(ldk) / median(baseline);
+}
+
+function shareText(share: number): string {
+  return `${Number(share.toPrecision(share < 1 ? 2 : 3))}`;
 }
 
 function summary(samples: readonly number[], unit: string): string {

@@ -2,6 +2,9 @@ import { cpus, totalmem } from 'node:os';
 import { parseArgs } from 'node:util';
 import { DEFAULT_VERSION } from '../src/stack/versions.ts';
 import { type Comparison, formatComparisons, meetsTarget } from './comparison.ts';
+import { compareHelp } from './help.ts';
+import { compareJit } from './jit.ts';
+import { compareModels, compareSeeds } from './models.ts';
 import { comparePlanSizes } from './plan-scale.ts';
 import { compareStartUp } from './start-up.ts';
 
@@ -16,6 +19,10 @@ const runs = Number(values.runs);
 
 const SUITES: Readonly<Record<string, () => Promise<Comparison[]>>> = {
   start: () => compareStartUp(values.image, runs),
+  models: () => compareModels(runs),
+  seed: () => compareSeeds(runs),
+  help: () => compareHelp(runs),
+  jit: () => compareJit(runs),
   plan: () => comparePlanSizes(runs),
 };
 

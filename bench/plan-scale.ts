@@ -1,10 +1,7 @@
-import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
-import { execa } from 'execa';
 import type { Comparison } from './comparison.ts';
+import { type BenchProject, LDK, time, withProject, writeFiles } from './project.ts';
 
-const LDK = resolve('dist/cli/main.js');
+const SETTINGS = 'runtime: native\ntrino: { workers: 0 }\ncatalogs: { tpch: { type: tpch } }\n';
 const PRINT_PEAK_MEMORY =
   'data:text/javascript,process.on("exit", () => console.error(process.resourceUsage().maxRSS))';
 const MEMORY_LIMIT_MB = 400;
@@ -15,33 +12,10 @@ interface Sample {
 }
 
 /** A plan with no change, for 100 built models and then for 1,000, on one native node. */
-export async function comparePlanSizes(runs: number): Promise<Comparison[]> {
-  const dir = await mkdtemp(join(tmpdir(), 'ldk-bench-'));
-  const options = { cwd: join(dir, 'project'), env: { XDG_DATA_HOME: join(dir, 'data') } };
-  const measure = async (size: number): Promise<Sample[]> => {
-    for (let index = 0; index < size; index++)
-      await writeFile(join(options.cwd, 'models', `m${index}.sql`), modelText(index));
-    await execa(process.execPath, [LDK, 'up'], options);
-    const samples: Sample[] = [];
-    for (let run = 0; run < runs; run++) {
-      const { stdout, stderr, durationMs } = await execa(
-        process.execPath,
-        ['--import', PRINT_PEAK_MEMORY, LDK, 'plan'],
-        options,
-      );
-      if (!stdout.startsWith('No changes')) throw new Error(`The plan is not empty:\n${stdout}`);
-      samples.push({ seconds: durationMs / 1000, megabytes: Number(stderr) / 1000 });
-    }
-    return samples;
-  };
-  await mkdir(join(options.cwd, 'models'), { recursive: true });
-  await writeFile(
-    join(options.cwd, 'ldk.yaml'),
-    'runtime: native\ntrino: { workers: 0 }\ncatalogs: { tpch: { type: tpch } }\n',
-  );
-  try {
-    const small = await measure(100);
-    const large = await measure(1000);
+export function comparePlanSizes(runs: number): Promise<Comparison[]> {
+  return withProject({ 'ldk.yaml': SETTINGS }, async (project) => {
+    const small = await measure(project, 100, runs);
+    const large = await measure(project, 1000, runs);
     const of = (samples: readonly Sample[], key: keyof Sample): number[] =>
       samples.map((sample) => sample[key]);
     return [
@@ -60,10 +34,24 @@ export async function comparePlanSizes(runs: number): Promise<Comparison[]> {
         target: 1,
       },
     ];
-  } finally {
-    await execa(process.execPath, [LDK, 'reset', '--yes'], options);
-    await rm(dir, { recursive: true });
+  });
+}
+
+async function measure({ root, env, ldk }: BenchProject, size: number, runs: number): Promise<Sample[]> {
+  const files = Array.from({ length: size }, (_, index) => [`models/m${index}.sql`, modelText(index)]);
+  await writeFiles(root, Object.fromEntries(files));
+  await ldk('up');
+  const samples: Sample[] = [];
+  for (let run = 0; run < runs; run++) {
+    const { seconds, stdout, stderr } = await time(
+      [process.execPath, '--import', PRINT_PEAK_MEMORY, LDK, 'plan'],
+      root,
+      env,
+    );
+    if (!stdout.startsWith('No changes')) throw new Error(`The plan is not empty:\n${stdout}`);
+    samples.push({ seconds, megabytes: Number(stderr) / 1000 });
   }
+  return samples;
 }
 
 /** Chains of four views, each on a FULL model with an audit. Each chain's table also reads an earlier one. */

@@ -1,21 +1,22 @@
-import { mkdir, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { dirname, join, resolve } from 'node:path';
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
+import { archiveVolume } from '../src/cluster/docker/class-archive.ts';
 import { findCompose } from '../src/cluster/docker/compose.ts';
-import { findEngine } from '../src/cluster/docker/engine.ts';
+import { findEngine, unlessGone } from '../src/cluster/docker/engine.ts';
 import { ACTIVE_WORKERS, NODES_AT_WORK } from '../src/cluster/readiness.ts';
 import { localUrl, serverInfo } from '../src/cluster/server-info.ts';
 import { composeProject } from '../src/stack/compose-file.ts';
 import { createTrino } from '../src/trino/client.ts';
 import type { Comparison } from './comparison.ts';
+import { type BenchProject, withProject, writeFiles } from './project.ts';
 import { STOCK_PORT, stockFiles } from './stock-stack.ts';
 
-const LDK = resolve('dist/cli/main.js');
 const STOCK_PROJECT = 'ldk-bench-stock';
 const CATALOG_FILES = ['catalog/lakehouse.properties', 'catalog/tpch.properties'];
 const DEADLINE_MS = 600_000;
+const READ_ALL_JARS = 'cat /usr/lib/trino/lib/* /usr/lib/trino/plugin/*/*.jar | cksum';
 
 /** What `ldk up` waits for, and how many rows each answer has. */
 const READY: readonly (readonly [statement: string, rows: number])[] = [
@@ -23,7 +24,7 @@ const READY: readonly (readonly [statement: string, rows: number])[] = [
   [ACTIVE_WORKERS, 2],
   [NODES_AT_WORK, 3],
   ["SHOW SCHEMAS FROM lakehouse LIKE 'information_schema'", 1],
-  ['SELECT count(*) FROM tpch.tiny.nation', 1],
+  ["SHOW SCHEMAS FROM tpch LIKE 'tiny'", 1],
 ];
 
 interface Sample {
@@ -31,58 +32,62 @@ interface Sample {
   readonly gib: number;
 }
 
+type Round = Record<'first' | 'again' | 'stock', Sample>;
+
 /** A coordinator and two workers with the same catalogs on the same image, started in turns. */
 export async function compareStartUp(image: string, runs: number): Promise<Comparison[]> {
-  const dir = await mkdtemp(join(tmpdir(), 'ldk-bench-'));
-  const [ldkDir, stockDir] = [join(dir, 'ldk'), join(dir, 'stock')];
-  const [ldk, stock]: [Sample[], Sample[]] = [[], []];
-  try {
-    await writeFiles(ldkDir, {
-      'ldk.yaml': `trino: { image: "${image}", workers: 2 }\ncatalogs: { tpch: { type: tpch } }\n`,
-    });
-    // Not counted: it pulls the image and reads it into the page cache, for both sides.
-    await startLdk(ldkDir);
+  // For both sides: the image is present, and its JARs are in the page cache.
+  await execa('docker', ['run', '--rm', '--entrypoint', 'sh', image, '-c', READ_ALL_JARS]);
+  const rounds: Round[] = [];
+  for (let run = 1; run <= runs; run++) {
+    rounds.push(await playRound(image));
+    console.error(`run ${run}: ${JSON.stringify(rounds.at(-1))}`);
+  }
+  const of = (start: 'first' | 'again', key: keyof Sample): Pick<Comparison, 'ldk' | 'baseline'> => ({
+    ldk: rounds.map((round) => round[start][key]),
+    baseline: rounds.map(({ stock }) => stock[key]),
+  });
+  return [
+    {
+      title: '`up` after `down`, against the stock stack',
+      unit: 's',
+      ...of('again', 'seconds'),
+      target: 0.4,
+    },
+    { title: 'The very first start, against the same', unit: 's', ...of('first', 'seconds'), target: 0.5 },
+    { title: 'Memory at ready, against the same', unit: 'GiB', ...of('again', 'gib'), target: 0.6 },
+    { title: 'Memory at the very first start', unit: 'GiB', ...of('first', 'gib'), target: 0.6 },
+  ];
+}
+
+async function playRound(image: string): Promise<Round> {
+  const engine = await findEngine();
+  const archive = await archiveVolume(engine, image);
+  await engine.api.getVolume(archive).remove().catch(unlessGone);
+  const settings = `trino: { image: "${image}", workers: 2 }\ncatalogs: { tpch: { type: tpch } }\n`;
+  return withProject({ 'ldk.yaml': settings }, async (project) => {
+    const first = await startLdk(project);
+    // The container that makes the archive has the volume's name.
+    await engine.api.getContainer(archive).wait().catch(unlessGone);
+    const again = await startLdk(project);
     const read = async (path: string): Promise<[string, string]> => [
       path,
-      await readFile(join(ldkDir, '.ldk/worker/etc', path), 'utf8'),
+      await readFile(join(project.root, '.ldk/worker/etc', path), 'utf8'),
     ];
+    const stockDir = `${project.root}-stock`;
     await writeFiles(
       stockDir,
       stockFiles(image, Object.fromEntries(await Promise.all(CATALOG_FILES.map(read)))),
     );
-    for (let run = 1; run <= runs; run++) {
-      stock.push(await startStock(stockDir));
-      ldk.push(await startLdk(ldkDir));
-      console.error(`run ${run}: stock ${JSON.stringify(stock.at(-1))}, ldk ${JSON.stringify(ldk.at(-1))}`);
-    }
-  } finally {
-    await rm(dir, { recursive: true });
-  }
-  const of = (key: keyof Sample): Pick<Comparison, 'ldk' | 'baseline'> => ({
-    ldk: ldk.map((sample) => sample[key]),
-    baseline: stock.map((sample) => sample[key]),
+    return { first, again, stock: await startStock(stockDir) };
   });
-  return [
-    { title: 'Start to ready, against the stock configuration', unit: 's', ...of('seconds'), target: 0.55 },
-    { title: 'Memory at ready, against the same', unit: 'GiB', ...of('gib'), target: 0.7 },
-  ];
 }
 
-async function startLdk(cwd: string): Promise<Sample> {
-  const options = { cwd, env: { XDG_DATA_HOME: join(cwd, '..', 'data') } };
-  try {
-    const { stdout, durationMs } = await execa(
-      process.execPath,
-      [LDK, 'up', '--no-models', '--json'],
-      options,
-    );
-    return {
-      seconds: durationMs / 1000,
-      gib: await memoryGib(composeProject(JSON.parse(stdout).cluster.projectId)),
-    };
-  } finally {
-    await execa(process.execPath, [LDK, 'reset', '--yes'], options);
-  }
+async function startLdk({ ldk }: BenchProject): Promise<Sample> {
+  const { seconds, stdout } = await ldk('up', '--no-models', '--json');
+  const gib = await memoryGib(composeProject(JSON.parse(stdout).cluster.projectId));
+  await ldk('down');
+  return { seconds, gib };
 }
 
 async function startStock(cwd: string): Promise<Sample> {
@@ -117,11 +122,4 @@ async function memoryGib(project: string): Promise<number> {
   const all = await Promise.all(containers.map(({ Id }) => api.getContainer(Id).stats({ stream: false })));
   const bytes = all.map(({ memory_stats: { stats } }) => (stats as { anon?: number }).anon ?? stats.rss);
   return bytes.reduce((sum, more) => sum + more, 0) / 2 ** 30;
-}
-
-async function writeFiles(dir: string, files: Readonly<Record<string, string>>): Promise<void> {
-  for (const [path, text] of Object.entries(files)) {
-    await mkdir(dirname(join(dir, path)), { recursive: true });
-    await writeFile(join(dir, path), text);
-  }
 }
