@@ -20,9 +20,9 @@ function dimensions(types: Record<string, string>): Dimension[] {
 }
 
 function measure(model: string, name: string, kind: MeasureKind, type: string, column?: string): Measure {
-  const [aggregate, distinct] = kind === 'count_distinct' ? ['count', 'DISTINCT '] : [kind, ''];
-  const call = [`${aggregate}(${distinct}`, column ? { model, column } : '*', ')'];
-  const formula = [{ model, function: aggregate, call, filters: [], ignoresRepeats: distinct !== '' }];
+  const distinct = kind === 'count_distinct';
+  const call = { function: distinct ? 'count' : kind, distinct, arguments: column ? [{ model, column }] : [] };
+  const formula = [{ model, ...call, suffix: [], filters: [] }];
   return { ...named(name), public: true, kind, type, formula, rollingWindow: false };
 }
 
@@ -33,7 +33,7 @@ export function libraryLayer(catalog = 'lakehouse', schema = 'library'): Semanti
     dependsOn: `${catalog}.${schema}.${name}`,
     table: { catalog, schema, table: name },
     grain: ['id'],
-    ...{ dimensions: [], measures: [], segments: [], joins: [], policies: [], rollups: [] },
+    ...{ dimensions: [], measures: [], segments: [], joins: [], policies: [], unsupported: [] },
     ...parts,
   });
   const loans = model('loans', {
