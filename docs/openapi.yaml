@@ -454,7 +454,7 @@ components:
         [
           equals, notEquals, in, notIn, contains, notContains, startsWith, notStartsWith, endsWith, notEndsWith,
           gt, gte, lt, lte, set, notSet, inDateRange, notInDateRange, onTheDate, beforeDate, beforeOrOnDate,
-          afterDate, afterOrOnDate, measureFilter,
+          afterDate, afterOrOnDate, measureFilter, like, notLike, ilike, notIlike,
         ]
 
     Status: { enum: [QUEUED, IN_PROGRESS, SUCCESS, FAILED, CANCELLED] }

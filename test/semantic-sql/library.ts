@@ -21,7 +21,11 @@ function dimensions(types: Record<string, string>): Dimension[] {
 
 function measure(model: string, name: string, kind: MeasureKind, type: string, column?: string): Measure {
   const distinct = kind === 'count_distinct';
-  const call = { function: distinct ? 'count' : kind, distinct, arguments: column ? [{ model, column }] : [] };
+  const call = {
+    function: distinct ? 'count' : kind,
+    distinct,
+    arguments: column ? [{ model, column }] : [],
+  };
   const formula = [{ model, ...call, suffix: [], filters: [] }];
   return { ...named(name), public: true, kind, type, formula, rollingWindow: false };
 }

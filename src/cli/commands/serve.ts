@@ -7,9 +7,10 @@ import { findProjectRoot } from '../../project/find-root.ts';
 import { EMPTY_LAYER } from '../../semantic/layer.ts';
 import { type Backend, openBackend } from '../../serve/backend.ts';
 import { exampleCall } from '../../serve/example-call.ts';
-import { chooseAccess, isLoopback } from '../../serve/guard.ts';
+import { chooseAccess, isLoopback, withoutBrackets } from '../../serve/guard.ts';
 import { listenHttp } from '../../serve/http-server.ts';
 import { explainListenFailure } from '../../serve/listen-failure.ts';
+import { listenMysql } from '../../serve/mysql/server.ts';
 import { API_PATH } from '../../serve/rest/links.ts';
 import { paint } from '../colour.ts';
 import type { CommandContext, Outcome } from '../command.ts';
@@ -20,9 +21,11 @@ import { reportError } from '../report-error.ts';
 interface Options {
   readonly host?: string;
   readonly port?: number;
+  readonly mysqlPort?: number;
 }
 
 const DEFAULT_PORT = 8000;
+const DEFAULT_MYSQL_PORT = 3307;
 
 export async function run(
   context: CommandContext,
@@ -35,11 +38,15 @@ export async function run(
   const shared = { ...access, backend, reportBug: (error: unknown) => reportError(error, { json: false }) };
   const opened: { close(): Promise<void> }[] = [backend];
   try {
-    const { port = DEFAULT_PORT } = options;
+    const { port = DEFAULT_PORT, mysqlPort = port === 0 ? 0 : DEFAULT_MYSQL_PORT } = options;
     const http = await listenHttp({ ...shared, port }).catch(
       explainListenFailure(access.host, port, '--port'),
     );
     opened.push(http);
+    const mysql = await listenMysql({ ...shared, port: mysqlPort }).catch(
+      explainListenFailure(access.host, mysqlPort, '--mysql-port'),
+    );
+    opened.push(mysql);
     if (!isLoopback(access.host)) {
       context.progress.warn(
         `Other machines can reach ${access.host}, and HTTP carries the token unencrypted.`,
@@ -47,10 +54,17 @@ export async function run(
     }
     await warnOfGaps(context, backend);
     const layer = (await backend.published())?.layer ?? EMPTY_LAYER;
+    const needsToken = access.token !== undefined;
     await announce(context, {
       environment: backend.environment,
       url: http.url,
-      example: exampleCall(http.url, layer, access.token !== undefined),
+      mysql: {
+        host: withoutBrackets(new URL(http.url).hostname),
+        port: mysql.port,
+        certificate: mysql.certificatePath,
+        needsToken,
+      },
+      example: exampleCall(http.url, layer, needsToken),
     });
     if (!context.signal.aborted) await once(context.signal, 'abort');
     throw context.signal.reason;
@@ -74,21 +88,29 @@ async function warnOfGaps({ progress, signal }: CommandContext, backend: Backend
 interface Announcement {
   readonly environment: string;
   readonly url: string;
+  readonly mysql: {
+    readonly host: string;
+    readonly port: number;
+    readonly certificate: string;
+    readonly needsToken: boolean;
+  };
   readonly example: string;
 }
 
 function announce(context: CommandContext, announcement: Announcement): Promise<void> {
   if (context.json) return context.write(`${JSON.stringify(announcement)}\n`);
-  const { environment, url, example } = announcement;
+  const { environment, url, mysql, example } = announcement;
   const addresses = [
     ['Web page', url],
     ['REST', `${url}${API_PATH}`],
     ['OpenAPI', `${url}/openapi.yaml`],
     ['GraphQL', `${url}/graphql`],
+    ['MySQL', `mysql -h ${mysql.host} -P ${mysql.port}${mysql.needsToken ? ' -p' : ''}`],
   ] as const;
   const lines = [
     `Serving ${paint('bold', environment)}, read-only. Ctrl-C stops it.`,
     ...addresses.map(([name, address]) => `  ${name.padEnd(9)} ${paint('cyan', address)}`),
+    `  ${''.padEnd(9)} ${paint('dim', `Its TLS certificate is ${mysql.certificate}`)}`,
     '',
     'Try it:',
     `  ${example}`,
