@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { type Place, UserError } from '../../errors.ts';
 import { quoteTable } from '../../sql/names.ts';
-import { isQueryError, QueryError } from '../../trino/query-error.ts';
+import { QueryError } from '../../trino/query-error.ts';
 
 /**
  * Refuses a catalog that cannot hold views, such as Iceberg on Nessie. Nothing but an attempt tells, so the
@@ -21,7 +21,8 @@ export async function requireViews(
     await run(`CREATE VIEW ${view} AS SELECT 1 AS one`);
   } catch (error) {
     if (!(error instanceof QueryError)) throw error;
-    if (!isQueryError(error, 'NOT_SUPPORTED')) return;
+    // Iceberg's JDBC catalog reports it as an internal error.
+    if (error.errorName !== 'NOT_SUPPORTED' && !error.message.includes('without view support')) return;
     throw new UserError(`The catalog ${catalog} cannot hold views, and ldk publishes each model as one.`, {
       place,
       details: [`Trino: ${error.message}`],
