@@ -1,4 +1,5 @@
 import { UserError } from '../errors.ts';
+import { isAnonymouslyShared } from '../project/state-location.ts';
 import { type Column, tableKey } from '../sql/names.ts';
 import type { Release, Swap } from '../state/records.ts';
 import { refuseForeignNames } from './apply/publish.ts';
@@ -41,6 +42,7 @@ export async function preparePlan(writer: Writer, goal: Goal): Promise<PreparedP
     owner,
   };
   const draft = planRelease(request);
+  refuseStrangersState(writer, draft);
   const shapes = draft.models.some(needsValidation)
     ? await progress.step('Check the plan on Trino', (step) => validatePlan(writer, draft, step))
     : await validatePlan(writer, draft, { update: () => {} });
@@ -66,6 +68,20 @@ export async function preparePlan(writer: Writer, goal: Goal): Promise<PreparedP
     release: releaseOf(plan, columnsOf),
     risks: historyRisks(plan, columnsOf),
   };
+}
+
+/** Two projects with no name would meet in one schema, and each plan would remove the other's models. */
+function refuseStrangersState({ config }: Writer, { models, removed }: Plan): void {
+  const [stranger] = removed;
+  if (!stranger || models.length === 0 || models.some(({ before }) => before) || !isAnonymouslyShared(config))
+    return;
+  throw new UserError(
+    `The gateway's state holds none of this project's models, but others, such as ${stranger.before.model.key}.`,
+    {
+      place: config.gatewayYaml.at('state_connection').place,
+      fix: "If they are another project's, give this one a `name:` in config.yaml. To replace them all, keep one of them for one more plan.",
+    },
+  );
 }
 
 export function changesDefinitions({ models, removed, request, semantic }: PreparedPlan): boolean {

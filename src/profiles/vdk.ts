@@ -82,7 +82,10 @@ function openSection(
     const found = lookup(option);
     const result = found && schema.safeParse(found.text);
     if (!result || result.success) return result?.data;
-    throw new UserError(`${option} must be ${form}.`, { place: found.place, fix: 'Correct the value.' });
+    throw new UserError(`${option} must be ${form}.`, {
+      place: found.place,
+      fix: 'Write it bare, with no quotes and no comment after it.',
+    });
   };
   const placeOf = (option: string): IniValue['place'] => lookup(option)?.place ?? section.place;
   const isSecure = parsed('trino_use_ssl', flag, 'true or false') ?? true;

@@ -109,7 +109,7 @@ function readHeader(list: Value, own: Properties, defaults: ModelDefaults, confi
   if (optional(properties, 'enabled', asFlag) === false) return [];
   optional(properties, 'dialect', refuseOtherDialects);
   if ((optional(properties, 'gateway', asText)?.toLowerCase() ?? config.gateway) !== config.gateway) {
-    throw unsupported('models on a gateway other than the default', properties.get('gateway')?.place);
+    throw unsupported('models on a gateway other than the one in use', properties.get('gateway')?.place);
   }
   const locals = { definitions: context.definitions, bindings: context.bindings };
   const settings = [

@@ -70,6 +70,12 @@ export function stateLocation(config: Config): StateLocation {
   );
 }
 
+/** Whether the state is in a database that other projects may use, under nothing that tells them apart. */
+export function isAnonymouslyShared(config: Config): boolean {
+  const { type, schema } = stateLocation(config);
+  return type === 'postgres' && schema === gatewaySchema(config, 'own');
+}
+
 /** The same in every clone. A database that other projects may use too also tells them apart. */
 function gatewaySchema({ name, gateway, gatewayYaml }: Config, database: 'own' | 'shared'): string {
   const project = database === 'own' ? [] : [writtenText(gatewayYaml.at('state_schema')), name];

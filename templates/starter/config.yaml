@@ -1,5 +1,5 @@
 # This file ships to production, where the platform sets the TRINO_* variables.
-# ldk always works on the local cluster, whatever they say.
+# ldk works on the local cluster whatever they say, unless you add --gateway.
 name: %name%
 description: Sales by day and by customer.
 

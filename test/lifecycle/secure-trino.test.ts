@@ -162,6 +162,14 @@ test("Vulcan's names are refused before any write, and dev is built beside them"
   expect(JSON.stringify([built, checked, state])).not.toMatch(new RegExp(`s3cret|${sent.slice(0, 16)}`));
 });
 
+test("a project with no name does not take another's models for its own", async () => {
+  const unnamed = (name) => project('', {}, { 'models/m.sql': model(name, 'kind VIEW', 'SELECT 1 AS n') });
+  await unnamed('first.m').apply('--yes', ...TEAM);
+  expect(await unnamed('second.m').fail('plan', '--yes', ...TEAM)).toContain(
+    'but others, such as lake.first.m',
+  );
+});
+
 test('a catalog that cannot hold views is refused before any write', async () => {
   const files = { 'models/m.sql': model('shop.m', 'kind FULL', 'SELECT 1 AS n') };
   const refusal = await project('viewless', { catalog: 'viewless' }, files).fail('plan', '--yes', ...TEAM);

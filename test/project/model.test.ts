@@ -285,7 +285,7 @@ test.each([
   ['dialect snowflake', /snowflake dialect.*--engine/],
   ['kind INCREMENTAL_UNMANAGED', /INCREMENTAL_UNMANAGED.*--engine/],
   ['signals (ready())', /signals.*--engine/],
-  ['gateway other', /gateway other than the default/],
+  ['gateway other', /gateway other than the one in use/],
   ["kind SCD_TYPE_2 (unique_key a, auto_restatement_cron '@daily')", /auto_restatement_cron.*--engine/],
   ['kind SCD_TYPE_2 (unique_key a, on_additive_change ignore)', /on_additive_change ignore.*--engine/],
   ['kind SCD_TYPE_2 (unique_key a, forward_only false)', /forward_only false.*--engine/],
