@@ -137,3 +137,10 @@ describe('memory', () => {
     fc.assert(fc.property(fc.integer({ min: LEAST_NODE_MB, max: 500_000 }), leavesRoom), { seed: 1 });
   });
 });
+
+test('jit: full lifts the limit on the compiler, and nothing else', () => {
+  const flags = (changes) => render(changes)['worker/etc/jvm.config']?.split('\n') ?? [];
+  expect(flags({}).filter((flag) => !flags({ fullJit: true }).includes(flag))).toEqual([
+    '-XX:TieredStopAtLevel=1',
+  ]);
+});
