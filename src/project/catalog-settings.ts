@@ -5,22 +5,21 @@ import { type Properties, variableReference } from '../stack/properties.ts';
 import type { Catalog } from '../stack/stack.ts';
 import { conceal } from '../stack/variables.ts';
 import { bigquery, mysql, postgres, snowflake, sqlserver } from './catalogs/databases.ts';
+import { COMMON_KEYS, HOSTED_POSTGRES_KEYS, SOURCE_KEYS, TYPE_ALIASES } from './catalogs/keys.ts';
 import { deltaLake, icebergRest } from './catalogs/lakes.ts';
 import { readPropertiesFile } from './catalogs/properties-file.ts';
 import {
-  COMMON_KEYS,
   connectorName,
   type KeyReader,
   optional,
   pathAt,
   rawProperties,
   readKey,
-  SOURCE_KEYS,
   type WrittenProperties,
 } from './catalogs/values.ts';
 import { attempt } from './problems.ts';
 import type { Yaml } from './yaml-file.ts';
-import { anyValue, section } from './yaml-schema.ts';
+import { section } from './yaml-schema.ts';
 
 /** A catalog, and where the user asked for it. */
 export interface CatalogSetting {
@@ -35,13 +34,16 @@ export interface CatalogSetting {
 }
 
 const SOURCES = { iceberg: icebergRest, postgres, mysql, sqlserver, snowflake, bigquery, delta: deltaLake };
-/** The connectors' own names. */
-const ALIASES: Readonly<Record<string, string>> = { postgresql: 'postgres', delta_lake: 'delta' };
 const TYPES = ['tpch', ...(Object.keys(SOURCES) as (keyof typeof SOURCES)[])] as const;
-const catalogType = z.preprocess((type) => ALIASES[String(type)] ?? type, z.enum(TYPES));
-
-/** Every word that `type` takes. */
-export const CATALOG_TYPES: readonly string[] = [...TYPES, ...Object.keys(ALIASES)];
+const catalogType = z.preprocess((type) => TYPE_ALIASES[String(type)] ?? type, z.enum(TYPES));
+/** With one of these, a catalog that ldk takes for its own, and so loads and replaces, could be a real source. */
+const LOCATING_KEYS = [
+  'connector.name',
+  'connection-url',
+  'iceberg.catalog.type',
+  'hive.metastore.catalog.dir',
+  'local.location',
+];
 const plainName = z.string().regex(/^[a-z_][\w-]{0,62}$/i, 'must be a name of letters, digits, - and _');
 
 export const imageName = z.string().regex(/^\w[\w./:@-]*$/, 'must name an image, such as trinodb/trino:476');
@@ -104,7 +106,8 @@ function readCatalog(root: string, name: string, yaml: Yaml): CatalogSetting {
   }
   const { type } = yaml.parse(z.looseObject({ type: catalogType }));
   if (type === 'postgres' && yaml.at('host').value === undefined) return hostedPostgres(name, yaml, extra);
-  if (type === 'tpch' || (type === 'iceberg' && yaml.entries().every(([key]) => key in COMMON_KEYS))) {
+  if (type === 'tpch' || (type === 'iceberg' && yaml.entries().every(([key]) => key in SOURCE_KEYS))) {
+    refuseRelocation(name, extra);
     yaml.parse(section(COMMON_KEYS));
     return {
       catalog: { kind: type, name, ...conceal(name, valuesOf(extra)) },
@@ -130,10 +133,10 @@ function source(name: string, yaml: Yaml, written: WrittenProperties): CatalogSe
 }
 
 function hostedPostgres(name: string, yaml: Yaml, extra: WrittenProperties): CatalogSetting {
+  refuseRelocation(name, extra);
   const { image } = yaml.parse(
     section({
-      ...COMMON_KEYS,
-      ...anyValue('user', 'password', 'database'),
+      ...HOSTED_POSTGRES_KEYS,
       image: imageName.optional(),
       port: z.undefined('needs a host: without one, ldk runs a PostgreSQL and chooses its port').optional(),
     }),
@@ -153,6 +156,15 @@ function hostedPostgres(name: string, yaml: Yaml, extra: WrittenProperties): Cat
     place: yaml.place,
     propertyPlaces: placesOf({ ...extra, ...login }),
   };
+}
+
+function refuseRelocation(name: string, extra: WrittenProperties): void {
+  const key = LOCATING_KEYS.find((each) => extra[each]);
+  if (!key) return;
+  throw new UserError(`ldk runs the catalog ${name} itself, so its properties cannot set ${key}.`, {
+    place: extra[key]?.place,
+    fix: 'For a catalog that lives elsewhere, remove `type` and give connector.name and the rest under properties.',
+  });
 }
 
 function valuesOf(written: WrittenProperties): Properties {

@@ -1,8 +1,15 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { z } from 'zod';
-import { CATALOG_TYPES } from './catalog-settings.ts';
+import {
+  COMMON_KEYS,
+  HOSTED_POSTGRES_KEYS,
+  KEYS_OF_SOURCE,
+  SOURCE_KEYS,
+  TYPE_ALIASES,
+} from './catalogs/keys.ts';
 import { settingsSchema } from './settings.ts';
+import { section } from './yaml-schema.ts';
 
 /** Relative to a project. The starter's ldk.yaml points editors at it. */
 export const SCHEMA_FILE = '.ldk/ldk.schema.json';
@@ -12,15 +19,11 @@ type JsonSchema = z.core.JSONSchema.BaseSchema;
 /** Any single value may be written as this instead. */
 const TEMPLATE: JsonSchema = { type: 'string', pattern: '\\{\\{.*\\}\\}' };
 
-/** The keys that every entry may have. The rest depend on its type. */
-const CATALOG: JsonSchema = {
-  type: 'object',
-  properties: {
-    type: { type: 'string', enum: [...CATALOG_TYPES] },
-    writable: { type: 'boolean' },
-    file: { type: 'string' },
-    properties: { type: 'object' },
-  },
+/** A `postgres` or `iceberg` entry may be hosted or not, so it is offered the keys of both. */
+const KEYS_OF_TYPE: Readonly<Record<string, z.ZodRawShape>> = {
+  tpch: COMMON_KEYS,
+  ...KEYS_OF_SOURCE,
+  postgres: { ...KEYS_OF_SOURCE.postgres, ...HOSTED_POSTGRES_KEYS },
 };
 
 /** What an editor shows beside a key, by its path. */
@@ -54,6 +57,28 @@ export function settingsJsonSchema(): JsonSchema {
   };
 }
 
+function catalogSchema(): JsonSchema {
+  const types = [...Object.keys(KEYS_OF_TYPE), ...Object.keys(TYPE_ALIASES)];
+  const keysIf = (condition: JsonSchema, keys: z.ZodRawShape = {}): JsonSchema => ({
+    if: condition,
+    // biome-ignore lint/suspicious/noThenProperty: JSON Schema's own keyword
+    then: asWritten(fromZod(section(keys)), ['catalogs', '*']),
+  });
+  return {
+    type: 'object',
+    properties: { type: { anyOf: [{ enum: types }, TEMPLATE] } },
+    allOf: [
+      keysIf({ not: { required: ['type'] } }, { ...SOURCE_KEYS, file: z.string().optional() }),
+      ...types.map((type) =>
+        keysIf(
+          { required: ['type'], properties: { type: { const: type } } },
+          KEYS_OF_TYPE[TYPE_ALIASES[type] ?? type],
+        ),
+      ),
+    ],
+  };
+}
+
 function fromZod(schema: z.ZodType): JsonSchema {
   const { $schema: _draft, ...converted } = z.toJSONSchema(schema, {
     target: 'draft-7',
@@ -75,7 +100,7 @@ function asWritten(schema: JsonSchema, path: readonly string[]): JsonSchema {
     return {
       description,
       type: ['object', 'null'] as never,
-      additionalProperties: asWritten(CATALOG, [...path, '*']),
+      additionalProperties: catalogSchema(),
     };
   }
   if (schema.type === 'object') {

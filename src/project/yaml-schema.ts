@@ -24,6 +24,9 @@ export const flag = z.preprocess((value) => {
   return /^(false|no|off|0)$/i.test(String(value)) ? false : value;
 }, z.boolean());
 
+/** With any keys and values. */
+export const mapping = z.record(z.string(), z.unknown());
+
 /** A list, in which one item needs no brackets. */
 export function listOf<Item extends z.ZodType>(item: Item): z.ZodType<z.output<Item>[]> {
   return z.preprocess(

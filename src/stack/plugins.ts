@@ -9,6 +9,8 @@ export const PLUGIN_DIR = 'plugins';
 const FUNCTION_PLUGINS = ['geospatial', 'ml', 'teradata-functions'];
 
 const FOLDER_OF_CONNECTOR: Readonly<Record<string, string>> = {
+  ai: 'ai-functions',
+  localfile: 'local-file',
   gsheets: 'google-sheets',
   trino_thrift: 'thrift',
 };

@@ -54,6 +54,19 @@ describe('typed entries', () => {
     ['type: mysql, host: db, database: d', 'takes no database', 5],
     ['type: iceberg, uri: "http://lake"', "how to reach its tables' files", 2],
     ['type: bigquery, project: p, key_file: gone.json', 'There is no file gone.json', 5],
+    [
+      'type: postgres, properties: { connection-url: "jdbc:postgresql://db/erp" }',
+      'cannot set connection-url',
+      4,
+    ],
+    [
+      'type: iceberg, properties: { hive.metastore.catalog.dir: "s3://lake" }',
+      'cannot set hive.metastore',
+      4,
+    ],
+    ['type: iceberg, properties: { iceberg.catalog.type: glue }', 'cannot set iceberg.catalog.type', 4],
+    ['type: tpch, properties: { connector.name: mysql }', 'cannot set connector.name', 4],
+    ['type: iceberg, writable: true', 'Unknown key catalogs.erp.writable', 4],
     ['file: gone.properties', 'There is no file gone.properties', 2],
     ['file: a, type: mysql', 'cannot stand beside', 4],
   ])('refuses %s', async (text, message, line) => {
@@ -171,6 +184,15 @@ describe('plugins', () => {
       expect.stringContaining('target/c.jar will not load'),
       expect.stringContaining('loose.jar'),
     ]);
+  });
+
+  test.each([
+    ['delta_lake', 'delta-lake'],
+    ['ai', 'ai-functions'],
+    ['localfile', 'local-file'],
+  ])("of Trino's own hold the connector %s in the folder %s", async (connector, folder) => {
+    const { files } = await describeWith(entry(`properties: { connector.name: ${connector} }`));
+    expect(files['docker-compose.yml']).toContain(`/plugin/${folder} `);
   });
 
   test.each([

@@ -1,15 +1,15 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { Ajv } from 'ajv';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { z } from 'zod';
 import { run } from '../../src/cli/commands/init.ts';
 import { loadSettings } from '../../src/project/settings.ts';
 import { settingsJsonSchema } from '../../src/project/settings-json-schema.ts';
 import { folderWith } from './folder.ts';
 
 const accepts = (schema, text) =>
-  z.fromJSONSchema(JSON.parse(JSON.stringify(schema))).safeParse(parse(text)).success;
+  new Ajv({ strict: false }).validate(JSON.parse(JSON.stringify(schema)), parse(text));
 
 test('the starter names a schema that is there, and that accepts it', async () => {
   const root = folderWith({});
@@ -27,6 +27,14 @@ test.each([
   ['runtime: podman', false],
   ['catalogs: { crm: { type: postgres, user: me } }', true],
   ['catalogs: { crm: { type: postgress } }', false],
+  ['catalogs: { crm: { type: postgresql, host: h, database: d, user: me, writable: true } }', true],
+  ['catalogs: { crm: { type: postgresql, hots: h } }', false],
+  ['catalogs: { crm: { type: mysql, host: h, user: me, account: a } }', false],
+  ['catalogs: { crm: { type: delta, metastore: "thrift://h", abfss: { access_key: k } } }', true],
+  ['catalogs: { crm: { type: delta, metastore: "thrift://h", abfss: { acces_key: k } } }', false],
+  ['catalogs: { crm: { type: tpch, writable: true } }', false],
+  ['catalogs: { crm: { file: a.properties, properties: { a.b: 1 } } }', true],
+  ['catalogs: { crm: { file: a.properties, host: h } }', false],
   ['trino: { wokers: 1 }', false],
   ['trino: { port: 80 }', false],
 ])('the schema and ldk agree on %j', async (text, isValid) => {

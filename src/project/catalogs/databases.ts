@@ -1,20 +1,12 @@
 import { z } from 'zod';
 import { UserError } from '../../errors.ts';
 import type { Yaml } from '../yaml-file.ts';
-import { anyValue, flag, section } from '../yaml-schema.ts';
-import {
-  base64,
-  implied,
-  type KeyReader,
-  optional,
-  required,
-  SOURCE_KEYS,
-  type WrittenProperties,
-} from './values.ts';
+import { section } from '../yaml-schema.ts';
+import { KEYS_OF_SOURCE } from './keys.ts';
+import { base64, implied, type KeyReader, optional, required, type WrittenProperties } from './values.ts';
 
 // Each of these turns a typed entry of ldk.yaml into the properties of its connector.
 
-const LOGIN_KEYS = anyValue('host', 'port', 'user', 'password');
 const hostName = z
   .string()
   .regex(
@@ -31,7 +23,7 @@ const databaseName = z
   );
 
 export function postgres(yaml: Yaml): WrittenProperties {
-  yaml.parse(section({ ...SOURCE_KEYS, ...LOGIN_KEYS, ...anyValue('database') }));
+  yaml.parse(section(KEYS_OF_SOURCE.postgres));
   const database = required(yaml.at('database'), databaseName).value;
   return jdbc(yaml, 'postgresql', `${address(yaml, 5432)}/${database}`);
 }
@@ -43,21 +35,18 @@ export function mysql(yaml: Yaml): WrittenProperties {
       fix: 'Remove it, and name tables as catalog.database.table.',
     });
   }
-  yaml.parse(section({ ...SOURCE_KEYS, ...LOGIN_KEYS }));
+  yaml.parse(section(KEYS_OF_SOURCE.mysql));
   return jdbc(yaml, 'mysql', address(yaml, 3306));
 }
 
 export function sqlserver(yaml: Yaml): WrittenProperties {
-  const { encrypt } = yaml.parse(
-    section({ ...SOURCE_KEYS, ...LOGIN_KEYS, ...anyValue('database'), encrypt: flag.default(true) }),
-  );
+  const { encrypt } = yaml.parse(section(KEYS_OF_SOURCE.sqlserver));
   const database = required(yaml.at('database'), databaseName).value;
   return jdbc(yaml, 'sqlserver', `${address(yaml, 1433)};databaseName=${database};encrypt=${encrypt}`);
 }
 
 export function snowflake(yaml: Yaml, readKey: KeyReader): WrittenProperties {
-  const own = anyValue('account', 'database', 'role', 'warehouse', 'private_key_file');
-  yaml.parse(section({ ...SOURCE_KEYS, ...LOGIN_KEYS, ...own }));
+  yaml.parse(section(KEYS_OF_SOURCE.snowflake));
   const account = required(yaml.at('account'), hostName);
   const host = address(yaml, 443, `${account.value}.snowflakecomputing.com`);
   // The connector has no property for a key pair, but its driver reads one from the URL.
@@ -72,7 +61,7 @@ export function snowflake(yaml: Yaml, readKey: KeyReader): WrittenProperties {
 }
 
 export function bigquery(yaml: Yaml, readKey: KeyReader): WrittenProperties {
-  yaml.parse(section({ ...SOURCE_KEYS, ...anyValue('project', 'key_file') }));
+  yaml.parse(section(KEYS_OF_SOURCE.bigquery));
   required(yaml.at('key_file'));
   return {
     'connector.name': implied(yaml, 'bigquery'),

@@ -1,29 +1,20 @@
 import { z } from 'zod';
 import { UserError } from '../../errors.ts';
 import type { Yaml } from '../yaml-file.ts';
-import { anyValue, flag, section } from '../yaml-schema.ts';
-import {
-  implied,
-  type KeyReader,
-  optional,
-  required,
-  SOURCE_KEYS,
-  type WrittenProperties,
-} from './values.ts';
+import { section } from '../yaml-schema.ts';
+import { KEYS_OF_SOURCE, STORES } from './keys.ts';
+import { implied, type KeyReader, optional, required, type WrittenProperties } from './values.ts';
 
 // Each of these turns a typed entry of ldk.yaml into the properties of its connector.
 
-const STORES = { s3, abfss, gcs };
-const STORE_KEYS = anyValue('s3', 'abfss', 'gcs');
+const STORE_READERS = { s3, abfss, gcs };
 const httpUrl = z
   .string()
   .regex(/^(https?:\/\/|\$\{ENV:)\S+$/, 'must be a URL that starts with http:// or https://');
 const thriftUrl = z.string().regex(/^(thrift:\/\/|\$\{ENV:)\S+$/, 'must be a URL such as thrift://host:9083');
 
 export function icebergRest(yaml: Yaml, readKey: KeyReader): WrittenProperties {
-  yaml.parse(
-    section({ ...SOURCE_KEYS, ...STORE_KEYS, ...anyValue('uri', 'warehouse', 'token', 'credential') }),
-  );
+  yaml.parse(section(KEYS_OF_SOURCE.iceberg));
   const [token, credential] = [optional(yaml.at('token')), optional(yaml.at('credential'))];
   return {
     'connector.name': implied(yaml, 'iceberg'),
@@ -38,7 +29,7 @@ export function icebergRest(yaml: Yaml, readKey: KeyReader): WrittenProperties {
 }
 
 export function deltaLake(yaml: Yaml, readKey: KeyReader): WrittenProperties {
-  yaml.parse(section({ ...SOURCE_KEYS, ...STORE_KEYS, ...anyValue('metastore') }));
+  yaml.parse(section(KEYS_OF_SOURCE.delta));
   return {
     'connector.name': implied(yaml, 'delta_lake'),
     'hive.metastore.uri': required(yaml.at('metastore'), thriftUrl),
@@ -47,7 +38,7 @@ export function deltaLake(yaml: Yaml, readKey: KeyReader): WrittenProperties {
 }
 
 function storage(yaml: Yaml, readKey: KeyReader): WrittenProperties {
-  const named = Object.entries(STORES).filter(([key]) => yaml.at(key).value != null);
+  const named = Object.entries(STORE_READERS).filter(([key]) => yaml.at(key).value != null);
   if (named.length > 0) return Object.assign({}, ...named.map(([key, read]) => read(yaml.at(key), readKey)));
   throw new UserError("This catalog does not say how to reach its tables' files.", {
     place: yaml.place,
@@ -56,8 +47,7 @@ function storage(yaml: Yaml, readKey: KeyReader): WrittenProperties {
 }
 
 function s3(yaml: Yaml): WrittenProperties {
-  const keys = anyValue('region', 'access_key', 'secret_key', 'endpoint');
-  const { path_style } = yaml.parse(section({ ...keys, path_style: flag.optional() }));
+  const { path_style } = yaml.parse(STORES.s3);
   const endpoint = optional(yaml.at('endpoint'), httpUrl);
   return {
     'fs.native-s3.enabled': implied(yaml, 'true'),
@@ -71,7 +61,6 @@ function s3(yaml: Yaml): WrittenProperties {
 }
 
 function abfss(yaml: Yaml): WrittenProperties {
-  yaml.parse(section(anyValue('access_key')));
   return {
     'fs.native-azure.enabled': implied(yaml, 'true'),
     'azure.auth-type': implied(yaml, 'ACCESS_KEY'),
@@ -80,7 +69,6 @@ function abfss(yaml: Yaml): WrittenProperties {
 }
 
 function gcs(yaml: Yaml, readKey: KeyReader): WrittenProperties {
-  yaml.parse(section(anyValue('key_file', 'project')));
   required(yaml.at('key_file'));
   return {
     'fs.native-gcs.enabled': implied(yaml, 'true'),

@@ -4,7 +4,7 @@ import { type Place, UserError } from '../../errors.ts';
 import { variableReference } from '../../stack/properties.ts';
 import { readTextFile } from '../text-file.ts';
 import type { Yaml } from '../yaml-file.ts';
-import { flag, text } from '../yaml-schema.ts';
+import { text } from '../yaml-schema.ts';
 
 /** A value for a catalog file, and where the user wrote it. */
 export interface Written {
@@ -18,13 +18,6 @@ export type WrittenProperties = Readonly<Record<string, Written | undefined>>;
 export const connectorName = z
   .string()
   .regex(/^[a-z][a-z\d_-]*$/, 'must be a name such as postgresql, with no spaces');
-
-/** The keys that every entry may have. */
-export const COMMON_KEYS = {
-  type: z.unknown().optional(),
-  properties: z.record(z.string(), z.unknown()).optional(),
-};
-export const SOURCE_KEYS = { ...COMMON_KEYS, writable: flag.default(false) };
 
 /** Whatever comes from the environment stays there: Trino is told only the variable's name. */
 export function required(yaml: Yaml, shape: z.ZodType<unknown, string> = z.string()): Written {
