@@ -21,8 +21,9 @@ import { choosePort, chooseSparePorts, pinnedPort, withPortLock } from './ports.
 import { withPostgresPassword } from './postgres-password.ts';
 import { waitUntilReady } from './readiness.ts';
 import { type ClusterRecord, findRecord, type Launch, newRecord, saveRecord } from './record.ts';
-import type { Runtime } from './runtime.ts';
+import type { NodeState } from './runtime.ts';
 import { knownSecrets, readSecrets } from './secrets.ts';
+import { recordStart } from './started-with.ts';
 import { stopLeftovers } from './stop.ts';
 import { managedCluster } from './suspects.ts';
 
@@ -87,7 +88,9 @@ export async function startCluster(request: StartRequest): Promise<StartedCluste
     await copyPlugins(root, plugins);
     const started = await progress.step(`Start Trino ${launch.release} (${runtime.name})`, async (step) => {
       await runtime.start(stack, secrets, signal);
-      const names = await startedSince(before, runtime);
+      const after = await runtime.nodes();
+      await recordStart({ root, stack, environment }, after);
+      const names = startedSince(before, after);
       step.update(describeStart(names, stack));
       return names;
     });
@@ -151,10 +154,7 @@ function tellAdaptations(
   progress.note(`  Adapted from ${deployment.file}: ${adaptations.join('; ')}.`);
 }
 
-async function startedSince(
-  before: readonly { readonly instance: string }[],
-  runtime: Runtime,
-): Promise<string[]> {
+function startedSince(before: readonly NodeState[], after: readonly NodeState[]): string[] {
   const known = new Set(before.map(({ instance }) => instance));
-  return (await runtime.nodes()).filter(({ instance }) => !known.has(instance)).map(({ name }) => name);
+  return after.filter(({ instance }) => !known.has(instance)).map(({ name }) => name);
 }

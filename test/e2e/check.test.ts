@@ -61,7 +61,7 @@ test('live rules follow the cluster, the sources and the state', async () => {
   });
   expect(await notPassed(project)).toEqual(
     matching(
-      '^warn running-config: .*2 workers in place of 1, catalog/tpch',
+      '^warn running-config: .*2 workers in place of 1, .*catalog/tpch',
       '^warn source-rows: .* no rows',
       '^warn external-columns: .*declared date, and is integer',
       '^fail external-columns: .* no column lable',

@@ -1,15 +1,12 @@
-import { join } from 'node:path';
 import { chooseCatalogs } from '../../cluster/choose-catalogs.ts';
 import { fitStack } from '../../cluster/fit-stack.ts';
-import { composeOverrides } from '../../cluster/generated-files.ts';
-import { readIfPresent } from '../../cluster/own-files.ts';
 import { pinnedPort } from '../../cluster/ports.ts';
-import { GENERATED_DIR } from '../../cluster/record.ts';
+import { withPostgresPassword } from '../../cluster/postgres-password.ts';
+import { changesSinceStart, type Start } from '../../cluster/started-with.ts';
 import { UserError } from '../../errors.ts';
 import { type Progress, silentProgress } from '../../progress.ts';
+import { loadEnvironment } from '../../project/environment.ts';
 import { fail, warn } from '../../project/fault.ts';
-import type { Stack } from '../../stack/stack.ts';
-import { stackFiles } from '../../stack/stack-files.ts';
 import { isQueryError } from '../../trino/query-error.ts';
 import { count } from '../../words.ts';
 import type { Facts } from '../facts.ts';
@@ -79,33 +76,39 @@ export const nodeVersions: Rule = {
 export const runningConfig: Rule = {
   name: 'running-config',
   async check(facts) {
-    const { workers, catalogs = [] } = await facts.status();
-    const wanted = await describedStack(facts);
-    const changes = new Set([
-      ...(workers && workers.expected !== wanted.workers
-        ? [`${count(workers.expected, 'worker')} in place of ${wanted.workers}`]
-        : []),
-      ...catalogs
-        .filter((name) => !wanted.catalogs.some((catalog) => catalog.name === name))
-        .map((name) => `catalog/${name}.properties`),
-    ]);
-    for (const [path, text] of Object.entries(stackFiles(wanted, composeOverrides(facts.root)))) {
-      if ((await readIfPresent(join(facts.root, GENERATED_DIR, path))) !== text)
-        changes.add(path.replace(/^\w+\/etc\//, ''));
+    const { workers } = await facts.status();
+    const wanted = await describedStart(facts);
+    const fix = 'Run `ldk up`.';
+    const changed = await changesSinceStart(wanted, await (await facts.runtime()).nodes());
+    if (!changed) {
+      return verdict(
+        [warn('No `ldk up` saw these nodes start, so they may run anything.', undefined, fix)],
+        '',
+      );
     }
-    const message = `The running cluster differs from what the files describe: ${[...changes].join(', ')}.`;
+    const changes = [
+      ...(workers && workers.expected !== wanted.stack.workers
+        ? [`${count(workers.expected, 'worker')} in place of ${wanted.stack.workers}`]
+        : []),
+      ...changed,
+    ];
+    const message = `The running cluster differs from what the files describe: ${changes.join(', ')}.`;
     return verdict(
-      changes.size > 0 ? [warn(message, undefined, 'Run `ldk up`.')] : [],
+      changes.length > 0 ? [warn(message, undefined, fix)] : [],
       'The cluster runs what the files describe.',
     );
   },
 };
 
 /** What `ldk up` would start now. */
-async function describedStack({ record, runtime, signal, ...facts }: Facts): Promise<Stack> {
+async function describedStart({ root, record, runtime, signal, ...facts }: Facts): Promise<Start> {
   if (!record?.launch) throw new Skip('The cluster has not been started.');
   const [config, settings] = [facts.config(), facts.settings()];
   const request = { config, settings, flags: {}, progress: WITHOUT_DOWNLOADS, signal };
   const fitted = await fitStack(request, record, await runtime(), await chooseCatalogs(config, settings));
-  return { ...fitted, port: pinnedPort(undefined, settings, config)?.port ?? record.launch.port };
+  return {
+    root,
+    stack: { ...fitted, port: pinnedPort(undefined, settings, config)?.port ?? record.launch.port },
+    environment: withPostgresPassword(loadEnvironment(root), record),
+  };
 }
