@@ -7,7 +7,7 @@ import { UserError } from '../errors.ts';
 import type { Plugin } from '../stack/stack.ts';
 import { listFiles } from './files.ts';
 
-const PLUGINS = 'dependencies/java';
+export const PLUGINS = 'dependencies/java';
 /** The folder of `dependencies/java/<name>/` or `dependencies/java/plugin/<name>/`, and the name. */
 const IN_PLUGIN = new RegExp(`^(${PLUGINS}/(?:plugin/)?([^/]+))/[^/]+\\.jar$`, 'i');
 

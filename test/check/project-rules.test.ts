@@ -172,6 +172,11 @@ const BREAKAGES: Breakage[] = [
     edits: { 'dependencies/java/udf.jar': '', 'dependencies/java/udfs/good.jar': '' },
     at: 'java/udf.jar',
   },
+  {
+    finding: 'fail loose-jars',
+    edits: { 'dependencies/java/udfs/target/udf.jar': '' },
+    at: 'target/udf.jar',
+  },
   { finding: 'warn duckdb-state', edits: config('type: duckdb', 'type: postgres'), at: 'state_connection' },
   {
     finding: 'warn gateway-host',
@@ -277,6 +282,13 @@ test('a credential is never quoted, and counts only where git could take it', as
   expect(JSON.stringify(await project.check())).not.toContain('hunter2');
   project.write({ '.gitignore': 'secret.yaml' });
   expect(await project.findings()).toEqual(['warn credentials']);
+  project.write({
+    '.gitignore': 'secret.yaml\n.env',
+    '.secrets/erp.properties': 'connection-password=hunter2',
+  });
+  expect(await project.findings()).toEqual(['warn credentials']);
+  project.write({ '.gitignore': 'secret.yaml\n.env\n.secrets/' });
+  expect(await project.findings()).toEqual([]);
 });
 
 test('a repair keeps a BOM and CRLF line ends', async () => {

@@ -1,4 +1,5 @@
-import { readdirSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
 import type { UserError } from '../../errors.ts';
 import { type Fault, fail, warn } from '../../project/fault.ts';
 import { listFiles } from '../../project/files.ts';
@@ -24,6 +25,8 @@ const WRITTEN_DEFAULT = /^["']?\{\{-?\s*env_var\([^,)]*,\s*(?:default\s*=\s*)?(?
 const NO_SECRET = /^(?:$|""|''|[#,}*]|(?:null|~|true|false)\s*(?:$|[#,}])|["']?(?:\{\{|\{%|\$\{|<))/i;
 /** Where hand-written catalog files are kept. */
 const CATALOG_FOLDERS = ['trino', 'etc', 'catalog', 'catalogs'];
+/** Where secrets belong, as long as git leaves them there. */
+const SECRET_STORES = ['.env', '.secrets'];
 
 export const credentials: Rule = {
   name: 'credentials',
@@ -40,12 +43,13 @@ export const credentials: Rule = {
       const found = secretsIn(attempt(unread, () => readTextFile(root, file)) ?? '', file);
       if (found.length > 0 && (await gitShares(root, file)) !== false) faults.push(...found);
     }
-    if (isFile(root, '.env') && (await gitShares(root, '.env'))) {
+    for (const file of SECRET_STORES) {
+      if (!existsSync(join(root, file)) || !(await gitShares(root, file))) continue;
       faults.push(
         warn(
-          'Git does not ignore .env, so its values can be committed.',
-          { file: '.env' },
-          'List it in .gitignore, and run `git rm --cached .env` if it is tracked.',
+          `Git does not ignore ${file}, so its values can be committed.`,
+          { file },
+          `List it in .gitignore, and run \`git rm -r --cached ${file}\` if it is tracked.`,
         ),
       );
     }

@@ -7,9 +7,10 @@ import {
   replaceYamlValue,
   warn,
 } from '../../project/fault.ts';
-import { ignoreMatcher, listFiles } from '../../project/files.ts';
+import { ignoreMatcher } from '../../project/files.ts';
 import { isLoopback } from '../../project/gateway.ts';
 import { manifestFiles } from '../../project/manifest.ts';
+import { findPlugins, PLUGINS } from '../../project/plugins.ts';
 import { isFile } from '../../project/text-file.ts';
 import type { Yaml } from '../../project/yaml-file.ts';
 import { lintProject } from '../../quality/lint.ts';
@@ -17,8 +18,6 @@ import { count } from '../../words.ts';
 import { modelRule } from '../model-rule.ts';
 import { faultOf, type Rule, Skip, verdict } from '../rule.ts';
 import { isAboutTimeColumn } from './windows.ts';
-
-const PLUGINS = 'dependencies/java';
 
 export const configFile: Rule = {
   name: 'config-file',
@@ -86,16 +85,14 @@ export const ignorePatterns: Rule = {
 
 export const looseJars: Rule = {
   name: 'loose-jars',
-  check({ root }) {
-    const faults = listFiles({ root, ignorePatterns: [] }, PLUGINS, ['.jar'])
-      .filter((file) => !file.slice(PLUGINS.length + 1).includes('/'))
-      .map((file) =>
-        fail(
-          'This JAR is in no folder of its own, so it will not load.',
-          { file },
-          `Move it to ${PLUGINS}/<plugin>/.`,
-        ),
-      );
+  async check({ root }) {
+    const faults = (await findPlugins(root)).strays.map((file) =>
+      fail(
+        "This JAR is not directly in a plugin's folder, so it will not load.",
+        { file },
+        `Move it to ${PLUGINS}/<plugin>/.`,
+      ),
+    );
     return verdict(faults, `No JAR lies loose in ${PLUGINS}.`);
   },
 };
