@@ -6,6 +6,7 @@ import { compareHelp } from './help.ts';
 import { compareJit } from './jit.ts';
 import { compareModels, compareSeeds } from './models.ts';
 import { comparePlanSizes } from './plan-scale.ts';
+import { compareServing } from './serve.ts';
 import { compareStartUp } from './start-up.ts';
 
 const { values } = parseArgs({
@@ -24,6 +25,7 @@ const SUITES: Readonly<Record<string, () => Promise<Comparison[]>>> = {
   help: () => compareHelp(runs),
   jit: () => compareJit(runs),
   plan: () => comparePlanSizes(runs),
+  serve: () => compareServing(runs),
 };
 
 const comparisons: Comparison[] = [];

@@ -1,9 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { type Context, Hono } from 'hono';
-import { bodyLimit } from 'hono/body-limit';
 import { parse } from 'yaml';
 import { didYouMean } from '../words.ts';
-import { MEBIBYTE } from './bounded-trino.ts';
 import { failureOf } from './failure.ts';
 import { graphqlHandler } from './graphql/handler.ts';
 import { type Access, refuseForeigners, requireToken } from './guard.ts';
@@ -16,7 +14,6 @@ import { statementRoutes } from './rest/statement-routes.ts';
 import { submitRoutes } from './rest/submit-routes.ts';
 import type { Service } from './service.ts';
 
-const MAX_BODY_BYTES = MEBIBYTE;
 const OPENAPI_FILE = new URL('../../docs/openapi.yaml', import.meta.url);
 
 /** Every HTTP route, behind the guards. */
@@ -32,7 +29,6 @@ export function createApp(service: Service, access: Access): Hono {
     .use(refuseForeigners(access))
     .get('/livez', (c) => sendJson(c, { status: 'ok' }))
     .use(requireToken(access))
-    .use(bodyLimit({ maxSize: MAX_BODY_BYTES, onError: refuseLargeBody }))
     .get('/openapi.yaml', async (c) => c.body(await openApi(), 200, { 'Content-Type': 'application/yaml' }))
     .get('/openapi.json', async (c) => sendJson(c, parse(await openApi())))
     .on(['GET', 'POST'], ['/graphql', `${QUERY_PATH}/semantic/graphql`], graphqlHandler(service))
@@ -45,14 +41,6 @@ export function createApp(service: Service, access: Access): Hono {
       const failure = failureOf(error, service.reportBug);
       return sendJson(c, { error: failure }, STATUSES[failure.code]);
     });
-}
-
-function refuseLargeBody(): never {
-  throw new Refusal(
-    'REQUEST_TOO_LARGE',
-    `The request is larger than ${MAX_BODY_BYTES / MEBIBYTE} MiB.`,
-    'Send a shorter query. A long list of values belongs in a seed.',
-  );
 }
 
 function refuseUnknownRoute(c: Context, app: Hono): never {

@@ -1,7 +1,8 @@
 import type { Sql } from '../sql/fragment.ts';
 import { wholeResult } from '../trino/client.ts';
+import { QueryError } from '../trino/query-error.ts';
 import type { Result, Trino, Value } from '../trino/trino.ts';
-import { Refusal } from './refusal.ts';
+import { Refusal, refuseAs } from './refusal.ts';
 
 export const MEBIBYTE = 2 ** 20;
 const MAX_RESULT_BYTES = 64 * MEBIBYTE;
@@ -12,10 +13,16 @@ const OVERHEAD_BYTES = 24;
 export function boundedTrino(trino: Trino): Trino {
   const stream = async function* (statement: Sql | string): AsyncIterable<Result> {
     let bytes = 0;
-    for await (const page of trino.stream(statement)) {
-      bytes += weigh(page.rows);
-      checkWeight(bytes);
-      yield page;
+    try {
+      for await (const page of trino.stream(statement)) {
+        bytes += weigh(page.rows);
+        checkWeight(bytes);
+        yield page;
+      }
+    } catch (error) {
+      if (error instanceof QueryError || error instanceof Refusal) throw error;
+      // No connection, or a node that has died: nothing that the client got wrong.
+      refuseAs('CLUSTER_UNAVAILABLE')(error);
     }
   };
   return {

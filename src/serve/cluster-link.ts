@@ -8,6 +8,7 @@ import { refuseAs } from './refusal.ts';
 
 /** No other Trino can have taken the port so soon after this one answered. */
 const TRUST_MS = 2_000;
+const NEVER = Number.NEGATIVE_INFINITY;
 /** How the server's queries appear in Trino's UI and in `system.runtime.queries`. */
 const SOURCE = 'ldk-serve';
 
@@ -22,7 +23,7 @@ export function linkCluster(
   onStatement?: (text: string) => void,
 ): ClusterLink {
   let cluster: LocalCluster | undefined;
-  let answeredAt = Number.NEGATIVE_INFINITY;
+  let answeredAt = NEVER;
   const connect = async (): Promise<LocalCluster> => {
     if (cluster && Date.now() - answeredAt < TRUST_MS) return cluster;
     const options = { signal: new AbortController().signal, onStatement };
@@ -35,9 +36,14 @@ export function linkCluster(
     async use(signal, work) {
       // A watcher that has seen a node die fails every later statement, so each query has its own.
       const { trino } = watchNodes(root, await connect(), signal);
-      const result = await work(trino.withSession({ catalog, properties, source: SOURCE }));
-      answeredAt = Date.now();
-      return result;
+      try {
+        const result = await work(trino.withSession({ catalog, properties, source: SOURCE }));
+        answeredAt = Date.now();
+        return result;
+      } catch (error) {
+        answeredAt = NEVER;
+        throw error;
+      }
     },
     async url() {
       const port = (await findRecord(root))?.launch?.port;

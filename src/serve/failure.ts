@@ -1,5 +1,4 @@
 import { formatPlace, UserError } from '../errors.ts';
-import { ConnectionError } from '../trino/connection-error.ts';
 import { QueryError } from '../trino/query-error.ts';
 import { type Code, Refusal } from './refusal.ts';
 
@@ -35,6 +34,5 @@ export function failureOf(error: unknown, reportBug: BugReporter): Failure {
 
 function codeOf(error: UserError): Code {
   if (error instanceof Refusal) return error.code;
-  if (error instanceof ConnectionError) return 'CLUSTER_UNAVAILABLE';
-  return error instanceof QueryError ? 'QUERY_FAILED' : 'BAD_REQUEST';
+  return error instanceof QueryError || error.cause instanceof QueryError ? 'QUERY_FAILED' : 'BAD_REQUEST';
 }

@@ -5,13 +5,14 @@ import { z } from 'zod';
 import { UserError } from '../errors.ts';
 import { isMapping } from '../project/yaml-schema.ts';
 import { didYouMean } from '../words.ts';
+import { readBody } from './body.ts';
 
 /** A number that a double would round stays text, which is how a filter takes its values anyway. */
 const exactNumber: NumberParser = (digits) => (isSafeNumber(digits) ? Number(digits) : digits);
 
 /** The body, whatever its Content-Type says: `curl -d` calls everything a form. */
 export async function readJson(c: Context, parseNumber: NumberParser = exactNumber): Promise<unknown> {
-  const bytes = await c.req.arrayBuffer();
+  const bytes = await readBody(c);
   return asJson('The body', () =>
     parse(new TextDecoder('utf-8', { fatal: true }).decode(bytes) || '{}', null, parseNumber),
   );

@@ -26,8 +26,8 @@ export type Code = keyof typeof STATUSES;
 export class Refusal extends UserError {
   readonly code: Code;
 
-  constructor(code: Code, message: string, fix: string) {
-    super(message, { fix });
+  constructor(code: Code, message: string, fix: string, evidence?: Pick<UserError, 'place' | 'details'>) {
+    super(message, { fix, place: evidence?.place, details: evidence?.details });
     this.code = code;
   }
 }
@@ -35,6 +35,6 @@ export class Refusal extends UserError {
 /** For a `catch`: gives any fault that the user can mend this code. */
 export function refuseAs(code: Code): (error: unknown) => never {
   return (error) => {
-    throw error instanceof UserError ? new Refusal(code, error.message, error.fix) : error;
+    throw error instanceof UserError ? new Refusal(code, error.message, error.fix, error) : error;
   };
 }

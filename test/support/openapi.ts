@@ -16,12 +16,12 @@ export const OPERATIONS = Object.entries(OPENAPI.paths).flatMap(([path, item]) =
     .map((method) => `${method.toUpperCase()} ${path}`),
 );
 
-/** Fails unless the OpenAPI file describes this response. Gives the operation, if the file has one. */
+/** Fails unless the OpenAPI file describes this response. */
 export function expectDocumented(method: string, path: string, response: Response, text: string) {
   const operation = OPERATIONS.find((each) =>
     new RegExp(`^${each.replace(/\{\w+\}/, '[^/]+')}$`).test(`${method} ${path}`),
   );
-  if (!operation) return undefined;
+  if (!operation) return;
   const template = operation.split(' ')[1];
   const { responses } = OPENAPI.paths[template][method.toLowerCase()];
   const status = response.status < 400 ? String(response.status) : 'default';
@@ -30,19 +30,18 @@ export function expectDocumented(method: string, path: string, response: Respons
   const { content } = reference
     ? OPENAPI.components.responses[reference.split('/').at(-1)]
     : responses[status];
-  if (!content) return operation;
+  if (!content) return;
   const type = response.headers.get('content-type').split(';')[0];
   expect(Object.keys(content), operation).toContain(type);
-  if (!content[type].schema) return operation;
+  if (!content[type].schema) return;
   const at = reference ?? `#${pointer('paths', template, method.toLowerCase(), 'responses', status)}`;
   expectValid(
     at + pointer('content', type, 'schema'),
     type.endsWith('yaml') ? parse(text) : JSON.parse(text),
   );
-  return operation;
 }
 
-export function expectValid(reference: string, value: unknown) {
+function expectValid(reference: string, value: unknown) {
   const validate = ajv.getSchema(`api${reference}`);
   expect(validate(value), `${ajv.errorsText(validate.errors)} in ${JSON.stringify(value)}`).toBe(true);
 }

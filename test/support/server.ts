@@ -7,8 +7,6 @@ import { type HttpOptions, listenHttp } from '../../src/serve/http-server.ts';
 import { expectDocumented } from './openapi.ts';
 import type { TestProject } from './project-folder.ts';
 
-export type Client = ReturnType<typeof clientOf>;
-
 /** The HTTP server in this process, on a free port. `stop` fails if it met a bug. */
 export async function startServer(root: string, options: Partial<HttpOptions> = {}) {
   const backend = options.backend ?? openBackend(await loadConfig(root), 'prod');
@@ -18,6 +16,8 @@ export async function startServer(root: string, options: Partial<HttpOptions> = 
   return {
     ...clientOf(server.url),
     backend,
+    /** Leaves the backend open. */
+    close: server.close,
     async stop() {
       await backend.close();
       await server.close();
@@ -45,22 +45,18 @@ export async function spawnServer(project: TestProject, ...args: string[]) {
 
 /** Checks each response against the OpenAPI file. A path without a leading `/` is under /api/v1/query/. */
 export function clientOf(url: string) {
-  const succeeded = new Set<string>();
   const send = async (method: string, path: string, body?: unknown, headers: Record<string, string> = {}) => {
     const address = new URL(path, `${url}/api/v1/query/`);
     const sent = body === undefined || typeof body === 'string' ? body : JSON.stringify(body);
     const response = await fetch(address, { method, body: sent, headers, redirect: 'manual' });
     const bytes = Buffer.from(await response.arrayBuffer());
     const text = bytes.toString();
-    const operation = expectDocumented(method, address.pathname, response, text);
-    if (operation && response.ok) succeeded.add(operation);
+    expectDocumented(method, address.pathname, response, text);
     const json = response.headers.get('content-type')?.startsWith('application/json') && JSON.parse(text);
     return { status: response.status, headers: response.headers, bytes, text, json };
   };
   return {
     url,
-    /** The operations of the OpenAPI file that have answered this client. */
-    succeeded,
     send,
     get: (path: string, headers?: Record<string, string>) => send('GET', path, undefined, headers),
     post: (path: string, body: unknown, headers?: Record<string, string>) =>
