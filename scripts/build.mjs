@@ -29,6 +29,7 @@ rmSync('dist', { recursive: true, force: true });
 const { metafile } = await build({
   entryPoints: {
     'cli/main': 'src/cli/main.ts',
+    'library/index': 'src/library/index.ts',
     'tools/settings-json-schema': 'src/project/settings-json-schema.ts',
   },
   outdir: 'dist',

@@ -1,12 +1,11 @@
+import { modelOwning } from '../engine/model-owning.ts';
 import { modelBehind } from '../engine/names.ts';
-import { publicViews } from '../engine/plan/swap.ts';
 import { UserError } from '../errors.ts';
 import { type Config, loadConfig } from '../project/config.ts';
 import { findProjectRoot } from '../project/find-root.ts';
 import { gatewayConnection } from '../project/gateway-connection.ts';
-import { type TableName, tableKey } from '../sql/names.ts';
+import type { TableName } from '../sql/names.ts';
 import { withLockedState } from '../state/open-state.ts';
-import type { State } from '../state/state-store.ts';
 import type { Connection } from '../trino/connection.ts';
 import type { Trino } from '../trino/trino.ts';
 import type { CommandContext } from './command.ts';
@@ -16,7 +15,6 @@ import { connectRemote, type Destination, guardRemote } from './remote.ts';
 export interface TargetOptions {
   readonly gateway?: string | undefined;
   readonly connection?: string | undefined;
-  readonly lineageLog?: string | undefined;
 }
 
 /** The cluster that a data command works on. */
@@ -77,11 +75,6 @@ export async function withDataWriter<T>(
   if (!config) return work(async (table) => modelBehind(table));
   return withLockedState(config, { ...context, command }, (store, lost) => {
     lost.addEventListener('abort', () => destination?.halt(lost.reason));
-    return work(async (table) => modelAt(await store.read(), tableKey(table)) ?? modelBehind(table));
+    return work(async (table) => modelOwning(await store.read(), table));
   });
-}
-
-function modelAt({ tables, environments }: State, key: string): string | undefined {
-  const views = [...environments.values()].flatMap(({ name, release }) => [...publicViews(name, release)]);
-  return tables.get(key)?.model ?? views.find(([, view]) => tableKey(view) === key)?.[0];
 }

@@ -4,6 +4,7 @@ import { openRecovered } from '../engine/apply/recover.ts';
 import { type Heading, withJournal } from '../engine/journal.ts';
 import type { Workspace } from '../engine/workspace.ts';
 import type { Writer } from '../engine/writer.ts';
+import type { LineageLog } from '../openlineage/log.ts';
 import type { Config } from '../project/config.ts';
 import { gatewayConnection } from '../project/gateway-connection.ts';
 import { openState, withLockedState } from '../state/open-state.ts';
@@ -11,6 +12,11 @@ import type { StateStore } from '../state/state-store.ts';
 import type { CommandContext } from './command.ts';
 import { connect } from './connect.ts';
 import { connectRemote, guardRemote } from './remote.ts';
+
+interface Logging {
+  readonly log?: LineageLog | undefined;
+  readonly environment?: string | undefined;
+}
 
 /** For a command that only needs state. */
 export async function withStore<T>(config: Config, work: (store: StateStore) => Promise<T>): Promise<T> {
@@ -34,10 +40,12 @@ export function withWriter<T>(
   config: Config,
   command: string,
   work: (writer: Writer) => Promise<T>,
+  { log, environment }: Logging = {},
 ): Promise<T> {
   return withLockedState(config, { ...context, command }, async (store, lost) => {
     const cluster = await reachCluster(context, config, { command, lost });
-    return work(await openRecovered({ ...cluster, config, store, progress: context.progress }));
+    const trino = log?.({ ...cluster, config, environment, state: await store.read() }) ?? cluster.trino;
+    return work(await openRecovered({ ...cluster, trino, config, store, progress: context.progress }));
   });
 }
 
@@ -45,11 +53,15 @@ export function withWriter<T>(
 export function withRecordedWriter<T>(
   context: CommandContext,
   config: Config,
-  { explain, ...heading }: Heading & { readonly explain?: boolean | undefined },
+  { explain, log, ...heading }: Heading & Logging & { readonly explain?: boolean | undefined },
   work: (writer: Writer) => Promise<T>,
 ): Promise<T> {
-  return withWriter(context, config, heading.command, (writer) =>
-    explain ? work(writer) : withJournal(writer, heading, work),
+  return withWriter(
+    context,
+    config,
+    heading.command,
+    (writer) => (explain ? work(writer) : withJournal(writer, heading, work)),
+    { log, environment: heading.environment },
   );
 }
 
@@ -58,14 +70,15 @@ export async function reachCluster(
   context: CommandContext,
   config: Config,
   writing?: { readonly command: string; readonly lost: AbortSignal },
-): Promise<Pick<Workspace, 'trino' | 'projectId' | 'remote' | 'inbox'>> {
+): Promise<Pick<Workspace, 'trino' | 'projectId' | 'remote' | 'inbox'> & { readonly url: string }> {
   if (!config.remote) {
-    const { trino, projectId } = await connect(context, config.root);
-    return { trino, projectId, inbox: warehouseInbox(config.root) };
+    const { trino, projectId, url } = await connect(context, config.root);
+    return { trino, projectId, url, inbox: warehouseInbox(config.root) };
   }
   const connection = gatewayConnection(config);
   return {
     trino: connectRemote(context, connection, writing?.lost),
+    url: connection.url,
     projectId: randomBytes(4).toString('hex'),
     remote: writing && guardRemote(context, connection, writing.command),
   };

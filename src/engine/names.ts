@@ -5,6 +5,7 @@ import type { Owner } from '../state/records.ts';
 export const PROD = 'prod';
 
 const SCRATCH_SUFFIXES = { stage: '__stage', rehearsal: '__rehearsal' } as const;
+const ANY_SCRATCH_SUFFIX = `(${Object.values(SCRATCH_SUFFIXES).join('|')})+`;
 
 /** Leaves room for the suffixes, and for the one that Iceberg gives a table's folder, within 128 characters. */
 const MAX_NAME_PREFIX = 48;
@@ -28,9 +29,14 @@ export function scratchName(table: TableName, purpose: keyof typeof SCRATCH_SUFF
   return { ...table, table: table.table + SCRATCH_SUFFIXES[purpose] };
 }
 
+export function withoutScratchSuffix(name: TableName): TableName {
+  return { ...name, table: name.table.replace(new RegExp(`${ANY_SCRATCH_SUFFIX}$`), '') };
+}
+
 export function isScratchName({ schema, table }: TableName, projectId: string): boolean {
-  const suffixes = Object.values(SCRATCH_SUFFIXES).join('|');
-  return schema.startsWith('ldk__') && new RegExp(`__${projectId}_[0-9a-f]{12}(${suffixes})+$`).test(table);
+  return (
+    schema.startsWith('ldk__') && new RegExp(`__${projectId}_[0-9a-f]{12}${ANY_SCRATCH_SUFFIX}$`).test(table)
+  );
 }
 
 /** The model that a physical or scratch table of any ldk project is named after. */

@@ -10,6 +10,8 @@ export interface LockRequest {
   readonly command: string;
   readonly signal: AbortSignal;
   readonly progress: Progress;
+  /** How long to wait for another holder. By default, as long as someone at a terminal would. */
+  readonly waitMs?: number | undefined;
 }
 
 /** A lock that its keeper, the system or a database, frees when the process dies. */
@@ -51,12 +53,12 @@ export async function withFileLock<T>(
 export async function waitForLock(
   lock: Lock,
   subject: string,
-  { signal, progress }: LockRequest,
+  { signal, progress, waitMs = WAIT_MS }: LockRequest,
 ): Promise<void> {
   if (await lock.take()) return;
   const holder = async (): Promise<string> => (await lock.holder()) || 'another ldk command';
   progress.note(`Waiting for ${await holder()} to finish.`);
-  const deadline = Date.now() + WAIT_MS;
+  const deadline = Date.now() + waitMs;
   while (!(await lock.take())) {
     if (Date.now() > deadline) {
       throw new UserError(`${subject} is in use by ${await holder()}.`, {

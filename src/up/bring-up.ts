@@ -7,10 +7,10 @@ import { recordFixtures, type Writer } from '../engine/writer.ts';
 import type { Project } from '../project/project.ts';
 import { settleRestore } from '../snapshot/settle.ts';
 import { duckDbState } from '../state/duckdb-state.ts';
-import { withLock } from '../state/lock.ts';
+import { type LockRequest, withLock } from '../state/lock.ts';
 import { bringUpFixtures, readFixtures } from './fixtures.ts';
 
-export interface UpRequest extends StartRequest {
+export interface UpRequest extends StartRequest, Pick<LockRequest, 'waitMs'> {
   /** Where its models are to be built. Its seeds are then checked before any JVM starts. */
   readonly project?: Project | undefined;
 }
@@ -22,7 +22,7 @@ export function bringUp<T>(
 ): Promise<T> {
   const { config, project, progress, signal } = request;
   const { root } = config;
-  return withLock(root, { command: 'up', progress, signal }, async () => {
+  return withLock(root, { ...request, command: 'up' }, async () => {
     await settleRestore(root, request);
     const store = duckDbState(config.statePath);
     try {

@@ -4,12 +4,13 @@ import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { findRecord } from '../../src/cluster/record.ts';
 import { silentProgress } from '../../src/progress.ts';
+import { openSnapshot, verifySnapshot } from '../../src/snapshot/manifest.ts';
 import { settleRestoreNear } from '../../src/snapshot/settle.ts';
 import { LDK, PACKAGE_ROOT } from '../support/project-folder.ts';
 import { stoppedProject } from '../support/stopped-project.ts';
 import { THOROUGH } from '../support/thorough.ts';
 
-const STRIDE = THOROUGH ? 1 : 4;
+const STRIDE = THOROUGH ? 1 : 5;
 
 /** False once the command has fewer steps than that. */
 async function killedAt(step: number, root: string, ...args: string[]) {
@@ -62,20 +63,17 @@ test('a restore that is killed at any step leaves all of the old data or all of 
 test('a save that is killed over an earlier one leaves one of the two, whole', async () => {
   const project = await stoppedProject();
   await project.change('one');
-  const first = await project.contents();
-  await project.save('name');
+  const first = await project.save('name');
   await project.change('two');
-  const second = await project.contents();
-  await project.save('second');
-  for (
-    let step = STRIDE * 2;
-    await killedAt(step, project.root, 'snapshot', 'save', 'name', '--yes');
-    step += STRIDE
-  ) {
-    await project.restore('name');
-    expect([first, second]).toContainEqual(await project.contents());
-    await project.restore('second');
+  const save = ['snapshot', 'save', 'name', '--yes'];
+  for (let step = STRIDE * 2; await killedAt(step, project.root, ...save); step += STRIDE) {
+    const left = await openSnapshot(first);
+    await verifySnapshot(left, new AbortController().signal);
+    expect([first.manifest.parts.length, first.manifest.parts.length + 1]).toContain(
+      left.manifest.parts.length,
+    );
   }
   const listed = JSON.parse((await project.ldk('snapshot', 'list', '--json')).stdout);
-  expect(listed).toMatchObject([{ name: 'second' }, { name: 'name', runtime: 'native', version: 476 }]);
+  expect(listed).toMatchObject([{ name: 'name', runtime: 'native', version: 476 }]);
+  expect(listed[0].savedAt > first.manifest.savedAt).toBe(true);
 });

@@ -6,6 +6,7 @@ import { findRecord, newRecord, recordDir, saveRecord } from '../../src/cluster/
 import { createTrino } from '../../src/trino/client.ts';
 import { failedUp, killNodes, status, up } from '../support/cluster-commands.ts';
 import { compose, docker, engineHost, hasDocker, testImage } from '../support/docker.ts';
+import { runConsumer } from '../support/library.ts';
 import { newProject, projectAt, type TestProject } from '../support/project-folder.ts';
 import { THOROUGH } from '../support/thorough.ts';
 
@@ -199,11 +200,13 @@ for (const runtime of ['native', 'docker'] as const) {
       });
     }
 
-    test('keeps its data through down and a move of its folder', async () => {
+    test('keeps its data through down and a move of its folder, and is started by the library', async () => {
       renameSync(project.root, `${project.root} moved é$x`);
       project = projectAt(`${project.root} moved é$x`);
       project.write({ 'ldk.yaml': head });
-      expect(await up(project, '--workers', '0')).toMatchObject({ projectId: first.projectId });
+      const program = "import { start } from 'trino-ldk'; await start({ workers: 0 });";
+      expect(await runConsumer(program, project.root)).toBe('');
+      expect(await status(project)).toMatchObject({ state: 'ready', projectId: first.projectId });
       expect(await project.rows('SELECT answer FROM lakehouse.kept.t')).toEqual([[42]]);
     });
 

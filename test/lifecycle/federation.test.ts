@@ -7,6 +7,7 @@ import { findRecord } from '../../src/cluster/record.ts';
 import { status, up } from '../support/cluster-commands.ts';
 import { docker, hasDocker, postgresImage, testImage } from '../support/docker.ts';
 import { functionJar } from '../support/java-plugin.ts';
+import { libraryExample, runConsumer } from '../support/library.ts';
 import { COORDINATOR_LINES, manifest, WORKER_LINES } from '../support/manifest.ts';
 import { withModelCommands } from '../support/models.ts';
 import { newProject, projectAt, type TestProject } from '../support/project-folder.ts';
@@ -213,6 +214,15 @@ ${inDocker ? `    image: ${await postgresImage()}\n` : ''}`;
       });
       expect(stderr).toContain('password authentication failed');
     });
+
+    test.runIf(THOROUGH || !inDocker)(
+      "runs the library's example, which prints nothing and ends",
+      async () => {
+        const env = { CRM_PASSWORD: THOROUGH ? NEXT_PASSWORD : PASSWORD };
+        expect(await runConsumer(libraryExample(), project.root, env)).toBe('');
+        expect(await status(project)).toMatchObject({ state: 'stopped', nodes: [] });
+      },
+    );
 
     test("loses PostgreSQL's data to reset", async () => {
       const hasData = async () =>

@@ -3,6 +3,7 @@ import {
   existsSync,
   mkdirSync,
   mkdtempSync,
+  readdirSync,
   readFileSync,
   rmSync,
   symlinkSync,
@@ -14,7 +15,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
-
+import { libraryExample } from '../support/library.ts';
 import { PACKAGE_ROOT } from '../support/project-folder.ts';
 
 // As on a machine with no compiler: dockerode's optional native parts then fail at once, not build for a minute.
@@ -46,12 +47,40 @@ async function expectWorkingInstall(scratch, specifier) {
   expect(readFileSync(join(user, 'node_modules/trino-ldk/dist/ldk.schema.json'), 'utf8')).toBe(
     readFileSync(join(user, 'demo/.ldk/ldk.schema.json'), 'utf8'),
   );
-  // Every module must find its imports among the installed dependencies, with no development one.
-  const importAll = `for (const file of fs.readdirSync('dist', { recursive: true }))
-    if (file.endsWith('.js') && !file.endsWith('main.js')) await import('./dist/' + file);
-    await (await import('./dist/data/duckdb.js')).openDuckDb();`;
-  await execa(process.execPath, ['--input-type=module', '-e', importAll], {
-    cwd: join(user, 'node_modules/trino-ldk'),
+  // It opens DuckDB, whose native part must have been installed.
+  await ldk('-C', 'demo', 'migrate');
+  // Every bundle must find its imports among the installed dependencies, with no development one.
+  const importAll = `const chunks = path.resolve('node_modules/trino-ldk/dist/chunks');
+    for (const file of fs.readdirSync(chunks)) await import(url.pathToFileURL(path.join(chunks, file)));
+    console.log(Object.keys(await import('trino-ldk')).join());`;
+  const { stdout } = await execa(process.execPath, ['--input-type=module', '-e', importAll], { cwd: user });
+  expect(stdout).toBe('attach,isLdkError,start');
+  expect(readdirSync(join(user, 'node_modules/trino-ldk/dist/library')).sort()).toEqual([
+    'api.d.ts',
+    'index.d.ts',
+    'index.js',
+  ]);
+  return user;
+}
+
+async function expectTypedExample(user) {
+  const mistake = "// @ts-expect-error\nawait cluster.ingest('a.b', [], { mode: 'merge' });";
+  writeFileSync(join(user, 'example.mts'), libraryExample() + mistake);
+  const flags = [
+    '--noEmit',
+    '--strict',
+    '--module',
+    'nodenext',
+    '--target',
+    'es2022',
+    '--lib',
+    'es2022',
+    '--types',
+    'node',
+  ];
+  const typeRoots = ['--typeRoots', join(PACKAGE_ROOT, 'node_modules/@types')];
+  await execa(join(PACKAGE_ROOT, 'node_modules/.bin/tsc'), [...flags, ...typeRoots, 'example.mts'], {
+    cwd: user,
   });
 }
 
@@ -61,7 +90,7 @@ test.concurrent('the tarball from npm pack works outside the checkout', async ({
   symlinkSync(join(PACKAGE_ROOT, 'node_modules'), join(checkout, 'node_modules'));
   const { stdout } = await npm(checkout, 'pack', '--silent', '--pack-destination', scratch);
   unlinkSync(join(checkout, 'node_modules'));
-  await expectWorkingInstall(scratch, join(scratch, stdout.trim()));
+  await expectTypedExample(await expectWorkingInstall(scratch, join(scratch, stdout.trim())));
 });
 
 test.concurrent('an install from a git URL builds itself and works', async ({ onTestFinished }) => {

@@ -1,3 +1,4 @@
+import { resolve } from 'node:path';
 import { warehouseInbox } from '../../cluster/warehouse-inbox.ts';
 import { checkMode, type IngestResult, ingest } from '../../data/ingest.ts';
 import type { Input } from '../../data/input.ts';
@@ -7,11 +8,12 @@ import { UserError } from '../../errors.ts';
 import { count } from '../../words.ts';
 import type { CommandContext, Outcome } from '../command.ts';
 import { describeProgress, describeRate } from '../ingest-progress.ts';
+import { type LineageOptions, lineageLogFrom } from '../lineage-option.ts';
 import { printable } from '../printable.ts';
 import { columnList, tableArgument } from '../table-argument.ts';
 import { openTarget, type TargetOptions, withDataWriter } from '../target.ts';
 
-interface Options extends TargetOptions {
+interface Options extends TargetOptions, LineageOptions {
   readonly mode?: Mode;
   readonly key?: readonly string[];
   readonly type?: readonly string[];
@@ -32,10 +34,13 @@ export async function run(
   checkMode(mode, key);
   const types = Object.fromEntries((options.type ?? []).map(parseDeclaration));
   const source = inputFrom(context, options, file);
+  const log = await lineageLogFrom(context, options, 'ingest');
   const target = await openTarget(context, options);
   const table = tableArgument(name, target);
   const inbox = target.config && !target.remote ? warehouseInbox(target.config.root) : undefined;
-  const request = { trino: target.trino, table, source, mode, key, types, inbox, signal };
+  const path = file === '-' ? undefined : resolve(context.dir, file);
+  const trino = log?.({ ...target, loads: table, file: path }) ?? target.trino;
+  const request = { trino, table, source, mode, key, types, inbox, signal };
   const result = await withDataWriter(context, target, 'ingest', (ownedByModel) =>
     progress.step('Ingest', async (step) => {
       const started = performance.now();

@@ -8,13 +8,14 @@ import { findProjectRoot } from '../../project/find-root.ts';
 import { gatewayConnection } from '../../project/gateway-connection.ts';
 import { type EngineOptions, externalEngine } from '../choose-engine.ts';
 import type { CommandContext, Outcome } from '../command.ts';
+import { type LineageOptions, lineageLogFrom } from '../lineage-option.ts';
 import { clockFrom, environmentFrom, type TimeOptions } from '../model-options.ts';
 import { guardRemote } from '../remote.ts';
 import { runJson, runText } from '../run-report.ts';
 import { noteUnappliedEdits } from '../unapplied-edits.ts';
 import { withRecordedWriter } from '../workspace.ts';
 
-interface Options extends EngineOptions, TimeOptions {
+interface Options extends EngineOptions, TimeOptions, LineageOptions {
   readonly selectModel?: readonly string[];
   readonly autoUpstream: boolean;
   readonly force?: boolean;
@@ -34,8 +35,9 @@ export async function run(
       exitCode: 2,
     });
   }
-  // A mistake in the times must not wait for the first tick.
+  // A mistake in the times or the log's path must not wait for the first tick.
   clockFrom(options);
+  await lineageLogFrom(context, options, 'run');
   const { runOnSchedule } = await import('../run-schedule.ts');
   const unattended = await agreedInAdvance(context, root, options);
   return runOnSchedule(context, root, () => runOnce(unattended, root, options, typed));
@@ -74,8 +76,9 @@ async function runOnce(
     autoUpstream: options.autoUpstream,
     force: options.force ?? false,
   };
+  const log = await lineageLogFrom(context, options, 'run');
   const files = await readableFiles(config.root, context.progress, options);
-  return withRecordedWriter(context, config, { command: 'run', environment }, async (writer) => {
+  return withRecordedWriter(context, config, { command: 'run', environment, log }, async (writer) => {
     if (files) noteUnappliedEdits(writer, files.project.models, environment);
     const due = await runEnvironment(writer, request);
     const models = due.filter(({ loads }) => loads.length > 0).map(({ model }) => model);

@@ -8,13 +8,14 @@ import type { SqlTemplate } from '../../sql/fragment.ts';
 import { tokenize } from '../../sql/lexer.ts';
 import { mayWrite } from '../../sql/read-only.ts';
 import type { CommandContext, Outcome } from '../command.ts';
+import { type LineageOptions, lineageLogFrom } from '../lineage-option.ts';
 import { describeRemote, guardRemote } from '../remote.ts';
 import { chooseFormat, type RowFormat } from '../rows.ts';
 import { runScript } from '../run-script.ts';
 import { SqlPrompt } from '../sql-prompt.ts';
 import { openTarget, type TargetOptions } from '../target.ts';
 
-interface Options extends TargetOptions {
+interface Options extends TargetOptions, LineageOptions {
   readonly file?: string;
   readonly format?: RowFormat;
 }
@@ -25,8 +26,11 @@ export async function run(
   args: readonly string[],
 ): Promise<Outcome> {
   const format = chooseFormat(context, options.format);
+  const log = await lineageLogFrom(context, options, 'sql');
   const script = await readScript(context, options.file, args[0]);
-  const { trino, config, destination } = await openTarget(context, options);
+  const target = await openTarget(context, options);
+  const { config, destination } = target;
+  const trino = log?.(target) ?? target.trino;
   if (script) {
     if (destination && mayWrite(tokenize(script))) await guardRemote(context, destination, 'sql').permit();
     const results = await runScript(context, trino, script, format);

@@ -1,5 +1,5 @@
 import type { Declaration } from '../command.ts';
-import { connection, gateway } from './target.ts';
+import { connection, gateway, lineageLog } from './target.ts';
 
 export const dataCommands: readonly Declaration[] = [
   {
@@ -14,6 +14,7 @@ export const dataCommands: readonly Declaration[] = [
       },
       gateway,
       connection,
+      lineageLog,
     ],
     load: () => import('../commands/sql.ts'),
   },

@@ -1,7 +1,7 @@
 import type { Declaration } from '../command.ts';
-import { connection, gateway } from './target.ts';
+import { connection, gateway, lineageLog } from './target.ts';
 
-const targetOptions = [gateway, connection];
+const targetOptions = [gateway, connection, lineageLog];
 
 export const loadCommands: readonly Declaration[] = [
   {

@@ -1,5 +1,5 @@
 import type { Declaration, OptionDeclaration } from '../command.ts';
-import { gateway } from './target.ts';
+import { gateway, lineageLog } from './target.ts';
 
 export const executionTime: OptionDeclaration = {
   flags: '--execution-time <time>',
@@ -67,6 +67,7 @@ export const modelCommands: readonly Declaration[] = [
       ...timeOptions,
       engine,
       gateway,
+      lineageLog,
     ],
     load: () => import('../commands/run.ts'),
   },

@@ -1,0 +1,97 @@
+// The package's public types. This file imports nothing, so that its declarations stand alone.
+
+export interface Cancellable {
+  /** Aborting rejects the call with an AbortError, and cancels its statements on the cluster. */
+  readonly signal?: AbortSignal | undefined;
+}
+
+export interface AttachOptions {
+  /** The project's folder, or one inside it. By default the working directory. */
+  readonly dir?: string | undefined;
+  /** Hears each step and warning that the command line would show. */
+  readonly log?: ((line: string) => void) | undefined;
+}
+
+export interface StartOptions extends AttachOptions, Cancellable {
+  /** With 0 the coordinator does the work, which starts soonest. */
+  readonly workers?: number | undefined;
+  readonly port?: number | undefined;
+  readonly runtime?: 'auto' | 'docker' | 'native' | undefined;
+  /** False stops after the fixtures. */
+  readonly models?: boolean | undefined;
+}
+
+/** A session on a project's running cluster. It holds nothing open, so it need not be closed. */
+export interface Cluster {
+  /** For other clients, such as `http://127.0.0.1:18080`. There is no password. */
+  readonly url: string;
+  readonly user: string;
+  /** Where a name without a catalog is looked for. */
+  readonly catalog: string;
+  /** Runs one statement, with a value for each `?` in it. */
+  query<R = Row>(
+    sql: string,
+    parameters?: readonly Parameter[],
+    options?: Cancellable,
+  ): Promise<QueryResult<R>>;
+  /** Writes all of `data` to `schema.table` or `catalog.schema.table`, or nothing. A new table is created. */
+  ingest(table: string, data: Data, options?: IngestOptions): Promise<IngestResult>;
+  /** Stops the cluster, for every process that uses it. The data stays. */
+  stop(): Promise<void>;
+}
+
+/**
+ * A value exactly as Trino holds it. BIGINT is a bigint; smaller integers and finite floats are numbers;
+ * decimals, dates, times and binary are strings; arrays are arrays; rows and maps are objects.
+ */
+export type Value =
+  null | boolean | number | bigint | string | readonly Value[] | { readonly [key: string]: Value };
+
+export type Row = Record<string, Value>;
+
+export type Parameter = null | boolean | number | bigint | string | Date | Uint8Array | readonly Parameter[];
+
+export interface Column {
+  readonly name: string;
+  /** As Trino spells it, such as `decimal(9,2)`. */
+  readonly type: string;
+}
+
+export interface QueryResult<R = Row> {
+  readonly columns: readonly Column[];
+  readonly rows: R[];
+  /** For a statement that changes rows: how many. */
+  readonly changed?: number;
+}
+
+/** Objects whose keys name the columns, or arrays together with the columns' names. */
+export type Data =
+  Items<object> | { readonly columns: readonly string[]; readonly rows: Items<readonly unknown[]> };
+
+export type Items<T> = Iterable<T> | AsyncIterable<T>;
+
+export interface IngestOptions extends Cancellable {
+  /** By default `append`. */
+  readonly mode?: 'append' | 'replace' | 'upsert' | undefined;
+  /** For `upsert`: the columns that identify a row. */
+  readonly key?: readonly string[] | undefined;
+  /** For a new table: Trino's types by column, such as `{ price: 'decimal(10,2)' }`. The others are inferred. */
+  readonly types?: Readonly<Record<string, string>> | undefined;
+}
+
+export interface IngestResult {
+  readonly rows: number;
+  readonly created: boolean;
+  /** Those that the data filled, with the table's types. */
+  readonly columns: readonly Column[];
+}
+
+/** A fault of the project, the data, the SQL or the cluster. */
+export interface LdkError extends Error {
+  /** What to do about it. */
+  readonly fix: string;
+  readonly place: { readonly file: string; readonly line?: number; readonly column?: number } | undefined;
+  readonly details: readonly string[];
+  /** Where Trino rejected a statement: its name for the fault, such as TABLE_NOT_FOUND. */
+  readonly errorName?: string;
+}

@@ -1,0 +1,51 @@
+import type { LocalCluster } from '../cluster/connect.ts';
+import { stopCluster } from '../cluster/stop.ts';
+import { watchNodes } from '../cluster/watch-nodes.ts';
+import { UserError } from '../errors.ts';
+import type { Config } from '../project/config.ts';
+import { withLock } from '../state/lock.ts';
+import type { Result } from '../trino/trino.ts';
+import type { AttachOptions, Cancellable, Cluster, Parameter, QueryResult } from './api.ts';
+import { bindParameters } from './parameters.ts';
+import { taskFor } from './task.ts';
+
+export function openCluster(config: Config, local: LocalCluster, log: AttachOptions['log']): Cluster {
+  const { root, catalog } = config;
+  const lasting = taskFor({ log });
+  const fresh = watchNodes(root, local, lasting.signal).trino.withSession({ catalog });
+  let session = fresh.withSession({});
+  return {
+    url: local.url,
+    user: local.user,
+    catalog,
+    async query<R>(sql: string, parameters: readonly Parameter[] = [], { signal }: Cancellable = {}) {
+      const trino = signal ? session.withSession({ signal }) : session;
+      const result = await trino.query(bindParameters(sql, parameters));
+      // USE and SET SESSION outlast the signal that they came with.
+      if (signal && result.updateType) session = trino.withSession({ signal: lasting.signal });
+      return withNamedRows<R>(result);
+    },
+    async ingest(table, data, options = {}) {
+      const { ingestData } = await import('./ingest.ts');
+      return ingestData(config, fresh, table, data, { ...options, log });
+    },
+    async stop() {
+      await withLock(root, { ...lasting, command: 'down' }, () => stopCluster(root));
+    },
+  };
+}
+
+function withNamedRows<R>({ columns, rows, updateCount }: Result): QueryResult<R> {
+  const names = columns.map(({ name }) => name);
+  const repeated = names.find((name, index) => names.indexOf(name) !== index);
+  if (repeated !== undefined) {
+    throw new UserError(`The result has two columns named ${repeated}, and a row can hold only one.`, {
+      fix: 'Give each a name of its own with AS.',
+    });
+  }
+  return {
+    columns,
+    rows: rows.map((row) => Object.fromEntries(names.map((name, index) => [name, row[index]])) as R),
+    ...(updateCount !== undefined && { changed: Number(updateCount) }),
+  };
+}

@@ -1,0 +1,34 @@
+import { loadCheckedProject } from '../engine/checked-project.ts';
+import { ALL_TIME } from '../engine/plan/intervals.ts';
+import { UserError } from '../errors.ts';
+import { loadConfig } from '../project/config.ts';
+import { loadSettings, SETTINGS_FILE } from '../project/settings.ts';
+import { bringUp } from '../up/bring-up.ts';
+import { bringUpModels } from '../up/models.ts';
+import type { StartOptions } from './api.ts';
+import { taskFor } from './task.ts';
+
+export async function up(root: string, options: StartOptions): Promise<void> {
+  const { models = true, workers, port, runtime } = options;
+  const task = taskFor(options);
+  const settings = await loadSettings(root);
+  if (models && settings.engine !== 'ldk') {
+    throw new UserError(
+      `${settings.engine} builds this project's models, and only the command line runs it.`,
+      {
+        place: { file: SETTINGS_FILE },
+        fix: 'Pass `models: false`, or run `ldk up` and then call `attach`.',
+      },
+    );
+  }
+  const checked = models ? await loadCheckedProject(root, task.progress, {}) : undefined;
+  const project = checked?.project;
+  const config = project?.config ?? (await loadConfig(root));
+  await bringUp(
+    { ...task, config, settings, project, flags: { workers, port, runtime } },
+    async (_, writer) => {
+      const clock = { executionTime: Date.now(), range: ALL_TIME, ignoreCron: false };
+      if (checked) await bringUpModels(writer, checked, { clock });
+    },
+  );
+}

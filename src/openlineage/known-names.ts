@@ -1,0 +1,25 @@
+import { STAGING_PREFIX } from '../data/staging/staging-table.ts';
+import { modelBehind, PROD, publicName, withoutScratchSuffix } from '../engine/names.ts';
+import { tryTableName } from '../project/table-name.ts';
+import { type TableName, tableKey } from '../sql/names.ts';
+import type { State } from '../state/state-store.ts';
+
+/** What a command knows of the tables that ldk makes for itself. */
+export interface Naming {
+  /** The table that it loads, and so stages rows for. */
+  readonly loads?: TableName | undefined;
+  readonly environment?: string | undefined;
+  /** A physical name holds only the start of a long model name, and state has all of it. */
+  readonly state?: State | undefined;
+}
+
+/** The name by which users know a physical or staging table. */
+export function knownName(
+  table: TableName,
+  { loads, environment = PROD, state }: Naming,
+): TableName | undefined {
+  if (table.table.startsWith(STAGING_PREFIX)) return loads;
+  const key = state?.tables.get(tableKey(withoutScratchSuffix(table)))?.model ?? modelBehind(table);
+  const model = key === undefined ? undefined : tryTableName(key, table.catalog);
+  return model && publicName(model, environment);
+}

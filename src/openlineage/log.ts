@@ -1,0 +1,58 @@
+import { randomUUID } from 'node:crypto';
+import { appendFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { UserError } from '../errors.ts';
+import type { Progress } from '../progress.ts';
+import type { Config } from '../project/config.ts';
+import { sqlMask } from '../project/secrets.ts';
+import type { Trino } from '../trino/trino.ts';
+import { type Invocation, runEvent } from './event.ts';
+import { knownName, type Naming } from './known-names.ts';
+import { ObservedTrino } from './observed-trino.ts';
+
+/** A session, and what the log must know to name its tables. */
+export interface LoggedSession extends Pick<Invocation, 'url' | 'file'>, Naming {
+  readonly trino: Trino;
+  readonly catalog?: string | undefined;
+  readonly schema?: string | undefined;
+  readonly config?: Config | undefined;
+}
+
+/** Gives the same session, with its statements going to the log. */
+export type LineageLog = (session: LoggedSession) => Trino;
+
+/** One event a line, each appended whole, so that several commands can share a file. */
+export function openLineageLog(path: string, command: string, progress: Progress): LineageLog {
+  const refusal = append(path, '');
+  if (refusal) throw refusal;
+  const { name, version } = createRequire(import.meta.url)('../../package.json') as Record<string, string>;
+  const run = { command, runId: randomUUID(), producer: `pkg:npm/${name}@${version}` };
+  let hasWarned = false;
+  return ({ trino, catalog, schema, config, url, file, ...naming }) => {
+    const knownAs: Invocation['knownAs'] = (table) => knownName(table, naming);
+    const mask = config ? sqlMask(config) : String;
+    return new ObservedTrino(trino, { catalog, schema, prepared: new Map() }, (statement, outcome) => {
+      const event = runEvent(
+        { ...run, url, knownAs, file },
+        { ...statement, text: mask(statement.text) },
+        { ...outcome, runId: randomUUID(), time: new Date() },
+      );
+      // To fail now would tell of a committed write that it had failed.
+      const fault = append(path, `${JSON.stringify(event)}\n`);
+      if (fault && !hasWarned) progress.warn(`${fault.message} Events are missing from it.`);
+      hasWarned ||= fault !== undefined;
+    });
+  };
+}
+
+function append(path: string, text: string): UserError | undefined {
+  try {
+    appendFileSync(path, text);
+    return undefined;
+  } catch (cause) {
+    return new UserError(`The lineage log cannot be written: ${(cause as Error).message}.`, {
+      fix: 'Give --lineage-log a file that you may write, in a folder that exists.',
+      cause,
+    });
+  }
+}

@@ -1,0 +1,69 @@
+import { joinSql, type Sql } from '../sql/fragment.ts';
+import { QueryError } from '../trino/query-error.ts';
+import type { Result, SessionSettings, Trino } from '../trino/trino.ts';
+import type { Ending } from './event.ts';
+import { readStatement, type SessionView, type Statement } from './statement.ts';
+
+type Outcome = Pick<Ending, 'type' | 'error' | 'rows'>;
+
+export type Observer = (statement: Statement, outcome: Outcome) => void;
+
+/** Tells `observer` of each statement that reads or writes a table, once it has ended in any way. */
+export class ObservedTrino implements Trino {
+  readonly #trino: Trino;
+  readonly #observer: Observer;
+  #session: SessionView;
+
+  constructor(trino: Trino, session: SessionView, observer: Observer) {
+    this.#trino = trino;
+    this.#session = session;
+    this.#observer = observer;
+  }
+
+  withSession(settings: SessionSettings): Trino {
+    const { catalog = this.#session.catalog, schema = this.#session.schema } = settings;
+    const session = { ...this.#session, catalog, schema };
+    return new ObservedTrino(this.#trino.withSession(settings), session, this.#observer);
+  }
+
+  async query(sql: Sql | string): Promise<Result> {
+    const end = this.#begin(sql);
+    const result = await this.#trino.query(sql).catch((error: unknown) => {
+      end(failure(error));
+      throw error;
+    });
+    end({ type: 'COMPLETE', rows: result.updateCount });
+    return result;
+  }
+
+  async *stream(sql: Sql | string): AsyncGenerator<Result> {
+    const end = this.#begin(sql);
+    // It stays so if the reader leaves early.
+    let outcome: Outcome = { type: 'ABORT' };
+    try {
+      let last: Result | undefined;
+      for await (last of this.#trino.stream(sql)) yield last;
+      outcome = { type: 'COMPLETE', rows: last?.updateCount };
+    } catch (error) {
+      outcome = failure(error);
+      throw error;
+    } finally {
+      end(outcome);
+    }
+  }
+
+  #begin(sql: Sql | string): (outcome: Outcome) => void {
+    const statement = readStatement(joinSql([sql]).text, this.#session);
+    return (outcome) => {
+      if (outcome.type === 'COMPLETE') this.#session = statement.after(this.#session);
+      if (statement.inputs.length + statement.outputs.length > 0) this.#observer(statement, outcome);
+    };
+  }
+}
+
+function failure(error: unknown): Outcome {
+  if (error instanceof QueryError)
+    return { type: 'FAIL', error: `${error.errorName} in query ${error.queryId}` };
+  if (error instanceof Error && error.name === 'AbortError') return { type: 'ABORT' };
+  return { type: 'FAIL', error: 'The cluster gave no result.' };
+}

@@ -1,0 +1,62 @@
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { expect, test } from 'vitest';
+import { attach, isLdkError, start } from '../../src/library/index.ts';
+import { silentProgress } from '../../src/progress.ts';
+import { withLock } from '../../src/state/lock.ts';
+import { model } from '../support/models.ts';
+import { scratchProject } from '../support/scratch-project.ts';
+import { useProject } from '../support/shared-cluster.ts';
+
+// Starting and stopping, and the example in the docs, are among the lifecycle tests.
+
+test('builds the models, queries with exact values, and ingests under the lock', async () => {
+  const schema = `library_${randomUUID().slice(0, 8)}`;
+  const { root } = useProject({ 'models/one.sql': model(`${schema}.one`, 'kind VIEW', 'SELECT 1 AS a') });
+  const heard: string[] = [];
+  const cluster = await start({ dir: root, log: (line) => heard.push(line) });
+  const { query, ingest } = cluster;
+  await query(`USE ${schema}`, [], { signal: AbortSignal.timeout(60_000) });
+  expect((await query('SELECT a FROM one;')).rows).toEqual([{ a: 1 }]);
+
+  const values = ["it's ?", -(2n ** 63n), 0.1, Number.NaN, new Date(1), Uint8Array.of(255), [1, null], true];
+  const { rows } = await query(`SELECT ${values.map(() => '?').join()}`, values);
+  expect(Object.values(rows[0])).toEqual(
+    values.with(3, 'NaN').with(4, '1970-01-01 00:00:00.001 UTC').with(5, '/w=='),
+  );
+  await expect(query('SELECT 1 AS a, 2 AS a')).rejects.toThrow('two columns named a');
+  const missing = await query('SELECT * FROM nowhere').catch((error) => error);
+  expect(isLdkError(missing) && missing.errorName).toBe('TABLE_NOT_FOUND');
+  const slow = query(
+    'SELECT count(*) FROM tpch.sf1000.nation, UNNEST(sequence(1, 9999)) a, UNNEST(sequence(1, 9999)) b',
+    [],
+    {
+      signal: AbortSignal.timeout(100),
+    },
+  );
+  await expect(slow).rejects.toMatchObject({ name: 'AbortError' });
+
+  const table = `${schema}.people`;
+  const command = { command: 'plan', progress: silentProgress, signal: new AbortController().signal };
+  const { waiting } = await withLock(root, command, async () => {
+    const waiting = ingest(table, [{ id: 1, name: 'Ada' }, { id: 2 }]);
+    while (!heard.at(-1)?.startsWith('Waiting for `ldk plan`')) await sleep(20);
+    return { waiting };
+  });
+  expect(await waiting).toMatchObject({ rows: 2, created: true });
+  await ingest(table, { columns: ['id', 'name'], rows: [[2, 'Zoë']] }, { mode: 'upsert', key: ['id'] });
+  expect((await query('SELECT name FROM people ORDER BY id')).rows).toEqual([
+    { name: 'Ada' },
+    { name: 'Zoë' },
+  ]);
+  await expect(ingest(`${schema}.one`, [{ a: 2 }])).rejects.toThrow('belongs to the model');
+  await expect(ingest(table, 'people.csv')).rejects.toThrow('Row 1 is not an object');
+});
+
+test('says why it cannot attach or start', async () => {
+  const { root: dir } = scratchProject({ 'ldk.yaml': 'engine: sqlmesh' });
+  await expect(attach({ dir })).rejects.toThrow('has not been started');
+  await expect(start({ dir })).rejects.toThrow('only the command line runs it');
+  await expect(start({ dir, models: false, workers: 1.5 })).rejects.toThrow('1.5 is out of range');
+  await expect(start({ dir, models: false, runtime: 'podman' })).rejects.toThrow('no runtime podman');
+});

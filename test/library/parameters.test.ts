@@ -1,0 +1,28 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { bindParameters } from '../../src/library/parameters.ts';
+import { tokensOf } from '../../src/sql/table-access.ts';
+import { unquote } from '../../src/sql/tokens.ts';
+
+test('any text stays one string, and a ? in a string, a name or a comment is no mark', () => {
+  fc.assert(
+    fc.property(fc.string({ unit: fc.constantFrom(...'\'"?;-/*\\$\nxé') }), (text) => {
+      const tokens = tokensOf(bindParameters(`SELECT '?' AS "?", /* ? */ x?; -- ?`, [text]));
+      expect(tokens.map(unquote)).toEqual(['SELECT', '?', 'AS', '?', ',', 'x', text]);
+    }),
+    { seed: 1 },
+  );
+});
+
+test('a negative number after a minus starts no comment', () => {
+  expect(bindParameters('SELECT 1-?', [-2])).toBe('SELECT 1- -2 ');
+});
+
+test.each([
+  ['SELECT ?', [], 'has 1 question mark, and was given 0 values'],
+  ['SELECT ?', [undefined], 'undefined cannot be'],
+  ['SELECT ?', [new Date('never')], 'Invalid Date cannot be'],
+  ['SELECT 1; SELECT 2', [], 'was given 2'],
+])('refuses %s with %j', (sql, parameters, message) => {
+  expect(() => bindParameters(sql, parameters)).toThrow(message);
+});
