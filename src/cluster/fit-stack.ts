@@ -31,7 +31,7 @@ export async function fitStack(
   catalogs: readonly CatalogSetting[],
 ): Promise<Omit<Stack, 'port'>> {
   const { config, settings, progress } = request;
-  const { plugins, strays } = await findPlugins(config.root);
+  const { plugins, strays } = findPlugins(config.root);
   for (const jar of strays)
     progress.warn(`${jar} will not load: a JAR belongs directly in dependencies/java/<plugin>/.`);
   const size = await fitSize(request, runtime);

@@ -3,7 +3,7 @@ import { type Config, loadConfig } from '../project/config.ts';
 import { loadEnvironment } from '../project/environment.ts';
 import type { ManagedCluster } from '../project/manifest/types.ts';
 import { findPlugins } from '../project/plugins.ts';
-import { keepProblem } from '../project/problems.ts';
+import { attempt, keepProblem } from '../project/problems.ts';
 import { loadSettings, type Settings } from '../project/settings.ts';
 import type { Plugin } from '../stack/stack.ts';
 import { chooseCatalogs } from './choose-catalogs.ts';
@@ -25,7 +25,7 @@ export async function loadSuspects(root: string): Promise<Suspects & { readonly 
   const catalogs = (config && (await unlessBroken(chooseCatalogs(config, settings)))) ?? settings.catalogs;
   return {
     catalogs,
-    plugins: (await unlessBroken(findPlugins(root)))?.plugins,
+    plugins: attempt([], () => findPlugins(root))?.plugins,
     manifest: config && managedCluster(config, settings),
     secrets: knownSecrets(catalogs, loadEnvironment(root)),
   };

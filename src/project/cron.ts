@@ -1,6 +1,7 @@
 import { type CronExpression, CronExpressionParser } from 'cron-parser';
 import { type Place, UserError } from '../errors.ts';
 import type { IntervalUnit, Schedule } from './model.ts';
+import { DAY_MS } from './time.ts';
 
 type Cron = Pick<Schedule, 'cron' | 'cronTimeZone'>;
 
@@ -13,7 +14,6 @@ interface Parsed {
 }
 
 const MINUTE_MS = 60_000;
-const DAY_MS = 1440 * MINUTE_MS;
 
 /** The shortest that each unit can be, longest unit first. */
 export const UNIT_LENGTHS_MS: Readonly<Record<IntervalUnit, number>> = {

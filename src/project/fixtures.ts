@@ -1,10 +1,7 @@
-import { createHash } from 'node:crypto';
-import { createReadStream } from 'node:fs';
-import { join } from 'node:path';
 import { UserError } from '../errors.ts';
 import { type TableName, tableKey } from '../sql/names.ts';
+import { fileDigest } from './file-digest.ts';
 import { listFiles } from './files.ts';
-import { fileSize } from './text-file.ts';
 
 /** A file that stands in for a source table on the local cluster. */
 export interface Fixture {
@@ -26,7 +23,7 @@ const NOT_DATA =
   /\/__MACOSX\/|\/(?:~\$[^/]*|#[^/]*#|thumbs\.db|desktop\.ini|icon\r|readme(?:\.txt)?)$|(?:~|\.(?:md|bak|orig|tmp|sw[op])|:zone\.identifier)$/i;
 
 /** The files under `fixtures/`, sorted by path. */
-export async function findFixtures(root: string): Promise<Fixture[]> {
+export function findFixtures(root: string): Fixture[] {
   const paths = listFiles({ root, ignorePatterns: [] }, 'fixtures', ['']).filter(
     (path) => !NOT_DATA.test(path),
   );
@@ -41,7 +38,7 @@ export async function findFixtures(root: string): Promise<Fixture[]> {
         fix: 'Keep one of them.',
       });
     }
-    fixtures.set(key, { key, name, path, format, digest: await fileDigest(root, path) });
+    fixtures.set(key, { key, name, path, format, digest: fileDigest(root, path) });
   }
   return [...fixtures.values()];
 }
@@ -62,13 +59,4 @@ function readPath(path: string): Pick<Fixture, 'name' | 'format'> {
     });
   }
   return { name: { catalog, schema, table }, format: format as Fixture['format'] };
-}
-
-async function fileDigest(root: string, path: string): Promise<string> {
-  // Refuses a broken link by name.
-  fileSize(root, path, { file: path });
-  const hash = createHash('sha256');
-  for await (const bytes of createReadStream(join(root, path), { highWaterMark: 2 ** 20 }))
-    hash.update(bytes);
-  return hash.digest('hex').slice(0, 32);
 }

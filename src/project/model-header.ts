@@ -1,5 +1,5 @@
 import { type Place, UserError, unsupported } from '../errors.ts';
-import { splitAtCommas } from '../sql/brackets.ts';
+import { bracketed, splitAtCommas } from '../sql/brackets.ts';
 import type { SqlTemplate } from '../sql/fragment.ts';
 import type { Tokens } from '../sql/lexer.ts';
 import type { MacroContext } from '../sql/macro-context.ts';
@@ -15,7 +15,7 @@ import {
   refuseOtherDialects,
   required,
 } from './header/properties.ts';
-import { asAssignments, asFlag, asList, asText, bracketed, itemsOf, type Value } from './header/value.ts';
+import { asAssignments, asFlag, asList, asText, itemsOf, type Value } from './header/value.ts';
 import { headerContext, type Locals } from './loading.ts';
 import type { ModelFile } from './model-file.ts';
 import { parseTableName } from './table-name.ts';

@@ -1,10 +1,7 @@
-import { createHash } from 'node:crypto';
-import { createReadStream } from 'node:fs';
-import { join } from 'node:path';
-import { pipeline } from 'node:stream/promises';
 import { digest } from '../digest.ts';
 import { UserError } from '../errors.ts';
 import type { Plugin } from '../stack/stack.ts';
+import { fileDigest } from './file-digest.ts';
 import { listFiles } from './files.ts';
 
 export const PLUGINS = 'dependencies/java';
@@ -18,7 +15,7 @@ export interface FoundPlugins {
 }
 
 /** Each folder that holds a JAR, in either layout. */
-export async function findPlugins(root: string): Promise<FoundPlugins> {
+export function findPlugins(root: string): FoundPlugins {
   const files = listFiles({ root, ignorePatterns: [] }, PLUGINS, ['']);
   const folders = new Map<string, string>();
   for (const file of files) {
@@ -30,14 +27,13 @@ export async function findPlugins(root: string): Promise<FoundPlugins> {
   // `plugin/` can hold JARs of its own beside other plugins' folders.
   const ownerOf = (file: string): string | undefined =>
     [...folders.values()].sort().findLast((folder) => file.startsWith(`${folder}/`));
-  const plugins = [...folders].map(async ([name, folder]): Promise<Plugin> => {
+  const plugins = [...folders].map(([name, folder]): Plugin => {
     const own = files.filter((file) => ownerOf(file) === folder).map((file) => file.slice(folder.length + 1));
-    const hashes: string[] = [];
-    for (const file of own) hashes.push(await hashFile(join(root, folder, file)));
+    const hashes = own.map((file) => fileDigest(root, `${folder}/${file}`));
     return { name, folder, files: own, digest: digest([name, own, hashes]) };
   });
   const strays = files.filter((file) => /\.jar$/i.test(file) && !ownerOf(file));
-  return { plugins: await Promise.all(plugins), strays };
+  return { plugins, strays };
 }
 
 /** The name becomes part of a mount and of a shell command. */
@@ -54,10 +50,4 @@ function checkName(name: string, folder: string, first: string): void {
     place,
     fix: 'Rename the folder, with only letters, digits, dots, dashes and underscores.',
   });
-}
-
-async function hashFile(path: string): Promise<string> {
-  const hash = createHash('sha256');
-  await pipeline(createReadStream(path), hash);
-  return hash.digest('hex');
 }

@@ -2,8 +2,7 @@ import { UserError } from '../errors.ts';
 import { pairBrackets } from '../sql/brackets.ts';
 import type { SqlTemplate } from '../sql/fragment.ts';
 import { type Token, type Tokens, tokenize } from '../sql/lexer.ts';
-import { splitTokens } from '../sql/statements.ts';
-import { sliceTemplate } from '../sql/tokens.ts';
+import { sliceStatement, splitTokens } from '../sql/statements.ts';
 import { readTextFile } from './text-file.ts';
 
 export interface Statement {
@@ -17,15 +16,11 @@ const QUERY_STARTS = new Set(['SELECT', 'WITH', 'VALUES', 'TABLE', '(', '@WITH']
 
 export function readStatements(root: string, file: string): Statement[] {
   const source = { text: readTextFile(root, file), place: { file, line: 1, column: 1 } };
-  const all = tokenize(source);
-  return splitTokens(all).map((tokens) => {
-    const { text, place } = sliceTemplate(source, tokens);
-    return {
-      first: tokens[0] as Token,
-      tokens,
-      template: { text: text + (tokens.at(-1)?.after.trimEnd() ?? ''), place },
-    };
-  });
+  return splitTokens(tokenize(source)).map((tokens) => ({
+    first: tokens[0] as Token,
+    tokens,
+    template: sliceStatement(source, tokens),
+  }));
 }
 
 /** Whether it is `MODEL (...)` or `AUDIT (...)`. */

@@ -8,6 +8,7 @@ import type { HandWrittenCatalog } from './catalogs/hand-written.ts';
 import { listFiles } from './files.ts';
 import { CONFIG_FILES } from './find-root.ts';
 import { isFile } from './text-file.ts';
+import { DAY_MS } from './time.ts';
 
 /** The catalogs that a new project can add, as ldk.yaml defines them. */
 export const EXTRA_CATALOGS = {
@@ -36,7 +37,7 @@ export interface StarterOutcome {
 const TEMPLATES = fileURLToPath(new URL('../../templates', import.meta.url));
 const USUAL_PORT = 18_080;
 /** As far back as the starter's orders go. */
-const HISTORY_MS = 7 * 24 * 60 * 60 * 1000;
+const HISTORY_MS = 7 * DAY_MS;
 /** Counted from the start of this year, so that at least two are left. */
 const SCHEDULE_YEARS = 3;
 /** All that a project with a configuration of its own is given. */

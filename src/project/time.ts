@@ -1,6 +1,6 @@
 import { type Place, UserError } from '../errors.ts';
 
-const DAY_MS = 86_400_000;
+export const DAY_MS = 86_400_000;
 const UNIT_MS = { second: 1000, minute: 60_000, hour: 3_600_000, day: DAY_MS, week: 7 * DAY_MS } as const;
 const UNIT_MONTHS = { month: 1, year: 12 } as const;
 const NAMED_DAYS = new Map([
@@ -55,6 +55,14 @@ export function ttlMs(text: string, place?: Place): number {
   if (!span)
     throw new UserError(`'${text}' is not a length of time.`, { place, fix: "Write it as 'in 7 days'." });
   return span.amount * { ...UNIT_MS, month: 30 * DAY_MS, year: 365 * DAY_MS }[span.unit];
+}
+
+export function isTimeZone(name: string): boolean {
+  try {
+    return name === 'UTC' || Boolean(new Intl.DateTimeFormat('en', { timeZone: name }));
+  } catch {
+    return false;
+  }
 }
 
 function tidy(text: string): string {

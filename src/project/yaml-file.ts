@@ -56,6 +56,11 @@ export function parseMarkedYaml(marked: MarkedYaml, file: string): Yaml {
   return view(tree, tree.place, []);
 }
 
+/** The items of a list, in which one item needs no brackets. */
+export function listedItems(yaml: Yaml): Yaml[] {
+  return Array.isArray(yaml.value) ? yaml.entries().map(([, item]) => item) : [yaml];
+}
+
 /** Whether any of it came from the environment, and so may be a secret. */
 export function isFromEnvironment(yaml: Yaml): boolean {
   return (

@@ -1,3 +1,4 @@
+import { mapAtOnce } from '../at-once.ts';
 import { type Place, UserError } from '../errors.ts';
 import type { Project } from '../project/project.ts';
 import { unsealModel } from '../project/sealed.ts';
@@ -40,14 +41,8 @@ export interface TestFailure {
 }
 
 /** Only reads: each input is a list of values inside the query. */
-export async function runUnitTests(run: UnitTestRun): Promise<UnitTestResult[]> {
-  const results: UnitTestResult[] = [];
-  const queue = run.tests.entries();
-  const work = async (): Promise<void> => {
-    for (const [index, test] of queue) results[index] = await runUnitTest(run, test);
-  };
-  await Promise.all(Array.from({ length: Math.max(1, run.project.config.concurrentTasks) }, work));
-  return results;
+export function runUnitTests(run: UnitTestRun): Promise<UnitTestResult[]> {
+  return mapAtOnce(run.tests, run.project.config.concurrentTasks, (test) => runUnitTest(run, test));
 }
 
 export function unitTestFailure(results: readonly UnitTestResult[]): UserError | undefined {

@@ -45,6 +45,17 @@ export function splitAtCommas(tokens: Tokens): Tokens[] {
   return start < tokens.length ? [...items, tokens.slice(start)] : items;
 }
 
+/** A list is `(a, b)`, `[a, b]`, `ARRAY[a, b]`, or one item with no brackets. */
+export function insideList(tokens: Tokens): Tokens {
+  return bracketed(tokens[0]?.key === 'ARRAY' ? tokens.slice(1) : tokens) ?? tokens;
+}
+
+/** What is inside, if one pair of brackets encloses all of `tokens`. */
+export function bracketed(tokens: Tokens): Tokens | undefined {
+  const enclosed = opens(tokens[0]) && closes(tokens.at(-1)) && pairBrackets(tokens)[0] === tokens.length - 1;
+  return enclosed ? tokens.slice(1, -1) : undefined;
+}
+
 export function opens(token: Token | undefined): boolean {
   return token?.key === '(' || token?.key === '[';
 }

@@ -1,18 +1,19 @@
 import { pairBrackets } from './brackets.ts';
 import type { SqlTemplate } from './fragment.ts';
 import { type Tokens, tokenize } from './lexer.ts';
+import { sliceTemplate } from './tokens.ts';
 
 /** After END, these close a block that BEGIN or CASE did not open. */
 const UNCOUNTED_BLOCKS = new Set(['IF', 'LOOP', 'WHILE', 'REPEAT']);
 
-/** Each statement starts at its first token, keeps the comments that end it, and has no `;`. */
 export function splitStatements(template: SqlTemplate): SqlTemplate[] {
-  return splitTokens(tokenize(template)).flatMap((tokens) => {
-    const [first, last] = [tokens[0], tokens.at(-1)];
-    if (!first || !last) return [];
-    const end = last.offset + last.text.length + last.after.trimEnd().length;
-    return [{ text: template.text.slice(first.offset, end), place: first.place }];
-  });
+  return splitTokens(tokenize(template)).map((tokens) => sliceStatement(template, tokens));
+}
+
+/** It starts at its first token, keeps the comments that end it, and has no `;`. */
+export function sliceStatement(template: SqlTemplate, statement: Tokens): SqlTemplate {
+  const { text, place } = sliceTemplate(template, statement);
+  return { text: text + (statement.at(-1)?.after.trimEnd() ?? ''), place };
 }
 
 /** The statements in `tokens`, none of them empty. */

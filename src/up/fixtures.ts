@@ -21,7 +21,7 @@ export async function readFixtures(
   project: Project | undefined,
 ): Promise<CheckedFixtures> {
   const { root } = config;
-  const fixtures = await findFixtures(root);
+  const fixtures = findFixtures(root);
   const externals = fixtures.length === 0 ? [] : (project ?? (await readSources(root))).externalModels;
   const columnsOf = (key: string): readonly Column[] | undefined =>
     externals.find((each) => each.key === key)?.columns;

@@ -25,7 +25,7 @@ test('the starter is a whole project, named after its folder', async () => {
     'SEED',
     'VIEW',
   ]);
-  const fixtures = await findFixtures(root);
+  const fixtures = findFixtures(root);
   expect(fixtures.map(({ key }) => key)).toEqual(externalModels.map(({ key }) => key));
   await checkFixtures(root, fixtures, {
     columnsOf: (key) => externalModels.find((model) => model.key === key).columns,

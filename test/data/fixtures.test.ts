@@ -7,9 +7,9 @@ import { checkFixtures } from '../../src/data/load-fixtures.ts';
 import { findFixtures } from '../../src/project/fixtures.ts';
 import { declare, failure, folderWith, write, writeParquet } from './files.ts';
 
-const check = async (root, options) => checkFixtures(root, await findFixtures(root), options);
+const check = async (root, options) => checkFixtures(root, findFixtures(root), options);
 
-test('fixtures are named by their paths, and droppings are passed over', async () => {
+test('fixtures are named by their paths, and droppings are passed over', () => {
   const droppings = [
     '.DS_Store',
     'README.md',
@@ -20,14 +20,12 @@ test('fixtures are named by their paths, and droppings are passed over', async (
     'c/s/.t.csv.swp',
   ];
   const paths = [...droppings, 'Shop/S/Order.CSV', 'c/s/t.sql'];
-  const found = await findFixtures(
-    folderWith(Object.fromEntries(paths.map((path) => [`fixtures/${path}`, 'x']))),
-  );
+  const found = findFixtures(folderWith(Object.fromEntries(paths.map((path) => [`fixtures/${path}`, 'x']))));
   expect(found.map(({ key, format }) => [key, format])).toEqual([
     ['shop.s.order', 'csv'],
     ['c.s.t', 'sql'],
   ]);
-  expect(await findFixtures(folderWith())).toEqual([]);
+  expect(findFixtures(folderWith())).toEqual([]);
 });
 
 test.each([
@@ -52,7 +50,7 @@ test.each([
 
 test('a query loads after the fixtures it reads, and changes with them', async () => {
   const root = folderWith({ 'fixtures/c/s/a.sql': 'SELECT * FROM s.z', 'fixtures/c/s/z.csv': 'n\n1\n' });
-  const plan = async () => planFixtures(root, await findFixtures(root), undefined);
+  const plan = async () => planFixtures(root, findFixtures(root), undefined);
   const before = await plan();
   write(root, { 'fixtures/c/s/z.csv': 'n\n2\n' });
   expect(before.map(({ key }) => key)).toEqual(['c.s.z', 'c.s.a']);
@@ -61,7 +59,7 @@ test('a query loads after the fixtures it reads, and changes with them', async (
 
 test('a file that passed is not read again, until its declared columns change', async () => {
   const root = folderWith({ 'fixtures/c/s/t.csv': 'n\nx\n' });
-  const fixtures = await findFixtures(root);
+  const fixtures = findFixtures(root);
   await checkFixtures(root, fixtures);
   const columnsOf = () => declare({ n: 'INT' });
   expect((await failure(checkFixtures(root, fixtures, { columnsOf }))).place.line).toBe(2);

@@ -6,8 +6,8 @@ import { scratchProject } from '../support/scratch-project.ts';
 const fixtureNamed = (table: string) =>
   findFixtures(scratchProject({ [`fixtures/c/s/${table}.csv`]: 'a\n' }).root);
 
-test('a name that PostgreSQL would cut short is refused', async () => {
-  const [longest, tooLong] = [await fixtureNamed('t'.repeat(63)), await fixtureNamed('t'.repeat(64))];
+test('a name that PostgreSQL would cut short is refused', () => {
+  const [longest, tooLong] = [fixtureNamed('t'.repeat(63)), fixtureNamed('t'.repeat(64))];
   expect(() => refuseLongNames(longest)).not.toThrow();
   expect(() => refuseLongNames(tooLong)).toThrow('up to 63 bytes');
 });

@@ -12,7 +12,7 @@ const rowsOf = async (query) => (await sharedTrino().query(query)).rows;
 async function load(root, { onStatement, ...options } = {}) {
   const { url, user } = sharedCluster();
   const trino = createTrino({ url, user, onStatement, signal: options.signal });
-  const fixtures = await findFixtures(root);
+  const fixtures = findFixtures(root);
   const step = { update() {} };
   return (
     await loadFixtures({ trino, root, projectId, fixtures, hostedCatalogs: ['sources'], step, ...options })

@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { mapAtOnce } from '../../at-once.ts';
 import { asObstacle } from '../../cluster/open-runtime.ts';
 import { requireViews } from '../../engine/apply/view-support.ts';
 import { type Place, UserError } from '../../errors.ts';
@@ -162,11 +163,5 @@ async function failureOf(
 
 /** A few at a time, and in the order of `items`. */
 async function faultsAmong<T>(items: readonly T[], examine: (item: T) => Promise<Fault[]>): Promise<Fault[]> {
-  const found: Fault[][] = [];
-  const queue = items.entries();
-  const work = async (): Promise<void> => {
-    for (const [index, item] of queue) found[index] = await examine(item);
-  };
-  await Promise.all(Array.from({ length: AT_ONCE }, work));
-  return found.flat();
+  return (await mapAtOnce(items, AT_ONCE, examine)).flat();
 }

@@ -85,8 +85,8 @@ export const ignorePatterns: Rule = {
 
 export const looseJars: Rule = {
   name: 'loose-jars',
-  async check({ root }) {
-    const faults = (await findPlugins(root)).strays.map((file) =>
+  check({ root }) {
+    const faults = findPlugins(root).strays.map((file) =>
       fail(
         "This JAR is not directly in a plugin's folder, so it will not load.",
         { file },

@@ -1,4 +1,5 @@
 import { type Fault, fail, type Repair, warn } from '../../project/fault.ts';
+import { escapeRegExp } from '../../project/secrets.ts';
 import { tableKey } from '../../sql/names.ts';
 import { didYouMean } from '../../words.ts';
 import { type Mention, sourceTables } from '../mentions.ts';
@@ -73,8 +74,7 @@ function catalogsHolding({ key, name }: Mention, { project, mentions, modelKeys 
 function qualify({ written, place }: Mention, catalog: string): Repair[] {
   if (!written) return [];
   const prefix = tableKey({ catalog, schema: 'x', table: 'x' }).slice(0, -3);
-  const escaped = written.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
-  const bare = new RegExp(`(?<=(?:^|FROM|JOIN|,)\\s*)${escaped}(?!\\w)`, 'gi');
+  const bare = new RegExp(`(?<=(?:^|FROM|JOIN|,)\\s*)${escapeRegExp(written)}(?!\\w)`, 'gi');
   return [
     {
       at: { file: place.file, line: place.line ?? 1 },

@@ -1,15 +1,6 @@
+import { UNIT_LENGTHS_MS } from '../../project/cron.ts';
 import type { IntervalUnit } from '../../project/model.ts';
 import type { Interval } from '../../sql/macro-context.ts';
-
-const MINUTE_MS = 60_000;
-
-const FIXED_UNIT_MS: Readonly<Partial<Record<IntervalUnit, number>>> = {
-  day: 24 * 60 * MINUTE_MS,
-  hour: 60 * MINUTE_MS,
-  half_hour: 30 * MINUTE_MS,
-  quarter_hour: 15 * MINUTE_MS,
-  five_minute: 5 * MINUTE_MS,
-};
 
 export const ALL_TIME: Interval = { start: Number.NEGATIVE_INFINITY, end: Number.POSITIVE_INFINITY };
 
@@ -56,7 +47,7 @@ export function splitEvery(interval: Interval, units: number, unit: IntervalUnit
 
 export function floorTo(time: number, unit: IntervalUnit): number {
   if (!Number.isFinite(time)) return time;
-  const length = FIXED_UNIT_MS[unit];
+  const length = fixedLengthMs(unit);
   if (length) return Math.floor(time / length) * length;
   const date = new Date(floorTo(time, 'day'));
   return date.setUTCMonth(unit === 'year' ? 0 : date.getUTCMonth(), 1);
@@ -64,8 +55,12 @@ export function floorTo(time: number, unit: IntervalUnit): number {
 
 /** `boundary` is the start of a unit. */
 export function addUnits(boundary: number, amount: number, unit: IntervalUnit): number {
-  const length = FIXED_UNIT_MS[unit];
+  const length = fixedLengthMs(unit);
   if (length) return boundary + amount * length;
   const date = new Date(boundary);
   return date.setUTCMonth(date.getUTCMonth() + amount * (unit === 'year' ? 12 : 1));
+}
+
+function fixedLengthMs(unit: IntervalUnit): number | undefined {
+  return unit === 'year' || unit === 'month' ? undefined : UNIT_LENGTHS_MS[unit];
 }

@@ -6,7 +6,7 @@ import { splitStatements } from '../../sql/statements.ts';
 import type { Config } from '../config.ts';
 import { isCronAlias } from '../cron.ts';
 import { readHooks } from '../hooks.ts';
-import { isFromEnvironment, unsetVariable, type Yaml } from '../yaml-file.ts';
+import { isFromEnvironment, listedItems, unsetVariable, type Yaml } from '../yaml-file.ts';
 import { anyValue, isMapping, section, snakeCase, text } from '../yaml-schema.ts';
 
 /** `model_defaults`, put into the syntax of `MODEL (...)` so that one reader serves both. */
@@ -69,8 +69,10 @@ export function readModelDefaults(config: Config): ModelDefaults {
 
 /** A list of audits in YAML: each is a call as text, or a mapping of `name` and the arguments. */
 export function auditTokens(audits: Yaml): Tokens {
-  const items = Array.isArray(audits.value) ? audits.entries().map(([, item]) => item) : [audits];
-  const calls = items.map((item) => [...tokensAt(item, call(item, ' := ')), ...tokensAt(item, ',')]);
+  const calls = listedItems(audits).map((item) => [
+    ...tokensAt(item, call(item, ' := ')),
+    ...tokensAt(item, ','),
+  ]);
   return [...tokensAt(audits, '('), ...calls.flat(), ...tokensAt(audits, ')')];
 }
 

@@ -1,4 +1,5 @@
 import { UserError, unsupported } from '../../errors.ts';
+import { bracketed } from '../../sql/brackets.ts';
 import type { SqlTemplate } from '../../sql/fragment.ts';
 import { quoteIdentifier } from '../../sql/quote.ts';
 import { nameOf } from '../../sql/tokens.ts';
@@ -25,7 +26,6 @@ import {
   asTemplate,
   asText,
   badValue,
-  bracketed,
   part,
   type Value,
 } from './value.ts';

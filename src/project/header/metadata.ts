@@ -1,3 +1,4 @@
+import { bracketed } from '../../sql/brackets.ts';
 import { isName, nameOf } from '../../sql/tokens.ts';
 import type { Model } from '../model.ts';
 import { optional, type Properties } from './properties.ts';
@@ -8,7 +9,6 @@ import {
   asList,
   asTemplate,
   asText,
-  bracketed,
   expanded,
   type Value,
 } from './value.ts';

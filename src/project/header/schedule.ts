@@ -1,7 +1,7 @@
 import { UserError } from '../../errors.ts';
 import { isCronAlias, UNIT_LENGTHS_MS, unitOfCron } from '../cron.ts';
 import type { IntervalUnit, Schedule } from '../model.ts';
-import { parseEnd, parseTime } from '../time.ts';
+import { isTimeZone, parseEnd, parseTime } from '../time.ts';
 import { optional, type Properties } from './properties.ts';
 import { asChoice, asFlag, asText, badValue, type Value } from './value.ts';
 
@@ -35,12 +35,8 @@ function asCron(value: Value): { cron: string; fits: IntervalUnit } {
 
 function asTimeZone(value: Value): string {
   const timeZone = asText(value);
-  try {
-    new Date(0).toLocaleString('en-US', { timeZone });
-    return timeZone;
-  } catch {
-    throw badValue(value, 'the name of a time zone', "Use one such as 'UTC' or 'Europe/Paris'.");
-  }
+  if (isTimeZone(timeZone)) return timeZone;
+  throw badValue(value, 'the name of a time zone', "Use one such as 'UTC' or 'Europe/Paris'.");
 }
 
 function readBounds(properties: Properties): Pick<Schedule, 'start' | 'end'> {

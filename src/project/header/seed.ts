@@ -1,9 +1,7 @@
-import { createHash } from 'node:crypto';
-import { closeSync, openSync, readSync } from 'node:fs';
 import { dirname, relative, resolve } from 'node:path';
 import { unsupported } from '../../errors.ts';
+import { fileDigest } from '../file-digest.ts';
 import type { CsvSettings, SeedKind } from '../model.ts';
-import { fileSize } from '../text-file.ts';
 import { optional, type Properties, required, unknownProperty } from './properties.ts';
 import { asAssignments, asFlag, asList, asText, badValue, type Value } from './value.ts';
 
@@ -22,7 +20,6 @@ const ESCAPES: ReadonlyMap<string, string> = new Map([
   ['\\t', '\t'],
   ['\\\\', '\\'],
 ]);
-const CHUNK_BYTES = 2 ** 20;
 
 export function readSeed(options: Properties, owner: Value, root: string): SeedKind {
   const written = required(options, 'path', owner);
@@ -31,11 +28,10 @@ export function readSeed(options: Properties, owner: Value, root: string): SeedK
     ? resolve(root, given.slice('$root/'.length))
     : resolve(root, dirname(written.place.file), given);
   const path = relative(root, file).replaceAll('\\', '/');
-  const size = fileSize(root, path, written.place);
   return {
     name: 'SEED',
     path,
-    contentDigest: digestFile(file, size),
+    contentDigest: fileDigest(root, path, written.place),
     csv: optional(options, 'csv_settings', asCsvSettings) ?? {},
   };
 }
@@ -74,18 +70,4 @@ function asNullMarker(value: Value): string {
 function refuseOddLineEnds(value: Value): void {
   if (!/^(\\[rn]|[\r\n])+$/.test(asText(value)))
     throw unsupported('a lineterminator other than a line end', value.place);
-}
-
-function digestFile(path: string, size: number): string {
-  const hash = createHash('sha256');
-  const chunk = Buffer.alloc(Math.min(size, CHUNK_BYTES));
-  const descriptor = openSync(path, 'r');
-  try {
-    for (let length = readSync(descriptor, chunk); length > 0; length = readSync(descriptor, chunk)) {
-      hash.update(chunk.subarray(0, length));
-    }
-  } finally {
-    closeSync(descriptor);
-  }
-  return hash.digest('hex').slice(0, 32);
 }

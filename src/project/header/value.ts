@@ -1,5 +1,5 @@
 import { type Place, UserError } from '../../errors.ts';
-import { closes, opens, pairBrackets, splitAtCommas } from '../../sql/brackets.ts';
+import { bracketed, insideList, splitAtCommas } from '../../sql/brackets.ts';
 import type { SqlTemplate } from '../../sql/fragment.ts';
 import type { Token, Tokens } from '../../sql/lexer.ts';
 import type { MacroContext } from '../../sql/macro-context.ts';
@@ -52,8 +52,7 @@ export function asColumnName(value: Value): string {
 
 /** The items of `(a, b)`, `[a, b]` or `ARRAY[a, b]`. One item needs no brackets. */
 export function asList(value: Value): Value[] {
-  const { tokens } = headExpanded(value);
-  return itemsOf(value, bracketed(tokens[0]?.key === 'ARRAY' ? tokens.slice(1) : tokens) ?? tokens);
+  return itemsOf(value, insideList(headExpanded(value).tokens));
 }
 
 /** `(a = 1, b := 2)`, by lower-case key. */
@@ -103,12 +102,6 @@ export function itemsOf(whole: Value, tokens: Tokens): Value[] {
     .flatMap((item) => splitAtCommas(headExpanded(part(whole, item)).tokens))
     .filter((item) => item.length > 0)
     .map((item) => part(whole, item));
-}
-
-/** What is inside, if one pair of brackets encloses all of `tokens`. */
-export function bracketed(tokens: Tokens): Tokens | undefined {
-  const enclosed = opens(tokens[0]) && closes(tokens.at(-1)) && pairBrackets(tokens)[0] === tokens.length - 1;
-  return enclosed ? tokens.slice(1, -1) : undefined;
 }
 
 export function part(whole: Value, tokens: Tokens): Value {

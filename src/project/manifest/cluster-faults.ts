@@ -3,7 +3,7 @@ import { findProperty } from './blocks.ts';
 import type { ManagedCluster, PropertiesBlock, Property, RoleSpec } from './types.ts';
 
 /** The platform puts these ahead of any `configProperties`. */
-export const INJECTED_KEYS = ['discovery.uri', 'internal-communication.shared-secret'];
+const INJECTED_KEYS = ['discovery.uri', 'internal-communication.shared-secret'];
 
 /** What the platform's own config.properties says, and an override must say again. */
 const ROLE_LINES = {

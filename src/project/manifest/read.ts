@@ -3,7 +3,7 @@ import type { UserError } from '../../errors.ts';
 import { shortestGapMs } from '../cron.ts';
 import { attempt } from '../problems.ts';
 import type { Yaml } from '../yaml-file.ts';
-import { text, wholeNumber } from '../yaml-schema.ts';
+import { mapping, text, wholeNumber } from '../yaml-schema.ts';
 import { jvmOptions, parseProperties, placedLines } from './blocks.ts';
 import type {
   Amounts,
@@ -28,13 +28,11 @@ interface Reader {
   items(yaml: Yaml): Yaml[];
 }
 
-const anyMapping = z.record(z.string(), z.unknown());
-
 export function readManifest(yaml: Yaml): Manifest {
   const read = createReader();
   const spec = yaml.at('spec');
   const type = read.required(yaml.at('type'), z.enum(['vulcan-trino', 'vulcan']));
-  read.required(spec, anyMapping);
+  read.required(spec, mapping);
   const workflow = read.mapping(spec.at('workflow'));
   const workflowResources = readResources(workflow.at('resource'), read);
   const api = read.mapping(spec.at('api'));
@@ -118,9 +116,9 @@ function readResources(yaml: Yaml, read: Reader, fallback?: Resources): Resource
 }
 
 function readOverride(yaml: Yaml, read: Reader): CatalogOverride[] {
-  if (!read.required(yaml, anyMapping)) return [];
+  if (!read.required(yaml, mapping)) return [];
   const name = read.required(yaml.at('name'), text);
-  const entries = read.required(yaml.at('properties'), anyMapping) ? yaml.at('properties').entries() : [];
+  const entries = read.required(yaml.at('properties'), mapping) ? yaml.at('properties').entries() : [];
   // As written, so that 1.10 keeps its zero.
   const properties = entries.flatMap(([key, item]) =>
     read.required(item, text) ? [{ key, value: item.parts.join(''), place: item.place }] : [],
@@ -151,7 +149,7 @@ function createReader(): Reader {
     required: (yaml, schema) => attempt(problems, () => ({ value: yaml.parse(schema), place: yaml.place })),
     optional: (yaml, schema) => (yaml.value == null ? undefined : read.required(yaml, schema)),
     mapping(yaml) {
-      read.optional(yaml, anyMapping);
+      read.optional(yaml, mapping);
       return yaml;
     },
     items: (yaml) =>

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { attempt } from '../problems.ts';
-import { parseTime } from '../time.ts';
+import { isTimeZone, parseTime } from '../time.ts';
 import { text } from '../yaml-schema.ts';
 
 const QUANTITY = /^(\d+(?:\.\d+)?)(?:([kMGT])|([KMGT])i)?$/;
@@ -35,11 +35,3 @@ export const instant = text
   .pipe(z.number('must be a time, such as "2030-01-01T00:00:00Z"'));
 
 export const timeZone = z.string().refine(isTimeZone, 'must be a time zone, such as UTC');
-
-function isTimeZone(name: string): boolean {
-  try {
-    return name === 'UTC' || Boolean(new Intl.DateTimeFormat('en', { timeZone: name }));
-  } catch {
-    return false;
-  }
-}

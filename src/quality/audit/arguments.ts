@@ -1,6 +1,6 @@
 import { UserError } from '../../errors.ts';
 import type { AuditUse } from '../../project/model.ts';
-import { opens, pairBrackets, splitAtCommas } from '../../sql/brackets.ts';
+import { insideList, splitAtCommas } from '../../sql/brackets.ts';
 import { type Sql, type SqlTemplate, sql } from '../../sql/fragment.ts';
 import type { Tokens } from '../../sql/lexer.ts';
 import { quoteIdentifier } from '../../sql/quote.ts';
@@ -80,11 +80,4 @@ export function readArguments(
       throw fault(`has ${word} for ${name}`, `Write ${name} := true or ${name} := false.`);
     },
   };
-}
-
-/** A list is `(a, b)`, `[a, b]`, `ARRAY[a, b]`, or one item with no brackets. */
-function insideList(tokens: Tokens): Tokens {
-  const start = tokens[0]?.key === 'ARRAY' ? 1 : 0;
-  const wrapped = opens(tokens[start]) && pairBrackets(tokens)[start] === tokens.length - 1;
-  return wrapped ? tokens.slice(start + 1, -1) : tokens;
 }

@@ -1,3 +1,4 @@
+import { DAY_MS } from '../../project/time.ts';
 import { count } from '../../words.ts';
 import { add, compare, type Fraction, fraction, parseFraction } from '../fraction.ts';
 import type { QualityResult } from '../result.ts';
@@ -9,8 +10,6 @@ export interface Baseline {
   /** Undefined while the history is too short. */
   of(past: readonly QualityResult[], executionTime: number): Fraction | undefined;
 }
-
-const DAY_MS = 86_400_000;
 
 /** Reads the words between `change` and `for`. Undefined when ldk does not know them. */
 export function readBaseline(words: string): Baseline | undefined {

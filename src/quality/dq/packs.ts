@@ -6,7 +6,7 @@ import { parseTableName } from '../../project/table-name.ts';
 import { readTextFile } from '../../project/text-file.ts';
 import { documentsOf } from '../../project/yaml-documents.ts';
 import { parseYaml, type Yaml } from '../../project/yaml-file.ts';
-import { anyValue, listOf, section, text } from '../../project/yaml-schema.ts';
+import { anyValue, listOf, mapping, section, text } from '../../project/yaml-schema.ts';
 import type { SqlTemplate } from '../../sql/fragment.ts';
 import { type TableName, tableKey } from '../../sql/names.ts';
 import { didYouMean } from '../../words.ts';
@@ -30,7 +30,6 @@ const DECLARES_PACK = /^kind:\s*['"]?dq\b/im;
 const OTHER_KINDS = ['semantic', 'metric'];
 
 const columnNames = listOf(text).nullish();
-const mapping = z.record(z.string(), z.unknown());
 const packSchema = section({
   kind: z.preprocess((kind) => String(kind).toLowerCase(), z.literal('dq')).optional(),
   ...anyValue('name', 'description', 'tags', 'terms', 'owner', 'ai_context'),

@@ -1,7 +1,6 @@
-import { z } from 'zod';
 import { UserError } from '../../errors.ts';
 import type { Yaml } from '../../project/yaml-file.ts';
-import { isMapping, snakeCase } from '../../project/yaml-schema.ts';
+import { isMapping, mapping, snakeCase } from '../../project/yaml-schema.ts';
 import { didYouMean } from '../../words.ts';
 import { NotSupported } from './rule.ts';
 
@@ -16,7 +15,7 @@ const COMMON = [
 
 /** The older format keeps some under `attributes`, beside labels of the user's own. */
 export function readSettings(yaml: Yaml): Settings {
-  yaml.parse(z.record(z.string(), z.unknown()).nullish());
+  yaml.parse(mapping.nullish());
   const attributes = isMapping(yaml.at('attributes').value) ? entriesOf(yaml.at('attributes')) : [];
   return new Map([...attributes.filter(([key]) => COMMON.includes(key)), ...entriesOf(yaml)]);
 }

@@ -1,5 +1,5 @@
 import { isLosslessNumber } from 'lossless-json';
-import type { Yaml } from '../../project/yaml-file.ts';
+import { listedItems, type Yaml } from '../../project/yaml-file.ts';
 import { listOf, text, wholeNumber } from '../../project/yaml-schema.ts';
 import { type Sql, sql } from '../../sql/fragment.ts';
 import { quoteString } from '../../sql/quote.ts';
@@ -52,9 +52,8 @@ function conditionsFor(conditions: Conditions, column: Sql, settings: Settings):
 
 /** A list of numbers compares as numbers. Any other compares as text, which suits booleans and dates too. */
 function isListed(column: Sql, setting: Yaml): Sql {
-  const listed = Array.isArray(setting.value) ? setting.entries().map(([, item]) => item) : [setting];
   setting.parse(listOf(text.nullable()));
-  const items = listed.filter(({ value }) => value !== null);
+  const items = listedItems(setting).filter(({ value }) => value !== null);
   if (items.length === 0) return sql`false`;
   if (items.every(isNumeral)) return sql`${column} IN (${items.map(literal).join(', ')})`;
   return sql`${asText(column)} IN (${items.map((item) => quoteString(item.parse(text))).join(', ')})`;

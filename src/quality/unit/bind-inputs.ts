@@ -8,7 +8,6 @@ import type { Tokens } from '../../sql/lexer.ts';
 import { type Column, tableKey } from '../../sql/names.ts';
 import { renderSql } from '../../sql/render.ts';
 import { didYouMean } from '../../words.ts';
-import { freezeClock } from './freeze-clock.ts';
 import { inlineRows } from './inline-rows.ts';
 import type { UnitTest } from './read-tests.ts';
 
@@ -32,13 +31,12 @@ export async function bindInputs(
   const render = (template: SqlTemplate, { scope, name }: Pick<Model, 'scope' | 'name'>): Tokens => {
     const context = macroContext(scope, config, {
       stage: 'testing',
-      executionTime: executionTime ?? 0,
+      executionTime,
       window,
       thisModel: name,
       environment: 'prod',
     });
-    const tokens = renderSql(template, { ...context, variables: { ...context.variables, ...variables } });
-    return executionTime === undefined ? tokens : freezeClock(tokens, executionTime);
+    return renderSql(template, { ...context, variables: { ...context.variables, ...variables } });
   };
   const renderOwn = (template: SqlTemplate): Tokens =>
     render(template, { scope: projectScope(config), name: test.model.name });

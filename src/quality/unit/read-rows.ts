@@ -7,7 +7,7 @@ import { type Place, UserError } from '../../errors.ts';
 import type { CsvSettings } from '../../project/model.ts';
 import { fileSize, readTextFile } from '../../project/text-file.ts';
 import { parseYaml, type Yaml } from '../../project/yaml-file.ts';
-import { anyValue, flag, listOf, section, text } from '../../project/yaml-schema.ts';
+import { anyValue, flag, listOf, mapping, section, text } from '../../project/yaml-schema.ts';
 import type { SqlTemplate } from '../../sql/fragment.ts';
 import type { Column } from '../../sql/names.ts';
 import { normalizeType } from '../../sql/types.ts';
@@ -93,7 +93,7 @@ async function readRows(
 }
 
 function yamlRows(yaml: Yaml, lines: readonly string[]): DataRow[] {
-  if (yaml.parse(z.array(z.record(z.string(), z.unknown()))).length > MAX_ROWS) throw tooManyRows(yaml.place);
+  if (yaml.parse(z.array(mapping)).length > MAX_ROWS) throw tooManyRows(yaml.place);
   return yaml
     .entries()
     .map(

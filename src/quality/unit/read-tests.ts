@@ -5,9 +5,9 @@ import type { Model } from '../../project/model.ts';
 import type { Project } from '../../project/project.ts';
 import { parseTableName } from '../../project/table-name.ts';
 import { readTextFile } from '../../project/text-file.ts';
-import { parseEnd, parseTime } from '../../project/time.ts';
+import { DAY_MS, parseEnd, parseTime } from '../../project/time.ts';
 import { parseYaml, type Yaml } from '../../project/yaml-file.ts';
-import { anyValue, flag, section, text } from '../../project/yaml-schema.ts';
+import { anyValue, flag, mapping, section, text } from '../../project/yaml-schema.ts';
 import type { Interval, VariableValue } from '../../sql/macro-context.ts';
 import { tableKey } from '../../sql/names.ts';
 import { didYouMean } from '../../words.ts';
@@ -21,8 +21,8 @@ export interface UnitTest {
   readonly inputs: ReadonlyMap<string, TestData>;
   readonly outputs: readonly ExpectedOutput[];
   readonly window: Interval;
-  /** When it is given, the clock stands still at it. */
-  readonly executionTime?: number | undefined;
+  /** The clock stands still at it. */
+  readonly executionTime: number;
   readonly variables: Readonly<Record<string, VariableValue>>;
 }
 
@@ -31,10 +31,8 @@ export interface ExpectedOutput extends TestData {
   readonly cte?: string | undefined;
 }
 
-const DAY_MS = 86_400_000;
 const TIME_VARIABLES = ['start', 'end', 'execution_time', 'latest'];
 
-const mapping = z.record(z.string(), z.unknown());
 const testSchema = section({
   model: text,
   inputs: mapping.optional(),
@@ -133,7 +131,7 @@ function readVars(yaml: Yaml): Pick<UnitTest, 'window' | 'executionTime' | 'vari
   const now = executionTime ?? Date.now();
   const others = yaml.entries().filter(([name]) => !TIME_VARIABLES.includes(name));
   return {
-    executionTime,
+    executionTime: executionTime ?? 0,
     window: { start: time('start', parseTime, now) ?? 0, end: time('end', parseEnd, now) ?? DAY_MS },
     variables: Object.fromEntries(others.map(([name, value]) => [name.toLowerCase(), value.parse(z.json())])),
   };
