@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { checkAuditUses } from '../../src/quality/audits.ts';
 import { loadQualityPacks } from '../../src/quality/checks.ts';
+import { planRule } from '../../src/quality/dq/run-rules.ts';
 import { loadUnitTests } from '../../src/quality/unit-tests.ts';
 import { projectWith } from './support.ts';
 
@@ -26,6 +27,22 @@ test.each([
 describe('dq files', () => {
   const load = async (files: Record<string, string>) =>
     loadQualityPacks(await projectWith({ ...MODEL, ...files }));
+
+  test.each([
+    [`day = '\${run_date}' -- it's \${run_date}`, "day = CAST('1970-01-01' AS DATE)"],
+    [`a = 'b' AND day = DATE \${execution_dt}`, "a = 'b' AND day = CAST('1970-01-01' AS DATE)"],
+    [`note = 'on \${run_date} only'`, 'within longer text'],
+    [`at > TIMESTAMP '\${run_date} 06:00:00'`, 'within longer text'],
+  ])('a time variable in the filter %s', async (filter, expected) => {
+    const project = await projectWith({
+      ...MODEL,
+      'dq/m.yml': `depends_on: s.m\nfilter: ${JSON.stringify(filter)}\nrules: [row_count > 0]`,
+    });
+    const [pack] = await loadQualityPacks(project);
+    const setting = { config: project.config, resolve: () => undefined, executionTime: 0 };
+    const planned = planRule(pack.rules[0], pack, setting);
+    expect(planned.message ?? planned.probe.aggregate.text).toContain(expected);
+  });
 
   test.each([
     ['row_cuont > 0', 'is not a rule'],

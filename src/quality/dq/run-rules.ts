@@ -25,6 +25,9 @@ export interface RuleRun extends RuleSetting {
   readonly history: readonly QualityResult[];
 }
 
+/** Other strings match too, so that nothing is replaced inside one. Comments may hold a lone quote. */
+const TIME_VARIABLE_OR_TEXT = /(?:\b(date|timestamp)\s*)?('?)\$\{(execution_dt|run_date)\}\2|'[^']*'|--.*/gi;
+
 /** The rules of all the packs of one table, in one statement. */
 export async function runRules(run: RuleRun, packs: readonly QualityPack[]): Promise<QualityResult[]> {
   const [first] = packs;
@@ -126,11 +129,15 @@ function packSql(
 /** `${execution_dt}` becomes a typed macro, quoted or not, since Trino never compares a time with text. */
 function withMacros(text: string): string {
   const expanded = text.replace(
-    /(?:\b(date|timestamp)\s*)?'?\$\{(execution_dt|run_date)\}'?/gi,
-    (_match, type: string | undefined, variable: string) =>
-      type?.toLowerCase() === 'date' || variable === 'run_date' ? '@execution_date' : '@execution_dt',
+    TIME_VARIABLE_OR_TEXT,
+    (match, type?: string, _quote?: string, variable?: string) => {
+      if (!variable) return match.startsWith('--') ? '' : match;
+      return type?.toLowerCase() === 'date' || variable === 'run_date' ? '@execution_date' : '@execution_dt';
+    },
   );
   const [unknown] = /\$\{\w+\}/.exec(expanded) ?? [];
-  if (unknown) throw new NotSupported(`the variable ${unknown}`);
-  return expanded;
+  if (!unknown) return expanded;
+  throw new NotSupported(
+    /execution_dt|run_date/i.test(unknown) ? `${unknown} within longer text` : `the variable ${unknown}`,
+  );
 }
