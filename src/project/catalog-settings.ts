@@ -100,9 +100,8 @@ function readCatalog(root: string, name: string, yaml: Yaml): CatalogSetting {
   }
   if (has('properties') && !has('type')) {
     yaml.parse(section(SOURCE_KEYS));
-    const connector = yaml.at('properties', 'connector.name');
-    const named = { value: connector.parse(connectorName), place: connector.place };
-    return source(name, yaml, { ...extra, 'connector.name': named });
+    yaml.at('properties', 'connector.name').parse(connectorName);
+    return source(name, yaml, extra);
   }
   const { type } = yaml.parse(z.looseObject({ type: catalogType }));
   if (type === 'postgres' && yaml.at('host').value === undefined) return hostedPostgres(name, yaml, extra);

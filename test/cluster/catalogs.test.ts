@@ -67,6 +67,8 @@ describe('typed entries', () => {
     ['type: iceberg, properties: { iceberg.catalog.type: glue }', 'cannot set iceberg.catalog.type', 4],
     ['type: tpch, properties: { connector.name: mysql }', 'cannot set connector.name', 4],
     ['type: iceberg, writable: true', 'Unknown key catalogs.erp.writable', 4],
+    ['file: a, properties: { connector.name: "iceberg " }', 'a name such as postgresql', 4],
+    ['type: mysql, host: h, user: me, properties: { connector.name: a;b }', 'a name such as postgresql', 6],
     ['file: gone.properties', 'There is no file gone.properties', 2],
     ['file: a, type: mysql', 'cannot stand beside', 4],
   ])('refuses %s', async (text, message, line) => {

@@ -47,6 +47,8 @@ export function implied(yaml: Yaml, value: string): Written {
 /** The `properties:` of an entry. */
 export function rawProperties(yaml: Yaml): WrittenProperties {
   const entries = yaml.entries().map(([key, value]) => {
+    // ldk itself reads this one, to choose the plugin and the read-only setting.
+    if (key === 'connector.name') return [key, implied(value, value.parse(connectorName))];
     if (/^[!-~]+$/.test(key)) return [key, required(value)];
     throw new UserError(`The property name "${key}" holds a space or a special character.`, {
       place: value.place,
