@@ -3,6 +3,7 @@ import { parseArgs } from 'node:util';
 import { DEFAULT_VERSION } from '../src/stack/versions.ts';
 import { type Comparison, formatComparisons, meetsTarget } from './comparison.ts';
 import { compareHelp } from './help.ts';
+import { compareIngest } from './ingest.ts';
 import { compareJit } from './jit.ts';
 import { compareModels, compareSeeds } from './models.ts';
 import { comparePlanSizes } from './plan-scale.ts';
@@ -24,6 +25,7 @@ const SUITES: Readonly<Record<string, () => Promise<Comparison[]>>> = {
   seed: () => compareSeeds(runs),
   help: () => compareHelp(runs),
   jit: () => compareJit(runs),
+  ingest: () => compareIngest(runs),
   plan: () => comparePlanSizes(runs),
   serve: () => compareServing(runs),
 };

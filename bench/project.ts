@@ -6,6 +6,8 @@ import { createTrino } from '../src/trino/client.ts';
 import type { Trino } from '../src/trino/trino.ts';
 
 export const LDK = resolve('dist/cli/main.js');
+const PRINT_PEAK_MEMORY =
+  'data:text/javascript,process.on("exit", () => console.error(process.resourceUsage().maxRSS))';
 
 export type Files = Readonly<Record<string, string>>;
 
@@ -13,6 +15,12 @@ export interface Timed {
   readonly seconds: number;
   readonly stdout: string;
   readonly stderr: string;
+}
+
+export interface Sample {
+  readonly seconds: number;
+  /** The command's peak resident memory. */
+  readonly megabytes: number;
 }
 
 export interface BenchProject {
@@ -42,6 +50,16 @@ export async function withProject<T>(files: Files, work: (project: BenchProject)
     await ldk('reset', '--yes');
     await rm(dir, { recursive: true });
   }
+}
+
+/** Runs the built command for its time and memory. */
+export async function sampleLdk({ root, env }: BenchProject, ...args: string[]): Promise<Sample> {
+  const { seconds, stderr } = await time(
+    [process.execPath, '--import', PRINT_PEAK_MEMORY, LDK, ...args],
+    root,
+    env,
+  );
+  return { seconds, megabytes: Number(stderr.split('\n').at(-1)) / 1000 };
 }
 
 /** Times a whole command. */

@@ -2,7 +2,7 @@ import { isOnLoopback } from './loopback.ts';
 import { loginVariables, POSTGRES_PORT, postgresName, postgresProperties } from './postgres.ts';
 import { type Properties, referencedVariables } from './properties.ts';
 import type { Catalog, Install, Stack } from './stack.ts';
-import { versionFacts } from './versions.ts';
+import { isTested, versionFacts } from './versions.ts';
 
 /** The official image gives this folder to its user, so a fresh volume mounted there is writable. */
 export const VOLUME_DIR = '/data/trino';
@@ -56,6 +56,7 @@ function storageProperties(folder: string, install: Install): Properties {
     'fs.native-local.enabled': 'true',
     'local.location': dataDir,
     'hive.metastore.catalog.dir': `local:///${folder}`,
+    ...(isTested(install.version) && { [ADD_FILES]: 'true' }),
   };
 }
 

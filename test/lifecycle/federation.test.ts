@@ -12,6 +12,7 @@ import { COORDINATOR_LINES, manifest, WORKER_LINES } from '../support/manifest.t
 import { withModelCommands } from '../support/models.ts';
 import { newProject, projectAt, type TestProject } from '../support/project-folder.ts';
 import { THOROUGH } from '../support/thorough.ts';
+import { checkParquetPath, checkPostgresLoads } from './loads.ts';
 
 // One project with a manifest, a PostgreSQL and two plugins. Each test goes on from the one before.
 
@@ -97,6 +98,11 @@ ${inDocker ? `    image: ${await postgresImage()}\n` : ''}`;
       expect(await project.rows('SELECT * FROM crm.ref.sizes')).toEqual([
         [[1, 2], '2024-01-02 03:04:05.123456'],
       ]);
+    });
+
+    test('ingests Parquet through the warehouse, and loads PostgreSQL in one transaction', async () => {
+      await checkParquetPath(project.root);
+      if (!inDocker) await checkPostgresLoads(project.root);
     });
 
     test("has the manifest's catalogs, overrides and server settings", async () => {

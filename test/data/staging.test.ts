@@ -1,0 +1,39 @@
+import { readdirSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { expect, test } from 'vitest';
+import { escapeGlob, openDuckDb } from '../../src/data/duckdb.ts';
+import { pack } from '../../src/data/packed-column.ts';
+import { sendOverlapped } from '../../src/data/staging/overlap.ts';
+import { writeParquetParts } from '../../src/data/staging/parquet-parts.ts';
+import { quoteString } from '../../src/sql/quote.ts';
+import { folderWith } from './files.ts';
+
+test('the Parquet files hold every cell as it was', async () => {
+  const cases = [[''], [null], ['~', null, ''], ['a|b', '¡', '¢'], ["\0'\\\n😀", '~~'], ['last']];
+  async function* batches() {
+    for (const cells of cases) yield { columns: [pack(cells), pack(cells)], isLast: cells === cases.at(-1) };
+  }
+  const folder = folderWith();
+  await writeParquetParts(batches(), folder);
+  expect(readdirSync(folder)).toHaveLength(2);
+  const duckDb = await openDuckDb();
+  const found = await duckDb.connection.runAndReadAll(
+    `SELECT c0, c1 FROM ${quoteString(`${escapeGlob(folder)}/*.parquet`)}`,
+  );
+  duckDb.close();
+  expect(found.getRows()).toEqual(cases.flat().map((cell) => [cell, cell]));
+});
+
+test('the next item is made while one is sent, and a fault waits for what is under way', async () => {
+  const events = [];
+  async function* items() {
+    for (const item of [1, 2]) yield events.push(`made ${item}`) && item;
+    throw new Error('bad row');
+  }
+  const send = (item) => sleep(5).then(() => events.push(`sent ${item}`));
+  await expect(sendOverlapped(items(), send)).rejects.toThrow('bad row');
+  expect(events).toEqual(['made 1', 'made 2', 'sent 1', 'sent 2']);
+  await expect(sendOverlapped(items(), () => Promise.reject(new Error('refused')))).rejects.toThrow(
+    'refused',
+  );
+});

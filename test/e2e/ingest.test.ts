@@ -1,0 +1,84 @@
+import { randomBytes } from 'node:crypto';
+import { readdirSync } from 'node:fs';
+import { execa } from 'execa';
+import { expect, test } from 'vitest';
+import { folderWith } from '../data/files.ts';
+import { model, useModels } from '../support/models.ts';
+import { LDK } from '../support/project-folder.ts';
+
+/** Too much for one statement. */
+const BIG = `n,text\n${Array.from({ length: 1000 }, (_, n) => `${n + 1},${'x'.repeat(1000)}\n`).join('')}`;
+
+const newSchema = () => `ingest_${randomBytes(4).toString('hex')}`;
+
+test("loads standard input and a dimension, and spares a model's view and table", async () => {
+  const schema = newSchema();
+  const project = await useModels(schema, {
+    'seeds/big.csv': BIG,
+    'models/big.sql': model(`${schema}.big`, "kind SEED (path '../seeds/big.csv')"),
+  });
+  await project.apply();
+  expect(await project.lines(`SELECT sum(n) FROM lakehouse.${schema}.big`)).toEqual(['500500']);
+  const [physical, ...others] = await project.lines(`SHOW TABLES FROM lakehouse.ldk__${schema}`);
+  expect(others).toEqual([]);
+  for (const table of [`${schema}.big`, `ldk__${schema}.${physical}`]) {
+    expect(await project.fail('ingest', 'seeds/big.csv', table)).toContain(
+      `the model lakehouse.${schema}.big`,
+    );
+  }
+
+  const child = project.spawn('ingest', '-', `${schema}.changes`, '--null', '-', '--type', 'id=integer');
+  child.stdin.end('ID;updated_at;size\r\n1;2026-01-01;-\r\n1;2026-01-02;M\r\n');
+  const { stdout, stderr } = await child;
+  expect(stdout).toMatch(
+    /^Created lakehouse\.\w+\.changes with 2 rows:\n +id +integer\n +updated_at +date\n/,
+  );
+  expect(stderr).toMatch(/^✔ Ingest: 2 rows, \d+ rows?\/s/);
+  await project.succeed('scd2', `${schema}.changes`, `${schema}.history`, '--id-column', 'id');
+  expect(await project.lines(`SELECT active_to, size FROM lakehouse.${schema}.history`)).toEqual([
+    '2026-01-02|null',
+    '9999-12-31|M',
+  ]);
+});
+
+test('after kill -9, the table is as it was or whole, and the same command ends as an undisturbed one', async () => {
+  const schema = newSchema();
+  const project = await useModels(schema, { 'big.csv': BIG });
+  await project.source('t', 'n, text', "(0, VARCHAR 'old')");
+  const env = { TMPDIR: folderWith() };
+  /** `--verbose` prints each statement just before it is sent. */
+  const ingest = (killAt: RegExp, ...flags: string[]) => {
+    const hook = `const write = process.stderr.write.bind(process.stderr);
+      process.stderr.write = (text) => ${killAt}.test(text) ? process.kill(process.pid, 'SIGKILL') : write(text);`;
+    const args = ['--verbose', 'ingest', 'big.csv', `sources.${schema}.t`, ...flags];
+    return execa(
+      process.execPath,
+      ['--import', `data:text/javascript,${encodeURIComponent(hook)}`, LDK, ...args],
+      {
+        cwd: project.root,
+        env,
+        reject: false,
+      },
+    );
+  };
+  const summary = () => project.lines(`SELECT count(*), sum(n) FROM sources.${schema}.t`);
+
+  for (const [moment, ...flags] of [
+    [/add_files/, '--mode', 'replace'],
+    [/^MERGE/, '--mode', 'upsert', '--key', 'n'],
+    [/^INSERT INTO \S+"t" /],
+  ] as const) {
+    expect((await ingest(moment, ...flags)).signal).toBe('SIGKILL');
+    expect(await summary()).toEqual(['1|0']);
+  }
+  expect((await ingest(/^DROP TABLE/)).signal).toBe('SIGKILL');
+  expect(await summary()).toEqual(['1001|500500']);
+
+  expect(await ingest(/^never$/)).toMatchObject({
+    exitCode: 0,
+    stderr: expect.stringContaining('not added again'),
+  });
+  expect(await summary()).toEqual(['1001|500500']);
+  expect(await project.lines(`SHOW TABLES FROM sources.${schema}`)).toEqual(['t']);
+  expect(readdirSync(env.TMPDIR).filter((name) => name.startsWith('ldk-scratch'))).toEqual([]);
+});
