@@ -1,22 +1,15 @@
 import type { Comparison } from './comparison.ts';
-import { type BenchProject, LDK, time, withProject, writeFiles } from './project.ts';
+import { type BenchProject, type Sample, sampleLdk, withProject, writeFiles } from './project.ts';
 
 const SETTINGS = 'runtime: native\ntrino: { workers: 0 }\ncatalogs: { tpch: { type: tpch } }\n';
-const PRINT_PEAK_MEMORY =
-  'data:text/javascript,process.on("exit", () => console.error(process.resourceUsage().maxRSS))';
 const MEMORY_LIMIT_MB = 400;
-
-interface Sample {
-  readonly seconds: number;
-  readonly megabytes: number;
-}
 
 /** A plan with no change, for 100 built models and then for 1,000, on one native node. */
 export function comparePlanSizes(runs: number): Promise<Comparison[]> {
   return withProject({ 'ldk.yaml': SETTINGS }, async (project) => {
     const small = await measure(project, 100, runs);
     const large = await measure(project, 1000, runs);
-    const of = (samples: readonly Sample[], key: keyof Sample): number[] =>
+    const of = (samples: readonly Sample[], key: 'seconds' | 'megabytes'): number[] =>
       samples.map((sample) => sample[key]);
     return [
       {
@@ -37,19 +30,15 @@ export function comparePlanSizes(runs: number): Promise<Comparison[]> {
   });
 }
 
-async function measure({ root, env, ldk }: BenchProject, size: number, runs: number): Promise<Sample[]> {
+async function measure(project: BenchProject, size: number, runs: number): Promise<Sample[]> {
   const files = Array.from({ length: size }, (_, index) => [`models/m${index}.sql`, modelText(index)]);
-  await writeFiles(root, Object.fromEntries(files));
-  await ldk('up');
+  await writeFiles(project.root, Object.fromEntries(files));
+  await project.ldk('up');
   const samples: Sample[] = [];
   for (let run = 0; run < runs; run++) {
-    const { seconds, stdout, stderr } = await time(
-      [process.execPath, '--import', PRINT_PEAK_MEMORY, LDK, 'plan'],
-      root,
-      env,
-    );
-    if (!stdout.startsWith('No changes')) throw new Error(`The plan is not empty:\n${stdout}`);
-    samples.push({ seconds, megabytes: Number(stderr) / 1000 });
+    const sample = await sampleLdk(project, 'plan');
+    if (!sample.stdout.startsWith('No changes')) throw new Error(`The plan is not empty:\n${sample.stdout}`);
+    samples.push(sample);
   }
   return samples;
 }

@@ -17,8 +17,7 @@ export interface Timed {
   readonly stderr: string;
 }
 
-export interface Sample {
-  readonly seconds: number;
+export interface Sample extends Timed {
   /** The command's peak resident memory. */
   readonly megabytes: number;
 }
@@ -54,12 +53,8 @@ export async function withProject<T>(files: Files, work: (project: BenchProject)
 
 /** Runs the built command for its time and memory. */
 export async function sampleLdk({ root, env }: BenchProject, ...args: string[]): Promise<Sample> {
-  const { seconds, stderr } = await time(
-    [process.execPath, '--import', PRINT_PEAK_MEMORY, LDK, ...args],
-    root,
-    env,
-  );
-  return { seconds, megabytes: Number(stderr.split('\n').at(-1)) / 1000 };
+  const timed = await time([process.execPath, '--import', PRINT_PEAK_MEMORY, LDK, ...args], root, env);
+  return { ...timed, megabytes: Number(timed.stderr.split('\n').at(-1)) / 1000 };
 }
 
 /** Times a whole command. */

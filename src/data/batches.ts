@@ -20,6 +20,7 @@ export interface Batch {
 export async function* readBatches(source: Source, fields: readonly Field[]): AsyncGenerator<Batch> {
   const readers = fields.map((field) => fieldReader(source, field));
   const room = roomForCells(fields);
+  const width = source.columns.length;
   let columns: (string | null)[][] = fields.map(() => []);
   let [rows, length, number, share] = [0, 0, 0, 0];
   for await (const chunk of source.chunks((read) => (share = read))) {
@@ -44,6 +45,11 @@ export async function* readBatches(source: Source, fields: readonly Field[]): As
       rows += 1;
       length += rowLength;
     }
+  }
+  if (source.columns.length > width) {
+    throw new UserError(`${source.header.file} gained a column while it was being read.`, {
+      fix: 'Load it once nothing writes to it.',
+    });
   }
   yield { columns: columns.map(pack), rows, share: 1, isLast: true };
 }

@@ -78,9 +78,9 @@ test('scd2 adds, corrects, merges and back-dates versions, and is repeatable', a
   );
 });
 
-test('scd2 creates a table that is not there', async () => {
+test('scd2 creates a table that is not there, from times that are text', async () => {
   const { from, lines } = await dimension(loadScd2, 'id, updated_at, size');
-  const rows = "(1, TIMESTAMP '2026-01-01 10:00', 'S'), (1, TIMESTAMP '2026-01-02 10:00', 'M')";
+  const rows = "(1, '2026-01-01 10:00', 'S'), (1, '2026-01-02T10:00:00Z', 'M')";
   await from(rows, { idColumns: ['id'], activeToMaxValue: 'NULL' });
   expect(await lines('SELECT active_from, active_to, id, size, length(sk) FROM $."order"')).toEqual([
     '2026-01-01 10:00:00.000000|2026-01-02 10:00:00.000000|1|S|36',

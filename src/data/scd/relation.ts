@@ -24,6 +24,7 @@ export interface ScdResult {
 
 /** Ends the message of a statement that ldk has failed on purpose. */
 const INEXACT = 'cannot hold exactly. Nothing was written.';
+const FINEST_TIME = 'timestamp(12) with time zone';
 
 export async function describeRelation(trino: Trino, name: TableName): Promise<Relation> {
   const columns = await describeQuery(trino, sql`SELECT * FROM ${quoteTable(name)}`);
@@ -44,19 +45,30 @@ export function storedColumn({ name, type }: Column): Column {
 export function exactly(column: Column, type: string): string {
   const name = quoteIdentifier(column.name);
   const [from, to] = [normalizeType(column.type), normalizeType(type)];
+  const isText = from.startsWith('varchar');
   if (from === to || from === 'unknown') return `CAST(${name} AS ${type})`;
   if (from === 'json' && to === 'varchar') return castToStored(name, from);
-  if (from.startsWith('varchar') && to === 'json') return `json_parse(${name})`;
-  const cast = `CAST(${name} AS ${type})`;
-  const fault = `format(${quoteString(`Column %s holds %s, which %s ${INEXACT}`)}, ${quoteString(column.name)}, ${name}, ${quoteString(to)})`;
-  return `IF(CAST(${cast} AS ${column.type}) IS DISTINCT FROM ${name}, fail(${fault}), ${cast})`;
+  if (isText && to === 'json') return `json_parse(${name})`;
+  // A time has many spellings, so it is compared as a time. A seed keeps its dates as text.
+  const [value, exactType] =
+    isText && isDateOrTimestamp(to)
+      ? [`CAST(regexp_replace(${name}, '(?<=\\d)T', ' ') AS ${FINEST_TIME})`, FINEST_TIME]
+      : [name, column.type];
+  const cast = `CAST(${value} AS ${type})`;
+  const facts = [quoteString(column.name), name, quoteString(to)].join(', ');
+  const fault = `format('Column %s holds %s, which %s ${INEXACT}', ${facts})`;
+  return `IF(CAST(${cast} AS ${exactType}) IS DISTINCT FROM ${value}, fail(${fault}), ${cast})`;
+}
+
+export function isDateOrTimestamp(type: string): boolean {
+  return /^(?:date|timestamp)/.test(type);
 }
 
 /** For a `catch` around statements that use `exactly`. */
 export function explainInexact(error: unknown): never {
   if (!isQueryError(error, 'GENERIC_USER_ERROR') || !error.message.endsWith(INEXACT)) throw error;
   throw new UserError(error.message, {
-    fix: "Widen the target's column, or round the value in a view and load from that.",
+    fix: "Widen the target's column, or cast the value in a view and load from that.",
     cause: error,
   });
 }

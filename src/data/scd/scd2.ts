@@ -14,6 +14,7 @@ import {
   describeRelation,
   exactly,
   explainInexact,
+  isDateOrTimestamp,
   type Relation,
   type ScdResult,
   storedColumn,
@@ -75,7 +76,7 @@ function describeDimension(
   const values =
     request.valueColumns?.map((name) => columnOf(source, name, 'a value')) ??
     source.columns.filter((column) => !ids.includes(column) && (column !== updatedAt || keepsUpdatedAt));
-  const timeType = /^(?:date|timestamp)/.test(updatedAt.type) ? storedColumn(updatedAt).type : 'timestamp(6)';
+  const timeType = isDateOrTimestamp(updatedAt.type) ? storedColumn(updatedAt).type : 'timestamp(6)';
   const wanted: [Column, string][] = [
     [{ name: surrogateKey, type: 'varchar' }, 'the surrogate key'],
     [{ name: activeFrom, type: timeType }, "a version's start"],
