@@ -1,6 +1,11 @@
+import { rmSync } from 'node:fs';
 import { loadProject } from '../../src/project/project.ts';
+import { answerQuery } from '../../src/semantic/answer.ts';
 import { analyseLayer } from '../../src/semantic/build/analyse.ts';
 import { buildLayer, wrappedModels } from '../../src/semantic/build/build-layer.ts';
+import { compileQuery } from '../../src/semantic/compile.ts';
+import type { SemanticLayer } from '../../src/semantic/layer.ts';
+import { parseQuery } from '../../src/semantic/query.ts';
 import { loadDrafts } from '../../src/semantic/read/files.ts';
 import type { Trino } from '../../src/trino/trino.ts';
 import { model } from './models.ts';
@@ -22,7 +27,17 @@ import { type Files, newProject } from './project-folder.ts';
 /** An order's id that a double cannot hold. It is `orders.largest_id`. */
 export const BIG_ID = 9007199254740993n;
 
-const TABLES = {
+/** What relative dates count from: a Wednesday. */
+export const NOW = Date.UTC(2026, 2, 4, 23, 30);
+
+/** A row is the SQL of its values. */
+export interface Table {
+  readonly grain: string;
+  readonly columns: Record<string, string>;
+  readonly rows: readonly string[];
+}
+
+export const TABLES = {
   customers: {
     grain: 'customer_id',
     columns: { customer_id: 'bigint', name: 'varchar', region: 'varchar', joined_on: 'date' },
@@ -67,14 +82,8 @@ const TABLES = {
 
 /** The models are views in `lakehouse.<schema>`, so that a plan builds them quickly. */
 export function semanticProject(schema: string): Record<string, string> {
-  const models = Object.entries(TABLES).map(([name, { grain, columns, rows }]) => {
-    const casts = Object.entries(columns).map(([column, type]) => `CAST(${column} AS ${type}) AS ${column}`);
-    const values = rows.map((row) => `(${row})`).join(',\n  ');
-    const query = `SELECT ${casts.join(', ')}\nFROM (VALUES\n  ${values}\n) AS t (${Object.keys(columns).join(', ')})`;
-    return [`models/${name}.sql`, model(`${schema}.${name}`, `kind VIEW,\n  grain ${grain}`, query)];
-  });
   return {
-    ...Object.fromEntries(models),
+    ...modelFiles(schema, TABLES),
     'models/semantics/customers.yml': `kind: semantic
 name: customers
 depends_on: ${schema}.customers
@@ -127,16 +136,55 @@ dimensions: [customers.region]
   };
 }
 
-/** The shop's layer, with `files` over its own, and with no cluster. Only Trino can give measures their types. */
-export async function shopLayer(files: Files = {}, trino?: Trino) {
-  const { root } = newProject({ 'config.yaml': CONFIG, ...semanticProject('shop'), ...files });
-  const { config, models } = await loadProject(root);
-  const drafts = loadDrafts(config);
-  const wrapped = wrappedModels(drafts, models, (key) =>
-    Object.entries(TABLES[key.split('.')[2]].columns).map(([name, type]) => ({ name, type: String(type) })),
+export function modelFiles(schema: string, tables: Record<string, Table>): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(tables).map(([name, table]) => [
+      `models/${name}.sql`,
+      model(`${schema}.${name}`, `kind VIEW,\n  grain ${table.grain}`, rowsQuery(table)),
+    ]),
   );
-  const layer = buildLayer(drafts, wrapped);
-  return trino ? analyseLayer(trino, layer, wrapped) : layer;
+}
+
+/** The shop's layer, with `files` over its own. Only with `trino` do its measures have their types. */
+export function shopLayer(files: Files = {}, trino?: Trino) {
+  return layerOf({ ...semanticProject('shop'), ...files }, TABLES, trino);
+}
+
+/** The layer of a project whose models have these columns. Nothing is built. */
+export async function layerOf(files: Files, tables: Record<string, { columns: object }>, trino?: Trino) {
+  const { root } = newProject({ 'config.yaml': CONFIG, ...files });
+  try {
+    const { config, models } = await loadProject(root);
+    const drafts = loadDrafts(config);
+    const wrapped = wrappedModels(drafts, models, (key) =>
+      Object.entries(tables[key.split('.')[2]].columns).map(([name, type]) => ({ name, type })),
+    );
+    const layer = buildLayer(drafts, wrapped);
+    return trino ? await analyseLayer(trino, layer, wrapped) : layer;
+  } finally {
+    rmSync(root, { recursive: true });
+  }
+}
+
+/** Answers from rows written into the SQL itself, where the tables of `lakehouse.shop` would be. */
+export function askInline(
+  trino: Trino,
+  layer: SemanticLayer,
+  query: unknown,
+  tables: Record<string, Table> = TABLES,
+) {
+  const compiled = compileQuery(layer, parseQuery(query), { now: NOW });
+  const inline = (sql) =>
+    sql?.replace(/\blakehouse\.shop\.(\w+)/g, (_, name) => `(${rowsQuery(tables[name])})`);
+  return answerQuery(trino, { ...compiled, sql: inline(compiled.sql), totalSql: inline(compiled.totalSql) });
+}
+
+function rowsQuery({ columns, rows }: Table) {
+  const names = Object.keys(columns);
+  const casts = Object.entries(columns).map(([column, type]) => `CAST(${column} AS ${type}) AS ${column}`);
+  const values = (rows.length > 0 ? rows : [names.map(() => 'NULL').join(', ')]).map((row) => `(${row})`);
+  const from = `FROM (VALUES\n  ${values.join(',\n  ')}\n) AS t (${names.join(', ')})`;
+  return `SELECT ${casts.join(', ')}\n${from}${rows.length > 0 ? '' : ' WHERE false'}`;
 }
 
 const CONFIG =

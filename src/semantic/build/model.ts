@@ -30,7 +30,7 @@ const FUNCTIONS: Partial<Record<MeasureKind, string>> = {
 export function buildModel(scope: Scope): SemanticModel {
   const { draft, wrapped } = scope;
   const { name, meta, place, policies, unsupported } = draft;
-  const grain = wrapped.grain.map((column) => columnNamed(scope, column, draft.dependsOn.place).name);
+  const grain = wrapped.grain.map((column) => grainColumn(column, scope));
   refuseRepeats(`In ${name}, the name`, [...draft.dimensions, ...draft.measures, ...draft.segments]);
   refuseRepeats(`In ${name}, the join to`, draft.joins);
   return {
@@ -49,6 +49,15 @@ export function buildModel(scope: Scope): SemanticModel {
     policies,
     unsupported,
   };
+}
+
+function grainColumn(name: string, { draft: { dependsOn }, wrapped }: Scope): string {
+  const column = findNamed(wrapped.columns, name);
+  if (column) return column.name;
+  throw new UserError(`The grain of ${dependsOn.name} names ${name}, which is not one of its columns.`, {
+    place: dependsOn.place,
+    fix: "Correct `grain` in that model's header.",
+  });
 }
 
 /** The grain, and in the older spelling every other column. A name that the file gives to something else wins. */

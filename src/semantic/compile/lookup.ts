@@ -106,7 +106,9 @@ export function unknownName(
     members.filter(({ role }) => roles.includes(role)).map((member) => `${name}.${member.name}`),
   );
   const typed = written.toLowerCase();
-  const sameEnd = known.find((name) => name.toLowerCase().endsWith(`.${typed.split('.').at(-1)}`));
+  // The model may be wrong or missing, and the rest nearly right.
+  const ending = typed.slice(typed.indexOf('.') + 1);
+  const sameEnd = known.find((name) => didYouMean(ending, [name.slice(name.indexOf('.') + 1)]));
   const siblings = known.filter((name) => name.toLowerCase().startsWith(`${typed.split('.')[0]}.`));
   const listed = siblings.length > 0 ? siblings : [...others, ...known];
   const choices = `Choose from: ${listed.slice(0, 12).join(', ')}${listed.length > 12 ? ', …' : '.'}`;

@@ -35,6 +35,8 @@ export interface Period {
 }
 
 export function clockIn(written: string, now: number): Clock {
+  // A formatter is slow to make, and most queries need none.
+  if (written === 'UTC') return { zone: written, wallNow: now };
   let format: Intl.DateTimeFormat;
   try {
     format = new Intl.DateTimeFormat('sv-SE', { timeZone: written, dateStyle: 'short', timeStyle: 'medium' });
