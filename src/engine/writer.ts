@@ -96,16 +96,20 @@ async function ownLedger({ store, projectId, progress, config }: Workspace): Pro
   const ledger = await openLedger(store);
   const owner = ledger.state.owner.get(OWNER_KEY);
   if (!owner || config.remote || owner.projectId === projectId) return ledger;
-  if (!(await realpath(config.statePath)).startsWith((await realpath(config.root)) + sep)) {
-    throw new UserError('This state file belongs to another ldk project.', {
-      place: { file: config.statePath },
-      fix: "Point state_connection's `database` at a file inside this project.",
-    });
-  }
+  await requireStateInProject(config);
   await store.erase();
   progress.note('This state was copied from another project, so the models are built afresh.');
   await store.migrate();
   return openLedger(store);
+}
+
+/** For state that bears another project's id: a file inside the folder is a copy, and one outside is shared. */
+export async function requireStateInProject({ root, statePath }: Workspace['config']): Promise<void> {
+  if ((await realpath(statePath)).startsWith((await realpath(root)) + sep)) return;
+  throw new UserError('This state file belongs to another ldk project.', {
+    place: { file: statePath },
+    fix: "Point state_connection's `database` at a file inside this project.",
+  });
 }
 
 /** One cluster may have several addresses, so another address counts only if none of the tables is there. */

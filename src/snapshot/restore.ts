@@ -8,12 +8,12 @@ import { stopIfReachable } from '../cluster/stop.ts';
 import { loadEnvironment } from '../project/environment.ts';
 import { loadSettings } from '../project/settings.ts';
 import { COORDINATOR } from '../stack/stack.ts';
-import { dumpState } from '../state/dump.ts';
 import { apply, capture, type Site } from './contents.ts';
 import { fitSnapshot } from './fit.ts';
 import { openSnapshot, type Snapshot, type SnapshotFolder, verifySnapshot } from './manifest.ts';
 import type { SnapshotRequest } from './save.ts';
 import { settleRestore } from './settle.ts';
+import { readOwnState } from './state-checks.ts';
 import { endRestore } from './undo.ts';
 
 /** A restore that has passed every check, and has changed nothing yet. */
@@ -40,7 +40,7 @@ export async function prepareRestore(
   // A missing secret or a state file in use must not be found only once the cluster has stopped.
   const environment = withPostgresPassword(loadEnvironment(config.root), site.record);
   if (restarts) readSecrets(await chooseCatalogs(config, settings), environment);
-  await dumpState(config.statePath);
+  await readOwnState(config, site.record.projectId);
 
   const { port, workers } = site.record.launch;
   const restart = async (): Promise<void> => {

@@ -14,6 +14,7 @@ import { capture, type HoldStill, type Site } from './contents.ts';
 import type { Manifest, Snapshot, SnapshotFolder } from './manifest.ts';
 import { settleRestore } from './settle.ts';
 import { shelve } from './shelf.ts';
+import { readOwnState, refuseUnhostedModels } from './state-checks.ts';
 
 const POSTGRES_WAIT_MS = 60_000;
 const POLL_MS = 50;
@@ -30,6 +31,7 @@ export async function saveSnapshot(request: SnapshotRequest, folder: SnapshotFol
   await settleRestore(root, request);
   const site = await siteWithData(config);
   const { record, runtime } = site;
+  await refuseUnhostedModels(config, await readOwnState(config, record.projectId));
   const running = (await runtime.nodes()).filter((node) => node.running).map(({ name }) => name);
   const cluster = running.includes(COORDINATOR)
     ? watchNodes(root, await connectLocal(root, { signal, onStatement }), signal)

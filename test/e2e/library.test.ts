@@ -4,17 +4,20 @@ import { expect, test } from 'vitest';
 import { attach, isLdkError, start } from '../../src/library/index.ts';
 import { silentProgress } from '../../src/progress.ts';
 import { withLock } from '../../src/state/lock.ts';
-import { model } from '../support/models.ts';
+import { model, withModelCommands } from '../support/models.ts';
 import { scratchProject } from '../support/scratch-project.ts';
 import { useProject } from '../support/shared-cluster.ts';
 
 // Starting and stopping, and the example in the docs, are among the lifecycle tests.
 
-test('builds the models, queries with exact values, and ingests under the lock', async () => {
+test('queries with exact values, and ingests under the lock', async () => {
   const schema = `library_${randomUUID().slice(0, 8)}`;
-  const { root } = useProject({ 'models/one.sql': model(`${schema}.one`, 'kind VIEW', 'SELECT 1 AS a') });
+  const { root, apply } = withModelCommands(
+    useProject({ 'models/one.sql': model(`${schema}.one`, 'kind VIEW', 'SELECT 1 AS a') }),
+  );
+  await apply();
   const heard: string[] = [];
-  const cluster = await start({ dir: root, log: (line) => heard.push(line) });
+  const cluster = await attach({ dir: root, log: (line) => heard.push(line) });
   const { query, ingest } = cluster;
   await query(`USE ${schema}`, [], { signal: AbortSignal.timeout(60_000) });
   expect((await query('SELECT a FROM one;')).rows).toEqual([{ a: 1 }]);
@@ -28,7 +31,7 @@ test('builds the models, queries with exact values, and ingests under the lock',
   const missing = await query('SELECT * FROM nowhere').catch((error) => error);
   expect(isLdkError(missing) && missing.errorName).toBe('TABLE_NOT_FOUND');
   const slow = query(
-    'SELECT count(*) FROM tpch.sf1000.nation, UNNEST(sequence(1, 9999)) a, UNNEST(sequence(1, 9999)) b',
+    'SELECT count(*) FROM UNNEST(sequence(1, 9999)) c, UNNEST(sequence(1, 9999)) a, UNNEST(sequence(1, 9999)) b',
     [],
     {
       signal: AbortSignal.timeout(100),

@@ -204,10 +204,14 @@ for (const runtime of ['native', 'docker'] as const) {
       renameSync(project.root, `${project.root} moved é$x`);
       project = projectAt(`${project.root} moved é$x`);
       project.write({ 'ldk.yaml': head });
+      project.write({
+        'config.yaml': 'model_defaults: { dialect: trino }',
+        'models/a.sql': 'MODEL (name kept.a, kind VIEW); SELECT answer FROM kept.t',
+      });
       const program = "import { start } from 'trino-ldk'; await start({ workers: 0 });";
       expect(await runConsumer(program, project.root)).toBe('');
       expect(await status(project)).toMatchObject({ state: 'ready', projectId: first.projectId });
-      expect(await project.rows('SELECT answer FROM lakehouse.kept.t')).toEqual([[42]]);
+      expect(await project.rows('SELECT answer FROM lakehouse.kept.a')).toEqual([[42]]);
     });
 
     test.runIf(THOROUGH || !inDocker)(

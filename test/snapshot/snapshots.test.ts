@@ -9,7 +9,8 @@ import { partFile, writeManifest, writePart } from '../../src/snapshot/manifest.
 import { settleRestore } from '../../src/snapshot/settle.ts';
 import { deleteSnapshot, existingFolder, listSnapshots, snapshotFolder } from '../../src/snapshot/shelf.ts';
 import { DuckDbFile } from '../../src/state/duckdb-file.ts';
-import { eraseState } from '../../src/state/duckdb-state.ts';
+import { duckDbState, eraseState } from '../../src/state/duckdb-state.ts';
+import { put } from '../../src/state/state-store.ts';
 import { scratchProject, setVariable } from '../support/scratch-project.ts';
 import { snapshotsOf, stoppedProject } from '../support/stopped-project.ts';
 
@@ -127,6 +128,23 @@ describe('a restore changes nothing', () => {
     await expect(snapshotsOf(copy.root).restore('one')).rejects.toThrow(`saved in ${project.root}`);
     expect(await project.contents()).toEqual(present);
   });
+});
+
+test("a project is not saved with models outside its warehouse, nor restored over another's state", async () => {
+  const { project } = await changedSinceSaving();
+  const shared = join(scratchProject().root, 'state.db');
+  const store = duckDbState(shared);
+  await store.migrate();
+  project.write({
+    'config.yaml': `gateways: { a: { connection: { type: trino }, state_connection: { type: duckdb, database: ${shared} } } }`,
+    'ldk.yaml': 'catalogs: { ram: { properties: { connector.name: memory }, writable: true } }',
+  });
+  await store
+    .write([put('tables', 't', { name: { catalog: 'ram' }, model: 'ram.s.m' })])
+    .finally(store.close);
+  await expect(project.save('two')).rejects.toThrow('ram.s.m is built in a catalog that ldk does not host');
+  await store.write([put('owner', 'owner', { projectId: '0123abcd' })]).finally(store.close);
+  await expect(project.restore('one')).rejects.toThrow('belongs to another ldk project');
 });
 
 test.each([476, 434])('on a machine that does not know the project (Trino %i)', async (release) => {
