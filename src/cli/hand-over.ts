@@ -1,5 +1,6 @@
 import type { LocalCluster } from '../cluster/connect.ts';
 import type { AllowOptions } from '../engine/allowances.ts';
+import { environmentFrom } from '../engine/environment-name.ts';
 import { type ExternalCommand, type Flags, programArguments } from '../external/arguments.ts';
 import type { ExternalEngine } from '../external/engines.ts';
 import { checkHandover, type Handover, prepareLaunch } from '../external/launch.ts';
@@ -9,7 +10,6 @@ import { loadSettings } from '../project/settings.ts';
 import { withLock } from '../state/lock.ts';
 import type { CommandContext, Outcome } from './command.ts';
 import { connect } from './connect.ts';
-import { environmentFrom } from './model-options.ts';
 
 export interface ExternalRequest {
   readonly root: string;

@@ -3,8 +3,6 @@ import type { Clock } from '../engine/plan/schedule.ts';
 import { UserError } from '../errors.ts';
 import { parseEnd, parseTime } from '../project/time.ts';
 
-export { environmentFrom } from '../engine/environment-name.ts';
-
 export interface GatewayOptions {
   readonly gateway?: string | undefined;
 }

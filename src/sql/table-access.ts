@@ -72,7 +72,8 @@ function accessOf(nodes: Nodes): TableAccess {
   const rest = target.start + name.length * 2 - 1;
   if (verb === 'ALTER' && hasKeys(nodes, rest, 'RENAME', 'TO')) {
     const given = dottedName(nodes, rest + 2);
-    const renamed = [...name.slice(0, -given.length), ...given];
+    // A table's short new name keeps it in its schema. A view's is read like any other name.
+    const renamed = keyAt(nodes, 1) === 'TABLE' ? [...name.slice(0, -given.length), ...given] : given;
     return { reads: [name], writes: [{ name: renamed, change: 'RENAME', renamedFrom: name }] };
   }
   const maintains = verb === 'ALTER' && keyAt(nodes, rest) === 'EXECUTE';

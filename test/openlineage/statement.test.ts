@@ -32,6 +32,7 @@ test.each([
   ['DROP VIEW IF EXISTS t', '> DROP t'],
   ['ALTER TABLE IF EXISTS y.x.a RENAME TO t', 'y.x.a > RENAME y.x.t'],
   ['ALTER TABLE y.x.a RENAME TO z.t', 'y.x.a > RENAME y.z.t'],
+  ['ALTER VIEW x.a RENAME TO t', 'c.x.a > RENAME t'],
   ['ALTER TABLE t RENAME COLUMN a TO b', '> ALTER t'],
   ['ALTER TABLE t EXECUTE optimize', '> t'],
   ["COMMENT ON COLUMN s.t.k IS 'x'", '> ALTER t'],

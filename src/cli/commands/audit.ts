@@ -1,5 +1,6 @@
 import { auditPublished } from '../../engine/audit-published.ts';
 import { loadCheckedProject } from '../../engine/checked-project.ts';
+import { environmentFrom } from '../../engine/environment-name.ts';
 import { appliedDefinitions, requireEnvironment } from '../../engine/goals.ts';
 import { findProjectRoot } from '../../project/find-root.ts';
 import type { Project } from '../../project/project.ts';
@@ -10,7 +11,7 @@ import { count } from '../../words.ts';
 import { resultLines, tally } from '../audit-report.ts';
 import { requireOwnEngine } from '../choose-engine.ts';
 import type { CommandContext, Outcome } from '../command.ts';
-import { clockFrom, environmentFrom, type GatewayOptions } from '../model-options.ts';
+import { clockFrom, type GatewayOptions } from '../model-options.ts';
 import { withStore, withWriter } from '../workspace.ts';
 
 interface Options extends GatewayOptions {

@@ -1,3 +1,4 @@
+import { environmentFrom } from '../../engine/environment-name.ts';
 import { planSweep, sweep } from '../../engine/janitor.ts';
 import { loadConfig } from '../../project/config.ts';
 import { findProjectRoot } from '../../project/find-root.ts';
@@ -5,7 +6,7 @@ import { tableKey } from '../../sql/names.ts';
 import { count } from '../../words.ts';
 import { requireOwnEngine } from '../choose-engine.ts';
 import type { CommandContext, Outcome } from '../command.ts';
-import { environmentFrom, type GatewayOptions } from '../model-options.ts';
+import type { GatewayOptions } from '../model-options.ts';
 import { confirmOn } from '../remote.ts';
 import { withWriter } from '../workspace.ts';
 

@@ -1,3 +1,4 @@
+import { environmentFrom } from '../../engine/environment-name.ts';
 import { loadConfig } from '../../project/config.ts';
 import { findProjectRoot } from '../../project/find-root.ts';
 import { openBackend } from '../../serve/backend.ts';
@@ -7,7 +8,6 @@ import type { Kit } from '../../serve/mcp/tool.ts';
 import { requireOwnEngine } from '../choose-engine.ts';
 import type { CommandContext, Handler, Outcome } from '../command.ts';
 import { connectOptions } from '../connect.ts';
-import { environmentFrom } from '../model-options.ts';
 import { reportError } from '../report-error.ts';
 import { runAsChild } from '../run-as-child.ts';
 

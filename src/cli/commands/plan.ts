@@ -1,5 +1,6 @@
 import { type AllowOptions, allowancesFrom } from '../../engine/allowances.ts';
 import { loadCheckedProject, type Skips } from '../../engine/checked-project.ts';
+import { environmentFrom } from '../../engine/environment-name.ts';
 import {
   appliedDefinitions,
   type Destination,
@@ -15,7 +16,7 @@ import { findProjectRoot } from '../../project/find-root.ts';
 import type { Model } from '../../project/model.ts';
 import { type EngineOptions, externalEngine } from '../choose-engine.ts';
 import type { CommandContext, Outcome } from '../command.ts';
-import { clockFrom, environmentFrom, type TimeOptions } from '../model-options.ts';
+import { clockFrom, type TimeOptions } from '../model-options.ts';
 import { offerPlan } from '../offer-plan.ts';
 import { planJson } from '../plan-report.ts';
 import { confirm } from '../prompt.ts';

@@ -1,3 +1,4 @@
+import { environmentFrom } from '../../engine/environment-name.ts';
 import { requireEnvironment } from '../../engine/goals.ts';
 import { unappliedSemantics } from '../../engine/layer-plan.ts';
 import { overViews, type Published, publishedOf } from '../../engine/published.ts';
@@ -13,7 +14,6 @@ import type { Column } from '../../sql/names.ts';
 import type { State } from '../../state/state-store.ts';
 import { requireOwnEngine } from '../choose-engine.ts';
 import type { CommandContext, Outcome } from '../command.ts';
-import { environmentFrom } from '../model-options.ts';
 import { type QueryFlags, queryFromFlags } from '../query/flags.ts';
 import { listing } from '../query/listing.ts';
 import { chooseFormat, type RowFormat, rowPrinter } from '../rows.ts';

@@ -1,4 +1,5 @@
 import type { AllowOptions } from '../../engine/allowances.ts';
+import { environmentFrom } from '../../engine/environment-name.ts';
 import { requireEnvironment, rollbackGoal } from '../../engine/goals.ts';
 import { preparePlan } from '../../engine/prepare.ts';
 import { UserError } from '../../errors.ts';
@@ -6,7 +7,7 @@ import { loadConfig } from '../../project/config.ts';
 import { findProjectRoot } from '../../project/find-root.ts';
 import { requireOwnEngine } from '../choose-engine.ts';
 import type { CommandContext, Outcome } from '../command.ts';
-import { clockFrom, environmentFrom, type GatewayOptions, type TimeOptions } from '../model-options.ts';
+import { clockFrom, type GatewayOptions, type TimeOptions } from '../model-options.ts';
 import { offerPlan } from '../offer-plan.ts';
 import { planJson } from '../plan-report.ts';
 import { confirmOn } from '../remote.ts';

@@ -1,4 +1,5 @@
 import { type CheckedProject, loadCheckedProject } from '../../engine/checked-project.ts';
+import { environmentFrom } from '../../engine/environment-name.ts';
 import { checkQuality } from '../../engine/quality-steps.ts';
 import { runEnvironment } from '../../engine/run.ts';
 import { UserError } from '../../errors.ts';
@@ -9,7 +10,7 @@ import { gatewayConnection } from '../../project/gateway-connection.ts';
 import { type EngineOptions, externalEngine } from '../choose-engine.ts';
 import type { CommandContext, Outcome } from '../command.ts';
 import { type LineageOptions, lineageLogFrom } from '../lineage-option.ts';
-import { clockFrom, environmentFrom, type TimeOptions } from '../model-options.ts';
+import { clockFrom, type TimeOptions } from '../model-options.ts';
 import { guardRemote } from '../remote.ts';
 import { runJson, runText } from '../run-report.ts';
 import { noteUnappliedEdits } from '../unapplied-edits.ts';

@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { connectLocal } from '../../cluster/connect.ts';
+import { environmentFrom } from '../../engine/environment-name.ts';
 import { UserError } from '../../errors.ts';
 import { loadConfig } from '../../project/config.ts';
 import { loadEnvironment } from '../../project/environment.ts';
@@ -15,7 +16,6 @@ import { API_PATH } from '../../serve/rest/links.ts';
 import { paint } from '../colour.ts';
 import type { CommandContext, Outcome } from '../command.ts';
 import { connectOptions } from '../connect.ts';
-import { environmentFrom } from '../model-options.ts';
 import { reportError } from '../report-error.ts';
 
 interface Options {
