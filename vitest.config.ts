@@ -46,6 +46,8 @@ export default defineConfig({
           name: 'package',
           include: onInstalledPackage,
           testTimeout: 300_000,
+          // Removing an installation's many files.
+          hookTimeout: 60_000,
           sequence: { groupOrder: 4 },
         },
       },
