@@ -4,7 +4,7 @@ import { UserError } from '../errors.ts';
 import { type Config, loadConfig } from '../project/config.ts';
 import { findProjectRoot } from '../project/find-root.ts';
 import { gatewayConnection } from '../project/gateway-connection.ts';
-import type { TableName } from '../sql/names.ts';
+import { type TableName, tableKey } from '../sql/names.ts';
 import { withLockedState } from '../state/open-state.ts';
 import type { Connection } from '../trino/connection.ts';
 import type { Trino } from '../trino/trino.ts';
@@ -29,8 +29,6 @@ export interface Target {
   readonly schema?: string | undefined;
   /** Absent with `--connection`, which needs no project. */
   readonly config?: Config | undefined;
-  /** Of the local cluster only. */
-  readonly projectId?: string | undefined;
   /** Of another cluster only. After `halt`, nothing more is sent there. */
   readonly destination?: Destination & { halt(reason: unknown): void };
 }
@@ -51,9 +49,9 @@ export async function openTarget(context: CommandContext, options: TargetOptions
   }
   const config = await loadConfig(findProjectRoot(context.dir), options.gateway);
   if (config.remote) return { ...remoteTarget(context, gatewayConnection(config)), config };
-  const { trino, url, projectId } = await connect(context, config.root);
+  const { trino, url } = await connect(context, config.root);
   const { catalog } = config;
-  return { trino: trino.withSession({ catalog }), url, remote: false, catalog, config, projectId };
+  return { trino: trino.withSession({ catalog }), url, remote: false, catalog, config };
 }
 
 function remoteTarget(context: CommandContext, connection: Connection): Target {
@@ -75,6 +73,17 @@ export async function withDataWriter<T>(
   if (!config) return work(async (table) => modelBehind(table));
   return withLockedState(config, { ...context, command }, (store, lost) => {
     lost.addEventListener('abort', () => destination?.halt(lost.reason));
-    return work(async (table) => modelOwning(await store.read(), table));
+    return work(async (table) => modelOwning(await store.read(), table) ?? servedByAnother(config, table));
   });
+}
+
+/** On a gateway's cluster, Vulcan may serve one of the project's models as a table that ldk's state does not know. */
+async function servedByAnother(
+  { remote, root, gateway }: Config,
+  table: TableName,
+): Promise<string | undefined> {
+  if (!remote) return undefined;
+  const { readProject } = await import('../project/project.ts');
+  const { project } = await readProject(root, gateway);
+  return project.models.find(({ key }) => key === tableKey(table))?.key;
 }

@@ -123,6 +123,20 @@ test.runIf(THOROUGH)(
   },
 );
 
+test("ingest asks, loads over the wire, and keeps off a model's name that ldk has not built", async () => {
+  const { schema, clone } = newTeam();
+  const project = clone();
+  project.write({ 'rows.csv': 'n\n7\n' });
+  const ingest = (table) => ['ingest', 'rows.csv', `${schema}.${table}`, ...TEAM];
+  expect(await project.ldk(...ingest('loaded'))).toMatchObject({
+    exitCode: 2,
+    stderr: expect.stringContaining(url),
+  });
+  expect(await project.fail(...ingest('numbers'), '--yes')).toContain(`model lakehouse.${schema}.numbers`);
+  await project.succeed(...ingest('loaded'), '--yes');
+  expect(await rows(`SELECT CAST(n AS integer) FROM lakehouse.${schema}.loaded`)).toEqual([[7]]);
+});
+
 test('a named connection needs no project, and no statement of a script runs until its write is allowed', async () => {
   const { schema, schemas } = newTeam();
   const profile = `{ type: trino, uri: "${url}", password: s3cret, catalog: memory, database: lakehouse.${schema} }`;
