@@ -3,7 +3,7 @@ import { count } from '../words.ts';
 import { roomForCells } from './batch-sql.ts';
 import { fieldReader } from './field-reader.ts';
 import type { Field } from './fields.ts';
-import { type PackedColumn, pack } from './packed-column.ts';
+import { ColumnPacker, type PackedColumn } from './packed-column.ts';
 import type { Source } from './source.ts';
 
 /** As many checked rows as one statement has room for. */
@@ -21,7 +21,8 @@ export async function* readBatches(source: Source, fields: readonly Field[]): As
   const readers = fields.map((field) => fieldReader(source, field));
   const room = roomForCells(fields);
   const width = source.columns.length;
-  let columns: (string | null)[][] = fields.map(() => []);
+  const newColumns = (): ColumnPacker[] => fields.map(() => new ColumnPacker());
+  let columns = newColumns();
   let [rows, length, number, share] = [0, 0, 0, 0];
   for await (const chunk of source.chunks((read) => (share = read))) {
     for (const row of chunk) {
@@ -38,10 +39,10 @@ export async function* readBatches(source: Source, fields: readonly Field[]): As
         );
       }
       if (length + rowLength > room) {
-        yield { columns: columns.map(pack), rows, share, isLast: false };
-        [columns, rows, length] = [fields.map(() => []), 0, 0];
+        yield { columns: columns.map((column) => column.finish()), rows, share, isLast: false };
+        [columns, rows, length] = [newColumns(), 0, 0];
       }
-      for (let index = 0; index < cells.length; index++) columns[index]?.push(cells[index] ?? null);
+      for (let index = 0; index < cells.length; index++) columns[index]?.add(cells[index] ?? null);
       rows += 1;
       length += rowLength;
     }
@@ -51,7 +52,7 @@ export async function* readBatches(source: Source, fields: readonly Field[]): As
       fix: 'Load it once nothing writes to it.',
     });
   }
-  yield { columns: columns.map(pack), rows, share: 1, isLast: true };
+  yield { columns: columns.map((column) => column.finish()), rows, share: 1, isLast: true };
 }
 
 function lengthInSql(cell: string | null): number {

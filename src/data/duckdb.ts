@@ -15,6 +15,9 @@ export async function openDuckDb(signal?: AbortSignal): Promise<DuckDb> {
   const instance = await DuckDBInstance.create(':memory:', {
     // More threads would read ahead of a slower consumer, and hold what they read.
     threads: '1',
+    // Otherwise it keeps what it has freed.
+    allocator_flush_threshold: '1MB',
+    allocator_bulk_deallocation_flush_threshold: '1MB',
     autoinstall_known_extensions: 'false',
     temp_directory: '',
   });

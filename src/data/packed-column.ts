@@ -5,19 +5,47 @@ export interface PackedColumn {
   readonly nullMark: string;
 }
 
-const SEPARATOR = '|';
-const NULL_MARK = '~';
-const FIRST_SPARE = 0xa1;
+type Cell = string | null;
 
-export function pack(cells: readonly (string | null)[]): PackedColumn {
-  const isClash = (cell: string | null): boolean =>
-    cell === NULL_MARK || (cell?.includes(SEPARATOR) ?? false);
-  const [separator, nullMark] = cells.some(isClash) ? spareCharacters(cells) : [SEPARATOR, NULL_MARK];
+const USUAL_MARKS = { separator: '|', nullMark: '~' };
+const FIRST_SPARE = 0xa1;
+/** Cells are joined early, since a whole batch of small strings would outlive V8's cheap collections. */
+const CELLS_PER_PIECE = 256;
+
+/** Gathers one column of a batch. */
+export class ColumnPacker {
+  readonly #pieces: PackedColumn[] = [];
+  #cells: Cell[] = [];
+
+  add(cell: Cell): void {
+    if (this.#cells.length === CELLS_PER_PIECE) {
+      this.#pieces.push(pack(this.#cells));
+      this.#cells = [];
+    }
+    this.#cells.push(cell);
+  }
+
+  finish(): PackedColumn {
+    const pieces = [...this.#pieces, pack(this.#cells)];
+    if (pieces.some(({ separator }) => separator !== USUAL_MARKS.separator))
+      return pack(pieces.flatMap(unpack));
+    return { ...USUAL_MARKS, text: pieces.map(({ text }) => text).join(USUAL_MARKS.separator) };
+  }
+}
+
+export function pack(cells: readonly Cell[]): PackedColumn {
+  const isClash = (cell: Cell): boolean =>
+    cell === USUAL_MARKS.nullMark || (cell?.includes(USUAL_MARKS.separator) ?? false);
+  const { separator, nullMark } = cells.some(isClash) ? spareMarks(cells) : USUAL_MARKS;
   return { text: cells.map((cell) => cell ?? nullMark).join(separator), separator, nullMark };
 }
 
+export function unpack({ text, separator, nullMark }: PackedColumn): Cell[] {
+  return text.split(separator).map((cell) => (cell === nullMark ? null : cell));
+}
+
 /** Unicode has more characters than a batch has room for, so two are always left. */
-function spareCharacters(cells: readonly (string | null)[]): [string, string] {
+function spareMarks(cells: readonly Cell[]): typeof USUAL_MARKS {
   const used = new Set(cells.join(''));
   let code = FIRST_SPARE;
   const next = (): string => {
@@ -26,5 +54,5 @@ function spareCharacters(cells: readonly (string | null)[]): [string, string] {
       if (!used.has(character) && !/\p{Surrogate}/u.test(character)) return character;
     }
   };
-  return [next(), next()];
+  return { separator: next(), nullMark: next() };
 }

@@ -143,6 +143,7 @@ test('the quick way and the careful way agree on each day and each decimal', () 
     for (let day = 0; day <= 32; day++) {
       const date = `2026-${String(month).padStart(2, '0')}-${String(day).padStart(2, '0')}`;
       const slashed = date.replaceAll('-', '/');
+      expect(convert('timestamp(0)', date)).toEqual(convert('timestamp(0)', slashed));
       expect(convert('date', date)).toEqual(convert('date', slashed));
       expect(convert('timestamp(3)', `${date}T23:59:59.125Z`)).toEqual(
         convert('timestamp(3)', `${slashed} 23:59:59.125`),

@@ -5,7 +5,8 @@ import { selectText } from '../../src/data/batch-sql.ts';
 import { readBatches } from '../../src/data/batches.ts';
 import { inspectDataFile } from '../../src/data/data-file.ts';
 import { openSource } from '../../src/data/open-source.ts';
-import { declare, failure, folderWith, read, unpack } from './files.ts';
+import { unpack } from '../../src/data/packed-column.ts';
+import { declare, failure, folderWith, read } from './files.ts';
 
 test.each([
   ['a BOM', '\uFEFF"id",name\n1,Zoë\n2,"Smith, Jo"\n'],

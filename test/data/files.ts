@@ -8,6 +8,7 @@ import { inspectDataFile } from '../../src/data/data-file.ts';
 import { inferredFields } from '../../src/data/fields.ts';
 import { withInput } from '../../src/data/input.ts';
 import { openSource } from '../../src/data/open-source.ts';
+import { unpack } from '../../src/data/packed-column.ts';
 
 /** A scratch folder whose name would trip a glob, a SQL string or a partition reader. */
 export function folderWith(files = {}) {
@@ -57,9 +58,6 @@ async function contentsOf(source, { fields, warnings }) {
   }
   return { types: Object.fromEntries(fields.map(({ name, type }) => [name, type])), rows, warnings };
 }
-
-export const unpack = ({ text, separator, nullMark }) =>
-  text.split(separator).map((cell) => (cell === nullMark ? null : cell));
 
 export const failure = (promise) =>
   promise.then(

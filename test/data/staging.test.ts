@@ -1,12 +1,29 @@
 import { readdirSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { escapeGlob, openDuckDb } from '../../src/data/duckdb.ts';
-import { pack } from '../../src/data/packed-column.ts';
+import { ColumnPacker, pack, unpack } from '../../src/data/packed-column.ts';
 import { sendOverlapped } from '../../src/data/staging/overlap.ts';
 import { writeParquetParts } from '../../src/data/staging/parquet-parts.ts';
 import { quoteString } from '../../src/sql/quote.ts';
 import { folderWith } from './files.ts';
+
+test('a packed column gives its cells back, wherever one of them holds a mark', () => {
+  const odd = fc.option(fc.string({ unit: fc.constantFrom(...'|~¡¢a'), maxLength: 2 }));
+  fc.assert(
+    fc.property(
+      fc.array(fc.tuple(fc.constantFrom(0, 254, 255, 256), odd), { minLength: 1, maxLength: 4 }),
+      (runs) => {
+        const cells = runs.flatMap(([plain, cell]) => [...Array(plain).fill(cell === '' ? null : ''), cell]);
+        const packer = new ColumnPacker();
+        for (const cell of cells) packer.add(cell);
+        expect(unpack(packer.finish())).toEqual(cells);
+      },
+    ),
+    { seed: 1, numRuns: 200 },
+  );
+});
 
 test('the Parquet files hold every cell as it was', async () => {
   const cases = [[''], [null], ['~', null, ''], ['a|b', '¡', '¢'], ["\0'\\\n😀", '~~'], ['last']];

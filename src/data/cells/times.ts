@@ -55,8 +55,9 @@ export function timestampReader(type: string, precision: number): CellReader {
   const fraction = digits > 0 ? String.raw`(?:\.\d{1,${digits}})?` : '';
   const plain = new RegExp(String.raw`^${PLAIN_DAY}[T ](?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d${fraction}Z?$`);
   return (text) => {
-    if (plain.test(text)) {
-      const local = `${text.slice(0, 10)} ${text.slice(11, text.endsWith('Z') ? -1 : undefined)}`;
+    if (plain.test(text) || PLAIN_DATE.test(text)) {
+      const clock = text.slice(11, text.endsWith('Z') ? -1 : undefined) || MIDNIGHT.seconds;
+      const local = `${text.slice(0, 10)} ${clock}`;
       return zoned ? `${local} ${UTC}` : local;
     }
     const { date, clock, zone = UTC } = parseDateTime(text);

@@ -30,16 +30,26 @@ async function* inGroups(batches: AsyncIterable<Batch>): AsyncGenerator<Batch[]>
   }
 }
 
-function writePart({ connection }: DuckDb, batches: readonly Batch[], path: string): Promise<unknown> {
+async function writePart({ connection }: DuckDb, batches: readonly Batch[], path: string): Promise<void> {
   const selects = batches.map(({ columns }) => {
-    const cells = columns.map(
-      ({ separator, nullMark }, index) =>
-        `unnest(list_transform(string_split(?, '${separator}'), lambda cell: nullif(cell, '${nullMark}'))) AS ${textColumn(index)}`,
+    const lists = columns.map(
+      ({ separator }, index) => `unnest(string_split(decode(?), '${separator}')) AS ${textColumn(index)}`,
     );
-    return `SELECT ${cells.join(', ')}`;
+    const cells = columns.map(
+      ({ nullMark }, index) => `nullif(${textColumn(index)}, '${nullMark}') AS ${textColumn(index)}`,
+    );
+    return `SELECT ${cells.join(', ')} FROM (SELECT ${lists.join(', ')})`;
   });
-  return connection.run(
+  const statement = await connection.prepare(
     `COPY (${selects.join(' UNION ALL ')}) TO ${quoteString(path)} (FORMAT parquet)`,
-    batches.flatMap(({ columns }) => columns.map(({ text }) => text)),
   );
+  try {
+    // Bound as bytes, a value is freed with the statement, and may hold a NUL.
+    for (const [index, { text }] of batches.flatMap(({ columns }) => columns).entries()) {
+      statement.bindBlob(index + 1, Buffer.from(text));
+    }
+    await statement.run();
+  } finally {
+    statement.destroySync();
+  }
 }
