@@ -1,4 +1,6 @@
 const DEADLINE_MS = 30_000;
+const RETRY_MS = 3_000;
+const PASSING_FAULTS = ['UNREACHABLE', 'CLUSTER_UNAVAILABLE', 'STATE_UNAVAILABLE', 'TOO_MANY_QUERIES'];
 
 /** A request that failed, in the server's own words where it answered. */
 export class Fault extends Error {
@@ -58,7 +60,7 @@ export function asFault(error: unknown): Fault {
   });
 }
 
-/** Asks again whenever `inputs` change or the server was away. Only the latest answer is ever delivered. */
+/** Asks again whenever `inputs` change, and after a fault that may pass. Only the latest answer is delivered. */
 export function follower<T>(
   deliver: (answer: T | Fault) => void,
 ): (inputs: unknown, ask: (signal: AbortSignal) => Promise<T>) => void {
@@ -73,7 +75,9 @@ export function follower<T>(
     const { signal } = pending;
     const answer = await ask(signal).catch(asFault);
     if (signal.aborted) return;
-    if (answer instanceof Fault && answer.code === UNREACHABLE.code) asked = undefined;
+    if (answer instanceof Fault && PASSING_FAULTS.includes(answer.code)) {
+      setTimeout(() => (asked = signal.aborted ? asked : undefined), RETRY_MS);
+    }
     deliver(answer);
   };
 }

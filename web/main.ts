@@ -32,7 +32,8 @@ addEventListener('keydown', (event) => {
   document.querySelector<HTMLElement>('main > :not([hidden]) input')?.focus();
 });
 
-for (;;) {
+// Each request without the token would bring up the browser's password box again.
+while (fault?.code !== 'UNAUTHORIZED') {
   if (!document.hidden || !overview) await refresh();
   await pause(POLL_MS);
 }

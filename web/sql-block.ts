@@ -1,4 +1,4 @@
-import { isSyntaxWord } from '../src/sql/grammar.ts';
+import { isReserved, isSyntaxWord } from '../src/sql/grammar.ts';
 import { type Token, tokenize } from '../src/sql/lexer.ts';
 import { type Child, h } from './dom.ts';
 
@@ -19,7 +19,8 @@ function gap(text: string): Child {
 }
 
 function word({ kind, key, text }: Token): Child {
-  if (kind === 'word') return isSyntaxWord(key) ? h('span', { class: 'keyword' }, text) : text;
+  if (kind === 'word')
+    return isReserved(key) || isSyntaxWord(key) ? h('span', { class: 'keyword' }, text) : text;
   if (kind === 'string' || kind === 'number') return h('span', { class: 'literal' }, text);
   return kind === 'macro' || kind === 'pattern' ? h('span', { class: 'macro' }, text) : text;
 }

@@ -22,6 +22,8 @@ export interface Current extends Published {
 export interface Backend {
   readonly config: Config;
   readonly environment: string;
+  /** Cheap, and the same object until state changes. */
+  state(): Promise<State>;
   /** Cheap, and follows new plans. None before the first. */
   published(): Promise<Current | undefined>;
   /** The same, but before the first plan it fails with the `Refusal` NO_PLAN. */
@@ -61,6 +63,7 @@ export function openBackend(
   return {
     config,
     environment,
+    state: follower.read,
     published,
     current,
     withStore: follower.withStore,

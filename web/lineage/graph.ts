@@ -55,9 +55,11 @@ function draw(
   { width, height, centres, edges }: Layout,
 ): Element[] {
   const related = lineageAround(nodes, selected);
-  const paths = edges.map(({ from, to, path }) =>
-    svg('path', { d: path, class: related.has(from) && related.has(to) && 'related' }),
-  );
+  const paths = edges
+    .map(({ from, to, path }) => ({ path, isRelated: related.has(from) && related.has(to) }))
+    // Where edges meet, the selected model's own are on top.
+    .sort((a, b) => Number(a.isRelated) - Number(b.isRelated))
+    .map(({ path, isRelated }) => svg('path', { d: path, class: isRelated && 'related' }));
   const cards = nodes.map((node) => {
     const { name, table, kind, state, reasons } = node;
     const { x = 0, y = 0 } = centres.get(name) ?? {};

@@ -6,7 +6,7 @@ import { badge, toneOf } from '../status.ts';
 
 export function modelSummary(model: ModelDetail, catalog: string): HTMLElement {
   const { table, state, reasons, description } = model;
-  const code = (text: string | undefined): Child => text && h('code', {}, text);
+
   const links = (names: readonly string[]): Child =>
     names.length > 0 && names.map((name) => modelLink(name, catalog));
   const facts: [string, Child][] = [
@@ -34,5 +34,17 @@ export function modelSummary(model: ModelDetail, catalog: string): HTMLElement {
       {},
       facts.map(([term, value]) => value && [h('dt', {}, term), h('dd', {}, value)]),
     ),
+  );
+}
+
+/** A long name or path wraps between its parts. */
+function code(text: string | undefined): Child {
+  return (
+    text &&
+    h(
+      'code',
+      {},
+      text.split(/(?<=[./])/).map((part) => [part, h('wbr')]),
+    )
   );
 }

@@ -1,0 +1,27 @@
+import { expect, test, vi } from 'vitest';
+import { followFacts } from '../../src/serve/follow-facts.ts';
+import { appliedFacts } from '../overview/applied-project.ts';
+
+test('polling opens the store only after a change, and not at each step of a running command', async () => {
+  const { facts, record } = await appliedFacts();
+  let state = { ...facts.state };
+  const withStore = vi.fn((work) => work({ read: async () => state, qualityHistory: async () => [] }));
+  const follow = followFacts({
+    config: facts.config,
+    environment: 'prod',
+    state: async () => state,
+    withStore,
+  });
+  const afterWrite = () => {
+    state = { ...state };
+    return follow();
+  };
+  expect(await follow()).toBe(await follow());
+  record('run', undefined, {}, { startedAt: Date.now() });
+  expect((await afterWrite()).running).toBe(1);
+  expect((await afterWrite()).state).toBe(state);
+  expect(withStore).toHaveBeenCalledTimes(2);
+  state.history.get('1').end = { at: Date.now(), outcome: 'success' };
+  expect((await afterWrite()).running).toBeUndefined();
+  expect(withStore).toHaveBeenCalledTimes(3);
+});
