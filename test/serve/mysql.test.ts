@@ -75,7 +75,8 @@ describe('what tools send', () => {
       SELECT 1, 'x', NULL, @@session.sql_mode, VERSION(), USER() FROM DUAL; COMMIT; SHOW WARNINGS; SHOW DATABASES;
       SHOW VARIABLES WHERE Variable_name = 'time_zone' OR Variable_name IN ('autocommit');
       SHOW FULL TABLES FROM public LIKE '%\\_f_es'; SHOW TABLES; DESCRIBE weekly_fees;
-      SHOW FULL COLUMNS FROM public.loans LIKE 'id'; SHOW KEYS FROM loans FROM public;`,
+      SHOW FULL COLUMNS FROM public.loans LIKE 'id'; SHOW KEYS FROM loans FROM public;
+      SHOW CREATE TABLE members;`,
       '--skip-column-names',
       '--comments',
     );
@@ -93,6 +94,8 @@ describe('what tools send', () => {
       'town|varchar(65535)|YES||NULL|dimension',
       '__joinField|varchar(65535)|YES||NULL|',
       'id|bigint|NULL|YES|PRI|NULL|dimension|select|',
+      'loans|0|PRIMARY|1|id|A|NULL|NULL|NULL|YES|BTREE|',
+      expect.stringContaining('members|CREATE TABLE `members` (\\n  `id` int,\\n  `town` varchar(65535),'),
     ]);
   });
 

@@ -1,19 +1,14 @@
 import type { SemanticLayer } from '../../semantic/layer.ts';
-import { listModels, type Member } from '../../semantic/members.ts';
 import type { Cursor } from '../../semantic-sql/cursor.ts';
 import { lacks } from '../../semantic-sql/errors.ts';
 import { readExpression } from '../../semantic-sql/expression.ts';
-import { findTable, JOIN_FIELD } from '../../semantic-sql/scope.ts';
+import { findTable } from '../../semantic-sql/scope.ts';
 import { checkDatabase, DATABASE, readTableName } from '../../semantic-sql/select.ts';
 import type { Result } from '../../trino/trino.ts';
-import { COLLATION, shownType, wireType } from './column-types.ts';
+import { COLLATION } from './column-types.ts';
 import { evaluate, isLike } from './evaluate.ts';
+import { type Listing, listColumns, listDefinition, listKeys, listTables } from './tables.ts';
 import { allVariables, type Settings } from './variables.ts';
-
-interface Listing {
-  readonly names: readonly string[];
-  readonly rows: readonly (readonly (string | null)[])[];
-}
 
 export interface Shown {
   readonly database: string;
@@ -29,8 +24,6 @@ const ALWAYS_EMPTY: ReadonlyMap<string, string> = new Map([
   ['PLUGINS', 'Name Status Type Library License'],
   ['TRIGGERS', 'Trigger Event Table Statement Timing Created'],
 ]);
-const INDEX_COLUMNS =
-  'Table Non_unique Key_name Seq_in_index Column_name Collation Cardinality Sub_part Packed Null Index_type Comment';
 
 /** Reads what follows SHOW, and answers it. */
 export async function show(cursor: Cursor, shown: Shown): Promise<Result> {
@@ -44,7 +37,7 @@ export async function show(cursor: Cursor, shown: Shown): Promise<Result> {
 export async function describe(cursor: Cursor, shown: Shown): Promise<Result> {
   const table = readTableName(cursor);
   cursor.expectEnd();
-  return asResult(listColumns(await shown.layer(), table, false));
+  return asResult(listColumns(findTable(await shown.layer(), table), false));
 }
 
 async function readListing(cursor: Cursor, { database, settings, layer }: Shown): Promise<Listing> {
@@ -61,7 +54,7 @@ async function readListing(cursor: Cursor, { database, settings, layer }: Shown)
   if (cursor.acceptAny('DATABASES', 'SCHEMAS'))
     return { names: ['Database'], rows: [...new Set([DATABASE, database])].map((name) => [name]) };
   if (cursor.accept('TABLES')) return listTables(await layer(), readDatabase(), full);
-  if (cursor.acceptAny('COLUMNS', 'FIELDS')) return listColumns(await layer(), readTable(), full);
+  if (cursor.acceptAny('COLUMNS', 'FIELDS')) return listColumns(findTable(await layer(), readTable()), full);
   if (cursor.accept('VARIABLES')) {
     const rows = allVariables(global ? new Map() : settings).map(([name, value]) => [
       name,
@@ -73,51 +66,14 @@ async function readListing(cursor: Cursor, { database, settings, layer }: Shown)
     const names = ['Collation', 'Charset', 'Id', 'Default', 'Compiled', 'Sortlen'];
     return { names, rows: [[COLLATION.name, COLLATION.charset, String(COLLATION.id), 'Yes', 'Yes', '1']] };
   }
-  if (cursor.acceptAny('INDEX', 'INDEXES', 'KEYS')) {
-    findTable(await layer(), readTable());
-    return { names: INDEX_COLUMNS.split(' '), rows: [] };
-  }
+  if (cursor.acceptAny('INDEX', 'INDEXES', 'KEYS')) return listKeys(findTable(await layer(), readTable()));
+  if (cursor.accept('CREATE', 'TABLE'))
+    return listDefinition(findTable(await layer(), readTableName(cursor)));
   const { key } = cursor.take('what to show');
   const names = ALWAYS_EMPTY.get(key)?.split(' ');
   if (!names) throw lacks(`SHOW ${key}`, 'Use SHOW TABLES, SHOW COLUMNS, SHOW DATABASES or SHOW VARIABLES.');
   readDatabase();
   return { names, rows: [] };
-}
-
-function listTables(layer: SemanticLayer, database: string, full: boolean): Listing {
-  const tables = listModels(layer).map(({ name }) => name);
-  return {
-    names: [`Tables_in_${database}`, ...(full ? ['Table_type'] : [])],
-    rows: tables.sort().map((name) => [name, ...(full ? ['BASE TABLE'] : [])]),
-  };
-}
-
-/** `Extra` tells dimensions, measures and segments apart. */
-function listColumns(layer: SemanticLayer, table: string, full: boolean): Listing {
-  const joinField = { name: JOIN_FIELD, type: 'varchar', role: '', meta: {} };
-  const members: (Omit<Member, 'role'> & { role: string })[] = [
-    ...findTable(layer, table).members,
-    joinField,
-  ];
-  const ifFull = <T>(...cells: T[]): T[] => (full ? cells : []);
-  return {
-    names: [
-      'Field',
-      'Type',
-      ...ifFull('Collation'),
-      'Null',
-      'Key',
-      'Default',
-      'Extra',
-      ...ifFull('Privileges', 'Comment'),
-    ],
-    rows: members.map(({ name, type, role, meta, primaryKey }) => {
-      const wire = wireType(shownType({ type, role }));
-      const collation = wire.charset === COLLATION.id ? COLLATION.name : null;
-      const more = ifFull('select', meta.description ?? '');
-      return [name, wire.name, ...ifFull(collation), 'YES', primaryKey ? 'PRI' : '', null, role, ...more];
-    }),
-  };
 }
 
 function readNarrowing(cursor: Cursor, { names, rows }: Listing): Listing['rows'] {
