@@ -5,6 +5,7 @@ import { expect, test } from 'vitest';
 import { folderWith } from '../data/files.ts';
 import { model, useModels } from '../support/models.ts';
 import { LDK } from '../support/project-folder.ts';
+import { THOROUGH } from '../support/thorough.ts';
 
 /** Too much for one statement. */
 const BIG = `n,text\n${Array.from({ length: 1000 }, (_, n) => `${n + 1},${'x'.repeat(1000)}\n`).join('')}`;
@@ -63,11 +64,12 @@ test('after kill -9, the table is as it was or whole, and the same command ends 
   };
   const summary = () => project.lines(`SELECT count(*), sum(n) FROM sources.${schema}.t`);
 
-  for (const [moment, ...flags] of [
-    [/add_files/, '--mode', 'replace'],
+  const moments = [
     [/^MERGE/, '--mode', 'upsert', '--key', 'n'],
+    [/add_files/, '--mode', 'replace'],
     [/^INSERT INTO \S+"t" /],
-  ] as const) {
+  ] as const;
+  for (const [moment, ...flags] of THOROUGH ? moments : moments.slice(-1)) {
     expect((await ingest(moment, ...flags)).signal).toBe('SIGKILL');
     expect(await summary()).toEqual(['1|0']);
   }
@@ -81,4 +83,14 @@ test('after kill -9, the table is as it was or whole, and the same command ends 
   expect(await summary()).toEqual(['1001|500500']);
   expect(await project.lines(`SHOW TABLES FROM sources.${schema}`)).toEqual(['t']);
   expect(readdirSync(env.TMPDIR).filter((name) => name.startsWith('ldk-scratch'))).toEqual([]);
+});
+
+test.runIf(THOROUGH)('a seed may have more partitions than one statement writes', async () => {
+  const schema = newSchema();
+  const project = await useModels(schema, {
+    'seeds/days.csv': `day\n${Array.from({ length: 110 }, (_, n) => `${n + 1}\n`).join('')}`,
+    'models/days.sql': model(`${schema}.days`, "kind SEED (path '../seeds/days.csv'), partitioned_by day"),
+  });
+  await project.apply();
+  expect(await project.lines(`SELECT sum(day) FROM lakehouse.${schema}.days`)).toEqual(['6105']);
 });

@@ -3,6 +3,7 @@ import { connectLocal } from '../../src/cluster/connect.ts';
 import { warehouseInbox } from '../../src/cluster/warehouse-inbox.ts';
 import { ingest } from '../../src/data/ingest.ts';
 import { loadScd2 } from '../../src/data/scd/scd2.ts';
+import { THOROUGH } from '../support/thorough.ts';
 import { scratchSchema } from '../trino-backed/loads.ts';
 
 // What the shared cluster cannot show: the Docker volume, and the PostgreSQL catalog `crm`.
@@ -36,6 +37,8 @@ export async function checkPostgresLoads(root: string) {
   expect(await lines('SELECT * FROM $."order"')).toEqual(['1|5|{"a":1}|none', '2|5|null|none']);
   await load([{ group: 3, size: 3 }], { mode: 'replace' });
   expect(await lines('SELECT "group", size FROM $."order"')).toEqual(['3|3']);
+  expect(await lines('SHOW TABLES FROM $')).toEqual(['order']);
+  if (!THOROUGH) return;
 
   const history = { idColumns: ['id'], source: name('changes'), table: name('history') };
   for (const day of ['2026-01-01', '2026-01-02']) {
@@ -47,5 +50,4 @@ export async function checkPostgresLoads(root: string) {
     await loadScd2({ trino, ...history });
   }
   expect(await lines('SELECT active_to FROM $.history')).toEqual(['2026-01-02', '9999-12-31']);
-  expect(await lines('SHOW TABLES FROM $')).toEqual(['changes', 'history', 'order']);
 }

@@ -135,6 +135,26 @@ test("a late bad row and Ctrl-C change nothing, and a running load's staging tab
   expect(await lines('SELECT count(*), sum(n) FROM $."order"')).toEqual(['2002|2001001']);
 });
 
+test('an append that Ctrl-C comes too late for is a success', async () => {
+  const { load, lines, trino } = loader();
+  const stop = new AbortController();
+  const late = (session) => ({
+    withSession: (settings) => late(session.withSession(settings)),
+    async query(statement) {
+      const result = await session.query(statement);
+      if (!/^CREATE TABLE \S+"order"/.test(statement)) return result;
+      stop.abort();
+      throw stop.signal.reason;
+    },
+  });
+  const inbox = warehouseInbox(process.env.LDK_TEST_SHARED_ROOT);
+  expect(await load(many(), { trino: late(trino), signal: stop.signal, inbox })).toMatchObject({
+    rows: 2000,
+  });
+  expect(stop.signal.aborted).toBe(true);
+  expect(await lines('SHOW TABLES FROM $')).toEqual(['order']);
+});
+
 test('a memory table takes rows in its own types, and refuses what it cannot do in one commit', async () => {
   const { load, refusal, run, lines, name } = loader('memory');
   await run(

@@ -103,22 +103,33 @@ function viewQuery(job: Job): Sql {
 
 async function loadSeed(job: Job, table: PhysicalTable, file: DataFile): Promise<void> {
   const { withFileRows } = await import('../../data/data-file.ts');
-  const target = { model: job.model, target: table.name, stored: table.columns };
-  await withFileRows(file, { trino: job.trino, beside: table.name, inbox: job.writer.inbox }, ({ select }) =>
-    sendCommit({ ...job, stored: table.columns }, { statement: replaceWith(target, sql`${select}`) }),
-  );
+  const { model, trino, writer } = job;
+  const create = (query: Sql): Promise<void> =>
+    sendCommit(
+      { ...job, stored: table.columns },
+      { statement: replaceWith({ model, target: table.name, stored: table.columns }, query) },
+    );
+  await withFileRows(file, { trino, beside: table.name, inbox: writer.inbox }, async ({ select }) => {
+    // Only an INSERT can be divided, should there be too many partitions for one statement.
+    if (model.partitionedBy.length === 0) return create(sql`${select}`);
+    await create(noRows(table.columns));
+    await insertRows(job, table, sql`(${select})`);
+  });
 }
 
-async function copyRows(job: Job, source: PhysicalTable, table: PhysicalTable): Promise<void> {
+function copyRows(job: Job, source: PhysicalTable, table: PhysicalTable): Promise<void> {
   const cells = table.columns.map(({ name, type }) => {
     const old = source.columns.find((column) => column.name === name);
     return `${old ? convert(old, type) : `CAST(NULL AS ${type})`} AS ${quoteIdentifier(name)}`;
   });
-  const rows = sql`(SELECT ${cells.join(', ')} FROM ${quoteTable(source.name)})`;
-  const copy = { model: job.model, target: table.name, stored: table.columns, columns: table.columns, rows };
-  const insert = (part: Sql): Sql => insertInto(copy, selectRows({ ...copy, rows: part }));
+  return insertRows(job, table, sql`(SELECT ${cells.join(', ')} FROM ${quoteTable(source.name)})`);
+}
+
+async function insertRows(job: Job, table: PhysicalTable, rows: Sql): Promise<void> {
+  const batch = { model: job.model, target: table.name, stored: table.columns, columns: table.columns, rows };
+  const insert = (part: Sql): Sql => insertInto(batch, selectRows({ ...batch, rows: part }));
   await sendCommit(
     { ...job, stored: table.columns },
-    { statement: insert(rows), split: splitByPartition(copy, insert) },
+    { statement: insert(rows), split: splitByPartition(batch, insert) },
   );
 }
