@@ -55,12 +55,12 @@ test('clones share one state, and neither a killed writer nor one that lost its 
 
   const running = () =>
     rows(`SELECT query_id FROM system.runtime.queries WHERE state NOT IN ('FINISHED', 'FAILED')
-      AND source LIKE 'ldk-writer%' AND query LIKE 'CREATE%${team.schema}%lineitem%'`);
+      AND source LIKE 'ldk-writer%' AND query LIKE 'CREATE%${team.schema}%sequence%'`);
   onTestFinished(async () => {
     for (const [id] of await running())
       await rows(`CALL system.runtime.kill_query('${id}', 'The test is over.')`);
   });
-  two.write(team.numbers("SELECT count(*) AS n FROM tpch.sf10000.lineitem WHERE comment = 'never'"));
+  two.write(team.numbers('SELECT count(*) AS n FROM TABLE(sequence(1, 100000000000)) WHERE random() < 0.5'));
   const startSlowPlan = async () => {
     const command = two.spawn('plan', '--yes', ...TEAM);
     onTestFinished(() => void command.kill('SIGKILL'));
