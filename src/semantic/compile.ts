@@ -46,14 +46,13 @@ export function compileQuery(
   const measureSql = ({ member, metric }: Found<'measure'>): string =>
     printFormula(member.formula, measureLookup(layer), (aggregate) => grouping.value({ aggregate, metric }));
   const columns = resultColumns(question, parts);
-  const names = columns.map(({ name }) => name);
   const items = [...grouping.keys, ...question.measures.map(measureSql)].map(
-    (value, index) => `${value} AS ${quoteIdentifier(names[index] ?? '')}`,
+    (value, index) => `${value} AS ${quoteIdentifier(columns[index]?.name ?? '')}`,
   );
   const body = [...relations.withClause(), ...select(items, grouping), ...having(question, measureSql)].join(
     '\n',
   );
-  const order = orderTerms(question, query.order, names, measureSql);
+  const order = orderTerms(question, query.order, columns, measureSql);
   const { limit = DEFAULT_LIMIT, offset = 0 } = query;
   const isOneRow = grouping.keys.length === 0 && !question.ungrouped;
   const lines = [

@@ -29,7 +29,10 @@ export function valuesOf(aggregate: Aggregate): ColumnReference[] {
 
 /** Whether it gives the same value however often a row is repeated. */
 export function ignoresRepeats(aggregate: Aggregate): boolean {
-  return aggregate.distinct || IGNORING_REPEATS.includes(aggregate.function);
+  // With a second argument, min and max give the first few values, repeats included.
+  const hasComma = aggregate.arguments.some((part) => typeof part === 'string' && part.includes(','));
+  const mayList = hasComma && ['min', 'max'].includes(aggregate.function);
+  return aggregate.distinct || (!mayList && IGNORING_REPEATS.includes(aggregate.function));
 }
 
 export function referencesIn(formula: Formula): MeasureReference[] {

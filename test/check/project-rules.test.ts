@@ -2,6 +2,7 @@ import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { type Breakage, type Edits, expectBreakage, goodProject } from './good-project.ts';
 
+const SEMANTIC = 'models/semantics/sales.yaml';
 const SALES = 'models/gold/daily_sales.sql';
 const VALUE = 'models/gold/customer_value.sql';
 const DQ = 'dq/customer_value.yaml';
@@ -21,6 +22,17 @@ const BREAKAGES: Breakage[] = [
   { finding: 'fail settings-file', edits: { 'ldk.yaml': 'trino:\n  workers: many\n' }, at: 'many' },
   { finding: 'fail settings-file', edits: { 'ldk.yaml': 'check:\n  skip: [heep]\n' }, at: 'heep' },
   { finding: 'fail project-files', edits: { [VALUE]: [['kind FULL', 'kind FULLY']] }, at: 'FULLY' },
+  { finding: 'fail project-files', edits: { [SEMANTIC]: [['type: sum', 'type: total']] }, at: 'type: total' },
+  {
+    finding: 'fail semantic-names',
+    edits: { [SEMANTIC]: [['{sales.total_orders}', '{sales.total_order}']] },
+    at: 'total_order}',
+  },
+  {
+    finding: 'warn semantic-names',
+    edits: { [SEMANTIC]: [['  - { name: revenue, public: false }\n', '']] },
+    at: '{sales.revenue}',
+  },
   { finding: 'fail project-files', edits: { [VALUE]: [['unique_values', 'uniq']] }, at: 'uniq' },
   { finding: 'fail linter', edits: { [VALUE]: [['customers.country', 'customers.county']] }, at: 'county' },
   {

@@ -1,5 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { expect, test } from 'vitest';
+import { runChecks } from '../../src/check/check.ts';
+import { GROUPS } from '../../src/check/rules.ts';
 import { publishedOf } from '../../src/engine/published.ts';
 import { loadConfig } from '../../src/project/config.ts';
 import { openState } from '../../src/state/open-state.ts';
@@ -29,9 +31,19 @@ test('the layer is checked, applied, queried and rolled back with the models', a
 
   edit(ORDERS, '- status', '- statu');
   expect(await project.fail('plan', '--auto-apply')).toMatch(
-    /orders\.yml:7.*has no column statu.*Did you mean status/s,
+    /has no column statu.*orders\.yml:7.*Did you mean status/s,
   );
   expect(await published()).toBeUndefined();
+  const others = Object.values(GROUPS).flatMap((rules) =>
+    rules.map(({ name }) => name).filter((name) => name !== 'semantic-columns'),
+  );
+  const checked = await runChecks(
+    { root: project.root, now: 0, live: true, signal: new AbortController().signal },
+    others,
+  );
+  expect(checked.filter(({ status }) => status === 'fail')).toMatchObject([
+    { message: expect.stringContaining('no column statu') },
+  ]);
 
   project.write(files);
   expect((await plan()).semantic).toHaveLength(5);

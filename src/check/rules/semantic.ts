@@ -6,7 +6,9 @@ import { analyseLayer } from '../../semantic/build/analyse.ts';
 import { assumedColumns } from '../../semantic/build/assumed-columns.ts';
 import { buildLayer, wrappedModels } from '../../semantic/build/build-layer.ts';
 import { structureWarnings, wholeNumberDivisions } from '../../semantic/build/warnings.ts';
+import type { SemanticLayer } from '../../semantic/layer.ts';
 import type { Column } from '../../sql/names.ts';
+import type { Trino } from '../../trino/trino.ts';
 import { count } from '../../words.ts';
 import type { Facts } from '../facts.ts';
 import { faultOf, type Rule, Skip, verdict } from '../rule.ts';
@@ -26,31 +28,37 @@ export const semanticColumns: Rule = {
   name: 'semantic-columns',
   async check(facts) {
     const sources = await readable(facts);
-    const { project, drafts } = sources;
-    if (faultsInNames(sources).some(({ status }) => status === 'fail'))
-      throw new Skip('semantic-names must pass first.');
     const { trino } = await facts.cluster();
-    if (drafts.models.length === 0) return verdict([], 'The project has no semantic models.');
-    const { projectColumns } = await import('../../engine/project-columns.ts');
-    const columnsOf = projectColumns(trino, project);
-    const columns = new Map<string, readonly Column[]>();
-    for (const { dependsOn } of drafts.models) {
-      const found = await columnsOf(dependsOn.name);
-      if (!found)
-        throw new Skip(`Trino cannot give the columns of ${dependsOn.name}.`, {
-          blocked: true,
-          fix: '`ldk plan` says why.',
-        });
-      columns.set(dependsOn.name, found);
-    }
-    const wrapped = wrappedModels(drafts, project.models, (key) => columns.get(key) ?? []);
-    const layer = await (async () => analyseLayer(trino, buildLayer(drafts, wrapped), wrapped))().catch(
-      asObstacle,
-    );
-    const faults = layer instanceof UserError ? [faultOf(layer)] : wholeNumberDivisions(layer);
-    return verdict(faults, 'Trino accepts every dimension, measure, segment and join.');
+    if (sources.drafts.models.length === 0) return verdict([], 'The project has no semantic models.');
+    const layer = await analysed(trino, sources).catch(asObstacle);
+    if (!(layer instanceof UserError))
+      return verdict(
+        wholeNumberDivisions(layer),
+        'Trino accepts every dimension, measure, segment and join.',
+      );
+    if (faultsInNames(sources).some(({ message }) => message === layer.message))
+      throw new Skip('semantic-names must pass first.');
+    return verdict([faultOf(layer)], '');
   },
 };
+
+/** The layer that a plan of the files would apply. */
+async function analysed(trino: Trino, { project, drafts }: Sources): Promise<SemanticLayer> {
+  const { projectColumns } = await import('../../engine/project-columns.ts');
+  const columnsOf = projectColumns(trino, project);
+  const columns = new Map<string, readonly Column[]>();
+  for (const key of Object.keys(wrappedModels(drafts, project.models, () => []))) {
+    const found = await columnsOf(key);
+    if (!found)
+      throw new Skip(`Trino cannot give the columns of ${key}.`, {
+        blocked: true,
+        fix: '`ldk plan` says why.',
+      });
+    columns.set(key, found);
+  }
+  const wrapped = wrappedModels(drafts, project.models, (key) => columns.get(key) ?? []);
+  return analyseLayer(trino, buildLayer(drafts, wrapped), wrapped);
+}
 
 async function readable(facts: Facts): Promise<Sources> {
   const sources = await facts.sources();

@@ -1,19 +1,22 @@
 import { UserError } from '../../errors.ts';
+import type { Column } from '../../sql/names.ts';
 import type { SemanticQuery } from '../query.ts';
 import { type Found, lookUp } from './lookup.ts';
 import { COMPARED_COLUMN, columnName, type Question } from './question.ts';
 
 type Order = NonNullable<SemanticQuery['order']>;
 
+const UNSORTABLE = /\b(map\(|json\b)/;
+
 /** The terms of ORDER BY. The dimensions settle ties, so that pages neither overlap nor skip a row. */
 export function orderTerms(
   question: Question,
   order: Order | undefined,
-  /** The names of the result's columns. */
-  columns: readonly string[],
+  shown: readonly Column[],
   measureSql: (measure: Found<'measure'>) => string,
 ): string[] {
   const { dimensions, measures, compared, ungrouped } = question;
+  const columns = shown.map(({ name }) => name);
   const isOneRow = dimensions.length + compared.length === 0 && !ungrouped;
   if (order?.length === 0 || (isOneRow && !order)) return [];
   const terms = new Map<string, string>();
@@ -29,7 +32,9 @@ export function orderTerms(
     if (!terms.has(term)) terms.set(term, direction === 'desc' ? `${term} DESC` : term);
   }
   const deciding = columns.length - (ungrouped ? 0 : measures.length);
-  const ties = Array.from({ length: deciding }, (_, index) => String(index + 1));
+  const ties = shown
+    .slice(0, deciding)
+    .flatMap(({ type }, index) => (UNSORTABLE.test(type) ? [] : [String(index + 1)]));
   return [...terms.values(), ...ties.filter((term) => !terms.has(term))];
 }
 

@@ -91,6 +91,6 @@ export class Relations {
   }
 }
 
-export function printTable({ catalog, schema, table }: TableName): string {
+function printTable({ catalog, schema, table }: TableName): string {
   return [catalog, schema, table].map(identifier).join('.');
 }
