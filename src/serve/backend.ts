@@ -33,8 +33,6 @@ export interface Backend {
   ask(query: SemanticQuery, signal?: AbortSignal): Promise<Answer>;
   /** Runs `work` in its turn, under the time-out and the limit on a result's size. */
   run<T>(work: (trino: Trino) => Promise<T>, signal?: AbortSignal): Promise<T>;
-  /** Where the cluster last listened. None before the first `up`. */
-  trinoUrl(): Promise<string | undefined>;
   /** Cancels the queries that still run. */
   close(): Promise<void>;
 }
@@ -46,7 +44,7 @@ export function openBackend(
   onStatement?: (text: string) => void,
 ): Backend {
   const queue = queryQueue(queryTimeoutMs(loadEnvironment(config.root)));
-  const cluster = linkCluster(config, onStatement);
+  const onCluster = linkCluster(config, onStatement);
   const follower = followState(config);
   let latest: Current | undefined;
 
@@ -59,7 +57,7 @@ export function openBackend(
   };
   const current = async (): Promise<Current> => (await published()) ?? refuseUnplanned(environment);
   const run: Backend['run'] = (work, signal) =>
-    queue.run((own) => cluster.use(own, (trino) => work(boundedTrino(trino))), signal);
+    queue.run((own) => onCluster(own, (trino) => work(boundedTrino(trino))), signal);
   return {
     config,
     environment,
@@ -72,7 +70,6 @@ export function openBackend(
       return run((trino) => answerQuery(trino, compiled), signal);
     },
     run,
-    trinoUrl: cluster.url,
     async close() {
       await queue.close();
       await follower.idle();

@@ -1,6 +1,4 @@
 import { connectLocal, type LocalCluster } from '../cluster/connect.ts';
-import { findRecord } from '../cluster/record.ts';
-import { localUrl } from '../cluster/server-info.ts';
 import { watchNodes } from '../cluster/watch-nodes.ts';
 import type { Config } from '../project/config.ts';
 import type { Trino } from '../trino/trino.ts';
@@ -12,11 +10,8 @@ const NEVER = Number.NEGATIVE_INFINITY;
 /** How the server's queries appear in Trino's UI and in `system.runtime.queries`. */
 const SOURCE = 'ldk-serve';
 
-/** The project's cluster, wherever and whenever it runs. */
-export interface ClusterLink {
-  use<T>(signal: AbortSignal, work: (trino: Trino) => Promise<T>): Promise<T>;
-  url(): Promise<string | undefined>;
-}
+/** Runs `work` on the project's cluster, wherever that listens by now. */
+type ClusterLink = <T>(signal: AbortSignal, work: (trino: Trino) => Promise<T>) => Promise<T>;
 
 export function linkCluster(
   { root, catalog, sessionProperties: properties }: Config,
@@ -32,22 +27,16 @@ export function linkCluster(
     if (cluster?.url !== found.url) cluster = found;
     return cluster;
   };
-  return {
-    async use(signal, work) {
-      // A watcher that has seen a node die fails every later statement, so each query has its own.
-      const { trino } = watchNodes(root, await connect(), signal);
-      try {
-        const result = await work(trino.withSession({ catalog, properties, source: SOURCE }));
-        answeredAt = Date.now();
-        return result;
-      } catch (error) {
-        answeredAt = NEVER;
-        throw error;
-      }
-    },
-    async url() {
-      const port = (await findRecord(root))?.launch?.port;
-      return port === undefined ? undefined : localUrl(port);
-    },
+  return async (signal, work) => {
+    // A watcher that has seen a node die fails every later statement, so each query has its own.
+    const { trino } = watchNodes(root, await connect(), signal);
+    try {
+      const result = await work(trino.withSession({ catalog, properties, source: SOURCE }));
+      answeredAt = Date.now();
+      return result;
+    } catch (error) {
+      answeredAt = NEVER;
+      throw error;
+    }
   };
 }

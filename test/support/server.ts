@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import { expect } from 'vitest';
@@ -6,6 +7,7 @@ import { openBackend } from '../../src/serve/backend.ts';
 import { type HttpOptions, listenHttp } from '../../src/serve/http-server.ts';
 import { expectDocumented } from './openapi.ts';
 import type { TestProject } from './project-folder.ts';
+import { sharedTrino } from './shared-cluster.ts';
 
 /** The HTTP server in this process, on a free port. `stop` fails if it met a bug. */
 export async function startServer(root: string, options: Partial<HttpOptions> = {}) {
@@ -63,4 +65,14 @@ export function clientOf(url: string) {
       send('POST', path, body, headers),
     graphql: (query: string, variables?: object) => send('POST', 'semantic/graphql', { query, variables }),
   };
+}
+
+/** A query that would take hours, and a way to ask Trino what became of it. */
+export function endlessQuery() {
+  const mark = randomUUID();
+  const fate = async () => {
+    const query = `SELECT coalesce(error_code, state) FROM system.runtime.queries WHERE source = 'ldk-serve' AND query LIKE '%${mark}%'`;
+    return (await sharedTrino().query(query)).rows[0]?.[0];
+  };
+  return { sql: `SELECT max(comment), '${mark}' FROM tpch.sf1000.lineitem`, fate };
 }

@@ -8,7 +8,7 @@ import { parse as parseYaml } from 'yaml';
 import { newRecord, saveRecord } from '../../src/cluster/record.ts';
 import { openDuckDb } from '../../src/data/duckdb.ts';
 import { scratchProject, setVariable } from '../support/scratch-project.ts';
-import { startServer } from '../support/server.ts';
+import { endlessQuery, startServer } from '../support/server.ts';
 import { sharedCluster, sharedTrino, useProject } from '../support/shared-cluster.ts';
 
 let root: string;
@@ -20,16 +20,6 @@ beforeAll(async () => {
 });
 
 const ask = (sql: string, params?: unknown[]) => server.post('statement?wait=true', { sql, params });
-
-/** A query that would take hours, and a way to ask Trino what became of it. */
-function endless() {
-  const mark = randomUUID();
-  const fate = async () => {
-    const query = `SELECT coalesce(error_code, state) FROM system.runtime.queries WHERE source = 'ldk-serve' AND query LIKE '%${mark}%'`;
-    return (await sharedTrino().query(query)).rows[0]?.[0];
-  };
-  return { sql: `SELECT max(comment), '${mark}' FROM tpch.sf1000.lineitem`, fate };
-}
 
 it('keeps every digit, in every format', async () => {
   const values = {
@@ -150,7 +140,7 @@ it('cancels on Trino at the time-out and on request, and tells a client that can
   setVariable('VULCAN_API_QUERY_TIMEOUT', '1');
   const hasty = await startServer(root, { patienceMs: 50 });
   onTestFinished(hasty.stop);
-  const [slow, unwanted] = [endless(), endless()];
+  const [slow, unwanted] = [endlessQuery(), endlessQuery()];
   const pending = await hasty.post('statement?wait=true', { sql: slow.sql });
   expect([pending.status, pending.json.status, pending.headers.get('retry-after')]).toEqual([
     202,

@@ -1,0 +1,97 @@
+import { randomUUID } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { execa } from 'execa';
+import { parse } from 'lossless-json';
+import { createConnection } from 'mysql2/promise';
+import { beforeAll, expect, it, onTestFinished } from 'vitest';
+import { openMcp } from '../support/mcp-client.ts';
+import { useModels } from '../support/models.ts';
+import { BIG_ID, semanticProject } from '../support/semantic-project.ts';
+import { endlessQuery, spawnServer } from '../support/server.ts';
+
+const TOKEN = randomUUID();
+const authorized = { authorization: `Bearer ${TOKEN}` };
+
+let project: Awaited<ReturnType<typeof useModels>>;
+let server: Awaited<ReturnType<typeof spawnServer>>;
+beforeAll(async () => {
+  const schema = `five_${randomUUID().slice(0, 8)}`;
+  project = await useModels(schema, { ...semanticProject(schema), '.env': `LDK_API_TOKEN=${TOKEN}\n` });
+  await project.apply();
+  server = await spawnServer(project);
+  return server.stop;
+});
+
+it('gives the same numbers through ldk query, REST, GraphQL, MySQL and MCP', async () => {
+  // An order has several lines, so a plain join would inflate revenue.
+  const measures = ['orders.revenue', 'lines.quantity', 'orders.largest_id'];
+  const filters = [{ member: 'orders.status', operator: 'in', values: ['paid', 'open'] }];
+  const query = { measures, dimensions: ['customers.region'], filters };
+  const exactly = (json: string) => parse(json, null, String);
+  const interfaces = {
+    async command() {
+      const flags = ['--metrics', measures.join(), '--group-by', 'customers.region', '--json'];
+      const { stdout } = await project.succeed(
+        'query',
+        ...flags,
+        '--where',
+        "orders.status in ('paid', 'open')",
+      );
+      return exactly(stdout).map(Object.values);
+    },
+    async rest() {
+      const { _links } = (await server.post('semantic/rest', { query }, authorized)).json;
+      return exactly((await server.get(_links.result.href, authorized)).text).rows;
+    },
+    async graphql() {
+      const document = `{ table {
+        customers { region }
+        orders(where: {status: {in: ["paid", "open"]}}) { revenue largest_id }
+        lines { quantity } } }`;
+      const { data } = exactly((await server.post('/graphql', { query: document }, authorized)).text);
+      return data.table.map(({ customers, orders, lines }) => [
+        customers.region,
+        orders.revenue,
+        lines.quantity,
+        orders.largest_id,
+      ]);
+    },
+    async mysql() {
+      const { host, port, certificate } = server.mysql;
+      const login = { host, port, user: 'me', password: TOKEN, ssl: { ca: readFileSync(certificate) } };
+      const client = await createConnection({ ...login, supportBigNumbers: true, rowsAsArray: true });
+      onTestFinished(() => client.destroy());
+      const [rows] =
+        await client.query(`SELECT region, MEASURE(revenue), MEASURE(quantity), MEASURE(largest_id)
+        FROM orders CROSS JOIN customers CROSS JOIN lines WHERE status IN ('paid', 'open') GROUP BY 1 ORDER BY 2 DESC`);
+      return rows;
+    },
+    mcp: async () => (await (await openMcp(project.root)).call('data', query)).rows,
+  };
+  const asText = (rows: unknown[][]) => rows.map((row) => row.map(String).join(' '));
+  const answers = await Promise.all(
+    Object.entries(interfaces).map(async ([name, ask]) => [name, asText(await ask())]),
+  );
+  const expected = ['south 100.00 null 3', `null 55.00 1 ${BIG_ID}`, 'north 30.75 6 2'];
+  expect(answers).toEqual(Object.keys(interfaces).map((name) => [name, expected]));
+});
+
+it('announces a call that works, names what has taken its port, and cancels on Trino at Ctrl-C', async () => {
+  expect(server.example).not.toContain(TOKEN);
+  const { stdout } = await execa('sh', ['-c', server.example], {
+    env: { LDK_API_TOKEN: TOKEN, no_proxy: '*' },
+  });
+  expect(JSON.parse(stdout).rows).toEqual([[4]]);
+
+  const { port } = new URL(server.url);
+  expect(await project.fail('serve', '--port', port)).toMatch(
+    new RegExp(`Port ${port} is taken by .*\\nFix: .*--port`),
+  );
+
+  const { sql, fate } = endlessQuery();
+  const waiting = server.post('statement?wait=true', { sql }, authorized);
+  await expect.poll(fate, { timeout: 20_000 }).toBeDefined();
+  expect(await server.stop()).toEqual({ exitCode: 130, stderr: '' });
+  expect((await waiting).json.error.message).toBe('The server is stopping.');
+  expect(await fate()).toBe('USER_CANCELED');
+});
