@@ -41,6 +41,18 @@ paths:
         '200': { description: The file., content: { application/json: { schema: { type: object } } } }
         default: { $ref: '#/components/responses/Error' }
 
+  /api/v1:
+    get:
+      operationId: start
+      summary: Links to this file and to the semantic layer's description.
+      responses:
+        '200':
+          description: The links.
+          content:
+            application/json:
+              schema: { type: object, properties: { _links: { $ref: '#/components/schemas/Links' } } }
+        default: { $ref: '#/components/responses/Error' }
+
   /api/v1/query/semantic/rest:
     post:
       operationId: submitQuery

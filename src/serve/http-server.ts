@@ -12,6 +12,8 @@ import { Statements } from './statements.ts';
 const PATIENCE_MS = 55_000;
 /** Longer than clients keep an idle connection, so that none is closed just as it is used again. */
 const KEEP_ALIVE_MS = 120_000;
+/** For the last responses to leave, when the server stops. */
+const GRACE_MS = 200;
 
 export interface HttpOptions extends Access {
   readonly backend: Backend;
@@ -41,8 +43,9 @@ export async function listenHttp(options: HttpOptions): Promise<HttpServer> {
     url: `http://${urlHost(host)}:${(server.address() as AddressInfo).port}`,
     async close() {
       const closed = once(server.close(), 'close');
-      server.closeAllConnections();
+      const cutOff = setTimeout(() => server.closeAllConnections(), GRACE_MS);
       await closed;
+      clearTimeout(cutOff);
     },
   };
 }

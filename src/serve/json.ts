@@ -7,6 +7,8 @@ import { isMapping } from '../project/yaml-schema.ts';
 import { didYouMean } from '../words.ts';
 import { readBody } from './body.ts';
 
+export const MAX_NESTING = 64;
+
 /** A number that a double would round stays text, which is how a filter takes its values anyway. */
 const exactNumber: NumberParser = (digits) => (isSafeNumber(digits) ? Number(digits) : digits);
 
@@ -24,11 +26,24 @@ export function parseJson(subject: string, text: string): unknown {
 
 function asJson(subject: string, read: () => unknown): unknown {
   try {
-    return read();
+    const value = read();
+    if (!isDeeperThan(MAX_NESTING, value)) return value;
   } catch (error) {
-    const reason = error instanceof RangeError ? 'It is nested too deeply' : (error as Error).message;
-    throw new UserError(`${subject} is not JSON: ${reason}.`, { fix: 'Send a JSON object, in UTF-8.' });
+    // The parser runs out of stack only far beyond the limit.
+    if (!(error instanceof RangeError)) {
+      throw new UserError(`${subject} is not JSON: ${(error as Error).message}.`, {
+        fix: 'Send a JSON object, in UTF-8.',
+      });
+    }
   }
+  throw new UserError(`${subject} is nested more than ${MAX_NESTING} deep.`, {
+    fix: 'Flatten its conditions.',
+  });
+}
+
+function isDeeperThan(levels: number, value: unknown): boolean {
+  if (typeof value !== 'object' || value === null) return false;
+  return levels === 0 || Object.values(value).some((inner) => isDeeperThan(levels - 1, inner));
 }
 
 /** A reader for the fields of a request. One that is null is absent, and an unknown one is refused, never ignored. */

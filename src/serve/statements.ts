@@ -40,6 +40,8 @@ export interface Statement {
   cancel(): void;
 }
 
+type Progressing = { -readonly [Key in keyof Statement]: Statement[Key] };
+
 export interface Submission {
   readonly statement: Statement;
   readonly strategy: 'execute' | 'from_cache' | 'await_primary';
@@ -71,7 +73,7 @@ export class Statements {
     if (twin) return { statement: this.find(twin.id), strategy: twin.table ? 'from_cache' : 'await_primary' };
     const statement = this.#start(job);
     const state = job.reuse && new WeakRef(job.reuse.state);
-    this.#entries.set(statement.id, { statement, submittedAt: Date.now(), state });
+    this.#entries.set(statement.id, { statement, submittedAt: performance.now(), state });
     return { statement, strategy: 'execute' };
   }
 
@@ -91,7 +93,7 @@ export class Statements {
 
   #twinOf({ reuse, fingerprint }: Job): Statement | undefined {
     if (!reuse) return undefined;
-    const since = Date.now() - reuse.maxAgeMs;
+    const since = performance.now() - reuse.maxAgeMs;
     return [...this.#entries.values()].findLast(
       ({ statement, submittedAt, state }) =>
         statement.fingerprint === fingerprint &&
@@ -103,7 +105,7 @@ export class Statements {
 
   #start({ sql, fingerprint, version, answer }: Job): Statement {
     const control = new AbortController();
-    const statement: { -readonly [Key in keyof Statement]: Statement[Key] } = {
+    const statement: Progressing = {
       id: randomUUID(),
       sql,
       fingerprint,
@@ -112,24 +114,26 @@ export class Statements {
       wait: (ms) => within(ms, ended),
       cancel: () => control.abort(),
     };
+    const ended = this.#run(statement, answer, control.signal).then(() => this.#keep(statement));
+    return statement;
+  }
+
+  /** Not `async`, so that a full queue refuses the submission itself. */
+  #run(statement: Progressing, answer: Job['answer'], signal: AbortSignal): Promise<unknown> {
     const begin = (trino: Trino): Promise<Table> => {
       statement.status = 'IN_PROGRESS';
       return answer(trino);
     };
-    const ended = this.#backend
-      .run(begin, control.signal)
-      .then(
-        (table) => Object.assign(statement, { status: 'SUCCESS', table }),
-        (error: unknown) => {
-          const failure = failureOf(error, this.#reportBug);
-          return Object.assign(statement, {
-            status: failure.code === 'CANCELLED' ? 'CANCELLED' : 'FAILED',
-            failure,
-          });
-        },
-      )
-      .then(() => this.#keep(statement));
-    return statement;
+    return this.#backend.run(begin, signal).then(
+      (table) => Object.assign(statement, { status: 'SUCCESS', table }),
+      (error: unknown) => {
+        const failure = failureOf(error, this.#reportBug);
+        return Object.assign(statement, {
+          status: failure.code === 'CANCELLED' ? 'CANCELLED' : 'FAILED',
+          failure,
+        });
+      },
+    );
   }
 
   #keep({ id, sql, table }: Statement): void {

@@ -1,6 +1,6 @@
 import { getEventListeners, once } from 'node:events';
 import { setImmediate as settle } from 'node:timers/promises';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished } from 'vitest';
 import { MAX_RUNNING, MAX_WAITING, queryQueue, queryTimeoutMs } from '../../src/serve/query-queue.ts';
 import { Statements } from '../../src/serve/statements.ts';
 
@@ -69,6 +69,15 @@ describe('kept results', () => {
       'SUCCESS',
       'SUCCESS',
     ]);
+  });
+
+  it('do not include a query that found no room', () => {
+    const queue = queryQueue(60_000);
+    onTestFinished(queue.close);
+    const statements = new Statements(queue, console.error);
+    const submit = () => statements.submit({ sql: '', answer: untilCancelled }).statement.status;
+    expect(Array.from({ length: MAX_RUNNING + MAX_WAITING }, submit).at(-1)).toBe('QUEUED');
+    expect(submit).toThrow(expect.objectContaining({ code: 'TOO_MANY_QUERIES' }));
   });
 
   it('are fewer when they are large', async () => {

@@ -161,7 +161,7 @@ it.each([
   ],
   ['more than 1000 fields', '{ ...F } fragment F on Query { ...F }'],
   ['nested more than 20 deep', `${'{ a '.repeat(21)}${'}'.repeat(21)}`],
-  ['nested too deeply', `{ a(b: ${'['.repeat(19_000)}`],
+  ['brackets nested more than 64 deep', `{ a(b: ${'['.repeat(64)}${']'.repeat(64)}) }`],
   ['20000 tokens', `{ a(b: [${'1 '.repeat(20_000)}]) }`],
 ])('refuses a document that has %s', (fault, source) => {
   expect(() => parseWithinLimits(source)).toThrow(fault);

@@ -30,6 +30,8 @@ it('has the routes, operators and error codes that the OpenAPI file lists, and n
 it('is alive, and says what is missing', async () => {
   expect((await server.get('/livez')).json).toEqual({ status: 'ok' });
   expect((await server.get('/api/v1/metadata/')).json).toMatchObject({ environment: 'prod', models: 0 });
+  const { _links } = (await server.get('/api/v1')).json;
+  expect((await server.get(_links.openapi.href)).status).toBe(200);
   const fix = expect.stringContaining('`ldk up`');
   expect(await server.get('metric/revenue')).toMatchObject({
     status: 503,
@@ -47,7 +49,8 @@ it('is alive, and says what is missing', async () => {
 
 it.each([
   ['POST', 'semantic/rest', '{"query": ', 400, 'The body is not JSON'],
-  ['POST', 'semantic/rest', '['.repeat(500_000), 400, 'nested too deeply'],
+  ['POST', 'semantic/rest', '['.repeat(500_000), 400, 'nested more than 64 deep'],
+  ['POST', 'semantic/rest', `${'['.repeat(65)}${']'.repeat(65)}`, 400, 'nested more than 64 deep'],
   ['POST', 'semantic/rest', '[]', 400, 'expected object'],
   ['POST', 'semantic/rest', '', 400, '`query` is not valid'],
   ['POST', 'semantic/rest', '{"measures": ["a.b"]}', 400, 'takes no `measures`. Write it like {"query"'],

@@ -90,7 +90,7 @@ it('keeps every digit, in every format', async () => {
 });
 
 it('gives a part of a result, and an empty one with its columns', async () => {
-  const { _links } = (await ask('SELECT n, -n AS m FROM TABLE(sequence(1, 5)) t (n) ORDER BY n')).json;
+  const { _links } = (await ask('SELECT n, -n AS m FROM TABLE(sequence(1, 1200)) t (n) ORDER BY n')).json;
   expect((await server.get(`${_links.self.href}?offset=1&limit=2&columns=m`)).json).toMatchObject({
     cols: ['m'],
     rows: [[-2], [-3]],
@@ -103,11 +103,14 @@ it('gives a part of a result, and an empty one with its columns', async () => {
   );
   expect((await server.get(_links.statement.href)).json).toMatchObject({
     status: 'SUCCESS',
-    row_count: 5,
+    row_count: 1200,
     error: null,
   });
+  const asYaml = async (link: string) => parseYaml((await server.get(`${link}?format=yaml`)).text).rows;
+  expect(await asYaml(_links.self.href)).toEqual((await server.get(_links.self.href)).json.rows);
   const empty = (await ask('SELECT 1 a, 2 a WHERE false')).json._links.self.href;
   expect((await server.get(`${empty}?format=csv`)).text).toBe('a,a\n');
+  expect(await asYaml(empty)).toEqual([]);
   expect((await server.get(`${empty}.parquet`)).text).toMatch(/^PAR1/);
 });
 

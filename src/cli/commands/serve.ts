@@ -52,8 +52,8 @@ export async function run(
         `Other machines can reach ${access.host}, and HTTP carries the token unencrypted.`,
       );
     }
-    await warnOfGaps(context, backend);
     const layer = (await backend.published())?.layer ?? EMPTY_LAYER;
+    await warnOfGaps(context, backend);
     const needsToken = access.token !== undefined;
     await announce(context, {
       environment: backend.environment,

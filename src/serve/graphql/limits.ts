@@ -1,4 +1,14 @@
-import { type DocumentNode, GraphQLError, Kind, parse, type SelectionSetNode } from 'graphql';
+import {
+  type DocumentNode,
+  GraphQLError,
+  Kind,
+  Lexer,
+  parse,
+  type SelectionSetNode,
+  Source,
+  TokenKind,
+} from 'graphql';
+import { MAX_NESTING } from '../json.ts';
 
 const MAX_TOKENS = 20_000;
 const MAX_SELECTIONS = 1_000;
@@ -6,10 +16,12 @@ const MAX_SELECTIONS = 1_000;
 const MAX_DEPTH = 20;
 /** Each is a query on Trino. */
 const MAX_ROOT_FIELDS = 10;
+const DEPTH_CHANGES: Readonly<Record<string, number>> = { '{': 1, '[': 1, '}': -1, ']': -1 };
 
 /** Refuses a document that would be costly even to validate. A fragment counts each time that it is spread. */
 export function parseWithinLimits(source: string): DocumentNode {
-  const document = parseTokens(source);
+  checkBrackets(source);
+  const document = parse(source);
   const fragments = new Map(
     document.definitions.flatMap((each) =>
       each.kind === Kind.FRAGMENT_DEFINITION ? [[each.name.value, each.selectionSet] as const] : [],
@@ -39,11 +51,14 @@ export function parseWithinLimits(source: string): DocumentNode {
   return document;
 }
 
-function parseTokens(source: string): DocumentNode {
-  try {
-    return parse(source, { maxTokens: MAX_TOKENS });
-  } catch (error) {
-    throw error instanceof RangeError ? tooLarge('is nested too deeply') : error;
+/** The parser, and all that reads an argument after it, recurses once for each bracket. */
+function checkBrackets(source: string): void {
+  const lexer = new Lexer(new Source(source));
+  let depth = 0;
+  for (let tokens = 1; lexer.advance().kind !== TokenKind.EOF; tokens++) {
+    depth += DEPTH_CHANGES[lexer.token.kind] ?? 0;
+    if (depth > MAX_NESTING) throw tooLarge(`has brackets nested more than ${MAX_NESTING} deep`);
+    if (tokens > MAX_TOKENS) throw tooLarge(`has more than ${MAX_TOKENS} tokens`);
   }
 }
 

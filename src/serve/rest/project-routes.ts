@@ -12,6 +12,13 @@ import type { Backend } from '../backend.ts';
 import { followFacts } from '../follow-facts.ts';
 import { fields, sendJson, urlParameters } from '../json.ts';
 import { logicalType } from '../logical-type.ts';
+import { API_PATH } from './links.ts';
+
+const STARTING_POINTS = {
+  self: { href: API_PATH },
+  openapi: { href: '/openapi.json' },
+  semantic: { href: `${API_PATH}/metadata/semantic` },
+};
 
 const readFilter = fields({ model: z.string().optional() }, '?model=schema.table');
 
@@ -24,6 +31,7 @@ export function projectRoutes(backend: Backend): Hono {
     return sendJson(c, view(facts, model === undefined ? undefined : resolveTable(facts, model)));
   };
   return new Hono()
+    .get('/', (c) => sendJson(c, { _links: STARTING_POINTS }))
     .get('/metadata', async (c) => {
       const facts = await loadFacts();
       const lineage = graphOf(facts);

@@ -15,6 +15,8 @@ export type Parameter = string | LosslessNumber | boolean | null;
 const QUERY_STARTS = keywords('SELECT WITH VALUES TABLE');
 /** Trino's own. A connector's, such as `system.query`, hand text to the source, where it may write. */
 const HARMLESS_TABLE_FUNCTIONS = ['sequence', 'exclude_columns'];
+/** The places that put a line and a column in an error take many times the memory of the text. */
+const MAX_PLACED_TOKENS = 10_000;
 const BIGINT_LIMIT = 2n ** 63n;
 
 /** The statement to send for a client's SQL, which must be one query. Trino itself binds each `?`. */
@@ -25,7 +27,7 @@ export function readOnlyStatement(text: string, parameters: readonly Parameter[]
   if (statements.length > 1) throw refusal(`\`sql\` holds ${statements.length} statements`);
   refuseWriting(tokens);
   const query = toSql(tokens);
-  if (parameters.length === 0) return query;
+  if (parameters.length === 0) return tokens.length > MAX_PLACED_TOKENS ? query.text : query;
   return `EXECUTE IMMEDIATE ${quoteString(query.text)} USING ${parameters.map(literal).join(', ')}`;
 }
 

@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import type { Context } from 'hono';
 import { accepts } from 'hono/accepts';
 import { stringify } from 'lossless-json';
@@ -29,6 +30,10 @@ const FORMAT_OF_MEDIA_TYPE: ReadonlyMap<string, Format> = new Map([
   ['application/x-parquet', 'parquet'],
 ]);
 
+/** Most YAML readers still follow 1.1, where an unquoted `no` or `2026-01-01` is not text. */
+const YAML_STYLE = { compat: 'yaml-1.1', aliasDuplicateObjects: false, lineWidth: 0 } as const;
+const YAML_BATCH_ROWS = 500;
+
 export const formatField = z.string().toLowerCase().pipe(z.enum(FORMATS)).optional();
 export const listField = z.union([z.array(z.string()), z.string().transform(commaList)]).optional();
 const countField = z.string().regex(/^\d+$/, 'expected a whole number').transform(Number).optional();
@@ -48,7 +53,7 @@ function commaList(text: string): string[] {
     .filter(Boolean);
 }
 
-export function sendResult(c: Context, whole: Table, links: Links, view: View): Response {
+export async function sendResult(c: Context, whole: Table, links: Links, view: View): Promise<Response> {
   const format = view.format ?? acceptedFormat(c);
   if (format === 'parquet') return c.redirect(links.result.href + PARQUET_SUFFIX, 307);
   const { columns, rows } = partOf(whole, view);
@@ -64,13 +69,17 @@ export function sendResult(c: Context, whole: Table, links: Links, view: View): 
     total: whole.total,
     _links: { self: links.result, statement: links.self },
   };
-  if (format === 'json') return sendJson(c, body);
-  // Most YAML readers still follow 1.1, where an unquoted `no` or `2026-01-01` is not text.
-  return c.body(
-    toYaml(body, { compat: 'yaml-1.1', aliasDuplicateObjects: false, lineWidth: 0 }),
-    200,
-    headers,
-  );
+  return format === 'json' ? sendJson(c, body) : c.body(await yamlOf(body), 200, headers);
+}
+
+/** A batch of rows at a time, because the library is slow and other requests must get a turn. */
+async function yamlOf({ rows, ...rest }: Pick<Table, 'rows'>): Promise<string> {
+  let text = `${toYaml(rest, YAML_STYLE)}rows:${rows.length === 0 ? ' []' : ''}\n`;
+  for (let start = 0; start < rows.length; start += YAML_BATCH_ROWS) {
+    text += toYaml(rows.slice(start, start + YAML_BATCH_ROWS), YAML_STYLE);
+    await setImmediate();
+  }
+  return text;
 }
 
 function acceptedFormat(c: Context): Format {

@@ -42,7 +42,7 @@ async function whenEnded(
   c: Context,
   { backend, patienceMs }: Service,
   statement: Statement,
-  send: (table: Table) => Response | Promise<Response>,
+  send: (table: Table) => Promise<Response>,
 ): Promise<Response> {
   await statement.wait(patienceMs);
   const { table, failure, version } = statement;
