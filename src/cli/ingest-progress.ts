@@ -2,20 +2,27 @@ import type { IngestProgress } from '../data/ingest.ts';
 import { count } from '../words.ts';
 
 const BAR_WIDTH = 20;
+/** The time of a smaller load is all overhead, and its rate says nothing. */
+const FEWEST_RATED_ROWS = 1000;
 
-/** Tells a load's progress in a line. It has a bar only for a terminal. */
-export function describeProgress(
-  { phase, rows, share }: IngestProgress,
-  seconds: number,
+/** Gives a function that tells a load's progress in a line. The rate is that since the columns were found. */
+export function progressTeller(
   hasBar: boolean,
-): string {
-  const filled = Math.floor(share * BAR_WIDTH);
-  const bar = hasBar ? `${'█'.repeat(filled)}${'░'.repeat(BAR_WIDTH - filled)} ` : '';
-  const percent = `${bar}${Math.floor(share * 100)}%`;
-  if (phase === 'reading') return `${percent}, finding the columns`;
-  return `${percent}, ${describeRate(rows, seconds)}${phase === 'committing' ? ', committing' : ''}`;
+  now: () => number = Date.now,
+): (progress: IngestProgress) => string {
+  let since = now();
+  return ({ phase, rows, share }) => {
+    const filled = Math.floor(share * BAR_WIDTH);
+    const bar = hasBar ? `${'█'.repeat(filled)}${'░'.repeat(BAR_WIDTH - filled)} ` : '';
+    const percent = `${bar}${Math.floor(share * 100)}%`;
+    if (phase === 'loading') return `${percent}, ${describeRate(rows, now() - since)}`;
+    if (phase === 'committing') return `${percent}, ${count(rows, 'row')}, committing`;
+    since = now();
+    return `${percent}, finding the columns`;
+  };
 }
 
-export function describeRate(rows: number, seconds: number): string {
-  return `${count(rows, 'row')}, ${count(Math.round(rows / seconds), 'row')}/s`;
+export function describeRate(rows: number, milliseconds: number): string {
+  const rate = count(Math.round((rows * 1000) / milliseconds), 'row');
+  return rows < FEWEST_RATED_ROWS ? count(rows, 'row') : `${count(rows, 'row')}, ${rate}/s`;
 }

@@ -34,7 +34,7 @@ test("loads standard input and a dimension, and spares a model's view and table"
   expect(stdout).toMatch(
     /^Created lakehouse\.\w+\.changes with 2 rows:\n +id +integer\n +updated_at +date\n/,
   );
-  expect(stderr).toMatch(/^✔ Ingest: 2 rows, \d+ rows?\/s/);
+  expect(stderr).toMatch(/^✔ Ingest: 2 rows/);
   await project.succeed('scd2', `${schema}.changes`, `${schema}.history`, '--id-column', 'id');
   expect(await project.lines(`SELECT active_to, size FROM lakehouse.${schema}.history`)).toEqual([
     '2026-01-02|null',

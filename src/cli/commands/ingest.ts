@@ -7,7 +7,7 @@ import type { Mode } from '../../data/write/write.ts';
 import { UserError } from '../../errors.ts';
 import { count } from '../../words.ts';
 import type { CommandContext, Outcome } from '../command.ts';
-import { describeProgress, describeRate } from '../ingest-progress.ts';
+import { describeRate, progressTeller } from '../ingest-progress.ts';
 import { type LineageOptions, lineageLogFrom } from '../lineage-option.ts';
 import { printable } from '../printable.ts';
 import { columnList, tableArgument } from '../table-argument.ts';
@@ -43,15 +43,14 @@ export async function run(
   const request = { trino, table, source, mode, key, types, inbox, signal };
   const result = await withDataWriter(context, target, 'ingest', (ownedByModel) =>
     progress.step('Ingest', async (step) => {
-      const started = performance.now();
-      const seconds = (): number => (performance.now() - started) / 1000;
+      const started = Date.now();
+      const tell = progressTeller(Boolean(process.stderr.isTTY));
       const done = await ingest({
         ...request,
         ownedByModel,
-        onProgress: (latest) =>
-          step.update(describeProgress(latest, seconds(), Boolean(process.stderr.isTTY))),
+        onProgress: (latest) => step.update(tell(latest)),
       });
-      step.update(describeRate(done.rows, seconds()));
+      step.update(describeRate(done.rows, Date.now() - started));
       return done;
     }),
   );
