@@ -1,4 +1,5 @@
 import { beforeAll, describe, expect, test } from 'vitest';
+import { warnOfBrokenKeys } from '../../src/engine/semantic-keys.ts';
 import type { SemanticLayer } from '../../src/semantic/layer.ts';
 import {
   askInline,
@@ -105,6 +106,15 @@ describe.concurrent('the shop', () => {
         'The data breaks the many_to_one join from orders to customers: customers has 2 rows with customer_id = 1.',
       place: { file: ORDERS, line: 20 },
     });
+  });
+
+  test('a scan for broken keys that would take hours is given up, and says so', async () => {
+    const table = { catalog: 'tpch', schema: 'sf100000', table: 'lineitem' };
+    const huge = { ...layer.models[0], table, grain: ['orderkey', 'linenumber'] };
+    const said: string[] = [];
+    const progress = { note: (line) => said.push(line), warn: (line) => said.push(line) };
+    await warnOfBrokenKeys({ trino: sharedTrino(), progress }, { models: [huge], metrics: [] }, huge, 0.3);
+    expect(said).toEqual([expect.stringContaining('scanning lakehouse.shop.customers takes over 0.3 s')]);
   });
 
   test.each([

@@ -19,6 +19,9 @@ import { listing } from '../query/listing.ts';
 import { chooseFormat, type RowFormat, rowPrinter } from '../rows.ts';
 import { withStore, withWorkspace } from '../workspace.ts';
 
+/** The answer is already printed, so the user waits only for a warning. */
+const SCAN_SECONDS = 2;
+
 interface Options extends QueryFlags {
   readonly sql?: boolean;
   readonly env?: string;
@@ -58,7 +61,7 @@ export async function run(
     await context.write(printer.end());
     // A key that no join relied on has not been checked. Another cluster's tables may be too large to scan twice.
     const read = gateway ? [] : layer.models.filter(({ table }) => compiled.reads.includes(table));
-    await warnOfBrokenKeys(workspace, layer, read);
+    for (const model of read) await warnOfBrokenKeys(workspace, layer, model, SCAN_SECONDS);
   });
   return {};
 }
