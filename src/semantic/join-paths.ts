@@ -41,7 +41,15 @@ export function joinGraph(models: readonly Joined[], hints: readonly (readonly s
     // A chain of joins that all point one way is what their author had in mind.
     const oneWay = [declaredFrom, againstFrom].flatMap((next) => cheapest(from, to, next, cost));
     const least = Math.min(...oneWay.map(({ length }) => length));
-    return only(oneWay.length > 0 ? oneWay.filter(({ length }) => length === least) : anyWay, from, to);
+    const best = only(oneWay.length > 0 ? oneWay.filter(({ length }) => length === least) : anyWay, from, to);
+    // Models can be related in several ways, as customers are to what they buy and to what they review.
+    // Fewer hops do not say which is meant.
+    const turns = turnsOf(best);
+    if (turns.length === 0) return best;
+    const [rival] = cheapest(from, to, (model) => (turns.includes(model) ? [] : leaving(model)), cost);
+    const mostTurns = oneWay.length > 0 ? turns.length - 1 : turns.length;
+    if (rival && turnsOf(rival).length <= mostTurns) throw ambiguous(best, rival);
+    return best;
   };
   const path = (from: string, to: string): Path => {
     const found = from === to ? [] : (known.get(`${from}.${to}`) ?? search(from, to));
@@ -119,6 +127,14 @@ function cheapest(
     }
   }
   return [];
+}
+
+/** The models at which a path turns from finer rows to coarser ones, or back. Each makes it many-to-many. */
+function turnsOf(path: Path): string[] {
+  const sloping = path.filter(({ join }) => join.type !== 'one_to_one');
+  return sloping
+    .slice(1)
+    .flatMap((step, index) => (step.fansOut === sloping[index]?.fansOut ? [] : step.from));
 }
 
 function only([first, second]: readonly Path[], from: string, to: string): Path {

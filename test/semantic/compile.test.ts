@@ -5,6 +5,7 @@ import { UserError } from '../../src/errors.ts';
 import { literal } from '../../src/semantic/compile/literals.ts';
 import { clockIn, readPeriod } from '../../src/semantic/compile/moments.ts';
 import { compileQuery } from '../../src/semantic/compile.ts';
+import { joinGraph } from '../../src/semantic/join-paths.ts';
 import { metricQuery } from '../../src/semantic/metric-query.ts';
 import { OPERATORS, parseQuery } from '../../src/semantic/query.ts';
 import { tokenize } from '../../src/sql/lexer.ts';
@@ -127,6 +128,42 @@ test('two ways to join are refused until a hint picks one, and no way is refused
     'No join leads from orders to island',
   );
   expect(outcome({ measures: ['orders.count', 'island.count'] })).toContain('UNION ALL');
+});
+
+// `a>b` is a many_to_one join that a declares, and `a<b` a one_to_many one.
+const SALES = 'lines>orders orders>customers lines>products';
+const REVIEWS = 'reviews>customers reviews>products';
+test.each([
+  [SALES, 'customers products', 'orders lines products'],
+  [`${SALES} ${REVIEWS}`, 'customers products', /^Two join paths.*reviews.*orders/],
+  [`${SALES} ${REVIEWS}`, 'customers products', 'orders lines products', [['customers', 'orders', 'lines']]],
+  [`${SALES} ${REVIEWS}`, 'orders products', 'lines products'],
+  [`${SALES} lines>customers`, 'customers products', 'lines products'],
+  [
+    'customers<reviews reviews>products orders>customers lines>orders lines>products',
+    'customers products',
+    'reviews products',
+  ],
+  [
+    'lines>orders customers<orders lines>products products<reviews reviews>customers',
+    'lines customers',
+    /^Two join paths/,
+  ],
+])('among %s, the way between %s is %s', (joins, ends, expected, hints = []) => {
+  const declared = joins.split(' ').map((join) => join.split(/\b/));
+  const models = ['customers', 'orders', 'lines', 'products', 'reviews'].map((name) => ({
+    name,
+    joins: declared
+      .filter(([from]) => from === name)
+      .map(([, sign, to]) => ({ name: to, type: sign === '>' ? 'many_to_one' : 'one_to_many' })),
+  }));
+  const way = refusal(() =>
+    joinGraph(models, hints)
+      .path(...ends.split(' '))
+      .map(({ to }) => to)
+      .join(' '),
+  );
+  expect(way).toMatch(typeof expected === 'string' ? new RegExp(`^${expected}$`) : expected);
 });
 
 test.each([
