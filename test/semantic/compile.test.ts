@@ -183,6 +183,11 @@ test.each([
   expect([short(start), short(end) + (includesEnd ? ' included' : '')]).toEqual([first, last]);
 });
 
+test('the day of a time with an offset is its day in the query’s zone', () => {
+  const query = where('customers.joined_on', 'onTheDate', '2026-03-01T00:00:00+01:00');
+  expect(sqlOf({ ...query, timezone: 'Europe/Paris' })).toContain(">= DATE '2026-03-01' AND");
+});
+
 test.each([
   ['007', '7'],
   ['-.50', '-0.5'],

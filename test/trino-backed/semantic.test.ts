@@ -213,6 +213,8 @@ segments:
     ['UTC', ['2026-03-29T22:00:00.000001', '2026-03-31T23:59:59.999'], ['naive', 'zoned'], ['3']],
     ['Europe/Paris', ['2026-03-30', '2026-03-31'], ['naive', 'zoned'], ['2']],
     ['Asia/Tokyo', ['2026-03-30T00:00:00+02:00', '2026-03-31T23:59:59.999998Z'], ['naive', 'zoned'], ['2']],
+    ['America/New_York', ['2026-03-29T00:00:00-04:00', '2026-03-31T23:59:59-04:00'], ['day'], ['2', '3']],
+    ['Europe/Paris', ['2026-03-29T22:00:00Z', '2026-03-30T00:00:00+02:00'], ['naive', 'naive.day'], ['2']],
   ])('in %s, %j holds the same rows for %j', async (timezone, values, columns, ids) => {
     const tests = columns.map((column) => ({ member: `events.${column}`, operator: 'inDateRange', values }));
     for (const filter of [{ and: tests }, { or: tests }])

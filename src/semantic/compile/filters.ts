@@ -96,9 +96,8 @@ function rowTest(filter: MemberFilter, view: View): RowSql {
   if (filter.operator === 'measureFilter') return measureFilter(lookUp(view.layer, filter.member, 'measure'));
   const found = lookUp(view.layer, filter.member, 'dimension', 'segment');
   if (found.role === 'dimension' && found.granularity !== undefined) {
-    // A bucket is already wall-clock time.
     const start = dimensionSql(found, view);
-    return { ...start, sql: condition(start, filter, { ...view.clock, zone: 'UTC' }) };
+    return { ...start, sql: condition({ ...start, isWallClock: true }, filter, view.clock) };
   }
   const value = found.role === 'segment' ? segmentSql(found.member) : columnSql(found, view);
   return { ...value, sql: condition(value, filter, view.clock) };

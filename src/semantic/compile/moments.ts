@@ -6,6 +6,7 @@ const DAY_MS = 86_400_000;
 const UNIT = '(minute|hour|day|week|month|quarter|year)';
 const NEAR = new RegExp(`^(last|this|next) ${UNIT}$`);
 const SEVERAL = new RegExp(`^(last|next) (\\d{1,4}) ${UNIT}s?$`);
+const OFFSET = /GMT([-+])(\d\d):(\d\d)(?::(\d\d))?/;
 const FIXED_MS: Readonly<Record<string, number>> = {
   minute: 60_000,
   hour: 3_600_000,
@@ -19,13 +20,15 @@ const A_MONDAY = Date.UTC(2001, 0, 1);
 export interface Clock {
   readonly zone: string;
   readonly wallNow: number;
+  /** The same for any instant. */
+  wallTime(instant: number): number;
 }
 
 export interface Moment {
-  /** `2026-03-01 14:30:00`, with every digit of the second that was given. */
+  /** Wall-clock time in the query's zone: `2026-03-01 14:30:00`, with every digit of the second that was given. */
   readonly text: string;
-  /** Whether it came with an offset, and so is in UTC. Any other is wall-clock time in the query's zone. */
-  readonly absolute: boolean;
+  /** The same in UTC, if it came with an offset. Unlike `text`, it is exact in the hour that a clock repeats. */
+  readonly utc?: string;
 }
 
 export interface Period {
@@ -36,25 +39,34 @@ export interface Period {
 
 export function clockIn(written: string, now: number): Clock {
   // A formatter is slow to make, and most queries need none.
-  if (written === 'UTC') return { zone: written, wallNow: now };
+  if (written === 'UTC') return { zone: written, wallNow: now, wallTime: (instant) => instant };
   let format: Intl.DateTimeFormat;
   try {
-    format = new Intl.DateTimeFormat('sv-SE', { timeZone: written, dateStyle: 'short', timeStyle: 'medium' });
+    format = new Intl.DateTimeFormat('en', { timeZone: written, timeZoneName: 'longOffset' });
   } catch (cause) {
     throw new UserError(`${written} is not a time zone.`, {
       fix: 'Use a name such as UTC or Europe/Paris.',
       cause,
     });
   }
-  const wallNow = Date.parse(`${format.format(now).replace(' ', 'T')}Z`) + (now % 1000);
-  return { zone: format.resolvedOptions().timeZone, wallNow };
+  const wallTime = (instant: number): number => {
+    const [, sign, hours = 0, minutes = 0, seconds = 0] = OFFSET.exec(format.format(instant)) ?? [];
+    const offset = ((Number(hours) * 60 + Number(minutes)) * 60 + Number(seconds)) * 1000;
+    return sign === '-' ? instant - offset : instant + offset;
+  };
+  return { zone: format.resolvedOptions().timeZone, wallNow: wallTime(now), wallTime };
 }
 
-export function readMoment(written: string, { wallNow }: Clock): Moment {
+export function readMoment(written: string, clock: Clock): Moment {
   const text = written.trim();
   const finer = /:\d\d\.\d{3}(\d+)/.exec(text)?.[1] ?? '';
   const absolute = /:\d\d(\.\d+)? ?(z|utc|[-+]\d\d:?(\d\d)?)$|^\d{11,}$/i.test(text);
-  return { ...momentAt(parseTime(text, wallNow), finer), absolute };
+  const time = parseTime(text, clock.wallNow);
+  return absolute ? instantAt(time, clock, finer) : momentAt(time, finer);
+}
+
+function instantAt(time: number, clock: Clock, finer: string = ''): Moment {
+  return { ...momentAt(clock.wallTime(time), finer), utc: momentAt(time, finer).text };
 }
 
 /** Both ends are included. A day as the end means all of that day. */
@@ -78,7 +90,8 @@ export function readDay(written: string, clock: Clock): Period {
 
 function between(first: string, last: string, clock: Clock): Period {
   const [start, end] = [readMoment(first, clock), readMoment(last, clock)];
-  if (start.absolute === end.absolute && start.text > end.text && !isWholeDay(last, clock, start))
+  const isReversed = start.utc && end.utc ? start.utc > end.utc : start.text > end.text;
+  if (isReversed && !isWholeDay(last, clock, start))
     throw new UserError(`The range from ${first} to ${last} ends before it starts.`, {
       fix: 'Swap the two.',
     });
@@ -86,11 +99,8 @@ function between(first: string, last: string, clock: Clock): Period {
   if (isWholeDay(last, clock, end)) return { start, end: momentAt(time + DAY_MS), includesEnd: false };
   // Clients write the end of a day to the second or the millisecond, and mean its last microseconds too.
   if (!/23:59:59(\.9+)?(?![\d.])/.test(last)) return { start, end, includesEnd: true };
-  return {
-    start,
-    end: { ...end, text: momentAt(Math.floor(time / 1000) * 1000 + 1000).text },
-    includesEnd: false,
-  };
+  const next = Math.floor(time / 1000) * 1000 + 1000;
+  return { start, end: end.utc ? instantAt(next, clock) : momentAt(next), includesEnd: false };
 }
 
 /** Whether `written` names a day and no time, and `moment` is on that day. */
@@ -119,5 +129,5 @@ export function momentAt(time: number, finer: string = ''): Moment {
     .replace('T', ' ')
     .split('.');
   const fraction = `${milliseconds}${finer}`.replace(/0+$/, '');
-  return { text: fraction ? `${whole}.${fraction}` : whole, absolute: false };
+  return { text: fraction ? `${whole}.${fraction}` : whole };
 }

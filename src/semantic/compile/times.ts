@@ -9,6 +9,8 @@ import { type Moment, momentAt, type Period } from './moments.ts';
 export interface Typed {
   readonly sql: string;
   readonly type: string;
+  /** Whether it is already what a clock shows in the query's zone, as the start of a period is. */
+  readonly isWallClock?: boolean;
 }
 
 const WITHIN_A_DAY = ['second', 'minute', 'hour'];
@@ -52,16 +54,12 @@ function customBucket(wall: Typed, { unit, length, origin, shiftSeconds }: Custo
 }
 
 /** Where it can, it leaves the column bare, so that Trino can skip partitions. */
-export function compareTime(
-  value: Typed,
-  operator: string,
-  { text, absolute }: Moment,
-  zone: string,
-): string {
+export function compareTime(value: Typed, operator: string, { text, utc }: Moment, zone: string): string {
   if (value.type === 'date' && text.endsWith(' 00:00:00'))
     return `${value.sql} ${operator} DATE '${text.slice(0, -9)}'`;
-  if (!absolute && zone !== 'UTC') return `${wallClock(value, zone).sql} ${operator} TIMESTAMP '${text}'`;
-  return `${value.sql} ${operator} TIMESTAMP '${text}${isZoned(value.type) ? ' UTC' : ''}'`;
+  if (value.type === 'date' || value.isWallClock) return `${value.sql} ${operator} TIMESTAMP '${text}'`;
+  if (!utc && zone !== 'UTC') return `${wallClock(value, zone).sql} ${operator} TIMESTAMP '${text}'`;
+  return `${value.sql} ${operator} TIMESTAMP '${utc ?? text}${isZoned(value.type) ? ' UTC' : ''}'`;
 }
 
 export function withinPeriod(value: Typed, { start, end, includesEnd }: Period, zone: string): string {
