@@ -13,6 +13,8 @@ type Resolver = (expression: Expression) => Field;
 export interface Clause {
   readonly scope: Scope;
   readonly resolve: Resolver;
+  /** What escapes in a LIKE that has no ESCAPE. Absent: a backslash, as in MySQL. */
+  readonly escaper?: string;
 }
 
 const OPERATORS = {
@@ -106,7 +108,8 @@ function rowsFlagged(condition: Expression, truth: boolean, { resolve }: Clause)
   throw inexact(`${condition.text} is not true or false.`, 'Compare it with a value.');
 }
 
-function rowsLike(condition: Expression<'like'>, truth: boolean, { scope, resolve }: Clause): Filter {
+function rowsLike(condition: Expression<'like'>, truth: boolean, clause: Clause): Filter {
+  const { scope, resolve, escaper = '\\' } = clause;
   const { member, type } = resolve(condition.operand);
   const pattern = literalOf(condition.pattern, scope);
   if (!/^(var)?char\b/.test(type) || pattern.type !== 'text')
@@ -117,7 +120,7 @@ function rowsLike(condition: Expression<'like'>, truth: boolean, { scope, resolv
   return withoutNulls({
     member,
     operator: truth ? matches : differs,
-    values: [likePattern(pattern.value, condition.escape)],
+    values: [likePattern(pattern.value, condition.escape ?? escaper)],
   });
 }
 

@@ -33,7 +33,7 @@ interface Like {
   readonly kind: 'like';
   readonly operand: Expression;
   readonly pattern: Expression;
-  readonly escape: string;
+  readonly escape: string | undefined;
   readonly ignoresCase: boolean;
 }
 
@@ -102,7 +102,7 @@ function readLike(cursor: Cursor, operand: Expression, ignoresCase: boolean): Li
   const escaper = cursor.accept('ESCAPE')
     ? cursor.take('one character in quotes', ({ kind, value }) => kind === 'string' && value.length <= 1)
         .value
-    : '\\';
+    : undefined;
   return { kind: 'like', operand, pattern, escape: escaper, ignoresCase };
 }
 

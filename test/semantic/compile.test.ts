@@ -252,6 +252,15 @@ test.each([
       ],
     },
   ],
+  [{ metrics: ['revenue'], where: ["name LIKE 'a\\b%'"] }, { filters: [{ values: ['a\\\\b%'] }] }],
+  [
+    { metrics: ['orders.revenue'], where: ['revenue IS NULL'], order: ['revenue'] },
+    { filters: [{ member: 'orders.revenue' }], order: [['orders.revenue', 'asc']] },
+  ],
+  [
+    { metrics: ['buyers'], groupBy: ['joined_on.month'], range: 'last year' },
+    { dimensions: ['customers.joined_on.month'], timeDimensions: [{ dimension: 'customers.joined_on' }] },
+  ],
 ])('the flags %j', (flags, query) => expect(queryFromFlags(shop, flags)).toMatchObject(query));
 
 test.each([

@@ -65,7 +65,8 @@ export function queryFromFlags(layer: SemanticLayer, flags: QueryFlags): Semanti
 function withGrain(asked: Asked, granularity: string | undefined): readonly Found<'dimension'>[] {
   const { dimensions } = asked;
   if (granularity === undefined) return dimensions;
-  const time = asked.time ?? groupedTime(asked) ?? metricTime(asked) ?? modelTime(asked);
+  const open = dimensions.filter((each) => each.granularity === undefined);
+  const time = asked.time ?? onlyTime(open) ?? metricTime(asked) ?? modelTime(asked);
   const isTime = (each: Found<'dimension'>): boolean =>
     each.name === time.name && each.granularity === undefined;
   const shown = dimensions.some(isTime) ? dimensions : [{ ...time, granularity: undefined }, ...dimensions];
@@ -81,7 +82,7 @@ function timeRange(asked: Asked, flags: QueryFlags): { timeDimensions: TimeDimen
       throw usage('--time alone changes nothing.', 'Add --grain, --range, --start or --end.');
     return { timeDimensions: [], bounds: [] };
   }
-  const { name } = asked.time ?? metricTime(asked) ?? groupedTime(asked) ?? modelTime(asked);
+  const { name } = asked.time ?? metricTime(asked) ?? onlyTime(asked.dimensions) ?? modelTime(asked);
   const dateRange = start !== undefined && end !== undefined ? ([start, end] as const) : range;
   if (dateRange !== undefined) return { timeDimensions: [{ dimension: name, dateRange }], bounds: [] };
   const operator = start === undefined ? 'beforeOrOnDate' : 'afterOrOnDate';
@@ -93,11 +94,10 @@ function metricTime({ layer, measures }: Asked): Found<'dimension'> | undefined 
   return metric && lookUp(layer, `${metric.name}.ts`, 'dimension');
 }
 
-function groupedTime({ dimensions }: Asked): Found<'dimension'> | undefined {
-  const times = dimensions.filter(
-    ({ member, granularity }) => isTimeType(member.type) && granularity === undefined,
-  );
-  if (times.length > 1) throw whichTime(times.map(({ name }) => name));
+function onlyTime(dimensions: Asked['dimensions']): Found<'dimension'> | undefined {
+  const times = dimensions.filter(({ member }) => isTimeType(member.type));
+  const names = [...new Set(times.map(({ name }) => name))];
+  if (names.length > 1) throw whichTime(names);
   return times[0];
 }
 

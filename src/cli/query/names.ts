@@ -9,8 +9,8 @@ export function namesIn(values: readonly string[] = []): string[] {
 }
 
 /**
- * What a name on the command line stands for. A metric's name means its measure. A member needs no model
- * if only one has it: first among `near`, which are the metrics and models being measured, and then among all.
+ * What a name on the command line stands for. A metric's name means its measure, and a member needs no model
+ * if only one has it. `near`, which are the metrics and models being measured, come before all others.
  */
 export function resolveName<R extends Role>(
   layer: SemanticLayer,
@@ -19,12 +19,17 @@ export function resolveName<R extends Role>(
   ...roles: R[]
 ): Found<R> {
   const takesMetrics = roles.some((role) => role === 'measure');
-  if (takesMetrics && findNamed(layer.metrics, typed)) return lookUp(layer, `${typed}.measure`, ...roles);
-  if (typed.includes('.')) return lookUp(layer, typed, ...roles);
-  const owners = listModels(layer).filter(({ members }) =>
-    roles.some((role) => role === findNamed(members, typed)?.role),
+  const [head = '', period] = typed.split('.');
+  const models = listModels(layer);
+  const owners = models.filter(({ members }) =>
+    roles.some((role) => role === findNamed(members, head)?.role),
   );
+  if (period !== undefined && (findNamed(models, head) || owners.length === 0))
+    return lookUp(layer, typed, ...roles);
   const nearby = owners.filter(({ name }) => near.includes(name));
+  const metric = takesMetrics && findNamed(layer.metrics, typed);
+  if (metric && (near.includes(metric.name) || nearby.length === 0))
+    return lookUp(layer, `${typed}.measure`, ...roles);
   const found = (nearby.length > 0 ? nearby : owners.filter(({ kind }) => kind === 'model')).map(({ name }) =>
     lookUp(layer, `${name}.${typed}`, ...roles),
   );
@@ -32,7 +37,7 @@ export function resolveName<R extends Role>(
   if (!first)
     throw unknownName(layer, typed, roles, takesMetrics ? layer.metrics.map(({ name }) => name) : []);
   // Every metric's `ts` stands for the time of each of them.
-  if (typed.toLowerCase() === 'ts' || found.every(({ member }) => member === first.member)) return first;
+  if (head.toLowerCase() === 'ts' || found.every(({ member }) => member === first.member)) return first;
   throw new UserError(`${typed} could be ${found.map(({ name }) => name).join(' or ')}.`, {
     fix: 'Write it in full.',
     exitCode: 2,

@@ -25,7 +25,7 @@ export function readWhere(text: string, layer: SemanticLayer, near: readonly str
     const cursor = new Cursor(text.replaceAll('\\', '\\\\'));
     const condition = readExpression(cursor);
     cursor.expectEnd();
-    const selection = rowsWhere(condition, true, { scope: [], resolve });
+    const selection = rowsWhere(condition, true, { scope: [], resolve, escaper: '' });
     if (selection === false) throw inexact('It is never true.', 'Compare a name with a value.');
     return selection === true ? [] : [selection];
   } catch (error) {
