@@ -52,6 +52,15 @@ test('a metric with no ts gives its total, and refuses a grain', async () => {
   ).toThrow('customer_total has no ts');
 });
 
+test('the ts of a metric that is not measured is its own', async () => {
+  const layer = await shopLayer({
+    'metrics/signups.yml': 'kind: metric\nname: signups\nmeasure: customers.count\nts: customers.joined_on\n',
+  });
+  expect(sqlOf({ measures: ['revenue.measure'], dimensions: ['signups.ts.year'] }, layer)).toContain(
+    `date_trunc('year', customers.joined_on) AS "signups.ts.year"`,
+  );
+});
+
 const count = { measures: ['orders.count'] };
 const where = (member, operator, ...values) => ({ ...count, filters: [{ member, operator, values }] });
 const nested = (depth) =>

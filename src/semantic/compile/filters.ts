@@ -3,7 +3,7 @@ import { columnsIn, printExpression, printFilters, qualified } from '../formulas
 import type { ColumnReference, Metric, Segment, SemanticLayer } from '../layer.ts';
 import type { Filter, MemberFilter } from '../query.ts';
 import { combine, condition, requireTime } from './conditions.ts';
-import { type Found, lookUp, seenFrom } from './lookup.ts';
+import { type Found, lookUp } from './lookup.ts';
 import type { Clock } from './moments.ts';
 import { bucket, inZone, type Typed } from './times.ts';
 
@@ -17,6 +17,8 @@ export interface View {
   readonly layer: SemanticLayer;
   readonly clock: Clock;
   readonly metric?: Metric | undefined;
+  /** Every metric whose measure the query uses. */
+  readonly measured: readonly Metric[];
 }
 
 /** Filters on rows apply before measures are computed, and filters on measures after. */
@@ -77,15 +79,21 @@ export function dimensionSql(found: Found<'dimension'>, view: View): RowSql {
   requireTime(column, found.name);
   return {
     ...column,
-    ...bucket(column, seenFrom(view.layer, found, view.metric).member, found.granularity, zone),
+    ...bucket(column, seenFrom(found, view).member, found.granularity, zone),
   };
 }
 
 /** A dimension as its table holds it. */
-export function columnSql(found: Found<'dimension'>, { layer, metric }: View): RowSql {
-  const { model, member } = seenFrom(layer, found, metric);
+export function columnSql(found: Found<'dimension'>, view: View): RowSql {
+  const { model, member } = seenFrom(found, view);
   const reference = { model: model.name, column: member.column };
   return { sql: qualified(reference), type: member.type, columns: [reference] };
+}
+
+/** Among metrics that are measured side by side, the `ts` of one stands for the time of each. */
+function seenFrom(found: Found<'dimension'>, { layer, metric, measured }: View): Found<'dimension'> {
+  if (!metric || !measured.some(({ name }) => found.name === `${name}.ts`)) return found;
+  return { ...lookUp(layer, `${metric.name}.ts`, 'dimension'), granularity: found.granularity };
 }
 
 function filtered(layer: SemanticLayer, member: string): Found {

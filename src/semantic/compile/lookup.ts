@@ -61,16 +61,6 @@ export function lookUpModel(layer: SemanticLayer, written: string): SemanticMode
   });
 }
 
-/** Beside the measure of another metric, a metric's `ts` means that metric's own time. */
-export function seenFrom(
-  layer: SemanticLayer,
-  found: Found<'dimension'>,
-  metric: Metric | undefined,
-): Found<'dimension'> {
-  if (!metric || !found.metric || found.name !== `${found.metric.name}.ts`) return found;
-  return { ...lookUp(layer, `${metric.name}.ts`, 'dimension'), granularity: found.granularity };
-}
-
 function inModel(model: SemanticModel, name: string): Found | undefined {
   refuseUnsupportedName(model, name);
   for (const role of ['dimension', 'measure', 'segment'] as const) {

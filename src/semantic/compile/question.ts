@@ -102,7 +102,8 @@ export function readQuestion(layer: SemanticLayer, query: SemanticQuery, now: nu
 /** For the measures of `metric`, which brings its own segments and time. `compared` is one of the compared ranges. */
 export function rowQuestion(question: Question, metric: Metric | undefined, compared?: Range): RowQuestion {
   const { layer, clock } = question;
-  const view = { layer, clock, metric };
+  const measured = [...question.measures, ...question.hiddenMeasures].flatMap((each) => each.metric ?? []);
+  const view = { layer, clock, metric, measured };
   const segments = new Set([
     ...(metric?.segments ?? []).map(({ ref }) => follow(layer, 'segments', ref).member),
     ...question.segments.map(({ member }) => member),
