@@ -61,7 +61,7 @@ export function stateLocation(config: Config): StateLocation {
   const type = yaml.value == null ? 'duckdb' : required(yaml.at('type')).toLowerCase();
   if (type === 'postgres') return postgresLocation(yaml, root, gatewaySchema(config, 'shared'));
   if (type === 'duckdb' && isLocalFile(writtenText(yaml.at('database')) ?? '')) {
-    const schema = gatewaySchema(config, path.startsWith(root + sep) ? 'own' : 'shared');
+    const schema = gatewaySchema(config, hasOwnStateFile(config) ? 'own' : 'shared');
     return { type, path, schema };
   }
   throw new UserError(
@@ -70,10 +70,14 @@ export function stateLocation(config: Config): StateLocation {
   );
 }
 
-/** Whether the state is in a database that other projects may use, under nothing that tells them apart. */
+/** Whether a project with no name has its state where others may. A `state_schema` is often a whole team's. */
 export function isAnonymouslyShared(config: Config): boolean {
-  const { type, schema } = stateLocation(config);
-  return type === 'postgres' && schema === gatewaySchema(config, 'own');
+  if (!config.remote || config.name) return false;
+  return stateLocation(config).type === 'postgres' || !hasOwnStateFile(config);
+}
+
+function hasOwnStateFile({ statePath, root }: Config): boolean {
+  return statePath.startsWith(root + sep);
 }
 
 /** The same in every clone. A database that other projects may use too also tells them apart. */

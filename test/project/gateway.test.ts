@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { loadConfig } from '../../src/project/config.ts';
 import { gatewayConnection } from '../../src/project/gateway-connection.ts';
-import { stateLocation } from '../../src/project/state-location.ts';
+import { isAnonymouslyShared, stateLocation } from '../../src/project/state-location.ts';
 import { failure } from '../data/files.ts';
 import { issueCertificates } from '../support/certificates.ts';
 import { scratchProject, setVariable } from '../support/scratch-project.ts';
@@ -153,4 +153,21 @@ test('names that differ only in odd characters, or far from their start, get dif
   );
   expect(new Set(schemas).size).toBe(names.length);
   for (const schema of schemas) expect(schema).toMatch(/^ldk__\w{1,58}$/);
+});
+
+const POSTGRES = { type: 'postgres', host: 'h', user: 'u', database: 'd' };
+
+test.each([
+  [{ state_connection: POSTGRES }, true],
+  [{ state_connection: POSTGRES, state_schema: 'vulcan' }, true],
+  [{ state_connection: { type: 'duckdb', database: '../team.db' } }, true],
+  [{ state_connection: { type: 'duckdb', database: 'own.db' } }, false],
+])("without a name, could the state of %j be another project's? %s", async (state, expected) => {
+  const isShared = async (name, gateway) => {
+    const config = { name, gateways: { prod: { connection: BASE, ...state } } };
+    const { root } = scratchProject({ 'config.yaml': JSON.stringify(config, null, 1) });
+    return isAnonymouslyShared(await loadConfig(root, gateway));
+  };
+  expect(await isShared(undefined, 'prod')).toBe(expected);
+  expect([await isShared('shop', 'prod'), await isShared(undefined, undefined)]).toEqual([false, false]);
 });
