@@ -19,6 +19,8 @@ import { type Profile, type Surroundings, withPassword } from './profile.ts';
 const FILE = 'config.ini';
 const MAIN_SECTION = 'vdk';
 const MAIN_NAME = 'trino';
+/** Many programs call their file config.ini, and each has rules of its own for it. */
+const MENTIONS_VDK = /\[\s*vdk|trino_/i;
 
 const OPTIONS = [
   ...['host', 'port', 'user', 'password', 'catalog', 'schema', 'use_ssl', 'ssl_verify'],
@@ -34,7 +36,8 @@ type Lookup = (option: string) => IniValue | undefined;
 export function vdkProfiles(surroundings: Surroundings): Profile[] {
   const { dir, folders, environment } = surroundings;
   const file = folders.map((folder) => relative(dir, join(folder, FILE))).find((path) => isFile(dir, path));
-  const written = file ? parseIni(readTextFile(dir, file), file) : [];
+  const text = file ? readTextFile(dir, file) : '';
+  const written = file && MENTIONS_VDK.test(text) ? parseIni(text, file) : [];
   // Variables alone can describe the main connection.
   const sections = new Map([
     [MAIN_SECTION, { place: { file: file ?? FILE }, values: new Map() }],
@@ -66,7 +69,7 @@ function overrides(environment: Environment, prefix: string): Lookup {
   return (option) => {
     const secret = prefix + option;
     const variable = `VDK_${secret.replace(/[-.]/g, '_').toUpperCase()}`;
-    const name = [variable, secret].find((each) => environment[each] !== undefined);
+    const name = [variable, secret].find((each) => environment[each]);
     return name === undefined ? undefined : { text: environment[name] ?? '', place: { file: `$${name}` } };
   };
 }

@@ -166,6 +166,16 @@ oracle_user=x
     expect(users()).toEqual(['main_variable', 'variable']);
   });
 
+  test('an empty variable or secret leaves the next source in force', () => {
+    setVariable('VDK_TRINO_USER', '');
+    expect(find({ 'config.ini': INI, '.env': 'trino_user=secret' }, 'trino').user).toBe('secret');
+    expect(find({ 'config.ini': INI, '.env': 'trino_user=' }, 'trino').user).toBe('file_user');
+  });
+
+  test("another program's config.ini is in nobody's way", () => {
+    expect(find({ ...dosi('host: h'), 'config.ini': 'debug=1\nverbose' }, 'main').url).toBe('http://h:8080');
+  });
+
   test('variables alone describe the main connection', () => {
     setVariable('VDK_TRINO_HOST', 'h');
     expect(find({}, 'trino').url).toBe('https://h:28080');
