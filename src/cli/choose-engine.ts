@@ -1,5 +1,6 @@
 import { UserError } from '../errors.ts';
 import type { ExternalEngine } from '../external/engines.ts';
+import type { Config } from '../project/config.ts';
 import { loadSettings, SETTINGS_FILE, type Settings } from '../project/settings.ts';
 import type { GatewayOptions } from './model-options.ts';
 
@@ -22,8 +23,12 @@ export async function externalEngine(
 }
 
 /** For a command that reads ldk's state, which knows nothing of what another engine built. */
-export async function requireOwnEngine(root: string, command: string): Promise<void> {
-  const engine = await externalEngine(root, {});
+export async function requireOwnEngine(
+  { root, remote }: Pick<Config, 'root' | 'remote'>,
+  command: string,
+): Promise<void> {
+  // Another engine runs on the local cluster only, so whatever a gateway's state holds is ldk's.
+  const engine = remote ? undefined : await externalEngine(root, {});
   if (!engine) return;
   throw new UserError(`\`ldk ${command}\` belongs to ldk's own engine, and this project's is ${engine}.`, {
     place: { file: SETTINGS_FILE },

@@ -115,6 +115,14 @@ test("the stand-in follows the project, and reset removes it but none of the use
   expect(readFileSync(join(root, 'models/a.sql'), 'utf8')).toBe('mine');
 });
 
+test("what ldk built on a gateway can be managed, whatever the project's engine", async () => {
+  const { root } = scratchProject({
+    'ldk.yaml': 'engine: sqlmesh',
+    'config.yaml': 'gateways: { team: { connection: { type: trino, catalog: lake } } }',
+  });
+  expect((await command('environments', root, { gateway: 'team' })).json).toEqual([]);
+});
+
 test('what cannot work is refused before a cluster is needed', async () => {
   const { root, write } = scratchProject({ 'ldk.yaml': 'engine: sqlmesh', 'models/a.py': '@model("a.b")' });
   onlyCommands({});

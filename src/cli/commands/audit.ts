@@ -28,7 +28,7 @@ export async function run(
 ): Promise<Outcome> {
   const { executionTime } = clockFrom(options);
   const root = findProjectRoot(context.dir);
-  await requireOwnEngine(root, 'audit');
+  await requireOwnEngine({ root, remote: options.gateway !== undefined }, 'audit');
   const files = await loadCheckedProject(root, context.progress, {
     skipLinter: true,
     skipTests: true,

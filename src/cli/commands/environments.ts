@@ -10,7 +10,7 @@ import { withStore } from '../workspace.ts';
 
 export async function run(context: CommandContext, options: GatewayOptions): Promise<Outcome> {
   const config = await loadConfig(findProjectRoot(context.dir), options.gateway);
-  await requireOwnEngine(config.root, 'environments');
+  await requireOwnEngine(config, 'environments');
   const { environments } = await withStore(config, (store) => store.read());
   const listed = [...environments.values()]
     .toSorted((a, b) => (a.name < b.name ? -1 : 1))

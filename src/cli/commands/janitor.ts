@@ -17,7 +17,7 @@ interface Options extends GatewayOptions {
 
 export async function run(context: CommandContext, options: Options): Promise<Outcome> {
   const config = await loadConfig(findProjectRoot(context.dir), options.gateway);
-  await requireOwnEngine(config.root, 'janitor');
+  await requireOwnEngine(config, 'janitor');
   const named = (options.environment ?? []).map((typed) => environmentFrom(typed, config));
   return withWriter(context, config, 'janitor', async (writer) => {
     const found = planSweep(writer.ledger.state, config, {

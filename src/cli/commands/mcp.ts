@@ -19,7 +19,7 @@ export function mcpOf(version: string): { run: Handler<never> } {
 async function serve(context: CommandContext, version: string, typed: string | undefined): Promise<Outcome> {
   const { signal, progress } = context;
   const config = await loadConfig(findProjectRoot(context.dir));
-  await requireOwnEngine(config.root, 'mcp');
+  await requireOwnEngine(config, 'mcp');
   const environment = environmentFrom(typed, config);
   const backend = openBackend(config, environment, connectOptions(context).onStatement);
   const kit: Kit = {

@@ -42,7 +42,7 @@ export async function run(
     });
   }
   const config = await loadConfig(findProjectRoot(context.dir), gateway);
-  await requireOwnEngine(config.root, 'query');
+  await requireOwnEngine(config, 'query');
   const environment = environmentFrom(env, config);
   const published = readPublished(
     context,

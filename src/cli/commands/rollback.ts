@@ -19,7 +19,7 @@ export async function run(
   [typed]: readonly string[],
 ): Promise<Outcome> {
   const config = await loadConfig(findProjectRoot(context.dir), options.gateway);
-  await requireOwnEngine(config.root, 'rollback');
+  await requireOwnEngine(config, 'rollback');
   const name = environmentFrom(typed, config);
   return withRecordedWriter(context, config, { command: 'rollback', environment: name }, async (writer) => {
     const environment = requireEnvironment(writer.ledger.state, name);
