@@ -1,11 +1,13 @@
 import { warehouseInbox } from '../cluster/warehouse-inbox.ts';
 import { ingest } from '../data/ingest.ts';
+import type { Input } from '../data/input.ts';
 import { modelOwning } from '../engine/model-owning.ts';
+import { UserError } from '../errors.ts';
 import type { Config } from '../project/config.ts';
 import { parseTableName } from '../project/table-name.ts';
 import { withLockedState } from '../state/open-state.ts';
 import type { Trino } from '../trino/trino.ts';
-import type { AttachOptions, Data, IngestOptions, IngestResult } from './api.ts';
+import type { AttachOptions, Data, IngestOptions, IngestResult, Items } from './api.ts';
 import { taskFor } from './task.ts';
 
 export function ingestData(
@@ -21,7 +23,7 @@ export function ingestData(
     const { rows, created, columns, warnings } = await ingest({
       trino,
       table: parseTableName(table, config.catalog),
-      source: data instanceof Object && 'columns' in data ? data : { objects: data },
+      source: inputOf(data),
       mode,
       key,
       types,
@@ -32,4 +34,18 @@ export function ingestData(
     for (const warning of warnings) task.progress.warn(warning);
     return { rows, created, columns };
   });
+}
+
+/** An array can have `columns` too, as those of CSV parsers do. Callers in JavaScript can pass anything. */
+function inputOf(data: Data): Input {
+  if (isItems(data)) return { objects: data };
+  const hasNames = Array.isArray(data?.columns) && data.columns.every((name) => typeof name === 'string');
+  if (hasNames && isItems(data.rows)) return { columns: data.columns, rows: data.rows };
+  throw new UserError('The data is neither a list of objects nor column names with rows.', {
+    fix: "Give [{ id: 1 }], or { columns: ['id'], rows: [[1]] }. Of a query's result, give its rows.",
+  });
+}
+
+function isItems(value: unknown): value is Items<object> {
+  return Symbol.iterator in Object(value) || Symbol.asyncIterator in Object(value);
 }

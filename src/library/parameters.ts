@@ -1,8 +1,10 @@
 import { inspect } from 'node:util';
 import { UserError } from '../errors.ts';
+import type { Token } from '../sql/lexer.ts';
 import { quoteString } from '../sql/quote.ts';
 import { splitTokens } from '../sql/statements.ts';
 import { tokensOf } from '../sql/table-access.ts';
+import { keyAt, type Nodes, nest } from '../sql/tree.ts';
 import { count } from '../words.ts';
 import type { Parameter } from './api.ts';
 
@@ -18,7 +20,7 @@ export function bindParameters(sql: string, parameters: readonly Parameter[]): s
     });
   }
   // The marks of a prepared statement are for its EXECUTE.
-  const marks = tokens[0]?.key === 'PREPARE' ? [] : tokens.filter(({ key }) => key === '?');
+  const marks = tokens[0]?.key === 'PREPARE' ? [] : marksIn(nest(tokens));
   if (marks.length !== parameters.length) {
     throw new UserError(
       `The statement has ${count(marks.length, 'question mark')}, and was given ${count(parameters.length, 'value')}.`,
@@ -27,6 +29,14 @@ export function bindParameters(sql: string, parameters: readonly Parameter[]): s
   }
   const literals = new Map(marks.map((mark, index) => [mark, ` ${literalOf(parameters[index], 0)} `]));
   return tokens.map((token) => token.before + (literals.get(token) ?? token.text)).join('');
+}
+
+/** In MATCH_RECOGNIZE's `PATTERN (a b?)`, a question mark is a quantifier. */
+function marksIn(nodes: Nodes): Token[] {
+  return nodes.flatMap((node, index) => {
+    if (node.kind !== 'group') return node.key === '?' ? [node] : [];
+    return node.key === '(' && keyAt(nodes, index - 1) === 'PATTERN' ? [] : marksIn(node.nodes);
+  });
 }
 
 function literalOf(value: unknown, depth: number): string {

@@ -42,7 +42,10 @@ test('queries with exact values, and ingests under the lock', async () => {
   const table = `${schema}.people`;
   const command = { command: 'plan', progress: silentProgress, signal: new AbortController().signal };
   const { waiting } = await withLock(root, command, async () => {
-    const waiting = ingest(table, [{ id: 1, name: 'Ada' }, { id: 2 }]);
+    const waiting = ingest(
+      table,
+      Object.assign([{ id: 1, name: 'Ada' }, { id: 2 }], { columns: ['id', 'name'] }),
+    );
     while (!heard.at(-1)?.startsWith('Waiting for `ldk plan`')) await sleep(20);
     return { waiting };
   });
@@ -54,6 +57,8 @@ test('queries with exact values, and ingests under the lock', async () => {
   ]);
   await expect(ingest(`${schema}.one`, [{ a: 2 }])).rejects.toThrow('belongs to the model');
   await expect(ingest(table, 'people.csv')).rejects.toThrow('Row 1 is not an object');
+  for (const data of [{ id: 1 }, undefined, { columns: [{ name: 'id' }], rows: [{ id: 1 }] }])
+    await expect(ingest(table, data)).rejects.toThrow('neither a list of objects');
 });
 
 test('says why it cannot attach or start', async () => {

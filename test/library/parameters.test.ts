@@ -18,6 +18,11 @@ test('a negative number after a minus starts no comment', () => {
   expect(bindParameters('SELECT 1-?', [-2])).toBe('SELECT 1- -2 ');
 });
 
+test("a row pattern's quantifier is no mark", () => {
+  const query = (value) => `SELECT * FROM t MATCH_RECOGNIZE (PATTERN (a (b c?)?) DEFINE a AS x > ${value})`;
+  expect(bindParameters(query('?'), [1])).toBe(query(' 1 '));
+});
+
 test.each([
   ['SELECT ?', [], 'has 1 question mark, and was given 0 values'],
   ['SELECT ?', [undefined], 'undefined cannot be'],
