@@ -74,5 +74,5 @@ export function endlessQuery() {
     const query = `SELECT coalesce(error_code, state) FROM system.runtime.queries WHERE source = 'ldk-serve' AND query LIKE '%${mark}%'`;
     return (await sharedTrino().query(query)).rows[0]?.[0];
   };
-  return { sql: `SELECT max(comment), '${mark}' FROM tpch.sf1000.lineitem`, fate };
+  return { sql: `SELECT sum(n % 7), '${mark}' FROM TABLE(sequence(1, 1000000000000)) t (n)`, fate };
 }
