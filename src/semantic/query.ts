@@ -1,6 +1,5 @@
 import { isLosslessNumber } from 'lossless-json';
 import { UserError } from '../errors.ts';
-import { isMapping } from '../project/yaml-schema.ts';
 import { count, didYouMean } from '../words.ts';
 
 export const DEFAULT_LIMIT = 10_000;
@@ -139,7 +138,7 @@ function filter(
 ): Filter {
   if (depth > MAX_NESTING) throw invalid('query.filters', `is nested more than ${MAX_NESTING} deep`);
   if (--budget.conditions < 0) throw invalid('query.filters', `has more than ${MAX_CONDITIONS} conditions`);
-  const group = ['and', 'or'].find((key) => isMapping(value) && key in value);
+  const group = ['and', 'or'].find((key) => isObject(value) && key in value);
   if (group) {
     const items = list((item, at) => filter(item, at, depth + 1, budget), MAX_CONDITIONS);
     const filters = fields(value, path, { [group]: items })[group];
@@ -170,7 +169,7 @@ function order(value: unknown, path: string): NonNullable<SemanticQuery['order']
   return list((pair, at) => {
     const [member, direction] = list(text, 2)(pair, at);
     return [text(member, at), oneOf(['asc', 'desc'], direction?.toLowerCase(), `${path}.${member}`)] as const;
-  })(isMapping(value) ? Object.entries(value) : value, path);
+  })(isObject(value) ? Object.entries(value) : value, path);
 }
 
 /** A key whose value is null counts as absent. */
@@ -179,8 +178,7 @@ function fields<Shape extends Record<string, Reader<unknown>>>(
   path: string,
   shape: Shape,
 ): { [Key in keyof Shape]?: ReturnType<Shape[Key]> } {
-  if (typeof value !== 'object' || value === null || Array.isArray(value))
-    throw invalid(path, 'must be an object');
+  if (!isObject(value)) throw invalid(path, 'must be an object');
   const known = Object.keys(shape);
   const entries = Object.entries(value).flatMap(([key, item]) => {
     if (known.includes(key))
@@ -193,6 +191,11 @@ function fields<Shape extends Record<string, Reader<unknown>>>(
     );
   });
   return Object.fromEntries(entries);
+}
+
+/** With or without a prototype: GraphQL's arguments have none. */
+function isObject(value: unknown): value is object {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
 function list<T>(item: Reader<T>, most: number = MAX_ITEMS): Reader<T[]> {

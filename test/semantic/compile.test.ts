@@ -40,6 +40,19 @@ ORDER BY 2, 1
 LIMIT 10000`);
 });
 
+test('objects with no prototype are read like any other', () => {
+  const bare = (fields) => Object.assign(Object.create(null), fields);
+  const query = {
+    measures: ['orders.count'],
+    filters: [bare({ or: [nested(0)] })],
+    order: bare({ 'orders.count': 'asc' }),
+  };
+  expect(parseQuery(query)).toMatchObject({
+    filters: [{ or: [nested(0)] }],
+    order: [['orders.count', 'asc']],
+  });
+});
+
 test('a metric with no ts gives its total, and refuses a grain', async () => {
   const file = 'models/metrics/customer_total.yml';
   const layer = await shopLayer({ [file]: `${FILES[file]}granularity: day\n` });

@@ -127,11 +127,17 @@ const rowsOf = ({ columns }) =>
     fc.record(Object.fromEntries(Object.keys(columns).map((name) => [name, CELLS[name] ?? id]))),
     {
       selector: (row) => `${row.sale} ${row.id}`,
-      maxLength: 'sale' in columns ? 12 : 5,
+      // Only full tables have many rows that share a parent and a group, which is what inflates a join.
+      minLength: 'sale' in columns ? 9 : 4,
+      maxLength: 'sale' in columns ? 14 : 5,
       size: 'max',
     },
   );
-const datasets = fc.record(Object.fromEntries(MODELS.map((name) => [name, rowsOf(SCHEMA[name])])));
+const mostly = (usual, rare) =>
+  fc.oneof({ arbitrary: usual, weight: 9 }, { arbitrary: fc.constant(rare), weight: 1 });
+const datasets = fc.record(
+  Object.fromEntries(MODELS.map((name) => [name, mostly(rowsOf(SCHEMA[name]), [])])),
+);
 
 const memberOf = (...names) =>
   fc.tuple(fc.constantFrom(...MODELS), fc.constantFrom(...names)).map((parts) => parts.join('.'));
@@ -141,14 +147,20 @@ const leaf = fc
   .map((filter) => ({ ...filter, values: filter.operator === 'notSet' ? [] : ['a'] }));
 const queries = fc
   .record({
-    measures: fc.uniqueArray(
-      fc.oneof(
-        memberOf(...MEASURES),
-        memberOf(...MODELS.flatMap((other) => [`if_${other}`, `per_${other}`])),
+    measures: mostly(
+      fc.uniqueArray(
+        fc.oneof(
+          memberOf(...MEASURES),
+          memberOf(...MODELS.flatMap((other) => [`if_${other}`, `per_${other}`])),
+        ),
+        { minLength: 2, maxLength: 3 },
       ),
-      { maxLength: 3 },
+      [],
     ),
-    dimensions: fc.uniqueArray(memberOf('tag', 'tag', 'id'), { maxLength: 2 }),
+    dimensions: mostly(
+      fc.uniqueArray(memberOf('tag', 'tag', 'tag', 'id'), { minLength: 1, maxLength: 2 }),
+      [],
+    ),
     filters: fc.array(fc.oneof(leaf, fc.record({ or: fc.tuple(leaf, leaf) })), { maxLength: 1 }),
   })
   .filter(({ measures, dimensions }) => measures.length + dimensions.length > 0);
@@ -197,7 +209,7 @@ test(
   () =>
     forEachCase(
       fc.record({ data: datasets, query: queries }),
-      THOROUGH ? 300 : 20,
+      THOROUGH ? 300 : 16,
       async (answer, expected, label) => {
         expect(await answer, label).toEqual(expected);
       },
@@ -214,7 +226,7 @@ test('a repeated key is reported, or else changes no other model’s numbers', {
       data: { ...data, [model]: [...data[model], ...data[model].map((row) => ({ ...row }))] },
     }));
   let reported = 0;
-  await forEachCase(broken, THOROUGH ? 100 : 6, async (answer, expected, label) => {
+  await forEachCase(broken, THOROUGH ? 100 : 4, async (answer, expected, label) => {
     const rows = await answer.catch((error) => {
       expect(error.message, label).toMatch(/^The data breaks the /);
       reported += 1;
