@@ -55,7 +55,8 @@ export function parseYamlTree(marked: MarkedYaml, file: string): YamlNode {
     });
   }
   if (error) {
-    throw new UserError(`${file} is not valid YAML: ${error.message}.`, {
+    // After a colon, the library quotes the text at fault, which may be a password.
+    throw new UserError(`${file} is not valid YAML: ${error.message.replace(/(?<=\w): .*/s, '')}.`, {
       place: placeAt(error.pos[0]),
       fix: 'Indent with spaces, put a plain space after each colon, and quote a value that starts with @, * or { or that holds ": ".',
     });
@@ -68,7 +69,7 @@ function readNode(node: ParsedNode | null, place: Required<Place>, reader: Reade
   if (isAlias(node)) {
     const target = reader.anchors.get(node.source);
     if (target) return { ...target, place };
-    throw new UserError(`The alias *${node.source} has no anchor before it.`, {
+    throw new UserError('This alias has no anchor before it.', {
       place,
       fix: 'Quote the value if it is text, or define the anchor first.',
     });
@@ -137,6 +138,12 @@ function mergedEntries(node: YamlNode): [string, YamlNode][] {
 }
 
 function readScalar(node: Scalar.Parsed, place: Required<Place>, reader: Reader): YamlNode {
+  if (node.tag?.startsWith('!') && node.type === 'PLAIN' && node.source === '') {
+    throw new UserError('YAML reads a value that starts with ! as a tag on nothing.', {
+      place,
+      fix: 'Quote the value.',
+    });
+  }
   const parts = splitAtMarkers(node.source, reader.marked);
   const start = reader.placeAt(node.range[0] + (node.type?.startsWith('QUOTE') ? 1 : 0));
   const textPlace = node.type?.startsWith('BLOCK') ? { ...start, line: start.line + 1, column: 1 } : start;

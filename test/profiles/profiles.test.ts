@@ -26,6 +26,11 @@ beforeEach(() => {
 });
 
 describe('Dosi', () => {
+  test.each([...'*|>!'])('an unquoted password that starts with %s is neither shown nor dropped', (sign) => {
+    const text = `datasources:\n  main:\n    type: trino\n    uri: https://h\n    password: ${sign}${SECRET}\n`;
+    expect(refusal({ 'dosi-connections.yaml': text }, 'main').place).toMatchObject({ line: 5 });
+  });
+
   test.each([
     ['host: h', { url: 'http://h:8080', user: 'osi', catalog: undefined, warnings: [] }],
     ['host: h, port: "81", username: me', { url: 'http://h:81', user: 'me' }],

@@ -43,7 +43,7 @@ describe('values', () => {
     ['a: 1\ncron: @daily', /^a.yaml:2 a.yaml is not valid YAML/],
     ['a:\n\tb: 1', /^a.yaml:2 .*Indent with spaces/],
     ['a: 1\n---\nb: 2', /^a.yaml:2 .*more than one YAML document/],
-    ['ignore: [*.yaml]', /alias \*.yaml has no anchor.*Quote/],
+    ['ignore: [*.yaml]', /alias has no anchor.*Quote/],
     [['k0: &k0 1', ...bomb].join('\n'), /expands to more than 2,000,000 values/],
     ['['.repeat(100) + ']'.repeat(100), /nested more than 64 deep/],
     [Buffer.from('a: café', 'latin1'), /not UTF-8/],
