@@ -30,6 +30,16 @@ test('scd1 overwrites from a view or a table, or upserts by id, and never rounds
   expect(await lines('SELECT * FROM $."order"')).toEqual(['7|7.00']);
 });
 
+test('nested values are widened, but never rounded or put into another field', async () => {
+  const { from, refusal, run, query } = await dimension(loadScd1, 'tags, size');
+  await run('CREATE TABLE $."order" (tags array(varchar), size row(w bigint, h bigint))');
+  const row = (fields, height = 2) => `(ARRAY['a'], CAST(ROW(1, ${height}) AS row(${fields})))`;
+  await from(row('w integer, h integer'));
+  expect(await refusal(row('h bigint, w bigint'))).toMatch(/the target has other fields/);
+  expect(await refusal(row('w double, h double', 2.5))).toMatch(/size holds a value, which row.* cannot/);
+  expect((await query('SELECT * FROM $."order"')).rows).toEqual([[['a'], { w: 1n, h: 2n }]]);
+});
+
 test('scd2 adds, corrects, merges and back-dates versions, and is repeatable', async () => {
   const { from, refusal, lines, run } = await dimension(loadScd2, '"group", "when", "case", note');
   const day = (n) => `DATE '2026-01-0${n}'`;

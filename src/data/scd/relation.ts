@@ -2,11 +2,13 @@ import { UserError } from '../../errors.ts';
 import { sql } from '../../sql/fragment.ts';
 import { type Column, quoteTable, type TableName, tableKey } from '../../sql/names.ts';
 import { quoteIdentifier, quoteString } from '../../sql/quote.ts';
+import type { SqlType } from '../../sql/type-syntax.ts';
 import { castToStored, icebergType, normalizeType } from '../../sql/types.ts';
 import { describeQuery } from '../../trino/describe.ts';
 import { isQueryError } from '../../trino/query-error.ts';
 import type { Trino } from '../../trino/trino.ts';
 import { count } from '../../words.ts';
+import { shapeOf } from '../cells/shape.ts';
 import { findColumn, refuseRepeatedKeys } from '../write/keys.ts';
 
 /** The table or view that an SCD load reads. */
@@ -49,15 +51,33 @@ export function exactly(column: Column, type: string): string {
   if (from === to || from === 'unknown') return `CAST(${name} AS ${type})`;
   if (from === 'json' && to === 'varchar') return castToStored(name, from);
   if (isText && to === 'json') return `json_parse(${name})`;
+  const shape = shapeOf(from);
+  if (!hasSameFields(shape, shapeOf(to))) throw otherFields(column, to);
   // A time has many spellings, so it is compared as a time. A seed keeps its dates as text.
   const [value, exactType] =
     isText && isDateOrTimestamp(to)
       ? [`CAST(regexp_replace(${name}, '(?<=\\d)T', ' ') AS ${FINEST_TIME})`, FINEST_TIME]
       : [name, column.type];
   const cast = `CAST(${value} AS ${type})`;
-  const facts = [quoteString(column.name), name, quoteString(to)].join(', ');
+  // Trino cannot print an array, a map, a row or bytes.
+  const shown = shape.members.length > 0 || from === 'varbinary' ? "'a value'" : name;
+  const facts = [quoteString(column.name), shown, quoteString(to)].join(', ');
   const fault = `format('Column %s holds %s, which %s ${INEXACT}', ${facts})`;
   return `IF(CAST(${cast} AS ${exactType}) IS DISTINCT FROM ${value}, fail(${fault}), ${cast})`;
+}
+
+/** Trino casts a row's fields by position, whatever their names. */
+function hasSameFields(from: SqlType, to: SqlType): boolean {
+  return from.members.every(({ name, type }, index) => {
+    const other = to.members[index];
+    return !other || ((!name || !other.name || name === other.name) && hasSameFields(type, other.type));
+  });
+}
+
+function otherFields({ name, type }: Column, to: string): UserError {
+  return new UserError(`Column ${name} is ${type}, but the target has other fields there: ${to}.`, {
+    fix: "Load from a view that gives the target's fields, in their order.",
+  });
 }
 
 export function isDateOrTimestamp(type: string): boolean {
