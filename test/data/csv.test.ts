@@ -31,6 +31,13 @@ test.each([
   });
 });
 
+test.each([['item\tprice, net\nnut\t1,5\n'], ['item;"price, net"\nnut;1,5\n']])(
+  'a comma in a name and in each row of %j is no delimiter',
+  async (content) => {
+    expect((await read(content)).rows).toEqual([['nut', '1,5']]);
+  },
+);
+
 test('only a bare empty cell is NULL, and text keeps its spaces', async () => {
   const { rows } = await read('n,t\n1,\n2,""\n3,NA\n4,null\n5, x \n6,5" pipe\n');
   expect(rows.map(([, text]) => text)).toEqual([null, '', 'NA', 'null', ' x ', '5" pipe']);
@@ -40,6 +47,7 @@ test.each([
   ['a title', 'Sales\n\nid,name\n1,a\n', 3, /more cells than the header on line 1/],
   ['a title over semicolons', 'Sales\nid;name\n1;a\n', 2, /more cells than the header/],
   ['a padded title', 'Sales,\nid,name\n1,a\n', 1, /Column 2 has values but no name/],
+  ['two possible delimiters', '\nitem;price, net\nnut;1,5\n', 2, /Either "," or ";"/],
   ['a short row', 'a,b\n"x\n\ny",1\n\n \n2\n', 7, /fewer cells/],
   ['a long row', '\na,b\n"x\ny",1\n\n1,2,3\n', 6, /more cells/],
   ['an unclosed quote', 'a,b\n1,2\n3,"x\n4,5\n', 3, /quoted cell/],

@@ -1,4 +1,4 @@
-import { UserError } from '../../errors.ts';
+import { type Place, UserError } from '../../errors.ts';
 import type { CsvSettings } from '../../project/model.ts';
 
 /** How one CSV file is written. */
@@ -29,8 +29,7 @@ export function findDialect(path: string, head: readonly string[], settings: Csv
   const rows = withoutQuotedText(head.slice(start).join('\n'), quote)
     .split('\n')
     .filter((row) => row.trim());
-  const delimiter =
-    settings.delimiter ?? hint ?? guessDelimiter(rows, /\.tsv(?:\.gz)?$/i.test(path) ? '\t' : ',');
+  const delimiter = settings.delimiter ?? hint ?? guessDelimiter(rows, { file: path, line: start + 1 });
   refuseMarks(path, { delimiter, quotechar: quote, escapechar: settings.escapeChar });
   const [, ...laterNames] = (rows[0] ?? '').split(delimiter);
   const spaced = laterNames.length > 0 && laterNames.every((name) => name.startsWith(' '));
@@ -53,18 +52,31 @@ function literal(text: string): string {
   return [...text].map((character) => `\\u{${character.codePointAt(0)?.toString(16)}}`).join('');
 }
 
-function guessDelimiter([header = '', ...rows]: readonly string[], usual: string): string {
+function guessDelimiter([header = '', ...rows]: readonly string[], place: Place): string {
+  const usual = /\.tsv(?:\.gz)?$/i.test(place.file) ? '\t' : ',';
   const agreeing = (delimiter: string, model: string): number =>
     rows.filter((row) => row.split(delimiter).length === model.split(delimiter).length).length;
-  const [best] = [usual, ...DELIMITERS]
+  const [best, rival] = [...new Set([usual, ...DELIMITERS])]
     .filter((delimiter) => header.includes(delimiter))
     .sort((a, b) => agreeing(b, header) - agreeing(a, header));
+  // As in `item;price, net` above `nut;1,5`. A tab is hardly ever part of a name.
+  if (best && rival && rows.length > 0 && agreeing(best, header) === agreeing(rival, header)) {
+    if (best === '\t' || rival === '\t') return '\t';
+    throw unclearDelimiter(place, best, rival);
+  }
   if (best) return best;
   // Under a title, the table's own delimiter makes the file fail, where `usual` would load whole lines.
   const last = rows.at(-1) ?? '';
   const dividesMost = (delimiter: string): boolean =>
     last.includes(delimiter) && agreeing(delimiter, last) > Math.max(1, rows.length / 2);
   return DELIMITERS.find(dividesMost) ?? usual;
+}
+
+function unclearDelimiter(place: Place, one: string, other: string): UserError {
+  return new UserError(`Either "${one}" or "${other}" could be what divides these rows.`, {
+    place,
+    fix: "Quote the names that hold one, or name the delimiter: csv_settings (delimiter = ';') for a seed, --delimiter for `ldk ingest`.",
+  });
 }
 
 function refuseMarks(path: string, marks: Readonly<Record<string, string | undefined>>): void {
