@@ -23,6 +23,8 @@ const TRINO_TYPES: Readonly<Record<string, string>> = {
   '"NULL"': 'varchar',
 };
 
+const MAX_DIGITS = 38;
+
 export async function openParquet(file: TextFile): Promise<Source> {
   const duckDb = await openDuckDb(file.signal);
   try {
@@ -34,13 +36,17 @@ export async function openParquet(file: TextFile): Promise<Source> {
 }
 
 async function readParquet(duckDb: DuckDb, { absolutePath, path }: TextFile): Promise<Source> {
-  const table = `read_parquet(${quoteString(escapeGlob(absolutePath))}, hive_partitioning = false)`;
+  const location = quoteString(escapeGlob(absolutePath));
+  const table = `read_parquet(${location}, hive_partitioning = false)`;
   const run = (query: string): Promise<DuckDBResultReader> =>
     duckDb.connection.runAndReadAll(query).catch((error: unknown) => Promise.reject(damaged(path, error)));
   const layout = await run(`FROM ${table} LIMIT 0`);
   const rowCount = Number((await run(`SELECT count(*) FROM ${table}`)).value(0, 0));
   const header = { file: path };
   if (layout.columnCount > MAX_COLUMNS) throw tooManyColumns(header);
+  // DuckDB would round these to doubles.
+  const wide = await run(`SELECT name FROM parquet_schema(${location}) WHERE precision > ${MAX_DIGITS}`);
+  if (wide.currentRowCount > 0) throw tooManyDigits(path, String(wide.value(0, 0)));
   const columns = layout.columnNames().map((name, index) => ({ name, type: layout.columnType(index) }));
   const query = `SELECT ${columns.map(({ name, type }) => asText(quoteIdentifier(name), type)).join(', ')} FROM ${table}`;
   return {
@@ -90,6 +96,16 @@ function withTextLeaves(type: DuckDBType): string {
   }
   if ('keyType' in type) return `MAP(VARCHAR, ${withTextLeaves(type.valueType)})`;
   return 'valueType' in type ? `${withTextLeaves(type.valueType)}[]` : 'VARCHAR';
+}
+
+function tooManyDigits(path: string, column: string): UserError {
+  return new UserError(
+    `Column ${column} is a decimal of more than the ${MAX_DIGITS} digits that Trino holds.`,
+    {
+      place: { file: path },
+      fix: 'Export it as a narrower decimal, or as text.',
+    },
+  );
 }
 
 function damaged(path: string, cause: unknown): UserError {

@@ -5,7 +5,7 @@ import { inspectDataFile } from '../../src/data/data-file.ts';
 import { planFixtures } from '../../src/data/fixture-plan.ts';
 import { checkFixtures } from '../../src/data/load-fixtures.ts';
 import { findFixtures } from '../../src/project/fixtures.ts';
-import { declare, failure, folderWith, write, writeParquet } from './files.ts';
+import { declare, failure, folderWith, read, write, writeParquet } from './files.ts';
 
 const check = async (root, options) => checkFixtures(root, findFixtures(root), options);
 
@@ -80,6 +80,26 @@ test.each([
   expect(
     (await failure(inspectDataFile({ root, path: 'x.parquet', columns: declare(types) }))).message,
   ).toMatch(message);
+});
+
+test('a Parquet decimal of over 38 digits is refused, not rounded', async () => {
+  const root = folderWith();
+  await writeParquet(join(root, 'x.parquet'), 'SELECT 1.5::DECIMAL(38, 10) AS price');
+  // DuckDB writes none wider. In the footer, a scale of 10 and a precision of 38 are these bytes.
+  const text = readFileSync(join(root, 'x.parquet'), 'latin1').replaceAll('\x14\x15\x4c', '\x14\x15\x4e');
+  write(root, { 'x.parquet': Buffer.from(text, 'latin1') });
+  expect((await failure(inspectDataFile({ root, path: 'x.parquet' }))).message).toMatch(
+    /price is a decimal of more than the 38 digits/,
+  );
+});
+
+test('a NaN in Parquet is one whatever its sign', async () => {
+  const root = folderWith();
+  await writeParquet(join(root, 'x.parquet'), "SELECT unnest(['nan'::DOUBLE, -'nan'::DOUBLE]) AS x");
+  expect((await read(readFileSync(join(root, 'x.parquet')), { path: 'x.parquet' })).rows).toEqual([
+    ['NaN'],
+    ['NaN'],
+  ]);
 });
 
 test('a Parquet file that is damaged past its first rows is refused, not cut short', async () => {

@@ -12,7 +12,7 @@ const PLAIN_NUMBER = /^-?\d+(?:\.\d+)?$/;
 /** A double gives back any number of this many digits. */
 const DOUBLE_DIGITS = 15;
 const MAX_NUMBER_LENGTH = 1000;
-const NOT_FINITE = /^(?:nan|([+-]?)inf(?:inity)?)$/i;
+const NOT_FINITE = /^(?:-?nan|([+-]?)inf(?:inity)?)$/i;
 
 export function integerReader(type: string, bits: number): CellReader {
   const limit = 2n ** BigInt(bits - 1);
