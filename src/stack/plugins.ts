@@ -1,12 +1,9 @@
 import { connectorOf } from './catalogs.ts';
 import type { Plugin, Stack } from './stack.ts';
-import { isTested } from './versions.ts';
+import { functionPlugins, isTested } from './versions.ts';
 
 /** Relative to a node's working folder. It holds links to the plugins in use. */
 export const PLUGIN_DIR = 'plugins';
-
-/** These add functions and types, which any model may use. */
-const FUNCTION_PLUGINS = ['geospatial', 'ml', 'teradata-functions'];
 
 const FOLDER_OF_CONNECTOR: Readonly<Record<string, string>> = {
   ai: 'ai-functions',
@@ -21,7 +18,7 @@ export function pluginsInUse({ catalogs, install, plugins = [] }: Stack): string
   const connectors = catalogs
     .map(connectorOf)
     .map((connector) => FOLDER_OF_CONNECTOR[connector] ?? connector.replaceAll('_', '-'));
-  return [...new Set([...connectors, ...FUNCTION_PLUGINS, ...plugins.map(({ name }) => name)])].sort();
+  return [...new Set([...connectors, ...functionPlugins(install.version), ...plugins.map(({ name }) => name)])].sort();
 }
 
 /** Under the generated folder. It changes with the plugin's files, and so restarts the nodes. */

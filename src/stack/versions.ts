@@ -35,6 +35,11 @@ export function isTested(version: number | undefined): boolean {
   return TESTED_VERSIONS.some((tested) => tested === version);
 }
 
+/** These add functions and types, which any model may use. */
+export function functionPlugins(version: number = OLDEST_VERSION): string[] {
+  return ['geospatial', 'ml', 'teradata-functions', ...(version >= 468 ? ['functions-python'] : [])];
+}
+
 /** What Trino's launcher and stock jvm.config give. ldk starts native nodes without the launcher. */
 const LAUNCHER_FLAGS: readonly { readonly fromJava: number; readonly flag: string }[] = [
   { fromJava: 21, flag: '-XX:+EnableDynamicAgentLoading' },

@@ -30,4 +30,9 @@ test('a local Iceberg catalog serves the latest table behind a name, and deletes
 test('functions that come from plugins are there, though most plugins are not loaded', async () => {
   const query = "SELECT ST_AsText(ST_Point(1, 2)), to_char(TIMESTAMP '2026-01-02 00:00:00', 'yyyy-mm-dd')";
   expect(await rows(query)).toEqual([['POINT (1 2)', '2026-01-02']]);
+  const python = `WITH FUNCTION twice(n integer) RETURNS integer LANGUAGE PYTHON WITH (handler = 'twice')
+AS $$
+def twice(n): return n * 2
+$$ SELECT twice(21)`;
+  expect(await rows(python)).toEqual([[42]]);
 });
