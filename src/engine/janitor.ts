@@ -10,6 +10,7 @@ import { requireEnvironment } from './goals.ts';
 import { PROD } from './names.ts';
 import { tablesOf } from './plan/placement.ts';
 import { publicViews } from './plan/swap.ts';
+import { viewDefinitions } from './warehouse.ts';
 import { type Writer, whileWriting } from './writer.ts';
 
 export interface SweepOptions {
@@ -65,6 +66,7 @@ export function sweep(writer: Writer, { environments, tables }: Sweep): Promise<
     for (const environment of environments) await dropEnvironment(writer, environment);
     // Until a swap is finished, its views may still read tables that look unneeded.
     for (const environment of [...ledger.state.environments.values()]) await finishSwap(writer, environment);
+    await refuseTablesInUse(writer, tables);
     // Marked first, so that no later plan trusts a table that may be half dropped.
     await ledger.record(
       tables.map((table) => put('tables', tableKey(table.name), { ...table, complete: false })),
@@ -75,6 +77,21 @@ export function sweep(writer: Writer, { environments, tables }: Sweep): Promise<
     await ledger.record(tables.map(({ name }) => remove('tables', tableKey(name))));
     await forgetUnreferenced(writer);
   });
+}
+
+/** State can be behind the warehouse, as a copy of a gateway's state file is once the original has planned again. */
+async function refuseTablesInUse({ trino, ledger }: Writer, tables: readonly PhysicalTable[]): Promise<void> {
+  if (tables.length === 0) return;
+  const published = [...ledger.state.environments.values()].flatMap(({ name, release, previous }) =>
+    [release, previous ?? {}].flatMap((each) => [...publicViews(name, each).values()]),
+  );
+  for (const [view, text] of await viewDefinitions(trino, published)) {
+    const used = tables.find(({ name }) => text.includes(name.table));
+    if (!used) continue;
+    throw new UserError(`The view ${view} still reads ${tableKey(used.name)}, so no table was dropped.`, {
+      fix: "If the view is yours, point it at the model's name. If it is a model's, this state is an outdated copy: work with the one that planned last.",
+    });
+  }
 }
 
 async function dropEnvironment(writer: Writer, { name, release, swap }: Environment): Promise<void> {

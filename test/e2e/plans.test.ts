@@ -55,7 +55,13 @@ test('edits are classified, tried in dev, promoted, rolled back and swept', asyn
 
   expect((await project.ldk('janitor', '--ignore-ttl')).exitCode).toBe(2);
   const before = await physical();
-  await project.succeed('janitor', '--ignore-ttl', '--environment', 'dev', '--yes');
+  const reads = before.map((table) => `SELECT 1 AS a FROM lakehouse.ldk__flow.${table}`);
+  await project.rows(`CREATE VIEW lakehouse.flow.mine AS ${reads.join(' UNION ALL ')}`);
+  expect(await project.fail('janitor', '--ignore-ttl', '--environment', 'dev', '--yes')).toContain(
+    'lakehouse.flow.mine still reads',
+  );
+  await project.rows('DROP VIEW lakehouse.flow.mine');
+  await project.succeed('janitor', '--ignore-ttl', '--yes');
   expect(before.length - (await physical()).length).toBe(2);
   expect(await project.lines("SHOW SCHEMAS FROM lakehouse LIKE 'flow%'")).toEqual(['flow']);
   await project.succeed('rollback', '--yes', ...onDay(2));
