@@ -1,4 +1,4 @@
-import type { LocalCluster } from '../cluster/connect.ts';
+import { connectLocal, type LocalCluster } from '../cluster/connect.ts';
 import { stopCluster } from '../cluster/stop.ts';
 import { watchNodes } from '../cluster/watch-nodes.ts';
 import { UserError } from '../errors.ts';
@@ -14,11 +14,18 @@ export function openCluster(config: Config, local: LocalCluster, log: AttachOpti
   const lasting = taskFor({ log });
   const fresh = watchNodes(root, local, lasting.signal).trino.withSession({ catalog });
   let session = fresh.withSession({});
+  // This object can outlive its cluster, and another project's may then take the port.
+  const requireSameCluster = async (): Promise<void> => {
+    const { url } = await connectLocal(root, lasting);
+    if (url !== local.url)
+      throw new UserError(`The cluster has moved to ${url}.`, { fix: 'Call attach() again.' });
+  };
   return {
     url: local.url,
     user: local.user,
     catalog,
     async query<R>(sql: string, parameters: readonly Parameter[] = [], { signal }: Cancellable = {}) {
+      await requireSameCluster();
       const trino = signal ? session.withSession({ signal }) : session;
       const result = await trino.query(bindParameters(sql, parameters));
       // USE and SET SESSION outlast the signal that they came with.
@@ -26,6 +33,7 @@ export function openCluster(config: Config, local: LocalCluster, log: AttachOpti
       return withNamedRows<R>(result);
     },
     async ingest(table, data, options = {}) {
+      await requireSameCluster();
       const { ingestData } = await import('./ingest.ts');
       return ingestData(config, fresh, table, data, { ...options, log });
     },

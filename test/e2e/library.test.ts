@@ -1,12 +1,15 @@
 import { randomUUID } from 'node:crypto';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
+import { recordDir } from '../../src/cluster/record.ts';
 import { attach, isLdkError, start } from '../../src/library/index.ts';
 import { silentProgress } from '../../src/progress.ts';
 import { withLock } from '../../src/state/lock.ts';
 import { model, withModelCommands } from '../support/models.ts';
 import { scratchProject } from '../support/scratch-project.ts';
-import { useProject } from '../support/shared-cluster.ts';
+import { sharedCluster, useProject } from '../support/shared-cluster.ts';
 
 // Starting and stopping, and the example in the docs, are among the lifecycle tests.
 
@@ -67,4 +70,15 @@ test('says why it cannot attach or start', async () => {
   await expect(start({ dir })).rejects.toThrow('only the command line runs it');
   await expect(start({ dir, models: false, workers: 1.5 })).rejects.toThrow('1.5 is out of range');
   await expect(start({ dir, models: false, runtime: 'podman' })).rejects.toThrow('no runtime podman');
+});
+
+test("sends nothing to a Trino that is no longer its project's", async () => {
+  const { root } = useProject();
+  const cluster = await attach({ dir: root });
+  const dir = recordDir(sharedCluster().projectId);
+  const record = readFileSync(join(dir, 'cluster.json'), 'utf8');
+  onTestFinished(() => writeFileSync(join(dir, 'cluster.json'), record));
+  writeFileSync(join(dir, 'cluster.json'), JSON.stringify({ ...JSON.parse(record), launch: undefined }));
+  await expect(cluster.query('SELECT 1')).rejects.toThrow('has not been started');
+  await expect(cluster.ingest('never.made', [{ a: 1 }])).rejects.toThrow('has not been started');
 });
