@@ -1,7 +1,7 @@
 openapi: 3.1.0
 info:
   title: ldk serve
-  version: '1'
+  version: "1"
   description: >-
     The semantic layer of an ldk project, read-only. Submit a query, then fetch its result.
     A bigint is a JSON number with every digit, and a decimal is a string.
@@ -18,48 +18,48 @@ paths:
       summary: Whether the server is up. It needs neither a token nor the cluster.
       security: []
       responses:
-        '200':
+        "200":
           description: It is.
           content:
             application/json:
               schema: { type: object, required: [status], properties: { status: { const: ok } } }
-        default: { $ref: '#/components/responses/Error' }
+        default: { $ref: "#/components/responses/Error" }
 
   /openapi.yaml:
     get:
       operationId: describeAsYaml
       summary: This file.
       responses:
-        '200': { description: The file., content: { application/yaml: {} } }
-        default: { $ref: '#/components/responses/Error' }
+        "200": { description: The file., content: { application/yaml: {} } }
+        default: { $ref: "#/components/responses/Error" }
 
   /openapi.json:
     get:
       operationId: describeAsJson
       summary: This file, as JSON.
       responses:
-        '200': { description: The file., content: { application/json: { schema: { type: object } } } }
-        default: { $ref: '#/components/responses/Error' }
+        "200": { description: The file., content: { application/json: { schema: { type: object } } } }
+        default: { $ref: "#/components/responses/Error" }
 
   /api/v1:
     get:
       operationId: start
       summary: Links to this file and to the semantic layer's description.
       responses:
-        '200':
+        "200":
           description: The links.
           content:
             application/json:
-              schema: { type: object, properties: { _links: { $ref: '#/components/schemas/Links' } } }
-        default: { $ref: '#/components/responses/Error' }
+              schema: { type: object, properties: { _links: { $ref: "#/components/schemas/Links" } } }
+        default: { $ref: "#/components/responses/Error" }
 
   /api/v1/query/semantic/rest:
     post:
       operationId: submitQuery
       summary: Submit a semantic query.
       parameters: &submitParameters
-        - $ref: '#/components/parameters/wait'
-        - $ref: '#/components/parameters/format'
+        - $ref: "#/components/parameters/wait"
+        - $ref: "#/components/parameters/format"
       requestBody:
         required: true
         content:
@@ -69,14 +69,14 @@ paths:
               required: [query]
               additionalProperties: false
               properties:
-                query: { $ref: '#/components/schemas/Query' }
-                ttl_minutes: { $ref: '#/components/schemas/TtlMinutes' }
-                meta: { $ref: '#/components/schemas/RequestMeta' }
+                query: { $ref: "#/components/schemas/Query" }
+                ttl_minutes: { $ref: "#/components/schemas/TtlMinutes" }
+                meta: { $ref: "#/components/schemas/RequestMeta" }
       responses: &submitResponses
-        '202': { $ref: '#/components/responses/Submitted' }
-        '200': { $ref: '#/components/responses/Result' }
-        '307': { $ref: '#/components/responses/ToParquet' }
-        default: { $ref: '#/components/responses/Error' }
+        "202": { $ref: "#/components/responses/Submitted" }
+        "200": { $ref: "#/components/responses/Result" }
+        "307": { $ref: "#/components/responses/ToParquet" }
+        default: { $ref: "#/components/responses/Error" }
 
   /api/v1/query/semantic/sql:
     post:
@@ -93,8 +93,8 @@ paths:
               additionalProperties: false
               properties:
                 sql: { type: string }
-                ttl_minutes: { $ref: '#/components/schemas/TtlMinutes' }
-                meta: { $ref: '#/components/schemas/RequestMeta' }
+                ttl_minutes: { $ref: "#/components/schemas/TtlMinutes" }
+                meta: { $ref: "#/components/schemas/RequestMeta" }
       responses: *submitResponses
 
   /api/v1/query/metric/{name}:
@@ -109,9 +109,9 @@ paths:
         - { name: timezone, in: query, schema: { type: string } }
         - { name: limit, in: query, schema: { type: integer, minimum: 0, maximum: 50000 } }
         - { name: offset, in: query, schema: { type: integer, minimum: 0 } }
-        - { name: ttl_minutes, in: query, schema: { $ref: '#/components/schemas/TtlMinutes' } }
-        - $ref: '#/components/parameters/wait'
-        - $ref: '#/components/parameters/format'
+        - { name: ttl_minutes, in: query, schema: { $ref: "#/components/schemas/TtlMinutes" } }
+        - $ref: "#/components/parameters/wait"
+        - $ref: "#/components/parameters/format"
       responses: *submitResponses
     post:
       operationId: submitFilteredMetric
@@ -124,14 +124,14 @@ paths:
               type: object
               additionalProperties: false
               properties:
-                dimensions: { $ref: '#/components/schemas/Names' }
+                dimensions: { $ref: "#/components/schemas/Names" }
                 granularity: { type: string }
                 timezone: { type: string }
-                filters: { type: array, items: { $ref: '#/components/schemas/Filter' } }
+                filters: { type: array, items: { $ref: "#/components/schemas/Filter" } }
                 limit: { type: integer, minimum: 0, maximum: 50000 }
                 offset: { type: integer, minimum: 0 }
-                ttl_minutes: { $ref: '#/components/schemas/TtlMinutes' }
-                meta: { $ref: '#/components/schemas/RequestMeta' }
+                ttl_minutes: { $ref: "#/components/schemas/TtlMinutes" }
+                meta: { $ref: "#/components/schemas/RequestMeta" }
       responses: *submitResponses
 
   /api/v1/query/statement:
@@ -152,9 +152,9 @@ paths:
                 params:
                   description: One value for each `?`.
                   type: array
-                  items: { type: [string, number, boolean, 'null'] }
-                ttl_minutes: { $ref: '#/components/schemas/TtlMinutes' }
-                meta: { $ref: '#/components/schemas/RequestMeta' }
+                  items: { type: [string, number, boolean, "null"] }
+                ttl_minutes: { $ref: "#/components/schemas/TtlMinutes" }
+                meta: { $ref: "#/components/schemas/RequestMeta" }
       responses: *submitResponses
 
   /api/v1/query/statement/{id}:
@@ -164,8 +164,8 @@ paths:
       operationId: pollStatement
       summary: How far a query is.
       responses: &statementResponses
-        '200': { $ref: '#/components/responses/Statement' }
-        default: { $ref: '#/components/responses/Error' }
+        "200": { $ref: "#/components/responses/Statement" }
+        default: { $ref: "#/components/responses/Error" }
     delete:
       operationId: cancelStatement
       summary: Cancel a query, on Trino too. One that has ended stays as it is.
@@ -177,15 +177,15 @@ paths:
       operationId: fetchResult
       summary: A query's rows. It waits for them for up to 55 seconds.
       parameters:
-        - $ref: '#/components/parameters/format'
+        - $ref: "#/components/parameters/format"
         - { name: limit, in: query, schema: { type: integer, minimum: 0 } }
         - { name: offset, in: query, schema: { type: integer, minimum: 0 } }
         - { name: columns, in: query, description: Separated by commas., schema: { type: string } }
       responses:
-        '200': { $ref: '#/components/responses/Result' }
-        '202': { $ref: '#/components/responses/Statement' }
-        '307': { $ref: '#/components/responses/ToParquet' }
-        default: { $ref: '#/components/responses/Error' }
+        "200": { $ref: "#/components/responses/Result" }
+        "202": { $ref: "#/components/responses/Statement" }
+        "307": { $ref: "#/components/responses/ToParquet" }
+        default: { $ref: "#/components/responses/Error" }
 
   /api/v1/query/statement/{id}/result.parquet:
     parameters: *statementId
@@ -193,9 +193,9 @@ paths:
       operationId: fetchParquet
       summary: All of a query's rows, as a Parquet file.
       responses:
-        '200': { description: The file., content: { application/vnd.apache.parquet: {} } }
-        '202': { $ref: '#/components/responses/Statement' }
-        default: { $ref: '#/components/responses/Error' }
+        "200": { description: The file., content: { application/vnd.apache.parquet: {} } }
+        "202": { $ref: "#/components/responses/Statement" }
+        default: { $ref: "#/components/responses/Error" }
 
   /api/v1/query/semantic/graphql: &graphql
     get:
@@ -205,9 +205,9 @@ paths:
         - { name: variables, in: query, description: As JSON., schema: { type: string } }
         - { name: operationName, in: query, schema: { type: string } }
       responses: &graphqlResponses
-        '200': { $ref: '#/components/responses/Graphql' }
-        '202': { $ref: '#/components/responses/Graphql' }
-        default: { $ref: '#/components/responses/Graphql' }
+        "200": { $ref: "#/components/responses/Graphql" }
+        "202": { $ref: "#/components/responses/Graphql" }
+        default: { $ref: "#/components/responses/Graphql" }
     post:
       summary: Ask in GraphQL.
       requestBody:
@@ -219,8 +219,8 @@ paths:
               required: [query]
               properties:
                 query: { type: string }
-                variables: { type: [object, 'null'] }
-                operationName: { type: [string, 'null'] }
+                variables: { type: [object, "null"] }
+                operationName: { type: [string, "null"] }
       responses: *graphqlResponses
 
   /graphql: *graphql
@@ -230,17 +230,17 @@ paths:
       operationId: describeProject
       summary: The project, and its models with what each reads.
       responses:
-        '200':
+        "200":
           description: The project.
-          content: { application/json: { schema: { $ref: '#/components/schemas/Project' } } }
-        default: { $ref: '#/components/responses/Error' }
+          content: { application/json: { schema: { $ref: "#/components/schemas/Project" } } }
+        default: { $ref: "#/components/responses/Error" }
 
   /api/v1/metadata/semantic:
     get:
       operationId: describeSemanticLayer
       summary: The semantic models and metrics, with their public members.
       responses:
-        '200':
+        "200":
           description: Models first, then metrics.
           content:
             application/json:
@@ -248,8 +248,8 @@ paths:
                 type: object
                 required: [models]
                 properties:
-                  models: { type: array, items: { $ref: '#/components/schemas/SemanticModel' } }
-        default: { $ref: '#/components/responses/Error' }
+                  models: { type: array, items: { $ref: "#/components/schemas/SemanticModel" } }
+        default: { $ref: "#/components/responses/Error" }
 
   /api/v1/quality:
     get:
@@ -258,7 +258,7 @@ paths:
       parameters: &byModel
         - { name: model, in: query, description: Only this model., schema: { type: string } }
       responses:
-        '200':
+        "200":
           description: Worst first.
           content:
             application/json:
@@ -267,8 +267,8 @@ paths:
                 required: [counts, checks]
                 properties:
                   counts: { type: object, additionalProperties: { type: integer } }
-                  checks: &checks { type: array, items: { $ref: '#/components/schemas/Check' } }
-        default: { $ref: '#/components/responses/Error' }
+                  checks: &checks { type: array, items: { $ref: "#/components/schemas/Check" } }
+        default: { $ref: "#/components/responses/Error" }
 
   /api/v1/quality/checks:
     get:
@@ -276,12 +276,12 @@ paths:
       summary: The latest result of each audit, dq rule and profile.
       parameters: *byModel
       responses:
-        '200':
+        "200":
           description: Worst first.
           content:
             application/json:
               schema: { type: object, required: [checks], properties: { checks: *checks } }
-        default: { $ref: '#/components/responses/Error' }
+        default: { $ref: "#/components/responses/Error" }
 
   /api/v1/activity/plans:
     get:
@@ -289,7 +289,7 @@ paths:
       summary: The latest plans and rollbacks.
       parameters: *byModel
       responses:
-        '200':
+        "200":
           description: Newest first.
           content:
             application/json:
@@ -297,8 +297,8 @@ paths:
                 type: object
                 required: [plans]
                 properties:
-                  plans: &commands { type: array, items: { $ref: '#/components/schemas/Command' } }
-        default: { $ref: '#/components/responses/Error' }
+                  plans: &commands { type: array, items: { $ref: "#/components/schemas/Command" } }
+        default: { $ref: "#/components/responses/Error" }
 
   /api/v1/activity/runs:
     get:
@@ -306,12 +306,12 @@ paths:
       summary: The latest runs.
       parameters: *byModel
       responses:
-        '200':
+        "200":
           description: Newest first.
           content:
             application/json:
               schema: { type: object, required: [runs], properties: { runs: *commands } }
-        default: { $ref: '#/components/responses/Error' }
+        default: { $ref: "#/components/responses/Error" }
 
   /api/v1/activity/models:
     get:
@@ -319,7 +319,7 @@ paths:
       summary: What each plan and run did to each model.
       parameters: *byModel
       responses:
-        '200':
+        "200":
           description: Newest first.
           content:
             application/json:
@@ -327,8 +327,8 @@ paths:
                 type: object
                 required: [models]
                 properties:
-                  models: { type: array, items: { $ref: '#/components/schemas/Load' } }
-        default: { $ref: '#/components/responses/Error' }
+                  models: { type: array, items: { $ref: "#/components/schemas/Load" } }
+        default: { $ref: "#/components/responses/Error" }
 
 components:
   securitySchemes:
@@ -352,19 +352,19 @@ components:
   responses:
     Submitted:
       description: The query is accepted. With `wait`, it has not ended yet.
-      content: { application/json: { schema: { $ref: '#/components/schemas/Statement' } } }
+      content: { application/json: { schema: { $ref: "#/components/schemas/Statement" } } }
     Statement:
       description: How far the query is.
-      content: { application/json: { schema: { $ref: '#/components/schemas/Statement' } } }
+      content: { application/json: { schema: { $ref: "#/components/schemas/Statement" } } }
     Result:
       description: The rows.
       headers:
         Is-Stale:
           description: Present if a plan or a run has changed what is published since the query was submitted.
-          schema: { const: 'true' }
+          schema: { const: "true" }
       content:
-        application/json: { schema: { $ref: '#/components/schemas/Result' } }
-        application/yaml: { schema: { $ref: '#/components/schemas/Result' } }
+        application/json: { schema: { $ref: "#/components/schemas/Result" } }
+        application/yaml: { schema: { $ref: "#/components/schemas/Result" } }
         text/csv: {}
     ToParquet:
       description: Where the whole result is, as Parquet.
@@ -378,7 +378,7 @@ components:
             type: object
             additionalProperties: false
             properties:
-              data: { type: [object, 'null'] }
+              data: { type: [object, "null"] }
               errors:
                 type: array
                 items: { type: object, required: [message], properties: { message: { type: string } } }
@@ -387,10 +387,10 @@ components:
                 type: object
                 required: [status, statementId, _links]
                 properties:
-                  status: { $ref: '#/components/schemas/Status' }
+                  status: { $ref: "#/components/schemas/Status" }
                   statementId: { type: string }
-                  _links: { $ref: '#/components/schemas/Links' }
-              error: { $ref: '#/components/schemas/Failure' }
+                  _links: { $ref: "#/components/schemas/Links" }
+              error: { $ref: "#/components/schemas/Failure" }
     Error:
       description: What went wrong, and the fix.
       content:
@@ -400,7 +400,7 @@ components:
             required: [error]
             additionalProperties: false
             properties:
-              error: { $ref: '#/components/schemas/Failure' }
+              error: { $ref: "#/components/schemas/Failure" }
 
   schemas:
     Names: { type: array, items: { type: string } }
@@ -417,8 +417,8 @@ components:
       description: Needs a measure, a dimension or a time dimension. Members are named `model.member`.
       additionalProperties: false
       properties:
-        measures: { $ref: '#/components/schemas/Names' }
-        dimensions: { $ref: '#/components/schemas/Names' }
+        measures: { $ref: "#/components/schemas/Names" }
+        dimensions: { $ref: "#/components/schemas/Names" }
         timeDimensions:
           type: array
           items:
@@ -428,24 +428,24 @@ components:
             properties:
               dimension: { type: string }
               granularity: { type: string }
-              dateRange: { $ref: '#/components/schemas/DateRange' }
-              compareDateRange: { type: array, items: { $ref: '#/components/schemas/DateRange' } }
-        filters: { type: array, items: { $ref: '#/components/schemas/Filter' } }
-        segments: { $ref: '#/components/schemas/Names' }
+              dateRange: { $ref: "#/components/schemas/DateRange" }
+              compareDateRange: { type: array, items: { $ref: "#/components/schemas/DateRange" } }
+        filters: { type: array, items: { $ref: "#/components/schemas/Filter" } }
+        segments: { $ref: "#/components/schemas/Names" }
         order:
           anyOf:
             - { type: object, additionalProperties: { enum: [asc, desc] } }
-            - { type: array, items: { $ref: '#/components/schemas/Names' } }
+            - { type: array, items: { $ref: "#/components/schemas/Names" } }
         limit: { type: integer, minimum: 0, maximum: 50000, default: 10000 }
         offset: { type: integer, minimum: 0 }
         timezone: { type: string, default: UTC }
         total: { type: boolean }
         ungrouped: { type: boolean }
-        joinHints: { type: array, items: { $ref: '#/components/schemas/Names' } }
+        joinHints: { type: array, items: { $ref: "#/components/schemas/Names" } }
         renewQuery: { type: boolean }
     DateRange:
       description: A phrase such as `last month`, or a first and a last day.
-      anyOf: [{ type: string }, { $ref: '#/components/schemas/Names' }]
+      anyOf: [{ type: string }, { $ref: "#/components/schemas/Names" }]
     Filter:
       anyOf:
         - type: object
@@ -453,20 +453,45 @@ components:
           additionalProperties: false
           properties:
             member: { type: string }
-            operator: { $ref: '#/components/schemas/Operator' }
-            values: { type: array, items: { type: [string, number, boolean, 'null'] } }
+            operator: { $ref: "#/components/schemas/Operator" }
+            values: { type: array, items: { type: [string, number, boolean, "null"] } }
         - type: object
           required: [and]
-          properties: { and: { type: array, items: { $ref: '#/components/schemas/Filter' } } }
+          properties: { and: { type: array, items: { $ref: "#/components/schemas/Filter" } } }
         - type: object
           required: [or]
-          properties: { or: { type: array, items: { $ref: '#/components/schemas/Filter' } } }
+          properties: { or: { type: array, items: { $ref: "#/components/schemas/Filter" } } }
     Operator:
       enum:
         [
-          equals, notEquals, in, notIn, contains, notContains, startsWith, notStartsWith, endsWith, notEndsWith,
-          gt, gte, lt, lte, set, notSet, inDateRange, notInDateRange, onTheDate, beforeDate, beforeOrOnDate,
-          afterDate, afterOrOnDate, measureFilter, like, notLike, ilike, notIlike,
+          equals,
+          notEquals,
+          in,
+          notIn,
+          contains,
+          notContains,
+          startsWith,
+          notStartsWith,
+          endsWith,
+          notEndsWith,
+          gt,
+          gte,
+          lt,
+          lte,
+          set,
+          notSet,
+          inDateRange,
+          notInDateRange,
+          onTheDate,
+          beforeDate,
+          beforeOrOnDate,
+          afterDate,
+          afterOrOnDate,
+          measureFilter,
+          like,
+          notLike,
+          ilike,
+          notIlike,
         ]
 
     Status: { enum: [QUEUED, IN_PROGRESS, SUCCESS, FAILED, CANCELLED] }
@@ -483,40 +508,54 @@ components:
       additionalProperties: false
       properties:
         id: { type: string }
-        status: { $ref: '#/components/schemas/Status' }
+        status: { $ref: "#/components/schemas/Status" }
         strategy: { description: Only when it is submitted., enum: [execute, from_cache, await_primary] }
         sql: { type: string, description: What is sent to Trino. }
         fingerprint: { type: string }
-        row_count: { type: [integer, 'null'] }
-        error: { anyOf: [{ $ref: '#/components/schemas/Failure' }, { type: 'null' }] }
-        _links: { $ref: '#/components/schemas/Links' }
+        row_count: { type: [integer, "null"] }
+        error: { anyOf: [{ $ref: "#/components/schemas/Failure" }, { type: "null" }] }
+        _links: { $ref: "#/components/schemas/Links" }
     Result:
       type: object
       required: [cols, rows, types, row_count, size_bytes, _links]
       additionalProperties: false
       properties:
-        cols: { $ref: '#/components/schemas/Names' }
+        cols: { $ref: "#/components/schemas/Names" }
         rows: { type: array, items: { type: array, items: {} } }
-        types: { $ref: '#/components/schemas/Names' }
+        types: { $ref: "#/components/schemas/Names" }
         row_count: { type: integer, description: Of the rows in this response. }
         size_bytes: { type: integer, description: Of those rows as JSON. }
-        total: { type: integer, description: 'If the query asks for it: the rows there would be with no limit.' }
-        _links: { $ref: '#/components/schemas/Links' }
+        total:
+          { type: integer, description: "If the query asks for it: the rows there would be with no limit." }
+        _links: { $ref: "#/components/schemas/Links" }
     Failure:
       type: object
       required: [code, message, fix, details]
       additionalProperties: false
       properties:
-        code: { $ref: '#/components/schemas/Code' }
+        code: { $ref: "#/components/schemas/Code" }
         message: { type: string }
         fix: { type: string }
         details: { type: array, items: { type: string } }
     Code:
       enum:
         [
-          BAD_REQUEST, QUERY_FAILED, UNAUTHORIZED, FORBIDDEN, READ_ONLY, NOT_FOUND, METHOD_NOT_ALLOWED, CANCELLED,
-          REQUEST_TOO_LARGE, RESULT_TOO_LARGE, TOO_MANY_QUERIES, INTERNAL_ERROR, NO_PLAN, STATE_UNAVAILABLE,
-          CLUSTER_UNAVAILABLE, TIMEOUT,
+          BAD_REQUEST,
+          QUERY_FAILED,
+          UNAUTHORIZED,
+          FORBIDDEN,
+          READ_ONLY,
+          NOT_FOUND,
+          METHOD_NOT_ALLOWED,
+          CANCELLED,
+          REQUEST_TOO_LARGE,
+          RESULT_TOO_LARGE,
+          TOO_MANY_QUERIES,
+          INTERNAL_ERROR,
+          NO_PLAN,
+          STATE_UNAVAILABLE,
+          CLUSTER_UNAVAILABLE,
+          TIMEOUT,
         ]
 
     SemanticModel:
@@ -545,7 +584,7 @@ components:
               ltype: { enum: [number, time, boolean, string] }
               type: { type: string, description: In Trino's spelling. }
               aggregation: { type: string }
-              granularities: { $ref: '#/components/schemas/Names' }
+              granularities: { $ref: "#/components/schemas/Names" }
               primary_key: { type: boolean }
     Project:
       type: object
@@ -555,7 +594,7 @@ components:
         description: { type: string }
         catalog: { type: string }
         environment: { type: string }
-        environments: { $ref: '#/components/schemas/Names' }
+        environments: { $ref: "#/components/schemas/Names" }
         plannedAt: { type: string, format: date-time }
         models: { type: integer }
         states: { type: object, additionalProperties: { type: integer } }
@@ -567,9 +606,9 @@ components:
             properties:
               name: { type: string }
               kind: { type: string }
-              reads: { $ref: '#/components/schemas/Names' }
+              reads: { $ref: "#/components/schemas/Names" }
               state: { enum: [failed, warning, due, current, source] }
-              reasons: { $ref: '#/components/schemas/Names' }
+              reasons: { $ref: "#/components/schemas/Names" }
     Check:
       type: object
       required: [kind, name, status, message, checkedAt]
@@ -590,8 +629,8 @@ components:
         environment: { type: string }
         startedAt: { type: string, format: date-time }
         durationMs: { type: number }
-        outcome: { $ref: '#/components/schemas/Outcome' }
-        loads: { type: array, items: { $ref: '#/components/schemas/Load' } }
+        outcome: { $ref: "#/components/schemas/Outcome" }
+        loads: { type: array, items: { $ref: "#/components/schemas/Load" } }
     Load:
       type: object
       required: [commandId, model, startedAt, durationMs, outcome, intervals]
@@ -600,7 +639,7 @@ components:
         model: { type: string }
         startedAt: { type: string, format: date-time }
         durationMs: { type: number }
-        outcome: { $ref: '#/components/schemas/Outcome' }
+        outcome: { $ref: "#/components/schemas/Outcome" }
         intervals:
           type: array
           items:

@@ -1,5 +1,5 @@
 import { join, relative } from 'node:path';
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { UserError } from '../errors.ts';
 import {
   bundleFrom,

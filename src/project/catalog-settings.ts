@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { type Place, UserError } from '../errors.ts';
 import { DEFAULT_PASSWORD_VARIABLE, loginVariables } from '../stack/postgres.ts';
 import { type Properties, variableReference } from '../stack/properties.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { UserError } from '../errors.ts';
 import { ttlMs } from './time.ts';
 import { anyValue, flag, listOf, section, text, wholeNumber } from './yaml-schema.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { type Place, UserError, unsupported } from '../errors.ts';
 import type { SqlTemplate } from '../sql/fragment.ts';
 import { refusedSettings } from './config-refusals.ts';

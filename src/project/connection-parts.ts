@@ -1,7 +1,7 @@
 import { X509Certificate } from 'node:crypto';
 import { isIPv6 } from 'node:net';
 import { homedir } from 'node:os';
-import { z } from 'zod';
+import * as z from 'zod';
 import { type Place, UserError } from '../errors.ts';
 import type { Credentials } from '../trino/connection.ts';
 import type { Environment } from './environment.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { tableKey } from '../sql/names.ts';
 import { normalizeType } from '../sql/types.ts';
 import { asAuditUses } from './audit-use.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { UserError } from '../errors.ts';
 import { type Connection, type Credentials, isPublicHeader } from '../trino/connection.ts';
 import type { Config } from './config.ts';

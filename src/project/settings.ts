@@ -1,6 +1,6 @@
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { type Place, UserError } from '../errors.ts';
 import { formatMemory, LEAST_NODE_MB } from '../stack/memory.ts';
 import type { RuntimeName } from '../stack/stack.ts';

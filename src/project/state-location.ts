@@ -1,5 +1,5 @@
 import { sep } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { digest } from '../digest.ts';
 import { type Place, UserError } from '../errors.ts';
 import type { Config } from './config.ts';

@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { type Place, UserError } from '../errors.ts';
 import type { SqlTemplate } from '../sql/fragment.ts';
 import { didYouMean } from '../words.ts';

@@ -1,5 +1,5 @@
 import { isLosslessNumber } from 'lossless-json';
-import { z } from 'zod';
+import * as z from 'zod';
 
 // Schemas for values as people write them, and as `env_var` delivers them.
 

@@ -1,7 +1,7 @@
 import type { Context } from 'hono';
 import type { ContentfulStatusCode } from 'hono/utils/http-status';
 import { isSafeNumber, type NumberParser, parse, stringify } from 'lossless-json';
-import { z } from 'zod';
+import * as z from 'zod';
 import { UserError } from '../errors.ts';
 import { isMapping } from '../project/yaml-schema.ts';
 import { didYouMean } from '../words.ts';

@@ -3,7 +3,7 @@ import { createReadStream, createWriteStream } from 'node:fs';
 import { rename, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { z } from 'zod';
+import * as z from 'zod';
 import { readIfPresent, unlessMissing, writeJson } from '../cluster/own-files.ts';
 import { PROJECT_ID } from '../cluster/record.ts';
 import { digest } from '../digest.ts';

@@ -18,7 +18,9 @@ export function pluginsInUse({ catalogs, install, plugins = [] }: Stack): string
   const connectors = catalogs
     .map(connectorOf)
     .map((connector) => FOLDER_OF_CONNECTOR[connector] ?? connector.replaceAll('_', '-'));
-  return [...new Set([...connectors, ...functionPlugins(install.version), ...plugins.map(({ name }) => name)])].sort();
+  return [
+    ...new Set([...connectors, ...functionPlugins(install.version), ...plugins.map(({ name }) => name)]),
+  ].sort();
 }
 
 /** Under the generated folder. It changes with the plugin's files, and so restarts the nodes. */

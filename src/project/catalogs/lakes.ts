@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { UserError } from '../../errors.ts';
 import type { Yaml } from '../yaml-file.ts';
 import { section } from '../yaml-schema.ts';

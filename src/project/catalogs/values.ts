@@ -1,5 +1,5 @@
 import { homedir } from 'node:os';
-import { z } from 'zod';
+import * as z from 'zod';
 import { type Place, UserError } from '../../errors.ts';
 import { variableReference } from '../../stack/properties.ts';
 import { readTextFile } from '../text-file.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { UserError } from '../../errors.ts';
 import { shortestGapMs } from '../cron.ts';
 import { attempt } from '../problems.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { attempt } from '../problems.ts';
 import { isTimeZone, parseTime } from '../time.ts';
 import { text } from '../yaml-schema.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { type Place, UserError } from '../../errors.ts';
 import { listFiles } from '../../project/files.ts';
 import type { Project } from '../../project/project.ts';

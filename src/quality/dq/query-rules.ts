@@ -1,5 +1,5 @@
 import picomatch from 'picomatch';
-import { z } from 'zod';
+import * as z from 'zod';
 import { type Place, UserError } from '../../errors.ts';
 import type { Yaml } from '../../project/yaml-file.ts';
 import { listOf, text, wholeNumber } from '../../project/yaml-schema.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { type Place, UserError } from '../../errors.ts';
 import type { Yaml } from '../../project/yaml-file.ts';
 import { flag, isMapping, text, wholeNumber } from '../../project/yaml-schema.ts';

@@ -1,7 +1,7 @@
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { FileLocation } from '../../data/open-source.ts';
 import { type Place, UserError } from '../../errors.ts';
 import type { CsvSettings } from '../../project/model.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { UserError } from '../../errors.ts';
 import type { Yaml } from '../../project/yaml-file.ts';
 import { anyValue, flag, isMapping, listOf, text } from '../../project/yaml-schema.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { UserError } from '../../errors.ts';
 import type { Config } from '../../project/config.ts';
 import { listFiles } from '../../project/files.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { UserError } from '../../errors.ts';
 import { parseTableName } from '../../project/table-name.ts';
 import type { Yaml } from '../../project/yaml-file.ts';

@@ -1,6 +1,6 @@
 import { type ExecutionResult, execute, GraphQLError, type GraphQLSchema, validate } from 'graphql';
 import type { Context } from 'hono';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { SemanticLayer } from '../../semantic/layer.ts';
 import { type Failure, failureOf } from '../failure.ts';
 import { fields, parseJson, readJson, sendJson, urlParameters } from '../json.ts';

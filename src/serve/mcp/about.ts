@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { aboutOf } from '../../overview/about.ts';
 import { EMPTY_LAYER } from '../../semantic/layer.ts';
 import { listModels, type QueryableModel, type Role } from '../../semantic/members.ts';

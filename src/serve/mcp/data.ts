@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { findNamed } from '../../semantic/layer.ts';
 import { OPERATORS, parseQuery } from '../../semantic/query.ts';
 import { pageFrom } from './output.ts';

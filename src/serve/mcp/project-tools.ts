@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { requireEnvironment } from '../../engine/goals.ts';
 import { activityOf } from '../../overview/activity.ts';
 import type { Facts } from '../../overview/facts.ts';

@@ -1,5 +1,5 @@
 import type { ToolAnnotations } from '@modelcontextprotocol/sdk/types.js';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Facts } from '../../overview/facts.ts';
 import { didYouMean } from '../../words.ts';
 import type { Backend } from '../backend.ts';

@@ -1,5 +1,5 @@
 import { type Context, Hono } from 'hono';
-import { z } from 'zod';
+import * as z from 'zod';
 import { aboutOf } from '../../overview/about.ts';
 import { activityOf } from '../../overview/activity.ts';
 import type { Facts } from '../../overview/facts.ts';

@@ -3,7 +3,7 @@ import type { Context } from 'hono';
 import { accepts } from 'hono/accepts';
 import { stringify } from 'lossless-json';
 import { stringify as toYaml } from 'yaml';
-import { z } from 'zod';
+import * as z from 'zod';
 import { UserError } from '../../errors.ts';
 import { csvLine } from '../../trino/value-text.ts';
 import { didYouMean } from '../../words.ts';

@@ -1,6 +1,6 @@
 import { type Context, Hono } from 'hono';
 import { LosslessNumber } from 'lossless-json';
-import { z } from 'zod';
+import * as z from 'zod';
 import { UserError } from '../../errors.ts';
 import { findNamed } from '../../semantic/layer.ts';
 import { metricQuery } from '../../semantic/metric-query.ts';
