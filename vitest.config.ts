@@ -14,6 +14,8 @@ export default defineConfig({
           include: ['test/**/*.test.ts'],
           exclude: [...onSharedCluster, ...onOwnClusters, ...onInstalledPackage],
           testTimeout: 30_000,
+          // Vitest would leave one core idle.
+          maxWorkers: '100%',
           sequence: { groupOrder: 1 },
         },
       },

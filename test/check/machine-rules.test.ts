@@ -97,8 +97,8 @@ test('node-versions', async () => {
 });
 
 test('select-one', async () => {
-  const cluster = async () => () => Promise.reject(new UserError('No answer', { fix: '' }));
-  await expect(selectOne.check({ cluster })).rejects.toThrow('No answer');
+  const reach = async () => () => Promise.reject(new UserError('No answer', { fix: '' }));
+  await expect(selectOne.check({ reach })).rejects.toThrow('No answer');
 });
 
 test('catalog-schemas, for a source that went down after the start', async () => {
