@@ -1,3 +1,4 @@
+import { isSkipped, type Zone, zoneNamed } from '../../project/wall-time.ts';
 import { CellError, type CellReader, unreadable, wouldChange } from './cell-error.ts';
 
 interface DateTime {
@@ -32,7 +33,7 @@ const OFFSET = /^([+-])(0\d|1[0-3]|14(?=:?00$|$))(?::?([0-5]\d))?$/;
 const PLAIN_DAY = String.raw`(?!0000)\d{4}-(?:(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8])|(?:0[13-9]|1[0-2])-(?:29|30))`;
 const PLAIN_DATE = new RegExp(`^${PLAIN_DAY}$`);
 const UTC = '+00:00';
-const knownZones = new Map<string, string>();
+const knownZones = new Map<string, Zone>();
 
 export function readDate(text: string): string {
   if (PLAIN_DATE.test(text)) return text;
@@ -62,10 +63,23 @@ export function timestampReader(type: string, precision: number): CellReader {
     }
     const { date, clock, zone = UTC } = parseDateTime(text);
     const local = `${date} ${printClock(clock, type, precision)}`;
-    if (zoned) return `${local} ${zone}`;
+    if (zoned) {
+      refuseSkipped(date, clock, zone);
+      return `${local} ${zone}`;
+    }
     if (zone === UTC) return local;
     throw new CellError(`has a time zone that ${type} would drop`, 'Declare it TIMESTAMP(6) WITH TIME ZONE.');
   };
+}
+
+/** Trino would move such a time forward. */
+function refuseSkipped(date: string, { seconds }: Clock, name: string): void {
+  const zone = lookUpZone(name);
+  if (!zone || !isSkipped(Date.parse(`${date}T${seconds}Z`), zone)) return;
+  throw new CellError(
+    `is a time that the clocks of ${name} skipped`,
+    'Correct it, or give an offset such as +01:00 instead of the name.',
+  );
 }
 
 function printClock({ seconds, fraction }: Clock, type: string, precision: number): string {
@@ -114,15 +128,16 @@ function parseZone(text: string): string | undefined {
   if (/^(?:Z|UTC|GMT|-00(?::?00)?)$/i.test(text)) return UTC;
   const [, sign, hours, minutes = '00'] = OFFSET.exec(text) ?? [];
   if (sign) return `${sign}${hours}:${minutes}`;
-  // An abbreviation such as CST means several zones, so only Area/City names pass.
-  return text.includes('/') ? (knownZones.get(text) ?? lookUpZone(text)) : undefined;
+  return lookUpZone(text)?.zone;
 }
 
-function lookUpZone(name: string): string | undefined {
+/** An abbreviation such as CST means several zones, so only Area/City names pass. */
+function lookUpZone(name: string): Zone | undefined {
+  if (!name.includes('/')) return undefined;
   try {
-    const { timeZone } = new Intl.DateTimeFormat('en', { timeZone: name }).resolvedOptions();
-    knownZones.set(name, timeZone);
-    return timeZone;
+    const zone = knownZones.get(name) ?? zoneNamed(name);
+    knownZones.set(name, zone);
+    return zone;
   } catch {
     return undefined;
   }

@@ -1,12 +1,11 @@
 import { UserError } from '../../errors.ts';
-import { parseEnd, parseTime } from '../../project/time.ts';
+import { DAY_MS, parseEnd, parseTime } from '../../project/time.ts';
+import { type Zone, zoneNamed } from '../../project/wall-time.ts';
 import type { DateRange } from '../query.ts';
 
-const DAY_MS = 86_400_000;
 const UNIT = '(minute|hour|day|week|month|quarter|year)';
 const NEAR = new RegExp(`^(last|this|next) ${UNIT}$`);
 const SEVERAL = new RegExp(`^(last|next) (\\d{1,4}) ${UNIT}s?$`);
-const OFFSET = /GMT([-+])(\d\d):(\d\d)(?::(\d\d))?/;
 const FIXED_MS: Readonly<Record<string, number>> = {
   minute: 60_000,
   hour: 3_600_000,
@@ -17,11 +16,8 @@ const MONTHS: Readonly<Record<string, number>> = { month: 1, quarter: 3, year: 1
 const A_MONDAY = Date.UTC(2001, 0, 1);
 
 /** The time zone of a query, and what a clock there shows now, as if that were UTC. */
-export interface Clock {
-  readonly zone: string;
+export interface Clock extends Zone {
   readonly wallNow: number;
-  /** The same for any instant. */
-  wallTime(instant: number): number;
 }
 
 export interface Moment {
@@ -40,21 +36,15 @@ export interface Period {
 export function clockIn(written: string, now: number): Clock {
   // A formatter is slow to make, and most queries need none.
   if (written === 'UTC') return { zone: written, wallNow: now, wallTime: (instant) => instant };
-  let format: Intl.DateTimeFormat;
   try {
-    format = new Intl.DateTimeFormat('en', { timeZone: written, timeZoneName: 'longOffset' });
+    const zone = zoneNamed(written);
+    return { ...zone, wallNow: zone.wallTime(now) };
   } catch (cause) {
     throw new UserError(`${written} is not a time zone.`, {
       fix: 'Use a name such as UTC or Europe/Paris.',
       cause,
     });
   }
-  const wallTime = (instant: number): number => {
-    const [, sign, hours = 0, minutes = 0, seconds = 0] = OFFSET.exec(format.format(instant)) ?? [];
-    const offset = ((Number(hours) * 60 + Number(minutes)) * 60 + Number(seconds)) * 1000;
-    return sign === '-' ? instant - offset : instant + offset;
-  };
-  return { zone: format.resolvedOptions().timeZone, wallNow: wallTime(now), wallTime };
 }
 
 export function readMoment(written: string, clock: Clock): Moment {
