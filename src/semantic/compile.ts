@@ -8,6 +8,7 @@ import { orderTerms } from './compile/order.ts';
 import { type Part, planParts } from './compile/parts.ts';
 import { COMPARED_COLUMN, columnName, type Question, readQuestion } from './compile/question.ts';
 import { type Guard, Relations } from './compile/relations.ts';
+import { inZone } from './compile/times.ts';
 import { printFormula } from './formulas.ts';
 import { joinGraph } from './join-paths.ts';
 import type { SemanticLayer } from './layer.ts';
@@ -40,13 +41,19 @@ export function compileQuery(
 ): CompiledQuery {
   const question = readQuestion(layer, query, now);
   const hints = (query.joinHints ?? []).map((chain) => chain.map((name) => lookUpModel(layer, name).name));
-  const parts = planParts(question, joinGraph(layer.models, hints));
+  const graph = joinGraph(layer.models, hints);
+  const parts = planParts(question, graph);
+  graph.refuseBypassedHints(parts.flatMap(({ steps }) => steps));
   const relations = new Relations(layer);
   const grouping = groupParts(parts, relations, question.ungrouped);
   const measureSql = ({ member, metric }: Found<'measure'>): string =>
     printFormula(member.formula, measureLookup(layer), (aggregate) => grouping.value({ aggregate, metric }));
-  const columns = resultColumns(question, parts);
-  const items = [...grouping.keys, ...question.measures.map(measureSql)].map(
+  const measures = question.measures.map((found) => ({
+    name: found.name,
+    ...inZone({ sql: measureSql(found), type: found.member.type }, question.clock.zone),
+  }));
+  const columns = resultColumns(question, parts, measures);
+  const items = [...grouping.keys, ...measures.map(({ sql }) => sql)].map(
     (value, index) => `${value} AS ${quoteIdentifier(columns[index]?.name ?? '')}`,
   );
   const body = [...relations.withClause(), ...select(items, grouping), ...having(question, measureSql)].join(
@@ -88,7 +95,11 @@ function having(
   });
 }
 
-function resultColumns({ dimensions, compared, measures }: Question, parts: readonly Part[]): ResultColumn[] {
+function resultColumns(
+  { dimensions, compared }: Question,
+  parts: readonly Part[],
+  measures: readonly Column[],
+): ResultColumn[] {
   const role = 'dimension';
   return [
     ...dimensions.map(({ name, granularity }, index): ResultColumn => {
@@ -104,8 +115,6 @@ function resultColumns({ dimensions, compared, measures }: Question, parts: read
     ...compared
       .slice(0, 1)
       .map((): ResultColumn => ({ name: COMPARED_COLUMN, member: COMPARED_COLUMN, role, type: 'varchar' })),
-    ...measures.map(
-      ({ name, member }): ResultColumn => ({ name, member: name, role: 'measure', type: member.type }),
-    ),
+    ...measures.map(({ name, type }): ResultColumn => ({ name, member: name, role: 'measure', type })),
   ];
 }

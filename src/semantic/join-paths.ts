@@ -21,6 +21,8 @@ export interface JoinGraph {
   declaredPath(from: string, to: string): Path | undefined;
   /** Every step that leads from `root` to `targets`, each after the one that it starts from. */
   tree(root: string, targets: Iterable<string>): Path;
+  /** Throws if a hinted join is not among a query's steps, yet lies on another way round one that has no hint. */
+  refuseBypassedHints(taken: Path): void;
 }
 
 type Joined = Pick<SemanticModel, 'name' | 'joins'>;
@@ -64,6 +66,13 @@ export function joinGraph(models: readonly Joined[], hints: readonly (readonly s
         root,
         [...new Set(targets)].map((target) => path(root, target)),
       ),
+    refuseBypassedHints(taken) {
+      const idle = [...hinted].filter((hint) => !taken.some((step) => linksSameModels(step, hint)));
+      for (const step of new Set(taken.filter((each) => !hinted.has(each)))) {
+        const hint = idle.find((each) => leadsRound(step, each, leaving));
+        if (hint) throw bypassed(hint, step);
+      }
+    },
   };
 }
 
@@ -129,6 +138,20 @@ function cheapest(
   return [];
 }
 
+function linksSameModels(one: Step, other: Step): boolean {
+  return [one.from, one.to].every((model) => model === other.from || model === other.to);
+}
+
+/** Whether the ends of `step` are also linked by way of `via`, passing no model twice. */
+function leadsRound(step: Step, via: Step, leaving: (model: string) => Path): boolean {
+  const avoiding = (from: string, to: string, models: readonly string[]): Path | undefined => {
+    const next = (model: string): Path => leaving(model).filter((each) => !models.includes(each.to));
+    return models.includes(from) ? undefined : cheapest(from, to, next, () => 1)[0];
+  };
+  const head = avoiding(step.from, via.from, [via.to, step.to]);
+  return Boolean(head && avoiding(via.to, step.to, [step.from, ...head.map(({ to }) => to)]));
+}
+
 /** The models at which a path turns from finer rows to coarser ones, or back. Each makes it many-to-many. */
 function turnsOf(path: Path): string[] {
   const sloping = path.filter(({ join }) => join.type !== 'one_to_one');
@@ -162,5 +185,12 @@ function ambiguous(first: Path, second: Path): UserError {
   return new UserError(
     `Two join paths lead from ${one?.[0]} to ${one?.at(-1)}, and they may give different numbers: ${one?.join(' → ')}, and ${other?.join(' → ')}.`,
     { fix: `Choose one with joinHints: ${JSON.stringify([one])}, or \`--join-path ${one?.join(',')}\`.` },
+  );
+}
+
+function bypassed(hint: Step, taken: Step): UserError {
+  return new UserError(
+    `The join hint ${hint.from} → ${hint.to} would have no effect: the query takes a shorter way, by ${taken.from} → ${taken.to}.`,
+    { fix: 'Name every model on the way that you mean, from end to end, or remove the hint.' },
   );
 }

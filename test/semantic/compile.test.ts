@@ -297,3 +297,49 @@ test.each([
 ])('the flags %j are refused', (flags, message) => {
   expect(refusal(() => queryFromFlags(shop, flags))).toMatch(message);
 });
+
+const ORDERS = 'models/semantics/orders.yml';
+const withMeasure = (measure) =>
+  shopLayer({ [ORDERS]: FILES[ORDERS].replace('measures:', `measures:\n  - ${measure}`) });
+
+test.each([
+  ['max({orders.amount})', false],
+  ['max({orders.amount}, 2)', true],
+  ['min({orders.amount}, 2)', true],
+])('whether %s needs repeated rows removed: %s', async (expression, dedupes) => {
+  const layer = await withMeasure(`{ name: top, type: number, expression: "${expression}" }`);
+  const sql = sqlOf({ measures: ['orders.top'], dimensions: ['lines.product'] }, layer);
+  expect(sql.includes('orders.order_id AS orders__order_id')).toBe(dedupes);
+});
+
+test('a measure that is a time is shown in the query’s zone', async () => {
+  const layer = await withMeasure('{ name: latest, type: max, expression: "{orders.ordered_at}" }');
+  // Trino gives a measure its type.
+  layer.models.find(({ name }) => name === 'orders').measures.find(({ name }) => name === 'latest').type =
+    'timestamp(6)';
+  const query = { measures: ['orders.latest'] };
+  expect(sqlOf(query, layer)).toContain('  max(orders.ordered_at) AS');
+  const { sql, columns } = compileQuery(layer, parseQuery({ ...query, timezone: 'Asia/Tokyo' }), {
+    now: NOW,
+  });
+  expect(sql).toContain("at_timezone(with_timezone(max(orders.ordered_at), 'UTC'), 'Asia/Tokyo') AS");
+  expect(columns[0].type).toMatch(/ with time zone$/);
+});
+
+test('a hint for part of a longer way is refused, and one that offers no other way is not', async () => {
+  const link = (name, to) => `kind: semantic\nname: ${name}\ndepends_on: shop.orders\njoins: [${to}]\n`;
+  const to = (name, on = 'order_id') => `{ name: ${name}, type: many_to_one, on: ${on} }`;
+  const layer = await shopLayer({
+    'semantics/parcels.yml': link('parcels', `${to('orders')}, ${to('vans')}`),
+    'semantics/vans.yml': link('vans', to('depots')),
+    'semantics/depots.yml': link('depots', to('orders')),
+  });
+  const outcome = (...hint) =>
+    refusal(() =>
+      sqlOf({ measures: ['parcels.count'], dimensions: ['orders.status'], joinHints: [hint] }, layer),
+    );
+  expect(outcome('parcels', 'vans')).toMatch(/^The join hint parcels → vans would have no effect/);
+  expect(outcome('vans', 'depots')).toMatch(/^The join hint vans → depots/);
+  expect(outcome('parcels', 'vans', 'depots', 'orders')).toContain(' AS depots ON');
+  expect(outcome('orders', 'customers')).toBe(outcome('parcels', 'orders'));
+});

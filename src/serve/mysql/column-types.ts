@@ -72,9 +72,9 @@ const FIXED: ReadonlyMap<string, WireType> = new Map([
   ],
 ]);
 
-/** A query gives a dimension's times in the connection's zone, which MySQL then leaves unsaid. */
-export function shownType({ type, role }: { readonly type: string; readonly role: string }): string {
-  return role === 'dimension' ? type.replace(/^(timestamp\(\d+\)) with time zone$/, '$1') : type;
+/** A query gives its times in the connection's zone, which MySQL then leaves unsaid. */
+export function shownType(type: string): string {
+  return type.replace(/^(timestamp\(\d+\)) with time zone$/, '$1');
 }
 
 /** What MySQL has no exact type for is sent as text: so is a column that holds a NaN, or the year 10000. */

@@ -87,7 +87,7 @@ async function answerSelect(
   const { timezone, limit } = queryDefaults(session.settings);
   const reduced = reduceSelect((await source.current()).layer, { ...select, limit: select.limit ?? limit });
   const { columns, rows } = selectedRows(reduced, await source.ask({ ...reduced.query, timezone }, signal));
-  const shown = columns.map((column) => ({ name: column.name, type: shownType(column) }));
+  const shown = columns.map(({ name, type }) => ({ name, type: shownType(type) }));
   const losesZone = columns.map(({ type }, index) => type !== shown[index]?.type);
   const wallClock = (value: Value, index: number): Value =>
     losesZone[index] && typeof value === 'string' ? value.replace(/ \S+$/, '') : value;

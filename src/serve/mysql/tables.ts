@@ -28,7 +28,7 @@ export function listColumns(model: QueryableModel, full: boolean): Listing {
   return {
     names: ['Field', 'Type', ...ifFull('Collation'), 'Null', 'Key', 'Default', 'Extra', ...last],
     rows: columnsOf(model).map(({ name, type, role, meta, primaryKey }) => {
-      const wire = wireType(shownType({ type, role }));
+      const wire = wireType(shownType(type));
       const collation = wire.charset === COLLATION.id ? COLLATION.name : null;
       const more = ifFull('select', meta.description ?? '');
       return [name, wire.name, ...ifFull(collation), 'YES', primaryKey ? 'PRI' : '', null, role, ...more];
@@ -49,7 +49,7 @@ export function listKeys({ name: table, members }: QueryableModel): Listing {
 /** Some drivers learn a table's columns by parsing this, a line at a time. */
 export function listDefinition(model: QueryableModel): Listing {
   const lines = columnsOf(model).map(
-    (column) => `  ${backTicked(column.name)} ${wireType(shownType(column)).name}`,
+    (column) => `  ${backTicked(column.name)} ${wireType(shownType(column.type)).name}`,
   );
   return {
     names: ['Table', 'Create Table'],
