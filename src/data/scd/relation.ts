@@ -25,7 +25,8 @@ export interface ScdResult {
 }
 
 /** Ends the message of a statement that ldk has failed on purpose. */
-const INEXACT = 'cannot hold exactly. Nothing was written.';
+const NOT_WRITTEN = 'Nothing was written.';
+const NUMBER = /^(?:tinyint|smallint|integer|bigint|real|double|decimal)\b/;
 const FINEST_TIME = 'timestamp(12) with time zone';
 
 export async function describeRelation(trino: Trino, name: TableName): Promise<Relation> {
@@ -51,6 +52,7 @@ export function exactly(column: Column, type: string): string {
   if (from === to || from === 'unknown') return `CAST(${name} AS ${type})`;
   if (from === 'json' && to === 'varchar') return castToStored(name, from);
   if (isText && to === 'json') return `json_parse(${name})`;
+  if (isText && NUMBER.test(to)) return numberFromText(column, type);
   const shape = shapeOf(from);
   if (!hasSameFields(shape, shapeOf(to))) throw otherFields(column, to);
   // A time has many spellings, so it is compared as a time. A seed keeps its dates as text.
@@ -62,8 +64,18 @@ export function exactly(column: Column, type: string): string {
   // Trino cannot print an array, a map, a row or bytes.
   const shown = shape.members.length > 0 || from === 'varbinary' ? "'a value'" : name;
   const facts = [quoteString(column.name), shown, quoteString(to)].join(', ');
-  const fault = `format('Column %s holds %s, which %s ${INEXACT}', ${facts})`;
+  const fault = `format('Column %s holds %s, which %s cannot hold exactly. ${NOT_WRITTEN}', ${facts})`;
   return `IF(CAST(${cast} AS ${exactType}) IS DISTINCT FROM ${value}, fail(${fault}), ${cast})`;
+}
+
+/** Text must read back as it was written, since `007` may be a code. The type may well hold its value. */
+function numberFromText({ name }: Column, type: string): string {
+  const text = quoteIdentifier(name);
+  const cast = `CAST(${text} AS ${type})`;
+  const readBack = `CAST(${cast} AS varchar)`;
+  const facts = [quoteString(name), text, quoteString(normalizeType(type)), readBack].join(', ');
+  const fault = `format('Column %s holds the text "%s", which %s would turn into %s. ${NOT_WRITTEN}', ${facts})`;
+  return `IF(${readBack} IS DISTINCT FROM ${text}, fail(${fault}), ${cast})`;
 }
 
 /** Trino casts a row's fields by position, whatever their names. */
@@ -86,9 +98,9 @@ export function isDateOrTimestamp(type: string): boolean {
 
 /** For a `catch` around statements that use `exactly`. */
 export function explainInexact(error: unknown): never {
-  if (!isQueryError(error, 'GENERIC_USER_ERROR') || !error.message.endsWith(INEXACT)) throw error;
+  if (!isQueryError(error, 'GENERIC_USER_ERROR') || !error.message.endsWith(NOT_WRITTEN)) throw error;
   throw new UserError(error.message, {
-    fix: "Widen the target's column, or cast the value in a view and load from that.",
+    fix: "Cast the value in a view and load from that, or change the type of the target's column.",
     cause: error,
   });
 }

@@ -2,6 +2,7 @@ import { UserError } from '../../errors.ts';
 import { sql } from '../../sql/fragment.ts';
 import { mergeByKey } from '../../sql/merge.ts';
 import { quoteColumns, quoteTable, tableKey } from '../../sql/names.ts';
+import { QueryError } from '../../trino/query-error.ts';
 import type { Trino } from '../../trino/trino.ts';
 import { replaceRows } from './iceberg.ts';
 import { rewriteRows } from './postgres.ts';
@@ -18,7 +19,13 @@ export function refuseUnsafeMode({ name, connector, columns }: TargetTable, mode
 }
 
 /** One commit, which creates the table if it is not there. */
-export async function writeRows(trino: Trino, target: TargetTable, write: Write): Promise<void> {
+export function writeRows(trino: Trino, target: TargetTable, write: Write): Promise<void> {
+  return commit(trino, target, write).catch((error: unknown) => {
+    throw unfilledColumn(error, target, write) ?? error;
+  });
+}
+
+async function commit(trino: Trino, target: TargetTable, write: Write): Promise<void> {
   const { mode, columns, select, key } = write;
   const table = quoteTable(target.name);
   if (!target.columns) await trino.query(`CREATE TABLE ${table} AS\n${select}`);
@@ -30,4 +37,21 @@ export async function writeRows(trino: Trino, target: TargetTable, write: Write)
       mergeByKey({ target: target.name, columns, rows: sql`(${select})`, on: sql`${sameKey(key)}` }),
     );
   }
+}
+
+/** Only the write can tell: the column may have a default, and an upsert may add no row. */
+function unfilledColumn(error: unknown, target: TargetTable, { columns }: Write): UserError | undefined {
+  if (!(error instanceof QueryError)) return undefined;
+  const isBlamed = (name: string): boolean =>
+    error.errorName === 'CONSTRAINT_VIOLATION'
+      ? error.message.endsWith(` ${name}`)
+      : error.message.includes(`null value in column "${name}"`);
+  const absent = target.columns?.find(
+    ({ name, isNullable }) => !isNullable && isBlamed(name) && !columns.some((each) => each.name === name),
+  );
+  if (!absent) return undefined;
+  return new UserError(
+    `The data has no column ${absent.name}, which is NOT NULL in ${tableKey(target.name)}. Nothing was written.`,
+    { fix: 'Add the column, with a value in every row.', cause: error },
+  );
 }
