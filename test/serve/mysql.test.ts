@@ -114,12 +114,21 @@ describe('what tools send', () => {
       'SELECT * FROM information_schema.tables': 1049,
       'SELECT NOW()': 1235,
       'SHOW GRANTS': 1235,
+      'SELECT 2 AND 1': 1235,
+      "SHOW VARIABLES WHERE Variable_name LIKE 'time!_zone' ESCAPE '!'": 1235,
       'KILL 999': 1094,
       '': 1064,
     };
     for (const [sql, errno] of Object.entries(refusals))
       await expect(client.query(sql), sql).rejects.toMatchObject({ errno });
     expect((await client.query('SELECT @@time_zone AS zone'))[0]).toEqual([{ zone: 'SYSTEM' }]);
+  });
+
+  test('about the server treats NULL as MySQL does', async () => {
+    const client = await (await mysqlServer({ current })).mysql2();
+    const sql = "SELECT NULL = '', CONCAT('a', NULL), 1 IN (2, NULL), 1 IN (1, NULL), NULL AND 0, 1 <> 2";
+    expect((await client.query({ sql, rowsAsArray: true }))[0]).toEqual([[null, null, null, '1', '0', '1']]);
+    expect((await client.query("SHOW COLUMNS FROM loans WHERE `Default` = ''"))[0]).toEqual([]);
   });
 
   test('as parameters stays values', async () => {

@@ -53,7 +53,7 @@ export function keys<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Sha
   });
 }
 
-export const modelName = z.string().max(1000).optional();
+export const modelName = z.string().min(1).max(1000).optional();
 
 export function paging(
   usual: number,

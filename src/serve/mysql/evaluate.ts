@@ -13,35 +13,61 @@ export function evaluate(expression: Expression, lookup: Lookup): Scalar {
 }
 
 function compute(expression: Expression, lookup: Lookup): Scalar | undefined {
-  const text = (part: Expression): string => String(evaluate(part, lookup) ?? '');
-  const holds = (part: Expression): boolean => evaluate(part, lookup) === 1n;
-  const folded = (part: Expression): string => text(part).toLowerCase();
+  const value = (part: Expression): Scalar => evaluate(part, lookup);
+  // NULL in, NULL out.
+  const ofTexts = (parts: readonly Expression[], result: (texts: string[]) => Scalar): Scalar => {
+    const values = parts.map(value);
+    return values.includes(null) ? null : result(values.map(String));
+  };
   switch (expression.kind) {
     case 'literal': {
-      const { type, value } = expression;
-      if (type === 'number') return /^-?\d+$/.test(value) ? BigInt(value) : undefined;
-      return type === 'text' ? value : type === 'null' ? null : BigInt(value === 'true');
+      const { type, value: text } = expression;
+      if (type === 'number') return /^-?\d+$/.test(text) ? BigInt(text) : undefined;
+      return type === 'text' ? text : type === 'null' ? null : BigInt(text === 'true');
     }
     case 'call':
-      return expression.name === 'CONCAT' ? expression.args.map(text).join('') : lookup(expression);
+      return expression.name === 'CONCAT'
+        ? ofTexts(expression.args, (texts) => texts.join(''))
+        : lookup(expression);
     case 'name':
     case 'variable':
       return lookup(expression);
-    case 'compare':
+    case 'compare': {
       if (expression.by !== '=' && expression.by !== '<>') return undefined;
-      return BigInt((folded(expression.left) === folded(expression.right)) === (expression.by === '='));
-    case 'in':
-      return BigInt(expression.values.map(folded).includes(folded(expression.operand)));
+      const same = equals(value(expression.left), value(expression.right));
+      return same === null || expression.by === '=' ? same : 1n - same;
+    }
+    case 'in': {
+      const operand = value(expression.operand);
+      return decide(
+        expression.values.map((each) => equals(operand, value(each))),
+        1n,
+      );
+    }
     case 'like':
-      if (expression.operand.kind !== 'name') return undefined;
-      return BigInt(isLike(text(expression.operand), text(expression.pattern)));
+      if (expression.operand.kind !== 'name' || expression.escape !== undefined) return undefined;
+      return ofTexts([expression.operand, expression.pattern], ([name = '', pattern = '']) =>
+        BigInt(isLike(name, pattern)),
+      );
     case 'and':
-      return BigInt(expression.operands.every(holds));
+      return decide(expression.operands.map(value), 0n);
     case 'or':
-      return BigInt(expression.operands.some(holds));
+      return decide(expression.operands.map(value), 1n);
     default:
       return undefined;
   }
+}
+
+function equals(left: Scalar, right: Scalar): bigint | null {
+  if (left === null || right === null) return null;
+  return BigInt(String(left).toLowerCase() === String(right).toLowerCase());
+}
+
+/** One `decisive` operand settles it: 0 for AND, and 1 for OR. Operands that are no truth values are not taken. */
+function decide(operands: readonly Scalar[], decisive: bigint): Scalar | undefined {
+  if (operands.some((each) => each !== null && each !== 0n && each !== 1n)) return undefined;
+  if (operands.includes(decisive)) return decisive;
+  return operands.includes(null) ? null : 1n - decisive;
 }
 
 /** Ignores case. It follows every way to match at once, where a regular expression could take for ever. */
