@@ -33,6 +33,8 @@ export interface CommandContext {
   readonly json: boolean;
   readonly yes: boolean;
   readonly verbose: boolean;
+  /** As typed after `--gateway`, for hints to repeat. */
+  readonly gateway?: string | undefined;
   /** Whether someone is there to answer a prompt. */
   readonly interactive: boolean;
   /** Aborted by Ctrl-C. */

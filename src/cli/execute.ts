@@ -20,11 +20,11 @@ const CLEAN_UP_GRACE_MS = 10_000;
 export async function execute(
   load: () => ReturnType<Declaration['load']>,
   globals: GlobalOptions,
-  options: object,
+  options: Pick<CommandContext, 'gateway'>,
   args: readonly string[],
 ): Promise<void> {
   const interrupt = new AbortController();
-  const context = createContext(globals, interrupt.signal);
+  const context = { ...createContext(globals, interrupt.signal), gateway: options.gateway };
   const stop = (): void => {
     if (interrupt.signal.aborted) process.exit(INTERRUPTED);
     interrupt.abort();

@@ -1,16 +1,22 @@
 import { inspect } from 'node:util';
+import { onGateway } from '../command-text.ts';
 import { formatPlace, UserError } from '../errors.ts';
 import { brokenLinkError } from '../project/broken-link.ts';
 import { paintStatus } from './colour.ts';
+import type { CommandContext } from './command.ts';
 
 /** The one place that prints errors. Returns the exit status. */
-export function reportError(error: unknown, { json }: { readonly json: boolean }): number {
+export function reportError(
+  error: unknown,
+  { json, gateway }: Pick<CommandContext, 'json' | 'gateway'>,
+): number {
   const fault = asUserError(error);
   if (!fault) {
     process.stderr.write(`This is a bug in ldk. Please report it with the text below.\n${inspect(error)}\n`);
     return 1;
   }
-  const { message, place, details, fix } = fault;
+  const { message, place, details } = fault;
+  const fix = onGateway(fault.fix, gateway);
   const lines = [
     `${paintStatus('red', 'Error:')} ${message}`,
     ...(place ? [`  at ${paintStatus('cyan', formatPlace(place))}`] : []),

@@ -1,3 +1,4 @@
+import { onGateway } from '../command-text.ts';
 import { isMaterialized } from '../engine/kinds/traits.ts';
 import { type DueModel, nextDue } from '../engine/plan/due.ts';
 import type { RunOptions } from '../engine/run.ts';
@@ -11,11 +12,11 @@ export function runJson(due: readonly DueModel[], { environment }: RunOptions): 
   };
 }
 
-export function runText(due: readonly DueModel[], options: RunOptions): string {
+export function runText(due: readonly DueModel[], options: RunOptions, gateway?: string): string {
   const loaded = loadedModels(due);
   const left = due.filter(({ sharing }) => sharing === 'leave').map(({ model }) => model.key);
   const leftNote = left.length > 0 ? [`Shared with prod, whose run loads them: ${left.join(', ')}.`] : [];
-  if (loaded.length === 0) return [whyNothing(due, options), ...leftNote].join('\n');
+  if (loaded.length === 0) return [onGateway(whyNothing(due, options), gateway), ...leftNote].join('\n');
   const width = Math.max(...loaded.map(({ model }) => model.key.length));
   return [
     `Loaded ${count(loaded.length, 'model')} in ${options.environment}:`,

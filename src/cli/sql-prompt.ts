@@ -132,7 +132,7 @@ export class SqlPrompt {
       await runScript(this.#context, this.#session, script, this.#format);
     } catch (error) {
       if (this.#running.signal.aborted) this.#context.progress.note('Cancelled.');
-      else if (error instanceof UserError) reportError(error, { json: false });
+      else if (error instanceof UserError) reportError(error, { ...this.#context, json: false });
       else throw error;
     } finally {
       this.#running = undefined;

@@ -1,5 +1,7 @@
+import { onGateway } from '../command-text.ts';
 import { unappliedModels } from '../engine/goals.ts';
 import type { Writer } from '../engine/writer.ts';
+import { askedGateway } from '../project/config.ts';
 import type { Model } from '../project/model.ts';
 import { count } from '../words.ts';
 
@@ -7,7 +9,6 @@ import { count } from '../words.ts';
 export function noteUnappliedEdits(writer: Writer, local: readonly Model[], environment: string): void {
   const edited = unappliedModels(writer, local, environment);
   if (edited.length === 0) return;
-  writer.progress.note(
-    `Using the applied models. Edits to ${count(edited.length, 'model')}, such as ${edited[0]}, wait for \`ldk plan\`.`,
-  );
+  const note = `Using the applied models. Edits to ${count(edited.length, 'model')}, such as ${edited[0]}, wait for \`ldk plan\`.`;
+  writer.progress.note(onGateway(note, askedGateway(writer.config)));
 }

@@ -1,3 +1,5 @@
+import { onGateway } from '../command-text.ts';
+import { askedGateway } from '../project/config.ts';
 import type { Model } from '../project/model.ts';
 import type { Project } from '../project/project.ts';
 import { tryTableName } from '../project/table-name.ts';
@@ -98,8 +100,7 @@ export async function checkQuality(
       .slice(0, 3)
       .map(({ name }) => name)
       .join(', ');
-    progress.warn(
-      `${count(troubled.length, 'check')} found a problem (${names}). \`ldk audit\` shows the details.`,
-    );
+    const hint = onGateway('`ldk audit` shows the details.', askedGateway(project.config));
+    progress.warn(`${count(troubled.length, 'check')} found a problem (${names}). ${hint}`);
   });
 }

@@ -106,6 +106,11 @@ export async function loadConfig(root: string, remoteGateway?: string): Promise<
   };
 }
 
+/** The name that `--gateway` gave, if any. */
+export function askedGateway({ remote, gateway }: Config): string | undefined {
+  return remote ? gateway : undefined;
+}
+
 async function readConfigFile(root: string): Promise<Yaml> {
   const [file, other] = CONFIG_FILES.filter((name) => isFile(root, name));
   if (other) {

@@ -1,3 +1,4 @@
+import { onGateway } from '../../command-text.ts';
 import { auditPublished } from '../../engine/audit-published.ts';
 import { loadCheckedProject } from '../../engine/checked-project.ts';
 import { environmentFrom } from '../../engine/environment-name.ts';
@@ -65,7 +66,9 @@ export async function run(
   const lines = [
     ...shown.flatMap(resultLines),
     `${environment}: ${tally(shown) || 'no results'}.`,
-    ...hints(results.length - shown.length, latest.notRun.length),
+    ...hints(results.length - shown.length, latest.notRun.length).map((hint) =>
+      onGateway(hint, options.gateway),
+    ),
   ];
   return {
     text: lines.join('\n'),

@@ -5,6 +5,7 @@ import { applyRepairs } from '../../check/repair.ts';
 import { catalogWrite } from '../../check/rules/catalogs.ts';
 import { GROUPS, unknownRule } from '../../check/rules.ts';
 import { asObstacle } from '../../cluster/open-runtime.ts';
+import { onGateway } from '../../command-text.ts';
 import { UserError } from '../../errors.ts';
 import { loadConfig } from '../../project/config.ts';
 import { findProjectRoot } from '../../project/find-root.ts';
@@ -39,7 +40,9 @@ export async function run(context: CommandContext, options: Options): Promise<Ou
   const mayWrite = gateway !== undefined && (await allowsTrialWrite(context, root, options, skipped));
   const request = { root, now, live, engine, gateway, mayWrite, ...connectOptions(context) };
   const fixed = options.fix ? await repair(request, skipped) : undefined;
-  const results = await runChecks(request, skipped);
+  const results = (await runChecks(request, skipped)).map((result) =>
+    result.fix ? { ...result, fix: onGateway(result.fix, gateway) } : result,
+  );
   context.signal.throwIfAborted();
   const report = { results, fixed, strict };
   const json = checkJson(report);

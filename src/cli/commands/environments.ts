@@ -1,3 +1,4 @@
+import { onGateway } from '../../command-text.ts';
 import { expiryOf } from '../../engine/janitor.ts';
 import { loadConfig } from '../../project/config.ts';
 import { findProjectRoot } from '../../project/find-root.ts';
@@ -27,7 +28,9 @@ export async function run(context: CommandContext, options: GatewayOptions): Pro
     return `${name.padEnd(width)}  ${count(models, 'model')}, planned ${timeText(plannedAt)}${expiry}`;
   });
   return {
-    text: lines.join('\n') || 'No environments yet. `ldk plan` makes prod, and `ldk plan NAME` another.',
+    text:
+      lines.join('\n') ||
+      onGateway('No environments yet. `ldk plan` makes prod, and `ldk plan NAME` another.', options.gateway),
     json: listed.map((each) => ({
       ...each,
       plannedAt: new Date(each.plannedAt).toISOString(),

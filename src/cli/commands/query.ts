@@ -1,3 +1,4 @@
+import { onGateway } from '../../command-text.ts';
 import { environmentFrom } from '../../engine/environment-name.ts';
 import { requireEnvironment } from '../../engine/goals.ts';
 import { unappliedSemantics } from '../../engine/layer-plan.ts';
@@ -67,7 +68,7 @@ export async function run(
 }
 
 function readPublished(
-  { progress }: CommandContext,
+  { progress, gateway }: CommandContext,
   config: Config,
   state: State,
   environment: string,
@@ -90,7 +91,9 @@ function readPublished(
   }
   if (edited.length > 0) {
     const more = edited.length > 1 ? ' and others' : '';
-    progress.note(`Using the applied semantic layer. Edits to ${edited[0]}${more} wait for ${plan}.`);
+    progress.note(
+      `Using the applied semantic layer. Edits to ${edited[0]}${more} wait for ${onGateway(plan, gateway)}.`,
+    );
   }
   return published;
 }

@@ -1,3 +1,4 @@
+import { onGateway } from '../../command-text.ts';
 import type { AllowOptions } from '../../engine/allowances.ts';
 import { environmentFrom } from '../../engine/environment-name.ts';
 import { requireEnvironment, rollbackGoal } from '../../engine/goals.ts';
@@ -25,7 +26,10 @@ export async function run(
     const environment = requireEnvironment(writer.ledger.state, name);
     if (environment.rolledBack) {
       const text = `${name} is already rolled back. A rollback goes back one plan, and \`ldk plan\` goes forward again.`;
-      return { text, json: { environment: name, applied: false, changes: [] } };
+      return {
+        text: onGateway(text, options.gateway),
+        json: { environment: name, applied: false, changes: [] },
+      };
     }
     const plan = await preparePlan(
       writer,
@@ -49,6 +53,6 @@ export async function run(
     const text = applied
       ? `Rolled ${name} back. Your files are unchanged, so the next \`ldk plan\`${writer.remote ? '' : ' or `ldk up`'} applies them again.`
       : 'Nothing was changed.';
-    return { text, json: planJson(plan, applied !== undefined) };
+    return { text: onGateway(text, options.gateway), json: planJson(plan, applied !== undefined) };
   });
 }
