@@ -20,7 +20,6 @@ export async function archiveInBackground(
 ): Promise<void> {
   const coordinator = api.getContainer(coordinatorId);
   if (!volume || (await holds(coordinator, CONTAINER_ARCHIVE))) return;
-  const list = await coordinator.getArchive({ path: `${CONTAINER_WORK_DIR}/${CLASS_LIST}` });
   const paths = { java: 'java', home: INSTALL_DIR, list: `/tmp/${CLASS_LIST}`, archive: CONTAINER_ARCHIVE };
   const job = await api.createContainer({
     // By its name, a second one fails while the first is at work.
@@ -38,7 +37,9 @@ export async function archiveInBackground(
     },
   });
   try {
-    await job.putArchive(list, { path: '/tmp' });
+    // Asked for only now, since a reply that no container takes would keep the process alive.
+    const list = (await coordinator.getArchive({ path: `${CONTAINER_WORK_DIR}/${CLASS_LIST}` })) as Readable;
+    await job.putArchive(list, { path: '/tmp' }).finally(() => list.destroy());
     await job.start();
   } catch (error) {
     await job.remove({ force: true });

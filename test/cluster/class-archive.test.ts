@@ -1,0 +1,34 @@
+import { PassThrough } from 'node:stream';
+import { expect, test, vi } from 'vitest';
+import { archiveInBackground } from '../../src/cluster/docker/class-archive.ts';
+import type { Engine } from '../../src/cluster/docker/engine.ts';
+import type { ImageInstall } from '../../src/stack/stack.ts';
+
+const refuse = (statusCode: number) => () =>
+  Promise.reject(Object.assign(new Error('refused'), { statusCode }));
+
+/** Fails to archive on an engine with no archive yet. Gives the replies left open, which would keep ldk from ending. */
+async function openReplies(createContainer: () => Promise<object>) {
+  const replies: PassThrough[] = [];
+  const coordinator = {
+    infoArchive: refuse(404),
+    async getArchive() {
+      replies.push(new PassThrough());
+      return replies.at(-1);
+    },
+  };
+  const engine = { api: { getContainer: () => coordinator, createContainer } } as unknown as Engine;
+  const install = { image: 'trino', classArchive: 'classes' } as ImageInstall;
+  await expect(archiveInBackground(engine, install, 'id')).rejects.toThrow('refused');
+  return replies.filter(({ destroyed }) => !destroyed);
+}
+
+test('a start during the making of the archive leaves no reply open', async () => {
+  expect(await openReplies(refuse(409))).toEqual([]);
+});
+
+test('nor does a failed upload, whose container goes', async () => {
+  const job = { putArchive: refuse(500), remove: vi.fn() };
+  expect(await openReplies(async () => job)).toEqual([]);
+  expect(job.remove).toHaveBeenCalled();
+});
