@@ -3,16 +3,23 @@ import { UserError } from '../errors.ts';
 import type { CommandContext, Outcome } from './command.ts';
 import { reportError } from './report-error.ts';
 
-/** One round of a command that stays. Prints its outcome, as one line under --json, or its error. True if it passed. */
-export async function playRound(context: CommandContext, round: () => Promise<Outcome>): Promise<boolean> {
+/**
+ * One round of a command that stays. Prints its outcome, as one line under --json, or its error. True if it passed.
+ * A fault in the command line would be the same in every round, so `onMisuse` by default ends the command.
+ */
+export async function playRound(
+  context: CommandContext,
+  round: () => Promise<Outcome>,
+  onMisuse: 'end' | 'report' = 'end',
+): Promise<boolean> {
   try {
     const { text, json, failed } = await round();
     const printed = context.json ? stringify(json) : text;
     if (printed) await context.write(`${printed}\n`);
     return !failed;
   } catch (error) {
-    // A fault in the command line would be the same in every round.
-    if (context.signal.aborted || (error instanceof UserError && error.exitCode === 2)) throw error;
+    const isMisuse = error instanceof UserError && error.exitCode === 2;
+    if (context.signal.aborted || (isMisuse && onMisuse === 'end')) throw error;
     reportError(error, context);
     return false;
   }

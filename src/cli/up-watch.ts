@@ -33,7 +33,8 @@ export async function upOnEverySave(
   try {
     for (let round: 'first' | 'later' = 'first'; ; round = 'later') {
       const began = performance.now();
-      const passed = await playRound(context, () => up(round));
+      // What the first round did not refuse comes from a save, such as a misspelt `default_gateway`.
+      const passed = await playRound(context, () => up(round), round === 'first' ? 'end' : 'report');
       const verdict = passed
         ? `Done in ${((performance.now() - began) / 1000).toFixed(1)} s.`
         : 'The last good data stays in place.';

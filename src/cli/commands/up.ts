@@ -29,12 +29,19 @@ export async function run(context: CommandContext, { watch, ...options }: Option
   const summary: Report = (done) => summariseUp(context, done);
   if (!watch) return up(context, root, options, summary);
   const { reportSave, upOnEverySave } = await import('../up-watch.ts');
+  // A save that gave up on the lock would never be applied.
   return upOnEverySave(context, root, options, (round) =>
-    up(context, root, options, round === 'first' ? summary : reportSave),
+    up(context, root, options, round === 'first' ? summary : reportSave, Infinity),
   );
 }
 
-async function up(context: CommandContext, root: string, options: Options, report: Report): Promise<Outcome> {
+async function up(
+  context: CommandContext,
+  root: string,
+  options: Options,
+  report: Report,
+  waitMs?: number,
+): Promise<Outcome> {
   const { progress } = context;
   const clock = clockFrom(options);
   const settings = await loadSettings(root);
@@ -47,7 +54,7 @@ async function up(context: CommandContext, root: string, options: Options, repor
   const onPlan = async (plan: PreparedPlan): Promise<void> => {
     if (!context.json) await context.write(`${planText(plan, paint, true)}\n`);
   };
-  const request = { config, settings, project, flags: options, progress, ...connectOptions(context) };
+  const request = { config, settings, project, flags: options, progress, waitMs, ...connectOptions(context) };
   return bringUp(request, async (cluster, writer) =>
     report({
       cluster,
