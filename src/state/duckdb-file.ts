@@ -1,7 +1,7 @@
 import { mkdir } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { DuckDBConnection } from '@duckdb/node-api';
+import type { DuckDBConnection, DuckDBInstance } from '@duckdb/node-api';
 import { UserError } from '../errors.ts';
 import { quoteString } from '../sql/quote.ts';
 
@@ -15,6 +15,7 @@ const WAIT_MS = 5_000;
 /** A DuckDB file that is open only briefly, because an open one locks out every other process. */
 export class DuckDbFile {
   private readonly path: string;
+  private instance: DuckDBInstance | undefined;
   private connection: DuckDBConnection | undefined;
   private release: NodeJS.Timeout | undefined;
   private queue: Promise<unknown> = Promise.resolve();
@@ -38,7 +39,7 @@ export class DuckDbFile {
   }
 
   close(): Promise<void> {
-    return this.enqueue(() => this.detach());
+    return this.enqueue(() => this.detach().finally(() => this.free()));
   }
 
   private enqueue<T>(work: () => Promise<T>): Promise<T> {
@@ -50,8 +51,9 @@ export class DuckDbFile {
   }
 
   private async attach(): Promise<DuckDBConnection> {
-    const { DuckDBInstance } = await import('../duckdb-instance.ts');
-    this.connection ??= await (await DuckDBInstance.create(':memory:', { threads: '1' })).connect();
+    const duckDb = await import('../duckdb-instance.ts');
+    this.instance ??= await duckDb.DuckDBInstance.create(':memory:', { threads: '1' });
+    this.connection ??= await this.instance.connect();
     if (this.release) return this.connection;
     await mkdir(dirname(this.path), { recursive: true });
     // Under a fixed alias, a file named ldk.db cannot be confused with the schema of that name.
@@ -71,6 +73,14 @@ export class DuckDbFile {
     clearTimeout(this.release);
     this.release = undefined;
     await this.connection?.run('USE memory; DETACH state');
+  }
+
+  /** The garbage collector does not see an instance's megabytes, so a command that stays would pile them up. */
+  private free(): void {
+    this.connection?.closeSync();
+    this.instance?.closeSync();
+    this.connection = undefined;
+    this.instance = undefined;
   }
 
   private explain(error: unknown): unknown {
