@@ -31,6 +31,10 @@ export function versionFacts(version: number | undefined): VersionFacts {
   return RELEASES.findLast(({ from }) => from <= (version ?? 0)) ?? (RELEASES[0] as VersionFacts);
 }
 
+export function officialImage(version: number = DEFAULT_VERSION): string {
+  return `trinodb/trino:${version}`;
+}
+
 export function isTested(version: number | undefined): boolean {
   return TESTED_VERSIONS.some((tested) => tested === version);
 }

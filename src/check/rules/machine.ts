@@ -11,7 +11,7 @@ import { silentProgress } from '../../progress.ts';
 import { fail, warn } from '../../project/fault.ts';
 import { formatMemory } from '../../stack/memory.ts';
 import { COORDINATOR } from '../../stack/stack.ts';
-import { TESTED_VERSIONS } from '../../stack/versions.ts';
+import { officialImage, TESTED_VERSIONS } from '../../stack/versions.ts';
 import { count } from '../../words.ts';
 import type { Facts } from '../facts.ts';
 import { outputOf } from '../output-of.ts';
@@ -92,7 +92,6 @@ export const imageArchitecture: Rule = {
   async check(facts) {
     if ((await facts.runtime()).name === 'native') throw new Skip('The native runtime uses no image.');
     const { engineFailure, findEngine, unlessGone } = await import('../../cluster/docker/engine.ts');
-    const { officialImage } = await import('../../cluster/docker/docker-runtime.ts');
     const { api } = await findEngine();
     const { image } = facts.settings().trino;
     const name = image?.value ?? officialImage(wantedVersion(facts));

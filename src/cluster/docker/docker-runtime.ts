@@ -1,25 +1,12 @@
-import { randomUUID } from 'node:crypto';
-import { rm } from 'node:fs/promises';
 import { hostname } from 'node:os';
-import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import type { ContainerInfo, ContainerInspectInfo } from 'dockerode';
-import { digest } from '../../digest.ts';
-import {
-  composeFile,
-  composeProject,
-  NODE_LABEL,
-  PROJECT_LABEL,
-  warehouseVolume,
-} from '../../stack/compose-file.ts';
+import { composeProject, NODE_LABEL, PROJECT_LABEL, warehouseVolume } from '../../stack/compose-file.ts';
 import { isPostgres, type PostgresServer, postgresServers } from '../../stack/postgres.ts';
 import { COORDINATOR, type ImageInstall, nodesOf, type Stack } from '../../stack/stack.ts';
-import { DEFAULT_VERSION, isTested } from '../../stack/versions.ts';
-import { composeOverrides } from '../generated-files.ts';
-import { readJson, writeJson } from '../own-files.ts';
+import { DEFAULT_VERSION, isTested, officialImage } from '../../stack/versions.ts';
 import type { EngineIdentity } from '../record.ts';
-import { recordDir } from '../record.ts';
 import {
   byName,
   type InstallRequest,
@@ -33,14 +20,11 @@ import {
 import type { Volumes } from '../volumes.ts';
 import { archiveInBackground, archiveVolume } from './class-archive.ts';
 import { composeUp } from './compose.ts';
+import { unlessComposed } from './compose-memo.ts';
 import { containerLog } from './container-log.ts';
 import { type Engine, engineFailure, unlessGone } from './engine.ts';
 import { COMPOSE_LABEL, namedVolumes } from './named-volumes.ts';
-import { ensureImage, imageId } from './pull.ts';
-
-export function officialImage(version: number = DEFAULT_VERSION): string {
-  return `trinodb/trino:${version}`;
-}
+import { ensureImage } from './pull.ts';
 
 /** Starts containers with Compose, and watches and stops them by label, which needs no generated file. */
 export class DockerRuntime implements Runtime {
@@ -95,14 +79,9 @@ export class DockerRuntime implements Runtime {
     );
   }
 
-  async start(stack: Stack, secrets: Secrets, signal: AbortSignal): Promise<void> {
-    const memo = join(recordDir(this.#projectId), 'compose.json');
-    // Compose takes up to a second to find that it has nothing to do. Only it can judge an override file.
-    const isKnown = composeOverrides(this.#root).length === 0;
-    if (isKnown && (await readJson(memo)) === (await this.#fingerprint(stack, secrets))) return;
-    await rm(memo, { force: true });
-    await this.#compose(stack, secrets, signal);
-    if (isKnown) await writeJson(memo, await this.#fingerprint(stack, secrets));
+  start(stack: Stack, secrets: Secrets, signal: AbortSignal): Promise<void> {
+    const given = { engine: this.#engine, root: this.#root, stack, secrets, nodes: () => this.nodes() };
+    return unlessComposed(given, () => this.#compose(stack, secrets, signal));
   }
 
   async archiveClasses(install: ImageInstall): Promise<void> {
@@ -110,15 +89,6 @@ export class DockerRuntime implements Runtime {
       ({ Labels }) => Labels[NODE_LABEL] === COORDINATOR,
     );
     if (coordinator) await archiveInBackground(this.#engine, install, coordinator.Id);
-  }
-
-  /** Of all that Compose is given, and of the containers as they now are. */
-  async #fingerprint(stack: Stack, secrets: Secrets): Promise<string> {
-    const install = stack.install as ImageInstall;
-    const images = [install, ...postgresServers(stack)].map(({ image }) => imageId(this.#engine, image));
-    // A dead node matches nothing, so that Compose starts it again.
-    const nodes = (await this.nodes()).map(({ instance, running }) => (running ? instance : randomUUID()));
-    return digest([composeFile(stack, install), secrets, await Promise.all(images), nodes]);
   }
 
   async #compose(stack: Stack, secrets: Secrets, signal: AbortSignal): Promise<void> {
