@@ -1,6 +1,6 @@
 import { cpus, totalmem } from 'node:os';
 import { parseArgs } from 'node:util';
-import { DEFAULT_VERSION } from '../src/stack/versions.ts';
+import { officialImage } from '../src/stack/versions.ts';
 import { type Comparison, formatComparisons, meetsTarget } from './comparison.ts';
 import { compareHelp } from './help.ts';
 import { compareIngest } from './ingest.ts';
@@ -12,7 +12,7 @@ import { compareStartUp } from './start-up.ts';
 
 const { values } = parseArgs({
   options: {
-    image: { type: 'string', default: `trinodb/trino:${DEFAULT_VERSION}` },
+    image: { type: 'string', default: officialImage() },
     only: { type: 'string', multiple: true },
     runs: { type: 'string', default: '3' },
   },

@@ -5,6 +5,7 @@ import { execa } from 'execa';
 import { archiveVolume } from '../src/cluster/docker/class-archive.ts';
 import { findCompose } from '../src/cluster/docker/compose.ts';
 import { findEngine, unlessGone } from '../src/cluster/docker/engine.ts';
+import { COMPOSE_LABEL } from '../src/cluster/docker/named-volumes.ts';
 import { ACTIVE_WORKERS, NODES_AT_WORK } from '../src/cluster/readiness.ts';
 import { localUrl, serverInfo } from '../src/cluster/server-info.ts';
 import { composeProject } from '../src/stack/compose-file.ts';
@@ -117,7 +118,7 @@ async function stockIsReady(signal: AbortSignal): Promise<void> {
 async function memoryGib(project: string): Promise<number> {
   const { api } = await findEngine();
   const containers = await api.listContainers({
-    filters: { label: [`com.docker.compose.project=${project}`] },
+    filters: { label: [`${COMPOSE_LABEL}=${project}`] },
   });
   const all = await Promise.all(containers.map(({ Id }) => api.getContainer(Id).stats({ stream: false })));
   const bytes = all.map(({ memory_stats: { stats } }) => (stats as { anon?: number }).anon ?? stats.rss);

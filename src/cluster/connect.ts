@@ -5,7 +5,7 @@ import type { Trino } from '../trino/trino.ts';
 import { findRecord } from './record.ts';
 import { localUrl, serverInfo } from './server-info.ts';
 
-export const LOCAL_USER = 'trino';
+const LOCAL_USER = 'trino';
 
 export interface LocalCluster {
   readonly trino: Trino;

@@ -2,7 +2,7 @@ import type { CatalogSetting } from '../project/catalog-settings.ts';
 import type { Config } from '../project/config.ts';
 import { loadEnvironment } from '../project/environment.ts';
 import { findPlugins } from '../project/plugins.ts';
-import type { Settings } from '../project/settings.ts';
+import { DEFAULT_WORKERS, type Settings } from '../project/settings.ts';
 import { namesLoopback, throughGateway } from '../stack/loopback.ts';
 import { nodeMemoryMb } from '../stack/memory.ts';
 import type { Catalog, Stack } from '../stack/stack.ts';
@@ -14,8 +14,6 @@ import type { ClusterRecord } from './record.ts';
 import type { Runtime, Task } from './runtime.ts';
 
 // `ldk up` starts what these give, and `ldk check` compares the running cluster with it.
-
-const DEFAULT_WORKERS = 2;
 
 export interface StackWishes {
   readonly config: Config;

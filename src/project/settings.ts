@@ -12,6 +12,7 @@ import { parseYaml, readYamlFile, type Yaml } from './yaml-file.ts';
 import { flag, listOf, section, text, wholeNumber } from './yaml-schema.ts';
 
 export const SETTINGS_FILE = 'ldk.yaml';
+export const DEFAULT_WORKERS = 2;
 export const MOST_WORKERS = 32;
 /** Lower ports need root. */
 export const PORT_RANGE = { lowest: 1024, highest: 65_535 } as const;

@@ -46,7 +46,7 @@ export async function spawnServer(project: TestProject, ...args: string[]) {
 }
 
 /** Checks each response against the OpenAPI file. A path without a leading `/` is under /api/v1/query/. */
-export function clientOf(url: string) {
+function clientOf(url: string) {
   const send = async (method: string, path: string, body?: unknown, headers: Record<string, string> = {}) => {
     const address = new URL(path, `${url}/api/v1/query/`);
     const sent = body === undefined || typeof body === 'string' ? body : JSON.stringify(body);

@@ -1,6 +1,6 @@
 import { basename, join, resolve } from 'node:path';
 import { UserError } from '../../errors.ts';
-import { MOST_WORKERS, PORT_RANGE } from '../../project/settings.ts';
+import { DEFAULT_WORKERS, MOST_WORKERS, PORT_RANGE } from '../../project/settings.ts';
 import { SCHEMA_FILE, writeSettingsSchema } from '../../project/settings-json-schema.ts';
 import {
   EXTRA_CATALOGS,
@@ -26,7 +26,6 @@ interface Options {
 
 type Catalogs = StarterChoices['catalogs'];
 
-const DEFAULT_WORKERS = 2;
 const DEFAULT_CATALOGS: Catalogs = ['tpch'];
 const LONGEST_NAME = 60;
 
