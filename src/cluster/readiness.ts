@@ -35,16 +35,28 @@ export async function waitUntilReady(check: ReadinessCheck): Promise<void> {
   if (check.started.some(isPostgres)) await pass('PostgreSQL answers', postgresAnswers);
   await pass('Coordinator answers', coordinatorAnswers);
   if (check.stack.workers > 0) await pass('Workers join', workersJoin);
-  await pass('Every node runs a query', nodesWork);
+  await pass('Every node runs a query', (...attempt) => withWorkers(...attempt, [nodesWork]));
   await pass('Catalogs answer', catalogsAnswer);
 }
 
-/** The same proofs for a cluster that was running already, side by side. */
+/** The same proofs for a cluster that was running already, in one step. */
 async function stillAnswers(check: ReadinessCheck, _step: Step, signal: AbortSignal): Promise<Attempt> {
   const unseen: Step = { update: () => {} };
   const serving = await coordinatorServes(check, unseen);
   if (serving !== 'passed') return serving;
-  const attempts = await Promise.all([nodesWork, catalogsAnswer].map((gate) => gate(check, unseen, signal)));
+  return withWorkers(check, unseen, signal, [nodesWork, catalogsAnswer]);
+}
+
+/** While a worker that has gone is still listed, a query would only hang. So the list comes first. */
+async function withWorkers(
+  check: ReadinessCheck,
+  step: Step,
+  signal: AbortSignal,
+  gates: readonly Gate[],
+): Promise<Attempt> {
+  const joined = check.stack.workers === 0 ? 'passed' : await workersJoin(check, step, signal);
+  if (joined !== 'passed') return joined;
+  const attempts = await Promise.all(gates.map((gate) => gate(check, step, signal)));
   return attempts.find((attempt) => attempt !== 'passed') ?? 'passed';
 }
 
@@ -108,9 +120,6 @@ async function workersJoin(check: ReadinessCheck, step: Step, signal: AbortSigna
 
 async function nodesWork(check: ReadinessCheck, step: Step, signal: AbortSignal): Promise<Attempt> {
   const nodes = nodesOf(check.stack);
-  // While a dead worker is listed beside its successor, the query would only hang.
-  const joined = check.stack.workers === 0 ? 'passed' : await workersJoin(check, step, signal);
-  if (joined !== 'passed') return joined;
   const working = (await probe(check, NODES_AT_WORK, signal))?.flat() ?? [];
   step.update(`nodes ${working.length}/${nodes.length}`);
   if (working.length === nodes.length) return 'passed';
