@@ -1,5 +1,9 @@
 import { defineConfig } from 'vitest/config';
 
+// Vitest would leave one core idle.
+const quick = { testTimeout: 30_000, maxWorkers: '100%', sequence: { groupOrder: 1 } };
+
+const withMockedModules = ['test/check/machine-rules.test.ts', 'test/engine/scheduler.test.ts'];
 const onSharedCluster = ['test/trino-backed/**/*.test.ts', 'test/e2e/**/*.test.ts'];
 const onOwnClusters = ['test/lifecycle/**/*.test.ts'];
 const onInstalledPackage = ['test/package/**/*.test.ts'];
@@ -10,21 +14,22 @@ export default defineConfig({
     projects: [
       {
         test: {
+          ...quick,
           name: 'quick',
           include: ['test/**/*.test.ts'],
-          exclude: [...onSharedCluster, ...onOwnClusters, ...onInstalledPackage],
-          testTimeout: 30_000,
-          // Vitest would leave one core idle.
-          maxWorkers: '100%',
-          sequence: { groupOrder: 1 },
+          exclude: [...withMockedModules, ...onSharedCluster, ...onOwnClusters, ...onInstalledPackage],
+          // Loading the source anew for each file would take a third of the time.
+          isolate: false,
         },
       },
+      { test: { ...quick, name: 'quick-mocked', include: withMockedModules } },
       {
         test: {
           name: 'cluster',
           include: onSharedCluster,
           globalSetup: ['test/support/setup/command.ts', 'test/support/setup/shared-cluster.ts'],
           fileParallelism: false,
+          isolate: false,
           testTimeout: 180_000,
           hookTimeout: 180_000,
           sequence: { groupOrder: 2 },

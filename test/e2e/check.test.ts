@@ -57,11 +57,11 @@ test('live rules follow the cluster, the sources and the state', async () => {
   await project.rows('DELETE FROM sources.checked.items');
   project.write({
     'external_models.yaml': declared('id: DATE, lable: VARCHAR'),
-    'ldk.yaml': SHARED_SETTINGS.replace('workers: 2', 'workers: 1').replace(/.*tpch.*\n/, ''),
+    'ldk.yaml': SHARED_SETTINGS.replace(/workers: \d/, 'workers: 3').replace(/.*tpch.*\n/, ''),
   });
   expect(await notPassed(project)).toEqual(
     matching(
-      '^warn running-config: .*2 workers in place of 1, .*catalog/tpch',
+      '^warn running-config: .*\\d workers? in place of 3, .*catalog/tpch',
       '^warn source-rows: .* no rows',
       '^warn external-columns: .*declared date, and is integer',
       '^fail external-columns: .* no column lable',

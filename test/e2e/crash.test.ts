@@ -3,6 +3,7 @@ import fc from 'fast-check';
 import { beforeAll, expect, test } from 'vitest';
 import { model, useModels } from '../support/models.ts';
 import { sharedTrino } from '../support/shared-cluster.ts';
+import { THOROUGH } from '../support/thorough.ts';
 
 // Two copies of the same models: `calm` is never disturbed, and `storm` must always match it. Each round moves
 // on a day or makes an edit, so a fault in one recovery also shows in all later rounds.
@@ -151,7 +152,7 @@ test('a MERGE that the dead process left running lands once', async () => {
   expect(readerErrors).toEqual([]);
 });
 
-test('a worker dies in the middle of a write', async () => {
+test.runIf(THOROUGH)('a worker dies in the middle of a write', async () => {
   const { nodes } = JSON.parse((await project.succeed('status', '--json')).stdout);
   const { ended } = await round(
     'run',

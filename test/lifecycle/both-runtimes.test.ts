@@ -3,6 +3,7 @@ import { connect } from 'node:net';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { findRecord, newRecord, recordDir, saveRecord } from '../../src/cluster/record.ts';
+import { archivesDir } from '../../src/cluster/user-dirs.ts';
 import { createTrino } from '../../src/trino/client.ts';
 import { failedUp, killNodes, status, up } from '../support/cluster-commands.ts';
 import { compose, docker, engineHost, hasDocker, testImage } from '../support/docker.ts';
@@ -21,6 +22,10 @@ for (const runtime of ['native', 'docker'] as const) {
     let head: string;
     let first: { projectId: string; url: string; port: number };
     const inDocker = runtime === 'docker';
+    const isArchiveMade = async () =>
+      inDocker
+        ? (await docker('ps', '--quiet', '--filter', 'name=ldk-classes-')) === ''
+        : readdirSync(archivesDir()).some((file) => /^476-\w+\.jsa$/.test(file));
 
     beforeAll(async () => {
       project = projectAt(newProject().root, env);
@@ -208,10 +213,19 @@ for (const runtime of ['native', 'docker'] as const) {
         'config.yaml': 'model_defaults: { dialect: trino }',
         'models/a.sql': 'MODEL (name kept.a, kind VIEW); SELECT answer FROM kept.t',
       });
+      await expect.poll(isArchiveMade, { timeout: 120_000, interval: 500 }).toBe(true);
       const program = "import { start } from 'trino-ldk'; await start({ workers: 0 });";
       expect(await runConsumer(program, project.root)).toBe('');
       expect(await status(project)).toMatchObject({ state: 'ready', projectId: first.projectId });
       expect(await project.rows('SELECT answer FROM lakehouse.kept.a')).toEqual([[42]]);
+    });
+
+    test.runIf(inDocker || process.platform === 'linux')('has started from the archive of classes', async () => {
+      const handle = (await status(project)).nodes[0]?.handle ?? '';
+      const mapped = inDocker
+        ? await docker('exec', handle, 'cat', '/proc/1/maps')
+        : readFileSync(`/proc/${handle.replace('pid ', '')}/maps`, 'utf8');
+      expect(mapped).toContain(inDocker ? '/ldk-classes/classes.jsa' : archivesDir());
     });
 
     test.runIf(THOROUGH || !inDocker)(

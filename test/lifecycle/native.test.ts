@@ -11,7 +11,7 @@ const lakeCatalogs = `  hive: { properties: { connector.name: hive, ${lake} } }
 
 const old = newProject({
   'ldk.yaml': `runtime: native
-trino: { version: 434, workers: 1 }
+trino: { version: 434, workers: ${THOROUGH ? 1 : 0} }
 catalogs:
   guarded: { properties: { connector.name: memory } }
 ${lakeCatalogs}

@@ -17,6 +17,7 @@ import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { libraryExample } from '../support/library.ts';
 import { PACKAGE_ROOT } from '../support/project-folder.ts';
+import { THOROUGH } from '../support/thorough.ts';
 
 // As on a machine with no compiler: dockerode's optional native parts then fail at once, not build for a minute.
 const env = { CC: 'false', CXX: 'false' };
@@ -93,7 +94,7 @@ test.concurrent('the tarball from npm pack works outside the checkout', async ({
   await expectTypedExample(await expectWorkingInstall(scratch, join(scratch, stdout.trim())));
 });
 
-test.concurrent('an install from a git URL builds itself and works', async ({ onTestFinished }) => {
+test.runIf(THOROUGH).concurrent('an install from a git URL builds itself and works', async ({ onTestFinished }) => {
   const scratch = scratchFolder(onTestFinished);
   const checkout = await freshCheckout(scratch);
   const git = (...args) =>

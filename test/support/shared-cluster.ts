@@ -4,13 +4,14 @@ import { join } from 'node:path';
 import { localCluster } from '../../src/cluster/connect.ts';
 import { GENERATED_DIR, ID_FILE, recordDir } from '../../src/cluster/record.ts';
 import { type Files, projectAt } from './project-folder.ts';
+import { THOROUGH } from './thorough.ts';
 
 // One native cluster serves every test of the `cluster` project. Its tables outlive a test, so each test
 // uses schemas of its own.
 
 export const SHARED_SETTINGS = `runtime: native
 trino:
-  workers: ${process.env.LDK_TEST_WORKERS ?? 2}
+  workers: ${process.env.LDK_TEST_WORKERS ?? (THOROUGH ? 2 : 1)}
 catalogs:
   lakehouse: { type: iceberg }
   sources: { type: iceberg }
