@@ -9,6 +9,8 @@ import { type BenchProject, type Timed, time, withProject, writeFiles } from './
 import { type Sample, SOURCE, SOURCE_ROWS, sampleModels, sampleSeed } from './sample-models.ts';
 
 const MODELS = 100;
+/** Of the commands that take only seconds, whatever the number of runs. */
+const SHORT_TURNS = 5;
 const SEED_ROWS = 20_000;
 
 const SETTINGS = `runtime: native
@@ -34,23 +36,21 @@ type Pair = readonly [ours: number, theirs: number];
 /** ldk and SQLMesh take turns with the same files, on one coordinator with two workers. */
 export function compareModels(runs: number): Promise<Comparison[]> {
   return withRig(async (rig) => {
-    const rounds: Record<'build' | 'unchanged' | 'up' | 'edit', Pair>[] = [];
-    for (let run = 1; run <= runs; run++) {
-      const sample = sampleModels(`run${run}`, MODELS);
-      const build = await applyBoth(rig, sample, 'afresh');
-      const unchanged = await applyBoth(rig, { ...sample, names: [] }, 'on top');
-      const up = [(await rig.project.ldk('up')).seconds, unchanged[0]] as const;
-      const edited = sampleModels(`run${run}`, MODELS, run);
-      const edit = await applyBoth(rig, { ...edited, names: edited.names.slice(-1) }, 'on top');
-      rounds.push({ build, unchanged, up, edit });
-      console.error(`run ${run}: ${JSON.stringify(rounds.at(-1))}`);
+    const [build, unchanged, up, edit]: [Pair[], Pair[], Pair[], Pair[]] = [[], [], [], []];
+    for (let run = 1; run <= runs; run++)
+      build.push(await applyBoth(rig, sampleModels(`run${run}`, MODELS), 'afresh'));
+    for (let turn = 1; turn <= SHORT_TURNS; turn++) {
+      const { files, names } = sampleModels(`run${runs}`, MODELS, turn);
+      edit.push(await applyBoth(rig, { files, names: names.slice(-1) }, 'on top'));
+      const plans = await applyBoth(rig, { files, names: [] }, 'on top');
+      unchanged.push(plans);
+      up.push([(await rig.project.ldk('up')).seconds, plans[0]]);
     }
-    const of = (key: keyof (typeof rounds)[number]): Pair[] => rounds.map((round) => round[key]);
     return [
-      comparison(`First build of ${MODELS} models with audits, against SQLMesh`, of('build'), 1 / 1.5),
-      comparison('`plan` with no change, against SQLMesh', of('unchanged'), 1 / 5),
-      comparison('`up` with no change, against that `plan`', of('up'), 1.5),
-      comparison('Edit one leaf model and apply, against SQLMesh', of('edit'), 1 / 3),
+      comparison(`First build of ${MODELS} models with audits, against SQLMesh`, build, 1 / 1.5),
+      comparison('`plan` with no change, against SQLMesh', unchanged, 1 / 5),
+      comparison('`up` with no change, against that `plan`', up, 1.5),
+      comparison('Edit one leaf model and apply, against SQLMesh', edit, 1 / 3),
     ];
   });
 }

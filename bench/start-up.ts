@@ -2,6 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
+import { schemasQuery } from '../src/cluster/catalog-probe.ts';
 import { archiveVolume } from '../src/cluster/docker/class-archive.ts';
 import { findCompose } from '../src/cluster/docker/compose.ts';
 import { findEngine, unlessGone } from '../src/cluster/docker/engine.ts';
@@ -19,13 +20,13 @@ const CATALOG_FILES = ['catalog/lakehouse.properties', 'catalog/tpch.properties'
 const DEADLINE_MS = 600_000;
 const READ_ALL_JARS = 'cat /usr/lib/trino/lib/* /usr/lib/trino/plugin/*/*.jar | cksum';
 
-/** What `ldk up` waits for, and how many rows each answer has. */
+/** What `ldk up` waits for, and how many different rows each answer must have. */
 const READY: readonly (readonly [statement: string, rows: number])[] = [
   ['SELECT 1', 1],
   [ACTIVE_WORKERS, 2],
   [NODES_AT_WORK, 3],
-  ["SHOW SCHEMAS FROM lakehouse LIKE 'information_schema'", 1],
-  ["SHOW SCHEMAS FROM tpch LIKE 'tiny'", 1],
+  [schemasQuery('lakehouse'), 1],
+  [schemasQuery('tpch'), 1],
 ];
 
 interface Sample {
@@ -110,7 +111,8 @@ async function stockIsReady(signal: AbortSignal): Promise<void> {
   const pause = (): Promise<void> => sleep(250, undefined, { signal });
   while ((await serverInfo(STOCK_PORT))?.starting !== false) await pause();
   for (const [statement, rows] of READY) {
-    while ((await trino.query(statement).catch(() => undefined))?.rows.length !== rows) await pause();
+    while (new Set((await trino.query(statement).catch(() => undefined))?.rows.flat()).size < rows)
+      await pause();
   }
 }
 

@@ -1,7 +1,7 @@
 import { UserError } from '../errors.ts';
 import type { CatalogSetting } from '../project/catalog-settings.ts';
 import { quoteIdentifier } from '../sql/quote.ts';
-import { type Catalog, COORDINATOR, type Stack } from '../stack/stack.ts';
+import type { Catalog, Stack } from '../stack/stack.ts';
 import { isQueryError, QueryError } from '../trino/query-error.ts';
 import type { LocalCluster } from './connect.ts';
 import type { Secrets } from './runtime.ts';
@@ -13,7 +13,6 @@ const PATIENCE_MS = 90_000;
 interface Probe {
   readonly cluster: LocalCluster;
   readonly stack: Stack;
-  readonly started: readonly string[];
   readonly secrets: Secrets;
 }
 
@@ -40,9 +39,14 @@ export async function catalogAnswers(
   }
 }
 
+/** SHOW SCHEMAS would also sort, which takes new workers seconds the first time. */
+export function schemasQuery(catalog: string): string {
+  return `SELECT schema_name FROM ${quoteIdentifier(catalog)}.information_schema.schemata`;
+}
+
 function statementsFor(catalog: Catalog, probe: Probe): string[] {
   const name = quoteIdentifier(catalog.name);
-  if (catalog.name !== catalogToScan(probe)?.name) return [`SHOW SCHEMAS FROM ${name}`];
+  if (catalog.name !== catalogToScan(probe)?.name) return [schemasQuery(catalog.name)];
   if (catalog.kind === 'tpch') return [`SELECT count(*) FROM ${name}.tiny.nation`];
   const schema = `${name}.ldk_ready_${probe.stack.projectId}`;
   return [
@@ -58,7 +62,7 @@ function statementsFor(catalog: Catalog, probe: Probe): string[] {
  * read its own. Only the scan of a real table shows when, so one is made for the purpose. tpch is the last
  * resort, because its first scan generates 300 MB of text.
  */
-function catalogToScan({ stack: { workers, catalogs }, started }: Probe): Catalog | undefined {
-  if (workers > 0 || !started.includes(COORDINATOR)) return undefined;
+function catalogToScan({ stack: { workers, catalogs } }: Probe): Catalog | undefined {
+  if (workers > 0) return undefined;
   return catalogs.find(({ kind }) => kind === 'iceberg') ?? catalogs.find(({ kind }) => kind === 'tpch');
 }

@@ -13,7 +13,8 @@ import { type Attempt, type Watch, watchUntil } from './watch.ts';
 export const ACTIVE_WORKERS =
   "SELECT node_id FROM system.runtime.nodes WHERE NOT coordinator AND state = 'active'";
 /** Each node serves its own part of this table, in which it lists at least this very query. */
-export const NODES_AT_WORK = 'SELECT DISTINCT node_id FROM system.runtime.tasks';
+export const NODES_AT_WORK = 'SELECT node_id FROM system.runtime.tasks';
+const CATALOG_OF_EACH_SCHEMA = 'SELECT table_catalog FROM system.jdbc.schemas';
 const STARTED_LINE = 'SERVER STARTED';
 /** A query sent to a worker that has just gone would hang for minutes. */
 const QUERY_PATIENCE_MS = 10_000;
@@ -23,6 +24,8 @@ export interface ReadinessCheck extends Watch {
   readonly stack: Stack;
   /** The nodes that have just been started. */
   readonly started: readonly string[];
+  /** Whether these very nodes have passed the gates before. */
+  readonly wasReady?: boolean;
 }
 
 type Gate = (check: ReadinessCheck, step: Step, signal: AbortSignal) => Promise<Attempt>;
@@ -31,33 +34,24 @@ type Gate = (check: ReadinessCheck, step: Step, signal: AbortSignal) => Promise<
 export async function waitUntilReady(check: ReadinessCheck): Promise<void> {
   const pass = (title: string, gate: Gate): Promise<void> =>
     check.progress.step(title, (step) => watchUntil(check, (signal) => gate(check, step, signal)));
-  if (check.started.length === 0) return pass('Every node and catalog answers', stillAnswers);
+  if (check.wasReady && (await stillAnswers(check))) return;
   if (check.started.some(isPostgres)) await pass('PostgreSQL answers', postgresAnswers);
   await pass('Coordinator answers', coordinatorAnswers);
   if (check.stack.workers > 0) await pass('Workers join', workersJoin);
-  await pass('Every node runs a query', (...attempt) => withWorkers(...attempt, [nodesWork]));
+  await pass('Every node runs a query', nodesWork);
   await pass('Catalogs answer', catalogsAnswer);
 }
 
-/** The same proofs for a cluster that was running already, in one step. */
-async function stillAnswers(check: ReadinessCheck, _step: Step, signal: AbortSignal): Promise<Attempt> {
-  const unseen: Step = { update: () => {} };
-  const serving = await coordinatorServes(check, unseen);
-  if (serving !== 'passed') return serving;
-  return withWorkers(check, unseen, signal, [nodesWork, catalogsAnswer]);
-}
-
-/** While a worker that has gone is still listed, a query would only hang. So the list comes first. */
-async function withWorkers(
-  check: ReadinessCheck,
-  step: Step,
-  signal: AbortSignal,
-  gates: readonly Gate[],
-): Promise<Attempt> {
-  const joined = check.stack.workers === 0 ? 'passed' : await workersJoin(check, step, signal);
-  if (joined !== 'passed') return joined;
-  const attempts = await Promise.all(gates.map((gate) => gate(check, step, signal)));
-  return attempts.find((attempt) => attempt !== 'passed') ?? 'passed';
+/** A glance at what can change while the nodes live. If anything is amiss, the gates say what. */
+async function stillAnswers(check: ReadinessCheck): Promise<boolean> {
+  const [workers, schemas] = await Promise.all(
+    [ACTIVE_WORKERS, CATALOG_OF_EACH_SCHEMA].map((statement) => probe(check, statement, check.signal)),
+  );
+  const answered = new Set(schemas?.flat());
+  return (
+    workers?.length === check.stack.workers &&
+    check.catalogs.every(({ catalog }) => answered.has(catalog.name))
+  );
 }
 
 async function postgresAnswers({ runtime, started }: ReadinessCheck): Promise<Attempt> {
@@ -69,23 +63,18 @@ async function postgresAnswers({ runtime, started }: ReadinessCheck): Promise<At
 }
 
 async function coordinatorAnswers(check: ReadinessCheck, step: Step, signal: AbortSignal): Promise<Attempt> {
-  const serving = await coordinatorServes(check, step);
-  if (serving !== 'passed') return serving;
+  const info = await serverInfo(check.stack.port);
+  const waiting = (reason: string): Attempt => ({ node: COORDINATOR, reason });
+  step.update(info ? 'loading catalogs' : 'starting');
+  if (!info) return waiting('does not answer');
+  if (info.environment !== environmentName(check.stack.projectId))
+    return waiting('is hidden by another Trino on its port');
+  if (info.starting) return waiting('is still starting');
   step.update('SELECT 1');
   const [answer] = await Promise.all(
     ['SELECT 1', ...warmUps(check)].map((text) => probe(check, text, signal)),
   );
-  return answer ? 'passed' : { node: COORDINATOR, reason: 'does not run SELECT 1' };
-}
-
-async function coordinatorServes({ stack }: ReadinessCheck, step: Step): Promise<Attempt> {
-  const info = await serverInfo(stack.port);
-  const waiting = (reason: string): Attempt => ({ node: COORDINATOR, reason });
-  step.update(info ? 'loading catalogs' : 'starting');
-  if (!info) return waiting('does not answer');
-  if (info.environment !== environmentName(stack.projectId))
-    return waiting('is hidden by another Trino on its port');
-  return info.starting ? waiting('is still starting') : 'passed';
+  return answer ? 'passed' : waiting('does not run SELECT 1');
 }
 
 /** No query runs until Trino's timers find a worker, but EXPLAIN plans at once, which loads the planner meanwhile. */
@@ -120,7 +109,10 @@ async function workersJoin(check: ReadinessCheck, step: Step, signal: AbortSigna
 
 async function nodesWork(check: ReadinessCheck, step: Step, signal: AbortSignal): Promise<Attempt> {
   const nodes = nodesOf(check.stack);
-  const working = (await probe(check, NODES_AT_WORK, signal))?.flat() ?? [];
+  // While a dead worker is listed beside its successor, the query would only hang.
+  const joined = check.stack.workers === 0 ? 'passed' : await workersJoin(check, step, signal);
+  if (joined !== 'passed') return joined;
+  const working = [...new Set((await probe(check, NODES_AT_WORK, signal))?.flat())];
   step.update(`nodes ${working.length}/${nodes.length}`);
   if (working.length === nodes.length) return 'passed';
   const idle = nodes.findLast(({ name }) => !working.some((id) => isIdOf(name, id)));

@@ -45,6 +45,8 @@ export interface Launch {
   readonly workers: number;
   /** Set once the cluster has been ready. It may hold data from then on, so runtime and release stay. */
   readonly pinned: boolean;
+  /** A digest of the nodes that were last found ready. */
+  readonly readyNodes?: string | undefined;
   /** A JVM takes seconds to open its port. Until this time, other projects leave the port alone. */
   readonly claimedUntil?: number | undefined;
 }

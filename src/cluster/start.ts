@@ -1,3 +1,4 @@
+import { digest } from '../digest.ts';
 import type { Progress } from '../progress.ts';
 import type { CatalogSetting } from '../project/catalog-settings.ts';
 import type { Config } from '../project/config.ts';
@@ -86,18 +87,32 @@ export async function startCluster(request: StartRequest): Promise<StartedCluste
   try {
     await writeGeneratedFiles(root, projectId, stackFiles(stack, composeOverrides(root)));
     await copyPlugins(root, plugins);
-    const started = await progress.step(`Start Trino ${launch.release} (${runtime.name})`, async (step) => {
-      await runtime.start(stack, secrets, signal);
-      const after = await runtime.nodes();
-      await recordStart({ root, stack, environment }, after);
-      const names = startedSince(before, after);
-      step.update(describeStart(names, stack));
-      return names;
-    });
+    const { started, nodesDigest } = await progress.step(
+      `Start Trino ${launch.release} (${runtime.name})`,
+      async (step) => {
+        await runtime.start(stack, secrets, signal);
+        const after = await runtime.nodes();
+        await recordStart({ root, stack, environment }, after);
+        const names = startedSince(before, after);
+        step.update(describeStart(names, stack));
+        return { started: names, nodesDigest: digest(after.map(({ instance }) => instance)) };
+      },
+    );
     if (!started.every(isPostgres)) tellAdaptations(stack, catalogs, warnings, progress);
     const suspects = { catalogs, plugins, manifest: managedCluster(config, settings) };
-    await waitUntilReady({ ...suspects, cluster, stack, runtime, started, secrets, progress, signal });
-    await saveRecord({ ...record, launch: { ...launch, pinned: true } });
+    const wasReady = known.launch?.readyNodes === nodesDigest;
+    await waitUntilReady({
+      ...suspects,
+      cluster,
+      stack,
+      runtime,
+      started,
+      wasReady,
+      secrets,
+      progress,
+      signal,
+    });
+    await saveRecord({ ...record, launch: { ...launch, pinned: true, readyNodes: nodesDigest } });
     const prepareNextStart = async (): Promise<void> => {
       // A project's own classes stay out of an archive that others share, and a failure costs only speed.
       if (started.includes(COORDINATOR) && plugins.length === 0)

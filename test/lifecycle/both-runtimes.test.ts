@@ -220,13 +220,16 @@ for (const runtime of ['native', 'docker'] as const) {
       expect(await project.rows('SELECT answer FROM lakehouse.kept.a')).toEqual([[42]]);
     });
 
-    test.runIf(inDocker || process.platform === 'linux')('has started from the archive of classes', async () => {
-      const handle = (await status(project)).nodes[0]?.handle ?? '';
-      const mapped = inDocker
-        ? await docker('exec', handle, 'cat', '/proc/1/maps')
-        : readFileSync(`/proc/${handle.replace('pid ', '')}/maps`, 'utf8');
-      expect(mapped).toContain(inDocker ? '/ldk-classes/classes.jsa' : archivesDir());
-    });
+    test.runIf(inDocker || process.platform === 'linux')(
+      'has started from the archive of classes',
+      async () => {
+        const handle = (await status(project)).nodes[0]?.handle ?? '';
+        const mapped = inDocker
+          ? await docker('exec', handle, 'cat', '/proc/1/maps')
+          : readFileSync(`/proc/${handle.replace('pid ', '')}/maps`, 'utf8');
+        expect(mapped).toContain(inDocker ? '/ldk-classes/classes.jsa' : archivesDir());
+      },
+    );
 
     test.runIf(THOROUGH || !inDocker)(
       'recovers from a reboot, and notices a vanished warehouse',

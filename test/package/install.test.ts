@@ -94,16 +94,18 @@ test.concurrent('the tarball from npm pack works outside the checkout', async ({
   await expectTypedExample(await expectWorkingInstall(scratch, join(scratch, stdout.trim())));
 });
 
-test.runIf(THOROUGH).concurrent('an install from a git URL builds itself and works', async ({ onTestFinished }) => {
-  const scratch = scratchFolder(onTestFinished);
-  const checkout = await freshCheckout(scratch);
-  const git = (...args) =>
-    execa('git', ['-c', 'user.name=test', '-c', 'user.email=test@example.com', ...args], { cwd: checkout });
-  await git('init');
-  await git('add', '.');
-  await git('commit', '--no-gpg-sign', '--message', 'Test');
-  await expectWorkingInstall(scratch, `git+${pathToFileURL(checkout)}`);
-});
+test
+  .runIf(THOROUGH)
+  .concurrent('an install from a git URL builds itself and works', async ({ onTestFinished }) => {
+    const scratch = scratchFolder(onTestFinished);
+    const checkout = await freshCheckout(scratch);
+    const git = (...args) =>
+      execa('git', ['-c', 'user.name=test', '-c', 'user.email=test@example.com', ...args], { cwd: checkout });
+    await git('init');
+    await git('add', '.');
+    await git('commit', '--no-gpg-sign', '--message', 'Test');
+    await expectWorkingInstall(scratch, `git+${pathToFileURL(checkout)}`);
+  });
 
 function scratchFolder(onTestFinished) {
   const folder = mkdtempSync(join(tmpdir(), 'ldk-package-'));

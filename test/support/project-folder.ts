@@ -23,7 +23,12 @@ export function newProject(files: Files = {}) {
 /** Drives the built command in a project's folder, with `env` over the test's own variables. */
 export function projectAt(root: string, env: Record<string, string | undefined> = {}) {
   // Node would read the extra certificates at every start, and no command under test needs them.
-  const options = { cwd: root, env: { NODE_EXTRA_CA_CERTS: undefined, ...env }, reject: false, stdin: 'ignore' } as const;
+  const options = {
+    cwd: root,
+    env: { NODE_EXTRA_CA_CERTS: undefined, ...env },
+    reject: false,
+    stdin: 'ignore',
+  } as const;
   return {
     root,
     write(files: Files) {

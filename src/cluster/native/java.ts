@@ -1,5 +1,6 @@
+import { realpath } from 'node:fs/promises';
 import { homedir } from 'node:os';
-import { join } from 'node:path';
+import { delimiter, dirname, join } from 'node:path';
 import type { Java } from '../../stack/stack.ts';
 import { versionFacts } from '../../stack/versions.ts';
 import { listIfPresent, readIfPresent } from '../own-files.ts';
@@ -49,8 +50,17 @@ async function javaAt(home: string): Promise<Java | undefined> {
   return major ? { path: join(home, 'bin', 'java'), major: Number(major) } : undefined;
 }
 
-/** It may be a version manager's shim, so it is asked where it lives. */
 async function javaOnPath(): Promise<Java | undefined> {
+  const folders = (process.env.PATH ?? '').split(delimiter);
+  const found = await Promise.all(
+    folders.map((folder) => realpath(join(folder, 'java')).catch(() => undefined)),
+  );
+  const program = found.find(Boolean);
+  return program === undefined ? undefined : ((await javaAt(dirname(dirname(program)))) ?? javaBehindShim());
+}
+
+/** Starting Java to ask where it lives takes a fifth of a second. */
+async function javaBehindShim(): Promise<Java | undefined> {
   const { execa } = await import('execa');
   const { stderr } = await execa('java', ['-XshowSettings:properties', '-version'], {
     reject: false,
