@@ -22,18 +22,18 @@ export function archiveFlags(install: Install, role: Role): string[] {
   ];
 }
 
-// The list names plugins by links that go with the node. The archive appears whole or not at all.
+// The list names plugins by links that go with the node, and its last line may be half written.
 // On Linux, `nice` alone counts only within a session.
 const SCRIPT = `java=$1 home=$2 list=$3 archive=$4 draft=$4.$$
 [ -e "$archive" ] && exit
 { echo 19 >/proc/self/autogroup; } 2>/dev/null
 trap 'rm -f "$draft" "$draft.lst"' EXIT
-cd "$home" && sed 's|source: .*/plugins/|source: plugin/|' "$list" >"$draft.lst" &&
+cd "$home" && sed '$d; s|source: .*/plugins/|source: plugin/|' "$list" >"$draft.lst" &&
   nice -n 19 "$java" -Xshare:dump -Xmx1G -cp "$home/lib/*" \\
     -XX:SharedClassListFile="$draft.lst" -XX:SharedArchiveFile="$draft" &&
   mv "$draft" "$archive"`;
 
-/** The command that makes the archive, at the lowest priority. */
+/** The command that makes the archive, at the lowest priority. It appears whole or not at all. */
 export function archiveCommand(paths: Record<'java' | 'home' | 'list' | 'archive', string>): string[] {
   return ['sh', '-c', SCRIPT, 'ldk-archive-classes', paths.java, paths.home, paths.list, paths.archive];
 }

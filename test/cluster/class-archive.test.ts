@@ -12,6 +12,7 @@ async function openReplies(createContainer: () => Promise<object>) {
   const replies: PassThrough[] = [];
   const coordinator = {
     infoArchive: refuse(404),
+    exec: async () => ({ start: async () => new PassThrough().end() }),
     async getArchive() {
       replies.push(new PassThrough());
       return replies.at(-1);

@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { model, onDay, useModels } from '../support/models.ts';
+import { THOROUGH } from '../support/thorough.ts';
 
 const START = "start '2026-03-01'";
 
@@ -184,41 +185,44 @@ test('SCD models keep each version exactly, and keep them through edits', async 
   );
 });
 
-test('years of daily partitions load, and a raw timestamp partition is explained', async () => {
-  const days = `SELECT CAST(d AS timestamp(6)) + INTERVAL '1' HOUR * h AS ts, d
+test.runIf(THOROUGH)(
+  'years of daily partitions load, and a raw timestamp partition is explained',
+  async () => {
+    const days = `SELECT CAST(d AS timestamp(6)) + INTERVAL '1' HOUR * h AS ts, d
     FROM UNNEST(sequence(DATE '2023-03-01', DATE '2026-02-28')) a (d), UNNEST(ARRAY[1, 2]) b (h)`;
-  const project = await useModels('years', {
-    'models/a.sql': model(
-      'years.by_time',
-      "kind INCREMENTAL_BY_TIME_RANGE (time_column ts), start '2023-03-01'",
-      days,
-    ),
-    'models/b.sql': model(
-      'years.by_partition',
-      'kind INCREMENTAL_BY_PARTITION, partitioned_by (d)',
-      `${days} WHERE d >= DATE '2025-07-01'`,
-    ),
-  });
-  const counts = () =>
-    project.lines(
-      'SELECT (SELECT count(*) FROM lakehouse.years.by_time), (SELECT count(*) FROM lakehouse.years.by_partition)',
-    );
-  await project.apply(...onDay(1));
-  expect(await counts()).toEqual(['2192|486']);
-  await project.apply('-r', 'years.*', '--start', '2025-07-01', ...onDay(1));
-  expect(await counts()).toEqual(['2192|486']);
+    const project = await useModels('years', {
+      'models/a.sql': model(
+        'years.by_time',
+        "kind INCREMENTAL_BY_TIME_RANGE (time_column ts), start '2023-03-01'",
+        days,
+      ),
+      'models/b.sql': model(
+        'years.by_partition',
+        'kind INCREMENTAL_BY_PARTITION, partitioned_by (d)',
+        `${days} WHERE d >= DATE '2025-07-01'`,
+      ),
+    });
+    const counts = () =>
+      project.lines(
+        'SELECT (SELECT count(*) FROM lakehouse.years.by_time), (SELECT count(*) FROM lakehouse.years.by_partition)',
+      );
+    await project.apply(...onDay(1));
+    expect(await counts()).toEqual(['2192|486']);
+    await project.apply('-r', 'years.*', '--start', '2025-07-01', ...onDay(1));
+    expect(await counts()).toEqual(['2192|486']);
 
-  project.write({
-    'models/c.sql': model(
-      'years.raw',
-      "kind INCREMENTAL_BY_TIME_RANGE (time_column ts), start '2025-03-01', partitioned_by (ts)",
-      days,
-    ),
-  });
-  expect(await project.fail('plan', '--auto-apply', ...onDay(1))).toMatch(
-    /lakehouse.years.raw is partitioned by ts[\s\S]*models\/c.sql[\s\S]*day\(ts\)/,
-  );
-});
+    project.write({
+      'models/c.sql': model(
+        'years.raw',
+        "kind INCREMENTAL_BY_TIME_RANGE (time_column ts), start '2025-03-01', partitioned_by (ts)",
+        days,
+      ),
+    });
+    expect(await project.fail('plan', '--auto-apply', ...onDay(1))).toMatch(
+      /lakehouse.years.raw is partitioned by ts[\s\S]*models\/c.sql[\s\S]*day\(ts\)/,
+    );
+  },
+);
 
 test('types, comments, properties, embedded models and statements', async () => {
   const project = await useModels('parts', {

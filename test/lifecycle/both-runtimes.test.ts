@@ -22,6 +22,8 @@ for (const runtime of ['native', 'docker'] as const) {
     let head: string;
     let first: { projectId: string; url: string; port: number };
     const inDocker = runtime === 'docker';
+    // In Docker it means waiting for the first archive to be made.
+    const checksArchive = inDocker ? THOROUGH : process.platform === 'linux';
     const isArchiveMade = async () =>
       inDocker
         ? (await docker('ps', '--quiet', '--filter', 'name=ldk-classes-')) === ''
@@ -213,39 +215,33 @@ for (const runtime of ['native', 'docker'] as const) {
         'config.yaml': 'model_defaults: { dialect: trino }',
         'models/a.sql': 'MODEL (name kept.a, kind VIEW); SELECT answer FROM kept.t',
       });
-      await expect.poll(isArchiveMade, { timeout: 120_000, interval: 500 }).toBe(true);
+      if (checksArchive) await expect.poll(isArchiveMade, { timeout: 120_000, interval: 500 }).toBe(true);
       const program = "import { start } from 'trino-ldk'; await start({ workers: 0 });";
       expect(await runConsumer(program, project.root)).toBe('');
       expect(await status(project)).toMatchObject({ state: 'ready', projectId: first.projectId });
       expect(await project.rows('SELECT answer FROM lakehouse.kept.a')).toEqual([[42]]);
     });
 
-    test.runIf(inDocker || process.platform === 'linux')(
-      'has started from the archive of classes',
-      async () => {
-        const handle = (await status(project)).nodes[0]?.handle ?? '';
-        const mapped = inDocker
-          ? await docker('exec', handle, 'cat', '/proc/1/maps')
-          : readFileSync(`/proc/${handle.replace('pid ', '')}/maps`, 'utf8');
-        expect(mapped).toContain(inDocker ? '/ldk-classes/classes.jsa' : archivesDir());
-      },
-    );
+    test.runIf(checksArchive)('has started from the archive of classes', async () => {
+      const handle = (await status(project)).nodes[0]?.handle ?? '';
+      const mapped = inDocker
+        ? await docker('exec', handle, 'cat', '/proc/1/maps')
+        : readFileSync(`/proc/${handle.replace('pid ', '')}/maps`, 'utf8');
+      expect(mapped).toContain(inDocker ? '/ldk-classes/classes.jsa' : archivesDir());
+    });
 
-    test.runIf(THOROUGH || !inDocker)(
-      'recovers from a reboot, and notices a vanished warehouse',
-      async () => {
-        await killNodes(project, 'coordinator');
-        expect((await project.ldk('env')).stderr).toContain('not running');
-        if (inDocker) {
-          await docker('rm', (await status(project)).nodes[0]?.handle ?? '');
-          await docker('volume', 'rm', `ldk-${first.projectId}-warehouse`);
-        } else {
-          rmSync(join(recordDir(first.projectId), 'data'), { recursive: true });
-        }
-        expect((await up(project, '--workers', '0')).stderr).toContain('warehouse has vanished');
-        expect((await project.rows('SHOW SCHEMAS FROM lakehouse')).join()).not.toMatch(/kept|ldk_ready/);
-      },
-    );
+    test.runIf(THOROUGH)('recovers from a reboot, and notices a vanished warehouse', async () => {
+      await killNodes(project, 'coordinator');
+      expect((await project.ldk('env')).stderr).toContain('not running');
+      if (inDocker) {
+        await docker('rm', (await status(project)).nodes[0]?.handle ?? '');
+        await docker('volume', 'rm', `ldk-${first.projectId}-warehouse`);
+      } else {
+        rmSync(join(recordDir(first.projectId), 'data'), { recursive: true });
+      }
+      expect((await up(project, '--workers', '0')).stderr).toContain('warehouse has vanished');
+      expect((await project.rows('SHOW SCHEMAS FROM lakehouse')).join()).not.toMatch(/kept|ldk_ready/);
+    });
 
     test('is wiped by reset, but only with --yes', async () => {
       expect((await project.ldk('reset')).exitCode).toBe(2);

@@ -145,31 +145,34 @@ ${inDocker ? `    image: ${await postgresImage()}\n` : ''}`;
       expect(logs + generated.join()).not.toMatch(/p\$+w |STANDARD/);
     });
 
-    test('is saved while it runs, and restored as one: Iceberg, PostgreSQL and state', async () => {
-      const { succeed, apply, lines } = withModelCommands(project);
-      const coordinator = (await status(project)).nodes[0];
-      await project.rows('CREATE TABLE crm.public.calls AS SELECT 1 AS id');
-      await succeed('snapshot', 'save', 'first try');
-      expect(await status(project)).toMatchObject({
-        state: 'ready',
-        nodes: [coordinator, { running: true }],
-      });
+    test.runIf(THOROUGH || inDocker)(
+      'is saved while it runs, and restored as one: Iceberg, PostgreSQL and state',
+      async () => {
+        const { succeed, apply, lines } = withModelCommands(project);
+        const coordinator = (await status(project)).nodes[0];
+        await project.rows('CREATE TABLE crm.public.calls AS SELECT 1 AS id');
+        await succeed('snapshot', 'save', 'first try');
+        expect(await status(project)).toMatchObject({
+          state: 'ready',
+          nodes: [coordinator, { running: true }],
+        });
 
-      await project.rows('INSERT INTO crm.public.calls VALUES 2');
-      await project.rows('DELETE FROM shop.sales.orders');
-      project.write({ 'models/later.sql': 'MODEL (name gold.later, kind VIEW); SELECT 1 AS a' });
-      await apply();
-      project.remove('models/later.sql');
+        await project.rows('INSERT INTO crm.public.calls VALUES 2');
+        await project.rows('DELETE FROM shop.sales.orders');
+        project.write({ 'models/later.sql': 'MODEL (name gold.later, kind VIEW); SELECT 1 AS a' });
+        await apply();
+        project.remove('models/later.sql');
 
-      const { stderr } = await succeed('snapshot', 'restore', 'first try', '--yes');
-      expect(stderr).toContain('1 node of');
-      expect(await lines('SELECT id FROM crm.public.calls')).toEqual(['1']);
-      expect(await lines('SELECT amount FROM shop.sales.orders')).toEqual(['10', '5', '7']);
-      expect(await lines('SHOW TABLES FROM lakehouse.gold')).toEqual(['probe', 'totals']);
-      expect(await apply()).toEqual({});
-      await project.rows('DROP TABLE crm.public.calls');
-      await project.rows('INSERT INTO lakehouse.gold.probe VALUES 2');
-    });
+        const { stderr } = await succeed('snapshot', 'restore', 'first try', '--yes');
+        expect(stderr).toContain('1 node of');
+        expect(await lines('SELECT id FROM crm.public.calls')).toEqual(['1']);
+        expect(await lines('SELECT amount FROM shop.sales.orders')).toEqual(['10', '5', '7']);
+        expect(await lines('SHOW TABLES FROM lakehouse.gold')).toEqual(['probe', 'totals']);
+        expect(await apply()).toEqual({});
+        await project.rows('DROP TABLE crm.public.calls');
+        await project.rows('INSERT INTO lakehouse.gold.probe VALUES 2');
+      },
+    );
 
     test('reloads a changed fixture with no restart, and says nothing of the manifest', async () => {
       await project.rows("CREATE TABLE crm.public.notes AS SELECT 'kept' AS note");

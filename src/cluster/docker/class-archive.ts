@@ -1,4 +1,5 @@
 import type { Readable } from 'node:stream';
+import { text } from 'node:stream/consumers';
 import type { Container } from 'dockerode';
 import { ARCHIVE_MOUNT, archiveCommand, CLASS_LIST, CONTAINER_ARCHIVE } from '../../stack/class-archive.ts';
 import { INSTALL_DIR } from '../../stack/compose-file.ts';
@@ -6,6 +7,8 @@ import { CONTAINER_WORK_DIR } from '../../stack/etc-files.ts';
 import type { ImageInstall } from '../../stack/stack.ts';
 import { type Engine, unlessGone } from './engine.ts';
 import { imageId } from './pull.ts';
+
+const LIST_COPY = `/tmp/${CLASS_LIST}`;
 
 /** One volume for each image, which all projects share. */
 export async function archiveVolume(engine: Engine, image: string): Promise<string> {
@@ -20,7 +23,9 @@ export async function archiveInBackground(
 ): Promise<void> {
   const coordinator = api.getContainer(coordinatorId);
   if (!volume || (await holds(coordinator, CONTAINER_ARCHIVE))) return;
-  const paths = { java: 'java', home: INSTALL_DIR, list: `/tmp/${CLASS_LIST}`, archive: CONTAINER_ARCHIVE };
+  // The engine cannot hand out a file that grows meanwhile.
+  await runIn(coordinator, ['cp', `${CONTAINER_WORK_DIR}/${CLASS_LIST}`, LIST_COPY]);
+  const paths = { java: 'java', home: INSTALL_DIR, list: LIST_COPY, archive: CONTAINER_ARCHIVE };
   const job = await api.createContainer({
     // By its name, a second one fails while the first is at work.
     name: volume,
@@ -38,13 +43,18 @@ export async function archiveInBackground(
   });
   try {
     // Asked for only now, since a reply that no container takes would keep the process alive.
-    const list = (await coordinator.getArchive({ path: `${CONTAINER_WORK_DIR}/${CLASS_LIST}` })) as Readable;
+    const list = (await coordinator.getArchive({ path: LIST_COPY })) as Readable;
     await job.putArchive(list, { path: '/tmp' }).finally(() => list.destroy());
     await job.start();
   } catch (error) {
     await job.remove({ force: true });
     throw error;
   }
+}
+
+async function runIn(container: Container, command: string[]): Promise<void> {
+  const exec = await container.exec({ Cmd: command, AttachStdout: true });
+  await text(await exec.start({}));
 }
 
 async function holds(container: Container, path: string): Promise<boolean> {
