@@ -2,6 +2,7 @@ import { isNumber, isSafeNumber, LosslessNumber } from 'lossless-json';
 import {
   isAlias,
   isMap,
+  isScalar,
   isSeq,
   LineCounter,
   type ParsedNode,
@@ -34,6 +35,7 @@ interface Reader {
 
 const MAX_DEPTH = 64;
 const MAX_VALUES = 2_000_000;
+const SECRET_KEY = /password|passphrase|secret|token|key$|^authorization$/i;
 
 export function parseYamlTree(marked: MarkedYaml, file: string): YamlNode {
   const lineCounter = new LineCounter();
@@ -58,7 +60,7 @@ export function parseYamlTree(marked: MarkedYaml, file: string): YamlNode {
     // After a colon, the library quotes the text at fault, which may be a password.
     throw new UserError(`${file} is not valid YAML: ${error.message.replace(/(?<=\w): .*/s, '')}.`, {
       place: placeAt(error.pos[0]),
-      fix: 'Indent with spaces, put a plain space after each colon, and quote a value that starts with @, * or { or that holds ": ".',
+      fix: 'Indent with spaces, put a plain space after each colon, and quote a value that starts with @, *, &, ! or { or that holds ": ".',
     });
   }
   return readNode(contents, { file, line: 1, column: 1 }, { marked, anchors: new Map(), placeAt }, 0);
@@ -108,6 +110,7 @@ function readEntries(map: YAMLMap.Parsed, reader: Reader, depth: number): Map<st
   for (const pair of map.items) {
     const place = reader.placeAt(pair.key.range[0]);
     const key = keyText(readNode(pair.key, place, reader, depth));
+    if (isScalar(pair.value) && SECRET_KEY.test(key)) refuseCutSecret(key, pair.value, place, reader);
     const child = readNode(pair.value, place, reader, depth);
     if (key === '<<') {
       for (const [name, merged] of mergedEntries(child)) if (!entries.has(name)) entries.set(name, merged);
@@ -119,6 +122,20 @@ function readEntries(map: YAMLMap.Parsed, reader: Reader, depth: number): Map<st
     }
   }
   return entries;
+}
+
+/** Generated secrets often start with a sign that makes YAML drop the first word. */
+function refuseCutSecret(key: string, node: Scalar.Parsed, place: Place, { marked }: Reader): void {
+  const { anchor, tag, comment, source } = node;
+  const refuse = (sign: string, meaning: string): never => {
+    throw new UserError(`The value of ${key} starts with ${sign}, which YAML reads as ${meaning}.`, {
+      place,
+      fix: `Put the whole value in single quotes, or remove ${sign} and its word if they are no part of it.`,
+    });
+  };
+  if (anchor && !marked.text.includes(`*${anchor}`)) refuse('&', 'an anchor');
+  if (tag && (source === '' || tag !== 'tag:yaml.org,2002:str')) refuse('!', 'a tag');
+  if (source === '' && /^\S/.test(comment ?? '')) refuse('#', 'a comment');
 }
 
 function keyText({ children, parts, place }: YamlNode): string {

@@ -4,6 +4,7 @@ import { beforeEach, describe, expect, test } from 'vitest';
 import { UserError } from '../../src/errors.ts';
 import { findConnection } from '../../src/profiles/find-connection.ts';
 import { iniValue, parseIni } from '../../src/profiles/ini.ts';
+import { attempt } from '../../src/project/problems.ts';
 import { scratchProject, setVariable } from '../support/scratch-project.ts';
 
 const SECRET = 's3cret-value';
@@ -26,9 +27,35 @@ beforeEach(() => {
 });
 
 describe('Dosi', () => {
-  test.each([...'*|>!'])('an unquoted password that starts with %s is neither shown nor dropped', (sign) => {
-    const text = `datasources:\n  main:\n    type: trino\n    uri: https://h\n    password: ${sign}${SECRET}\n`;
-    expect(refusal({ 'dosi-connections.yaml': text }, 'main').place).toMatchObject({ line: 5 });
+  test.each([...'*|>!&#', '!!', '! ', '&a ', '!a ', '!!a '])(
+    'an unquoted password that starts with %s is neither shown nor dropped',
+    (sign) => {
+      const text = `datasources:\n  main:\n    type: trino\n    uri: https://h\n    password: ${sign}${SECRET}\n`;
+      expect(refusal({ 'dosi-connections.yaml': text }, 'main').place).toMatchObject({ line: 5 });
+    },
+  );
+
+  test('an unquoted password arrives byte for byte, or is refused', () => {
+    const folder = scratchProject();
+    const rest = fc.string({ unit: fc.constantFrom(...'ab1&!*<>%,[]{}:@ '), maxLength: 6 });
+    const check = (sign, more) => {
+      const password = (sign + more).trim();
+      const entry = `    type: trino\n    uri: https://h\n    password: ${password}\n    username: me\n`;
+      folder.write({ 'dosi-connections.yaml': `datasources:\n  main:\n${entry}` });
+      const problems = [];
+      const connection = attempt(problems, () => findConnection(folder.root, 'main'));
+      if (connection) expect(connection.credentials?.password).toBe(password);
+      else expect(problems).toMatchObject([{ place: { file: 'dosi-connections.yaml' } }]);
+    };
+    fc.assert(fc.property(fc.constantFrom(...'&!*%@a'), rest, check), { seed: 1, numRuns: 400 });
+  });
+
+  test.each([
+    ['password: "&a !b"', { credentials: { password: '&a !b' } }],
+    ['password: !!str 007', { credentials: { password: '007' } }],
+    ['password: &same word, username: *same', { credentials: { user: 'word', password: 'word' } }],
+  ])('%s is read as YAML means it', (entry, expected) => {
+    expect(find(dosi(`uri: "https://h", ${entry}`), 'main')).toMatchObject(expected);
   });
 
   test.each([
@@ -114,6 +141,11 @@ describe('Dosi', () => {
 });
 
 describe('VDK', () => {
+  test.each([...'&!*#;"'])('a password that starts with %s is kept whole', (sign) => {
+    const files = { 'config.ini': `[vdk]\ntrino_password = ${sign}a b\n` };
+    expect(find(files, 'trino').credentials.password).toBe(`${sign}a b`);
+  });
+
   const INI = `[owner]
 team = sales
 
