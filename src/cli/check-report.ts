@@ -1,4 +1,5 @@
 import { type CheckResult, isFailure } from '../check/check.ts';
+import { onGateway } from '../command-text.ts';
 import { formatPlace } from '../errors.ts';
 import { count } from '../words.ts';
 import { paint } from './colour.ts';
@@ -9,6 +10,7 @@ export interface CheckReport {
   /** What `--fix` mended. */
   readonly fixed: readonly CheckResult[] | undefined;
   readonly strict: boolean;
+  readonly gateway?: string | undefined;
 }
 
 const COLOURS = { pass: 'green', warn: 'yellow', fail: 'red', skip: 'dim' } as const;
@@ -32,7 +34,7 @@ export function checkText(report: CheckReport): string {
   return [...groups, ...mended, ...summaryLines(report)].join('\n');
 }
 
-export function summaryLines({ results, strict }: CheckReport): string[] {
+export function summaryLines({ results, strict, gateway }: CheckReport): string[] {
   const total = (status: CheckResult['status']): number =>
     results.filter((result) => result.status === status).length;
   const fixable = results.filter(({ repairs }) => repairs?.length).length;
@@ -44,7 +46,7 @@ export function summaryLines({ results, strict }: CheckReport): string[] {
           `--strict fails on ${count(onlyStrict, 'warning or live rule', 'warnings or live rules')} that could not run.`,
         ]
       : []),
-    ...(fixable > 0 ? [`\`ldk check --fix\` can try to mend ${fixable}.`] : []),
+    ...(fixable > 0 ? [onGateway(`\`ldk check --fix\` can try to mend ${fixable}.`, gateway)] : []),
   ];
 }
 

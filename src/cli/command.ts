@@ -33,8 +33,9 @@ export interface CommandContext {
   readonly json: boolean;
   readonly yes: boolean;
   readonly verbose: boolean;
-  /** As typed after `--gateway`, for hints to repeat. */
+  /** As typed after `--gateway` or `--connection`, for hints to repeat. */
   readonly gateway?: string | undefined;
+  readonly connection?: string | undefined;
   /** Whether someone is there to answer a prompt. */
   readonly interactive: boolean;
   /** Aborted by Ctrl-C. */

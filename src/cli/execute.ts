@@ -20,11 +20,12 @@ const CLEAN_UP_GRACE_MS = 10_000;
 export async function execute(
   load: () => ReturnType<Declaration['load']>,
   globals: GlobalOptions,
-  options: Pick<CommandContext, 'gateway'>,
+  options: Pick<CommandContext, 'gateway' | 'connection'>,
   args: readonly string[],
 ): Promise<void> {
   const interrupt = new AbortController();
-  const context = { ...createContext(globals, interrupt.signal), gateway: options.gateway };
+  const { gateway, connection } = options;
+  const context = { ...createContext(globals, interrupt.signal), gateway, connection };
   const stop = (): void => {
     if (interrupt.signal.aborted) process.exit(INTERRUPTED);
     interrupt.abort();

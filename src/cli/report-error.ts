@@ -1,5 +1,5 @@
 import { inspect } from 'node:util';
-import { onGateway } from '../command-text.ts';
+import { onConnection, onGateway } from '../command-text.ts';
 import { formatPlace, UserError } from '../errors.ts';
 import { brokenLinkError } from '../project/broken-link.ts';
 import { paintStatus } from './colour.ts';
@@ -8,7 +8,7 @@ import type { CommandContext } from './command.ts';
 /** The one place that prints errors. Returns the exit status. */
 export function reportError(
   error: unknown,
-  { json, gateway }: Pick<CommandContext, 'json' | 'gateway'>,
+  { json, gateway, connection }: Pick<CommandContext, 'json' | 'gateway' | 'connection'>,
 ): number {
   const fault = asUserError(error);
   if (!fault) {
@@ -16,7 +16,7 @@ export function reportError(
     return 1;
   }
   const { message, place, details } = fault;
-  const fix = onGateway(fault.fix, gateway);
+  const fix = onConnection(onGateway(fault.fix, gateway), connection);
   const lines = [
     `${paintStatus('red', 'Error:')} ${message}`,
     ...(place ? [`  at ${paintStatus('cyan', formatPlace(place))}`] : []),

@@ -31,7 +31,7 @@ export function planSweep(state: State, config: Config, options: SweepOptions): 
   const named = new Set(options.environments.map((name) => requireEnvironment(state, name).name));
   if (named.has(PROD)) {
     throw new UserError('The janitor never drops prod.', {
-      fix: 'To wipe all local data, run `ldk reset`.',
+      fix: config.remote ? 'Name another environment.' : 'To wipe all local data, run `ldk reset`.',
       exitCode: 2,
     });
   }

@@ -54,6 +54,8 @@ const REMOTE_FIXES: Readonly<Record<string, string>> = {
   SCHEMA_NOT_FOUND: CHECK_NAME,
   TABLE_NOT_FOUND: CHECK_NAME,
   PERMISSION_DENIED: "Use a user or a role that has this right, or ask the cluster's operators for it.",
+  VIEW_IS_STALE:
+    'A table under the view has changed. Create the view again; for a model, plan it on this cluster.',
   INVALID_SESSION_PROPERTY: 'Correct the session property. `SHOW SESSION` lists those that the cluster has.',
   EXCEEDED_LOCAL_MEMORY_LIMIT: READ_LESS,
   EXCEEDED_GLOBAL_MEMORY_LIMIT: READ_LESS,

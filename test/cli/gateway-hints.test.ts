@@ -1,6 +1,9 @@
+import { readFileSync } from 'node:fs';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { buildProgram } from '../../src/cli/program.ts';
-import { onGateway } from '../../src/command-text.ts';
+import { onConnection, onGateway } from '../../src/command-text.ts';
+import { sql } from '../../src/sql/fragment.ts';
+import { explainFailure } from '../../src/trino/explain-failure.ts';
 import { scratchProject } from '../support/scratch-project.ts';
 
 test.each([
@@ -12,12 +15,30 @@ test.each([
   expect(onGateway(advice, gateway)).toBe(expected);
 });
 
-test('only a command that takes --gateway is given it', () => {
-  const given = buildProgram().commands.filter((command) =>
-    onGateway(`\`ldk ${command.name()}\``, 'g').includes('--gateway'),
+test.each([
+  ['--gateway', onGateway],
+  ['--connection', onConnection],
+])('just the commands that take %s are given it', (flag, onCluster) => {
+  const { commands } = buildProgram();
+  const given = commands.filter((command) => onCluster(`\`ldk ${command.name()}\``, 'g').includes(flag));
+  const taking = commands.filter(({ options }) => options.some(({ long }) => long === flag));
+  expect(given.map((command) => command.name())).toEqual(taking.map((command) => command.name()));
+});
+
+test('a command at the end of a pipe is given it too', () => {
+  expect(onConnection('As in `jq .data FILE | ldk ingest - TABLE`.', 'dosi:main')).toBe(
+    "As in `jq .data FILE | ldk ingest - TABLE --connection 'dosi:main'`.",
   );
-  expect(given).toHaveLength(8);
-  for (const { options } of given) expect(options.map(({ long }) => long)).toContain('--gateway');
+});
+
+test('no advice for a fault on another cluster names a command that cannot go there', () => {
+  const server = { url: new URL('https://h'), place: { file: 'config.ini' } };
+  const fixFor = (errorName) =>
+    explainFailure({ errorName, errorType: 'INTERNAL_ERROR' }, 'id', sql`SELECT 1`, server).fix;
+  const source = readFileSync(new URL('../../src/trino/explain-failure.ts', import.meta.url), 'utf8');
+  const names = [...source.matchAll(/^ {2}([A-Z_]+):/gm)].map(([, name]) => name);
+  const advised = [...names, 'ANY_OTHER'].flatMap((name) => fixFor(name).match(/`ldk \w+/g) ?? []);
+  expect(advised).toEqual(['`ldk sql']);
 });
 
 test("a command's result and its error both repeat the gateway", async () => {

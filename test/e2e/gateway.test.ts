@@ -160,4 +160,7 @@ test('a named connection needs no project, and no statement of a script runs unt
   expect(stdout.split(/\r?\n/)).toEqual(['c,s', `lakehouse,${schema}`]);
   expect(stderr).toContain('The password of the connection main is left out');
   expect(await schemas()).toEqual([[schema]]);
+  expect(await folder.fail('sql', '--connection', 'main', 'SELECT no_such(1)')).toContain(
+    '`ldk sql "SHOW FUNCTIONS" --connection main`',
+  );
 });

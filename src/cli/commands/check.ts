@@ -44,7 +44,7 @@ export async function run(context: CommandContext, options: Options): Promise<Ou
     result.fix ? { ...result, fix: onGateway(result.fix, gateway) } : result,
   );
   context.signal.throwIfAborted();
-  const report = { results, fixed, strict };
+  const report = { results, fixed, strict, gateway };
   const json = checkJson(report);
   const text = {
     text: () => checkText(report),

@@ -75,7 +75,7 @@ function decode(bytes: Buffer): string {
 function script(file: string, text: string): SqlTemplate {
   if (text.trim()) return { text, place: { file, line: 1, column: 1 } };
   throw new UserError(`There is no SQL in ${file}.`, {
-    fix: 'Give a statement, as in: ldk sql "SHOW CATALOGS"',
+    fix: 'Give a statement, as in `ldk sql "SHOW CATALOGS"`.',
     exitCode: 2,
   });
 }

@@ -98,6 +98,6 @@ function notJson({ path }: TextFile, line: number, { problem }: JsonFault): User
 function tooLong({ path }: TextFile, line: number): UserError {
   return new UserError(`The object that starts here is longer than ${count(MAX_ROW_LENGTH, 'character')}.`, {
     place: { file: path, line },
-    fix: 'Each object is one row. If it wraps the rows, take them out first, as in: jq .data FILE | ldk ingest - TABLE',
+    fix: 'Each object is one row. If it wraps the rows, take them out first, as in `jq .data FILE | ldk ingest - TABLE`.',
   });
 }
