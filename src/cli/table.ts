@@ -1,5 +1,6 @@
 import stringWidth from 'string-width';
 import type { Column } from '../sql/names.ts';
+import { isNumberType } from '../sql/types.ts';
 import type { Row, Value } from '../trino/trino.ts';
 import { valueText } from '../trino/value-text.ts';
 import { paint } from './colour.ts';
@@ -7,7 +8,6 @@ import { printable } from './printable.ts';
 
 /** A longer cell is shown whole, but does not stretch the other rows. */
 const MAX_COLUMN_WIDTH = 80;
-const NUMERIC = /^(?:tinyint|smallint|integer|bigint|real|double|decimal)\b/;
 
 export interface TableLayout {
   readonly heading: string;
@@ -23,7 +23,7 @@ export function layOutTable(columns: readonly Column[], sample: readonly Row[]):
       .flatMap(cellLines)
       .reduce((widest, line) => Math.max(widest, Math.min(stringWidth(line), MAX_COLUMN_WIDTH)), 1),
   );
-  const rightAligned = columns.map(({ type }) => NUMERIC.test(type));
+  const rightAligned = columns.map(({ type }) => isNumberType(type));
   const pad = (text: string, index: number, value: Value | undefined): string => {
     const gap = ' '.repeat(Math.max(0, (widths[index] ?? 0) - stringWidth(text)));
     const shown = value === null ? paint('dim', text) : text;

@@ -1,5 +1,6 @@
 import { quoteIdentifier, quoteString } from '../sql/quote.ts';
-import { shapeOf, textType } from './cells/shape.ts';
+import { shapeOf } from '../sql/types.ts';
+import { textType } from './cells/shape.ts';
 import type { Field } from './fields.ts';
 import { type PackedColumn, pack } from './packed-column.ts';
 

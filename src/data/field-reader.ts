@@ -1,8 +1,9 @@
 import { type Place, UserError } from '../errors.ts';
+import { shapeOf } from '../sql/types.ts';
 import { CellError } from './cells/cell-error.ts';
 import { cellConverter, unloadable } from './cells/converter.ts';
 import { textOf } from './cells/datum.ts';
-import { holdsNested, shapeOf } from './cells/shape.ts';
+import { holdsNested } from './cells/shape.ts';
 import type { Field } from './fields.ts';
 import type { Source, SourceRow } from './source.ts';
 

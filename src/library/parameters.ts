@@ -1,9 +1,9 @@
 import { inspect } from 'node:util';
 import { UserError } from '../errors.ts';
 import type { Token } from '../sql/lexer.ts';
+import { tokensOf } from '../sql/lexer.ts';
 import { quoteString } from '../sql/quote.ts';
 import { splitTokens } from '../sql/statements.ts';
-import { tokensOf } from '../sql/table-access.ts';
 import { keyAt, type Nodes, nest } from '../sql/tree.ts';
 import { count } from '../words.ts';
 import type { Parameter } from './api.ts';

@@ -1,8 +1,9 @@
 import { UserError } from '../errors.ts';
 import { dottedName } from '../sql/grammar.ts';
 import type { Token, Tokens } from '../sql/lexer.ts';
+import { tokensOf } from '../sql/lexer.ts';
 import { type TableName, tableKey } from '../sql/names.ts';
-import { type NameParts, type TableChange, tableAccess, tokensOf } from '../sql/table-access.ts';
+import { type NameParts, type TableChange, tableAccess } from '../sql/table-access.ts';
 import { nameOf, unquote } from '../sql/tokens.ts';
 
 const LONGEST_TEXT = 20_000;

@@ -1,17 +1,16 @@
 import * as z from 'zod';
-import { UserError } from '../errors.ts';
+import { attempt } from './problems.ts';
 import { ttlMs } from './time.ts';
-import { anyValue, flag, listOf, section, text, wholeNumber } from './yaml-schema.ts';
+import { anyValue, flag, listOf, mapping, section, text, wholeNumber } from './yaml-schema.ts';
 
 const names = listOf(text.transform((name) => name.toLowerCase())).default([]);
-const mapping = z.record(z.string(), z.unknown()).optional();
 const ttl = text.refine(isTtl, "must be a length of time, such as 'in 7 days'").default('in 1 week');
 
 export const configSchema = section({
   name: text.optional(),
-  gateways: mapping,
+  gateways: mapping.optional(),
   default_gateway: text.optional(),
-  variables: mapping,
+  variables: mapping.optional(),
   ignore_patterns: listOf(text.refine(Boolean, 'must not be empty')).default([]),
   default_target_environment: text.default('prod'),
   snapshot_ttl: ttl,
@@ -45,16 +44,16 @@ export const configSchema = section({
 });
 
 export const gatewaySchema = section({
-  connection: mapping,
-  state_connection: mapping,
-  variables: mapping,
+  connection: mapping.optional(),
+  state_connection: mapping.optional(),
+  variables: mapping.optional(),
   ...anyValue('model_defaults', 'test_connection', 'scheduler', 'state_schema'),
 });
 
 export const trinoConnectionSchema = section({
   concurrent_tasks: wholeNumber.pipe(z.number().min(1)).default(4),
   register_comments: flag.default(true),
-  session_properties: mapping,
+  session_properties: mapping.optional(),
   ...anyValue('type', 'catalog', 'timezone', 'timestamp_mapping'),
   // How to reach a cluster, which the local one never needs.
   ...anyValue(
@@ -76,10 +75,5 @@ export const trinoConnectionSchema = section({
 });
 
 function isTtl(value: string): boolean {
-  try {
-    return ttlMs(value) >= 0;
-  } catch (error) {
-    if (error instanceof UserError) return false;
-    throw error;
-  }
+  return attempt([], () => ttlMs(value)) !== undefined;
 }

@@ -50,19 +50,15 @@ export function parseEnd(text: string, now: number, place?: Place): number {
 }
 
 /** The length of "in 1 week". A month counts as 30 days and a year as 365. */
-export function ttlMs(text: string, place?: Place): number {
+export function ttlMs(text: string): number {
   const span = parseSpan(tidy(text).replace(/^in /, ''));
-  if (!span)
-    throw new UserError(`'${text}' is not a length of time.`, { place, fix: "Write it as 'in 7 days'." });
+  if (!span) throw new UserError(`'${text}' is not a length of time.`, { fix: "Write it as 'in 7 days'." });
   return span.amount * { ...UNIT_MS, month: 30 * DAY_MS, year: 365 * DAY_MS }[span.unit];
 }
 
-export function isTimeZone(name: string): boolean {
-  try {
-    return name === 'UTC' || Boolean(new Intl.DateTimeFormat('en', { timeZone: name }));
-  } catch {
-    return false;
-  }
+/** From 1, for a number or the start of an English name. 0 for a word that is no month. */
+export function monthNumber(month: string): number {
+  return Number(month) || MONTHS.findIndex((name) => name.startsWith(month.toLowerCase())) + 1;
 }
 
 function tidy(text: string): string {
@@ -74,9 +70,7 @@ function absoluteTime(words: string): { time: number; dateOnly: boolean } | unde
   if (/^(0|\d{11,15})$/.test(words)) return { time: Number(words), dateOnly: false };
   const { year, month, day, rest } = DATES.map((form) => form.exec(words)).find(Boolean)?.groups ?? {};
   if (month === undefined) return undefined;
-  const monthIndex = /\d/.test(month)
-    ? Number(month) - 1
-    : MONTHS.findIndex((name) => name.startsWith(month));
+  const monthIndex = monthNumber(month) - 1;
   const date = new Date(0);
   date.setUTCFullYear(Number(year), monthIndex, Number(day));
   const clock = rest === undefined ? 0 : clockMs(rest);

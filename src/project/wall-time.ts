@@ -1,7 +1,5 @@
 import { DAY_MS } from './time.ts';
 
-const OFFSET = /GMT([-+])(\d\d):(\d\d)(?::(\d\d))?/;
-
 export interface Zone {
   /** Its canonical name. */
   readonly zone: string;
@@ -9,8 +7,35 @@ export interface Zone {
   wallTime(instant: number): number;
 }
 
-/** Slow, so keep the result. Throws a RangeError for a name that is no zone. */
-export function zoneNamed(name: string): Zone {
+const OFFSET = /GMT([-+])(\d\d):(\d\d)(?::(\d\d))?/;
+
+/** By lower-case name. A formatter is slow to make, and UTC needs none. */
+const knownZones = new Map<string, Zone>([['utc', { zone: 'UTC', wallTime: (instant) => instant }]]);
+
+/** Undefined for a name that is no time zone. */
+export function findZone(name: string): Zone | undefined {
+  const key = name.toLowerCase();
+  try {
+    if (!knownZones.has(key)) knownZones.set(key, loadZone(name));
+  } catch (error) {
+    if (!(error instanceof RangeError)) throw error;
+  }
+  return knownZones.get(key);
+}
+
+/** As in Trino, a time that the clocks repeat is its first instant, and one that they skip moves forward. */
+export function instantOf(wall: number, { wallTime }: Zone): number {
+  const withOffsetAt = (near: number): number => wall - (wallTime(near) - near);
+  const [before, after] = [withOffsetAt(wall - DAY_MS), withOffsetAt(wall + DAY_MS)];
+  return wallTime(before) !== wall && wallTime(after) === wall ? after : before;
+}
+
+/** Whether the zone's clocks jump over `wall`, as they do when daylight saving starts. */
+export function isSkipped(wall: number, zone: Zone): boolean {
+  return zone.wallTime(instantOf(wall, zone)) !== wall;
+}
+
+function loadZone(name: string): Zone {
   const format = new Intl.DateTimeFormat('en', { timeZone: name, timeZoneName: 'longOffset' });
   const wallTime = (instant: number): number => {
     const [, sign, hours = 0, minutes = 0, seconds = 0] = OFFSET.exec(format.format(instant)) ?? [];
@@ -18,9 +43,4 @@ export function zoneNamed(name: string): Zone {
     return sign === '-' ? instant - offset : instant + offset;
   };
   return { zone: format.resolvedOptions().timeZone, wallTime };
-}
-
-/** Whether the zone's clocks jump over `wall`, as they do when daylight saving starts. */
-export function isSkipped(wall: number, { wallTime }: Zone): boolean {
-  return [wall - DAY_MS, wall + DAY_MS].every((near) => wallTime(wall - (wallTime(near) - near)) !== wall);
 }

@@ -1,6 +1,7 @@
 import { type Sql, sql } from '../sql/fragment.ts';
 import type { Column } from '../sql/names.ts';
 import { quoteIdentifier } from '../sql/quote.ts';
+import { isNumberType } from '../sql/types.ts';
 import { QueryError } from '../trino/query-error.ts';
 import type { Trino, Value } from '../trino/trino.ts';
 import { valueText } from '../trino/value-text.ts';
@@ -26,7 +27,6 @@ interface Figures {
   readonly probe: Probe;
 }
 
-const NUMBER_TYPE = /^(?:tinyint|smallint|integer|bigint|real|double|decimal)\b/;
 const TEXT_TYPE = /^(?:var)?char\b/;
 const TIME_TYPE = /^(?:date|time)/;
 const BUCKETS = '10';
@@ -78,7 +78,7 @@ function figuresFor({ name, type }: Column, source: Sql): Figures[] {
       }),
     ];
   }
-  if (!NUMBER_TYPE.test(type)) return common;
+  if (!isNumberType(type)) return common;
   const moments = {
     avg: exactMean(sql`${column}`).text,
     sum: exactSum(sql`${column}`).text,

@@ -1,10 +1,10 @@
 import { isTimeType } from '../semantic/layer.ts';
+import { isNumberType } from '../sql/types.ts';
 import { inexact, USE_PLAIN_SQL } from './errors.ts';
 import type { Expression, Literal } from './expression.ts';
 import { type Field, hasField, type Scope } from './scope.ts';
 
 const DATE_OR_TIME = /^\d{4}-\d\d-\d\d([ T]\d\d:\d\d|$)/;
-const NUMERIC = /^(tinyint|smallint|integer|bigint|real|double|decimal)\b/;
 const TRUTHS: ReadonlyMap<string, string> = new Map(
   Object.entries({ true: 'true', 1: 'true', false: 'false', 0: 'false' }),
 );
@@ -34,7 +34,7 @@ export function comparedValue({ member, type }: Field, literal: Literal): string
     );
   };
   if (type === 'boolean') return TRUTHS.get(value.toLowerCase()) ?? refuse('Write TRUE or FALSE.');
-  if (NUMERIC.test(type)) return literal.type === 'boolean' ? refuse('Write a number.') : value;
+  if (isNumberType(type)) return literal.type === 'boolean' ? refuse('Write a number.') : value;
   // MySQL would compare text with a number as numbers, so that '007' = 7.
   if (literal.type !== 'text') return refuse('Put the value in single quotes.');
   if (type === 'varbinary') return Buffer.from(value).toString('base64');

@@ -1,10 +1,11 @@
 import { isTimeType } from '../semantic/layer.ts';
+import { isNumberType } from '../sql/types.ts';
 
 export type LogicalType = 'number' | 'time' | 'boolean' | 'string';
 
 /** How a client filters on a value of this Trino type. */
 export function logicalType(type: string): LogicalType {
-  if (/^(?:tinyint|smallint|integer|bigint|real|double|decimal)\b/.test(type)) return 'number';
+  if (isNumberType(type)) return 'number';
   if (isTimeType(type)) return 'time';
   return type === 'boolean' ? 'boolean' : 'string';
 }

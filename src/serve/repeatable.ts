@@ -1,6 +1,6 @@
 import { OWNER_KEY } from '../engine/writer.ts';
 import { keywords } from '../sql/grammar.ts';
-import { tokenize } from '../sql/lexer.ts';
+import { tokensOf } from '../sql/lexer.ts';
 import { tableKey } from '../sql/names.ts';
 import { findReferences } from '../sql/references.ts';
 import { nest } from '../sql/tree.ts';
@@ -16,7 +16,7 @@ const VOLATILE = keywords(`
  */
 export function isRepeatable(sql: string, { state }: Current): boolean {
   if (state.owner.get(OWNER_KEY)?.writing) return false;
-  const tokens = tokenize({ text: sql, place: { file: 'the compiled query', line: 1, column: 1 } });
+  const tokens = tokensOf(sql);
   if (tokens.some(({ key }) => VOLATILE.has(key))) return false;
   return findReferences(nest(tokens)).tables.every(
     ({ parts: [catalog = '', schema = '', table = ''] }) =>

@@ -86,6 +86,11 @@ export function tokenize({ text, place }: SqlTemplate): Tokens {
   return tokens;
 }
 
+/** For SQL that is in no file. */
+export function tokensOf(text: string): Tokens {
+  return tokenize({ text, place: { file: '<statement>', line: 1, column: 1 } });
+}
+
 function endOfGap(text: string, start: number): number {
   let end = start;
   GAP.lastIndex = start;

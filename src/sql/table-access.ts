@@ -1,5 +1,5 @@
 import { dottedName } from './grammar.ts';
-import { type Tokens, tokenize } from './lexer.ts';
+import { type Tokens, tokensOf } from './lexer.ts';
 import { findReferences } from './references.ts';
 import { findTarget } from './statement-target.ts';
 import { splitTokens } from './statements.ts';
@@ -114,9 +114,4 @@ function textArgument(args: readonly Nodes[], position: number, name: string): s
   const byName = args.find(([key, arrow]) => key && arrow?.key === '=>' && nameOf(firstToken(key)) === name);
   const [value, more] = byName?.slice(2) ?? args[position] ?? [];
   return value?.kind === 'string' && !more ? unquote(value) : undefined;
-}
-
-/** For SQL that is in no file. */
-export function tokensOf(text: string): Tokens {
-  return tokenize({ text, place: { file: '<statement>', line: 1, column: 1 } });
 }

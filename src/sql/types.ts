@@ -1,5 +1,5 @@
 import { type Place, UserError } from '../errors.ts';
-import { tokenize } from './lexer.ts';
+import { tokenize, tokensOf } from './lexer.ts';
 import { nest } from './tree.ts';
 import { parseType, printType, type SqlType } from './type-syntax.ts';
 
@@ -53,6 +53,15 @@ export function castToStored(expression: string, type: string): string {
   return stored === printType(source)
     ? expression
     : `CAST(${formatJson(expression, source, 0)} AS ${stored})`;
+}
+
+/** A type in Trino's own spelling, taken apart. One that cannot be, has only a name. */
+export function shapeOf(type: string): SqlType {
+  return parseType(nest(tokensOf(type)), 0)?.type ?? { name: type, sizes: [], members: [] };
+}
+
+export function isNumberType(type: string): boolean {
+  return /^(?:tinyint|smallint|integer|bigint|real|double|decimal)\b/.test(type);
 }
 
 function readType(text: string, place: Place | undefined): SqlType {

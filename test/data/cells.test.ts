@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { cellConverter } from '../../src/data/cells/converter.ts';
 import { TypeInference } from '../../src/data/cells/inference.ts';
-import { shapeOf } from '../../src/data/cells/shape.ts';
+import { shapeOf } from '../../src/sql/types.ts';
 import { read } from './files.ts';
 
 function convert(type, text) {

@@ -2,8 +2,9 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { compare, parseFraction, plainNumber } from '../../src/quality/fraction.ts';
 import { compareRows } from '../../src/quality/unit/compare-rows.ts';
-import { fromValue, structureOf } from '../../src/quality/unit/datum.ts';
+import { fromValue } from '../../src/quality/unit/datum.ts';
 import { canonicalScalar } from '../../src/quality/unit/scalars.ts';
+import { shapeOf } from '../../src/sql/types.ts';
 
 const SEEDED = { seed: 7 };
 
@@ -47,10 +48,14 @@ test.each([
   ['timestamp', '2026-03-10 10:20', '2026-03-10 10:20:00'],
   ['timestamp', '2026-03-01 01:00:00.120000+05:30', '2026-02-28 19:30:00.12'],
   ['timestamp', '2026-07-01 12:00:00 America/New_York', '2026-07-01 16:00:00'],
+  ['timestamp', '2026-10-25 02:30:00 Europe/Paris', '2026-10-25 00:30:00'],
+  ['timestamp', '2026-10-25 03:00:00 Europe/Paris', '2026-10-25 02:00:00'],
+  ['timestamp', '2026-03-08 02:30:00 America/New_York', '2026-03-08 07:30:00'],
+  ['timestamp', '2026-03-08 02:30:00 Nowhere/Town', '2026-03-08 02:30:00 Nowhere/Town'],
   ['date', '2026-02-30', '2026-02-30'],
   ['time', '10:20:30.500', '10:20:30.5'],
   ['decimal(5,2)', '+1.50', '1.5'],
   ['varchar', '1.50', '1.50'],
 ])('as a %s, %s is %s', (type, text, canonical) => {
-  expect(canonicalScalar(text, structureOf(type))).toBe(canonical);
+  expect(canonicalScalar(text, shapeOf(type))).toBe(canonical);
 });

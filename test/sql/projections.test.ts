@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest';
+import { onlyAddsColumns } from '../../src/sql/added-columns.ts';
 import { cteNames, hasOuterOrderBy, selectCte } from '../../src/sql/ctes.ts';
 import { toSql } from '../../src/sql/print.ts';
-import { onlyAddsColumns, outputColumns, usesStar } from '../../src/sql/projections.ts';
+import { outputColumns, usesStar } from '../../src/sql/projections.ts';
 import { rendered, tokensOf } from './helpers.ts';
 
 test.each([

@@ -1,7 +1,7 @@
+import { shapeOf } from '../../sql/types.ts';
 import { CellError } from './cell-error.ts';
 import { type Datum, textOf } from './datum.ts';
 import { scalarReader } from './scalars.ts';
-import { shapeOf } from './shape.ts';
 
 type Form = 'boolean' | 'integer' | 'fraction' | 'exponent' | 'date' | 'timestamp' | 'zoned' | 'text';
 

@@ -1,12 +1,4 @@
-import { tokenize } from '../../sql/lexer.ts';
-import { nest } from '../../sql/tree.ts';
-import { parseType, type SqlType } from '../../sql/type-syntax.ts';
-
-/** A type in canonical spelling, taken apart. */
-export function shapeOf(type: string): SqlType {
-  const parsed = parseType(nest(tokenize({ text: type, place: { file: type, line: 1, column: 1 } })), 0);
-  return parsed?.type ?? { name: type, sizes: [], members: [] };
-}
+import type { SqlType } from '../../sql/type-syntax.ts';
 
 /** The same nesting with text at every leaf: the form in which values travel to Trino. */
 export function textType({ name, members }: SqlType): string {

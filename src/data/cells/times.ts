@@ -1,4 +1,5 @@
-import { isSkipped, type Zone, zoneNamed } from '../../project/wall-time.ts';
+import { monthNumber } from '../../project/time.ts';
+import { findZone, isSkipped, type Zone } from '../../project/wall-time.ts';
 import { CellError, type CellReader, unreadable, wouldChange } from './cell-error.ts';
 
 interface DateTime {
@@ -17,9 +18,6 @@ interface Clock {
 /** Iceberg stores microseconds, whatever the declared precision. */
 const MAX_PRECISION = 6;
 const MIDNIGHT: Clock = { seconds: '00:00:00', fraction: '' };
-const MONTHS = 'january february march april may june july august september october november december'.split(
-  ' ',
-);
 
 /** Only spellings that everyone reads alike: 01/02/2026 is not among them. */
 const DATE_SPELLINGS: readonly RegExp[] = [
@@ -33,7 +31,6 @@ const OFFSET = /^([+-])(0\d|1[0-3]|14(?=:?00$|$))(?::?([0-5]\d))?$/;
 const PLAIN_DAY = String.raw`(?!0000)\d{4}-(?:(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8])|(?:0[13-9]|1[0-2])-(?:29|30))`;
 const PLAIN_DATE = new RegExp(`^${PLAIN_DAY}$`);
 const UTC = '+00:00';
-const knownZones = new Map<string, Zone>();
 
 export function readDate(text: string): string {
   if (PLAIN_DATE.test(text)) return text;
@@ -109,10 +106,6 @@ function matchDate(text: string): Partial<Record<string, string>> {
   return {};
 }
 
-function monthNumber(month: string): number {
-  return Number(month) || MONTHS.findIndex((name) => name.startsWith(month.toLowerCase())) + 1;
-}
-
 function calendarDate(year: string, month: number, day: number): string | undefined {
   const date = `${year}-${String(month).padStart(2, '0')}-${String(day).padStart(2, '0')}`;
   return year !== '0000' && new Date(date).getUTCDate() === day ? date : undefined;
@@ -133,12 +126,5 @@ function parseZone(text: string): string | undefined {
 
 /** An abbreviation such as CST means several zones, so only Area/City names pass. */
 function lookUpZone(name: string): Zone | undefined {
-  if (!name.includes('/')) return undefined;
-  try {
-    const zone = knownZones.get(name) ?? zoneNamed(name);
-    knownZones.set(name, zone);
-    return zone;
-  } catch {
-    return undefined;
-  }
+  return name.includes('/') ? findZone(name) : undefined;
 }

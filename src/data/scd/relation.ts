@@ -3,12 +3,11 @@ import { sql } from '../../sql/fragment.ts';
 import { type Column, quoteTable, type TableName, tableKey } from '../../sql/names.ts';
 import { quoteIdentifier, quoteString } from '../../sql/quote.ts';
 import type { SqlType } from '../../sql/type-syntax.ts';
-import { castToStored, icebergType, normalizeType } from '../../sql/types.ts';
+import { castToStored, icebergType, isNumberType, normalizeType, shapeOf } from '../../sql/types.ts';
 import { describeQuery } from '../../trino/describe.ts';
 import { isQueryError } from '../../trino/query-error.ts';
 import type { Trino } from '../../trino/trino.ts';
 import { count } from '../../words.ts';
-import { shapeOf } from '../cells/shape.ts';
 import { findColumn, refuseRepeatedKeys } from '../write/keys.ts';
 
 /** The table or view that an SCD load reads. */
@@ -26,7 +25,6 @@ export interface ScdResult {
 
 /** Ends the message of a statement that ldk has failed on purpose. */
 const NOT_WRITTEN = 'Nothing was written.';
-const NUMBER = /^(?:tinyint|smallint|integer|bigint|real|double|decimal)\b/;
 const FINEST_TIME = 'timestamp(12) with time zone';
 
 export async function describeRelation(trino: Trino, name: TableName): Promise<Relation> {
@@ -52,7 +50,7 @@ export function exactly(column: Column, type: string): string {
   if (from === to || from === 'unknown') return `CAST(${name} AS ${type})`;
   if (from === 'json' && to === 'varchar') return castToStored(name, from);
   if (isText && to === 'json') return `json_parse(${name})`;
-  if (isText && NUMBER.test(to)) return numberFromText(column, type);
+  if (isText && isNumberType(to)) return numberFromText(column, type);
   const shape = shapeOf(from);
   if (!hasSameFields(shape, shapeOf(to))) throw otherFields(column, to);
   // A time has many spellings, so it is compared as a time. A seed keeps its dates as text.

@@ -1,9 +1,9 @@
 import { UserError } from '../../errors.ts';
 import { type Column, quoteTable, type TableName, tableKey } from '../../sql/names.ts';
 import { quoteIdentifier, quoteString } from '../../sql/quote.ts';
+import { shapeOf } from '../../sql/types.ts';
 import { CellError } from '../cells/cell-error.ts';
 import { cellConverter } from '../cells/converter.ts';
-import { shapeOf } from '../cells/shape.ts';
 import { comparable } from '../source.ts';
 import { findColumn } from '../write/keys.ts';
 import { ensureSchema, type TargetRequest, withTargetTable } from '../write/target-table.ts';

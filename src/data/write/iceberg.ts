@@ -1,5 +1,5 @@
 import { sql } from '../../sql/fragment.ts';
-import { tokenize } from '../../sql/lexer.ts';
+import { tokensOf } from '../../sql/lexer.ts';
 import { mergeByMarkers } from '../../sql/merge.ts';
 import { type Column, quoteColumns, quoteTable, type TableName } from '../../sql/names.ts';
 import type { Trino } from '../../trino/trino.ts';
@@ -27,10 +27,7 @@ export async function replaceRows(
 /** The text after the columns. Nothing if a column has what CREATE TABLE AS cannot say: a comment, NOT NULL, a default. */
 function optionsOf(definition: string): string | undefined {
   let depth = 0;
-  for (const token of tokenize({
-    text: definition,
-    place: { file: 'SHOW CREATE TABLE', line: 1, column: 1 },
-  })) {
+  for (const token of tokensOf(definition)) {
     if (token.kind === 'string' || token.key === 'NOT' || token.key === 'DEFAULT') return undefined;
     if (token.key === '(') depth += 1;
     if (token.key === ')' && --depth === 0) return definition.slice(token.offset + 1);

@@ -1,7 +1,8 @@
 import { UserError } from '../../errors.ts';
 import type { Config } from '../../project/config.ts';
 import type { Model } from '../../project/model.ts';
-import { onlyAddsColumns, usesStar } from '../../sql/projections.ts';
+import { onlyAddsColumns } from '../../sql/added-columns.ts';
+import { usesStar } from '../../sql/projections.ts';
 import type { Aspects, Definition } from '../../state/records.ts';
 import { FIXTURE_ASPECT, sampleQuery } from './definition.ts';
 

@@ -1,7 +1,8 @@
 import { UserError } from '../../errors.ts';
 import { isCronAlias, UNIT_LENGTHS_MS, unitOfCron } from '../cron.ts';
 import type { IntervalUnit, Schedule } from '../model.ts';
-import { isTimeZone, parseEnd, parseTime } from '../time.ts';
+import { parseEnd, parseTime } from '../time.ts';
+import { findZone } from '../wall-time.ts';
 import { optional, type Properties } from './properties.ts';
 import { asChoice, asFlag, asText, badValue, type Value } from './value.ts';
 
@@ -35,7 +36,7 @@ function asCron(value: Value): { cron: string; fits: IntervalUnit } {
 
 function asTimeZone(value: Value): string {
   const timeZone = asText(value);
-  if (isTimeZone(timeZone)) return timeZone;
+  if (findZone(timeZone)) return timeZone;
   throw badValue(value, 'the name of a time zone', "Use one such as 'UTC' or 'Europe/Paris'.");
 }
 

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { attempt } from '../problems.ts';
-import { isTimeZone, parseTime } from '../time.ts';
+import { parseTime } from '../time.ts';
+import { findZone } from '../wall-time.ts';
 import { text } from '../yaml-schema.ts';
 
 const QUANTITY = /^(\d+(?:\.\d+)?)(?:([kMGT])|([KMGT])i)?$/;
@@ -34,4 +35,4 @@ export const instant = text
   )
   .pipe(z.number('must be a time, such as "2030-01-01T00:00:00Z"'));
 
-export const timeZone = z.string().refine(isTimeZone, 'must be a time zone, such as UTC');
+export const timeZone = z.string().refine(findZone, 'must be a time zone, such as UTC');

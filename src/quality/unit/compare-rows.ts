@@ -1,17 +1,9 @@
 import { parse } from 'lossless-json';
 import type { Column } from '../../sql/names.ts';
 import type { SqlType } from '../../sql/type-syntax.ts';
+import { shapeOf } from '../../sql/types.ts';
 import { plainNumber } from '../fraction.ts';
-import {
-  type DataRow,
-  type Datum,
-  fromValue,
-  isScalar,
-  memberOf,
-  rowFields,
-  structureOf,
-  toJson,
-} from './datum.ts';
+import { type DataRow, type Datum, fromValue, isScalar, memberOf, rowFields, toJson } from './datum.ts';
 import { canonicalScalar } from './scalars.ts';
 
 /** Rows by their index in the list that they came from. */
@@ -42,7 +34,7 @@ export function compareRows(
   expected: readonly DataRow[],
   actual: readonly DataRow[],
 ): RowDifference {
-  const typed = columns.map(({ name, type }) => ({ name, type: structureOf(type) }));
+  const typed = columns.map(({ name, type }) => ({ name, type: shapeOf(type) }));
   const prepare = (row: DataRow, index: number): ComparableRow => {
     const floats: number[] = [];
     const cells = typed.map(({ name, type }) => comparable(row.get(name) ?? null, type));

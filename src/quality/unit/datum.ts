@@ -1,8 +1,6 @@
 import { isLosslessNumber } from 'lossless-json';
 import type { Yaml } from '../../project/yaml-file.ts';
-import { tokenize } from '../../sql/lexer.ts';
-import { nest } from '../../sql/tree.ts';
-import { parseType, type SqlType } from '../../sql/type-syntax.ts';
+import type { SqlType } from '../../sql/type-syntax.ts';
 
 /** A value in a test, kept as text until the type of its column is known. */
 export type Datum = null | Scalar | Datum[] | Map<string, Datum>;
@@ -62,12 +60,6 @@ export function rowFields(datum: Datum[] | Map<string, Datum>, { members }: SqlT
   return [...given.keys()].every((key) => names.includes(key))
     ? names.map((name) => given.get(name) ?? null)
     : undefined;
-}
-
-/** `type` is in Trino's own spelling. */
-export function structureOf(type: string): SqlType {
-  const tokens = tokenize({ text: type, place: { file: type, line: 1, column: 1 } });
-  return parseType(nest(tokens), 0)?.type ?? TEXT_TYPE;
 }
 
 export function memberOf({ members }: SqlType, index: number): SqlType {

@@ -3,8 +3,9 @@ import { type Sql, sql } from '../../sql/fragment.ts';
 import { type Column, quoteColumns } from '../../sql/names.ts';
 import { quoteString } from '../../sql/quote.ts';
 import { printType, type SqlType } from '../../sql/type-syntax.ts';
+import { shapeOf } from '../../sql/types.ts';
 import { didYouMean } from '../../words.ts';
-import { type DataRow, type Datum, isScalar, memberOf, rowFields, structureOf, toJson } from './datum.ts';
+import { type DataRow, type Datum, isScalar, memberOf, rowFields, toJson } from './datum.ts';
 import { inferType } from './infer-type.ts';
 import { canonicalScalar, isExactNumber } from './scalars.ts';
 
@@ -50,7 +51,7 @@ function columnTypes(
   known: readonly Column[] | undefined,
 ): Map<string, SqlType | undefined> {
   const types = new Map<string, SqlType | undefined>(
-    [...(known ?? []), ...columns].map(({ name, type }) => [name.toLowerCase(), structureOf(type)]),
+    [...(known ?? []), ...columns].map(({ name, type }) => [name.toLowerCase(), shapeOf(type)]),
   );
   for (const name of new Set(rows.flatMap((row) => [...row.keys()]))) {
     if (types.has(name)) continue;

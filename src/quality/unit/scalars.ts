@@ -1,3 +1,4 @@
+import { findZone, instantOf } from '../../project/wall-time.ts';
 import type { SqlType } from '../../sql/type-syntax.ts';
 import { plainNumber } from '../fraction.ts';
 
@@ -23,24 +24,19 @@ export function canonicalScalar(text: string, type: SqlType): string {
 /** Midnight is the date alone, and a fraction has no trailing zeros. */
 function utcTimestamp(text: string): string {
   const [, date, clock = '00:00', seconds = '00', fraction = '', zone = 'Z'] = TIMESTAMP.exec(text) ?? [];
-  const local = Date.parse(`${date}T${clock}:${seconds}Z`);
-  const instant = new Date(local - offsetMs(zone, local));
+  const wall = Date.parse(`${date}T${clock}:${seconds}Z`);
   // Date.parse takes 30 February for a day in March.
-  if (Number.isNaN(instant.getTime()) || !new Date(local).toISOString().startsWith(`${date}`)) return text;
-  const whole = instant.toISOString().slice(0, 19).replace('T', ' ');
+  if (Number.isNaN(wall) || !new Date(wall).toISOString().startsWith(`${date}`)) return text;
+  const instant = instantIn(zone, wall);
+  if (instant === undefined) return text;
+  const whole = new Date(instant).toISOString().slice(0, 19).replace('T', ' ');
   return `${whole}.${fraction}`.replace(/\.?0*$/, '').replace(/ 00:00:00$/, '');
 }
 
-function offsetMs(zone: string, local: number): number {
-  if (!zone.includes('/')) {
-    const [, sign, hours = 0, minutes = 0] = /([-+])(\d\d):?(\d\d)?/.exec(zone) ?? [];
-    return (sign === '-' ? -1 : 1) * (Number(hours) * 60 + Number(minutes)) * 60_000;
-  }
-  try {
-    const format = new Intl.DateTimeFormat('en-US', { timeZone: zone, timeZoneName: 'longOffset' });
-    const offsetAt = (time: number): number => offsetMs(format.format(time).split('GMT')[1] ?? '', time);
-    return offsetAt(local - offsetAt(local));
-  } catch {
-    return Number.NaN;
-  }
+/** `written` is an offset, or the name of a zone. */
+function instantIn(written: string, wall: number): number | undefined {
+  const [, sign, hours, minutes = 0] = /^([-+])(\d\d):?(\d\d)?$/.exec(written) ?? [];
+  if (sign) return wall - (sign === '-' ? -1 : 1) * (Number(hours) * 60 + Number(minutes)) * 60_000;
+  const zone = findZone(written === 'Z' ? 'UTC' : written);
+  return zone && instantOf(wall, zone);
 }

@@ -1,6 +1,6 @@
 import { UserError } from '../../errors.ts';
 import { DAY_MS, parseEnd, parseTime } from '../../project/time.ts';
-import { type Zone, zoneNamed } from '../../project/wall-time.ts';
+import { findZone, type Zone } from '../../project/wall-time.ts';
 import type { DateRange } from '../query.ts';
 
 const UNIT = '(minute|hour|day|week|month|quarter|year)';
@@ -34,17 +34,9 @@ export interface Period {
 }
 
 export function clockIn(written: string, now: number): Clock {
-  // A formatter is slow to make, and most queries need none.
-  if (written === 'UTC') return { zone: written, wallNow: now, wallTime: (instant) => instant };
-  try {
-    const zone = zoneNamed(written);
-    return { ...zone, wallNow: zone.wallTime(now) };
-  } catch (cause) {
-    throw new UserError(`${written} is not a time zone.`, {
-      fix: 'Use a name such as UTC or Europe/Paris.',
-      cause,
-    });
-  }
+  const zone = findZone(written);
+  if (zone) return { ...zone, wallNow: zone.wallTime(now) };
+  throw new UserError(`${written} is not a time zone.`, { fix: 'Use a name such as UTC or Europe/Paris.' });
 }
 
 export function readMoment(written: string, clock: Clock): Moment {

@@ -1,3 +1,4 @@
+import { findZone } from '../../project/wall-time.ts';
 import { didYouMean } from '../../words.ts';
 import { MAX_REQUEST_BYTES } from './channel.ts';
 import { COLLATION } from './column-types.ts';
@@ -126,12 +127,8 @@ function isGlobal(written: string): boolean {
 }
 
 function isTimeZone(value: string): boolean {
-  try {
-    new Date(0).toLocaleString('en-US', { timeZone: zoneName(value) });
-    return !/^[+-]/.test(zoneName(value));
-  } catch {
-    return false;
-  }
+  const name = zoneName(value);
+  return !/^[+-]/.test(name) && findZone(name) !== undefined;
 }
 
 /** Queries take only names, and the names of offsets have the opposite sign. */
