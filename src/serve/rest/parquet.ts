@@ -10,8 +10,28 @@ import { valueText } from '../../trino/value-text.ts';
 /** Trino's types that DuckDB spells alike, and reads from Trino's text without loss. */
 const SHARED_TYPES = /^(?:boolean|tinyint|smallint|integer|bigint|real|double|decimal\(\d+,\d+\)|date|uuid)$/;
 
-/** A type that Parquet cannot hold exactly, such as an interval or picoseconds, is written as text. */
-export async function toParquet({ columns, rows }: Result): Promise<Uint8Array<ArrayBuffer>> {
+/** It settles with no value, so that the last file is not kept. */
+let lastConversion: Promise<void> = Promise.resolve();
+
+/** Conversions take turns, because each holds a DuckDB and several copies of its result outside the heap. */
+export function toParquet(result: Result): Promise<Uint8Array<ArrayBuffer>> {
+  const bytes = lastConversion.then(() => convert(result));
+  lastConversion = Promise.allSettled([bytes]).then(() => {});
+  return bytes;
+}
+
+async function convert(result: Result): Promise<Uint8Array<ArrayBuffer>> {
+  const dir = await mkdtemp(join(tmpdir(), 'ldk-result-'));
+  const file = join(dir, 'result.parquet');
+  try {
+    await writeParquet(result, file);
+    return await readFile(file);
+  } finally {
+    await rm(dir, { recursive: true });
+  }
+}
+
+async function writeParquet({ columns, rows }: Result, file: string): Promise<void> {
   const projections = columns.map(
     ({ name, type }, index) =>
       `${typed(`cells[${index + 1}]`, type)} AS ${quoteIdentifier(name || `_col${index}`)}`,
@@ -19,24 +39,13 @@ export async function toParquet({ columns, rows }: Result): Promise<Uint8Array<A
   const cells = JSON.stringify(
     rows.map((row) => row.map((value) => (value === null ? null : valueText(value)))),
   );
+  const copy = `COPY (SELECT ${projections.join(', ')} FROM (SELECT unnest(from_json($cells, '[["VARCHAR"]]')) AS cells))
+    TO ${quoteString(file)} (FORMAT parquet)`;
   const duckDb = await openDuckDb();
-  const dir = await mkdtemp(join(tmpdir(), 'ldk-result-'));
-  const file = join(dir, 'result.parquet');
-  try {
-    await duckDb.connection
-      .run(
-        `COPY (SELECT ${projections.join(', ')} FROM (SELECT unnest(from_json($cells, '[["VARCHAR"]]')) AS cells))
-         TO ${quoteString(file)} (FORMAT parquet)`,
-        { cells },
-      )
-      .catch(explain);
-    return await readFile(file);
-  } finally {
-    duckDb.close();
-    await rm(dir, { recursive: true });
-  }
+  await duckDb.connection.run(copy, { cells }).catch(explain).finally(duckDb.close);
 }
 
+/** A type that Parquet cannot hold exactly, such as an interval or picoseconds, is written as text. */
 function typed(cell: string, type: string): string {
   if (SHARED_TYPES.test(type)) return `CAST(${cell} AS ${type})`;
   if (type === 'varbinary') return `from_base64(${cell})`;
