@@ -14,6 +14,6 @@ export function qualityOf({ results }: Facts, model?: string): Quality {
 }
 
 /** A profile only describes, unless it could not be taken. */
-export function isVerdict({ kind, status }: Pick<QualityResult, 'kind' | 'status'>): boolean {
+function isVerdict({ kind, status }: QualityResult): boolean {
   return kind !== 'profile' || status !== 'pass';
 }

@@ -1,4 +1,4 @@
-import { joinGraph } from '../semantic/join-paths.ts';
+import { fansOut, joinGraph } from '../semantic/join-paths.ts';
 import { findNamed, type SemanticLayer } from '../semantic/layer.ts';
 import { inexact } from './errors.ts';
 import type { Field, Scope } from './scope.ts';
@@ -18,9 +18,7 @@ export function checkRowLevel(layer: SemanticLayer, scope: Scope, shown: readonl
   const models = scope.map(({ model }) => model);
   const showing = models.filter(({ name }) => shown.some(({ member }) => member.startsWith(`${name}.`)));
   const graph = joinGraph(layer.models, joinHints(scope));
-  const repeating = models.find((to) =>
-    showing.every((from) => graph.path(from.name, to.name).some((step) => step.fansOut)),
-  );
+  const repeating = models.find((to) => showing.every((from) => fansOut(graph.path(from.name, to.name))));
   if (!repeating) return;
   throw inexact(
     `The join repeats each row for every row of ${repeating.name}, of which no column is selected.`,

@@ -6,7 +6,7 @@ import { groupParts, select } from './compile/grouping.ts';
 import { type Found, lookUp, lookUpModel } from './compile/lookup.ts';
 import { orderTerms } from './compile/order.ts';
 import { type Part, planParts } from './compile/parts.ts';
-import { COMPARED_COLUMN, columnName, type Question, readQuestion } from './compile/question.ts';
+import { COMPARED_COLUMN, columnName, hasOneRow, type Question, readQuestion } from './compile/question.ts';
 import { type Guard, Relations } from './compile/relations.ts';
 import { inZone } from './compile/times.ts';
 import { printFormula } from './formulas.ts';
@@ -61,12 +61,11 @@ export function compileQuery(
   );
   const order = orderTerms(question, query.order, columns, measureSql);
   const { limit = DEFAULT_LIMIT, offset = 0 } = query;
-  const isOneRow = grouping.keys.length === 0 && !question.ungrouped;
   const lines = [
     body,
     ...(order.length > 0 ? [`ORDER BY ${order.join(', ')}`] : []),
     ...(offset > 0 ? [`OFFSET ${offset}`] : []),
-    ...(limit === Infinity || (isOneRow && limit > 0) ? [] : [`LIMIT ${limit}`]),
+    ...(limit === Infinity || (hasOneRow(question) && limit > 0) ? [] : [`LIMIT ${limit}`]),
   ];
   return {
     sql: lines.join('\n'),

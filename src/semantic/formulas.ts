@@ -27,6 +27,10 @@ export function valuesOf(aggregate: Aggregate): ColumnReference[] {
   return columnsIn(aggregate.arguments, aggregate.suffix);
 }
 
+export function columnsReadBy(aggregate: Aggregate): ColumnReference[] {
+  return [...valuesOf(aggregate), ...columnsIn(...aggregate.filters)];
+}
+
 /** Whether it gives the same value however often a row is repeated. */
 export function ignoresRepeats(aggregate: Aggregate): boolean {
   // With a second argument, min and max give the first few values, repeats included.
@@ -37,6 +41,10 @@ export function ignoresRepeats(aggregate: Aggregate): boolean {
 
 export function referencesIn(formula: Formula): MeasureReference[] {
   return formula.filter((part) => typeof part !== 'string' && 'measure' in part);
+}
+
+export function ownAggregates(formula: Formula): Aggregate[] {
+  return formula.filter((part) => typeof part !== 'string' && 'function' in part);
 }
 
 /** Its own, and those of the measures that it refers to. */

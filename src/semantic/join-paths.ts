@@ -76,6 +76,11 @@ export function joinGraph(models: readonly Joined[], hints: readonly (readonly s
   };
 }
 
+/** Whether one row at its start may meet several at its end. */
+export function fansOut(path: Path): boolean {
+  return path.some((step) => step.fansOut);
+}
+
 /** By the model that they leave. Where two models each declare a join to the other, each uses its own. */
 function stepsOf(models: readonly Joined[]): Map<string, Step[]> {
   const steps = new Map(

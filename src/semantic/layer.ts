@@ -150,6 +150,13 @@ export interface Metric extends Named {
 
 export const GRANULARITIES = ['second', 'minute', 'hour', 'day', 'week', 'month', 'quarter', 'year'] as const;
 
+export const FINER_THAN_A_DAY: readonly string[] = ['second', 'minute', 'hour'];
+
+/** The standard ones, then the dimension's own. */
+export function granularityNames(dimension: Pick<Dimension, 'granularities'> | undefined): string[] {
+  return [...GRANULARITIES, ...(dimension?.granularities ?? []).map(({ name }) => name)];
+}
+
 /** The type of what Trino has not been asked about. An applied layer has none. */
 export const UNTYPED = 'untyped';
 

@@ -1,4 +1,5 @@
 import type {
+  ColumnReference,
   Dimension,
   Measure,
   MeasureKind,
@@ -8,7 +9,7 @@ import type {
   SemanticLayer,
   SemanticModel,
 } from './layer.ts';
-import { findNamed, GRANULARITIES, isTimeType } from './layer.ts';
+import { findNamed, granularityNames, isTimeType } from './layer.ts';
 
 export type Role = 'dimension' | 'measure' | 'segment';
 
@@ -49,6 +50,10 @@ export function listModels(layer: SemanticLayer): QueryableModel[] {
   ];
 }
 
+export function metricsFirst(models: readonly QueryableModel[]): QueryableModel[] {
+  return models.toSorted((a, b) => Number(a.kind === 'model') - Number(b.kind === 'model'));
+}
+
 /** What a `model.member` in the layer itself points at. The layer is valid, so it is there. */
 export function follow<Kind extends 'dimensions' | 'measures' | 'segments'>(
   layer: SemanticLayer,
@@ -70,6 +75,14 @@ export function modelNamed(layer: SemanticLayer, name: string): SemanticModel {
   const model = findNamed(layer.models, name);
   if (!model) throw new Error(`The semantic layer has lost ${name}.`);
   return model;
+}
+
+/** None, if the file does not list the column. */
+export function dimensionOver(
+  layer: SemanticLayer,
+  { model, column }: ColumnReference,
+): Dimension | undefined {
+  return modelNamed(layer, model).dimensions.find((each) => each.column === column);
 }
 
 function describeModel(model: SemanticModel): QueryableModel {
@@ -103,9 +116,10 @@ function describeMetric(layer: SemanticLayer, metric: Metric): QueryableModel {
   return { name, kind: 'metric', meta, dependsOn: model.dependsOn, members, joins: [], defaultGranularity };
 }
 
-function dimensionMember({ name, type, meta, granularities }: Dimension): Member {
-  const names = [...GRANULARITIES, ...granularities.map((each) => each.name)];
-  return { name, role: 'dimension', type, meta, ...(isTimeType(type) && { granularities: names }) };
+function dimensionMember(dimension: Dimension): Member {
+  const { name, type, meta } = dimension;
+  const periods = isTimeType(type) && { granularities: granularityNames(dimension) };
+  return { name, role: 'dimension', type, meta, ...periods };
 }
 
 function measureMember({ name, type, meta, kind }: Measure): Member {

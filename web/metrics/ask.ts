@@ -1,4 +1,5 @@
 import { parse } from 'lossless-json';
+import { QUERY_PATH } from '../../src/serve/rest/links.ts';
 import { request } from '../api.ts';
 import { MAX_ROWS, type Question, queryFor } from './question.ts';
 import { periodText, type Reading } from './series.ts';
@@ -27,7 +28,7 @@ export async function ask(question: Question, signal: AbortSignal): Promise<Answ
   const body = JSON.stringify({ query: queryFor(question) });
   const headers = { 'Content-Type': 'application/json' };
   const { sql, _links }: Statement = JSON.parse(
-    await request('/api/v1/query/semantic/rest', { method: 'POST', headers, body, signal }),
+    await request(`${QUERY_PATH}/semantic/rest`, { method: 'POST', headers, body, signal }),
   );
   for (;;) {
     // The server holds this request until the rows are there, or for most of a minute. Numbers stay text.

@@ -1,4 +1,5 @@
-import type { Member, QueryableModel } from '../../src/semantic/members.ts';
+import { FINER_THAN_A_DAY } from '../../src/semantic/layer.ts';
+import { type Member, metricsFirst, type QueryableModel } from '../../src/semantic/members.ts';
 import type { Route } from '../route.ts';
 
 export const MAX_ROWS = 2_000;
@@ -12,8 +13,6 @@ export const RANGES = [
   'this year',
   'last year',
 ];
-
-const FINER_THAN_A_DAY = ['second', 'minute', 'hour'];
 
 /** A metric, or one measure of a semantic model. */
 export interface Subject {
@@ -35,15 +34,12 @@ export interface Question {
   readonly by: string | undefined;
 }
 
-/** Metrics first. */
 export function subjectsOf(models: readonly QueryableModel[]): Subject[] {
-  return models
-    .toSorted((a, b) => Number(a.kind === 'model') - Number(b.kind === 'model'))
-    .flatMap((model) =>
-      model.members
-        .filter(({ role }) => role === 'measure')
-        .map((measure) => ({ key: `${model.name}.${measure.name}`, model, measure })),
-    );
+  return metricsFirst(models).flatMap((model) =>
+    model.members
+      .filter(({ role }) => role === 'measure')
+      .map((measure) => ({ key: `${model.name}.${measure.name}`, model, measure })),
+  );
 }
 
 export function titleOf({ model, measure }: Subject): string {

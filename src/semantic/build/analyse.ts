@@ -12,7 +12,7 @@ import {
   type SemanticLayer,
   type SemanticModel,
 } from '../layer.ts';
-import { follow, modelNamed } from '../members.ts';
+import { measureLookup, modelNamed } from '../members.ts';
 import type { WrappedModels } from './build-layer.ts';
 
 /** How many models Trino is asked about at once. */
@@ -60,7 +60,7 @@ function probe(model: SemanticModel, layer: SemanticLayer, wrapped: WrappedModel
     const parts = formula.map((part) => {
       if (typeof part === 'string') return at(place, part);
       if (!('measure' in part)) return at(place, printAggregate(part, column));
-      return measureSql(follow(layer, 'measures', `${part.model}.${part.measure}`).member);
+      return measureSql(measureLookup(layer)(part));
     });
     return joinSql([at(place, '('), ...parts, at(place, ')')]);
   };

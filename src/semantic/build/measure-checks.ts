@@ -1,7 +1,14 @@
 import { type Place, UserError } from '../../errors.ts';
-import { columnsIn, ignoresRepeats, type MeasureLookup, referencesIn, valuesOf } from '../formulas.ts';
-import type { JoinGraph } from '../join-paths.ts';
-import type { Aggregate, Measure, SemanticModel } from '../layer.ts';
+import {
+  columnsReadBy,
+  ignoresRepeats,
+  type MeasureLookup,
+  ownAggregates,
+  referencesIn,
+  valuesOf,
+} from '../formulas.ts';
+import { fansOut, type JoinGraph } from '../join-paths.ts';
+import type { Measure, SemanticModel } from '../layer.ts';
 
 /** Of a measure with every reference written out. */
 const MAX_AGGREGATES = 200;
@@ -15,14 +22,12 @@ export function checkReferences(models: readonly SemanticModel[], lookUp: Measur
       new UserError(`The measure ${trail[0]} ${fault}.`, { place, fix });
     if (new Set(trail).size < trail.length)
       throw refuse(`goes in a circle: ${trail.join(' → ')}`, 'Break the circle.');
-    const references = referencesIn(formula);
-    const own = formula.filter((part) => typeof part !== 'string').length - references.length;
     if (trail.length > MAX_DEPTH) throw refuse(`nests measures more than ${MAX_DEPTH} deep`, 'Simplify it.');
     const size =
       sizes.get(formula) ??
-      references.reduce(
+      referencesIn(formula).reduce(
         (sum, each) => sum + sizeOf(lookUp(each), [...trail, `${each.model}.${each.measure}`], place),
-        own,
+        ownAggregates(formula).length,
       );
     if (size > MAX_AGGREGATES)
       throw refuse(`expands to more than ${MAX_AGGREGATES} aggregates`, 'Simplify it.');
@@ -35,16 +40,10 @@ export function checkReferences(models: readonly SemanticModel[], lookUp: Measur
 
 /** Refuses a measure that reads a model which it is not joined to, or whose value for one row is not one value. */
 export function checkReach({ name, formula, place }: Measure, graph: JoinGraph): void {
-  const aggregates = formula.filter(
-    (part): part is Aggregate => typeof part !== 'string' && 'function' in part,
-  );
-  for (const aggregate of aggregates) {
-    const values = valuesOf(aggregate);
-    const models = [...values, ...columnsIn(...aggregate.filters)].map(({ model }) => model);
+  for (const aggregate of ownAggregates(formula)) {
+    const models = columnsReadBy(aggregate).map(({ model }) => model);
     atPlace(place, () => graph.tree(aggregate.model, models));
-    const many = values.find(({ model }) =>
-      graph.path(aggregate.model, model).some(({ fansOut }) => fansOut),
-    );
+    const many = valuesOf(aggregate).find(({ model }) => fansOut(graph.path(aggregate.model, model)));
     if (!many || ignoresRepeats(aggregate)) continue;
     throw new UserError(
       `The measure ${name} aggregates ${many.model}.${many.column}, of which one row of ${aggregate.model} may have several.`,

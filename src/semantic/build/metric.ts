@@ -5,7 +5,7 @@ import type { JoinGraph } from '../join-paths.ts';
 import {
   type Dimension,
   findNamed,
-  GRANULARITIES,
+  granularityNames,
   isTimeType,
   type Metric,
   type SemanticModel,
@@ -119,7 +119,7 @@ function checkJoined(
 
 function granularityOf({ granularity }: MetricDraft, ts: Dimension | undefined): string {
   if (!granularity) return 'day';
-  const known = [...GRANULARITIES, ...(ts?.granularities.map(({ name }) => name) ?? [])];
+  const known = granularityNames(ts);
   const found = known.find((each) => each.toLowerCase() === granularity.name.toLowerCase());
   if (found) return found;
   throw new UserError(`${granularity.name} is not a granularity.`, {

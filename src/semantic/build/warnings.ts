@@ -1,10 +1,10 @@
 import type { Config } from '../../project/config.ts';
 import { type Fault, warn } from '../../project/fault.ts';
 import { flag } from '../../project/yaml-schema.ts';
-import { columnsIn, valuesOf } from '../formulas.ts';
+import { columnsIn, columnsReadBy, ownAggregates } from '../formulas.ts';
 import { joinGraph } from '../join-paths.ts';
-import { type ColumnReference, findNamed, type SemanticLayer, type SemanticModel } from '../layer.ts';
-import { modelNamed } from '../members.ts';
+import { findNamed, type SemanticLayer, type SemanticModel } from '../layer.ts';
+import { dimensionOver, modelNamed } from '../members.ts';
 
 /** What ldk and Vulcan treat differently. */
 export function structureWarnings(layer: SemanticLayer, config: Config): Fault[] {
@@ -33,22 +33,16 @@ export function wholeNumberDivisions({ models }: SemanticLayer): Fault[] {
 }
 
 function unlistedColumns({ measures, segments, joins }: SemanticModel, layer: SemanticLayer): Fault[] {
-  const isListed = ({ model, column }: ColumnReference): boolean =>
-    modelNamed(layer, model).dimensions.some((each) => each.column === column);
   const uses = [
     ...measures.map(({ place, formula }) => ({
       place,
-      columns: formula.flatMap((part) =>
-        typeof part === 'object' && 'filters' in part
-          ? [...valuesOf(part), ...columnsIn(...part.filters)]
-          : [],
-      ),
+      columns: ownAggregates(formula).flatMap(columnsReadBy),
     })),
     ...[...segments, ...joins].map(({ place, condition }) => ({ place, columns: columnsIn(condition) })),
   ];
   const unlisted = uses.flatMap(({ place, columns }) =>
     columns
-      .filter((each) => !isListed(each))
+      .filter((each) => !dimensionOver(layer, each))
       .map(({ model, column }) => ({ place, name: `${model}.${column}` })),
   );
   const names = [...new Set(unlisted.map(({ name }) => name))].join(', ');

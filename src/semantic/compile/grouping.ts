@@ -8,8 +8,9 @@ import {
   qualified,
   valuesOf,
 } from '../formulas.ts';
+import { fansOut } from '../join-paths.ts';
 import type { ColumnReference } from '../layer.ts';
-import { fansOut, type Part, type Value, valueKey } from './parts.ts';
+import { type Part, type Value, valueKey } from './parts.ts';
 import type { Relations } from './relations.ts';
 
 /** These give 0 for no rows, where other aggregates give NULL. */

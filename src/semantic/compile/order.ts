@@ -2,7 +2,7 @@ import { UserError } from '../../errors.ts';
 import type { Column } from '../../sql/names.ts';
 import type { SemanticQuery } from '../query.ts';
 import { type Found, lookUp } from './lookup.ts';
-import { COMPARED_COLUMN, columnName, type Question } from './question.ts';
+import { COMPARED_COLUMN, columnName, hasOneRow, type Question } from './question.ts';
 
 type Order = NonNullable<SemanticQuery['order']>;
 
@@ -15,10 +15,9 @@ export function orderTerms(
   shown: readonly Column[],
   measureSql: (measure: Found<'measure'>) => string,
 ): string[] {
-  const { dimensions, measures, compared, ungrouped } = question;
+  const { dimensions, measures, ungrouped } = question;
   const columns = shown.map(({ name }) => name);
-  const isOneRow = dimensions.length + compared.length === 0 && !ungrouped;
-  if (order?.length === 0 || (isOneRow && !order)) return [];
+  if (order?.length === 0 || (hasOneRow(question) && !order)) return [];
   const terms = new Map<string, string>();
   for (const [name, direction] of order ?? defaultOrder(question)) {
     const found = name === COMPARED_COLUMN ? undefined : lookUp(question.layer, name, 'dimension', 'measure');

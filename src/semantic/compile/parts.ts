@@ -1,6 +1,6 @@
 import { UserError } from '../../errors.ts';
-import { aggregatesIn, columnsIn, valuesOf } from '../formulas.ts';
-import type { JoinGraph, Path } from '../join-paths.ts';
+import { aggregatesIn, columnsIn, columnsReadBy, valuesOf } from '../formulas.ts';
+import { fansOut, type JoinGraph, type Path } from '../join-paths.ts';
 import type { Aggregate, Metric, SemanticModel } from '../layer.ts';
 import { measureLookup, modelNamed } from '../members.ts';
 import { type Question, type RowQuestion, rowQuestion } from './question.ts';
@@ -31,12 +31,17 @@ interface Share {
 }
 
 export function valueKey({ aggregate, metric }: Value): string {
-  return JSON.stringify([aggregate, metric?.segments, metric?.ts ?? Boolean(metric)]);
+  return JSON.stringify([aggregate, effectOf(metric)]);
+}
+
+/** All that a metric does to the rows of its measure. Metrics that do the same can share an aggregation. */
+function effectOf(metric: Metric | undefined): unknown {
+  return metric && [metric.segments, metric.ts];
 }
 
 export function planParts(question: Question, graph: JoinGraph): Part[] {
   const { layer, compared } = question;
-  const values = [...question.measures, ...question.hiddenMeasures].flatMap(({ member, metric }) =>
+  const values = question.everyMeasure.flatMap(({ member, metric }) =>
     aggregatesIn(member.formula, measureLookup(layer)).map((aggregate) => ({ aggregate, metric })),
   );
   const distinct = [...new Map(values.map((value) => [valueKey(value), value])).values()];
@@ -51,10 +56,7 @@ export function planParts(question: Question, graph: JoinGraph): Part[] {
       const rows = rowQuestion(question, share.metric, range);
       const columns = [
         ...[...rows.keys, ...rows.conditions].flatMap((each) => each.columns),
-        ...share.values.flatMap(({ aggregate }) => [
-          ...valuesOf(aggregate),
-          ...columnsIn(...aggregate.filters),
-        ]),
+        ...share.values.flatMap(({ aggregate }) => columnsReadBy(aggregate)),
       ];
       const steps = graph.tree(
         share.home,
@@ -84,7 +86,7 @@ function shareValues(values: readonly Value[], graph: JoinGraph): Share[] {
         .filter((model) => fansOut(graph.path(home, model)))
         .sort(),
     );
-    const key = JSON.stringify([home, repeating, metric?.segments, metric?.ts ?? Boolean(metric)]);
+    const key = JSON.stringify([home, repeating, effectOf(metric)]);
     shares.set(key, { home, metric, values: [...(shares.get(key)?.values ?? []), value] });
   }
   return [...shares.values()];
@@ -111,8 +113,4 @@ function finestShares({ dimensions }: Question, shares: readonly Share[], graph:
   throw new UserError(`An ungrouped result ${fault}.`, {
     fix: 'Group the query, or ask about one model at a time.',
   });
-}
-
-export function fansOut(path: Path): boolean {
-  return path.some((step) => step.fansOut);
 }

@@ -14,7 +14,7 @@ import {
 } from './filters.ts';
 import { type Found, lookUp } from './lookup.ts';
 import { type Clock, clockIn, type Period, readPeriod } from './moments.ts';
-import { refusePolicies, refuseRollingWindows } from './refusals.ts';
+import { refuseUnsupportedMeasure } from './refusals.ts';
 import { withinPeriod } from './times.ts';
 
 export const COMPARED_COLUMN = 'compareDateRange';
@@ -25,8 +25,8 @@ export interface Question {
   readonly clock: Clock;
   readonly dimensions: readonly Found<'dimension'>[];
   readonly measures: readonly Found<'measure'>[];
-  /** Measures that it only filters or sorts by. */
-  readonly hiddenMeasures: readonly Found<'measure'>[];
+  /** Those, and the measures that it only filters or sorts by. */
+  readonly everyMeasure: readonly Found<'measure'>[];
   readonly segments: readonly Found<'segment'>[];
   readonly ranges: readonly Range[];
   /** The whole question is asked once for each. */
@@ -73,10 +73,8 @@ export function readQuestion(layer: SemanticLayer, query: SemanticQuery, now: nu
     .map((name) => lookUp(layer, name, 'dimension', 'measure'))
     .filter((found) => found.role === 'measure');
   const everyMeasure = distinct([...measures, ...mentioned]);
-  for (const { model, member } of everyMeasure) {
-    refusePolicies(model);
-    refuseRollingWindows(layer, model.name, member);
-  }
+  for (const { model, member } of everyMeasure)
+    refuseUnsupportedMeasure(layer, { model: model.name, measure: member.name });
   if (times.filter(({ compareDateRange }) => compareDateRange).length > 1)
     throw new UserError('Two time dimensions have a compareDateRange.', { fix: 'Keep one of them.' });
   return {
@@ -84,7 +82,7 @@ export function readQuestion(layer: SemanticLayer, query: SemanticQuery, now: nu
     clock,
     dimensions,
     measures,
-    hiddenMeasures: everyMeasure.slice(measures.length),
+    everyMeasure,
     segments: (query.segments ?? []).map((name) => lookUp(layer, name, 'segment')),
     ranges: times.flatMap(({ dimension, dateRange }) =>
       dateRange === undefined ? [] : [{ dimension, period: readPeriod(dateRange, clock) }],
@@ -102,7 +100,7 @@ export function readQuestion(layer: SemanticLayer, query: SemanticQuery, now: nu
 /** For the measures of `metric`, which brings its own segments and time. `compared` is one of the compared ranges. */
 export function rowQuestion(question: Question, metric: Metric | undefined, compared?: Range): RowQuestion {
   const { layer, clock } = question;
-  const measured = [...question.measures, ...question.hiddenMeasures].flatMap((each) => each.metric ?? []);
+  const measured = question.everyMeasure.flatMap((each) => each.metric ?? []);
   const view = { layer, clock, metric, measured };
   const segments = new Set([
     ...(metric?.segments ?? []).map(({ ref }) => follow(layer, 'segments', ref).member),
@@ -120,6 +118,10 @@ export function rowQuestion(question: Question, metric: Metric | undefined, comp
       ...question.rowFilters.map((filter) => rowFilter(filter, view)),
     ],
   };
+}
+
+export function hasOneRow({ dimensions, compared, ungrouped }: Question): boolean {
+  return dimensions.length + compared.length === 0 && !ungrouped;
 }
 
 /** The name of its column in the result. */

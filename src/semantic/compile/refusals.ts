@@ -3,11 +3,11 @@ import { referencesIn } from '../formulas.ts';
 import {
   type ColumnReference,
   findNamed,
-  type Measure,
+  type MeasureReference,
   type SemanticLayer,
   type SemanticModel,
 } from '../layer.ts';
-import { measureLookup, modelNamed } from '../members.ts';
+import { dimensionOver, measureLookup, modelNamed } from '../members.ts';
 
 // An answer that left one of these features out would differ from production's, so there is none.
 
@@ -23,19 +23,20 @@ export function refusePolicies({ name, policies, place }: SemanticModel): void {
 }
 
 export function refuseMasks(layer: SemanticLayer, columns: readonly ColumnReference[]): void {
-  for (const { model, column } of columns) {
-    const masked = modelNamed(layer, model).dimensions.find((each) => each.masked && each.column === column);
-    if (masked) throw refusal(`the mask on ${model}.${masked.name}`, 'masks', masked.place);
+  for (const column of columns) {
+    const dimension = dimensionOver(layer, column);
+    if (dimension?.masked)
+      throw refusal(`the mask on ${column.model}.${dimension.name}`, 'masks', dimension.place);
   }
 }
 
-export function refuseRollingWindows(layer: SemanticLayer, model: string, measure: Measure): void {
-  if (measure.rollingWindow)
-    throw refusal(`the rolling window of ${model}.${measure.name}`, 'rolling windows', measure.place);
-  for (const reference of referencesIn(measure.formula)) {
-    refusePolicies(modelNamed(layer, reference.model));
-    refuseRollingWindows(layer, reference.model, measureLookup(layer)(reference));
-  }
+/** A measure depends on its model's policies, and on all that the measures in its formula depend on. */
+export function refuseUnsupportedMeasure(layer: SemanticLayer, reference: MeasureReference): void {
+  refusePolicies(modelNamed(layer, reference.model));
+  const { name, rollingWindow, place, formula } = measureLookup(layer)(reference);
+  if (rollingWindow)
+    throw refusal(`the rolling window of ${reference.model}.${name}`, 'rolling windows', place);
+  for (const inner of referencesIn(formula)) refuseUnsupportedMeasure(layer, inner);
 }
 
 function refusal(what: string, feature: string, place: Place): UserError {

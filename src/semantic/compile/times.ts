@@ -1,7 +1,14 @@
 import { UserError } from '../../errors.ts';
 import { quoteString } from '../../sql/quote.ts';
 import { didYouMean } from '../../words.ts';
-import { type CustomGranularity, type Dimension, findNamed, GRANULARITIES } from '../layer.ts';
+import {
+  type CustomGranularity,
+  type Dimension,
+  FINER_THAN_A_DAY,
+  findNamed,
+  GRANULARITIES,
+  granularityNames,
+} from '../layer.ts';
 import { type Moment, momentAt, type Period } from './moments.ts';
 
 // A timestamp without a zone is taken to be in UTC. A date is the same day in every zone.
@@ -12,8 +19,6 @@ export interface Typed {
   /** Whether it is already what a clock shows in the query's zone, as the start of a period is. */
   readonly isWallClock?: boolean;
 }
-
-const WITHIN_A_DAY = ['second', 'minute', 'hour'];
 
 /** The same instant, shown in `zone`. */
 export function inZone({ sql, type }: Typed, zone: string): Typed {
@@ -32,10 +37,10 @@ export function bucket(value: Typed, dimension: Dimension, granularity: string, 
   if (custom) return customBucket(wall, custom);
   const unit = GRANULARITIES.find((each) => each === granularity.toLowerCase());
   if (unit) {
-    const { sql, type } = WITHIN_A_DAY.includes(unit) ? asTimestamp(wall) : wall;
+    const { sql, type } = FINER_THAN_A_DAY.includes(unit) ? asTimestamp(wall) : wall;
     return { sql: `date_trunc('${unit}', ${sql})`, type };
   }
-  const known = [...GRANULARITIES, ...dimension.granularities.map(({ name }) => name)];
+  const known = granularityNames(dimension);
   throw new UserError(`${granularity} is not a granularity of ${dimension.name}.`, {
     fix: `${didYouMean(granularity, known)}Use one of: ${known.join(', ')}.`,
   });
@@ -48,7 +53,7 @@ function customBucket(wall: Typed, { unit, length, origin, shiftSeconds }: Custo
   const start = `TIMESTAMP '${momentAt(origin).text}'`;
   const elapsed = `date_diff('${unit}', ${start}, date_trunc('${unit}', ${shifted(sql, -shiftSeconds)}))`;
   const whole = `date_add('${unit}', CAST(floor(${elapsed} / ${length}e0) AS bigint) * ${length}, ${start})`;
-  const staysDate = wall.type === 'date' && !WITHIN_A_DAY.includes(unit) && shiftSeconds % 86_400 === 0;
+  const staysDate = wall.type === 'date' && !FINER_THAN_A_DAY.includes(unit) && shiftSeconds % 86_400 === 0;
   const result = staysDate ? 'date' : type;
   return { sql: `CAST(${shifted(whole, shiftSeconds)} AS ${result})`, type: result };
 }

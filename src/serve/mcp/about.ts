@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { aboutOf } from '../../overview/about.ts';
 import { EMPTY_LAYER } from '../../semantic/layer.ts';
-import { listModels, type QueryableModel, type Role } from '../../semantic/members.ts';
+import { listModels, metricsFirst, type QueryableModel, type Role } from '../../semantic/members.ts';
 import { pageOf } from './output.ts';
 import { defineTool, keys, paging, READS_ONLY } from './tool.ts';
 
@@ -25,8 +25,7 @@ export const about = defineTool({
     const current = await backend.published();
     const all = listModels(current?.layer ?? EMPTY_LAYER);
     const found = all.filter((model) => mentions(model, search.toLowerCase()));
-    const metricsFirst = found.toSorted((a, b) => Number(a.kind === 'model') - Number(b.kind === 'model'));
-    const { items, nextOffset } = pageOf(metricsFirst.map(describe), window);
+    const { items, nextOffset } = pageOf(metricsFirst(found).map(describe), window);
     const note = current
       ? 'There is no semantic layer, so `data` has nothing to query. It takes `kind: semantic` files and `ldk plan`.'
       : 'No plan has been applied yet. Ask the user to run `ldk up`.';
@@ -45,20 +44,12 @@ function mentions(model: QueryableModel, text: string): boolean {
   );
 }
 
-function describe({
-  name,
-  kind,
-  meta,
-  dependsOn,
-  members,
-  joins,
-  defaultGranularity,
-}: QueryableModel): object {
+function describe(model: QueryableModel): object {
   const having = (role: Role): object[] | undefined => {
-    const own = members.filter((member) => member.role === role);
+    const own = model.members.filter((member) => member.role === role);
     if (own.length === 0) return undefined;
     return own.map((member) => ({
-      name: `${name}.${member.name}`,
+      name: `${model.name}.${member.name}`,
       type: member.type,
       aggregation: member.kind,
       granularities: member.granularities?.join(' '),
@@ -66,14 +57,14 @@ function describe({
     }));
   };
   return {
-    name,
-    kind,
-    ...meta,
-    table: dependsOn,
-    defaultGranularity,
+    name: model.name,
+    kind: model.kind,
+    ...model.meta,
+    table: model.dependsOn,
+    defaultGranularity: model.defaultGranularity,
     measures: having('measure'),
     dimensions: having('dimension'),
     segments: having('segment'),
-    joins: joins.length > 0 ? joins : undefined,
+    joins: model.joins.length > 0 ? model.joins : undefined,
   };
 }
