@@ -2,9 +2,10 @@ import { readFile } from 'node:fs/promises';
 import { type Context, Hono } from 'hono';
 import { parse } from 'yaml';
 import { didYouMean } from '../words.ts';
+import type { Access } from './access.ts';
 import { failureOf } from './failure.ts';
 import { graphqlHandler } from './graphql/handler.ts';
-import { type Access, refuseForeigners, requireToken } from './guard.ts';
+import { refuseForeigners, requireToken } from './guard.ts';
 import { sendJson } from './json.ts';
 import { pageRoutes } from './page/routes.ts';
 import { Refusal, STATUSES } from './refusal.ts';
@@ -34,8 +35,8 @@ export function createApp(service: Service, access: Access): Hono {
     .on(['GET', 'POST'], ['/graphql', `${QUERY_PATH}/semantic/graphql`], graphqlHandler(service))
     .route(QUERY_PATH, submitRoutes(service))
     .route(QUERY_PATH, statementRoutes(service))
-    .route(API_PATH, projectRoutes(service.backend))
-    .route('/', pageRoutes(service.backend))
+    .route(API_PATH, projectRoutes(service))
+    .route('/', pageRoutes(service))
     .notFound((c) => refuseUnknownRoute(c, app))
     .onError((error, c) => {
       const failure = failureOf(error, service.reportBug);

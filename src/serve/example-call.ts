@@ -1,18 +1,15 @@
 import { UserError } from '../errors.ts';
 import { compileQuery } from '../semantic/compile.ts';
 import type { SemanticLayer } from '../semantic/layer.ts';
-import { listModels, type QueryableModel } from '../semantic/members.ts';
+import { listModels, metricsFirst, type QueryableModel } from '../semantic/members.ts';
 import { metricQuery } from '../semantic/metric-query.ts';
-import { TOKEN_VARIABLE } from './guard.ts';
+import { TOKEN_VARIABLE } from './access.ts';
 import { API_PATH, QUERY_PATH } from './rest/links.ts';
 
 /** A shell command that gets a first answer from this project. Names in the layer need no escaping. */
 export function exampleCall(url: string, layer: SemanticLayer, needsToken: boolean): string {
   const curl = needsToken ? `curl -H "Authorization: Bearer $${TOKEN_VARIABLE}"` : 'curl';
-  const models = listModels(layer);
-  const model = [...models.filter(({ kind }) => kind === 'metric'), ...models].find((each) =>
-    canAsk(layer, each),
-  );
+  const model = metricsFirst(listModels(layer)).find((each) => canAsk(layer, each));
   if (!model) return `${curl} '${url}${API_PATH}/metadata'`;
   if (model.kind === 'metric') return `${curl} '${url}${QUERY_PATH}/metric/${model.name}?wait=true'`;
   return `${curl} '${url}${QUERY_PATH}/semantic/rest?wait=true' -d '${JSON.stringify({ query: countOf(model) })}'`;

@@ -27,7 +27,7 @@ export function failureOf(error: unknown, reportBug: BugReporter): Failure {
   return {
     code: 'INTERNAL_ERROR',
     message: 'This is a bug in ldk.',
-    fix: 'Please report it, with what `ldk serve` printed.',
+    fix: 'Please report it, with what the server printed.',
     details: [],
   };
 }

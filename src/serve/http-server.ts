@@ -2,10 +2,11 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { type AddressInfo, isIPv6 } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
+import type { Access } from './access.ts';
 import { createApp } from './app.ts';
 import type { Backend } from './backend.ts';
 import type { BugReporter } from './failure.ts';
-import type { Access } from './guard.ts';
+import { followFacts } from './follow-facts.ts';
 import { Statements } from './statements.ts';
 
 /** Under the minute after which many clients and proxies give up. */
@@ -32,10 +33,8 @@ export interface HttpServer {
 /** Serves REST, GraphQL and the web page. A port that cannot be had rejects with the system's error. */
 export async function listenHttp(options: HttpOptions): Promise<HttpServer> {
   const { backend, host, port, reportBug, patienceMs = PATIENCE_MS } = options;
-  const app = createApp(
-    { backend, statements: new Statements(backend, reportBug), patienceMs, reportBug },
-    options,
-  );
+  const statements = new Statements(backend, reportBug);
+  const app = createApp({ backend, statements, facts: followFacts(backend), patienceMs, reportBug }, options);
   const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, getRequestListener(app.fetch));
   await once(server.listen(port, host), 'listening');
   server.on('error', reportBug);

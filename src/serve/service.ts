@@ -1,11 +1,13 @@
+import type { Facts } from '../overview/facts.ts';
 import type { Backend } from './backend.ts';
 import type { BugReporter } from './failure.ts';
 import type { Statements } from './statements.ts';
 
-/** What the REST and GraphQL routes share. */
+/** What the routes of REST, GraphQL and the web page share. */
 export interface Service {
   readonly backend: Backend;
   readonly statements: Statements;
+  readonly facts: () => Promise<Facts>;
   /** How long a request waits for its rows before it is told to come back. */
   readonly patienceMs: number;
   readonly reportBug: BugReporter;

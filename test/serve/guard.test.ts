@@ -2,9 +2,9 @@ import { request } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { loadConfig } from '../../src/project/config.ts';
+import { chooseAccess } from '../../src/serve/access.ts';
 import { createApp } from '../../src/serve/app.ts';
 import { openBackend } from '../../src/serve/backend.ts';
-import { chooseAccess } from '../../src/serve/guard.ts';
 import { scratchProject } from '../support/scratch-project.ts';
 import { startServer } from '../support/server.ts';
 

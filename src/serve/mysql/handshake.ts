@@ -1,5 +1,6 @@
-import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
+import { createHash, randomBytes } from 'node:crypto';
 import type { SecureContext } from 'node:tls';
+import { isSameSecret } from '../access.ts';
 import { integer, PacketReader, terminated } from './bytes.ts';
 import type { Channel } from './channel.ts';
 import { COLLATION } from './column-types.ts';
@@ -116,7 +117,7 @@ async function checkPassword(
     proof = await channel.read();
   }
   const wanted = PROOFS.get(plugin)?.(token, salt);
-  if (!wanted || !timingSafeEqual(hash('sha256', proof), hash('sha256', wanted)))
+  if (!wanted || !isSameSecret(proof, wanted))
     throw new WireError('access-denied', 'Access denied.', "Give the server's token as the password.");
   if (plugin === SHA2) await channel.send([SHA2_ACCEPTED]);
 }

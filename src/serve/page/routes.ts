@@ -11,8 +11,8 @@ import { modelDetail } from '../../overview/model-detail.ts';
 import type { GraphNode } from '../../overview/views.ts';
 import { listModels } from '../../semantic/members.ts';
 import type { Backend } from '../backend.ts';
-import { followFacts } from '../follow-facts.ts';
 import { readPageFile } from '../page-files.ts';
+import type { Service } from '../service.ts';
 import type { Overview } from './overview.ts';
 
 const FILES = [
@@ -47,8 +47,7 @@ const REVALIDATE = { 'Cache-Control': 'private, no-cache' };
 const graphs = new WeakMap<Facts, GraphNode[]>();
 
 /** The web page, and the views of state that it reads. Its queries go to the REST API. */
-export function pageRoutes(backend: Backend): Hono {
-  const facts = followFacts(backend);
+export function pageRoutes({ backend, facts }: Service): Hono {
   const routes = new Hono().use('/', ownOriginOnly, etag()).use('/page/*', ownOriginOnly, etag());
   for (const { path, name, type } of FILES) {
     const headers = { ...REVALIDATE, 'Content-Type': `${type}; charset=utf-8` };

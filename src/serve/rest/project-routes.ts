@@ -8,10 +8,9 @@ import { resolveTable } from '../../overview/model-detail.ts';
 import { qualityOf } from '../../overview/quality.ts';
 import type { Meta } from '../../semantic/layer.ts';
 import { listModels, type Member, type QueryableModel } from '../../semantic/members.ts';
-import type { Backend } from '../backend.ts';
-import { followFacts } from '../follow-facts.ts';
 import { fields, sendJson, urlParameters } from '../json.ts';
 import { logicalType } from '../logical-type.ts';
+import type { Service } from '../service.ts';
 import { API_PATH } from './links.ts';
 
 const STARTING_POINTS = {
@@ -23,8 +22,7 @@ const STARTING_POINTS = {
 const readFilter = fields({ model: z.string().optional() }, '?model=schema.table');
 
 /** What the project holds and what has happened to it. None of these needs the cluster. */
-export function projectRoutes(backend: Backend): Hono {
-  const loadFacts = followFacts(backend);
+export function projectRoutes({ backend, facts: loadFacts }: Service): Hono {
   const byModel = (view: (facts: Facts, model: string | undefined) => object) => async (c: Context) => {
     const { model } = readFilter(urlParameters(c));
     const facts = await loadFacts();

@@ -1,0 +1,57 @@
+import { createHash, timingSafeEqual } from 'node:crypto';
+import { BlockList, isIP } from 'node:net';
+import { UserError } from '../errors.ts';
+import type { Environment } from '../project/environment.ts';
+
+export const TOKEN_VARIABLE = 'LDK_API_TOKEN';
+
+/** Where the server listens, and what a client must show. */
+export interface Access {
+  readonly host: string;
+  readonly token?: string | undefined;
+}
+
+const LOOPBACK = new BlockList();
+LOOPBACK.addSubnet('127.0.0.0', 8);
+LOOPBACK.addAddress('::1', 'ipv6');
+
+/** Decided before anything listens. */
+export function chooseAccess(typed: string | undefined, variables: Environment): Access {
+  const host = typed === undefined || typed === 'localhost' ? '127.0.0.1' : withoutBrackets(typed);
+  const token = variables[TOKEN_VARIABLE] || undefined;
+  if (!isIP(host)) {
+    throw usage(`'${host}' is not an IP address.`, 'Give --host an address, such as 127.0.0.1 or 0.0.0.0.');
+  }
+  if (token === undefined && !isLoopback(host)) {
+    throw usage(
+      `Other machines could reach ${host}, so the server needs a token to listen there.`,
+      `Set ${TOKEN_VARIABLE} in the environment or in .env, for example to the output of \`openssl rand -hex 24\`.`,
+    );
+  }
+  if (token !== undefined && !/^[!-~]+$/.test(token)) {
+    throw usage(
+      `${TOKEN_VARIABLE} has a character that an HTTP header cannot carry.`,
+      'Use ASCII letters, digits and punctuation, with no spaces.',
+    );
+  }
+  return { host, token };
+}
+
+function usage(message: string, fix: string): UserError {
+  return new UserError(message, { fix, exitCode: 2 });
+}
+
+export function isLoopback(host: string): boolean {
+  const family = isIP(host);
+  return family ? LOOPBACK.check(host, family === 6 ? 'ipv6' : 'ipv4') : host === 'localhost';
+}
+
+export function withoutBrackets(host: string): string {
+  return host.replace(/^\[(.*)\]$/, '$1');
+}
+
+/** Digests are all one length, so the time taken says nothing of the secret. */
+export function isSameSecret(shown: string | Buffer, secret: string | Buffer): boolean {
+  const hash = (value: string | Buffer): Buffer => createHash('sha256').update(value).digest();
+  return timingSafeEqual(hash(shown), hash(secret));
+}
