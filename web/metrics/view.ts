@@ -1,3 +1,4 @@
+import { isNumberType } from '../../src/sql/types.ts';
 import { count } from '../../src/words.ts';
 import { Fault, follower } from '../api.ts';
 import { type Child, h, region } from '../dom.ts';
@@ -11,8 +12,6 @@ import { createChart } from './chart.ts';
 import { controlsFor, shortName } from './controls.ts';
 import { MAX_ROWS, queryFor, questionFor, type Subject, subjectsOf, titleOf } from './question.ts';
 import { barsOf, linesOf, type Plot } from './series.ts';
-
-const NUMBER_TYPE = /^(?:tinyint|smallint|integer|bigint|real|double|decimal)\b/;
 
 /** One metric or measure at a time: a chart, and the exact values behind it. */
 export function createMetricsView(): View {
@@ -67,7 +66,7 @@ function trouble(fault: Fault): HTMLElement {
 }
 
 function plotOf({ question: { subject, grain, by }, readings }: Answer): Plot | undefined {
-  if (!NUMBER_TYPE.test(subject.measure.type) || !(grain || by)) return undefined;
+  if (!isNumberType(subject.measure.type) || !(grain || by)) return undefined;
   const plot = (grain ? linesOf : barsOf)(readings, titleOf(subject));
   return plot.series.length > 0 ? plot : undefined;
 }
