@@ -1,8 +1,8 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 
 /** A stable hash of JSON data. The order of an object's keys does not matter. */
 export function digest(value: unknown): string {
-  return createHash('sha256').update(JSON.stringify(value, sortKeys)).digest('hex').slice(0, 32);
+  return hash('sha256', JSON.stringify(value, sortKeys)).slice(0, 32);
 }
 
 function sortKeys(_key: string, value: unknown): unknown {

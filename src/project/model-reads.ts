@@ -1,10 +1,11 @@
 import type { SqlTemplate } from '../sql/fragment.ts';
 import type { Tokens } from '../sql/lexer.ts';
 import type { MacroContext, RuntimeStage } from '../sql/macro-context.ts';
+import { canonicalText } from '../sql/print.ts';
 import { renderSql, renderStatements } from '../sql/render.ts';
 import type { Config } from './config.ts';
 import { SAMPLE_MOMENT, tablesIn } from './loading.ts';
-import type { Kind, Model } from './model.ts';
+import type { Kind, MacroScope, Model } from './model.ts';
 import { macroContext } from './scope.ts';
 
 type ModelSql = Pick<
@@ -18,6 +19,9 @@ export interface ModelReads {
   readonly statementTables: readonly string[];
 }
 
+/** Rendering is most of the cost of reading a model, and each plan asks for the same text again. */
+const scannedQueries = new WeakMap<MacroScope, { readonly query: SqlTemplate; readonly canonical: string }>();
+
 /** Whether the kind's SQL may use `@start_*` and `@end_*`. */
 export function hasWindow({ name }: Kind): boolean {
   return name !== 'FULL' && name !== 'VIEW' && name !== 'SEED';
@@ -26,9 +30,7 @@ export function hasWindow({ name }: Kind): boolean {
 /** Renders all of a model's SQL, so that a fault in any macro shows before a cluster is needed. */
 export function scanModel(model: ModelSql, config: Config): ModelReads {
   const { query, kind, scope } = model;
-  const window = hasWindow(kind) ? SAMPLE_MOMENT.window : undefined;
-  const at = (stage: RuntimeStage): MacroContext =>
-    macroContext(scope, config, { ...SAMPLE_MOMENT, stage, window, thisModel: model.name });
+  const at = (stage: RuntimeStage): MacroContext => sampleContext(model, config, stage);
   const contextsFor = (template: SqlTemplate): MacroContext[] =>
     [template, ...scope.definitions].some(({ text }) => /runtime_stage/i.test(text))
       ? [at('evaluating'), at('creating')]
@@ -39,11 +41,34 @@ export function scanModel(model: ModelSql, config: Config): ModelReads {
   );
   for (const template of model.onVirtualUpdate) renderStatements(template, at('promoting'));
   for (const template of kindTemplates(kind)) renderSql(template, at('evaluating'));
+  if (query) scannedQueries.set(scope, { query, canonical: canonicalText(queries[0] ?? []) });
   return {
     query: queries[0],
     queryTables: tablesIn(queries, config),
     statementTables: tablesIn(statements, config),
   };
+}
+
+/** The query at a fixed moment, so that two definitions can be compared. Empty for a seed. */
+export function sampleQuery(model: ModelSql, config: Config): Tokens {
+  return model.query ? renderSql(model.query, sampleContext(model, config, 'evaluating')) : [];
+}
+
+/** The `canonicalText` of `sampleQuery`. */
+export function canonicalQuery(model: ModelSql, config: Config): string {
+  const scanned = scannedQueries.get(model.scope);
+  return scanned && scanned.query === model.query
+    ? scanned.canonical
+    : canonicalText(sampleQuery(model, config));
+}
+
+export function sampleContext(
+  { scope, kind, name }: ModelSql,
+  config: Config,
+  stage: RuntimeStage,
+): MacroContext {
+  const window = hasWindow(kind) ? SAMPLE_MOMENT.window : undefined;
+  return macroContext(scope, config, { ...SAMPLE_MOMENT, stage, window, thisModel: name });
 }
 
 /** The SQL among a kind's options. */

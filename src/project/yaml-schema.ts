@@ -49,9 +49,11 @@ export function section<Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<z.
   }, z.strictObject(shape));
 }
 
+const unread = z.unknown().optional();
+
 /** Keys for a `section` that are allowed and not read, so their variables may be unset. */
 export function anyValue<Key extends string>(...keys: Key[]): Record<Key, z.ZodOptional<z.ZodUnknown>> {
-  return Object.fromEntries(keys.map((key) => [key, z.unknown().optional()])) as never;
+  return Object.fromEntries(keys.map((key) => [key, unread])) as never;
 }
 
 export function isMapping(value: unknown): value is Record<string, unknown> {

@@ -1,10 +1,11 @@
 import { UserError } from '../../errors.ts';
 import type { Config } from '../../project/config.ts';
 import type { Model } from '../../project/model.ts';
+import { sampleQuery } from '../../project/model-reads.ts';
 import { onlyAddsColumns } from '../../sql/added-columns.ts';
 import { usesStar } from '../../sql/projections.ts';
 import type { Aspects, Definition } from '../../state/records.ts';
-import { FIXTURE_ASPECT, sampleQuery } from './definition.ts';
+import { FIXTURE_ASPECT } from './definition.ts';
 
 export type Category = 'added' | 'breaking' | 'non-breaking' | 'metadata' | 'indirect';
 

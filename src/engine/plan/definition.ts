@@ -1,14 +1,11 @@
 import { digest } from '../../digest.ts';
 import type { Config } from '../../project/config.ts';
-import { SAMPLE_MOMENT } from '../../project/loading.ts';
 import type { Model } from '../../project/model.ts';
-import { hasWindow } from '../../project/model-reads.ts';
-import { macroContext } from '../../project/scope.ts';
+import { canonicalQuery, sampleContext } from '../../project/model-reads.ts';
 import type { SqlTemplate } from '../../sql/fragment.ts';
-import { type Tokens, tokenize } from '../../sql/lexer.ts';
-import type { MacroContext, RuntimeStage } from '../../sql/macro-context.ts';
+import { tokenize } from '../../sql/lexer.ts';
 import { canonicalText } from '../../sql/print.ts';
-import { renderSql, renderStatements } from '../../sql/render.ts';
+import { renderStatements } from '../../sql/render.ts';
 import type { Aspects, Definition } from '../../state/records.ts';
 import { isIncremental } from '../kinds/traits.ts';
 
@@ -34,11 +31,6 @@ export function fingerprint({ data, metadata }: Definition): string {
   return digest([data, metadata]);
 }
 
-/** The query at a fixed moment, so that two definitions can be compared. */
-export function sampleQuery(model: Model, config: Config): Tokens {
-  return model.query ? renderSql(model.query, sampleContext(model, config, 'evaluating')) : [];
-}
-
 function dataAspects(model: Model, config: Config, fixtures: ReadonlyMap<string, string>): object {
   const { kind } = model;
   const statements = (templates: readonly SqlTemplate[]): string[][] =>
@@ -51,7 +43,7 @@ function dataAspects(model: Model, config: Config, fixtures: ReadonlyMap<string,
     kind: kind.name,
     'kind options': kindOptions(model),
     'seed file': kind.name === 'SEED' ? kind.contentDigest : undefined,
-    query: canonicalText(sampleQuery(model, config)),
+    query: canonicalQuery(model, config),
     'conditional SQL':
       branchesOnTime(model) || namesEnvironment(model)
         ? [model.query, model.scope, model.preStatements, model.postStatements]
@@ -133,9 +125,4 @@ function isTemplate(value: unknown): value is SqlTemplate {
     'place' in value &&
     typeof value.text === 'string'
   );
-}
-
-function sampleContext(model: Model, config: Config, stage: RuntimeStage): MacroContext {
-  const window = hasWindow(model.kind) ? SAMPLE_MOMENT.window : undefined;
-  return macroContext(model.scope, config, { ...SAMPLE_MOMENT, stage, window, thisModel: model.name });
 }
