@@ -1,5 +1,6 @@
 import { hideSecrets } from '../cluster/secrets.ts';
 import { loadSuspects } from '../cluster/suspects.ts';
+import { onGateway } from '../command-text.ts';
 import { type Place, UserError } from '../errors.ts';
 import type { Repair } from '../project/fault.ts';
 import { keepProblem } from '../project/problems.ts';
@@ -45,6 +46,7 @@ export async function runChecks(
       rule: rule.name,
       ...finding,
       message: hide(finding.message),
+      fix: finding.fix && onGateway(hide(finding.fix), request.gateway),
     }));
   });
   const misnamed = (inFile?.value ?? []).flatMap((name) => unknownRule(name, inFile?.place) ?? []);

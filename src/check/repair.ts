@@ -1,9 +1,29 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Repair } from '../project/fault.ts';
-import type { CheckResult } from './check.ts';
+import { type CheckResult, runChecks } from './check.ts';
+import type { CheckRequest } from './facts.ts';
+import { MACHINE_RULES } from './rules.ts';
 
 const BOM = '\uFEFF';
+/** One repair can uncover another, as a corrected key does the values under it. */
+const MOST_ROUNDS = 3;
+
+/** `ldk check --fix`. Gives the faults that it mended. */
+export async function repairProject(
+  request: CheckRequest,
+  skipped: readonly string[],
+): Promise<CheckResult[]> {
+  // The rules about the machine and the cluster are slow, and offer no repairs.
+  const leftOut = [...skipped, ...MACHINE_RULES.map(({ name }) => name)];
+  const fixed: CheckResult[] = [];
+  for (let round = 0; round < MOST_ROUNDS; round++) {
+    const mended = applyRepairs(request.root, await runChecks({ ...request, live: false }, leftOut));
+    if (mended.length === 0) break;
+    fixed.push(...mended);
+  }
+  return fixed;
+}
 
 /** Makes the repairs that `results` offer, and gives the results whose repairs changed a file. */
 export function applyRepairs(root: string, results: readonly CheckResult[]): CheckResult[] {

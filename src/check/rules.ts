@@ -1,37 +1,43 @@
+import { FORMATION_RULES } from '../cluster/manifest/formation.ts';
 import { type Place, UserError } from '../errors.ts';
 import { didYouMean } from '../words.ts';
+import { clusterRule } from './manifest-rule.ts';
 import type { Rule } from './rule.ts';
 import { catalogSchemas, catalogWrite, externalColumns, sourceRows } from './rules/catalogs.ts';
 import { nodeVersions, runningConfig, selectOne, workerCount } from './rules/cluster.ts';
+import { duckDbState, gatewayHost, ignorePatterns } from './rules/config.ts';
 import { credentials } from './rules/credentials.ts';
 import { catalogOverrides, firstDepot, mountedCatalogs } from './rules/depots.ts';
-import {
-  configFile,
-  duckDbState,
-  gatewayHost,
-  ignorePatterns,
-  linter,
-  looseJars,
-  projectFiles,
-  settingsFile,
-} from './rules/files.ts';
+import { configFile, linter, looseJars, projectFiles, settingsFile } from './rules/files.ts';
 import { identifierCase } from './rules/identifier-case.ts';
-import { disk, imageArchitecture, memory, openFiles, port, runtime } from './rules/machine.ts';
+import { disk, memory, openFiles, port } from './rules/machine.ts';
 import { manifestSchema } from './rules/manifest-schema.ts';
 import { qualifiedNames, undeclaredSources } from './rules/names.ts';
 import { PLATFORM_RULES } from './rules/platform.ts';
+import { imageArchitecture, runtime } from './rules/runtime.ts';
 import { concurrencyPolicy, crons, endOn, timezone } from './rules/schedule.ts';
 import { semanticColumns, semanticNames } from './rules/semantic.ts';
-import { apiSizing, autoscaling, replicas, SERVER_CONFIG_RULES } from './rules/sizing.ts';
+import { apiSizing, autoscaling, heap, memoryCaps, replicas } from './rules/sizing.ts';
 import { planApplied, runSucceeded } from './rules/state.ts';
 import { timestampPartitions, timestampPrecision } from './rules/timestamps.ts';
 import { truthTests, unitTestsOnDuckDb, validatedKinds } from './rules/unvalidated.ts';
 import { python, vulcanWheel } from './rules/vulcan.ts';
 import { timeColumn, windowFilter } from './rules/windows.ts';
 
+export const MACHINE_RULES: readonly Rule[] = [
+  runtime,
+  memory,
+  port,
+  disk,
+  openFiles,
+  imageArchitecture,
+  python,
+  vulcanWheel,
+];
+
 /** Every rule, in the order of the report. docs/check.md has a row for each. */
 export const GROUPS: Readonly<Record<string, readonly Rule[]>> = {
-  Machine: [runtime, memory, port, disk, openFiles, imageArchitecture, python, vulcanWheel],
+  Machine: MACHINE_RULES,
   Cluster: [
     selectOne,
     workerCount,
@@ -69,7 +75,9 @@ export const GROUPS: Readonly<Record<string, readonly Rule[]>> = {
   ],
   Manifest: [
     manifestSchema,
-    ...SERVER_CONFIG_RULES,
+    heap,
+    memoryCaps,
+    ...FORMATION_RULES.map(({ name, otherwise, faultsOf }) => clusterRule(name, otherwise, faultsOf)),
     autoscaling,
     replicas,
     firstDepot,
@@ -85,12 +93,7 @@ export const GROUPS: Readonly<Record<string, readonly Rule[]>> = {
 };
 
 /** These say nothing about a gateway's cluster. */
-export const LOCAL_RULES: readonly Rule[] = [
-  ...(GROUPS.Machine ?? []),
-  workerCount,
-  runningConfig,
-  duckDbState,
-];
+export const LOCAL_RULES: readonly Rule[] = [...MACHINE_RULES, workerCount, runningConfig, duckDbState];
 
 /** The error for a name that no rule has. With no place, it came from the command line. */
 export function unknownRule(name: string, place?: Place): UserError | undefined {

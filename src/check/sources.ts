@@ -1,5 +1,5 @@
 import type { UserError } from '../errors.ts';
-import type { Config } from '../project/config.ts';
+import { askedGateway, type Config } from '../project/config.ts';
 import { attempt, keepProblem } from '../project/problems.ts';
 import { type Project, readProject } from '../project/project.ts';
 import { tryTableName } from '../project/table-name.ts';
@@ -27,7 +27,7 @@ export interface Sources {
 }
 
 export async function readSources(config: Config): Promise<Sources> {
-  const { project, problems } = await readProject(config.root, config.remote ? config.gateway : undefined);
+  const { project, problems } = await readProject(config.root, askedGateway(config));
   const unread = problems.flatMap(({ place }) => (place && modelKeyIn(place.file, config)) ?? []);
   const later: UserError[] = [];
   const eachFile = async <T>(

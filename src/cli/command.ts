@@ -6,6 +6,8 @@ export interface Declaration {
   /** With its arguments, such as `plan [env]`. */
   readonly usage: string;
   readonly summary: string;
+  /** The help for each argument, by its name in `usage`. */
+  readonly arguments?: Readonly<Record<string, string>>;
   /** The values that its first argument may have, where those are fixed. */
   readonly choices?: readonly string[];
   readonly options?: readonly OptionDeclaration[];

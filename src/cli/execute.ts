@@ -6,11 +6,14 @@ import type { CommandContext, Declaration } from './command.ts';
 import { reportError } from './report-error.ts';
 import { terminalProgress } from './terminal-progress.ts';
 
-export interface GlobalOptions {
+/** The flags that the context is made from. A command's own come with them. */
+interface Flags {
   readonly dir?: string;
   readonly json?: boolean;
   readonly yes?: boolean;
   readonly verbose?: boolean;
+  readonly gateway?: string;
+  readonly connection?: string;
 }
 
 const INTERRUPTED = 130;
@@ -19,13 +22,22 @@ const CLEAN_UP_GRACE_MS = 10_000;
 /** Runs one command, prints its outcome or its error, and sets the exit status. */
 export async function execute(
   load: () => ReturnType<Declaration['load']>,
-  globals: GlobalOptions,
-  options: Pick<CommandContext, 'gateway' | 'connection'>,
+  flags: Flags,
   args: readonly string[],
 ): Promise<void> {
   const interrupt = new AbortController();
+  const { dir = '.', json = false, yes = false, verbose = false, ...options } = flags;
   const { gateway, connection } = options;
-  const context = { ...createContext(globals, interrupt.signal), gateway, connection };
+  const context: CommandContext = {
+    dir: resolve(dir),
+    json,
+    yes,
+    verbose,
+    gateway,
+    connection,
+    signal: interrupt.signal,
+    ...openTerminal(verbose, interrupt.signal),
+  };
   const stop = (): void => {
     if (interrupt.signal.aborted) process.exit(INTERRUPTED);
     interrupt.abort();
@@ -47,15 +59,13 @@ export async function execute(
   }
 }
 
-function createContext(globals: GlobalOptions, signal: AbortSignal): CommandContext {
+function openTerminal(
+  verbose: boolean,
+  signal: AbortSignal,
+): Pick<CommandContext, 'interactive' | 'progress' | 'write'> {
   return {
-    dir: resolve(globals.dir ?? '.'),
-    json: globals.json ?? false,
-    yes: globals.yes ?? false,
-    verbose: globals.verbose ?? false,
     interactive: Boolean(process.stdin.isTTY && process.stderr.isTTY),
-    signal,
-    progress: terminalProgress({ live: Boolean(process.stderr.isTTY) && !globals.verbose }),
+    progress: terminalProgress({ live: Boolean(process.stderr.isTTY) && !verbose }),
     async write(text) {
       if (!process.stdout.write(text)) await once(process.stdout, 'drain', { signal });
     },

@@ -77,6 +77,8 @@ async function launch(context: CommandContext, handover: Handover, cluster: Loca
   const prepared = await prepareLaunch(handover, cluster, context.progress);
   context.progress.note(`Running ${engine} ${args.join(' ')}`);
   await runProgram(prepared, context);
-  const text = args.includes('--explain') ? 'Nothing was applied. To apply a plan, add --auto-apply.' : '';
+  const text = args.includes('--explain')
+    ? 'Nothing was applied. To apply a plan, use --auto-apply without --explain.'
+    : '';
   return { text, json: { engine, arguments: args } };
 }

@@ -66,6 +66,11 @@ export function planText(plan: PreparedPlan, paint: Paint, showDiffs: boolean): 
   );
 }
 
+/** `consent` is the flag that applies a plan without asking. */
+export function notAppliedText({ explain }: { readonly explain?: boolean }, consent: string): string {
+  return `Nothing was applied. To apply it, ${explain ? 'leave out --explain' : `add ${consent}`}.`;
+}
+
 function layerLines({ semantic: { changes } }: PreparedPlan, paint: Paint): string[] {
   const nameWidth = Math.max(0, ...changes.map(({ name }) => name.length));
   return changes.map(({ name, kind, change, reasons }) => {
@@ -77,11 +82,8 @@ function layerLines({ semantic: { changes } }: PreparedPlan, paint: Paint): stri
 
 function entriesOf(plan: PreparedPlan): Entry[] {
   const changed = plan.models.flatMap((planned): Entry[] => {
-    const {
-      definition: { model },
-      placement,
-      loads,
-    } = planned;
+    const { definition, placement, loads } = planned;
+    const { model } = definition;
     const change = labelOf(planned, plan);
     if (!change) return [];
     return [

@@ -10,3 +10,8 @@ export function printable(text: string): string {
     return spelled === character ? `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}` : spelled;
   });
 }
+
+/** The same for a message, whose tabs indent a log or line up with a line of SQL. */
+export function printableMessage(text: string): string {
+  return text.replaceAll('\r\n', '\n').replace(/[^\t]+/g, printable);
+}

@@ -3,7 +3,6 @@ import { Command, InvalidArgumentError, Option } from 'commander';
 import type { Declaration, OptionDeclaration } from './command.ts';
 import { clusterCommands } from './declarations/cluster.ts';
 import { dataCommands } from './declarations/data.ts';
-import { loadCommands } from './declarations/loads.ts';
 import { modelCommands } from './declarations/models.ts';
 import { projectCommands } from './declarations/project.ts';
 import { qualityCommands } from './declarations/quality.ts';
@@ -14,22 +13,27 @@ const GROUPS: Readonly<Record<string, readonly Declaration[]>> = {
   Cluster: clusterCommands,
   Models: modelCommands,
   Quality: qualityCommands,
-  Data: [...dataCommands, ...loadCommands],
+  Data: dataCommands,
   'Semantic layer': semanticCommands,
 };
+
+const GLOBAL_OPTIONS: readonly OptionDeclaration[] = [
+  { flags: '-C, --dir <dir>', help: 'work as if started in this folder' },
+  { flags: '--json', help: 'print the result as JSON' },
+  { flags: '-y, --yes', help: 'answer yes to every question' },
+  { flags: '--verbose', help: 'show each statement sent to Trino, and more detail' },
+];
 
 export function buildProgram(): Command {
   const { version } = createRequire(import.meta.url)('../../package.json') as { version: string };
   const program = new Command('ldk')
     .description('A local development kit for Trino. Start with `ldk init`, then `ldk up`.')
     .version(version)
-    .option('-C, --dir <dir>', 'the project folder (default: the current one)')
-    .option('--json', 'print the result as JSON')
-    .option('-y, --yes', 'answer yes to every question')
-    .option('--verbose', 'show each statement sent to Trino, and more detail')
-    .configureHelp({ showGlobalOptions: true })
+    // Otherwise the program would look for its flags in a command's values, and find -y in `--order -year`.
+    .enablePositionalOptions()
     .showHelpAfterError('Run with --help for usage.')
     .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : 2));
+  for (const option of GLOBAL_OPTIONS) program.addOption(toOption(option));
   for (const [group, declarations] of Object.entries(GROUPS)) {
     for (const declaration of declarations) declare(program, declaration).helpGroup(`${group}:`);
   }
@@ -38,16 +42,20 @@ export function buildProgram(): Command {
 
 function declare(program: Command, declaration: Declaration): Command {
   const command = program.command(declaration.usage).description(declaration.summary);
+  for (const argument of command.registeredArguments)
+    argument.description = declaration.arguments?.[argument.name()] ?? '';
   if (declaration.choices) command.registeredArguments[0]?.choices(declaration.choices);
   for (const option of declaration.options ?? []) command.addOption(toOption(option));
+  command.optionsGroup('Options of every command:').helpOption(true);
+  for (const option of GLOBAL_OPTIONS) command.addOption(toOption(option));
   return command.action(async () => {
     const { execute } = await import('./execute.ts');
-    await execute(() => declaration.load(program), program.opts(), command.opts(), command.args);
+    await execute(() => declaration.load(program), { ...program.opts(), ...command.opts() }, command.args);
   });
 }
 
 function toOption({ flags, help, choices, type }: OptionDeclaration): Option {
-  const option = new Option(flags, help);
+  const option = new Option(flags, type === 'list' ? `${help} (repeatable)` : help);
   if (choices) return option.choices(choices);
   if (type === 'integer') return option.argParser(parseWholeNumber);
   if (type === 'list') return option.argParser((value, earlier: string[] = []) => [...earlier, value]);
@@ -55,6 +63,6 @@ function toOption({ flags, help, choices, type }: OptionDeclaration): Option {
 }
 
 function parseWholeNumber(value: string): number {
-  if (!/^\d+$/.test(value)) throw new InvalidArgumentError('Give a whole number.');
+  if (!/^\d{1,15}$/.test(value)) throw new InvalidArgumentError('Give a whole number of up to 15 digits.');
   return Number(value);
 }

@@ -4,6 +4,7 @@ import { formatPlace, UserError } from '../errors.ts';
 import { brokenLinkError } from '../project/broken-link.ts';
 import { paintStatus } from './colour.ts';
 import type { CommandContext } from './command.ts';
+import { printableMessage } from './printable.ts';
 
 /** The one place that prints errors. Returns the exit status. */
 export function reportError(
@@ -18,10 +19,12 @@ export function reportError(
   const { message, place, details } = fault;
   const fix = onConnection(onGateway(fault.fix, gateway), connection);
   const lines = [
-    `${paintStatus('red', 'Error:')} ${message}`,
-    ...(place ? [`  at ${paintStatus('cyan', formatPlace(place))}`] : []),
-    ...details.flatMap((detail) => detail.split('\n')).map((line) => `  ${paintStatus('dim', line)}`),
-    `${paintStatus('green', 'Fix:')} ${fix}`,
+    `${paintStatus('red', 'Error:')} ${printableMessage(message)}`,
+    ...(place ? [`  at ${paintStatus('cyan', printableMessage(formatPlace(place)))}`] : []),
+    ...details
+      .flatMap((detail) => printableMessage(detail).split('\n'))
+      .map((line) => `  ${paintStatus('dim', line)}`),
+    `${paintStatus('green', 'Fix:')} ${printableMessage(fix)}`,
   ];
   process.stderr.write(`${lines.join('\n')}\n`);
   if (json) process.stdout.write(`${JSON.stringify({ error: { message, ...place, details, fix } })}\n`);

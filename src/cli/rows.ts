@@ -1,5 +1,4 @@
 import { stringify } from 'lossless-json';
-import { UserError } from '../errors.ts';
 import type { Column } from '../sql/names.ts';
 import type { Row } from '../trino/trino.ts';
 import { csvLine } from '../trino/value-text.ts';
@@ -18,12 +17,6 @@ export interface RowPrinter {
 
 /** A table's columns are sized to this many rows, so that a longer one need not be held in memory. */
 const SIZING_ROWS = 1000;
-
-export function chooseFormat({ json }: { readonly json: boolean }, format: RowFormat | undefined): RowFormat {
-  if (!json) return format ?? 'table';
-  if (format === undefined || format === 'json') return 'json';
-  throw new UserError(`--json and --format ${format} disagree.`, { fix: 'Keep one of them.', exitCode: 2 });
-}
 
 export function rowPrinter(format: RowFormat, columns: readonly Column[]): RowPrinter {
   return { table: tablePrinter, csv: csvPrinter, json: jsonPrinter }[format](columns);

@@ -163,11 +163,8 @@ function tokensIfFinished(script: SqlTemplate): Tokens | undefined {
   if (!tokens || !last) return tokens;
   if (last.key !== ';') return undefined;
   // Inside a routine's body, the last semicolon stays in its statement. Bad brackets are reported when it runs.
-  return unlessRefused(() => splitTokens(tokens))
-    ?.at(-1)
-    ?.at(-1)?.key === ';'
-    ? undefined
-    : tokens;
+  const lastStatement = unlessRefused(() => splitTokens(tokens))?.at(-1);
+  return lastStatement?.at(-1)?.key === ';' ? undefined : tokens;
 }
 
 function unlessRefused<T>(read: () => T): T | undefined {

@@ -1,5 +1,6 @@
 import type { Progress, Step } from '../progress.ts';
 import { paintStatus } from './colour.ts';
+import { printableMessage } from './printable.ts';
 
 /** Without a terminal, a step that takes long still shows a sign of life this often. */
 const HEARTBEAT_MS = 10_000;
@@ -14,7 +15,7 @@ export function terminalProgress({ live }: { readonly live: boolean }): Progress
   };
   return {
     note: print,
-    warn: (message) => print(`${paintStatus('yellow', 'Warning:')} ${message}`),
+    warn: (message) => print(`${paintStatus('yellow', 'Warning:')} ${printableMessage(message)}`),
     async step(title, work) {
       if (!live) return plainStep(title, work, print);
       const held: string[] = [];

@@ -79,6 +79,7 @@ export async function reachCluster(
   return {
     trino: connectRemote(context, connection, writing?.lost),
     url: connection.url,
+    // Only a gateway's first command uses it. From then on its state holds the id.
     projectId: randomBytes(4).toString('hex'),
     remote: writing && guardRemote(context, connection, writing.command),
   };

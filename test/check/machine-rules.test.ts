@@ -1,11 +1,14 @@
+import { mkdirSync } from 'node:fs';
 import { statfs } from 'node:fs/promises';
+import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { catalogSchemas } from '../../src/check/rules/catalogs.ts';
 import { nodeVersions, selectOne, workerCount } from '../../src/check/rules/cluster.ts';
 import { findJavas } from '../../src/cluster/native/java.ts';
+import { releasesDir } from '../../src/cluster/user-dirs.ts';
 import { UserError } from '../../src/errors.ts';
 import { listen } from '../support/listener.ts';
-import { onlyCommands, setVariable } from '../support/scratch-project.ts';
+import { onlyCommands, scratchProject, setVariable } from '../support/scratch-project.ts';
 import { goodProject, MACHINE_RULES } from './good-project.ts';
 
 // A full disk and a machine with no Java cannot be had on demand. Both spies call the real thing by default.
@@ -33,6 +36,23 @@ test('runtime', async () => {
   setVariable('DOCKER_HOST', `unix://${goodProject().root}/none.sock`);
   expect(await resultOf('runtime', 'runtime: docker')).toMatch(/^fail: No Docker engine answers/);
   expect(await resultOf('memory', 'runtime: docker')).toMatch(/^skip/);
+});
+
+test('runtime, with nothing to download with, settles for the release that is here', async () => {
+  const javas = [25, 17].map((major) => ({ path: 'java', major }));
+  const cache = scratchProject();
+  setVariable('XDG_CACHE_HOME', cache.root);
+  onlyCommands({});
+  vi.mocked(findJavas).mockResolvedValueOnce(javas).mockResolvedValueOnce(javas);
+  expect(await resultOf('runtime')).toBe('fail: Java can run Trino 476, but nothing here can download it.');
+  mkdirSync(join(releasesDir(), '434'), { recursive: true });
+  expect(await resultOf('runtime')).toBe('pass: Java 17 can run Trino 434 without Docker.');
+});
+
+test('runtime names the Java that trino.home needs', async () => {
+  const home = scratchProject({ 'lib/trino-main-476.jar': '' }).root;
+  vi.mocked(findJavas).mockResolvedValueOnce([{ path: 'java', major: 11 }]);
+  expect(await resultOf('runtime', `trino:\n  home: ${home}`)).toMatch(/^fail at line 2: .*needs Java 24/);
 });
 
 test('memory', async () => {

@@ -303,6 +303,17 @@ test('a credential is never quoted, and counts only where git could take it', as
   expect(await project.findings()).toEqual([]);
 });
 
+test('a value from the environment is hidden in a fix as in a message', async () => {
+  const project = goodProject({
+    '.env': 'LDK_T_TENANT=hushed_tenant',
+    'config.yaml': [['linter:', 'variables: { tenant: "{{ env_var(\'LDK_T_TENANT\') }}" }\nlinter:']],
+    'models/own.sql': 'MODEL (name gold.own); SELECT n FROM @{tenant}.raw.numbers',
+  });
+  const faults = await project.faults();
+  expect(faults.find(({ rule }) => rule === 'mounted-catalogs').fix).toContain('dataos://${LDK_T_TENANT}');
+  expect(JSON.stringify(faults)).not.toContain('hushed_tenant');
+});
+
 test('a repair keeps a BOM and CRLF line ends', async () => {
   const project = goodProject({
     ...filter("'😀' <> '' AND ordered_at >= @start_dt AND ordered_at < @end_date"),

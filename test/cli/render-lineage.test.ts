@@ -40,7 +40,8 @@ describe('render', () => {
 
   test.each([
     ['s.seed', {}, /is a seed.*models\/a.csv/],
-    ['s.days', { start: '2026-03-05', end: '2026-03-01' }, /is empty/],
+    ['s.days', { start: '2026-03-05', end: '2026-03-01' }, /not before --end/],
+    ['s.days', { start: '2026-03-12', executionTime: '2026-03-10' }, /is empty/],
     ['s.dayz', {}, /Did you mean s.days/],
   ])('refuses %s with %j', async (name, options, expected) => {
     expect(await refusal(() => render(contextFor(files), options, [name]))).toMatch(expected);

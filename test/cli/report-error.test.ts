@@ -2,6 +2,7 @@ import { mkdir, symlink, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { reportError } from '../../src/cli/report-error.ts';
+import { UserError } from '../../src/errors.ts';
 import { scratchProject } from '../support/scratch-project.ts';
 
 /** What is printed when `work` fails on `name`, and that name's path. */
@@ -33,4 +34,11 @@ test.each([
 
 test('a folder that ldk forgot to make is one', async () => {
   expect((await printed('absent/file', makeFile)).text).toContain('This is a bug in ldk');
+});
+
+test("a cell that an error quotes cannot drive the terminal, and a log's tabs stay", async () => {
+  const error = new UserError('Bad cell \u001b[2J', { details: ['a\rb\r\n\tat c'], fix: 'Mend \u0007' });
+  expect((await printed('a', () => Promise.reject(error))).text).toBe(
+    'Error: Bad cell \\u001b[2J\n  a\\rb\n  \tat c\nFix: Mend \\u0007\n',
+  );
 });

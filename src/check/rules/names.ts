@@ -43,14 +43,8 @@ function partialNameFaults(mention: Mention, sources: Sources): Fault[] {
   if (catalogs.length > 0) {
     const keys = catalogs.map((catalog) => tableKey({ ...name, catalog })).join(' or ');
     const message = `${short} has no catalog, so it means ${key}, and not ${keys}.`;
-    return [
-      fail(
-        message,
-        place,
-        `Write ${keys}.`,
-        catalogs.length === 1 ? qualify(mention, catalogs[0] as string) : [],
-      ),
-    ];
+    const repairs = catalogs.length === 1 ? catalogs.flatMap((catalog) => qualify(mention, catalog)) : [];
+    return [fail(message, place, `Write ${keys}.`, repairs)];
   }
   if (mention.in === 'model') return [];
   const message = `${short} has no catalog, which Vulcan needs in ${mention.in} SQL.`;
@@ -73,7 +67,8 @@ function catalogsHolding({ key, name }: Mention, { project, mentions, modelKeys 
 /** By pattern and not by column, because SQL inside YAML knows only its line. */
 function qualify({ written, place }: Mention, catalog: string): Repair[] {
   if (!written) return [];
-  const prefix = tableKey({ catalog, schema: 'x', table: 'x' }).slice(0, -3);
+  // The catalog and its dot, in quotes only if it needs them.
+  const prefix = tableKey({ catalog, schema: 'x', table: 'x' }).replace(/x\.x$/, '');
   const bare = new RegExp(`(?<=(?:^|FROM|JOIN|,)\\s*)${escapeRegExp(written)}(?!\\w)`, 'gi');
   return [
     {

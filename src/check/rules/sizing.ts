@@ -1,12 +1,5 @@
 import { type Fault, fail, warn } from '../../project/fault.ts';
 import { findProperty } from '../../project/manifest/blocks.ts';
-import {
-  injectedKeyFaults,
-  nodeEnvironmentFaults,
-  nodeIdFaults,
-  retryPolicyFaults,
-  roleLineFaults,
-} from '../../project/manifest/cluster-faults.ts';
 import { heapFaults, heapOf, memoryCapFaults } from '../../project/manifest/memory-faults.ts';
 import { DEFAULT_REPLICAS, type Manifest } from '../../project/manifest/types.ts';
 import type { Yaml } from '../../project/yaml-file.ts';
@@ -17,20 +10,13 @@ import { type Rule, Skip } from '../rule.ts';
 /** Below this, large results exhaust the API. */
 const LEAST_API_BYTES = 2 * 2 ** 30;
 
-/** The verdicts live beside the manifest's reader, because `ldk up` gives them too. */
-export const SERVER_CONFIG_RULES: readonly Rule[] = [
-  clusterRule('heap', 'Each role sets -Xmx below its memory limit.', heapFaults),
-  clusterRule('memory-caps', 'No memory cap is above the heap.', (cluster) => {
-    const faults = memoryCapFaults(cluster);
-    if (faults.length > 0 || (heapOf(cluster.coordinator) && heapOf(cluster.workers))) return faults;
-    throw new Skip('A role has no -Xmx to hold its memory caps against.');
-  }),
-  clusterRule('injected-keys', 'configProperties repeats nothing that the platform sets.', injectedKeyFaults),
-  clusterRule('role-lines', 'Each role has its role lines.', roleLineFaults),
-  clusterRule('node-environment', 'Both roles have the same node.environment.', nodeEnvironmentFaults),
-  clusterRule('node-id', 'The workers set no node.id.', nodeIdFaults),
-  clusterRule('retry-policy', 'No retry policy needs an exchange manager.', retryPolicyFaults),
-];
+export const heap: Rule = clusterRule('heap', 'Each role sets -Xmx below its memory limit.', heapFaults);
+
+export const memoryCaps: Rule = clusterRule('memory-caps', 'No memory cap is above the heap.', (cluster) => {
+  const faults = memoryCapFaults(cluster);
+  if (faults.length > 0 || (heapOf(cluster.coordinator) && heapOf(cluster.workers))) return faults;
+  throw new Skip('A role has no -Xmx to hold its memory caps against.');
+});
 
 export const autoscaling: Rule = clusterRule(
   'autoscaling',

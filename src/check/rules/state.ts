@@ -16,13 +16,12 @@ export const planApplied: Rule = {
   name: 'plan-applied',
   async check(facts) {
     const applied = await nearestToFiles(facts);
-    if (!applied)
-      return verdict([warn('No plan has been applied.', undefined, runCommand('plan', facts))], '');
+    if (!applied) return verdict([warn('No plan has been applied.', undefined, 'Run `ldk plan`.')], '');
     const { environment, edited } = applied;
     if (edited.length === 0) return verdict([], `The current files are applied to ${environment.name}.`);
     const place = (await facts.sources()).project.models.find(({ key }) => key === edited[0])?.place;
     const message = `No plan has taken the edits to ${count(edited.length, 'model')}, such as ${edited[0]}.`;
-    return verdict([warn(message, place, runCommand('plan', facts))], '');
+    return verdict([warn(message, place, 'Run `ldk plan`.')], '');
   },
 };
 
@@ -35,15 +34,11 @@ export const runSucceeded: Rule = {
     const fault = warn(
       `No run of ${name} has succeeded since its last plan or failed run.`,
       undefined,
-      runCommand(`run ${name}`, facts),
+      `Run \`ldk run ${name}\`.`,
     );
     return verdict(hasRun ? [] : [fault], `A run of ${name} succeeded on the current files.`);
   },
 };
-
-function runCommand(command: string, { gateway }: Facts): string {
-  return `Run \`ldk ${command}${gateway ? ` --gateway ${gateway}` : ''}\`.`;
-}
 
 /** Undefined where a cluster runs and has no plan. A project that was never brought up has done nothing wrong yet. */
 async function nearestToFiles(facts: Facts): Promise<Applied | undefined> {
@@ -56,8 +51,6 @@ async function nearestToFiles(facts: Facts): Promise<Applied | undefined> {
   if (!state) return undefined;
   const { unappliedModels } = await import('../../engine/goals.ts');
   const { unappliedSemantics } = await import('../../engine/layer-plan.ts');
-  const distance = ({ environment, edited }: Applied): number =>
-    2 * edited.length + Number(!environment.hasRun);
   return [...state.environments.values()]
     .map((environment) => ({
       environment,
@@ -66,7 +59,10 @@ async function nearestToFiles(facts: Facts): Promise<Applied | undefined> {
         ...unappliedSemantics(state, drafts, environment.name),
       ],
     }))
-    .sort((a, b) => distance(a) - distance(b))[0];
+    .sort(
+      (a, b) =>
+        a.edited.length - b.edited.length || Number(!a.environment.hasRun) - Number(!b.environment.hasRun),
+    )[0];
 }
 
 async function gatewayState({ live, state }: Facts): Promise<State | undefined> {

@@ -1,11 +1,10 @@
 import { relative } from 'node:path';
-import { type CheckResult, isFailure, runChecks } from '../../check/check.ts';
+import { isFailure, runChecks } from '../../check/check.ts';
 import type { CheckRequest } from '../../check/facts.ts';
-import { applyRepairs } from '../../check/repair.ts';
+import { repairProject } from '../../check/repair.ts';
 import { catalogWrite } from '../../check/rules/catalogs.ts';
-import { GROUPS, unknownRule } from '../../check/rules.ts';
+import { unknownRule } from '../../check/rules.ts';
 import { asObstacle } from '../../cluster/open-runtime.ts';
-import { onGateway } from '../../command-text.ts';
 import { UserError } from '../../errors.ts';
 import { loadConfig } from '../../project/config.ts';
 import { findProjectRoot } from '../../project/find-root.ts';
@@ -14,6 +13,7 @@ import { checkJson, githubText, junitText } from '../check-formats.ts';
 import { checkText } from '../check-report.ts';
 import type { CommandContext, Outcome } from '../command.ts';
 import { connectOptions } from '../connect.ts';
+import { chooseFormat } from '../format-option.ts';
 import { clockFrom, type GatewayOptions } from '../model-options.ts';
 import { guardRemote } from '../remote.ts';
 
@@ -27,11 +27,9 @@ interface Options extends GatewayOptions {
   readonly executionTime?: string;
 }
 
-/** One repair can uncover another, as a corrected key does the values under it. */
-const MOST_ROUNDS = 3;
-
 export async function run(context: CommandContext, options: Options): Promise<Outcome> {
-  const { strict = false, live, engine, gateway, format = 'text' } = options;
+  const { strict = false, live, engine, gateway } = options;
+  const format = chooseFormat(context, options.format) ?? 'text';
   const skipped = (options.skip ?? []).flatMap((list) => list.match(/[^,\s]+/g) ?? []);
   const misnamed = skipped.map((name) => unknownRule(name)).find(Boolean);
   if (misnamed) throw misnamed;
@@ -39,10 +37,8 @@ export async function run(context: CommandContext, options: Options): Promise<Ou
   const now = clockFrom(options).executionTime;
   const mayWrite = gateway !== undefined && (await allowsTrialWrite(context, root, options, skipped));
   const request = { root, now, live, engine, gateway, mayWrite, ...connectOptions(context) };
-  const fixed = options.fix ? await repair(request, skipped) : undefined;
-  const results = (await runChecks(request, skipped)).map((result) =>
-    result.fix ? { ...result, fix: onGateway(result.fix, gateway) } : result,
-  );
+  const fixed = options.fix ? await repairProject(request, skipped) : undefined;
+  const results = await runChecks(request, skipped);
   context.signal.throwIfAborted();
   const report = { results, fixed, strict, gateway };
   const json = checkJson(report);
@@ -56,7 +52,7 @@ export async function run(context: CommandContext, options: Options): Promise<Ou
   return { text, json, failed: results.some((result) => isFailure(result, strict)) };
 }
 
-/** A check that nobody can ask leaves the write out. A fault in the gateway is a rule's to report, unless it is its name. */
+/** False where nobody can be asked. An unknown gateway is wrong usage; its other faults are for the rules to report. */
 async function allowsTrialWrite(
   context: CommandContext,
   root: string,
@@ -71,18 +67,4 @@ async function allowsTrialWrite(
   for (const warning of connection.warnings) context.progress.warn(warning);
   if (!live || skipped.includes(catalogWrite.name) || !(context.yes || context.interactive)) return false;
   return guardRemote(context, connection, 'check').ask('Write a trial table, and drop it,');
-}
-
-async function repair(request: CheckRequest, skipped: readonly string[]): Promise<CheckResult[]> {
-  const slow = (GROUPS.Machine ?? []).map(({ name }) => name);
-  const fixed: CheckResult[] = [];
-  for (let round = 0; round < MOST_ROUNDS; round++) {
-    const mended = applyRepairs(
-      request.root,
-      await runChecks({ ...request, live: false }, [...skipped, ...slow]),
-    );
-    if (mended.length === 0) break;
-    fixed.push(...mended);
-  }
-  return fixed;
 }

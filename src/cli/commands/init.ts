@@ -1,6 +1,7 @@
 import { basename, join, resolve } from 'node:path';
+import { type ClusterFlags, checkClusterFlags } from '../../cluster/flags.ts';
 import { UserError } from '../../errors.ts';
-import { DEFAULT_WORKERS, MOST_WORKERS, PORT_RANGE } from '../../project/settings.ts';
+import { DEFAULT_WORKERS, MOST_WORKERS } from '../../project/settings.ts';
 import { SCHEMA_FILE, writeSettingsSchema } from '../../project/settings-json-schema.ts';
 import {
   EXTRA_CATALOGS,
@@ -15,12 +16,9 @@ import { paint } from '../colour.ts';
 import type { CommandContext, Outcome } from '../command.ts';
 import { ask, type Question } from '../prompt.ts';
 
-interface Options {
+interface Options extends ClusterFlags {
   readonly name?: string;
-  readonly workers?: number;
   readonly catalogs?: string;
-  readonly runtime?: string;
-  readonly port?: number;
   readonly adopt?: boolean;
 }
 
@@ -53,9 +51,7 @@ export async function run(
 async function choose(context: CommandContext, options: Options, root: string): Promise<StarterChoices> {
   const { name, workers, port, runtime = 'auto' } = options;
   if (name !== undefined) checkFlag('--name', checkName(name));
-  if (workers !== undefined) checkFlag('--workers', checkWorkers(String(workers)));
-  if (port !== undefined)
-    checkFlag('--port', checkNumber(String(port), PORT_RANGE.lowest, PORT_RANGE.highest));
+  checkClusterFlags(options);
   const catalogs = options.catalogs === undefined ? undefined : parseCatalogs(options.catalogs);
   const asks = context.interactive && !context.yes;
   const answer = async <T>(question: Question & { initial: T }): Promise<T> =>
@@ -106,12 +102,8 @@ function checkName(name: string): true | string {
 }
 
 function checkWorkers(text: string): true | string {
-  return checkNumber(text, 0, MOST_WORKERS);
-}
-
-function checkNumber(text: string, least: number, most: number): true | string {
-  const isValid = /^\d+$/.test(text.trim()) && Number(text) >= least && Number(text) <= most;
-  return isValid || `Give a whole number from ${least} to ${most}.`;
+  const isValid = /^\d+$/.test(text.trim()) && Number(text) <= MOST_WORKERS;
+  return isValid || `Give a whole number from 0 to ${MOST_WORKERS}.`;
 }
 
 function parseCatalogs(list: string): Catalogs {

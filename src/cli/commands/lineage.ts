@@ -3,6 +3,7 @@ import { lineageOf } from '../../project/lineage.ts';
 import { loadProject } from '../../project/project.ts';
 import { findTable } from '../../project/select.ts';
 import type { CommandContext, Outcome } from '../command.ts';
+import { chooseFormat } from '../format-option.ts';
 import { lineageMermaid, lineageTree } from '../lineage-text.ts';
 import type { GatewayOptions } from '../model-options.ts';
 
@@ -12,10 +13,11 @@ interface Options extends GatewayOptions {
 
 export async function run(
   context: CommandContext,
-  { format, gateway }: Options,
+  options: Options,
   [typed]: readonly string[],
 ): Promise<Outcome> {
-  const { models, config } = await loadProject(findProjectRoot(context.dir), gateway);
+  const format = chooseFormat(context, options.format);
+  const { models, config } = await loadProject(findProjectRoot(context.dir), options.gateway);
   const focus = typed === undefined ? undefined : findTable(models, typed, config.catalog);
   const nodes = lineageOf(models, focus);
   const json = { focus, nodes };

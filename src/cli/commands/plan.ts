@@ -18,7 +18,7 @@ import { type EngineOptions, externalEngine } from '../choose-engine.ts';
 import type { CommandContext, Outcome } from '../command.ts';
 import { clockFrom, type TimeOptions } from '../model-options.ts';
 import { offerPlan } from '../offer-plan.ts';
-import { planJson } from '../plan-report.ts';
+import { notAppliedText, planJson } from '../plan-report.ts';
 import { confirm } from '../prompt.ts';
 import { noteUnappliedEdits } from '../unapplied-edits.ts';
 import { withRecordedWriter } from '../workspace.ts';
@@ -43,6 +43,12 @@ export async function run(
     const { handOver } = await import('../hand-over.ts');
     return handOver(context, { root, engine, command: 'plan', options, environment: typed });
   }
+  if (options.restateModel && options.selectModel) {
+    throw new UserError(
+      '--restate-model reloads the applied models, so it cannot be combined with --select-model.',
+      { fix: 'Run two plans.', exitCode: 2 },
+    );
+  }
   const clock = clockFrom(options);
   const checked = await loadCheckedProject(root, context.progress, options);
   const { config, models } = checked.project;
@@ -60,13 +66,10 @@ export async function run(
       options,
       accepts: () => accepts(context, writer, environment, options),
     });
-    if (!evaluated)
-      return {
-        text: hasWork(plan)
-          ? `Nothing was applied. To apply it, add ${writer.remote ? '--yes' : '--auto-apply'}.`
-          : '',
-        json: planJson(plan, false),
-      };
+    if (!evaluated) {
+      const text = hasWork(plan) ? notAppliedText(options, writer.remote ? '--yes' : '--auto-apply') : '';
+      return { text, json: planJson(plan, false) };
+    }
     await checkQuality(writer, checked, {
       environment,
       models: evaluated,
@@ -95,15 +98,6 @@ function restating(
   options: Options,
   destination: Destination,
 ): Goal {
-  if (options.selectModel) {
-    throw new UserError(
-      '--restate-model reloads the applied models, so it cannot be combined with --select-model.',
-      {
-        fix: 'Run two plans.',
-        exitCode: 2,
-      },
-    );
-  }
   const { state } = writer.ledger;
   const applied = appliedDefinitions(requireEnvironment(state, destination.environment).release, state);
   const { destructive } = allowancesFrom(

@@ -15,9 +15,10 @@ import type { Column } from '../../sql/names.ts';
 import type { State } from '../../state/state-store.ts';
 import { requireOwnEngine } from '../choose-engine.ts';
 import type { CommandContext, Outcome } from '../command.ts';
+import { chooseFormat } from '../format-option.ts';
 import { type QueryFlags, queryFromFlags } from '../query/flags.ts';
 import { listing } from '../query/listing.ts';
-import { chooseFormat, type RowFormat, rowPrinter } from '../rows.ts';
+import { type RowFormat, rowPrinter } from '../rows.ts';
 import { withStore, withWorkspace } from '../workspace.ts';
 
 /** The answer is already printed, so the user waits only for a warning. */
@@ -34,7 +35,7 @@ export async function run(
   context: CommandContext,
   { sql, env, gateway, format, ...flags }: Options,
 ): Promise<Outcome> {
-  const rowFormat = chooseFormat(context, format);
+  const rowFormat = chooseFormat(context, format) ?? 'table';
   const asks = flags.metrics !== undefined || flags.groupBy !== undefined;
   if (!asks && (sql || Object.keys(flags).length > 0)) {
     throw new UserError('This query asks for nothing.', {
@@ -51,7 +52,10 @@ export async function run(
     await withStore(config, (store) => store.read()),
     environment,
   );
-  if (!asks) return context.write(listing(published.layer, rowFormat)).then(() => ({}));
+  if (!asks) {
+    await context.write(listing(published.layer, rowFormat));
+    return {};
+  }
   const layer = sql ? overViews(published, environment) : published.layer;
   const compiled = compileQuery(layer, queryFromFlags(layer, flags), { now: Date.now() });
   if (sql) return { text: compiled.sql, json: { sql: compiled.sql } };

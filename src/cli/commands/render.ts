@@ -1,4 +1,5 @@
 import { floorTo } from '../../engine/plan/intervals.ts';
+import type { Clock } from '../../engine/plan/schedule.ts';
 import { UserError } from '../../errors.ts';
 import { lastTick } from '../../project/cron.ts';
 import { findProjectRoot } from '../../project/find-root.ts';
@@ -7,27 +8,20 @@ import { hasWindow } from '../../project/model-reads.ts';
 import { loadProject } from '../../project/project.ts';
 import { renderModel } from '../../project/render-model.ts';
 import { findModel } from '../../project/select.ts';
-import { parseEnd, parseTime } from '../../project/time.ts';
 import type { Interval } from '../../sql/macro-context.ts';
 import type { CommandContext, Outcome } from '../command.ts';
-import type { GatewayOptions } from '../model-options.ts';
-
-interface Options extends GatewayOptions {
-  readonly start?: string;
-  readonly end?: string;
-  readonly executionTime?: string;
-}
+import { clockFrom, type GatewayOptions, type TimeOptions } from '../model-options.ts';
 
 export async function run(
   context: CommandContext,
-  options: Options,
+  options: GatewayOptions & TimeOptions,
   [typed = '']: readonly string[],
 ): Promise<Outcome> {
+  const clock = clockFrom(options);
+  const { executionTime } = clock;
   const project = await loadProject(findProjectRoot(context.dir), options.gateway);
   const model = findModel(project.models, typed, project.config.catalog);
-  const executionTime = parseTime(options.executionTime ?? 'now', Date.now());
-  const asked = chooseWindow(options, model.schedule, executionTime);
-  const window = hasWindow(model.kind) ? asked : undefined;
+  const window = hasWindow(model.kind) ? chooseWindow(clock, model.schedule) : undefined;
   if (!window && (options.start ?? options.end) !== undefined) {
     context.progress.warn(`A ${model.kind.name} model has no window, so --start and --end change nothing.`);
   }
@@ -46,13 +40,13 @@ export async function run(
 }
 
 /** By default, what a run would load at the latest cron tick. */
-function chooseWindow(options: Options, schedule: Schedule, now: number): Interval {
-  const tick = lastTick(schedule, now);
+function chooseWindow({ executionTime, range }: Clock, schedule: Schedule): Interval {
+  const tick = lastTick(schedule, executionTime);
   const due = schedule.allowPartials ? tick : floorTo(tick, schedule.unit);
-  const end = options.end === undefined ? due : parseEnd(options.end, now);
-  const previousTick = lastTick(schedule, (options.end === undefined ? tick : end) - 1);
-  const start =
-    options.start === undefined ? floorTo(previousTick, schedule.unit) : parseTime(options.start, now);
+  const hasEnd = Number.isFinite(range.end);
+  const end = hasEnd ? range.end : due;
+  const previousTick = lastTick(schedule, (hasEnd ? end : tick) - 1);
+  const start = Number.isFinite(range.start) ? range.start : floorTo(previousTick, schedule.unit);
   if (start < end) return { start, end };
   throw new UserError(`The window from ${iso(start)} up to ${iso(end)} is empty.`, {
     fix: 'Give an --end that is later than --start.',

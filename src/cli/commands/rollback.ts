@@ -1,9 +1,8 @@
 import { onGateway } from '../../command-text.ts';
 import type { AllowOptions } from '../../engine/allowances.ts';
 import { environmentFrom } from '../../engine/environment-name.ts';
-import { requireEnvironment, rollbackGoal } from '../../engine/goals.ts';
-import { preparePlan } from '../../engine/prepare.ts';
-import { UserError } from '../../errors.ts';
+import { requireEnvironment } from '../../engine/goals.ts';
+import { prepareRollback } from '../../engine/rollback.ts';
 import { loadConfig } from '../../project/config.ts';
 import { findProjectRoot } from '../../project/find-root.ts';
 import { requireOwnEngine } from '../choose-engine.ts';
@@ -31,21 +30,7 @@ export async function run(
         json: { environment: name, applied: false, changes: [] },
       };
     }
-    const plan = await preparePlan(
-      writer,
-      rollbackGoal(writer.ledger.state, environment, clockFrom(options)),
-    );
-    const lostSeed = plan.models.find(
-      ({ definition, placement }) => definition.model.kind.name === 'SEED' && placement.action === 'create',
-    );
-    if (lostSeed) {
-      throw new UserError(
-        `The earlier rows of the seed ${lostSeed.definition.model.key} are no longer in the warehouse.`,
-        {
-          fix: 'Restore the earlier files and run `ldk plan`.',
-        },
-      );
-    }
+    const plan = await prepareRollback(writer, environment, clockFrom(options));
     const applied = await offerPlan(context, writer, plan, {
       options,
       accepts: () => confirmOn(context, writer.remote, `Roll ${name} back to its previous plan`),

@@ -8,9 +8,10 @@ import type { SqlTemplate } from '../../sql/fragment.ts';
 import { tokenize } from '../../sql/lexer.ts';
 import { mayWrite } from '../../sql/read-only.ts';
 import type { CommandContext, Outcome } from '../command.ts';
+import { chooseFormat } from '../format-option.ts';
 import { type LineageOptions, lineageLogFrom } from '../lineage-option.ts';
 import { describeRemote, guardRemote } from '../remote.ts';
-import { chooseFormat, type RowFormat } from '../rows.ts';
+import type { RowFormat } from '../rows.ts';
 import { runScript } from '../run-script.ts';
 import { SqlPrompt } from '../sql-prompt.ts';
 import { openTarget, type TargetOptions } from '../target.ts';
@@ -25,7 +26,7 @@ export async function run(
   options: Options,
   args: readonly string[],
 ): Promise<Outcome> {
-  const format = chooseFormat(context, options.format);
+  const format = chooseFormat(context, options.format) ?? 'table';
   const log = await lineageLogFrom(context, options, 'sql');
   const script = await readScript(context, options.file, args[0]);
   const target = await openTarget(context, options);

@@ -44,11 +44,9 @@ function matching(tests: readonly UnitTest[], pattern: string): UnitTest[] {
     ({ name, model, place }) => matches(model.key) || matches(`${place.file}::${name}`),
   );
   if (found.length > 0) return found;
+  const names = tests.map(({ name }) => name);
   throw new UserError(`No unit test matches ${pattern}.`, {
-    fix: `${didYouMean(
-      pattern,
-      tests.map(({ name }) => name),
-    )}Give part of a test's name, model or file.`,
+    fix: `${didYouMean(pattern, names)}Give part of a test's name, model or file.`,
     exitCode: 2,
   });
 }

@@ -22,15 +22,14 @@ export interface Flag {
 const NAMES_A_FILE = /^(dir|file|path)/;
 
 /** One for the program and for each of its commands, so that completion can never lag behind help. */
-export function menusOf(command: Command, path: string = '', inherited: readonly Flag[] = []): Menu[] {
-  const own = command.options.map(({ short, long, description, required, flags, argChoices }) => ({
+export function menusOf(command: Command, path: string = ''): Menu[] {
+  const flags = command.options.map(({ short, long, description, required, flags, argChoices }) => ({
     names: [short, long].filter((name) => name !== undefined),
     help: description,
     value: required
       ? { choices: argChoices ?? [], isFile: NAMES_A_FILE.test(flags.replace(/^.*</, '')) }
       : undefined,
   }));
-  const flags = [...own, ...inherited];
   const menu = {
     path,
     commands: command.commands.map((each) => ({ name: each.name(), help: each.description() })),
@@ -38,5 +37,5 @@ export function menusOf(command: Command, path: string = '', inherited: readonly
     takesFiles: command.registeredArguments.some((argument) => NAMES_A_FILE.test(argument.name())),
     flags: [...flags, { names: ['--help'], help: 'show the usage', value: undefined }],
   };
-  return [menu, ...command.commands.flatMap((each) => menusOf(each, `${path} ${each.name()}`.trim(), flags))];
+  return [menu, ...command.commands.flatMap((each) => menusOf(each, `${path} ${each.name()}`.trim()))];
 }

@@ -1,3 +1,4 @@
+import { shellWord } from '../../command-text.ts';
 import type { Flag, Menu } from './menu.ts';
 
 // Every script first walks the words typed so far to find its menu, passing over the values of flags.
@@ -113,10 +114,6 @@ function commandKeys({ path, commands }: Menu): string[] {
 
 function patterns({ path }: Menu, names: readonly string[]): string {
   return names.map((name) => shellWord(`${path}:${name}`)).join('|');
-}
-
-function shellWord(text: string): string {
-  return `'${text.replaceAll("'", "'\\''")}'`;
 }
 
 function fishWord(text: string): string {

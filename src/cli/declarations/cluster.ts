@@ -1,5 +1,5 @@
 import type { Declaration } from '../command.ts';
-import { allowOptions, engine, executionTime } from './models.ts';
+import { allowOptions, engine, executionTime, port, runtime } from './shared.ts';
 
 export const clusterCommands: readonly Declaration[] = [
   {
@@ -8,13 +8,13 @@ export const clusterCommands: readonly Declaration[] = [
     options: [
       {
         flags: '--workers <count>',
-        help: 'how many workers; with 0 the coordinator does the work',
+        help: 'how many workers, for this start only; with 0 the coordinator does the work',
         type: 'integer',
       },
-      { flags: '--port <port>', help: "the coordinator's port on 127.0.0.1", type: 'integer' },
-      { flags: '--runtime <runtime>', help: 'where the nodes run', choices: ['auto', 'docker', 'native'] },
+      port,
+      runtime,
       { flags: '--no-models', help: 'stop after the fixtures' },
-      { flags: '--watch', help: 'stay, apply each save, and show the first rows of what changed' },
+      { flags: '--watch', help: 'keep running: apply each save, and show the first rows of what changed' },
       executionTime,
       ...allowOptions,
       engine,
@@ -33,7 +33,8 @@ export const clusterCommands: readonly Declaration[] = [
   },
   {
     usage: 'logs [node]',
-    summary: "Show every node's log, or that of one, such as worker-1",
+    summary: "Show the nodes' logs",
+    arguments: { node: 'only this one, such as coordinator or worker-1' },
     options: [
       { flags: '-f, --follow', help: 'keep showing new lines' },
       { flags: '-n, --tail <lines>', help: "only this many of each node's earlier lines", type: 'integer' },
@@ -47,12 +48,13 @@ export const clusterCommands: readonly Declaration[] = [
   },
   {
     usage: 'reset',
-    summary: 'Stop the cluster, and delete its data and state',
+    summary: 'Stop the cluster, and delete its data and state; snapshots stay',
     load: () => import('../commands/reset.ts'),
   },
   {
     usage: 'snapshot <action> [name]',
     summary: "Save, restore, list or delete copies of the cluster's data and state",
+    arguments: { action: 'what to do', name: "the snapshot's name (default for save: the time)" },
     choices: ['save', 'restore', 'list', 'delete'],
     load: () => import('../commands/snapshot.ts'),
   },

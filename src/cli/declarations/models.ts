@@ -1,16 +1,13 @@
 import type { Declaration, OptionDeclaration } from '../command.ts';
-import { gateway, lineageLog } from './target.ts';
-
-export const executionTime: OptionDeclaration = {
-  flags: '--execution-time <time>',
-  help: 'the time to treat as now',
-};
-
-export const engine: OptionDeclaration = {
-  flags: '--engine <engine>',
-  help: 'what builds the models (default: engine in ldk.yaml)',
-  choices: ['ldk', 'vulcan', 'sqlmesh'],
-};
+import {
+  allowOptions,
+  engine,
+  environmentArgument,
+  executionTime,
+  gateway,
+  gatewaySettings,
+  lineageLog,
+} from './shared.ts';
 
 const timeOptions: readonly OptionDeclaration[] = [
   { flags: '-s, --start <time>', help: 'load nothing earlier' },
@@ -19,31 +16,19 @@ const timeOptions: readonly OptionDeclaration[] = [
   { flags: '--ignore-cron', help: 'load every finished interval, without waiting for the next cron tick' },
 ];
 
-export const allowOptions: readonly OptionDeclaration[] = [
-  {
-    flags: '--allow-destructive-model <selector>',
-    help: "accept a change that loses these models' history",
-    type: 'list',
-  },
-  {
-    flags: '--allow-additive-model <selector>',
-    help: 'accept new columns despite on_additive_change',
-    type: 'list',
-  },
-];
-
 export const modelCommands: readonly Declaration[] = [
   {
     usage: 'plan [env]',
     summary: 'Show what your edits change, then build, audit and publish them',
+    arguments: environmentArgument,
     options: [
-      { flags: '--auto-apply', help: 'apply without asking' },
+      { flags: '--auto-apply', help: 'apply without asking; with --gateway, only --yes does that' },
       { flags: '--explain', help: 'show the plan and apply nothing' },
-      { flags: '--no-prompts', help: 'never ask; apply only with --auto-apply' },
+      { flags: '--no-prompts', help: 'never ask; apply only with --auto-apply or --yes' },
       { flags: '--select-model <selector>', help: 'take edits from these models only', type: 'list' },
       {
         flags: '-r, --restate-model <selector>',
-        help: 'load these, and all downstream, again',
+        help: 'load these models again, and all that is downstream',
         type: 'list',
       },
       ...timeOptions,
@@ -59,11 +44,12 @@ export const modelCommands: readonly Declaration[] = [
   {
     usage: 'run [env]',
     summary: 'Load the intervals that are due',
+    arguments: environmentArgument,
     options: [
       { flags: '--select-model <selector>', help: 'load only these models and their upstream', type: 'list' },
-      { flags: '--no-auto-upstream', help: 'leave their upstream out' },
+      { flags: '--no-auto-upstream', help: 'with --select-model, leave their upstream out' },
       { flags: '--force', help: 'load the latest interval again, even though it is done' },
-      { flags: '--schedule', help: "stay, and run at each tick of the deploy manifest's crons" },
+      { flags: '--schedule', help: "keep running: load at each tick of the deploy manifest's crons" },
       ...timeOptions,
       engine,
       gateway,
@@ -73,13 +59,14 @@ export const modelCommands: readonly Declaration[] = [
   },
   {
     usage: 'migrate',
-    summary: 'Create or upgrade the state',
+    summary: "Create or upgrade the state, which is ldk's record of what it has built",
     options: [engine, gateway],
     load: () => import('../commands/migrate.ts'),
   },
   {
     usage: 'rollback [env]',
-    summary: 'Return to the previous plan',
+    summary: 'Return an environment to its previous plan; your files stay as they are',
+    arguments: environmentArgument,
     options: [executionTime, ...allowOptions, gateway],
     load: () => import('../commands/rollback.ts'),
   },
@@ -102,6 +89,7 @@ export const modelCommands: readonly Declaration[] = [
   {
     usage: 'render <model>',
     summary: "Print a model's SQL with its macros expanded",
+    arguments: { model: 'its name, such as gold.daily_sales' },
     options: [
       {
         flags: '-s, --start <time>',
@@ -109,20 +97,21 @@ export const modelCommands: readonly Declaration[] = [
       },
       { flags: '-e, --end <time>', help: 'the end of the window; a date includes that day' },
       executionTime,
-      gateway,
+      gatewaySettings,
     ],
     load: () => import('../commands/render.ts'),
   },
   {
     usage: 'lineage [model]',
     summary: 'Show which models read which tables',
+    arguments: { model: 'only what feeds this model or source table, and what it feeds' },
     options: [
       {
         flags: '--format <format>',
         help: 'how to print it (default: tree)',
         choices: ['tree', 'mermaid', 'json'],
       },
-      gateway,
+      gatewaySettings,
     ],
     load: () => import('../commands/lineage.ts'),
   },

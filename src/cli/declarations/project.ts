@@ -1,19 +1,26 @@
 import type { Declaration } from '../command.ts';
-import { engine, executionTime } from './models.ts';
-import { gateway } from './target.ts';
+import { engine, executionTime, gateway, port, runtime } from './shared.ts';
 
 export const projectCommands: readonly Declaration[] = [
   {
     usage: 'init [dir]',
-    summary: 'Start a project that needs no credentials',
+    summary: 'Create a starter project that needs no credentials',
+    arguments: { dir: 'the folder to create it in (default: the current one)' },
     options: [
       { flags: '--name <name>', help: "the project's name (default: the folder's)" },
-      { flags: '--workers <count>', help: 'how many workers (default: 2)', type: 'integer' },
-      { flags: '--catalogs <names>', help: 'catalogs to add: tpch, memory or none (default: tpch)' },
+      {
+        flags: '--workers <count>',
+        help: 'how many workers; with 0 the coordinator does the work (default: 2)',
+        type: 'integer',
+      },
+      {
+        flags: '--catalogs <names>',
+        help: 'catalogs to add, separated by commas: tpch, memory or none (default: tpch)',
+      },
       { flags: '--adopt', help: "use the folder's hand-written catalog/*.properties, without asking" },
       { flags: '--no-adopt', help: 'leave those files unused' },
-      { flags: '--port <port>', help: "the coordinator's port on 127.0.0.1", type: 'integer' },
-      { flags: '--runtime <runtime>', help: 'where the nodes run', choices: ['auto', 'docker', 'native'] },
+      port,
+      runtime,
     ],
     load: () => import('../commands/init.ts'),
   },
@@ -21,17 +28,17 @@ export const projectCommands: readonly Declaration[] = [
     usage: 'check',
     summary: 'Verify the machine, the cluster, the project and its deploy manifest',
     options: [
-      { flags: '--strict', help: 'also fail on warnings, and on live rules that could not run' },
+      { flags: '--strict', help: 'also fail on warnings, and on rules that needed a cluster and had none' },
       { flags: '--fix', help: 'mend what has one right answer, keeping comments and layout' },
       { flags: '--no-live', help: 'leave out the rules that ask the cluster' },
-      { flags: '--skip <rule>', help: 'turn this rule off', type: 'list' },
+      { flags: '--skip <rules>', help: 'turn these rules off, separated by commas', type: 'list' },
       {
         flags: '--format <format>',
         help: 'how to print it (default: text)',
         choices: ['text', 'json', 'junit', 'github'],
       },
       engine,
-      executionTime,
+      { ...executionTime, help: "the time against which the manifest's endOn is judged" },
       gateway,
     ],
     load: () => import('../commands/check.ts'),
@@ -39,6 +46,7 @@ export const projectCommands: readonly Declaration[] = [
   {
     usage: 'completion <shell>',
     summary: 'Print the script that completes commands and flags in bash, zsh or fish',
+    arguments: { shell: 'the shell to write it for' },
     choices: ['bash', 'zsh', 'fish'],
     load: async (program) => (await import('../commands/completion.ts')).completionOf(program),
   },

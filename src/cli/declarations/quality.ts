@@ -1,5 +1,5 @@
 import type { Declaration } from '../command.ts';
-import { gateway } from './target.ts';
+import { environmentArgument, executionTime, gateway, gatewaySettings } from './shared.ts';
 
 const modelOption = { flags: '--model <selector>', help: 'only these models', type: 'list' } as const;
 
@@ -7,17 +7,19 @@ export const qualityCommands: readonly Declaration[] = [
   {
     usage: 'test [pattern]',
     summary: 'Run the unit tests in tests/ on Trino',
+    arguments: { pattern: 'only the tests whose name, model or file contains this' },
     options: [gateway],
     load: () => import('../commands/test.ts'),
   },
   {
     usage: 'audit [env]',
-    summary: 'Show the latest results of audits and dq rules',
+    summary: 'Show the latest results of audits and data quality rules; exits 1 if one failed',
+    arguments: environmentArgument,
     options: [
       modelOption,
       { flags: '--run', help: 'first run them all, on the published tables' },
       { flags: '--profiles', help: 'show column profiles too' },
-      { flags: '--execution-time <time>', help: 'the time that --run treats as now' },
+      { ...executionTime, help: 'the time that --run treats as now' },
       gateway,
     ],
     load: () => import('../commands/audit.ts'),
@@ -25,7 +27,7 @@ export const qualityCommands: readonly Declaration[] = [
   {
     usage: 'lint',
     summary: 'Check the models against the linter rules, without a cluster',
-    options: [modelOption, gateway],
+    options: [modelOption, gatewaySettings],
     load: () => import('../commands/lint.ts'),
   },
 ];

@@ -1,18 +1,12 @@
 import { formatPlace, UserError } from '../../errors.ts';
 import type { Config } from '../../project/config.ts';
 import type { Fault } from '../../project/fault.ts';
-import {
-  injectedKeyFaults,
-  nodeEnvironmentFaults,
-  nodeIdFaults,
-  retryPolicyFaults,
-  roleLineFaults,
-} from '../../project/manifest/cluster-faults.ts';
 import { heapFaults, memoryCapFaults } from '../../project/manifest/memory-faults.ts';
 import type { ManagedCluster, Manifest } from '../../project/manifest/types.ts';
 import { loadManifest } from '../../project/manifest.ts';
 import { attempt } from '../../project/problems.ts';
 import type { Settings } from '../../project/settings.ts';
+import { FORMATION_RULES } from './formation.ts';
 
 const OR_IGNORE = 'To start without the manifest, put `manifest: false` in ldk.yaml.';
 
@@ -48,16 +42,11 @@ export function vetManifest(config: Config, settings: Settings): string[] {
 }
 
 function formationFaults(cluster: ManagedCluster): Fault[] {
-  return [
-    injectedKeyFaults,
-    roleLineFaults,
-    nodeEnvironmentFaults,
-    nodeIdFaults,
-    memoryCapFaults,
-    retryPolicyFaults,
-  ]
-    .flatMap((faultsOf) => faultsOf(cluster))
-    .filter(({ status }) => status === 'fail');
+  const faults = [
+    ...FORMATION_RULES.flatMap(({ faultsOf }) => faultsOf(cluster)),
+    ...memoryCapFaults(cluster),
+  ];
+  return faults.filter(({ status }) => status === 'fail');
 }
 
 function isAtHeap({ place }: Fault, { coordinator, workers }: ManagedCluster): boolean {

@@ -1,0 +1,24 @@
+import { UserError } from '../errors.ts';
+import type { Environment } from '../state/records.ts';
+import { rollbackGoal } from './goals.ts';
+import type { Clock } from './plan/schedule.ts';
+import { type PreparedPlan, preparePlan } from './prepare.ts';
+import type { Writer } from './writer.ts';
+
+/** The plan that returns an environment to its previous release. */
+export async function prepareRollback(
+  writer: Writer,
+  environment: Environment,
+  clock: Clock,
+): Promise<PreparedPlan> {
+  const plan = await preparePlan(writer, rollbackGoal(writer.ledger.state, environment, clock));
+  // State keeps no seed's rows, and the file may have changed since.
+  const lostSeed = plan.models.find(
+    ({ definition, placement }) => definition.model.kind.name === 'SEED' && placement.action === 'create',
+  );
+  if (!lostSeed) return plan;
+  const { key } = lostSeed.definition.model;
+  throw new UserError(`The earlier rows of the seed ${key} are no longer in the warehouse.`, {
+    fix: 'Restore the earlier files and run `ldk plan`.',
+  });
+}
