@@ -5,7 +5,7 @@ import { asTableKeys } from './header/names.ts';
 import { optional, readProperties, refuseOtherDialects, required } from './header/properties.ts';
 import { readSchedule } from './header/schedule.ts';
 import { asAssignments, asFlag, asList, asTemplate, asText, type Value } from './header/value.ts';
-import { headerContext } from './loading.ts';
+import { headerContext, NO_LOCALS } from './loading.ts';
 import type { Schedule } from './model.ts';
 import { isDefinition, isHeader, isQuery, readStatements, type Statement } from './sql-file.ts';
 
@@ -68,7 +68,7 @@ export function takeAuditBlock(header: Statement, rest: Statement[]): AuditBlock
 
 export function readAudit({ header, definitions, query }: AuditBlock, config: Config): AuditDefinition {
   const { place } = header.first;
-  const context = headerContext([header.tokens], { definitions: [], bindings: {} }, config);
+  const context = headerContext([header.tokens], NO_LOCALS, config);
   const list = { key: 'AUDIT', place, tokens: header.tokens.slice(1), context };
   const properties = readProperties(asList(list), VOCABULARY);
   optional(properties, 'dialect', refuseOtherDialects);

@@ -2,6 +2,7 @@ import { UserError } from '../errors.ts';
 import type { SqlTemplate } from '../sql/fragment.ts';
 import { type TableName, tableKey } from '../sql/names.ts';
 import { renderSql } from '../sql/render.ts';
+import { didYouMean } from '../words.ts';
 import { type AuditDefinition, toTemplates } from './audit-file.ts';
 import type { Config } from './config.ts';
 import { asAssignments, asCall, asFlag, asList, type Value } from './header/value.ts';
@@ -44,6 +45,7 @@ function attachCustom(use: AuditUse, definition: AuditDefinition, target: AuditT
     });
   }
   if (definition.skip) return [];
+  refuseMisspeltArgument(use, definition);
   const given = { ...definition.defaults, ...use.arguments };
   try {
     return [{ ...use, arguments: given, custom: auditQuery(definition, given, target) }];
@@ -51,6 +53,21 @@ function attachCustom(use: AuditUse, definition: AuditDefinition, target: AuditT
     if (!(error instanceof UserError)) throw error;
     const attached = `${use.name} is attached at ${use.place.file}:${use.place.line}, where its arguments are given.`;
     throw new UserError(error.message, { ...error, details: [...error.details, attached] });
+  }
+}
+
+/** The audit would run with its default, and never read the value that was meant for it. */
+function refuseMisspeltArgument(use: AuditUse, { query, definitions, defaults }: AuditDefinition): void {
+  const templates = [query, ...definitions, ...Object.values({ ...defaults, ...use.arguments })];
+  const words = new Set(templates.flatMap(({ text }) => text.toLowerCase().split(/[^\p{L}\p{N}_]+/u)));
+  const notGiven = Object.keys(defaults).filter((name) => !Object.hasOwn(use.arguments, name));
+  for (const [name, { place }] of Object.entries(use.arguments)) {
+    const suggestion = words.has(name) || Object.hasOwn(defaults, name) ? '' : didYouMean(name, notGiven);
+    if (!suggestion) continue;
+    throw new UserError(`The audit ${use.name} has no argument ${name}.`, {
+      place,
+      fix: `${suggestion}Correct or remove it.`,
+    });
   }
 }
 

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { attempt } from './problems.ts';
 import { ttlMs } from './time.ts';
-import { anyValue, flag, listOf, mapping, section, text, wholeNumber } from './yaml-schema.ts';
+import { anyValue, flag, listOf, mapping, section, someText, text, wholeNumber } from './yaml-schema.ts';
 
 const names = listOf(text.transform((name) => name.toLowerCase())).default([]);
 const ttl = text.refine(isTtl, "must be a length of time, such as 'in 7 days'").default('in 1 week');
@@ -11,7 +11,7 @@ export const configSchema = section({
   gateways: mapping.optional(),
   default_gateway: text.optional(),
   variables: mapping.optional(),
-  ignore_patterns: listOf(text.refine(Boolean, 'must not be empty')).default([]),
+  ignore_patterns: listOf(someText).default([]),
   default_target_environment: text.default('prod'),
   snapshot_ttl: ttl,
   environment_ttl: ttl,

@@ -1,4 +1,3 @@
-import * as z from 'zod';
 import { type Place, UserError, unsupported } from '../errors.ts';
 import type { SqlTemplate } from '../sql/fragment.ts';
 import { refusedSettings } from './config-refusals.ts';
@@ -9,8 +8,7 @@ import { catalogOf, chooseGateway, connectionOptions, pinnedPortOf, statePathOf 
 import { readHooks } from './hooks.ts';
 import { attempt } from './problems.ts';
 import { isFile } from './text-file.ts';
-import { parseYaml, readYamlFile, type Yaml } from './yaml-file.ts';
-import { text } from './yaml-schema.ts';
+import { parseYaml, readYamlFile, textsByKey, type Yaml } from './yaml-file.ts';
 
 /** config.yaml, as it applies to the cluster in use. It can hold secrets: never print or store it. */
 export interface Config {
@@ -58,8 +56,6 @@ export interface LinterConfig {
   readonly place: Place;
 }
 
-const sessionProperties = z.record(z.string(), text).nullish();
-
 /** A project with no config.yaml gets the defaults. Only `remoteGateway` leads away from the local cluster. */
 export async function loadConfig(root: string, remoteGateway?: string): Promise<Config> {
   const yaml = await readConfigFile(root);
@@ -80,8 +76,7 @@ export async function loadConfig(root: string, remoteGateway?: string): Promise<
     pinnedPort: pinnedPortOf(gateway),
     ...connectionOptions(gateway),
     sessionProperties:
-      attempt(engineProblems, () => gateway.connection.at('session_properties').parse(sessionProperties)) ??
-      {},
+      attempt(engineProblems, () => textsByKey(gateway.connection.at('session_properties'))) ?? {},
     beforeAll: attempt(engineProblems, () => readHooks(root, yaml.at('before_all'))) ?? [],
     afterAll: attempt(engineProblems, () => readHooks(root, yaml.at('after_all'))) ?? [],
     linter: {

@@ -1,13 +1,13 @@
 import { X509Certificate } from 'node:crypto';
 import { isIPv6 } from 'node:net';
-import { homedir } from 'node:os';
 import * as z from 'zod';
 import { type Place, UserError } from '../errors.ts';
 import type { Credentials } from '../trino/connection.ts';
 import type { Environment } from './environment.ts';
+import { expandHome } from './home.ts';
 import { readTextFile } from './text-file.ts';
 import type { Yaml } from './yaml-file.ts';
-import { text, wholeNumber } from './yaml-schema.ts';
+import { someText, text, wholeNumber } from './yaml-schema.ts';
 
 // What gateways, state connections and profiles have in common. No message here quotes a value.
 
@@ -20,16 +20,14 @@ export interface NamedFile {
   readonly place: Place;
 }
 
-/** A scalar exactly as it was written, so that the password 1.10 is not the number 1.1. Empty counts as absent. */
+/** Empty counts as absent. */
 export function writtenText(setting: Yaml): string | undefined {
-  if (setting.value == null) return undefined;
-  setting.parse(text);
-  return setting.parts.map((part) => (typeof part === 'string' ? part : part.value)).join('') || undefined;
+  return setting.value == null ? undefined : setting.text() || undefined;
 }
 
 export function required(setting: Yaml): string {
-  setting.parse(text.refine(Boolean, 'must not be empty'));
-  return writtenText(setting) ?? '';
+  setting.parse(someText);
+  return setting.text();
 }
 
 export function optional<T>(setting: Yaml, schema: z.ZodType<T>): T | undefined {
@@ -69,7 +67,7 @@ export function bundleFrom({ REQUESTS_CA_BUNDLE: path }: Environment, place: Pla
 /** A relative path starts at `dir`. */
 export function readAuthorities(dir: string, file: NamedFile | undefined): string | undefined {
   if (!file) return undefined;
-  const pem = readTextFile(dir, file.path.replace(/^~(?=\/)/, homedir), file.place);
+  const pem = readTextFile(dir, expandHome(file.path), file.place);
   try {
     // Node would skip what it cannot read, and then blame the server's certificate.
     new X509Certificate(pem);

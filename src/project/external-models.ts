@@ -1,17 +1,17 @@
 import * as z from 'zod';
 import { tableKey } from '../sql/names.ts';
-import { normalizeType } from '../sql/types.ts';
 import { asAuditUses } from './audit-use.ts';
 import type { Config } from './config.ts';
 import { loadEnvironment } from './environment.ts';
 import { ignoreMatcher, listFiles } from './files.ts';
 import { auditTokens } from './header/defaults.ts';
 import { repeated } from './header/value.ts';
-import { headerContext } from './loading.ts';
+import { headerContext, NO_LOCALS } from './loading.ts';
 import type { AuditUse, ExternalModel } from './model.ts';
 import type { Surroundings } from './read-model.ts';
 import { parseTableName } from './table-name.ts';
 import { isFile } from './text-file.ts';
+import { readColumns } from './yaml-columns.ts';
 import { readYamlFile, type Yaml } from './yaml-file.ts';
 import { anyValue, section, text } from './yaml-schema.ts';
 
@@ -77,22 +77,15 @@ function toExternalModel(
   const readAudits = (key: 'audits' | 'assertions'): AuditUse[] => {
     if (!entry[key]) return [];
     const tokens = auditTokens(yaml.at(key));
-    const context = headerContext([tokens], { definitions: [], bindings: {} }, config);
+    const context = headerContext([tokens], NO_LOCALS, config);
     const target = { name, config, bindings: {}, findAudit: audits.get.bind(audits) };
     return asAuditUses({ key, place, tokens, context }, target);
   };
-  const columns = yaml
-    .at('columns')
-    .entries()
-    .map(([column, type]) => ({
-      name: column.toLowerCase(),
-      type: normalizeType(type.parse(text), type.place),
-    }));
   return {
     key: tableKey(name),
     name,
     place,
-    columns,
+    columns: readColumns(yaml.at('columns')),
     description: entry.description,
     audits: [...readAudits('audits'), ...readAudits('assertions')],
   };

@@ -17,11 +17,10 @@ import {
   writtenText,
 } from './connection-parts.ts';
 import { loadEnvironment } from './environment.ts';
-import type { Yaml } from './yaml-file.ts';
-import { flag, text } from './yaml-schema.ts';
+import { textsByKey, type Yaml } from './yaml-file.ts';
+import { flag } from './yaml-schema.ts';
 
 const scheme = lowerCase.pipe(z.enum(['http', 'https']));
-const pairs = z.record(z.string(), text).nullish();
 
 const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
 const HEADER_VALUE = /^[\t\x20-\x7e\xa0-\xff]*$/;
@@ -50,7 +49,7 @@ export function gatewayConnection(config: Config): Connection {
     headers: headersOf(yaml.at('http_headers'), isSecure),
     catalog: config.catalog,
     source: writtenText(yaml.at('source')),
-    properties: yaml.at('session_properties').parse(pairs) ?? {},
+    properties: textsByKey(yaml.at('session_properties')),
     roles: rolesOf(yaml.at('roles')),
     warnings: credentials ? [] : unsentSecrets(yaml),
   };
@@ -89,7 +88,7 @@ function authorityFile(yaml: Yaml): NamedFile | undefined {
 }
 
 function headersOf(setting: Yaml, isSecure: boolean): Record<string, string> {
-  const headers = setting.parse(pairs) ?? {};
+  const headers = textsByKey(setting);
   for (const [name, value] of Object.entries(headers)) {
     const { place } = setting.at(name);
     if (!HEADER_NAME.test(name) || !HEADER_VALUE.test(value)) {
@@ -111,7 +110,7 @@ function headersOf(setting: Yaml, isSecure: boolean): Record<string, string> {
 
 /** A role without a catalog is a system role. */
 function rolesOf(setting: Yaml): Record<string, string> {
-  return typeof setting.value === 'string' ? { system: setting.value } : (setting.parse(pairs) ?? {});
+  return typeof setting.value === 'string' ? { system: setting.value } : textsByKey(setting);
 }
 
 function unsentSecrets(yaml: Yaml): string[] {

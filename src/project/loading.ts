@@ -19,6 +19,8 @@ export const SAMPLE_MOMENT: Moment = {
 
 export type Locals = Omit<MacroScope, 'variables'>;
 
+export const NO_LOCALS: Locals = { definitions: [], bindings: {} };
+
 /** The scope for `templates`, with just the variables that they use. */
 export function scopeFor(templates: readonly SqlTemplate[], locals: Locals, config: Config): MacroScope {
   const { definitions, bindings } = locals;

@@ -9,7 +9,7 @@ import { listFiles } from './files.ts';
 import { refusedFiles } from './foreign-files.ts';
 import { sortModels } from './graph.ts';
 import { type ModelDefaults, readModelDefaults } from './header/defaults.ts';
-import { SAMPLE_MOMENT, scopeFor } from './loading.ts';
+import { NO_LOCALS, SAMPLE_MOMENT, scopeFor } from './loading.ts';
 import type { ExternalModel, Model, StandaloneAudit } from './model.ts';
 import { attempt, keepProblem } from './problems.ts';
 import { type ModelDraft, readModelFile, type Surroundings } from './read-model.ts';
@@ -79,7 +79,7 @@ function checkHooks(config: Config, problems: UserError[]): void {
   ] as const) {
     for (const hook of hooks) {
       attempt(problems, () => {
-        const scope = scopeFor([hook], { definitions: [], bindings: {} }, config);
+        const scope = scopeFor([hook], NO_LOCALS, config);
         renderStatements(hook, macroContext(scope, config, { ...SAMPLE_MOMENT, stage }));
       });
     }
@@ -119,16 +119,22 @@ function withoutDuplicates<T>(
   return entries.filter((entry) => {
     const { key, place } = identify(entry);
     const first = firstPlaces.get(key);
-    if (!first) return firstPlaces.set(key, place);
-    const [message, fix] =
-      formatPlace(first) === formatPlace(place)
-        ? [
-            `${key} is the name of more than one blueprint.`,
-            'Use a blueprint variable in the name, as in shop.sales_@{region}.',
-          ]
-        : [`${key} is already defined at ${formatPlace(first)}.`, 'Rename or remove one of the two.'];
-    problems.push(new UserError(message, { place, fix }));
-    return false;
+    if (first) problems.push(duplicateError(key, first, place));
+    else firstPlaces.set(key, place);
+    return !first;
+  });
+}
+
+function duplicateError(key: string, first: Place, place: Place): UserError {
+  if (formatPlace(first) === formatPlace(place)) {
+    return new UserError(`${key} is the name of more than one blueprint.`, {
+      place,
+      fix: 'Use a blueprint variable in the name, as in shop.sales_@{region}.',
+    });
+  }
+  return new UserError(`${key} is already defined at ${formatPlace(first)}.`, {
+    place,
+    fix: 'Rename or remove one of the two.',
   });
 }
 

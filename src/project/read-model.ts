@@ -13,7 +13,7 @@ import { asTableKeys } from './header/names.ts';
 import { optional } from './header/properties.ts';
 import { readSchedule } from './header/schedule.ts';
 import { asPartitionFields, readTableSettings } from './header/storage.ts';
-import { asText } from './header/value.ts';
+import { asText, repeated } from './header/value.ts';
 import { scopeFor } from './loading.ts';
 import type { AuditUse, ExternalModel, Kind, Model } from './model.ts';
 import { checkModel, checkSeedQuery } from './model-checks.ts';
@@ -104,12 +104,16 @@ function readAudits(
   file: ModelFile,
   { config, audits }: Surroundings,
 ): AuditUse[] {
-  const inline = file.audits.map((block) => readAudit(block, config));
+  const inline = new Map<string, AuditDefinition>();
+  for (const audit of file.audits.map((block) => readAudit(block, config))) {
+    if (inline.has(audit.name)) throw repeated(`The audit ${audit.name}`, audit.place);
+    inline.set(audit.name, audit);
+  }
   const target: AuditTarget = {
     name,
     config,
     bindings: locals.bindings,
-    findAudit: (wanted) => inline.find((audit) => audit.name === wanted) ?? audits.get(wanted),
+    findAudit: (wanted) => inline.get(wanted) ?? audits.get(wanted),
   };
   return layers.flatMap((layer) => optional(layer, 'audits', (value) => asAuditUses(value, target)) ?? []);
 }

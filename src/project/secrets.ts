@@ -1,7 +1,6 @@
 import { UserError } from '../errors.ts';
 import type { Config } from './config.ts';
-import type { Yaml } from './yaml-file.ts';
-import type { Substitution } from './yaml-template.ts';
+import { environmentValues, type Yaml } from './yaml-file.ts';
 
 export type Mask = (text: string) => string;
 
@@ -26,7 +25,7 @@ export function maskFor(settings: readonly Yaml[]): Mask {
 
 /** Each value that these settings took from the environment and that could be a secret, bare and as SQL quotes it. */
 export function writtenForms(settings: readonly Yaml[]): WrittenForm[] {
-  return settings.flatMap(fromEnvironment).flatMap(({ variable, value = '' }) => {
+  return settings.flatMap(environmentValues).flatMap(({ variable, value = '' }) => {
     const text = value.trim();
     if (/^(true|false|\d{0,3})$/i.test(text)) return [];
     return [text, text.replaceAll("'", "''"), text.replaceAll('"', '""')].map((form) => ({
@@ -58,13 +57,6 @@ export function maskError(error: UserError, mask: Mask): UserError {
     fix: error.fix,
     details: error.details.map(mask),
   });
-}
-
-function fromEnvironment(yaml: Yaml): Substitution[] {
-  return [
-    ...yaml.parts.filter((part): part is Substitution => typeof part !== 'string' && part.fromEnvironment),
-    ...yaml.entries().flatMap(([, child]) => fromEnvironment(child)),
-  ];
 }
 
 function toPattern(value: string): string {

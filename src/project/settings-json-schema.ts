@@ -49,7 +49,7 @@ export function writeSettingsSchema(path: string): void {
 }
 
 /** The JSON Schema of ldk.yaml, for editors. */
-export function settingsJsonSchema(): JsonSchema {
+function settingsJsonSchema(): JsonSchema {
   return {
     $schema: 'http://json-schema.org/draft-07/schema#',
     title: 'ldk.yaml',

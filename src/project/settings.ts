@@ -1,4 +1,3 @@
-import { homedir } from 'node:os';
 import { resolve } from 'node:path';
 import * as z from 'zod';
 import { type Place, UserError } from '../errors.ts';
@@ -7,9 +6,10 @@ import type { RuntimeName } from '../stack/stack.ts';
 import { OLDEST_VERSION } from '../stack/versions.ts';
 import { type CatalogSetting, imageName, readCatalogSettings } from './catalog-settings.ts';
 import { loadEnvironment } from './environment.ts';
+import { expandHome } from './home.ts';
 import { isFile } from './text-file.ts';
 import { parseYaml, readYamlFile, type Yaml } from './yaml-file.ts';
-import { flag, listOf, section, text, wholeNumber } from './yaml-schema.ts';
+import { flag, listOf, mapping, section, text, wholeNumber } from './yaml-schema.ts';
 
 export const SETTINGS_FILE = 'ldk.yaml';
 export const DEFAULT_WORKERS = 2;
@@ -74,7 +74,7 @@ export const settingsSchema = section({
     memory: memoryMb.optional(),
     jit: z.enum(['quick', 'full']).optional(),
   }).optional(),
-  catalogs: z.record(z.string(), z.unknown()).optional(),
+  catalogs: mapping.optional(),
   manifest: flag.default(true),
   check: section({ skip: listOf(text).optional() }).optional(),
 });
@@ -100,7 +100,7 @@ export async function loadSettings(root: string): Promise<Settings> {
       version: agreedVersion(setting(trino.version, 'trino', 'version'), image),
       image,
       etcDir,
-      home: setting(trino.home && resolve(root, trino.home.replace(/^~(?=\/)/, homedir)), 'trino', 'home'),
+      home: setting(trino.home && resolve(root, expandHome(trino.home)), 'trino', 'home'),
       port: setting(trino.port, 'trino', 'port'),
       workers: setting(trino.workers, 'trino', 'workers'),
       memoryMb: setting(trino.memory, 'trino', 'memory'),

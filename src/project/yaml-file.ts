@@ -4,8 +4,14 @@ import type { SqlTemplate } from '../sql/fragment.ts';
 import { didYouMean } from '../words.ts';
 import type { Environment } from './environment.ts';
 import { readTextFile } from './text-file.ts';
-import { snakeCase } from './yaml-schema.ts';
-import { type MarkedYaml, markEnvVars, markJinja, type TextPart } from './yaml-template.ts';
+import { mapping, snakeCase, text } from './yaml-schema.ts';
+import {
+  type MarkedYaml,
+  markEnvVars,
+  markJinja,
+  type Substitution,
+  type TextPart,
+} from './yaml-template.ts';
 import { parseYamlTree, type YamlNode } from './yaml-tree.ts';
 
 export type YamlPath = readonly PropertyKey[];
@@ -27,6 +33,8 @@ export interface Yaml {
   entries(): [string, Yaml][];
   /** Throws a UserError at the first fault. It never quotes a value. */
   parse<Schema extends z.ZodType>(schema: Schema): z.output<Schema>;
+  /** A scalar exactly as it was written, so that 1.10 is not the number 1.1. Throws for anything else. */
+  text(): string;
   /** A scalar as SQL that knows its place. */
   sql(): SqlTemplate;
 }
@@ -41,14 +49,14 @@ export interface YamlOptions {
 /** `file` is relative to `root`. An empty file has the value null. */
 export async function readYamlFile(root: string, file: string, options: YamlOptions = {}): Promise<Yaml> {
   const { environment, jinja } = options;
-  const text = readTextFile(root, file);
-  if (!environment) return parseYaml(text, file);
-  const marked = markEnvVars(text, environment);
+  const source = readTextFile(root, file);
+  if (!environment) return parseYaml(source, file);
+  const marked = markEnvVars(source, environment);
   return parseMarkedYaml(jinja ? await markJinja(marked, file, environment) : marked, file);
 }
 
-export function parseYaml(text: string, file: string): Yaml {
-  return parseMarkedYaml({ text, substitutions: [] }, file);
+export function parseYaml(source: string, file: string): Yaml {
+  return parseMarkedYaml({ text: source, substitutions: [] }, file);
 }
 
 export function parseMarkedYaml(marked: MarkedYaml, file: string): Yaml {
@@ -61,12 +69,23 @@ export function listedItems(yaml: Yaml): Yaml[] {
   return Array.isArray(yaml.value) ? yaml.entries().map(([, item]) => item) : [yaml];
 }
 
+/** A mapping of names to scalars, each as it was written. Empty where the file has nothing. */
+export function textsByKey(yaml: Yaml): Record<string, string> {
+  if (yaml.value != null) yaml.parse(mapping);
+  return Object.fromEntries(yaml.entries().map(([key, item]) => [key, item.text()]));
+}
+
 /** Whether any of it came from the environment, and so may be a secret. */
 export function isFromEnvironment(yaml: Yaml): boolean {
-  return (
-    yaml.parts.some((part) => typeof part !== 'string' && part.fromEnvironment) ||
-    yaml.entries().some(([, child]) => isFromEnvironment(child))
-  );
+  return environmentValues(yaml).length > 0;
+}
+
+/** What it took from the environment, at any depth. */
+export function environmentValues(yaml: Yaml): Substitution[] {
+  return [
+    ...yaml.parts.filter((part): part is Substitution => typeof part !== 'string' && part.fromEnvironment),
+    ...yaml.entries().flatMap(([, child]) => environmentValues(child)),
+  ];
 }
 
 /** The error for the first unset variable anywhere in it. */
@@ -98,6 +117,10 @@ function view(node: YamlNode | undefined, around: Required<Place>, path: readonl
       const result = schema.safeParse(yaml.value, { error: describeIssue });
       if (result.success) return result.data;
       throw toUserError(result.error.issues, yaml, path);
+    },
+    text() {
+      yaml.parse(text);
+      return yaml.parts.map((part) => (typeof part === 'string' ? part : part.value)).join('');
     },
     sql() {
       if (!node?.textPlace || node.value === null) {

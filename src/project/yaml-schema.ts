@@ -12,6 +12,8 @@ export const text = z.preprocess(
   z.string(),
 );
 
+export const someText = text.refine(Boolean, 'must not be empty');
+
 /** 0 or more, quoted or not. */
 export const wholeNumber = z.preprocess(
   (value) => (typeof value === 'string' && /^\d+$/.test(value) ? Number(value) : value),

@@ -1,10 +1,9 @@
 import { UserError } from '../errors.ts';
-import { SAMPLE_MOMENT } from '../project/loading.ts';
 import type { Project } from '../project/project.ts';
 import { QueryError } from '../trino/query-error.ts';
 import type { Trino } from '../trino/trino.ts';
 import { count } from '../words.ts';
-import { type AuditedTable, type AuditSetting, compileAudits } from './audit/compile.ts';
+import { type AuditedTable, type AuditSetting, compileAudits, compileSampleAudits } from './audit/compile.ts';
 import { judgeAudits } from './audit/judge.ts';
 import { maskResults } from './mask-results.ts';
 import { measure } from './probe.ts';
@@ -20,8 +19,7 @@ export interface AuditRun extends AuditSetting {
 
 /** Refuses an unknown audit or a bad argument, without Trino. */
 export function checkAuditUses({ config, models, externalModels }: Project): void {
-  const setting = { config, moment: SAMPLE_MOMENT, resolve: () => undefined };
-  for (const table of [...models, ...externalModels]) compileAudits(table, setting);
+  for (const table of [...models, ...externalModels]) compileSampleAudits(table, config);
 }
 
 /** A model whose audits all pass costs one statement. An audit that Trino rejects fails, with Trino's reason. */

@@ -1,7 +1,6 @@
-import { SAMPLE_MOMENT } from '../project/loading.ts';
 import type { Model } from '../project/model.ts';
 import type { Project } from '../project/project.ts';
-import { compileAudits } from './audit/compile.ts';
+import { compileSampleAudits } from './audit/compile.ts';
 import type { QualityPack } from './dq/packs.ts';
 import type { QualityResult } from './result.ts';
 import { withUniqueNames } from './unique-names.ts';
@@ -15,7 +14,6 @@ export function declaredChecks(
   applied: readonly Model[],
 ): CheckId[] {
   const models = [...project.models, ...applied];
-  const setting = { config: project.config, moment: SAMPLE_MOMENT, resolve: () => undefined };
   const ids = (
     kind: CheckId['kind'],
     model: string | undefined,
@@ -25,7 +23,7 @@ export function declaredChecks(
     withUniqueNames(packs.flatMap((pack) => (pack.key === key ? pack.rules : [])));
   const checks = [
     ...[...models, ...project.externalModels].flatMap((table) =>
-      ids('audit', table.key, compileAudits(table, setting)),
+      ids('audit', table.key, compileSampleAudits(table, project.config)),
     ),
     ...ids('audit', undefined, project.standaloneAudits),
     ...[...new Set(packs.map(({ key }) => key))].flatMap((key) => ids('dq', key, rulesOf(key))),

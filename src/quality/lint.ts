@@ -1,12 +1,9 @@
 import { formatPlace, UserError } from '../errors.ts';
-import { SAMPLE_MOMENT } from '../project/loading.ts';
 import type { Model } from '../project/model.ts';
+import { sampleQuery } from '../project/model-reads.ts';
 import type { Project } from '../project/project.ts';
-import { macroContext } from '../project/scope.ts';
-import type { Tokens } from '../sql/lexer.ts';
 import { type Column, tableKey } from '../sql/names.ts';
 import { outputColumns } from '../sql/projections.ts';
-import { renderSql } from '../sql/render.ts';
 import { count } from '../words.ts';
 import { analyseQuery, type Fault, type Shape, UNKNOWN_SHAPE } from './linter/analyse-query.ts';
 import { type LintLevel, type LintLevels, lintLevels } from './linter/levels.ts';
@@ -28,10 +25,9 @@ export function lintProject(project: Project, tests: readonly UnitTest[]): LintF
 export function lintWith(levels: LintLevels, project: Project, tests: readonly UnitTest[]): LintFinding[] {
   const { config, models, externalModels } = project;
   const tested = new Set(tests.map(({ model }) => model.key));
-  const shapes = new Map<string, Shape>([
-    ...models.map(({ key, columns }) => [key, declaredShape(columns) ?? UNKNOWN_SHAPE] as const),
-    ...externalModels.map(({ key, columns }) => [key, declaredShape(columns) ?? UNKNOWN_SHAPE] as const),
-  ]);
+  const shapes = new Map(
+    [...models, ...externalModels].map(({ key, columns }) => [key, declaredShape(columns) ?? UNKNOWN_SHAPE]),
+  );
   const shapeOf = (parts: readonly string[]): Shape => {
     const [table = '', schema = '', catalog = config.catalog] = parts.toReversed();
     const key = tableKey({ catalog, schema, table });
@@ -39,7 +35,7 @@ export function lintWith(levels: LintLevels, project: Project, tests: readonly U
   };
   // Parents come first, so each model's columns are known by the time that its readers need them.
   return models.flatMap((model) => {
-    const tokens = renderedQuery(model, project);
+    const tokens = sampleQuery(model, config);
     const analysis = analyseQuery(tokens, shapeOf);
     shapes.set(model.key, declaredShape(model.columns) ?? storedShape(model, analysis.shape));
     const undeclaredReads = model.reads.filter((key) => !shapes.has(key));
@@ -50,9 +46,8 @@ export function lintWith(levels: LintLevels, project: Project, tests: readonly U
       outputs: outputColumns(tokens),
       hasUnitTest: tested.has(model.key),
     };
-    const ignored = model.ignoredRules.map((rule) => rule.toLowerCase());
     return [...levels]
-      .filter(([rule]) => !ignored.includes(rule) && !ignored.includes('all'))
+      .filter(([rule]) => !model.ignoredRules.includes(rule) && !model.ignoredRules.includes('all'))
       .flatMap(([rule, level]) =>
         (RULES[rule]?.(facts) ?? []).map((fault) => ({ rule, level, model: model.key, ...fault })),
       );
@@ -68,11 +63,6 @@ export function lintFailure(findings: readonly LintFinding[]): UserError | undef
     details: errors.map(({ place, message, rule }) => `${formatPlace(place)}: ${message} (${rule})`),
     fix: `${first.fix} To waive a rule for one model, list it in that model's ignored_rules.`,
   });
-}
-
-function renderedQuery({ query, scope, name }: Model, { config }: Project): Tokens {
-  const moment = { ...SAMPLE_MOMENT, thisModel: name };
-  return query ? renderSql(query, macroContext(scope, config, moment)) : [];
 }
 
 function declaredShape(columns: readonly Column[] | undefined): Shape | undefined {

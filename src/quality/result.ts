@@ -24,6 +24,9 @@ export interface QualityResult {
   readonly checkedAt: number;
 }
 
+/** How many results of each check state keeps, for rules that compare with earlier runs. */
+export const KEPT_RESULTS = 60;
+
 export type QualityStatus = 'pass' | 'warn' | 'fail' | 'skip';
 
 /** Some of the offending rows, as text. `null` is SQL's NULL. */

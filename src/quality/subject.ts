@@ -31,6 +31,16 @@ export function rowsWhere(subject: Subject, condition: Sql): Sql {
   return sql`SELECT * FROM ${subject.source} WHERE ${within(subject, condition)}`;
 }
 
+/** An aggregate. */
+export function rowCount(subject: Subject): Sql {
+  return sql`count(${within(subject, '1')})`;
+}
+
+/** An aggregate. */
+export function countWhere(subject: Subject, condition: Sql): Sql {
+  return sql`count_if(${within(subject, condition)})`;
+}
+
 /** One row for each key that occurs more than once. */
 export function repeatedKeys(subject: Subject, key: readonly Sql[]): Sql {
   const positions = key.map((_, index) => index + 1).join(', ');

@@ -30,6 +30,11 @@ export function isReserved(key: string): boolean {
   return RESERVED_SYNTAX.has(key) || RESERVED_VALUES.has(key);
 }
 
+/** Whether Trino reads `name` as that name without quotes. */
+export function isPlainName(name: string): boolean {
+  return /^[a-z_]\w*$/i.test(name) && !isReserved(name.toUpperCase());
+}
+
 /** A reserved word that is no part of a value. */
 export function isSyntaxWord(key: string): boolean {
   return RESERVED_SYNTAX.has(key);

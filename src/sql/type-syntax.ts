@@ -1,5 +1,5 @@
 import { MAX_NESTING } from './brackets.ts';
-import { isReserved } from './grammar.ts';
+import { isPlainName, isReserved } from './grammar.ts';
 import { quoteIdentifier } from './quote.ts';
 import { nameOf } from './tokens.ts';
 import { hasKeys, inParentheses, keyAt, listItems, type Nodes } from './tree.ts';
@@ -64,8 +64,7 @@ export function printType({ name, sizes, members }: SqlType): string {
 
 function printMember({ name, type }: Member): string {
   if (name === undefined) return printType(type);
-  const isPlain = /^[a-z_]\w*$/i.test(name) && !isReserved(name.toUpperCase());
-  return `${isPlain ? name : quoteIdentifier(name)} ${printType(type)}`;
+  return `${isPlainName(name) ? name : quoteIdentifier(name)} ${printType(type)}`;
 }
 
 /** The type that starts at `start`, if one does. Unknown names pass, since plugins add types. */

@@ -1,10 +1,7 @@
 import { type Place, UserError } from '../errors.ts';
-import type { QualityResult } from '../quality/result.ts';
+import { KEPT_RESULTS, type QualityResult } from '../quality/result.ts';
 import { MIGRATIONS } from './migrations.ts';
 import { COLLECTIONS, type Migration, type State, type StateChange, type StateStore } from './state-store.ts';
-
-/** How many results of each check are kept, for rules that compare with earlier runs. */
-const QUALITY_HISTORY = 60;
 
 /** Runs one statement, whose parameters are `$1` and so on. */
 export type Run = (statement: string, values?: string[]) => Promise<unknown[][]>;
@@ -126,6 +123,6 @@ async function appendQuality(
        SELECT position FROM (
          SELECT position, row_number() OVER (PARTITION BY environment, subject ORDER BY position DESC) AS age
          FROM ${schema}.quality) AS aged
-       WHERE age > ${QUALITY_HISTORY})`,
+       WHERE age > ${KEPT_RESULTS})`,
   );
 }

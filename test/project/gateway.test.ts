@@ -171,3 +171,14 @@ test.each([
   expect(await isShared(undefined, 'prod')).toBe(expected);
   expect([await isShared('shop', 'prod'), await isShared(undefined, undefined)]).toEqual([false, false]);
 });
+
+test('headers and session properties keep text that YAML would take for a number', async () => {
+  const project = scratchProject({
+    'config.yaml': `gateways: { prod: { connection: { type: trino, host: h, user: me, catalog: c,
+  http_headers: { X-Key: 12e3, X-Version: 1.10 }, session_properties: { a: 0x1F } } } }`,
+  });
+  expect(await connectionOf(project)).toMatchObject({
+    headers: { 'X-Key': '12e3', 'X-Version': '1.10' },
+    properties: { a: '0x1F' },
+  });
+});

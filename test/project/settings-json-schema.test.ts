@@ -5,18 +5,18 @@ import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { run } from '../../src/cli/commands/init.ts';
 import { loadSettings } from '../../src/project/settings.ts';
-import { settingsJsonSchema } from '../../src/project/settings-json-schema.ts';
+import { writeSettingsSchema } from '../../src/project/settings-json-schema.ts';
 import { folderWith } from './folder.ts';
 
-const accepts = (schema, text) =>
-  new Ajv({ strict: false }).validate(JSON.parse(JSON.stringify(schema)), parse(text));
+const accepts = (schemaPath, text) =>
+  new Ajv({ strict: false }).validate(JSON.parse(readFileSync(schemaPath, 'utf8')), parse(text));
 
 test('the starter names a schema that is there, and that accepts it', async () => {
   const root = folderWith({});
   await run({ dir: root }, {}, []);
   const settings = readFileSync(join(root, 'ldk.yaml'), 'utf8');
   const [, path] = /^# yaml-language-server: \$schema=(.+)/.exec(settings);
-  expect(accepts(JSON.parse(readFileSync(join(root, path), 'utf8')), settings)).toBe(true);
+  expect(accepts(join(root, path), settings)).toBe(true);
 });
 
 test.each([
@@ -38,9 +38,11 @@ test.each([
   ['trino: { wokers: 1 }', false],
   ['trino: { port: 80 }', false],
 ])('the schema and ldk agree on %j', async (text, isValid) => {
-  const loads = await loadSettings(folderWith({ 'ldk.yaml': text })).then(
+  const root = folderWith({ 'ldk.yaml': text });
+  writeSettingsSchema(join(root, 'schema.json'));
+  const loads = await loadSettings(root).then(
     () => true,
     () => false,
   );
-  expect([accepts(settingsJsonSchema(), text), loads]).toEqual([isValid, isValid]);
+  expect([accepts(join(root, 'schema.json'), text), loads]).toEqual([isValid, isValid]);
 });

@@ -1,7 +1,7 @@
-import { homedir } from 'node:os';
 import * as z from 'zod';
 import { type Place, UserError } from '../../errors.ts';
 import { variableReference } from '../../stack/properties.ts';
+import { expandHome } from '../home.ts';
 import { readTextFile } from '../text-file.ts';
 import type { Yaml } from '../yaml-file.ts';
 import { text } from '../yaml-schema.ts';
@@ -59,7 +59,7 @@ export function rawProperties(yaml: Yaml): WrittenProperties {
 }
 
 export function pathAt(yaml: Yaml): string {
-  return yaml.parse(z.string().min(1)).replace(/^~(?=\/)/, homedir);
+  return expandHome(yaml.parse(z.string().min(1)));
 }
 
 /** A key file is read here and passed on as a value, so that no container needs to mount it. */

@@ -119,9 +119,8 @@ function readOverride(yaml: Yaml, read: Reader): CatalogOverride[] {
   if (!read.required(yaml, mapping)) return [];
   const name = read.required(yaml.at('name'), text);
   const entries = read.required(yaml.at('properties'), mapping) ? yaml.at('properties').entries() : [];
-  // As written, so that 1.10 keeps its zero.
   const properties = entries.flatMap(([key, item]) =>
-    read.required(item, text) ? [{ key, value: item.parts.join(''), place: item.place }] : [],
+    read.required(item, text) ? [{ key, value: item.text(), place: item.place }] : [],
   );
   return name ? [{ name: name.value.toLowerCase(), place: name.place, properties }] : [];
 }

@@ -1,7 +1,9 @@
 import { type Place, UserError } from '../../errors.ts';
 import type { Config } from '../../project/config.ts';
+import { NO_LOCALS, SAMPLE_MOMENT } from '../../project/loading.ts';
 import type { AuditQuery, AuditUse, MacroScope } from '../../project/model.ts';
 import { macroContext } from '../../project/scope.ts';
+import { maskFor } from '../../project/secrets.ts';
 import { bindTables, type Resolver } from '../../sql/bind-tables.ts';
 import type { Sql } from '../../sql/fragment.ts';
 import type { Moment } from '../../sql/macro-context.ts';
@@ -37,7 +39,7 @@ export interface CompiledAudit {
 }
 
 const BUILT_INS: ReadonlyMap<string, BuiltIn> = new Map(Object.entries({ ...ROW_AUDITS, ...TABLE_AUDITS }));
-const NO_SCOPE: MacroScope = { definitions: [], bindings: {}, variables: {} };
+const NO_SCOPE: MacroScope = { ...NO_LOCALS, variables: {} };
 
 export function compileAudits(table: AuditedTable, setting: AuditSetting): CompiledAudit[] {
   const auditing = {
@@ -51,6 +53,11 @@ export function compileAudits(table: AuditedTable, setting: AuditSetting): Compi
       return [{ ...use, name: label(use), test: compileQuery(use.custom, use.arguments, auditing) }];
     }),
   );
+}
+
+/** For the audits' names and faults, where nothing will run. */
+export function compileSampleAudits(table: AuditedTable, config: Config): CompiledAudit[] {
+  return compileAudits(table, { config, moment: SAMPLE_MOMENT, resolve: () => undefined });
 }
 
 export function compileQuery(
@@ -89,8 +96,10 @@ function compileBuiltIn(
   const condition = args.optional('condition');
   const tests = builtIn.test(args, { source, filters: condition ? [condition] : [] });
   if (!Array.isArray(tests)) return [{ ...use, name: label(use), test: tests }];
-  const columns = args.columns();
-  return tests.map((test, index) => ({ ...use, name: `${use.name}(${columns[index]?.text})`, test }));
+  // The names go to state, and a column may be an expression that holds a variable.
+  const mask = maskFor(Object.keys(scope.variables).flatMap((name) => config.variables.get(name) ?? []));
+  const columns = args.columns().map(({ text }) => mask(text));
+  return tests.map((test, index) => ({ ...use, name: `${use.name}(${columns[index]})`, test }));
 }
 
 /** The name with the columns that it checks, such as `not_null(id, name)`. */

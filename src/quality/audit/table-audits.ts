@@ -1,5 +1,5 @@
 import { joinSql, type Sql, sql } from '../../sql/fragment.ts';
-import { exactMean, repeatedKeys, rowsOf, type Subject, within } from '../subject.ts';
+import { exactMean, repeatedKeys, rowCount, rowsOf, type Subject, within } from '../subject.ts';
 import type { Arguments } from './arguments.ts';
 import { type AuditTest, type BuiltIn, outOfRange, queryTest, RANGE_PARAMETERS } from './test.ts';
 
@@ -74,10 +74,6 @@ function uniqueKey(subject: Subject, key: readonly Sql[]): AuditTest {
 
 function aggregate(statistic: string, value: Sql, isBad: (value: Sql) => Sql): AuditTest {
   return { statistic, probe: { aggregate: sql`ROW(${value}, ${isBad(value)})` } };
-}
-
-function rowCount(subject: Subject): Sql {
-  return sql`count(${within(subject, '1')})`;
 }
 
 function valueCount(args: Arguments, subject: Subject): Sql {

@@ -1,6 +1,6 @@
 import { type Sql, sql } from '../../sql/fragment.ts';
 import { countOf, type Probe } from '../probe.ts';
-import { anyOf, rowsWhere, type Subject, within } from '../subject.ts';
+import { anyOf, countWhere, rowsWhere, type Subject } from '../subject.ts';
 import type { Arguments } from './arguments.ts';
 
 export type AuditTest = CountTest | StatisticTest;
@@ -26,7 +26,7 @@ export interface BuiltIn {
 }
 
 export function rowTest(subject: Subject, offends: Sql): AuditTest {
-  const probe = { aggregate: sql`count_if(${within(subject, offends)})` };
+  const probe = { aggregate: countWhere(subject, offends) };
   return { probe, offenders: rowsWhere(subject, offends), noun: 'bad row' };
 }
 

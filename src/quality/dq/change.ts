@@ -1,7 +1,7 @@
 import { DAY_MS } from '../../project/time.ts';
 import { count } from '../../words.ts';
 import { add, compare, type Fraction, fraction, parseFraction } from '../fraction.ts';
-import type { QualityResult } from '../result.ts';
+import { KEPT_RESULTS, type QualityResult } from '../result.ts';
 
 /** What a `change … for` rule compares with. */
 export interface Baseline {
@@ -11,13 +11,14 @@ export interface Baseline {
   of(past: readonly QualityResult[], executionTime: number): Fraction | undefined;
 }
 
-/** Reads the words between `change` and `for`. Undefined when ldk does not know them. */
+/** Reads the words between `change` and `for`. Undefined when ldk cannot follow them. */
 export function readBaseline(words: string): Baseline | undefined {
   if (words === '') return { description: 'the previous run', of: (past) => valuesOf(past).at(-1) };
   if (words === 'same day last week') return { description: 'the same day last week', of: sameDayLastWeek };
   const [, summary, written] = /^(avg|min|max) last ([1-9]\d{0,3})$/.exec(words) ?? [];
-  if (!summary) return undefined;
   const runs = Number(written);
+  // A rule that looked further back would wait for its history for ever.
+  if (!summary || runs > KEPT_RESULTS) return undefined;
   return {
     description: `the ${summary} of the last ${count(runs, 'run')}`,
     of(past) {

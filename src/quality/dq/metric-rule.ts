@@ -15,6 +15,7 @@ import {
   subtract,
 } from '../fraction.ts';
 import { fieldsOf } from '../probe.ts';
+import type { QualityResult } from '../result.ts';
 import { type Baseline, readBaseline } from './change.ts';
 import { type Limits, readLimits } from './limits.ts';
 import { METRICS, type Metric, withRowCount } from './metrics.ts';
@@ -23,6 +24,18 @@ import { allowOnly, type Settings } from './settings.ts';
 
 /** `[change … for] metric[(arguments)] [threshold]`, with single spaces. */
 const LINE = /^(?:change ((?:\w+ )*?)for )?((\w+)(?: ?\((.*)\))?) ?((?:[<>=!]|not between|between).*)?$/i;
+
+/** How a rule reads and judges what its probe measured. */
+interface Criterion {
+  /** The metric and its arguments, as written. */
+  readonly call: string;
+  readonly form: 'number' | 'share' | 'age';
+  readonly limits: Limits;
+  /** With one, the limits apply to the change from it. */
+  readonly baseline: Baseline | undefined;
+  /** Whether that change is a percentage. */
+  readonly relative: boolean;
+}
 
 const SHOWN_PLACES = 4;
 const STORED_PLACES = 12;
@@ -44,6 +57,8 @@ export function readMetricRule(line: string, settings: Settings, place: Required
   allowOnly(settings, metric.settings ?? []);
   const templates = splitArguments({ text: list, place });
   const relative = limits.percent || /percent/i.test(change ?? '');
+  const form = name === 'freshness' ? 'age' : asShare ? 'share' : 'number';
+  const criterion: Criterion = { call, form, limits, baseline, relative };
   return ({ subject, executionTime, toSql }) => {
     const args = templates.map(toSql).map((arg) => (/^[\w.*"]+$/.test(arg.text) ? arg : sql`(${arg})`));
     const fits = args.length >= metric.arity[0] && args.length <= metric.arity[1];
@@ -53,28 +68,34 @@ export function readMetricRule(line: string, settings: Settings, place: Required
     return {
       probe: asShare ? withRowCount(measurement.probe, subject) : measurement.probe,
       offenders: measurement.offenders,
-      judge(measured, past) {
-        const value = asShare ? shareText(measured) : plainNumber(valueText(measured));
-        const number = parseFraction(value);
-        if (!number)
-          return {
-            status: 'fail',
-            message: `${call} is ${measured === null ? 'NULL' : value}, not a number`,
-          };
-        const stated = `${call} is ${name === 'freshness' ? ageText(Number(value)) : asShare ? percentText(number) : value}`;
-        if (!baseline) return { ...judged(limits, number, stated), value };
-        const before = baseline.of(past, executionTime);
-        if (!before)
-          return { status: 'skip', message: `${stated}; no history yet for ${baseline.description}`, value };
-        const difference = subtract(number, before);
-        const moved = relative ? percentage(difference, before) : difference;
-        const shown = relative ? percentText(moved) : fractionText(moved, STORED_PLACES);
-        return {
-          ...judged(limits, moved, `${stated}, a change of ${shown} from ${baseline.description}`),
-          value,
-        };
-      },
+      judge: (measured, past) => judgeMetric(criterion, measured, past, executionTime),
     };
+  };
+}
+
+function judgeMetric(
+  { call, form, limits, baseline, relative }: Criterion,
+  measured: Value,
+  past: readonly QualityResult[],
+  executionTime: number,
+): Verdict {
+  const value = form === 'share' ? shareText(measured) : plainNumber(valueText(measured));
+  const number = parseFraction(value);
+  if (!number)
+    return { status: 'fail', message: `${call} is ${measured === null ? 'NULL' : value}, not a number` };
+  const shown = { number: value, share: percentText(number), age: ageText(Number(value)) }[form];
+  const stated = `${call} is ${shown}`;
+  if (!baseline) return { ...judged(limits, number, stated), value };
+
+  const before = baseline.of(past, executionTime);
+  if (!before)
+    return { status: 'skip', message: `${stated}; no history yet for ${baseline.description}`, value };
+  const difference = subtract(number, before);
+  const change = relative ? percentage(difference, before) : difference;
+  const changeText = relative ? percentText(change) : fractionText(change, STORED_PLACES);
+  return {
+    ...judged(limits, change, `${stated}, a change of ${changeText} from ${baseline.description}`),
+    value,
   };
 }
 

@@ -1,7 +1,17 @@
 import { type Sql, sql } from '../../sql/fragment.ts';
 import { compare, fraction, fractionText, parseFraction } from '../fraction.ts';
 import { countOf, type Probe } from '../probe.ts';
-import { exactMean, exactSum, repeatedKeys, rowsOf, rowsWhere, type Subject, within } from '../subject.ts';
+import {
+  countWhere,
+  exactMean,
+  exactSum,
+  repeatedKeys,
+  rowCount,
+  rowsOf,
+  rowsWhere,
+  type Subject,
+  within,
+} from '../subject.ts';
 import type { Settings } from './settings.ts';
 import { isInvalid, isMissing, VALIDITY_SETTINGS } from './validity.ts';
 
@@ -76,7 +86,11 @@ const freshness: Metric = {
 
 export const METRICS: ReadonlyMap<string, Metric> = new Map(
   Object.entries({
-    row_count: { usage: '', arity: [0, 0], measure: ({ subject }) => ({ probe: rowCount(subject) }) },
+    row_count: {
+      usage: '',
+      arity: [0, 0],
+      measure: ({ subject }) => ({ probe: { aggregate: rowCount(subject) } }),
+    },
     missing_count: missing,
     missing_percent: missing,
     invalid_count: invalid,
@@ -101,13 +115,8 @@ export const METRICS: ReadonlyMap<string, Metric> = new Map(
 
 /** Measures a ROW of the probe's own value and the count of rows. */
 export function withRowCount(probe: Probe, subject: Subject): Probe {
-  if ('aggregate' in probe)
-    return { aggregate: sql`ROW(${probe.aggregate}, ${rowCount(subject).aggregate})` };
+  if ('aggregate' in probe) return { aggregate: sql`ROW(${probe.aggregate}, ${rowCount(subject)})` };
   return { query: sql`SELECT ROW((${probe.query}), (SELECT count(*) FROM ${rowsOf(subject)}))` };
-}
-
-function rowCount(subject: Subject): { aggregate: Sql } {
-  return { aggregate: sql`count(${within(subject, '1')})` };
 }
 
 function aggregate(of: (values: Sql) => Sql): Metric {
@@ -127,7 +136,7 @@ function rowShare(offends: (column: Sql, settings: Settings) => Sql): Metric {
     measure({ subject, column, settings }) {
       const condition = offends(column, settings);
       return {
-        probe: { aggregate: sql`count_if(${within(subject, condition)})` },
+        probe: { aggregate: countWhere(subject, condition) },
         offenders: rowsWhere(subject, condition),
       };
     },

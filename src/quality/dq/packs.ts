@@ -101,5 +101,5 @@ function packFor(name: string, place: Place, yaml: Yaml, project: Project): Omit
 }
 
 function filterOf(yaml: Yaml): SqlTemplate | undefined {
-  return (yaml.at('filter').value ?? null) === null ? undefined : yaml.at('filter').sql();
+  return yaml.at('filter').value == null ? undefined : yaml.at('filter').sql();
 }

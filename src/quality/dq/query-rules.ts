@@ -1,7 +1,6 @@
 import picomatch from 'picomatch';
 import * as z from 'zod';
 import { type Place, UserError } from '../../errors.ts';
-import type { Yaml } from '../../project/yaml-file.ts';
 import { listOf, text, wholeNumber } from '../../project/yaml-schema.ts';
 import { sql } from '../../sql/fragment.ts';
 import { quoteIdentifier } from '../../sql/quote.ts';
@@ -14,7 +13,7 @@ import { SAMPLE_ROWS } from '../sample.ts';
 import { rowsWhere } from '../subject.ts';
 import { readLimits } from './limits.ts';
 import { NotSupported, type Planner, type Verdict } from './rule.ts';
-import { allowOnly, type Settings } from './settings.ts';
+import { allowOnly, required, type Settings } from './settings.ts';
 
 // The rules that bring a query of their own.
 
@@ -157,10 +156,4 @@ function without(names: readonly string[], others: readonly string[]): string[] 
 
 function tooManyGroups(limit: number): Verdict {
   return { status: 'fail', message: `the query gives more than ${count(limit, 'group')}` };
-}
-
-export function required(settings: Settings, key: string, place: Place): Yaml {
-  const setting = settings.get(key);
-  if (setting) return setting;
-  throw new UserError(`This rule has no "${key}".`, { fix: `Add "${key}" under it.`, place });
 }

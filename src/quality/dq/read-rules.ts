@@ -4,9 +4,9 @@ import type { Yaml } from '../../project/yaml-file.ts';
 import { flag, isMapping, text, wholeNumber } from '../../project/yaml-schema.ts';
 import { SAMPLE_ROWS } from '../sample.ts';
 import { readMetricRule } from './metric-rule.ts';
-import { readFailedRows, readGroupCheck, readGroupEvolution, required } from './query-rules.ts';
+import { readFailedRows, readGroupCheck, readGroupEvolution } from './query-rules.ts';
 import { NotSupported, type Planner, type Rule } from './rule.ts';
-import { readSettings, type Settings } from './settings.ts';
+import { readSettings, required, type Settings } from './settings.ts';
 
 interface WrittenRule {
   readonly line: string;

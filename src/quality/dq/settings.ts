@@ -1,4 +1,4 @@
-import { UserError } from '../../errors.ts';
+import { type Place, UserError } from '../../errors.ts';
 import type { Yaml } from '../../project/yaml-file.ts';
 import { isMapping, mapping, snakeCase } from '../../project/yaml-schema.ts';
 import { didYouMean } from '../../words.ts';
@@ -32,6 +32,12 @@ export function allowOnly(settings: Settings, particular: readonly string[]): vo
       place,
     });
   }
+}
+
+export function required(settings: Settings, key: string, place: Place): Yaml {
+  const setting = settings.get(key);
+  if (setting) return setting;
+  throw new UserError(`This rule has no "${key}".`, { fix: `Add "${key}" under it.`, place });
 }
 
 function entriesOf(yaml: Yaml): [string, Yaml][] {

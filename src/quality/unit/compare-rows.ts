@@ -50,7 +50,8 @@ export function compareRows(
   const missing = wanted.toSorted(byFloats).filter((row) => {
     const candidates = unmatched.get(row.exact) ?? [];
     const match = candidates.findIndex((candidate) => isSame(row, candidate));
-    return match < 0 || candidates.splice(match, 1).length === 0;
+    if (match >= 0) candidates.splice(match, 1);
+    return match < 0;
   });
   const misplaced = wanted.find((row) => !isSame(row, found[row.index]))?.index;
   return { missing: indexesOf(missing), unexpected: indexesOf([...unmatched.values()].flat()), misplaced };

@@ -22,7 +22,7 @@ export function fromYaml(yaml: Yaml, lines: readonly string[]): Datum {
   if (value === null || value === undefined) return null;
   if (yaml.parts.length > 0) {
     const { line, column } = yaml.sql().place;
-    const text = typeof value === 'number' && !Number.isFinite(value) ? String(value) : yaml.parts.join('');
+    const text = typeof value === 'number' && !Number.isFinite(value) ? String(value) : yaml.text();
     return { text, quoted: /['"]/.test(lines[line - 1]?.[column - 2] ?? '') };
   }
   const entries = yaml.entries().map(([key, item]) => [key, fromYaml(item, lines)] as const);

@@ -6,11 +6,11 @@ import type { FileLocation } from '../../data/open-source.ts';
 import { type Place, UserError } from '../../errors.ts';
 import type { CsvSettings } from '../../project/model.ts';
 import { fileSize, readTextFile } from '../../project/text-file.ts';
-import { parseYaml, type Yaml } from '../../project/yaml-file.ts';
+import { readColumns } from '../../project/yaml-columns.ts';
+import { listedItems, parseYaml, type Yaml } from '../../project/yaml-file.ts';
 import { anyValue, flag, listOf, mapping, section, text } from '../../project/yaml-schema.ts';
 import type { SqlTemplate } from '../../sql/fragment.ts';
 import type { Column } from '../../sql/names.ts';
-import { normalizeType } from '../../sql/types.ts';
 import { count } from '../../words.ts';
 import { type DataRow, fromYaml } from './datum.ts';
 
@@ -68,11 +68,7 @@ export async function readTestData(yaml: Yaml, file: TestFile): Promise<TestData
       },
     );
   }
-  const columns = yaml
-    .at('columns')
-    .entries()
-    .map(([name, type]) => ({ name: name.toLowerCase(), type: normalizeType(type.parse(text), type.place) }));
-  const data = { place, columns, partial: written.partial };
+  const data = { place, columns: readColumns(yaml.at('columns')), partial: written.partial };
   if (written.query !== undefined) return { ...data, rows: [], query: yaml.at('query').sql() };
   return { ...data, rows: await readRows(yaml, written, file) };
 }
@@ -83,9 +79,10 @@ async function readRows(
   { root, lines }: TestFile,
 ): Promise<DataRow[]> {
   const { path, format = path?.toLowerCase().endsWith('.csv') ? 'csv' : 'yaml' } = written;
-  const csv = toCsvSettings(written.csv_settings ?? {});
+  const csv = toCsvSettings(yaml.at('csv_settings'));
   if (path === undefined)
     return format === 'csv' ? inlineCsvRows(yaml.at('rows'), csv) : yamlRows(yaml.at('rows'), lines);
+  // The CSV reader would not know where a missing file was named.
   fileSize(root, path, yaml.at('path').place);
   if (format === 'csv') return csvRows({ root, path, csv });
   const source = readTextFile(root, path);
@@ -133,9 +130,7 @@ async function csvRows({ root, path, csv = {} }: FileLocation): Promise<DataRow[
   const rows: DataRow[] = [];
   for await (const chunk of source.chunks()) {
     if (rows.length + chunk.length > MAX_ROWS) throw tooManyRows(source.header);
-    for (const { cells } of chunk) {
-      rows.push(csvRow(names, cells, source.header));
-    }
+    for (const { cells } of chunk) rows.push(csvRow(names, cells, source.header));
   }
   return rows;
 }
@@ -152,7 +147,8 @@ function csvRow(names: readonly string[], cells: readonly (string | null)[], hea
   return new Map(names.flatMap((name, index) => (name ? [[name, data[index] ?? null]] : [])));
 }
 
-function toCsvSettings(written: z.output<typeof csvSettings>): CsvSettings {
+function toCsvSettings(yaml: Yaml): CsvSettings {
+  const written = yaml.parse(csvSettings);
   return {
     delimiter: written.sep ?? written.delimiter,
     quoteChar: written.quotechar,
@@ -160,7 +156,7 @@ function toCsvSettings(written: z.output<typeof csvSettings>): CsvSettings {
     doubleQuote: written.doublequote,
     skipInitialSpace: written.skipinitialspace,
     encoding: written.encoding,
-    naValues: written.na_values,
+    naValues: written.na_values && listedItems(yaml.at('na_values')).map((item) => item.text()),
     keepDefaultNa: written.keep_default_na,
   };
 }

@@ -86,15 +86,9 @@ function testedModel(yaml: Yaml, { models, config }: Project): Model {
   const key = tableKey(parseTableName(yaml.parse(text), config.catalog, yaml.place));
   const model = models.find((candidate) => candidate.key === key);
   if (model?.query) return model;
+  const keys = models.map((candidate) => candidate.key);
   throw new UserError(model ? `${key} is a seed, which has no query to test.` : `There is no model ${key}.`, {
-    fix: `${
-      model
-        ? ''
-        : didYouMean(
-            key,
-            models.map((candidate) => candidate.key),
-          )
-    }Name a SQL model of this project.`,
+    fix: `${model ? '' : didYouMean(key, keys)}Name a SQL model of this project.`,
     place: yaml.place,
   });
 }

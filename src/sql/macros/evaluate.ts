@@ -112,23 +112,21 @@ function calculate(reader: Reader, left: Constant, operator: string, right: Cons
   if (operator === '||' || !isNumber(left) || !isNumber(right) || dividesByZero) {
     throw badOperands(reader, operator, left, right);
   }
-  const result =
+  const value =
     typeof left === 'bigint' && typeof right === 'bigint'
-      ? {
-          '+': left + right,
-          '-': left - right,
-          '*': left * right,
-          '/': left / (right || 1n),
-          '%': left % (right || 1n),
-        }
-      : fractionalResults(Number(left), Number(right));
-  const value = result[operator as keyof typeof result];
+      ? arithmetic(left, operator, right)
+      : arithmetic(Number(left), operator, Number(right));
   if (value >= LARGEST_WHOLE || -value >= LARGEST_WHOLE) throw badOperands(reader, operator, left, right);
   return value;
 }
 
-function fractionalResults(left: number, right: number): Record<'+' | '-' | '*' | '/' | '%', number> {
-  return { '+': left + right, '-': left - right, '*': left * right, '/': left / right, '%': left % right };
+function arithmetic<N extends bigint | number>(left: N, operator: string, right: N): bigint | number {
+  // TypeScript knows these operators for two numbers or two bigints, but not for two of either.
+  const [a, b] = [left as number, right as number];
+  if (operator === '+') return a + b;
+  if (operator === '-') return a - b;
+  if (operator === '*') return a * b;
+  return operator === '/' ? a / b : a % b;
 }
 
 function readSigned(reader: Reader): Constant {

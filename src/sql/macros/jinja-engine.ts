@@ -1,6 +1,7 @@
 import { createRequire } from 'node:module';
 import type * as Jinja from '@huggingface/jinja';
 import { MAX_SQL_LENGTH } from '../lexer.ts';
+import { quoteString } from '../quote.ts';
 import { markLines, readMarks, type SourceLines } from './jinja-lines.ts';
 
 /** The value of a global name, or `undefined`. Functions take and give plain values. */
@@ -116,7 +117,7 @@ function pythonText(result: Value): string {
   if (type === 'UndefinedValue') return '';
   if (type === 'NullValue') return 'None';
   if (typeof value === 'boolean') return value ? 'True' : 'False';
-  if (typeof value === 'string') return `'${value.replaceAll("'", "''")}'`;
+  if (typeof value === 'string') return quoteString(value);
   if (!Array.isArray(value)) return String(result);
   const items = value.map(pythonText).join(', ');
   return type === 'TupleValue' ? `(${items})` : `[${items}]`;

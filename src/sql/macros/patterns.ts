@@ -1,5 +1,5 @@
 import { tooLarge } from '../compose.ts';
-import { asDottedName, isReserved } from '../grammar.ts';
+import { asDottedName, isPlainName } from '../grammar.ts';
 import { MAX_SQL_LENGTH, type Token } from '../lexer.ts';
 import { toSql } from '../print.ts';
 import { quoteIdentifier, quoteString } from '../quote.ts';
@@ -35,9 +35,8 @@ export function fillPattern(token: Token, lookUp: Lookup): Nodes {
 
 /** A name in place of `at`, quoted only where it must be. */
 export function identifier(at: Token, name: string): Token {
-  const key = name.toUpperCase();
-  return /^[a-z_]\w*$/i.test(name) && !isReserved(key)
-    ? { ...at, kind: 'word', text: name, key }
+  return isPlainName(name)
+    ? { ...at, kind: 'word', text: name, key: name.toUpperCase() }
     : { ...at, kind: 'quoted', text: quoteIdentifier(name), key: '' };
 }
 

@@ -1,0 +1,15 @@
+import type { Column } from '../sql/names.ts';
+import { normalizeType } from '../sql/types.ts';
+import { repeated } from './header/value.ts';
+import type { Yaml } from './yaml-file.ts';
+
+/** A mapping of names to types, both in Trino's own spelling. */
+export function readColumns(yaml: Yaml): Column[] {
+  const columns = new Map<string, Column>();
+  for (const [written, type] of yaml.entries()) {
+    const name = written.toLowerCase();
+    if (columns.has(name)) throw repeated(`The column ${name}`, type.place);
+    columns.set(name, { name, type: normalizeType(type.text(), type.place) });
+  }
+  return [...columns.values()];
+}
