@@ -1,4 +1,5 @@
 import type { DuckDBConnection } from '@duckdb/node-api';
+import { quoteString } from '../sql/quote.ts';
 
 type TextRow = (string | null)[];
 
@@ -38,7 +39,17 @@ export async function openDuckDb(signal?: AbortSignal): Promise<DuckDb> {
   };
 }
 
+/** SQL for the rows of one Parquet file. A folder named like `day=1` adds no column. */
+export function parquetTable(path: string): string {
+  return `read_parquet(${quoteString(escapeGlob(path))}, hive_partitioning = false)`;
+}
+
+/** SQL for its columns and their parts, as the file describes them. */
+export function parquetSchema(path: string): string {
+  return `parquet_schema(${quoteString(escapeGlob(path))})`;
+}
+
 /** DuckDB reads every path as a pattern. */
-export function escapeGlob(path: string): string {
+function escapeGlob(path: string): string {
   return path.replace(/[*?[]/g, '[$&]');
 }

@@ -1,11 +1,12 @@
 import type { Stats } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
+import { unlessMissing } from '../cluster/own-files.ts';
 import { UserError } from '../errors.ts';
 import type { CsvSettings } from '../project/model.ts';
 import { openCsv } from './csv/csv-source.ts';
 import { openJson } from './json/json-source.ts';
-import { openParquet } from './parquet-source.ts';
+import { openParquet } from './parquet/parquet-source.ts';
 import type { Source } from './source.ts';
 import type { TextFile } from './text.ts';
 
@@ -39,10 +40,7 @@ export async function openFormat(file: TextFile, format: DataFormat, csv: CsvSet
 }
 
 export function findFile(absolutePath: string): Promise<Stats | undefined> {
-  return stat(absolutePath).catch((error: NodeJS.ErrnoException) => {
-    if (error.code !== 'ENOENT' && error.code !== 'ENOTDIR') throw error;
-    return undefined;
-  });
+  return stat(absolutePath).catch(unlessMissing);
 }
 
 export function noSuchFile(path: string): UserError {

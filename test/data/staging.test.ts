@@ -1,12 +1,12 @@
 import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { escapeGlob, openDuckDb } from '../../src/data/duckdb.ts';
+import { openDuckDb, parquetTable } from '../../src/data/duckdb.ts';
 import { ColumnPacker, pack, unpack } from '../../src/data/packed-column.ts';
 import { sendOverlapped } from '../../src/data/staging/overlap.ts';
 import { writeParquetParts } from '../../src/data/staging/parquet-parts.ts';
-import { quoteString } from '../../src/sql/quote.ts';
 import { folderWith } from './files.ts';
 
 test('a packed column gives its cells back, wherever one of them holds a mark', () => {
@@ -34,9 +34,8 @@ test('the Parquet files hold every cell as it was', async () => {
   await writeParquetParts(batches(), folder);
   expect(readdirSync(folder)).toHaveLength(2);
   const duckDb = await openDuckDb();
-  const found = await duckDb.connection.runAndReadAll(
-    `SELECT c0, c1 FROM ${quoteString(`${escapeGlob(folder)}/*.parquet`)}`,
-  );
+  const parts = readdirSync(folder).map((file) => `FROM ${parquetTable(join(folder, file))}`);
+  const found = await duckDb.connection.runAndReadAll(parts.join(' UNION ALL '));
   duckDb.close();
   expect(found.getRows()).toEqual(cases.flat().map((cell) => [cell, cell]));
 });

@@ -1,9 +1,10 @@
-import type { DuckDBResultReader, DuckDBType } from '@duckdb/node-api';
-import { UserError } from '../errors.ts';
-import { quoteIdentifier, quoteString } from '../sql/quote.ts';
-import { type DuckDb, escapeGlob, openDuckDb } from './duckdb.ts';
-import { MAX_COLUMNS, type Source, type SourceRow, tooManyColumns } from './source.ts';
-import type { TextFile } from './text.ts';
+import type { DuckDBType } from '@duckdb/node-api';
+import { UserError } from '../../errors.ts';
+import { quoteIdentifier } from '../../sql/quote.ts';
+import { type DuckDb, openDuckDb, parquetSchema, parquetTable } from '../duckdb.ts';
+import { MAX_COLUMNS, type Source, type SourceRow, tooManyColumns } from '../source.ts';
+import type { TextFile } from '../text.ts';
+import { type RunQuery, refuseNanoseconds } from './nanoseconds.ts';
 
 /** DuckDB's name for a type, and the Trino type that holds all its values. Others have one name in both. */
 const TRINO_TYPES: Readonly<Record<string, string>> = {
@@ -35,18 +36,19 @@ export async function openParquet(file: TextFile): Promise<Source> {
   }
 }
 
-async function readParquet(duckDb: DuckDb, { absolutePath, path }: TextFile): Promise<Source> {
-  const location = quoteString(escapeGlob(absolutePath));
-  const table = `read_parquet(${location}, hive_partitioning = false)`;
-  const run = (query: string): Promise<DuckDBResultReader> =>
+async function readParquet(duckDb: DuckDb, file: TextFile): Promise<Source> {
+  const { absolutePath, path } = file;
+  const table = parquetTable(absolutePath);
+  const run: RunQuery = (query) =>
     duckDb.connection.runAndReadAll(query).catch((error: unknown) => Promise.reject(damaged(path, error)));
   const layout = await run(`FROM ${table} LIMIT 0`);
   const rowCount = Number((await run(`SELECT count(*) FROM ${table}`)).value(0, 0));
   const header = { file: path };
   if (layout.columnCount > MAX_COLUMNS) throw tooManyColumns(header);
   // DuckDB would round these to doubles.
-  const wide = await run(`SELECT name FROM parquet_schema(${location}) WHERE precision > ${MAX_DIGITS}`);
+  const wide = await run(`SELECT name FROM ${parquetSchema(absolutePath)} WHERE precision > ${MAX_DIGITS}`);
   if (wide.currentRowCount > 0) throw tooManyDigits(path, String(wide.value(0, 0)));
+  await refuseNanoseconds(run, file, layout);
   const columns = layout.columnNames().map((name, index) => ({ name, type: layout.columnType(index) }));
   const query = `SELECT ${columns.map(({ name, type }) => asText(quoteIdentifier(name), type)).join(', ')} FROM ${table}`;
   return {
