@@ -5,7 +5,7 @@ export interface Place {
   readonly column?: number;
 }
 
-export interface UserErrorFacts {
+interface UserErrorFacts {
   /** What the user should do next. */
   readonly fix: string;
   readonly place?: Place | undefined;

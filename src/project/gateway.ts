@@ -7,7 +7,7 @@ import { isFromEnvironment, type Yaml } from './yaml-file.ts';
 import { text } from './yaml-schema.ts';
 
 /** The gateway in use, as written. Nothing here is resolved until it is read. */
-export interface Gateway {
+interface Gateway {
   readonly name: string;
   readonly yaml: Yaml;
   readonly connection: Yaml;

@@ -13,7 +13,7 @@ type ModelSql = Pick<
   'name' | 'kind' | 'scope' | 'query' | 'preStatements' | 'postStatements' | 'onVirtualUpdate'
 >;
 
-export interface ModelReads {
+interface ModelReads {
   readonly query: Tokens | undefined;
   readonly queryTables: readonly string[];
   readonly statementTables: readonly string[];

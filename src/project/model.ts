@@ -90,7 +90,7 @@ export interface TimeRangeKind extends IncrementalOptions {
   readonly partitionByTimeColumn: boolean;
 }
 
-export interface PartitionKind extends IncrementalOptions {
+interface PartitionKind extends IncrementalOptions {
   readonly name: 'INCREMENTAL_BY_PARTITION';
 }
 

@@ -8,7 +8,7 @@ export const PLUGINS = 'dependencies/java';
 /** The folder of `dependencies/java/<name>/` or `dependencies/java/plugin/<name>/`, and the name. */
 const IN_PLUGIN = new RegExp(`^(${PLUGINS}/(?:plugin/)?([^/]+))/[^/]+\\.jar$`, 'i');
 
-export interface FoundPlugins {
+interface FoundPlugins {
   readonly plugins: readonly Plugin[];
   /** JARs that belong to no plugin, and so will not load. */
   readonly strays: readonly string[];

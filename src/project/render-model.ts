@@ -9,7 +9,7 @@ import type { Project } from './project.ts';
 import { macroContext } from './scope.ts';
 import { maskFor } from './secrets.ts';
 
-export interface RenderedModel {
+interface RenderedModel {
   readonly preStatements: readonly string[];
   readonly query: string;
   readonly postStatements: readonly string[];

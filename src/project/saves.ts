@@ -10,7 +10,7 @@ const QUIET_MS = 100;
 const READ_BY_LDK = /(^\.env|\.(sql|ya?ml|csv|tsv|txt|parquet|properties|jar|py))$/i;
 const NOT_SOURCES = /(^|\/)(\.(?!env$)|(node_modules|__pycache__|venv)(\/|$))/;
 
-export interface Saves {
+interface Saves {
   /** The files that have changed since the last call, relative to the project. Waits until there is one. */
   next(): Promise<string[]>;
   close(): Promise<void>;

@@ -16,9 +16,9 @@ import type { Yaml } from './yaml-file.ts';
 import { anyValue, section, wholeNumber } from './yaml-schema.ts';
 
 /** Where the state of the gateway in use is. All of ldk's tables are in `schema`, and it touches no other. */
-export type StateLocation = DuckDbLocation | PostgresLocation;
+type StateLocation = DuckDbLocation | PostgresLocation;
 
-export interface DuckDbLocation {
+interface DuckDbLocation {
   readonly type: 'duckdb';
   readonly path: string;
   readonly schema: string;

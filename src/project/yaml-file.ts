@@ -14,7 +14,7 @@ import {
 } from './yaml-template.ts';
 import { parseYamlTree, type YamlNode } from './yaml-tree.ts';
 
-export type YamlPath = readonly PropertyKey[];
+type YamlPath = readonly PropertyKey[];
 
 /** A YAML file, or one value in it. */
 export interface Yaml {
@@ -39,7 +39,7 @@ export interface Yaml {
   sql(): SqlTemplate;
 }
 
-export interface YamlOptions {
+interface YamlOptions {
   /** With one, `{{ env_var('NAME', 'default') }}` is resolved. */
   readonly environment?: Environment;
   /** Whether all other Jinja runs too. */

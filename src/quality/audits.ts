@@ -12,7 +12,7 @@ import { sampleLines } from './sample.ts';
 import { sourceOf } from './subject.ts';
 
 /** Audits name the model by its public name. `resolve` says which rows that means, and where other models are. */
-export interface AuditRun extends AuditSetting {
+interface AuditRun extends AuditSetting {
   readonly trino: Trino;
   readonly model: AuditedTable;
 }

@@ -21,7 +21,7 @@ import { withUniqueNames } from './unique-names.ts';
 
 export type { QualityPack };
 
-export interface QualityRun {
+interface QualityRun {
   readonly trino: Trino;
   readonly project: Pick<Project, 'config' | 'standaloneAudits' | 'externalModels' | 'models'>;
   readonly packs: readonly QualityPack[];

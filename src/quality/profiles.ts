@@ -11,7 +11,7 @@ import { fieldsOf, measure, type Probe } from './probe.ts';
 import type { QualityResult } from './result.ts';
 import { exactMean, exactSum } from './subject.ts';
 
-export interface ProfileRun {
+interface ProfileRun {
   readonly trino: Trino;
   readonly source: Sql;
   readonly columns: readonly Column[];

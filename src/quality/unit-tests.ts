@@ -32,7 +32,7 @@ export interface UnitTestResult {
   readonly failure?: TestFailure;
 }
 
-export interface TestFailure {
+interface TestFailure {
   readonly message: string;
   readonly place: Place;
   /** The row diff, or what Trino said. */

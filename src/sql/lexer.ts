@@ -6,7 +6,7 @@ import type { SqlTemplate } from './fragment.ts';
  * - `macro`: `@name`. `pattern`: text with variables in it, such as `sales_@{region}` or `@'a_@{x}'`.
  * - `jinja`: a whole block, from `JINJA_QUERY_BEGIN` or `JINJA_STATEMENT_BEGIN` to `JINJA_END`.
  */
-export type TokenKind = 'word' | 'quoted' | 'string' | 'number' | 'symbol' | 'macro' | 'pattern' | 'jinja';
+type TokenKind = 'word' | 'quoted' | 'string' | 'number' | 'symbol' | 'macro' | 'pattern' | 'jinja';
 
 /** Layout and comments are not tokens: they travel in `before` and `after`. */
 export interface Token {

@@ -5,7 +5,7 @@ import { type Column, quoteColumns, quoteTable, type TableName } from './names.t
 
 const SAMPLE_KEYS = 5;
 
-export interface Merge {
+interface Merge {
   readonly target: TableName;
   /** Those that the new rows fill. */
   readonly columns: readonly Column[];

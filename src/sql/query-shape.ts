@@ -2,7 +2,7 @@ import { endsValue, isIdentifier, primaryEnd, startsClause, valueEnd } from './g
 import { nameOf } from './tokens.ts';
 import { type Group, hasKeys, inParentheses, keyAt, type Nodes } from './tree.ts';
 
-export interface Cte {
+interface Cte {
   readonly name: string;
   readonly body: Group;
   /** The index after `body`. */

@@ -42,7 +42,7 @@ export interface QualifiedColumn {
   readonly block: Block;
 }
 
-export interface References {
+interface References {
   /** In the order of the text. */
   readonly tables: TableReference[];
   readonly columns: QualifiedColumn[];

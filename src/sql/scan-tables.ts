@@ -4,7 +4,7 @@ import type { TableName } from './names.ts';
 import { findReferences, type TableReference } from './references.ts';
 import { nest } from './tree.ts';
 
-export interface ScannedTable {
+interface ScannedTable {
   readonly name: TableName;
   readonly place: Place;
 }

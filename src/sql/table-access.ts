@@ -12,13 +12,13 @@ export type NameParts = readonly string[];
 /** What becomes of a table itself, as opposed to some of its rows. */
 export type TableChange = 'CREATE' | 'OVERWRITE' | 'ALTER' | 'RENAME' | 'TRUNCATE' | 'DROP';
 
-export interface TableWrite {
+interface TableWrite {
   readonly name: NameParts;
   readonly change?: TableChange | undefined;
   readonly renamedFrom?: NameParts;
 }
 
-export interface TableAccess {
+interface TableAccess {
   readonly reads: readonly NameParts[];
   readonly writes: readonly TableWrite[];
 }

@@ -13,7 +13,7 @@ export interface SqlType {
   readonly members: readonly Member[];
 }
 
-export interface Member {
+interface Member {
   /** Lower-case: Trino ignores the case of a field's name. */
   readonly name?: string;
   readonly type: SqlType;

@@ -7,7 +7,7 @@ import type { Yaml } from '../yaml-file.ts';
 import { text } from '../yaml-schema.ts';
 
 /** A value for a catalog file, and where the user wrote it. */
-export interface Written {
+interface Written {
   readonly value: string;
   readonly place: Place;
 }

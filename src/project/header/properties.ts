@@ -7,7 +7,7 @@ import { asText, isNothing, repeated, type Value } from './value.ts';
 /** By lower-case key. */
 export type Properties = ReadonlyMap<string, Value>;
 
-export interface Vocabulary {
+interface Vocabulary {
   readonly known: readonly string[];
   /** Other spellings, with the key that each stands for. */
   readonly aliases?: Readonly<Record<string, string>>;

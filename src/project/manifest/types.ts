@@ -95,7 +95,7 @@ export interface ManifestSchedule {
   readonly concurrencyPolicy: Located<'Allow' | 'Forbid' | 'Replace'> | undefined;
 }
 
-export interface Api {
+interface Api {
   readonly place: Place;
   readonly replicas: Located<number> | undefined;
   readonly resources: Resources;

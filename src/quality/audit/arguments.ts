@@ -23,7 +23,7 @@ export interface Arguments {
   fault(message: string, fix: string): UserError;
 }
 
-export interface ArgumentSql {
+interface ArgumentSql {
   render(template: SqlTemplate): Tokens;
   bind(tokens: Tokens): Sql;
 }

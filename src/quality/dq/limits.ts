@@ -12,7 +12,7 @@ export interface Limits {
   judge(value: Fraction): { readonly status: QualityStatus; readonly reason: string };
 }
 
-export type Unit = 'number' | 'duration';
+type Unit = 'number' | 'duration';
 
 interface Condition {
   readonly text: string;

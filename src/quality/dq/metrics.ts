@@ -27,7 +27,7 @@ export interface Metric {
   measure(call: MetricCall): Measurement | undefined;
 }
 
-export interface MetricCall {
+interface MetricCall {
   readonly subject: Subject;
   /** The first of `args`. */
   readonly column: Sql;
@@ -36,7 +36,7 @@ export interface MetricCall {
   readonly executionTime: number;
 }
 
-export interface Measurement {
+interface Measurement {
   readonly probe: Probe;
   readonly offenders?: Sql;
 }

@@ -20,7 +20,7 @@ export interface Rule {
 
 export type Planner = (context: RuleContext) => RulePlan;
 
-export interface RuleContext {
+interface RuleContext {
   readonly subject: Subject;
   readonly executionTime: number;
   /** The user's SQL with macros expanded and models bound. */

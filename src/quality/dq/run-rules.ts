@@ -14,13 +14,13 @@ import { withUniqueNames } from '../unique-names.ts';
 import type { QualityPack } from './packs.ts';
 import { NotSupported, type Rule, type RulePlan, type Verdict } from './rule.ts';
 
-export interface RuleSetting {
+interface RuleSetting {
   readonly config: Config;
   readonly resolve: Resolver;
   readonly executionTime: number;
 }
 
-export interface RuleRun extends RuleSetting {
+interface RuleRun extends RuleSetting {
   readonly trino: Trino;
   readonly history: readonly QualityResult[];
 }

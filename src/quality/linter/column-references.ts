@@ -9,7 +9,7 @@ export interface ColumnReference {
   readonly place: Place;
 }
 
-export interface ExpressionUses {
+interface ExpressionUses {
   readonly columns: ColumnReference[];
   readonly subqueries: Nodes[];
 }

@@ -3,7 +3,7 @@ import type { OutputColumn } from '../../sql/projections.ts';
 import type { Analysis, Fault } from './analyse-query.ts';
 
 /** What the rules can know about one model. */
-export interface ModelFacts {
+interface ModelFacts {
   readonly model: Model;
   /** Empty for a seed. */
   readonly outputs: readonly OutputColumn[];

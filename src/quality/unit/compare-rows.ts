@@ -7,7 +7,7 @@ import { type DataRow, type Datum, fromValue, isScalar, memberOf, rowFields, toJ
 import { canonicalScalar } from './scalars.ts';
 
 /** Rows by their index in the list that they came from. */
-export interface RowDifference {
+interface RowDifference {
   readonly missing: readonly number[];
   readonly unexpected: readonly number[];
   /** When all the rows are there: the first position that holds the wrong one. */

@@ -9,7 +9,7 @@ import { type DataRow, type Datum, isScalar, memberOf, rowFields, toJson } from 
 import { inferType } from './infer-type.ts';
 import { canonicalScalar, isExactNumber } from './scalars.ts';
 
-export interface InputRows {
+interface InputRows {
   readonly key: string;
   readonly place: Place;
   readonly rows: readonly DataRow[];

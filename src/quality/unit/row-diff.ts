@@ -4,14 +4,14 @@ import { alignColumns, visibleText } from '../sample.ts';
 import { compareRows } from './compare-rows.ts';
 import { type DataRow, type Datum, isScalar, toJson } from './datum.ts';
 
-export interface Comparison {
+interface Comparison {
   readonly columns: readonly Column[];
   readonly expected: readonly DataRow[];
   readonly actual: readonly DataRow[];
   readonly ordered: boolean;
 }
 
-export interface Mismatch {
+interface Mismatch {
   readonly summary: string;
   readonly lines: readonly string[];
 }

@@ -26,7 +26,7 @@ export interface Scope {
 }
 
 /** An `@DEF`. It is expanded only where it is used, so an unused one cannot fail. */
-export interface Definition {
+interface Definition {
   readonly body: Nodes;
   /** What the name meant before, for a body such as `@x + 1`. */
   readonly earlier: Definition | undefined;
