@@ -174,9 +174,12 @@ export function askInline(
   tables: Record<string, Table> = TABLES,
 ) {
   const compiled = compileQuery(layer, parseQuery(query), { now: NOW });
-  const inline = (sql) =>
-    sql?.replace(/\blakehouse\.shop\.(\w+)/g, (_, name) => `(${rowsQuery(tables[name])})`);
+  const inline = (sql) => sql && inlineTables(sql, tables);
   return answerQuery(trino, { ...compiled, sql: inline(compiled.sql), totalSql: inline(compiled.totalSql) });
+}
+
+export function inlineTables(sql: string, tables: Record<string, Table>) {
+  return sql.replace(/\blakehouse\.shop\.(\w+)/g, (_, name) => `(${rowsQuery(tables[name])})`);
 }
 
 function rowsQuery({ columns, rows }: Table) {

@@ -1,11 +1,14 @@
 import { beforeAll, describe, expect, test } from 'vitest';
 import { warnOfBrokenKeys } from '../../src/engine/semantic-keys.ts';
+import { compileQuery } from '../../src/semantic/compile.ts';
 import type { SemanticLayer } from '../../src/semantic/layer.ts';
 import {
   askInline,
   BIG_ID,
+  inlineTables,
   layerOf,
   modelFiles,
+  NOW,
   semanticProject,
   shopLayer,
   TABLES,
@@ -173,9 +176,15 @@ dimensions:
 measures:
   - { name: codes, type: sum, expression: "code::int", filters: ["code <> 'x'"] }
   - { name: words, type: number, expression: "MAX(EXTRACT(day FROM day + INTERVAL '1' day) + reduce(ARRAY[id], 0, (day, x) -> day + x, id -> id))" }
+  - { name: first, type: min, expression: naive }
+  - { name: last, type: max, expression: zoned }
+  - { name: last_day, type: max, expression: day }
+  - { name: never, type: max, expression: naive, filters: ["id > 4"] }
+  - { name: due, type: time, expression: "{first} + INTERVAL '1' hour" }
 segments:
   - { name: late, expression: "id > 2" }
 `,
+    'metrics/arrival.yml': 'kind: metric\nname: arrival\nmeasure: events.first\nsegments: [events.late]\n',
     'metrics/all.yml': `${metric('by_day', 'ts: events.day')}---\n${metric('late', 'ts: events.zoned\nsegments: [events.late]')}`,
   };
   let layer: SemanticLayer;
@@ -232,6 +241,46 @@ segments:
       '2026-03-01|2|2',
       '2026-04-01|1|0',
     ]);
+  });
+
+  test('a measure that is a time keeps its instant in the query’s zone, and the type that was promised', async () => {
+    const own = ['first', 'last', 'last_day', 'never', 'due'].map((name) => `events.${name}`);
+    const answer = async (timezone) => {
+      // The metric has rows of its own, so the values also pass through a UNION.
+      const query = { measures: [...own, 'arrival.measure'], timezone };
+      const { sql, columns } = compileQuery(layer, query, { now: NOW });
+      const result = await sharedTrino().query(inlineTables(sql, tables));
+      expect(columns).toMatchObject(result.columns);
+      return result.rows[0];
+    };
+    expect(await answer('Europe/Paris')).toEqual([
+      '2000-01-01 00:59:59.999999 Europe/Paris',
+      '2026-04-01 02:00:00.000000 Europe/Paris',
+      '2026-04-01',
+      null,
+      '2000-01-01 01:59:59.999999 Europe/Paris',
+      '2026-04-01 01:59:59.999999 Europe/Paris',
+    ]);
+    expect(await answer('UTC')).toEqual([
+      '1999-12-31 23:59:59.999999',
+      '2026-04-01 00:00:00.000000 UTC',
+      '2026-04-01',
+      null,
+      '2000-01-01 00:59:59.999999',
+      '2026-03-31 23:59:59.999999',
+    ]);
+  });
+
+  test('a filter on such a measure reads its days and times in the query’s zone', async () => {
+    const on = (name, operator, ...values) => ({ member: `events.${name}`, operator, values });
+    const any = [
+      on('first', 'onTheDate', '2000-01-01'),
+      on('last', 'equals', '2026-03-30 00:00:00'),
+      on('due', 'gte', '2026-04-01T01:00:00Z'),
+    ];
+    const query = { dimensions: ['events.id'], filters: [{ or: any }], order: { 'events.due': 'desc' } };
+    expect(await ask({ ...query, timezone: 'Europe/Paris' })).toEqual(['4', '2', '1']);
+    expect(await ask(query)).toEqual(['4']);
   });
 
   test('a filter shields its measure’s SQL, and words that only look like columns are left alone', async () => {
