@@ -227,3 +227,42 @@ test('the samples in docs/project.md make a project', async () => {
   ]);
   expect(project.models[0].audits[0].arguments.cap.text).toBe('100');
 });
+
+const CAPPED = 'AUDIT (name capped, defaults (cap = 9)); SELECT * FROM @this_model WHERE @column > @cap;';
+
+test.each([
+  [
+    {
+      'models/m.sql': `MODEL (name s.m,\naudits (capped(column := a, capp := 1))); SELECT 1 AS a; ${CAPPED}`,
+    },
+    'models/m.sql:2 The audit capped has no argument capp. Did you mean cap?',
+  ],
+  [
+    { 'models/m.sql': `${view('s.m')};\n${CAPPED}\n${CAPPED}` },
+    'models/m.sql:3 The audit capped is given twice',
+  ],
+  [
+    { 'config.yaml': 'model_defaults:\n  audits: [a]\n  assertions: [b]' },
+    'config.yaml:3 The list of audits is given twice',
+  ],
+  [
+    { 'external_models.yaml': '- name: s.t\n  columns: { id: INT, ID: TEXT }' },
+    'external_models.yaml:2 The column id is given twice',
+  ],
+])('refuses what would otherwise be dropped without a word: %j', async (files, message) => {
+  expect(await refusal(() => projectWith(files))).toContain(message);
+});
+
+test('a custom audit may be given an argument that it does not read', async () => {
+  const { audits } = await modelFrom(
+    `MODEL (name s.m, audits (capped(column := a, note := 1))); SELECT 1 AS a; ${CAPPED}`,
+  );
+  expect(Object.keys(audits[0].arguments)).toEqual(['cap', 'column', 'note']);
+});
+
+test('a default that looks like a number keeps its spelling', async () => {
+  const model = await modelFrom(view('s.m'), {
+    'config.yaml': 'model_defaults: { session_properties: { a: 1.10, b: True, c: null } }',
+  });
+  expect(model.sessionProperties).toEqual({ a: '1.10', b: 'True' });
+});

@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { checkAuditUses } from '../../src/quality/audits.ts';
 import { loadQualityPacks } from '../../src/quality/checks.ts';
 import { planRule } from '../../src/quality/dq/run-rules.ts';
+import { declaredChecks } from '../../src/quality/latest.ts';
 import { loadUnitTests } from '../../src/quality/unit-tests.ts';
 import { projectWith } from './support.ts';
 
@@ -24,9 +25,30 @@ test.each([
   await expect(loading.then(checkAuditUses)).rejects.toMatchObject(fault(words, 'models/m.sql', 2));
 });
 
+test('the name of an audit shows no value from the environment', async () => {
+  const project = await projectWith({
+    'config.yaml': `variables: { salt: "{{ env_var('LDK_T_SALT') }}" }`,
+    '.env': 'LDK_T_SALT=s3cret-value',
+    'models/m.sql':
+      "MODEL (name s.m, audits (unique_values(columns := (id, id || @salt)))); SELECT 'a' AS id",
+  });
+  expect(declaredChecks(project, [], []).map(({ name }) => name)).toEqual([
+    'unique_values(id)',
+    "unique_values((id || '${LDK_T_SALT}'))",
+  ]);
+});
+
 describe('dq files', () => {
   const load = async (files: Record<string, string>) =>
     loadQualityPacks(await projectWith({ ...MODEL, ...files }));
+
+  /** The first rule's aggregate, or why it is skipped. */
+  async function firstPlan(project) {
+    const [pack] = await loadQualityPacks(project);
+    const setting = { config: project.config, resolve: () => undefined, executionTime: 0 };
+    const planned = planRule(pack.rules[0], pack, setting);
+    return planned.message ?? planned.probe.aggregate.text;
+  }
 
   test.each([
     [`day = '\${run_date}' -- it's \${run_date}`, "day = CAST('1970-01-01' AS DATE)"],
@@ -38,10 +60,16 @@ describe('dq files', () => {
       ...MODEL,
       'dq/m.yml': `depends_on: s.m\nfilter: ${JSON.stringify(filter)}\nrules: [row_count > 0]`,
     });
-    const [pack] = await loadQualityPacks(project);
-    const setting = { config: project.config, resolve: () => undefined, executionTime: 0 };
-    const planned = planRule(pack.rules[0], pack, setting);
-    expect(planned.message ?? planned.probe.aggregate.text).toContain(expected);
+    expect(await firstPlan(project)).toContain(expected);
+  });
+
+  test.each([
+    ['invalid_count(id) = 0: {valid values: [1.10, 2.0, True, beta]}', "IN ('1.10', '2.0', 'true', 'beta')"],
+    ['change avg last 60 for row_count < 5', 'count(1)'],
+    ['change avg last 61 for row_count < 5', 'does not support "change avg last 61 for"'],
+  ])('plans the rule %s', async (rule, expected) => {
+    const project = await projectWith({ ...MODEL, 'dq/m.yml': `depends_on: s.m\nrules:\n  - ${rule}` });
+    expect(await firstPlan(project)).toContain(expected);
   });
 
   test.each([
@@ -104,4 +132,14 @@ test.each([
 ])('refuses the unit test {%s}', async (body, words) => {
   const loading = projectWith({ ...MODEL, 'tests/test_m.yml': `\nt: {${body}}` });
   await expect(loading.then(loadUnitTests)).rejects.toMatchObject(fault(words, 'tests/test_m.yml', 2));
+});
+
+test("a unit test's markers for NULL are read as they are written", async () => {
+  const rows = '{format: csv, csv_settings: {na_values: [-1.0]}, rows: "id\\n-1.0\\n-1"}';
+  const project = await projectWith({
+    ...MODEL,
+    'tests/test_m.yml': `t: {model: s.m, outputs: {query: ${rows}}}`,
+  });
+  const [{ outputs }] = await loadUnitTests(project);
+  expect(outputs[0].rows.map((row) => row.get('id')?.text)).toEqual([undefined, '-1']);
 });

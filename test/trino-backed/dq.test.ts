@@ -56,6 +56,7 @@ test('metrics are exact, and passing rules share one statement', async () => {
     ['invalid_count(lent_at) = 1: {valid min: 2026-03-02}', 'pass', '1'],
     ['invalid_percent(town) = 20: {valid values: [north]}', 'pass', '20'],
     ['invalid_count(id) = 1: {invalid values: [3, 4]}', 'pass', '1'],
+    ['invalid_count(fee) = 1: {valid values: [0.10, 0.20, none]}', 'pass', '1'],
     ['invalid_count(email) = 1: {valid format: email, missing values: [n/a]}', 'pass', '1'],
     ["invalid_count(email) = 2: {valid regex: '^[a-z]+$'}", 'pass', '2'],
     ['invalid_count(email) = 1: {valid length: 3}', 'pass', '1'],

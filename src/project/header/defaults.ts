@@ -8,6 +8,7 @@ import { isCronAlias } from '../cron.ts';
 import { readHooks } from '../hooks.ts';
 import { isFromEnvironment, listedItems, unsetVariable, type Yaml } from '../yaml-file.ts';
 import { anyValue, isMapping, section, snakeCase, text } from '../yaml-schema.ts';
+import { repeated } from './value.ts';
 
 /** `model_defaults`, put into the syntax of `MODEL (...)` so that one reader serves both. */
 export interface ModelDefaults {
@@ -44,9 +45,11 @@ const defaultsSchema = section({
 export function readModelDefaults(config: Config): ModelDefaults {
   const settings = new Map<string, Yaml>();
   for (const defaults of [config.yaml.at('model_defaults'), config.gatewayYaml.at('model_defaults')]) {
-    for (const key of Object.keys(defaults.parse(defaultsSchema))) {
+    const given = defaults.parse(defaultsSchema);
+    if (given.audits && given.assertions)
+      throw repeated('The list of audits', defaults.at('assertions').place);
+    for (const key of Object.keys(given))
       settings.set(key === 'assertions' ? 'audits' : key, defaults.at(key));
-    }
   }
   const exposed = [...STATEMENT_KEYS, 'audits']
     .flatMap((key) => settings.get(key) ?? [])
@@ -118,7 +121,7 @@ function literal(yaml: Yaml): string {
   if (Array.isArray(value)) return `ARRAY[${entries.map(([, item]) => literal(item)).join(', ')}]`;
   if (isMapping(value))
     return `(${entries.map(([key, item]) => `${quoteString(key)} = ${literal(item)}`).join(', ')})`;
-  if (typeof value !== 'string') return String(value);
+  if (typeof value !== 'string') return value === null ? 'NULL' : yaml.text();
   return typeof parts[0] === 'string' && value.startsWith('@') ? value : quoteString(value);
 }
 

@@ -56,11 +56,13 @@ function isListed(column: Sql, setting: Yaml): Sql {
   const items = listedItems(setting).filter(({ value }) => value !== null);
   if (items.length === 0) return sql`false`;
   if (items.every(isNumeral)) return sql`${column} IN (${items.map(literal).join(', ')})`;
-  return sql`${asText(column)} IN (${items.map((item) => quoteString(item.parse(text))).join(', ')})`;
+  // Trino spells a boolean in lower case.
+  const texts = items.map((item) => (typeof item.value === 'boolean' ? String(item.value) : item.text()));
+  return sql`${asText(column)} IN (${texts.map(quoteString).join(', ')})`;
 }
 
 function matchesRegex(column: Sql, setting: Yaml): Sql {
-  return sql`regexp_like(${asText(column)}, ${quoteString(setting.parse(text))})`;
+  return sql`regexp_like(${asText(column)}, ${quoteString(setting.text())})`;
 }
 
 function matchesFormat(column: Sql, setting: Yaml): Sql {
