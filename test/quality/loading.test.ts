@@ -109,12 +109,14 @@ describe('dq files', () => {
       'dq/empty.yml': '',
       'dq/metric.yml': 'kind: metric\nname: x\n',
       'models/b.yaml': 'kind: dq\ndepends_on: s.m\nprofiles: id\n---\nkind: dq\ndepends_on: s.m\n',
+      'models/c.yaml': '{\n  "kind" : "dq", "depends_on": "s.m", "profiles": ["n"]\n}',
       'models/semantics/c.yml': 'kind: semantic\n: [not even YAML',
     });
     expect(packs.map(({ key, rules, profiles }) => [key, rules.length, profiles])).toEqual([
       ['lakehouse.s.m', 1, []],
       ['lakehouse.s.m', 0, ['id']],
       ['lakehouse.s.m', 0, []],
+      ['lakehouse.s.m', 0, ['n']],
     ]);
   });
 });

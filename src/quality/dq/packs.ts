@@ -26,7 +26,7 @@ export interface QualityPack {
 }
 
 const PACK_FOLDER = /^(?:models\/)?(?:dq|checks)\//;
-const DECLARES_PACK = /^kind:\s*['"]?dq\b/im;
+const DECLARES_PACK = /^[ {]*['"]?kind['"]?\s*:\s*['"]?dq\b/im;
 const OTHER_KINDS = ['semantic', 'metric'];
 
 const columnNames = listOf(text).nullish();
