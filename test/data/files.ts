@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { DuckDBInstance } from '@duckdb/node-api';
@@ -9,6 +9,7 @@ import { inferredFields } from '../../src/data/fields.ts';
 import { withInput } from '../../src/data/input.ts';
 import { openSource } from '../../src/data/open-source.ts';
 import { unpack } from '../../src/data/packed-column.ts';
+import { projectAt } from '../support/project-folder.ts';
 
 /** A scratch folder whose name would trip a glob, a SQL string or a partition reader. */
 export function folderWith(files = {}) {
@@ -19,10 +20,7 @@ export function folderWith(files = {}) {
 }
 
 export function write(root, files) {
-  for (const [path, content] of Object.entries(files)) {
-    mkdirSync(dirname(join(root, path)), { recursive: true });
-    writeFileSync(join(root, path), content);
-  }
+  projectAt(root).write(files);
 }
 
 export async function writeParquet(path, query) {

@@ -8,6 +8,7 @@ import { openMcp } from '../support/mcp-client.ts';
 import { useModels } from '../support/models.ts';
 import { BIG_ID, semanticProject } from '../support/semantic-project.ts';
 import { endlessQuery, spawnServer } from '../support/server.ts';
+import { uniqueName } from '../support/shared-cluster.ts';
 
 const TOKEN = randomUUID();
 const authorized = { authorization: `Bearer ${TOKEN}` };
@@ -15,7 +16,7 @@ const authorized = { authorization: `Bearer ${TOKEN}` };
 let project: Awaited<ReturnType<typeof useModels>>;
 let server: Awaited<ReturnType<typeof spawnServer>>;
 beforeAll(async () => {
-  const schema = `five_${randomUUID().slice(0, 8)}`;
+  const schema = uniqueName('five');
   project = await useModels(schema, { ...semanticProject(schema), '.env': `LDK_API_TOKEN=${TOKEN}\n` });
   await project.apply();
   server = await spawnServer(project);

@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -9,12 +8,12 @@ import { silentProgress } from '../../src/progress.ts';
 import { withLock } from '../../src/state/lock.ts';
 import { model, withModelCommands } from '../support/models.ts';
 import { scratchProject } from '../support/scratch-project.ts';
-import { sharedCluster, useProject } from '../support/shared-cluster.ts';
+import { sharedCluster, uniqueName, useProject } from '../support/shared-cluster.ts';
 
 // Starting and stopping, and the example in the docs, are among the lifecycle tests.
 
 test('queries with exact values, and ingests under the lock', async () => {
-  const schema = `library_${randomUUID().slice(0, 8)}`;
+  const schema = uniqueName('library');
   const { root, apply } = withModelCommands(
     useProject({ 'models/one.sql': model(`${schema}.one`, 'kind VIEW', 'SELECT 1 AS a') }),
   );

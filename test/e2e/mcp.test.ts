@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { expect, test, vi } from 'vitest';
 import { silentProgress } from '../../src/progress.ts';
 import { withLock } from '../../src/state/lock.ts';
@@ -6,8 +5,7 @@ import { openMcp } from '../support/mcp-client.ts';
 import { model, onDay, useModels } from '../support/models.ts';
 import { HOSTILE, salesProject } from '../support/sales-project.ts';
 import { scratchProject } from '../support/scratch-project.ts';
-
-const newSchema = () => `mcp_${randomUUID().slice(0, 8)}`;
+import { uniqueName } from '../support/shared-cluster.ts';
 
 test('with no cluster and no plan it starts, says what to do, and ends when its input closes', async () => {
   const project = scratchProject({ ...salesProject('s'), 'config.yaml': 'name: shop\n' });
@@ -33,7 +31,7 @@ test('with no cluster and no plan it starts, says what to do, and ends when its 
 });
 
 test('the six tools answer, run loads what is due, and a cancelled run is recorded as interrupted', async () => {
-  const schema = newSchema();
+  const schema = uniqueName('mcp');
   const slowOnceDue = `SELECT @end_date AS day, count(*) AS n FROM tpch.sf10000.lineitem WHERE @end_date > DATE '2026-03-04'`;
   const project = await useModels(schema, {
     ...salesProject(schema),

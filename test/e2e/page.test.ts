@@ -1,12 +1,12 @@
-import { randomUUID } from 'node:crypto';
 import { expect, onTestFinished, test } from 'vitest';
 import { openBrowser } from '../support/browser.ts';
 import { model, onDay, useModels } from '../support/models.ts';
 import { HOSTILE, salesProject } from '../support/sales-project.ts';
 import { spawnServer } from '../support/server.ts';
+import { uniqueName } from '../support/shared-cluster.ts';
 
 test('the page follows a project from before its first plan, and nothing leaves its origin', async () => {
-  const schema = `page_${randomUUID().slice(0, 8)}`;
+  const schema = uniqueName('page');
   const project = await useModels(schema, salesProject(schema));
   const [page, { url, stop }] = await Promise.all([openBrowser(), spawnServer(project)]);
   onTestFinished(async () => void (await stop()));

@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { expect, test } from 'vitest';
 import { runChecks } from '../../src/check/check.ts';
 import { GROUPS } from '../../src/check/rules.ts';
@@ -7,13 +6,13 @@ import { loadConfig } from '../../src/project/config.ts';
 import { openState } from '../../src/state/open-state.ts';
 import { onDay, withModelCommands } from '../support/models.ts';
 import { semanticProject } from '../support/semantic-project.ts';
-import { useProject } from '../support/shared-cluster.ts';
+import { uniqueName, useProject } from '../support/shared-cluster.ts';
 
 const ORDERS = 'models/semantics/orders.yml';
 const CUSTOMERS = 'models/customers.sql';
 
 test('the layer is checked, applied, queried and rolled back with the models', async () => {
-  const files = semanticProject(`semantic_${randomUUID().slice(0, 8)}`);
+  const files = semanticProject(uniqueName('semantic'));
   files[CUSTOMERS] = files[CUSTOMERS].replace('kind VIEW', 'kind FULL');
   const project = withModelCommands(useProject(files));
   const edit = (file, from, to) => project.write({ [file]: files[file].replaceAll(from, to) });

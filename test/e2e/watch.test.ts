@@ -1,9 +1,9 @@
-import { randomUUID } from 'node:crypto';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { model, useModels } from '../support/models.ts';
+import { uniqueName } from '../support/shared-cluster.ts';
 
 test('up --watch applies each save, and a broken one leaves the last good data', async () => {
-  const schema = `watch_${randomUUID().slice(0, 8)}`;
+  const schema = uniqueName('watch');
   const audits =
     'audits (not_null(columns := id), accepted_range(column := id, max_v := 100, blocking := false))';
   const fruit = (query) => ({ 'models/fruit.sql': model(`${schema}.fruit`, `kind FULL, ${audits}`, query) });

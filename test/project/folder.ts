@@ -1,14 +1,11 @@
-import { rmSync } from 'node:fs';
-import { onTestFinished } from 'vitest';
 import { formatPlace, UserError } from '../../src/errors.ts';
 import { loadProject } from '../../src/project/project.ts';
-import { type Files, newProject } from '../support/project-folder.ts';
+import type { Files } from '../support/project-folder.ts';
+import { scratchProject } from '../support/scratch-project.ts';
 
 /** A folder with these files, removed when the test ends. */
 export function folderWith(files: Files) {
-  const { root } = newProject(files);
-  onTestFinished(() => rmSync(root, { recursive: true }));
-  return root;
+  return scratchProject(files).root;
 }
 
 export function projectWith(files: Files) {

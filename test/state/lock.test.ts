@@ -1,15 +1,13 @@
-import { mkdtempSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { silentProgress } from '../../src/progress.ts';
 import { withLock } from '../../src/state/lock.ts';
+import { scratchProject } from '../support/scratch-project.ts';
 
 const request = (command) => ({ command, signal: new AbortController().signal, progress: silentProgress });
 
 test('a second command waits for a short first one', async () => {
-  const root = mkdtempSync(join(tmpdir(), 'ldk-lock-'));
+  const root = scratchProject().root;
   const events = [];
   const command = (name) =>
     withLock(root, request(name), async () => {
@@ -22,7 +20,7 @@ test('a second command waits for a short first one', async () => {
 });
 
 test('a second command names a first one that goes on', async () => {
-  const root = mkdtempSync(join(tmpdir(), 'ldk-lock-'));
+  const root = scratchProject().root;
   await withLock(root, request('plan'), () =>
     expect(withLock(root, request('run'), async () => {})).rejects.toThrow(
       `\`ldk plan\` (process ${process.pid})`,

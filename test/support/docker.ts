@@ -1,10 +1,9 @@
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
-import { findRelease } from '../../src/cluster/native/install.ts';
-import { silentProgress } from '../../src/progress.ts';
 import { OFFICIAL_POSTGRES_IMAGE } from '../../src/stack/postgres.ts';
 import { DEFAULT_VERSION } from '../../src/stack/versions.ts';
 import { PACKAGE_ROOT } from './project-folder.ts';
+import { trinoRelease } from './release.ts';
 
 const BUILT_IMAGE = `ldk-trino:${DEFAULT_VERSION}`;
 const BUILT_POSTGRES = 'ldk-postgres:15';
@@ -22,11 +21,7 @@ export async function testImage() {
   for (const image of [BUILT_IMAGE, OFFICIAL_IMAGE])
     if (await succeeds('image', 'inspect', image)) return image;
   if (await succeeds('pull', OFFICIAL_IMAGE)) return OFFICIAL_IMAGE;
-  const request = { version: DEFAULT_VERSION, image: undefined, etcDir: undefined, home: undefined };
-  const { home, java } = await findRelease(request, {
-    progress: silentProgress,
-    signal: new AbortController().signal,
-  });
+  const { home, java } = await trinoRelease(DEFAULT_VERSION);
   await execa(join(PACKAGE_ROOT, 'docker', 'build-image.sh'), [
     home,
     dirname(dirname(java.path)),

@@ -1,18 +1,13 @@
 import { readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
-import { findRelease } from '../../src/cluster/native/install.ts';
-import { silentProgress } from '../../src/progress.ts';
 import { DEFAULT_VERSION } from '../../src/stack/versions.ts';
 import { newProject } from './project-folder.ts';
+import { trinoRelease } from './release.ts';
 
 /** Compiles a plugin with one function of a bigint `x`, and returns its JAR. */
 export async function functionJar(name: string, expression: string) {
-  const request = { version: DEFAULT_VERSION, image: undefined, etcDir: undefined, home: undefined };
-  const { home, java } = await findRelease(request, {
-    progress: silentProgress,
-    signal: new AbortController().signal,
-  });
+  const { home, java } = await trinoRelease(DEFAULT_VERSION);
   const { root } = newProject({
     'out/META-INF/services/io.trino.spi.Plugin': 'Functions\n',
     'Functions.java': `import io.trino.spi.function.*;

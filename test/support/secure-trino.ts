@@ -3,8 +3,6 @@ import { mkdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { vi } from 'vitest';
-import { findRelease } from '../../src/cluster/native/install.ts';
-import { silentProgress } from '../../src/progress.ts';
 import { type Properties, propertyLines } from '../../src/stack/properties.ts';
 import { launcherFlags, TUNING, versionFacts } from '../../src/stack/versions.ts';
 import { createTrino } from '../../src/trino/client.ts';
@@ -12,6 +10,7 @@ import { issueCertificates } from './certificates.ts';
 import { freePort } from './listener.ts';
 import type { TestPostgres } from './postgres-server.ts';
 import { newProject } from './project-folder.ts';
+import { trinoRelease } from './release.ts';
 
 export type SecureTrino = Awaited<ReturnType<typeof startSecureTrino>>;
 
@@ -37,10 +36,7 @@ const RULES = {
  * `lake` is Iceberg, `viewless` is Iceberg without views, and `hive` has roles. The caller stops it.
  */
 export async function startSecureTrino(postgres: TestPostgres) {
-  const { version, home, java } = await findRelease(
-    {},
-    { progress: silentProgress, signal: new AbortController().signal },
-  );
+  const { version, home, java } = await trinoRelease();
   const { root, write } = newProject();
   const [port, plainPort] = [await freePort(), await freePort()];
   const { ca, cert, key } = await issueCertificates(root);

@@ -10,6 +10,7 @@ import { loadDrafts } from '../../src/semantic/read/files.ts';
 import type { Trino } from '../../src/trino/trino.ts';
 import { model } from './models.ts';
 import { type Files, newProject } from './project-folder.ts';
+import { defaultConfig } from './shared-cluster.ts';
 
 // One small shop for the tests of every interface. Some of its totals:
 //
@@ -152,7 +153,7 @@ export function shopLayer(files: Files = {}, trino?: Trino) {
 
 /** The layer of a project whose models have these columns. Nothing is built. */
 export async function layerOf(files: Files, tables: Record<string, { columns: object }>, trino?: Trino) {
-  const { root } = newProject({ 'config.yaml': CONFIG, ...files });
+  const { root } = newProject({ 'config.yaml': defaultConfig(), ...files });
   try {
     const { config, models } = await loadProject(root);
     const drafts = loadDrafts(config);
@@ -189,6 +190,3 @@ function rowsQuery({ columns, rows }: Table) {
   const from = `FROM (VALUES\n  ${values.join(',\n  ')}\n) AS t (${names.join(', ')})`;
   return `SELECT ${casts.join(', ')}\n${from}${rows.length > 0 ? '' : ' WHERE false'}`;
 }
-
-const CONFIG =
-  'gateways:\n  default:\n    connection: { type: trino, catalog: lakehouse }\nmodel_defaults:\n  dialect: trino\n';

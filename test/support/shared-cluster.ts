@@ -25,7 +25,16 @@ export function sharedTrino() {
   return sharedCluster().trino;
 }
 
-/** The same with the cluster's id, address and user. */
+export async function sharedRows(statement: string) {
+  return (await sharedTrino().query(statement)).rows;
+}
+
+/** For a schema or a table that no earlier run has left behind. */
+export function uniqueName(prefix: string) {
+  return `${prefix}_${randomUUID().slice(0, 8)}`;
+}
+
+/** A new session with the cluster's id, address and user. */
 export function sharedCluster() {
   const projectId = readFileSync(join(sharedRoot(), GENERATED_DIR, ID_FILE), 'utf8').trim();
   const { launch } = JSON.parse(readFileSync(join(recordDir(projectId), 'cluster.json'), 'utf8'));
@@ -45,7 +54,7 @@ export function defaultConfig() {
   return `gateways:
   default:
     connection: { type: trino, catalog: lakehouse }
-    state_connection: { type: duckdb, database: .state/state_${randomUUID().slice(0, 8)}.db }
+    state_connection: { type: duckdb, database: .state/${uniqueName('state')}.db }
 model_defaults:
   dialect: trino
 `;

@@ -4,10 +4,9 @@ import { loadFixtures } from '../../src/data/load-fixtures.ts';
 import { findFixtures } from '../../src/project/fixtures.ts';
 import { createTrino } from '../../src/trino/client.ts';
 import { declare, failure, folderWith, write, writeParquet } from '../data/files.ts';
-import { sharedCluster, sharedTrino } from '../support/shared-cluster.ts';
+import { sharedCluster, sharedRows, sharedTrino } from '../support/shared-cluster.ts';
 
 const projectId = '0123abcd';
-const rowsOf = async (query) => (await sharedTrino().query(query)).rows;
 
 async function load(root, { onStatement, ...options } = {}) {
   const { url, user } = sharedCluster();
@@ -82,20 +81,20 @@ test('each format loads its values exactly, and only a change loads again', asyn
     none: ['varchar', null],
     j: ['varchar', '{"a":1}'],
   });
-  expect(await rowsOf('SELECT a FROM sources.exact.empty')).toEqual([]);
+  expect(await sharedRows('SELECT a FROM sources.exact.empty')).toEqual([]);
 
   const statements = [];
   expect(await load(root, { columnsOf, onStatement: (text) => statements.push(text) })).toEqual([]);
   expect(statements).toHaveLength(1);
   write(root, { 'fixtures/sources/exact/order.csv': 'zip\n008\n' });
   expect(await load(root, { columnsOf })).toEqual(['sources.exact.order', 'sources.exact.a_query']);
-  expect(await rowsOf('SELECT code FROM sources.exact.a_query')).toEqual([['008']]);
+  expect(await sharedRows('SELECT code FROM sources.exact.a_query')).toEqual([['008']]);
 });
 
 test('a load that is stopped or fails keeps the old rows, and leftovers are dropped', async () => {
   const path = 'fixtures/sources/big/t.csv';
   const root = folderWith({ [path]: 'n\n-1\n' });
-  const summary = () => rowsOf('SELECT count(*), sum(n) FROM sources.big.t');
+  const summary = () => sharedRows('SELECT count(*), sum(n) FROM sources.big.t');
   await load(root);
   write(root, {
     [path]: `n,text\n${Array.from({ length: 1000 }, (_, n) => `${n},${'é'.repeat(1500)}\n`).join('')}`,
@@ -105,9 +104,9 @@ test('a load that is stopped or fails keeps the old rows, and leftovers are drop
   expect((await failure(load(root, { signal: stop.signal, onStatement }))).name).toBe('AbortError');
   expect(await summary()).toEqual([[1n, -1n]]);
 
-  await rowsOf('CREATE TABLE sources.big.ldk_staging_0123456789_1_1000000000_abcdef (n bigint)');
+  await sharedRows('CREATE TABLE sources.big.ldk_staging_0123456789_1_1000000000_abcdef (n bigint)');
   await load(root);
-  expect(await rowsOf('SHOW TABLES FROM sources.big')).toEqual([['t']]);
+  expect(await sharedRows('SHOW TABLES FROM sources.big')).toEqual([['t']]);
 
   const broken = folderWith({
     'fixtures/sources/big/t.sql': 'SELECT 1 / n AS n FROM UNNEST(sequence(0, 1)) t(n)',
@@ -120,10 +119,10 @@ test('a load that is stopped or fails keeps the old rows, and leftovers are drop
 });
 
 test("a user's table, and a catalog that ldk does not host, are never written", async () => {
-  await rowsOf('CREATE SCHEMA sources.theirs');
-  await rowsOf('CREATE TABLE sources.theirs.t AS SELECT 7 AS n');
+  await sharedRows('CREATE SCHEMA sources.theirs');
+  await sharedRows('CREATE TABLE sources.theirs.t AS SELECT 7 AS n');
   const refusal = async (path) => (await failure(load(folderWith({ [path]: 'n\n1\n' })))).message;
   expect(await refusal('fixtures/sources/theirs/t.csv')).toMatch(/ldk did not load it/);
   expect(await refusal('fixtures/memory/default/t.csv')).toMatch(/takes no fixtures/);
-  expect(await rowsOf('SELECT n FROM sources.theirs.t')).toEqual([[7]]);
+  expect(await sharedRows('SELECT n FROM sources.theirs.t')).toEqual([[7]]);
 });

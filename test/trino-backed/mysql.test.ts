@@ -1,12 +1,11 @@
-import { randomUUID } from 'node:crypto';
 import { beforeAll, expect, test, vi } from 'vitest';
 import { answerQuery } from '../../src/semantic/answer.ts';
 import { compileQuery } from '../../src/semantic/compile.ts';
 import { libraryLayer } from '../semantic-sql/library.ts';
 import { mysqlServer } from '../support/mysql.ts';
-import { sharedTrino } from '../support/shared-cluster.ts';
+import { sharedTrino, uniqueName } from '../support/shared-cluster.ts';
 
-const schema = `mysql_${randomUUID().slice(0, 8)}`;
+const schema = uniqueName('mysql');
 const layer = libraryLayer('memory', schema);
 
 const LOANS = String.raw`SELECT id, member_id, CAST(title AS varchar) title, CAST(fee AS decimal(20,2)) fee, late, lent_at, due FROM (VALUES

@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { connect, createServer, type Socket } from 'node:net';
 import { join } from 'node:path';
@@ -9,7 +8,7 @@ import { newRecord, saveRecord } from '../../src/cluster/record.ts';
 import { openDuckDb } from '../../src/data/duckdb.ts';
 import { scratchProject, setVariable } from '../support/scratch-project.ts';
 import { endlessQuery, startServer } from '../support/server.ts';
-import { sharedCluster, sharedTrino, useProject } from '../support/shared-cluster.ts';
+import { sharedCluster, sharedTrino, uniqueName, useProject } from '../support/shared-cluster.ts';
 
 let root: string;
 let server: Awaited<ReturnType<typeof startServer>>;
@@ -115,7 +114,7 @@ it('gives a part of a result, and an empty one with its columns', async () => {
 });
 
 it('binds parameters as values, and writes nothing', async () => {
-  const table = `memory.default.served_${randomUUID().slice(0, 8)}`;
+  const table = uniqueName('memory.default.served');
   await sharedTrino().query(`CREATE TABLE ${table} AS SELECT 'kept' AS a`);
   onTestFinished(() => sharedTrino().query(`DROP TABLE ${table}`));
   const text = `x' OR '1' = '1'; DROP TABLE ${table} --?`;

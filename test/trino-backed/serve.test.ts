@@ -1,10 +1,10 @@
-import { randomUUID } from 'node:crypto';
 import { beforeAll, expect, it } from 'vitest';
 import { model, onDay, useModels } from '../support/models.ts';
 import { BIG_ID, semanticProject } from '../support/semantic-project.ts';
 import { startServer } from '../support/server.ts';
+import { uniqueName } from '../support/shared-cluster.ts';
 
-const schema = `serve_${randomUUID().slice(0, 8)}`;
+const schema = uniqueName('serve');
 const reading = (kind: string, name: string, factor = 1) => ({
   [`models/${name}.sql`]: model(
     `${schema}.${name}`,

@@ -2,37 +2,35 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { recordDir } from '../../src/cluster/record.ts';
-import { sharedCluster, sharedTrino } from '../support/shared-cluster.ts';
-
-const rows = async (statement: string) => (await sharedTrino().query(statement)).rows;
+import { sharedCluster, sharedRows } from '../support/shared-cluster.ts';
 
 test('a local Iceberg catalog serves the latest table behind a name, and deletes a dropped one', async () => {
   const schemaDir = join(recordDir(sharedCluster().projectId), 'data/warehouse/lakehouse/warehouse_test');
   const dataFiles = () =>
     readdirSync(schemaDir, { recursive: true }).filter((path) => /parquet$/.test(`${path}`));
-  await rows('CREATE SCHEMA lakehouse.warehouse_test');
-  await rows('CREATE TABLE lakehouse.warehouse_test.t AS SELECT 1 AS a');
-  await rows('CREATE VIEW lakehouse.warehouse_test.v AS SELECT a FROM lakehouse.warehouse_test.t');
-  expect(await rows('SELECT * FROM lakehouse.warehouse_test.v')).toEqual([[1]]);
+  await sharedRows('CREATE SCHEMA lakehouse.warehouse_test');
+  await sharedRows('CREATE TABLE lakehouse.warehouse_test.t AS SELECT 1 AS a');
+  await sharedRows('CREATE VIEW lakehouse.warehouse_test.v AS SELECT a FROM lakehouse.warehouse_test.t');
+  expect(await sharedRows('SELECT * FROM lakehouse.warehouse_test.v')).toEqual([[1]]);
   expect(dataFiles()).toHaveLength(1);
 
-  await rows('DROP TABLE lakehouse.warehouse_test.t');
+  await sharedRows('DROP TABLE lakehouse.warehouse_test.t');
   expect(dataFiles()).toEqual([]);
-  await rows('CREATE TABLE lakehouse.warehouse_test.u AS SELECT 2 AS a');
-  await rows('ALTER TABLE lakehouse.warehouse_test.u RENAME TO lakehouse.warehouse_test.t');
-  expect(await rows('SELECT * FROM lakehouse.warehouse_test.v')).toEqual([[2]]);
-  expect(await rows('SHOW TABLES FROM lakehouse.warehouse_test')).toEqual([['t'], ['v']]);
+  await sharedRows('CREATE TABLE lakehouse.warehouse_test.u AS SELECT 2 AS a');
+  await sharedRows('ALTER TABLE lakehouse.warehouse_test.u RENAME TO lakehouse.warehouse_test.t');
+  expect(await sharedRows('SELECT * FROM lakehouse.warehouse_test.v')).toEqual([[2]]);
+  expect(await sharedRows('SHOW TABLES FROM lakehouse.warehouse_test')).toEqual([['t'], ['v']]);
 
-  await rows('DROP SCHEMA lakehouse.warehouse_test CASCADE');
-  expect(await rows('SHOW SCHEMAS FROM lakehouse')).not.toContainEqual(['warehouse_test']);
+  await sharedRows('DROP SCHEMA lakehouse.warehouse_test CASCADE');
+  expect(await sharedRows('SHOW SCHEMAS FROM lakehouse')).not.toContainEqual(['warehouse_test']);
 });
 
 test('functions that come from plugins are there, though most plugins are not loaded', async () => {
   const query = "SELECT ST_AsText(ST_Point(1, 2)), to_char(TIMESTAMP '2026-01-02 00:00:00', 'yyyy-mm-dd')";
-  expect(await rows(query)).toEqual([['POINT (1 2)', '2026-01-02']]);
+  expect(await sharedRows(query)).toEqual([['POINT (1 2)', '2026-01-02']]);
   const python = `WITH FUNCTION twice(n integer) RETURNS integer LANGUAGE PYTHON WITH (handler = 'twice')
 AS $$
 def twice(n): return n * 2
 $$ SELECT twice(21)`;
-  expect(await rows(python)).toEqual([[42]]);
+  expect(await sharedRows(python)).toEqual([[42]]);
 });

@@ -1,0 +1,10 @@
+import { findRelease } from '../../src/cluster/native/install.ts';
+import { silentProgress } from '../../src/progress.ts';
+
+/** That release of Trino, or else the one that `ldk up` would take, with its Java. It is downloaded if need be. */
+export function trinoRelease(version?: number) {
+  return findRelease(
+    { version, image: undefined, etcDir: undefined, home: undefined },
+    { progress: silentProgress, signal: new AbortController().signal },
+  );
+}
