@@ -1,6 +1,6 @@
 import { type AllowOptions, warnOfRisks } from '../engine/allowances.ts';
 import { applyPlan } from '../engine/apply/apply-plan.ts';
-import { hasWork, type PreparedPlan } from '../engine/prepare.ts';
+import { hasQuietEdits, hasWork, type PreparedPlan } from '../engine/prepare.ts';
 import type { Writer } from '../engine/writer.ts';
 import type { Model } from '../project/model.ts';
 import { paint } from './colour.ts';
@@ -22,5 +22,12 @@ export async function offerPlan(
   if (!context.json) await context.write(`${planText(plan, paint, options.diff ?? true)}\n`);
   warnOfRisks(writer, plan, options);
   if (options.explain) return undefined;
-  return !hasWork(plan) || (await accepts()) ? applyPlan(writer, plan) : undefined;
+  const asksForQuietEdits = writer.remote !== undefined && !hasWork(plan) && hasQuietEdits(plan);
+  if (asksForQuietEdits) {
+    writer.progress.note(
+      "Some edits, such as those to comments, change no table. The gateway's state takes them only if the plan is applied.",
+    );
+  }
+  const needsConsent = hasWork(plan) || asksForQuietEdits;
+  return !needsConsent || (await accepts()) ? applyPlan(writer, plan) : undefined;
 }

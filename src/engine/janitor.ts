@@ -11,7 +11,8 @@ import { PROD } from './names.ts';
 import { tablesOf } from './plan/placement.ts';
 import { publicViews } from './plan/swap.ts';
 import { viewDefinitions } from './warehouse.ts';
-import { type Writer, whileWriting } from './writer.ts';
+import { whileWriting } from './while-writing.ts';
+import type { Writer } from './writer.ts';
 
 export interface SweepOptions {
   readonly now: number;
@@ -79,7 +80,7 @@ export function sweep(writer: Writer, { environments, tables }: Sweep): Promise<
   });
 }
 
-/** State can be behind the warehouse, as a copy of a gateway's state file is once the original has planned again. */
+/** A view that someone made by hand may read one of ldk's tables by its physical name. */
 async function refuseTablesInUse({ trino, ledger }: Writer, tables: readonly PhysicalTable[]): Promise<void> {
   if (tables.length === 0) return;
   const published = [...ledger.state.environments.values()].flatMap(({ name, release, previous }) =>
@@ -89,7 +90,7 @@ async function refuseTablesInUse({ trino, ledger }: Writer, tables: readonly Phy
     const used = tables.find(({ name }) => text.includes(name.table));
     if (!used) continue;
     throw new UserError(`The view ${view} still reads ${tableKey(used.name)}, so no table was dropped.`, {
-      fix: "If the view is yours, point it at the model's name. If it is a model's, this state is an outdated copy: work with the one that planned last.",
+      fix: "If the view is yours, point it at the model's name. If it is a model's, plan its environment again.",
     });
   }
 }

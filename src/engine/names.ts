@@ -25,6 +25,15 @@ export function physicalName(model: TableName, owner: Owner, identity: unknown):
   };
 }
 
+/** The view that holds the token of a project's last write to a gateway, in the schema of one of its tables. */
+export function receiptName(beside: TableName, projectId: string): TableName {
+  return { ...beside, table: `ldk_receipt_${projectId}` };
+}
+
+export function isReceiptName({ schema, table }: TableName): boolean {
+  return schema.startsWith('ldk__') && /^ldk_receipt_[0-9a-f]{8}$/.test(table);
+}
+
 export function scratchName(table: TableName, purpose: keyof typeof SCRATCH_SUFFIXES): TableName {
   return { ...table, table: table.table + SCRATCH_SUFFIXES[purpose] };
 }

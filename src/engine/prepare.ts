@@ -1,15 +1,17 @@
+import { digest } from '../digest.ts';
 import { UserError } from '../errors.ts';
 import { isAnonymouslyShared } from '../project/state-location.ts';
-import { type Column, tableKey } from '../sql/names.ts';
+import { type Column, type TableName, tableKey } from '../sql/names.ts';
 import type { Release, Swap } from '../state/records.ts';
 import { refuseForeignNames } from './apply/publish.ts';
 import { type LayerGoal, type LayerPlan, planLayer } from './layer-plan.ts';
 import { fingerprint } from './plan/definition.ts';
 import { type HistoryRisk, historyRisks, retypedModels } from './plan/history-risk.ts';
 import { type Plan, type PlanRequest, planRelease } from './plan/plan.ts';
-import { swapFor } from './plan/swap.ts';
+import { publicViews, swapFor } from './plan/swap.ts';
 import type { Shape } from './shapes.ts';
 import { needsValidation, validatePlan } from './validate.ts';
+import { viewDefinitions } from './warehouse.ts';
 import { usableState, type Writer } from './writer.ts';
 
 /** A plan that Trino has checked, with all that applying it needs. */
@@ -32,7 +34,7 @@ export type Allowances = Readonly<Record<HistoryRisk['type'], ReadonlySet<string
 
 /** Plans and validates. Nothing is written, to Trino or to state. */
 export async function preparePlan(writer: Writer, goal: Goal): Promise<PreparedPlan> {
-  const { config, owner, progress, inventory } = writer;
+  const { config, owner, progress } = writer;
   const request: PlanRequest = {
     restate: new Map(),
     detach: new Set(),
@@ -53,7 +55,7 @@ export async function preparePlan(writer: Writer, goal: Goal): Promise<PreparedP
       ? planRelease({ ...request, detach: new Set([...request.detach, ...retyped]) })
       : draft;
   const semantic = await planLayer(writer, plan, goal.semantic, columnsOf);
-  const swap = swapFor(plan, (view) => inventory.has(tableKey(view)));
+  const swap = swapFor(plan, await standingViews(writer, goal.environment));
   const published = new Set(swap.create);
   await refuseForeignNames(
     writer,
@@ -68,6 +70,21 @@ export async function preparePlan(writer: Writer, goal: Goal): Promise<PreparedP
     release: releaseOf(plan, columnsOf),
     risks: historyRisks(plan, columnsOf),
   };
+}
+
+/** The keys of the environment's views that are in place. On a shared cluster, others may have redefined one. */
+async function standingViews(
+  { remote, trino, inventory, ledger }: Writer,
+  environment: string,
+): Promise<Set<string>> {
+  const release = ledger.state.environments.get(environment)?.release ?? {};
+  const views = publicViews(environment, release);
+  const texts = remote && (await viewDefinitions(trino, [...views.values()]));
+  const stands = ([key, view]: [string, TableName]): boolean => {
+    const table = release[key]?.table?.table ?? '';
+    return texts ? (texts.get(tableKey(view))?.includes(table) ?? false) : inventory.has(tableKey(view));
+  };
+  return new Set([...views].filter(stands).map(([, view]) => tableKey(view)));
 }
 
 /** Two projects with no name would meet in one schema, and each plan would remove the other's models. */
@@ -98,6 +115,12 @@ export function changesDefinitions({ models, removed, request, semantic }: Prepa
 export function hasWork(plan: PreparedPlan): boolean {
   const busy = plan.models.some(({ placement, loads }) => placement.action !== 'keep' || loads.length > 0);
   return busy || changesDefinitions(plan) || plan.swap.create.length + plan.swap.drop.length > 0;
+}
+
+/** Whether state would record other text, such as comments, even if the plan has no work. */
+export function hasQuietEdits({ request, release, semantic }: PreparedPlan): boolean {
+  const current = request.state.environments.get(request.environment);
+  return !!current && (current.layer !== semantic.id || digest(current.release) !== digest(release));
 }
 
 /** Refuses a risk to history that the user has not accepted, and gives a warning for each that only calls for one. */

@@ -15,7 +15,8 @@ import { type DueModel, findDue } from './plan/due.ts';
 import type { Clock } from './plan/schedule.ts';
 import { preparePlan } from './prepare.ts';
 import { checkSemanticKeys } from './semantic-keys.ts';
-import { openWriter, usableState, type Writer, whileWriting } from './writer.ts';
+import { whileWriting } from './while-writing.ts';
+import { openWriter, usableState, type Writer } from './writer.ts';
 
 export interface RunOptions {
   readonly environment: string;

@@ -5,11 +5,11 @@ import { digest } from '../digest.ts';
 import { UserError } from '../errors.ts';
 import { type TableName, tableKey } from '../sql/names.ts';
 import { type Ledger, openLedger } from '../state/ledger.ts';
-import type { Owner } from '../state/records.ts';
-import { put, type State } from '../state/state-store.ts';
-import { ConnectionError } from '../trino/connection-error.ts';
+import { OWNER_KEY, type Owner } from '../state/records.ts';
+import { put, type State, type StateChange } from '../state/state-store.ts';
 import type { Trino } from '../trino/trino.ts';
 import { publicViews } from './plan/swap.ts';
+import { requireLatestState } from './receipt.ts';
 import { listNeighbours } from './warehouse.ts';
 import type { Workspace } from './workspace.ts';
 
@@ -23,8 +23,6 @@ export interface Writer extends Workspace {
   readonly resumed: boolean;
 }
 
-export const OWNER_KEY = 'owner';
-
 export async function openWriter(workspace: Workspace): Promise<Writer> {
   const ledger = await ownLedger(workspace);
   const owner = ledger.state.owner.get(OWNER_KEY) ?? {
@@ -34,6 +32,7 @@ export async function openWriter(workspace: Workspace): Promise<Writer> {
   };
   const inventory = await takeInventory(workspace.trino, ledger.state);
   refuseOtherCluster(workspace, owner, ledger.state, inventory);
+  await requireLatestState(workspace.trino, ledger.state);
   const trino = workspace.trino.withSession({
     source: queryTag(owner),
     properties: workspace.config.sessionProperties,
@@ -49,31 +48,9 @@ export async function openWriter(workspace: Workspace): Promise<Writer> {
   };
 }
 
-/** Marks the state while `work` runs. If the mark stays, the next writer knows to look for loose ends. */
-export async function whileWriting<T>(writer: Writer, work: () => Promise<T>): Promise<T> {
-  const { ledger, journal, remote } = writer;
-  await remote?.permit();
-  const owner = { ...writer.owner, ...(await signature(writer)) };
-  await ledger.record([put('owner', OWNER_KEY, { ...owner, writing: true }), ...(journal?.open() ?? [])]);
-  const result = await work().catch(async (error: unknown) => {
-    const isVerdict = error instanceof UserError && !(error instanceof ConnectionError);
-    const silentSince = isVerdict && ledger.state.intents.size === 0 ? 0 : Date.now();
-    // The first fault is the one to report, and without this note the next writer only waits longer.
-    if (remote)
-      await ledger
-        .record([put('owner', OWNER_KEY, { ...owner, writing: true, silentSince })])
-        .catch(() => {});
-    throw error;
-  });
-  await ledger.record([put('owner', OWNER_KEY, { ...owner, writing: ledger.state.intents.size > 0 })]);
-  return result;
-}
-
-/** What the next writer, who may be a team-mate, needs to know of this one. */
-async function signature({ remote, trino }: Writer): Promise<Partial<Owner>> {
-  if (!remote) return {};
-  const { rows } = await trino.query('SELECT current_user');
-  return { cluster: digest(remote.url), writtenBy: digest(rows[0]?.[0]), silentSince: undefined };
+/** The owner's record as it now stands, with these facts. */
+export function ownerChange({ ledger, owner }: Writer, facts: Partial<Owner> = {}): StateChange {
+  return put('owner', OWNER_KEY, { ...(ledger.state.owner.get(OWNER_KEY) ?? owner), ...facts });
 }
 
 /** The source of every statement that a writer of this state sends. */
@@ -92,10 +69,12 @@ export function usableState({ ledger, inventory }: Writer): { state: State; vani
 
 /** Local state that came with a copied folder describes another project's warehouse. A gateway's serves every clone. */
 async function ownLedger({ store, projectId, progress, config }: Workspace): Promise<Ledger> {
+  // A gateway's is created by the first write, once the user has agreed to it.
+  if (config.remote) return openLedger(store);
   await store.migrate();
   const ledger = await openLedger(store);
   const owner = ledger.state.owner.get(OWNER_KEY);
-  if (!owner || config.remote || owner.projectId === projectId) return ledger;
+  if (!owner || owner.projectId === projectId) return ledger;
   await requireStateInProject(config);
   await store.erase();
   progress.note('This state was copied from another project, so the models are built afresh.');
@@ -140,17 +119,13 @@ async function takeInventory(trino: Trino, { tables, environments }: State): Pro
 }
 
 /** Models that read a fixture take its version into their fingerprint, so the next plan refreshes them. */
-export function recordFixtures(
-  { ledger, owner }: Writer,
+export async function recordFixtures(
+  writer: Writer,
   versions: Readonly<Record<string, string>>,
 ): Promise<void> {
-  const changed = Object.entries(versions).filter(
-    ([key, version]) => ledger.state.fixtures.get(key) !== version,
-  );
-  const changes = changed.map(([key, version]) => put('fixtures', key, version));
-  return ledger.record(
-    changes.length > 0
-      ? [put('owner', OWNER_KEY, ledger.state.owner.get(OWNER_KEY) ?? owner), ...changes]
-      : [],
-  );
+  const { ledger } = writer;
+  const changes = Object.entries(versions)
+    .filter(([key, version]) => ledger.state.fixtures.get(key) !== version)
+    .map(([key, version]) => put('fixtures', key, version));
+  if (changes.length > 0) await ledger.record([ownerChange(writer), ...changes]);
 }

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { appendFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
+import { isReceiptName } from '../engine/names.ts';
 import { UserError } from '../errors.ts';
 import type { Progress } from '../progress.ts';
 import type { Config } from '../project/config.ts';
@@ -32,6 +33,7 @@ export function openLineageLog(path: string, command: string, progress: Progress
     const knownAs: Invocation['knownAs'] = (table) => knownName(table, naming);
     const mask = config ? sqlMask(config) : String;
     return new ObservedTrino(trino, { catalog, schema, prepared: new Map() }, (statement, outcome) => {
+      if ([...statement.inputs, ...statement.outputs.map(({ table }) => table)].some(isReceiptName)) return;
       const event = runEvent(
         { ...run, url, knownAs, file },
         { ...statement, text: mask(statement.text) },

@@ -1,9 +1,9 @@
-import { OWNER_KEY } from '../engine/writer.ts';
 import { keywords } from '../sql/grammar.ts';
 import { tokensOf } from '../sql/lexer.ts';
 import { tableKey } from '../sql/names.ts';
 import { findReferences } from '../sql/references.ts';
 import { nest } from '../sql/tree.ts';
+import { OWNER_KEY } from '../state/records.ts';
 import type { Current } from './backend.ts';
 
 /** What can differ between two runs of a query over the same rows. TABLE stands for every table function. */

@@ -1,9 +1,10 @@
 import { loadSuspects } from '../cluster/suspects.ts';
-import { OWNER_KEY, requireStateInProject } from '../engine/writer.ts';
+import { requireStateInProject } from '../engine/writer.ts';
 import { UserError } from '../errors.ts';
 import type { Config } from '../project/config.ts';
 import { isHosted } from '../stack/catalogs.ts';
 import { duckDbState } from '../state/duckdb-state.ts';
+import { OWNER_KEY } from '../state/records.ts';
 import type { State } from '../state/state-store.ts';
 
 /** Refuses a state file that cannot be opened, or that another project keeps its own state in. */

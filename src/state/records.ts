@@ -7,7 +7,7 @@ import type { HistoryEntry } from './history.ts';
 
 /** What state holds: for each collection, the JSON record under each key. A changed shape needs a migration. */
 export interface Records {
-  /** One record, under the key `owner`. */
+  /** One record, under `OWNER_KEY`. */
   readonly owner: Owner;
   /** By `Definition.id`. */
   readonly definitions: Definition;
@@ -27,6 +27,8 @@ export interface Records {
   readonly history: HistoryEntry;
 }
 
+export const OWNER_KEY = 'owner';
+
 export interface Owner {
   readonly projectId: string;
   /** Part of every physical name, so that lost state never leads to an old table being overwritten. */
@@ -38,6 +40,15 @@ export interface Owner {
   readonly writtenBy?: string | undefined;
   /** Since when nobody has asked for that command's statements, if known. 0 says that they have all ended. */
   readonly silentSince?: number | undefined;
+  readonly receipt?: Receipt | undefined;
+}
+
+/** The last write of a gateway's state, as a view on that cluster also records it. */
+export interface Receipt {
+  readonly view: TableName;
+  readonly token: string;
+  /** What the view held before, and still holds if the command died before it could change that. */
+  readonly previous?: string | undefined;
 }
 
 /** A digest for each aspect of a model, under the name that a plan gives it. */

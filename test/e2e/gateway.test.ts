@@ -1,5 +1,8 @@
 import { randomBytes } from 'node:crypto';
+import { cpSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { quoteTable } from '../../src/sql/names.ts';
 import { model, withModelCommands } from '../support/models.ts';
 import { startPostgres, type TestPostgres } from '../support/postgres-server.ts';
 import { scratchProject } from '../support/scratch-project.ts';
@@ -20,14 +23,16 @@ beforeAll(async () => {
 afterAll(() => postgres?.stop());
 
 /** Gives clones of a new project. */
-function newTeam() {
+function newTeam(state = postgres.yaml()) {
   const schema = `team_${randomBytes(4).toString('hex')}`;
-  const numbers = (query) => ({ 'models/numbers.sql': model(`${schema}.numbers`, 'kind FULL', query) });
+  const numbers = (query) => ({
+    'models/numbers.sql': model(`${schema}.numbers`, 'kind FULL, grain n', query),
+  });
   const config = (host) => `name: ${schema}
 gateways:
   team:
     connection: { type: trino, host: ${host}, port: ${port}, http_scheme: http, user: trino, catalog: lakehouse }
-    state_connection: ${postgres.yaml()}
+    state_connection: ${state}
 model_defaults: { dialect: trino }
 `;
   return {
@@ -51,6 +56,7 @@ test('clones share one state, and neither a killed writer nor one that lost its 
     stderr: expect.stringContaining(`${url} (the gateway team)?`),
   });
   expect(await team.schemas()).toEqual([]);
+  expect(await postgres.rows(`SELECT FROM pg_namespace WHERE nspname LIKE '%${team.schema}%'`)).toEqual([]);
   await one.apply('--yes', ...TEAM);
 
   const running = () =>
@@ -86,6 +92,94 @@ test('clones share one state, and neither a killed writer nor one that lost its 
   const { stderr } = await two.succeed('rollback', '--yes', ...TEAM);
   expect(stderr).toContain(`Writing to http://localhost:${port} (the gateway team).`);
   expect(await team.served()).toEqual([[1]]);
+});
+
+/** A project that has planned on the gateway with its state in a file, and a copy of its folder. */
+async function copiedProject() {
+  const team = newTeam('{ type: duckdb, database: team.db }');
+  const [original, copy] = [team.clone(), team.clone()];
+  original.write({
+    'models/semantics/numbers.yml': `kind: semantic
+name: numbers
+depends_on: ${team.schema}.numbers
+dimensions: [n]
+measures: [{ name: total, type: sum, expression: "{numbers.n}" }]
+`,
+  });
+  await original.apply('--yes', ...TEAM);
+  cpSync(original.root, copy.root, { recursive: true });
+  return { ...team, original, copy };
+}
+
+const TOTAL = ['query', '--metrics', 'numbers.total', '--format', 'csv', ...TEAM];
+const OUTDATED = 'another copy of it has written to the cluster since';
+
+test("a copy of a gateway's state cannot publish over the original's later plan", async () => {
+  const { original, copy, numbers, served } = await copiedProject();
+  original.write(numbers('SELECT 2 AS n'));
+  await original.apply('--yes', ...TEAM);
+  copy.write(numbers('SELECT 3 AS n'));
+  expect(await copy.fail('plan', '--yes', ...TEAM)).toContain(OUTDATED);
+  expect(await served()).toEqual([[2]]);
+  expect((await original.succeed(...TOTAL)).stdout).toBe('numbers.total\n2');
+});
+
+test.runIf(THOROUGH)(
+  'an outdated state is refused everywhere, until the user lets it take over',
+  async () => {
+    const { original, copy, numbers, served } = await copiedProject();
+    copy.write(numbers('SELECT 2 AS n'));
+    await copy.apply('--yes', ...TEAM);
+    for (const command of [['run', '--force'], ['rollback'], ['janitor', '--ignore-ttl'], ['audit', '--run']])
+      expect(await original.fail(...command, '--yes', ...TEAM)).toContain(OUTDATED);
+    const [, drop] = /`ldk sql '(.*)' --gateway team`/.exec(await original.fail(...TOTAL));
+    await original.succeed('sql', drop, '--yes', ...TEAM);
+    await original.apply('--yes', ...TEAM);
+    expect(await served()).toEqual([[1]]);
+    expect(await copy.fail('plan', ...TEAM)).toContain(OUTDATED);
+
+    // A run moves no view, and outdates the other copy all the same.
+    cpSync(original.root, copy.root, { recursive: true });
+    await copy.succeed('run', '--force', '--yes', '--lineage-log', 'events.jsonl', ...TEAM);
+    const events = readFileSync(join(copy.root, 'events.jsonl'), 'utf8');
+    expect([events.includes('.numbers'), events.includes('ldk_receipt')]).toEqual([true, false]);
+    expect(await original.fail('run', '--force', '--yes', ...TEAM)).toContain(OUTDATED);
+  },
+);
+
+test.runIf(THOROUGH)(
+  'a receipt that never landed is no fork, and one that changes during a build is',
+  async () => {
+    const { clone, numbers, schema, served } = newTeam();
+    const project = clone();
+    await project.apply('--yes', ...TEAM);
+    const [[owner]] = await postgres.rows(
+      `SELECT body FROM ldk__${schema}__team.records WHERE key = 'owner'`,
+    );
+    const { view, previous } = JSON.parse(owner).receipt;
+    const leave = (token) => `CREATE OR REPLACE VIEW ${quoteTable(view)} AS SELECT '${token}' AS token`;
+    await rows(leave(previous));
+    project.write(numbers(`SELECT 2 AS n;\n${leave('of another copy')}`));
+    expect(await project.fail('plan', '--yes', ...TEAM)).toMatch(
+      new RegExp(`✔ Build models.*${OUTDATED}`, 's'),
+    );
+    expect(await served()).toEqual([[1]]);
+  },
+);
+
+test.runIf(THOROUGH)("an edit to a comment reaches a gateway's state only with consent", async () => {
+  const { clone, numbers, schema } = newTeam();
+  const project = clone();
+  const records = () => postgres.rows(`SELECT body FROM ldk__${schema}__team.records ORDER BY body`);
+  await project.apply('--yes', ...TEAM);
+  const before = await records();
+  project.write(numbers('SELECT /* one row */ 1 AS n'));
+  expect((await project.succeed('plan', ...TEAM)).stderr).toContain('only if the plan is applied');
+  expect((await project.ldk('plan', '--auto-apply', ...TEAM)).exitCode).toBe(2);
+  expect(await records()).toEqual(before);
+  await project.apply('--yes', ...TEAM);
+  expect(String(await records())).toContain('one row');
+  expect((await project.succeed('plan', '--auto-apply', ...TEAM)).stderr).toBe('');
 });
 
 test.runIf(THOROUGH)(

@@ -3,6 +3,7 @@ import { environmentFrom } from '../../engine/environment-name.ts';
 import { requireEnvironment } from '../../engine/goals.ts';
 import { unappliedSemantics } from '../../engine/layer-plan.ts';
 import { overViews, type Published, publishedOf } from '../../engine/published.ts';
+import { requireLatestStore } from '../../engine/receipt.ts';
 import { warnOfBrokenKeys } from '../../engine/semantic-keys.ts';
 import { UserError } from '../../errors.ts';
 import { type Config, loadConfig } from '../../project/config.ts';
@@ -60,6 +61,8 @@ export async function run(
   const compiled = compileQuery(layer, queryFromFlags(layer, flags), { now: Date.now() });
   if (sql) return { text: compiled.sql, json: { sql: compiled.sql } };
   await withWorkspace(context, config, async (workspace) => {
+    // An outdated state would answer from tables that are no longer the published ones.
+    if (config.remote) await requireLatestStore(workspace.trino, workspace.store);
     const printer = rowPrinter(rowFormat, shownColumns(compiled, layer));
     for await (const rows of answerPages(workspace.trino, compiled))
       if (rows.length > 0) await context.write(printer.add(rows));

@@ -1,7 +1,6 @@
-import { digest } from '../../digest.ts';
 import type { Model } from '../../project/model.ts';
 import type { SemanticModel } from '../../semantic/layer.ts';
-import { tableKey } from '../../sql/names.ts';
+import { type TableName, tableKey } from '../../sql/names.ts';
 import type { Environment } from '../../state/records.ts';
 import { put, type StateChange } from '../../state/state-store.ts';
 import { count } from '../../words.ts';
@@ -9,11 +8,13 @@ import { bind } from '../bindings.ts';
 import { keepsHistory } from '../kinds/traits.ts';
 import { tablesOf } from '../plan/placement.ts';
 import { clearedTables } from '../plan/restatement.ts';
-import { changesDefinitions, hasWork, type PreparedPlan } from '../prepare.ts';
+import { changesDefinitions, hasQuietEdits, hasWork, type PreparedPlan } from '../prepare.ts';
+import { requireLatestState } from '../receipt.ts';
 import { checkSemanticKeys } from '../semantic-keys.ts';
 import { createSchemas } from '../warehouse.ts';
+import { whileWriting } from '../while-writing.ts';
 import type { Remote } from '../workspace.ts';
-import { type Writer, whileWriting } from '../writer.ts';
+import type { Writer } from '../writer.ts';
 import { auditKeptRows, modelWork, plannedTable } from './model-work.ts';
 import { finishSwap } from './publish.ts';
 import { runProjectStatements } from './statements.ts';
@@ -26,42 +27,47 @@ export async function applyPlan(writer: Writer, plan: PreparedPlan): Promise<Mod
     await recordQuietEdits(writer, plan);
     return [];
   }
+  if (writer.remote) await checkCatalogs(writer, writer.remote, plan);
+  const tables = plan.models.flatMap(({ placement }) => placement.table ?? []);
+  await whileWriting(writer, () => buildAndPublish(writer, plan, tables), tables);
+  await checkSemanticKeys(writer, plan.request.environment, (model) => mayHaveNewKeys(model, plan));
+  return plan.models.filter(({ loads }) => loads.length > 0).map(({ definition }) => definition.model);
+}
+
+async function buildAndPublish(
+  writer: Writer,
+  plan: PreparedPlan,
+  tables: readonly TableName[],
+): Promise<void> {
   const { ledger, progress, config, trino, inventory } = writer;
-  const {
-    release,
-    request: {
-      environment,
-      clock: { executionTime },
-      state,
-    },
-  } = plan;
+  const { release, request } = plan;
+  const { environment, clock, state } = request;
   const bindings = new Map(
     plan.models.flatMap(({ definition: { model } }) => {
       const deployment = release[model.key];
       return deployment ? [[model.key, bind(model, deployment, state)] as const] : [];
     }),
   );
-  const shared = { writer, environment, release, executionTime, site: { bindings, config } };
-  if (writer.remote) await checkCatalogs(writer, writer.remote, plan);
-  await whileWriting(writer, async () => {
-    await runProjectStatements(writer, 'before_all', shared);
-    await ledger.record(openingRecords(writer, plan));
-    await createSchemas(
-      trino,
-      plan.models.flatMap(({ placement }) => placement.table ?? []),
-      inventory.values(),
-    );
-    await recordingAudits(writer, environment, async (report) => {
-      const work = plan.models.map((planned) => modelWork({ ...shared, report }, planned, plan));
-      if (work.some(({ run }) => run))
-        await progress.step('Build models', (step) => workThrough(writer, work, step, 'stop'));
-      await auditKeptRows({ ...shared, report }, plan);
-    });
-    await publish(writer, plan);
-    await runProjectStatements(writer, 'after_all', shared);
+  const shared = {
+    writer,
+    environment,
+    release,
+    executionTime: clock.executionTime,
+    site: { bindings, config },
+  };
+  await runProjectStatements(writer, 'before_all', shared);
+  await ledger.record(openingRecords(writer, plan));
+  await createSchemas(trino, tables, inventory.values());
+  await recordingAudits(writer, environment, async (report) => {
+    const work = plan.models.map((planned) => modelWork({ ...shared, report }, planned, plan));
+    if (work.some(({ run }) => run))
+      await progress.step('Build models', (step) => workThrough(writer, work, step, 'stop'));
+    await auditKeptRows({ ...shared, report }, plan);
   });
-  await checkSemanticKeys(writer, environment, (model) => mayHaveNewKeys(model, plan));
-  return plan.models.filter(({ loads }) => loads.length > 0).map(({ definition }) => definition.model);
+  // Copies of a state share no lock, so another may have begun while this one was building.
+  await requireLatestState(trino, ledger.state);
+  await publish(writer, plan);
+  await runProjectStatements(writer, 'after_all', shared);
 }
 
 /** Otherwise a catalog without views would show only after every table was built. */
@@ -88,7 +94,8 @@ function mayHaveNewKeys({ name, dependsOn }: SemanticModel, { semantic, models }
 async function recordQuietEdits(writer: Writer, plan: PreparedPlan): Promise<void> {
   const current = writer.ledger.state.environments.get(plan.request.environment);
   const { release, semantic } = plan;
-  if (!current || (current.layer === semantic.id && digest(current.release) === digest(release))) return;
+  if (!current || !hasQuietEdits(plan)) return;
+  await writer.remote?.permit();
   await writer.ledger.record([
     ...newDefinitions(writer, plan),
     ...newLayer(writer, plan),

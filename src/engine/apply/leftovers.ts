@@ -1,11 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { digest } from '../../digest.ts';
-import { put } from '../../state/state-store.ts';
 import { isQueryError } from '../../trino/query-error.ts';
 import { STOP_WAIT_MS, stopStatements } from '../../trino/stop-statements.ts';
 import type { Trino } from '../../trino/trino.ts';
 import type { Remote } from '../workspace.ts';
-import { OWNER_KEY, queryTag, type Writer } from '../writer.ts';
+import { ownerChange, queryTag, type Writer } from '../writer.ts';
 
 /** By default Trino drops a statement five minutes after its client last asked for it. */
 export const ABANDONED_MS = 320_000;
@@ -33,8 +32,8 @@ async function seesStatementsOf(trino: Trino, writtenBy: string | undefined): Pr
 }
 
 /** The start is recorded, so that a wait which is interrupted does not begin anew. */
-async function outwait({ ledger, owner }: Writer, { signal }: Remote): Promise<void> {
-  const silentSince = Math.min(owner.silentSince ?? Infinity, Date.now());
-  await ledger.record([put('owner', OWNER_KEY, { ...owner, silentSince })]);
+async function outwait(writer: Writer, { signal }: Remote): Promise<void> {
+  const silentSince = Math.min(writer.owner.silentSince ?? Infinity, Date.now());
+  await writer.ledger.record([ownerChange(writer, { silentSince })]);
   await sleep(Math.max(0, silentSince + ABANDONED_MS - Date.now()), undefined, { signal });
 }

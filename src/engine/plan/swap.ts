@@ -13,8 +13,8 @@ export function publicViews(environment: string, release: Release): Map<string, 
   );
 }
 
-/** The public views that the plan must create or drop. `exists` tells whether a view is in the warehouse. */
-export function swapFor({ request, models }: Plan, exists: (view: TableName) => boolean): Swap {
+/** The public views that the plan must create or drop. `standing` has the keys of those that are in place. */
+export function swapFor({ request, models }: Plan, standing: ReadonlySet<string>): Swap {
   const { state, environment } = request;
   const current: Environment | undefined = state.environments.get(environment);
   const unfinished = new Set(current?.swap?.create);
@@ -24,7 +24,9 @@ export function swapFor({ request, models }: Plan, exists: (view: TableName) => 
     const deployed = current?.release[key];
     if (!deployed || placement.action !== 'keep' || unfinished.has(key)) return true;
     const before = viewFacts(definitionOf(deployed, state), deployed);
-    return before !== viewFacts(definition, placement) || !exists(publicName(name, environment));
+    return (
+      before !== viewFacts(definition, placement) || !standing.has(tableKey(publicName(name, environment)))
+    );
   });
   const kept = new Set(
     served.map(({ definition }) => tableKey(publicName(definition.model.name, environment))),

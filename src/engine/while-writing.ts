@@ -1,0 +1,77 @@
+import { digest } from '../digest.ts';
+import { UserError } from '../errors.ts';
+import type { TableName } from '../sql/names.ts';
+import type { Owner, Receipt } from '../state/records.ts';
+import { ConnectionError } from '../trino/connection-error.ts';
+import { leaveReceipt, nextReceipt } from './receipt.ts';
+import { createSchemas } from './warehouse.ts';
+import type { Remote } from './workspace.ts';
+import { ownerChange, usableState, type Writer } from './writer.ts';
+
+/**
+ * Marks the state while `work` runs. If the mark stays, the next writer knows to look for loose ends.
+ * `planned` are the tables that a plan will serve.
+ */
+export async function whileWriting(
+  writer: Writer,
+  work: () => Promise<void>,
+  planned: readonly TableName[] = [],
+): Promise<void> {
+  const { ledger, remote } = writer;
+  if (remote) await writeRemotely(writer, remote, work, planned);
+  else await markWriting(writer).then(work);
+  await ledger.record([ownerChange(writer, { writing: ledger.state.intents.size > 0 })]);
+}
+
+function markWriting(writer: Writer, facts: Partial<Owner> = {}): Promise<void> {
+  const { ledger, journal } = writer;
+  return ledger.record([ownerChange(writer, { ...facts, writing: true }), ...(journal?.open() ?? [])]);
+}
+
+/** The next writer may be a team-mate, or have a copy of this state, and needs to know more of this one. */
+async function writeRemotely(
+  writer: Writer,
+  remote: Remote,
+  work: () => Promise<void>,
+  planned: readonly TableName[],
+): Promise<void> {
+  const { ledger, store, trino } = writer;
+  await remote.permit();
+  await store.migrate();
+  const [user] = (await trino.query('SELECT current_user')).rows[0] ?? [];
+  const receipt = await receiptFor(writer, planned);
+  await markWriting(writer, {
+    cluster: digest(remote.url),
+    writtenBy: digest(user),
+    silentSince: undefined,
+    receipt,
+  });
+  try {
+    if (receipt) {
+      await createSchemas(trino, [receipt.view], writer.inventory.values());
+      await leaveReceipt(trino, receipt);
+    }
+    await work();
+    await renewReceipt(writer, planned);
+  } catch (error) {
+    const isVerdict = error instanceof UserError && !(error instanceof ConnectionError);
+    const silentSince = isVerdict && ledger.state.intents.size === 0 ? 0 : Date.now();
+    // The first fault is the one to report, and without this note the next writer only waits longer.
+    await ledger.record([ownerChange(writer, { silentSince })]).catch(() => {});
+    throw error;
+  }
+}
+
+/** Outdates a copy of the state that was taken while the command ran. */
+async function renewReceipt(writer: Writer, planned: readonly TableName[]): Promise<void> {
+  const receipt = await receiptFor(writer, planned);
+  if (!receipt) return;
+  await writer.ledger.record([ownerChange(writer, { receipt })]);
+  await leaveReceipt(writer.trino, receipt);
+}
+
+function receiptFor(writer: Writer, planned: readonly TableName[]): Promise<Receipt | undefined> {
+  const { state } = usableState(writer);
+  const built = [...state.tables.values()].map(({ name }) => name);
+  return nextReceipt(writer.trino, state, writer.projectId, [...planned, ...built]);
+}
