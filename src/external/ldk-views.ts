@@ -41,12 +41,12 @@ async function markedViews(
   const running = await catalogConnectors(trino);
   const selects = (await chooseCatalogs(config, settings))
     .filter(({ catalog }) => isWritable(catalog) && running.has(catalog.name))
+    .map(({ catalog }) => quoteIdentifier(catalog.name))
     .map(
-      ({
-        catalog,
-      }) => `SELECT table_catalog, table_schema, table_name FROM ${quoteIdentifier(catalog.name)}.information_schema.views
+      (catalog) => `SELECT table_catalog, table_schema, table_name FROM ${catalog}.information_schema.views
 WHERE strpos(view_definition, ${quoteString(viewMark(projectId))}) > 0`,
     );
+  if (selects.length === 0) return [];
   const { rows } = await trino.query(`${selects.join('\nUNION ALL ')}\nORDER BY 1, 2, 3`);
   return rows.map(([catalog, schema, table]) => ({
     catalog: String(catalog),

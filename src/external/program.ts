@@ -1,5 +1,5 @@
 import { constants } from 'node:fs';
-import { access } from 'node:fs/promises';
+import { access, stat } from 'node:fs/promises';
 import { delimiter, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
@@ -37,17 +37,19 @@ const STOP_LIMIT_MS = 5_000;
 export async function findProgram(engine: ExternalEngine): Promise<string> {
   for (const folder of (process.env.PATH ?? '').split(delimiter).filter(Boolean)) {
     const path = resolve(folder, engine);
-    if (
-      await access(path, constants.X_OK).then(
-        () => true,
-        () => false,
-      )
-    )
-      return path;
+    if (await isProgram(path)) return path;
   }
   throw new UserError(`The program ${engine} is not on the PATH.`, {
     fix: `${INSTALL_HINTS[engine]}, or activate the virtual environment that has it. --engine ldk needs no Python.`,
   });
+}
+
+/** A folder has the right to execute too, and a checkout on the PATH may hold one of that name. */
+function isProgram(path: string): Promise<boolean> {
+  return access(path, constants.X_OK).then(
+    async () => (await stat(path)).isFile(),
+    () => false,
+  );
 }
 
 /** The program talks to the user itself. If it fails, ldk exits with its status. */

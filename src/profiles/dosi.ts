@@ -99,10 +99,11 @@ function addressOf(entry: Yaml): URL {
       fix: 'Add one, such as `uri: https://trino.example.com:8443`.',
     });
   }
-  if (/^https?:\/\/[^?#]+$/i.test(uri) && URL.canParse(uri)) return new URL(uri);
+  // After a bare / in a password, the start of the login would pass for the host, and its end for the path.
+  if (/^https?:\/\/[^?#/]+(\/[^?#@]*)?$/i.test(uri) && URL.canParse(uri)) return new URL(uri);
   throw new UserError("The uri is not a coordinator's address.", {
     place: entry.at('uri').place,
-    fix: 'Write it as https://host:port or http://host:port, with no parameters.',
+    fix: 'Write it as https://host:port or http://host:port, with no parameters. A password belongs in `password`.',
   });
 }
 

@@ -5,6 +5,7 @@ import { expect, test } from 'vitest';
 import { programArguments } from '../../src/external/arguments.ts';
 import { engineDir } from '../../src/external/engines.ts';
 import { localConfig } from '../../src/external/local-config.ts';
+import { findProgram } from '../../src/external/program.ts';
 import { writeStandIn } from '../../src/external/stand-in.ts';
 import { confinedVariables } from '../../src/external/variables.ts';
 import { silentProgress } from '../../src/progress.ts';
@@ -142,4 +143,12 @@ test('what cannot work is refused before a cluster is needed', async () => {
   await expect(command('run', root)).rejects.toThrow('both config.yml and config.py');
   write({ 'dbt_project.yml': '' });
   await expect(command('plan', root)).rejects.toThrow("dbt project's profile");
+});
+
+test("a folder on the PATH that has the program's name is passed over", async () => {
+  const checkout = scratchProject({ 'sqlmesh/__init__.py': '' });
+  onlyCommands({ sqlmesh: 'true' });
+  const bin = process.env.PATH;
+  setVariable('PATH', `${checkout.root}:${bin}`);
+  expect(await findProgram('sqlmesh')).toBe(join(bin, 'sqlmesh'));
 });

@@ -128,6 +128,7 @@ describe('Dosi', () => {
     ['username: me', 'neither a uri nor a host'],
     [`uri: "trino://me:${SECRET}@h/hive"`, "not a coordinator's address"],
     [`uri: "https://h?password=${SECRET}"`, "not a coordinator's address"],
+    [`uri: "https://me:12/${SECRET}@h"`, "not a coordinator's address"],
     ['host: h, database: a.b.c', 'neither a catalog nor catalog.schema'],
     ['host: h, schema: s', 'a schema and no catalog'],
     ['host: h, user: me', 'Unknown key datasources.Main.user'],
