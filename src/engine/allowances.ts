@@ -1,6 +1,8 @@
+import { UserError } from '../errors.ts';
 import type { Model } from '../project/model.ts';
 import { selectModels } from '../project/select.ts';
-import { type Allowances, judgeRisks, type PreparedPlan } from './prepare.ts';
+import type { HistoryRisk } from './plan/history-risk.ts';
+import type { PreparedPlan } from './prepare.ts';
 import type { Workspace } from './workspace.ts';
 
 /** Selections of the models whose risks to history the user accepts. */
@@ -8,6 +10,9 @@ export interface AllowOptions {
   readonly allowDestructiveModel?: readonly string[] | undefined;
   readonly allowAdditiveModel?: readonly string[] | undefined;
 }
+
+/** Keys of the models for which the user accepts a change that the model's policy refuses. */
+type Allowances = Readonly<Record<HistoryRisk['type'], ReadonlySet<string>>>;
 
 /** Refuses the plan instead where a model's policy says so. */
 export function warnOfRisks(
@@ -27,4 +32,23 @@ export function allowancesFrom(options: AllowOptions, models: readonly Model[], 
     destructive: selectModels(models, options.allowDestructiveModel ?? [], catalog),
     additive: selectModels(models, options.allowAdditiveModel ?? [], catalog),
   };
+}
+
+/** Refuses a risk to history that the user has not accepted, and gives a warning for each that only calls for one. */
+function judgeRisks({ risks }: PreparedPlan, allowed: Allowances): string[] {
+  const open = risks.filter(({ type, model }) => !allowed[type].has(model));
+  const refused = open.filter(({ policy }) => policy === 'error');
+  const [first] = refused;
+  if (!first)
+    return open.filter(({ policy }) => policy === 'warn').map(({ model, what }) => `${model}: ${what}.`);
+  const flags = new Set(refused.map(({ type, model }) => `--allow-${type}-model ${model}`));
+  const harm =
+    first.type === 'destructive'
+      ? 'lose history that the source cannot give back'
+      : 'add columns where on_additive_change forbids it';
+  throw new UserError(`This plan would ${harm}. Nothing was changed.`, {
+    place: first.place,
+    details: refused.map(({ model, what }) => `${model}: ${what}`),
+    fix: `Undo the edit, or accept it with ${[...flags].join(' ')}.`,
+  });
 }

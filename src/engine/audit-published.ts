@@ -1,10 +1,9 @@
-import type { Model } from '../project/model.ts';
 import { runAudits } from '../quality/audits.ts';
 import { runQualityChecks, wholeTableMoment } from '../quality/checks.ts';
 import type { QualityResult } from '../quality/result.ts';
 import { bindRelease, resolver } from './bindings.ts';
 import type { CheckedProject } from './checked-project.ts';
-import { runAll } from './concurrency.ts';
+import { runForEach } from './concurrency.ts';
 import { requireEnvironment } from './goals.ts';
 import { columnLookup } from './quality-steps.ts';
 import type { Writer } from './writer.ts';
@@ -26,13 +25,9 @@ export async function auditPublished(
   const moment = wholeTableMoment(executionTime, environment);
   const resolve = resolver({ bindings, config }, moment);
   const results: QualityResult[] = [];
-  const audit = async (model: Model): Promise<void> => {
+  await runForEach(models, config.concurrentTasks, async (model) => {
     results.push(...(await runAudits({ trino, config, model, moment, resolve })));
-  };
-  await runAll(
-    models.map((model) => ({ key: model.key, after: [], run: () => audit(model) })),
-    config.concurrentTasks,
-  );
+  });
   const history = await store.qualityHistory(environment);
   const columnsOf = columnLookup(trino, project, bindings);
   const checks = await runQualityChecks({

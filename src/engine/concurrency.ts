@@ -72,3 +72,15 @@ export async function runAll(tasks: readonly Task[], limit: number): Promise<voi
   const { failures } = await runTasks(tasks, limit, () => true);
   if (failures[0]) throw failures[0].error;
 }
+
+/** The same for items that do not wait for each other. */
+export function runForEach<T>(
+  items: readonly T[],
+  limit: number,
+  run: (item: T) => Promise<void>,
+): Promise<void> {
+  return runAll(
+    items.map((item, index) => ({ key: String(index), after: [], run: () => run(item) })),
+    limit,
+  );
+}

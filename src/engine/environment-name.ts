@@ -1,5 +1,6 @@
 import { UserError } from '../errors.ts';
 import type { Config } from '../project/config.ts';
+import { PROD } from './names.ts';
 
 /** The name becomes part of schema names, so it keeps to what needs no quotes. */
 export function environmentFrom(typed: string | undefined, config: Config): string {
@@ -9,4 +10,9 @@ export function environmentFrom(typed: string | undefined, config: Config): stri
     fix: 'Use up to 40 letters, digits and underscores.',
     exitCode: 2,
   });
+}
+
+/** For advice, in backquotes. */
+export function planCommand(environment: string): string {
+  return environment === PROD ? '`ldk plan`' : `\`ldk plan ${environment}\``;
 }

@@ -1,4 +1,5 @@
 import { UserError } from '../errors.ts';
+import type { Config } from '../project/config.ts';
 import { inDependencyOrder, upstreamOf } from '../project/graph.ts';
 import type { Model } from '../project/model.ts';
 import { findTable, selectModels } from '../project/select.ts';
@@ -8,12 +9,12 @@ import type { Definition, Environment, Release } from '../state/records.ts';
 import type { State } from '../state/state-store.ts';
 import { didYouMean } from '../words.ts';
 import type { CheckedProject } from './checked-project.ts';
+import { planCommand } from './environment-name.ts';
 import { appliedLayer, baselineLayer, selectedLayer } from './layer-plan.ts';
-import { PROD } from './names.ts';
 import { defineModel, fingerprint } from './plan/definition.ts';
 import { ALL_TIME } from './plan/intervals.ts';
-import { prodTables } from './plan/placement.ts';
-import { definitionOf } from './plan/plan.ts';
+import { reservedTables } from './plan/placement.ts';
+import { baselineOf, definitionOf } from './plan/plan.ts';
 import { planRestatement, type Restatement } from './plan/restatement.ts';
 import type { Clock } from './plan/schedule.ts';
 import type { Goal } from './prepare.ts';
@@ -33,7 +34,7 @@ export function goalFromFiles(
 ): Goal {
   const local = models.map((model) => defineModel(model, config, state.fixtures, destination.environment));
   if (selectors.length === 0) return { ...destination, definitions: local, semantic: { drafts } };
-  const baseline = state.environments.get(destination.environment) ?? state.environments.get(PROD);
+  const baseline = baselineOf(state, destination.environment);
   const applied = appliedDefinitions(baseline?.release ?? {}, state);
   const known = new Map([...applied, ...local].map(({ model }) => [model.key, model]));
   const selected = selectModels([...known.values()], selectors, config.catalog);
@@ -65,7 +66,7 @@ export function restatementGoal(
         : [...selectModels(models, [selector], config.catalog)],
     ),
   );
-  const prods = environment === PROD ? new Set<string>() : prodTables(state);
+  const prods = reservedTables(state, environment);
   const shared = new Set(
     Object.entries(release).flatMap(([key, { table }]) => (table && prods.has(tableKey(table)) ? [key] : [])),
   );
@@ -82,7 +83,7 @@ export function rollbackGoal(
 ): Goal {
   if (!previous) {
     throw new UserError(`${name} has no earlier plan to return to.`, {
-      fix: 'Edit the models and run `ldk plan`.',
+      fix: `Edit the models and run ${planCommand(name)}.`,
     });
   }
   const semantic = { drafts: appliedLayer(state, previousLayer).drafts };
@@ -103,28 +104,23 @@ export function requireEnvironment({ environments }: State, name: string): Envir
   const environment = environments.get(name);
   if (environment) return environment;
   throw new UserError(`No plan has been applied to the environment ${name}.`, {
-    fix: `${didYouMean(name, environments.keys())}Run \`ldk plan${name === PROD ? '' : ` ${name}`}\` first.`,
+    fix: `${didYouMean(name, environments.keys())}Run ${planCommand(name)} first.`,
   });
 }
 
 /** Keys of the models whose files would make a plan change something. */
 export function unappliedModels(
-  {
-    ledger: { state },
-    config,
-  }: { readonly ledger: Pick<Writer['ledger'], 'state'> } & Pick<Writer, 'config'>,
+  { ledger: { state }, config }: { readonly ledger: { readonly state: State }; readonly config: Config },
   local: readonly Model[],
   environment: string,
 ): string[] {
-  const applied = appliedDefinitions(requireEnvironment(state, environment).release, state);
-  const [before, after] = [
-    applied,
-    local.map((model) => defineModel(model, config, state.fixtures, environment)),
-  ].map(
-    (definitions) =>
-      new Map(definitions.map((definition) => [definition.model.key, fingerprint(definition)])),
+  const before = fingerprints(appliedDefinitions(requireEnvironment(state, environment).release, state));
+  const after = fingerprints(local.map((model) => defineModel(model, config, state.fixtures, environment)));
+  return [...new Set([...after.keys(), ...before.keys()])].filter(
+    (key) => before.get(key) !== after.get(key),
   );
-  return [...new Set([...(after?.keys() ?? []), ...(before?.keys() ?? [])])].filter(
-    (key) => before?.get(key) !== after?.get(key),
-  );
+}
+
+function fingerprints(definitions: readonly Definition[]): Map<string, string> {
+  return new Map(definitions.map((definition) => [definition.model.key, fingerprint(definition)]));
 }

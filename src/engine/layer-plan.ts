@@ -9,8 +9,7 @@ import { type Drafts, NO_DRAFTS } from '../semantic/read/draft.ts';
 import type { Column } from '../sql/names.ts';
 import type { AppliedLayer } from '../state/records.ts';
 import type { State } from '../state/state-store.ts';
-import { PROD } from './names.ts';
-import type { Plan } from './plan/plan.ts';
+import { baselineOf, type Plan } from './plan/plan.ts';
 import type { Workspace } from './workspace.ts';
 
 const NO_LAYER: AppliedLayer = { drafts: NO_DRAFTS, layer: EMPTY_LAYER };
@@ -37,8 +36,7 @@ export function appliedLayer(state: State, id: string | undefined): AppliedLayer
 
 /** The layer of an environment. A new one starts from prod's. */
 export function baselineLayer(state: State, environment: string): AppliedLayer {
-  const baseline = state.environments.get(environment) ?? state.environments.get(PROD);
-  return appliedLayer(state, baseline?.layer);
+  return appliedLayer(state, baselineOf(state, environment)?.layer);
 }
 
 /** The names of the semantic models and metrics whose files differ from what was applied. */

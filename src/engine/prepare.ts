@@ -1,17 +1,16 @@
 import { digest } from '../digest.ts';
 import { UserError } from '../errors.ts';
 import { isAnonymouslyShared } from '../project/state-location.ts';
-import { type Column, type TableName, tableKey } from '../sql/names.ts';
+import type { Column } from '../sql/names.ts';
 import type { Release, Swap } from '../state/records.ts';
-import { refuseForeignNames } from './apply/publish.ts';
 import { type LayerGoal, type LayerPlan, planLayer } from './layer-plan.ts';
+import { refuseForeignNames, standingViews } from './own-views.ts';
 import { fingerprint } from './plan/definition.ts';
 import { type HistoryRisk, historyRisks, retypedModels } from './plan/history-risk.ts';
 import { type Plan, type PlanRequest, planRelease } from './plan/plan.ts';
-import { publicViews, swapFor } from './plan/swap.ts';
+import { modelsPublishedBy, swapFor } from './plan/swap.ts';
 import type { Shape } from './shapes.ts';
 import { needsValidation, validatePlan } from './validate.ts';
-import { viewDefinitions } from './warehouse.ts';
 import { usableState, type Writer } from './writer.ts';
 
 /** A plan that Trino has checked, with all that applying it needs. */
@@ -28,9 +27,6 @@ export type Goal = Pick<PlanRequest, 'environment' | 'clock' | 'definitions'> &
     /** Absent: the layer stays as it was applied. */
     readonly semantic?: LayerGoal;
   };
-
-/** Keys of the models for which the user accepts a change that the model's policy refuses. */
-export type Allowances = Readonly<Record<HistoryRisk['type'], ReadonlySet<string>>>;
 
 /** Plans and validates. Nothing is written, to Trino or to state. */
 export async function preparePlan(writer: Writer, goal: Goal): Promise<PreparedPlan> {
@@ -56,12 +52,7 @@ export async function preparePlan(writer: Writer, goal: Goal): Promise<PreparedP
       : draft;
   const semantic = await planLayer(writer, plan, goal.semantic, columnsOf);
   const swap = swapFor(plan, await standingViews(writer, goal.environment));
-  const published = new Set(swap.create);
-  await refuseForeignNames(
-    writer,
-    goal.environment,
-    plan.models.map(({ definition }) => definition.model).filter(({ key }) => published.has(key)),
-  );
+  await refuseForeignNames(writer, goal.environment, modelsPublishedBy(swap, plan));
   return {
     ...plan,
     shapes,
@@ -70,21 +61,6 @@ export async function preparePlan(writer: Writer, goal: Goal): Promise<PreparedP
     release: releaseOf(plan, columnsOf),
     risks: historyRisks(plan, columnsOf),
   };
-}
-
-/** The keys of the environment's views that are in place. On a shared cluster, others may have redefined one. */
-async function standingViews(
-  { remote, trino, inventory, ledger }: Writer,
-  environment: string,
-): Promise<Set<string>> {
-  const release = ledger.state.environments.get(environment)?.release ?? {};
-  const views = publicViews(environment, release);
-  const texts = remote && (await viewDefinitions(trino, [...views.values()]));
-  const stands = ([key, view]: [string, TableName]): boolean => {
-    const table = release[key]?.table?.table ?? '';
-    return texts ? (texts.get(tableKey(view))?.includes(table) ?? false) : inventory.has(tableKey(view));
-  };
-  return new Set([...views].filter(stands).map(([, view]) => tableKey(view)));
 }
 
 /** Two projects with no name would meet in one schema, and each plan would remove the other's models. */
@@ -121,25 +97,6 @@ export function hasWork(plan: PreparedPlan): boolean {
 export function hasQuietEdits({ request, release, semantic }: PreparedPlan): boolean {
   const current = request.state.environments.get(request.environment);
   return !!current && (current.layer !== semantic.id || digest(current.release) !== digest(release));
-}
-
-/** Refuses a risk to history that the user has not accepted, and gives a warning for each that only calls for one. */
-export function judgeRisks({ risks }: PreparedPlan, allowed: Allowances): string[] {
-  const open = risks.filter(({ type, model }) => !allowed[type].has(model));
-  const refused = open.filter(({ policy }) => policy === 'error');
-  const [first] = refused;
-  if (!first)
-    return open.filter(({ policy }) => policy === 'warn').map(({ model, what }) => `${model}: ${what}.`);
-  const flags = new Set(refused.map(({ type, model }) => `--allow-${type}-model ${model}`));
-  const harm =
-    first.type === 'destructive'
-      ? 'lose history that the source cannot give back'
-      : 'add columns where on_additive_change forbids it';
-  throw new UserError(`This plan would ${harm}. Nothing was changed.`, {
-    place: first.place,
-    details: refused.map(({ model, what }) => `${model}: ${what}`),
-    fix: `Undo the edit, or accept it with ${[...flags].join(' ')}.`,
-  });
 }
 
 function releaseOf({ models }: Plan, columnsOf: (key: string) => readonly Column[]): Release {

@@ -3,7 +3,7 @@ import type { Step } from '../progress.ts';
 import type { Model } from '../project/model.ts';
 import { validateAudits } from '../quality/audits.ts';
 import { type Binding, bind, resolver } from './bindings.ts';
-import { runAll } from './concurrency.ts';
+import { runAll, runForEach } from './concurrency.ts';
 import type { Plan, PlannedModel } from './plan/plan.ts';
 import { describeModel, type Shape, trialMoment } from './shapes.ts';
 import { catalogConnectors } from './warehouse.ts';
@@ -18,11 +18,8 @@ export async function validatePlan(
   const { trino, config } = workspace;
   const { state, clock } = plan.request;
   const changing = plan.models.filter(needsValidation);
-  if (changing.length > 0)
-    await requireIcebergCatalogs(
-      workspace,
-      changing.map(({ definition }) => definition.model),
-    );
+  const models = changing.map(({ definition }) => definition.model);
+  if (models.length > 0) await requireIcebergCatalogs(workspace, models);
   const shapes = new Map<string, Shape>();
   const bindings = new Map<string, Binding>();
   for (const {
@@ -56,17 +53,11 @@ export async function validatePlan(
     })),
     config.concurrentTasks,
   );
-  const checkAudits = (model: Model): Promise<void> => {
+  const audited = models.filter(({ audits }) => audits.length > 0);
+  await runForEach(audited, config.concurrentTasks, (model) => {
     const moment = trialMoment(model, 'auditing', clock.executionTime);
     return validateAudits({ trino, config, model, moment, resolve: resolver(site, moment) });
-  };
-  const audited = changing
-    .map(({ definition }) => definition.model)
-    .filter(({ audits }) => audits.length > 0);
-  await runAll(
-    audited.map((model) => ({ key: model.key, after: [], run: () => checkAudits(model) })),
-    config.concurrentTasks,
-  );
+  });
   return shapes;
 }
 

@@ -4,12 +4,14 @@ import { DuckDbFile } from './duckdb-file.ts';
 import { sqlState } from './sql-state.ts';
 import type { StateStore } from './state-store.ts';
 
+export const PARAMETER_ROWS = `(SELECT unnest(from_json($1, '[["VARCHAR"]]')) AS cells)`;
+
 export function duckDbState(path: string, schema: string = LOCAL_SCHEMA): StateStore {
   const file = new DuckDbFile(path);
   return sqlState({
     schema,
     place: { file: path },
-    parameterRows: `(SELECT unnest(from_json($1, '[["VARCHAR"]]')) AS cells)`,
+    parameterRows: PARAMETER_ROWS,
     listTables: `SELECT table_name FROM duckdb_schemas() LEFT JOIN duckdb_tables() USING (database_name, schema_name)
       WHERE database_name = 'state' AND schema_name = $1`,
     exists: () => existsSync(path),

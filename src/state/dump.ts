@@ -1,7 +1,9 @@
 import { existsSync } from 'node:fs';
 import type { DuckDBConnection } from '@duckdb/node-api';
+import { LOCAL_SCHEMA } from '../project/state-location.ts';
 import { quoteIdentifier } from '../sql/quote.ts';
 import { DuckDbFile } from './duckdb-file.ts';
+import { PARAMETER_ROWS } from './duckdb-state.ts';
 import { MIGRATIONS } from './migrations.ts';
 
 /** Every row of every table in ldk's own schema, as text. It knows nothing of what they mean. */
@@ -11,11 +13,14 @@ export async function dumpState(path: string): Promise<StateDump> {
   if (!existsSync(path)) return {};
   return inTransaction(path, async (db) => {
     const tables = await db.runAndReadAll(
-      "SELECT table_name FROM duckdb_tables() WHERE database_name = 'state' AND schema_name = 'ldk'",
+      "SELECT table_name FROM duckdb_tables() WHERE database_name = 'state' AND schema_name = $1",
+      [LOCAL_SCHEMA],
     );
     const dump: Record<string, (string | null)[][]> = {};
     for (const name of tables.getRows().flat().map(String)) {
-      const rows = await db.runAndReadAll(`SELECT COLUMNS(*)::VARCHAR FROM ldk.${quoteIdentifier(name)}`);
+      const rows = await db.runAndReadAll(
+        `SELECT COLUMNS(*)::VARCHAR FROM ${LOCAL_SCHEMA}.${quoteIdentifier(name)}`,
+      );
       dump[name] = rows.getRows() as (string | null)[][];
     }
     return dump;
@@ -25,16 +30,16 @@ export async function dumpState(path: string): Promise<StateDump> {
 /** Replaces ldk's schema, all or nothing. An older format stays as it was, for the next reader to migrate. */
 export function loadState(path: string, dump: StateDump): Promise<void> {
   return inTransaction(path, async (db) => {
-    await db.run('DROP SCHEMA IF EXISTS ldk CASCADE');
+    await db.run(`DROP SCHEMA IF EXISTS ${LOCAL_SCHEMA} CASCADE`);
     const steps = MIGRATIONS.slice(0, formatOf(dump));
-    for (const statement of ['CREATE SCHEMA ldk', ...steps.flatMap((step) => step('ldk'))])
+    for (const statement of [`CREATE SCHEMA ${LOCAL_SCHEMA}`, ...steps.flatMap((step) => step(LOCAL_SCHEMA))])
       await db.run(statement);
     for (const [name, rows] of Object.entries(dump)) {
       const cells = rows[0]?.map((_, index) => `cells[${index + 1}]`);
       if (!cells) continue;
       await db.run(
-        `INSERT INTO ldk.${quoteIdentifier(name)}
-         SELECT ${cells.join(', ')} FROM (SELECT unnest(from_json($1, '[["VARCHAR"]]')) AS cells)`,
+        `INSERT INTO ${LOCAL_SCHEMA}.${quoteIdentifier(name)}
+         SELECT ${cells.join(', ')} FROM ${PARAMETER_ROWS}`,
         [JSON.stringify(rows)],
       );
     }

@@ -1,11 +1,13 @@
 import type { AuditUse } from '../../project/model.ts';
 import { auditFailure, runAudits } from '../../quality/audits.ts';
+import type { QualityResult } from '../../quality/result.ts';
 import type { Resolver } from '../../sql/bind-tables.ts';
 import { type Sql, sql } from '../../sql/fragment.ts';
 import type { Interval } from '../../sql/macro-context.ts';
 import { quoteColumns, quoteTable, type TableName, tableKey } from '../../sql/names.ts';
 import { resolver } from '../bindings.ts';
 import { between, boundsOf, timeColumnOf } from '../kinds/time-column.ts';
+import type { Workspace } from '../workspace.ts';
 import { type Job, momentOf } from './job.ts';
 
 /** Audits `rows` as the model's rows, and throws if a blocking audit fails. */
@@ -41,4 +43,27 @@ export function auditedRows(
   if (model.kind.name !== 'INCREMENTAL_BY_TIME_RANGE' || !window) return all;
   const column = timeColumnOf(model, model.kind, columns);
   return sql`${all} WHERE ${between(column, boundsOf(column, window))}`;
+}
+
+/** Gives `work` a place to report audits, and keeps each audit's worst verdict in state, whatever then happens. */
+export async function recordingAudits(
+  { store, progress }: Workspace,
+  environment: string,
+  work: (report: Job['report']) => Promise<void>,
+): Promise<void> {
+  const verdicts = new Map<string, QualityResult>();
+  try {
+    await work((results) => {
+      for (const result of results) {
+        const subject = `${result.model} ${result.name}`;
+        if (result.status !== 'pass' || (verdicts.get(subject)?.status ?? 'pass') === 'pass')
+          verdicts.set(subject, result);
+      }
+    });
+  } finally {
+    if (verdicts.size > 0) await store.recordQuality(environment, [...verdicts.values()]);
+    for (const { status, name, model, message } of verdicts.values()) {
+      if (status === 'warn') progress.warn(`The audit ${name} of ${model}: ${message}`);
+    }
+  }
 }

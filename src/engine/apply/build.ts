@@ -6,8 +6,8 @@ import { quoteIdentifier } from '../../sql/quote.ts';
 import type { Load, PhysicalTable } from '../../state/records.ts';
 import { noRows, renderQuery } from '../bindings.ts';
 import { convert } from '../columns.ts';
-import { insertInto, replaceWith, selectRows } from '../kinds/batch.ts';
-import { splitByPartition } from '../kinds/partition.ts';
+import { replaceWith } from '../kinds/batch.ts';
+import { insertBatch } from '../kinds/partition.ts';
 import { isIncremental } from '../kinds/traits.ts';
 import { trialMoment } from '../shapes.ts';
 import { audit, auditedRows } from './audit.ts';
@@ -125,11 +125,7 @@ function copyRows(job: Job, source: PhysicalTable, table: PhysicalTable): Promis
   return insertRows(job, table, sql`(SELECT ${cells.join(', ')} FROM ${quoteTable(source.name)})`);
 }
 
-async function insertRows(job: Job, table: PhysicalTable, rows: Sql): Promise<void> {
-  const batch = { model: job.model, target: table.name, stored: table.columns, columns: table.columns, rows };
-  const insert = (part: Sql): Sql => insertInto(batch, selectRows({ ...batch, rows: part }));
-  await sendCommit(
-    { ...job, stored: table.columns },
-    { statement: insert(rows), split: splitByPartition(batch, insert) },
-  );
+function insertRows(job: Job, { name, columns }: PhysicalTable, rows: Sql): Promise<void> {
+  const commit = insertBatch({ model: job.model, target: name, stored: columns, columns, rows });
+  return sendCommit({ ...job, stored: columns }, commit);
 }

@@ -2,8 +2,7 @@ import type { AuditUse } from '../../project/model.ts';
 import { tableKey } from '../../sql/names.ts';
 import type { Load, PhysicalTable } from '../../state/records.ts';
 import { put } from '../../state/state-store.ts';
-import { runAll } from '../concurrency.ts';
-import { keepsHistory } from '../kinds/traits.ts';
+import { runForEach } from '../concurrency.ts';
 import { PROD } from '../names.ts';
 import { type PlannedModel, tableIn } from '../plan/plan.ts';
 import type { PreparedPlan } from '../prepare.ts';
@@ -11,9 +10,7 @@ import { audit, auditedRows } from './audit.ts';
 import { buildTable, evaluateInPlace, extendTable } from './build.ts';
 import { type Campaign, type Job, jobFor } from './job.ts';
 import { loadLive } from './load.ts';
-import type { ModelWork } from './work-through.ts';
-
-type OnLoad = Parameters<NonNullable<ModelWork['run']>>[0];
+import type { ModelWork, OnLoad } from './work-through.ts';
 
 /** What the plan does to one model's table. */
 export function modelWork(campaign: Campaign, planned: PlannedModel, plan: PreparedPlan): ModelWork {
@@ -59,54 +56,22 @@ export async function loadServedTable(
   }
 }
 
-/** The record of a table that the plan is about to make. */
-export function plannedTable(
-  { definition: { model }, placement }: PlannedModel,
-  plan: PreparedPlan,
-): PhysicalTable | undefined {
-  if (!placement.table || placement.action === 'keep' || placement.action === 'extend') return undefined;
-  const source = placement.action === 'copy' ? placement.source : undefined;
-  const columns = plan.release[model.key]?.columns ?? [];
-  const hidden = (source?.columns ?? []).filter(
-    ({ name }) => !columns.some((column) => column.name === name),
-  );
-  return {
-    name: placement.table,
-    model: model.key,
-    type: model.kind.name === 'VIEW' ? 'view' : 'table',
-    keepsHistory: keepsHistory(model.kind),
-    complete: false,
-    columns: [...columns, ...hidden],
-    intervals: source?.intervals ?? [],
-    began: source?.began,
-    reached: source?.reached ?? 0,
-    neededAt: Date.now(),
-  };
-}
-
 /** Rows that this plan did not write, or that waited for a table built later, must pass its audits too. */
 export async function auditKeptRows(campaign: Campaign, plan: PreparedPlan): Promise<void> {
   const { ledger, config } = campaign.writer;
-  const tasks = plan.models.flatMap((planned) => {
-    const {
-      definition: { model, metadata },
-      placement,
-      change,
-    } = planned;
+  await runForEach(plan.models, config.concurrentTasks, async (planned) => {
+    const { definition, placement, change } = planned;
+    const { model, metadata } = definition;
     const table = tableIn(ledger.state, placement.table);
     const isChanging = change.category !== undefined || placement.action !== 'keep';
-    if (!table || !isChanging || table.auditedWith === metadata.audits) return [];
+    if (!table || !isChanging || model.audits.length === 0 || table.auditedWith === metadata.audits) return;
     // A rollback returns to rows that were already served.
-    if (model.audits.length === 0 || (plan.request.restoring && placement.action !== 'create')) return [];
-    const run = async (): Promise<void> => {
-      const job = plannedJob(campaign, planned, plan);
-      const window = { start: table.intervals[0]?.start ?? 0, end: table.reached };
-      await audit(job, model.audits, auditedRows(job, table.name, undefined), window);
-      await ledger.record([put('tables', tableKey(table.name), { ...table, auditedWith: metadata.audits })]);
-    };
-    return [{ key: model.key, after: [], run }];
+    if (plan.request.restoring && placement.action !== 'create') return;
+    const job = plannedJob(campaign, planned, plan);
+    const window = { start: table.intervals[0]?.start ?? 0, end: table.reached };
+    await audit(job, model.audits, auditedRows(job, table.name, undefined), window);
+    await ledger.record([put('tables', tableKey(table.name), { ...table, auditedWith: metadata.audits })]);
   });
-  await runAll(tasks, config.concurrentTasks);
 }
 
 async function build(

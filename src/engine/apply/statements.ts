@@ -11,15 +11,15 @@ import { scanTables } from '../../sql/scan-tables.ts';
 import type { Release } from '../../state/records.ts';
 import type { Trino } from '../../trino/trino.ts';
 import { resolver } from '../bindings.ts';
-import { PROD, publicName } from '../names.ts';
-import { prodTables } from '../plan/placement.ts';
+import { publicName } from '../names.ts';
+import { reservedTables } from '../plan/placement.ts';
 import type { Workspace } from '../workspace.ts';
 import { type Job, momentOf } from './job.ts';
 
 const ROW_CHANGING = ['INSERT', 'UPDATE', 'DELETE', 'MERGE', 'TRUNCATE'];
 const TABLE_CHANGING = [...ROW_CHANGING, 'CREATE', 'ALTER', 'DROP'];
 
-export type Phase = 'preStatements' | 'postStatements';
+type Phase = 'preStatements' | 'postStatements';
 
 /** The statements that go around each batch. They find their own model in `table`. */
 export function runBatchStatements(
@@ -117,8 +117,8 @@ function runOnTables(
 
 /** Outside prod, another model's name may stand for the very table that prod serves. */
 function refuseWriteToProd({ environment, model, release, site, writer }: Job, tokens: Tokens): void {
-  if (environment === PROD || !TABLE_CHANGING.includes(tokens[0]?.key ?? '')) return;
-  const prods = prodTables(writer.ledger.state);
+  if (!TABLE_CHANGING.includes(tokens[0]?.key ?? '')) return;
+  const prods = reservedTables(writer.ledger.state, environment);
   const isProds = (key: string): boolean => {
     const table = release[key]?.table;
     return table !== undefined && prods.has(tableKey(table));

@@ -2,17 +2,19 @@ import { UserError } from '../../errors.ts';
 import type { Step } from '../../progress.ts';
 import { upstreamOf } from '../../project/graph.ts';
 import type { Model } from '../../project/model.ts';
-import type { QualityResult } from '../../quality/result.ts';
 import type { Load } from '../../state/records.ts';
 import { count } from '../../words.ts';
 import { runTasks, type TaskOutcomes } from '../concurrency.ts';
 import type { Workspace } from '../workspace.ts';
 
+/** Hears that a model's batch, counted from 0, is starting. */
+export type OnLoad = (index: number, total: number) => void;
+
 export interface ModelWork {
   readonly model: Model;
   readonly loads?: readonly Load[];
   /** Absent for a model with nothing to do, through which its readers still wait for its parents. */
-  readonly run?: ((onLoad: (index: number, total: number) => void) => Promise<void>) | undefined;
+  readonly run?: ((onLoad: OnLoad) => Promise<void>) | undefined;
 }
 
 /** Does each model's work after that of the models it reads, several at once. Throws if any fails. */
@@ -86,27 +88,4 @@ function throwFailures({ failures, notRun }: TaskOutcomes, work: readonly ModelW
 
 function describeFailure(key: string, { message }: Error): string {
   return message.includes(key) ? message : `${key} failed: ${message}`;
-}
-
-/** Gives `work` a place to report audits, and keeps each audit's worst verdict in state, whatever then happens. */
-export async function recordingAudits<T>(
-  { store, progress }: Workspace,
-  environment: string,
-  work: (report: (results: readonly QualityResult[]) => void) => Promise<T>,
-): Promise<T> {
-  const verdicts = new Map<string, QualityResult>();
-  try {
-    return await work((results) => {
-      for (const result of results) {
-        const subject = `${result.model} ${result.name}`;
-        if (result.status !== 'pass' || (verdicts.get(subject)?.status ?? 'pass') === 'pass')
-          verdicts.set(subject, result);
-      }
-    });
-  } finally {
-    if (verdicts.size > 0) await store.recordQuality(environment, [...verdicts.values()]);
-    for (const { status, name, model, message } of verdicts.values()) {
-      if (status === 'warn') progress.warn(`The audit ${name} of ${model}: ${message}`);
-    }
-  }
 }

@@ -53,6 +53,14 @@ export function selectRows({ columns, rows }: Pick<Batch, 'columns' | 'rows'>): 
   return sql`SELECT ${quoteColumns(columns)} FROM ${rows}`;
 }
 
+/** The target's rows that match none of `marked`, and then the batch's. `marked` has an `ldk_marker` that is never NULL. */
+export function rowsAfter(batch: Batch, marked: Sql, on: Sql): Sql {
+  return sql`SELECT ${batch.columns.map((column) => `target.${quoteColumns([column])}`).join(', ')}
+FROM ${quoteTable(batch.target)} AS target
+LEFT JOIN (${marked}) AS source ON ${on} WHERE source.ldk_marker IS NULL
+UNION ALL ${selectRows(batch)}`;
+}
+
 export function insertInto({ target, columns }: Pick<Batch, 'target' | 'columns'>, query: Sql): Sql {
   return sql`INSERT INTO ${quoteTable(target)} (${quoteColumns(columns)})\n${query}`;
 }

@@ -1,7 +1,15 @@
 import { joinSql, type Sql, sql } from '../../sql/fragment.ts';
 import { mergeByMarkers } from '../../sql/merge.ts';
-import { quoteColumns, quoteTable } from '../../sql/names.ts';
-import { type Batch, insertInto, type Split, selectRows, type Write } from './batch.ts';
+import { quoteColumns } from '../../sql/names.ts';
+import {
+  type Batch,
+  type Commit,
+  insertInto,
+  rowsAfter,
+  type Split,
+  selectRows,
+  type Write,
+} from './batch.ts';
 import { hashable, type KeyPart, keysMatch } from './keys.ts';
 import { bucketCount, partitionFields, partitionValue } from './partitioning.ts';
 
@@ -11,17 +19,20 @@ const MAX_SLICES = 200;
 /** The batch replaces each partition for which it has rows. */
 export function writePartitions(batch: Batch): Write {
   const key = partitionKey(batch);
-  const statementFor = (rows: Sql): Sql =>
-    batch.past === 'empty'
-      ? insertInto(batch, selectRows({ ...batch, rows }))
-      : replacePartitions({ ...batch, rows }, key);
-  const kept = sql`SELECT ${batch.columns.map((column) => `target.${quoteColumns([column])}`).join(', ')}
-FROM ${quoteTable(batch.target)} AS target
-LEFT JOIN (${markers(batch)}) AS source ON ${keysMatch(key, 'target', 'source')} WHERE source.ldk_marker IS NULL`;
+  const replace = (rows: Sql): Sql => replacePartitions({ ...batch, rows }, key);
   return {
-    commit: { statement: statementFor(batch.rows), split: splitByPartition(batch, statementFor) },
-    preview: sql`${kept}\nUNION ALL ${selectRows(batch)}`,
+    commit:
+      batch.past === 'empty'
+        ? insertBatch(batch)
+        : { statement: replace(batch.rows), split: splitByPartition(batch, replace) },
+    preview: rowsAfter(batch, markers(batch), keysMatch(key, 'target', 'source')),
   };
+}
+
+/** Adds all of the batch's rows. */
+export function insertBatch(batch: Pick<Batch, 'model' | 'target' | 'stored' | 'columns' | 'rows'>): Commit {
+  const insert = (rows: Sql): Sql => insertInto(batch, selectRows({ ...batch, rows }));
+  return { statement: insert(batch.rows), split: splitByPartition(batch, insert) };
 }
 
 /** Into groups of whole partitions. */

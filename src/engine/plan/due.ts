@@ -7,7 +7,7 @@ import { isMaterialized, keepsHistory } from '../kinds/traits.ts';
 import { PROD } from '../names.ts';
 import { fingerprint } from './definition.ts';
 import { ALL_TIME } from './intervals.ts';
-import { prodTables } from './placement.ts';
+import { reservedTables } from './placement.ts';
 import { definitionOf, tableIn } from './plan.ts';
 import { type Clock, scheduleLoads } from './schedule.ts';
 
@@ -38,7 +38,7 @@ export interface DueModel {
 /** What `run` has to load, from the applied definitions. Pure. */
 export function findDue(request: DueRequest): DueModel[] {
   const { state, environment, clock, selected, forced } = request;
-  const shared = environment.name === PROD ? new Set<string>() : prodTables(state);
+  const shared = reservedTables(state, environment.name);
   const unlikeProd = shared.size > 0 ? modelsUnlikeProd(request) : new Set<string>();
   const models = Object.values(environment.release).map((deployment) => {
     const { model } = definitionOf(deployment, state);

@@ -61,9 +61,9 @@ export function placeModel(candidate: Candidate, site: Site): Placement {
   return continueHistory(candidate, site) ?? reuseTable(candidate, site) ?? createTable(candidate, site);
 }
 
-/** Tables that prod serves, or would serve after a rollback. No other environment may change their history. */
-export function prodTables(state: State): Set<string> {
-  const prod = state.environments.get(PROD);
+/** The tables that `environment` must leave to prod, which serves them now or would after a rollback. */
+export function reservedTables(state: State, environment: string): Set<string> {
+  const prod = environment === PROD ? undefined : state.environments.get(PROD);
   return new Set([...tablesOf(prod?.release), ...tablesOf(prod?.previous)]);
 }
 

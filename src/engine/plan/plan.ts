@@ -2,13 +2,13 @@ import { digest } from '../../digest.ts';
 import { UserError } from '../../errors.ts';
 import type { Config } from '../../project/config.ts';
 import { type TableName, tableKey } from '../../sql/names.ts';
-import type { Definition, Deployment, Load, PhysicalTable } from '../../state/records.ts';
+import type { Definition, Deployment, Environment, Load, PhysicalTable } from '../../state/records.ts';
 import type { State } from '../../state/state-store.ts';
 import { isIncremental, isMaterialized, isScd, keepsHistory } from '../kinds/traits.ts';
 import { PROD } from '../names.ts';
 import { type Change, classifyChange } from './change.ts';
 import { ALL_TIME, subtract } from './intervals.ts';
-import { type Placement, placeModel, prodTables, type Site } from './placement.ts';
+import { type Placement, placeModel, reservedTables, type Site } from './placement.ts';
 import { type Clock, type LoadTarget, scheduleLoads } from './schedule.ts';
 
 export interface PlanRequest extends Omit<Site, 'baseline'> {
@@ -48,20 +48,25 @@ export interface RemovedModel {
 /** What it takes to bring an environment to `definitions`. Pure: applying it is separate. */
 export function planRelease(request: PlanRequest): Plan {
   const { state, environment, definitions } = request;
-  const baseline = (state.environments.get(environment) ?? state.environments.get(PROD))?.release ?? {};
+  const baseline = baselineOf(state, environment)?.release ?? {};
   const wanted = new Set(definitions.map(({ model }) => model.key));
   const removed = Object.entries(baseline)
     .filter(([key]) => !wanted.has(key))
     .map(([, deployed]) => ({ deployed, before: definitionOf(deployed, state) }));
   refuseDanglingReads(definitions, removed);
   const placed = placeAll({ ...request, baseline }, request);
-  const offLimits = environment === PROD ? new Set<string>() : prodTables(state);
+  const offLimits = reservedTables(state, environment);
   const loads = scheduleLoads(
     placed.map((each) => loadTarget(each, request, offLimits)),
     request.clock,
   );
   const models = placed.map((each) => ({ ...each, loads: loads.get(each.definition.model.key) ?? [] }));
   return { request, models, removed };
+}
+
+/** What a plan is compared with. A new environment starts from prod. */
+export function baselineOf({ environments }: State, environment: string): Environment | undefined {
+  return environments.get(environment) ?? environments.get(PROD);
 }
 
 export function definitionOf(deployment: Deployment, state: State): Definition {

@@ -1,6 +1,7 @@
 import { digest } from '../../digest.ts';
+import type { Model } from '../../project/model.ts';
 import { type TableName, tableKey } from '../../sql/names.ts';
-import type { Definition, Environment, Release, Swap } from '../../state/records.ts';
+import type { Definition, Release, Swap } from '../../state/records.ts';
 import { publicName } from '../names.ts';
 import { definitionOf, type Plan } from './plan.ts';
 
@@ -16,7 +17,7 @@ export function publicViews(environment: string, release: Release): Map<string, 
 /** The public views that the plan must create or drop. `standing` has the keys of those that are in place. */
 export function swapFor({ request, models }: Plan, standing: ReadonlySet<string>): Swap {
   const { state, environment } = request;
-  const current: Environment | undefined = state.environments.get(environment);
+  const current = state.environments.get(environment);
   const unfinished = new Set(current?.swap?.create);
   const served = models.filter(({ placement }) => placement.table);
   const create = served.filter(({ definition, placement }) => {
@@ -39,6 +40,11 @@ export function swapFor({ request, models }: Plan, standing: ReadonlySet<string>
     create: create.map(({ definition }) => definition.model.key),
     drop: known.filter((view) => !kept.has(tableKey(view))),
   };
+}
+
+export function modelsPublishedBy({ create }: Swap, { models }: Plan): Model[] {
+  const published = new Set(create);
+  return models.map(({ definition }) => definition.model).filter(({ key }) => published.has(key));
 }
 
 function viewFacts(

@@ -1,0 +1,113 @@
+import { tableKey } from '../../sql/names.ts';
+import type { Environment, PhysicalTable } from '../../state/records.ts';
+import { put, type StateChange } from '../../state/state-store.ts';
+import { keepsHistory } from '../kinds/traits.ts';
+import { tablesOf } from '../plan/placement.ts';
+import type { PlannedModel } from '../plan/plan.ts';
+import { clearedTables } from '../plan/restatement.ts';
+import { changesDefinitions, hasQuietEdits, type PreparedPlan } from '../prepare.ts';
+import type { Writer } from '../writer.ts';
+
+/** Comments and layout change no rows, but later errors should point at today's lines. */
+export async function recordQuietEdits(writer: Writer, plan: PreparedPlan): Promise<void> {
+  const current = writer.ledger.state.environments.get(plan.request.environment);
+  const { release, semantic } = plan;
+  if (!current || !hasQuietEdits(plan)) return;
+  await writer.remote?.permit();
+  await writer.ledger.record([
+    ...newDefinitions(writer, plan),
+    ...newLayer(writer, plan),
+    put('environments', current.name, { ...current, release, layer: semantic.id }),
+  ]);
+}
+
+/** What state must know before the first write: the tables about to be made, and the time being restated. */
+export function recordOpening(writer: Writer, plan: PreparedPlan): Promise<void> {
+  const tables = plan.models.flatMap((planned) => plannedTable(planned, plan) ?? []);
+  const restated = clearedTables(writer.ledger.state, plan.request, plan.release);
+  return writer.ledger.record([
+    ...newDefinitions(writer, plan),
+    ...[...restated, ...tables].map((table) => put('tables', tableKey(table.name), table)),
+  ]);
+}
+
+/** The record of a table that the plan is about to make. */
+function plannedTable(
+  { definition: { model }, placement }: PlannedModel,
+  plan: PreparedPlan,
+): PhysicalTable | undefined {
+  if (!placement.table || placement.action === 'keep' || placement.action === 'extend') return undefined;
+  const source = placement.action === 'copy' ? placement.source : undefined;
+  const columns = plan.release[model.key]?.columns ?? [];
+  const hidden = (source?.columns ?? []).filter(
+    ({ name }) => !columns.some((column) => column.name === name),
+  );
+  return {
+    name: placement.table,
+    model: model.key,
+    type: model.kind.name === 'VIEW' ? 'view' : 'table',
+    keepsHistory: keepsHistory(model.kind),
+    complete: false,
+    columns: [...columns, ...hidden],
+    intervals: source?.intervals ?? [],
+    began: source?.began,
+    reached: source?.reached ?? 0,
+    neededAt: Date.now(),
+  };
+}
+
+function newDefinitions({ ledger }: Writer, { models }: PreparedPlan): StateChange[] {
+  return models
+    .filter(({ definition }) => !ledger.state.definitions.has(definition.id))
+    .map(({ definition }) => put('definitions', definition.id, definition));
+}
+
+function newLayer({ ledger }: Writer, { semantic: { id, applied } }: PreparedPlan): StateChange[] {
+  return id === undefined || ledger.state.layers.has(id) ? [] : [put('layers', id, applied)];
+}
+
+/** The environment as the plan leaves it, with its views still to be swapped. */
+export async function recordRelease(writer: Writer, plan: PreparedPlan): Promise<Environment> {
+  const { ledger } = writer;
+  const { release, swap, request } = plan;
+  const current = ledger.state.environments.get(request.environment);
+  const isRollback = request.restoring !== undefined;
+  const isNewRelease = changesDefinitions(plan);
+  const environment: Environment = {
+    name: request.environment,
+    release,
+    previous: isRollback ? undefined : isNewRelease ? current?.release : current?.previous,
+    layer: plan.semantic.id,
+    previousLayer: isRollback ? undefined : isNewRelease ? current?.layer : current?.previousLayer,
+    rolledBack: isRollback || (!isNewRelease && (current?.rolledBack ?? false)),
+    updatedAt: Date.now(),
+    swap,
+  };
+  await ledger.record([
+    ...tableRecords(writer, plan, current),
+    ...newLayer(writer, plan),
+    put('environments', environment.name, environment),
+  ]);
+  return environment;
+}
+
+/** Starts the janitor's clock for the tables that are let go, and marks those that now keep history. */
+function tableRecords(
+  { ledger }: Writer,
+  plan: PreparedPlan,
+  current: Environment | undefined,
+): StateChange[] {
+  const served = new Set(tablesOf(plan.release));
+  const released = [...tablesOf(current?.release), ...tablesOf(current?.previous)].filter(
+    (key) => !served.has(key),
+  );
+  const keeping = plan.models.flatMap(({ definition, placement: { table } }) =>
+    table && keepsHistory(definition.model.kind) ? [tableKey(table)] : [],
+  );
+  const update = (keys: readonly string[], facts: Partial<PhysicalTable>): StateChange[] =>
+    keys.flatMap((key) => {
+      const table = ledger.state.tables.get(key);
+      return table ? [put('tables', key, { ...table, ...facts })] : [];
+    });
+  return [...update(released, { neededAt: Date.now() }), ...update(keeping, { keepsHistory: true })];
+}
