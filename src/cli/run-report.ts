@@ -1,4 +1,5 @@
 import { onGateway } from '../command-text.ts';
+import { inEnvironment } from '../engine/environment-name.ts';
 import { isMaterialized } from '../engine/kinds/traits.ts';
 import { type DueModel, nextDue } from '../engine/plan/due.ts';
 import type { RunOptions } from '../engine/run.ts';
@@ -16,7 +17,11 @@ export function runText(due: readonly DueModel[], options: RunOptions, gateway?:
   const loaded = loadedModels(due);
   const left = due.filter(({ sharing }) => sharing === 'leave').map(({ model }) => model.key);
   const leftNote = left.length > 0 ? [`Shared with prod, whose run loads them: ${left.join(', ')}.`] : [];
-  if (loaded.length === 0) return [onGateway(whyNothing(due, options), gateway), ...leftNote].join('\n');
+  if (loaded.length === 0)
+    return [
+      onGateway(inEnvironment(whyNothing(due, options), options.environment), gateway),
+      ...leftNote,
+    ].join('\n');
   const width = Math.max(...loaded.map(({ model }) => model.key.length));
   return [
     `Loaded ${count(loaded.length, 'model')} in ${options.environment}:`,

@@ -1,4 +1,5 @@
 import { onGateway } from '../command-text.ts';
+import { inEnvironment } from '../engine/environment-name.ts';
 import { unappliedModels } from '../engine/goals.ts';
 import type { Writer } from '../engine/writer.ts';
 import { askedGateway } from '../project/config.ts';
@@ -10,5 +11,5 @@ export function noteUnappliedEdits(writer: Writer, local: readonly Model[], envi
   const edited = unappliedModels(writer, local, environment);
   if (edited.length === 0) return;
   const note = `Using the applied models. Edits to ${count(edited.length, 'model')}, such as ${edited[0]}, wait for \`ldk plan\`.`;
-  writer.progress.note(onGateway(note, askedGateway(writer.config)));
+  writer.progress.note(onGateway(inEnvironment(note, environment), askedGateway(writer.config)));
 }

@@ -1,9 +1,11 @@
 import { randomBytes } from 'node:crypto';
 import { warehouseInbox } from '../cluster/warehouse-inbox.ts';
 import { openRecovered } from '../engine/apply/recover.ts';
+import { inEnvironment } from '../engine/environment-name.ts';
 import { type Heading, withJournal } from '../engine/journal.ts';
 import type { Workspace } from '../engine/workspace.ts';
 import type { Writer } from '../engine/writer.ts';
+import { UserError } from '../errors.ts';
 import type { LineageLog } from '../openlineage/log.ts';
 import type { Config } from '../project/config.ts';
 import { gatewayConnection } from '../project/gateway-connection.ts';
@@ -62,7 +64,14 @@ export function withRecordedWriter<T>(
     heading.command,
     (writer) => (explain ? work(writer) : withJournal(writer, heading, work)),
     { log, environment: heading.environment },
-  );
+  ).catch((error: unknown) => {
+    if (!(error instanceof UserError)) throw error;
+    throw new UserError(error.message, {
+      ...error,
+      fix: inEnvironment(error.fix, heading.environment),
+      cause: error,
+    });
+  });
 }
 
 /** The local cluster, or the gateway's if the user named one. */

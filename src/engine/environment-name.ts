@@ -12,7 +12,11 @@ export function environmentFrom(typed: string | undefined, config: Config): stri
   });
 }
 
-/** For advice, in backquotes. */
-export function planCommand(environment: string): string {
-  return environment === PROD ? '`ldk plan`' : `\`ldk plan ${environment}\``;
+/** Makes the commands that `advice` suggests work on this environment, where they would otherwise change prod. */
+export function inEnvironment(advice: string, environment: string): string {
+  if (environment === PROD) return advice;
+  return advice.replace(
+    /`ldk (?:plan|run|rollback|audit)(?=`| -)/g,
+    (command) => `${command} ${environment}`,
+  );
 }

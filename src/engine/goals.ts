@@ -9,7 +9,7 @@ import type { Definition, Environment, Release } from '../state/records.ts';
 import type { State } from '../state/state-store.ts';
 import { didYouMean } from '../words.ts';
 import type { CheckedProject } from './checked-project.ts';
-import { planCommand } from './environment-name.ts';
+import { inEnvironment } from './environment-name.ts';
 import { appliedLayer, baselineLayer, selectedLayer } from './layer-plan.ts';
 import { defineModel, fingerprint } from './plan/definition.ts';
 import { ALL_TIME } from './plan/intervals.ts';
@@ -83,7 +83,7 @@ export function rollbackGoal(
 ): Goal {
   if (!previous) {
     throw new UserError(`${name} has no earlier plan to return to.`, {
-      fix: `Edit the models and run ${planCommand(name)}.`,
+      fix: 'Edit the models and run `ldk plan`.',
     });
   }
   const semantic = { drafts: appliedLayer(state, previousLayer).drafts };
@@ -104,7 +104,7 @@ export function requireEnvironment({ environments }: State, name: string): Envir
   const environment = environments.get(name);
   if (environment) return environment;
   throw new UserError(`No plan has been applied to the environment ${name}.`, {
-    fix: `${didYouMean(name, environments.keys())}Run ${planCommand(name)} first.`,
+    fix: didYouMean(name, environments.keys()) + inEnvironment('Run `ldk plan` first.', name),
   });
 }
 

@@ -14,6 +14,7 @@ import type { Trino } from '../trino/trino.ts';
 import { count } from '../words.ts';
 import { bindRelease, resolver } from './bindings.ts';
 import type { CheckedProject } from './checked-project.ts';
+import { inEnvironment } from './environment-name.ts';
 import { requireEnvironment } from './goals.ts';
 import type { Workspace } from './workspace.ts';
 import type { Writer } from './writer.ts';
@@ -100,7 +101,10 @@ export async function checkQuality(
       .slice(0, 3)
       .map(({ name }) => name)
       .join(', ');
-    const hint = onGateway('`ldk audit` shows the details.', askedGateway(project.config));
+    const hint = onGateway(
+      inEnvironment('`ldk audit` shows the details.', environment),
+      askedGateway(project.config),
+    );
     progress.warn(`${count(troubled.length, 'check')} found a problem (${names}). ${hint}`);
   });
 }

@@ -11,7 +11,6 @@ import { finishSwap } from './apply/publish.ts';
 import { runProjectStatements } from './apply/statements.ts';
 import { type ModelWork, workThrough } from './apply/work-through.ts';
 import { bindRelease } from './bindings.ts';
-import { planCommand } from './environment-name.ts';
 import { appliedDefinitions, requireEnvironment } from './goals.ts';
 import { type DueModel, findDue } from './plan/due.ts';
 import type { Clock } from './plan/schedule.ts';
@@ -89,7 +88,7 @@ function dueModels(writer: Writer, environment: Environment, options: RunOptions
   const lost = due.find(({ deployment, table }) => deployment.table && !table);
   if (!lost) return due;
   throw new UserError(`The table behind ${lost.model.key} is no longer in the warehouse.`, {
-    fix: `Run ${planCommand(environment.name)} to build it again.`,
+    fix: 'Run `ldk plan` to build it again.',
   });
 }
 

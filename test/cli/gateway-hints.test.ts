@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { buildProgram } from '../../src/cli/program.ts';
 import { onConnection, onGateway } from '../../src/command-text.ts';
+import { inEnvironment } from '../../src/engine/environment-name.ts';
 import { sql } from '../../src/sql/fragment.ts';
 import { explainFailure } from '../../src/trino/explain-failure.ts';
 import { scratchProject } from '../support/scratch-project.ts';
@@ -23,6 +24,13 @@ test.each([
   const given = commands.filter((command) => onCluster(`\`ldk ${command.name()}\``, 'g').includes(flag));
   const taking = commands.filter(({ options }) => options.some(({ long }) => long === flag));
   expect(given.map((command) => command.name())).toEqual(taking.map((command) => command.name()));
+});
+
+test.each([
+  ['dev', '`ldk run dev --force`, `ldk plan dev` or `ldk plan other`'],
+  ['prod', '`ldk run --force`, `ldk plan` or `ldk plan other`'],
+])('advice about %s stays in that environment', (environment, expected) => {
+  expect(inEnvironment('`ldk run --force`, `ldk plan` or `ldk plan other`', environment)).toBe(expected);
 });
 
 test('a command at the end of a pipe is given it too', () => {

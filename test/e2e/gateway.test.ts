@@ -201,9 +201,12 @@ test.runIf(THOROUGH)(
       ['lineage'],
       ['render', `${team.schema}.numbers`],
       ['audit', 'dev', '--run'],
-      ['run', 'dev'],
     ])
       await project.succeed(...command, ...TEAM);
+    expect((await project.succeed('run', 'dev', ...TEAM)).stdout).toContain(
+      '`ldk run dev --force --gateway team`',
+    );
+    expect(await project.fail('rollback', 'dev', ...TEAM)).toContain('`ldk plan dev --gateway team`');
     for (const command of [
       ['run', 'dev', '--force'],
       ['janitor', '--environment', 'dev'],

@@ -1,7 +1,7 @@
 import { onGateway } from '../../command-text.ts';
 import { auditPublished } from '../../engine/audit-published.ts';
 import { loadCheckedProject } from '../../engine/checked-project.ts';
-import { environmentFrom } from '../../engine/environment-name.ts';
+import { environmentFrom, inEnvironment } from '../../engine/environment-name.ts';
 import { appliedDefinitions, requireEnvironment } from '../../engine/goals.ts';
 import { findProjectRoot } from '../../project/find-root.ts';
 import type { Project } from '../../project/project.ts';
@@ -67,7 +67,7 @@ export async function run(
     ...shown.flatMap(resultLines),
     `${environment}: ${tally(shown) || 'no results'}.`,
     ...hints(results.length - shown.length, latest.notRun.length).map((hint) =>
-      onGateway(hint, options.gateway),
+      onGateway(inEnvironment(hint, environment), options.gateway),
     ),
   ];
   return {

@@ -1,7 +1,8 @@
 import { onGateway } from '../../command-text.ts';
 import type { AllowOptions } from '../../engine/allowances.ts';
-import { environmentFrom } from '../../engine/environment-name.ts';
+import { environmentFrom, inEnvironment } from '../../engine/environment-name.ts';
 import { requireEnvironment } from '../../engine/goals.ts';
+import { PROD } from '../../engine/names.ts';
 import { prepareRollback } from '../../engine/rollback.ts';
 import { loadConfig } from '../../project/config.ts';
 import { findProjectRoot } from '../../project/find-root.ts';
@@ -21,12 +22,13 @@ export async function run(
   const config = await loadConfig(findProjectRoot(context.dir), options.gateway);
   await requireOwnEngine(config, 'rollback');
   const name = environmentFrom(typed, config);
+  const advise = (text: string): string => onGateway(inEnvironment(text, name), options.gateway);
   return withRecordedWriter(context, config, { command: 'rollback', environment: name }, async (writer) => {
     const environment = requireEnvironment(writer.ledger.state, name);
     if (environment.rolledBack) {
       const text = `${name} is already rolled back. A rollback goes back one plan, and \`ldk plan\` goes forward again.`;
       return {
-        text: onGateway(text, options.gateway),
+        text: advise(text),
         json: { environment: name, applied: false, changes: [] },
       };
     }
@@ -36,8 +38,8 @@ export async function run(
       accepts: () => confirmOn(context, writer.remote, `Roll ${name} back to its previous plan`),
     });
     const text = applied
-      ? `Rolled ${name} back. Your files are unchanged, so the next \`ldk plan\`${writer.remote ? '' : ' or `ldk up`'} applies them again.`
+      ? `Rolled ${name} back. Your files are unchanged, so the next \`ldk plan\`${writer.remote || name !== PROD ? '' : ' or `ldk up`'} applies them again.`
       : 'Nothing was changed.';
-    return { text: onGateway(text, options.gateway), json: planJson(plan, applied !== undefined) };
+    return { text: advise(text), json: planJson(plan, applied !== undefined) };
   });
 }
