@@ -18,8 +18,8 @@ export async function runScdLoad(
   const target = await openTarget(context, options);
   const [source, table] = [tableArgument(from, target), tableArgument(into, target)];
   const trino = log?.({ ...target, loads: table }) ?? target.trino;
-  const result = await withDataWriter(context, target, command, (ownedByModel) =>
-    context.progress.step(`Load ${tableKey(table)}`, () => load({ trino, source, table, ownedByModel })),
+  const result = await withDataWriter(context, target, command, (safeguards) =>
+    context.progress.step(`Load ${tableKey(table)}`, () => load({ trino, source, table, ...safeguards })),
   );
   const origin = `${count(result.sourceRows, 'row')} of ${tableKey(source)}`;
   return { text: `${result.created ? 'Created' : 'Updated'} ${result.table} from ${origin}.`, json: result };

@@ -1,10 +1,11 @@
+import { withJournal } from '../data/write/journal.ts';
+import type { Safeguards } from '../data/write/target-table.ts';
 import { modelOwning } from '../engine/model-owning.ts';
 import { modelBehind } from '../engine/names.ts';
 import { UserError } from '../errors.ts';
 import { type Config, loadConfig } from '../project/config.ts';
 import { findProjectRoot } from '../project/find-root.ts';
 import { gatewayConnection } from '../project/gateway-connection.ts';
-import { type TableName, tableKey } from '../sql/names.ts';
 import { withLockedState } from '../state/open-state.ts';
 import type { Connection } from '../trino/connection.ts';
 import type { Trino } from '../trino/trino.ts';
@@ -32,9 +33,6 @@ export interface Target {
   /** Of another cluster only. After `halt`, nothing more is sent there. */
   readonly destination?: Destination & { halt(reason: unknown): void };
 }
-
-/** The model whose view or physical table has this name, if any. */
-export type OwnedByModel = (table: TableName) => Promise<string | undefined>;
 
 export async function openTarget(context: CommandContext, options: TargetOptions): Promise<Target> {
   if (options.connection !== undefined && options.gateway !== undefined) {
@@ -65,25 +63,16 @@ function remoteTarget(context: CommandContext, connection: Connection): Target {
 /** For a command that writes users' tables. It asks before writing to another cluster, and holds the lock. */
 export async function withDataWriter<T>(
   context: CommandContext,
-  { config, destination }: Target,
+  { config, destination, url, remote }: Target,
   command: string,
-  work: (ownedByModel: OwnedByModel) => Promise<T>,
+  work: (safeguards: Safeguards) => Promise<T>,
 ): Promise<T> {
   if (destination) await guardRemote(context, destination, command).permit();
-  if (!config) return work(async (table) => modelBehind(table));
-  return withLockedState(config, { ...context, command }, (store, lost) => {
-    lost.addEventListener('abort', () => destination?.halt(lost.reason));
-    return work(async (table) => modelOwning(await store.read(), table) ?? servedByAnother(config, table));
+  return withJournal(config && !remote ? config.root : url, (journal) => {
+    if (!config) return work({ journal, ownedByModel: async (table) => modelBehind(table) });
+    return withLockedState(config, { ...context, command }, (store, lost) => {
+      lost.addEventListener('abort', () => destination?.halt(lost.reason));
+      return work({ journal, ownedByModel: async (table) => modelOwning(config, await store.read(), table) });
+    });
   });
-}
-
-/** On a gateway's cluster, Vulcan may serve one of the project's models as a table that ldk's state does not know. */
-async function servedByAnother(
-  { remote, root, gateway }: Config,
-  table: TableName,
-): Promise<string | undefined> {
-  if (!remote) return undefined;
-  const { readProject } = await import('../project/project.ts');
-  const { project } = await readProject(root, gateway);
-  return project.models.find(({ key }) => key === tableKey(table))?.key;
 }

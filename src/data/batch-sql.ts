@@ -29,7 +29,7 @@ FROM UNNEST(${lists.join(', ')}) AS t(${names.join(', ')})${rows === 0 ? ' WHERE
 /** The fields with their names and types, from a relation of text columns. */
 export function selectTyped(fields: readonly Field[], relation: string): string {
   const cells = fields.map(
-    ({ name, type }, index) => `${typed(textColumn(index), type)} AS ${quoteIdentifier(name)}`,
+    ({ name, type }, index) => `${castFromText(textColumn(index), type)} AS ${quoteIdentifier(name)}`,
   );
   return `SELECT ${cells.join(', ')}\nFROM ${relation}`;
 }
@@ -41,7 +41,8 @@ export function roomForCells(fields: readonly Field[]): number {
   return MAX_SELECT_LENGTH - selectText(empty, 0).length - 4 * selectTyped(fields, '').length;
 }
 
-function typed(text: string, type: string): string {
+/** `text` is SQL for a checked cell. */
+export function castFromText(text: string, type: string): string {
   if (type === 'varbinary') return `from_hex(${text})`;
   if (type === 'json') return `json_parse(${text})`;
   const shape = shapeOf(type);

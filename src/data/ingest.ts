@@ -1,7 +1,6 @@
-import { createHash, type Hash } from 'node:crypto';
 import { UserError } from '../errors.ts';
 import { type Column, quoteColumns, tableKey } from '../sql/names.ts';
-import { type Batch, readBatches } from './batches.ts';
+import { readBatches } from './batches.ts';
 import type { Field } from './fields.ts';
 import { ingestFields } from './ingest-fields.ts';
 import { type Input, withInput } from './input.ts';
@@ -10,7 +9,8 @@ import type { Inbox } from './staging/inbox.ts';
 import { type Staged, withStagedRows } from './staging/stage-rows.ts';
 import { appendOnce } from './write/append-once.ts';
 import { findColumn, POSITION, refuseRepeatedKeys } from './write/keys.ts';
-import { ensureSchema, type TargetRequest, type TargetTable, withTargetTable } from './write/target-table.ts';
+import { RowTrace } from './write/row-trace.ts';
+import { openTargetTable, type TargetRequest, type TargetTable, withSchema } from './write/target-table.ts';
 import type { Mode } from './write/write.ts';
 import { refuseUnsafeMode, writeRows } from './write/write-rows.ts';
 
@@ -57,10 +57,9 @@ export async function ingest(request: IngestRequest): Promise<IngestResult> {
   const { source, mode = 'append', key = [], signal } = request;
   checkMode(mode, key);
   const session = { ...request, trino: request.trino.withSession(signal ? { signal } : {}) };
-  return withTargetTable(session, (target) => {
-    refuseUnsafeMode(target, mode);
-    return withInput(source, signal, (opened) => load({ ...session, mode, key }, target, opened));
-  });
+  const target = await openTargetTable(session);
+  refuseUnsafeMode(target, mode);
+  return withInput(source, signal, (opened) => load({ ...session, mode, key }, target, opened));
 }
 
 export function checkMode(mode: Mode, key: readonly string[]): void {
@@ -84,8 +83,8 @@ async function load(request: Load, target: TargetTable, source: Source): Promise
   const names = columns.map(({ name }) => name);
   const key = request.key.map((name) => findColumn(name, names, source.header.file, 'the key'));
   const fields = key.length > 0 ? withKey(choice.fields, key) : choice.fields;
-  const hash = createHash('sha1').update(JSON.stringify(names));
-  const commit = async (staged: Staged): Promise<boolean> => {
+  const trace = new RowTrace(columns);
+  const commit = async (staged: Staged): Promise<IngestResult> => {
     onProgress?.({ phase: 'committing', rows: staged.rows, share: 1 });
     if (key.length > 0) {
       const counts = source.hasLines ? 'lines' : 'rows';
@@ -96,17 +95,10 @@ async function load(request: Load, target: TargetTable, source: Source): Promise
         counts,
       });
     }
-    const select = `SELECT ${quoteColumns(columns)} FROM (${staged.select})`;
-    const write = (): Promise<void> => writeRows(staged.trino, target, { mode, select, columns, key });
-    return mode === 'append'
-      ? appendOnce(target, staged, hash.digest('hex'), write)
-      : write().then(() => false);
-  };
-  await ensureSchema(trino, target);
-  const batches = digested(readBatches(source, fields), hash);
-  const onRows = (rows: number, share: number): void => onProgress?.({ phase: 'loading', rows, share });
-  return withStagedRows({ trino, beside: target.name, fields, batches, inbox, onRows }, async (staged) => {
-    const wasDone = await commit(staged);
+    const write = { mode, columns, key, select: `SELECT ${quoteColumns(columns)} FROM (${staged.select})` };
+    const outcome = await (mode === 'append'
+      ? appendOnce(staged.trino, target, write, trace)
+      : writeRows(staged.trino, target, write));
     return {
       table: tableKey(target.name),
       mode,
@@ -114,9 +106,14 @@ async function load(request: Load, target: TargetTable, source: Source): Promise
       rows: staged.rows,
       columns,
       absentColumns: (target.columns ?? []).map(({ name }) => name).filter((name) => !names.includes(name)),
-      warnings: wasDone ? [ALREADY_APPENDED] : choice.warnings,
+      warnings: outcome === 'found' ? [ALREADY_APPENDED] : choice.warnings,
     };
-  });
+  };
+  const batches = trace.watch(readBatches(source, fields));
+  const onRows = (rows: number, share: number): void => onProgress?.({ phase: 'loading', rows, share });
+  return withSchema(trino, target, () =>
+    withStagedRows({ trino, beside: target.name, fields, batches, inbox, onRows }, commit),
+  );
 }
 
 /** Each row needs its key, and brings its position, so that a repeated key can be placed. */
@@ -127,11 +124,4 @@ function withKey(fields: readonly Field[], key: readonly string[]): Field[] {
     ),
     { name: POSITION, type: 'bigint', checkedAs: 'bigint', index: 'position' },
   ];
-}
-
-async function* digested(batches: AsyncIterable<Batch>, hash: Hash): AsyncGenerator<Batch> {
-  for await (const batch of batches) {
-    for (const { text } of batch.columns) hash.update(text).update('\n');
-    yield batch;
-  }
 }

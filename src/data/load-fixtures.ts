@@ -1,6 +1,6 @@
-import { existsSync } from 'node:fs';
-import { mkdir, readFile, writeFile } from 'node:fs/promises';
+import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { readIfPresent } from '../cluster/own-files.ts';
 import { UserError } from '../errors.ts';
 import type { Step } from '../progress.ts';
 import type { Fixture } from '../project/fixtures.ts';
@@ -60,7 +60,7 @@ export async function checkFixtures(
   if (hostedCatalogs) refuseUnhosted(fixtures, hostedCatalogs);
   const files = planFixtures(root, fixtures, columnsOf).filter(({ query }) => !query);
   const record = join(root, CHECKED_FILE);
-  const passed = new Set(existsSync(record) ? (await readFile(record, 'utf8')).split('\n') : []);
+  const passed = new Set((await readIfPresent(record))?.split('\n'));
   const unchecked = files.filter(({ version }) => !passed.has(version));
   if (unchecked.length === 0) return;
   for (const fixture of unchecked) await inspectFixture(root, fixture, signal);

@@ -1,6 +1,7 @@
 import { warehouseInbox } from '../cluster/warehouse-inbox.ts';
 import { ingest } from '../data/ingest.ts';
 import type { Input } from '../data/input.ts';
+import { withJournal } from '../data/write/journal.ts';
 import { modelOwning } from '../engine/model-owning.ts';
 import { UserError } from '../errors.ts';
 import type { Config } from '../project/config.ts';
@@ -19,21 +20,24 @@ export function ingestData(
 ): Promise<IngestResult> {
   const task = taskFor(options);
   const { mode, key, types } = options;
-  return withLockedState(config, { ...task, command: 'ingest' }, async (store) => {
-    const { rows, created, columns, warnings } = await ingest({
-      trino,
-      table: parseTableName(table, config.catalog),
-      source: inputOf(data),
-      mode,
-      key,
-      types,
-      inbox: warehouseInbox(config.root),
-      signal: task.signal,
-      ownedByModel: async (name) => modelOwning(await store.read(), name),
-    });
-    for (const warning of warnings) task.progress.warn(warning);
-    return { rows, created, columns };
-  });
+  return withJournal(config.root, (journal) =>
+    withLockedState(config, { ...task, command: 'ingest' }, async (store) => {
+      const { rows, created, columns, warnings } = await ingest({
+        trino,
+        table: parseTableName(table, config.catalog),
+        source: inputOf(data),
+        mode,
+        key,
+        types,
+        inbox: warehouseInbox(config.root),
+        signal: task.signal,
+        journal,
+        ownedByModel: async (name) => modelOwning(config, await store.read(), name),
+      });
+      for (const warning of warnings) task.progress.warn(warning);
+      return { rows, created, columns };
+    }),
+  );
 }
 
 /** An array can have `columns` too, as those of CSV parsers do. Callers in JavaScript can pass anything. */

@@ -10,6 +10,7 @@ import { THOROUGH } from '../support/thorough.ts';
 /** Too much for one statement. */
 const BIG = `n,text\n${Array.from({ length: 1000 }, (_, n) => `${n + 1},${'x'.repeat(1000)}\n`).join('')}`;
 
+const asModule = (code: string) => `data:text/javascript,${encodeURIComponent(code)}`;
 const newSchema = () => `ingest_${randomBytes(4).toString('hex')}`;
 
 test("loads standard input and a dimension, and spares a model's view and table", async () => {
@@ -18,14 +19,14 @@ test("loads standard input and a dimension, and spares a model's view and table"
     'seeds/big.csv': BIG,
     'models/big.sql': model(`${schema}.big`, "kind SEED (path '../seeds/big.csv')"),
   });
+  const owner = `the model lakehouse.${schema}.big`;
+  expect(await project.fail('ingest', 'seeds/big.csv', `${schema}.big`)).toContain(owner);
   await project.apply();
   expect(await project.lines(`SELECT sum(n) FROM lakehouse.${schema}.big`)).toEqual(['500500']);
   const [physical, ...others] = await project.lines(`SHOW TABLES FROM lakehouse.ldk__${schema}`);
   expect(others).toEqual([]);
   for (const table of [`${schema}.big`, `ldk__${schema}.${physical}`]) {
-    expect(await project.fail('ingest', 'seeds/big.csv', table)).toContain(
-      `the model lakehouse.${schema}.big`,
-    );
+    expect(await project.fail('ingest', 'seeds/big.csv', table)).toContain(owner);
   }
 
   const child = project.spawn('ingest', '-', `${schema}.changes`, '--null', '-', '--type', 'id=integer');
@@ -50,17 +51,14 @@ test('after kill -9, the table is as it was or whole, and the same command ends 
   /** `--verbose` prints each statement just before it is sent. */
   const ingest = (killAt: RegExp, ...flags: string[]) => {
     const hook = `const write = process.stderr.write.bind(process.stderr);
-      process.stderr.write = (text) => ${killAt}.test(text) ? process.kill(process.pid, 'SIGKILL') : write(text);`;
+      let said = '';
+      process.stderr.write = (text) => /${killAt.source}/ms.test(said += text) ? process.kill(process.pid, 'SIGKILL') : write(text);`;
     const args = ['--verbose', 'ingest', 'big.csv', `sources.${schema}.t`, ...flags];
-    return execa(
-      process.execPath,
-      ['--import', `data:text/javascript,${encodeURIComponent(hook)}`, LDK, ...args],
-      {
-        cwd: project.root,
-        env,
-        reject: false,
-      },
-    );
+    return execa(process.execPath, ['--import', asModule(hook), LDK, ...args], {
+      cwd: project.root,
+      env,
+      reject: false,
+    });
   };
   const summary = () => project.lines(`SELECT count(*), sum(n) FROM sources.${schema}.t`);
 
@@ -73,7 +71,7 @@ test('after kill -9, the table is as it was or whole, and the same command ends 
     expect((await ingest(moment, ...flags)).signal).toBe('SIGKILL');
     expect(await summary()).toEqual(['1|0']);
   }
-  expect((await ingest(/^DROP TABLE/)).signal).toBe('SIGKILL');
+  expect((await ingest(/^INSERT INTO \S+"t" .*^DROP TABLE/)).signal).toBe('SIGKILL');
   expect(await summary()).toEqual(['1001|500500']);
 
   expect(await ingest(/^never$/)).toMatchObject({
@@ -83,6 +81,27 @@ test('after kill -9, the table is as it was or whole, and the same command ends 
   expect(await summary()).toEqual(['1001|500500']);
   expect(await project.lines(`SHOW TABLES FROM sources.${schema}`)).toEqual(['t']);
   expect(readdirSync(env.TMPDIR).filter((name) => name.startsWith('ldk-scratch'))).toEqual([]);
+});
+
+test('a small append that is killed while Trino runs it adds its rows once when repeated', async () => {
+  const schema = newSchema();
+  const project = await useModels(schema, { 'small.csv': 'n\n1\n2\n' });
+  await project.source('t', 'n', '(1), (2)');
+  // The first answer registers the statement, and by the third it has started.
+  const hook = `import { subscribe } from 'node:diagnostics_channel';
+    let answers = 0;
+    subscribe('http.client.response.finish', ({ request }) => {
+      const isCommit = String(request.getHeader('X-Trino-Source')).startsWith('ldk_load_');
+      if ((answers > 0 || isCommit) && ++answers === 3) process.kill(process.pid, 'SIGKILL');
+    });`;
+  const args = ['ingest', 'small.csv', `sources.${schema}.t`];
+  const killed = await execa(process.execPath, ['--import', asModule(hook), LDK, ...args], {
+    cwd: project.root,
+    reject: false,
+  });
+  expect(killed.signal).toBe('SIGKILL');
+  await project.succeed(...args);
+  expect(await project.lines(`SELECT count(*), sum(n) FROM sources.${schema}.t`)).toEqual(['4|6']);
 });
 
 test.runIf(THOROUGH)('a seed may have more partitions than one statement writes', async () => {

@@ -61,11 +61,13 @@ async function logged(...args: string[]) {
   return { exitCode, events, flows };
 }
 
-test('ingest, an SCD load and run can be followed from the file to the model, with no row and no secret', async () => {
+test('ingest, the SCD loads and run can be followed from the file to the model, with no row and no secret', async () => {
   const ingest = await logged('ingest', 'people.csv', `sources.${s}.people`);
   expect(ingest.flows).toContain(`COMPLETE ${join(project.root, 'people.csv')} > sources.people`);
   const scd = await logged('scd1', `sources.${s}.people`, `${s}.dimension`);
   expect(scd.flows).toContain('COMPLETE sources.people > lakehouse.dimension');
+  const history = await logged('scd2', `sources.${s}.people`, `${s}.history`, '--id-column', 'id');
+  expect(history.flows).toContain('COMPLETE sources.people > lakehouse.history');
 
   await project.apply();
   const run = await logged('run', '--force');

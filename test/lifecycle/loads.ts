@@ -1,10 +1,8 @@
 import { expect } from 'vitest';
 import { connectLocal } from '../../src/cluster/connect.ts';
 import { warehouseInbox } from '../../src/cluster/warehouse-inbox.ts';
-import { ingest } from '../../src/data/ingest.ts';
-import { loadScd2 } from '../../src/data/scd/scd2.ts';
 import { THOROUGH } from '../support/thorough.ts';
-import { scratchSchema } from '../trino-backed/loads.ts';
+import { ingest, scd2, scratchSchema } from '../trino-backed/loads.ts';
 
 // What the shared cluster cannot show: the Docker volume, and the PostgreSQL catalog `crm`.
 
@@ -47,7 +45,7 @@ export async function checkPostgresLoads(root: string) {
       table: history.source,
       source: { objects: [{ id: 1, updated_at: day, v: `v${day}` }] },
     });
-    await loadScd2({ trino, ...history });
+    await scd2({ trino, ...history });
   }
   expect(await lines('SELECT active_to FROM $.history')).toEqual(['2026-01-02', '9999-12-31']);
 }

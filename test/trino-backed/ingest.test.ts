@@ -2,12 +2,12 @@ import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { expect, test } from 'vitest';
 import { warehouseInbox } from '../../src/cluster/warehouse-inbox.ts';
-import { ingest } from '../../src/data/ingest.ts';
 import { createTrino } from '../../src/trino/client.ts';
+import { QueryError } from '../../src/trino/query-error.ts';
 import { failure, folderWith, writeParquet } from '../data/files.ts';
 import { sharedCluster } from '../support/shared-cluster.ts';
 import { THOROUGH } from '../support/thorough.ts';
-import { scratchSchema } from './loads.ts';
+import { ingest, scratchSchema } from './loads.ts';
 
 const text = (content) => ({ stream: Readable.from([content]), name: 'in' });
 
@@ -17,6 +17,15 @@ function loader(catalog) {
     ingest({ trino: schema.trino, table: schema.name('order'), source, ...options });
   return { ...schema, load, refusal: (...args) => failure(load(...args)) };
 }
+
+/** A session in which `instead` deals with the statements that match. It is given a way to send each. */
+const intercepting = (session, pattern, instead) => ({
+  withSession: (settings) => intercepting(session.withSession(settings), pattern, instead),
+  query: (statement) =>
+    pattern.test(statement) ? instead(() => session.query(statement)) : session.query(statement),
+});
+const COMMIT = /^(?:CREATE TABLE|INSERT INTO) \S+"order"/;
+const lose = () => Promise.reject(new Error('The connection is lost.'));
 
 /** Three statements' worth of rows. */
 const many = (last = { n: 2000 }) => ({
@@ -138,21 +147,72 @@ test("a late bad row and Ctrl-C change nothing, and a running load's staging tab
 test('an append that Ctrl-C comes too late for is a success', async () => {
   const { load, lines, trino } = loader();
   const stop = new AbortController();
-  const late = (session) => ({
-    withSession: (settings) => late(session.withSession(settings)),
-    async query(statement) {
-      const result = await session.query(statement);
-      if (!/^CREATE TABLE \S+"order"/.test(statement)) return result;
-      stop.abort();
-      throw stop.signal.reason;
-    },
+  const late = intercepting(trino, COMMIT, async (send) => {
+    await send();
+    stop.abort();
+    throw stop.signal.reason;
   });
   const inbox = warehouseInbox(process.env.LDK_TEST_SHARED_ROOT);
-  expect(await load(many(), { trino: late(trino), signal: stop.signal, inbox })).toMatchObject({
+  expect(await load(many(), { trino: late, signal: stop.signal, inbox })).toMatchObject({
     rows: 2000,
   });
   expect(stop.signal.aborted).toBe(true);
   expect(await lines('SHOW TABLES FROM $')).toEqual(['order']);
+});
+
+test.each(THOROUGH ? ['memory', 'sources'] : ['memory'])(
+  'in %s, an interrupted append adds its rows once when repeated, and a finished one adds them again',
+  async (catalog) => {
+    const { load, refusal, run, lines, trino } = loader(catalog);
+    const first = '1,NaN,2026-01-31 10:00+02:00,00ff,0b7e1c52-6f0a-4d3b-9c1e-5a2f8d7b4e60,1.50,23:59';
+    const rows = () => text(`n,x,at,bytes,id,price,clock\n${first}\n2,0.1,,,,,\n`);
+    const types = { x: 'double', bytes: 'varbinary', id: 'uuid', clock: 'time(6)' };
+    const repeat = async () => (await load(rows(), { types })).warnings.join();
+    const interrupt = (how) => refusal(rows(), { types, trino: intercepting(trino, COMMIT, how) });
+    const counts = () => lines('SELECT n, count(*) FROM $."order" GROUP BY n');
+
+    await interrupt((send) => send().then(lose));
+    expect(await repeat()).toContain('not added again');
+    expect(await repeat()).toBe('');
+    expect(await counts()).toEqual(['1|2', '2|2']);
+
+    // Neither the earlier copies nor as many rows from another writer pass for this load's.
+    await interrupt(lose);
+    await run('INSERT INTO $."order" (n) VALUES 3, 3');
+    expect(await repeat()).toBe('');
+    await interrupt((send) => send().then(lose));
+    await load(text('n\n3\n'));
+    expect(await repeat()).toContain('not added again');
+    expect(await counts()).toEqual(['1|4', '2|4', '3|3']);
+  },
+);
+
+test.runIf(THOROUGH)(
+  'who may not read a table can append to it, and is told when a repeat cannot be judged',
+  async () => {
+    const { load, refusal, lines, trino } = loader('memory');
+    const denied = new QueryError('Access Denied', { errorName: 'PERMISSION_DENIED', queryId: 'q', fix: '' });
+    const blind = intercepting(trino, /^SELECT count_if/, () => Promise.reject(denied));
+    await load(text('n\n1\n'));
+    await refusal(text('n\n2\n'), { trino: intercepting(blind, COMMIT, lose) });
+    expect((await refusal(text('n\n2\n'), { trino: blind })).message).toMatch(
+      /may have committed these rows/,
+    );
+    await load(text('n\n2\n'), { trino: blind });
+    expect(await lines('SELECT n FROM $."order"')).toEqual(['1', '2']);
+  },
+);
+
+test('a failed first load takes away the schema that it made, and no other', async () => {
+  const { refusal, run, lines, name } = loader();
+  const fail = async () => {
+    const error = await refusal(text('n\n1\n1\n'), { mode: 'upsert', key: ['n'] });
+    expect(error.message).toMatch(/more than once/);
+    return lines('SHOW SCHEMAS FROM sources');
+  };
+  expect(await fail()).not.toContain(name('order').schema);
+  await run('CREATE SCHEMA $');
+  expect(await fail()).toContain(name('order').schema);
 });
 
 test('a memory table takes rows in its own types, and refuses what it cannot do in one commit', async () => {

@@ -1,8 +1,6 @@
 import { expect, test } from 'vitest';
-import { loadScd1 } from '../../src/data/scd/scd1.ts';
-import { loadScd2 } from '../../src/data/scd/scd2.ts';
 import { failure } from '../data/files.ts';
-import { scratchSchema } from './loads.ts';
+import { scd1, scd2, scratchSchema } from './loads.ts';
 
 async function dimension(load, columns) {
   const schema = scratchSchema();
@@ -16,22 +14,25 @@ async function dimension(load, columns) {
 }
 
 test('scd1 overwrites from a view or a table, or upserts by id, and never rounds', async () => {
-  const { from, refusal, lines, run, request, name } = await dimension(loadScd1, '"group", "where"');
+  const { from, refusal, lines, run, request, name } = await dimension(scd1, '"group", "where"');
   expect(await from('(1, 1.50), (2, 2.50)')).toMatchObject({ created: true, sourceRows: 2 });
   const byId = { idColumns: ['GROUP'] };
   await from('(9.100, 2), (NULL, 3)', byId, '"where", "group"');
   expect(await refusal('(1, 1.005)')).toMatch(/where holds 1.005, which decimal\(3,2\) cannot hold exactly/);
+  expect(await refusal("('1', '1.5')")).toBe(
+    'Column where holds the text "1.5", which decimal(3,2) would turn into 1.50. Nothing was written.',
+  );
   expect(await refusal('(1, 1), (1, 2)', byId)).toMatch(/same \(group\) more than once/);
   expect(await refusal('(1, 1), (NULL, 2)', byId)).toMatch(/group is NULL in 1 row/);
   expect(await refusal('1', {}, '"group"')).toMatch(/do not have the same columns/);
   expect(await lines('SELECT * FROM $."order"')).toEqual(['1|1.50', '2|9.10', '3|null']);
-  await run('CREATE TABLE $.t AS SELECT 7 AS "group", 7 AS "where"');
-  await loadScd1({ ...request, source: name('t') });
+  await run('CREATE TABLE $.t AS SELECT \'7\' AS "group", 7 AS "where"');
+  await scd1({ ...request, source: name('t') });
   expect(await lines('SELECT * FROM $."order"')).toEqual(['7|7.00']);
 });
 
 test('nested values are widened, but never rounded or put into another field', async () => {
-  const { from, refusal, run, query } = await dimension(loadScd1, 'tags, size');
+  const { from, refusal, run, query } = await dimension(scd1, 'tags, size');
   await run('CREATE TABLE $."order" (tags array(varchar), size row(w bigint, h bigint))');
   const row = (fields, height = 2) => `(ARRAY['a'], CAST(ROW(1, ${height}) AS row(${fields})))`;
   await from(row('w integer, h integer'));
@@ -41,7 +42,7 @@ test('nested values are widened, but never rounded or put into another field', a
 });
 
 test('scd2 adds, corrects, merges and back-dates versions, and is repeatable', async () => {
-  const { from, refusal, lines, run } = await dimension(loadScd2, '"group", "when", "case", note');
+  const { from, refusal, lines, run } = await dimension(scd2, '"group", "when", "case", note');
   const day = (n) => `DATE '2026-01-0${n}'`;
   const open = "DATE '9999-12-31'";
   await run(`CREATE TABLE $."order" AS SELECT * FROM (VALUES
@@ -89,7 +90,7 @@ test('scd2 adds, corrects, merges and back-dates versions, and is repeatable', a
 });
 
 test('scd2 creates a table that is not there, from times that are text', async () => {
-  const { from, lines } = await dimension(loadScd2, 'id, updated_at, size');
+  const { from, lines } = await dimension(scd2, 'id, updated_at, size');
   const rows = "(1, '2026-01-01 10:00', 'S'), (1, '2026-01-02T10:00:00Z', 'M')";
   await from(rows, { idColumns: ['id'], activeToMaxValue: 'NULL' });
   expect(await lines('SELECT active_from, active_to, id, size, length(sk) FROM $."order"')).toEqual([

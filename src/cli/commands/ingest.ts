@@ -41,13 +41,13 @@ export async function run(
   const path = file === '-' ? undefined : resolve(context.dir, file);
   const trino = log?.({ ...target, loads: table, file: path }) ?? target.trino;
   const request = { trino, table, source, mode, key, types, inbox, signal };
-  const result = await withDataWriter(context, target, 'ingest', (ownedByModel) =>
+  const result = await withDataWriter(context, target, 'ingest', (safeguards) =>
     progress.step('Ingest', async (step) => {
       const started = Date.now();
       const tell = progressTeller(Boolean(process.stderr.isTTY));
       const done = await ingest({
         ...request,
-        ownedByModel,
+        ...safeguards,
         onProgress: (latest) => step.update(tell(latest)),
       });
       step.update(describeRate(done.rows, Date.now() - started));

@@ -1,11 +1,9 @@
 import { UserError } from '../../errors.ts';
 import { sql } from '../../sql/fragment.ts';
 import { type Column, quoteTable, type TableName, tableKey } from '../../sql/names.ts';
-import { quoteIdentifier, quoteString } from '../../sql/quote.ts';
-import type { SqlType } from '../../sql/type-syntax.ts';
-import { castToStored, icebergType, isNumberType, normalizeType, shapeOf } from '../../sql/types.ts';
+import { quoteIdentifier } from '../../sql/quote.ts';
+import { icebergType } from '../../sql/types.ts';
 import { describeQuery } from '../../trino/describe.ts';
-import { isQueryError } from '../../trino/query-error.ts';
 import type { Trino } from '../../trino/trino.ts';
 import { count } from '../../words.ts';
 import { findColumn, refuseRepeatedKeys } from '../write/keys.ts';
@@ -23,10 +21,6 @@ export interface ScdResult {
   readonly sourceRows: number;
 }
 
-/** Ends the message of a statement that ldk has failed on purpose. */
-const NOT_WRITTEN = 'Nothing was written.';
-const FINEST_TIME = 'timestamp(12) with time zone';
-
 export async function describeRelation(trino: Trino, name: TableName): Promise<Relation> {
   const columns = await describeQuery(trino, sql`SELECT * FROM ${quoteTable(name)}`);
   return { name, columns: columns.map((column) => ({ ...column, name: column.name.toLowerCase() })) };
@@ -40,67 +34,6 @@ export function columnOf({ name, columns }: Relation, wanted: string, role: stri
 /** The column that a new table would keep these values in. */
 export function storedColumn({ name, type }: Column): Column {
   return { name, type: icebergType(type) };
-}
-
-/** SQL for the column's value in `type`. Where Trino's own cast would round or cut it, the statement fails. */
-export function exactly(column: Column, type: string): string {
-  const name = quoteIdentifier(column.name);
-  const [from, to] = [normalizeType(column.type), normalizeType(type)];
-  const isText = from.startsWith('varchar');
-  if (from === to || from === 'unknown') return `CAST(${name} AS ${type})`;
-  if (from === 'json' && to === 'varchar') return castToStored(name, from);
-  if (isText && to === 'json') return `json_parse(${name})`;
-  if (isText && isNumberType(to)) return numberFromText(column, type);
-  const shape = shapeOf(from);
-  if (!hasSameFields(shape, shapeOf(to))) throw otherFields(column, to);
-  // A time has many spellings, so it is compared as a time. A seed keeps its dates as text.
-  const [value, exactType] =
-    isText && isDateOrTimestamp(to)
-      ? [`CAST(regexp_replace(${name}, '(?<=\\d)T', ' ') AS ${FINEST_TIME})`, FINEST_TIME]
-      : [name, column.type];
-  const cast = `CAST(${value} AS ${type})`;
-  // Trino cannot print an array, a map, a row or bytes.
-  const shown = shape.members.length > 0 || from === 'varbinary' ? "'a value'" : name;
-  const facts = [quoteString(column.name), shown, quoteString(to)].join(', ');
-  const fault = `format('Column %s holds %s, which %s cannot hold exactly. ${NOT_WRITTEN}', ${facts})`;
-  return `IF(CAST(${cast} AS ${exactType}) IS DISTINCT FROM ${value}, fail(${fault}), ${cast})`;
-}
-
-/** Text must read back as it was written, since `007` may be a code. The type may well hold its value. */
-function numberFromText({ name }: Column, type: string): string {
-  const text = quoteIdentifier(name);
-  const cast = `CAST(${text} AS ${type})`;
-  const readBack = `CAST(${cast} AS varchar)`;
-  const facts = [quoteString(name), text, quoteString(normalizeType(type)), readBack].join(', ');
-  const fault = `format('Column %s holds the text "%s", which %s would turn into %s. ${NOT_WRITTEN}', ${facts})`;
-  return `IF(${readBack} IS DISTINCT FROM ${text}, fail(${fault}), ${cast})`;
-}
-
-/** Trino casts a row's fields by position, whatever their names. */
-function hasSameFields(from: SqlType, to: SqlType): boolean {
-  return from.members.every(({ name, type }, index) => {
-    const other = to.members[index];
-    return !other || ((!name || !other.name || name === other.name) && hasSameFields(type, other.type));
-  });
-}
-
-function otherFields({ name, type }: Column, to: string): UserError {
-  return new UserError(`Column ${name} is ${type}, but the target has other fields there: ${to}.`, {
-    fix: "Load from a view that gives the target's fields, in their order.",
-  });
-}
-
-export function isDateOrTimestamp(type: string): boolean {
-  return /^(?:date|timestamp)/.test(type);
-}
-
-/** For a `catch` around statements that use `exactly`. */
-export function explainInexact(error: unknown): never {
-  if (!isQueryError(error, 'GENERIC_USER_ERROR') || !error.message.endsWith(NOT_WRITTEN)) throw error;
-  throw new UserError(error.message, {
-    fix: "Cast the value in a view and load from that, or change the type of the target's column.",
-    cause: error,
-  });
 }
 
 /** Counts the rows, and refuses them unless each has a `key` of its own. `labels` are the source's names for it. */

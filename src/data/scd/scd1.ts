@@ -1,14 +1,13 @@
 import { UserError } from '../../errors.ts';
 import { type Column, quoteTable, type TableName, tableKey } from '../../sql/names.ts';
 import { quoteIdentifier } from '../../sql/quote.ts';
-import { ensureSchema, type TargetRequest, withTargetTable } from '../write/target-table.ts';
+import { openTargetTable, type TargetRequest, withSchema } from '../write/target-table.ts';
 import { refuseUnsafeMode, writeRows } from '../write/write-rows.ts';
+import { exactly, explainInexact } from './exact-cast.ts';
 import {
   checkRows,
   columnOf,
   describeRelation,
-  exactly,
-  explainInexact,
   type Relation,
   type ScdResult,
   storedColumn,
@@ -22,23 +21,25 @@ export interface Scd1Request extends TargetRequest {
 
 /** Slowly changing dimension, type 1: the source's values overwrite the table's, in one commit. */
 export function loadScd1(request: Scd1Request): Promise<ScdResult> {
+  return load(request).catch(explainInexact);
+}
+
+async function load(request: Scd1Request): Promise<ScdResult> {
   const { trino, table, idColumns = [] } = request;
   const mode = idColumns.length > 0 ? 'upsert' : 'replace';
-  return withTargetTable(request, async (target) => {
-    refuseUnsafeMode(target, mode);
-    const source = await describeRelation(trino, request.source);
-    const columns = target.columns ?? source.columns.map(storedColumn);
-    refuseOtherColumns(source, table, columns);
-    const key = idColumns.map((name) => columnOf(source, name, 'the id').name);
-    const cells = columns.map(
-      ({ name, type }) => `${exactly(columnOf(source, name, 'a value'), type)} AS ${quoteIdentifier(name)}`,
-    );
-    const select = `SELECT ${cells.join(', ')} FROM ${quoteTable(source.name)}`;
-    const sourceRows = await checkRows(trino, source.name, select, key);
-    await ensureSchema(trino, target);
-    await writeRows(trino, target, { mode, select, columns, key });
-    return { table: tableKey(table), created: !target.columns, sourceRows };
-  }).catch(explainInexact);
+  const target = await openTargetTable(request);
+  refuseUnsafeMode(target, mode);
+  const source = await describeRelation(trino, request.source);
+  const columns = target.columns ?? source.columns.map(storedColumn);
+  refuseOtherColumns(source, table, columns);
+  const key = idColumns.map((name) => columnOf(source, name, 'the id').name);
+  const cells = columns.map(
+    ({ name, type }) => `${exactly(columnOf(source, name, 'a value'), type)} AS ${quoteIdentifier(name)}`,
+  );
+  const select = `SELECT ${cells.join(', ')} FROM ${quoteTable(source.name)}`;
+  const sourceRows = await checkRows(trino, source.name, select, key);
+  await withSchema(trino, target, () => writeRows(trino, target, { mode, select, columns, key }));
+  return { table: tableKey(table), created: !target.columns, sourceRows };
 }
 
 function refuseOtherColumns(source: Relation, table: TableName, columns: readonly Column[]): void {

@@ -6,15 +6,13 @@ import { CellError } from '../cells/cell-error.ts';
 import { cellConverter } from '../cells/converter.ts';
 import { comparable } from '../source.ts';
 import { findColumn } from '../write/keys.ts';
-import { ensureSchema, type TargetRequest, withTargetTable } from '../write/target-table.ts';
+import { openTargetTable, type TargetRequest, withSchema } from '../write/target-table.ts';
 import { refuseUnsafeMode, writeRows } from '../write/write-rows.ts';
+import { exactly, explainInexact, isDateOrTimestamp } from './exact-cast.ts';
 import {
   checkRows,
   columnOf,
   describeRelation,
-  exactly,
-  explainInexact,
-  isDateOrTimestamp,
   type Relation,
   type ScdResult,
   storedColumn,
@@ -38,26 +36,30 @@ export interface Scd2Request extends TargetRequest {
 
 /** Slowly changing dimension, type 2: the source's changes become versions, in one commit. */
 export function loadScd2(request: Scd2Request): Promise<ScdResult> {
+  return load(request).catch(explainInexact);
+}
+
+async function load(request: Scd2Request): Promise<ScdResult> {
   const { trino, table } = request;
-  return withTargetTable(request, async (target) => {
-    refuseUnsafeMode(target, 'replace');
-    const source = await describeRelation(trino, request.source);
-    const updatedAt = columnOf(source, request.updatedAtColumn ?? 'updated_at', 'the time of the update');
-    const dimension = describeDimension(request, source, updatedAt, target.columns);
-    const { columns, ids, activeFrom } = dimension;
-    const fresh = selectFresh(dimension, source, updatedAt);
-    const sourceRows = await checkRows(
-      trino,
-      source.name,
-      fresh,
-      [...ids, activeFrom],
-      [...ids, updatedAt.name],
-    );
-    const select = selectVersions(dimension, target.columns && `SELECT * FROM ${quoteTable(table)}`, fresh);
-    await ensureSchema(trino, target);
-    await writeRows(trino, target, { mode: 'replace', select, columns, key: [] });
-    return { table: tableKey(table), created: !target.columns, sourceRows };
-  }).catch(explainInexact);
+  const target = await openTargetTable(request);
+  refuseUnsafeMode(target, 'replace');
+  const source = await describeRelation(trino, request.source);
+  const updatedAt = columnOf(source, request.updatedAtColumn ?? 'updated_at', 'the time of the update');
+  const dimension = describeDimension(request, source, updatedAt, target.columns);
+  const { columns, ids, activeFrom } = dimension;
+  const fresh = selectFresh(dimension, source, updatedAt);
+  const sourceRows = await checkRows(
+    trino,
+    source.name,
+    fresh,
+    [...ids, activeFrom],
+    [...ids, updatedAt.name],
+  );
+  const select = selectVersions(dimension, target.columns && `SELECT * FROM ${quoteTable(table)}`, fresh);
+  await withSchema(trino, target, () =>
+    writeRows(trino, target, { mode: 'replace', select, columns, key: [] }),
+  );
+  return { table: tableKey(table), created: !target.columns, sourceRows };
 }
 
 function describeDimension(

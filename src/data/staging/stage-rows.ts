@@ -31,8 +31,6 @@ export interface Staged {
   /** Gives the fields, with their names and types. */
   readonly select: string;
   readonly rows: number;
-  /** Absent when the rows are in `select` itself. */
-  readonly table?: TableName;
 }
 
 /** The one loader. Rows that do not fit in one statement are gathered in a staging table for the time of `use`. */
@@ -60,7 +58,7 @@ export async function withStagedRows<T>(staging: Staging, use: (staged: Staged) 
       const filling = { trino: session, table, create, batches: batches() };
       await (dropOff ? fillWithFiles(filling, dropOff) : fillWithStatements(filling));
       await requireRows(session, table, rows);
-      return use({ trino: session, select: selectTyped(fields, quoteTable(table)), rows, table });
+      return use({ trino: session, select: selectTyped(fields, quoteTable(table)), rows });
     });
   } finally {
     await source.return?.();

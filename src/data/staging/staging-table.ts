@@ -1,5 +1,5 @@
 import { quoteTable, type TableName } from '../../sql/names.ts';
-import { isQueryError } from '../../trino/query-error.ts';
+import { isQueryError, QueryError } from '../../trino/query-error.ts';
 import { stopStatements } from '../../trino/stop-statements.ts';
 import type { Trino } from '../../trino/trino.ts';
 import { isAbandoned, newStamp } from '../stamp.ts';
@@ -21,7 +21,7 @@ export async function withStagingTable<T>(
   try {
     return await work(staging, trino.withSession({ source: staging.table }));
   } catch (error) {
-    await stopLoad(tidy, staging).catch(() => {});
+    await stopLoad(tidy, staging.table).catch(() => {});
     throw error;
   } finally {
     await dropTable(tidy, staging).catch(() => {});
@@ -33,23 +33,24 @@ export function isLeftover({ table }: TableName): boolean {
   return isAbandoned(STAGING_PREFIX, table);
 }
 
-/** Once this returns, the load that `staging` belongs to has either committed or never will. */
-export function stopLoad(trino: Trino, staging: TableName): Promise<void> {
-  return stopStatements(trino, staging.table).catch(unlessForbidden);
+/** Once this returns, the statements with this source have either committed or never will. */
+export async function stopLoad(trino: Trino, source: string): Promise<void> {
+  await stopStatements(trino, source).catch((error: unknown) => {
+    // On a shared cluster, the list of statements may be closed.
+    if (!isQueryError(error, 'PERMISSION_DENIED')) throw error;
+  });
 }
 
 export async function dropLeftovers(trino: Trino, among: Iterable<TableName>): Promise<void> {
   for (const staging of [...among].filter(isLeftover)) {
-    await stopLoad(trino, staging);
-    await dropTable(trino, staging).catch(unlessForbidden);
+    await stopLoad(trino, staging.table);
+    await dropTable(trino, staging).catch((error: unknown) => {
+      // It may be another user's, and is in nobody's way.
+      if (!(error instanceof QueryError)) throw error;
+    });
   }
 }
 
 async function dropTable(trino: Trino, table: TableName): Promise<void> {
   await trino.query(`DROP TABLE IF EXISTS ${quoteTable(table)}`);
-}
-
-/** On a shared cluster, a leftover may be another user's, and the list of statements closed. */
-function unlessForbidden(error: unknown): void {
-  if (!isQueryError(error, 'PERMISSION_DENIED')) throw error;
 }

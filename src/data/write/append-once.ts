@@ -1,57 +1,72 @@
-import { quoteTable, type TableName, tableKey } from '../../sql/names.ts';
-import { quoteString } from '../../sql/quote.ts';
-import { isQueryError } from '../../trino/query-error.ts';
+import { UserError } from '../../errors.ts';
+import { quoteTable, tableKey } from '../../sql/names.ts';
+import { QueryError } from '../../trino/query-error.ts';
 import type { Trino } from '../../trino/trino.ts';
-import type { Staged } from '../staging/stage-rows.ts';
-import { stopLoad } from '../staging/staging-table.ts';
-import { tableComments } from '../table-comments.ts';
+import type { Append } from './journal.ts';
+import type { RowTrace } from './row-trace.ts';
 import type { TargetTable } from './target-table.ts';
+import type { Write } from './write.ts';
+import { writeRows } from './write-rows.ts';
 
-// Trino finishes a statement whose client is gone, and an append that is repeated doubles its rows. So a staging
-// table's comment says which rows it is about to commit, and Iceberg's snapshots say whether it did.
+// An append that is repeated doubles its rows, so it must know whether an interrupted one committed. A commit is
+// all or nothing: it happened if the table has gained a copy of both the first row and the last. Any connector
+// can count those, and unlike the table's size or its snapshot, the counts do not move with other writers' rows.
 
-/** Runs `commit`, unless a killed load of the same rows had got that far. Gives whether it had. */
+/** Appends the rows, unless an interrupted load has. `trace` must have seen them all. */
 export async function appendOnce(
+  trino: Trino,
   target: TargetTable,
-  { trino, table: staging, rows }: Staged,
-  rowsDigest: string,
-  commit: () => Promise<void>,
-): Promise<boolean> {
-  if (!staging || target.connector !== 'iceberg') return commit().then(() => false);
-  const intent = `ldk appends ${rowsDigest} to ${tableKey(target.name)}`;
-  const comments = await tableComments(trino, target.leftovers);
-  for (const leftover of target.leftovers) {
-    const isSame = comments.get(tableKey(leftover))?.comment === intent;
-    if (isSame && (await hasLanded(trino, target.name, leftover, rows))) return true;
+  write: Write,
+  trace: RowTrace,
+): Promise<'appended' | 'found'> {
+  const { journal, name } = target;
+  const rowsDigest = trace.digest();
+  const conditions = trace.endConditions();
+  const copies = target.columns ? await countCopies(trino, target, conditions) : conditions.map(() => 0);
+  for (const earlier of target.interrupted) {
+    if (earlier.append?.rowsDigest !== rowsDigest) continue;
+    const hasCommitted = hasGained(earlier.append, copies);
+    // This command may be interrupted too.
+    if (hasCommitted) await journal.record(name, earlier.append);
+    await journal.forget(earlier);
+    if (hasCommitted) return 'found';
+    if (!copies || !earlier.append.copies) throw cannotTell(target);
   }
-  await trino.query(`COMMENT ON TABLE ${quoteTable(staging)} IS ${quoteString(intent)}`);
-  await commit().catch(async (error: Error) => {
+  const append = { rowsDigest, copies };
+  await writeRows(trino, target, write, append).catch(async (error: Error) => {
     if (error.name !== 'AbortError') throw error;
     // Ctrl-C may have come too late, and then the load is a success.
-    const tidy = trino.withSession({ signal: null, source: 'ldk' });
-    await stopLoad(tidy, staging);
-    if (!(await hasLanded(tidy, target.name, staging, rows))) throw error;
+    const copiesNow = await countCopies(trino.withSession({ signal: null }), target, conditions);
+    if (!hasGained(append, copiesNow)) throw error;
   });
-  return false;
+  return 'appended';
 }
 
-/** Whether the target's present snapshot added that many rows, after the staging table was filled. */
-async function hasLanded(
+/** Nothing if Trino refuses: a user may be allowed to add to a table, and not to read it. */
+async function countCopies(
   trino: Trino,
-  target: TableName,
-  staging: TableName,
-  rows: number,
-): Promise<boolean> {
-  const about = (name: TableName, part: string): string =>
-    quoteTable({ ...name, table: `${name.table}$${part}` });
+  { name }: TargetTable,
+  conditions: readonly string[],
+): Promise<Append['copies']> {
+  const counts = conditions.map((condition) => `count_if(${condition})`);
   try {
-    const found =
-      await trino.query(`SELECT 1 FROM ${about(target, 'snapshots')} JOIN ${about(target, 'refs')} USING (snapshot_id)
-WHERE name = 'main' AND element_at(summary, 'added-records') = '${rows}'
-  AND committed_at > (SELECT max(committed_at) FROM ${about(staging, 'snapshots')})`);
-    return found.rows.length > 0;
+    const { rows } = await trino.query(
+      `SELECT ${counts.join(', ')} FROM ${quoteTable(name)}\nWHERE ${conditions.join(' OR ')}`,
+    );
+    return rows[0]?.map(Number);
   } catch (error) {
-    if (isQueryError(error, 'TABLE_NOT_FOUND')) return false;
+    if (error instanceof QueryError) return undefined;
     throw error;
   }
+}
+
+function hasGained({ copies: before }: Append, now: Append['copies']): boolean {
+  return before?.every((copies, index) => (now?.[index] ?? 0) > copies) ?? false;
+}
+
+function cannotTell({ name }: TargetTable): UserError {
+  return new UserError(
+    `An interrupted load may have committed these rows, and ldk cannot read ${tableKey(name)} to find out.`,
+    { fix: 'Have the table checked. If the rows are missing, repeat the command, which will then add them.' },
+  );
 }

@@ -4,7 +4,8 @@ import { type Column, quoteSchema, type TableName, tableKey } from '../../sql/na
 import { quoteIdentifier, quoteString } from '../../sql/quote.ts';
 import type { Row, Trino } from '../../trino/trino.ts';
 import { didYouMean } from '../../words.ts';
-import { dropLeftovers, isLeftover, STAGING_PREFIX, stopLoad } from '../staging/staging-table.ts';
+import { dropLeftovers, STAGING_PREFIX, stopLoad } from '../staging/staging-table.ts';
+import type { Intent, Journal } from './journal.ts';
 
 /** A table that a user has asked to write to. */
 export interface TargetTable {
@@ -12,85 +13,118 @@ export interface TargetTable {
   readonly connector: string;
   /** Absent until the table exists. */
   readonly columns: readonly TargetColumn[] | undefined;
-  /** The staging tables that killed loads left in its schema. None of those loads is still running. */
-  readonly leftovers: readonly TableName[];
+  readonly journal: Journal;
+  /** Appends to it that may or may not have committed. None is still running. */
+  readonly interrupted: readonly Intent[];
 }
 
 export interface TargetColumn extends Column {
   readonly isNullable: boolean;
 }
 
-export interface TargetRequest {
+export interface TargetRequest extends Safeguards {
   readonly trino: Trino;
   readonly table: TableName;
-  /** The model whose view or physical table has this name, if any. */
+}
+
+/** What a load is given by the command around it. */
+export interface Safeguards {
+  readonly journal: Journal;
+  /** The model that has this name for its view or physical table, if any. */
   readonly ownedByModel?: ((table: TableName) => Promise<string | undefined>) | undefined;
 }
 
 /** Where ldk, SQLMesh and Vulcan keep the tables behind models. */
 const ENGINE_SCHEMA = /^(?:ldk|sqlmesh|vulcan)__/;
 
-/** Refuses what is not the user's to write. Leftovers go only once `work` has succeeded, since it may need them again. */
-export async function withTargetTable<T>(
-  { trino, table, ownedByModel }: TargetRequest,
-  work: (target: TargetTable) => Promise<T>,
-): Promise<T> {
-  const model = await ownedByModel?.(table);
-  if (model || ENGINE_SCHEMA.test(table.schema)) throw ownedBy(table, model);
-  const target = await findTarget(trino, table);
-  const result = await work(target);
-  // The rows are in, which a failure to tidy up must not call into doubt.
-  await dropLeftovers(trino, target.leftovers).catch(() => {});
-  return result;
-}
-
-/** For a table that does not exist yet. It looks first, since not everyone who may create a table may create a schema. */
-export async function ensureSchema(trino: Trino, { name, columns }: TargetTable): Promise<void> {
-  if (columns) return;
-  const { rows } = await trino.query(
-    `SELECT 1 FROM ${quoteIdentifier(name.catalog)}.information_schema.schemata WHERE schema_name = ${quoteString(name.schema)}`,
-  );
-  if (rows.length === 0) await trino.query(`CREATE SCHEMA IF NOT EXISTS ${quoteSchema(name)}`);
-}
-
-async function findTarget(trino: Trino, name: TableName): Promise<TargetTable> {
-  const connectors = await catalogConnectors(trino);
-  const connector = connectors.get(name.catalog);
-  if (!connector) {
-    throw new UserError(`The cluster has no catalog ${name.catalog}.`, {
-      fix: `${didYouMean(name.catalog, connectors.keys())}It has ${[...connectors.keys()].sort().join(', ')}.`,
-    });
-  }
-  const inSchema = async (relation: string, cells: string, rest: string): Promise<readonly Row[]> => {
-    const from = `${quoteIdentifier(name.catalog)}.information_schema.${relation}`;
-    return (
-      await trino.query(
-        `SELECT ${cells} FROM ${from} WHERE table_schema = ${quoteString(name.schema)} AND ${rest}`,
-      )
-    ).rows;
-  };
+/** Refuses what is not the user's to write, and ends what killed loads left running. */
+export async function openTargetTable(request: TargetRequest): Promise<TargetTable> {
+  const { trino, table: name, journal, ownedByModel } = request;
+  const model = await ownedByModel?.(name);
+  if (model || ENGINE_SCHEMA.test(name.schema)) throw ownedBy(name, model);
+  const connector = await findConnector(trino, name);
   const isTarget = `table_name = ${quoteString(name.table)}`;
-  const tables = await inSchema(
-    'tables',
-    'table_name, table_type',
-    `(${isTarget} OR starts_with(table_name, '${STAGING_PREFIX}'))`,
-  );
+  const isWanted = `(${isTarget} OR starts_with(table_name, '${STAGING_PREFIX}'))`;
+  const tables = await readSchema(trino, name, 'tables', 'table_name, table_type', isWanted);
   if (tables.some(([table, type]) => table === name.table && type === 'VIEW')) {
     throw new UserError(`${tableKey(name)} is a view, which holds no rows.`, {
       fix: 'Name a table instead.',
     });
   }
-  const leftovers = tables.map(([table]) => ({ ...name, table: String(table) })).filter(isLeftover);
   // A killed load's last statement may be about to create or change this very table.
-  for (const leftover of leftovers) await stopLoad(trino, leftover);
-  const columns = (
-    await inSchema('columns', 'column_name, data_type, is_nullable', `${isTarget} ORDER BY ordinal_position`)
-  ).map(([column, type, nullable]) => ({
+  const interrupted = await stopInterrupted(request);
+  const neighbours = tables.map(([table]) => ({ ...name, table: String(table) }));
+  await dropLeftovers(trino, neighbours);
+  return { name, connector, journal, interrupted, columns: await findColumns(trino, name) };
+}
+
+/** Makes the schema of a new table for `work`, and takes it away again if `work` fails. */
+export async function withSchema<T>(
+  trino: Trino,
+  { name, columns }: TargetTable,
+  work: () => Promise<T>,
+): Promise<T> {
+  // Not everyone who may create a table may create a schema, even one that exists.
+  if (columns || (await hasSchema(trino, name))) return work();
+  try {
+    await trino.query(`CREATE SCHEMA IF NOT EXISTS ${quoteSchema(name)}`);
+    return await work();
+  } catch (error) {
+    // Trino refuses if a table has come into it meanwhile.
+    const tidy = trino.withSession({ signal: null });
+    await tidy.query(`DROP SCHEMA IF EXISTS ${quoteSchema(name)}`).catch(() => {});
+    throw error;
+  }
+}
+
+async function findConnector(trino: Trino, { catalog }: TableName): Promise<string> {
+  const connectors = await catalogConnectors(trino);
+  const connector = connectors.get(catalog);
+  if (connector) return connector;
+  throw new UserError(`The cluster has no catalog ${catalog}.`, {
+    fix: `${didYouMean(catalog, connectors.keys())}It has ${[...connectors.keys()].sort().join(', ')}.`,
+  });
+}
+
+/** Gives the appends. Any other write is safe to repeat once it has stopped. */
+async function stopInterrupted({ trino, table, journal }: TargetRequest): Promise<Intent[]> {
+  const intents = await journal.interrupted(table);
+  for (const intent of intents) {
+    await stopLoad(trino, intent.tag);
+    if (!intent.append) await journal.forget(intent);
+  }
+  return intents.filter(({ append }) => append);
+}
+
+async function findColumns(trino: Trino, name: TableName): Promise<TargetColumn[] | undefined> {
+  const ofTable = `table_name = ${quoteString(name.table)} ORDER BY ordinal_position`;
+  const rows = await readSchema(trino, name, 'columns', 'column_name, data_type, is_nullable', ofTable);
+  if (rows.length === 0) return undefined;
+  return rows.map(([column, type, nullable]) => ({
     name: String(column),
     type: String(type),
     isNullable: nullable !== 'NO',
   }));
-  return { name, connector, leftovers, columns: columns.length > 0 ? columns : undefined };
+}
+
+async function readSchema(
+  trino: Trino,
+  { catalog, schema }: TableName,
+  relation: 'tables' | 'columns',
+  cells: string,
+  condition: string,
+): Promise<readonly Row[]> {
+  const { rows } = await trino.query(
+    `SELECT ${cells} FROM ${quoteIdentifier(catalog)}.information_schema.${relation} WHERE table_schema = ${quoteString(schema)} AND ${condition}`,
+  );
+  return rows;
+}
+
+async function hasSchema(trino: Trino, { catalog, schema }: TableName): Promise<boolean> {
+  const { rows } = await trino.query(
+    `SELECT 1 FROM ${quoteIdentifier(catalog)}.information_schema.schemata WHERE schema_name = ${quoteString(schema)}`,
+  );
+  return rows.length > 0;
 }
 
 function ownedBy(table: TableName, model: string | undefined): UserError {

@@ -4,7 +4,9 @@ import { mergeByKey } from '../../sql/merge.ts';
 import { quoteColumns, quoteTable, tableKey } from '../../sql/names.ts';
 import { QueryError } from '../../trino/query-error.ts';
 import type { Trino } from '../../trino/trino.ts';
+import { stopLoad } from '../staging/staging-table.ts';
 import { replaceRows } from './iceberg.ts';
+import type { Append } from './journal.ts';
 import { rewriteRows } from './postgres.ts';
 import type { TargetTable } from './target-table.ts';
 import { type Mode, sameKey, type Write } from './write.ts';
@@ -19,10 +21,25 @@ export function refuseUnsafeMode({ name, connector, columns }: TargetTable, mode
 }
 
 /** One commit, which creates the table if it is not there. */
-export function writeRows(trino: Trino, target: TargetTable, write: Write): Promise<void> {
-  return commit(trino, target, write).catch((error: unknown) => {
+export async function writeRows(
+  trino: Trino,
+  target: TargetTable,
+  write: Write,
+  append?: Append,
+): Promise<void> {
+  const intent = await target.journal.record(target.name, append);
+  try {
+    await commit(trino.withSession({ source: intent.tag }), target, write);
+  } catch (error) {
+    // Only Trino's own refusal shows that nothing was committed. A failure to stop must not hide the first one.
+    if (error instanceof QueryError) await target.journal.forget(intent);
+    else await stopLoad(trino.withSession({ signal: null }), intent.tag).catch(() => {});
     throw unfilledColumn(error, target, write) ?? error;
-  });
+  }
+  // Whatever those added is gone.
+  if (write.mode === 'replace' || !target.columns) {
+    for (const earlier of target.interrupted) await target.journal.forget(earlier);
+  }
 }
 
 async function commit(trino: Trino, target: TargetTable, write: Write): Promise<void> {
