@@ -1,4 +1,3 @@
-import { randomBytes } from 'node:crypto';
 import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
@@ -6,7 +5,7 @@ import { quoteTable } from '../../src/sql/names.ts';
 import { model, withModelCommands } from '../support/models.ts';
 import { startPostgres, type TestPostgres } from '../support/postgres-server.ts';
 import { scratchProject } from '../support/scratch-project.ts';
-import { sharedCluster } from '../support/shared-cluster.ts';
+import { sharedCluster, uniqueName } from '../support/shared-cluster.ts';
 import { THOROUGH } from '../support/thorough.ts';
 
 // To these projects, which have no cluster of their own, the shared one is a team's. TLS and logins are in
@@ -24,7 +23,7 @@ afterAll(() => postgres?.stop());
 
 /** Gives clones of a new project. */
 function newTeam(state = postgres.yaml()) {
-  const schema = `team_${randomBytes(4).toString('hex')}`;
+  const schema = uniqueName('team');
   const numbers = (query) => ({
     'models/numbers.sql': model(`${schema}.numbers`, 'kind FULL, grain n', query),
   });

@@ -1,20 +1,18 @@
-import { randomBytes } from 'node:crypto';
 import { readdirSync } from 'node:fs';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { folderWith } from '../data/files.ts';
 import { model, useModels } from '../support/models.ts';
 import { LDK } from '../support/project-folder.ts';
+import { uniqueName } from '../support/shared-cluster.ts';
 import { THOROUGH } from '../support/thorough.ts';
 
 /** Too much for one statement. */
 const BIG = `n,text\n${Array.from({ length: 1000 }, (_, n) => `${n + 1},${'x'.repeat(1000)}\n`).join('')}`;
 
 const asModule = (code: string) => `data:text/javascript,${encodeURIComponent(code)}`;
-const newSchema = () => `ingest_${randomBytes(4).toString('hex')}`;
-
 test("loads standard input and a dimension, and spares a model's view and table", async () => {
-  const schema = newSchema();
+  const schema = uniqueName('ingest');
   const project = await useModels(schema, {
     'seeds/big.csv': BIG,
     'models/big.sql': model(`${schema}.big`, "kind SEED (path '../seeds/big.csv')"),
@@ -44,7 +42,7 @@ test("loads standard input and a dimension, and spares a model's view and table"
 });
 
 test('after kill -9, the table is as it was or whole, and the same command ends as an undisturbed one', async () => {
-  const schema = newSchema();
+  const schema = uniqueName('ingest');
   const project = await useModels(schema, { 'big.csv': BIG });
   await project.source('t', 'n, text', "(0, VARCHAR 'old')");
   const env = { TMPDIR: folderWith() };
@@ -84,7 +82,7 @@ test('after kill -9, the table is as it was or whole, and the same command ends 
 });
 
 test('a small append that is killed while Trino runs it adds its rows once when repeated', async () => {
-  const schema = newSchema();
+  const schema = uniqueName('ingest');
   const project = await useModels(schema, { 'small.csv': 'n\n1\n2\n' });
   await project.source('t', 'n', '(1), (2)');
   // The first answer registers the statement, and by the third it has started.
@@ -105,7 +103,7 @@ test('a small append that is killed while Trino runs it adds its rows once when 
 });
 
 test.runIf(THOROUGH)('a seed may have more partitions than one statement writes', async () => {
-  const schema = newSchema();
+  const schema = uniqueName('ingest');
   const project = await useModels(schema, {
     'seeds/days.csv': `day\n${Array.from({ length: 110 }, (_, n) => `${n + 1}\n`).join('')}`,
     'models/days.sql': model(`${schema}.days`, "kind SEED (path '../seeds/days.csv'), partitioned_by day"),

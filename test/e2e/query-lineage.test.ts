@@ -3,9 +3,9 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
 import { model, useModels } from '../support/models.ts';
-import { defaultConfig, sharedCluster } from '../support/shared-cluster.ts';
+import { defaultConfig, sharedCluster, uniqueName } from '../support/shared-cluster.ts';
 
-const s = `lineage_${randomUUID().slice(0, 8)}`;
+const s = uniqueName('lineage');
 const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
 /** Longer than a physical name has room for. */
 const LONG = 'a_model_whose_name_is_longer_than_forty_eight_characters';
