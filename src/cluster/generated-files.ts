@@ -3,12 +3,16 @@ import { chmod, mkdir, rm, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { UserError } from '../errors.ts';
 import { SCHEMA_FILE, writeSettingsSchema } from '../project/settings-json-schema.ts';
+import { INVENTORY_FILE } from '../stack/discovery.ts';
 import { type Files, GENERATED_MARK, RULES_FILE } from '../stack/etc-files.ts';
 import { COMPOSE_FILE, ROLES } from '../stack/stack-files.ts';
 import { listIfPresent, readIfPresent } from './own-files.ts';
 import { GENERATED_DIR, ID_FILE } from './record.ts';
 
 const ETC_DIRS = ROLES.flatMap((role) => [`${role}/etc`, `${role}/etc/catalog`]);
+
+/** JSON has no place for a mark. */
+const UNMARKED = [RULES_FILE, INVENTORY_FILE];
 
 const OVERRIDES = ['..', '.'].flatMap((dir) =>
   ['yml', 'yaml'].map((end) => `${dir}/docker-compose.override.${end}`),
@@ -44,7 +48,7 @@ async function readExisting(dir: string): Promise<Map<string, string>> {
   const paths = [COMPOSE_FILE, '.env'];
   for (const etcDir of ETC_DIRS) {
     const names = await listIfPresent(join(dir, etcDir));
-    const read = names.filter((name) => /\.(properties|config)$/.test(name) || name === RULES_FILE);
+    const read = names.filter((name) => /\.(properties|config)$/.test(name) || UNMARKED.includes(name));
     paths.push(...read.map((name) => `${etcDir}/${name}`));
   }
   const existing = new Map<string, string>();
@@ -55,9 +59,9 @@ async function readExisting(dir: string): Promise<Map<string, string>> {
   return existing;
 }
 
-/** JSON has no place for a mark, and an interrupted write leaves an empty file. */
+/** An interrupted write leaves an empty file. */
 function refuseForeign(path: string, text: string): void {
-  if (text.startsWith(GENERATED_MARK) || text === '' || basename(path) === RULES_FILE) return;
+  if (text.startsWith(GENERATED_MARK) || text === '' || UNMARKED.includes(basename(path))) return;
   const isCatalog = basename(dirname(path)) === 'catalog';
   throw new UserError(
     'This file is among the generated ones, but ldk did not write it and will not replace it.',

@@ -1,7 +1,8 @@
 import type { Step } from '../progress.ts';
 import { quoteIdentifier } from '../sql/quote.ts';
 import { isPostgres, POSTGRES_READY_LINE } from '../stack/postgres.ts';
-import { COORDINATOR, environmentName, isIdOf, nodesOf, type Stack } from '../stack/stack.ts';
+import { COORDINATOR, environmentName, isIdOf, nodesOf, type Stack, workersOf } from '../stack/stack.ts';
+import { STARTED_LINE } from '../stack/versions.ts';
 import { ConnectionError } from '../trino/connection-error.ts';
 import { QueryError } from '../trino/query-error.ts';
 import type { Row } from '../trino/trino.ts';
@@ -15,7 +16,6 @@ export const ACTIVE_WORKERS =
 /** Each node serves its own part of this table, in which it lists at least this very query. */
 export const NODES_AT_WORK = 'SELECT node_id FROM system.runtime.tasks';
 const CATALOG_OF_EACH_SCHEMA = 'SELECT table_catalog FROM system.jdbc.schemas';
-const STARTED_LINE = 'SERVER STARTED';
 /** A query sent to a worker that has just gone would hang for minutes. */
 const QUERY_PATIENCE_MS = 10_000;
 
@@ -89,9 +89,7 @@ JOIN system.runtime.tasks ON schema_name = node_id GROUP BY 1 ORDER BY 2`,
 
 async function workersJoin(check: ReadinessCheck, step: Step, signal: AbortSignal): Promise<Attempt> {
   const { stack, runtime, started } = check;
-  const workers = nodesOf(stack)
-    .filter(({ role }) => role === 'worker')
-    .map(({ name }) => name);
+  const workers = workersOf(stack);
   const active = (await probe(check, ACTIVE_WORKERS, signal))?.flat() ?? [];
   step.update(`workers ${active.length}/${stack.workers}`);
   if (active.length !== stack.workers) {

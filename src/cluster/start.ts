@@ -4,9 +4,10 @@ import type { CatalogSetting } from '../project/catalog-settings.ts';
 import type { Config } from '../project/config.ts';
 import { loadEnvironment } from '../project/environment.ts';
 import type { Settings } from '../project/settings.ts';
+import { canHoldLookups } from '../stack/discovery.ts';
 import { formatMemory } from '../stack/memory.ts';
 import { isPostgres, postgresServers } from '../stack/postgres.ts';
-import { COORDINATOR, type Stack } from '../stack/stack.ts';
+import { COORDINATOR, nodesOf, type Stack } from '../stack/stack.ts';
 import { stackFiles } from '../stack/stack-files.ts';
 import { count } from '../words.ts';
 import { chooseCatalogs } from './choose-catalogs.ts';
@@ -15,6 +16,7 @@ import { type ConnectOptions, type LocalCluster, localCluster } from './connect.
 import { fitStack } from './fit-stack.ts';
 import { type ClusterFlags, checkClusterFlags } from './flags.ts';
 import { composeOverrides, writeGeneratedFiles } from './generated-files.ts';
+import { withLookupsHeld } from './held-lookups.ts';
 import { vetManifest } from './manifest/follow.ts';
 import { releaseOf } from './pins.ts';
 import { copyPlugins } from './plugin-copies.ts';
@@ -101,17 +103,11 @@ export async function startCluster(request: StartRequest): Promise<StartedCluste
     if (!started.every(isPostgres)) tellAdaptations(stack, catalogs, warnings, progress);
     const suspects = { catalogs, plugins, manifest: managedCluster(config, settings) };
     const wasReady = known.launch?.readyNodes === nodesDigest;
-    await waitUntilReady({
-      ...suspects,
-      cluster,
-      stack,
-      runtime,
-      started,
-      wasReady,
-      secrets,
-      progress,
-      signal,
-    });
+    const check = { ...suspects, cluster, stack, runtime, started, wasReady, secrets, progress, signal };
+    const isAllNew = nodesOf(stack).every(({ name }) => started.includes(name));
+    if (isAllNew && canHoldLookups(stack))
+      await withLookupsHeld({ root, stack, runtime }, () => waitUntilReady(check));
+    else await waitUntilReady(check);
     await saveRecord({ ...record, launch: { ...launch, pinned: true, readyNodes: nodesDigest } });
     const prepareNextStart = async (): Promise<void> => {
       // A project's own classes stay out of an archive that others share, and a failure costs only speed.

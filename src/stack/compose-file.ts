@@ -2,7 +2,8 @@ import { stringify } from 'yaml';
 import { digest } from '../digest.ts';
 import { secretNames, VOLUME_DIR } from './catalogs.ts';
 import { ARCHIVE_MOUNT } from './class-archive.ts';
-import { CONTAINER_PORT, CONTAINER_WORK_DIR, etcFiles, generated } from './etc-files.ts';
+import { CONTAINER_PORT } from './discovery.ts';
+import { CONTAINER_ETC_DIR, CONTAINER_WORK_DIR, etcFiles, generated } from './etc-files.ts';
 import { HOST_GATEWAY } from './loopback.ts';
 import { PLUGIN_DIR, pluginCopy, pluginsInUse } from './plugins.ts';
 import {
@@ -12,13 +13,12 @@ import {
   prepareScript,
   serverArguments,
 } from './postgres.ts';
-import { COORDINATOR, type ImageInstall, type Node, nodesOf, type Stack } from './stack.ts';
+import { type ImageInstall, type Node, nodesOf, type Stack } from './stack.ts';
 
 export const PROJECT_LABEL = 'ldk.project';
 export const NODE_LABEL = 'ldk.node';
 
 export const INSTALL_DIR = '/usr/lib/trino';
-const ETC_DIR = '/etc/trino';
 /** Every release of the official image gives this folder to its user. */
 const POSTGRES_HOME = '/var/lib/postgresql';
 /** Trino needs 4,096, and a rootless engine cannot grant the 131,072 that it recommends. */
@@ -64,9 +64,8 @@ function service(stack: Stack, { image, etcDir, classArchive }: ImageInstall, { 
     // Java then decodes it by the locale.
     environment: ['LC_ALL=C.UTF-8', ...secretNames(stack.catalogs)],
     ...networking(stack, { name, role }),
-    ...(role === 'worker' && { depends_on: [COORDINATOR] }),
     volumes: [
-      `./${role}/etc:${etcDir ?? ETC_DIR}:ro,z`,
+      `./${role}/etc:${etcDir ?? CONTAINER_ETC_DIR}:ro,z`,
       `warehouse:${VOLUME_DIR}`,
       ...(classArchive ? [`classes:${ARCHIVE_MOUNT}:ro`] : []),
       ...(stack.plugins ?? []).map(
@@ -116,7 +115,7 @@ function postgresService({ projectId }: Stack, server: PostgresServer): object {
 function startCommand(stack: Stack, name: string): string {
   const port = stack.hostAccess === 'network' && stack.sparePorts?.[name];
   const identity = `-Dnode.id=${name}-$$(date +%s)${port ? ` -Dhttp-server.http.port=${port}` : ''}`;
-  const launch = `exec ${INSTALL_DIR}/bin/launcher run --etc-dir ${ETC_DIR} ${identity}`;
+  const launch = `exec ${INSTALL_DIR}/bin/launcher run --etc-dir ${CONTAINER_ETC_DIR} ${identity}`;
   const plugins = pluginsInUse(stack)?.map((plugin) => `${INSTALL_DIR}/plugin/${plugin}`);
   if (!plugins) return launch;
   const links = `${CONTAINER_WORK_DIR}/${PLUGIN_DIR}`;

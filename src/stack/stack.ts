@@ -102,15 +102,13 @@ export interface Node {
 
 export const COORDINATOR = 'coordinator';
 
-export function nodesOf({ workers }: Pick<Stack, 'workers'>): Node[] {
-  const workerNodes = Array.from(
-    { length: workers },
-    (_, index): Node => ({
-      name: `worker-${index + 1}`,
-      role: 'worker',
-    }),
-  );
-  return [{ name: COORDINATOR, role: 'coordinator' }, ...workerNodes];
+export function nodesOf(stack: Pick<Stack, 'workers'>): Node[] {
+  const workers = workersOf(stack).map((name): Node => ({ name, role: 'worker' }));
+  return [{ name: COORDINATOR, role: 'coordinator' }, ...workers];
+}
+
+export function workersOf({ workers }: Pick<Stack, 'workers'>): string[] {
+  return Array.from({ length: workers }, (_, index) => `worker-${index + 1}`);
 }
 
 /** A node's id is its name and the time of its start, because Trino keeps an id's first address for good. */

@@ -7,6 +7,9 @@ export const TESTED_VERSIONS = [476, 434] as const;
 export const DEFAULT_VERSION: number = TESTED_VERSIONS[0];
 export const OLDEST_VERSION = 434;
 
+/** A node logs this as the last step of its start. */
+export const STARTED_LINE = 'SERVER STARTED';
+
 export interface VersionFacts {
   readonly oldestJava: number;
   readonly newestJava: number;

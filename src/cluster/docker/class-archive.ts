@@ -9,6 +9,7 @@ import { type Engine, unlessGone } from './engine.ts';
 import { imageId } from './pull.ts';
 
 const LIST_COPY = `/tmp/${CLASS_LIST}`;
+const ABANDONED_MS = 60_000;
 
 /** One volume for each image, which all projects share. */
 export async function archiveVolume(engine: Engine, image: string): Promise<string> {
@@ -23,6 +24,7 @@ export async function archiveInBackground(
 ): Promise<void> {
   const coordinator = api.getContainer(coordinatorId);
   if (!volume || (await holds(coordinator, CONTAINER_ARCHIVE))) return;
+  await removeIfAbandoned(api.getContainer(volume));
   // The engine cannot hand out a file that grows meanwhile.
   await runIn(coordinator, ['cp', `${CONTAINER_WORK_DIR}/${CLASS_LIST}`, LIST_COPY]);
   const paths = { java: 'java', home: INSTALL_DIR, list: LIST_COPY, archive: CONTAINER_ARCHIVE };
@@ -50,6 +52,13 @@ export async function archiveInBackground(
     await job.remove({ force: true });
     throw error;
   }
+}
+
+/** A killed ldk can leave one that it had not yet started, whose name would then block every later one. */
+async function removeIfAbandoned(job: Container): Promise<void> {
+  const found = await job.inspect().catch(unlessGone);
+  if (found?.State.Status === 'created' && Date.now() - Date.parse(found.Created) > ABANDONED_MS)
+    await job.remove().catch(unlessGone);
 }
 
 async function runIn(container: Container, command: string[]): Promise<void> {

@@ -2,7 +2,9 @@ import { type SpawnOptions, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdir, open, readdir, symlink } from 'node:fs/promises';
 import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { UserError } from '../../errors.ts';
+import { canHoldLookups, INVENTORY_FILE, inventoryProperties } from '../../stack/discovery.ts';
 import { jvmFlags, nodeProperties } from '../../stack/etc-files.ts';
 import { PLUGIN_DIR, pluginCopy, pluginsInUse } from '../../stack/plugins.ts';
 import { environmentName, type NativeInstall, type Node, type Stack } from '../../stack/stack.ts';
@@ -74,14 +76,22 @@ async function linkPlugins({ stack, install, dir, generatedDir }: NodeLaunch): P
   for (const [name, target] of targets) await symlink(target, join(links, name));
 }
 
-async function javaArguments({ stack, install, node: { name, role }, mark }: NodeLaunch): Promise<string[]> {
+async function javaArguments({
+  stack,
+  install,
+  node: { name, role },
+  dir,
+  mark,
+}: NodeLaunch): Promise<string[]> {
   // A running coordinator goes on using a dead worker's address, even after that id announces another.
   // So a node takes up both its former id and its former port, or neither.
   const former = await announcedNode(stack.port, environmentName(stack.projectId), name);
+  const inventory = pathToFileURL(join(dir, 'etc', INVENTORY_FILE)).href;
   const properties = {
     ...nodeProperties(stack, role),
     'node.id': former?.id ?? `${name}-${Math.floor(Date.now() / 1000)}`,
     ...(former && { 'http-server.http.port': former.port }),
+    ...(role === 'coordinator' && canHoldLookups(stack) && inventoryProperties(inventory)),
     'log.levels-file': 'etc/log.properties',
     config: 'etc/config.properties',
   };
