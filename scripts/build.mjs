@@ -3,9 +3,10 @@ import { build } from 'esbuild';
 import { buildPage } from './build-page.mjs';
 import { LICENCE_BANNER, writeLicences } from './licences.mjs';
 
-/** Plain JavaScript that the everyday commands load. From their own folders these take a third of a second. */
+/** Those that the everyday commands load, which take a third of a second from their own folders, and those with no CommonJS form. */
 const INLINED = [
   '@duckdb/node-api',
+  'chokidar',
   'commander',
   'cron-parser',
   'diff',
@@ -23,27 +24,41 @@ const REQUIRE = "const require = process.getBuiltinModule('node:module').createR
 
 const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
 
-// Node loads a few bundles much sooner than hundreds of modules. Every bundle lies two folders deep, as the
-// sources that look for `../../templates` do.
+// Every bundle lies two folders deep, as the sources that look for `../../templates` do.
+const bundle = (options) =>
+  build({
+    outdir: 'dist',
+    bundle: true,
+    platform: 'node',
+    target: 'node20.19',
+    external: Object.keys(dependencies).filter((name) => !INLINED.includes(name)),
+    metafile: true,
+    ...options,
+  });
+
 rmSync('dist', { recursive: true, force: true });
-const { metafile } = await build({
+
+// V8's compiled code can be kept only for a plain script: see src/cli/compiled-bundle.ts.
+const commands = await bundle({
+  entryPoints: { 'cli/commands': 'src/cli/execute.ts' },
+  outExtension: { '.js': '.cjs' },
+  format: 'cjs',
+  supported: { 'dynamic-import': false },
+  define: { 'import.meta.url': 'bundleUrl' },
+  banner: { js: `${LICENCE_BANNER}\n'use strict';` },
+});
+const modules = await bundle({
   entryPoints: {
     'cli/main': 'src/cli/main.ts',
     'library/index': 'src/library/index.ts',
     'tools/settings-json-schema': 'src/project/settings-json-schema.ts',
   },
-  outdir: 'dist',
   chunkNames: 'chunks/[name]-[hash]',
-  bundle: true,
   splitting: true,
   format: 'esm',
-  platform: 'node',
-  target: 'node20.19',
-  external: Object.keys(dependencies).filter((name) => !INLINED.includes(name)),
   banner: { js: `${LICENCE_BANNER}\n${REQUIRE}` },
-  metafile: true,
 });
-writeLicences(metafile, 'dist');
+writeLicences({ inputs: { ...commands.metafile.inputs, ...modules.metafile.inputs } }, 'dist');
 chmodSync('dist/cli/main.js', 0o755);
 await buildPage('dist/page');
 

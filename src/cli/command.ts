@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { Progress } from '../progress.ts';
 
-/** A command as help and argument parsing see it. Its code loads only when it runs. */
+/** A command as help and argument parsing see it. `handlers.ts` names its code. */
 export interface Declaration {
   /** With its arguments, such as `plan [env]`. */
   readonly usage: string;
@@ -11,8 +11,6 @@ export interface Declaration {
   /** The values that its first argument may have, where those are fixed. */
   readonly choices?: readonly string[];
   readonly options?: readonly OptionDeclaration[];
-  /** Each handler types its own options: the camelCase names of its flags. */
-  readonly load: (program: Command) => Promise<{ run: Handler<never> }>;
 }
 
 export interface OptionDeclaration {
@@ -22,6 +20,27 @@ export interface OptionDeclaration {
   /** A `list` flag may be repeated. */
   readonly type?: 'integer' | 'list';
 }
+
+/** A command line that has been parsed. */
+export interface Call {
+  readonly program: Command;
+  readonly name: string;
+  /** The global ones and the command's own. */
+  readonly flags: Flags;
+  readonly args: readonly string[];
+}
+
+/** The flags that the context is made from. */
+interface Flags {
+  readonly dir?: string;
+  readonly json?: boolean;
+  readonly yes?: boolean;
+  readonly verbose?: boolean;
+  readonly gateway?: string;
+  readonly connection?: string;
+}
+
+export type Execute = (call: Call) => Promise<void>;
 
 export type Handler<Options> = (
   context: CommandContext,

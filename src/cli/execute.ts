@@ -2,29 +2,16 @@ import { once } from 'node:events';
 import { resolve } from 'node:path';
 import { stringify } from 'lossless-json';
 import { settleRestoreNear } from '../snapshot/settle.ts';
-import type { CommandContext, Declaration } from './command.ts';
+import type { Call, CommandContext } from './command.ts';
+import { HANDLERS } from './handlers.ts';
 import { reportError } from './report-error.ts';
 import { terminalProgress } from './terminal-progress.ts';
-
-/** The flags that the context is made from. A command's own come with them. */
-interface Flags {
-  readonly dir?: string;
-  readonly json?: boolean;
-  readonly yes?: boolean;
-  readonly verbose?: boolean;
-  readonly gateway?: string;
-  readonly connection?: string;
-}
 
 const INTERRUPTED = 130;
 const CLEAN_UP_GRACE_MS = 10_000;
 
 /** Runs one command, prints its outcome or its error, and sets the exit status. */
-export async function execute(
-  load: () => ReturnType<Declaration['load']>,
-  flags: Flags,
-  args: readonly string[],
-): Promise<void> {
+export async function execute({ program, name, flags, args }: Call): Promise<void> {
   const interrupt = new AbortController();
   const { dir = '.', json = false, yes = false, verbose = false, ...options } = flags;
   const { gateway, connection } = options;
@@ -47,7 +34,9 @@ export async function execute(
   // A closed pipe, as in `ldk sql … | head`, ends the command quietly.
   process.stdout.on('error', () => interrupt.abort());
   try {
-    const { run } = await load();
+    const load = HANDLERS[name];
+    if (!load) throw new Error(`The command ${name} has no handler.`);
+    const { run } = await load(program);
     await settleRestoreNear(context.dir, context);
     const outcome = await run(context, options as never, args);
     const printed = context.json ? stringify(outcome.json, undefined, 2) : outcome.text;

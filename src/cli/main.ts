@@ -1,4 +1,12 @@
 #!/usr/bin/env node
+import type { Execute } from './command.ts';
 import { buildProgram } from './program.ts';
 
-await buildProgram().parseAsync();
+// `commands.cjs` is execute.ts with all that it imports. Help and wrong usage need none of it.
+const execute: Execute = async (call) => {
+  const { loadBundle } = await import('./compiled-bundle.ts');
+  const bundle = await loadBundle<{ execute: Execute }>(new URL("commands.cjs", import.meta.url));
+  await bundle.execute(call);
+};
+
+await buildProgram(execute).parseAsync();

@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module';
 import { Command, InvalidArgumentError, Option } from 'commander';
-import type { Declaration, OptionDeclaration } from './command.ts';
+import type { Declaration, Execute, OptionDeclaration } from './command.ts';
 import { clusterCommands } from './declarations/cluster.ts';
 import { dataCommands } from './declarations/data.ts';
 import { modelCommands } from './declarations/models.ts';
@@ -24,7 +24,7 @@ const GLOBAL_OPTIONS: readonly OptionDeclaration[] = [
   { flags: '--verbose', help: 'show each statement sent to Trino, and more detail' },
 ];
 
-export function buildProgram(): Command {
+export function buildProgram(execute: Execute): Command {
   const { version } = createRequire(import.meta.url)('../../package.json') as { version: string };
   const program = new Command('ldk')
     .description('A local development kit for Trino. Start with `ldk init`, then `ldk up`.')
@@ -35,12 +35,12 @@ export function buildProgram(): Command {
     .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : 2));
   for (const option of GLOBAL_OPTIONS) program.addOption(toOption(option));
   for (const [group, declarations] of Object.entries(GROUPS)) {
-    for (const declaration of declarations) declare(program, declaration).helpGroup(`${group}:`);
+    for (const declaration of declarations) declare(program, declaration, execute).helpGroup(`${group}:`);
   }
   return program.helpCommand(false);
 }
 
-function declare(program: Command, declaration: Declaration): Command {
+function declare(program: Command, declaration: Declaration, execute: Execute): Command {
   const command = program.command(declaration.usage).description(declaration.summary);
   for (const argument of command.registeredArguments)
     argument.description = declaration.arguments?.[argument.name()] ?? '';
@@ -48,10 +48,9 @@ function declare(program: Command, declaration: Declaration): Command {
   for (const option of declaration.options ?? []) command.addOption(toOption(option));
   command.optionsGroup('Options of every command:').helpOption(true);
   for (const option of GLOBAL_OPTIONS) command.addOption(toOption(option));
-  return command.action(async () => {
-    const { execute } = await import('./execute.ts');
-    await execute(() => declaration.load(program), { ...program.opts(), ...command.opts() }, command.args);
-  });
+  return command.action(() =>
+    execute({ program, name: command.name(), flags: { ...program.opts(), ...command.opts() }, args: command.args }),
+  );
 }
 
 function toOption({ flags, help, choices, type }: OptionDeclaration): Option {

@@ -20,6 +20,11 @@ export function archivesDir(): string {
   return join(userCacheDir(), 'classes');
 }
 
+/** Holds ldk's own commands as V8 compiled them. It is always safe to delete. */
+export function compiledCodeDir(): string {
+  return join(userCacheDir(), 'code');
+}
+
 function userCacheDir(): string {
   return resolve(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'ldk');
 }

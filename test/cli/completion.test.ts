@@ -2,10 +2,11 @@ import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { menusOf } from '../../src/cli/completion/menu.ts';
 import { SCRIPTS } from '../../src/cli/completion/scripts.ts';
+import { execute } from '../../src/cli/execute.ts';
 import { buildProgram } from '../../src/cli/program.ts';
 import { folderWith } from '../project/folder.ts';
 
-const program = buildProgram();
+const program = buildProgram(execute);
 
 test.each([
   ['ch', ['check']],

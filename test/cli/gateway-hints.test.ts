@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { execute } from '../../src/cli/execute.ts';
 import { buildProgram } from '../../src/cli/program.ts';
 import { onConnection, onGateway } from '../../src/command-text.ts';
 import { inEnvironment } from '../../src/engine/environment-name.ts';
@@ -20,7 +21,7 @@ test.each([
   ['--gateway', onGateway],
   ['--connection', onConnection],
 ])('just the commands that take %s are given it', (flag, onCluster) => {
-  const { commands } = buildProgram();
+  const { commands } = buildProgram(execute);
   const given = commands.filter((command) => onCluster(`\`ldk ${command.name()}\``, 'g').includes(flag));
   const taking = commands.filter(({ options }) => options.some(({ long }) => long === flag));
   expect(given.map((command) => command.name())).toEqual(taking.map((command) => command.name()));
@@ -65,7 +66,7 @@ model_defaults: { dialect: trino }
     process.exitCode = undefined;
   });
   for (const command of ['environments', 'audit'])
-    await buildProgram().parseAsync(['-C', root, command, '--gateway', 'live'], { from: 'user' });
+    await buildProgram(execute).parseAsync(['-C', root, command, '--gateway', 'live'], { from: 'user' });
   const [result, error] = writes.map(({ mock }) => mock.calls.join(''));
   expect(result).toContain('`ldk plan --gateway live` makes prod');
   expect(error).toContain('Run `ldk plan --gateway live` first.');

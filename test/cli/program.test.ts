@@ -1,5 +1,7 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { notAppliedText } from '../../src/cli/plan-report.ts';
+import { execute } from '../../src/cli/execute.ts';
+import { HANDLERS } from '../../src/cli/handlers.ts';
 import { buildProgram } from '../../src/cli/program.ts';
 import { scratchProject } from '../support/scratch-project.ts';
 
@@ -16,7 +18,7 @@ async function ldk(...args: string[]) {
     for (const spy of [...writes, signals, exit]) spy.mockRestore();
     process.exitCode = undefined;
   });
-  await buildProgram().parseAsync(args, { from: 'user' });
+  await buildProgram(execute).parseAsync(args, { from: 'user' });
   const [stdout, stderr] = writes.map(({ mock }) => mock.calls.join(''));
   return { exitCode: process.exitCode, stdout, stderr };
 }
@@ -58,7 +60,7 @@ test('a number that a double would round is refused', async () => {
 });
 
 test('help explains every argument', () => {
-  const unexplained = buildProgram().commands.filter(({ registeredArguments }) =>
+  const unexplained = buildProgram(execute).commands.filter(({ registeredArguments }) =>
     registeredArguments.some(({ description }) => !description),
   );
   expect(unexplained.map((command) => command.name())).toEqual([]);
@@ -67,4 +69,9 @@ test('help explains every argument', () => {
 test('after --explain, no other flag would apply the plan', () => {
   expect(notAppliedText({ explain: true }, '--auto-apply')).toContain('leave out --explain');
   expect(notAppliedText({}, '--yes')).toContain('add --yes');
+});
+
+test('each declared command has a handler, and each handler a command', () => {
+  const declared = buildProgram(execute).commands.map((command) => command.name());
+  expect(declared.sort()).toEqual(Object.keys(HANDLERS));
 });

@@ -56,6 +56,13 @@ async function expectWorkingInstall(scratch, specifier) {
     console.log(Object.keys(await import('trino-ldk')).join());`;
   const { stdout } = await execa(process.execPath, ['--input-type=module', '-e', importAll], { cwd: user });
   expect(stdout).toBe('attach,isLdkError,start');
+  // Node 22 could not require an ES module until 22.12.
+  const requireAll = `const bundle = path.resolve('node_modules/trino-ldk/dist/cli/commands.cjs');
+    const names = [...fs.readFileSync(bundle, 'utf8').matchAll(/\\brequire\\("([^"]+)"\\)/g)].map(([, name]) => name);
+    names.forEach(require('node:module').createRequire(bundle));
+    console.log(names.join());`;
+  const required = await execa(process.execPath, ['--no-experimental-require-module', '-e', requireAll], { cwd: user });
+  expect(required.stdout).toContain('dockerode');
   expect(readdirSync(join(user, 'node_modules/trino-ldk/dist/library')).sort()).toEqual([
     'api.d.ts',
     'index.d.ts',

@@ -19,17 +19,14 @@ export const clusterCommands: readonly Declaration[] = [
       ...allowOptions,
       engine,
     ],
-    load: () => import('../commands/up.ts'),
   },
   {
     usage: 'down',
     summary: 'Stop the cluster and keep its data',
-    load: () => import('../commands/down.ts'),
   },
   {
     usage: 'status',
     summary: 'Show the cluster and its nodes; exits 1 unless it is ready',
-    load: () => import('../commands/status.ts'),
   },
   {
     usage: 'logs [node]',
@@ -39,23 +36,19 @@ export const clusterCommands: readonly Declaration[] = [
       { flags: '-f, --follow', help: 'keep showing new lines' },
       { flags: '-n, --tail <lines>', help: "only this many of each node's earlier lines", type: 'integer' },
     ],
-    load: () => import('../commands/logs.ts'),
   },
   {
     usage: 'env',
     summary: 'Print the TRINO_* variables, for eval "$(ldk env)"',
-    load: () => import('../commands/env.ts'),
   },
   {
     usage: 'reset',
     summary: 'Stop the cluster, and delete its data and state; snapshots stay',
-    load: () => import('../commands/reset.ts'),
   },
   {
     usage: 'snapshot <action> [name]',
     summary: "Save, restore, list or delete copies of the cluster's data and state",
     arguments: { action: 'what to do', name: "the snapshot's name (default for save: the time)" },
     choices: ['save', 'restore', 'list', 'delete'],
-    load: () => import('../commands/snapshot.ts'),
   },
 ];

@@ -18,7 +18,6 @@ export const dataCommands: readonly Declaration[] = [
       rowFormat,
       ...targetOptions,
     ],
-    load: () => import('../commands/sql.ts'),
   },
   {
     usage: 'ingest <file> <table>',
@@ -52,7 +51,6 @@ export const dataCommands: readonly Declaration[] = [
       { flags: '--null <text>', help: 'a CSV cell that means NULL, besides the empty one', type: 'list' },
       ...targetOptions,
     ],
-    load: () => import('../commands/ingest.ts'),
   },
   {
     usage: 'scd1 <source> <target>',
@@ -66,7 +64,6 @@ export const dataCommands: readonly Declaration[] = [
       },
       ...targetOptions,
     ],
-    load: () => import('../commands/scd1.ts'),
   },
   {
     usage: 'scd2 <source> <target>',
@@ -97,6 +94,5 @@ export const dataCommands: readonly Declaration[] = [
       },
       ...targetOptions,
     ],
-    load: () => import('../commands/scd2.ts'),
   },
 ];

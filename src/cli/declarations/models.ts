@@ -39,7 +39,6 @@ export const modelCommands: readonly Declaration[] = [
       engine,
       gateway,
     ],
-    load: () => import('../commands/plan.ts'),
   },
   {
     usage: 'run [env]',
@@ -55,26 +54,22 @@ export const modelCommands: readonly Declaration[] = [
       gateway,
       lineageLog,
     ],
-    load: () => import('../commands/run.ts'),
   },
   {
     usage: 'migrate',
     summary: "Create or upgrade the state, which is ldk's record of what it has built",
     options: [engine, gateway],
-    load: () => import('../commands/migrate.ts'),
   },
   {
     usage: 'rollback [env]',
     summary: 'Return an environment to its previous plan; your files stay as they are',
     arguments: environmentArgument,
     options: [executionTime, ...allowOptions, gateway],
-    load: () => import('../commands/rollback.ts'),
   },
   {
     usage: 'environments',
     summary: 'List the environments',
     options: [gateway],
-    load: () => import('../commands/environments.ts'),
   },
   {
     usage: 'janitor',
@@ -84,7 +79,6 @@ export const modelCommands: readonly Declaration[] = [
       { flags: '--environment <env>', help: 'drop this environment now', type: 'list' },
       gateway,
     ],
-    load: () => import('../commands/janitor.ts'),
   },
   {
     usage: 'render <model>',
@@ -99,7 +93,6 @@ export const modelCommands: readonly Declaration[] = [
       executionTime,
       gatewaySettings,
     ],
-    load: () => import('../commands/render.ts'),
   },
   {
     usage: 'lineage [model]',
@@ -113,6 +106,5 @@ export const modelCommands: readonly Declaration[] = [
       },
       gatewaySettings,
     ],
-    load: () => import('../commands/lineage.ts'),
   },
 ];

@@ -22,7 +22,6 @@ export const projectCommands: readonly Declaration[] = [
       port,
       runtime,
     ],
-    load: () => import('../commands/init.ts'),
   },
   {
     usage: 'check',
@@ -41,13 +40,11 @@ export const projectCommands: readonly Declaration[] = [
       { ...executionTime, help: "the time against which the manifest's endOn is judged" },
       gateway,
     ],
-    load: () => import('../commands/check.ts'),
   },
   {
     usage: 'completion <shell>',
     summary: 'Print the script that completes commands and flags in bash, zsh or fish',
     arguments: { shell: 'the shell to write it for' },
     choices: ['bash', 'zsh', 'fish'],
-    load: async (program) => (await import('../commands/completion.ts')).completionOf(program),
   },
 ];

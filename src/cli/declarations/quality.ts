@@ -9,7 +9,6 @@ export const qualityCommands: readonly Declaration[] = [
     summary: 'Run the unit tests in tests/ on Trino',
     arguments: { pattern: 'only the tests whose name, model or file contains this' },
     options: [gateway],
-    load: () => import('../commands/test.ts'),
   },
   {
     usage: 'audit [env]',
@@ -22,12 +21,10 @@ export const qualityCommands: readonly Declaration[] = [
       { ...executionTime, help: 'the time that --run treats as now' },
       gateway,
     ],
-    load: () => import('../commands/audit.ts'),
   },
   {
     usage: 'lint',
     summary: 'Check the models against the linter rules, without a cluster',
     options: [modelOption, gatewaySettings],
-    load: () => import('../commands/lint.ts'),
   },
 ];

@@ -40,7 +40,6 @@ export const semanticCommands: readonly Declaration[] = [
       rowFormat,
       gateway,
     ],
-    load: () => import('../commands/query.ts'),
   },
   {
     usage: 'serve [env]',
@@ -54,12 +53,10 @@ export const semanticCommands: readonly Declaration[] = [
         help: 'where to listen; beyond this machine it needs LDK_API_TOKEN (default: 127.0.0.1)',
       },
     ],
-    load: () => import('../commands/serve.ts'),
   },
   {
     usage: 'mcp [env]',
     summary: 'Give an AI assistant the project as MCP tools, over standard input and output',
     arguments: environmentArgument,
-    load: async (program) => (await import('../commands/mcp.ts')).mcpOf(program.version() ?? ''),
   },
 ];

@@ -1,0 +1,38 @@
+import { readdirSync, readFileSync, utimesSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { expect, test } from 'vitest';
+import { loadBundle } from '../../src/cli/compiled-bundle.ts';
+import { setVariable } from '../support/environment.ts';
+import { scratchProject } from '../support/project-folder.ts';
+
+function bundles() {
+  const { root } = scratchProject();
+  setVariable('XDG_CACHE_HOME', root);
+  const load = async (answer) => {
+    writeFileSync(join(root, 'a.cjs'), `module.exports = { answer: () => ${answer} };`);
+    return (await loadBundle(pathToFileURL(join(root, 'a.cjs')))).answer();
+  };
+  const kept = () => readdirSync(join(root, 'ldk/code')).map((name) => join(root, 'ldk/code', name));
+  return { root, load, kept };
+}
+
+test("a new build of the same length never runs the old one's code, which goes once it is stale", async () => {
+  const { load, kept } = bundles();
+  expect([await load(1), await load(1)]).toEqual([1, 1]);
+  const [first] = kept();
+  expect(await load(2)).toBe(2);
+  expect(kept()).toHaveLength(2);
+  utimesSync(first, 0, 0);
+  expect(await load(3)).toBe(3);
+  expect(kept()).not.toContain(first);
+});
+
+test('kept code that is cut short, or a cache that cannot be written, changes no result', async () => {
+  const { root, load, kept } = bundles();
+  await load(4);
+  writeFileSync(kept()[0], readFileSync(kept()[0]).subarray(0, 100));
+  expect(await load(4)).toBe(4);
+  setVariable('XDG_CACHE_HOME', join(root, 'a.cjs'));
+  expect(await load(5)).toBe(5);
+});
