@@ -5,7 +5,7 @@ import { buildProgram } from './program.ts';
 // `commands.cjs` is execute.ts with all that it imports. Help and wrong usage need none of it.
 const execute: Execute = async (call) => {
   const { loadBundle } = await import('./compiled-bundle.ts');
-  const bundle = await loadBundle<{ execute: Execute }>(new URL("commands.cjs", import.meta.url));
+  const bundle = await loadBundle<{ execute: Execute }>(new URL('commands.cjs', import.meta.url));
   await bundle.execute(call);
 };
 

@@ -49,7 +49,12 @@ function declare(program: Command, declaration: Declaration, execute: Execute): 
   command.optionsGroup('Options of every command:').helpOption(true);
   for (const option of GLOBAL_OPTIONS) command.addOption(toOption(option));
   return command.action(() =>
-    execute({ program, name: command.name(), flags: { ...program.opts(), ...command.opts() }, args: command.args }),
+    execute({
+      program,
+      name: command.name(),
+      flags: { ...program.opts(), ...command.opts() },
+      args: command.args,
+    }),
   );
 }
 

@@ -1,6 +1,5 @@
 import { chmod, rename, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { createInterface } from 'node:readline';
 import { emptyInventory, HOLDING_PATH, holdingInventory, INVENTORY_FILE } from '../stack/discovery.ts';
 import { COORDINATOR, type Stack, workersOf } from '../stack/stack.ts';
 import { STARTED_LINE } from '../stack/versions.ts';
@@ -49,8 +48,11 @@ async function untilStarted(
   node: string,
   signal: AbortSignal,
 ): Promise<void> {
-  for await (const line of createInterface({ input: await runtime.followLog(node, signal) }))
-    if (line.includes(STARTED_LINE)) return;
+  let latest = '';
+  for await (const bytes of await runtime.followLog(node, signal)) {
+    latest = latest.slice(-STARTED_LINE.length) + bytes;
+    if (latest.includes(STARTED_LINE)) return;
+  }
 }
 
 /** Trino may be reading it, and in a container as another user. */

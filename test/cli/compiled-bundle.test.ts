@@ -3,8 +3,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
 import { loadBundle } from '../../src/cli/compiled-bundle.ts';
-import { setVariable } from '../support/environment.ts';
-import { scratchProject } from '../support/project-folder.ts';
+import { scratchProject, setVariable } from '../support/scratch-project.ts';
 
 function bundles() {
   const { root } = scratchProject();

@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { notAppliedText } from '../../src/cli/plan-report.ts';
 import { execute } from '../../src/cli/execute.ts';
 import { HANDLERS } from '../../src/cli/handlers.ts';
+import { notAppliedText } from '../../src/cli/plan-report.ts';
 import { buildProgram } from '../../src/cli/program.ts';
 import { scratchProject } from '../support/scratch-project.ts';
 

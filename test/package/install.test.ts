@@ -61,7 +61,9 @@ async function expectWorkingInstall(scratch, specifier) {
     const names = [...fs.readFileSync(bundle, 'utf8').matchAll(/\\brequire\\("([^"]+)"\\)/g)].map(([, name]) => name);
     names.forEach(require('node:module').createRequire(bundle));
     console.log(names.join());`;
-  const required = await execa(process.execPath, ['--no-experimental-require-module', '-e', requireAll], { cwd: user });
+  const required = await execa(process.execPath, ['--no-experimental-require-module', '-e', requireAll], {
+    cwd: user,
+  });
   expect(required.stdout).toContain('dockerode');
   expect(readdirSync(join(user, 'node_modules/trino-ldk/dist/library')).sort()).toEqual([
     'api.d.ts',

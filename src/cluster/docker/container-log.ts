@@ -19,8 +19,8 @@ export async function containerLog(
         .then((bytes) => Readable.from(bytes))
   ).catch(engineFailure);
   const output = new PassThrough();
-  if (Config.Tty) return frames.pipe(output);
-  api.modem.demuxStream(frames, output, output);
+  if (Config.Tty) frames.pipe(output, { end: false });
+  else api.modem.demuxStream(frames, output, output);
   frames.on('close', () => output.end()).on('error', () => output.end());
   return output;
 }

@@ -1,0 +1,34 @@
+import { expect, onTestFinished, test } from 'vitest';
+import { localCluster } from '../../src/cluster/connect.ts';
+import { areLookupsHeld } from '../../src/cluster/held-lookups.ts';
+import { findRecord } from '../../src/cluster/record.ts';
+import { up } from '../support/cluster-commands.ts';
+import { newProject } from '../support/project-folder.ts';
+import { THOROUGH } from '../support/thorough.ts';
+
+/** Left to itself, a coordinator finds a worker within 10 s for its lookup and 5 s for its tick. */
+const DISCOVERY_MS = 17_000;
+
+test.runIf(THOROUGH).each([476, 434])(
+  'after an up of Trino %d is killed, its worker stays hidden, commands say so, and the next up finishes',
+  async (version) => {
+    const project = newProject({
+      'ldk.yaml': `runtime: native\ntrino: { version: ${version}, workers: 1 }\n`,
+    });
+    onTestFinished(async () => void (await project.ldk('down')));
+    const first = project.spawn('up');
+    await expect.poll(() => areLookupsHeld(project.root), { timeout: 120_000 }).toBe(true);
+    first.kill('SIGKILL');
+    await first;
+    const startedNodes = async () => (await project.ldk('logs')).stdout.match(/SERVER STARTED/g)?.length;
+    await expect.poll(startedNodes, { timeout: 120_000, interval: 2000 }).toBe(2);
+
+    expect((await project.ldk('sql', 'SELECT 1')).stderr).toMatch(/still starting.*ldk up/s);
+    const { projectId, launch } = await findRecord(project.root);
+    const { trino } = localCluster(projectId, launch.port, { signal: AbortSignal.timeout(DISCOVERY_MS) });
+    await expect(trino.query('SELECT 1')).rejects.toThrow('cancelled');
+
+    expect(await up(project)).toMatchObject({ started: [] });
+    expect(await project.rows('SELECT 1')).toEqual([[1]]);
+  },
+);
