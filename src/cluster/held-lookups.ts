@@ -29,7 +29,9 @@ export async function withLookupsHeld(
     workersOf(stack).map((name) => untilStarted(runtime, name, end.signal)),
   ).then(() => writeInventory(root, emptyInventory(stack)));
   try {
-    await Promise.all([wait(), released]);
+    const ready = wait();
+    // A failure to let go must end the wait too.
+    await Promise.race([ready, released.then(() => ready)]);
   } finally {
     clearTimeout(limit);
     end.abort();
