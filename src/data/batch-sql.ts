@@ -14,16 +14,19 @@ export function textColumn(index: number): string {
 
 /**
  * A batch's cells as text. Each column travels as one string, which Trino splits. That loads over a hundred
- * times faster than VALUES, where it analyses each cell as an expression.
+ * times faster than VALUES, where it analyses each cell as an expression. The strings come out of an UNNEST of their
+ * own, since Trino would split a literal while it plans, and then carry every cell around in the plan.
  */
 export function selectText(columns: readonly PackedColumn[], rows: number): string {
   const names = columns.map((_, index) => textColumn(index));
   const cells = columns.map(
     ({ nullMark }, index) => `nullif(${names[index]}, '${nullMark}') ${names[index]}`,
   );
-  const lists = columns.map(({ text, separator }) => `split(VARCHAR ${quoteString(text)}, '${separator}')`);
+  const texts = columns.map(({ text }) => `VARCHAR ${quoteString(text)}`);
+  const lists = columns.map(({ separator }, index) => `split(p${index}, '${separator}')`);
   return `SELECT ${cells.join(', ')}
-FROM UNNEST(${lists.join(', ')}) AS t(${names.join(', ')})${rows === 0 ? ' WHERE false' : ''}`;
+FROM UNNEST(ARRAY[ROW(${texts.join(', ')})]) AS packed(${columns.map((_, index) => `p${index}`).join(', ')})
+CROSS JOIN UNNEST(${lists.join(', ')}) AS t(${names.join(', ')})${rows === 0 ? ' WHERE false' : ''}`;
 }
 
 /** The fields with their names and types, from a relation of text columns. */
