@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { loadFixtures } from '../../src/data/load-fixtures.ts';
@@ -5,6 +6,8 @@ import { findFixtures } from '../../src/project/fixtures.ts';
 import { createTrino } from '../../src/trino/client.ts';
 import { declare, failure, folderWith, write, writeParquet } from '../data/files.ts';
 import { sharedCluster, sharedRows, sharedTrino } from '../support/shared-cluster.ts';
+
+const [exact, big, theirs] = [1, 2, 3].map(() => `fixtures_${randomBytes(4).toString('hex')}`);
 
 const projectId = '0123abcd';
 
@@ -27,13 +30,14 @@ async function onlyRow(table) {
 
 test('each format loads its values exactly, and only a change loads again', async () => {
   const root = folderWith({
-    'fixtures/sources/exact/order.csv': `Group,zip,price,day,at,"it's ""x""",none\n9007199254740993,007,1.10,2026-01-31,2026-01-31T23:59:59.999999,"é😀'\\\n""",\n`,
-    'fixtures/sources/exact/declared.tsv': 'extra\tN\tat\ttags\tok\n1\t12.0\t2026-01-31 10:00-05\t["a"]\tY\n',
-    'fixtures/sources/exact/empty.csv': 'a\n',
-    'fixtures/sources/exact/a_query.sql': `SELECT zip AS Code, SMALLINT '1' AS n, NULL AS none, JSON '{"a":1}' AS j FROM exact."order"; -- end`,
+    [`fixtures/sources/${exact}/order.csv`]: `Group,zip,price,day,at,"it's ""x""",none\n9007199254740993,007,1.10,2026-01-31,2026-01-31T23:59:59.999999,"é😀'\\\n""",\n`,
+    [`fixtures/sources/${exact}/declared.tsv`]:
+      'extra\tN\tat\ttags\tok\n1\t12.0\t2026-01-31 10:00-05\t["a"]\tY\n',
+    [`fixtures/sources/${exact}/empty.csv`]: 'a\n',
+    [`fixtures/sources/${exact}/a_query.sql`]: `SELECT zip AS Code, SMALLINT '1' AS n, NULL AS none, JSON '{"a":1}' AS j FROM ${exact}."order"; -- end`,
   });
   await writeParquet(
-    join(root, 'fixtures/sources/exact/typed.parquet'),
+    join(root, `fixtures/sources/${exact}/typed.parquet`),
     `SELECT 18446744073709551615::UBIGINT AS Big, 1.1::FLOAT AS r, '-inf'::DOUBLE AS d, '\\x00\\xFF'::BLOB AS b,
       TIME '01:02:03.000004' AS t, TIMESTAMPTZ '2026-01-31 10:00:00.000001+02' AS z,
       '0b7e1c52-6f0a-4d3b-9c1e-5a2f8d7b4e60'::UUID AS u,
@@ -47,7 +51,7 @@ test('each format loads its values exactly, and only a change loads again', asyn
   });
   const columnsOf = (key) => (key.endsWith('.declared') ? declared : undefined);
   expect(await load(root, { columnsOf })).toHaveLength(5);
-  expect(await onlyRow('sources.exact."order"')).toEqual({
+  expect(await onlyRow(`sources.${exact}."order"`)).toEqual({
     group: ['bigint', 9007199254740993n],
     zip: ['varchar', '007'],
     price: ['decimal(18,2)', '1.10'],
@@ -56,13 +60,13 @@ test('each format loads its values exactly, and only a change loads again', asyn
     'it\'s "x"': ['varchar', 'é😀\'\\\n"'],
     none: ['varchar', null],
   });
-  expect(await onlyRow('sources.exact.declared')).toEqual({
+  expect(await onlyRow(`sources.${exact}.declared`)).toEqual({
     n: ['integer', 12],
     at: ['timestamp(6) with time zone', '2026-01-31 15:00:00.000000 UTC'],
     tags: ['array(varchar)', ['a']],
     ok: ['boolean', true],
   });
-  expect(await onlyRow('sources.exact.typed')).toEqual({
+  expect(await onlyRow(`sources.${exact}.typed`)).toEqual({
     big: ['decimal(20,0)', '18446744073709551615'],
     r: ['real', 1.1],
     d: ['double', '-Infinity'],
@@ -75,26 +79,26 @@ test('each format loads its values exactly, and only a change loads again', asyn
       [{ day: '2026-01-31', m: { 1: '12345678901234567890.10' } }, null],
     ],
   });
-  expect(await onlyRow('sources.exact.a_query')).toEqual({
+  expect(await onlyRow(`sources.${exact}.a_query`)).toEqual({
     code: ['varchar', '007'],
     n: ['integer', 1],
     none: ['varchar', null],
     j: ['varchar', '{"a":1}'],
   });
-  expect(await sharedRows('SELECT a FROM sources.exact.empty')).toEqual([]);
+  expect(await sharedRows(`SELECT a FROM sources.${exact}.empty`)).toEqual([]);
 
   const statements = [];
   expect(await load(root, { columnsOf, onStatement: (text) => statements.push(text) })).toEqual([]);
   expect(statements).toHaveLength(1);
-  write(root, { 'fixtures/sources/exact/order.csv': 'zip\n008\n' });
-  expect(await load(root, { columnsOf })).toEqual(['sources.exact.order', 'sources.exact.a_query']);
-  expect(await sharedRows('SELECT code FROM sources.exact.a_query')).toEqual([['008']]);
+  write(root, { [`fixtures/sources/${exact}/order.csv`]: 'zip\n008\n' });
+  expect(await load(root, { columnsOf })).toEqual([`sources.${exact}.order`, `sources.${exact}.a_query`]);
+  expect(await sharedRows(`SELECT code FROM sources.${exact}.a_query`)).toEqual([['008']]);
 });
 
 test('a load that is stopped or fails keeps the old rows, and leftovers are dropped', async () => {
-  const path = 'fixtures/sources/big/t.csv';
+  const path = `fixtures/sources/${big}/t.csv`;
   const root = folderWith({ [path]: 'n\n-1\n' });
-  const summary = () => sharedRows('SELECT count(*), sum(n) FROM sources.big.t');
+  const summary = () => sharedRows(`SELECT count(*), sum(n) FROM sources.${big}.t`);
   await load(root);
   write(root, {
     [path]: `n,text\n${Array.from({ length: 1000 }, (_, n) => `${n},${'é'.repeat(1500)}\n`).join('')}`,
@@ -104,25 +108,25 @@ test('a load that is stopped or fails keeps the old rows, and leftovers are drop
   expect((await failure(load(root, { signal: stop.signal, onStatement }))).name).toBe('AbortError');
   expect(await summary()).toEqual([[1n, -1n]]);
 
-  await sharedRows('CREATE TABLE sources.big.ldk_staging_0123456789_1_1000000000_abcdef (n bigint)');
+  await sharedRows(`CREATE TABLE sources.${big}.ldk_staging_0123456789_1_1000000000_abcdef (n bigint)`);
   await load(root);
-  expect(await sharedRows('SHOW TABLES FROM sources.big')).toEqual([['t']]);
+  expect(await sharedRows(`SHOW TABLES FROM sources.${big}`)).toEqual([['t']]);
 
   const broken = folderWith({
-    'fixtures/sources/big/t.sql': 'SELECT 1 / n AS n FROM UNNEST(sequence(0, 1)) t(n)',
+    [`fixtures/sources/${big}/t.sql`]: 'SELECT 1 / n AS n FROM UNNEST(sequence(0, 1)) t(n)',
   });
   expect(await failure(load(broken))).toMatchObject({
     errorName: 'DIVISION_BY_ZERO',
-    place: { file: 'fixtures/sources/big/t.sql' },
+    place: { file: `fixtures/sources/${big}/t.sql` },
   });
   expect(await summary()).toEqual([[1000n, 499_500n]]);
 });
 
 test("a user's table, and a catalog that ldk does not host, are never written", async () => {
-  await sharedRows('CREATE SCHEMA sources.theirs');
-  await sharedRows('CREATE TABLE sources.theirs.t AS SELECT 7 AS n');
+  await sharedRows(`CREATE SCHEMA sources.${theirs}`);
+  await sharedRows(`CREATE TABLE sources.${theirs}.t AS SELECT 7 AS n`);
   const refusal = async (path) => (await failure(load(folderWith({ [path]: 'n\n1\n' })))).message;
-  expect(await refusal('fixtures/sources/theirs/t.csv')).toMatch(/ldk did not load it/);
+  expect(await refusal(`fixtures/sources/${theirs}/t.csv`)).toMatch(/ldk did not load it/);
   expect(await refusal('fixtures/memory/default/t.csv')).toMatch(/takes no fixtures/);
-  expect(await sharedRows('SELECT n FROM sources.theirs.t')).toEqual([[7]]);
+  expect(await sharedRows(`SELECT n FROM sources.${theirs}.t`)).toEqual([[7]]);
 });
