@@ -82,8 +82,14 @@ export function javaAccepts(flag: string, install: Install): boolean {
 
 /** Settings that trade a large cluster's needs for a quick start. */
 export const TUNING = {
-  // Below its MetaspaceSize, loading classes sets off no full collection.
-  jvm: ['-XX:+UseSerialGC', '-Xms128M', '-XX:MetaspaceSize=256M'],
+  jvm: [
+    '-XX:+UseSerialGC',
+    '-Xms128M',
+    // Below this size, loading classes sets off no full collection.
+    '-XX:MetaspaceSize=256M',
+    // The library that measures objects would start further JVMs, to learn addresses that Trino never asks for.
+    '-Djol.skipHotspotSAAttach=true',
+  ],
   quickJit: ['-XX:TieredStopAtLevel=1'],
   everyNode: { 'http-server.log.enabled': 'false' },
   // The detector keeps a new worker out until it has answered a run of pings, and the cache hides it for a second.
