@@ -13,7 +13,7 @@ import {
   prepareScript,
   serverArguments,
 } from './postgres.ts';
-import { COORDINATOR, type ImageInstall, type Node, nodesOf, type Stack } from './stack.ts';
+import { type ImageInstall, type Node, nodesOf, type Stack } from './stack.ts';
 
 export const PROJECT_LABEL = 'ldk.project';
 export const NODE_LABEL = 'ldk.node';
@@ -54,6 +54,7 @@ export function composeFile(stack: Stack, install: ImageInstall): string {
   return generated(stack, [text.trimEnd()]);
 }
 
+/** No `depends_on`: workers that start after the coordinator miss one more of its 5 s ticks. */
 function service(stack: Stack, { image, etcDir, classArchive }: ImageInstall, { name, role }: Node): object {
   return {
     image,
@@ -64,7 +65,6 @@ function service(stack: Stack, { image, etcDir, classArchive }: ImageInstall, { 
     // Java then decodes it by the locale.
     environment: ['LC_ALL=C.UTF-8', ...secretNames(stack.catalogs)],
     ...networking(stack, { name, role }),
-    ...(role === 'worker' && { depends_on: [COORDINATOR] }),
     volumes: [
       `./${role}/etc:${etcDir ?? CONTAINER_ETC_DIR}:ro,z`,
       `warehouse:${VOLUME_DIR}`,
