@@ -51,7 +51,11 @@ export async function measureServer(trial: Trial): Promise<Comparison[]> {
     let warmUps = trial.warmUps;
     await crowd(askRightly, () => warmUps-- > 0);
     const latency = await compareLatency(trial, askRightly, { sql, rows });
+    // The first readings of state take memory once. Growth is what the same load adds a second time.
+    const idle = await memory();
+    await loadDuringPlans(trial, url, askRightly);
     const before = await memory();
+    console.error(`Resident memory before any load: ${Math.round(idle.rss / 1e6)} MB`);
     const load = await loadDuringPlans(trial, url, askRightly);
     const after = await memory();
     const growth = (title: string, key: 'heapUsed' | 'rss'): Comparison => ({
@@ -63,7 +67,7 @@ export async function measureServer(trial: Trial): Promise<Comparison[]> {
     });
     return [
       latency,
-      growth(`Live heap after ${load}, against before`, 'heapUsed'),
+      growth(`Live heap after ${load}, against after the first such load`, 'heapUsed'),
       growth('Its resident memory', 'rss'),
     ];
   } finally {
@@ -101,8 +105,9 @@ async function loadDuringPlans(trial: Trial, url: string, askServer: () => Promi
   let plans = 0;
   const replan = async (): Promise<void> => {
     while (Date.now() < end) {
-      await applyEdition(trial, ++plans);
-      deepStrictEqual((await ask(url, { dimensions: ['orders.edition'] })).rows, [[String(plans)]]);
+      const edition = end + ++plans;
+      await applyEdition(trial, edition);
+      deepStrictEqual((await ask(url, { dimensions: ['orders.edition'] })).rows, [[String(edition)]]);
     }
   };
   const [queries] = await Promise.all([crowd(askServer, () => Date.now() < end), replan()]);
