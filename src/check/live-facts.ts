@@ -18,7 +18,7 @@ export interface LiveFacts {
 }
 
 /** A statement for `cleanUp` runs even after Ctrl-C. */
-export interface Ask {
+interface Ask {
   (statement: string, purpose?: 'cleanUp'): Promise<Result>;
   /** For code that needs a session of its own. Only Ctrl-C ends its statements. */
   readonly trino: Trino;

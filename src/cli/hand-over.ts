@@ -11,7 +11,7 @@ import { withLock } from '../state/lock.ts';
 import type { CommandContext, Outcome } from './command.ts';
 import { connect } from './connect.ts';
 
-export interface ExternalRequest {
+interface ExternalRequest {
   readonly root: string;
   readonly engine: ExternalEngine;
   readonly command: ExternalCommand;

@@ -7,7 +7,7 @@ import { paint } from './colour.ts';
 import type { CommandContext } from './command.ts';
 import { planText } from './plan-report.ts';
 
-export interface Offer {
+interface Offer {
   readonly options: AllowOptions & { readonly diff?: boolean; readonly explain?: boolean };
   readonly accepts: () => Promise<boolean>;
 }

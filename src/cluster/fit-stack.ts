@@ -15,7 +15,7 @@ import type { Runtime, Task } from './runtime.ts';
 
 // `ldk up` starts what these give, and `ldk check` compares the running cluster with it.
 
-export interface StackWishes {
+interface StackWishes {
   readonly config: Config;
   readonly settings: Settings;
   readonly flags: { readonly workers?: number | undefined };

@@ -7,7 +7,7 @@ import type { Runtime } from './runtime.ts';
 import { hideSecrets } from './secrets.ts';
 import { loadSuspects } from './suspects.ts';
 
-export interface LogRequest {
+interface LogRequest {
   /** Every node when undefined. */
   readonly node: string | undefined;
   readonly follow: boolean;
@@ -16,7 +16,7 @@ export interface LogRequest {
   readonly signal: AbortSignal;
 }
 
-export type LineSink = (node: string, line: string) => Promise<void>;
+type LineSink = (node: string, line: string) => Promise<void>;
 
 /** Gives each node's log so far, one after another, and then with `follow` new lines as they come. */
 export async function readLogs(root: string, request: LogRequest, sink: LineSink): Promise<void> {

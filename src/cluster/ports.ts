@@ -15,13 +15,13 @@ const DEFAULT_PORT = 18_080;
 const PORTS_TO_TRY = 200;
 
 /** A port that must not move, and the setting that says so. */
-export interface PinnedPort {
+interface PinnedPort {
   readonly port: number;
   readonly setBy: string;
   readonly place?: Place;
 }
 
-export interface PortRequest {
+interface PortRequest {
   readonly projectId: string;
   readonly pinned: PinnedPort | undefined;
   /** From the last `up`. */

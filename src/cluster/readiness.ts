@@ -19,7 +19,7 @@ const CATALOG_OF_EACH_SCHEMA = 'SELECT table_catalog FROM system.jdbc.schemas';
 /** A query sent to a worker that has just gone would hang for minutes. */
 const QUERY_PATIENCE_MS = 10_000;
 
-export interface ReadinessCheck extends Watch {
+interface ReadinessCheck extends Watch {
   readonly cluster: LocalCluster;
   readonly stack: Stack;
   /** The nodes that have just been started. */

@@ -22,7 +22,7 @@ export interface ClusterRecord {
   readonly restoring?: Restoring | undefined;
 }
 
-export interface Restoring {
+interface Restoring {
   readonly snapshot: string;
   /** The launch to return to, if the restore is undone. */
   readonly before?: Launch | undefined;

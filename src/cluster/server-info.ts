@@ -4,7 +4,7 @@ import { isIdOf } from '../stack/stack.ts';
 
 const DEADLINE_MS = 5_000;
 
-export interface ServerInfo {
+interface ServerInfo {
   readonly environment: string;
   readonly version: string;
   readonly starting: boolean;

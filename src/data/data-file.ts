@@ -4,7 +4,7 @@ import { declaredFields, type Field, inferredFields } from './fields.ts';
 import { type FileLocation, openSource } from './open-source.ts';
 import { type Staged, type Staging, withStagedRows } from './staging/stage-rows.ts';
 
-export interface DataFileRequest extends FileLocation {
+interface DataFileRequest extends FileLocation {
   /** Declared columns. Without any, all of the file's are taken and their types inferred. */
   readonly columns?: readonly Column[] | undefined;
   /** Whether ISO dates and timestamps are inferred. Production leaves a seed's as text, so this is opt-in. */

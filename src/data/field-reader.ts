@@ -8,7 +8,7 @@ import type { Field } from './fields.ts';
 import type { Source, SourceRow } from './source.ts';
 
 /** Gives one field of the row with this number, as text that Trino casts with no loss. */
-export type FieldReader = (row: SourceRow, number: number) => string | null;
+type FieldReader = (row: SourceRow, number: number) => string | null;
 
 export function fieldReader(source: Source, field: Field): FieldReader {
   const { name, index, requiredBecause } = field;

@@ -22,7 +22,7 @@ export interface FieldChoice {
   readonly warnings: readonly string[];
 }
 
-export interface InferenceOptions {
+interface InferenceOptions {
   /** Whether ISO dates and timestamps are inferred in a CSV file. */
   readonly dates: boolean;
   /** Columns whose types are given. */

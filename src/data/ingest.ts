@@ -14,7 +14,7 @@ import { openTargetTable, type TargetRequest, type TargetTable, withSchema } fro
 import type { Mode } from './write/write.ts';
 import { refuseUnsafeMode, writeRows } from './write/write-rows.ts';
 
-export interface IngestRequest extends TargetRequest {
+interface IngestRequest extends TargetRequest {
   readonly source: Input;
   /** `append` by default. In any mode, a table that does not exist is created. */
   readonly mode?: Mode | undefined;

@@ -21,13 +21,13 @@ interface Reading {
   readonly csv?: CsvSettings | undefined;
 }
 
-export interface FileInput extends Reading {
+interface FileInput extends Reading {
   readonly file: string;
   /** What `file` is relative to. By default the working directory. */
   readonly dir?: string | undefined;
 }
 
-export interface StreamInput extends Reading {
+interface StreamInput extends Reading {
   readonly stream: AsyncIterable<Uint8Array | string>;
   /** What messages call it. */
   readonly name?: string | undefined;

@@ -18,12 +18,12 @@ import { dropLeftovers } from './staging/staging-table.ts';
 import { tableComments } from './table-comments.ts';
 import { refuseLongNames, swapInTable } from './write/postgres.ts';
 
-export interface FixtureOptions {
+interface FixtureOptions {
   readonly columnsOf?: DeclaredColumns | undefined;
   readonly signal?: AbortSignal | undefined;
 }
 
-export interface FixtureLoad extends FixtureOptions {
+interface FixtureLoad extends FixtureOptions {
   readonly trino: Trino;
   readonly root: string;
   readonly projectId: string;
@@ -36,7 +36,7 @@ export interface FixtureLoad extends FixtureOptions {
   readonly step: Step;
 }
 
-export interface LoadedFixtures {
+interface LoadedFixtures {
   /** Keys of the tables that this call replaced. */
   readonly loaded: string[];
   /** What each fixture's table now holds, by key. A model built from another version is out of date. */

@@ -8,7 +8,7 @@ import { requireEnvironment } from './goals.ts';
 import { columnLookup } from './quality-steps.ts';
 import type { Writer } from './writer.ts';
 
-export interface AuditRequest {
+interface AuditRequest {
   readonly environment: string;
   readonly executionTime: number;
   readonly isSelected: (key: string) => boolean;

@@ -23,7 +23,7 @@ export interface Binding {
 }
 
 /** By model key. */
-export type Bindings = Pick<ReadonlyMap<string, Binding>, 'get'>;
+type Bindings = Pick<ReadonlyMap<string, Binding>, 'get'>;
 
 export interface RenderSite {
   readonly bindings: Bindings;

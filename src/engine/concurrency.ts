@@ -1,11 +1,11 @@
-export interface Task {
+interface Task {
   readonly key: string;
   /** Keys of tasks that must succeed first. Others are ignored. */
   readonly after: readonly string[];
   readonly run: () => Promise<void>;
 }
 
-export interface TaskFailure {
+interface TaskFailure {
   readonly key: string;
   readonly error: unknown;
 }

@@ -15,7 +15,7 @@ import { viewDefinitions } from './warehouse.ts';
 import { whileWriting } from './while-writing.ts';
 import type { Writer } from './writer.ts';
 
-export interface SweepOptions {
+interface SweepOptions {
   readonly now: number;
   /** Drop unneeded tables however recently they were needed. */
   readonly ignoreTtl: boolean;
@@ -23,7 +23,7 @@ export interface SweepOptions {
   readonly environments: readonly string[];
 }
 
-export interface Sweep {
+interface Sweep {
   readonly environments: readonly Environment[];
   readonly tables: readonly PhysicalTable[];
 }

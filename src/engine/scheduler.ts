@@ -4,14 +4,14 @@ import { nextTick } from '../project/cron.ts';
 import type { Manifest } from '../project/manifest/types.ts';
 
 /** When the platform would run the project. */
-export interface Timetable {
+interface Timetable {
   readonly crons: readonly string[];
   readonly timeZone: string;
   /** No run starts later. */
   readonly endOn: number;
 }
 
-export interface Follower {
+interface Follower {
   readonly signal: AbortSignal;
   onWait(tick: number): void;
   /** For the first tick that came while a run was still going. */

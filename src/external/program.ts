@@ -16,7 +16,7 @@ export interface Launch {
   readonly variables: Environment;
 }
 
-export interface Terminal {
+interface Terminal {
   /** Whether standard output is kept for ldk's own JSON. */
   readonly json: boolean;
   readonly interactive: boolean;

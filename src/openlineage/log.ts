@@ -12,7 +12,7 @@ import { knownName, type Naming } from './known-names.ts';
 import { ObservedTrino } from './observed-trino.ts';
 
 /** A session, and what the log must know to name its tables. */
-export interface LoggedSession extends Pick<Invocation, 'url' | 'file'>, Naming {
+interface LoggedSession extends Pick<Invocation, 'url' | 'file'>, Naming {
   readonly trino: Trino;
   readonly catalog?: string | undefined;
   readonly schema?: string | undefined;

@@ -6,7 +6,7 @@ import { readStatement, type SessionView, type Statement } from './statement.ts'
 
 type Outcome = Pick<Ending, 'type' | 'error' | 'rows'>;
 
-export type Observer = (statement: Statement, outcome: Outcome) => void;
+type Observer = (statement: Statement, outcome: Outcome) => void;
 
 /** Tells `observer` of each statement that reads or writes a table, once it has ended in any way. */
 export class ObservedTrino implements Trino {

@@ -2,7 +2,7 @@ import { type HistoryEntry, type ModelLoad, newestFirst, type RecordedCommand } 
 import { type Facts, isoTime, spanOf } from './facts.ts';
 import type { Command, CommandSummary, ModelRun } from './views.ts';
 
-export interface ActivityFilter {
+interface ActivityFilter {
   readonly command?: RecordedCommand | undefined;
   /** A model's key: only the commands that worked on it, and only its loads. */
   readonly model?: string | undefined;

@@ -11,7 +11,7 @@ import { appliedModels, type Facts } from './facts.ts';
 /** A pid is used again in time, and one on another machine cannot be looked up at all. */
 const LONGEST_COMMAND_MS = 12 * 3_600_000;
 
-export type StoreAccess = <T>(work: (store: StateStore) => Promise<T>) => Promise<T>;
+type StoreAccess = <T>(work: (store: StateStore) => Promise<T>) => Promise<T>;
 
 /** Needs no cluster, and no applied plan. The files say which checks still exist, as they do for `ldk audit`. */
 export async function readFacts(config: Config, environment: string, withStore: StoreAccess): Promise<Facts> {

@@ -58,7 +58,7 @@ export interface ModelDetail extends GraphNode {
   readonly runs: readonly ModelRun[];
 }
 
-export interface ColumnDetail {
+interface ColumnDetail {
   readonly name: string;
   readonly type: string;
   readonly description?: string | undefined;

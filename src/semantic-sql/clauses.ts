@@ -9,7 +9,7 @@ export interface Output {
   readonly field: Field;
 }
 
-export interface Narrowing {
+interface Narrowing {
   readonly segments: readonly string[];
   readonly rows: Selection;
 }

@@ -10,7 +10,7 @@ export type Selection = Filter | boolean;
 /** Gives the field that a side of a comparison stands for, and refuses one that its clause cannot use. */
 type Resolver = (expression: Expression) => Field;
 
-export interface Clause {
+interface Clause {
   readonly scope: Scope;
   readonly resolve: Resolver;
   /** What escapes in a LIKE that has no ESCAPE. Absent: a backslash, as in MySQL. */

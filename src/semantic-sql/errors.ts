@@ -1,7 +1,7 @@
 import { UserError } from '../errors.ts';
 
 /** `inexact`: the SQL is sound, but no semantic query means the same. */
-export type SqlFault = 'syntax' | 'unknown-database' | 'unknown-table' | 'unknown-column' | 'inexact';
+type SqlFault = 'syntax' | 'unknown-database' | 'unknown-table' | 'unknown-column' | 'inexact';
 
 /** Why a statement gets no answer. Clients of the MySQL protocol tell these apart by number. */
 export class SqlError extends UserError {

@@ -4,8 +4,7 @@ import { SqlError } from './errors.ts';
 // Trino's lexer cannot serve here: MySQL has backslash escapes, back-ticks, and comments of its own.
 
 /** `double-quoted` is text to MySQL and a name to standard SQL, so its position decides. */
-export type TokenKind =
-  'word' | 'back-ticked' | 'double-quoted' | 'string' | 'number' | 'variable' | 'symbol';
+type TokenKind = 'word' | 'back-ticked' | 'double-quoted' | 'string' | 'number' | 'variable' | 'symbol';
 
 export interface Token {
   readonly kind: TokenKind;

@@ -14,7 +14,7 @@ export interface Select {
   readonly offset: number;
 }
 
-export interface SelectItem {
+interface SelectItem {
   readonly expression: Expression;
   readonly alias: string | undefined;
 }

@@ -14,7 +14,7 @@ import { readSelect, type Select } from './select.ts';
 const MAX_COLUMNS = 400;
 
 /** A statement as a semantic query. `selectedRows` turns the query's answer into the statement's. */
-export interface ReducedSql {
+interface ReducedSql {
   readonly query: SemanticQuery;
   /** In order. The query may ask for more members, to group or sort by. */
   readonly columns: readonly { readonly name: string; readonly member: string }[];

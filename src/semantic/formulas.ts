@@ -5,7 +5,7 @@ import type { Aggregate, ColumnReference, Expression, Formula, Measure, MeasureR
 // Walking and printing the SQL that the layer stores.
 
 export type MeasureLookup = (reference: MeasureReference) => Pick<Measure, 'formula'>;
-export type ColumnPrinter = (reference: ColumnReference) => string;
+type ColumnPrinter = (reference: ColumnReference) => string;
 
 const IGNORING_REPEATS = ['min', 'max', 'approx_distinct', 'bool_and', 'bool_or', 'every'];
 

@@ -4,7 +4,7 @@ import { findNamed, type Metric, type SemanticLayer } from './layer.ts';
 import { parseQuery, type SemanticQuery } from './query.ts';
 
 /** As a request gives them: `parseQuery` checks the values. */
-export interface MetricRequest {
+interface MetricRequest {
   /** The metric's own short names, or `model.dimension`. */
   readonly dimensions?: readonly string[] | undefined;
   /** Absent: the metric's own. */

@@ -24,7 +24,7 @@ export interface HttpOptions extends Access {
   readonly patienceMs?: number | undefined;
 }
 
-export interface HttpServer {
+interface HttpServer {
   /** Where this machine's own clients find it. */
   readonly url: string;
   close(): Promise<void>;

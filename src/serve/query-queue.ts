@@ -11,7 +11,7 @@ export const MAX_WAITING = 200;
 type Work<T> = (signal: AbortSignal) => Promise<T>;
 
 /** Runs a few queries at a time, and ends each at the time-out, which counts its wait too. */
-export interface QueryQueue {
+interface QueryQueue {
   /** Throws at once, not through the promise, when there is no room. */
   run<T>(work: Work<T>, signal?: AbortSignal): Promise<T>;
   /** Cancels every query, and waits until Trino has been told. */

@@ -12,7 +12,7 @@ const REST_MS = 50;
 const TRIES = 4;
 
 /** State for a process that lives beside the commands that change it. */
-export interface StateFollower {
+interface StateFollower {
   /** Has all that was written before the call. The same object until the file changes. */
   read(): Promise<State>;
   /** Uses take turns, and the file is closed after each. `work` must not call `read`. */

@@ -9,7 +9,7 @@ import { Refusal } from './refusal.ts';
 const KEPT_STATEMENTS = 1_000;
 const KEPT_BYTES = 256 * MEBIBYTE;
 
-export type Status = 'QUEUED' | 'IN_PROGRESS' | 'SUCCESS' | 'FAILED' | 'CANCELLED';
+type Status = 'QUEUED' | 'IN_PROGRESS' | 'SUCCESS' | 'FAILED' | 'CANCELLED';
 
 export interface Table extends Pick<Result, 'columns' | 'rows'> {
   readonly total?: number | undefined;
@@ -42,7 +42,7 @@ export interface Statement {
 
 type Progressing = { -readonly [Key in keyof Statement]: Statement[Key] };
 
-export interface Submission {
+interface Submission {
   readonly statement: Statement;
   readonly strategy: 'execute' | 'from_cache' | 'await_primary';
 }

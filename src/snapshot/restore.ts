@@ -17,7 +17,7 @@ import { readOwnState } from './state-checks.ts';
 import { endRestore } from './undo.ts';
 
 /** A restore that has passed every check, and has changed nothing yet. */
-export interface PreparedRestore {
+interface PreparedRestore {
   readonly snapshot: Snapshot;
   /** Whether the cluster is running, and so will be restarted. */
   readonly restarts: boolean;

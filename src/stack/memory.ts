@@ -11,7 +11,7 @@ const HEADROOM_SHARE = 0.3;
 /** Of the machine's memory, what a cluster may take without being told to. */
 export const USABLE_SHARE = 0.75;
 
-export interface MemoryRequest {
+interface MemoryRequest {
   readonly workers: number;
   /** From ldk.yaml. */
   readonly wanted: { readonly value: number; readonly place: Place } | undefined;

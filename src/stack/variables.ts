@@ -13,7 +13,7 @@ const SECRET_KEY =
 const SECRET_IN_URL =
   /(?<=[?&;]\w*(?:password|pwd|secret|token|key|key_base64)=)(?:\{(?:[^}]|\}\})*\}|[^&;]+)|(?<=:\/\/[^/:@;?]+:)[^/@;]+(?=@)/gi;
 
-export interface WithVariables {
+interface WithVariables {
   readonly properties: Properties;
   /** Values by name. One may refer to the user's variables, as `${ENV:NAME}`. */
   readonly variables: Properties;

@@ -10,7 +10,7 @@ export const OLDEST_VERSION = 434;
 /** A node logs this as the last step of its start. */
 export const STARTED_LINE = 'SERVER STARTED';
 
-export interface VersionFacts {
+interface VersionFacts {
   readonly oldestJava: number;
   readonly newestJava: number;
   /** How Iceberg reaches a local folder. */

@@ -125,7 +125,7 @@ export interface PhysicalTable {
   readonly neededAt: number;
 }
 
-export interface Build {
+interface Build {
   readonly table: TableName;
   readonly columns: readonly Column[];
 }

@@ -7,7 +7,7 @@ import { COLLECTIONS, type Migration, type State, type StateChange, type StateSt
 export type Run = (statement: string, values?: string[]) => Promise<unknown[][]>;
 
 /** All that differs between the databases that can hold state. */
-export interface StateDatabase {
+interface StateDatabase {
   /** A name that needs no quotes. */
   readonly schema: string;
   readonly place: Place;

@@ -1,7 +1,7 @@
 import type { QualityResult } from '../quality/result.ts';
 import type { Records } from './records.ts';
 
-export type Collection = keyof Records;
+type Collection = keyof Records;
 
 export const COLLECTIONS = [
   'owner',

@@ -8,7 +8,7 @@ import { createTransport, type Request, type Timeouts, type Transport } from './
 import type { Result, Row, SessionSettings, Trino } from './trino.ts';
 import { decodeColumn, decodeRows } from './values.ts';
 
-export interface TrinoOptions extends SessionSettings, Partial<Connection> {
+interface TrinoOptions extends SessionSettings, Partial<Connection> {
   readonly url: string;
   readonly user: string;
   /** Called before each statement is sent. If it throws, the statement is not. */

@@ -21,7 +21,7 @@ const REMOTE_FIXES = {
   broken: "Run the command again. If it fails the same way, tell the cluster's operators.",
 } as const;
 
-export type ConnectionFault = keyof typeof REMOTE_FIXES;
+type ConnectionFault = keyof typeof REMOTE_FIXES;
 
 /** Trino gave no usable answer, so nothing is known about the statement's outcome. */
 export class ConnectionError extends UserError {

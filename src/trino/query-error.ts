@@ -1,6 +1,6 @@
 import { type Place, UserError } from '../errors.ts';
 
-export interface QueryErrorFacts {
+interface QueryErrorFacts {
   /** Trino's name for the fault, such as TABLE_NOT_FOUND. */
   readonly errorName: string;
   readonly queryId: string;

@@ -10,7 +10,7 @@ import { duckDbState } from '../state/duckdb-state.ts';
 import { type LockRequest, withLock } from '../state/lock.ts';
 import { bringUpFixtures, readFixtures } from './fixtures.ts';
 
-export interface UpRequest extends StartRequest, Pick<LockRequest, 'waitMs'> {
+interface UpRequest extends StartRequest, Pick<LockRequest, 'waitMs'> {
   /** Where its models are to be built. Its seeds are then checked before any JVM starts. */
   readonly project?: Project | undefined;
 }

@@ -10,7 +10,7 @@ import { isHosted } from '../stack/catalogs.ts';
 import type { Catalog } from '../stack/stack.ts';
 
 /** The project's fixtures, read and found sound before any JVM starts. */
-export interface CheckedFixtures {
+interface CheckedFixtures {
   readonly fixtures: readonly Fixture[];
   readonly columnsOf: (key: string) => readonly Column[] | undefined;
 }

@@ -12,7 +12,7 @@ import { type RunOptions, runEnvironment } from '../engine/run.ts';
 import { openWriter, type Writer } from '../engine/writer.ts';
 import type { Model } from '../project/model.ts';
 
-export interface BuildOptions extends AllowOptions {
+interface BuildOptions extends AllowOptions {
   readonly clock: Clock;
   /** Hears of the plan before it is judged and applied. */
   readonly onPlan?: (plan: PreparedPlan) => Promise<void>;

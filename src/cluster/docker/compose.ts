@@ -16,7 +16,7 @@ const COMMANDS: readonly Command[] = [['docker', 'compose'], ['docker-compose']]
 /** An override file may add services whose images must be pulled. */
 const DEADLINE_MS = 30 * 60_000;
 
-export interface ComposeUp {
+interface ComposeUp {
   readonly host: string;
   readonly root: string;
   readonly projectId: string;

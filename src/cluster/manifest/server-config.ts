@@ -23,7 +23,7 @@ const BOOTSTRAP_LOGGER = /bootstrap/i;
 const NODE_CAPS = ['query.max-memory-per-node', 'memory.heap-headroom-per-node'];
 const SPILL_PATH = 'spiller-spill-path';
 
-export interface LocalFacts extends Pick<Stack, 'workers' | 'memoryMb' | 'install' | 'fullJit'> {
+interface LocalFacts extends Pick<Stack, 'workers' | 'memoryMb' | 'install' | 'fullJit'> {
   /** Whether ldk.yaml sets trino.memory, which then decides the heap. */
   readonly memoryIsSet: boolean;
 }

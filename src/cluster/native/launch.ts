@@ -19,7 +19,7 @@ export interface Command {
   readonly options: Pick<SpawnOptions, 'cwd' | 'env' | 'uid' | 'gid'>;
 }
 
-export interface NodeLaunch {
+interface NodeLaunch {
   readonly stack: Stack;
   readonly install: NativeInstall;
   readonly node: Node;

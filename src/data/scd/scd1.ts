@@ -13,7 +13,7 @@ import {
   storedColumn,
 } from './relation.ts';
 
-export interface Scd1Request extends TargetRequest {
+interface Scd1Request extends TargetRequest {
   readonly source: TableName;
   /** With these, rows that the source lacks are kept. Without, the source's rows replace them all. */
   readonly idColumns?: readonly string[] | undefined;

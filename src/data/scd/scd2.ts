@@ -20,7 +20,7 @@ import {
 import { type Dimension, selectVersions } from './versions.ts';
 
 /** The parameters of VDK's `scd2` template. */
-export interface Scd2Request extends TargetRequest {
+interface Scd2Request extends TargetRequest {
   readonly source: TableName;
   readonly idColumns: readonly string[];
   /** By default, all of the source's other columns. */

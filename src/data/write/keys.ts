@@ -10,7 +10,7 @@ import { comparable } from '../source.ts';
 /** A column beside a source's own, with each row's line or number. */
 export const POSITION = 'ldk_position';
 
-export interface KeyedRows {
+interface KeyedRows {
   /** What the user calls them. */
   readonly source: string;
   readonly select: string;

@@ -16,7 +16,7 @@ import { afterLoad, type Job, momentOf } from './job.ts';
 import { loadUnseen } from './load.ts';
 import { runBatchStatements, runCreationStatements } from './statements.ts';
 
-export interface Building {
+interface Building {
   readonly job: Job;
   /** As it will be recorded, before any load. */
   readonly table: PhysicalTable;

@@ -8,7 +8,7 @@ import type { Trino } from '../../trino/trino.ts';
 import type { Commit } from '../kinds/batch.ts';
 import { tooManyPartitions } from '../kinds/partitioning.ts';
 
-export interface CommitTarget {
+interface CommitTarget {
   readonly trino: Trino;
   readonly model: Model;
   readonly stored: readonly Column[];

@@ -3,7 +3,7 @@ import type { Model, PartitionField } from '../../project/model.ts';
 import type { Column } from '../../sql/names.ts';
 import { quoteIdentifier, quoteString } from '../../sql/quote.ts';
 
-export interface TypedField extends PartitionField {
+interface TypedField extends PartitionField {
   readonly type: string;
 }
 

@@ -10,7 +10,7 @@ import { FIXTURE_ASPECT } from './definition.ts';
 export type Category = 'added' | 'breaking' | 'non-breaking' | 'metadata' | 'indirect';
 
 /** What a model's readers see: the same rows, the same rows with more columns, or other rows. */
-export type Impact = 'none' | 'additive' | 'breaking';
+type Impact = 'none' | 'additive' | 'breaking';
 
 export interface Change {
   /** Absent when neither the model nor anything upstream changed. */
@@ -21,7 +21,7 @@ export interface Change {
   readonly newSourceRows: boolean;
 }
 
-export interface ParentChange extends Change {
+interface ParentChange extends Change {
   readonly key: string;
 }
 

@@ -11,7 +11,7 @@ import { reservedTables } from './placement.ts';
 import { definitionOf, tableIn } from './plan.ts';
 import { type Clock, scheduleLoads } from './schedule.ts';
 
-export interface DueRequest {
+interface DueRequest {
   readonly state: State;
   readonly environment: Environment;
   readonly clock: Clock;

@@ -38,7 +38,7 @@ export interface Site {
   readonly detach: ReadonlySet<string>;
 }
 
-export interface Candidate {
+interface Candidate {
   readonly definition: Definition;
   readonly inputs: string;
   readonly change: Change;

@@ -25,7 +25,7 @@ export interface Plan {
   readonly removed: readonly RemovedModel[];
 }
 
-export interface PlacedModel {
+interface PlacedModel {
   readonly definition: Definition;
   readonly before?: Definition | undefined;
   /** What the environment has for it now. */
@@ -40,7 +40,7 @@ export interface PlannedModel extends PlacedModel {
   readonly loads: readonly Load[];
 }
 
-export interface RemovedModel {
+interface RemovedModel {
   readonly before: Definition;
   readonly deployed: Deployment;
 }

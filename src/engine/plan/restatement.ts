@@ -10,7 +10,7 @@ import { ALL_TIME, subtract, widen } from './intervals.ts';
 import { tablesOf } from './placement.ts';
 import type { PlanRequest } from './plan.ts';
 
-export interface RestatementRequest {
+interface RestatementRequest {
   readonly models: readonly Model[];
   /** Keys of models or source tables. */
   readonly named: ReadonlySet<string>;

@@ -17,7 +17,7 @@ import { refuseRepeats } from './scope.ts';
 
 const RESERVED = ['measure', 'time', 'ts'];
 
-export interface BuiltModels {
+interface BuiltModels {
   readonly models: readonly SemanticModel[];
   readonly graph: JoinGraph;
   readonly lookUp: MeasureLookup;

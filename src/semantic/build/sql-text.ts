@@ -19,7 +19,7 @@ export interface Name {
 }
 
 /** Gives what replaces the nodes from `index`, and how many they are. */
-export type Replacer<Part> = (nodes: Nodes, index: number) => readonly [Part, number] | undefined;
+type Replacer<Part> = (nodes: Nodes, index: number) => readonly [Part, number] | undefined;
 
 export function readSql(template: SqlTemplate): Nodes {
   const { place } = template;

@@ -13,7 +13,7 @@ export interface RowSql extends Typed {
 }
 
 /** Where a query's names are read. `metric` is that of the measures that the rows are for. */
-export interface View {
+interface View {
   readonly layer: SemanticLayer;
   readonly clock: Clock;
   readonly metric?: Metric | undefined;

@@ -17,7 +17,7 @@ import type { Relations } from './relations.ts';
 const COUNTING = ['count', 'count_if', 'approx_distinct'];
 
 /** Rows, and how to group them into the rows of the result. */
-export interface Grouping {
+interface Grouping {
   /** FROM, with its joins and WHERE. One item may span lines only where it holds a user's text. */
   readonly from: readonly string[];
   /** The result's dimensions. */

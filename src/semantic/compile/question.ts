@@ -36,7 +36,7 @@ export interface Question {
   readonly ungrouped: boolean;
 }
 
-export interface Range {
+interface Range {
   readonly dimension: Found<'dimension'>;
   readonly period: Period;
 }

@@ -18,7 +18,7 @@ import { type Catalogue, type MemberEntry, type ModelEntry, PLAIN_TIME } from '.
 import { type Arguments, filtersOf, orderOf } from './conditions.ts';
 
 /** One field at the root of a document that is valid. */
-export interface RootField {
+interface RootField {
   readonly catalogue: Catalogue;
   readonly info: GraphQLResolveInfo;
   /** Absent where its rows span models. */
@@ -27,7 +27,7 @@ export interface RootField {
   readonly variables: Readonly<Record<string, unknown>>;
 }
 
-export interface Question {
+interface Question {
   readonly query: SemanticQuery;
   /** The member that each selected field shows, so aliases repeat it. */
   readonly shown: readonly string[];

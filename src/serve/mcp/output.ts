@@ -2,7 +2,7 @@
 export const MAX_OUTPUT = 48_000;
 const MAX_PAGE = 36_000;
 
-export interface Page<T> {
+interface Page<T> {
   readonly items: readonly T[];
   /** Absent on the last page. */
   readonly nextOffset?: number | undefined;

@@ -21,7 +21,7 @@ const INSTRUCTIONS =
 /** How long calls may still take once the input has closed. Clients wait about two seconds for the exit. */
 const LAST_ANSWERS_MS = 1000;
 
-export interface Session {
+interface Session {
   readonly input: Readable;
   readonly output: Writable;
   readonly version: string;

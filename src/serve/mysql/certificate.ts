@@ -16,7 +16,7 @@ const EVERY_ADDRESS = ['0.0.0.0', '::'];
 /** X.509's numbers for the kinds of alternative name. */
 const [DNS_NAME, IP_ADDRESS] = [2, 7] as const;
 
-export interface Identity {
+interface Identity {
   readonly tls: SecureContext;
   /** For clients to verify the server against. */
   readonly certificatePath: string;

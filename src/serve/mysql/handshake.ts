@@ -43,7 +43,7 @@ export interface Gate {
   readonly token: string | undefined;
 }
 
-export interface Login {
+interface Login {
   readonly user: string;
   readonly database: string | undefined;
 }

@@ -24,7 +24,7 @@ export interface MysqlOptions {
   readonly handshakeMs?: number;
 }
 
-export interface MysqlServer {
+interface MysqlServer {
   readonly port: number;
   readonly certificatePath: string;
   /** Cuts off the clients, which cancels their queries. */

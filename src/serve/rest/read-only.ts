@@ -9,7 +9,7 @@ import { splitTokens } from '../../sql/statements.ts';
 import { keyAt } from '../../sql/tree.ts';
 import { Refusal } from '../refusal.ts';
 
-export type Parameter = string | LosslessNumber | boolean | null;
+type Parameter = string | LosslessNumber | boolean | null;
 
 /** In Trino's grammar, a statement that begins with one of these can hold no other kind of statement. */
 const QUERY_STARTS = keywords('SELECT WITH VALUES TABLE');

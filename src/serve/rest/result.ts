@@ -18,7 +18,7 @@ export const MEDIA_TYPES = {
   parquet: 'application/vnd.apache.parquet',
 } as const;
 
-export type Format = keyof typeof MEDIA_TYPES;
+type Format = keyof typeof MEDIA_TYPES;
 
 const FORMATS = Object.keys(MEDIA_TYPES) as [Format, ...Format[]];
 
