@@ -20,7 +20,7 @@ import { semanticColumns, semanticNames } from './rules/semantic.ts';
 import { apiSizing, autoscaling, heap, memoryCaps, replicas } from './rules/sizing.ts';
 import { planApplied, runSucceeded } from './rules/state.ts';
 import { timestampPartitions, timestampPrecision } from './rules/timestamps.ts';
-import { truthTests, unitTestsOnDuckDb, validatedKinds } from './rules/unvalidated.ts';
+import { rightCalls, truthTests, unitTestsOnDuckDb, validatedKinds } from './rules/unvalidated.ts';
 import { python, vulcanWheel } from './rules/vulcan.ts';
 import { timeColumn, windowFilter } from './rules/windows.ts';
 
@@ -69,6 +69,7 @@ export const GROUPS: Readonly<Record<string, readonly Rule[]>> = {
     validatedKinds,
     timestampPartitions,
     truthTests,
+    rightCalls,
     unitTestsOnDuckDb,
     planApplied,
     runSucceeded,

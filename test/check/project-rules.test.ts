@@ -107,6 +107,7 @@ const BREAKAGES: Breakage[] = [
     at: 'MODEL',
   },
   { finding: 'fail window-filter', edits: filter('amount > 0 -- not @start_dt or @end_dt'), at: 'SELECT' },
+  { finding: 'warn right-calls', edits: filter(`${WINDOW} AND right('ab', 3) = 'ab'`), at: 'right(' },
   { finding: 'warn truth-tests', edits: filter(`${WINDOW} AND (amount < 0) IS NOT TRUE`), at: 'IS NOT TRUE' },
   { finding: 'warn window-filter', edits: filter('ordered_at >= @start_dt'), at: 'SELECT' },
   {

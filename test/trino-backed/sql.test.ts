@@ -114,6 +114,7 @@ test('macros and foreign spellings give the right values', async () => {
       '[NULL IS NOT TRUE, NULL IS FALSE, 1 IN (2, NULL) IS NOT FALSE, 1 IS NULL IS TRUE]',
       [true, false, true, false],
     ],
+    ["RIGHT('abc', 5) || '|' || RIGHT('abc', 0) || '|' || RIGHT('', 2)", 'abc||'],
     ["LEFT('abc', 2) || RIGHT('abc', 1 + 1) || IIF(LEN('a') == 1, NVL(NULL, '!'), '')", 'abbc!'],
     [`'{"a b": 1}' ->> 'a b'`, '1'],
     ["DATEDIFF(DATE_TRUNC(month, CURRENT_DATE()), DATE '2026-02-27')::int", 2],

@@ -65,6 +65,20 @@ export const truthTests: Rule = modelRule(
     }),
 );
 
+export const rightCalls: Rule = modelRule('right-calls', 'No model calls RIGHT().', ({ project }) =>
+  project.models.flatMap(({ query }) =>
+    (query ? tokenize(query) : [])
+      .filter(({ key }, index, tokens) => key === 'RIGHT' && tokens[index + 1]?.key === '(')
+      .map(({ place }) =>
+        warn(
+          'RIGHT(s, n) is all of a shorter text here, but only a part of it in production.',
+          place,
+          'Write SUBSTR(s, GREATEST(LENGTH(s) - n + 1, 1)), which means the same in both.',
+        ),
+      ),
+  ),
+);
+
 function differingTokens(tokens: Tokens): Tokens {
   const isFraction = (index: number): boolean =>
     tokens[index]?.kind === 'number' && /[.e]/i.test(tokens[index].text);

@@ -56,7 +56,7 @@ function rewriteCall(name: Node, inner: Nodes): Nodes | undefined {
   if (!first || !second || surplus) return undefined;
   const write = compose(name);
   if (name.key === 'LEFT') return write`SUBSTR(${first}, 1, ${second})`;
-  if (name.key === 'RIGHT') return write`SUBSTR(${first}, LENGTH(${first}) - ((${second}) - 1))`;
+  if (name.key === 'RIGHT') return write`SUBSTR(${first}, GREATEST(LENGTH(${first}) - ((${second}) - 1), 1))`;
   if (name.key === 'DATEDIFF') return write`DATE_DIFF('day', ${second}, ${first})`;
   const isBareUnit = first.length === 1 && DATE_UNITS.has(keyAt(first, 0));
   return isBareUnit ? write`DATE_TRUNC('${keyAt(first, 0).toLowerCase()}', ${second})` : undefined;

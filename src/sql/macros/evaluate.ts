@@ -3,9 +3,9 @@ import type { Token } from '../lexer.ts';
 import { quoteString } from '../quote.ts';
 import { unquote } from '../tokens.ts';
 import { firstToken, inParentheses, keyAt, listItems, type Nodes } from '../tree.ts';
+import { arithmetic, compareNumbers, type Numeric, numberText, readNumber } from './numbers.ts';
 
-/** Whole numbers are bigints, so that they stay exact and divide as they do in Trino. */
-type Constant = null | boolean | bigint | number | string;
+type Constant = null | boolean | Numeric | string;
 
 interface Reader {
   readonly nodes: Nodes;
@@ -24,20 +24,27 @@ const COMPARISONS: ReadonlyMap<string, (order: number) => boolean> = new Map([
   ['>=', (order: number) => order >= 0],
 ]);
 
-const LARGEST_WHOLE = 10n ** 38n;
-
 /** Decides a macro's condition. As in SQLMesh, NULL, zero and the empty string count as false. */
 export function holds(condition: Nodes, macro: Token): boolean {
-  return Boolean(constantOf(condition, macro));
+  return isTrue(constantOf(condition, macro));
 }
 
 /** The value of an expression of constants, as a SQL literal. */
 export function evaluate(expression: Nodes, macro: Token): string {
-  const value = constantOf(expression, macro);
+  return literal(constantOf(expression, macro));
+}
+
+function literal(value: Constant): string {
   if (typeof value === 'string') return quoteString(value);
-  return typeof value === 'number' && Number.isInteger(value)
-    ? value.toFixed(1)
-    : String(value).toUpperCase();
+  return isNumeric(value) ? numberText(value) : String(value).toUpperCase();
+}
+
+function isNumeric(value: Constant): value is Numeric {
+  return value !== null && typeof value !== 'string' && typeof value !== 'boolean';
+}
+
+function isTrue(value: Constant): boolean {
+  return isNumeric(value) ? compareNumbers(value, 0n) !== 0 : Boolean(value);
 }
 
 function constantOf(nodes: Nodes, macro: Token): Constant {
@@ -54,7 +61,7 @@ function readConnected(reader: Reader, connective: 'OR' | 'AND'): Constant {
   let left = readOperand();
   while (take(reader, connective)) {
     const sides: (boolean | null)[] = [left, readOperand()].map((side) =>
-      side === null ? null : Boolean(side),
+      side === null ? null : isTrue(side),
     );
     left = sides.includes(decisive) ? decisive : sides.includes(null) ? null : !decisive;
   }
@@ -65,7 +72,7 @@ function readNegation(reader: Reader): Constant {
   let negations = 0;
   while (take(reader, 'NOT')) negations += 1;
   const value = readPredicate(reader);
-  return negations % 2 === 0 || value === null ? value : !value;
+  return negations % 2 === 0 || value === null ? value : !isTrue(value);
 }
 
 function readPredicate(reader: Reader): Constant {
@@ -84,10 +91,18 @@ function readPredicate(reader: Reader): Constant {
 
 function compare(reader: Reader, left: Constant, operator: string, right: Constant): Constant {
   if (left === null || right === null) return null;
-  const areAlike = (typeof left === 'string') === (typeof right === 'string');
-  if (!areAlike && /^[<>]=?$/.test(operator)) throw badOperands(reader, operator, left, right);
-  const order = !areAlike ? Number.NaN : left < right ? -1 : left > right ? 1 : 0;
+  const order = orderOf(left, right);
+  if (Number.isNaN(order) && /^[<>]=?$/.test(operator)) throw badOperands(reader, operator, left, right);
   return COMPARISONS.get(operator)?.(order) ?? null;
+}
+
+/** NaN for text beside anything else. */
+function orderOf(left: NonNullable<Constant>, right: NonNullable<Constant>): number {
+  if (typeof left === 'string' && typeof right === 'string') return left < right ? -1 : left > right ? 1 : 0;
+  if (typeof left === 'string' || typeof right === 'string') return Number.NaN;
+  const asNumber = (value: Numeric | boolean): Numeric =>
+    typeof value === 'boolean' ? BigInt(value) : value;
+  return compareNumbers(asNumber(left), asNumber(right));
 }
 
 function readSum(reader: Reader): Constant {
@@ -107,26 +122,10 @@ function readChain(reader: Reader, operators: readonly string[], readOperand: ()
 function calculate(reader: Reader, left: Constant, operator: string, right: Constant): Constant {
   if (left === null || right === null) return null;
   if (operator === '||' && typeof left === 'string' && typeof right === 'string') return left + right;
-  const isNumber = (value: Constant): boolean => typeof value === 'bigint' || typeof value === 'number';
-  const dividesByZero = '/%'.includes(operator) && Number(right) === 0;
-  if (operator === '||' || !isNumber(left) || !isNumber(right) || dividesByZero) {
-    throw badOperands(reader, operator, left, right);
-  }
   const value =
-    typeof left === 'bigint' && typeof right === 'bigint'
-      ? arithmetic(left, operator, right)
-      : arithmetic(Number(left), operator, Number(right));
-  if (value >= LARGEST_WHOLE || -value >= LARGEST_WHOLE) throw badOperands(reader, operator, left, right);
+    operator !== '||' && isNumeric(left) && isNumeric(right) ? arithmetic(left, operator, right) : undefined;
+  if (value === undefined) throw badOperands(reader, operator, left, right);
   return value;
-}
-
-function arithmetic<N extends bigint | number>(left: N, operator: string, right: N): bigint | number {
-  // TypeScript knows these operators for two numbers or two bigints, but not for two of either.
-  const [a, b] = [left as number, right as number];
-  if (operator === '+') return a + b;
-  if (operator === '-') return a - b;
-  if (operator === '*') return a * b;
-  return operator === '/' ? a / b : a % b;
 }
 
 function readSigned(reader: Reader): Constant {
@@ -147,8 +146,8 @@ function readPrimary(reader: Reader): Constant {
     value = isTime ? constantOf(inner.slice(0, 1), macro) : undefined;
   } else if (inner) value = constantOf(inner, macro);
   else if (node?.kind === 'string') value = unquote(node);
-  else if (node?.kind === 'number') value = /^\d+$/.test(node.text) ? BigInt(node.text) : Number(node.text);
-  if (value === undefined || Number.isNaN(value)) throw undecidable(reader);
+  else if (node?.kind === 'number') value = readNumber(node.text);
+  if (value === undefined) throw undecidable(reader);
   reader.index += 1;
   if (typeof value !== 'string') return value;
   return keyword === 'LOWER' ? value.toLowerCase() : keyword === 'UPPER' ? value.toUpperCase() : value;
@@ -174,7 +173,7 @@ function undecidable({ nodes, index, macro }: Reader): UserError {
 }
 
 function badOperands({ macro }: Reader, operator: string, ...operands: readonly Constant[]): UserError {
-  const shown = operands.map((value) => (typeof value === 'string' ? quoteString(value) : String(value)));
+  const shown = operands.map(literal);
   return new UserError(`${macro.text} cannot work out ${shown.join(` ${operator} `)}.`, {
     fix: 'Check the types and values of both sides. A variable in quotes is text, not a number.',
     place: macro.place,
