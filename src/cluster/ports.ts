@@ -3,7 +3,7 @@ import { type AddressInfo, connect, createServer } from 'node:net';
 import { type Place, UserError } from '../errors.ts';
 import { type Progress, silentProgress } from '../progress.ts';
 import type { Config } from '../project/config.ts';
-import type { Settings } from '../project/settings.ts';
+import { DEFAULT_PORT, type Settings } from '../project/settings.ts';
 import { postgresServers } from '../stack/postgres.ts';
 import { environmentName, nodesOf, type Stack } from '../stack/stack.ts';
 import { withLock } from '../state/lock.ts';
@@ -11,7 +11,6 @@ import { allRecords, type ClusterRecord } from './record.ts';
 import { serverInfo } from './server-info.ts';
 import { userDataDir } from './user-dirs.ts';
 
-const DEFAULT_PORT = 18_080;
 const PORTS_TO_TRY = 200;
 
 /** A port that must not move, and the setting that says so. */

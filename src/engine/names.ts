@@ -1,4 +1,5 @@
 import { digest } from '../digest.ts';
+import { OWN_SCHEMA_PREFIX } from '../project/model.ts';
 import type { TableName } from '../sql/names.ts';
 import type { Owner } from '../state/records.ts';
 
@@ -20,7 +21,7 @@ export function physicalName(model: TableName, owner: Owner, identity: unknown):
   const hash = digest([owner.stateId, model, identity]).slice(0, 12);
   return {
     catalog: model.catalog,
-    schema: `ldk__${model.schema}`,
+    schema: `${OWN_SCHEMA_PREFIX}${model.schema}`,
     table: `${model.table.slice(0, MAX_NAME_PREFIX)}__${owner.projectId}_${hash}`,
   };
 }
@@ -31,7 +32,7 @@ export function receiptName(beside: TableName, projectId: string): TableName {
 }
 
 export function isReceiptName({ schema, table }: TableName): boolean {
-  return schema.startsWith('ldk__') && /^ldk_receipt_[0-9a-f]{8}$/.test(table);
+  return schema.startsWith(OWN_SCHEMA_PREFIX) && /^ldk_receipt_[0-9a-f]{8}$/.test(table);
 }
 
 export function scratchName(table: TableName, purpose: keyof typeof SCRATCH_SUFFIXES): TableName {
@@ -44,15 +45,16 @@ export function withoutScratchSuffix(name: TableName): TableName {
 
 export function isScratchName({ schema, table }: TableName, projectId: string): boolean {
   return (
-    schema.startsWith('ldk__') && new RegExp(`__${projectId}_[0-9a-f]{12}${ANY_SCRATCH_SUFFIX}$`).test(table)
+    schema.startsWith(OWN_SCHEMA_PREFIX) &&
+    new RegExp(`__${projectId}_[0-9a-f]{12}${ANY_SCRATCH_SUFFIX}$`).test(table)
   );
 }
 
 /** The model that a physical or scratch table of any ldk project is named after. */
 export function modelBehind({ catalog, schema, table }: TableName): string | undefined {
   const name = /^(.+)__[0-9a-f]{8}_[0-9a-f]{12}(__[a-z]+)*$/.exec(table)?.[1];
-  return name && schema.startsWith('ldk__')
-    ? `${catalog}.${schema.slice('ldk__'.length)}.${name}`
+  return name && schema.startsWith(OWN_SCHEMA_PREFIX)
+    ? `${catalog}.${schema.slice(OWN_SCHEMA_PREFIX.length)}.${name}`
     : undefined;
 }
 

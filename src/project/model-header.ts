@@ -17,6 +17,7 @@ import {
 } from './header/properties.ts';
 import { asAssignments, asFlag, asList, asText, itemsOf, type Value } from './header/value.ts';
 import { headerContext, type Locals } from './loading.ts';
+import { OWN_SCHEMA_PREFIX } from './model.ts';
 import type { ModelFile } from './model-file.ts';
 import { parseTableName } from './table-name.ts';
 import type { Yaml } from './yaml-file.ts';
@@ -58,8 +59,6 @@ const VOCABULARY = {
   aliases: { assertions: 'audits', grain: 'grains', table_properties: 'physical_properties' },
   refused: ['signals', 'grants', 'grants_target_layer', 'physical_version'],
 };
-
-const RESERVED_SCHEMA_PREFIX = 'ldk__';
 
 /** One for each enabled model of the file. */
 export function readHeaders(
@@ -125,8 +124,8 @@ function readName(properties: Properties, list: Value, config: Config): TableNam
     config.inferNames && !properties.has('name')
       ? nameFromPath(list.place, config.catalog)
       : asTableName(required(properties, 'name', list), config.catalog);
-  if (name.schema.startsWith(RESERVED_SCHEMA_PREFIX)) {
-    throw new UserError(`Schemas that start with ${RESERVED_SCHEMA_PREFIX} hold ldk's own tables.`, {
+  if (name.schema.startsWith(OWN_SCHEMA_PREFIX)) {
+    throw new UserError(`Schemas that start with ${OWN_SCHEMA_PREFIX} hold ldk's own tables.`, {
       place: (properties.get('name') ?? list).place,
       fix: `Put the model in a schema other than ${name.schema}.`,
     });

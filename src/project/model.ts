@@ -3,6 +3,9 @@ import type { SqlTemplate } from '../sql/fragment.ts';
 import type { VariableValue } from '../sql/macro-context.ts';
 import type { Column, TableName } from '../sql/names.ts';
 
+/** No model may be in a schema that starts so: those hold the tables behind the models' views. */
+export const OWN_SCHEMA_PREFIX = 'ldk__';
+
 /**
  * One model, complete in itself: defaults are applied and its audits are attached.
  * State stores it as JSON, so a change to this shape needs a state migration.

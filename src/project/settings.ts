@@ -13,6 +13,7 @@ import { flag, listOf, mapping, section, text, wholeNumber } from './yaml-schema
 
 export const SETTINGS_FILE = 'ldk.yaml';
 export const DEFAULT_WORKERS = 2;
+export const DEFAULT_PORT = 18_080;
 export const MOST_WORKERS = 32;
 /** Lower ports need root. */
 export const PORT_RANGE = { lowest: 1024, highest: 65_535 } as const;

@@ -7,6 +7,7 @@ import { brokenLinkError } from './broken-link.ts';
 import type { HandWrittenCatalog } from './catalogs/hand-written.ts';
 import { listFiles } from './files.ts';
 import { CONFIG_FILES } from './find-root.ts';
+import { DEFAULT_PORT } from './settings.ts';
 import { isFile } from './text-file.ts';
 import { DAY_MS } from './time.ts';
 
@@ -35,7 +36,6 @@ export interface StarterOutcome {
 }
 
 const TEMPLATES = fileURLToPath(new URL('../../templates', import.meta.url));
-const USUAL_PORT = 18_080;
 /** As far back as the starter's orders go. */
 const HISTORY_MS = 7 * DAY_MS;
 /** Counted from the start of this year, so that at least two are left. */
@@ -87,10 +87,10 @@ function renderStarter(
     replicas: String(Math.max(workers, 1)),
     runtime,
     workers: String(workers),
-    port: String(port ?? USUAL_PORT),
+    port: String(port ?? DEFAULT_PORT),
     portSetting: port
       ? `port: ${port}`
-      : `# port: ${USUAL_PORT} # by default this one, or the next that is free`,
+      : `# port: ${DEFAULT_PORT} # by default this one, or the next that is free`,
     catalogs: entries.map((entry) => `\n  ${entry}`).join('') || ' {}',
   };
   return new Map(

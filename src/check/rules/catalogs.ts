@@ -4,7 +4,7 @@ import { asObstacle } from '../../cluster/open-runtime.ts';
 import { requireViews } from '../../engine/apply/view-support.ts';
 import { type Place, UserError } from '../../errors.ts';
 import { type Fault, fail, warn } from '../../project/fault.ts';
-import type { ExternalModel } from '../../project/model.ts';
+import { type ExternalModel, OWN_SCHEMA_PREFIX } from '../../project/model.ts';
 import { attempt } from '../../project/problems.ts';
 import { type Column, quoteSchema, quoteTable } from '../../sql/names.ts';
 import { quoteIdentifier } from '../../sql/quote.ts';
@@ -91,7 +91,7 @@ export const catalogWrite: Rule = {
     if (defined && !isWritable(defined.catalog))
       throw new Skip(`${catalog} is read-only, so nothing is written to it.`);
     // A team may grant ldk only the schemas that hold its tables, which start with ldk__.
-    const schema = `${gateway ? 'ldk__check' : 'ldk_check'}_${randomBytes(6).toString('hex')}`;
+    const schema = `${gateway ? OWN_SCHEMA_PREFIX : 'ldk_'}check_${randomBytes(6).toString('hex')}`;
     const name = { catalog, schema, table: 'probe' };
     const place = defined?.place ?? gatewayYaml.at('connection', 'catalog').place;
     if (gateway) await requireViews(ask, catalog, place);

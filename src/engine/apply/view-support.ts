@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { type Place, UserError } from '../../errors.ts';
+import { OWN_SCHEMA_PREFIX } from '../../project/model.ts';
 import { quoteTable } from '../../sql/names.ts';
 import { QueryError } from '../../trino/query-error.ts';
 
@@ -14,7 +15,7 @@ export async function requireViews(
 ): Promise<void> {
   const view = quoteTable({
     catalog,
-    schema: `ldk__probe_${randomBytes(6).toString('hex')}`,
+    schema: `${OWN_SCHEMA_PREFIX}probe_${randomBytes(6).toString('hex')}`,
     table: 'probe',
   });
   try {
