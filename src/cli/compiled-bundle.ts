@@ -6,17 +6,17 @@ import { cachedDataVersionTag, setFlagsFromString } from 'node:v8';
 import { Script } from 'node:vm';
 import { crc32 } from 'node:zlib';
 import { compiledCodeDir } from '../cluster/user-dirs.ts';
+import { digest } from '../digest.ts';
 
 // Compiling ldk's own code would be a third of a short command's time, and Node 20 keeps none between runs.
 
-/** A new build's code clears away what is older than this. */
-const STALE_MS = 3_600_000;
+/** New code clears away what was written longer ago, and another install of ldk then compiles once more. */
+const STALE_MS = 86_400_000;
 
-/** The exports of a CommonJS bundle, which is compiled once for each build and each V8. */
+/** The exports of a CommonJS bundle, which is compiled once for each build of ldk and of Node. */
 export async function loadBundle<Exports>(url: URL): Promise<Exports> {
   const bytes = await readFile(url);
-  // Of the source, V8 itself compares only the length.
-  const kept = join(compiledCodeDir(), `${crc32(bytes)}-${cachedDataVersionTag()}`);
+  const kept = join(compiledCodeDir(), await nameFor(bytes));
   const source = `(function (module, require, bundleUrl) {${bytes}\n})`;
   const script = await compile(source, fileURLToPath(url), kept);
   const module = { exports: {} as Exports };
@@ -24,10 +24,21 @@ export async function loadBundle<Exports>(url: URL): Promise<Exports> {
   return module.exports;
 }
 
+/** V8 checks only the source's length and its own version, and crashes on code from another build of Node. */
+async function nameFor(bytes: Buffer): Promise<string> {
+  const { version, execPath } = process;
+  const { size, mtimeMs } = await stat(execPath);
+  return digest([crc32(bytes), cachedDataVersionTag(), version, execPath, size, mtimeMs]);
+}
+
 /** Code that cannot be read, used or written costs only speed. */
 async function compile(source: string, filename: string, kept: string): Promise<Script> {
   const cachedData = await readFile(kept).catch(() => undefined);
-  if (cachedData) return new Script(source, { filename, cachedData });
+  if (cachedData) {
+    const script = new Script(source, { filename, cachedData });
+    if (script.cachedDataRejected) await rm(kept).catch(() => {});
+    return script;
+  }
   // V8 otherwise leaves each function until its first call, and so out of what is kept.
   setFlagsFromString('--no-lazy');
   const script = new Script(source, { filename });

@@ -2,7 +2,6 @@ import { UserError } from '../errors.ts';
 import { environmentName } from '../stack/stack.ts';
 import { createTrino } from '../trino/client.ts';
 import type { Trino } from '../trino/trino.ts';
-import { areLookupsHeld } from './held-lookups.ts';
 import { findRecord } from './record.ts';
 import { localUrl, serverInfo } from './server-info.ts';
 
@@ -32,7 +31,7 @@ export async function connectLocal(root: string, options: ConnectOptions): Promi
   if (info.environment !== environmentName(record.projectId)) {
     throw notRunning(`This project's cluster is not running. The Trino on port ${port} is another one.`);
   }
-  if (info.starting || (await areLookupsHeld(root)))
+  if (info.starting || record.launch.hidesWorkers)
     throw notRunning("This project's cluster is still starting.");
   return localCluster(record.projectId, port, options);
 }

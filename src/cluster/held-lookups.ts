@@ -1,50 +1,55 @@
 import { chmod, rename, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { emptyInventory, HOLDING_PATH, holdingInventory, INVENTORY_FILE } from '../stack/discovery.ts';
+import { UserError } from '../errors.ts';
+import { emptyInventory, holdingInventory, INVENTORY_FILE } from '../stack/discovery.ts';
 import { COORDINATOR, type Stack, workersOf } from '../stack/stack.ts';
 import { STARTED_LINE } from '../stack/versions.ts';
-import { readIfPresent } from './own-files.ts';
+import { unlessMissing } from './own-files.ts';
 import { GENERATED_DIR } from './record.ts';
 import type { Runtime } from './runtime.ts';
 
+const INVENTORY = join(GENERATED_DIR, COORDINATOR, 'etc', INVENTORY_FILE);
 /** Past this the others may join, so that the readiness gates can name the worker that has not. */
 const LONGEST_HOLD_MS = 120_000;
 
 interface NewCluster {
   readonly root: string;
   readonly stack: Stack;
-  readonly runtime: Pick<Runtime, 'followLog'>;
+  readonly runtime: Pick<Runtime, 'followLog' | 'stop'>;
+  readonly signal: AbortSignal;
 }
 
-/** Runs `wait` while the coordinator's lookups fail, which ends when the last worker has announced itself. */
+/** Runs `wait` while the coordinator's lookups fail, which ends when the last worker has started. */
 export async function withLookupsHeld(
-  { root, stack, runtime }: NewCluster,
-  wait: () => Promise<void>,
+  cluster: NewCluster,
+  wait: (signal: AbortSignal) => Promise<void>,
 ): Promise<void> {
-  await writeInventory(root, holdingInventory(stack));
-  const end = new AbortController();
+  const [end, stuck] = [new AbortController(), new AbortController()];
   const limit = setTimeout(() => end.abort(), LONGEST_HOLD_MS);
-  // Letting go too soon costs only time, so a log that cannot be read counts as a start.
-  const released = Promise.allSettled(
-    workersOf(stack).map((name) => untilStarted(runtime, name, end.signal)),
-  ).then(() => writeInventory(root, emptyInventory(stack)));
+  const held = hold(cluster, end.signal).catch((error: unknown) => stuck.abort(error));
   try {
-    const ready = wait();
-    // A failure to let go must end the wait too.
-    await Promise.race([ready, released.then(() => ready)]);
+    await wait(AbortSignal.any([cluster.signal, stuck.signal]));
   } finally {
     clearTimeout(limit);
     end.abort();
-    await released;
+    await held;
+    if (stuck.signal.aborted) await giveUp(cluster, stuck.signal.reason);
   }
 }
 
-/** True during a start, and after one that was killed. No query would run. */
-export async function areLookupsHeld(root: string): Promise<boolean> {
-  return (await readIfPresent(inventoryPath(root)))?.includes(HOLDING_PATH) ?? false;
+/** For the files that a killed `up` left, which a plain `docker compose up` would use. */
+export async function releaseLookups(root: string, projectId: string): Promise<void> {
+  await writeInventory(root, emptyInventory(projectId)).catch(unlessMissing);
 }
 
-/** A worker says so once the coordinator has taken its announcement. */
+async function hold({ root, stack, runtime }: NewCluster, signal: AbortSignal): Promise<void> {
+  await writeInventory(root, holdingInventory(stack));
+  // Letting go too soon costs only time, so a log that cannot be read counts as a start.
+  await Promise.allSettled(workersOf(stack).map((name) => untilStarted(runtime, name, signal)));
+  await writeInventory(root, emptyInventory(stack.projectId));
+}
+
+/** A worker announces itself just before it logs this, unless the coordinator has not even opened its port. */
 async function untilStarted(
   runtime: NewCluster['runtime'],
   node: string,
@@ -57,14 +62,20 @@ async function untilStarted(
   }
 }
 
+/** Trino keeps the last inventory that it could read, so this coordinator would never find a worker. */
+async function giveUp({ runtime }: NewCluster, cause: Error): Promise<never> {
+  await runtime.stop();
+  throw new UserError(`A generated file could not be written while the cluster started: ${cause.message}`, {
+    place: { file: INVENTORY },
+    fix: `Run \`ldk up\` again, and leave the project's folder and ${GENERATED_DIR} in place until it ends.`,
+    cause,
+  });
+}
+
 /** Trino may be reading it, and in a container as another user. */
 async function writeInventory(root: string, text: string): Promise<void> {
-  const path = inventoryPath(root);
+  const path = join(root, INVENTORY);
   await writeFile(`${path}.new`, text);
   await chmod(`${path}.new`, 0o644);
   await rename(`${path}.new`, path);
-}
-
-function inventoryPath(root: string): string {
-  return join(root, GENERATED_DIR, COORDINATOR, 'etc', INVENTORY_FILE);
 }

@@ -47,6 +47,8 @@ export interface Launch {
   readonly pinned: boolean;
   /** A digest of the nodes that were last found ready. */
   readonly readyNodes?: string | undefined;
+  /** Set while `up` hides the workers from the coordinator, and left set if it is killed. No query would run. */
+  readonly hidesWorkers?: boolean | undefined;
   /** A JVM takes seconds to open its port. Until this time, other projects leave the port alone. */
   readonly claimedUntil?: number | undefined;
 }

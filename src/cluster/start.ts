@@ -105,9 +105,10 @@ export async function startCluster(request: StartRequest): Promise<StartedCluste
     const wasReady = known.launch?.readyNodes === nodesDigest;
     const check = { ...suspects, cluster, stack, runtime, started, wasReady, secrets, progress, signal };
     const isAllNew = nodesOf(stack).every(({ name }) => started.includes(name));
-    if (isAllNew && canHoldLookups(stack))
-      await withLookupsHeld({ root, stack, runtime }, () => waitUntilReady(check));
-    else await waitUntilReady(check);
+    if (isAllNew && canHoldLookups(stack)) {
+      await saveRecord({ ...record, launch: { ...claimed(launch), hidesWorkers: true } });
+      await withLookupsHeld({ ...check, root }, (until) => waitUntilReady({ ...check, signal: until }));
+    } else await waitUntilReady(check);
     await saveRecord({ ...record, launch: { ...launch, pinned: true, readyNodes: nodesDigest } });
     const prepareNextStart = async (): Promise<void> => {
       // A project's own classes stay out of an archive that others share, and a failure costs only speed.
@@ -139,9 +140,13 @@ function claimPort(
         `config.yaml names port ${config.pinnedPort}, so other tools that read it will miss this cluster.`,
       );
     }
-    await saveRecord({ ...record, launch: { ...launch, port, claimedUntil: Date.now() + PORT_CLAIM_MS } });
+    await saveRecord({ ...record, launch: claimed({ ...launch, port }) });
     return { ...launch, port };
   });
+}
+
+function claimed(launch: Launch): Launch {
+  return { ...launch, claimedUntil: Date.now() + PORT_CLAIM_MS };
 }
 
 function describeStart(started: readonly string[], { memoryMb }: Stack): string {

@@ -49,7 +49,7 @@ export async function clusterStatus(root: string, options: ConnectOptions): Prom
   const isWhole =
     running.length === nodes.length && nodes.filter(({ name }) => !isPostgres(name)).length > launch.workers;
   if (!isWhole) return { state: 'degraded', ...known, url };
-  const seen = await askCoordinator(projectId, launch.port, options);
+  const seen = launch.hidesWorkers ? undefined : await askCoordinator(projectId, launch.port, options);
   const workers = { active: seen?.workers ?? 0, expected: launch.workers };
   const state = seen?.workers === launch.workers ? 'ready' : 'starting';
   return { state, ...known, url, workers, catalogs: seen?.catalogs };

@@ -2,6 +2,7 @@ import { rm } from 'node:fs/promises';
 import { UserError } from '../errors.ts';
 import type { Progress } from '../progress.ts';
 import { composeProject, warehouseVolume } from '../stack/compose-file.ts';
+import { releaseLookups } from './held-lookups.ts';
 import { asObstacle, reopenRuntime } from './open-runtime.ts';
 import {
   allRecords,
@@ -21,7 +22,11 @@ export async function stopCluster(root: string): Promise<number> {
   const runtime = await reopenRuntime(record.launch, root, record.projectId);
   const running = (await runtime.nodes()).filter((node) => node.running).length;
   await runtime.stop();
-  await saveRecord({ ...record, launch: { ...record.launch, claimedUntil: undefined } });
+  if (record.launch.hidesWorkers) await releaseLookups(root, record.projectId);
+  await saveRecord({
+    ...record,
+    launch: { ...record.launch, claimedUntil: undefined, hidesWorkers: undefined },
+  });
   return running;
 }
 
@@ -55,6 +60,8 @@ export async function stopLeftovers(
     progress.warn("This project's warehouse has vanished, so the cluster starts with empty catalogs.");
     await runtime.stop();
   }
+  // That coordinator may no longer see the file that would let it find its workers.
+  if (launch?.hidesWorkers) await runtime.stop();
   // A first start that failed in the other runtime.
   if (launch && launch.runtime !== runtime.name) await stopIfReachable(record);
   if (launch) return;

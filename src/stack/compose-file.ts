@@ -2,8 +2,7 @@ import { stringify } from 'yaml';
 import { digest } from '../digest.ts';
 import { secretNames, VOLUME_DIR } from './catalogs.ts';
 import { ARCHIVE_MOUNT } from './class-archive.ts';
-import { CONTAINER_PORT } from './discovery.ts';
-import { CONTAINER_ETC_DIR, CONTAINER_WORK_DIR, etcFiles, generated } from './etc-files.ts';
+import { etcFiles, generated } from './etc-files.ts';
 import { HOST_GATEWAY } from './loopback.ts';
 import { PLUGIN_DIR, pluginCopy, pluginsInUse } from './plugins.ts';
 import {
@@ -13,7 +12,15 @@ import {
   prepareScript,
   serverArguments,
 } from './postgres.ts';
-import { type ImageInstall, type Node, nodesOf, type Stack } from './stack.ts';
+import {
+  CONTAINER_ETC_DIR,
+  CONTAINER_PORT,
+  CONTAINER_WORK_DIR,
+  type ImageInstall,
+  type Node,
+  nodesOf,
+  type Stack,
+} from './stack.ts';
 
 export const PROJECT_LABEL = 'ldk.project';
 export const NODE_LABEL = 'ldk.node';

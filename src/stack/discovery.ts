@@ -1,16 +1,15 @@
 import { isOnLoopback } from './loopback.ts';
-import { COORDINATOR, environmentName, type Stack } from './stack.ts';
+import { CONTAINER_PORT, COORDINATOR, environmentName, type Stack } from './stack.ts';
 import { isTested } from './versions.ts';
 
 // A coordinator looks its workers up as soon as it serves HTTP, which is before they have announced themselves,
 // and then not for another 10 s. After a lookup that fails, it tries again within a second. So ldk makes the
 // lookups fail until the workers are there, with an inventory file whose address outranks `discovery.uri`.
 
-export const CONTAINER_PORT = 8080;
 /** In the coordinator's `etc` folder. */
 export const INVENTORY_FILE = 'inventory.json';
 /** The coordinator serves nothing here. */
-export const HOLDING_PATH = '/v1/held-until-workers-announce';
+const HOLDING_PATH = '/v1/held-until-workers-announce';
 
 export function discoveryUri(stack: Stack): string {
   return isOnLoopback(stack) ? `http://127.0.0.1:${stack.port}` : `http://${COORDINATOR}:${CONTAINER_PORT}`;
@@ -26,8 +25,8 @@ export function inventoryProperties(url: string): Record<string, string> {
 }
 
 /** With no service in it, Trino turns to `discovery.uri`. */
-export function emptyInventory(stack: Stack): string {
-  return inventory(stack, []);
+export function emptyInventory(projectId: string): string {
+  return inventory(projectId, []);
 }
 
 export function holdingInventory(stack: Stack): string {
@@ -39,9 +38,9 @@ export function holdingInventory(stack: Stack): string {
     state: 'RUNNING',
     properties: { http },
   };
-  return inventory(stack, [service]);
+  return inventory(stack.projectId, [service]);
 }
 
-function inventory({ projectId }: Stack, services: readonly object[]): string {
+function inventory(projectId: string, services: readonly object[]): string {
   return `${JSON.stringify({ environment: environmentName(projectId), services })}\n`;
 }

@@ -102,6 +102,11 @@ export interface Node {
 
 export const COORDINATOR = 'coordinator';
 
+export const CONTAINER_PORT = 8080;
+export const CONTAINER_ETC_DIR = '/etc/trino';
+/** Nodes share the volume, and the launcher allows only one of them in a data folder. */
+export const CONTAINER_WORK_DIR = '/tmp/trino';
+
 export function nodesOf(stack: Pick<Stack, 'workers'>): Node[] {
   const workers = workersOf(stack).map((name): Node => ({ name, role: 'worker' }));
   return [{ name: COORDINATOR, role: 'coordinator' }, ...workers];

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { loadBundle } from '../../src/cli/compiled-bundle.ts';
 import { scratchProject, setVariable } from '../support/scratch-project.ts';
 
@@ -25,6 +25,16 @@ test("a new build of the same length never runs the old one's code, which goes o
   utimesSync(first, 0, 0);
   expect(await load(3)).toBe(3);
   expect(kept()).not.toContain(first);
+});
+
+test('another release of Node with the same V8 gets code of its own', async () => {
+  const { load, kept } = bundles();
+  await load(6);
+  const { version } = process;
+  onTestFinished(() => void Object.defineProperty(process, 'version', { value: version }));
+  Object.defineProperty(process, 'version', { value: 'v20.0.0' });
+  await load(6);
+  expect(kept()).toHaveLength(2);
 });
 
 test('kept code that is cut short, or a cache that cannot be written, changes no result', async () => {

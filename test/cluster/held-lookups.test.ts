@@ -1,8 +1,10 @@
+import { readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { addAbortSignal, PassThrough } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { writeGeneratedFiles } from '../../src/cluster/generated-files.ts';
-import { areLookupsHeld, withLookupsHeld } from '../../src/cluster/held-lookups.ts';
+import { releaseLookups, withLookupsHeld } from '../../src/cluster/held-lookups.ts';
 import { stackFiles } from '../../src/stack/stack-files.ts';
 import { describedStack, dockerOn } from '../support/described-stack.ts';
 import { scratchProject } from '../support/scratch-project.ts';
@@ -11,16 +13,19 @@ import { scratchProject } from '../support/scratch-project.ts';
 async function hold() {
   const { root } = scratchProject({ 'config.yaml': '', 'ldk.yaml': 'trino: { workers: 2 }' });
   const { stack } = await describedStack(root, dockerOn());
-  const generate = () => writeGeneratedFiles(root, stack.projectId, stackFiles(stack, []));
-  await generate();
+  await writeGeneratedFiles(root, stack.projectId, stackFiles(stack, []));
   const logs = { 'worker-1': new PassThrough(), 'worker-2': new PassThrough() };
-  const runtime = { followLog: async (node, signal) => addAbortSignal(signal, logs[node]) };
+  const runtime = { followLog: async (node, signal) => addAbortSignal(signal, logs[node]), stop: vi.fn() };
   const wait = {};
   const waiting = new Promise((resolve, reject) => Object.assign(wait, { resolve, reject }));
-  const done = withLookupsHeld({ root, stack, runtime }, () => waiting);
-  const isHeld = () => areLookupsHeld(root);
+  const done = withLookupsHeld({ root, stack, runtime, signal: new AbortController().signal }, (signal) => {
+    signal.addEventListener('abort', wait.reject);
+    return waiting;
+  });
+  const isHeld = () =>
+    readFileSync(join(root, '.ldk/coordinator/etc/inventory.json'), 'utf8').includes('discovery');
   await expect.poll(isHeld).toBe(true);
-  return { logs, wait, done, isHeld, generate };
+  return { logs, wait, done, isHeld, root, stack, runtime };
 }
 
 test('lookups are held until the last worker has started, even if its line comes in two parts', async () => {
@@ -28,7 +33,7 @@ test('lookups are held until the last worker has started, even if its line comes
   logs['worker-1'].write('== SERVER STARTED ==\n');
   logs['worker-2'].write('== SERVER STA');
   await sleep(50);
-  expect(await isHeld()).toBe(true);
+  expect(isHeld()).toBe(true);
   logs['worker-2'].write('RTED ==\n');
   await expect.poll(isHeld).toBe(false);
   wait.resolve();
@@ -39,13 +44,23 @@ test('a start that fails or is interrupted lets them go', async () => {
   const { wait, done, isHeld } = await hold();
   wait.reject(new Error('worker-1 died'));
   await expect(done).rejects.toThrow('worker-1 died');
-  expect(await isHeld()).toBe(false);
+  expect(isHeld()).toBe(false);
 });
 
-test('so does the next up, after one that was killed', async () => {
-  const { wait, done, isHeld, generate } = await hold();
-  await generate();
-  expect(await isHeld()).toBe(false);
+test('a release that cannot be written ends the wait, and stops the nodes', async () => {
+  const { logs, done, root, runtime } = await hold();
+  rmSync(join(root, '.ldk'), { recursive: true });
+  for (const log of Object.values(logs)) log.end();
+  await expect(done).rejects.toThrow('A generated file could not be written');
+  expect(runtime.stop).toHaveBeenCalled();
+});
+
+test('down lets them go after a killed up, and needs no generated files', async () => {
+  const { wait, done, isHeld, root, stack } = await hold();
+  await releaseLookups(root, stack.projectId);
+  expect(isHeld()).toBe(false);
   wait.resolve();
   await done;
+  rmSync(join(root, '.ldk'), { recursive: true });
+  await expect(releaseLookups(root, stack.projectId)).resolves.toBeUndefined();
 });

@@ -3,8 +3,7 @@ import { text } from 'node:stream/consumers';
 import type { Container } from 'dockerode';
 import { ARCHIVE_MOUNT, archiveCommand, CLASS_LIST, CONTAINER_ARCHIVE } from '../../stack/class-archive.ts';
 import { INSTALL_DIR } from '../../stack/compose-file.ts';
-import { CONTAINER_WORK_DIR } from '../../stack/etc-files.ts';
-import type { ImageInstall } from '../../stack/stack.ts';
+import { CONTAINER_WORK_DIR, type ImageInstall } from '../../stack/stack.ts';
 import { type Engine, unlessGone } from './engine.ts';
 import { imageId } from './pull.ts';
 
