@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { bindParameters } from '../../src/library/parameters.ts';
-import { tokensOf } from '../../src/sql/table-access.ts';
+import { tokensOf } from '../../src/sql/lexer.ts';
 import { unquote } from '../../src/sql/tokens.ts';
 
 test('any text stays one string, and a ? in a string, a name or a comment is no mark', () => {
