@@ -38,6 +38,11 @@ export function repeatedKeys(rows: Sql, key: readonly Sql[], more: readonly stri
 GROUP BY ${joinSql(key, ', ')} HAVING count(*) > 1 ORDER BY 1 DESC LIMIT ${String(SAMPLE_KEYS)}`;
 }
 
+/** A real or double that `=` finds equal to itself, which NULL and NaN are not. Both become 0. */
+export function hashableFloat(value: Sql | string): Sql {
+  return sql`IF(is_nan(${value}), 0, coalesce(${value}, 0))`;
+}
+
 function updateAll(columns: readonly Column[]): Sql {
   const assignments = columns.map((column) => `${quoteColumns([column])} = source.${quoteColumns([column])}`);
   return sql`WHEN MATCHED THEN UPDATE SET ${assignments.join(', ')}`;

@@ -64,6 +64,10 @@ export function isNumberType(type: string): boolean {
   return /^(?:tinyint|smallint|integer|bigint|real|double|decimal)\b/.test(type);
 }
 
+export function isFloatType(type: string | undefined): boolean {
+  return type === 'real' || type === 'double';
+}
+
 function readType(text: string, place: Place | undefined): SqlType {
   const nodes = nest(tokenize({ text, place: { file: `the type ${text}`, line: 1, column: 1, ...place } }));
   const parsed = parseType(nodes, 0);

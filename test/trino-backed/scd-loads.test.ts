@@ -31,6 +31,14 @@ test('scd1 overwrites from a view or a table, or upserts by id, and never rounds
   expect(await lines('SELECT * FROM $."order"')).toEqual(['7|7.00']);
 });
 
+test('an upsert tells a NaN id from 0, and matches it with itself', async () => {
+  const { from, lines } = await dimension(scd1, 'x, y, n');
+  const byId = { idColumns: ['x', 'y'] };
+  await from("(nan(), REAL '1', 1), (0e0, REAL '1', 2), (1e0, CAST(nan() AS real), 3)", byId);
+  await from("(nan(), REAL '1', 4), (1e0, CAST(nan() AS real), 5), (1e0, REAL '0', 6)", byId);
+  expect(await lines('SELECT n FROM $."order"')).toEqual(['2', '4', '5', '6']);
+});
+
 test('nested values are widened, but never rounded or put into another field', async () => {
   const { from, refusal, run, query } = await dimension(scd1, 'tags, size');
   await run('CREATE TABLE $."order" (tags array(varchar), size row(w bigint, h bigint))');

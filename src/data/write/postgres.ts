@@ -6,7 +6,7 @@ import { quoteIdentifier, quoteString } from '../../sql/quote.ts';
 import { isQueryError } from '../../trino/query-error.ts';
 import type { Trino } from '../../trino/trino.ts';
 import { withStagingTable } from '../staging/staging-table.ts';
-import { sameKey, type Write } from './write.ts';
+import type { Write } from './write.ts';
 
 // Trino cannot replace or merge rows in PostgreSQL atomically. PostgreSQL itself can, and runs the statements
 // that Trino passes on to it as one transaction.
@@ -94,4 +94,12 @@ function tooOld(table: TableName): UserError {
       fix: 'Append instead, or use a Trino whose PostgreSQL connector has the procedure system.execute.',
     },
   );
+}
+
+/** In PostgreSQL, NaN equals NaN. */
+function sameKey(key: readonly string[]): string {
+  return key
+    .map(quoteIdentifier)
+    .map((name) => `target.${name} = source.${name}`)
+    .join(' AND ');
 }

@@ -1,7 +1,9 @@
 import { UserError } from '../../errors.ts';
-import { sql } from '../../sql/fragment.ts';
-import { mergeByKey } from '../../sql/merge.ts';
+import { joinSql, type Sql, sql } from '../../sql/fragment.ts';
+import { hashableFloat, mergeByKey } from '../../sql/merge.ts';
 import { quoteColumns, quoteTable, tableKey } from '../../sql/names.ts';
+import { quoteIdentifier } from '../../sql/quote.ts';
+import { isFloatType } from '../../sql/types.ts';
 import { QueryError } from '../../trino/query-error.ts';
 import type { Trino } from '../../trino/trino.ts';
 import { stopLoad } from '../staging/staging-table.ts';
@@ -9,7 +11,7 @@ import { replaceRows } from './iceberg.ts';
 import type { Append } from './journal.ts';
 import { rewriteRows } from './postgres.ts';
 import type { TargetTable } from './target-table.ts';
-import { type Mode, sameKey, type Write } from './write.ts';
+import type { Mode, Write } from './write.ts';
 
 /** For before any work is done. */
 export function refuseUnsafeMode({ name, connector, columns }: TargetTable, mode: Mode): void {
@@ -43,7 +45,7 @@ export async function writeRows(
 }
 
 async function commit(trino: Trino, target: TargetTable, write: Write): Promise<void> {
-  const { mode, columns, select, key } = write;
+  const { mode, columns, select } = write;
   const table = quoteTable(target.name);
   if (!target.columns) await trino.query(`CREATE TABLE ${table} AS\n${select}`);
   else if (mode === 'append') await trino.query(`INSERT INTO ${table} (${quoteColumns(columns)})\n${select}`);
@@ -51,9 +53,20 @@ async function commit(trino: Trino, target: TargetTable, write: Write): Promise<
   else if (mode === 'replace') await replaceRows(trino, target.name, target.columns, write);
   else {
     await trino.query(
-      mergeByKey({ target: target.name, columns, rows: sql`(${select})`, on: sql`${sameKey(key)}` }),
+      mergeByKey({ target: target.name, columns, rows: sql`(${select})`, on: sameKey(write) }),
     );
   }
+}
+
+/** In Trino, NaN does not equal NaN, and a join is quick only if it has an equality. */
+function sameKey({ columns, key }: Write): Sql {
+  const parts = key.map((name) => {
+    const [old, fresh] = [`target.${quoteIdentifier(name)}`, `source.${quoteIdentifier(name)}`];
+    return isFloatType(columns.find((column) => column.name === name)?.type)
+      ? sql`${hashableFloat(old)} = ${hashableFloat(fresh)} AND ${old} IS NOT DISTINCT FROM ${fresh}`
+      : sql`${old} = ${fresh}`;
+  });
+  return joinSql(parts, ' AND ');
 }
 
 /** Only the write can tell: the column may have a default, and an upsert may add no row. */

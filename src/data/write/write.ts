@@ -1,5 +1,4 @@
 import type { Column } from '../../sql/names.ts';
-import { quoteIdentifier } from '../../sql/quote.ts';
 
 export type Mode = 'append' | 'replace' | 'upsert';
 
@@ -11,12 +10,4 @@ export interface Write {
   readonly columns: readonly Column[];
   /** For `upsert`. No row of `select` has NULL in it, and no two share it. */
   readonly key: readonly string[];
-}
-
-/** A condition over `target` and `source`, which Trino and PostgreSQL read alike. */
-export function sameKey(key: readonly string[]): string {
-  return key
-    .map(quoteIdentifier)
-    .map((name) => `target.${name} = source.${name}`)
-    .join(' AND ');
 }

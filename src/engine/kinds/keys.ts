@@ -1,8 +1,10 @@
 import { joinSql, type Sql, type SqlTemplate, sql } from '../../sql/fragment.ts';
 import type { Tokens } from '../../sql/lexer.ts';
+import { hashableFloat } from '../../sql/merge.ts';
 import type { Column } from '../../sql/names.ts';
 import { toSql } from '../../sql/print.ts';
 import { isName, nameOf } from '../../sql/tokens.ts';
+import { isFloatType } from '../../sql/types.ts';
 import type { Batch } from './batch.ts';
 
 /** One part of a key: its SQL over a table with this alias, and its type where that is known. */
@@ -21,7 +23,7 @@ export function keyParts({ render, columns }: Batch, templates: readonly SqlTemp
   });
 }
 
-/** Every part equal, with NULL equal to NULL. */
+/** Every part equal, with NULL equal to NULL and NaN to NaN. */
 export function keysMatch(parts: readonly KeyPart[], left: string, right: string): Sql {
   return joinSql(
     parts.map(({ on, type }) => {
@@ -36,7 +38,8 @@ export function keysMatch(parts: readonly KeyPart[], left: string, right: string
 /** Trino joins on IS NOT DISTINCT FROM by comparing every pair of rows. An equality beside it can be hashed. */
 export function hashable(value: Sql, type: string | undefined): Sql | undefined {
   if (type === 'varchar' || type === 'varbinary') return sql`coalesce(${value}, CAST('' AS ${type}))`;
-  if (/^(integer|bigint|real|double|decimal)/.test(type ?? '')) return sql`coalesce(${value}, 0)`;
+  if (isFloatType(type)) return hashableFloat(value);
+  if (/^(integer|bigint|decimal)/.test(type ?? '')) return sql`coalesce(${value}, 0)`;
   return /^(array|map|row)/.test(type ?? '') ? undefined : sql`format('%s', ${value})`;
 }
 
