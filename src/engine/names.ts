@@ -26,7 +26,7 @@ export function physicalName(model: TableName, owner: Owner, identity: unknown):
   };
 }
 
-/** The view that holds the token of a project's last write to a gateway, in the schema of one of its tables. */
+/** The view that holds the receipt of a project's last write to a gateway, in the schema of one of its tables. */
 export function receiptName(beside: TableName, projectId: string): TableName {
   return { ...beside, table: `ldk_receipt_${projectId}` };
 }

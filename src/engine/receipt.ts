@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { shellWord } from '../command-text.ts';
 import { UserError } from '../errors.ts';
-import { quoteTable, type TableName } from '../sql/names.ts';
+import { quoteSchema, quoteTable, type TableName, tableKey } from '../sql/names.ts';
 import { quoteString } from '../sql/quote.ts';
 import { OWNER_KEY, type Receipt } from '../state/records.ts';
 import type { State, StateStore } from '../state/state-store.ts';
@@ -10,28 +10,31 @@ import type { Trino } from '../trino/trino.ts';
 import { receiptName } from './names.ts';
 
 // A copy of a gateway's state has the same ids as the original, so the marks on views and tables cannot tell the two
-// apart. Each write therefore leaves a new token both in state and on the cluster, and only one copy can match it.
+// apart. Each write therefore leaves a new receipt both in state and on the cluster, and only one copy can match it.
 
-/** Refuses state that another copy of it has overtaken. Gives the token that the cluster holds, if any. */
+/** Refuses state that another copy of it has overtaken. Gives what the receipt's view holds, if it is there. */
 export async function requireLatestState(trino: Trino, state: State): Promise<string | undefined> {
-  const receipt = state.owner.get(OWNER_KEY)?.receipt;
+  const receipt = receiptIn(state);
   if (!receipt) return undefined;
-  const found = await readToken(trino, receipt.view);
-  if (found === undefined || found === receipt.token || found === receipt.previous) return found;
-  const drop = shellWord(`DROP VIEW ${quoteTable(receipt.view)}`);
-  throw new UserError(
-    "This gateway's state is outdated: another copy of it has written to the cluster since.",
-    {
-      details: [`This state last wrote at ${timeOf(receipt.token)}, and the other at ${timeOf(found)}.`],
-      fix: `Work with that copy, or put it in place of this one. If it is lost, \`ldk sql ${drop}\` lets this state replace what it published.`,
-    },
-  );
+  const found = await readToken(trino, receipt.view).catch(explainDenial(receipt.view));
+  if (isForeign(found, receipt)) throw outdated(receipt.view, found, receipt);
+  return found;
 }
 
-/** For a command with no lock. It looks twice, because a team-mate who shares the state may write in between. */
+/** For a reader, who has no lock. One who may not read the receipt cannot tell, and goes on. */
 export async function requireLatestStore(trino: Trino, store: StateStore): Promise<void> {
-  const look = async (): Promise<unknown> => requireLatestState(trino, await store.read());
-  await look().catch(look);
+  const look = async (): Promise<UserError | undefined> => {
+    const receipt = receiptIn(await store.read());
+    if (!receipt) return undefined;
+    const found = await readToken(trino, receipt.view).catch((error: unknown) => {
+      if (isQueryError(error, 'PERMISSION_DENIED')) return undefined;
+      throw error;
+    });
+    return isForeign(found, receipt) ? outdated(receipt.view, found, receipt) : undefined;
+  };
+  // A team-mate who shares the state may have written between the two reads.
+  const refusal = (await look()) && (await look());
+  if (refusal) throw refusal;
 }
 
 /** The receipt for a write that is about to be made. `tables` are the project's, built or planned. */
@@ -41,17 +44,44 @@ export async function nextReceipt(
   projectId: string,
   tables: readonly TableName[],
 ): Promise<Receipt | undefined> {
+  const last = receiptIn(state);
   const previous = await requireLatestState(trino, state);
-  const used = state.owner.get(OWNER_KEY)?.receipt?.view;
-  // Other copies look where it has always been, so it moves only once its catalog has gone out of use.
-  const stays = used && (previous !== undefined || tables.some(({ catalog }) => catalog === used.catalog));
-  const view = stays ? used : tables[0] && receiptName(tables[0], projectId);
-  return view && { view, previous, token: `${new Date().toISOString()} ${randomBytes(8).toString('hex')}` };
+  const token = `${new Date().toISOString()} ${randomBytes(8).toString('hex')}`;
+  // Other copies look where it has always been, even once the janitor has emptied that schema.
+  if (last && previous !== undefined) return { view: last.view, previous, token };
+  const places = [
+    ...new Map(tables.map((name) => [quoteSchema(name), receiptName(name, projectId)])).values(),
+  ];
+  // A copy that had no receipt on the cluster either may have left its first in any of these.
+  for (const place of places) {
+    const found = await readToken(trino, place).catch(explainDenial(place));
+    if (found !== undefined) throw outdated(place, found, last);
+  }
+  const view = last && keepsPlace(last, places) ? last.view : places[0];
+  return view && { view, token };
 }
 
 /** State must hold the receipt first, or a crash in between would leave it looking outdated. */
 export async function leaveReceipt(trino: Trino, { view, token }: Receipt): Promise<void> {
-  await trino.query(`CREATE OR REPLACE VIEW ${quoteTable(view)} AS SELECT ${quoteString(token)} AS token`);
+  await trino
+    .query(`CREATE OR REPLACE VIEW ${quoteTable(view)} AS SELECT ${quoteString(token)} AS token`)
+    .catch(explainDenial(view));
+}
+
+/** For a view that is not there. One that was dropped is put back, where other copies look. One never seen may move. */
+function keepsPlace({ view, previous }: Receipt, places: readonly TableName[]): boolean {
+  const wasSeen = previous !== undefined;
+  return places.some(
+    ({ catalog, schema }) => catalog === view.catalog && (wasSeen || schema === view.schema),
+  );
+}
+
+function receiptIn({ owner }: State): Receipt | undefined {
+  return owner.get(OWNER_KEY)?.receipt;
+}
+
+function isForeign(found: string | undefined, { token, previous }: Receipt): found is string {
+  return found !== undefined && found !== token && found !== previous;
 }
 
 async function readToken(trino: Trino, view: TableName): Promise<string | undefined> {
@@ -61,6 +91,29 @@ async function readToken(trino: Trino, view: TableName): Promise<string | undefi
     if (isQueryError(error, 'TABLE_NOT_FOUND', 'SCHEMA_NOT_FOUND', 'CATALOG_NOT_FOUND')) return undefined;
     throw error;
   }
+}
+
+function explainDenial(view: TableName): (error: unknown) => never {
+  return (error) => {
+    if (!isQueryError(error, 'PERMISSION_DENIED')) throw error;
+    throw new UserError(`This user may not use ${tableKey(view)}, the receipt of the project's last write.`, {
+      details: [error.message, ...error.details],
+      fix: "Ask the cluster's operators for the rights to select from that view, and to create and replace it.",
+      cause: error,
+    });
+  };
+}
+
+function outdated(view: TableName, found: string, own: Receipt | undefined): UserError {
+  const drop = shellWord(`DROP VIEW ${quoteTable(view)}`);
+  const ownWrite = own ? `last wrote at ${timeOf(own.token)}` : 'has no receipt';
+  return new UserError(
+    "This gateway's state is outdated: another copy of it has written to the cluster since.",
+    {
+      details: [`This state ${ownWrite}, and the other wrote at ${timeOf(found)}.`],
+      fix: `Work with that copy, or put it in place of this one. If it is lost, \`ldk sql ${drop}\` lets this state replace what it published.`,
+    },
+  );
 }
 
 function timeOf(token: string): string {

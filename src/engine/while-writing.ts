@@ -46,17 +46,22 @@ async function writeRemotely(
     silentSince: undefined,
     receipt,
   });
+  let hasBegun = false;
   try {
-    if (receipt) {
-      await createSchemas(trino, [receipt.view], writer.inventory.values());
-      await leaveReceipt(trino, receipt);
-    }
+    if (receipt) await sendReceipt(writer, receipt);
+    hasBegun = true;
     await work();
     await renewReceipt(writer, planned);
   } catch (error) {
-    const isVerdict = error instanceof UserError && !(error instanceof ConnectionError);
-    const silentSince = isVerdict && ledger.state.intents.size === 0 ? 0 : Date.now();
-    // The first fault is the one to report, and without this note the next writer only waits longer.
+    // The first fault is the one to report, and without these notes the next writer only waits longer.
+    let hasEnded = error instanceof UserError && !(error instanceof ConnectionError);
+    if (hasEnded && hasBegun) {
+      // Some models may have committed before the verdict.
+      await renewReceipt(writer, planned).catch(() => {
+        hasEnded = false;
+      });
+    }
+    const silentSince = hasEnded && ledger.state.intents.size === 0 ? 0 : Date.now();
     await ledger.record([ownerChange(writer, { silentSince })]).catch(() => {});
     throw error;
   }
@@ -67,7 +72,13 @@ async function renewReceipt(writer: Writer, planned: readonly TableName[]): Prom
   const receipt = await receiptFor(writer, planned);
   if (!receipt) return;
   await writer.ledger.record([ownerChange(writer, { receipt })]);
-  await leaveReceipt(writer.trino, receipt);
+  await sendReceipt(writer, receipt);
+}
+
+async function sendReceipt({ trino, inventory }: Writer, receipt: Receipt): Promise<void> {
+  // Even IF NOT EXISTS takes a right that an account which only runs models may lack.
+  if (receipt.previous === undefined) await createSchemas(trino, [receipt.view], inventory.values());
+  await leaveReceipt(trino, receipt);
 }
 
 function receiptFor(writer: Writer, planned: readonly TableName[]): Promise<Receipt | undefined> {
