@@ -8,7 +8,7 @@ import { orderTerms } from './compile/order.ts';
 import { type Part, planParts } from './compile/parts.ts';
 import { COMPARED_COLUMN, columnName, hasOneRow, type Question, readQuestion } from './compile/question.ts';
 import { type Guard, Relations } from './compile/relations.ts';
-import { inZone } from './compile/times.ts';
+import { commonType, inZone } from './compile/times.ts';
 import { printFormula } from './formulas.ts';
 import { joinGraph } from './join-paths.ts';
 import type { SemanticLayer } from './layer.ts';
@@ -102,12 +102,8 @@ function resultColumns(
   const role = 'dimension';
   return [
     ...dimensions.map(({ name, granularity }, index): ResultColumn => {
-      // Metrics may differ in the type of their time. Trino widens to the one whose name sorts last.
-      const type =
-        parts
-          .map(({ keys }) => keys[index]?.type ?? '')
-          .sort()
-          .at(-1) ?? '';
+      // Metrics may differ in the type of their time.
+      const type = commonType(parts.map(({ keys }) => keys[index]?.type ?? ''));
       const period = granularity && { granularity: granularity.toLowerCase() };
       return { name: columnName({ name, granularity }), member: name, role, type, ...period };
     }),

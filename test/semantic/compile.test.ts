@@ -9,7 +9,7 @@ import { joinGraph } from '../../src/semantic/join-paths.ts';
 import { metricQuery } from '../../src/semantic/metric-query.ts';
 import { OPERATORS, parseQuery } from '../../src/semantic/query.ts';
 import { tokenize } from '../../src/sql/lexer.ts';
-import { NOW, semanticProject, shopLayer } from '../support/semantic-project.ts';
+import { layerOf, NOW, semanticProject, shopLayer, TABLES } from '../support/semantic-project.ts';
 
 const FILES = semanticProject('shop');
 const shop = await shopLayer();
@@ -72,6 +72,25 @@ test('the ts of a metric that is not measured is its own', async () => {
   expect(sqlOf({ measures: ['revenue.measure'], dimensions: ['signups.ts.year'] }, layer)).toContain(
     `date_trunc('year', customers.joined_on) AS "signups.ts.year"`,
   );
+});
+
+test.each([
+  ['date', 'timestamp(3)', 'timestamp(3)'],
+  ['timestamp(9)', 'timestamp(12)', 'timestamp(12)'],
+  ['timestamp(3) with time zone', 'timestamp(6)', 'timestamp(6) with time zone'],
+  ['date', 'date', 'date'],
+])('metrics whose ts are a %s and a %s share a %s', async (joined_on, ordered_at, type) => {
+  const signups = 'kind: metric\nname: signups\nmeasure: customers.count\nts: customers.joined_on\n';
+  const layer = await layerOf(
+    { ...FILES, 'metrics/signups.yml': signups },
+    {
+      ...TABLES,
+      customers: { columns: { ...TABLES.customers.columns, joined_on } },
+      orders: { columns: { ...TABLES.orders.columns, ordered_at } },
+    },
+  );
+  const query = parseQuery({ measures: ['revenue.measure', 'signups.measure'], dimensions: ['revenue.ts'] });
+  expect(compileQuery(layer, query, { now: NOW }).columns[0].type).toBe(type);
 });
 
 const count = { measures: ['orders.count'] };

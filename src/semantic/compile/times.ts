@@ -71,6 +71,14 @@ export function withinPeriod(value: Typed, { start, end, includesEnd }: Period, 
   return `${compareTime(value, '>=', start, zone)} AND ${compareTime(value, includesEnd ? '<=' : '<', end, zone)}`;
 }
 
+/** What Trino widens these types to. Only dates and timestamps may differ among them. */
+export function commonType(types: readonly string[]): string {
+  const timestamps = types.filter((type) => type.startsWith('timestamp'));
+  if (timestamps.length === 0) return types[0] ?? '';
+  const precision = Math.max(...timestamps.map((type) => Number(/\d+/.exec(type)?.[0] ?? 3)));
+  return `timestamp(${precision})${timestamps.some(isZoned) ? ' with time zone' : ''}`;
+}
+
 function wallClock(value: Typed, zone: string): Typed {
   const { sql, type } = inZone(value, zone);
   return isZoned(type) ? { sql: `CAST(${sql} AS ${withoutZone(type)})`, type: withoutZone(type) } : value;
