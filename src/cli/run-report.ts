@@ -13,13 +13,18 @@ export function runJson(due: readonly DueModel[], { environment }: RunOptions): 
   };
 }
 
-export function runText(due: readonly DueModel[], options: RunOptions, gateway?: string): string {
+export function runText(
+  due: readonly DueModel[],
+  options: RunOptions,
+  defaultEnvironment: string,
+  gateway?: string,
+): string {
   const loaded = loadedModels(due);
   const left = due.filter(({ sharing }) => sharing === 'leave').map(({ model }) => model.key);
   const leftNote = left.length > 0 ? [`Shared with prod, whose run loads them: ${left.join(', ')}.`] : [];
   if (loaded.length === 0)
     return [
-      onGateway(inEnvironment(whyNothing(due, options), options.environment), gateway),
+      onGateway(inEnvironment(whyNothing(due, options), options.environment, defaultEnvironment), gateway),
       ...leftNote,
     ].join('\n');
   const width = Math.max(...loaded.map(({ model }) => model.key.length));

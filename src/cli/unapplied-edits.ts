@@ -11,5 +11,6 @@ export function noteUnappliedEdits(writer: Writer, local: readonly Model[], envi
   const edited = unappliedModels(writer, local, environment);
   if (edited.length === 0) return;
   const note = `Using the applied models. Edits to ${count(edited.length, 'model')}, such as ${edited[0]}, wait for \`ldk plan\`.`;
-  writer.progress.note(onGateway(inEnvironment(note, environment), askedGateway(writer.config)));
+  const { progress, config } = writer;
+  progress.note(onGateway(inEnvironment(note, environment, config.defaultEnvironment), askedGateway(config)));
 }

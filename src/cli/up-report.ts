@@ -20,7 +20,7 @@ export interface UpResult {
 }
 
 export async function summariseUp(context: CommandContext, done: UpResult): Promise<Outcome> {
-  const models = done.models ? await reportModels(context, done.models) : done.external;
+  const models = done.models ? await reportModels(context, done.models, done.workspace) : done.external;
   const { text, json } = describeCluster(done.cluster);
   return {
     text: [text, models?.text].filter(Boolean).join('\n'),
@@ -29,11 +29,15 @@ export async function summariseUp(context: CommandContext, done: UpResult): Prom
 }
 
 /** Prints what the run loaded, and gives the closing line. */
-async function reportModels(context: CommandContext, built: BuiltModels | 'none'): Promise<Outcome> {
+async function reportModels(
+  context: CommandContext,
+  built: BuiltModels | 'none',
+  { config }: Workspace,
+): Promise<Outcome> {
   if (built === 'none') return { text: 'There are no models yet: add SQL files under models/.' };
   const { plan, run, due } = built;
   if (!context.json && (loadedModels(due).length > 0 || !hasWork(plan)))
-    await context.write(`${runText(due, run)}\n`);
+    await context.write(`${runText(due, run, config.defaultEnvironment)}\n`);
   const example = due.findLast(({ table }) => table)?.model.key;
   const hint = example && run.environment === PROD ? ` Try: ldk sql 'SELECT * FROM ${example} LIMIT 10'` : '';
   return {

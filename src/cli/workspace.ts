@@ -68,7 +68,7 @@ export function withRecordedWriter<T>(
     if (!(error instanceof UserError)) throw error;
     throw new UserError(error.message, {
       ...error,
-      fix: inEnvironment(error.fix, heading.environment),
+      fix: inEnvironment(error.fix, heading.environment, config.defaultEnvironment),
       cause: error,
     });
   });

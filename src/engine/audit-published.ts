@@ -20,7 +20,10 @@ export async function auditPublished(
   { project, packs }: Omit<CheckedProject, 'tests'>,
   { environment, executionTime, isSelected }: AuditRequest,
 ): Promise<void> {
-  const bindings = bindRelease(requireEnvironment(ledger.state, environment).release, ledger.state);
+  const bindings = bindRelease(
+    requireEnvironment(ledger.state, environment, config.defaultEnvironment).release,
+    ledger.state,
+  );
   const models = [...bindings.values()].map(({ model }) => model).filter(({ key }) => isSelected(key));
   const moment = wholeTableMoment(executionTime, environment);
   const resolve = resolver({ bindings, config }, moment);

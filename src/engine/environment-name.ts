@@ -12,9 +12,9 @@ export function environmentFrom(typed: string | undefined, config: Config): stri
   });
 }
 
-/** Makes the commands that `advice` suggests work on this environment, where they would otherwise change prod. */
-export function inEnvironment(advice: string, environment: string): string {
-  if (environment === PROD) return advice;
+/** Makes the commands that `advice` suggests work on this environment, where they would otherwise change the default one. */
+export function inEnvironment(advice: string, environment: string, defaultEnvironment: string): string {
+  if (environment === PROD && defaultEnvironment === PROD) return advice;
   return advice.replace(
     /`ldk (?:plan|run|rollback|audit)(?=`| -)/g,
     (command) => `${command} ${environment}`,

@@ -11,6 +11,7 @@ import { didYouMean } from '../words.ts';
 import type { CheckedProject } from './checked-project.ts';
 import { inEnvironment } from './environment-name.ts';
 import { appliedLayer, baselineLayer, selectedLayer } from './layer-plan.ts';
+import { PROD } from './names.ts';
 import { defineModel, fingerprint } from './plan/definition.ts';
 import { ALL_TIME } from './plan/intervals.ts';
 import { reservedTables } from './plan/placement.ts';
@@ -100,11 +101,18 @@ export function appliedDefinitions(release: Release, state: State): Definition[]
   return Object.values(release).map((deployment) => definitionOf(deployment, state));
 }
 
-export function requireEnvironment({ environments }: State, name: string): Environment {
+/** The project's `defaultEnvironment` only words the advice, which `withRecordedWriter` also does for its commands. */
+export function requireEnvironment(
+  { environments }: State,
+  name: string,
+  defaultEnvironment: string = PROD,
+): Environment {
   const environment = environments.get(name);
   if (environment) return environment;
   throw new UserError(`No plan has been applied to the environment ${name}.`, {
-    fix: didYouMean(name, environments.keys()) + inEnvironment('Run `ldk plan` first.', name),
+    fix:
+      didYouMean(name, environments.keys()) +
+      inEnvironment('Run `ldk plan` first.', name, defaultEnvironment),
   });
 }
 

@@ -102,7 +102,7 @@ export async function checkQuality(
       .map(({ name }) => name)
       .join(', ');
     const hint = onGateway(
-      inEnvironment('`ldk audit` shows the details.', environment),
+      inEnvironment('`ldk audit` shows the details.', environment, project.config.defaultEnvironment),
       askedGateway(project.config),
     );
     progress.warn(`${count(troubled.length, 'check')} found a problem (${names}). ${hint}`);

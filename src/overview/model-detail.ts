@@ -16,7 +16,7 @@ type Definition = Omit<ModelDetail, keyof GraphNode | 'readers' | 'quality' | 'r
 
 /** The key of the applied model or the source table that `typed` means. An unknown one suggests the nearest. */
 export function resolveTable(facts: Facts, typed: string): string {
-  requireEnvironment(facts.state, facts.environment);
+  requireEnvironment(facts.state, facts.environment, facts.config.defaultEnvironment);
   return findTable(appliedModels(facts), typed, facts.config.catalog);
 }
 

@@ -28,11 +28,17 @@ test.each([
 });
 
 test.each([
-  ['dev', '`ldk run dev --force`, `ldk plan dev` or `ldk plan other`'],
-  ['prod', '`ldk run --force`, `ldk plan` or `ldk plan other`'],
-])('advice about %s stays in that environment', (environment, expected) => {
-  expect(inEnvironment('`ldk run --force`, `ldk plan` or `ldk plan other`', environment)).toBe(expected);
-});
+  ['dev', 'prod', '`ldk run dev --force`, `ldk plan dev` or `ldk plan other`'],
+  ['prod', 'dev', '`ldk run prod --force`, `ldk plan prod` or `ldk plan other`'],
+  ['prod', 'prod', '`ldk run --force`, `ldk plan` or `ldk plan other`'],
+])(
+  'advice about %s stays in that environment, where the default is %s',
+  (environment, byDefault, expected) => {
+    expect(inEnvironment('`ldk run --force`, `ldk plan` or `ldk plan other`', environment, byDefault)).toBe(
+      expected,
+    );
+  },
+);
 
 test('a command at the end of a pipe is given it too', () => {
   expect(onConnection('As in `jq .data FILE | ldk ingest - TABLE`.', 'dosi:main')).toBe(

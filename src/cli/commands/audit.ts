@@ -49,7 +49,7 @@ export async function run(
     state: await store.read(),
   }));
   // A first plan that an audit stopped leaves results, and no environment.
-  if (history.length === 0) requireEnvironment(state, environment);
+  if (history.length === 0) requireEnvironment(state, environment, project.config.defaultEnvironment);
   const applied = appliedDefinitions(state.environments.get(environment)?.release ?? {}, state).map(
     ({ model }) => model,
   );
@@ -67,7 +67,7 @@ export async function run(
     ...shown.flatMap(resultLines),
     `${environment}: ${tally(shown) || 'no results'}.`,
     ...hints(results.length - shown.length, latest.notRun.length).map((hint) =>
-      onGateway(inEnvironment(hint, environment), options.gateway),
+      onGateway(inEnvironment(hint, environment, project.config.defaultEnvironment), options.gateway),
     ),
   ];
   return {

@@ -80,7 +80,7 @@ function readPublished(
   state: State,
   environment: string,
 ): Published {
-  requireEnvironment(state, environment);
+  requireEnvironment(state, environment, config.defaultEnvironment);
   const published = publishedOf(state, environment) as Published;
   const { drafts, problems } = readDrafts(config);
   const edited = [

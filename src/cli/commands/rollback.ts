@@ -22,7 +22,8 @@ export async function run(
   const config = await loadConfig(findProjectRoot(context.dir), options.gateway);
   await requireOwnEngine(config, 'rollback');
   const name = environmentFrom(typed, config);
-  const advise = (text: string): string => onGateway(inEnvironment(text, name), options.gateway);
+  const advise = (text: string): string =>
+    onGateway(inEnvironment(text, name, config.defaultEnvironment), options.gateway);
   return withRecordedWriter(context, config, { command: 'rollback', environment: name }, async (writer) => {
     const environment = requireEnvironment(writer.ledger.state, name);
     if (environment.rolledBack) {

@@ -84,7 +84,10 @@ async function runOnce(
     const due = await runEnvironment(writer, request);
     const models = due.filter(({ loads }) => loads.length > 0).map(({ model }) => model);
     if (files) await checkQuality(writer, files, { environment, models, executionTime: clock.executionTime });
-    return { text: runText(due, request, options.gateway), json: runJson(due, request) };
+    return {
+      text: runText(due, request, config.defaultEnvironment, options.gateway),
+      json: runJson(due, request),
+    };
   });
 }
 

@@ -54,7 +54,7 @@ function appliedLineage(facts: Facts, typed: string | undefined): Lineage {
 }
 
 function unbuiltLineage({ files, config, state, environment }: Facts, typed: string | undefined): Lineage {
-  if (!files) requireEnvironment(state, environment);
+  if (!files) requireEnvironment(state, environment, config.defaultEnvironment);
   const models = files?.models ?? [];
   return {
     note: "No plan has been applied yet, so this is the lineage of the project's files. `ldk up` builds them.",
