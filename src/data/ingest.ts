@@ -41,6 +41,8 @@ export interface IngestResult {
   readonly mode: Mode;
   readonly created: boolean;
   readonly rows: number;
+  /** An interrupted append had committed these rows, so this one added none. */
+  readonly alreadyLoaded: boolean;
   /** Those that the source filled, with the table's types. */
   readonly columns: readonly Column[];
   /** The table's other columns. */
@@ -99,11 +101,14 @@ async function load(request: Load, target: TargetTable, source: Source): Promise
     const outcome = await (mode === 'append'
       ? appendOnce(staged.trino, target, write, trace)
       : writeRows(staged.trino, target, write));
+    // Whatever those added is gone.
+    if (mode === 'replace') for (const earlier of target.interrupted) await target.journal.forget(earlier);
     return {
       table: tableKey(target.name),
       mode,
       created: !target.columns,
       rows: staged.rows,
+      alreadyLoaded: outcome === 'found',
       columns,
       absentColumns: (target.columns ?? []).map(({ name }) => name).filter((name) => !names.includes(name)),
       warnings: outcome === 'found' ? [ALREADY_APPENDED] : choice.warnings,

@@ -34,14 +34,26 @@ export class ColumnPacker {
 }
 
 export function pack(cells: readonly Cell[]): PackedColumn {
-  const isClash = (cell: Cell): boolean =>
-    cell === USUAL_MARKS.nullMark || (cell?.includes(USUAL_MARKS.separator) ?? false);
   const { separator, nullMark } = cells.some(isClash) ? spareMarks(cells) : USUAL_MARKS;
   return { text: cells.map((cell) => cell ?? nullMark).join(separator), separator, nullMark };
 }
 
 export function unpack({ text, separator, nullMark }: PackedColumn): Cell[] {
   return text.split(separator).map((cell) => (cell === nullMark ? null : cell));
+}
+
+/** For a digest: the texts of a column's parts add up to the same, however it was cut and whatever their marks. */
+export function canonicalText(column: PackedColumn): string {
+  const { separator, nullMark } = USUAL_MARKS;
+  if (column.separator === separator) return column.text + separator;
+  const spell = (cell: string): string => (isClash(cell) ? `\0${cell.length}:${cell}` : cell);
+  return unpack(column)
+    .map((cell) => (cell === null ? nullMark : spell(cell)) + separator)
+    .join('');
+}
+
+function isClash(cell: Cell): boolean {
+  return cell === USUAL_MARKS.nullMark || (cell?.includes(USUAL_MARKS.separator) ?? false);
 }
 
 /** Unicode has more characters than a batch has room for, so two are always left. */

@@ -82,6 +82,8 @@ export interface IngestOptions extends Cancellable {
 export interface IngestResult {
   readonly rows: number;
   readonly created: boolean;
+  /** An interrupted append had committed these rows, so this one added none. */
+  readonly alreadyLoaded: boolean;
   /** Those that the data filled, with the table's types. */
   readonly columns: readonly Column[];
 }

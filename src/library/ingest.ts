@@ -22,7 +22,7 @@ export function ingestData(
   const { mode, key, types } = options;
   return withJournal(config.root, (journal) =>
     withLockedState(config, { ...task, command: 'ingest' }, async (store) => {
-      const { rows, created, columns, warnings } = await ingest({
+      const { rows, created, alreadyLoaded, columns, warnings } = await ingest({
         trino,
         table: parseTableName(table, config.catalog),
         source: inputOf(data),
@@ -35,7 +35,7 @@ export function ingestData(
         ownedByModel: async (name) => modelOwning(config, await store.read(), name),
       });
       for (const warning of warnings) task.progress.warn(warning);
-      return { rows, created, columns };
+      return { rows, created, alreadyLoaded, columns };
     }),
   );
 }

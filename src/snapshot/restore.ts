@@ -5,6 +5,7 @@ import { type ClusterRecord, findRecord, forgetRecord, saveRecord, undoDir } fro
 import { readSecrets } from '../cluster/secrets.ts';
 import { startCluster } from '../cluster/start.ts';
 import { stopIfReachable } from '../cluster/stop.ts';
+import { doubtInterruptedLoads } from '../data/write/journal.ts';
 import { loadEnvironment } from '../project/environment.ts';
 import { loadSettings } from '../project/settings.ts';
 import { COORDINATOR } from '../stack/stack.ts';
@@ -85,6 +86,7 @@ async function replaceData(
       throw error;
     });
   });
+  await doubtInterruptedLoads(config.root);
   await saveRecord({ ...record, restoring: { snapshot: snapshot.name, before } });
   await progress
     .step('Restore the data and the state', () => apply(site, snapshot))

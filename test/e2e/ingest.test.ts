@@ -81,26 +81,29 @@ test('after kill -9, the table is as it was or whole, and the same command ends 
   expect(readdirSync(env.TMPDIR).filter((name) => name.startsWith('ldk-scratch'))).toEqual([]);
 });
 
-test('a small append that is killed while Trino runs it adds its rows once when repeated', async () => {
-  const schema = uniqueName('ingest');
-  const project = await useModels(schema, { 'small.csv': 'n\n1\n2\n' });
-  await project.source('t', 'n', '(1), (2)');
-  // The first answer registers the statement, and by the third it has started.
-  const hook = `import { subscribe } from 'node:diagnostics_channel';
+test.each(THOROUGH ? ['sources', 'memory'] : ['sources'])(
+  'in %s, a small append that is killed while Trino runs it adds its rows once when repeated',
+  async (catalog) => {
+    const schema = uniqueName('ingest');
+    const project = await useModels(schema, { 'small.csv': 'n\n1\n2\n' });
+    const args = ['ingest', 'small.csv', `${catalog}.${schema}.t`];
+    await project.succeed(...args);
+    // The first answer registers the statement, and by the third it has started.
+    const hook = `import { subscribe } from 'node:diagnostics_channel';
     let answers = 0;
     subscribe('http.client.response.finish', ({ request }) => {
       const isCommit = String(request.getHeader('X-Trino-Source')).startsWith('ldk_load_');
       if ((answers > 0 || isCommit) && ++answers === 3) process.kill(process.pid, 'SIGKILL');
     });`;
-  const args = ['ingest', 'small.csv', `sources.${schema}.t`];
-  const killed = await execa(process.execPath, ['--import', asModule(hook), LDK, ...args], {
-    cwd: project.root,
-    reject: false,
-  });
-  expect(killed.signal).toBe('SIGKILL');
-  await project.succeed(...args);
-  expect(await project.lines(`SELECT count(*), sum(n) FROM sources.${schema}.t`)).toEqual(['4|6']);
-});
+    const killed = await execa(process.execPath, ['--import', asModule(hook), LDK, ...args], {
+      cwd: project.root,
+      reject: false,
+    });
+    expect(killed.signal).toBe('SIGKILL');
+    await project.succeed(...args);
+    expect(await project.lines(`SELECT count(*), sum(n) FROM ${catalog}.${schema}.t`)).toEqual(['4|6']);
+  },
+);
 
 test.runIf(THOROUGH)('a seed may have more partitions than one statement writes', async () => {
   const schema = uniqueName('ingest');

@@ -163,7 +163,7 @@ test('an append that Ctrl-C comes too late for is a success', async () => {
 test.each(THOROUGH ? ['memory', 'sources'] : ['memory'])(
   'in %s, an interrupted append adds its rows once when repeated, and a finished one adds them again',
   async (catalog) => {
-    const { load, refusal, run, lines, trino } = loader(catalog);
+    const { load, refusal, lines, trino } = loader(catalog);
     const first = '1,NaN,2026-01-31 10:00+02:00,00ff,0b7e1c52-6f0a-4d3b-9c1e-5a2f8d7b4e60,1.50,23:59';
     const rows = () => text(`n,x,at,bytes,id,price,clock\n${first}\n2,0.1,,,,,\n`);
     const types = { x: 'double', bytes: 'varbinary', id: 'uuid', clock: 'time(6)' };
@@ -171,19 +171,22 @@ test.each(THOROUGH ? ['memory', 'sources'] : ['memory'])(
     const interrupt = (how) => refusal(rows(), { types, trino: intercepting(trino, COMMIT, how) });
     const counts = () => lines('SELECT n, count(*) FROM $."order" GROUP BY n');
 
+    await interrupt(lose);
     await interrupt((send) => send().then(lose));
-    expect(await repeat()).toContain('not added again');
+    expect(await load(rows(), { types })).toMatchObject({
+      alreadyLoaded: true,
+      warnings: [expect.stringContaining('not added again')],
+    });
     expect(await repeat()).toBe('');
     expect(await counts()).toEqual(['1|2', '2|2']);
 
-    // Neither the earlier copies nor as many rows from another writer pass for this load's.
+    // The earlier copies do not pass for this load's.
     await interrupt(lose);
-    await run('INSERT INTO $."order" (n) VALUES 3, 3');
     expect(await repeat()).toBe('');
     await interrupt((send) => send().then(lose));
     await load(text('n\n3\n'));
-    expect(await repeat()).toContain('not added again');
-    expect(await counts()).toEqual(['1|4', '2|4', '3|3']);
+    await expect(repeat()).rejects.toThrow('ldk cannot tell');
+    expect(await counts()).toEqual(['1|4', '2|4', '3|1']);
   },
 );
 

@@ -79,8 +79,10 @@ function parseDeclaration(text: string): [string, string] {
   });
 }
 
-function summarize({ table, mode, created, rows, columns, absentColumns }: IngestResult): string {
+function summarize(result: IngestResult): string {
+  const { table, mode, created, rows, columns, absentColumns } = result;
   const amount = count(rows, 'row');
+  if (result.alreadyLoaded) return `Added nothing: ${table} already has the ${amount}.`;
   if (created) {
     const width = Math.max(...columns.map(({ name }) => name.length));
     const lines = columns.map(({ name, type }) => `  ${printable(name).padEnd(width)}  ${type}`);

@@ -1,4 +1,5 @@
 import { eraseCluster } from '../../cluster/stop.ts';
+import { doubtInterruptedLoads } from '../../data/write/journal.ts';
 import { eraseExternalState } from '../../external/engines.ts';
 import { loadConfig } from '../../project/config.ts';
 import { findProjectRoot } from '../../project/find-root.ts';
@@ -14,6 +15,7 @@ export async function run(context: CommandContext): Promise<Outcome> {
     "Stop the cluster, and delete every table in its local catalogs and ldk's state? Snapshots are kept.";
   if (!(await confirm(context, question))) return { text: 'Nothing was changed.', json: { reset: false } };
   await withLock(root, { ...context, command: 'reset' }, async () => {
+    await doubtInterruptedLoads(root);
     // In this order, an interruption leaves state whose tables are missing, which the next plan rebuilds.
     await context.progress.step('Delete the warehouse', () => eraseCluster(root, context.progress));
     await context.progress.step("Delete ldk's state", async () => {

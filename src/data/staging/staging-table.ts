@@ -34,7 +34,7 @@ export function isLeftover({ table }: TableName): boolean {
 }
 
 /** Once this returns, the statements with this source have either committed or never will. */
-export async function stopLoad(trino: Trino, source: string): Promise<void> {
+async function stopLoad(trino: Trino, source: string): Promise<void> {
   await stopStatements(trino, source).catch((error: unknown) => {
     // On a shared cluster, the list of statements may be closed.
     if (!isQueryError(error, 'PERMISSION_DENIED')) throw error;

@@ -52,6 +52,8 @@ export function rewriteRows(
   table: TableName,
   { mode, columns, select, key }: Write,
 ): Promise<void> {
+  // `session` has the staging table's name for its source, in place of the journal's tag. So after a kill,
+  // it is `dropLeftovers` that stops these statements.
   return withStagingTable(trino, table, async (staging, session) => {
     const [target, source, names] = [inCatalog(table), inCatalog(staging), quoteColumns(columns)];
     await passOn(session, table, [

@@ -4,7 +4,8 @@ import { type Column, quoteSchema, type TableName, tableKey } from '../../sql/na
 import { quoteIdentifier, quoteString } from '../../sql/quote.ts';
 import type { Row, Trino } from '../../trino/trino.ts';
 import { didYouMean } from '../../words.ts';
-import { dropLeftovers, STAGING_PREFIX, stopLoad } from '../staging/staging-table.ts';
+import { dropLeftovers, STAGING_PREFIX } from '../staging/staging-table.ts';
+import { endCommit } from './end-commit.ts';
 import type { Intent, Journal } from './journal.ts';
 
 /** A table that a user has asked to write to. */
@@ -14,7 +15,7 @@ export interface TargetTable {
   /** Absent until the table exists. */
   readonly columns: readonly TargetColumn[] | undefined;
   readonly journal: Journal;
-  /** Appends to it that may or may not have committed. None is still running. */
+  /** Appends to it that may or may not have committed. One that may still be running has no counts. */
   readonly interrupted: readonly Intent[];
 }
 
@@ -52,10 +53,17 @@ export async function openTargetTable(request: TargetRequest): Promise<TargetTab
     });
   }
   // A killed load's last statement may be about to create or change this very table.
-  const interrupted = await stopInterrupted(request);
+  const haveEnded = await endInterrupted(request, connector);
   const neighbours = tables.map(([table]) => ({ ...name, table: String(table) }));
   await dropLeftovers(trino, neighbours);
-  return { name, connector, journal, interrupted, columns: await findColumns(trino, name) };
+  const columns = await findColumns(trino, name);
+  const interrupted: Intent[] = [];
+  for (const intent of await journal.interrupted(name)) {
+    // Other writes are safe to repeat, and a table that is not there, nor on its way, holds nobody's rows.
+    if (intent.append && (columns || !haveEnded)) interrupted.push(intent);
+    else await journal.forget(intent);
+  }
+  return { name, connector, journal, interrupted, columns };
 }
 
 /** Makes the schema of a new table for `work`, and takes it away again if `work` fails. */
@@ -64,15 +72,27 @@ export async function withSchema<T>(
   { name, columns }: TargetTable,
   work: () => Promise<T>,
 ): Promise<T> {
-  // Not everyone who may create a table may create a schema, even one that exists.
-  if (columns || (await hasSchema(trino, name))) return work();
+  if (columns || !(await createSchema(trino, name))) return work();
   try {
-    await trino.query(`CREATE SCHEMA IF NOT EXISTS ${quoteSchema(name)}`);
     return await work();
   } catch (error) {
     // Trino refuses if a table has come into it meanwhile.
     const tidy = trino.withSession({ signal: null });
     await tidy.query(`DROP SCHEMA IF EXISTS ${quoteSchema(name)}`).catch(() => {});
+    throw error;
+  }
+}
+
+/** Whether this load made it. */
+async function createSchema(trino: Trino, name: TableName): Promise<boolean> {
+  // Not everyone who may create a table may create a schema, even one that exists.
+  if (await hasSchema(trino, name)) return false;
+  try {
+    // Ctrl-C would leave it open who made the schema.
+    await trino.withSession({ signal: null }).query(`CREATE SCHEMA ${quoteSchema(name)}`);
+    return true;
+  } catch (error) {
+    if (await hasSchema(trino, name)) return false;
     throw error;
   }
 }
@@ -86,14 +106,14 @@ async function findConnector(trino: Trino, { catalog }: TableName): Promise<stri
   });
 }
 
-/** Gives the appends. Any other write is safe to repeat once it has stopped. */
-async function stopInterrupted({ trino, table, journal }: TargetRequest): Promise<Intent[]> {
-  const intents = await journal.interrupted(table);
-  for (const intent of intents) {
-    await stopLoad(trino, intent.tag);
-    if (!intent.append) await journal.forget(intent);
+/** Whether all are known to have ended. Otherwise a count that has not moved proves nothing. */
+async function endInterrupted({ trino, table, journal }: TargetRequest, connector: string): Promise<boolean> {
+  for (const { tag } of await journal.interrupted(table)) {
+    if (await endCommit(trino, connector, tag)) continue;
+    await journal.doubt(table);
+    return false;
   }
-  return intents.filter(({ append }) => append);
+  return true;
 }
 
 async function findColumns(trino: Trino, name: TableName): Promise<TargetColumn[] | undefined> {

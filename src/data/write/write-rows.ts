@@ -4,18 +4,36 @@ import { hashableFloat, mergeByKey } from '../../sql/merge.ts';
 import { quoteColumns, quoteTable, tableKey } from '../../sql/names.ts';
 import { quoteIdentifier } from '../../sql/quote.ts';
 import { isFloatType } from '../../sql/types.ts';
-import { QueryError } from '../../trino/query-error.ts';
+import { isQueryError, QueryError } from '../../trino/query-error.ts';
 import type { Trino } from '../../trino/trino.ts';
-import { stopLoad } from '../staging/staging-table.ts';
+import { commitsAtomically, endCommit } from './end-commit.ts';
 import { replaceRows } from './iceberg.ts';
 import type { Append } from './journal.ts';
 import { rewriteRows } from './postgres.ts';
 import type { TargetTable } from './target-table.ts';
 import type { Mode, Write } from './write.ts';
 
+/** What became of a statement's rows. */
+export type Verdict = 'committed' | 'absent' | 'unknown';
+
+interface CheckedAppend {
+  readonly note: Append;
+  check(trino: Trino): Promise<Verdict>;
+}
+
+/** These come before a row is written. Others, such as a time limit or a shutdown, can come after the commit. */
+const REFUSALS = [
+  'PERMISSION_DENIED',
+  'QUERY_REJECTED',
+  'QUERY_QUEUE_FULL',
+  'TABLE_ALREADY_EXISTS',
+  'COLUMN_NOT_FOUND',
+  'TYPE_MISMATCH',
+];
+
 /** For before any work is done. */
 export function refuseUnsafeMode({ name, connector, columns }: TargetTable, mode: Mode): void {
-  if (!columns || mode === 'append' || connector === 'iceberg' || connector === 'postgresql') return;
+  if (!columns || mode === 'append' || commitsAtomically(connector)) return;
   throw new UserError(
     `${tableKey(name)} is in a ${connector} catalog, where ldk cannot ${mode} rows in one commit.`,
     { fix: 'Drop the table first, or use a table in an Iceberg or PostgreSQL catalog.' },
@@ -27,21 +45,36 @@ export async function writeRows(
   trino: Trino,
   target: TargetTable,
   write: Write,
-  append?: Append,
+  append?: CheckedAppend,
 ): Promise<void> {
-  const intent = await target.journal.record(target.name, append);
+  const { journal, name } = target;
+  // These rows could pass for those of an interrupted append.
+  await journal.doubt(name);
+  const intent = await journal.record(name, append?.note);
   try {
     await commit(trino.withSession({ source: intent.tag }), target, write);
   } catch (error) {
-    // Only Trino's own refusal shows that nothing was committed. A failure to stop must not hide the first one.
-    if (error instanceof QueryError) await target.journal.forget(intent);
-    else await stopLoad(trino.withSession({ signal: null }), intent.tag).catch(() => {});
+    // A failure to find out must not hide the first one.
+    const verdict = isQueryError(error, ...REFUSALS)
+      ? 'absent'
+      : await settle(trino.withSession({ signal: null }), target, intent.tag, append).catch(() => 'unknown');
+    // Ctrl-C came too late, so the load is a success.
+    if (verdict === 'committed' && (error as Error).name === 'AbortError') return;
+    if (verdict === 'absent') await journal.forget(intent);
     throw unfilledColumn(error, target, write) ?? error;
   }
-  // Whatever those added is gone.
-  if (write.mode === 'replace' || !target.columns) {
-    for (const earlier of target.interrupted) await target.journal.forget(earlier);
-  }
+}
+
+async function settle(
+  trino: Trino,
+  { connector }: TargetTable,
+  tag: string,
+  append: CheckedAppend | undefined,
+): Promise<Verdict> {
+  const hasEnded = await endCommit(trino, connector, tag);
+  // Any other write is as safe to repeat as one that never happened.
+  const verdict = (await append?.check(trino)) ?? 'absent';
+  return verdict === 'absent' && !hasEnded ? 'unknown' : verdict;
 }
 
 async function commit(trino: Trino, target: TargetTable, write: Write): Promise<void> {
