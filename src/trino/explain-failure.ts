@@ -11,6 +11,8 @@ const CHECK_CLUSTER =
 const MISSING_TABLE =
   'Check the name. A source table needs a file under fixtures/<catalog>/<schema>/, then `ldk up`.';
 const BAD_VALUE = 'Correct the value, or use TRY_CAST or TRY(…) to get NULL in its place.';
+const NAN_PARTITION =
+  'Trino cannot change a table that has NaN in a partition column. Make it NULL there: IF(is_nan(x), NULL, x).';
 
 const FIXES: Readonly<Record<string, string>> = {
   SYNTAX_ERROR: "Correct the SQL. It must be in Trino's dialect.",
@@ -78,9 +80,10 @@ export function explainFailure(
   return new QueryError(message, { errorName, queryId, fix, place: placeOf(error, statement) });
 }
 
-function fixFor({ errorName, errorType }: PageError, isRemote: boolean): string {
+function fixFor({ errorName, errorType, message }: PageError, isRemote: boolean): string {
   const known = (isRemote ? REMOTE_FIXES[errorName] : undefined) ?? FIXES[errorName];
   if (known) return known;
+  if (message === 'cannot use NaN as range bound') return NAN_PARTITION;
   if (errorType === 'USER_ERROR') return 'Correct the SQL.';
   return isRemote ? ASK_OPERATORS : CHECK_CLUSTER;
 }

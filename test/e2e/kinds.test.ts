@@ -115,25 +115,29 @@ test('keys match whole and NULL-safely, and duplicates are refused before any wr
   expect(await read('upserts')).toEqual(['x|yz|95']);
 });
 
-test.runIf(THOROUGH)('a NaN key matches itself, and neither 0 nor NULL', async () => {
-  const query = 'SELECT x, CAST(x AS real) AS y, n FROM sources.floats.rows';
-  const kinds = {
-    upserts: 'INCREMENTAL_BY_UNIQUE_KEY (unique_key (x, y))',
-    parts: 'INCREMENTAL_BY_PARTITION, partitioned_by (x, y)',
-    versions: 'SCD_TYPE_2_BY_COLUMN (unique_key (x, y), columns (n))',
-  };
-  const files = Object.entries(kinds).map(([name, kind]) => [
-    `models/${name}.sql`,
-    model(`floats.${name}`, `kind ${kind}`, query),
-  ]);
-  const project = await useModels('floats', Object.fromEntries(files));
-  await project.source('rows', 'x, n', '(nan(), 1), (0e0, 2), (NULL, 3)');
-  await project.apply(...onDay(2));
-  await project.source('rows', 'x, n', '(nan(), 4), (NULL, 5)');
-  await project.succeed('run', ...onDay(3));
-  for (const table of ['upserts', 'parts', 'versions WHERE valid_to IS NULL'])
-    expect(await project.lines(`SELECT n FROM lakehouse.floats.${table}`), table).toEqual(['2', '4', '5']);
-});
+test.runIf(THOROUGH)(
+  'a NaN key matches itself, and neither 0 nor NULL, and a NaN partition is explained',
+  async () => {
+    const query = 'SELECT x, CAST(x AS real) AS y, n FROM sources.floats.rows';
+    const kinds = {
+      upserts: 'INCREMENTAL_BY_UNIQUE_KEY (unique_key (x, y))',
+      parts: 'INCREMENTAL_BY_PARTITION, partitioned_by (x, y)',
+      versions: 'SCD_TYPE_2_BY_COLUMN (unique_key (x, y), columns (n))',
+    };
+    const files = Object.entries(kinds).map(([name, kind]) => [
+      `models/${name}.sql`,
+      model(`floats.${name}`, `kind ${kind}`, query),
+    ]);
+    const project = await useModels('floats', Object.fromEntries(files));
+    await project.source('rows', 'x, n', '(nan(), 1), (0e0, 2), (NULL, 3)');
+    await project.apply(...onDay(2));
+    await project.source('rows', 'x, n', '(nan(), 4), (NULL, 5)');
+    expect(await project.fail('run', ...onDay(3))).toMatch(/floats.parts failed.*NaN in a partition column/s);
+    expect(await project.lines('SELECT n FROM lakehouse.floats.parts')).toEqual(['1', '2', '3']);
+    for (const table of ['upserts', 'versions WHERE valid_to IS NULL'])
+      expect(await project.lines(`SELECT n FROM lakehouse.floats.${table}`), table).toEqual(['2', '4', '5']);
+  },
+);
 
 test('SCD models keep each version exactly, and keep them through edits', async () => {
   const byColumn = (columns) =>
