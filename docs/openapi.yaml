@@ -178,9 +178,9 @@ paths:
       summary: A query's rows. It waits for them for up to 55 seconds.
       parameters:
         - $ref: "#/components/parameters/format"
-        - { name: limit, in: query, schema: { type: integer, minimum: 0 } }
-        - { name: offset, in: query, schema: { type: integer, minimum: 0 } }
-        - { name: columns, in: query, description: Separated by commas., schema: { type: string } }
+        - &limit { name: limit, in: query, schema: { type: integer, minimum: 0 } }
+        - &offset { name: offset, in: query, schema: { type: integer, minimum: 0 } }
+        - &columns { name: columns, in: query, description: Separated by commas., schema: { type: string } }
       responses:
         "200": { $ref: "#/components/responses/Result" }
         "202": { $ref: "#/components/responses/Statement" }
@@ -191,7 +191,8 @@ paths:
     parameters: *statementId
     get:
       operationId: fetchParquet
-      summary: All of a query's rows, as a Parquet file.
+      summary: A query's rows, as a Parquet file.
+      parameters: [*limit, *offset, *columns]
       responses:
         "200": { description: The file., content: { application/vnd.apache.parquet: {} } }
         "202": { $ref: "#/components/responses/Statement" }
@@ -367,7 +368,7 @@ components:
         application/yaml: { schema: { $ref: "#/components/schemas/Result" } }
         text/csv: {}
     ToParquet:
-      description: Where the whole result is, as Parquet.
+      description: Where the result is, as Parquet.
       headers:
         Location: { schema: { type: string } }
     Graphql:

@@ -97,6 +97,12 @@ it('gives a part of a result, and an empty one with its columns', async () => {
     row_count: 2,
     size_bytes: '[[-2],[-3]]'.length,
   });
+  const redirect = await server.get(`${_links.self.href}?offset=1&limit=2&columns=m&format=parquet`);
+  const folder = scratchProject({ 'r.parquet': (await server.get(redirect.headers.get('location'))).bytes });
+  const duckDb = await openDuckDb();
+  onTestFinished(duckDb.close);
+  const part = await duckDb.connection.runAndReadAll(`FROM '${join(folder.root, 'r.parquet')}'`);
+  expect(part.getRowObjects()).toEqual([{ m: -2n }, { m: -3n }]);
   expect((await server.get(`${_links.self.href}?columns=o`)).json.error.fix).toContain(
     'Its columns are: n, m.',
   );

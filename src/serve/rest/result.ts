@@ -38,8 +38,11 @@ export const formatField = z.string().toLowerCase().pipe(z.enum(FORMATS)).option
 export const listField = z.union([z.array(z.string()), z.string().transform(commaList)]).optional();
 const countField = z.string().regex(/^\d+$/, 'expected a whole number').transform(Number).optional();
 
+const partFields = { limit: countField, offset: countField, columns: listField };
+
+export const readPart = fields(partFields, '?limit=100&offset=0&columns=a,b');
 export const readView = fields(
-  { format: formatField, limit: countField, offset: countField, columns: listField },
+  { format: formatField, ...partFields },
   '?format=csv&limit=100&offset=0&columns=a,b',
 );
 
@@ -55,8 +58,8 @@ function commaList(text: string): string[] {
 
 export async function sendResult(c: Context, whole: Table, links: Links, view: View): Promise<Response> {
   const format = view.format ?? acceptedFormat(c);
-  if (format === 'parquet') return c.redirect(links.result.href + PARQUET_SUFFIX, 307);
   const { columns, rows } = partOf(whole, view);
+  if (format === 'parquet') return c.redirect(parquetLink(links, view), 307);
   const cols = columns.map(({ name }) => name);
   const headers = { 'Content-Type': `${MEDIA_TYPES[format]}; charset=utf-8` };
   if (format === 'csv') return c.body([cols, ...rows].map(csvLine).join(''), 200, headers);
@@ -70,6 +73,11 @@ export async function sendResult(c: Context, whole: Table, links: Links, view: V
     _links: { self: links.result, statement: links.self },
   };
   return format === 'json' ? sendJson(c, body) : c.body(await yamlOf(body), 200, headers);
+}
+
+function parquetLink({ result }: Links, { format: _, ...part }: View): string {
+  const query = new URLSearchParams(Object.entries(part).map(([name, value]) => [name, String(value)]));
+  return `${result.href}${PARQUET_SUFFIX}${query.size > 0 ? `?${query}` : ''}`;
 }
 
 /** A batch of rows at a time, because the library is slow and other requests must get a turn. */
@@ -87,7 +95,7 @@ function acceptedFormat(c: Context): Format {
   return FORMAT_OF_MEDIA_TYPE.get(accepts(c, { header: 'Accept', supports, default: '' })) ?? 'json';
 }
 
-function partOf({ columns, rows }: Table, view: View): Table {
+export function partOf({ columns, rows }: Table, view: View): Table {
   const { offset = 0, limit = rows.length } = view;
   const page = rows.slice(offset, offset + limit);
   if (!view.columns?.length) return { columns, rows: page };

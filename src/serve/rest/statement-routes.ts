@@ -5,7 +5,7 @@ import type { Service } from '../service.ts';
 import type { Statement, Table } from '../statements.ts';
 import { linksOf, PARQUET_SUFFIX, RETRY_AFTER } from './links.ts';
 import { toParquet } from './parquet.ts';
-import { MEDIA_TYPES, readView, sendResult, type View } from './result.ts';
+import { MEDIA_TYPES, partOf, readPart, readView, sendResult, type View } from './result.ts';
 
 /** Poll, cancel, and fetch the result. */
 export function statementRoutes(service: Service): Hono {
@@ -21,11 +21,12 @@ export function statementRoutes(service: Service): Hono {
     .get('/statement/:id/result', (c) =>
       sendRows(c, service, statements.find(c.req.param('id')), readView(urlParameters(c))),
     )
-    .get(`/statement/:id/result${PARQUET_SUFFIX}`, (c) =>
-      whenEnded(c, service, statements.find(c.req.param('id')), async (table) =>
-        c.body(await toParquet(table), 200, { 'Content-Type': MEDIA_TYPES.parquet }),
-      ),
-    );
+    .get(`/statement/:id/result${PARQUET_SUFFIX}`, (c) => {
+      const part = readPart(urlParameters(c));
+      return whenEnded(c, service, statements.find(c.req.param('id')), async (table) =>
+        c.body(await toParquet(partOf(table, part)), 200, { 'Content-Type': MEDIA_TYPES.parquet }),
+      );
+    });
 }
 
 export function describeStatement({ id, status, sql, fingerprint, table, failure }: Statement): object {
