@@ -68,6 +68,10 @@ export function isFloatType(type: string | undefined): boolean {
   return type === 'real' || type === 'double';
 }
 
+export function isNestedType(type: string | undefined): boolean {
+  return /^(?:array|map|row)\b/.test(type ?? '');
+}
+
 function readType(text: string, place: Place | undefined): SqlType {
   const nodes = nest(tokenize({ text, place: { file: `the type ${text}`, line: 1, column: 1, ...place } }));
   const parsed = parseType(nodes, 0);

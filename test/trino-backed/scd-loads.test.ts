@@ -39,6 +39,17 @@ test('an upsert tells a NaN id from 0, and matches it with itself', async () => 
   expect(await lines('SELECT n FROM $."order"')).toEqual(['2', '4', '5', '6']);
 });
 
+test('an upsert matches a nested id, and refuses one that could never match', async () => {
+  const { from, refusal, lines } = await dimension(scd1, 'path, n');
+  const byId = { idColumns: ['path'] };
+  await from('(ARRAY[1e0, 2e0], 1)', byId);
+  await from('(ARRAY[1e0, 2e0], 2)', byId);
+  expect(await refusal('(ARRAY[1e0, NULL], 3), (ARRAY[nan()], 4), (ARRAY[5e0], 5)', byId)).toBe(
+    'The key path has NULL or NaN inside it in 2 rows. Nothing was written.',
+  );
+  expect(await lines('SELECT n FROM $."order"')).toEqual(['2']);
+});
+
 test('nested values are widened, but never rounded or put into another field', async () => {
   const { from, refusal, run, query } = await dimension(scd1, 'tags, size');
   await run('CREATE TABLE $."order" (tags array(varchar), size row(w bigint, h bigint))');

@@ -2,10 +2,12 @@ import { UserError } from '../../errors.ts';
 import { sql } from '../../sql/fragment.ts';
 import { repeatedKeys } from '../../sql/merge.ts';
 import { quoteIdentifier } from '../../sql/quote.ts';
+import { isNestedType } from '../../sql/types.ts';
 import type { Trino } from '../../trino/trino.ts';
-import { didYouMean } from '../../words.ts';
+import { count, didYouMean } from '../../words.ts';
 import { listColumns } from '../fields.ts';
 import { comparable } from '../source.ts';
+import type { Write } from './write.ts';
 
 /** A column beside a source's own, with each row's line or number. */
 export const POSITION = 'ldk_position';
@@ -39,6 +41,24 @@ export async function refuseRepeatedKeys(trino: Trino, keyed: KeyedRows): Promis
     details: repeats.map(({ text }) => text),
     fix: 'Keep one row for each key, or add columns to the key.',
   });
+}
+
+/** An array, map or row with NULL or NaN in it equals nothing, so each upsert would add its row again. */
+export async function refuseUnmatchableKeys(trino: Trino, { columns, key, select }: Write): Promise<void> {
+  for (const { name } of columns.filter(({ name, type }) => key.includes(name) && isNestedType(type))) {
+    const part = quoteIdentifier(name);
+    const { rows } = await trino.query(
+      `SELECT count(*) FROM (${select}) WHERE NOT coalesce(${part} = ${part}, false)`,
+    );
+    const found = Number(rows[0]?.[0]);
+    if (found === 0) continue;
+    throw new UserError(
+      `The key ${name} has NULL or NaN inside it in ${count(found, 'row')}. Nothing was written.`,
+      {
+        fix: 'Give every part of the key a value, or use other columns as the key.',
+      },
+    );
+  }
 }
 
 /** The column among `known` that the user means by `name`, as the `role` in `owner`. */

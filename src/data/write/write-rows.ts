@@ -9,6 +9,7 @@ import type { Trino } from '../../trino/trino.ts';
 import { commitsAtomically, endCommit } from './end-commit.ts';
 import { replaceRows } from './iceberg.ts';
 import type { Append } from './journal.ts';
+import { refuseUnmatchableKeys } from './keys.ts';
 import { rewriteRows } from './postgres.ts';
 import type { TargetTable } from './target-table.ts';
 import type { Mode, Write } from './write.ts';
@@ -48,6 +49,7 @@ export async function writeRows(
   append?: CheckedAppend,
 ): Promise<void> {
   const { journal, name } = target;
+  await refuseUnmatchableKeys(trino, write);
   // These rows could pass for those of an interrupted append.
   await journal.doubt(name);
   const intent = await journal.record(name, append?.note);

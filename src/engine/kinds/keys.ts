@@ -4,7 +4,7 @@ import { hashableFloat } from '../../sql/merge.ts';
 import type { Column } from '../../sql/names.ts';
 import { toSql } from '../../sql/print.ts';
 import { isName, nameOf } from '../../sql/tokens.ts';
-import { isFloatType } from '../../sql/types.ts';
+import { isFloatType, isNestedType } from '../../sql/types.ts';
 import type { Batch } from './batch.ts';
 
 /** One part of a key: its SQL over a table with this alias, and its type where that is known. */
@@ -40,7 +40,7 @@ export function hashable(value: Sql, type: string | undefined): Sql | undefined 
   if (type === 'varchar' || type === 'varbinary') return sql`coalesce(${value}, CAST('' AS ${type}))`;
   if (isFloatType(type)) return hashableFloat(value);
   if (/^(integer|bigint|decimal)/.test(type ?? '')) return sql`coalesce(${value}, 0)`;
-  return /^(array|map|row)/.test(type ?? '') ? undefined : sql`format('%s', ${value})`;
+  return isNestedType(type) ? undefined : sql`format('%s', ${value})`;
 }
 
 /** Puts `alias.` before each bare name of a column. */

@@ -1,5 +1,6 @@
 import { UserError } from '../../errors.ts';
 import { quoteString } from '../../sql/quote.ts';
+import { isNestedType } from '../../sql/types.ts';
 
 const NUMBER = /^([-+]?)(?=\.?\d)(\d*)(?:\.(\d*))?(?:e([-+]?\d{1,3}))?$/i;
 const MAX_DIGITS = 38;
@@ -11,9 +12,7 @@ export function literal(value: string, type: string, member: string): string {
   throw new UserError(
     `'${value.slice(0, 200)}' cannot be compared with ${member}, which is of type ${type}.`,
     {
-      fix: /^(array|map|row)\b/.test(type)
-        ? 'Only set and notSet work on this type.'
-        : 'Give a value of that type.',
+      fix: isNestedType(type) ? 'Only set and notSet work on this type.' : 'Give a value of that type.',
     },
   );
 }
