@@ -8,6 +8,7 @@ import {
   type ParsedNode,
   parseDocument,
   type Scalar,
+  type YAMLError,
   type YAMLMap,
 } from 'yaml';
 import { type Place, UserError } from '../errors.ts';
@@ -35,7 +36,8 @@ interface Reader {
 
 const MAX_DEPTH = 64;
 const MAX_VALUES = 2_000_000;
-const SECRET_KEY = /password|passphrase|secret|token|key$|^authorization$/i;
+const SECRET_KEY = /password|passphrase|secret|token|(?:access|api|private).?key$|^authorization$/i;
+const SCALAR_TAG = /^tag:yaml\.org,2002:(?:str|int|float|bool)$/;
 
 export function parseYamlTree(marked: MarkedYaml, file: string): YamlNode {
   const lineCounter = new LineCounter();
@@ -57,13 +59,18 @@ export function parseYamlTree(marked: MarkedYaml, file: string): YamlNode {
     });
   }
   if (error) {
-    // After a colon, the library quotes the text at fault, which may be a password.
-    throw new UserError(`${file} is not valid YAML: ${error.message.replace(/(?<=\w): .*/s, '')}.`, {
+    throw new UserError(`${file} is not valid YAML: ${withoutQuotedText(error)}.`, {
       place: placeAt(error.pos[0]),
       fix: 'Indent with spaces, put a plain space after each colon, and quote a value that starts with @, *, &, ! or { or that holds ": ".',
     });
   }
   return readNode(contents, { file, line: 1, column: 1 }, { marked, anchors: new Map(), placeAt }, 0);
+}
+
+/** The library quotes the text at fault, which may be a password. */
+function withoutQuotedText({ code, message }: YAMLError): string {
+  if (code === 'TAG_RESOLVE_FAILED') return 'A value that starts with ! is read as a tag';
+  return message.replace(/(?<=\w): .*/s, '');
 }
 
 function readNode(node: ParsedNode | null, place: Required<Place>, reader: Reader, depth: number): YamlNode {
@@ -126,7 +133,7 @@ function readEntries(map: YAMLMap.Parsed, reader: Reader, depth: number): Map<st
 
 /** Generated secrets often start with a sign that makes YAML drop the first word. */
 function refuseCutSecret(key: string, node: Scalar.Parsed, place: Place, { marked }: Reader): void {
-  const { anchor, tag, comment, source } = node;
+  const { anchor, tag, range, source } = node;
   const refuse = (sign: string, meaning: string): never => {
     throw new UserError(`The value of ${key} starts with ${sign}, which YAML reads as ${meaning}.`, {
       place,
@@ -134,8 +141,8 @@ function refuseCutSecret(key: string, node: Scalar.Parsed, place: Place, { marke
     });
   };
   if (anchor && !marked.text.includes(`*${anchor}`)) refuse('&', 'an anchor');
-  if (tag && (source === '' || tag !== 'tag:yaml.org,2002:str')) refuse('!', 'a tag');
-  if (source === '' && /^\S/.test(comment ?? '')) refuse('#', 'a comment');
+  if (tag && (source === '' || !SCALAR_TAG.test(tag))) refuse('!', 'a tag');
+  if (/^[ \t]*#\S/.test(marked.text.slice(range[0], range[2]))) refuse('#', 'a comment');
 }
 
 function keyText({ children, parts, place }: YamlNode): string {

@@ -160,3 +160,21 @@ test.each([
     `starts with ${cause}.`,
   );
 });
+
+test.each([
+  ['password:\n#port: 443', { password: null }],
+  ['password:\n  #port: 443\nuser: me', { password: null, user: 'me' }],
+  ['password: # none', { password: null }],
+  ['password: "" #none', { password: '' }],
+  ['password: !!int 5', { password: 5 }],
+  ['customer_key: #unknown', { customer_key: null }],
+])('a comment or tag that cuts no secret is accepted: %j', (source, value) => {
+  expect(parseYaml(source, 'config.yaml').value).toEqual(value);
+});
+
+test.each(['!Xk29fj!', '!Xk29!fj', '!<Xk29fj', '!Xk29%fj', '|Xk29fj', '*Xk29fj', '@Xk29fj', '"a"Xk29fj'])(
+  'the error for the bare password %s does not show it',
+  (password) => {
+    expect(() => parseYaml(`password: ${password}\n`, 'config.yaml')).toThrow(/^(?!.*Xk29)/s);
+  },
+);
