@@ -38,6 +38,16 @@ test('the name of an audit shows no value from the environment', async () => {
   ]);
 });
 
+test('a plain column keeps its name in an audit, whatever the environment holds', async () => {
+  const project = await projectWith({
+    'config.yaml': `variables: { zone: "{{ env_var('LDK_T_ZONE') }}" }`,
+    '.env': 'LDK_T_ZONE=europe',
+    'models/m.sql':
+      'MODEL (name s.m, audits (unique_values(columns := (europe_id)))); SELECT @zone AS europe_id',
+  });
+  expect(declaredChecks(project, [], []).map(({ name }) => name)).toEqual(['unique_values(europe_id)']);
+});
+
 describe('dq files', () => {
   const load = async (files: Record<string, string>) =>
     loadQualityPacks(await projectWith({ ...MODEL, ...files }));
@@ -110,6 +120,8 @@ describe('dq files', () => {
       'dq/metric.yml': 'kind: metric\nname: x\n',
       'models/b.yaml': 'kind: dq\ndepends_on: s.m\nprofiles: id\n---\nkind: dq\ndepends_on: s.m\n',
       'models/c.yaml': '{\n  "kind" : "dq", "depends_on": "s.m", "profiles": ["n"]\n}',
+      'models/d.yml': '{depends_on: s.m, kind: dq, profiles: [x]}',
+      'models/notes.yml': 'version: 2\nexample:\n  kind: dq\n',
       'models/semantics/c.yml': 'kind: semantic\n: [not even YAML',
     });
     expect(packs.map(({ key, rules, profiles }) => [key, rules.length, profiles])).toEqual([
@@ -117,6 +129,7 @@ describe('dq files', () => {
       ['lakehouse.s.m', 0, ['id']],
       ['lakehouse.s.m', 0, []],
       ['lakehouse.s.m', 0, ['n']],
+      ['lakehouse.s.m', 0, ['x']],
     ]);
   });
 });

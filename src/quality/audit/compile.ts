@@ -97,7 +97,9 @@ function compileBuiltIn(
   const tests = builtIn.test(args, { source, filters: condition ? [condition] : [] });
   if (!Array.isArray(tests)) return [{ ...use, name: label(use), test: tests }];
   // The names go to state, and a column may be an expression that holds a variable.
-  const mask = maskFor(Object.keys(scope.variables).flatMap((name) => config.variables.get(name) ?? []));
+  const isRendered = /[@{]/.test(use.arguments.columns?.text ?? '');
+  const variables = isRendered ? Object.keys(scope.variables) : [];
+  const mask = maskFor(variables.flatMap((name) => config.variables.get(name) ?? []));
   const columns = args.columns().map(({ text }) => mask(text));
   return tests.map((test, index) => ({ ...use, name: `${use.name}(${columns[index]})`, test }));
 }

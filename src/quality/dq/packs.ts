@@ -26,7 +26,8 @@ export interface QualityPack {
 }
 
 const PACK_FOLDER = /^(?:models\/)?(?:dq|checks)\//;
-const DECLARES_PACK = /^[ {]*['"]?kind['"]?\s*:\s*['"]?dq\b/im;
+/** Spares the parsing of other files, which need not be plain YAML. */
+const MENTIONS_PACK = /(?:^|[{,]) *['"]?kind['"]?\s*:\s*['"]?dq\b/im;
 const OTHER_KINDS = ['semantic', 'metric'];
 
 const columnNames = listOf(text).nullish();
@@ -45,9 +46,16 @@ export function readPacks(project: Project, files: readonly string[] = packFiles
   const { root } = project;
   return files.flatMap((file) => {
     const source = readTextFile(root, file);
-    if (!PACK_FOLDER.test(file) && !DECLARES_PACK.test(source)) return [];
-    return documentsOf(source, file).flatMap((document) => packsIn(parseYaml(document, file), project));
+    const isInFolder = PACK_FOLDER.test(file);
+    if (!isInFolder && !MENTIONS_PACK.test(source)) return [];
+    const documents = documentsOf(source, file).map((document) => parseYaml(document, file));
+    if (!isInFolder && !documents.some(declaresPack)) return [];
+    return documents.flatMap((yaml) => packsIn(yaml, project));
   });
+}
+
+function declaresPack(yaml: Yaml): boolean {
+  return String(yaml.at('kind').value).toLowerCase() === 'dq';
 }
 
 function packsIn(yaml: Yaml, project: Project): QualityPack[] {
