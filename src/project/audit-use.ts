@@ -1,7 +1,7 @@
 import { UserError } from '../errors.ts';
 import type { SqlTemplate } from '../sql/fragment.ts';
 import { type TableName, tableKey } from '../sql/names.ts';
-import { renderSql } from '../sql/render.ts';
+import { renderSql, variablesUsed } from '../sql/render.ts';
 import { didYouMean } from '../words.ts';
 import { type AuditDefinition, toTemplates } from './audit-file.ts';
 import type { Config } from './config.ts';
@@ -59,10 +59,10 @@ function attachCustom(use: AuditUse, definition: AuditDefinition, target: AuditT
 /** The audit would run with its default, and never read the value that was meant for it. */
 function refuseMisspeltArgument(use: AuditUse, { query, definitions, defaults }: AuditDefinition): void {
   const templates = [query, ...definitions, ...Object.values({ ...defaults, ...use.arguments })];
-  const words = new Set(templates.flatMap(({ text }) => text.toLowerCase().split(/[^\p{L}\p{N}_]+/u)));
+  const used = new Set(templates.flatMap(variablesUsed));
   const notGiven = Object.keys(defaults).filter((name) => !Object.hasOwn(use.arguments, name));
   for (const [name, { place }] of Object.entries(use.arguments)) {
-    const suggestion = words.has(name) || Object.hasOwn(defaults, name) ? '' : didYouMean(name, notGiven);
+    const suggestion = used.has(name) || Object.hasOwn(defaults, name) ? '' : didYouMean(name, notGiven);
     if (!suggestion) continue;
     throw new UserError(`The audit ${use.name} has no argument ${name}.`, {
       place,

@@ -238,6 +238,12 @@ test.each([
     'models/m.sql:2 The audit capped has no argument capp. Did you mean cap?',
   ],
   [
+    {
+      'models/m.sql': `MODEL (name s.m,\naudits (capped(column := a, caps := 1))); SELECT 1 AS a; ${CAPPED.replace('>', '+ caps >')}`,
+    },
+    'models/m.sql:2 The audit capped has no argument caps. Did you mean cap?',
+  ],
+  [
     { 'models/m.sql': `${view('s.m')};\n${CAPPED}\n${CAPPED}` },
     'models/m.sql:3 The audit capped is given twice',
   ],
@@ -260,9 +266,9 @@ test('a custom audit may be given an argument that it does not read', async () =
   expect(Object.keys(audits[0].arguments)).toEqual(['cap', 'column', 'note']);
 });
 
-test('a default that looks like a number keeps its spelling', async () => {
+test('a decimal default keeps its scale, and other YAML values are spelt as in SQL', async () => {
   const model = await modelFrom(view('s.m'), {
-    'config.yaml': 'model_defaults: { session_properties: { a: 1.10, b: True, c: null } }',
+    'config.yaml': 'model_defaults: { session_properties: { a: 1.10, b: True, c: null, d: +5 } }',
   });
-  expect(model.sessionProperties).toEqual({ a: '1.10', b: 'True' });
+  expect(model.sessionProperties).toEqual({ a: '1.10', b: 'true', d: '5' });
 });

@@ -121,7 +121,9 @@ function literal(yaml: Yaml): string {
   if (Array.isArray(value)) return `ARRAY[${entries.map(([, item]) => literal(item)).join(', ')}]`;
   if (isMapping(value))
     return `(${entries.map(([key, item]) => `${quoteString(key)} = ${literal(item)}`).join(', ')})`;
-  if (typeof value !== 'string') return value === null ? 'NULL' : yaml.text();
+  if (value === null) return 'NULL';
+  // A decimal keeps its scale, and YAML's other spellings, such as +5 or True, become SQL's.
+  if (typeof value !== 'string') return /^-?\d+\.\d+$/.test(yaml.text()) ? yaml.text() : String(value);
   return typeof parts[0] === 'string' && value.startsWith('@') ? value : quoteString(value);
 }
 
