@@ -76,7 +76,8 @@ export async function sendResult(c: Context, whole: Table, links: Links, view: V
 }
 
 function parquetLink({ result }: Links, { format: _, ...part }: View): string {
-  const query = new URLSearchParams(Object.entries(part).map(([name, value]) => [name, String(value)]));
+  const query = new URLSearchParams();
+  for (const [name, value] of Object.entries(part)) query.set(name, String(value));
   return `${result.href}${PARQUET_SUFFIX}${query.size > 0 ? `?${query}` : ''}`;
 }
 
