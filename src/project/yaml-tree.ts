@@ -12,6 +12,7 @@ import {
   type YAMLMap,
 } from 'yaml';
 import { type Place, UserError } from '../errors.ts';
+import { isSecretKey } from '../stack/variables.ts';
 import { type MarkedYaml, splitAtMarkers, type TextPart } from './yaml-template.ts';
 
 /** A YAML value with aliases and merge keys resolved, and with the place of everything in it. */
@@ -36,7 +37,8 @@ interface Reader {
 
 const MAX_DEPTH = 64;
 const MAX_VALUES = 2_000_000;
-const SECRET_KEY = /password|passphrase|secret|token|(?:access|api|private).?key$|^authorization$/i;
+/** Settings and headers have more names for a secret than Trino's properties do. */
+const SECRET_SETTING = /password|passphrase|secret|token|^authorization$/i;
 const SCALAR_TAG = /^tag:yaml\.org,2002:(?:str|int|float|bool)$/;
 
 export function parseYamlTree(marked: MarkedYaml, file: string): YamlNode {
@@ -117,7 +119,8 @@ function readEntries(map: YAMLMap.Parsed, reader: Reader, depth: number): Map<st
   for (const pair of map.items) {
     const place = reader.placeAt(pair.key.range[0]);
     const key = keyText(readNode(pair.key, place, reader, depth));
-    if (isScalar(pair.value) && SECRET_KEY.test(key)) refuseCutSecret(key, pair.value, place, reader);
+    if (isScalar(pair.value) && (isSecretKey(key) || SECRET_SETTING.test(key)))
+      refuseCutSecret(key, pair.value, place, reader);
     const child = readNode(pair.value, place, reader, depth);
     if (key === '<<') {
       for (const [name, merged] of mergedEntries(child)) if (!entries.has(name)) entries.set(name, merged);

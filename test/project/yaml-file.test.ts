@@ -155,6 +155,8 @@ test.each([
   ['password: &s3cret', '&, which YAML reads as an anchor'],
   ['jwt_token: !s3cret rest', '!, which YAML reads as a tag'],
   ['s3.aws-secret-key: #s3cret', '#, which YAML reads as a comment'],
+  ['gcs.json-key: #s3cret', '#, which YAML reads as a comment'],
+  ['bigquery.credentials-key: &s3cret', '&, which YAML reads as an anchor'],
 ])('a secret that YAML would cut short is refused: %s', (line, cause) => {
   expect(() => parseYaml(`connection:\n  ${line}\n  user: me`, 'config.yaml')).toThrow(
     `starts with ${cause}.`,
