@@ -12,9 +12,10 @@ import { projectAt } from '../support/project-folder.ts';
 import { onlyCommands, scratchProject, setVariable } from '../support/scratch-project.ts';
 
 test('a pid that another process has taken over is never signalled', async () => {
-  const child = spawn(process.execPath, ['-e', 'setTimeout(() => {}, 60000)', 'own-mark']);
+  const child = spawn(process.execPath, ['-e', 'console.log(); setTimeout(() => {}, 60000)', 'own-mark']);
   onTestFinished(() => void child.kill());
-  await once(child, 'spawn');
+  // At 'spawn', Linux may not yet show its command line.
+  await once(child.stdout, 'data');
   const pid = child.pid as number;
   await endProcess({ pid, mark: 'earlier-mark' }, 100);
   expect(await isRunning({ pid, mark: 'own-mark' })).toBe(true);
