@@ -25,27 +25,28 @@ test.each([
   await expect(loading.then(checkAuditUses)).rejects.toMatchObject(fault(words, 'models/m.sql', 2));
 });
 
-test('the name of an audit shows no value from the environment', async () => {
+test.each([
+  [
+    'shows no value from the environment',
+    's3cret-value',
+    '(id, id || @salt)',
+    "'a' AS id",
+    ['unique_values(id)', "unique_values((id || '${LDK_T_SALT}'))"],
+  ],
+  [
+    'keeps a plain column, whatever the environment holds',
+    'europe',
+    '(europe_id)',
+    '@salt AS europe_id',
+    ['unique_values(europe_id)'],
+  ],
+])('the name of an audit %s', async (_, value, columns, selected, names) => {
   const project = await projectWith({
     'config.yaml': `variables: { salt: "{{ env_var('LDK_T_SALT') }}" }`,
-    '.env': 'LDK_T_SALT=s3cret-value',
-    'models/m.sql':
-      "MODEL (name s.m, audits (unique_values(columns := (id, id || @salt)))); SELECT 'a' AS id",
+    '.env': `LDK_T_SALT=${value}`,
+    'models/m.sql': `MODEL (name s.m, audits (unique_values(columns := ${columns}))); SELECT ${selected}`,
   });
-  expect(declaredChecks(project, [], []).map(({ name }) => name)).toEqual([
-    'unique_values(id)',
-    "unique_values((id || '${LDK_T_SALT}'))",
-  ]);
-});
-
-test('a plain column keeps its name in an audit, whatever the environment holds', async () => {
-  const project = await projectWith({
-    'config.yaml': `variables: { zone: "{{ env_var('LDK_T_ZONE') }}" }`,
-    '.env': 'LDK_T_ZONE=europe',
-    'models/m.sql':
-      'MODEL (name s.m, audits (unique_values(columns := (europe_id)))); SELECT @zone AS europe_id',
-  });
-  expect(declaredChecks(project, [], []).map(({ name }) => name)).toEqual(['unique_values(europe_id)']);
+  expect(declaredChecks(project, [], []).map(({ name }) => name)).toEqual(names);
 });
 
 describe('dq files', () => {

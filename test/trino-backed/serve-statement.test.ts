@@ -20,6 +20,17 @@ beforeAll(async () => {
 
 const ask = (sql: string, params?: unknown[]) => server.post('statement?wait=true', { sql, params });
 
+/** Follows the redirect, and gives a way to select from the file. */
+async function fetchParquet(link: string) {
+  const redirect = await server.get(link);
+  expect(redirect.status).toBe(307);
+  const folder = scratchProject({ 'r.parquet': (await server.get(redirect.headers.get('location'))).bytes });
+  const duckDb = await openDuckDb();
+  onTestFinished(duckDb.close);
+  return (items: string) =>
+    duckDb.connection.runAndReadAll(`SELECT ${items} FROM '${join(folder.root, 'r.parquet')}'`);
+}
+
 it('keeps every digit, in every format', async () => {
   const values = {
     big: ['-9223372036854775807', 'BIGINT', '-9223372036854775807'],
@@ -72,13 +83,7 @@ it('keeps every digit, in every format', async () => {
     'money,big,empty,nothing,list\n12345678901234567890.123456789010,-9223372036854775807,"",,[9007199254740993]\n',
   );
 
-  const redirect = await server.get(`${link}?format=parquet`);
-  expect(redirect.status).toBe(307);
-  const folder = scratchProject({ 'r.parquet': (await server.get(redirect.headers.get('location'))).bytes });
-  const duckDb = await openDuckDb();
-  onTestFinished(duckDb.close);
-  const read = (items: string) =>
-    duckDb.connection.runAndReadAll(`SELECT ${items} FROM '${join(folder.root, 'r.parquet')}'`);
+  const read = await fetchParquet(`${link}?format=parquet`);
   expect((await read('*')).columnNames()).toEqual(Object.keys(values));
   expect((await read('typeof(COLUMNS(*))')).getRows()).toEqual([
     Object.values(values).map(([, type]) => type),
@@ -97,12 +102,8 @@ it('gives a part of a result, and an empty one with its columns', async () => {
     row_count: 2,
     size_bytes: '[[-2],[-3]]'.length,
   });
-  const redirect = await server.get(`${_links.self.href}?offset=1&limit=2&columns=m&format=parquet`);
-  const folder = scratchProject({ 'r.parquet': (await server.get(redirect.headers.get('location'))).bytes });
-  const duckDb = await openDuckDb();
-  onTestFinished(duckDb.close);
-  const part = await duckDb.connection.runAndReadAll(`FROM '${join(folder.root, 'r.parquet')}'`);
-  expect(part.getRowObjects()).toEqual([{ m: -2n }, { m: -3n }]);
+  const read = await fetchParquet(`${_links.self.href}?offset=1&limit=2&columns=m&format=parquet`);
+  expect((await read('*')).getRowObjects()).toEqual([{ m: -2n }, { m: -3n }]);
   expect((await server.get(`${_links.self.href}?columns=o`)).json.error.fix).toContain(
     'Its columns are: n, m.',
   );

@@ -58,6 +58,7 @@ function commaList(text: string): string[] {
 
 export async function sendResult(c: Context, whole: Table, links: Links, view: View): Promise<Response> {
   const format = view.format ?? acceptedFormat(c);
+  // Before any redirect, so that a wrong column is refused at once.
   const { columns, rows } = partOf(whole, view);
   if (format === 'parquet') return c.redirect(parquetLink(links, view), 307);
   const cols = columns.map(({ name }) => name);
