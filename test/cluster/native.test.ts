@@ -1,22 +1,38 @@
 import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeEach, describe, expect, onTestFinished, test } from 'vitest';
 import { findRelease } from '../../src/cluster/native/install.ts';
 import { describeJavaNeed, javaFor } from '../../src/cluster/native/java.ts';
-import { endProcess, isRunning } from '../../src/cluster/native/processes.ts';
+import { awaitStart, endProcess, isRunning } from '../../src/cluster/native/processes.ts';
 import { releasesDir } from '../../src/cluster/user-dirs.ts';
 import { silentProgress } from '../../src/progress.ts';
 import { projectAt } from '../support/project-folder.ts';
 import { onlyCommands, scratchProject, setVariable } from '../support/scratch-project.ts';
 
-test('a pid that another process has taken over is never signalled', async () => {
-  const child = spawn(process.execPath, ['-e', 'console.log(); setTimeout(() => {}, 60000)', 'own-mark']);
+/** The mark reaches the command line only if the script puts it there. */
+async function started(script) {
+  const child = spawn('/bin/sh', ['-c', script], {
+    env: { ...process.env, NODE: process.execPath, MARK: 'own-mark' },
+  });
   onTestFinished(() => void child.kill());
-  // At 'spawn', Linux may not yet show its command line.
-  await once(child.stdout, 'data');
-  const pid = child.pid as number;
+  const target = { pid: child.pid as number, mark: 'own-mark' };
+  await awaitStart(target);
+  return target;
+}
+
+const IDLE = `exec "$NODE" -e 'setTimeout(() => {}, 60000)' "$MARK"`;
+
+test('a process that is slow to show its command line does not pass for dead', async () => {
+  expect(await isRunning(await started(`sleep 0.3; ${IDLE}`))).toBe(true);
+});
+
+test('a process that ends at once is not waited for', { timeout: 8000 }, async () => {
+  expect(await isRunning(await started('exit 1'))).toBe(false);
+});
+
+test('a pid that another process has taken over is never signalled', async () => {
+  const { pid } = await started(IDLE);
   await endProcess({ pid, mark: 'earlier-mark' }, 100);
   expect(await isRunning({ pid, mark: 'own-mark' })).toBe(true);
   await endProcess({ pid, mark: 'own-mark' }, 0);

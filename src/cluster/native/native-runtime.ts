@@ -28,7 +28,7 @@ import { followFile } from './follow-file.ts';
 import { findRelease } from './install.ts';
 import { type Command, LOG_FILE, launchDetached, prepareNode } from './launch.ts';
 import { findPostgres, postgresCommand, postgresDir, preparePostgres } from './postgres.ts';
-import { endProcess, isRunning, type MarkedProcess } from './processes.ts';
+import { awaitStart, endProcess, isRunning, type MarkedProcess } from './processes.ts';
 
 const PROCESS_FILE = 'process.json';
 
@@ -197,6 +197,7 @@ export class NativeRuntime implements Runtime {
       fingerprint,
       stopSignal,
     } satisfies NodeProcess);
+    await awaitStart({ pid, mark });
   }
 
   async #remove(nodes: readonly NodeProcess[], graceMs: number): Promise<void> {

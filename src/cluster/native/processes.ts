@@ -2,7 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 const POLL_MS = 25;
-const KILL_DEADLINE_MS = 10_000;
+const DEADLINE_MS = 10_000;
 
 /** A pid is reused once its process ends, so it counts only together with an argument unique to the node. */
 export interface MarkedProcess {
@@ -16,10 +16,15 @@ export async function isRunning({ pid, mark }: MarkedProcess): Promise<boolean> 
   return (await commandLine(pid)).includes(mark);
 }
 
+/** Linux reports a spawn a moment before it shows the command line. Until then, the process would pass for dead. */
+export async function awaitStart(target: MarkedProcess): Promise<void> {
+  await waitUntil(async () => (await isRunning(target)) || hasEnded(target.pid), DEADLINE_MS);
+}
+
 /** Gives the process `graceMs` to end by itself, and returns once it has let go of its ports. */
 export async function endProcess(target: MarkedProcess, graceMs: number): Promise<void> {
   if (graceMs > 0) await signalAndWait(target, target.stopSignal ?? 'SIGTERM', graceMs);
-  await signalAndWait(target, 'SIGKILL', KILL_DEADLINE_MS);
+  await signalAndWait(target, 'SIGKILL', DEADLINE_MS);
 }
 
 async function signalAndWait(target: MarkedProcess, signal: NodeJS.Signals, waitMs: number): Promise<void> {
@@ -29,8 +34,12 @@ async function signalAndWait(target: MarkedProcess, signal: NodeJS.Signals, wait
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== 'ESRCH') throw error;
   }
+  await waitUntil(() => hasEnded(target.pid), waitMs);
+}
+
+async function waitUntil(isDone: () => Promise<boolean>, waitMs: number): Promise<void> {
   const deadline = Date.now() + waitMs;
-  while (Date.now() < deadline && !(await hasEnded(target.pid))) await sleep(POLL_MS);
+  while (Date.now() < deadline && !(await isDone())) await sleep(POLL_MS);
 }
 
 /** Linux empties the command line at once, while the last of the threads still holds the sockets. */
