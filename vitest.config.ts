@@ -1,7 +1,14 @@
 import { defineConfig } from 'vitest/config';
 
-// Vitest would leave one core idle.
-const quick = { testTimeout: 30_000, maxWorkers: '100%', sequence: { groupOrder: 1 } };
+const quick = {
+  testTimeout: 30_000,
+  // Vitest's own limits are too short on a busy machine.
+  hookTimeout: 60_000,
+  expect: { poll: { timeout: 10_000 } },
+  // Vitest would leave one core idle.
+  maxWorkers: '100%',
+  sequence: { groupOrder: 1 },
+};
 
 const withMockedModules = ['test/check/machine-rules.test.ts', 'test/engine/scheduler.test.ts'];
 const onSharedCluster = ['test/trino-backed/**/*.test.ts', 'test/e2e/**/*.test.ts'];

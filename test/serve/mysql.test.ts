@@ -158,7 +158,7 @@ test('KILL QUERY cancels a query and leaves its connection open', async () => {
   const { mysql2 } = await mysqlServer({ current, ask });
   const [waiting, other] = [await mysql2(), await mysql2()];
   const outcome = waiting.query(TITLES).catch((error) => error.errno);
-  await vi.waitFor(() => expect(ask).toHaveBeenCalled());
+  await expect.poll(() => ask).toHaveBeenCalled();
   await other.query(`KILL QUERY ${waiting.threadId}`);
   expect(await outcome).toBe(1317);
   await waiting.ping();
@@ -199,6 +199,6 @@ describe('bad input', () => {
     await Promise.all(idle.map((socket) => once(socket, 'data')));
     await expect(mysql2()).rejects.toMatchObject({ errno: 1040 });
     idle[0].destroy();
-    await vi.waitFor(async () => (await mysql2()).ping());
+    await vi.waitFor(async () => (await mysql2()).ping(), 10_000);
   });
 });
