@@ -99,7 +99,7 @@ function claimant(port: number, records: readonly ClusterRecord[]): ClusterRecor
 }
 
 /** macOS lets a loopback listener hide one on all addresses, so being able to listen is not proof enough. */
-async function isFree(port: number): Promise<boolean> {
+export async function isFree(port: number): Promise<boolean> {
   return (await canListen(port)) && !(await accepts(port));
 }
 

@@ -7,7 +7,7 @@ import { choosePort } from '../../src/cluster/ports.ts';
 import { findRecord, newRecord, saveRecord } from '../../src/cluster/record.ts';
 import { stopCluster } from '../../src/cluster/stop.ts';
 import { silentProgress } from '../../src/progress.ts';
-import { freePort, listen } from '../support/listener.ts';
+import { CLOSED_PORT, listen } from '../support/listener.ts';
 import { projectAt } from '../support/project-folder.ts';
 import { scratchProject, setVariable } from '../support/scratch-project.ts';
 
@@ -105,7 +105,7 @@ describe('connecting', () => {
 
   test('says to run up when there is no cluster', async () => {
     await expect(connect()).rejects.toMatchObject({ fix: 'Run `ldk up`.' });
-    await register(await freePort());
+    await register(CLOSED_PORT);
     await expect(connect()).rejects.toThrow('is not running');
   });
 

@@ -1,6 +1,6 @@
 import { afterAll, expect, test } from 'vitest';
 import { failedUp, status, up } from '../support/cluster-commands.ts';
-import { freePort } from '../support/listener.ts';
+import { CLOSED_PORT } from '../support/listener.ts';
 import { newProject } from '../support/project-folder.ts';
 import { THOROUGH } from '../support/thorough.ts';
 
@@ -82,7 +82,7 @@ test.runIf(THOROUGH)(
     });
 
     small.write({ '.env': 'ERP_PASSWORD=hunter2-secret\n' });
-    const url = `jdbc:postgresql://127.0.0.1:${await freePort()}/erp?password={{ env_var('ERP_PASSWORD') }}`;
+    const url = `jdbc:postgresql://127.0.0.1:${CLOSED_PORT}/erp?password={{ env_var('ERP_PASSWORD') }}`;
     small.write(withCatalog(`connector.name: postgresql\nconnection-url: "${url}"`));
     const error = await failedUp(small);
     expect(error).toMatchObject({

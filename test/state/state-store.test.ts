@@ -12,6 +12,7 @@ import { stateLocation } from '../../src/project/state-location.ts';
 import { duckDbState, eraseState } from '../../src/state/duckdb-state.ts';
 import { openState, withLockedState } from '../../src/state/open-state.ts';
 import { put, remove } from '../../src/state/state-store.ts';
+import { CLOSED_PORT } from '../support/listener.ts';
 import { startPostgres, type TestPostgres } from '../support/postgres-server.ts';
 import { scratchProject } from '../support/scratch-project.ts';
 
@@ -190,7 +191,7 @@ describe('PostgreSQL', () => {
   test.each([
     [{ password: 'wr0ng-password' }, /password authentication failed/, /user and the password/],
     [{ database: 'nowhere' }, /"nowhere" does not exist/, /Create that database/],
-    [{ port: 1 }, /ECONNREFUSED/, /Check the host/],
+    [{ port: CLOSED_PORT }, /ECONNREFUSED/, /Check the host/],
     [{ sslmode: 'require' }, /certificate/, /sslrootcert/],
   ])('%j fails with its own message, and shows no password', async (more, message, fix) => {
     const error = await fixturesOf(await configWith(more)).catch((thrown) => thrown);

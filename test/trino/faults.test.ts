@@ -4,6 +4,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { createTrino } from '../../src/trino/client.ts';
 import { ConnectionError } from '../../src/trino/connection-error.ts';
 import { failure } from '../data/files.ts';
+import { CLOSED_PORT } from '../support/listener.ts';
 
 // Only faults that a real Trino will not produce on demand. The rest is in trino-backed/client.test.ts.
 
@@ -30,7 +31,6 @@ async function serve(replies, options = {}) {
   onTestFinished(() => server.close().closeAllConnections());
   return {
     seen,
-    server,
     trino: createTrino({ url: `http://127.0.0.1:${server.address().port}`, user: 'me', ...options }),
   };
 }
@@ -68,11 +68,11 @@ test.each([
 });
 
 test('other statuses, and a closed port, fail at once', async () => {
-  const { trino, seen, server } = await serve([status(500)]);
+  const { trino, seen } = await serve([status(500)]);
   expect((await failure(trino.query('x'))).message).toMatch(/HTTP 500/);
   expect(seen).toHaveLength(1);
-  server.close().closeAllConnections();
-  expect((await failure(trino.query('x'))).message).toMatch(/ECONNREFUSED/);
+  const unreachable = createTrino({ url: `http://127.0.0.1:${CLOSED_PORT}`, user: 'me' });
+  expect((await failure(unreachable.query('x'))).message).toMatch(/ECONNREFUSED/);
 });
 
 test('an error after rows is thrown, and rows in the first reply are kept', async () => {

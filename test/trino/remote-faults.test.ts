@@ -8,7 +8,7 @@ import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { createTrino } from '../../src/trino/client.ts';
 import { failure } from '../data/files.ts';
 import { issueCertificates } from '../support/certificates.ts';
-import { freePort, listen } from '../support/listener.ts';
+import { CLOSED_PORT, listen } from '../support/listener.ts';
 import { setVariable } from '../support/scratch-project.ts';
 
 // What a proxy, or a server that is no Trino, may answer. A real one's answers are in lifecycle/secure-trino.test.ts.
@@ -54,7 +54,7 @@ test('each failure has its own message and fix, and none quotes the login', asyn
       response.writeHead(status).end(`${request.headers.authorization} ${PASSWORD}`),
     );
   const urls = [
-    `https://127.0.0.1:${await freePort()}`,
+    `https://127.0.0.1:${CLOSED_PORT}`,
     ...(await Promise.all([401, 403, 503, 404, 500].map(echoing))).map(({ url }) => url),
     (await echoing(200)).url,
     `https://127.0.0.1:${await listen(() => {})}`,
