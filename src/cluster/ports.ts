@@ -1,5 +1,5 @@
-import { once } from 'node:events';
-import { type AddressInfo, connect, createServer } from 'node:net';
+import { randomInt } from 'node:crypto';
+import { connect, createServer } from 'node:net';
 import { type Place, UserError } from '../errors.ts';
 import { type Progress, silentProgress } from '../progress.ts';
 import type { Config } from '../project/config.ts';
@@ -12,6 +12,7 @@ import { serverInfo } from './server-info.ts';
 import { userDataDir } from './user-dirs.ts';
 
 const PORTS_TO_TRY = 200;
+const SPARE_PORTS = { first: 20_000, last: 29_999 };
 
 /** A port that must not move, and the setting that says so. */
 interface PinnedPort {
@@ -81,17 +82,20 @@ export async function chooseSparePorts(
   for (const { name } of [...postgresServers(stack), ...workers]) {
     const last = ports[name];
     if (last && (running.includes(name) || (await isFree(last)))) continue;
-    ports[name] = await anyFreePort(Object.values(ports));
+    ports[name] = await sparePort(Object.values(ports));
   }
   return ports;
 }
 
-async function anyFreePort(promised: readonly number[]): Promise<number> {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), 'close');
-  return promised.includes(port) ? anyFreePort(promised) : port;
+/** For a server that starts later. Its port lies below those that the system may hand to others meanwhile. */
+export async function sparePort(promised: readonly number[]): Promise<number> {
+  for (let tries = 0; tries < PORTS_TO_TRY; tries++) {
+    const port = randomInt(SPARE_PORTS.first, SPARE_PORTS.last + 1);
+    if (!promised.includes(port) && (await isFree(port))) return port;
+  }
+  throw new UserError(`No free port was found from ${SPARE_PORTS.first} to ${SPARE_PORTS.last}.`, {
+    fix: 'Check that programs may listen on 127.0.0.1 on this machine.',
+  });
 }
 
 function claimant(port: number, records: readonly ClusterRecord[]): ClusterRecord | undefined {
@@ -99,7 +103,7 @@ function claimant(port: number, records: readonly ClusterRecord[]): ClusterRecor
 }
 
 /** macOS lets a loopback listener hide one on all addresses, so being able to listen is not proof enough. */
-export async function isFree(port: number): Promise<boolean> {
+async function isFree(port: number): Promise<boolean> {
   return (await canListen(port)) && !(await accepts(port));
 }
 

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { beforeEach, describe, expect, test } from 'vitest';
 import { connectLocal } from '../../src/cluster/connect.ts';
 import { writeGeneratedFiles } from '../../src/cluster/generated-files.ts';
-import { choosePort } from '../../src/cluster/ports.ts';
+import { choosePort, sparePort } from '../../src/cluster/ports.ts';
 import { findRecord, newRecord, saveRecord } from '../../src/cluster/record.ts';
 import { stopCluster } from '../../src/cluster/stop.ts';
 import { silentProgress } from '../../src/progress.ts';
@@ -136,5 +136,17 @@ describe('a taken port', () => {
     await expect(
       choosePort({ ...request, pinned: { port, setBy: '--port' } }, silentProgress),
     ).rejects.toThrow(`(pid ${process.pid})`);
+  });
+});
+
+describe('a spare port', () => {
+  test('is never one that the system hands out by itself', async () => {
+    // Linux starts at 32768, and macOS at 49152.
+    for (let round = 0; round < 20; round++) expect(await sparePort([])).toBeLessThan(32_768);
+  });
+
+  test('is never one that is promised already', async () => {
+    const all = Array.from({ length: 65_536 }, (_, port) => port);
+    await expect(sparePort(all)).rejects.toThrow('No free port was found');
   });
 });
