@@ -2,7 +2,7 @@ import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { quoteTable } from '../../src/sql/names.ts';
-import { model, withModelCommands } from '../support/models.ts';
+import { model, onDay, withModelCommands } from '../support/models.ts';
 import { startPostgres, type TestPostgres } from '../support/postgres-server.ts';
 import { scratchProject } from '../support/scratch-project.ts';
 import { sharedCluster, uniqueName } from '../support/shared-cluster.ts';
@@ -193,7 +193,7 @@ test.runIf(THOROUGH)(
       `the schema ldk__${team.schema}__team of`,
     );
     expect((await project.succeed('plan', ...TEAM)).stdout).toContain('add --yes');
-    await project.apply('dev', '--yes', ...TEAM);
+    await project.apply('dev', '--yes', ...onDay(2), ...TEAM);
     for (const command of [
       ['test'],
       ['lint'],
@@ -202,7 +202,7 @@ test.runIf(THOROUGH)(
       ['audit', 'dev', '--run'],
     ])
       await project.succeed(...command, ...TEAM);
-    expect((await project.succeed('run', 'dev', ...TEAM)).stdout).toContain(
+    expect((await project.succeed('run', 'dev', ...onDay(2), ...TEAM)).stdout).toContain(
       '`ldk run dev --force --gateway team`',
     );
     expect(await project.fail('rollback', 'dev', ...TEAM)).toContain('`ldk plan dev --gateway team`');

@@ -78,7 +78,9 @@ test('the six tools answer, run loads what is due, and a cancelled run is record
 
   const cancel = new AbortController();
   const cancelled = client
-    .callTool({ name: 'run' }, undefined, { signal: cancel.signal })
+    .callTool({ name: 'run', arguments: { models: [`${schema}.slow`] } }, undefined, {
+      signal: cancel.signal,
+    })
     .catch(() => 'cancelled');
   const slowQueries = () =>
     project.rows(

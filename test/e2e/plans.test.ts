@@ -161,14 +161,14 @@ model_defaults: { dialect: trino, start: 2024-01-01, cron: '@daily' }
     ),
   });
   const coded = () => project.lines('SELECT * FROM lakehouse.fed.coded');
-  await project.succeed('up');
+  await project.succeed('up', ...onDay(2));
   expect(await coded()).toEqual(['1|007']);
-  const again = await project.succeed('up', '--verbose');
+  const again = await project.succeed('up', '--verbose', ...onDay(2));
   expect(again.stdout).toMatch(/No changes[\s\S]*Nothing to run/);
   expect(again.stderr).not.toMatch(/CREATE|INSERT|MERGE/);
 
   project.write({ 'fixtures/abfsslhdepot/fed/members.csv': 'member_id,town\n1,Lima\n' });
-  await project.succeed('up');
+  await project.succeed('up', ...onDay(2));
   expect(await coded()).toEqual(['1|010']);
   expect(await project.lines('SELECT town, valid_to IS NULL FROM lakehouse.fed.moves')).toEqual([
     'Lima|true',
@@ -178,8 +178,10 @@ model_defaults: { dialect: trino, start: 2024-01-01, cron: '@daily' }
   const tables = await project.lines("SHOW TABLES FROM lakehouse.ldk__fed LIKE 'coded%'");
   for (const table of tables) await project.rows(`DROP TABLE lakehouse.ldk__fed.${table}`);
   await project.rows('DROP VIEW lakehouse.fed.towns');
-  expect(await project.fail('run')).toMatch(/behind lakehouse.fed.coded is no longer in the warehouse/);
-  await project.succeed('up');
+  expect(await project.fail('run', ...onDay(2))).toMatch(
+    /behind lakehouse.fed.coded is no longer in the warehouse/,
+  );
+  await project.succeed('up', ...onDay(2));
   expect([await coded(), await project.lines('SELECT count(*) FROM lakehouse.fed.towns')]).toEqual([
     ['1|010'],
     ['2'],

@@ -166,9 +166,10 @@ test('KILL QUERY cancels a query and leaves its connection open', async () => {
 
 describe('bad input', () => {
   test('is told why, and cut off', async () => {
-    const { port, mysql2 } = await mysqlServer({ current }, { handshakeMs: 200 });
+    const { port, mysql2 } = await mysqlServer({ current });
+    const impatient = await mysqlServer({ current }, { handshakeMs: 200 });
     expect(await exchange(port, Buffer.from('POST / HTTP/1.1\r\n\r\n'))).toContain('not the MySQL protocol');
-    expect(await exchange(port, LOGIN.subarray(0, 9))).toContain('8.0.0-ldk');
+    expect(await exchange(impatient.port, LOGIN.subarray(0, 9))).toContain('8.0.0-ldk');
     expect(await exchange(port, LOGIN, packet(0, [3], [0xff]), packet(0, [1]))).toContain('not UTF-8');
     const large = (await mysql2()).query(`SELECT '${'a'.repeat(3_000_000)}'`);
     await expect(large).rejects.toThrow('larger than 1 MiB');
@@ -190,7 +191,8 @@ describe('bad input', () => {
     );
     const visits = fc.sample(visit, { seed: 3307, numRuns: 90 });
     await Promise.all(visits.map((sent) => exchange(port, ...sent, packet(0, [1]))));
-    await (await mysql2()).ping();
+    // On a busy machine, a real login can miss so short a deadline.
+    await vi.waitFor(async () => (await mysql2()).ping(), 10_000);
   });
 
   test('cannot take more than 100 connections', async () => {

@@ -1,9 +1,9 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { tokenize } from '../../src/sql/lexer.ts';
 import { toSql } from '../../src/sql/print.ts';
 import { describeQuery } from '../../src/trino/describe.ts';
 import { failure } from '../data/files.ts';
-import { sharedTrino } from '../support/shared-cluster.ts';
+import { sharedTrino, uniqueName } from '../support/shared-cluster.ts';
 
 const fromFile = (text) => toSql(tokenize({ text, place: { file: 'm.sql', line: 10, column: 1 } }));
 
@@ -64,16 +64,19 @@ test('a session follows what its statements set, and a derived one does not chan
 });
 
 test('an abort, or leaving the loop, stops the statement on the server', async () => {
-  const trino = sharedTrino().withSession({ source: 'client-test' });
-  const signal = AbortSignal.timeout(1000);
-  const aborted = trino.withSession({ signal });
-  expect((await failure(aborted.query('SELECT max(comment) FROM tpch.sf1000.lineitem'))).name).toBe(
-    'AbortError',
-  );
-  for await (const _ of trino.stream('SELECT * FROM tpch.sf1000.lineitem')) break;
+  const source = uniqueName('client');
+  const trino = sharedTrino().withSession({ source });
+  const stop = new AbortController();
+  onTestFinished(() => stop.abort());
+  const aborted = trino.withSession({ signal: stop.signal });
   const watcher = aborted.withSession({ signal: null, source: 'watcher' });
   const endings = async () =>
-    (await watcher.query("SELECT error_code FROM system.runtime.queries WHERE source = 'client-test'")).rows;
+    (await watcher.query(`SELECT error_code FROM system.runtime.queries WHERE source = '${source}'`)).rows;
+  const outcome = failure(aborted.query('SELECT max(comment) FROM tpch.sf1000.lineitem'));
+  await expect.poll(endings, { timeout: 30_000 }).toEqual([[null]]);
+  stop.abort();
+  expect((await outcome).name).toBe('AbortError');
+  for await (const _ of trino.stream('SELECT * FROM tpch.sf1000.lineitem')) break;
   await expect.poll(endings, { timeout: 10_000 }).toEqual([['USER_CANCELED'], ['USER_CANCELED']]);
 });
 

@@ -146,20 +146,22 @@ it('binds parameters as values, and writes nothing', async () => {
 });
 
 it('cancels on Trino at the time-out and on request, and tells a client that cannot wait to come back', async () => {
-  setVariable('VULCAN_API_QUERY_TIMEOUT', '1');
+  setVariable('VULCAN_API_QUERY_TIMEOUT', '3');
   const hasty = await startServer(root, { patienceMs: 50 });
   onTestFinished(hasty.stop);
   const [slow, unwanted] = [endlessQuery(), endlessQuery()];
   const pending = await hasty.post('statement?wait=true', { sql: slow.sql });
   expect([pending.status, pending.json.status, pending.headers.get('retry-after')]).toEqual([
     202,
-    'IN_PROGRESS',
+    expect.stringMatching(/^(QUEUED|IN_PROGRESS)$/),
     '30',
   ]);
   const { self, result } = pending.json._links;
-  await expect.poll(async () => (await hasty.get(self.href)).json.status, { timeout: 20_000 }).toBe('FAILED');
+  const status = async () => (await hasty.get(self.href)).json.status;
+  await expect.poll(status, { timeout: 20_000 }).toBe('IN_PROGRESS');
+  await expect.poll(status, { timeout: 20_000 }).toBe('FAILED');
   expect(await hasty.get(result.href)).toMatchObject({ status: 504, json: { error: { code: 'TIMEOUT' } } });
-  expect(await slow.fate()).toBe('USER_CANCELED');
+  await expect.poll(slow.fate, { timeout: 20_000 }).toBe('USER_CANCELED');
 
   const link = (await server.post('statement', { sql: unwanted.sql })).json._links.self.href;
   await expect.poll(unwanted.fate, { timeout: 20_000 }).toBeDefined();

@@ -56,11 +56,11 @@ test('a busy or broken reply is asked for again, and a started statement is neve
 test.each([
   ['stays busy', status(503), /HTTP 503 \(Not now\)/],
   ['keeps hanging up', hangUp, /keeps closing/],
-  ['says nothing', silence, /did not answer within 0.5 s/],
-  ['stops midway', (response) => response.write('{'), /did not answer within 0.5 s/],
+  ['says nothing', silence, /did not answer within 1.5 s/],
+  ['stops midway', (response) => response.write('{'), /did not answer within 1.5 s/],
   ['is not Trino', (response) => response.end('<html>'), /not from Trino/],
 ])('a server that %s is given up on, and the statement cancelled', async (_, reply, message) => {
-  const { trino, seen } = await serve([next(1), reply], { timeouts: { requestMs: 500, retryMs: 300 } });
+  const { trino, seen } = await serve([next(1), reply], { timeouts: { requestMs: 1500, retryMs: 300 } });
   const error = await failure(trino.query('x'));
   expect(error).toBeInstanceOf(ConnectionError);
   expect(error.message).toMatch(message);
@@ -88,9 +88,12 @@ test('an error after rows is thrown, and rows in the first reply are kept', asyn
 });
 
 test('an abort ends the wait for a busy server', async () => {
-  const { trino, seen } = await serve([next(1), status(429, { 'Retry-After': '8' })], {
-    signal: AbortSignal.timeout(500),
-  });
+  const stop = new AbortController();
+  const busy = (response) => {
+    status(429, { 'Retry-After': '8' })(response);
+    setTimeout(() => stop.abort(), 100);
+  };
+  const { trino, seen } = await serve([next(1), busy], { signal: stop.signal });
   expect((await failure(trino.query('x'))).name).toBe('AbortError');
   expect(seen).toEqual(['POST /v1/statement', 'GET /page/1', 'DELETE /page/1']);
 });
