@@ -161,7 +161,7 @@ it('cancels on Trino at the time-out and on request, and tells a client that can
   await expect.poll(status, { timeout: 20_000 }).toBe('IN_PROGRESS');
   await expect.poll(status, { timeout: 20_000 }).toBe('FAILED');
   expect(await hasty.get(result.href)).toMatchObject({ status: 504, json: { error: { code: 'TIMEOUT' } } });
-  await expect.poll(slow.fate, { timeout: 20_000 }).toBe('USER_CANCELED');
+  expect(await slow.fate()).toBe('USER_CANCELED');
 
   const link = (await server.post('statement', { sql: unwanted.sql })).json._links.self.href;
   await expect.poll(unwanted.fate, { timeout: 20_000 }).toBeDefined();
