@@ -99,9 +99,7 @@ tar -C src -cz trino-server-476 | head -c 400000 >trino-server-476.tar.gz`;
     onlyCommands({ java, mvn: 'touch half; exec sleep 60' });
     const interrupt = new AbortController();
     const finding = find({}, interrupt.signal);
-    await expect
-      .poll(() => existsSync(join(releasesDir(), `.partial-${process.pid}/half`)), { timeout: 10_000 })
-      .toBe(true);
+    await expect.poll(() => existsSync(join(releasesDir(), `.partial-${process.pid}/half`))).toBe(true);
     interrupt.abort();
     await expect(finding).rejects.toMatchObject({ name: 'AbortError' });
     expect(readdirSync(releasesDir())).toEqual([]);

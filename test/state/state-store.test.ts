@@ -170,9 +170,7 @@ test('an idle store lets another process open the file', async () => {
   const store = duckDbState(path);
   await store.migrate();
   await expect
-    .poll(async () => (await execa('node', ['-e', OPEN_FILE, path], { reject: false })).exitCode, {
-      timeout: 10_000,
-    })
+    .poll(async () => (await execa('node', ['-e', OPEN_FILE, path], { reject: false })).exitCode)
     .toBe(0);
   await store.close();
 });

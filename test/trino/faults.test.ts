@@ -1,10 +1,8 @@
-import { once } from 'node:events';
-import { createServer } from 'node:http';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { createTrino } from '../../src/trino/client.ts';
 import { ConnectionError } from '../../src/trino/connection-error.ts';
 import { failure } from '../data/files.ts';
-import { CLOSED_PORT } from '../support/listener.ts';
+import { CLOSED_PORT, listen } from '../support/listener.ts';
 
 // Only faults that a real Trino will not produce on demand. The rest is in trino-backed/client.test.ts.
 
@@ -22,16 +20,14 @@ const silence = () => {};
 /** Answers each request with the next of `replies`, and keeps repeating the last. */
 async function serve(replies, options = {}) {
   const seen = [];
-  const server = createServer((request, response) => {
+  const port = await listen((request, response) => {
     seen.push(`${request.method} ${request.url}`);
     if (request.method === 'DELETE') response.writeHead(204).end();
     else (replies[seen.length - 1] ?? replies.at(-1))(response);
   });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => server.close().closeAllConnections());
   return {
     seen,
-    trino: createTrino({ url: `http://127.0.0.1:${server.address().port}`, user: 'me', ...options }),
+    trino: createTrino({ url: `http://127.0.0.1:${port}`, user: 'me', ...options }),
   };
 }
 
