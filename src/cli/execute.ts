@@ -8,7 +8,8 @@ import { reportError } from './report-error.ts';
 import { terminalProgress } from './terminal-progress.ts';
 
 const INTERRUPTED = 130;
-const CLEAN_UP_GRACE_MS = 10_000;
+/** Whatever is left undone after this is as after `kill -9`, which every command survives. */
+const CLEAN_UP_GRACE_MS = 1_800;
 
 /** Runs one command, prints its outcome or its error, and sets the exit status. */
 export async function execute({ program, name, flags, args }: Call): Promise<void> {

@@ -4,7 +4,7 @@ import type { Call, RunReport } from '../serve/mcp/tool.ts';
 
 const KEPT_LINES = 30;
 /** Longer than a command gives itself to clean up after Ctrl-C. */
-const STOP_LIMIT_MS = 12_000;
+const STOP_LIMIT_MS = 3_000;
 
 interface PrintedError extends Partial<Place> {
   readonly message: string;

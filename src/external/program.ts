@@ -29,9 +29,9 @@ const INSTALL_HINTS: Readonly<Record<ExternalEngine, string>> = {
 };
 
 /** A terminal's Ctrl-C reaches the program by itself, and a second one would cut its clean-up short. */
-const TERMINAL_GRACE_MS = 3_000;
+const TERMINAL_GRACE_MS = 500;
 /** Less than the time after which an interrupted ldk exits and frees the lock. */
-const STOP_LIMIT_MS = 5_000;
+const STOP_LIMIT_MS = 1_000;
 
 /** The absolute path, because the program runs in another folder. */
 export async function findProgram(engine: ExternalEngine): Promise<string> {

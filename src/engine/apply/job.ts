@@ -53,10 +53,12 @@ export function afterLoad(table: PhysicalTable, { covers }: Load): PhysicalTable
 }
 
 /** The part of the release that this model's SQL can name. */
-export function reachableRelease(job: Job, key: string): Release {
-  const deployment = job.release[key];
-  const model = job.site.bindings.get(key)?.model;
-  if (!deployment || !model) return {};
-  const reads = key === job.model.key || model.kind.name === 'EMBEDDED' ? model.reads : [];
-  return Object.assign({ [key]: deployment }, ...reads.map((parent) => reachableRelease(job, parent)));
+export function reachableRelease({ release, site }: Job, start: string): Release {
+  const keys = new Set([start]);
+  for (const key of keys) {
+    const model = site.bindings.get(key)?.model;
+    if (model && (key === start || model.kind.name === 'EMBEDDED'))
+      for (const read of model.reads) keys.add(read);
+  }
+  return Object.fromEntries(Object.entries(release).filter(([key]) => keys.has(key)));
 }
