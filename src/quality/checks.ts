@@ -108,7 +108,7 @@ async function takeProfiles(
     return await profileColumns({ trino: run.trino, source, columns, names });
   } catch (error) {
     if (!(error instanceof QueryError)) throw error;
-    return names.map((name) => ({ name, status: 'warn', message: `could not run: ${error.message}` }));
+    return names.map((name) => ({ name, status: 'fail', message: `could not run: ${error.message}` }));
   }
 }
 

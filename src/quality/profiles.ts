@@ -32,7 +32,7 @@ const TIME_TYPE = /^(?:date|time)/;
 const BUCKETS = '10';
 const FREQUENT_VALUES = '5';
 
-/** One profile for each column. One that cannot be taken is a warning. */
+/** One profile for each column. One that cannot be taken fails. */
 export async function profileColumns({ trino, source, columns, names }: ProfileRun): Promise<Profile[]> {
   const planned = [...new Set(names.map((name) => name.toLowerCase()))].map((name) => {
     const column = columns.find((candidate) => candidate.name.toLowerCase() === name);
@@ -49,10 +49,10 @@ export async function profileColumns({ trino, source, columns, names }: ProfileR
         name,
         columns.map((column) => column.name),
       );
-      return { name, status: 'warn', message: `there is no such column. ${suggestion}`.trim() };
+      return { name, status: 'fail', message: `there is no such column. ${suggestion}`.trim() };
     }
     const error = own.find((reading) => reading instanceof QueryError);
-    if (error) return { name, status: 'warn', message: `could not run: ${error.message}` };
+    if (error) return { name, status: 'fail', message: `could not run: ${error.message}` };
     const statistics = Object.fromEntries(
       figures.flatMap(({ names }, index) => figureTexts(names, own[index] as Value)),
     );

@@ -7,7 +7,7 @@ export interface QualityResult {
   readonly model?: string;
   /** Unique within `kind` and `model`, and the same from run to run: history is matched on the three. */
   readonly name: string;
-  /** A non-blocking audit that finds rows is a `warn`. A rule that Trino rejects is a `fail`. */
+  /** A non-blocking audit that finds rows is a `warn`. Any check that Trino rejects is a `fail`. */
   readonly status: QualityStatus;
   /** Whether a failure keeps the rows from being published. */
   readonly blocking: boolean;

@@ -53,19 +53,17 @@ describe('dq files', () => {
   const load = async (files: Record<string, string>) =>
     loadQualityPacks(await projectWith({ ...MODEL, ...files }));
 
-  /** The first rule's aggregate, or why it is skipped. */
+  /** The first rule's aggregate. */
   async function firstPlan(project) {
     const [pack] = await loadQualityPacks(project);
     const setting = { config: project.config, resolve: () => undefined, executionTime: 0 };
     const planned = planRule(pack.rules[0], pack, setting);
-    return planned.message ?? planned.probe.aggregate.text;
+    return planned.probe.aggregate.text;
   }
 
   test.each([
     [`day = '\${run_date}' -- it's \${run_date}`, "day = CAST('1970-01-01' AS DATE)"],
     [`a = 'b' AND day = DATE \${execution_dt}`, "a = 'b' AND day = CAST('1970-01-01' AS DATE)"],
-    [`note = 'on \${run_date} only'`, 'within longer text'],
-    [`at > TIMESTAMP '\${run_date} 06:00:00'`, 'within longer text'],
   ])('a time variable in the filter %s', async (filter, expected) => {
     const project = await projectWith({
       ...MODEL,
@@ -77,10 +75,35 @@ describe('dq files', () => {
   test.each([
     ['invalid_count(id) = 0: {valid values: [1.10, 2.0, True, beta]}', "IN ('1.10', '2.0', 'true', 'beta')"],
     ['change avg last 60 for row_count < 5', 'count(1)'],
-    ['change avg last 61 for row_count < 5', 'does not support "change avg last 61 for"'],
   ])('plans the rule %s', async (rule, expected) => {
     const project = await projectWith({ ...MODEL, 'dq/m.yml': `depends_on: s.m\nrules:\n  - ${rule}` });
     expect(await firstPlan(project)).toContain(expected);
+  });
+
+  test.each([
+    ['anomaly detection for row_count', 'anomaly detection', 'change avg last 7'],
+    ['schema: {fail: {when required column missing: [id]}}', 'the rule "schema"', 'row_count, missing_count'],
+    ['group evolushun: {query: SELECT 1}', 'is not a rule', 'Did you mean group evolution?'],
+    ['row_count > 0: {sample size: 10}', 'the setting "sample size"', 'samples limit'],
+    ['invalid_count(id) = 0: {valid format: emial}', 'the format "emial"', 'Did you mean email?'],
+    ['invalid_count(id) = 0', 'which values are invalid', 'valid min'],
+    ['invalid_count(id) = 0: {valid min: 0, valid max: }', '"valid max" has no value', 'remove it'],
+    [`invalid_count(id) = 0: {invalid values: ['\${run_date}']}`, 'in "invalid values"', 'failed rows'],
+    ['change avg last 61 for row_count < 5', '"change avg last 61 for"', 'up to 60'],
+    ['failed rows: {fail condition: id < 0, fail: when > 5%}', 'a percentage', 'number of rows'],
+    ['group by: {query: SELECT 1, fields: [a], checks: []}', 'has no checks', 'Add one'],
+    ['group evolution: {query: SELECT 1, fail: {}}', 'can never fail', 'when groups change'],
+    [`row_count > 0: {filter: "day = \${rundate}"}`, 'the variable', 'Did you mean run_date?'],
+    [`row_count > 0: {filter: "id = '\${env.ID}'"}`, 'the variable', '@name'],
+    [`row_count > 0: {filter: "note = 'on \${run_date} only'"}`, 'within longer text', '||'],
+    [`row_count > 0: {filter: "at > TIMESTAMP '\${run_date} 06:00:00'"}`, 'within longer text', '||'],
+  ])('does not skip the rule %s', async (rule, words, fix) => {
+    await expect(
+      load({ 'dq/m.yml': `kind: dq\ndepends_on: s.m\nrules:\n  - ${rule}\n` }),
+    ).rejects.toMatchObject({
+      ...fault(words, 'dq/m.yml', 4),
+      fix: expect.stringContaining(fix),
+    });
   });
 
   test.each([
@@ -112,6 +135,11 @@ describe('dq files', () => {
     await expect(load({ 'models/dq/m.yaml': text })).rejects.toMatchObject(
       fault(words, 'models/dq/m.yaml', 2),
     );
+  });
+
+  test('a misspelt kind does not hide a pack', async () => {
+    const loading = load({ 'models/m.yml': 'kind: qd\ndepends_on: s.m\nrules: [row_count > 0]\n' });
+    await expect(loading).rejects.toMatchObject(fault('dq', 'models/m.yml', 1));
   });
 
   test('finds packs by folder or by kind, and passes over other YAML', async () => {

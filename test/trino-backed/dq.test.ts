@@ -84,7 +84,7 @@ test('metrics are exact, and passing rules share one statement', async () => {
   expect(statements).toHaveLength(1);
 });
 
-test('failures, warnings, skips and broken rules are told apart', async () => {
+test('failures, warnings and broken rules are told apart', async () => {
   const groups = 'query: "SELECT town, count(*) AS n FROM library.loans GROUP BY 1", fields: [town]';
   const towns = 'query: "SELECT town FROM library.loans WHERE town IS NOT NULL"';
   const { results } = await expectVerdicts([
@@ -103,9 +103,7 @@ test('failures, warnings, skips and broken rules are told apart', async () => {
     ['failed rows: {fail query: SELECT * FROM library.loans WHERE fee < 0, filter: id = 1}', 'pass', '0'],
     ['avg(fee) >= 0: {filter: id = 3}', 'fail'],
     ['max(nope) > 0', 'fail'],
-    ['anomaly detection for row_count', 'skip'],
-    ['schema: {fail: {when required column missing: [id]}}', 'skip'],
-    ['invalid_count(email) = 0: {valid format: credit card number}', 'skip'],
+    ['max(nope) > 0: {severity: warning}', 'fail'],
     [`group by: {${groups}, checks: [n > 1]}`, 'fail', '1'],
     [`group evolution: {${towns}, fail: {when required group missing: [east]}}`, 'fail', '["north","south"]'],
     [`group evolution: {${towns}, warn: {when forbidden group present: [s%]}}`, 'warn', '["north","south"]'],
@@ -118,7 +116,7 @@ test('failures, warnings, skips and broken rules are told apart', async () => {
     place: { line: 5 },
   });
   expect(results[10]?.message).toMatch(/could not run: Column 'nope'/);
-  expect(results[14]?.sample?.rows).toEqual([['south', '1']]);
+  expect(results[12]?.sample?.rows).toEqual([['south', '1']]);
 });
 
 test('rules about change compare with stored results', async () => {
@@ -178,7 +176,7 @@ test('the older format, filters, profiles, standalone and external audits', asyn
     ['dq', 'row_count = 1', 'pass', undefined],
     ['dq', 'old', 'pass', 'validity'],
     ['profile', 'fee', 'pass', undefined],
-    ['profile', 'twon', 'warn', undefined],
+    ['profile', 'twon', 'fail', undefined],
     ['profile', 'town', 'pass', undefined],
     ['audit', 'number_of_rows', 'warn', undefined],
     ['audit', 'alone', 'warn', undefined],

@@ -62,8 +62,8 @@ export async function recordingAudits(
     });
   } finally {
     if (verdicts.size > 0) await store.recordQuality(environment, [...verdicts.values()]);
-    for (const { status, name, model, message } of verdicts.values()) {
-      if (status === 'warn') progress.warn(`The audit ${name} of ${model}: ${message}`);
+    for (const { status, blocking, name, model, message } of verdicts.values()) {
+      if (status !== 'pass' && !blocking) progress.warn(`The audit ${name} of ${model}: ${message}`);
     }
   }
 }

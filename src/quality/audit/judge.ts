@@ -23,8 +23,9 @@ export async function judgeAudits(
   );
   const results: QualityResult[] = [];
   for (const [index, { name, place, blocking, test }] of audits.entries()) {
-    const { bad, ...finding } = await interpret(run.trino, test, readings[index] ?? null);
-    const failure = blocking ? 'fail' : 'warn';
+    const reading = readings[index] ?? null;
+    const { bad, ...finding } = await interpret(run.trino, test, reading);
+    const failure = blocking || reading instanceof QueryError ? 'fail' : 'warn';
     results.push({
       kind: 'audit',
       ...about,

@@ -15,11 +15,11 @@ import {
   subtract,
 } from '../fraction.ts';
 import { fieldsOf } from '../probe.ts';
-import type { QualityResult } from '../result.ts';
+import { KEPT_RESULTS, type QualityResult } from '../result.ts';
 import { type Baseline, readBaseline } from './change.ts';
 import { type Limits, readLimits } from './limits.ts';
 import { METRICS, type Metric, withRowCount } from './metrics.ts';
-import { NotSupported, type Planner, type Verdict } from './rule.ts';
+import { nearestOf, notSupported, type Planner, type Verdict } from './rule.ts';
 import { allowOnly, type Settings } from './settings.ts';
 
 /** `[change … for] metric[(arguments)] [threshold]`, with single spaces. */
@@ -37,6 +37,7 @@ interface Criterion {
   readonly relative: boolean;
 }
 
+const QUERY_RULES = ['failed rows', 'group by', 'group evolution'];
 const SHOWN_PLACES = 4;
 const STORED_PLACES = 12;
 
@@ -45,7 +46,7 @@ export function readMetricRule(line: string, settings: Settings, place: Required
   const name = written.toLowerCase();
   const metric = METRICS.get(name);
   if (!call || !metric) throw unknownRule(line, place);
-  const baseline = change === undefined ? undefined : baselineFor(change.toLowerCase());
+  const baseline = change === undefined ? undefined : baselineFor(change.toLowerCase(), place);
   const limits = readLimits(threshold, settings, name === 'freshness' ? 'duration' : 'number', place);
   const asShare = name.endsWith('_percent') || (limits.percent && !baseline);
   if (asShare && !metric.isShare) {
@@ -63,7 +64,7 @@ export function readMetricRule(line: string, settings: Settings, place: Required
     const args = templates.map(toSql).map((arg) => (/^[\w.*"]+$/.test(arg.text) ? arg : sql`(${arg})`));
     const fits = args.length >= metric.arity[0] && args.length <= metric.arity[1];
     const measurement =
-      fits && metric.measure({ subject, args, column: args[0] ?? sql``, settings, executionTime });
+      fits && metric.measure({ subject, args, column: args[0] ?? sql``, settings, executionTime, place });
     if (!measurement) throw badArguments(name, metric, place);
     return {
       probe: asShare ? withRowCount(measurement.probe, subject) : measurement.probe,
@@ -104,24 +105,27 @@ function judged(limits: Limits, number: Fraction, statement: string): Verdict {
   return { status, message: statement + reason };
 }
 
-/** A likely misspelling is the user's to correct. Anything else may be one of Soda's many other checks. */
+/** What is no likely misspelling may be one of Soda's many other checks. */
 function unknownRule(line: string, place: Place): Error {
   const word = /^(?:change (?:\w+ )*?for )?(\w*)/i.exec(line)?.[1] ?? '';
   const known = METRICS.has(word.toLowerCase());
-  const suggestion = known
-    ? ''
-    : didYouMean(word, METRICS.keys()) || didYouMean(line, ['failed rows', 'group by']);
-  if (!known && !suggestion) return new NotSupported(`the rule "${line}"`);
+  const suggestion = known ? '' : didYouMean(word, METRICS.keys()) || didYouMean(line, QUERY_RULES);
+  if (!known && !suggestion)
+    return notSupported(`the rule "${line}"`, place, nearestOf(word, [...METRICS.keys(), ...QUERY_RULES]));
   return new UserError(`"${line}" is not a rule.`, {
     fix: `${suggestion}Write a metric and a threshold, as in missing_count(id) = 0.`,
     place,
   });
 }
 
-function baselineFor(words: string): Baseline {
+function baselineFor(words: string, place: Place): Baseline {
   const baseline = readBaseline(words.replace('percent ', '').trim());
-  if (!baseline) throw new NotSupported(`"change ${words}for"`);
-  return baseline;
+  if (baseline) return baseline;
+  throw notSupported(
+    `"change ${words}for"`,
+    place,
+    `Write change for, change same day last week for, or change avg, min or max last N for, with N up to ${KEPT_RESULTS}.`,
+  );
 }
 
 function badArguments(name: string, { usage }: Metric, place: Place): UserError {

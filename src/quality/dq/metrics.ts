@@ -1,3 +1,4 @@
+import type { Place } from '../../errors.ts';
 import { type Sql, sql } from '../../sql/fragment.ts';
 import { compare, fraction, fractionText, parseFraction } from '../fraction.ts';
 import { countOf, type Probe } from '../probe.ts';
@@ -34,6 +35,7 @@ interface MetricCall {
   readonly args: readonly Sql[];
   readonly settings: Settings;
   readonly executionTime: number;
+  readonly place: Place;
 }
 
 interface Measurement {
@@ -128,13 +130,13 @@ function aggregate(of: (values: Sql) => Sql): Metric {
   };
 }
 
-function rowShare(offends: (column: Sql, settings: Settings) => Sql): Metric {
+function rowShare(offends: (column: Sql, settings: Settings, place: Place) => Sql): Metric {
   return {
     ...ONE_COLUMN,
     settings: VALIDITY_SETTINGS,
     isShare: true,
-    measure({ subject, column, settings }) {
-      const condition = offends(column, settings);
+    measure({ subject, column, settings, place }) {
+      const condition = offends(column, settings, place);
       return {
         probe: { aggregate: countWhere(subject, condition) },
         offenders: rowsWhere(subject, condition),

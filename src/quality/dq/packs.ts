@@ -27,7 +27,7 @@ export interface QualityPack {
 
 const PACK_FOLDER = /^(?:models\/)?(?:dq|checks)\//;
 /** Spares the parsing of other files, which need not be plain YAML. */
-const MENTIONS_PACK = /(?:^|[{,]) *['"]?kind['"]?\s*:\s*['"]?dq\b/im;
+const MENTIONS_PACK = /(?:^|[{,]) *['"]?kind['"]?\s*:\s*['"]?dq\b|^rules\s*:/im;
 const OTHER_KINDS = ['semantic', 'metric'];
 
 const columnNames = listOf(text).nullish();
@@ -54,8 +54,10 @@ export function readPacks(project: Project, files: readonly string[] = packFiles
   });
 }
 
+/** Rules for a table count too, so that a missing or misspelt `kind` does not hide them. */
 function declaresPack(yaml: Yaml): boolean {
-  return String(yaml.at('kind').value).toLowerCase() === 'dq';
+  const hasRules = yaml.at('rules').value !== undefined && yaml.at('depends_on').value !== undefined;
+  return hasRules || String(yaml.at('kind').value).toLowerCase() === 'dq';
 }
 
 function packsIn(yaml: Yaml, project: Project): QualityPack[] {

@@ -12,7 +12,7 @@ import { countOf, fieldsOf } from '../probe.ts';
 import { SAMPLE_ROWS } from '../sample.ts';
 import { rowsWhere } from '../subject.ts';
 import { readLimits } from './limits.ts';
-import { NotSupported, type Planner, type Verdict } from './rule.ts';
+import { notSupported, type Planner, type Verdict } from './rule.ts';
 import { allowOnly, required, type Settings } from './settings.ts';
 
 // The rules that bring a query of their own.
@@ -35,7 +35,8 @@ export function readFailedRows(settings: Settings, place: Place): Planner {
     'number',
     place,
   );
-  if (limits.percent) throw new NotSupported('a percentage of failed rows');
+  if (limits.percent)
+    throw notSupported('a percentage of failed rows', place, 'Give the threshold as a number of rows.');
   return ({ subject, toSql }) => {
     const offenders = query ? toSql(written) : rowsWhere(subject, toSql(written));
     return {
@@ -98,11 +99,16 @@ const groupAlert = z.strictObject({
 export function readGroupEvolution(settings: Settings, place: Place): Planner {
   allowOnly(settings, ['query']);
   const query = required(settings, 'query', place).sql();
-  if (!settings.has('warn')) required(settings, 'fail', place);
   const alerts = (['fail', 'warn'] as const).map((status) => ({
     status,
     when: settings.get(status)?.parse(groupAlert) ?? {},
   }));
+  if (alerts.every(({ when }) => Object.keys(when).length === 0)) {
+    throw new UserError('This rule has no condition, so it can never fail.', {
+      fix: `Under "fail" or "warn", give one of: ${Object.keys(groupAlert.shape).join(', ')}.`,
+      place,
+    });
+  }
   return ({ toSql }) => {
     const groups = sql`SELECT DISTINCT name FROM (\n${toSql(query)}\n) AS found (name) LIMIT ${String(MAX_GROUPS + 1)}`;
     return {

@@ -5,7 +5,7 @@ import { flag, isMapping, text, wholeNumber } from '../../project/yaml-schema.ts
 import { SAMPLE_ROWS } from '../sample.ts';
 import { readMetricRule } from './metric-rule.ts';
 import { readFailedRows, readGroupCheck, readGroupEvolution } from './query-rules.ts';
-import { NotSupported, type Planner, type Rule } from './rule.ts';
+import { notSupported, type Planner, type Rule } from './rule.ts';
 import { readSettings, required, type Settings } from './settings.ts';
 
 interface WrittenRule {
@@ -47,7 +47,12 @@ function singleRule(written: WrittenRule): Rule {
   const { line, settings, place } = written;
   return toRule(written, () => {
     const form = line.toLowerCase();
-    if (form.startsWith('anomaly ')) throw new NotSupported('anomaly detection');
+    if (form.startsWith('anomaly '))
+      throw notSupported(
+        'anomaly detection',
+        place,
+        'Remove the rule, or compare with earlier runs, as in change avg last 7 for row_count < 20%.',
+      );
     if (form === 'failed rows') return readFailedRows(settings, place);
     return form === 'group evolution'
       ? readGroupEvolution(settings, place)
@@ -58,7 +63,13 @@ function singleRule(written: WrittenRule): Rule {
 /** Each check is a rule of its own, which inherits all but its name from the `group by`. */
 function groupRules(group: WrittenRule): Rule[] {
   const inherited = [...group.settings].filter(([key]) => key !== 'name');
-  return writtenRules(required(group.settings, 'checks', group.place)).map(({ line, settings, place }) =>
+  const checks = required(group.settings, 'checks', group.place);
+  if (checks.entries().length === 0)
+    throw new UserError('This rule has no checks.', {
+      fix: 'Add one, or remove the rule.',
+      place: checks.place,
+    });
+  return writtenRules(checks).map(({ line, settings, place }) =>
     toRule({ line, settings: new Map([...inherited, ...settings]), place }, () =>
       readGroupCheck(group.settings, line, settings, place),
     ),

@@ -1,6 +1,7 @@
-import type { Place } from '../../errors.ts';
+import { type Place, UserError } from '../../errors.ts';
 import type { Sql, SqlTemplate } from '../../sql/fragment.ts';
 import type { Value } from '../../trino/trino.ts';
+import { didYouMean } from '../../words.ts';
 import type { Probe } from '../probe.ts';
 import type { QualityResult } from '../result.ts';
 import type { Subject } from '../subject.ts';
@@ -14,7 +15,7 @@ export interface Rule {
   readonly samplesLimit: number;
   /** Turns a `fail` into a `warn`. */
   readonly warnOnly: boolean;
-  /** Throws `NotSupported` for a rule that must be skipped. */
+  /** Throws a UserError for a rule that ldk cannot evaluate. */
   readonly plan: Planner;
 }
 
@@ -37,9 +38,12 @@ export interface RulePlan {
 
 export type Verdict = Pick<QualityResult, 'status' | 'message' | 'value' | 'sample'>;
 
-/** A well-formed rule that ldk cannot evaluate. It is reported as skipped. */
-export class NotSupported extends Error {
-  constructor(feature: string) {
-    super(`ldk does not support ${feature}`);
-  }
+/** For what another engine may understand. `ldk check` knows the first words, and lets that engine be the judge. */
+export function notSupported(feature: string, place: Place, fix: string): UserError {
+  return new UserError(`ldk's engine does not support ${feature}.`, { place, fix });
+}
+
+/** The nearest of the `known` names, or all of them when none is near. */
+export function nearestOf(typed: string, known: readonly string[]): string {
+  return didYouMean(typed, known).trim() || `Use one of: ${known.join(', ')}.`;
 }

@@ -12,7 +12,7 @@ import { sampleOf } from '../sample.ts';
 import { rowsOf, sourceOf } from '../subject.ts';
 import { withUniqueNames } from '../unique-names.ts';
 import type { QualityPack } from './packs.ts';
-import { NotSupported, type Rule, type RulePlan, type Verdict } from './rule.ts';
+import { nearestOf, notSupported, type Rule, type RulePlan, type Verdict } from './rule.ts';
 
 interface RuleSetting {
   readonly config: Config;
@@ -25,6 +25,7 @@ interface RuleRun extends RuleSetting {
   readonly history: readonly QualityResult[];
 }
 
+const TIME_VARIABLES = ['execution_dt', 'run_date'];
 /** Other strings match too, so that nothing is replaced inside one. Comments may hold a lone quote. */
 const TIME_VARIABLE_OR_TEXT = /(?:\b(date|timestamp)\s*)?('?)\$\{(execution_dt|run_date)\}\2|'[^']*'|--.*/gi;
 
@@ -36,10 +37,9 @@ export async function runRules(run: RuleRun, packs: readonly QualityPack[]): Pro
   const rules = withUniqueNames(
     packs.flatMap((pack) => pack.rules.map((rule) => ({ ...rule, planned: planRule(rule, pack, run) }))),
   );
-  const plans = rules.flatMap(({ planned }) => (planned instanceof NotSupported ? [] : [planned]));
   const readings = await measure(
     { trino, source: sourceOf(first.table, resolve) },
-    plans.map(({ probe }) => probe),
+    rules.map(({ planned }) => planned.probe),
   );
   const history = run.history
     .filter(
@@ -50,17 +50,8 @@ export async function runRules(run: RuleRun, packs: readonly QualityPack[]): Pro
   const results: QualityResult[] = [];
   for (const { planned, ...rule } of rules) {
     const { name, place, dimension } = rule;
-    const verdict: Verdict =
-      planned instanceof NotSupported
-        ? { status: 'skip', message: planned.message }
-        : await judgeRule(
-            trino,
-            rule,
-            planned,
-            readings.shift() ?? null,
-            history.filter((past) => past.name === name),
-          );
-    const status = verdict.status === 'fail' && rule.warnOnly ? 'warn' : verdict.status;
+    const past = history.filter((result) => result.name === name);
+    const verdict = await judgeRule(trino, rule, planned, readings.shift() ?? null, past);
     const about = {
       model: first.key,
       name,
@@ -68,29 +59,24 @@ export async function runRules(run: RuleRun, packs: readonly QualityPack[]): Pro
       ...(dimension && { dimension }),
       checkedAt: executionTime,
     };
-    results.push({ kind: 'dq', ...about, ...verdict, status, blocking: false });
+    results.push({ kind: 'dq', ...about, ...verdict, blocking: false });
   }
   return results;
 }
 
 /** Throws a UserError for a malformed rule. */
-export function planRule(rule: Rule, pack: QualityPack, setting: RuleSetting): RulePlan | NotSupported {
+export function planRule(rule: Rule, pack: QualityPack, setting: RuleSetting): RulePlan {
   const { resolve, executionTime } = setting;
-  try {
-    const source = sourceOf(pack.table, resolve);
-    const own = rule.filter ? [packSql(rule.filter, pack, setting)] : [];
-    const filters = [...(pack.filter ? [packSql(pack.filter, pack, setting)] : []), ...own];
-    // A rule's own filter narrows the model inside its query too. The pack's leaves queries as they are written.
-    const narrowed: Resolver = (name) =>
-      own.length > 0 && tableKey(name) === pack.key
-        ? { query: sql`SELECT * FROM ${rowsOf({ source, filters: own })}` }
-        : resolve(name);
-    const toSql = (template: SqlTemplate): Sql => packSql(template, pack, { ...setting, resolve: narrowed });
-    return rule.plan({ subject: { source, filters }, executionTime, toSql });
-  } catch (error) {
-    if (error instanceof NotSupported) return error;
-    throw error;
-  }
+  const source = sourceOf(pack.table, resolve);
+  const own = rule.filter ? [packSql(rule.filter, pack, setting)] : [];
+  const filters = [...(pack.filter ? [packSql(pack.filter, pack, setting)] : []), ...own];
+  // A rule's own filter narrows the model inside its query too. The pack's leaves queries as they are written.
+  const narrowed: Resolver = (name) =>
+    own.length > 0 && tableKey(name) === pack.key
+      ? { query: sql`SELECT * FROM ${rowsOf({ source, filters: own })}` }
+      : resolve(name);
+  const toSql = (template: SqlTemplate): Sql => packSql(template, pack, { ...setting, resolve: narrowed });
+  return rule.plan({ subject: { source, filters }, executionTime, toSql });
 }
 
 async function judgeRule(
@@ -101,7 +87,8 @@ async function judgeRule(
   past: readonly QualityResult[],
 ): Promise<Verdict> {
   if (reading instanceof QueryError) return { status: 'fail', message: `could not run: ${reading.message}` };
-  const { sample, ...verdict } = plan.judge(reading, past);
+  const { sample, ...judged } = plan.judge(reading, past);
+  const verdict: Verdict = judged.status === 'fail' && rule.warnOnly ? { ...judged, status: 'warn' } : judged;
   if (sample) return { ...verdict, sample: { ...sample, rows: sample.rows.slice(0, rule.samplesLimit) } };
   const bad = verdict.status === 'fail' || verdict.status === 'warn';
   return bad && plan.offenders
@@ -119,15 +106,11 @@ function packSql(
     executionTime,
     thisModel: table,
   });
-  return bindTables(
-    renderSql({ ...template, text: withMacros(template.text) }, context),
-    config.catalog,
-    resolve,
-  );
+  return bindTables(renderSql({ ...template, text: withMacros(template) }, context), config.catalog, resolve);
 }
 
 /** `${execution_dt}` becomes a typed macro, quoted or not, since Trino never compares a time with text. */
-function withMacros(text: string): string {
+function withMacros({ text, place }: SqlTemplate): string {
   const expanded = text.replace(
     TIME_VARIABLE_OR_TEXT,
     (match, type?: string, _quote?: string, variable?: string) => {
@@ -135,9 +118,12 @@ function withMacros(text: string): string {
       return type?.toLowerCase() === 'date' || variable === 'run_date' ? '@execution_date' : '@execution_dt';
     },
   );
-  const [unknown] = /\$\{\w+\}/.exec(expanded) ?? [];
+  const [unknown, name = ''] = /\$\{([^{}']*)\}/.exec(expanded) ?? [];
   if (!unknown) return expanded;
-  throw new NotSupported(
-    /execution_dt|run_date/i.test(unknown) ? `${unknown} within longer text` : `the variable ${unknown}`,
-  );
+  if (TIME_VARIABLES.includes(name.toLowerCase())) {
+    const fix = `Build the text in SQL, as in 'on ' || CAST(${unknown} AS varchar).`;
+    throw notSupported(`${unknown} within longer text`, place, fix);
+  }
+  const fix = `${nearestOf(name, TIME_VARIABLES)} A variable of config.yaml is written @name.`;
+  throw notSupported(`the variable ${unknown}`, place, fix);
 }

@@ -2,31 +2,35 @@ import { type Place, UserError } from '../../errors.ts';
 import type { Yaml } from '../../project/yaml-file.ts';
 import { isMapping, mapping, snakeCase } from '../../project/yaml-schema.ts';
 import { didYouMean } from '../../words.ts';
-import { NotSupported } from './rule.ts';
+import { nearestOf, notSupported } from './rule.ts';
 
 /** What is written under a rule, by key in its usual spelling: lower case, with spaces. */
 export type Settings = ReadonlyMap<string, Yaml>;
 
+/** They change no verdict, so they may be left empty. */
+const LABELS = ['name', 'dimension', 'description', 'tags', 'terms', 'owner', 'identity', 'attributes'];
 /** Those that every rule takes. */
-const COMMON = [
-  ...['name', 'dimension', 'description', 'tags', 'terms', 'owner', 'identity', 'attributes'],
-  ...['filter', 'severity', 'warn only', 'warn', 'fail', 'samples limit'],
-];
+const COMMON = [...LABELS, 'filter', 'severity', 'warn only', 'warn', 'fail', 'samples limit'];
 
 /** The older format keeps some under `attributes`, beside labels of the user's own. */
 export function readSettings(yaml: Yaml): Settings {
   yaml.parse(mapping.nullish());
   const attributes = isMapping(yaml.at('attributes').value) ? entriesOf(yaml.at('attributes')) : [];
-  return new Map([...attributes.filter(([key]) => COMMON.includes(key)), ...entriesOf(yaml)]);
+  const written = [...attributes.filter(([key]) => COMMON.includes(key)), ...entriesOf(yaml)];
+  for (const [key, { value, place }] of written) {
+    if (value !== null || LABELS.includes(key)) continue;
+    throw new UserError(`The setting "${key}" has no value.`, { fix: 'Give it one, or remove it.', place });
+  }
+  return new Map(written.filter(([, { value }]) => value !== null));
 }
 
-/** A setting that was ignored could turn a failure into a pass, so the rule is refused or skipped instead. */
+/** A setting that was ignored could turn a failure into a pass, so the rule is refused instead. */
 export function allowOnly(settings: Settings, particular: readonly string[]): void {
   const known = [...COMMON, ...particular];
   for (const [key, { place }] of settings) {
     if (known.includes(key)) continue;
     const suggestion = didYouMean(key, known);
-    if (!suggestion) throw new NotSupported(`the setting "${key}" on this rule`);
+    if (!suggestion) throw notSupported(`the setting "${key}" on this rule`, place, nearestOf(key, known));
     throw new UserError(`This rule has no setting "${key}".`, {
       fix: `${suggestion}Correct or remove it.`,
       place,
@@ -41,13 +45,10 @@ export function required(settings: Settings, key: string, place: Place): Yaml {
 }
 
 function entriesOf(yaml: Yaml): [string, Yaml][] {
-  return yaml
-    .entries()
-    .filter(([, { value }]) => value !== null)
-    .map(([key, value]) => [
-      snakeCase(key)
-        .toLowerCase()
-        .replace(/[_\s]+/g, ' '),
-      value,
-    ]);
+  return yaml.entries().map(([key, value]) => [
+    snakeCase(key)
+      .toLowerCase()
+      .replace(/[_\s]+/g, ' '),
+    value,
+  ]);
 }

@@ -1,4 +1,5 @@
 import { isLosslessNumber } from 'lossless-json';
+import { type Place, UserError } from '../../errors.ts';
 import { listedItems, type Yaml } from '../../project/yaml-file.ts';
 import { listOf, text, wholeNumber } from '../../project/yaml-schema.ts';
 import { type Sql, sql } from '../../sql/fragment.ts';
@@ -6,7 +7,7 @@ import { quoteString } from '../../sql/quote.ts';
 import { FORMATS } from '../formats.ts';
 import { plainNumber } from '../fraction.ts';
 import { anyOf } from '../subject.ts';
-import { NotSupported } from './rule.ts';
+import { nearestOf, notSupported } from './rule.ts';
 import type { Settings } from './settings.ts';
 
 type Conditions = Readonly<Record<string, (column: Sql, setting: Yaml) => Sql>>;
@@ -36,17 +37,29 @@ export function isMissing(column: Sql, settings: Settings): Sql {
 }
 
 /** A missing value is not also invalid. */
-export function isInvalid(column: Sql, settings: Settings): Sql {
+export function isInvalid(column: Sql, settings: Settings, place: Place): Sql {
   const breaches = conditionsFor(INVALID, column, settings);
-  if (breaches.length === 0)
-    throw new NotSupported('a count of invalid values with no setting such as "valid min"');
+  if (breaches.length === 0) {
+    throw new UserError('This rule does not say which values are invalid.', {
+      fix: `Give it one of: ${Object.keys(INVALID).join(', ')}.`,
+      place,
+    });
+  }
   return sql`NOT (${isMissing(column, settings)}) AND (${anyOf(breaches)})`;
 }
 
 function conditionsFor(conditions: Conditions, column: Sql, settings: Settings): Sql[] {
   return Object.entries(conditions).flatMap(([key, condition]) => {
     const setting = settings.get(key);
-    return setting ? [condition(column, setting)] : [];
+    if (!setting) return [];
+    const built = condition(column, setting);
+    const [variable] = /\$\{[\w. ]+\}/.exec(built.text) ?? [];
+    if (!variable) return [built];
+    throw notSupported(
+      `${variable} in "${key}"`,
+      setting.place,
+      'Write the value out, or use a "failed rows" rule.',
+    );
   });
 }
 
@@ -68,7 +81,10 @@ function matchesRegex(column: Sql, setting: Yaml): Sql {
 function matchesFormat(column: Sql, setting: Yaml): Sql {
   const name = setting.parse(text).toLowerCase();
   const pattern = new Map(Object.entries(FORMATS)).get(name);
-  if (!pattern) throw new NotSupported(`the format "${name}"; "valid regex" can stand in for it`);
+  if (!pattern) {
+    const fix = `${nearestOf(name, Object.keys(FORMATS))} A regex can stand in for any other.`;
+    throw notSupported(`the format "${name}"`, setting.place, fix);
+  }
   return sql`regexp_like(${asText(column)}, ${quoteString(pattern)})`;
 }
 
