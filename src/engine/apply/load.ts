@@ -12,9 +12,10 @@ import { ownColumns, selectList } from '../columns.ts';
 import { type Batch, type Commit, replaceWith, type Write } from '../kinds/batch.ts';
 import { partitionFields } from '../kinds/partitioning.ts';
 import { between, boundsOf, timeColumnOf, windowFor } from '../kinds/time-column.ts';
-import { isIncremental } from '../kinds/traits.ts';
+import { isIncremental, isScd } from '../kinds/traits.ts';
 import { writeFor } from '../kinds/write-for.ts';
 import { scratchName } from '../names.ts';
+import { floorTo } from '../plan/intervals.ts';
 import { currentSnapshot } from '../warehouse.ts';
 import { audit, auditedRows } from './audit.ts';
 import { refuseDuplicateKeys, sendCommit } from './commit.ts';
@@ -132,7 +133,7 @@ function commitWithIntent(
 /** Evaluates the query, into a staging table if its rows are read more than once. */
 async function withWrite(pass: Pass, staged: boolean, use: (write: Write) => Promise<void>): Promise<void> {
   const { job, table, window, past } = pass;
-  const { model, site, executionTime, shape } = job;
+  const { model, site, shape } = job;
   const context = macroContext(model.scope, site.config, momentOf(job, 'evaluating', window));
   const useRows = async (rows: Sql): Promise<void> => {
     const write = writeFor({
@@ -142,7 +143,7 @@ async function withWrite(pass: Pass, staged: boolean, use: (write: Write) => Pro
       columns: ownColumns(model, shape.columns),
       rows,
       window,
-      executionTime,
+      ...batchTime(pass),
       past,
       render: (template) => renderSql(template, context),
     });
@@ -153,6 +154,18 @@ async function withWrite(pass: Pass, staged: boolean, use: (write: Write) => Pro
   if (!staged) return useRows(sql`(${query})`);
   const stage = scratchName(table.name, 'stage');
   return withScratch(job, stage, query, () => useRows(sql`${quoteTable(stage)}`));
+}
+
+/** A window that is loaded late shows the source as a run at its end would have found it. */
+function batchTime({ job, table, window }: Pass): Pick<Batch, 'observedAt' | 'isOvertaken'> {
+  const { model, site, executionTime } = job;
+  const textFor = (interval: Interval): string =>
+    renderQuery(model, site, momentOf(job, 'evaluating', interval)).text;
+  const isLate = window && isScd(model.kind) && window.end < floorTo(executionTime, model.schedule.unit);
+  // A query that ignores its window shows the source as it is now.
+  if (!isLate || textFor(window) === textFor({ start: 0, end: 1 }))
+    return { observedAt: executionTime, isOvertaken: false };
+  return { observedAt: window.end, isOvertaken: window.end < (table.intervals.at(-1)?.end ?? 0) };
 }
 
 /** The model's query with its table's columns and types, and only the rows inside the window. */

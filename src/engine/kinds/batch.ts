@@ -17,7 +17,10 @@ export interface Batch {
   /** A staged table's name, or a query in brackets. */
   readonly rows: Sql;
   readonly window?: Interval | undefined;
-  readonly executionTime: number;
+  /** When the source looked as the batch shows it. */
+  readonly observedAt: number;
+  /** Whether the target already holds a later window than this one, as under a `lookback`. */
+  readonly isOvertaken: boolean;
   /**
    * - `empty`: the target was just created. `unloaded`: it has never held a whole interval.
    * - `restated`: it has rows, but no interval counts as loaded any more.

@@ -23,11 +23,13 @@ function nextContents(batch: Batch, kind: ScdKind): Sql {
   const [validFrom, validTo] = [quoteIdentifier(kind.validFrom), quoteIdentifier(kind.validTo)];
   const key = keyParts(batch, kind.uniqueKey);
   const sameKey = keysMatch(key, 'target', 'source');
-  const changed = hasChanged(batch, kind);
-  const { now, changedAt, firstFrom, returnedAt } = versionTimes(batch, kind);
+  const { seenAt, missedAt, changedAt, firstFrom, returnedAt } = versionTimes(batch, kind);
+  // An earlier window, read again, knows nothing of what has happened to a key since.
+  const isNews = batch.isOvertaken ? `${seenAt} > coalesce(target.${validTo}, target.${validFrom})` : 'true';
+  const changed = sql`(${hasChanged(batch, kind)} AND ${isNews})`;
   const closedAt = sql`CASE
     WHEN target.${validTo} IS NOT NULL THEN target.${validTo}
-    WHEN source.ldk_present IS NULL THEN ${kind.invalidateHardDeletes ? now : 'NULL'}
+    WHEN source.ldk_present IS NULL THEN ${kind.invalidateHardDeletes && !batch.isOvertaken ? missedAt : 'NULL'}
     WHEN ${changed} THEN ${changedAt} END`;
   const openedAt = sql`CASE
     WHEN target.ldk_position IS NULL THEN ${firstFrom}
@@ -66,7 +68,7 @@ FROM ${history} AS target LEFT JOIN ${source} AS source ON ${sameKey}
 UNION ALL
 SELECT ${select(newRow)}
 FROM ${source} AS source LEFT JOIN ${latest} AS target ON ${sameKey}
-WHERE target.ldk_position IS NULL OR target.${validTo} IS NOT NULL OR ${changed}`;
+WHERE target.ldk_position IS NULL OR (target.${validTo} IS NOT NULL AND ${isNews}) OR ${changed}`;
 }
 
 function hasChanged(batch: Batch, kind: ScdKind): Sql {
@@ -89,20 +91,23 @@ function hasChanged(batch: Batch, kind: ScdKind): Sql {
 function versionTimes(
   batch: Batch,
   kind: ScdKind,
-): Record<'now' | 'changedAt' | 'firstFrom' | 'returnedAt', string> {
+): Record<'seenAt' | 'missedAt' | 'changedAt' | 'firstFrom' | 'returnedAt', string> {
   const type = icebergType(kind.timeType);
   const at = (time: number): string => `CAST(${timestampLiteral(time, type)} AS ${type})`;
-  const now = at(batch.executionTime);
+  const now = at(batch.observedAt);
   const updatedAt =
     kind.updatedAt && `coalesce(CAST(source.${quoteIdentifier(kind.updatedAt)} AS ${type}), ${now})`;
-  const changedAt = updatedAt || now;
+  const seenAt = updatedAt || now;
   const byColumn = kind.name === 'SCD_TYPE_2_BY_COLUMN';
   const startsNow = byColumn && (kind.executionTimeAsValidFrom || batch.past === 'loaded');
+  // A version never ends before it began, whatever the source's clock says.
+  const ending = (time: string): string =>
+    `greatest(${time}, coalesce(target.${quoteIdentifier(kind.validFrom)}, ${time}))`;
   return {
-    now,
-    // A version never ends before it began, whatever the source's clock says.
-    changedAt: `greatest(${changedAt}, coalesce(target.${quoteIdentifier(kind.validFrom)}, ${changedAt}))`,
-    firstFrom: kind.updatedAtAsValidFrom || startsNow ? changedAt : at(0),
-    returnedAt: `greatest(${changedAt}, target.${quoteIdentifier(kind.validTo)})`,
+    seenAt,
+    missedAt: ending(now),
+    changedAt: ending(seenAt),
+    firstFrom: kind.updatedAtAsValidFrom || startsNow ? seenAt : at(0),
+    returnedAt: `greatest(${seenAt}, target.${quoteIdentifier(kind.validTo)})`,
   };
 }
