@@ -2,7 +2,7 @@ import { UserError } from '../errors.ts';
 import { type Sql, sql } from '../sql/fragment.ts';
 import type { Column } from '../sql/names.ts';
 import { quoteIdentifier } from '../sql/quote.ts';
-import { castToStored, icebergType } from '../sql/types.ts';
+import { castByName, icebergType, missingFields } from '../sql/types.ts';
 import { describeQuery } from '../trino/describe.ts';
 import type { Trino } from '../trino/trino.ts';
 import { didYouMean } from '../words.ts';
@@ -26,8 +26,14 @@ export async function storableQuery(trino: Trino, fixture: PlannedFixture, query
     const { name, type } = findColumn(fixture, columns, wanted.name.toLowerCase());
     const column = quoteIdentifier(name);
     const stored = icebergType(wanted.type, { file: fixture.path });
-    const value = type === 'json' || !fixture.declared ? castToStored(column, type) : column;
-    return `CAST(${value} AS ${stored}) AS ${column}`;
+    const [field] = missingFields({ name, type }, stored);
+    if (field !== undefined) {
+      throw new UserError(`${fixture.path} has no field ${field}, which is declared for it.`, {
+        place: { file: fixture.path },
+        fix: 'ROW fields are matched by name. Add the field, or remove its declaration.',
+      });
+    }
+    return `${castByName(column, type, stored)} AS ${column}`;
   });
   return sql`SELECT ${projections.join(', ')} FROM (\n${query}\n)`;
 }

@@ -2,7 +2,9 @@ import { UserError } from '../errors.ts';
 import type { Model } from '../project/model.ts';
 import type { Column } from '../sql/names.ts';
 import { quoteIdentifier } from '../sql/quote.ts';
-import { castToStored, icebergType } from '../sql/types.ts';
+import { pairFields } from '../sql/row-fields.ts';
+import { printType } from '../sql/type-syntax.ts';
+import { castByName, icebergType, missingFields, shapeOf } from '../sql/types.ts';
 import { didYouMean } from '../words.ts';
 import { isMaterialized, isScd } from './kinds/traits.ts';
 
@@ -18,7 +20,7 @@ export function modelColumns(model: Model, queried: readonly Column[]): Column[]
   }
   const given = ownColumns(model, model.columns ?? namedColumns(model, queried));
   const columns = given.map((column) => ({ name: column.name, type: storedType(model, column) }));
-  for (const { name } of columns) findColumn(model, queried, name, 'columns');
+  for (const column of columns) sourceOf(model, queried, column, 'columns');
   for (const [name, property] of columnsNamedBy(model)) findColumn(model, columns, name, property);
   if (!isScd(model.kind)) return columns;
   const type = icebergType(model.kind.timeType);
@@ -34,7 +36,7 @@ export function ownColumns({ kind }: Model, columns: readonly Column[]): Column[
 export function selectList(model: Model, columns: readonly Column[], queried: readonly Column[]): string {
   return ownColumns(model, columns)
     .map((column) => {
-      const source = findColumn(model, queried, column.name, 'its table');
+      const source = sourceOf(model, queried, column, model.columns ? 'columns' : 'its table');
       if (!model.columns) refuseDrift(model, source, column);
       return `${convert(source, column.type)} AS ${quoteIdentifier(column.name)}`;
     })
@@ -43,9 +45,38 @@ export function selectList(model: Model, columns: readonly Column[], queried: re
 
 export function convert({ name, type }: Column, storedAs: string): string {
   const column = quoteIdentifier(name);
-  if (type === storedAs) return column;
-  const needsMoreThanCast = /\b(json|char)\b/.test(type) && storedAs === icebergType(type);
-  return needsMoreThanCast ? castToStored(column, type) : `CAST(${column} AS ${storedAs})`;
+  return type === storedAs ? column : castByName(column, type, storedAs);
+}
+
+/** The query's column that fills `column`. */
+function sourceOf(model: Model, queried: readonly Column[], column: Column, namedIn: string): Column {
+  const source = findColumn(model, queried, column.name, namedIn);
+  const [field] = source.type === column.type ? [] : missingFields(source, column.type);
+  if (field === undefined) return source;
+  throw new UserError(`${model.key} has ${field} in ${namedIn}, but its query gives no such field.`, {
+    place: model.place,
+    details: [`The query gives: ${source.name} ${source.type}`],
+    fix: model.columns
+      ? 'ROW fields are matched by name. Change columns, or name the fields with a CAST in the query.'
+      : "Change the model's `stamp`, and run `ldk plan`.",
+  });
+}
+
+/** What a stored column gains and loses by taking another type. ROW fields are named by path, such as `size.width`. */
+export function fieldChanges(
+  { name, type }: Column,
+  next: string,
+): Record<'added' | 'dropped' | 'narrowed', string[]> {
+  const pairs = type === next ? [] : pairFields(name, shapeOf(type), shapeOf(next));
+  return {
+    added: pairs.filter(({ from }) => !from).map(({ path }) => path),
+    dropped: pairs.filter(({ to }) => !to).map(({ path }) => path),
+    narrowed: pairs.flatMap(({ path, from, to }) =>
+      from && to && !holdsAllScalars(printType(from), printType(to))
+        ? [`${path} goes from ${printType(from)} to ${printType(to)}`]
+        : [],
+    ),
+  };
 }
 
 const LOSSLESS: Readonly<Record<string, readonly string[]>> = {
@@ -60,6 +91,11 @@ const INTEGER_DIGITS: Readonly<Record<string, number>> = { integer: 10, bigint: 
 
 /** Whether every value of one stored type is also a value of the other. */
 export function holdsAllValues(from: string, to: string): boolean {
+  const { dropped, narrowed } = fieldChanges({ name: '', type: from }, to);
+  return dropped.length + narrowed.length === 0;
+}
+
+function holdsAllScalars(from: string, to: string): boolean {
   if (from === to || LOSSLESS[from]?.includes(to)) return true;
   const [source, target] = [digitsOf(from), to.startsWith('decimal') ? digitsOf(to) : undefined];
   return !!source && !!target && target.whole >= source.whole && target.fraction >= source.fraction;

@@ -1,5 +1,7 @@
 import { type Place, UserError } from '../errors.ts';
 import { tokenize, tokensOf } from './lexer.ts';
+import type { Column } from './names.ts';
+import { arrangeFields, pairFields } from './row-fields.ts';
 import { nest } from './tree.ts';
 import { parseType, printType, type SqlType } from './type-syntax.ts';
 
@@ -48,11 +50,18 @@ export function icebergType(type: string, place?: Place): string {
 
 /** `expression`, which has the type `type`, as a value of `icebergType(type)`. A `char` keeps its padding. */
 export function castToStored(expression: string, type: string): string {
-  const source = readType(type, undefined);
-  const stored = printType(widen(source, undefined));
-  return stored === printType(source)
-    ? expression
-    : `CAST(${formatJson(expression, source, 0)} AS ${stored})`;
+  const stored = icebergType(type);
+  return stored === normalizeType(type) ? expression : castByName(expression, type, stored);
+}
+
+/** A cast that matches ROW fields by name. One that `from` lacks is NULL, and one that `to` lacks is left out. */
+export function castByName(expression: string, from: string, to: string): string {
+  return `CAST(${arrangeFields(expression, shapeOf(from), shapeOf(to))} AS ${to})`;
+}
+
+/** The ROW fields of a column, at any depth, that `wanted` has and the column lacks, such as `size.depth`. */
+export function missingFields({ name, type }: Column, wanted: string): string[] {
+  return pairFields(name, shapeOf(type), shapeOf(wanted)).flatMap(({ path, from }) => (from ? [] : [path]));
 }
 
 /** A type in Trino's own spelling, taken apart. One that cannot be, has only a name. */
@@ -104,26 +113,4 @@ function widen(type: SqlType, place: Place | undefined): SqlType {
   const widened = WIDENED.get(name);
   if (widened) return { name: widened, sizes: [], members: [] };
   throw refuse('', WAYS_TO_STORE.get(name) ?? 'Check its spelling, or cast it to VARCHAR or VARBINARY.');
-}
-
-/** A cast from JSON to text unquotes strings and fails on objects, so each JSON value is formatted first. */
-function formatJson(expression: string, type: SqlType, depth: number): string {
-  if (type.name === 'json') return `json_format(${expression})`;
-  if (!holdsJson(type)) return expression;
-  const [key, value] = [`k${depth}`, `v${depth}`];
-  const member = (text: string, index: number): string => {
-    const inner = type.members[index];
-    return inner ? formatJson(text, inner.type, depth + 1) : text;
-  };
-  if (type.name === 'array') return `transform(${expression}, ${value} -> ${member(value, 0)})`;
-  if (type.name === 'map') {
-    const values = `transform_values(${expression}, (${key}, ${value}) -> ${member(value, 1)})`;
-    return `transform_keys(${values}, (${key}, ${value}) -> ${member(key, 0)})`;
-  }
-  const fields = type.members.map((_, index) => member(`(${expression})[${index + 1}]`, index));
-  return `IF((${expression}) IS NOT NULL, ROW(${fields.join(', ')}))`;
-}
-
-function holdsJson({ name, members }: SqlType): boolean {
-  return name === 'json' || members.some(({ type }) => holdsJson(type));
 }

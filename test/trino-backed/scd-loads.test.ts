@@ -55,9 +55,11 @@ test('nested values are widened, but never rounded or put into another field', a
   await run('CREATE TABLE $."order" (tags array(varchar), size row(w bigint, h bigint))');
   const row = (fields, height = 2) => `(ARRAY['a'], CAST(ROW(1, ${height}) AS row(${fields})))`;
   await from(row('w integer, h integer'));
-  expect(await refusal(row('h bigint, w bigint'))).toMatch(/the target has other fields/);
+  expect(await refusal(row('w bigint, d bigint'))).toMatch(/the target has other fields/);
   expect(await refusal(row('w double, h double', 2.5))).toMatch(/size holds a value, which row.* cannot/);
   expect((await query('SELECT * FROM $."order"')).rows).toEqual([[['a'], { w: 1n, h: 2n }]]);
+  await from(row('h integer, w bigint'));
+  expect((await query('SELECT * FROM $."order"')).rows).toEqual([[['a'], { w: 2n, h: 1n }]]);
 });
 
 test('scd2 adds, corrects, merges and back-dates versions, and is repeatable', async () => {

@@ -1,8 +1,8 @@
 import { UserError } from '../../errors.ts';
 import type { Column } from '../../sql/names.ts';
 import { quoteIdentifier, quoteString } from '../../sql/quote.ts';
-import type { SqlType } from '../../sql/type-syntax.ts';
-import { castToStored, isNumberType, normalizeType, shapeOf } from '../../sql/types.ts';
+import { pairFields } from '../../sql/row-fields.ts';
+import { castByName, castToStored, isNumberType, normalizeType, shapeOf } from '../../sql/types.ts';
 import { isQueryError } from '../../trino/query-error.ts';
 
 /** Ends the message of a statement that ldk has failed on purpose. */
@@ -19,18 +19,19 @@ export function exactly(column: Column, type: string): string {
   if (isText && to === 'json') return `json_parse(${name})`;
   if (isText && isNumberType(to)) return numberFromText(column, type);
   const shape = shapeOf(from);
-  if (!hasSameFields(shape, shapeOf(to))) throw otherFields(column, to);
+  if (pairFields(column.name, shape, shapeOf(to)).some((pair) => !pair.from || !pair.to))
+    throw otherFields(column, to);
   // A time has many spellings, so it is compared as a time. A seed keeps its dates as text.
   const [value, exactType] =
     isText && isDateOrTimestamp(to)
       ? [`CAST(regexp_replace(${name}, '(?<=\\d)T', ' ') AS ${FINEST_TIME})`, FINEST_TIME]
       : [name, column.type];
-  const cast = `CAST(${value} AS ${type})`;
+  const cast = castByName(value, exactType, type);
   // Trino cannot print an array, a map, a row or bytes.
   const shown = shape.members.length > 0 || from === 'varbinary' ? "'a value'" : name;
   const facts = [quoteString(column.name), shown, quoteString(to)].join(', ');
   const fault = `format('Column %s holds %s, which %s cannot hold exactly. ${NOT_WRITTEN}', ${facts})`;
-  return `IF(CAST(${cast} AS ${exactType}) IS DISTINCT FROM ${value}, fail(${fault}), ${cast})`;
+  return `IF(${castByName(cast, type, exactType)} IS DISTINCT FROM ${value}, fail(${fault}), ${cast})`;
 }
 
 /** Text must read back as it was written, since `007` may be a code. The type may well hold its value. */
@@ -43,17 +44,9 @@ function numberFromText({ name }: Column, type: string): string {
   return `IF(${readBack} IS DISTINCT FROM ${text}, fail(${fault}), ${cast})`;
 }
 
-/** Trino casts a row's fields by position, whatever their names. */
-function hasSameFields(from: SqlType, to: SqlType): boolean {
-  return from.members.every(({ name, type }, index) => {
-    const other = to.members[index];
-    return !other || ((!name || !other.name || name === other.name) && hasSameFields(type, other.type));
-  });
-}
-
 function otherFields({ name, type }: Column, to: string): UserError {
   return new UserError(`Column ${name} is ${type}, but the target has other fields there: ${to}.`, {
-    fix: "Load from a view that gives the target's fields, in their order.",
+    fix: "Load from a view that gives the target's fields, in any order.",
   });
 }
 

@@ -1,11 +1,13 @@
 import type { DataFile } from '../../data/data-file.ts';
 import type { AuditUse } from '../../project/model.ts';
 import { type Sql, sql } from '../../sql/fragment.ts';
-import { quoteTable } from '../../sql/names.ts';
-import { quoteIdentifier } from '../../sql/quote.ts';
+import { type Column, quoteTable } from '../../sql/names.ts';
+import { quoteIdentifier, quoteString } from '../../sql/quote.ts';
+import { pinFields } from '../../sql/row-fields.ts';
+import { shapeOf } from '../../sql/types.ts';
 import type { Load, PhysicalTable } from '../../state/records.ts';
 import { noRows, renderQuery } from '../bindings.ts';
-import { convert } from '../columns.ts';
+import { carriedCells } from '../carry-over.ts';
 import { replaceWith } from '../kinds/batch.ts';
 import { insertBatch } from '../kinds/partition.ts';
 import { isIncremental } from '../kinds/traits.ts';
@@ -96,9 +98,20 @@ function viewQuery(job: Job): Sql {
     queried.filter(({ type }) => type === 'unknown').map(({ name }) => name.toLowerCase()),
   );
   const cells = columns.map(({ name, type }) =>
-    untyped.has(name) ? `CAST(NULL AS ${type}) AS ${quoteIdentifier(name)}` : quoteIdentifier(name),
+    untyped.has(name) ? `CAST(NULL AS ${type}) AS ${quoteIdentifier(name)}` : viewCell(job, { name, type }),
   );
   return sql`SELECT ${cells.join(', ')} FROM (\n${query}\n)`;
+}
+
+/** Trino fits a source's ROW to the view's by position, so the view itself picks each field by name. */
+function viewCell({ model }: Job, { name, type }: Column): string {
+  const column = quoteIdentifier(name);
+  const pinned = (value: string): string => pinFields(value, shapeOf(type));
+  if (pinned(column) === column) return column;
+  // The cast gives the fields their names back, and must not round one whose type has changed.
+  const isSameType = `typeof(${pinned(column)}) = typeof(${pinned(`CAST(NULL AS ${type})`)})`;
+  const fault = `A source of ${model.key} has changed the type of a field of ${name}. Change the model's stamp, and run ldk plan.`;
+  return `IF(${isSameType}, CAST(${pinned(column)} AS ${type}), fail(${quoteString(fault)})) AS ${column}`;
 }
 
 async function loadSeed(job: Job, table: PhysicalTable, file: DataFile): Promise<void> {
@@ -118,11 +131,8 @@ async function loadSeed(job: Job, table: PhysicalTable, file: DataFile): Promise
 }
 
 function copyRows(job: Job, source: PhysicalTable, table: PhysicalTable): Promise<void> {
-  const cells = table.columns.map(({ name, type }) => {
-    const old = source.columns.find((column) => column.name === name);
-    return `${old ? convert(old, type) : `CAST(NULL AS ${type})`} AS ${quoteIdentifier(name)}`;
-  });
-  return insertRows(job, table, sql`(SELECT ${cells.join(', ')} FROM ${quoteTable(source.name)})`);
+  const cells = carriedCells(table.columns, source.columns);
+  return insertRows(job, table, sql`(SELECT ${cells} FROM ${quoteTable(source.name)})`);
 }
 
 function insertRows(job: Job, { name, columns }: PhysicalTable, rows: Sql): Promise<void> {

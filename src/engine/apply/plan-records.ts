@@ -1,6 +1,7 @@
 import { tableKey } from '../../sql/names.ts';
 import type { Environment, PhysicalTable } from '../../state/records.ts';
 import { put, type StateChange } from '../../state/state-store.ts';
+import { carriedColumns } from '../carry-over.ts';
 import { keepsHistory } from '../kinds/traits.ts';
 import { tablesOf } from '../plan/placement.ts';
 import type { PlannedModel } from '../plan/plan.ts';
@@ -39,16 +40,13 @@ function plannedTable(
   if (!placement.table || placement.action === 'keep' || placement.action === 'extend') return undefined;
   const source = placement.action === 'copy' ? placement.source : undefined;
   const columns = plan.release[model.key]?.columns ?? [];
-  const hidden = (source?.columns ?? []).filter(
-    ({ name }) => !columns.some((column) => column.name === name),
-  );
   return {
     name: placement.table,
     model: model.key,
     type: model.kind.name === 'VIEW' ? 'view' : 'table',
     keepsHistory: keepsHistory(model.kind),
     complete: false,
-    columns: [...columns, ...hidden],
+    columns: carriedColumns(columns, source?.columns ?? []),
     intervals: source?.intervals ?? [],
     began: source?.began,
     reached: source?.reached ?? 0,

@@ -4,7 +4,7 @@ import type { ChangePolicy, Model } from '../../project/model.ts';
 import { tokenize } from '../../sql/lexer.ts';
 import { type Column, tableKey } from '../../sql/names.ts';
 import { canonicalText } from '../../sql/print.ts';
-import { holdsAllValues } from '../columns.ts';
+import { fieldChanges } from '../columns.ts';
 import { isIncremental } from '../kinds/traits.ts';
 import { PROD } from '../names.ts';
 import { type Plan, type PlannedModel, tableIn } from './plan.ts';
@@ -61,14 +61,21 @@ function risksOf(
     return stays ? [] : [risk(`it is rebuilt from its source as ${kind.name}`)];
   }
   const columns = columnsOf(key);
-  const lossy = columns.flatMap(({ name, type }) => {
-    const stored = current.columns.find((column) => column.name === name)?.type ?? type;
-    return holdsAllValues(stored, type) ? [] : [`column ${name} goes from ${stored} to ${type}`];
-  });
-  // Undoing a plan hides the columns that it added, and their values stay in the table.
+  const changesFrom = (before: readonly Column[]): ReturnType<typeof fieldChanges>[] =>
+    columns.map((column) =>
+      fieldChanges(before.find(({ name }) => name === column.name) ?? column, column.type),
+    );
+  const lossy = changesFrom(current.columns).flatMap(({ narrowed }) =>
+    narrowed.map((what) => `column ${what}`),
+  );
+  const fields = changesFrom(deployed.columns);
+  // Undoing a plan hides the columns and fields that it added, and their values stay in the table.
   const [dropped, added] = plan.request.restoring
     ? [[], []]
-    : [namesMissingFrom(columns, deployed.columns), namesMissingFrom(deployed.columns, columns)];
+    : [
+        [...namesMissingFrom(columns, deployed.columns), ...fields.flatMap((each) => each.dropped)],
+        [...namesMissingFrom(deployed.columns, columns), ...fields.flatMap((each) => each.added)],
+      ];
   const regrouped = planned.before && regrouping(planned.before.model, definition.model, current.columns);
   return [
     ...(regrouped ? [risk(regrouped)] : []),
