@@ -82,7 +82,7 @@ async function compareLatency(
   expected: Reply,
 ): Promise<Comparison> {
   const { stdout } = await execa(process.execPath, [trial.ldk, 'env', '--json'], trial.options);
-  const trino = createTrino({ url: localUrl(JSON.parse(stdout).TRINO_PORT), user: 'trino' });
+  const trino = createTrino({ url: localUrl({ port: JSON.parse(stdout).TRINO_PORT }), user: 'trino' });
   const askTrino = async (): Promise<void> =>
     deepStrictEqual(asText((await trino.query(expected.sql)).rows), expected.rows);
   const [ldk, baseline]: [number[], number[]] = [[], []];

@@ -107,9 +107,9 @@ async function startStock(cwd: string): Promise<Sample> {
 }
 
 async function stockIsReady(signal: AbortSignal): Promise<void> {
-  const trino = createTrino({ url: localUrl(STOCK_PORT), user: 'bench', signal });
+  const trino = createTrino({ url: localUrl({ port: STOCK_PORT }), user: 'bench', signal });
   const pause = (): Promise<void> => sleep(250, undefined, { signal });
-  while ((await serverInfo(STOCK_PORT))?.starting !== false) await pause();
+  while ((await serverInfo({ port: STOCK_PORT }))?.starting !== false) await pause();
   for (const [statement, rows] of READY) {
     while (new Set((await trino.query(statement).catch(() => undefined))?.rows.flat()).size < rows)
       await pause();

@@ -58,8 +58,9 @@ function describeCluster({ projectId, url, port, stack, started }: StartedCluste
   }));
   const names = catalogs.map(({ name, writable }) => (writable ? name : `${name} (read-only)`));
   const shape = workers === 0 ? 'on one node' : `with ${count(workers, 'worker')}`;
+  const login = stack.login ? ' `ldk env` gives other clients its password.' : '';
   return {
-    text: `Trino is ready at ${paint('cyan', url)} ${shape}.\nCatalogs: ${names.join(', ')}`,
+    text: `Trino is ready at ${paint('cyan', url)} ${shape}.${login}\nCatalogs: ${names.join(', ')}`,
     json: {
       projectId,
       runtime: install.runtime,

@@ -1,18 +1,17 @@
 import { UserError } from '../errors.ts';
+import { LOCAL_USER } from '../stack/login.ts';
 import { environmentName } from '../stack/stack.ts';
 import { createTrino } from '../trino/client.ts';
 import type { Trino } from '../trino/trino.ts';
 import { findRecord } from './record.ts';
-import { localUrl, serverInfo } from './server-info.ts';
+import { type Endpoint, localAccess, localUrl, serverInfo } from './server-info.ts';
 
-const LOCAL_USER = 'trino';
-
-export interface LocalCluster {
+/** It may hold a password: print only parts of it. */
+export interface LocalCluster extends Endpoint {
   readonly trino: Trino;
   /** Eight lower-case hex digits. */
   readonly projectId: string;
   readonly url: string;
-  readonly port: number;
   readonly user: string;
 }
 
@@ -26,23 +25,28 @@ export async function connectLocal(root: string, options: ConnectOptions): Promi
   const record = await findRecord(root);
   if (!record?.launch) throw notRunning("This project's cluster has not been started.");
   const { port } = record.launch;
-  const info = await serverInfo(port);
+  const info = await serverInfo({ ...record, port });
   if (!info) throw notRunning("This project's cluster is not running.");
   if (info.environment !== environmentName(record.projectId)) {
     throw notRunning(`This project's cluster is not running. The Trino on port ${port} is another one.`);
   }
   if (info.starting || record.launch.hidesWorkers)
     throw notRunning("This project's cluster is still starting.");
-  return localCluster(record.projectId, port, options);
+  return localCluster({ ...record, port }, options);
 }
 
-export function localCluster(projectId: string, port: number, options: ConnectOptions): LocalCluster {
-  const url = localUrl(port);
+export function localCluster(
+  at: Endpoint & { readonly projectId: string },
+  options: ConnectOptions,
+): LocalCluster {
+  const { projectId, port, login } = at;
+  const url = localUrl(at);
   return {
-    trino: createTrino({ url, user: LOCAL_USER, ...options }),
+    trino: createTrino({ url, user: LOCAL_USER, ...localAccess(at), ...options }),
     projectId,
     url,
     port,
+    login,
     user: LOCAL_USER,
   };
 }

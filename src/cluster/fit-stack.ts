@@ -3,10 +3,12 @@ import type { Config } from '../project/config.ts';
 import { loadEnvironment } from '../project/environment.ts';
 import { findPlugins } from '../project/plugins.ts';
 import { DEFAULT_WORKERS, type Settings } from '../project/settings.ts';
+import { needsLogin } from '../stack/login.ts';
 import { namesLoopback, throughGateway } from '../stack/loopback.ts';
 import { nodeMemoryMb } from '../stack/memory.ts';
 import type { Catalog, Stack } from '../stack/stack.ts';
 import { installTrino } from './choose-runtime.ts';
+import { newLogin } from './login.ts';
 import { followedManifest } from './manifest/follow.ts';
 import { adaptCluster } from './manifest/server-config.ts';
 import { fittedReplicas, largestHeapMb } from './manifest/size.ts';
@@ -24,7 +26,7 @@ interface StackWishes {
 /** The cluster that the project's files describe, fitted to this machine. Only its ports are still open. */
 export async function fitStack(
   request: StackWishes & Task,
-  { projectId, sharedSecret, launch, sparePorts }: ClusterRecord,
+  { projectId, sharedSecret, login, launch, sparePorts }: ClusterRecord,
   runtime: Runtime,
   catalogs: readonly CatalogSetting[],
 ): Promise<Omit<Stack, 'port'>> {
@@ -37,17 +39,15 @@ export async function fitStack(
   const manifest = followedManifest(config, settings);
   const { fullJit, memoryMb } = settings.trino;
   const local = { ...size, install, fullJit, memoryIsSet: memoryMb !== undefined };
+  const written = catalogs.map(({ catalog }) => catalog);
   return {
     projectId,
     sharedSecret,
+    login: needsLogin(written) ? (login ?? (await newLogin())) : undefined,
     ...size,
     fullJit,
     install,
-    ...(await reachSources(
-      config.root,
-      runtime,
-      catalogs.map(({ catalog }) => catalog),
-    )),
+    ...(await reachSources(config.root, runtime, written)),
     plugins,
     sparePorts,
     deployment: manifest?.cluster && adaptCluster(manifest.file, manifest.cluster, local),

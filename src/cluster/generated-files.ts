@@ -5,14 +5,15 @@ import { UserError } from '../errors.ts';
 import { SCHEMA_FILE, writeSettingsSchema } from '../project/settings-json-schema.ts';
 import { INVENTORY_FILE } from '../stack/discovery.ts';
 import { type Files, GENERATED_MARK, RULES_FILE } from '../stack/etc-files.ts';
+import { KEYSTORE_FILE, PASSWORD_FILE } from '../stack/login.ts';
 import { COMPOSE_FILE, ROLES } from '../stack/stack-files.ts';
 import { listIfPresent, readIfPresent } from './own-files.ts';
 import { GENERATED_DIR, ID_FILE } from './record.ts';
 
 const ETC_DIRS = ROLES.flatMap((role) => [`${role}/etc`, `${role}/etc/catalog`]);
 
-/** JSON has no place for a mark. */
-const UNMARKED = [RULES_FILE, INVENTORY_FILE];
+/** Their formats have no place for a mark. */
+const UNMARKED = [RULES_FILE, INVENTORY_FILE, KEYSTORE_FILE, PASSWORD_FILE];
 
 const OVERRIDES = ['..', '.'].flatMap((dir) =>
   ['yml', 'yaml'].map((end) => `${dir}/docker-compose.override.${end}`),
@@ -30,7 +31,7 @@ export async function writeGeneratedFiles(root: string, projectId: string, files
   for (const [path, text] of existing) refuseForeign(path, text);
 
   // The container's user must read what is mounted, whatever the umask. The closed top folder keeps
-  // the shared secret from the machine's other users.
+  // the shared secret and the TLS key from the machine's other users.
   await makeDir(dir, 0o700);
   for (const etcDir of ETC_DIRS) await makeDir(join(dir, etcDir), 0o755);
   await writeFile(join(dir, ID_FILE), `${projectId}\n`);

@@ -4,8 +4,9 @@ import { type Place, UserError } from '../errors.ts';
 import { type Progress, silentProgress } from '../progress.ts';
 import type { Config } from '../project/config.ts';
 import { DEFAULT_PORT, type Settings } from '../project/settings.ts';
+import { isOnLoopback } from '../stack/loopback.ts';
 import { postgresServers } from '../stack/postgres.ts';
-import { environmentName, nodesOf, type Stack } from '../stack/stack.ts';
+import { COORDINATOR, environmentName, type Stack, workersOf } from '../stack/stack.ts';
 import { withLock } from '../state/lock.ts';
 import { allRecords, type ClusterRecord } from './record.ts';
 import { serverInfo } from './server-info.ts';
@@ -76,10 +77,13 @@ export async function chooseSparePorts(
   stack: Omit<Stack, 'port'>,
   running: readonly string[],
 ): Promise<Record<string, number>> {
-  const workers =
-    stack.hostAccess === 'network' ? nodesOf(stack).filter(({ role }) => role === 'worker') : [];
+  const names = [
+    ...postgresServers(stack).map(({ name }) => name),
+    ...(stack.hostAccess === 'network' ? workersOf(stack) : []),
+    ...(stack.login && isOnLoopback(stack) ? [COORDINATOR] : []),
+  ];
   const ports = { ...stack.sparePorts };
-  for (const { name } of [...postgresServers(stack), ...workers]) {
+  for (const name of names) {
     const last = ports[name];
     if (last && (running.includes(name) || (await isFree(last)))) continue;
     ports[name] = await sparePort(Object.values(ports));
@@ -124,7 +128,13 @@ function accepts(port: number): Promise<boolean> {
 }
 
 async function describeHolder(port: number, records: readonly ClusterRecord[]): Promise<string> {
-  const info = await serverInfo(port, 1_000);
+  const logins = records
+    .filter(({ launch, login }) => login && launch?.port === port)
+    .map(({ login }) => login);
+  const answers = await Promise.all(
+    [undefined, ...logins].map((login) => serverInfo({ port, login }, 1_000)),
+  );
+  const info = answers.find(Boolean);
   const record =
     records.find(({ projectId }) => environmentName(projectId) === info?.environment) ??
     claimant(port, records);

@@ -63,7 +63,7 @@ async function postgresAnswers({ runtime, started }: ReadinessCheck): Promise<At
 }
 
 async function coordinatorAnswers(check: ReadinessCheck, step: Step, signal: AbortSignal): Promise<Attempt> {
-  const info = await serverInfo(check.stack.port);
+  const info = await serverInfo(check.stack);
   const waiting = (reason: string): Attempt => ({ node: COORDINATOR, reason });
   step.update(info ? 'loading catalogs' : 'starting');
   if (!info) return waiting('does not answer');

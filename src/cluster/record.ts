@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { realpath, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { RuntimeName } from '../stack/stack.ts';
+import type { Login, RuntimeName } from '../stack/stack.ts';
 import { listIfPresent, readIfPresent, readJson, unlessMissing, writeJson } from './own-files.ts';
 import { projectsDir } from './user-dirs.ts';
 
@@ -13,10 +13,12 @@ export const PROJECT_ID = /^[0-9a-f]{8}$/;
 export interface ClusterRecord {
   readonly projectId: string;
   readonly sharedSecret: string;
+  /** Set if the last `up` had a catalog that needs one. */
+  readonly login?: Login | undefined;
   readonly folder: Folder;
   /** The last `up`. Absent before the first one and after `reset`. */
   readonly launch?: Launch | undefined;
-  /** By the name of the PostgreSQL or the worker that last had each. */
+  /** By the name of the PostgreSQL or the node that last had each. */
   readonly sparePorts?: Readonly<Record<string, number>> | undefined;
   /** Set while a restore replaces the data, and left set if it dies. The cluster must not start meanwhile. */
   readonly restoring?: Restoring | undefined;

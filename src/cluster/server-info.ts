@@ -1,8 +1,14 @@
 import { get } from 'node:http';
+import { Agent } from 'node:https';
 import { json } from 'node:stream/consumers';
-import { isIdOf } from '../stack/stack.ts';
+import { LOCAL_USER } from '../stack/login.ts';
+import { isIdOf, type Stack } from '../stack/stack.ts';
+import { type Access, accessHeaders } from '../trino/connection.ts';
 
 const DEADLINE_MS = 5_000;
+
+/** How a client reaches a coordinator on this machine. */
+export type Endpoint = Pick<Stack, 'port' | 'login'>;
 
 interface ServerInfo {
   readonly environment: string;
@@ -21,16 +27,23 @@ interface Announcements {
   readonly services?: readonly { readonly nodeId: string; readonly properties: { readonly http?: string } }[];
 }
 
-export function localUrl(port: number): string {
-  return `http://127.0.0.1:${port}`;
+export function localUrl({ port, login }: Endpoint): string {
+  return `${login ? 'https' : 'http'}://127.0.0.1:${port}`;
+}
+
+/** Only the cluster's own certificate is trusted, so whatever else has taken the port never sees the password. */
+export function localAccess({ login }: Endpoint): Access {
+  if (!login) return {};
+  const credentials = { method: 'basic', user: LOCAL_USER, password: login.password } as const;
+  return { credentials, authorities: login.certificate };
 }
 
 /** What the Trino on a loopback port says of itself, or undefined if no Trino answers there. */
 export async function serverInfo(
-  port: number,
+  endpoint: Endpoint,
   deadlineMs: number = DEADLINE_MS,
 ): Promise<ServerInfo | undefined> {
-  const reply = await getJson<Reply>(port, '/v1/info', deadlineMs);
+  const reply = await getJson<Reply>(endpoint, '/v1/info', deadlineMs);
   if (typeof reply?.environment !== 'string') return undefined;
   return {
     environment: reply.environment,
@@ -39,27 +52,28 @@ export async function serverInfo(
   };
 }
 
-/** What the coordinator on `port` last heard of a node, while it still remembers it. */
+/** What the coordinator last heard of a node, while it still remembers it. */
 export async function announcedNode(
-  port: number,
+  endpoint: Endpoint,
   environment: string,
   node: string,
 ): Promise<{ id: string; port: string } | undefined> {
-  const reply = await getJson<Announcements>(port, '/v1/service', DEADLINE_MS);
+  const reply = await getJson<Announcements>(endpoint, '/v1/service', DEADLINE_MS);
   if (reply?.environment !== environment) return undefined;
   const { nodeId, properties } = reply.services?.find((service) => isIdOf(node, service.nodeId)) ?? {};
   return nodeId && properties?.http ? { id: nodeId, port: new URL(properties.http).port } : undefined;
 }
 
-function getJson<T>(port: number, path: string, deadlineMs: number): Promise<T | undefined> {
+function getJson<T>(endpoint: Endpoint, path: string, deadlineMs: number): Promise<T | undefined> {
+  const access = localAccess(endpoint);
   return new Promise((resolve) => {
     const options = {
-      agent: false,
+      agent: endpoint.login ? new Agent({ ca: access.authorities, rejectUnauthorized: true }) : false,
       signal: AbortSignal.timeout(deadlineMs),
-      headers: { 'X-Trino-User': 'ldk' },
+      headers: { ...accessHeaders(access), 'X-Trino-User': LOCAL_USER },
     };
     const noAnswer = (): void => resolve(undefined);
-    get(localUrl(port) + path, options, (response) => {
+    get(localUrl(endpoint) + path, options, (response) => {
       (json(response) as Promise<T>).then(resolve, noAnswer);
     }).on('error', noAnswer);
   });

@@ -17,6 +17,7 @@ import { fitStack } from './fit-stack.ts';
 import { type ClusterFlags, checkClusterFlags } from './flags.ts';
 import { composeOverrides, writeGeneratedFiles } from './generated-files.ts';
 import { withLookupsHeld } from './held-lookups.ts';
+import { writeCertificate } from './login.ts';
 import { vetManifest } from './manifest/follow.ts';
 import { releaseOf } from './pins.ts';
 import { copyPlugins } from './plugin-copies.ts';
@@ -61,7 +62,7 @@ export async function startCluster(request: StartRequest): Promise<StartedCluste
   const runtime = await chooseRuntime(root, known, settings, flags.runtime, progress);
   const fitted = await fitStack(request, known, runtime, catalogs);
   for (const server of postgresServers(fitted)) await runtime.installPostgres(server, request);
-  const { projectId, workers, install, plugins = [] } = fitted;
+  const { projectId, login, workers, install, plugins = [] } = fitted;
   // Fitting may have moved an address into a variable.
   const secrets = {
     ...written,
@@ -74,7 +75,7 @@ export async function startCluster(request: StartRequest): Promise<StartedCluste
 
   const before = await runtime.nodes();
   const running = before.filter((node) => node.running).map(({ name }) => name);
-  const record = { ...known, sparePorts: await chooseSparePorts(fitted, running) };
+  const record = { ...known, login, sparePorts: await chooseSparePorts(fitted, running) };
   const pinned = record.launch?.pinned ?? false;
   const launch = await claimPort(request, record, running.includes(COORDINATOR), {
     runtime: runtime.name,
@@ -85,9 +86,10 @@ export async function startCluster(request: StartRequest): Promise<StartedCluste
   });
   const { port } = launch;
   const stack: Stack = { ...fitted, port, sparePorts: record.sparePorts };
-  const cluster = localCluster(projectId, port, { signal, onStatement });
+  const cluster = localCluster(stack, { signal, onStatement });
   try {
     await writeGeneratedFiles(root, projectId, stackFiles(stack, composeOverrides(root)));
+    if (login) await writeCertificate(projectId, login);
     await copyPlugins(root, plugins);
     const { started, nodesDigest } = await progress.step(
       `Start Trino ${launch.release} (${runtime.name})`,

@@ -10,7 +10,7 @@ import { ACTIVE_WORKERS } from './readiness.ts';
 import { findRecord } from './record.ts';
 import type { NodeState, Runtime } from './runtime.ts';
 import { hideSecrets } from './secrets.ts';
-import { localUrl, serverInfo } from './server-info.ts';
+import { type Endpoint, localUrl, serverInfo } from './server-info.ts';
 import { loadSuspects } from './suspects.ts';
 
 const PATIENCE_MS = 10_000;
@@ -44,12 +44,13 @@ export async function clusterStatus(root: string, options: ConnectOptions): Prom
   const known = { projectId, runtime: launch.runtime, version: launch.release, nodes };
   const running = nodes.filter((node) => node.running);
   if (running.length === 0) return { state: 'stopped', ...known };
-  const url = localUrl(launch.port);
+  const endpoint = { port: launch.port, login: record.login };
+  const url = localUrl(endpoint);
   // Queries can hang for minutes on a cluster that has lost a node.
   const isWhole =
     running.length === nodes.length && nodes.filter(({ name }) => !isPostgres(name)).length > launch.workers;
   if (!isWhole) return { state: 'degraded', ...known, url };
-  const seen = launch.hidesWorkers ? undefined : await askCoordinator(projectId, launch.port, options);
+  const seen = launch.hidesWorkers ? undefined : await askCoordinator(projectId, endpoint, options);
   const workers = { active: seen?.workers ?? 0, expected: launch.workers };
   const state = seen?.workers === launch.workers ? 'ready' : 'starting';
   return { state, ...known, url, workers, catalogs: seen?.catalogs };
@@ -78,16 +79,19 @@ async function explainDeath(root: string, runtime: Runtime, node: NodeState): Pr
 
 async function askCoordinator(
   projectId: string,
-  port: number,
+  endpoint: Endpoint,
   options: ConnectOptions,
 ): Promise<{ workers: number; catalogs: string[] } | undefined> {
-  const info = await serverInfo(port);
+  const info = await serverInfo(endpoint);
   if (info?.environment !== environmentName(projectId) || info.starting) return undefined;
   const patience = AbortSignal.timeout(PATIENCE_MS);
-  const { trino } = localCluster(projectId, port, {
-    ...options,
-    signal: AbortSignal.any([options.signal, patience]),
-  });
+  const { trino } = localCluster(
+    { projectId, ...endpoint },
+    {
+      ...options,
+      signal: AbortSignal.any([options.signal, patience]),
+    },
+  );
   try {
     const [workers, catalogs] = await Promise.all([
       trino.query(ACTIVE_WORKERS),

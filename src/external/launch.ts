@@ -60,8 +60,8 @@ export async function prepareLaunch(
     progress.warn(`ldk does not pass these variables to ${engine}: ${overrides.join(', ')}.`);
   const variables = {
     ...confinedVariables(environment, home),
-    ...trinoVariables(cluster, environment.TRINO_CATALOG ?? config.catalog),
-    [CONFIG_VARIABLE]: configText(handover, { port: cluster.port, user: cluster.user, statePath }),
+    ...(await trinoVariables(cluster, environment.TRINO_CATALOG ?? config.catalog, environment)),
+    [CONFIG_VARIABLE]: configText(handover, { ...cluster, statePath }),
   };
   return { engine, program, args, folder, variables };
 }

@@ -1,4 +1,6 @@
 import { isLosslessNumber } from 'lossless-json';
+import type { LocalCluster } from '../cluster/connect.ts';
+import { certificatePath } from '../cluster/login.ts';
 import type { Config } from '../project/config.ts';
 import { catalogOf } from '../project/gateway.ts';
 import type { Yaml } from '../project/yaml-file.ts';
@@ -6,9 +8,7 @@ import { snakeCase } from '../project/yaml-schema.ts';
 import type { ExternalEngine } from './engines.ts';
 
 /** The only two places that the program may reach. */
-export interface Destination {
-  readonly port: number;
-  readonly user: string;
+export interface Destination extends Pick<LocalCluster, 'projectId' | 'port' | 'user' | 'login'> {
   readonly statePath: string;
 }
 
@@ -88,8 +88,11 @@ function localGateway(name: string, yaml: Yaml, config: Config, destination: Des
   };
 }
 
-function localConnection(catalog: string, { port, user }: Destination): Mapping {
-  return { type: 'trino', host: '127.0.0.1', port, user, http_scheme: 'http', catalog, timezone: 'UTC' };
+function localConnection(catalog: string, { projectId, port, user, login }: Destination): Mapping {
+  const access = login
+    ? { http_scheme: 'https', method: 'basic', password: login.password, cert: certificatePath(projectId) }
+    : { http_scheme: 'http' };
+  return { type: 'trino', host: '127.0.0.1', port, user, ...access, catalog, timezone: 'UTC' };
 }
 
 function stateConnection({ statePath }: Destination): Mapping {

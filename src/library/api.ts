@@ -23,11 +23,13 @@ export interface StartOptions extends AttachOptions, Cancellable {
 
 /** A session on a project's running cluster. It holds nothing open, so it need not be closed. */
 export interface Cluster {
-  /** For other clients, such as `http://127.0.0.1:18080`. There is no password. */
+  /** For other clients, such as `http://127.0.0.1:18080`. */
   readonly url: string;
   readonly user: string;
   /** Where a name without a catalog is looked for. */
   readonly catalog: string;
+  /** The `TRINO_*` variables of `ldk env`, with the password and the certificate if the cluster has a login. */
+  variables(): Promise<Record<string, string>>;
   /** Runs one statement, with a value for each `?` in it. */
   query<R = Row>(
     sql: string,

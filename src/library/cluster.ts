@@ -1,5 +1,6 @@
 import { connectLocal, type LocalCluster } from '../cluster/connect.ts';
 import { stopCluster } from '../cluster/stop.ts';
+import { trinoVariables } from '../cluster/variables.ts';
 import { watchNodes } from '../cluster/watch-nodes.ts';
 import { UserError } from '../errors.ts';
 import type { Config } from '../project/config.ts';
@@ -24,6 +25,7 @@ export function openCluster(config: Config, local: LocalCluster, log: AttachOpti
     url: local.url,
     user: local.user,
     catalog,
+    variables: () => trinoVariables(local, catalog, process.env),
     async query<R>(sql: string, parameters: readonly Parameter[] = [], { signal }: Cancellable = {}) {
       await requireSameCluster();
       const trino = signal ? session.withSession({ signal }) : session;

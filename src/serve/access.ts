@@ -1,7 +1,9 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
 import { BlockList, isIP } from 'node:net';
+import { serveToken } from '../cluster/login.ts';
 import { UserError } from '../errors.ts';
 import type { Environment } from '../project/environment.ts';
+import type { Login } from '../stack/stack.ts';
 
 export const TOKEN_VARIABLE = 'LDK_API_TOKEN';
 
@@ -15,10 +17,16 @@ const LOOPBACK = new BlockList();
 LOOPBACK.addSubnet('127.0.0.0', 8);
 LOOPBACK.addAddress('::1', 'ipv6');
 
+/** The token that ldk hands out, where the cluster has a login and the user has chosen no other. */
+export function generatedToken(variables: Environment, login: Login | undefined): string | undefined {
+  const token = login && serveToken(login);
+  return (variables[TOKEN_VARIABLE] || token) === token ? token : undefined;
+}
+
 /** Decided before anything listens. */
-export function chooseAccess(typed: string | undefined, variables: Environment): Access {
+export function chooseAccess(typed: string | undefined, variables: Environment, login?: Login): Access {
   const host = typed === undefined || typed === 'localhost' ? '127.0.0.1' : withoutBrackets(typed);
-  const token = variables[TOKEN_VARIABLE] || undefined;
+  const token = variables[TOKEN_VARIABLE] || generatedToken(variables, login);
   if (!isIP(host)) {
     throw usage(`'${host}' is not an IP address.`, 'Give --host an address, such as 127.0.0.1 or 0.0.0.0.');
   }

@@ -8,7 +8,7 @@ import type { SemanticQuery } from '../semantic/query.ts';
 import type { State, StateStore } from '../state/state-store.ts';
 import type { Trino } from '../trino/trino.ts';
 import { boundedTrino } from './bounded-trino.ts';
-import { linkCluster } from './cluster-link.ts';
+import { type LinkOptions, linkCluster } from './cluster-link.ts';
 import { queryQueue, queryTimeoutMs } from './query-queue.ts';
 import { Refusal } from './refusal.ts';
 import { followState } from './state-follower.ts';
@@ -37,14 +37,10 @@ export interface Backend {
   close(): Promise<void>;
 }
 
-/** Opens nothing yet. `onStatement` hears of each statement that goes to Trino. */
-export function openBackend(
-  config: Config,
-  environment: string,
-  onStatement?: (text: string) => void,
-): Backend {
+/** Opens nothing yet. */
+export function openBackend(config: Config, environment: string, options: LinkOptions = {}): Backend {
   const queue = queryQueue(queryTimeoutMs(loadEnvironment(config.root)));
-  const onCluster = linkCluster(config, onStatement);
+  const onCluster = linkCluster(config, options);
   const follower = followState(config);
   let latest: Current | undefined;
 

@@ -15,6 +15,7 @@ import {
 import {
   CONTAINER_ETC_DIR,
   CONTAINER_PORT,
+  CONTAINER_TLS_PORT,
   CONTAINER_WORK_DIR,
   type ImageInstall,
   type Node,
@@ -67,7 +68,7 @@ function service(stack: Stack, { image, etcDir, classArchive }: ImageInstall, { 
     image,
     hostname: name,
     // An image with another layout knows best how to start itself.
-    ...(etcDir ? {} : { command: ['sh', '-c', startCommand(stack, name)] }),
+    ...(etcDir ? {} : { command: ['sh', '-c', startCommand(stack, { name, role })] }),
     // A secret has only its name here, so Compose passes on the value without interpreting it.
     // Java then decodes it by the locale.
     environment: ['LC_ALL=C.UTF-8', ...secretNames(stack.catalogs)],
@@ -92,11 +93,13 @@ function service(stack: Stack, { image, etcDir, classArchive }: ImageInstall, { 
   };
 }
 
-function networking({ hostAccess, port }: Stack, { name, role }: Node): object {
+function networking({ hostAccess, port, login }: Stack, { name, role }: Node): object {
   // Java looks up its own host name as it starts.
   if (hostAccess === 'network') return { network_mode: 'host', extra_hosts: [`${name}:127.0.0.1`] };
   return {
-    ...(role === 'coordinator' && { ports: [`127.0.0.1:${port}:${CONTAINER_PORT}`] }),
+    ...(role === 'coordinator' && {
+      ports: [`127.0.0.1:${port}:${login ? CONTAINER_TLS_PORT : CONTAINER_PORT}`],
+    }),
     ...(hostAccess === 'gateway' && { extra_hosts: [`${HOST_GATEWAY}:host-gateway`] }),
   };
 }
@@ -120,8 +123,8 @@ function postgresService({ projectId }: Stack, server: PostgresServer): object {
 }
 
 /** Plugin names hold only letters, digits, dots, dashes and underscores, so they need no quoting. */
-function startCommand(stack: Stack, name: string): string {
-  const port = stack.hostAccess === 'network' && stack.sparePorts?.[name];
+function startCommand(stack: Stack, { name, role }: Node): string {
+  const port = role === 'worker' && stack.hostAccess === 'network' && stack.sparePorts?.[name];
   const identity = `-Dnode.id=${name}-$$(date +%s)${port ? ` -Dhttp-server.http.port=${port}` : ''}`;
   const launch = `exec ${INSTALL_DIR}/bin/launcher run --etc-dir ${CONTAINER_ETC_DIR} ${identity}`;
   const plugins = pluginsInUse(stack)?.map((plugin) => `${INSTALL_DIR}/plugin/${plugin}`);

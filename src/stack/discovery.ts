@@ -12,7 +12,13 @@ export const INVENTORY_FILE = 'inventory.json';
 const HOLDING_PATH = '/v1/held-until-workers-announce';
 
 export function discoveryUri(stack: Stack): string {
-  return isOnLoopback(stack) ? `http://127.0.0.1:${stack.port}` : `http://${COORDINATOR}:${CONTAINER_PORT}`;
+  return `http://${isOnLoopback(stack) ? '127.0.0.1' : COORDINATOR}:${discoveryPort(stack)}`;
+}
+
+/** Where the coordinator serves plain HTTP. */
+export function discoveryPort(stack: Stack): number {
+  if (!isOnLoopback(stack)) return CONTAINER_PORT;
+  return (stack.login && stack.sparePorts?.[COORDINATOR]) || stack.port;
 }
 
 export function canHoldLookups({ install, workers }: Stack): boolean {

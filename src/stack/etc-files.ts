@@ -3,11 +3,13 @@ import { catalogProperties } from './catalogs.ts';
 import { archiveFlags } from './class-archive.ts';
 import {
   canHoldLookups,
+  discoveryPort,
   discoveryUri,
   emptyInventory,
   INVENTORY_FILE,
   inventoryProperties,
 } from './discovery.ts';
+import { AUTHENTICATOR, loginFiles, loginProperties } from './login.ts';
 import { isOnLoopback } from './loopback.ts';
 import { heapMb } from './memory.ts';
 import { PLUGIN_DIR, pluginsInUse } from './plugins.ts';
@@ -36,6 +38,7 @@ export function etcFiles(stack: Stack, role: Role): Files {
     file(catalogProperties(catalog, stack)),
   ]);
   const rules = role === 'coordinator' ? accessRules(stack.catalogs) : undefined;
+  const login = role === 'coordinator' ? stack.login : undefined;
   return {
     'jvm.config': generated(stack, [...jvmFlags(stack, role), ...pluginLines(stack)]),
     'config.properties': file(configProperties(stack, role)),
@@ -50,6 +53,10 @@ export function etcFiles(stack: Stack, role: Role): Files {
         'security.config-file': `etc/${RULES_FILE}`,
       }),
       [RULES_FILE]: `${JSON.stringify(rules, undefined, 2)}\n`,
+    }),
+    ...(login && {
+      'password-authenticator.properties': file(AUTHENTICATOR),
+      ...loginFiles(stack.projectId, login),
     }),
   };
 }
@@ -102,15 +109,14 @@ function pluginLines({ plugins = [] }: Stack): string[] {
 
 function configProperties(stack: Stack, role: Role): Properties {
   const isCoordinator = role === 'coordinator';
-  const onLoopback = isOnLoopback(stack);
   const fromManifest = stack.deployment?.[role];
   const tuned = isTested(stack.install.version);
   // With port 0 the system gives each worker a free one, so workers can share this file.
-  const loopbackPort = isCoordinator ? stack.port : 0;
+  const workerPort = isOnLoopback(stack) ? 0 : CONTAINER_PORT;
   return {
     coordinator: String(isCoordinator),
     ...(isCoordinator && { 'node-scheduler.include-coordinator': 'false' }),
-    'http-server.http.port': String(onLoopback ? loopbackPort : CONTAINER_PORT),
+    'http-server.http.port': String(isCoordinator ? discoveryPort(stack) : workerPort),
     'discovery.uri': discoveryUri(stack),
     ...(isCoordinator && containerInventory(stack)),
     'internal-communication.shared-secret': stack.sharedSecret,
@@ -121,6 +127,7 @@ function configProperties(stack: Stack, role: Role): Properties {
     ...(tuned && TUNING.everyNode),
     ...(tuned && isCoordinator && TUNING.coordinator),
     ...fromManifest?.configProperties,
+    ...loginProperties(stack, role),
     ...(isCoordinator && stack.workers === 0 && { 'node-scheduler.include-coordinator': 'true' }),
   };
 }

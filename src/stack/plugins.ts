@@ -1,4 +1,5 @@
 import { connectorOf } from './catalogs.ts';
+import { PASSWORD_PLUGIN } from './login.ts';
 import type { Plugin, Stack } from './stack.ts';
 import { functionPlugins, isTested } from './versions.ts';
 
@@ -13,14 +14,13 @@ const FOLDER_OF_CONNECTOR: Readonly<Record<string, string>> = {
 };
 
 /** The plugin folders to load, or undefined for all of them where the release or its layout is unknown. */
-export function pluginsInUse({ catalogs, install, plugins = [] }: Stack): string[] | undefined {
+export function pluginsInUse({ catalogs, install, login, plugins = [] }: Stack): string[] | undefined {
   if (!isTested(install.version) || (install.runtime === 'docker' && install.etcDir)) return undefined;
   const connectors = catalogs
     .map(connectorOf)
     .map((connector) => FOLDER_OF_CONNECTOR[connector] ?? connector.replaceAll('_', '-'));
-  return [
-    ...new Set([...connectors, ...functionPlugins(install.version), ...plugins.map(({ name }) => name)]),
-  ].sort();
+  const builtIn = [...connectors, ...functionPlugins(install.version), ...(login ? [PASSWORD_PLUGIN] : [])];
+  return [...new Set([...builtIn, ...plugins.map(({ name }) => name)])].sort();
 }
 
 /** Under the generated folder. It changes with the plugin's files, and so restarts the nodes. */

@@ -7,8 +7,10 @@ export type Role = 'coordinator' | 'worker';
 export interface Stack {
   readonly projectId: string;
   readonly sharedSecret: string;
-  /** The coordinator's port on the host's loopback address. */
+  /** The coordinator's port for clients, on the host's loopback address. */
   readonly port: number;
+  /** Without one, the coordinator serves plain HTTP to anybody. */
+  readonly login?: Login | undefined;
   /** With none, the coordinator does the work. */
   readonly workers: number;
   /** For each node: heap and headroom together. */
@@ -19,10 +21,21 @@ export interface Stack {
   readonly install: Install;
   readonly plugins?: readonly Plugin[] | undefined;
   readonly deployment?: Deployment | undefined;
-  /** By name, on the host's loopback address: for each PostgreSQL, and each worker that shares the host's network. */
+  /**
+   * By name, on the host's loopback address: for each PostgreSQL, each worker that shares the host's network,
+   * and the plain HTTP of a coordinator with a login.
+   */
   readonly sparePorts?: Readonly<Record<string, number>> | undefined;
   /** How containers reach a source on the host's loopback address: by sharing its network, or through the engine. */
   readonly hostAccess?: 'network' | 'gateway' | undefined;
+}
+
+/** Generated for one cluster. Never print it, or store it outside the cluster's record. */
+export interface Login {
+  readonly password: string;
+  /** The coordinator's own, as PEM. */
+  readonly certificate: string;
+  readonly key: string;
 }
 
 /** A folder under `dependencies/java`. */
@@ -103,6 +116,7 @@ export interface Node {
 export const COORDINATOR = 'coordinator';
 
 export const CONTAINER_PORT = 8080;
+export const CONTAINER_TLS_PORT = 8443;
 export const CONTAINER_ETC_DIR = '/etc/trino';
 /** Nodes share the volume, and the launcher allows only one of them in a data folder. */
 export const CONTAINER_WORK_DIR = '/tmp/trino';

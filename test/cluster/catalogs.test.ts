@@ -87,8 +87,10 @@ describe('typed entries', () => {
 
 describe('secrets', () => {
   test('of every type stay out of the generated files, and are hidden in logs', async () => {
-    const { files, secrets } = await describeWith(everySource(1));
-    expect(Object.values(files).join()).not.toMatch(/hush|PRIVATE KEY|LS0tLS1CRUdJT/);
+    const { files, secrets, stack } = await describeWith(everySource(1));
+    const { 'coordinator/etc/keystore.pem': ownKey, ...others } = files;
+    expect(ownKey).toBe(`${stack.login.key}\n${stack.login.certificate}\n`);
+    expect(Object.values(others).join()).not.toMatch(/hush|PRIVATE KEY|LS0tLS1CRUdJT/);
     expect(hideSecrets('me at 127.0.0.1 gave hush-password', secrets)).toBe('me at 127.0.0.1 gave ***');
   });
 

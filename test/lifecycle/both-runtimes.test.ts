@@ -4,10 +4,10 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { findRecord, newRecord, recordDir, saveRecord } from '../../src/cluster/record.ts';
 import { archivesDir } from '../../src/cluster/user-dirs.ts';
-import { createTrino } from '../../src/trino/client.ts';
 import { failedUp, killNodes, status, up } from '../support/cluster-commands.ts';
 import { compose, docker, engineHost, hasDocker, testImage } from '../support/docker.ts';
 import { runConsumer } from '../support/library.ts';
+import { expectClosedToStrangers } from '../support/login.ts';
 import { newProject, projectAt, type TestProject } from '../support/project-folder.ts';
 import { THOROUGH } from '../support/thorough.ts';
 
@@ -65,13 +65,15 @@ for (const runtime of ['native', 'docker'] as const) {
 
     test('listens on loopback only', async () => {
       const uris = await project.rows('SELECT http_uri FROM system.runtime.nodes');
-      const ports = inDocker ? [first.port] : uris.map(([uri]) => Number(new URL(`${uri}`).port));
+      const ports = [first.port, ...(inDocker ? [] : uris.map(([uri]) => Number(new URL(`${uri}`).port)))];
       for (const port of ports) {
         expect(await accepts('127.0.0.1', port)).toBe(true);
         // A listener on every address would answer here too.
         expect(await accepts('127.0.0.2', port)).toBe(false);
       }
     });
+
+    test('answers no client without the password', () => expectClosedToStrangers(project, !inDocker));
 
     test('gets a secret byte for byte, and writes it nowhere', async () => {
       await project.rows('CREATE SCHEMA ours.s');
@@ -98,8 +100,7 @@ for (const runtime of ['native', 'docker'] as const) {
         await expect(project.rows(statement), statement).rejects.toThrow('Access Denied');
       }
       await project.rows('CREATE VIEW lakehouse.kept.v AS SELECT a FROM theirs.s.t');
-      const colleague = createTrino({ url: first.url, user: 'colleague' });
-      expect((await colleague.query('SELECT * FROM lakehouse.kept.v')).rows).toEqual([[1]]);
+      expect(await project.rows('SELECT * FROM lakehouse.kept.v')).toEqual([[1]]);
       await project.rows('DROP VIEW lakehouse.kept.v');
       const kill = "CALL system.runtime.kill_query('20200101_000000_00000_aaaaa', 'test')";
       await expect(project.rows(kill)).rejects.toThrow('not found');

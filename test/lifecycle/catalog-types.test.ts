@@ -39,7 +39,7 @@ test.runIf(THOROUGH)('Trino accepts the keys of every type of catalog', async ()
   await writeGeneratedFiles(root, stack.projectId, files);
   await runtime.start(stack, secrets);
   const signal = AbortSignal.timeout(200_000);
-  const cluster = localCluster(stack.projectId, stack.port, { signal });
+  const cluster = localCluster(stack, { signal });
   await waitUntilReady({ cluster, stack, runtime, started: [], catalogs: [], secrets, progress, signal });
 
   const { rows } = await cluster.trino.query(

@@ -27,7 +27,10 @@ test.runIf(THOROUGH).each([476, 434])(
 
     expect((await project.ldk('sql', 'SELECT 1')).stderr).toMatch(/still starting.*ldk up/s);
     const { projectId, launch } = await findRecord(project.root);
-    const { trino } = localCluster(projectId, launch.port, { signal: AbortSignal.timeout(DISCOVERY_MS) });
+    const { trino } = localCluster(
+      { projectId, port: launch.port },
+      { signal: AbortSignal.timeout(DISCOVERY_MS) },
+    );
     await expect(trino.query('SELECT 1')).rejects.toThrow('cancelled');
 
     project.remove('.ldk');

@@ -1,6 +1,7 @@
 import { afterAll, expect, test } from 'vitest';
 import { failedUp, status, up } from '../support/cluster-commands.ts';
 import { CLOSED_PORT } from '../support/listener.ts';
+import { expectClosedToStrangers } from '../support/login.ts';
 import { newProject } from '../support/project-folder.ts';
 import { THOROUGH } from '../support/thorough.ts';
 
@@ -43,6 +44,8 @@ test('Trino 434 holds Iceberg tables and views, and guards a catalog', async () 
   const kill = "CALL system.runtime.kill_query('20200101_000000_00000_aaaaa', 'test')";
   await expect(old.rows(kill)).rejects.toThrow('not found');
 });
+
+test('Trino 434 answers no client without the password', () => expectClosedToStrangers(old, true));
 
 test('the smallest node can write a table, and when its heap is used up status says so', async () => {
   await small.rows('CREATE SCHEMA lakehouse.s');

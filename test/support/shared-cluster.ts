@@ -38,7 +38,7 @@ export function uniqueName(prefix: string) {
 export function sharedCluster() {
   const projectId = readFileSync(join(sharedRoot(), GENERATED_DIR, ID_FILE), 'utf8').trim();
   const { launch } = JSON.parse(readFileSync(join(recordDir(projectId), 'cluster.json'), 'utf8'));
-  return localCluster(projectId, launch.port, { signal: new AbortController().signal });
+  return localCluster({ projectId, port: launch.port }, { signal: new AbortController().signal });
 }
 
 /** Empties the shared project of its files and state, then writes a default config.yaml and these files. */

@@ -21,7 +21,7 @@ async function serve(context: CommandContext, version: string, typed: string | u
   const config = await loadConfig(findProjectRoot(context.dir));
   await requireOwnEngine(config, 'mcp');
   const environment = environmentFrom(typed, config);
-  const backend = openBackend(config, environment, connectOptions(context).onStatement);
+  const backend = openBackend(config, environment, { onStatement: connectOptions(context).onStatement });
   const kit: Kit = {
     backend,
     facts: followFacts(backend),

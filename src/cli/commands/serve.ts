@@ -1,12 +1,19 @@
 import { once } from 'node:events';
 import { connectLocal } from '../../cluster/connect.ts';
+import { findRecord } from '../../cluster/record.ts';
 import { environmentFrom } from '../../engine/environment-name.ts';
 import { UserError } from '../../errors.ts';
 import { loadConfig } from '../../project/config.ts';
 import { loadEnvironment } from '../../project/environment.ts';
 import { findProjectRoot } from '../../project/find-root.ts';
 import { EMPTY_LAYER } from '../../semantic/layer.ts';
-import { chooseAccess, isLoopback, withoutBrackets } from '../../serve/access.ts';
+import {
+  chooseAccess,
+  generatedToken,
+  isLoopback,
+  TOKEN_VARIABLE,
+  withoutBrackets,
+} from '../../serve/access.ts';
 import { type Backend, openBackend } from '../../serve/backend.ts';
 import { exampleCall } from '../../serve/example-call.ts';
 import { listenHttp } from '../../serve/http-server.ts';
@@ -33,8 +40,13 @@ export async function run(
   args: readonly string[],
 ): Promise<Outcome> {
   const config = await loadConfig(findProjectRoot(context.dir));
-  const access = chooseAccess(options.host, loadEnvironment(config.root));
-  const backend = openBackend(config, environmentFrom(args[0], config), connectOptions(context).onStatement);
+  const [variables, login] = [loadEnvironment(config.root), (await findRecord(config.root))?.login];
+  const access = chooseAccess(options.host, variables, login);
+  const needsToken = access.token !== undefined;
+  const backend = openBackend(config, environmentFrom(args[0], config), {
+    onStatement: connectOptions(context).onStatement,
+    isOpen: !needsToken,
+  });
   const shared = { ...access, backend, reportBug: (error: unknown) => reportError(error, { json: false }) };
   const opened: { close(): Promise<void> }[] = [backend];
   try {
@@ -54,8 +66,7 @@ export async function run(
     }
     const layer = (await backend.published())?.layer ?? EMPTY_LAYER;
     await warnOfGaps(context, backend);
-    const needsToken = access.token !== undefined;
-    await announce(context, {
+    const announcement = {
       environment: backend.environment,
       url: http.url,
       mysql: {
@@ -65,7 +76,8 @@ export async function run(
         needsToken,
       },
       example: exampleCall(http.url, layer, needsToken),
-    });
+    };
+    await announce(context, announcement, generatedToken(variables, login));
     if (!context.signal.aborted) await once(context.signal, 'abort');
     throw context.signal.reason;
   } finally {
@@ -97,11 +109,12 @@ interface Announcement {
   readonly example: string;
 }
 
-function announce(context: CommandContext, announcement: Announcement): Promise<void> {
+/** Only the page's link shows a token, and only one that ldk generated. */
+function announce(context: CommandContext, announcement: Announcement, token?: string): Promise<void> {
   if (context.json) return context.write(`${JSON.stringify(announcement)}\n`);
   const { environment, url, mysql, example } = announcement;
   const addresses = [
-    ['Web page', url],
+    ['Web page', token ? url.replace('//', `//ldk:${token}@`) : url],
     ['REST', `${url}${API_PATH}`],
     ['OpenAPI', `${url}/openapi.yaml`],
     ['GraphQL', `${url}/graphql`],
@@ -113,6 +126,7 @@ function announce(context: CommandContext, announcement: Announcement): Promise<
     `  ${''.padEnd(9)} ${paint('dim', `Its TLS certificate is ${mysql.certificate}`)}`,
     '',
     'Try it:',
+    ...(token ? [`  eval "$(ldk env)"  # sets ${TOKEN_VARIABLE}, which is also MySQL's password`] : []),
     `  ${example}`,
   ];
   return context.write(`${lines.join('\n')}\n`);

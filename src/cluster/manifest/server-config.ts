@@ -17,7 +17,7 @@ const REPLACED_KEY = /^(coordinator|http-server\.http\.port|node\.(environment|i
 const PLATFORM_FLAG =
   /[=:]\/|^-(agent|javaagent|Xrun|Xlog|Dcom\.sun\.management|Dnode\.|Dconfig=|XX:\+(HeapDump|AlwaysPreTouch))/;
 const PLATFORM_KEY =
-  /^(http-server\.(https?\.(enabled|port)|https\.|authentication\.|log\.)|web-ui\.authentication|internal-communication\.|discovery|jmx\.|log\.|plugin\.|catalog\.|node\.(bind-ip|.*address)|query-manager\.required-workers$)|(\.port|config-files?)$/;
+  /^(http-server\.(https?\.(enabled|port)|https\.|authentication\.|log\.)|web-ui\.authentication|management\.user|internal-communication\.|discovery|jmx\.|log\.|plugin\.|catalog\.|node\.(bind-ip|.*address)|query-manager\.required-workers$)|(\.port|config-files?)$/;
 /** They print every setting, secrets included. */
 const BOOTSTRAP_LOGGER = /bootstrap/i;
 const NODE_CAPS = ['query.max-memory-per-node', 'memory.heap-headroom-per-node'];

@@ -1,6 +1,7 @@
 import { realpath } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
+import { isFile } from '../../project/text-file.ts';
 import type { Java } from '../../stack/stack.ts';
 import { versionFacts } from '../../stack/versions.ts';
 import { listIfPresent, readIfPresent } from '../own-files.ts';
@@ -46,6 +47,8 @@ export function describeJavaNeed(version: number, javas: readonly Java[]): strin
 }
 
 async function javaAt(home: string): Promise<Java | undefined> {
+  // The folder above a shim's is no JDK, and may hold anything of this name.
+  if (!isFile(home, 'release')) return undefined;
   const major = /^JAVA_VERSION="(?:1\.)?(\d+)/m.exec((await readIfPresent(join(home, 'release'))) ?? '')?.[1];
   return major ? { path: join(home, 'bin', 'java'), major: Number(major) } : undefined;
 }

@@ -1,20 +1,16 @@
 import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, readFile, rename, rm, writeFile } from 'node:fs/promises';
-import { isIP } from 'node:net';
 import { hostname } from 'node:os';
 import { dirname, join } from 'node:path';
 import { createSecureContext, type SecureContext } from 'node:tls';
+import { LOOPBACK_NAMES, selfSigned } from '../../cluster/certificate.ts';
 import { GENERATED_DIR } from '../../cluster/record.ts';
 import { UserError } from '../../errors.ts';
 
 const FOLDER = join(GENERATED_DIR, 'tls');
 const CERTIFICATE_FILE = 'certificate.pem';
 const KEY_FILE = 'key.pem';
-const DAY_MS = 24 * 60 * 60 * 1000;
-const VALID_DAYS = 3650;
 const EVERY_ADDRESS = ['0.0.0.0', '::'];
-/** X.509's numbers for the kinds of alternative name. */
-const [DNS_NAME, IP_ADDRESS] = [2, 7] as const;
 
 interface Identity {
   readonly tls: SecureContext;
@@ -42,24 +38,9 @@ export async function loadIdentity(root: string, host: string): Promise<Identity
 }
 
 async function makeFiles(host: string): Promise<Record<string, string>> {
-  const { generate } = await import('selfsigned');
-  const names = new Set(['localhost', '127.0.0.1', '::1', hostname(), host]);
-  const altNames = [...names]
-    .filter((name) => !EVERY_ADDRESS.includes(name))
-    .map((name) => (isIP(name) ? { type: IP_ADDRESS, ip: name } : { type: DNS_NAME, value: name }));
-  const pair = await generate([{ name: 'commonName', value: 'ldk' }], {
-    keyType: 'ec',
-    algorithm: 'sha256',
-    // For clients whose clocks are behind.
-    notBeforeDate: new Date(Date.now() - DAY_MS),
-    notAfterDate: new Date(Date.now() + VALID_DAYS * DAY_MS),
-    extensions: [
-      { name: 'basicConstraints', cA: false },
-      { name: 'extKeyUsage', serverAuth: true },
-      { name: 'subjectAltName', altNames },
-    ],
-  });
-  return { [CERTIFICATE_FILE]: pair.cert, [KEY_FILE]: pair.private, '.gitignore': '*\n' };
+  const names = [...LOOPBACK_NAMES, hostname(), host].filter((name) => !EVERY_ADDRESS.includes(name));
+  const { certificate, key } = await selfSigned(names);
+  return { [CERTIFICATE_FILE]: certificate, [KEY_FILE]: key, '.gitignore': '*\n' };
 }
 
 /** All at once, so that two servers that start together end up with the same pair. */
