@@ -1,4 +1,4 @@
-import { withJournal } from '../data/write/journal.ts';
+import { type Journal, withJournal } from '../data/write/journal.ts';
 import type { Safeguards } from '../data/write/target-table.ts';
 import { modelOwning } from '../engine/model-owning.ts';
 import { modelBehind } from '../engine/names.ts';
@@ -68,11 +68,21 @@ export async function withDataWriter<T>(
   work: (safeguards: Safeguards) => Promise<T>,
 ): Promise<T> {
   if (destination) await guardRemote(context, destination, command).permit();
-  return withJournal(config && !remote ? config.root : url, (journal) => {
+  const guarded = (journal: Journal): Promise<T> => {
     if (!config) return work({ journal, ownedByModel: async (table) => modelBehind(table) });
     return withLockedState(config, { ...context, command }, (store, lost) => {
       lost.addEventListener('abort', () => destination?.halt(lost.reason));
       return work({ journal, ownedByModel: async (table) => modelOwning(config, await store.read(), table) });
     });
+  };
+  return withJournal(config && !remote ? config.root : url, guarded, atSuccessfulExit);
+}
+
+/** A load counts as interrupted until its result is printed and the status is 0, and nothing is left to do after. */
+function atSuccessfulExit(lastStep: () => void): void {
+  process.once('exit', (status) => {
+    if (status !== 0) return;
+    lastStep();
+    process.exit();
   });
 }

@@ -7,14 +7,14 @@ import { type Input, withInput } from './input.ts';
 import type { Source } from './source.ts';
 import type { Inbox } from './staging/inbox.ts';
 import { type Staged, withStagedRows } from './staging/stage-rows.ts';
-import { appendOnce } from './write/append-once.ts';
+import { appendOnce, type Resolution } from './write/append-once.ts';
 import { findColumn, POSITION, refuseRepeatedKeys } from './write/keys.ts';
-import { RowTrace } from './write/row-trace.ts';
+import { RowsDigest } from './write/rows-digest.ts';
 import { openTargetTable, type TargetRequest, type TargetTable, withSchema } from './write/target-table.ts';
 import type { Mode } from './write/write.ts';
 import { refuseUnsafeMode, writeRows } from './write/write-rows.ts';
 
-interface IngestRequest extends TargetRequest {
+interface IngestRequest extends TargetRequest, Resolution {
   readonly source: Input;
   /** `append` by default. In any mode, a table that does not exist is created. */
   readonly mode?: Mode | undefined;
@@ -85,7 +85,7 @@ async function load(request: Load, target: TargetTable, source: Source): Promise
   const names = columns.map(({ name }) => name);
   const key = request.key.map((name) => findColumn(name, names, source.header.file, 'the key'));
   const fields = key.length > 0 ? withKey(choice.fields, key) : choice.fields;
-  const trace = new RowTrace(columns);
+  const digest = new RowsDigest(columns);
   const commit = async (staged: Staged): Promise<IngestResult> => {
     onProgress?.({ phase: 'committing', rows: staged.rows, share: 1 });
     if (key.length > 0) {
@@ -99,10 +99,10 @@ async function load(request: Load, target: TargetTable, source: Source): Promise
     }
     const write = { mode, columns, key, select: `SELECT ${quoteColumns(columns)} FROM (${staged.select})` };
     const outcome = await (mode === 'append'
-      ? appendOnce(staged.trino, target, write, trace)
+      ? appendOnce(staged.trino, target, write, digest.value(), request)
       : writeRows(staged.trino, target, write));
     // Whatever those added is gone.
-    if (mode === 'replace') for (const earlier of target.interrupted) await target.journal.forget(earlier);
+    if (mode === 'replace') for (const { intent } of target.interrupted) target.journal.forget(intent);
     return {
       table: tableKey(target.name),
       mode,
@@ -114,7 +114,7 @@ async function load(request: Load, target: TargetTable, source: Source): Promise
       warnings: outcome === 'found' ? [ALREADY_APPENDED] : choice.warnings,
     };
   };
-  const batches = trace.watch(readBatches(source, fields));
+  const batches = digest.watch(readBatches(source, fields));
   const onRows = (rows: number, share: number): void => onProgress?.({ phase: 'loading', rows, share });
   return withSchema(trino, target, () =>
     withStagedRows({ trino, beside: target.name, fields, batches, inbox, onRows }, commit),

@@ -1,5 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { STAGING_PREFIX } from '../data/staging/staging-table.ts';
 import { UserError } from '../errors.ts';
+import { HAS_DONE_ITS_WORK, stopStatements } from '../trino/stop-statements.ts';
 import type { Trino } from '../trino/trino.ts';
 
 // Trino changes the warehouse only for a statement, and lists every statement of the last 15 minutes.
@@ -8,7 +10,7 @@ import type { Trino } from '../trino/trino.ts';
 const PATIENCE_MS = 10_000;
 const POLL_MS = 250;
 const ATTEMPTS = 3;
-const STATEMENTS = `SELECT query_id, source, state IN ('FINISHED', 'FAILED'), substr(query, 1, 4000)
+const STATEMENTS = `SELECT query_id, source, state = 'FAILED' OR ${HAS_DONE_ITS_WORK}, substr(query, 1, 4000)
 FROM system.runtime.queries`;
 const COMMENTS = /--[^\n]*|\/\*[\s\S]*?(?:\*\/|$)/g;
 /** Anything else counts as a write. */
@@ -45,6 +47,8 @@ async function endedWrites(trino: Trino, signal: AbortSignal): Promise<Write[]> 
     const running = writes.find(({ ended }) => !ended);
     if (!running) return writes;
     if (Date.now() > deadline) throw stillWriting(running);
+    // The caller holds the lock that a load needs, so this is a killed one's, and its rows go nowhere.
+    if (running.source.startsWith(STAGING_PREFIX)) await stopStatements(trino, running.source);
     await sleep(POLL_MS, undefined, { signal });
   }
 }

@@ -76,6 +76,7 @@ class Client implements Trino {
         body: statement.text,
         signal,
       });
+      await this.#session.onAccepted?.(page.id);
       for (;;) {
         next = page.nextUri && pathOf(page.nextUri);
         if (page.error) throw explainFailure(page.error, page.id, statement, this.#server);

@@ -7,6 +7,7 @@ export interface Session {
   readonly user: string;
   readonly source: string;
   readonly signal?: AbortSignal | undefined;
+  readonly onAccepted?: SessionSettings['onAccepted'] | undefined;
   readonly catalog?: string | undefined;
   readonly schema?: string | undefined;
   readonly path?: string | undefined;
@@ -35,6 +36,7 @@ export function withSettings(session: Session, settings: SessionSettings): Sessi
     ...session,
     source: settings.source ?? session.source,
     signal: settings.signal === null ? undefined : (settings.signal ?? session.signal),
+    onAccepted: settings.onAccepted ?? session.onAccepted,
     catalog: settings.catalog ?? session.catalog,
     schema: settings.schema ?? session.schema,
     properties: changePairs(session.properties, properties),

@@ -7,6 +7,13 @@ import type { Trino } from './trino.ts';
 export const STOP_WAIT_MS = 60_000;
 const POLL_MS = 200;
 
+/**
+ * A condition on `system.runtime.queries`. A statement whose client is gone stays open for minutes after its last
+ * task is done, since nobody fetches its result.
+ */
+export const HAS_DONE_ITS_WORK = `(state IN ('FINISHING', 'FINISHED') OR (state = 'RUNNING' AND query_id || '.0' IN (
+  SELECT stage_id FROM system.runtime.tasks WHERE state IN ('FLUSHING', 'FINISHED'))))`;
+
 /** Trino goes on with a dead client's statement for minutes, and a killed one commits until its tasks have ended. */
 export async function stopStatements(
   trino: Trino,

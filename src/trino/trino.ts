@@ -24,6 +24,8 @@ export interface SessionSettings {
   readonly properties?: Readonly<Record<string, string>> | undefined;
   /** Shown in `system.runtime.queries`, which is how a later command finds this one's statements. */
   readonly source?: string | undefined;
+  /** Hears each statement's id. Trino starts the statement only after this has resolved. */
+  readonly onAccepted?: (queryId: string) => Promise<void>;
   /** Aborting cancels running statements on the server. `null` lifts an inherited signal, for clean-up. */
   readonly signal?: AbortSignal | null;
 }

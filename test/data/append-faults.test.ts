@@ -3,39 +3,44 @@ import { ingest } from '../../src/data/ingest.ts';
 import { doubtInterruptedLoads, withJournal } from '../../src/data/write/journal.ts';
 import { QueryError } from '../../src/trino/query-error.ts';
 import { setVariable } from '../support/scratch-project.ts';
-import { folderWith } from './files.ts';
+import { failure, folderWith } from './files.ts';
 
 const table = { catalog: 'c', schema: 's', table: 't' };
-const fault = (errorName) => new QueryError(errorName, { errorName, queryId: 'q', fix: '' });
-const [LOST, CTRL_C] = [new Error('lost'), new DOMException('stopped', 'AbortError')];
-const CANNOT_TELL = 'ldk cannot tell';
+const ID = '20260101_000000_00001_abcde';
+const fault = (errorName) => new QueryError(errorName, { errorName, queryId: ID, fix: '' });
+const [LOST, DENIED] = [new Error('lost'), fault('PERMISSION_DENIED')];
+/** As after a kill: the statement is sent, and its command learns nothing more. */
+const CUT_OFF = { commit: LOST, record: LOST };
 
 beforeEach(() => setVariable('XDG_DATA_HOME', folderWith()));
 
-/** A server that fails on demand. Its one table is three counts: of the first row, the last, and all. */
-function faultyServer(connector = 'iceberg') {
-  const server = { counts: [0, 0, 0], exists: true, sent: [], load, notes };
-  function answer(statement, { gain = [1, 1, 3], commit, count, list, schema, busy = [] }) {
-    const unless = (error, rows) => (error ? Promise.reject(error) : rows);
-    if (/^(?:INSERT|CREATE TABLE)/.test(statement)) {
-      server.counts = server.counts.map((before, index) => before + gain[index]);
-      return unless(commit, []);
-    }
-    if (statement.startsWith('CREATE SCHEMA')) return unless(schema, []);
-    if (statement.startsWith('SELECT count_if')) return unless(count, [server.counts.slice(0, 2)]);
-    if (statement.startsWith('SELECT count(*)')) return [server.counts.slice(2)];
-    if (statement.includes('runtime.queries')) return unless(list, busy.splice(0, 1));
+/** A server that forgets, hides and fails on demand. Each fact is the rows of an answer, or its error. */
+function faultyServer(connector) {
+  const server = { exists: true, sent: [], load, notes };
+  function answer(statement, { commit, record = [], running = [], older = [], snapshots = [], schema }) {
+    if (/^(?:INSERT|CREATE TABLE)/.test(statement)) return commit ?? [];
+    if (statement.startsWith('CREATE SCHEMA')) return schema ?? [];
+    if (statement.includes('$snapshots')) return snapshots;
+    if (statement.includes('runtime.queries') && record instanceof Error) return record;
+    if (statement.includes('error_code')) return running.length > 0 ? running.splice(0, 1) : record;
+    if (statement.includes('split_part')) return older;
     if (statement.includes('connector_name')) return [['c', connector]];
     return server.exists && statement.includes('.columns') ? [['p', 'varchar', 'YES']] : [];
   }
-  function load(faults = {}, cells = ['first', 'middle', 'last']) {
-    const query = async (statement) => {
-      server.sent.push(String(statement));
-      return { rows: await answer(String(statement), faults) };
-    };
-    const trino = { withSession: () => trino, query };
-    const source = { objects: cells.map((p) => ({ p })) };
-    return withJournal('one', (journal) => ingest({ trino, table, source, journal }));
+  function load(facts = {}, options = {}) {
+    const session = ({ onAccepted }) => ({
+      withSession: (settings) => session({ onAccepted, ...settings }),
+      async query(statement) {
+        server.sent.push(String(statement));
+        await onAccepted?.(ID);
+        const rows = answer(String(statement), facts);
+        return rows instanceof Error ? Promise.reject(rows) : { rows };
+      },
+    });
+    const source = { objects: [{ p: 'a' }] };
+    return withJournal('one', (journal) =>
+      ingest({ trino: session({}), table, source, journal, ...options }),
+    );
   }
   function notes() {
     return withJournal('one', (journal) => journal.interrupted(table));
@@ -43,92 +48,100 @@ function faultyServer(connector = 'iceberg') {
   return server;
 }
 
-const NOTHING = [0, 0, 0];
-/** As after a kill: the note stays, and nothing was committed. */
-const CUT_OFF = { gain: NOTHING, commit: LOST, list: LOST };
+const outcome = (load) =>
+  load.then(
+    ({ alreadyLoaded }) => (alreadyLoaded ? 'found' : 'appended'),
+    (error) => (/ldk cannot tell/.test(error.message) ? 'refused' : Promise.reject(error)),
+  );
+const FINISHED = [[ID, 'FINISHED', null, true]];
+const UNFETCHED = [[ID, 'RUNNING', null, true]];
+const KILLED = [[ID, 'FAILED', 'ADMINISTRATIVELY_KILLED', false]];
+/** A snapshot is its query, whether it is older than the load, and whether it is the table's first. */
+const [OWN, EARLIER, LATER] = [
+  [ID, false, false],
+  ['a', true, false],
+  ['b', false, false],
+];
 
-test.each([CTRL_C, LOST, fault('EXCEEDED_TIME_LIMIT')])('no commit, no note: %s', async (commit) => {
-  const { load, notes } = faultyServer();
-  await expect(load({ gain: NOTHING, commit })).rejects.toBe(commit);
-  expect(await notes()).toEqual([]);
-});
-
-test.each(['ADMINISTRATIVELY_KILLED', 'SERVER_SHUTTING_DOWN', 'ICEBERG_COMMIT_ERROR'])(
-  'rows committed before %s are found, also after a count has failed',
-  async (name) => {
-    const server = faultyServer();
-    await expect(server.load({ commit: fault(name) })).rejects.toThrow(name);
-    await expect(server.load({ count: fault('NO_NODES_AVAILABLE') })).rejects.toThrow('NO_NODES_AVAILABLE');
-    expect(await server.load()).toMatchObject({ alreadyLoaded: true });
-    expect(server.counts).toEqual([1, 1, 3]);
-  },
-);
-
-test('a refusal leaves no note, even for a user who may not count', async () => {
-  const { load, notes } = faultyServer();
-  const denied = fault('PERMISSION_DENIED');
-  await expect(load({ gain: NOTHING, commit: denied, count: denied })).rejects.toBe(denied);
-  expect(await notes()).toEqual([]);
+test.each([
+  ['iceberg', 'found', 'its snapshot, though it was killed', { snapshots: [EARLIER, OWN], record: KILLED }],
+  ['iceberg', 'found', 'its snapshot, and no list of queries', { snapshots: [OWN], record: DENIED }],
+  ['iceberg', 'appended', "others' snapshots only", { snapshots: [EARLIER, LATER] }],
+  ['iceberg', 'appended', 'a table made anew', { snapshots: [['b', false, true]], record: FINISHED }],
+  ['iceberg', 'refused', 'no snapshot yet, and no list of queries', { snapshots: [EARLIER], record: DENIED }],
+  ['iceberg', 'refused', 'expired snapshots', { snapshots: [LATER], record: KILLED }],
+  ['iceberg', 'refused', 'snapshots without ids', { snapshots: [[null, false, true]] }],
+  ['iceberg', 'found', 'expired snapshots, and its record', { snapshots: [LATER], record: FINISHED }],
+  ['iceberg', 'found', 'no right to read, and its record', { snapshots: DENIED, record: FINISHED }],
+  ['memory', 'found', 'a result that nobody fetched', { record: UNFETCHED }],
+  ['memory', 'found', 'a statement at work', { running: [[ID, 'RUNNING', null, false]], record: FINISHED }],
+  ['hive', 'refused', 'a transaction that has not ended', { record: UNFETCHED }],
+  ['memory', 'refused', 'a statement cut short', { record: KILLED }],
+  ['memory', 'appended', 'a refusal', { record: [[ID, 'FAILED', 'QUERY_QUEUE_FULL', false]] }],
+  ['memory', 'appended', 'no record, though older ones are kept', { older: [[1]] }],
+  ['memory', 'refused', 'no record', {}],
+])('in %s, a repeat is %s given %s', async (connector, expected, _, facts) => {
+  const { load, notes } = faultyServer(connector);
+  await expect(load(CUT_OFF)).rejects.toBe(LOST);
+  expect(await outcome(load(facts))).toBe(expected);
+  expect(await notes()).toHaveLength(expected === 'refused' ? 1 : 0);
 });
 
 test.each([
-  ['a corrected export with the same ends', ({ load }) => load({}, ['first', 'other', 'last'])],
-  ['a reset or a restore', () => doubtInterruptedLoads('one')],
-  ['a copy of one end only', (server) => server.counts[0]++],
-])('after %s, a repeat cannot tell, and the next one appends', async (_, between) => {
-  const server = faultyServer();
-  await expect(server.load(CUT_OFF)).rejects.toBe(LOST);
-  await between(server);
-  await expect(server.load()).rejects.toThrow(CANNOT_TELL);
-  expect(await server.load()).toMatchObject({ alreadyLoaded: false });
+  ['committed', 'found'],
+  ['notCommitted', 'appended'],
+])('a repeat is refused until the user says that this load is %s', async (word, expected) => {
+  const { load, notes } = faultyServer('memory');
+  await expect(load(CUT_OFF)).rejects.toBe(LOST);
+  const [, id] = /--committed (\w+)/.exec((await failure(load())).fix);
+  expect(await outcome(load())).toBe('refused');
+  expect(await outcome(load({}, { [word]: 'another' }))).toBe('refused');
+  expect(await outcome(load({}, { [word]: id }))).toBe(expected);
+  expect(await notes()).toEqual([]);
+  await expect(load({}, { committed: id })).rejects.toThrow('No interrupted load');
 });
 
-test("another cluster's reset leaves a note as it is, and a dropped table ends it", async () => {
-  const server = faultyServer();
-  await expect(server.load(CUT_OFF)).rejects.toBe(LOST);
-  await doubtInterruptedLoads('two');
-  expect(await server.notes()).toMatchObject([{ append: { counts: { ends: [0, 0] } } }]);
-  server.exists = false;
-  await server.load({}, ['other']);
-  expect(await server.notes()).toEqual([]);
-});
-
-test("another writer's rows do not pass for rows that have no cell to compare", async () => {
-  const server = faultyServer();
-  const long = ['x'.repeat(1001)];
-  await expect(server.load(CUT_OFF, long)).rejects.toBe(LOST);
-  server.counts = [1, 1, 1];
-  await expect(server.load({}, long)).rejects.toThrow(CANNOT_TELL);
-});
-
-test.each([true, false])('a statement that cannot be seen may still commit (table: %s)', async (exists) => {
-  const { load } = Object.assign(faultyServer(), { exists });
-  const list = fault('PERMISSION_DENIED');
-  await expect(load({ gain: NOTHING, commit: LOST, list })).rejects.toBe(LOST);
-  await expect(load({ list })).rejects.toThrow(CANNOT_TELL);
-});
-
-test.each([{ gain: [1, 1, 2] }, { gain: [0, 0, 1] }])(
-  'part of an INSERT is not all or none: $gain',
-  async ({ gain }) => {
+test("a commit that was noted outlasts Trino's record, but not this cluster's reset or restore", async () => {
+  for (const [cluster, expected] of [
+    ['two', 'found'],
+    ['one', 'refused'],
+  ]) {
     const { load } = faultyServer('memory');
-    await expect(load({ gain, commit: CTRL_C })).rejects.toBe(CTRL_C);
-    await expect(load()).rejects.toThrow(CANNOT_TELL);
+    await expect(load({ commit: LOST, record: FINISHED })).rejects.toBe(LOST);
+    await doubtInterruptedLoads(cluster);
+    expect(await outcome(load())).toBe(expected);
+  }
+});
+
+test.each([
+  ['refused', { snapshots: [EARLIER] }],
+  ['found', { snapshots: [EARLIER, OWN], record: KILLED }],
+  ['appended', { snapshots: [EARLIER], record: KILLED }],
+])(
+  'a note of ldk 0.1.0 has counts and no query id, and only Trino can supply that: %s',
+  async (expected, facts) => {
+    const { load } = faultyServer('iceberg');
+    await expect(load(CUT_OFF)).rejects.toBe(LOST);
+    await withJournal('one', async (journal) => {
+      const [{ tag, append }] = await journal.interrupted(table);
+      await journal.record({ tag, append: { rowsDigest: append.rowsDigest, counts: { ends: [0, 0] } } });
+    });
+    expect(await outcome(load(facts))).toBe(expected);
   },
 );
 
-test.each([
-  ['iceberg', true],
-  ['memory', false],
-])('in %s, a statement that is still writing is killed: %s', async (connector, isKilled) => {
-  const { load, sent } = faultyServer(connector);
-  await expect(load({ commit: LOST, list: LOST })).rejects.toBe(LOST);
-  expect(await load({ busy: [['q', 'RUNNING']] })).toMatchObject({ alreadyLoaded: true });
-  expect(sent.join().includes('kill_query')).toBe(isKilled);
+test('a refusal leaves no note, and a dropped table ends one', async () => {
+  const server = faultyServer('memory');
+  await expect(server.load({ commit: DENIED, record: DENIED })).rejects.toBe(DENIED);
+  expect(await server.notes()).toEqual([]);
+  await expect(server.load(CUT_OFF)).rejects.toBe(LOST);
+  server.exists = false;
+  expect(await outcome(server.load({ record: DENIED }))).toBe('refused');
+  expect(await outcome(server.load())).toBe('appended');
 });
 
 test('a schema that the load did not make is not dropped', async () => {
-  const server = faultyServer();
+  const server = faultyServer('iceberg');
   server.exists = false;
   const schema = fault('SCHEMA_ALREADY_EXISTS');
   await expect(server.load({ schema })).rejects.toBe(schema);

@@ -13,7 +13,7 @@ test.each([
     query: () => Promise.reject(new QueryError(message, { errorName, queryId: 'q', fix: '' })),
   };
   const columns = ['id', 'day'].map((name) => ({ name, type: 'bigint', isNullable: false }));
-  const journal = { record: async () => ({ tag: 'tag' }), forget: async () => {}, doubt: async () => {} };
+  const journal = { newTag: () => 'tag', forget: () => {} };
   const target = { name: { catalog: 'c', schema: 's', table: 't' }, columns, journal };
   const write = { mode: 'append', select: 'SELECT 1', columns: columns.slice(1), key: [] };
   await expect(writeRows(trino, target, write)).rejects.toThrow(expected);

@@ -2,7 +2,7 @@ import { expect } from 'vitest';
 import { connectLocal } from '../../src/cluster/connect.ts';
 import { warehouseInbox } from '../../src/cluster/warehouse-inbox.ts';
 import { THOROUGH } from '../support/thorough.ts';
-import { ingest, scd2, scratchSchema } from '../trino-backed/loads.ts';
+import { checkRepeatedAppends, ingest, scd2, scratchSchema } from '../trino-backed/loads.ts';
 
 // What the shared cluster cannot show: the Docker volume, and the PostgreSQL catalog `crm`.
 
@@ -36,6 +36,9 @@ export async function checkPostgresLoads(root: string) {
   await load([{ group: 3, size: 3 }], { mode: 'replace' });
   expect(await lines('SELECT "group", size FROM $."order"')).toEqual(['3|3']);
   expect(await lines('SHOW TABLES FROM $')).toEqual(['order']);
+  const appends = scratchSchema('crm', trino);
+  await checkRepeatedAppends(appends, /CREATE TABLE \S+"ldk_commit_/);
+  expect(await appends.lines('SHOW TABLES FROM $')).toEqual(['order']);
   if (!THOROUGH) return;
 
   const history = { idColumns: ['id'], source: name('changes'), table: name('history') };

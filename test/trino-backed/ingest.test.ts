@@ -3,11 +3,10 @@ import { Readable } from 'node:stream';
 import { expect, test } from 'vitest';
 import { warehouseInbox } from '../../src/cluster/warehouse-inbox.ts';
 import { createTrino } from '../../src/trino/client.ts';
-import { QueryError } from '../../src/trino/query-error.ts';
 import { failure, folderWith, writeParquet } from '../data/files.ts';
 import { sharedCluster } from '../support/shared-cluster.ts';
 import { THOROUGH } from '../support/thorough.ts';
-import { ingest, scratchSchema } from './loads.ts';
+import { checkRepeatedAppends, ingest, intercepting, scratchSchema } from './loads.ts';
 
 const text = (content) => ({ stream: Readable.from([content]), name: 'in' });
 
@@ -18,14 +17,7 @@ function loader(catalog) {
   return { ...schema, load, refusal: (...args) => failure(load(...args)) };
 }
 
-/** A session in which `instead` deals with the statements that match. It is given a way to send each. */
-const intercepting = (session, pattern, instead) => ({
-  withSession: (settings) => intercepting(session.withSession(settings), pattern, instead),
-  query: (statement) =>
-    pattern.test(statement) ? instead(() => session.query(statement)) : session.query(statement),
-});
 const COMMIT = /^(?:CREATE TABLE|INSERT INTO) \S+"order"/;
-const lose = () => Promise.reject(new Error('The connection is lost.'));
 
 /** Three statements' worth of rows. */
 const many = (last = { n: 2000 }) => ({
@@ -160,50 +152,8 @@ test('an append that Ctrl-C comes too late for is a success', async () => {
   expect(await lines('SHOW TABLES FROM $')).toEqual(['order']);
 });
 
-test.each(THOROUGH ? ['memory', 'sources'] : ['memory'])(
-  'in %s, an interrupted append adds its rows once when repeated, and a finished one adds them again',
-  async (catalog) => {
-    const { load, refusal, lines, trino } = loader(catalog);
-    const first = '1,NaN,2026-01-31 10:00+02:00,00ff,0b7e1c52-6f0a-4d3b-9c1e-5a2f8d7b4e60,1.50,23:59';
-    const rows = () => text(`n,x,at,bytes,id,price,clock\n${first}\n2,0.1,,,,,\n`);
-    const types = { x: 'double', bytes: 'varbinary', id: 'uuid', clock: 'time(6)' };
-    const repeat = async () => (await load(rows(), { types })).warnings.join();
-    const interrupt = (how) => refusal(rows(), { types, trino: intercepting(trino, COMMIT, how) });
-    const counts = () => lines('SELECT n, count(*) FROM $."order" GROUP BY n');
-
-    await interrupt(lose);
-    await interrupt((send) => send().then(lose));
-    expect(await load(rows(), { types })).toMatchObject({
-      alreadyLoaded: true,
-      warnings: [expect.stringContaining('not added again')],
-    });
-    expect(await repeat()).toBe('');
-    expect(await counts()).toEqual(['1|2', '2|2']);
-
-    // The earlier copies do not pass for this load's.
-    await interrupt(lose);
-    expect(await repeat()).toBe('');
-    await interrupt((send) => send().then(lose));
-    await load(text('n\n3\n'));
-    await expect(repeat()).rejects.toThrow('ldk cannot tell');
-    expect(await counts()).toEqual(['1|4', '2|4', '3|1']);
-  },
-);
-
-test.runIf(THOROUGH)(
-  'who may not read a table can append to it, and is told when a repeat cannot be judged',
-  async () => {
-    const { load, refusal, lines, trino } = loader('memory');
-    const denied = new QueryError('Access Denied', { errorName: 'PERMISSION_DENIED', queryId: 'q', fix: '' });
-    const blind = intercepting(trino, /^SELECT count_if/, () => Promise.reject(denied));
-    await load(text('n\n1\n'));
-    await refusal(text('n\n2\n'), { trino: intercepting(blind, COMMIT, lose) });
-    expect((await refusal(text('n\n2\n'), { trino: blind })).message).toMatch(
-      /may have committed these rows/,
-    );
-    await load(text('n\n2\n'), { trino: blind });
-    expect(await lines('SELECT n FROM $."order"')).toEqual(['1', '2']);
-  },
+test.each(['memory', 'sources'])('in %s, a repeated append knows whether the first committed', (catalog) =>
+  checkRepeatedAppends(scratchSchema(catalog), COMMIT),
 );
 
 test('a failed first load takes away the schema that it made, and no other', async () => {

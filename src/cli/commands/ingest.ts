@@ -3,6 +3,7 @@ import { warehouseInbox } from '../../cluster/warehouse-inbox.ts';
 import { checkMode, type IngestResult, ingest } from '../../data/ingest.ts';
 import type { Input } from '../../data/input.ts';
 import type { DataFormat } from '../../data/open-source.ts';
+import type { Resolution } from '../../data/write/append-once.ts';
 import type { Mode } from '../../data/write/write.ts';
 import { UserError } from '../../errors.ts';
 import { count } from '../../words.ts';
@@ -13,7 +14,7 @@ import { printable } from '../printable.ts';
 import { columnList, tableArgument } from '../table-argument.ts';
 import { openTarget, type TargetOptions, withDataWriter } from '../target.ts';
 
-interface Options extends TargetOptions, LineageOptions {
+interface Options extends TargetOptions, LineageOptions, Resolution {
   readonly mode?: Mode;
   readonly key?: readonly string[];
   readonly type?: readonly string[];
@@ -29,7 +30,7 @@ export async function run(
   [file = '', name = '']: readonly string[],
 ): Promise<Outcome> {
   const { signal, progress } = context;
-  const { mode = 'append' } = options;
+  const { mode = 'append', committed, notCommitted } = options;
   const key = columnList(options.key) ?? [];
   checkMode(mode, key);
   const types = Object.fromEntries((options.type ?? []).map(parseDeclaration));
@@ -40,7 +41,7 @@ export async function run(
   const inbox = target.config && !target.remote ? warehouseInbox(target.config.root) : undefined;
   const path = file === '-' ? undefined : resolve(context.dir, file);
   const trino = log?.({ ...target, loads: table, file: path }) ?? target.trino;
-  const request = { trino, table, source, mode, key, types, inbox, signal };
+  const request = { trino, table, source, mode, key, types, inbox, signal, committed, notCommitted };
   const result = await withDataWriter(context, target, 'ingest', (safeguards) =>
     progress.step('Ingest', async (step) => {
       const started = Date.now();

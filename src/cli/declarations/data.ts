@@ -49,6 +49,8 @@ export const dataCommands: readonly Declaration[] = [
       },
       { flags: '--encoding <name>', help: "the text's encoding, such as cp1252 (default: utf-8)" },
       { flags: '--null <text>', help: 'a CSV cell that means NULL, besides the empty one', type: 'list' },
+      { flags: '--committed <load>', help: 'when ldk cannot tell: this interrupted load added its rows' },
+      { flags: '--not-committed <load>', help: 'when ldk cannot tell: this interrupted load added none' },
       ...targetOptions,
     ],
   },

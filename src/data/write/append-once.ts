@@ -1,81 +1,67 @@
 import { UserError } from '../../errors.ts';
-import { quoteTable, tableKey } from '../../sql/names.ts';
-import { isQueryError } from '../../trino/query-error.ts';
+import { tableKey } from '../../sql/names.ts';
 import type { Trino } from '../../trino/trino.ts';
-import { commitsAtomically } from './end-commit.ts';
-import type { Counts } from './journal.ts';
-import type { RowTrace } from './row-trace.ts';
+import type { Intent } from './journal.ts';
+import type { Settled } from './settle.ts';
 import type { TargetTable } from './target-table.ts';
-import type { Write } from './write.ts';
-import { type Verdict, writeRows } from './write-rows.ts';
+import type { Verdict, Write } from './write.ts';
+import { writeRows } from './write-rows.ts';
 
-// An append that is repeated doubles its rows, so it must know whether an interrupted one committed. It did if
-// the table has gained a copy of both the first row and the last, and did not if neither count has moved. Any
-// connector can count those, and unlike the table's snapshot, the counts do not move with unrelated rows.
+/** The user's word on an interrupted append of which no fact is left. Each names that load by its id. */
+export interface Resolution {
+  readonly committed?: string | undefined;
+  readonly notCommitted?: string | undefined;
+}
 
-/** Appends the rows, unless an interrupted load has. `trace` must have seen them all. */
+/** Appends the rows, unless an interrupted load of the same rows has. */
 export async function appendOnce(
   trino: Trino,
   target: TargetTable,
   write: Write,
-  trace: RowTrace,
+  rowsDigest: string,
+  resolution: Resolution,
 ): Promise<'appended' | 'found'> {
-  const { journal, name } = target;
-  const rowsDigest = trace.digest();
-  const counts = target.columns ? await takeCounts(trino, target, trace) : noRows(target);
-  for (const earlier of target.interrupted) {
-    if (earlier.append?.rowsDigest !== rowsDigest) continue;
-    const verdict = judge(earlier.append.counts, counts, trace);
-    // This command may be interrupted too.
-    if (verdict === 'committed') await journal.record(name, earlier.append);
-    await journal.forget(earlier);
-    if (verdict === 'committed') return 'found';
-    if (verdict === 'unknown') throw cannotTell(target);
+  const { journal, interrupted } = target;
+  for (const earlier of interrupted.filter(({ intent }) => intent.append?.rowsDigest === rowsDigest)) {
+    const verdict = resolve(earlier, resolution);
+    if (verdict === 'unknown') throw cannotTell(target, earlier);
+    if (verdict === 'committed') {
+      journal.finish(earlier.intent);
+      return 'found';
+    }
+    journal.forget(earlier.intent);
   }
-  await writeRows(trino, target, write, {
-    note: { rowsDigest, counts },
-    check: async (session) => judge(counts, await takeCounts(session, target, trace), trace),
-  });
+  if (resolution.committed !== undefined) throw noSuchLoad(target, resolution.committed);
+  await writeRows(trino, target, write, rowsDigest);
   return 'appended';
 }
 
-/** Nothing if that is not allowed: a user may have the right to add to a table, and not to read it. */
-async function takeCounts(trino: Trino, target: TargetTable, trace: RowTrace): Promise<Counts | undefined> {
-  const table = quoteTable(target.name);
-  const conditions = trace.endConditions();
-  const cells = conditions.map((condition) => `count_if(${condition})`);
-  const numbers = async (statement: string): Promise<number[]> =>
-    (await trino.query(statement)).rows.flat().map(Number);
-  try {
-    const ends = await numbers(`SELECT ${cells.join(', ')} FROM ${table}\nWHERE ${conditions.join(' OR ')}`);
-    // Where a part of an INSERT can stay, its ends say nothing of its middle.
-    const [size] = commitsAtomically(target.connector) ? [] : await numbers(`SELECT count(*) FROM ${table}`);
-    return { ends, size };
-  } catch (error) {
-    if (isQueryError(error, 'PERMISSION_DENIED', 'QUERY_REJECTED')) return undefined;
-    if (!target.columns && isQueryError(error, 'TABLE_NOT_FOUND')) return noRows(target);
-    throw error;
-  }
+/** The word holds for one load, so a command that carries it is as safe to repeat as any other. */
+function resolve({ intent, verdict }: Settled, { committed, notCommitted }: Resolution): Verdict {
+  if (verdict !== 'unknown') return verdict;
+  if (committed === idOf(intent)) return 'committed';
+  return notCommitted === idOf(intent) ? 'absent' : 'unknown';
 }
 
-function noRows({ connector }: TargetTable): Counts {
-  return { ends: [0, 0], size: commitsAtomically(connector) ? undefined : 0 };
+function idOf({ tag }: Intent): string {
+  return tag.slice(tag.lastIndexOf('_') + 1);
 }
 
-function judge(before: Counts | undefined, now: Counts | undefined, trace: RowTrace): Verdict {
-  if (!before || !now) return 'unknown';
-  const gains = now.ends.map((copies, index) => copies - (before.ends[index] ?? 0));
-  const hasGrownBy = (rows: number): boolean => before.size === undefined || now.size === before.size + rows;
-  if (gains.every((gain) => gain === 0) && hasGrownBy(0)) return 'absent';
-  const isWhole = gains.every((gain) => gain > 0) && hasGrownBy(trace.rows());
-  return isWhole && trace.isRecognisable() ? 'committed' : 'unknown';
-}
-
-function cannotTell({ name }: TargetTable): UserError {
+function cannotTell({ name }: TargetTable, { intent, hasEnded }: Settled): UserError {
+  const id = idOf(intent);
+  const query = intent.append?.queryId ? ` (query ${intent.append.queryId})` : '';
+  const running = hasEnded ? '' : ' You may not list queries, so first give that one time to end.';
   return new UserError(
-    `An interrupted load may have committed these rows to ${tableKey(name)}, and ldk cannot tell. Nothing was added now.`,
+    `The interrupted load ${id}${query} may have committed these rows to ${tableKey(name)}, and ldk cannot tell. Nothing was added now.`,
     {
-      fix: 'Check the table. If none of the rows is there, repeat the command, which will then add them all. If only some are, remove those first.',
+      fix: `Check the table.${running} If all the rows are there, repeat the command with --committed ${id}. If none is, repeat it with --not-committed ${id}. If only some are, remove those first.`,
     },
+  );
+}
+
+function noSuchLoad({ name }: TargetTable, id: string): UserError {
+  return new UserError(
+    `No interrupted load ${id} of these rows into ${tableKey(name)} is in doubt. Nothing was added.`,
+    { fix: 'To add the rows, leave out --committed.', exitCode: 2 },
   );
 }

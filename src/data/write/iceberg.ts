@@ -2,8 +2,26 @@ import { sql } from '../../sql/fragment.ts';
 import { tokensOf } from '../../sql/lexer.ts';
 import { mergeByMarkers } from '../../sql/merge.ts';
 import { type Column, quoteColumns, quoteTable, type TableName } from '../../sql/names.ts';
+import { isQueryError } from '../../trino/query-error.ts';
 import type { Trino } from '../../trino/trino.ts';
-import type { Write } from './write.ts';
+import { timeOfQuery } from './query-record.ts';
+import type { Verdict, Write } from './write.ts';
+
+/** Whether the table's present rows descend from a commit of this query. Trino writes its id into the snapshot. */
+export async function findSnapshotOf(trino: Trino, name: TableName, queryId: string): Promise<Verdict> {
+  const metadata = (suffix: string): string => quoteTable({ ...name, table: `${name.table}$${suffix}` });
+  const { rows } = await trino
+    .query(`SELECT element_at(summary, 'trino_query_id'), committed_at < ${timeOfQuery(queryId)}, parent_id IS NULL
+FROM ${metadata('snapshots')} WHERE snapshot_id IN (SELECT snapshot_id FROM ${metadata('history')} WHERE is_current_ancestor)`)
+    .catch((error: unknown) =>
+      isQueryError(error, 'TABLE_NOT_FOUND', 'SCHEMA_NOT_FOUND') ? { rows: [] } : Promise.reject(error),
+    );
+  if (rows.some(([id]) => id === queryId)) return 'committed';
+  if (rows.every(([, isEarlier]) => isEarlier)) return 'absent';
+  // Its snapshot may have expired, unless those that are left reach back to before the query, or to the first.
+  const isWhole = rows.some(([, isEarlier, isFirst]) => isEarlier || isFirst);
+  return isWhole && rows.some(([id]) => id !== null) ? 'absent' : 'unknown';
+}
 
 /** Replaces all rows in one commit, and leaves the table's definition as it is. */
 export async function replaceRows(

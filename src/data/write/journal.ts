@@ -1,86 +1,98 @@
-import { access, constants, mkdir, rm } from 'node:fs/promises';
+import { closeSync, openSync, rmSync } from 'node:fs';
+import { access, constants, mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
+import { tryLock } from 'fs-native-extensions';
 import { listIfPresent, readJson, writeJson } from '../../cluster/own-files.ts';
 import { userDataDir } from '../../cluster/user-dirs.ts';
 import { digest } from '../../digest.ts';
 import { UserError } from '../../errors.ts';
 import { type TableName, tableKey } from '../../sql/names.ts';
-import { isAbandoned, newStamp } from '../stamp.ts';
+import { newStamp } from '../stamp.ts';
 
-// Trino finishes a statement whose client is gone. So each load notes its last statement before it sends it, and
+// Trino finishes a statement whose client is gone. So each load notes its last statement before that can run, and
 // the note stays until the command has succeeded. It is a file and not state, since `--connection` has no project.
-
-/** What comes before a tag's stamp: the digests of the cluster and the table. */
-const TAG_PREFIX = /^ldk_load_[^_]+_[^_]+_/;
+// A command holds a lock on each note that it works with, so one whose lock is free is that of an interrupted load.
 
 /** A statement that was about to commit a load. */
 export interface Intent {
   /** The statement's source in Trino's list of queries, and the name of the note's file. */
   readonly tag: string;
   readonly append?: Append | undefined;
-  /** Set by a command that failed, whose process may live on. */
-  readonly isInterrupted?: boolean;
 }
 
-/** What tells a later load whether these rows went in. */
+/** What tells a later load whether these rows went in. A note of ldk 0.1.0 has only the digest. */
 export interface Append {
   readonly rowsDigest: string;
-  /** From beforehand. Absent if they could not be read, or if later counts would mislead. */
-  readonly counts?: Counts | undefined;
-}
-
-export interface Counts {
-  /** How often the table holds the load's first row, and its last. */
-  readonly ends: readonly number[];
-  /** All its rows. Counted only where an INSERT may not be atomic. */
-  readonly size?: number | undefined;
+  readonly queryId?: string;
+  /** In PostgreSQL, the staging table that the transaction takes the rows from. */
+  readonly staging?: string;
+  /** Noted as soon as it is known, since the evidence does not last. */
+  readonly isCommitted?: boolean;
+  /** A reset or a restore has since exchanged the table, which may have taken the rows away again. */
+  readonly isTableExchanged?: boolean;
 }
 
 export interface Journal {
   /** Those of earlier commands that did not reach their end. */
   interrupted(table: TableName): Promise<Intent[]>;
-  record(table: TableName, append?: Append): Promise<Intent>;
-  forget(intent: Intent): Promise<void>;
-  /** From now on, no counts decide whether the table's interrupted appends committed. */
-  doubt(table: TableName): Promise<void>;
+  newTag(table: TableName): string;
+  /** Writes the note, or rewrites it. */
+  record(intent: Intent): Promise<void>;
+  forget(intent: Intent): void;
+  /** Forgets it once this command has succeeded, and not before. */
+  finish(intent: Intent): void;
 }
 
-/** `cluster` is the project's folder, or another cluster's URL. `work` should be all that is left of the command. */
-export async function withJournal<T>(cluster: string, work: (journal: Journal) => Promise<T>): Promise<T> {
+/**
+ * `cluster` is the project's folder, or another cluster's URL. If `work` is not all that is left of the command,
+ * `onSuccess` puts off the removal of its notes until the end.
+ */
+export async function withJournal<T>(
+  cluster: string,
+  work: (journal: Journal) => Promise<T>,
+  onSuccess: (removeNotes: () => void) => void = (removeNotes) => removeNotes(),
+): Promise<T> {
   await prepareFolder();
   const prefixFor = (table: TableName): string => `${clusterPrefix(cluster)}${digest(tableKey(table))}_`;
-  const own = new Set<Intent>();
-  const journal: Journal = {
-    interrupted: (table) => readInterrupted(prefixFor(table)),
-    doubt: (table) => dropCounts(prefixFor(table)),
-    async record(table, append) {
-      const intent = { tag: prefixFor(table) + newStamp(), append };
-      await writeJson(pathOf(intent.tag), intent);
-      own.add(intent);
-      return intent;
-    },
-    async forget(intent) {
-      own.delete(intent);
-      await rm(pathOf(intent.tag), { force: true });
-    },
+  const locks = new Map<string, number>();
+  const finished = new Set<Intent>();
+  const lock = (tag: string): boolean => {
+    if (locks.has(tag)) return true;
+    const file = openSync(lockPathOf(tag), 'a', 0o600);
+    if (tryLock(file)) locks.set(tag, file);
+    else closeSync(file);
+    return locks.has(tag);
   };
-  const result = await work(journal).catch(async (error: unknown) => {
-    for (const intent of own) await writeJson(pathOf(intent.tag), { ...intent, isInterrupted: true });
+  const unlockAll = (): void => {
+    for (const file of locks.values()) closeSync(file);
+  };
+  const journal: Journal = {
+    interrupted: async (table) => readNotes((await listTags(prefixFor(table))).filter(lock)),
+    newTag: (table) => prefixFor(table) + newStamp(),
+    async record(intent) {
+      lock(intent.tag);
+      await writeJson(pathOf(intent.tag), intent);
+    },
+    forget({ tag }) {
+      for (const path of [pathOf(tag), lockPathOf(tag)]) rmSync(path, { force: true });
+    },
+    finish: (intent) => void finished.add(intent),
+  };
+  const result = await work(journal).catch((error: unknown) => {
+    unlockAll();
     throw error;
   });
-  for (const intent of own) await journal.forget(intent);
+  onSuccess(() => {
+    for (const intent of finished) journal.forget(intent);
+    unlockAll();
+  });
   return result;
 }
 
-/** For before all of a cluster's tables are deleted or exchanged, after which counts would mislead. */
-export function doubtInterruptedLoads(cluster: string): Promise<void> {
-  return dropCounts(clusterPrefix(cluster));
-}
-
-async function dropCounts(prefix: string): Promise<void> {
-  for (const { append, ...intent } of await readInterrupted(prefix)) {
-    if (!append?.counts) continue;
-    await writeJson(pathOf(intent.tag), { ...intent, append: { rowsDigest: append.rowsDigest } });
+/** For before all of a cluster's tables are deleted or exchanged. */
+export async function doubtInterruptedLoads(cluster: string): Promise<void> {
+  for (const { tag, append } of await readNotes(await listTags(clusterPrefix(cluster)))) {
+    if (append) await writeJson(pathOf(tag), { tag, append: { ...append, isTableExchanged: true } });
   }
 }
 
@@ -97,15 +109,14 @@ async function prepareFolder(): Promise<void> {
   }
 }
 
-async function readInterrupted(prefix: string): Promise<Intent[]> {
-  // A name with a dot is that of a file still being written.
-  const tags = (await listIfPresent(journalDir())).filter(
-    (tag) => tag.startsWith(prefix) && !tag.includes('.'),
-  );
-  const intents = await Promise.all(tags.map((tag) => readJson<Intent>(pathOf(tag))));
-  return intents
-    .filter((intent) => intent !== undefined)
-    .filter(({ tag, isInterrupted }) => isInterrupted || isAbandoned(TAG_PREFIX.exec(tag)?.[0] ?? '', tag));
+/** A name with a dot is that of a lock, or of a file still being written. */
+async function listTags(prefix: string): Promise<string[]> {
+  return (await listIfPresent(journalDir())).filter((name) => name.startsWith(prefix) && !name.includes('.'));
+}
+
+async function readNotes(tags: readonly string[]): Promise<Intent[]> {
+  const notes = await Promise.all(tags.map((tag) => readJson<Intent>(pathOf(tag))));
+  return notes.filter((note) => note !== undefined);
 }
 
 function clusterPrefix(cluster: string): string {
@@ -114,6 +125,10 @@ function clusterPrefix(cluster: string): string {
 
 function pathOf(tag: string): string {
   return join(journalDir(), tag);
+}
+
+function lockPathOf(tag: string): string {
+  return `${pathOf(tag)}.lock`;
 }
 
 function journalDir(): string {

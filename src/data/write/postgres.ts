@@ -3,15 +3,17 @@ import type { Fixture } from '../../project/fixtures.ts';
 import { type Sql, sql } from '../../sql/fragment.ts';
 import { quoteColumns, quoteTable, type TableName, tableKey } from '../../sql/names.ts';
 import { quoteIdentifier, quoteString } from '../../sql/quote.ts';
-import { isQueryError } from '../../trino/query-error.ts';
+import { isQueryError, QueryError } from '../../trino/query-error.ts';
 import type { Trino } from '../../trino/trino.ts';
-import { withStagingTable } from '../staging/staging-table.ts';
+import { STAGING_PREFIX, withStagingTable } from '../staging/staging-table.ts';
+import type { TargetTable } from './target-table.ts';
 import type { Write } from './write.ts';
 
 // Trino cannot replace or merge rows in PostgreSQL atomically. PostgreSQL itself can, and runs the statements
 // that Trino passes on to it as one transaction.
 
 const LONGEST_NAME_BYTES = 63;
+const MARKER_PREFIX = 'ldk_commit_';
 
 /** PostgreSQL would cut such a name short without a word. */
 export function refuseLongNames(fixtures: readonly Fixture[]): void {
@@ -77,6 +79,61 @@ export function rewriteRows(
     const lock = `DO ${quoteString(`BEGIN LOCK TABLE ${target} IN EXCLUSIVE MODE; END`)}`;
     await passOn(session, table, [lock, ...statements]);
   });
+}
+
+/**
+ * Appends in a transaction that also creates an empty table, the marker, which thus exists only if the rows do.
+ * `sessionFor` gives the session for that transaction. False, with nothing written, where it cannot be prepared:
+ * on an older Trino, or for a user who may only insert.
+ */
+export function appendWithMarker(
+  trino: Trino,
+  { name, columns: existing }: TargetTable,
+  { columns, select }: Write,
+  sessionFor: (staging: string) => Trino,
+): Promise<boolean> {
+  return withStagingTable(trino, name, async (staging, session) => {
+    const [target, source, names] = [inCatalog(name), inCatalog(staging), quoteColumns(columns)];
+    try {
+      if (existing) {
+        await passOn(session, name, [
+          `CREATE TABLE ${source} AS SELECT ${names} FROM ${target} WITH NO DATA`,
+        ]);
+        await session.query(`INSERT INTO ${quoteTable(staging)}\n${select}`);
+      } else {
+        await session.query(`CREATE TABLE ${quoteTable(staging)} AS\n${select}`);
+        await passOn(session, name, [`COMMENT ON TABLE ${source} IS NULL`]);
+      }
+    } catch (error) {
+      if (error instanceof QueryError) return false;
+      throw error;
+    }
+    await passOn(sessionFor(staging.table), name, [
+      existing
+        ? `INSERT INTO ${target} (${names}) SELECT ${names} FROM ${source}`
+        : `ALTER TABLE ${source} RENAME TO ${quoteIdentifier(name.table)}`,
+      `CREATE TABLE ${inCatalog(markerOf(name, staging.table))} (committed boolean)`,
+    ]);
+    return true;
+  });
+}
+
+/** The answer is final: dropping the staging table waits for a transaction that has read it, and fails a later one. */
+export async function hasCommitMarker(trino: Trino, table: TableName, staging: string): Promise<boolean> {
+  await passOn(trino, table, [`DROP TABLE IF EXISTS ${inCatalog({ ...table, table: staging })}`]);
+  return trino.query(`SELECT 1 FROM ${quoteTable(markerOf(table, staging))}`).then(
+    () => true,
+    (error: unknown) =>
+      isQueryError(error, 'TABLE_NOT_FOUND', 'SCHEMA_NOT_FOUND') ? false : Promise.reject(error),
+  );
+}
+
+export function dropCommitMarker(trino: Trino, table: TableName, staging: string): Promise<void> {
+  return passOn(trino, table, [`DROP TABLE IF EXISTS ${inCatalog(markerOf(table, staging))}`]);
+}
+
+function markerOf(table: TableName, staging: string): TableName {
+  return { ...table, table: staging.replace(STAGING_PREFIX, MARKER_PREFIX) };
 }
 
 async function passOn(trino: Trino, { catalog }: TableName, statements: readonly string[]): Promise<void> {

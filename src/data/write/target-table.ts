@@ -5,8 +5,8 @@ import { quoteIdentifier, quoteString } from '../../sql/quote.ts';
 import type { Row, Trino } from '../../trino/trino.ts';
 import { didYouMean } from '../../words.ts';
 import { dropLeftovers, STAGING_PREFIX } from '../staging/staging-table.ts';
-import { endCommit } from './end-commit.ts';
-import type { Intent, Journal } from './journal.ts';
+import type { Journal } from './journal.ts';
+import { type Settled, settle } from './settle.ts';
 
 /** A table that a user has asked to write to. */
 export interface TargetTable {
@@ -15,8 +15,8 @@ export interface TargetTable {
   /** Absent until the table exists. */
   readonly columns: readonly TargetColumn[] | undefined;
   readonly journal: Journal;
-  /** Appends to it that may or may not have committed. One that may still be running has no counts. */
-  readonly interrupted: readonly Intent[];
+  /** Interrupted appends to it that committed, or may have. */
+  readonly interrupted: readonly Settled[];
 }
 
 export interface TargetColumn extends Column {
@@ -53,15 +53,17 @@ export async function openTargetTable(request: TargetRequest): Promise<TargetTab
     });
   }
   // A killed load's last statement may be about to create or change this very table.
-  const haveEnded = await endInterrupted(request, connector);
+  const settled: Settled[] = [];
+  for (const intent of await journal.interrupted(name))
+    settled.push(await settle(trino, { name, connector, journal }, intent));
   const neighbours = tables.map(([table]) => ({ ...name, table: String(table) }));
   await dropLeftovers(trino, neighbours);
   const columns = await findColumns(trino, name);
-  const interrupted: Intent[] = [];
-  for (const intent of await journal.interrupted(name)) {
-    // Other writes are safe to repeat, and a table that is not there, nor on its way, holds nobody's rows.
-    if (intent.append && (columns || !haveEnded)) interrupted.push(intent);
-    else await journal.forget(intent);
+  const interrupted: Settled[] = [];
+  for (const earlier of settled.filter(({ verdict }) => verdict !== 'absent')) {
+    // A table that is not there, nor on its way, holds nobody's rows.
+    if (columns || !earlier.hasEnded) interrupted.push(earlier);
+    else journal.forget(earlier.intent);
   }
   return { name, connector, journal, interrupted, columns };
 }
@@ -104,16 +106,6 @@ async function findConnector(trino: Trino, { catalog }: TableName): Promise<stri
   throw new UserError(`The cluster has no catalog ${catalog}.`, {
     fix: `${didYouMean(catalog, connectors.keys())}It has ${[...connectors.keys()].sort().join(', ')}.`,
   });
-}
-
-/** Whether all are known to have ended. Otherwise a count that has not moved proves nothing. */
-async function endInterrupted({ trino, table, journal }: TargetRequest, connector: string): Promise<boolean> {
-  for (const { tag } of await journal.interrupted(table)) {
-    if (await endCommit(trino, connector, tag)) continue;
-    await journal.doubt(table);
-    return false;
-  }
-  return true;
 }
 
 async function findColumns(trino: Trino, name: TableName): Promise<TargetColumn[] | undefined> {

@@ -6,31 +6,13 @@ import { quoteIdentifier } from '../../sql/quote.ts';
 import { isFloatType } from '../../sql/types.ts';
 import { isQueryError, QueryError } from '../../trino/query-error.ts';
 import type { Trino } from '../../trino/trino.ts';
-import { commitsAtomically, endCommit } from './end-commit.ts';
 import { replaceRows } from './iceberg.ts';
-import type { Append } from './journal.ts';
+import type { Append, Intent } from './journal.ts';
 import { refuseUnmatchableKeys } from './keys.ts';
-import { rewriteRows } from './postgres.ts';
+import { appendWithMarker, rewriteRows } from './postgres.ts';
+import { commitsAtomically, confirmCommit, REFUSALS, settle } from './settle.ts';
 import type { TargetTable } from './target-table.ts';
 import type { Mode, Write } from './write.ts';
-
-/** What became of a statement's rows. */
-export type Verdict = 'committed' | 'absent' | 'unknown';
-
-interface CheckedAppend {
-  readonly note: Append;
-  check(trino: Trino): Promise<Verdict>;
-}
-
-/** These come before a row is written. Others, such as a time limit or a shutdown, can come after the commit. */
-const REFUSALS = [
-  'PERMISSION_DENIED',
-  'QUERY_REJECTED',
-  'QUERY_QUEUE_FULL',
-  'TABLE_ALREADY_EXISTS',
-  'COLUMN_NOT_FOUND',
-  'TYPE_MISMATCH',
-];
 
 /** For before any work is done. */
 export function refuseUnsafeMode({ name, connector, columns }: TargetTable, mode: Mode): void {
@@ -41,42 +23,48 @@ export function refuseUnsafeMode({ name, connector, columns }: TargetTable, mode
   );
 }
 
-/** One commit, which creates the table if it is not there. */
+/** One commit, which creates the table if it is not there. An append comes with the digest of its rows. */
 export async function writeRows(
   trino: Trino,
   target: TargetTable,
   write: Write,
-  append?: CheckedAppend,
+  rowsDigest?: string,
 ): Promise<void> {
   const { journal, name } = target;
   await refuseUnmatchableKeys(trino, write);
-  // These rows could pass for those of an interrupted append.
-  await journal.doubt(name);
-  const intent = await journal.record(name, append?.note);
+  const tag = journal.newTag(name);
+  const tidy = trino.withSession({ signal: null });
+  let intent: Intent = { tag };
+  /** Trino gives a statement its id before it starts it, so one that has no note has never run. */
+  const noting = (append?: Append): Trino =>
+    trino.withSession({
+      source: tag,
+      onAccepted(queryId) {
+        intent = { tag, append: append && { ...append, queryId } };
+        return journal.record(intent);
+      },
+    });
   try {
-    await commit(trino.withSession({ source: intent.tag }), target, write);
+    if (rowsDigest === undefined) await commit(noting(), target, write);
+    else {
+      const isDone =
+        target.connector === 'postgresql' &&
+        (await appendWithMarker(trino, target, write, (staging) => noting({ rowsDigest, staging })));
+      if (!isDone) await commit(noting({ rowsDigest }), target, write);
+      await confirmCommit(tidy, target, intent);
+    }
   } catch (error) {
-    // A failure to find out must not hide the first one.
-    const verdict = isQueryError(error, ...REFUSALS)
-      ? 'absent'
-      : await settle(trino.withSession({ signal: null }), target, intent.tag, append).catch(() => 'unknown');
-    // Ctrl-C came too late, so the load is a success.
-    if (verdict === 'committed' && (error as Error).name === 'AbortError') return;
-    if (verdict === 'absent') await journal.forget(intent);
+    if (isQueryError(error, ...REFUSALS) && !intent.append?.staging) journal.forget(intent);
+    else {
+      // A failure to find out must not hide the first one.
+      const settled = await settle(tidy, target, intent).catch(() => undefined);
+      // Ctrl-C came too late, so the load is a success.
+      if (settled?.verdict === 'committed' && (error as Error).name === 'AbortError')
+        return journal.finish(intent);
+    }
     throw unfilledColumn(error, target, write) ?? error;
   }
-}
-
-async function settle(
-  trino: Trino,
-  { connector }: TargetTable,
-  tag: string,
-  append: CheckedAppend | undefined,
-): Promise<Verdict> {
-  const hasEnded = await endCommit(trino, connector, tag);
-  // Any other write is as safe to repeat as one that never happened.
-  const verdict = (await append?.check(trino)) ?? 'absent';
-  return verdict === 'absent' && !hasEnded ? 'unknown' : verdict;
+  journal.finish(intent);
 }
 
 async function commit(trino: Trino, target: TargetTable, write: Write): Promise<void> {

@@ -11,3 +11,6 @@ export interface Write {
   /** For `upsert`. No row of `select` has NULL in it, and no two share it. */
   readonly key: readonly string[];
 }
+
+/** What became of a statement's rows. */
+export type Verdict = 'committed' | 'absent' | 'unknown';

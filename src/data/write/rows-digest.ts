@@ -1,0 +1,29 @@
+import { createHash, type Hash } from 'node:crypto';
+import { digest } from '../../digest.ts';
+import type { Column } from '../../sql/names.ts';
+import type { Batch } from '../batches.ts';
+import { canonicalText } from '../packed-column.ts';
+
+/** Digests a load's rows as they go by, so that a repeat of the load can be recognised. */
+export class RowsDigest {
+  /** One for each column, so that it does not matter where batches end. */
+  readonly #hashes: readonly Hash[];
+  #rows = 0;
+
+  constructor(columns: readonly Column[]) {
+    this.#hashes = columns.map(({ name }) => createHash('sha1').update(JSON.stringify(name)));
+  }
+
+  async *watch(batches: AsyncIterable<Batch>): AsyncGenerator<Batch> {
+    for await (const batch of batches) {
+      for (const [index, column] of batch.columns.entries())
+        this.#hashes[index]?.update(canonicalText(column));
+      this.#rows += batch.rows;
+      yield batch;
+    }
+  }
+
+  value(): string {
+    return digest([this.#rows, this.#hashes.map((hash) => hash.copy().digest('hex'))]);
+  }
+}
