@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { resolve } from 'node:path';
 import { stringify } from 'lossless-json';
+import { exitAsInterrupted, onStopSignal } from '../signals.ts';
 import { settleRestoreNear } from '../snapshot/settle.ts';
 import type { Call, CommandContext } from './command.ts';
 import { HANDLERS } from './handlers.ts';
@@ -27,11 +28,11 @@ export async function execute({ program, name, flags, args }: Call): Promise<voi
     ...openTerminal(verbose, interrupt.signal),
   };
   const stop = (): void => {
-    if (interrupt.signal.aborted) process.exit(INTERRUPTED);
+    if (interrupt.signal.aborted) exitAsInterrupted();
     interrupt.abort();
-    setTimeout(() => process.exit(INTERRUPTED), CLEAN_UP_GRACE_MS).unref();
+    setTimeout(exitAsInterrupted, CLEAN_UP_GRACE_MS).unref();
   };
-  process.on('SIGINT', stop).on('SIGTERM', stop);
+  onStopSignal(stop);
   // A closed pipe, as in `ldk sql … | head`, ends the command quietly.
   process.stdout.on('error', () => interrupt.abort());
   try {

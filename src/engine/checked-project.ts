@@ -7,6 +7,7 @@ import { lintFailure, lintProject } from '../quality/lint.ts';
 import { loadUnitTests, type UnitTest } from '../quality/unit-tests.ts';
 import type { Drafts } from '../semantic/read/draft.ts';
 import { loadDrafts } from '../semantic/read/files.ts';
+import { killable } from '../signals.ts';
 import type { State } from '../state/state-store.ts';
 import { inspectSeed } from './shapes.ts';
 
@@ -35,7 +36,7 @@ export async function loadCheckedProject(
   const drafts = loadDrafts(project.config);
   const lints = !skips.skipLinter && project.config.linter.enabled;
   const tests = skips.skipTests && !lints ? [] : await loadUnitTests(project);
-  const findings = lints ? lintProject(project, tests) : [];
+  const findings = lints ? await killable(() => lintProject(project, tests)) : [];
   for (const { level, place, message, rule } of findings) {
     if (level !== 'error') progress.warn(`${formatPlace(place)}: ${message} (${rule})`);
   }

@@ -1,9 +1,13 @@
+import { lengthOf } from '../sql/compose.ts';
 import type { SqlTemplate } from '../sql/fragment.ts';
 import type { Tokens } from '../sql/lexer.ts';
 import type { MacroContext, RuntimeStage } from '../sql/macro-context.ts';
+import { tableKey } from '../sql/names.ts';
 import { canonicalText } from '../sql/print.ts';
 import { renderSql, renderStatements } from '../sql/render.ts';
+import { scanTables } from '../sql/scan-tables.ts';
 import type { Config } from './config.ts';
+import type { QueryOutline } from './embedded-size.ts';
 import { SAMPLE_MOMENT, tablesIn } from './loading.ts';
 import type { Kind, MacroScope, Model } from './model.ts';
 import { macroContext } from './scope.ts';
@@ -16,6 +20,7 @@ type ModelSql = Pick<
 interface ModelReads {
   readonly query: Tokens | undefined;
   readonly queryTables: readonly string[];
+  readonly outline: QueryOutline;
   readonly statementTables: readonly string[];
 }
 
@@ -42,9 +47,12 @@ export function scanModel(model: ModelSql, config: Config): ModelReads {
   for (const template of model.onVirtualUpdate) renderStatements(template, at('promoting'));
   for (const template of kindTemplates(kind)) renderSql(template, at('evaluating'));
   if (query) scannedQueries.set(scope, { query, canonical: canonicalText(queries[0] ?? []) });
+  const [evaluated = [], ...others] = queries;
+  const tables = scanTables(evaluated, config.catalog).map(({ name }) => tableKey(name));
   return {
     query: queries[0],
-    queryTables: tablesIn(queries, config),
+    queryTables: [...tables, ...tablesIn(others, config)],
+    outline: { length: lengthOf(evaluated), tables },
     statementTables: tablesIn(statements, config),
   };
 }

@@ -1,9 +1,11 @@
 import { formatPlace, type Place, UserError } from '../errors.ts';
+import { killable } from '../signals.ts';
 import { renderStatements } from '../sql/render.ts';
 import { count } from '../words.ts';
 import { type AuditDefinition, readAuditFile } from './audit-file.ts';
 import { standaloneAudit } from './audit-use.ts';
 import { type Config, loadConfig } from './config.ts';
+import { withinEmbeddingLimits } from './embedded-size.ts';
 import { externalModelFiles, readExternalModels } from './external-models.ts';
 import { listFiles } from './files.ts';
 import { refusedFiles } from './foreign-files.ts';
@@ -59,15 +61,20 @@ export async function readProject(
   const standaloneAudits = [...surroundings.audits.values()]
     .filter(({ standalone, skip }) => standalone && !skip)
     .flatMap((audit) => attempt(problems, () => standaloneAudit(audit, config)) ?? []);
-  const found = listFiles(config, 'models', ['.sql']).flatMap(
-    (file) => attempt(problems, () => readModelFile(file, surroundings)) ?? [],
+  const found = await killable(() =>
+    listFiles(config, 'models', ['.sql']).flatMap(
+      (file) => attempt(problems, () => readModelFile(file, surroundings)) ?? [],
+    ),
   );
   const all = [...found, ...(await readExternals(surroundings, problems))];
   const declared = withoutDuplicates(all, (entry) => ('model' in entry ? entry.model : entry), problems);
-  const { ordered, cycles } = sortModels(linkStatements(declared.filter((entry) => 'model' in entry)));
+  const drafts = declared.filter((entry) => 'model' in entry);
+  const { ordered, cycles } = sortModels(linkStatements(drafts));
+  const outlines = new Map(drafts.map(({ model, outline }) => [model.key, outline]));
+  const models = withinEmbeddingLimits(ordered, outlines, problems);
   const externalModels = declared.filter((entry): entry is ExternalModel => !('model' in entry));
   return {
-    project: { root, config, models: ordered, standaloneAudits, externalModels },
+    project: { root, config, models, standaloneAudits, externalModels },
     problems: presentable([...problems, ...cycles], config),
   };
 }

@@ -5,6 +5,7 @@ import { commentsIn } from '../sql/tokens.ts';
 import { type AuditDefinition, readAudit } from './audit-file.ts';
 import { type AuditTarget, asAuditUses } from './audit-use.ts';
 import type { Config } from './config.ts';
+import type { QueryOutline } from './embedded-size.ts';
 import { asColumns } from './header/columns.ts';
 import type { ModelDefaults } from './header/defaults.ts';
 import { readKind } from './header/kind.ts';
@@ -34,6 +35,7 @@ export interface Surroundings {
 export interface ModelDraft {
   readonly model: Model;
   readonly statementTables: readonly string[];
+  readonly outline: QueryOutline;
 }
 
 /** A file with no SQL in it holds no model. */
@@ -81,7 +83,7 @@ function completeModel(
     ...common.audits.flatMap((audit) => Object.values(audit.arguments)),
   ];
   const withSql = { ...common, ...statements, query: file.query, scope: scopeFor(templates, locals, config) };
-  const { query, queryTables, statementTables } = scanModel(withSql, config);
+  const { query, queryTables, statementTables, outline } = scanModel(withSql, config);
   const dependsOn = optional(properties, 'depends_on', (value) => asTableKeys(value, config.catalog)) ?? [];
   const reads = new Set([...queryTables, ...dependsOn]);
   const model: Model = {
@@ -95,7 +97,7 @@ function completeModel(
     columnDescriptions: optional(properties, 'column_descriptions', asDescriptions) ?? columnComments(query),
   };
   checkModel(model, properties);
-  return { model: sealModel(model, header), statementTables };
+  return { model: sealModel(model, header), statementTables, outline };
 }
 
 /** The default audits, then the model's own. An audit in the model's file hides one of the same name in audits/. */

@@ -98,3 +98,10 @@ test('refuses an unknown rule, and one in two lists', async () => {
     'more than one of',
   );
 });
+
+test('stars over a chain of self-joins stay small, and still show a repeated name', async () => {
+  const ctes = Array.from({ length: 60 }, (_, n) => `c${n + 1} AS (SELECT * FROM c${n} x, c${n} y)`);
+  expect(JSON.stringify(await lint(`WITH c0 AS (SELECT 1 AS a), ${ctes} SELECT * FROM c60`))).toContain(
+    'More than one column is called a.',
+  );
+});

@@ -8,6 +8,7 @@ import { loadQualityPacks } from '../../quality/checks.ts';
 import { type LintFinding, lintWith } from '../../quality/lint.ts';
 import { BASIC_RULES, type LintLevels, lintLevels, PLATFORM_RULE } from '../../quality/linter/levels.ts';
 import { loadUnitTests } from '../../quality/unit-tests.ts';
+import { killable } from '../../signals.ts';
 import { count } from '../../words.ts';
 import { paint } from '../colour.ts';
 import type { CommandContext, Outcome } from '../command.ts';
@@ -26,9 +27,9 @@ export async function run(context: CommandContext, options: Options): Promise<Ou
     ? selectModels(models, options.model, config.catalog)
     : new Set(models.map(({ key }) => key));
   const { levels, notes } = chooseRules(config.linter);
-  const findings = lintWith(levels, project, await loadUnitTests(project)).filter(({ model }) =>
-    selected.has(model),
-  );
+  const tests = await loadUnitTests(project);
+  const found = await killable(() => lintWith(levels, project, tests));
+  const findings = found.filter(({ model }) => selected.has(model));
   const errors = findings.filter(({ level }) => level === 'error').length;
   const rules = [...levels.keys()];
   const ran = `Ran ${rules.join(', ') || 'no rule'} on ${count(selected.size, 'model')}`;

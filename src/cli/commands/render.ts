@@ -8,6 +8,7 @@ import { hasWindow } from '../../project/model-reads.ts';
 import { loadProject } from '../../project/project.ts';
 import { renderModel } from '../../project/render-model.ts';
 import { findModel } from '../../project/select.ts';
+import { killable } from '../../signals.ts';
 import type { Interval } from '../../sql/macro-context.ts';
 import type { CommandContext, Outcome } from '../command.ts';
 import { clockFrom, type GatewayOptions, type TimeOptions } from '../model-options.ts';
@@ -26,7 +27,9 @@ export async function run(
     context.progress.warn(`A ${model.kind.name} model has no window, so --start and --end change nothing.`);
   }
   const environment = project.config.defaultEnvironment;
-  const rendered = renderModel(project, model, { stage: 'evaluating', executionTime, window, environment });
+  const rendered = await killable(() =>
+    renderModel(project, model, { stage: 'evaluating', executionTime, window, environment }),
+  );
   const statements = [...rendered.preStatements, rendered.query, ...rendered.postStatements];
   return {
     text: statements.length > 1 ? `${statements.join(';\n\n')};` : rendered.query,

@@ -112,10 +112,20 @@ function starShape(item: Nodes, sources: readonly Source[]): Shape {
 function joinShapes(shapes: readonly Shape[]): Shape {
   return {
     columns: shapes.every(({ columns }) => columns)
-      ? shapes.flatMap(({ columns }) => columns ?? [])
+      ? atMostTwice(shapes.flatMap(({ columns }) => columns ?? []))
       : undefined,
     undeclared: [...new Set(shapes.flatMap(({ undeclared }) => undeclared))],
   };
+}
+
+/** Twice shows that a name is ambiguous. With no bound, each `SELECT * FROM a x, a y` in a chain would double the list. */
+function atMostTwice(names: readonly string[]): string[] {
+  const counts = new Map<string, number>();
+  return names.filter((name) => {
+    const earlier = counts.get(name) ?? 0;
+    counts.set(name, earlier + 1);
+    return earlier < 2;
+  });
 }
 
 /** `own` is the name of the select item that holds the reference, which cannot be what it means. */
