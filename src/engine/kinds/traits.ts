@@ -19,6 +19,23 @@ export function keepsHistory(kind: Kind): boolean {
   return isScd(kind) || kind.name === 'INCREMENTAL_BY_PARTITION' || (isIncremental(kind) && kind.forwardOnly);
 }
 
+/** Whether a batch may add to the rows that it matches, so that a second load of it would count twice. */
+export function accumulates(kind: Kind): boolean {
+  return kind.name === 'INCREMENTAL_BY_UNIQUE_KEY' && kind.whenMatched !== undefined;
+}
+
+/** Whether time that it holds can be loaded again, unasked, without doubling rows or rewriting history. */
+export function canReload(kind: Kind): boolean {
+  if (!isIncremental(kind)) return true;
+  if (kind.disableRestatement || accumulates(kind)) return false;
+  return kind.name === 'INCREMENTAL_BY_PARTITION' || !keepsHistory(kind);
+}
+
+/** Whether a new table may take the place of such a load. */
+export function canRebuild(kind: Kind): boolean {
+  return isIncremental(kind) && accumulates(kind) && !kind.disableRestatement && !kind.forwardOnly;
+}
+
 /** Whether rows written under `before` mean the same under `after`, so that `after` can add to them. */
 export function continuesHistory(before: Model, after: Model): boolean {
   return keepsHistory(after.kind) && rowMeaning(before.kind) === rowMeaning(after.kind);

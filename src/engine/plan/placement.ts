@@ -2,7 +2,7 @@ import type { Interval } from '../../sql/macro-context.ts';
 import { type Column, type TableName, tableKey } from '../../sql/names.ts';
 import type { Definition, Deployment, Owner, PhysicalTable, Release } from '../../state/records.ts';
 import type { State } from '../../state/state-store.ts';
-import { continuesHistory } from '../kinds/traits.ts';
+import { accumulates, continuesHistory } from '../kinds/traits.ts';
 import { PROD, physicalName } from '../names.ts';
 import type { Change } from './change.ts';
 
@@ -34,7 +34,7 @@ export interface Site {
   readonly restoring?: Release | undefined;
   /** The time to load again, by model key. */
   readonly restate: ReadonlyMap<string, Interval>;
-  /** Models whose history must move to a table of their own. */
+  /** Models that must move to a table of their own: a copy of their history, or else a rebuild. */
   readonly detach: ReadonlySet<string>;
 }
 
@@ -56,7 +56,9 @@ export function placeModel(candidate: Candidate, site: Site): Placement {
   if (model.kind.name === 'VIEW') return placeView(candidate, site);
   // Its batches add up, so in place readers would see it shrink to the first one.
   const startsOver =
-    model.kind.name === 'INCREMENTAL_BY_UNIQUE_KEY' && !model.kind.forwardOnly && site.restate.has(model.key);
+    model.kind.name === 'INCREMENTAL_BY_UNIQUE_KEY' &&
+    !model.kind.forwardOnly &&
+    (site.restate.has(model.key) || site.detach.has(model.key));
   if (startsOver) return createTable(candidate, site);
   return continueHistory(candidate, site) ?? reuseTable(candidate, site) ?? createTable(candidate, site);
 }
@@ -99,7 +101,8 @@ function continueHistory(candidate: Candidate, site: Site): Placement | undefine
   if (!from) return undefined;
   const source = from.physical;
   // Reloading a forward-only window would delete the rows that the source no longer has.
-  const refresh = change.newSourceRows && !site.restoring && model.kind.name !== 'INCREMENTAL_BY_TIME_RANGE';
+  const canRefresh = model.kind.name !== 'INCREMENTAL_BY_TIME_RANGE' && !accumulates(model.kind);
+  const refresh = change.newSourceRows && !site.restoring && canRefresh;
   const sameLayout = ['partitioning', 'physical properties'].every(
     (aspect) => from.before.data[aspect] === definition.data[aspect],
   );
