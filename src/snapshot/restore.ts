@@ -9,6 +9,8 @@ import { doubtInterruptedLoads } from '../data/write/journal.ts';
 import { loadEnvironment } from '../project/environment.ts';
 import { loadSettings } from '../project/settings.ts';
 import { COORDINATOR } from '../stack/stack.ts';
+import { DamagedStateError } from '../state/damaged-state.ts';
+import { moveAsideIfUnreadable } from '../state/dump.ts';
 import { apply, capture, type Site } from './contents.ts';
 import { fitSnapshot } from './fit.ts';
 import { openSnapshot, type Snapshot, type SnapshotFolder, verifySnapshot } from './manifest.ts';
@@ -41,7 +43,9 @@ export async function prepareRestore(
   // A missing secret or a state file in use must not be found only once the cluster has stopped.
   const environment = withPostgresPassword(loadEnvironment(config.root), site.record);
   if (restarts) readSecrets(await chooseCatalogs(config, settings), environment);
-  await readOwnState(config, site.record.projectId);
+  await readOwnState(config, site.record.projectId).catch((error: unknown) => {
+    if (!(error instanceof DamagedStateError)) throw error;
+  });
 
   const { port, workers } = site.record.launch;
   const restart = async (): Promise<void> => {
@@ -79,6 +83,7 @@ async function replaceData(
     if (known) await forgetRecord(known);
     await saveRecord({ ...record, launch: undefined });
   }
+  await moveAsideIfUnreadable(config.statePath, progress);
   await progress.step('Set the present data aside', async () => {
     await runtime.stop();
     await capture(site, undoDir(record.projectId), signal).catch(async (error: unknown) => {

@@ -5,6 +5,7 @@ import { type ClusterRecord, findRecord, saveRecord, undoDir } from '../cluster/
 import type { Task } from '../cluster/runtime.ts';
 import { UserError } from '../errors.ts';
 import { loadConfig } from '../project/config.ts';
+import { moveAsideIfUnreadable } from '../state/dump.ts';
 import { apply } from './contents.ts';
 import { openSnapshot, type Snapshot, type SnapshotFolder, verifySnapshot } from './manifest.ts';
 import { existingFolder } from './shelf.ts';
@@ -17,6 +18,7 @@ export async function undoRestore(root: string, { progress, signal }: Task): Pro
   const runtime = await openRuntime(launch.runtime, root, projectId);
   await refuseOtherEngine(launch, runtime);
   const site = { config: await loadConfig(root), record: { ...record, launch }, runtime };
+  await moveAsideIfUnreadable(site.config.statePath, progress);
   const verified = async (folder: SnapshotFolder): Promise<Snapshot> => {
     const snapshot = await openSnapshot(folder);
     await verifySnapshot(snapshot, signal);

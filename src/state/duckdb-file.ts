@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { DuckDBConnection, DuckDBInstance } from '@duckdb/node-api';
 import { UserError } from '../errors.ts';
 import { quoteString } from '../sql/quote.ts';
+import { DamagedStateError } from './damaged-state.ts';
 
 /** Reopening costs a checkpoint, so a burst of writes shares one opening. */
 const HOLD_MS = 400;
@@ -11,6 +12,8 @@ const HOLD_MS = 400;
 const YIELD_MS = 25;
 const RETRY_MS = 10;
 const WAIT_MS = 5_000;
+const DAMAGE =
+  /^Serialization Error|^\w+ Error:.*(not a valid DuckDB database|Could not read enough bytes|Corrupt|replaying WAL)/;
 
 /** A DuckDB file that is open only briefly, because an open one locks out every other process. */
 export class DuckDbFile {
@@ -84,12 +87,15 @@ export class DuckDbFile {
   }
 
   private explain(error: unknown): unknown {
-    if (!(error instanceof Error) || !/^(IO|Serialization|FATAL) Error/.test(error.message)) return error;
+    if (!(error instanceof Error)) return error;
+    if (DAMAGE.test(error.message))
+      return new DamagedStateError(error.message.replace(/\n.*/s, ''), { file: this.path });
+    if (!/^(IO|FATAL) Error/.test(error.message)) return error;
     return new UserError(`The state file cannot be used: ${error.message.split(' See also')[0]}`, {
       place: { file: this.path },
       fix: isLockConflict(error)
         ? 'Close the program that has the file open, then run the command again.'
-        : 'Check the disk and the path in state_connection. If the file is damaged, move it away and plan again.',
+        : 'Check the disk and the path in state_connection.',
     });
   }
 }

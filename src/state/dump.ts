@@ -1,7 +1,10 @@
 import { existsSync } from 'node:fs';
+import { rename } from 'node:fs/promises';
 import type { DuckDBConnection } from '@duckdb/node-api';
+import type { Progress } from '../progress.ts';
 import { LOCAL_SCHEMA } from '../project/state-location.ts';
 import { quoteIdentifier } from '../sql/quote.ts';
+import { DamagedStateError } from './damaged-state.ts';
 import { DuckDbFile } from './duckdb-file.ts';
 import { PARAMETER_ROWS } from './duckdb-state.ts';
 import { MIGRATIONS } from './migrations.ts';
@@ -25,6 +28,19 @@ export async function dumpState(path: string): Promise<StateDump> {
     }
     return dump;
   });
+}
+
+/** Makes room for new state. The file is kept, since it may hold more than ldk's schema. */
+export async function moveAsideIfUnreadable(path: string, progress: Progress): Promise<void> {
+  try {
+    await dumpState(path);
+  } catch (error) {
+    if (!(error instanceof DamagedStateError)) throw error;
+    const kept = `${path}.damaged-${Date.now()}`;
+    for (const suffix of ['', '.wal'])
+      if (existsSync(path + suffix)) await rename(path + suffix, kept + suffix);
+    progress.warn(`The state file is damaged, and has been moved to ${kept}.`);
+  }
 }
 
 /** Replaces ldk's schema, all or nothing. An older format stays as it was, for the next reader to migrate. */

@@ -1,5 +1,6 @@
 import { type Place, UserError } from '../errors.ts';
 import { KEPT_RESULTS, type QualityResult } from '../quality/result.ts';
+import { DamagedStateError } from './damaged-state.ts';
 import { MIGRATIONS } from './migrations.ts';
 import { COLLECTIONS, type Migration, type State, type StateChange, type StateStore } from './state-store.ts';
 
@@ -22,7 +23,7 @@ interface StateDatabase {
 }
 
 export function sqlState(database: StateDatabase): StateStore {
-  const { schema, transaction } = database;
+  const { schema, transaction, place } = database;
   const select = async (query: string, values: string[] = []): Promise<string[][]> => {
     if (!database.exists()) return [];
     return transaction(async (run) => {
@@ -32,13 +33,15 @@ export function sqlState(database: StateDatabase): StateStore {
   };
   return {
     migrate: () => transaction((run) => migrate(run, database, 'always')),
-    read: async () => toState(await select(`SELECT collection, key, body FROM ${schema}.records`)),
+    read: async () => toState(await select(`SELECT collection, key, body FROM ${schema}.records`), place),
     write: (changes) => transaction((run) => writeRecords(run, database, changes)),
     recordQuality: (environment, results) =>
       transaction((run) => appendQuality(run, database, environment, results)),
     async qualityHistory(environment) {
       const query = `SELECT body FROM ${schema}.quality WHERE environment = $1 ORDER BY position`;
-      return (await select(query, [environment])).map(([body = '']) => JSON.parse(body) as QualityResult);
+      return (await select(query, [environment])).map(
+        ([body = '']) => parseRecord(body, place) as QualityResult,
+      );
     },
     async erase() {
       if (database.exists()) await transaction((run) => run(`DROP SCHEMA IF EXISTS ${schema} CASCADE`));
@@ -56,6 +59,9 @@ async function migrate(
   const from = tables.includes('migrations')
     ? Number((await run(`SELECT max(version) FROM ${schema}.migrations`))[0]?.[0])
     : 0;
+  const lost = ['records', 'quality'].find((table) => tables.includes(table) !== from > 0);
+  if (lost && from <= MIGRATIONS.length)
+    throw new DamagedStateError(`The table ${schema}.${from > 0 ? lost : 'migrations'} is lost.`, place);
   if (from === 0 && when === 'if present') return { from, to: from };
   const to = MIGRATIONS.length;
   if (from > to) {
@@ -71,10 +77,25 @@ async function migrate(
   return { from, to };
 }
 
-function toState(rows: readonly string[][]): State {
+function toState(rows: readonly string[][], place: Place): State {
   const maps = new Map<string, Map<string, unknown>>(COLLECTIONS.map((name) => [name, new Map()]));
-  for (const [collection = '', key = '', body = ''] of rows) maps.get(collection)?.set(key, JSON.parse(body));
-  return Object.fromEntries(maps) as unknown as State;
+  for (const [collection = '', key = '', body = ''] of rows)
+    maps.get(collection)?.set(key, parseRecord(body, place));
+  const state = Object.fromEntries(maps) as unknown as State;
+  for (const { release, previous } of state.environments.values()) {
+    const deployed = [release, previous].flatMap((each) => Object.entries(each ?? {}));
+    const [lost] = deployed.find(([, { definition }]) => !state.definitions.has(definition)) ?? [];
+    if (lost) throw new DamagedStateError(`The definition of ${lost} is lost.`, place);
+  }
+  return state;
+}
+
+function parseRecord(body: string, place: Place): unknown {
+  try {
+    return JSON.parse(body);
+  } catch {
+    throw new DamagedStateError('A record is not JSON.', place);
+  }
 }
 
 async function writeRecords(

@@ -1,4 +1,4 @@
-import { cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, readdirSync, readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { findRecord, recordDir, saveRecord, undoDir } from '../../src/cluster/record.ts';
@@ -67,6 +67,37 @@ test('any text is a name, and stays inside the folder of snapshots', async () =>
   await project.change('three');
   await project.restore('one');
   expect(await project.contents()).toEqual(present);
+});
+
+describe.each<[string, (path: string) => unknown]>([
+  ['missing', rmSync],
+  ['empty', (path) => truncateSync(path, 0)],
+  ['cut short', (path) => truncateSync(path, 20_000)],
+  ['garbage', (path) => writeFileSync(path, 'garbage'.repeat(9_000))],
+  [
+    'not JSON inside',
+    (path) => {
+      const file = new DuckDbFile(path);
+      return file
+        .transaction((db) => db.run("UPDATE ldk.records SET body = '{'"))
+        .finally(() => file.close());
+    },
+  ],
+])('with a state file that is %s', (_, damage) => {
+  test('a restore works, and so does the undoing of one that was killed', async () => {
+    const { project, saved, snapshot } = await changedSinceSaving();
+    await damage(project.config.statePath);
+    await project.restore('one');
+    expect(await project.contents()).toEqual(saved);
+
+    await project.change('three');
+    const record = await findRecord(project.root);
+    cpSync(snapshot.dir, undoDir(project.projectId), { recursive: true });
+    await saveRecord({ ...record, restoring: { snapshot: 'gone', before: record.launch } });
+    await damage(project.config.statePath);
+    await settleRestore(project.root, { progress: silentProgress, signal });
+    expect(await project.contents()).toEqual(saved);
+  });
 });
 
 describe('a restore changes nothing', () => {

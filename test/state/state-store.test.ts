@@ -165,6 +165,25 @@ test('refuses a file that is no database', async () => {
   });
 });
 
+test.each([
+  ["INSERT INTO ldk.records VALUES ('tables', 't', '{')", 'A record is not JSON.'],
+  ['DROP TABLE ldk.records', 'The table ldk.records is lost.'],
+  ['DELETE FROM ldk.migrations', 'The table ldk.migrations is lost.'],
+  [
+    `INSERT INTO ldk.records VALUES ('environments', 'prod', '{"release": {"m": {"definition": "d"}}}')`,
+    'The definition of m is lost.',
+  ],
+])('names the damage after %s', async (statement, evidence) => {
+  const path = newPath();
+  const store = duckDbState(path);
+  await store.migrate().finally(() => store.close());
+  await onFile(path, statement);
+  await expect(store.read().finally(() => store.close())).rejects.toMatchObject({
+    message: 'The state is damaged.',
+    details: [evidence],
+  });
+});
+
 test('an idle store lets another process open the file', async () => {
   const path = newPath();
   const store = duckDbState(path);

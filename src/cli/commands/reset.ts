@@ -4,6 +4,7 @@ import { eraseExternalState } from '../../external/engines.ts';
 import { loadConfig } from '../../project/config.ts';
 import { findProjectRoot } from '../../project/find-root.ts';
 import { eraseState } from '../../state/duckdb-state.ts';
+import { moveAsideIfUnreadable } from '../../state/dump.ts';
 import { withLock } from '../../state/lock.ts';
 import type { CommandContext, Outcome } from '../command.ts';
 import { confirm } from '../prompt.ts';
@@ -19,6 +20,7 @@ export async function run(context: CommandContext): Promise<Outcome> {
     // In this order, an interruption leaves state whose tables are missing, which the next plan rebuilds.
     await context.progress.step('Delete the warehouse', () => eraseCluster(root, context.progress));
     await context.progress.step("Delete ldk's state", async () => {
+      await moveAsideIfUnreadable(statePath, context.progress);
       await eraseState(statePath);
       await eraseExternalState(root);
     });

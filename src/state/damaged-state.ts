@@ -1,0 +1,12 @@
+import { type Place, UserError } from '../errors.ts';
+
+/** State that no later try will read either, unlike state that is locked or out of reach. */
+export class DamagedStateError extends UserError {
+  constructor(evidence: string, place: Place) {
+    super('The state is damaged.', {
+      place,
+      details: [evidence],
+      fix: 'Put a good copy in its place, or for the local cluster run `ldk snapshot restore NAME`. With neither, move it away and plan again.',
+    });
+  }
+}
