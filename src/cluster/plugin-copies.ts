@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { PLUGIN_DIR } from '../stack/plugins.ts';
 import type { Plugin } from '../stack/stack.ts';
 import { listIfPresent } from './own-files.ts';
-import { GENERATED_DIR } from './record.ts';
+import { GENERATED_DIR, ID_FILE } from './record.ts';
 
 const OWN_ENTRY = /^[0-9a-f]{32}(\.part)?$/;
 
@@ -28,4 +28,11 @@ export async function copyPlugins(root: string, plugins: readonly Plugin[]): Pro
     for (const path of await readdir(draft, { recursive: true })) await chmod(join(draft, path), 0o755);
     await rename(draft, join(dir, digest));
   }
+}
+
+/** The digests of the plugins that the last start gave the nodes, unless its files are gone. */
+export async function copiedPlugins(root: string): Promise<string[] | undefined> {
+  if (!existsSync(join(root, GENERATED_DIR, ID_FILE))) return undefined;
+  const entries = await listIfPresent(join(root, GENERATED_DIR, PLUGIN_DIR));
+  return entries.filter((entry) => OWN_ENTRY.test(entry) && !entry.endsWith('.part'));
 }

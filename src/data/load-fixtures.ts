@@ -13,9 +13,10 @@ import { count } from '../words.ts';
 import { withFileRows } from './data-file.ts';
 import { type DeclaredColumns, type PlannedFixture, planFixtures } from './fixture-plan.ts';
 import { inspectFixture, storableQuery } from './fixture-rows.ts';
+import { commitsOf, fixtureComment, readFixtureComment } from './fixture-tables.ts';
 import type { Inbox } from './staging/inbox.ts';
 import { dropLeftovers } from './staging/staging-table.ts';
-import { tableComments } from './table-comments.ts';
+import { type CommentedTable, tableComments } from './table-comments.ts';
 import { refuseLongNames, swapInTable } from './write/postgres.ts';
 
 interface FixtureOptions {
@@ -32,6 +33,8 @@ interface FixtureLoad extends FixtureOptions {
   readonly hostedCatalogs: readonly string[];
   /** Those of them that are PostgreSQL. */
   readonly postgresCatalogs?: readonly string[];
+  /** What is in their schemas, if the caller has looked. */
+  readonly existing?: ReadonlyMap<string, CommentedTable>;
   readonly inbox?: Inbox | undefined;
   readonly step: Step;
 }
@@ -74,21 +77,21 @@ export async function loadFixtures(load: FixtureLoad): Promise<LoadedFixtures> {
   refuseUnhosted(fixtures, load.hostedCatalogs);
   refuseLongNames(fixtures.filter(({ name }) => load.postgresCatalogs?.includes(name.catalog)));
   const planned = planFixtures(root, fixtures, load.columnsOf);
-  const existing = await tableComments(
-    trino,
-    fixtures.map(({ name }) => name),
-  );
-  const isForeign = (key: string): boolean =>
-    existing.get(key)?.comment.startsWith(fixtureComment(projectId, '')) === false;
-  const foreign = planned.find(({ key }) => isForeign(key));
+  const existing =
+    load.existing ??
+    (await tableComments(
+      trino,
+      fixtures.map(({ name }) => name),
+    ));
+  const loadedVersion = (key: string): string | undefined =>
+    readFixtureComment(existing.get(key)?.comment ?? '', projectId)?.version;
+  const foreign = planned.find(({ key }) => existing.has(key) && loadedVersion(key) === undefined);
   if (foreign) throw notOurs(foreign);
   await dropLeftovers(
     trino,
     [...existing.values()].map(({ name }) => name),
   );
-  const changed = planned.filter(
-    ({ key, version }) => existing.get(key)?.comment !== fixtureComment(projectId, version),
-  );
+  const changed = planned.filter(({ key, version }) => loadedVersion(key) !== version);
   for (const schema of new Set(changed.map(({ name }) => quoteSchema(name)))) {
     await trino.query(`CREATE SCHEMA IF NOT EXISTS ${schema}`);
   }
@@ -96,7 +99,9 @@ export async function loadFixtures(load: FixtureLoad): Promise<LoadedFixtures> {
   for (const fixture of changed) {
     step.update(fixture.key);
     warnings.push(
-      ...(await loadFixture(load, fixture).catch((error) => Promise.reject(placed(error, fixture)))),
+      ...(await loadFixture(load, fixture, existing.has(fixture.key)).catch((error) =>
+        Promise.reject(placed(error, fixture)),
+      )),
     );
   }
   step.update(`${changed.length} loaded, ${planned.length - changed.length} unchanged`);
@@ -104,12 +109,18 @@ export async function loadFixtures(load: FixtureLoad): Promise<LoadedFixtures> {
   return { loaded: changed.map(({ key }) => key), versions, warnings };
 }
 
-async function loadFixture(load: FixtureLoad, fixture: PlannedFixture): Promise<readonly string[]> {
+async function loadFixture(
+  load: FixtureLoad,
+  fixture: PlannedFixture,
+  exists: boolean,
+): Promise<readonly string[]> {
   const { name, key, query } = fixture;
   const trino = load.trino.withSession({ catalog: name.catalog });
-  const comment = fixtureComment(load.projectId, fixture.version);
+  const inPostgres = load.postgresCatalogs?.includes(name.catalog);
+  const earlierCommits = exists && !inPostgres ? (await commitsOf(trino, name)).count : 0;
+  const comment = fixtureComment(load.projectId, { version: fixture.version, earlierCommits });
   const replace = async (session: Trino, select: Sql | string): Promise<void> => {
-    if (load.postgresCatalogs?.includes(name.catalog)) return swapInTable(session, name, comment, select);
+    if (inPostgres) return swapInTable(session, name, comment, select);
     await session.query(
       sql`CREATE OR REPLACE TABLE ${quoteTable(name)} COMMENT ${quoteString(comment)} AS\n${select}`,
     );
@@ -127,11 +138,6 @@ async function loadFixture(load: FixtureLoad, fixture: PlannedFixture): Promise<
     (staged) => replace(staged.trino, staged.select),
   );
   return file.warnings;
-}
-
-/** The comment is written in the same commit as the rows, so it can never describe another load's. */
-function fixtureComment(projectId: string, version: string): string {
-  return `ldk fixture ${projectId} ${version}`;
 }
 
 /** Trino gives no position for a statement that fails while it runs. */

@@ -2,7 +2,7 @@ import { type TableName, tableKey } from '../sql/names.ts';
 import { quoteString } from '../sql/quote.ts';
 import type { Trino } from '../trino/trino.ts';
 
-interface CommentedTable {
+export interface CommentedTable {
   readonly name: TableName;
   /** Empty when it has none. */
   readonly comment: string;

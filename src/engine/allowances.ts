@@ -3,6 +3,7 @@ import type { Model } from '../project/model.ts';
 import { selectModels } from '../project/select.ts';
 import type { HistoryRisk } from './plan/history-risk.ts';
 import type { PreparedPlan } from './prepare.ts';
+import { refuseUnknownHistory } from './unknown-history.ts';
 import type { Workspace } from './workspace.ts';
 
 /** Selections of the models whose risks to history the user accepts. */
@@ -23,8 +24,9 @@ export function warnOfRisks(
   const models = [...plan.removed.map(({ before }) => before), ...plan.request.definitions].map(
     ({ model }) => model,
   );
-  for (const warning of judgeRisks(plan, allowancesFrom(options, models, config.catalog)))
-    progress.warn(warning);
+  const allowed = allowancesFrom(options, models, config.catalog);
+  refuseUnknownHistory(plan.unknownHistory, allowed.destructive);
+  for (const warning of judgeRisks(plan, allowed)) progress.warn(warning);
 }
 
 export function allowancesFrom(options: AllowOptions, models: readonly Model[], catalog: string): Allowances {

@@ -1,11 +1,12 @@
 import { UserError } from '../errors.ts';
 import type { Config } from '../project/config.ts';
+import { fixtureKeys } from '../project/fixtures.ts';
 import { inDependencyOrder, upstreamOf } from '../project/graph.ts';
 import type { Model } from '../project/model.ts';
 import { findTable, selectModels } from '../project/select.ts';
 import { tryTableName } from '../project/table-name.ts';
 import { tableKey } from '../sql/names.ts';
-import type { Definition, Environment, Release } from '../state/records.ts';
+import { type Definition, type Environment, OWNER_KEY, type Release } from '../state/records.ts';
 import type { State } from '../state/state-store.ts';
 import { didYouMean } from '../words.ts';
 import type { CheckedProject } from './checked-project.ts';
@@ -33,7 +34,8 @@ export function goalFromFiles(
   selectors: readonly string[],
   destination: Destination,
 ): Goal {
-  const local = models.map((model) => defineModel(model, config, state.fixtures, destination.environment));
+  refuseDeletedFixtures(models, config, state);
+  const local = defineModels(models, config, state, destination.environment);
   if (selectors.length === 0) return { ...destination, definitions: local, semantic: { drafts } };
   const baseline = baselineOf(state, destination.environment);
   const applied = appliedDefinitions(baseline?.release ?? {}, state);
@@ -48,6 +50,20 @@ export function goalFromFiles(
   const ordered = inDependencyOrder(mixed.map((definition) => ({ ...definition.model, definition })));
   const semantic = selectedLayer(baselineLayer(state, destination.environment).drafts, drafts, taken);
   return { ...destination, definitions: ordered.map(({ definition }) => definition), semantic };
+}
+
+/** Only `up` drops such a fixture's table, and until then a plan would pass here and nowhere else. */
+function refuseDeletedFixtures(models: readonly Model[], { root }: Config, { fixtures }: State): void {
+  if (fixtures.size === 0) return;
+  const present = fixtureKeys(root);
+  for (const { key, reads, place } of models) {
+    const gone = reads.find((table) => fixtures.has(table) && !present.has(table));
+    if (gone === undefined) continue;
+    throw new UserError(`${key} reads ${gone}, whose fixture has been deleted.`, {
+      place,
+      fix: 'Bring the file back, or run `ldk up`, which drops its table.',
+    });
+  }
 }
 
 /** The applied definitions, with some of their time loaded again. */
@@ -123,10 +139,21 @@ export function unappliedModels(
   environment: string,
 ): string[] {
   const before = fingerprints(appliedDefinitions(requireEnvironment(state, environment).release, state));
-  const after = fingerprints(local.map((model) => defineModel(model, config, state.fixtures, environment)));
+  const after = fingerprints(defineModels(local, config, state, environment));
   return [...new Set([...after.keys(), ...before.keys()])].filter(
     (key) => before.get(key) !== after.get(key),
   );
+}
+
+function defineModels(
+  models: readonly Model[],
+  config: Config,
+  state: State,
+  environment: string,
+): Definition[] {
+  const { first, loaded } = state.owner.get(OWNER_KEY)?.plugins ?? {};
+  const plugins = loaded === first ? undefined : loaded;
+  return models.map((model) => defineModel(model, config, state.fixtures, environment, plugins));
 }
 
 function fingerprints(definitions: readonly Definition[]): Map<string, string> {

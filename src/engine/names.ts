@@ -1,6 +1,6 @@
 import { digest } from '../digest.ts';
 import { OWN_SCHEMA_PREFIX } from '../project/model.ts';
-import type { TableName } from '../sql/names.ts';
+import { quoteSchema, type TableName } from '../sql/names.ts';
 import type { Owner } from '../state/records.ts';
 
 export const PROD = 'prod';
@@ -16,12 +16,24 @@ export function publicName(model: TableName, environment: string): TableName {
   return environment === PROD ? model : { ...model, schema: `${model.schema}__${environment}` };
 }
 
+/** The schema of a model's tables. */
+export function physicalSchema(model: TableName): TableName {
+  return { ...model, schema: `${OWN_SCHEMA_PREFIX}${model.schema}` };
+}
+
+/** Whether `physicalName` can give this name for the model, under any state of the project. */
+export function isTableOf(name: TableName, model: TableName, projectId: string): boolean {
+  return (
+    name.table.replace(/_[0-9a-f]{12}$/, '') === `${model.table.slice(0, MAX_NAME_PREFIX)}__${projectId}` &&
+    quoteSchema(name) === quoteSchema(physicalSchema(model))
+  );
+}
+
 /** The project id in the name marks the table as this project's. */
 export function physicalName(model: TableName, owner: Owner, identity: unknown): TableName {
   const hash = digest([owner.stateId, model, identity]).slice(0, 12);
   return {
-    catalog: model.catalog,
-    schema: `${OWN_SCHEMA_PREFIX}${model.schema}`,
+    ...physicalSchema(model),
     table: `${model.table.slice(0, MAX_NAME_PREFIX)}__${owner.projectId}_${hash}`,
   };
 }
@@ -31,8 +43,14 @@ export function receiptName(beside: TableName, projectId: string): TableName {
   return { ...beside, table: `ldk_receipt_${projectId}` };
 }
 
+/** The view that repeats, for the tables in this schema that cannot load an interval twice, what they have loaded. */
+export function loadRecordName(beside: TableName, projectId: string): TableName {
+  return { ...beside, table: `ldk_loads_${projectId}` };
+}
+
+/** A receipt or a load record. */
 export function isReceiptName({ schema, table }: TableName): boolean {
-  return schema.startsWith(OWN_SCHEMA_PREFIX) && /^ldk_receipt_[0-9a-f]{8}$/.test(table);
+  return schema.startsWith(OWN_SCHEMA_PREFIX) && /^ldk_(receipt|loads)_[0-9a-f]{8}$/.test(table);
 }
 
 export function scratchName(table: TableName, purpose: keyof typeof SCRATCH_SUFFIXES): TableName {
@@ -61,4 +79,9 @@ export function modelBehind({ catalog, schema, table }: TableName): string | und
 /** The alias that marks a public view as this project's. Trino keeps aliases in a view's text, but no comments. */
 export function viewMark(projectId: string): string {
   return `ldk_project_${projectId}`;
+}
+
+/** Without an id, whether it is any project's. */
+export function hasViewMark(text: string, projectId = ''): boolean {
+  return text.includes(viewMark(projectId));
 }

@@ -1,17 +1,20 @@
 import { digest } from '../digest.ts';
 import { UserError } from '../errors.ts';
 import { isAnonymouslyShared } from '../project/state-location.ts';
-import type { Column } from '../sql/names.ts';
+import { type Column, tableKey } from '../sql/names.ts';
 import type { Release, Swap } from '../state/records.ts';
 import { type LayerGoal, type LayerPlan, planLayer } from './layer-plan.ts';
-import { refuseForeignNames, standingViews } from './own-views.ts';
+import { physicalSchema, publicName } from './names.ts';
+import { refuseForeignNames } from './own-views.ts';
 import { fingerprint } from './plan/definition.ts';
 import { type HistoryRisk, historyRisks, retypedModels } from './plan/history-risk.ts';
 import { type Plan, type PlanRequest, planRelease } from './plan/plan.ts';
 import { modelsPublishedBy, swapFor } from './plan/swap.ts';
 import type { Shape } from './shapes.ts';
+import { type UnknownHistory, unknownHistory } from './unknown-history.ts';
 import { needsValidation, validatePlan } from './validate.ts';
-import { usableState, type Writer } from './writer.ts';
+import { driftedViews } from './view-drift.ts';
+import { usableState, type Writer, withSchemasOf } from './writer.ts';
 
 /** A plan that Trino has checked, with all that applying it needs. */
 export interface PreparedPlan extends Plan {
@@ -19,6 +22,7 @@ export interface PreparedPlan extends Plan {
   readonly release: Release;
   readonly swap: Swap;
   readonly risks: readonly HistoryRisk[];
+  readonly unknownHistory: readonly UnknownHistory[];
   readonly semantic: LayerPlan;
 }
 
@@ -29,7 +33,11 @@ export type Goal = Pick<PlanRequest, 'environment' | 'clock' | 'definitions'> &
   };
 
 /** Plans and validates. Nothing is written, to Trino or to state. */
-export async function preparePlan(writer: Writer, goal: Goal): Promise<PreparedPlan> {
+export async function preparePlan(opened: Writer, goal: Goal): Promise<PreparedPlan> {
+  const names = goal.definitions.flatMap(({ model: { name, kind } }) =>
+    kind.name === 'EMBEDDED' ? [] : [physicalSchema(name), publicName(name, goal.environment)],
+  );
+  const writer = await withSchemasOf(opened, names);
   const { config, owner, progress } = writer;
   const request: PlanRequest = {
     restate: new Map(),
@@ -51,13 +59,16 @@ export async function preparePlan(writer: Writer, goal: Goal): Promise<PreparedP
       ? planRelease({ ...request, detach: new Set([...request.detach, ...retyped]) })
       : draft;
   const semantic = await planLayer(writer, plan, goal.semantic, columnsOf);
-  const swap = swapFor(plan, await standingViews(writer, goal.environment));
-  await refuseForeignNames(writer, goal.environment, modelsPublishedBy(swap, plan));
+  const drifted = driftedViews(writer.ledger.state, goal.environment, writer.views);
+  const swap = swapFor(plan, new Set(drifted.map(({ view }) => tableKey(view))));
+  const published = modelsPublishedBy(swap, plan);
+  await refuseForeignNames(writer, goal.environment, published);
   return {
     ...plan,
     shapes,
     swap,
     semantic,
+    unknownHistory: unknownHistory(writer, plan, published),
     release: releaseOf(plan, columnsOf),
     risks: historyRisks(plan, columnsOf),
   };

@@ -16,6 +16,7 @@ import { type DueModel, findDue } from './plan/due.ts';
 import type { Clock } from './plan/schedule.ts';
 import { preparePlan } from './prepare.ts';
 import { checkSemanticKeys } from './semantic-keys.ts';
+import { driftError, driftedViews } from './view-drift.ts';
 import { whileWriting } from './while-writing.ts';
 import { openWriter, usableState, type Writer } from './writer.ts';
 
@@ -86,10 +87,17 @@ function dueModels(writer: Writer, environment: Environment, options: RunOptions
     forced: options.force ? named : new Set(),
   });
   const lost = due.find(({ deployment, table }) => deployment.table && !table);
-  if (!lost) return due;
-  throw new UserError(`The table behind ${lost.model.key} is no longer in the warehouse.`, {
-    fix: 'Run `ldk plan` to build it again.',
-  });
+  if (lost) {
+    throw new UserError(
+      `The table behind ${lost.model.key} is no longer in the warehouse, or has been redefined.`,
+      {
+        fix: 'Run `ldk plan` to build it again.',
+      },
+    );
+  }
+  const drifted = driftedViews(writer.ledger.state, environment.name, writer.views);
+  if (drifted.length > 0) throw driftError(drifted, environment.name);
+  return due;
 }
 
 async function loadDue(

@@ -1,20 +1,28 @@
 import { quoteSchema, quoteTable, type TableName, tableKey } from '../sql/names.ts';
 import { quoteIdentifier, quoteString } from '../sql/quote.ts';
 import { isQueryError } from '../trino/query-error.ts';
-import type { Row, Trino } from '../trino/trino.ts';
+import type { Trino, Value } from '../trino/trino.ts';
 
-/** Every table and view in the schemas of `near`. A catalog that does not exist holds none. */
-export async function listNeighbours(trino: Trino, near: readonly TableName[]): Promise<TableName[]> {
-  return (await readInformationSchema(trino, 'tables', [], near)).map(({ name }) => name);
+/** The SQL of views as Trino stores it, by key. */
+export type ViewTexts = ReadonlyMap<string, string>;
+
+export interface Inventory {
+  /** Tables and views, by key. */
+  readonly inventory: ReadonlyMap<string, TableName>;
+  readonly views: ViewTexts;
 }
 
-/** The text of every view in the schemas of `near`, by key. */
-export async function viewDefinitions(
-  trino: Trino,
-  near: readonly TableName[],
-): Promise<Map<string, string>> {
-  const views = await readInformationSchema(trino, 'views', ['view_definition'], near);
-  return new Map(views.map(({ name, cells }) => [tableKey(name), String(cells[0])]));
+const LISTINGS = { tables: 'NULL', views: 'view_definition' } as const;
+
+/** All that is in the schemas of `near`, in one statement a catalog. A catalog that does not exist holds nothing. */
+export async function takeInventory(trino: Trino, near: readonly TableName[]): Promise<Inventory> {
+  const found = await readInformationSchema(trino, ['tables', 'views'], near);
+  return { inventory: new Map(found.map(({ name }) => [tableKey(name), name])), views: textsOf(found) };
+}
+
+/** The text of every view in the schemas of `near`. */
+export async function viewDefinitions(trino: Trino, near: readonly TableName[]): Promise<ViewTexts> {
+  return textsOf(await readInformationSchema(trino, ['views'], near));
 }
 
 /** The connector behind each catalog. */
@@ -42,24 +50,33 @@ export async function createSchemas(
   }
 }
 
+interface Listed {
+  readonly name: TableName;
+  readonly text: Value | undefined;
+}
+
+function textsOf(found: readonly Listed[]): ViewTexts {
+  return new Map(found.flatMap(({ name, text }) => (text ? [[tableKey(name), String(text)]] : [])));
+}
+
 async function readInformationSchema(
   trino: Trino,
-  relation: 'tables' | 'views',
-  columns: readonly string[],
+  relations: readonly (keyof typeof LISTINGS)[],
   near: readonly TableName[],
-): Promise<{ name: TableName; cells: Row }[]> {
-  const readCatalog = async (catalog: string): Promise<{ name: TableName; cells: Row }[]> => {
+): Promise<Listed[]> {
+  const readCatalog = async (catalog: string): Promise<Listed[]> => {
     const schemas = new Set(
       near.filter((name) => name.catalog === catalog).map(({ schema }) => quoteString(schema)),
     );
-    try {
-      const { rows } = await trino.query(
-        `SELECT ${['table_schema', 'table_name', ...columns].join(', ')}
+    const selects = relations.map(
+      (relation) => `SELECT table_schema, table_name, ${LISTINGS[relation]}
 FROM ${quoteIdentifier(catalog)}.information_schema.${relation} WHERE table_schema IN (${[...schemas].join(', ')})`,
-      );
-      return rows.map(([schema, table, ...cells]) => ({
+    );
+    try {
+      const { rows } = await trino.query(selects.join('\nUNION ALL\n'));
+      return rows.map(([schema, table, text]) => ({
         name: { catalog, schema: String(schema), table: String(table) },
-        cells,
+        text,
       }));
     } catch (error) {
       if (isQueryError(error, 'CATALOG_NOT_FOUND')) return [];

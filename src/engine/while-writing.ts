@@ -3,7 +3,9 @@ import { UserError } from '../errors.ts';
 import type { TableName } from '../sql/names.ts';
 import type { Owner, Receipt } from '../state/records.ts';
 import { ConnectionError } from '../trino/connection-error.ts';
+import { writeLoadRecords } from './load-records.ts';
 import { leaveReceipt, nextReceipt } from './receipt.ts';
+import { newViewTexts } from './view-drift.ts';
 import { createSchemas } from './warehouse.ts';
 import type { Remote } from './workspace.ts';
 import { ownerChange, usableState, type Writer } from './writer.ts';
@@ -18,9 +20,24 @@ export async function whileWriting(
   planned: readonly TableName[] = [],
 ): Promise<void> {
   const { ledger, remote } = writer;
-  if (remote) await writeRemotely(writer, remote, work, planned);
-  else await markWriting(writer).then(work);
+  const noted = (): Promise<void> => workAndNote(writer, work);
+  if (remote) await writeRemotely(writer, remote, noted, planned);
+  else await markWriting(writer).then(noted);
   await ledger.record([ownerChange(writer, { writing: ledger.state.intents.size > 0 })]);
+}
+
+/** Lets later commands tell when state and warehouse have parted. */
+async function workAndNote(writer: Writer, work: () => Promise<void>): Promise<void> {
+  const note = async (): Promise<void> => {
+    await writeLoadRecords(writer);
+    await writer.ledger.record(await newViewTexts(writer.trino, writer.ledger.state));
+  };
+  await work().catch(async (error: unknown) => {
+    // Some models may have committed. The first fault is the one to report.
+    if (error instanceof UserError && !(error instanceof ConnectionError)) await note().catch(() => {});
+    throw error;
+  });
+  await note();
 }
 
 function markWriting(writer: Writer, facts: Partial<Owner> = {}): Promise<void> {

@@ -3,22 +3,23 @@ import { realpath } from 'node:fs/promises';
 import { sep } from 'node:path';
 import { digest } from '../digest.ts';
 import { UserError } from '../errors.ts';
-import { type TableName, tableKey } from '../sql/names.ts';
+import { quoteSchema, type TableName } from '../sql/names.ts';
 import { type Ledger, openLedger } from '../state/ledger.ts';
-import { OWNER_KEY, type Owner } from '../state/records.ts';
-import { put, type State, type StateChange } from '../state/state-store.ts';
-import type { Trino } from '../trino/trino.ts';
+import { OWNER_KEY, type Owner, type PhysicalTable } from '../state/records.ts';
+import { put, remove, type State, type StateChange } from '../state/state-store.ts';
+import { count } from '../words.ts';
+import { laterLoads, readLoadRecords } from './load-records.ts';
 import { publicViews } from './plan/swap.ts';
 import { requireLatestState } from './receipt.ts';
-import { listNeighbours } from './warehouse.ts';
+import { isRedefined } from './view-drift.ts';
+import { type Inventory, takeInventory } from './warehouse.ts';
 import type { Workspace } from './workspace.ts';
 
-/** A workspace in the hands of the one command that holds the lock. */
-export interface Writer extends Workspace {
+/** A workspace in the hands of the one command that holds the lock, with what stood in ldk's schemas when it began. */
+export interface Writer extends Workspace, Inventory {
   readonly ledger: Ledger;
   readonly owner: Owner;
-  /** What stood in ldk's schemas when the command began, by key. */
-  readonly inventory: ReadonlyMap<string, TableName>;
+  readonly loadRecords: ReadonlyMap<string, PhysicalTable>;
   /** Whether the last command that wrote did not reach its end. */
   readonly resumed: boolean;
 }
@@ -30,9 +31,16 @@ export async function openWriter(workspace: Workspace): Promise<Writer> {
     stateId: randomUUID(),
     writing: false,
   };
-  const inventory = await takeInventory(workspace.trino, ledger.state);
-  refuseOtherCluster(workspace, owner, ledger.state, inventory);
+  const found = await takeInventory(workspace.trino, recordedNames(ledger.state));
+  refuseOtherCluster(workspace, owner, ledger.state, found.inventory);
   await requireLatestState(workspace.trino, ledger.state);
+  const loadRecords = readLoadRecords(found, owner.projectId);
+  const later = laterLoads(ledger.state, loadRecords);
+  await ledger.record(later);
+  if (later.length > 0)
+    workspace.progress.note(
+      `This state is an older copy. It has caught up with ${count(later.length, 'table')}.`,
+    );
   const trino = workspace.trino.withSession({
     source: queryTag(owner),
     properties: workspace.config.sessionProperties,
@@ -43,8 +51,24 @@ export async function openWriter(workspace: Workspace): Promise<Writer> {
     trino,
     ledger,
     owner,
-    inventory,
+    ...found,
+    loadRecords,
     resumed: owner.writing,
+  };
+}
+
+/** The writer, having also listed those schemas of `names` in which it has seen nothing. */
+export async function withSchemasOf(writer: Writer, names: readonly TableName[]): Promise<Writer> {
+  const seen = new Set([...writer.inventory.values()].map(quoteSchema));
+  const more = await takeInventory(
+    writer.trino,
+    names.filter((name) => !seen.has(quoteSchema(name))),
+  );
+  return {
+    ...writer,
+    inventory: new Map([...writer.inventory, ...more.inventory]),
+    views: new Map([...writer.views, ...more.views]),
+    loadRecords: new Map([...writer.loadRecords, ...readLoadRecords(more, writer.projectId)]),
   };
 }
 
@@ -58,12 +82,16 @@ export function queryTag({ stateId }: Owner): string {
   return `ldk-writer-${stateId}`;
 }
 
-/** The state with only those tables that can be read, and the keys of those that should be there but are not. */
-export function usableState({ ledger, inventory }: Writer): { state: State; vanished: Set<string> } {
-  const complete = [...ledger.state.tables].filter(([, table]) => table.complete);
+/** The state with only those tables that can be read as ldk left them, and the keys that a new table must not take. */
+export function usableState(writer: Writer): { state: State; vanished: Set<string> } {
+  const { inventory, views, loadRecords } = writer;
+  const { state } = writer.ledger;
+  const complete = [...state.tables].filter(([, table]) => table.complete);
+  const usable = complete.filter(([key, table]) => inventory.has(key) && !isRedefined(table, state, views));
+  const unknown = [...inventory.keys()].filter((key) => !state.tables.has(key));
   return {
-    state: { ...ledger.state, tables: new Map(complete.filter(([key]) => inventory.has(key))) },
-    vanished: new Set(complete.map(([key]) => key).filter((key) => !inventory.has(key))),
+    state: { ...state, tables: new Map(usable) },
+    vanished: new Set([...complete.map(([key]) => key), ...unknown, ...loadRecords.keys()]),
   };
 }
 
@@ -110,12 +138,11 @@ function refuseOtherCluster(
   );
 }
 
-async function takeInventory(trino: Trino, { tables, environments }: State): Promise<Map<string, TableName>> {
-  const known = [
+function recordedNames({ tables, environments }: State): TableName[] {
+  return [
     ...[...tables.values()].map(({ name }) => name),
     ...[...environments.values()].flatMap(({ name, release }) => [...publicViews(name, release).values()]),
   ];
-  return new Map((await listNeighbours(trino, known)).map((name) => [tableKey(name), name]));
 }
 
 /** Models that read a fixture take its version into their fingerprint, so the next plan refreshes them. */
@@ -123,9 +150,23 @@ export async function recordFixtures(
   writer: Writer,
   versions: Readonly<Record<string, string>>,
 ): Promise<void> {
-  const { ledger } = writer;
-  const changes = Object.entries(versions)
-    .filter(([key, version]) => ledger.state.fixtures.get(key) !== version)
-    .map(([key, version]) => put('fixtures', key, version));
-  if (changes.length > 0) await ledger.record([ownerChange(writer), ...changes]);
+  const { fixtures } = writer.ledger.state;
+  const changes = [
+    ...[...fixtures.keys()].filter((key) => !(key in versions)).map((key) => remove('fixtures', key)),
+    ...Object.entries(versions)
+      .filter(([key, version]) => fixtures.get(key) !== version)
+      .map(([key, version]) => put('fixtures', key, version)),
+  ];
+  if (changes.length > 0) await writer.ledger.record([ownerChange(writer), ...changes]);
+}
+
+/** Each holds the digests of plugins: those that the nodes have now, and those they had before this start, if known. */
+export async function recordPlugins(
+  writer: Writer,
+  loaded: readonly string[],
+  before: readonly string[] = loaded,
+): Promise<void> {
+  const known = writer.ledger.state.owner.get(OWNER_KEY)?.plugins;
+  const plugins = { first: known?.first ?? digest(before.toSorted()), loaded: digest(loaded.toSorted()) };
+  if (plugins.loaded !== known?.loaded) await writer.ledger.record([ownerChange(writer, { plugins })]);
 }

@@ -24,11 +24,8 @@ const NOT_DATA =
 
 /** The files under `fixtures/`, sorted by path. */
 export function findFixtures(root: string): Fixture[] {
-  const paths = listFiles({ root, ignorePatterns: [] }, 'fixtures', ['']).filter(
-    (path) => !NOT_DATA.test(path),
-  );
   const fixtures = new Map<string, Fixture>();
-  for (const path of paths) {
+  for (const path of fixturePaths(root)) {
     const { name, format } = readPath(path);
     const key = tableKey(name);
     const twin = fixtures.get(key);
@@ -41,6 +38,20 @@ export function findFixtures(root: string): Fixture[] {
     fixtures.set(key, { key, name, path, format, digest: fileDigest(root, path) });
   }
   return [...fixtures.values()];
+}
+
+/** The tables that have a fixture. It reads no file, and passes over one that is misnamed. */
+export function fixtureKeys(root: string): Set<string> {
+  return new Set(
+    fixturePaths(root).map((path) => {
+      const [, catalog = '', schema = '', table = ''] = LAYOUT.exec(path.toLowerCase()) ?? [];
+      return tableKey({ catalog, schema, table });
+    }),
+  );
+}
+
+function fixturePaths(root: string): string[] {
+  return listFiles({ root, ignorePatterns: [] }, 'fixtures', ['']).filter((path) => !NOT_DATA.test(path));
 }
 
 function readPath(path: string): Pick<Fixture, 'name' | 'format'> {

@@ -1,9 +1,11 @@
+import { copiedPlugins } from '../cluster/plugin-copies.ts';
 import { type StartedCluster, type StartRequest, startCluster } from '../cluster/start.ts';
 import { warehouseInbox } from '../cluster/warehouse-inbox.ts';
 import { watchNodes } from '../cluster/watch-nodes.ts';
 import { openRecovered } from '../engine/apply/recover.ts';
 import { checkNewSeeds } from '../engine/checked-project.ts';
-import { recordFixtures, type Writer } from '../engine/writer.ts';
+import { recordFixtures, recordPlugins, type Writer } from '../engine/writer.ts';
+import type { Model } from '../project/model.ts';
 import type { Project } from '../project/project.ts';
 import { settleRestore } from '../snapshot/settle.ts';
 import { duckDbState } from '../state/duckdb-state.ts';
@@ -29,15 +31,28 @@ export function bringUp<T>(
       const fixtures = await readFixtures(request, project);
       if (project) await checkNewSeeds(project, await store.read());
 
+      const earlierPlugins = await copiedPlugins(root);
       const cluster = watchNodes(root, await startCluster(request), signal);
       const { trino, projectId } = cluster;
       const workspace = { config, store, progress, trino, projectId, inbox: warehouseInbox(root) };
-      const versions = await bringUpFixtures(workspace, fixtures, cluster.stack.catalogs);
       const writer = await openRecovered(workspace);
-      await recordFixtures(writer, versions);
+      const { catalogs, plugins = [] } = cluster.stack;
+      await recordPlugins(
+        writer,
+        plugins.map(({ digest }) => digest),
+        earlierPlugins,
+      );
+      // State may have missed a load, so the tables that the models read are looked at too.
+      const earlier = [...writer.ledger.state.fixtures.keys(), ...sourcesOf(project?.models ?? [])];
+      await recordFixtures(writer, await bringUpFixtures(workspace, fixtures, catalogs, earlier));
       return await build(cluster, writer).finally(cluster.prepareNextStart);
     } finally {
       await store.close();
     }
   });
+}
+
+function sourcesOf(models: readonly Model[]): string[] {
+  const own = new Set(models.map(({ key }) => key));
+  return models.flatMap(({ reads }) => reads.filter((key) => !own.has(key)));
 }

@@ -1,10 +1,13 @@
 import { chooseCatalogs } from '../cluster/choose-catalogs.ts';
 import type { StartRequest } from '../cluster/start.ts';
+import { dropDeletedFixtures } from '../data/fixture-tables.ts';
 import { checkFixtures, loadFixtures } from '../data/load-fixtures.ts';
+import { tableComments } from '../data/table-comments.ts';
 import type { Workspace } from '../engine/workspace.ts';
 import { externalModelFiles } from '../project/external-models.ts';
 import { type Fixture, findFixtures } from '../project/fixtures.ts';
 import { type Project, readProject } from '../project/project.ts';
+import { tryTableName } from '../project/table-name.ts';
 import type { Column } from '../sql/names.ts';
 import { isHosted } from '../stack/catalogs.ts';
 import type { Catalog } from '../stack/stack.ts';
@@ -30,26 +33,27 @@ export async function readFixtures(
   return { fixtures, columnsOf };
 }
 
-/** Gives the version of each fixture that the warehouse now holds, by table. */
+/** Gives the version of each fixture that the warehouse now holds, by table. `earlier` may have been fixtures. */
 export async function bringUpFixtures(
   { trino, projectId, config, progress, inbox }: Omit<Workspace, 'store'>,
   checked: CheckedFixtures,
   catalogs: readonly Catalog[],
+  earlier: readonly string[],
 ): Promise<Readonly<Record<string, string>>> {
-  if (checked.fixtures.length === 0) return {};
+  const { fixtures } = checked;
   const hostedCatalogs = hostedNames(catalogs);
   const postgresCatalogs = catalogs.filter(({ kind }) => kind === 'postgres').map(({ name }) => name);
+  const near = [
+    ...fixtures.map(({ name }) => name),
+    ...[...new Set(earlier)].flatMap((key) => tryTableName(key, config.catalog) ?? []),
+  ].filter(({ catalog }) => hostedCatalogs.includes(catalog));
+  const existing = await tableComments(trino, near);
+  const site = { trino, projectId, fixtures, postgresCatalogs, existing };
+  // First, so that a .sql fixture cannot read what has been deleted.
+  await dropDeletedFixtures(site, progress);
+  if (fixtures.length === 0) return {};
   const { versions, warnings } = await progress.step('Fixtures', (step) =>
-    loadFixtures({
-      ...checked,
-      trino,
-      projectId,
-      root: config.root,
-      hostedCatalogs,
-      postgresCatalogs,
-      inbox,
-      step,
-    }),
+    loadFixtures({ ...checked, ...site, root: config.root, hostedCatalogs, inbox, step }),
   );
   for (const warning of warnings) progress.warn(warning);
   return versions;

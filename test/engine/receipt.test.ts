@@ -35,7 +35,17 @@ async function stateOn(trino, stored = {}) {
   const store = { read: async () => stored, write: async () => {}, migrate: async () => {} };
   const ledger = await openLedger(store);
   const remote = { url: 'https://team', permit: async () => {} };
-  const writer = { ...OWNER, owner: OWNER, trino, store, ledger, remote, inventory: new Map() };
+  const writer = {
+    ...OWNER,
+    owner: OWNER,
+    trino,
+    store,
+    ledger,
+    remote,
+    views: new Map(),
+    loadRecords: new Map(),
+    inventory: new Map(),
+  };
   return {
     store: { read: async () => ledger.state },
     owner: () => ledger.state.owner.get('owner'),

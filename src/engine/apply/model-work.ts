@@ -50,6 +50,9 @@ export async function loadServedTable(
     onLoad(index, loads.length);
     if (table.type === 'table') table = await loadLive(job, table, load, audits);
     else {
+      // It may be defined anew, which must not pass for someone else's edit should this command die.
+      table = { ...table, viewText: undefined };
+      await job.writer.ledger.record([put('tables', tableKey(table.name), table)]);
       table = await evaluateInPlace(job, table, load, audits);
       await job.writer.ledger.record([put('tables', tableKey(table.name), table)]);
     }

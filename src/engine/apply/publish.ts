@@ -1,13 +1,14 @@
 import type { Model } from '../../project/model.ts';
-import { quoteColumns, quoteTable } from '../../sql/names.ts';
+import { quoteTable } from '../../sql/names.ts';
 import { quoteIdentifier, quoteString } from '../../sql/quote.ts';
 import type { Deployment, Environment } from '../../state/records.ts';
 import { put } from '../../state/state-store.ts';
 import { bindRelease } from '../bindings.ts';
 import { runForEach } from '../concurrency.ts';
-import { publicName, viewMark } from '../names.ts';
+import { publicName } from '../names.ts';
 import { dropOwnViews, refuseForeignNames } from '../own-views.ts';
 import { definitionOf } from '../plan/plan.ts';
+import { publicViewQuery } from '../view-drift.ts';
 import { createSchemas } from '../warehouse.ts';
 import type { Writer } from '../writer.ts';
 import { jobFor } from './job.ts';
@@ -52,7 +53,7 @@ async function createView(
   const comment =
     config.registerComments && model.description ? ` COMMENT ${quoteString(model.description)}` : '';
   await trino.query(
-    `CREATE OR REPLACE VIEW ${view}${comment} AS\nSELECT ${quoteColumns(columns)} FROM ${quoteTable(table)} AS ${viewMark(projectId)}`,
+    `CREATE OR REPLACE VIEW ${view}${comment} AS\n${publicViewQuery(table, columns, projectId)}`,
   );
   for (const { name } of config.registerComments ? columns : []) {
     const text = Object.hasOwn(model.columnDescriptions, name) ? model.columnDescriptions[name] : undefined;

@@ -11,16 +11,22 @@ import { isIncremental } from '../kinds/traits.ts';
 
 export const FIXTURE_ASPECT = 'fixture ';
 
-/** A model with its fingerprint. `fixtures` holds the digest of each loaded fixture, by table. */
+/**
+ * A model with its fingerprint. `fixtures` holds the digest of each loaded fixture, by table, and
+ * `plugins` is absent while they are the ones that state first saw.
+ */
 export function defineModel(
   model: Model,
   config: Config,
   fixtures: ReadonlyMap<string, string>,
   environment: string,
+  plugins?: string,
 ): Definition {
   const data = digestEach({
     ...dataAspects(model, config, fixtures),
     environment: namesEnvironment(model) ? environment : undefined,
+    // Trino does not say which plugin a function, a type or a connector comes from.
+    plugins: model.kind.name === 'SEED' ? undefined : plugins,
   });
   const metadata = digestEach(metadataAspects(model));
   return { id: digest([model, data]), model, data, metadata };

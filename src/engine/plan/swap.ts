@@ -14,8 +14,8 @@ export function publicViews(environment: string, release: Release): Map<string, 
   );
 }
 
-/** The public views that the plan must create or drop. `standing` has the keys of those that are in place. */
-export function swapFor({ request, models }: Plan, standing: ReadonlySet<string>): Swap {
+/** The public views that the plan must create or drop. `drifted` has the keys of those that are not in place. */
+export function swapFor({ request, models }: Plan, drifted: ReadonlySet<string>): Swap {
   const { state, environment } = request;
   const current = state.environments.get(environment);
   const unfinished = new Set(current?.swap?.create);
@@ -26,7 +26,7 @@ export function swapFor({ request, models }: Plan, standing: ReadonlySet<string>
     if (!deployed || placement.action !== 'keep' || unfinished.has(key)) return true;
     const before = viewFacts(definitionOf(deployed, state), deployed);
     return (
-      before !== viewFacts(definition, placement) || !standing.has(tableKey(publicName(name, environment)))
+      before !== viewFacts(definition, placement) || drifted.has(tableKey(publicName(name, environment)))
     );
   });
   const kept = new Set(
