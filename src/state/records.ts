@@ -41,6 +41,8 @@ export interface Owner {
   /** Since when nobody has asked for that command's statements, if known. 0 says that they have all ended. */
   readonly silentSince?: number | undefined;
   readonly receipt?: Receipt | undefined;
+  /** Digests of the local cluster's plugins: those that this state first saw, and those of the last `up`. */
+  readonly plugins?: { readonly first: string; readonly loaded: string } | undefined;
 }
 
 /** The last write of a gateway's state, as a view on that cluster also records it. */
@@ -119,6 +121,8 @@ export interface PhysicalTable {
   readonly reached: number;
   /** How often it was loaded, which tells those who keep results that its rows have changed. */
   readonly loads?: number | undefined;
+  /** For a view, a digest of its SQL as Trino stores it. Absent until the command that defines it ends. */
+  readonly viewText?: string | undefined;
   /** The `audits` aspect that its rows last passed. */
   readonly auditedWith?: string | undefined;
   /** When an environment or a rollback last needed it. */
