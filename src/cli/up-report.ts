@@ -9,6 +9,7 @@ import { paint } from './colour.ts';
 import type { CommandContext, Outcome } from './command.ts';
 import { planJson } from './plan-report.ts';
 import { loadedModels, runJson, runText } from './run-report.ts';
+import { withUntimedRows } from './untimed-report.ts';
 
 export interface UpResult {
   readonly cluster: StartedCluster;
@@ -40,10 +41,11 @@ async function reportModels(
     await context.write(`${runText(due, run, config.defaultEnvironment)}\n`);
   const example = due.findLast(({ table }) => table)?.model.key;
   const hint = example && run.environment === PROD ? ` Try: ldk sql 'SELECT * FROM ${example} LIMIT 10'` : '';
-  return {
+  const outcome = {
     text: `${count(plan.models.length, 'model is', 'models are')} up to date.${hint}`,
     json: { plan: planJson(plan, hasWork(plan)), run: runJson(due, run) },
   };
+  return withUntimedRows(outcome, built.untimedRows);
 }
 
 function describeCluster({ projectId, url, port, stack, started }: StartedCluster): {

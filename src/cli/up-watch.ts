@@ -10,6 +10,7 @@ import { planJson } from './plan-report.ts';
 import { printable } from './printable.ts';
 import { playRound } from './repeated-command.ts';
 import { layOutTable } from './table.ts';
+import { withUntimedRows } from './untimed-report.ts';
 import type { UpResult } from './up-report.ts';
 
 const MOST_NAMES = 3;
@@ -51,7 +52,8 @@ export async function reportSave({ workspace, models, external }: UpResult): Pro
   if (!models || models === 'none') return external ?? { json: {} };
   const { plan } = models;
   const preview = await previewPlan(workspace, plan);
-  return { text: previewText(preview), json: { plan: planJson(plan, hasWork(plan)), ...preview } };
+  const json = { plan: planJson(plan, hasWork(plan)), ...preview };
+  return withUntimedRows({ text: previewText(preview), json }, models.untimedRows);
 }
 
 function previewText({ samples, findings }: Preview): string {

@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { warehouseInbox } from '../cluster/warehouse-inbox.ts';
+import { workerHeapMb } from '../cluster/worker-heap.ts';
 import { openRecovered } from '../engine/apply/recover.ts';
 import { inEnvironment } from '../engine/environment-name.ts';
 import { type Heading, withJournal } from '../engine/journal.ts';
@@ -11,9 +12,10 @@ import type { Config } from '../project/config.ts';
 import { gatewayConnection } from '../project/gateway-connection.ts';
 import { openState, withLockedState } from '../state/open-state.ts';
 import type { StateStore } from '../state/state-store.ts';
-import type { CommandContext } from './command.ts';
+import type { CommandContext, Outcome } from './command.ts';
 import { connect } from './connect.ts';
 import { connectRemote, guardRemote } from './remote.ts';
+import { withUntimedRows } from './untimed-report.ts';
 
 interface Logging {
   readonly log?: LineageLog | undefined;
@@ -52,19 +54,20 @@ export function withWriter<T>(
 }
 
 /** The same for a command that the run history records. One that only explains leaves no entry. */
-export function withRecordedWriter<T>(
+export function withRecordedWriter(
   context: CommandContext,
   config: Config,
   { explain, log, ...heading }: Heading & Logging & { readonly explain?: boolean | undefined },
-  work: (writer: Writer) => Promise<T>,
-): Promise<T> {
-  return withWriter(
-    context,
-    config,
-    heading.command,
-    (writer) => (explain ? work(writer) : withJournal(writer, heading, work)),
-    { log, environment: heading.environment },
-  ).catch((error: unknown) => {
+  work: (writer: Writer) => Promise<Outcome>,
+): Promise<Outcome> {
+  const recorded = (writer: Writer): Promise<Outcome> =>
+    withJournal(writer, heading, async (each) =>
+      withUntimedRows(await work(each), each.journal.untimedRows()),
+    );
+  return withWriter(context, config, heading.command, explain ? work : recorded, {
+    log,
+    environment: heading.environment,
+  }).catch((error: unknown) => {
     if (!(error instanceof UserError)) throw error;
     throw new UserError(error.message, {
       ...error,
@@ -79,10 +82,18 @@ export async function reachCluster(
   context: CommandContext,
   config: Config,
   writing?: { readonly command: string; readonly lost: AbortSignal },
-): Promise<Pick<Workspace, 'trino' | 'projectId' | 'remote' | 'inbox'> & { readonly url: string }> {
+): Promise<
+  Pick<Workspace, 'trino' | 'projectId' | 'remote' | 'inbox' | 'workerHeapMb'> & { readonly url: string }
+> {
   if (!config.remote) {
     const { trino, projectId, url } = await connect(context, config.root);
-    return { trino, projectId, url, inbox: warehouseInbox(config.root) };
+    return {
+      trino,
+      projectId,
+      url,
+      inbox: warehouseInbox(config.root),
+      workerHeapMb: () => workerHeapMb(config.root),
+    };
   }
   const connection = gatewayConnection(config);
   return {

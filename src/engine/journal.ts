@@ -1,5 +1,6 @@
 import { hostname } from 'node:os';
 import { UserError } from '../errors.ts';
+import type { Progress } from '../progress.ts';
 import type { Config } from '../project/config.ts';
 import { sqlMask } from '../project/secrets.ts';
 import {
@@ -13,6 +14,7 @@ import {
 import type { Ledger } from '../state/ledger.ts';
 import type { Load } from '../state/records.ts';
 import { put, remove, type StateChange } from '../state/state-store.ts';
+import { count } from '../words.ts';
 import { union } from './plan/intervals.ts';
 
 const MAX_TEXT_LENGTH = 600;
@@ -24,18 +26,32 @@ export interface Journal {
   open(): StateChange[];
   /** Does one model's work, and notes how it went. */
   track(model: string, loads: readonly Load[], work: () => Promise<void>): Promise<void>;
+  /** A query that does not filter by its window gives the same such rows to every batch, and they count once. */
+  noteUntimed(model: string, rows: number, checksum: string): void;
+  untimedRows(): UntimedRows[];
+}
+
+/** How many rows of a time-range model were left out, because their time column held no time. */
+export interface UntimedRows {
+  readonly model: string;
+  readonly rows: number;
+}
+
+export function untimedText({ model, rows }: UntimedRows): string {
+  return `Left out of ${model}: ${count(rows, 'row')} whose time_column is NULL or no time.`;
 }
 
 export type Heading = Pick<HistoryEntry, 'command' | 'environment'>;
 
 /** Gives `work` the writer with a journal, and records the outcome if there was work to do or it failed. */
-export async function withJournal<W extends { readonly ledger: Ledger; readonly config: Config }, T>(
-  writer: W,
-  heading: Heading,
-  work: (writer: W & { readonly journal: Journal }) => Promise<T>,
-): Promise<T> {
+export async function withJournal<
+  W extends { readonly ledger: Ledger; readonly config: Config; readonly progress: Progress },
+  T,
+>(writer: W, heading: Heading, work: (writer: W & { readonly journal: Journal }) => Promise<T>): Promise<T> {
   const journal = createJournal(writer.ledger, writer.config, heading);
   const result = await work({ ...writer, journal }).catch(async (error: unknown) => {
+    // What was loaded before the fault stays, and no result will tell of it.
+    for (const each of journal.untimedRows()) writer.progress.warn(untimedText(each));
     // The first fault is the one to report. An entry that stays open reads as interrupted.
     await journal.close({ error }).catch(() => {});
     throw error;
@@ -65,7 +81,14 @@ function createJournal(ledger: Ledger, config: Config, heading: Heading): OpenJo
   ];
   const createdAt = Date.now();
   let opened: HistoryEntry | undefined;
+  const untimed = new Map<string, UntimedRows>();
+  const untimedOf = (key: string): number =>
+    [...untimed.values()].reduce((sum, { model, rows }) => (model === key ? sum + rows : sum), 0);
   return {
+    noteUntimed(model, rows, checksum) {
+      if (rows > 0) untimed.set(`${model} ${checksum}`, { model, rows });
+    },
+    untimedRows: () => loads.flatMap(({ model, untimedRows: rows }) => (rows ? [{ model, rows }] : [])),
     open() {
       if (opened) return [];
       opened = entryFrom(Date.now());
@@ -76,7 +99,17 @@ function createJournal(ledger: Ledger, config: Config, heading: Heading): OpenJo
       const note = (outcome: Ending, error?: string): void => {
         const intervals = union(planned.flatMap(({ window }) => window ?? []));
         const durationMs = Date.now() - startedAt;
-        loads.push({ model, startedAt, durationMs, outcome, batches: planned.length, intervals, error });
+        const untimedRows = untimedOf(model) || undefined;
+        loads.push({
+          model,
+          startedAt,
+          durationMs,
+          outcome,
+          batches: planned.length,
+          intervals,
+          untimedRows,
+          error,
+        });
       };
       await work().catch((error: unknown) => {
         note(endingOf(error), failureOf(error, config)?.message);

@@ -15,6 +15,8 @@ export interface Workspace {
   readonly progress: Progress;
   /** The quick way in for seeds and fixtures. Only the local cluster has one. */
   readonly inbox?: Inbox | undefined;
+  /** Known of the local cluster only. */
+  readonly workerHeapMb?: (() => Promise<number | undefined>) | undefined;
   /** Present in a command that the run history records. */
   readonly journal?: Journal;
   /** Absent on the local cluster. */

@@ -10,6 +10,10 @@ export const VOLUME_DIR = '/data/trino';
 /** Lets the loader hand Trino Parquet files. */
 export const ADD_FILES = 'iceberg.add-files-procedure.enabled';
 
+export const PARTITION_LIMIT = 'iceberg.max-partitions-per-writer';
+/** Trino's own 100 is a few months of days, and a batch must be one commit. */
+const LOCAL_PARTITION_LIMIT = 5_000;
+
 /** Trino's access rules do not cover ALTER TABLE EXECUTE, so the connectors that have it refuse it themselves. */
 const READ_ONLY_CONNECTORS: Readonly<Record<string, Properties>> = {
   iceberg: { 'iceberg.security': 'read-only' },
@@ -31,6 +35,7 @@ function propertiesOfKind(catalog: Catalog, stack: Stack): Properties {
       return {
         'connector.name': 'iceberg',
         'iceberg.catalog.type': 'TESTING_FILE_METASTORE',
+        [PARTITION_LIMIT]: String(LOCAL_PARTITION_LIMIT),
         ...storageProperties(`warehouse/${catalog.name}`, stack.install),
       };
     case 'tpch':

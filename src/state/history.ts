@@ -28,6 +28,8 @@ export interface ModelLoad {
   readonly batches: number;
   /** What it set out to load. Empty for a kind that has no window. */
   readonly intervals: readonly Interval[];
+  /** Rows that were left out, because their time column held no time. */
+  readonly untimedRows?: number | undefined;
   readonly error?: string | undefined;
 }
 

@@ -35,7 +35,8 @@ const FIXES: Readonly<Record<string, string>> = {
     'A catalog that ldk does not host is read-only, unless ldk.yaml marks it `writable: true`.',
   VIEW_IS_STALE: 'A table under the view has changed. Create the view again; for a model, run `ldk plan`.',
   QUERY_TEXT_TOO_LARGE: 'Shorten the statement. Rows of data belong in a seed or a fixture file.',
-  ICEBERG_TOO_MANY_OPEN_PARTITIONS: 'Partition by something coarser, such as day(…), month(…) or bucket(…).',
+  ICEBERG_TOO_MANY_OPEN_PARTITIONS:
+    'Partition by something coarser, such as day(…), month(…) or bucket(…), or raise the catalog property iceberg.max-partitions-per-writer.',
   EXCEEDED_LOCAL_MEMORY_LIMIT: MORE_MEMORY,
   EXCEEDED_GLOBAL_MEMORY_LIMIT: MORE_MEMORY,
   CLUSTER_OUT_OF_MEMORY: MORE_MEMORY,

@@ -2,6 +2,7 @@ import { copiedPlugins } from '../cluster/plugin-copies.ts';
 import { type StartedCluster, type StartRequest, startCluster } from '../cluster/start.ts';
 import { warehouseInbox } from '../cluster/warehouse-inbox.ts';
 import { watchNodes } from '../cluster/watch-nodes.ts';
+import { workerHeapMb } from '../cluster/worker-heap.ts';
 import { openRecovered } from '../engine/apply/recover.ts';
 import { checkNewSeeds } from '../engine/checked-project.ts';
 import { recordFixtures, recordPlugins, type Writer } from '../engine/writer.ts';
@@ -34,7 +35,15 @@ export function bringUp<T>(
       const earlierPlugins = await copiedPlugins(root);
       const cluster = watchNodes(root, await startCluster(request), signal);
       const { trino, projectId } = cluster;
-      const workspace = { config, store, progress, trino, projectId, inbox: warehouseInbox(root) };
+      const workspace = {
+        config,
+        store,
+        progress,
+        trino,
+        projectId,
+        inbox: warehouseInbox(root),
+        workerHeapMb: () => workerHeapMb(root),
+      };
       const writer = await openRecovered(workspace);
       const { catalogs, plugins = [] } = cluster.stack;
       await recordPlugins(

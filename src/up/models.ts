@@ -3,7 +3,7 @@ import { applyPlan } from '../engine/apply/apply-plan.ts';
 import type { CheckedProject } from '../engine/checked-project.ts';
 import { environmentFrom } from '../engine/environment-name.ts';
 import { goalFromFiles } from '../engine/goals.ts';
-import { withJournal } from '../engine/journal.ts';
+import { type UntimedRows, withJournal } from '../engine/journal.ts';
 import type { DueModel } from '../engine/plan/due.ts';
 import type { Clock } from '../engine/plan/schedule.ts';
 import { hasWork, type PreparedPlan, preparePlan } from '../engine/prepare.ts';
@@ -22,6 +22,8 @@ export interface BuiltModels {
   readonly plan: PreparedPlan;
   readonly run: RunOptions;
   readonly due: readonly DueModel[];
+  /** Of the plan, and then of the run. */
+  readonly untimedRows: readonly UntimedRows[];
 }
 
 /** `plan --auto-apply`, then `run`. Undefined for a project that has no models, and had none. */
@@ -43,7 +45,7 @@ export async function bringUpModels(
     const due = await runEnvironment(runner, run);
     const models = [...built, ...due.filter(({ loads }) => loads.length > 0).map(({ model }) => model)];
     await checkQuality(runner, checked, { environment, models, executionTime: clock.executionTime });
-    return { plan, run, due };
+    return { plan, run, due, untimedRows: [...planned.untimedRows, ...runner.journal.untimedRows()] };
   });
 }
 
@@ -52,12 +54,13 @@ async function planAndApply(
   checked: CheckedProject,
   environment: string,
   { clock, onPlan, ...allowed }: BuildOptions,
-): Promise<{ plan: PreparedPlan; built: Model[] } | undefined> {
+): Promise<{ plan: PreparedPlan; built: Model[]; untimedRows: UntimedRows[] } | undefined> {
   const { models } = checked.project;
   const plan = await preparePlan(writer, goalFromFiles(writer, checked, [], { environment, clock }));
   if (models.length === 0 && !hasWork(plan)) return undefined;
   await passUnitTests(writer, checked, plan.shapes);
   await onPlan?.(plan);
   warnOfRisks(writer, plan, allowed);
-  return { plan, built: await applyPlan(writer, plan) };
+  const built = await applyPlan(writer, plan);
+  return { plan, built, untimedRows: writer.journal?.untimedRows() ?? [] };
 }

@@ -105,7 +105,7 @@ test.each(THOROUGH ? ['sources', 'memory'] : ['sources'])(
   },
 );
 
-test.runIf(THOROUGH)('a seed may have more partitions than one statement writes', async () => {
+test.runIf(THOROUGH)('a seed may have more partitions than Trino writes by default', async () => {
   const schema = uniqueName('ingest');
   const project = await useModels(schema, {
     'seeds/days.csv': `day\n${Array.from({ length: 110 }, (_, n) => `${n + 1}\n`).join('')}`,

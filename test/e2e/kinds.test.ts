@@ -239,7 +239,7 @@ test.runIf(THOROUGH)(
       'models/c.sql': model(
         'years.raw',
         "kind INCREMENTAL_BY_TIME_RANGE (time_column ts), start '2025-03-01', partitioned_by (ts)",
-        days,
+        "SELECT date_add('second', n, TIMESTAMP '2025-03-01 00:00:00') AS ts FROM UNNEST(sequence(1, 150)) a (i), UNNEST(sequence(i * 200, i * 200 + 199)) b (n)",
       ),
     });
     expect(await project.fail('plan', '--auto-apply', ...onDay(1))).toMatch(

@@ -16,6 +16,7 @@ catalogs:
   lakehouse: { type: iceberg }
   sources: { type: iceberg }
   abfsslhdepot: { type: iceberg }
+  narrow: { type: iceberg, properties: { iceberg.max-partitions-per-writer: 2 } }
   tpch: { type: tpch }
   memory: { properties: { connector.name: memory }, writable: true }
 `;

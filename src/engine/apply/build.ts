@@ -8,8 +8,7 @@ import { shapeOf } from '../../sql/types.ts';
 import type { Load, PhysicalTable } from '../../state/records.ts';
 import { noRows, renderQuery } from '../bindings.ts';
 import { carriedCells } from '../carry-over.ts';
-import { replaceWith } from '../kinds/batch.ts';
-import { insertBatch } from '../kinds/partition.ts';
+import { insertRows, replaceWith } from '../kinds/batch.ts';
 import { isIncremental } from '../kinds/traits.ts';
 import { trialMoment } from '../shapes.ts';
 import { audit, auditedRows } from './audit.ts';
@@ -45,7 +44,8 @@ export async function buildTable({
   await runCreationStatements(job, 'preStatements', planned.name, window);
   if (startsEmpty) {
     await job.trino.query(
-      replaceWith({ model, target: planned.name, stored: planned.columns }, noRows(planned.columns)),
+      replaceWith({ model, target: planned.name, stored: planned.columns }, noRows(planned.columns))
+        .statement,
     );
     if (source) await copyRows(job, source, planned);
     await runCreationStatements(job, 'postStatements', planned.name, window);
@@ -114,28 +114,15 @@ function viewCell({ model }: Job, { name, type }: Column): string {
   return `IF(${isSameType}, CAST(${pinned(column)} AS ${type}), fail(${quoteString(fault)})) AS ${column}`;
 }
 
-async function loadSeed(job: Job, table: PhysicalTable, file: DataFile): Promise<void> {
+async function loadSeed(job: Job, { name, columns }: PhysicalTable, file: DataFile): Promise<void> {
   const { withFileRows } = await import('../../data/data-file.ts');
   const { model, trino, writer } = job;
-  const create = (query: Sql): Promise<void> =>
-    sendCommit(
-      { ...job, stored: table.columns },
-      { statement: replaceWith({ model, target: table.name, stored: table.columns }, query) },
-    );
-  await withFileRows(file, { trino, beside: table.name, inbox: writer.inbox }, async ({ select }) => {
-    // Only an INSERT can be divided, should there be too many partitions for one statement.
-    if (model.partitionedBy.length === 0) return create(sql`${select}`);
-    await create(noRows(table.columns));
-    await insertRows(job, table, sql`(${select})`);
-  });
+  await withFileRows(file, { trino, beside: name, inbox: writer.inbox }, ({ select }) =>
+    sendCommit(job, columns, replaceWith({ model, target: name, stored: columns }, sql`${select}`)),
+  );
 }
 
-function copyRows(job: Job, source: PhysicalTable, table: PhysicalTable): Promise<void> {
-  const cells = carriedCells(table.columns, source.columns);
-  return insertRows(job, table, sql`(SELECT ${cells} FROM ${quoteTable(source.name)})`);
-}
-
-function insertRows(job: Job, { name, columns }: PhysicalTable, rows: Sql): Promise<void> {
-  const commit = insertBatch({ model: job.model, target: name, stored: columns, columns, rows });
-  return sendCommit({ ...job, stored: columns }, commit);
+function copyRows(job: Job, source: PhysicalTable, { name, columns }: PhysicalTable): Promise<void> {
+  const rows = sql`(SELECT ${carriedCells(columns, source.columns)} FROM ${quoteTable(source.name)})`;
+  return sendCommit(job, columns, insertRows({ target: name, columns, rows }));
 }

@@ -2,15 +2,16 @@ import type { AuditUse } from '../../project/model.ts';
 import { macroContext } from '../../project/scope.ts';
 import { type Sql, sql } from '../../sql/fragment.ts';
 import type { Interval } from '../../sql/macro-context.ts';
-import { quoteColumns, quoteTable, type TableName, tableKey } from '../../sql/names.ts';
+import { quoteTable, type TableName, tableKey } from '../../sql/names.ts';
 import { renderSql } from '../../sql/render.ts';
 import type { Load, PhysicalTable } from '../../state/records.ts';
 import { put, remove } from '../../state/state-store.ts';
 import { describeQuery } from '../../trino/describe.ts';
 import { rebind, renderQuery } from '../bindings.ts';
 import { ownColumns, selectList } from '../columns.ts';
-import { type Batch, type Commit, replaceWith, type Write } from '../kinds/batch.ts';
-import { partitionFields } from '../kinds/partitioning.ts';
+import { type Batch, type Commit, replaceWith, selectRows, type Write } from '../kinds/batch.ts';
+import { adoptPartitions, changedPartitions } from '../kinds/partition.ts';
+import { valueFields } from '../kinds/partitioning.ts';
 import { between, boundsOf, timeColumnOf, windowFor } from '../kinds/time-column.ts';
 import { isIncremental, isScd } from '../kinds/traits.ts';
 import { writeFor } from '../kinds/write-for.ts';
@@ -20,7 +21,8 @@ import { currentSnapshot } from '../warehouse.ts';
 import { audit, auditedRows } from './audit.ts';
 import { refuseDuplicateKeys, sendCommit } from './commit.ts';
 import { afterLoad, type Job, momentOf, reachableRelease } from './job.ts';
-import { runBatchStatements, statementsChangeRows } from './statements.ts';
+import { inBatchesThatFit } from './smaller-batches.ts';
+import { runBatchStatements, tablesChangedBy } from './statements.ts';
 
 /** One load of one table. */
 interface Pass {
@@ -32,31 +34,35 @@ interface Pass {
 }
 
 /** Loads a table that nobody reads yet: write, then audit. A failure leaves it incomplete, so it is never used. */
-export async function loadUnseen(
+export function loadUnseen(
   job: Job,
   table: PhysicalTable,
   load: Load,
   isEmpty: boolean,
   audits: readonly AuditUse[],
 ): Promise<PhysicalTable> {
-  const pass = passFor(job, table, load, audits);
-  await writeThenAudit(isEmpty ? { ...pass, past: 'empty' } : pass);
-  return afterLoad(table, load);
+  return inBatchesThatFit(job.model, table, load, async (current, batch) => {
+    const pass = passFor(job, current, batch, audits);
+    await writeThenAudit(isEmpty && current === table ? { ...pass, past: 'empty' } : pass);
+    return afterLoad(current, batch);
+  });
 }
 
 /** Loads a table that readers may be looking at: audit first, then one commit, which state knows of beforehand. */
-export async function loadLive(
+export function loadLive(
   job: Job,
   table: PhysicalTable,
   load: Load,
   audits: readonly AuditUse[],
 ): Promise<PhysicalTable> {
-  const pass = passFor(job, table, load, audits);
-  await (needsRehearsal(pass) ? rehearseThenReplace(pass, load) : auditThenCommit(pass, load));
-  const loaded = afterLoad(table, load);
   const key = tableKey(table.name);
-  await job.writer.ledger.record([put('tables', key, loaded), remove('intents', key)]);
-  return loaded;
+  return inBatchesThatFit(job.model, table, load, async (current, batch) => {
+    const pass = passFor(job, current, batch, audits);
+    await (needsRehearsal(pass) ? rehearseThenCommit(pass, batch) : auditThenCommit(pass, batch));
+    const loaded = afterLoad(current, batch);
+    await job.writer.ledger.record([put('tables', key, loaded), remove('intents', key)]);
+    return loaded;
+  });
 }
 
 function passFor(job: Job, table: PhysicalTable, { window }: Load, audits: readonly AuditUse[]): Pass {
@@ -69,20 +75,18 @@ function passFor(job: Job, table: PhysicalTable, { window }: Load, audits: reado
   return { job, table, window: fitted, past, audits };
 }
 
-async function writeThenAudit(pass: Pass): Promise<void> {
+async function writeThenAudit(pass: Pass, statements?: 'others'): Promise<void> {
   const { job, table, window, audits } = pass;
-  await runBatchStatements(job, 'preStatements', table.name, window);
-  await withWrite(pass, isIncremental(job.model.kind), ({ commit }) =>
-    sendCommit({ ...job, stored: table.columns }, commit),
-  );
-  await runBatchStatements(job, 'postStatements', table.name, window);
+  await runBatchStatements(job, 'preStatements', table.name, window, statements);
+  await withWrite(pass, false, ({ commit }) => sendCommit(job, table.columns, commit));
+  await runBatchStatements(job, 'postStatements', table.name, window, statements);
   await audit(job, audits, auditedRows(job, table.name, window), window);
 }
 
 async function auditThenCommit(pass: Pass, load: Load): Promise<void> {
   const { job, table, window, audits } = pass;
   await runBatchStatements(job, 'preStatements', table.name, window);
-  await withWrite(pass, isIncremental(job.model.kind) || audits.length > 0, async ({ commit, preview }) => {
+  await withWrite(pass, audits.length > 0, async ({ commit, preview }) => {
     if (preview) await audit(job, audits, preview, window);
     await commitWithIntent(pass, load, commit, job.model.postStatements.length > 0);
   });
@@ -90,48 +94,62 @@ async function auditThenCommit(pass: Pass, load: Load): Promise<void> {
 }
 
 /** Whether only doing the whole load, on a copy, can show what readers would get. */
-function needsRehearsal({ job, table, window, audits }: Pass): boolean {
+function needsRehearsal({ job, window, audits }: Pass): boolean {
   const { kind } = job.model;
   const mergesItsOwnWay = kind.name === 'INCREMENTAL_BY_UNIQUE_KEY' && (kind.whenMatched || kind.mergeFilter);
   if (mergesItsOwnWay && audits.length > 0) return true;
-  // A table that grows by partitions soon has too many to be replaced in one commit.
-  const grows = isIncremental(kind) && partitionFields(job.model, table.columns).length > 0;
-  return !grows && statementsChangeRows(job, window);
+  const changedAfter = tablesChangedBy(job, 'postStatements', window);
+  return (
+    [...tablesChangedBy(job, 'preStatements', window), ...changedAfter].includes(job.model.key) ||
+    audits.some(({ custom }) => custom?.reads.some((key) => changedAfter.includes(key)))
+  );
 }
 
-async function rehearseThenReplace(pass: Pass, load: Load): Promise<void> {
-  const { job, table } = pass;
+async function rehearseThenCommit(pass: Pass, load: Load): Promise<void> {
+  const { job, table, window } = pass;
   const copy = scratchName(table.name, 'rehearsal');
+  await runBatchStatements(job, 'preStatements', table.name, window, 'upkeep');
   await withScratch(job, copy, sql`SELECT * FROM ${quoteTable(table.name)}`, async () => {
-    await writeThenAudit({ ...pass, table: { ...table, name: copy } });
-    const rows = sql`SELECT ${quoteColumns(table.columns)} FROM ${quoteTable(copy)}`;
-    const statement = replaceWith({ model: job.model, target: table.name, stored: table.columns }, rows);
-    await commitWithIntent(pass, load, { statement }, false);
+    await writeThenAudit({ ...pass, table: { ...table, name: copy } }, 'others');
+    await commitCopy(pass, load, copy);
   });
+  await runBatchStatements(job, 'postStatements', table.name, window, 'upkeep');
 }
 
-function commitWithIntent(
+/** A table that grows by partitions soon has too many to be replaced whole, so only those that differ are. */
+function commitCopy(pass: Pass, load: Load, name: TableName): Promise<void> {
+  const { job, table } = pass;
+  const { model } = job;
+  const { columns } = table;
+  const copy = { model, target: table.name, stored: columns, columns, rows: sql`${quoteTable(name)}` };
+  if (!isIncremental(model.kind) || valueFields(model, columns).length === 0)
+    return commitWithIntent(pass, load, replaceWith(copy, selectRows(copy)), false);
+  const changed = scratchName(table.name, 'stage');
+  return withScratch(job, changed, changedPartitions(copy), () =>
+    commitWithIntent(pass, load, adoptPartitions(copy, changed), false),
+  );
+}
+
+async function commitWithIntent(
   { job, table, window }: Pass,
   load: Load,
   commit: Commit,
   hasFollowUp: boolean,
 ): Promise<void> {
   const { trino, writer, executionTime, environment } = job;
-  const key = tableKey(table.name);
   const followUp = hasFollowUp ? { environment, release: reachableRelease(job, job.model.key) } : undefined;
-  // An earlier slice needs no intent: until the last one lands, the batch is simply done again.
-  const announce = async (completes: boolean): Promise<void> => {
-    if (!completes)
-      return writer.ledger.record(writer.ledger.state.intents.has(key) ? [remove('intents', key)] : []);
-    const snapshot = await currentSnapshot(trino, table.name);
-    const intent = { table: table.name, snapshot, load: { ...load, window }, executionTime, followUp };
-    return writer.ledger.record([put('intents', key, intent)]);
-  };
-  return sendCommit({ ...job, stored: table.columns, announce }, commit);
+  const snapshot = await currentSnapshot(trino, table.name);
+  const intent = { table: table.name, snapshot, load: { ...load, window }, executionTime, followUp };
+  await writer.ledger.record([put('intents', tableKey(table.name), intent)]);
+  await sendCommit(job, table.columns, commit);
 }
 
 /** Evaluates the query, into a staging table if its rows are read more than once. */
-async function withWrite(pass: Pass, staged: boolean, use: (write: Write) => Promise<void>): Promise<void> {
+async function withWrite(
+  pass: Pass,
+  isPreviewed: boolean,
+  use: (write: Write) => Promise<void>,
+): Promise<void> {
   const { job, table, window, past } = pass;
   const { model, site, shape } = job;
   const context = macroContext(model.scope, site.config, momentOf(job, 'evaluating', window));
@@ -149,11 +167,18 @@ async function withWrite(pass: Pass, staged: boolean, use: (write: Write) => Pro
     });
     if (write.uniqueKey) await refuseDuplicateKeys(job.trino, model, rows, write.uniqueKey);
     await use(write);
+    if (write.untimed) await countUntimed(job, write.untimed);
   };
   const query = await batchQuery(pass);
-  if (!staged) return useRows(sql`(${query})`);
+  const isStaged = isPreviewed || isIncremental(model.kind) || model.partitionedBy.length > 0;
+  if (!isStaged) return useRows(sql`(${query})`);
   const stage = scratchName(table.name, 'stage');
   return withScratch(job, stage, query, () => useRows(sql`${quoteTable(stage)}`));
+}
+
+async function countUntimed({ trino, writer, model }: Job, query: Sql): Promise<void> {
+  const [rows, ...checksums] = (await trino.query(query)).rows[0] ?? [];
+  writer.journal?.noteUntimed(model.key, Number(rows), checksums.join());
 }
 
 /** A window that is loaded late shows the source as a run at its end would have found it. */
@@ -168,7 +193,7 @@ function batchTime({ job, table, window }: Pass): Pick<Batch, 'observedAt' | 'is
   return { observedAt: window.end, isOvertaken: window.end < (table.intervals.at(-1)?.end ?? 0) };
 }
 
-/** The model's query with its table's columns and types, and only the rows inside the window. */
+/** The model's query with its table's columns and types, and only the rows inside the window or with no time. */
 async function batchQuery({ job, table, window }: Pass): Promise<Sql> {
   const { model, shape } = job;
   const site = rebind(job.site, { model, table: table.name, columns: shape.columns, hidesColumns: true });
@@ -177,7 +202,7 @@ async function batchQuery({ job, table, window }: Pass): Promise<Sql> {
   const typed = sql`SELECT ${selectList(model, shape.columns, queried)} FROM (\n${query}\n)`;
   if (model.kind.name !== 'INCREMENTAL_BY_TIME_RANGE' || !window) return typed;
   const column = timeColumnOf(model, model.kind, shape.columns);
-  return sql`SELECT * FROM (${typed}) WHERE ${between(column, boundsOf(column, window))}`;
+  return sql`SELECT * FROM (${typed}) WHERE ${between(column, boundsOf(column, window))} OR ${column.isUntimed}`;
 }
 
 async function withScratch(

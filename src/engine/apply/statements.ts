@@ -16,8 +16,10 @@ import { reservedTables } from '../plan/placement.ts';
 import type { Workspace } from '../workspace.ts';
 import { type Job, momentOf } from './job.ts';
 
-const ROW_CHANGING = ['INSERT', 'UPDATE', 'DELETE', 'MERGE', 'TRUNCATE'];
-const TABLE_CHANGING = [...ROW_CHANGING, 'CREATE', 'ALTER', 'DROP'];
+const ROW_CHANGING = ['INSERT', 'UPDATE', 'DELETE', 'MERGE', 'TRUNCATE', 'CREATE'];
+const TABLE_CHANGING = [...ROW_CHANGING, 'ALTER', 'DROP'];
+const UPKEEP =
+  /^(?:ANALYZE|COMMENT|GRANT|REVOKE|DENY|ALTER .* (?:EXECUTE|PROPERTIES)|CREATE (?:OR REPLACE )?(?:MATERIALIZED )?VIEW) /;
 
 type Phase = 'preStatements' | 'postStatements';
 
@@ -27,9 +29,18 @@ export function runBatchStatements(
   phase: Phase,
   table: TableName,
   window: Interval | undefined,
+  only?: 'upkeep' | 'others',
 ): Promise<void> {
   const moment = { ...momentOf(job, 'evaluating', window), thisModel: table };
-  return runOnTables(job, render(job, job.model[phase], moment), moment);
+  const statements = render(job, job.model[phase], moment).filter(
+    (tokens) => !only || isUpkeep(tokens) === (only === 'upkeep'),
+  );
+  return runOnTables(job, statements, moment);
+}
+
+/** It changes no row, and would be lost on a copy of the table. */
+function isUpkeep(tokens: Tokens): boolean {
+  return UPKEEP.test(tokens.map(({ key }) => key).join(' '));
 }
 
 /** Those that are guarded to run only when the table is created. The rest run with the first batch. */
@@ -47,20 +58,12 @@ export function runCreationStatements(
   return runOnTables(job, once, moment);
 }
 
-/** Whether a statement around the batch changes the model's own rows. */
-export function statementsChangeRows(job: Job, window: Interval | undefined): boolean {
-  const { model, site } = job;
-  return render(
-    job,
-    [...model.preStatements, ...model.postStatements],
-    momentOf(job, 'evaluating', window),
-  ).some(
-    (tokens) =>
-      ROW_CHANGING.includes(tokens[0]?.key ?? '') &&
-      scanTables(tokens, site.config.catalog)
-        .slice(0, 1)
-        .some(({ name }) => tableKey(name) === model.key),
-  );
+/** The keys of the tables whose rows the statements of one phase change. */
+export function tablesChangedBy(job: Job, phase: Phase, window: Interval | undefined): string[] {
+  return render(job, job.model[phase], momentOf(job, 'evaluating', window))
+    .filter((tokens) => ROW_CHANGING.includes(tokens[0]?.key ?? ''))
+    .flatMap((tokens) => scanTables(tokens, job.site.config.catalog).slice(0, 1))
+    .map(({ name }) => tableKey(name));
 }
 
 export function runVirtualUpdateStatements(job: Job): Promise<void> {

@@ -3,7 +3,6 @@ import { type Sql, type SqlTemplate, sql } from '../../sql/fragment.ts';
 import type { Tokens } from '../../sql/lexer.ts';
 import type { Interval } from '../../sql/macro-context.ts';
 import { type Column, quoteColumns, quoteTable, type TableName } from '../../sql/names.ts';
-import type { Row } from '../../trino/trino.ts';
 import { tableOptions } from './partitioning.ts';
 
 /** One evaluation's rows, and the table that they are for. */
@@ -36,20 +35,17 @@ export interface Write {
   readonly preview?: Sql | undefined;
   /** Expressions that no two of the batch's rows may share. */
   readonly uniqueKey?: readonly Sql[];
+  /** A query for the count and the checksums of the rows that are left out for want of a time. */
+  readonly untimed?: Sql;
 }
 
 /** One statement, which Iceberg applies whole or not at all. */
 export interface Commit {
   readonly statement: Sql;
-  /** For a batch with more partitions than one statement may write. */
-  readonly split?: Split | undefined;
-}
-
-export interface Split {
-  /** Counts the batch's partitions. */
-  readonly survey: Sql;
-  /** Statements that together do the same. None when the batch cannot be divided. */
-  readonly slices: (surveyed: readonly Row[], partitionLimit: number) => Sql[];
+  /** The rows that it writes, as a table's name or a query in brackets. */
+  readonly rows: Sql;
+  /** A bound on their partitions, where one is known without counting. */
+  readonly mostPartitions?: number | undefined;
 }
 
 export function selectRows({ columns, rows }: Pick<Batch, 'columns' | 'rows'>): Sql {
@@ -64,15 +60,21 @@ LEFT JOIN (${marked}) AS source ON ${on} WHERE source.ldk_marker IS NULL
 UNION ALL ${selectRows(batch)}`;
 }
 
-export function insertInto({ target, columns }: Pick<Batch, 'target' | 'columns'>, query: Sql): Sql {
-  return sql`INSERT INTO ${quoteTable(target)} (${quoteColumns(columns)})\n${query}`;
+/** Adds all of the batch's rows. */
+export function insertRows(batch: Pick<Batch, 'target' | 'columns' | 'rows'>): Commit {
+  const { target, columns, rows } = batch;
+  return {
+    statement: sql`INSERT INTO ${quoteTable(target)} (${quoteColumns(columns)})\n${selectRows(batch)}`,
+    rows,
+  };
 }
 
 export function replaceWith(
   { model, target, stored }: Pick<Batch, 'model' | 'target' | 'stored'>,
   query: Sql,
-): Sql {
-  return sql`CREATE OR REPLACE TABLE ${quoteTable(target)}${tableOptions(model, stored)} AS\n${query}`;
+): Commit {
+  const statement = sql`CREATE OR REPLACE TABLE ${quoteTable(target)}${tableOptions(model, stored)} AS\n${query}`;
+  return { statement, rows: sql`(${query})` };
 }
 
 /** The batch's rows with every stored column, which is NULL where the model no longer fills it. */

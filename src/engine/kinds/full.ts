@@ -1,5 +1,5 @@
 import { type Batch, replaceWith, selectRows, selectStored, type Write } from './batch.ts';
 
 export function writeFull(batch: Batch): Write {
-  return { commit: { statement: replaceWith(batch, selectStored(batch)) }, preview: selectRows(batch) };
+  return { commit: replaceWith(batch, selectStored(batch)), preview: selectRows(batch) };
 }

@@ -1,5 +1,5 @@
-import { UserError } from '../../errors.ts';
 import type { Model, PartitionField } from '../../project/model.ts';
+import { type Sql, sql } from '../../sql/fragment.ts';
 import type { Column } from '../../sql/names.ts';
 import { quoteIdentifier, quoteString } from '../../sql/quote.ts';
 
@@ -22,6 +22,11 @@ export function partitionFields(
   return [{ column: kind.timeColumn, transform: isTimestamp(type) ? 'day' : 'identity', type }, ...declared];
 }
 
+/** Those fields whose partition a query can name. Trino has no function for a row's bucket. */
+export function valueFields(model: Model, columns: readonly Column[]): TypedField[] {
+  return partitionFields(model, columns).filter(({ transform }) => transform !== 'bucket');
+}
+
 /** ` WITH (…)`, or nothing. */
 export function tableOptions(model: Model, columns: readonly Column[]): string {
   const fields = partitionFields(model, columns).map((field) =>
@@ -34,7 +39,7 @@ export function tableOptions(model: Model, columns: readonly Column[]): string {
   return options.length > 0 ? ` WITH (${options.join(', ')})` : '';
 }
 
-/** SQL whose value tells a field's partitions apart. Trino has none for buckets: see `bucketCount`. */
+/** SQL whose value tells a field's partitions apart. All buckets count as one. */
 export function partitionValue(
   { column, transform, size, type }: TypedField,
   qualifier: string = '',
@@ -51,11 +56,14 @@ export function partitionValue(
   return `(${value} - (${value} % ${width} + ${width}) % ${width})`;
 }
 
-export function bucketCount(fields: readonly PartitionField[]): number {
-  return fields.reduce(
+/** A query for the number of partitions that `rows` fill, if every bucket gets a row. */
+export function countPartitions(fields: readonly TypedField[], rows: Sql): Sql {
+  const values = fields.map((field) => partitionValue(field));
+  const buckets = fields.reduce(
     (product, { transform, size = 1 }) => product * (transform === 'bucket' ? size : 1),
     1,
   );
+  return sql`SELECT least(count(*), count(DISTINCT ROW(${values.join(', ')})) * ${String(buckets)}) FROM ${rows}`;
 }
 
 export function rawTimestampField(fields: readonly TypedField[]): TypedField | undefined {
@@ -66,19 +74,8 @@ export function isTimestamp(type: string): boolean {
   return type.startsWith('timestamp');
 }
 
-export function tooManyPartitions(model: Model, columns: readonly Column[], limit: number): UserError {
-  const fields = partitionFields(model, columns);
-  const raw = rawTimestampField(fields)?.column;
-  const by = fields.map((field) => fieldText(field, String)).join(', ') || 'physical_properties';
-  return new UserError(
-    `${model.key} is partitioned by ${by}, which makes more than the ${limit} partitions that Iceberg writes at once.`,
-    {
-      place: model.place,
-      fix: raw
-        ? `Each distinct timestamp is a partition. Use partitioned_by (day(${raw})) instead.`
-        : 'Partition more coarsely, such as by month(…) or bucket(…), or raise the catalog property iceberg.max-partitions-per-writer here and in production.',
-    },
-  );
+export function partitioningText(fields: readonly PartitionField[]): string {
+  return fields.map((field) => fieldText(field, String)).join(', ') || 'physical_properties';
 }
 
 function fieldText({ column, transform, size }: PartitionField, quote: (name: string) => string): string {

@@ -12,7 +12,7 @@ export function writeScd(batch: Batch, kind: ScdKind): Write {
   const next = nextContents(batch, kind);
   const shown = [...batch.columns, { name: kind.validFrom }, { name: kind.validTo }];
   return {
-    commit: { statement: replaceWith(batch, next) },
+    commit: replaceWith(batch, next),
     preview: sql`SELECT ${quoteColumns(shown)} FROM (${next})`,
     uniqueKey: keyParts(batch, kind.uniqueKey).map(({ on }) => on('source')),
   };

@@ -11,6 +11,8 @@ export interface TimeColumn extends Column {
   /** The shortest time that its values tell apart, if that matters to a window. */
   readonly resolution?: IntervalUnit | undefined;
   readonly literal: (time: number) => string;
+  /** A condition that holds where its value is NULL, or is no time in its format. */
+  readonly isUntimed: string;
 }
 
 /** Largest first, with each field's position in an ISO time. */
@@ -25,10 +27,14 @@ const FORMAT_FIELDS: readonly { code: string; from: number; to: number; resoluti
 
 export function timeColumnOf(model: Model, kind: TimeRangeKind, columns: readonly Column[]): TimeColumn {
   const column = findColumn(model, columns, kind.timeColumn, 'time_column');
-  if (isTimestamp(column.type)) return { ...column, literal: (time) => timestampLiteral(time, column.type) };
+  const value = quoteIdentifier(column.name);
+  const isUntimed = `${value} IS NULL`;
+  if (isTimestamp(column.type))
+    return { ...column, isUntimed, literal: (time) => timestampLiteral(time, column.type) };
   if (column.type === 'date') {
     return {
       ...column,
+      isUntimed,
       resolution: 'day',
       literal: (time) => `DATE '${new Date(time).toISOString().slice(0, 10)}'`,
     };
@@ -48,7 +54,17 @@ export function timeColumnOf(model: Model, kind: TimeRangeKind, columns: readonl
   }
   const literal = (time: number): string =>
     isNumber ? formatTime(time, format) : quoteString(formatTime(time, format));
-  return { ...column, resolution: FORMAT_FIELDS[codes.length - 1]?.resolution, literal };
+  // Text that goes on after the format, such as a day's time, still sorts into its window.
+  const text = isNumber
+    ? `CAST(${value} AS varchar)`
+    : `substr(${value}, 1, ${[...formatTime(0, format)].length})`;
+  const pattern = quoteString(format.replace('%M', '%i'));
+  return {
+    ...column,
+    literal,
+    resolution: FORMAT_FIELDS[codes.length - 1]?.resolution,
+    isUntimed: `${isUntimed} OR date_format(try(date_parse(${text}, ${pattern})), ${pattern}) IS DISTINCT FROM ${text}`,
+  };
 }
 
 /** An hour's window on a DATE column would replace the whole day with one hour's rows. */

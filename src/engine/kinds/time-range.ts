@@ -1,29 +1,30 @@
+import { UNIT_LENGTHS_MS } from '../../project/cron.ts';
 import type { TimeRangeKind } from '../../project/model.ts';
 import { type Sql, sql } from '../../sql/fragment.ts';
+import type { Interval } from '../../sql/macro-context.ts';
 import { insertClause } from '../../sql/merge.ts';
 import { quoteColumns, quoteTable } from '../../sql/names.ts';
-import { quoteIdentifier, quoteString } from '../../sql/quote.ts';
-import type { Row } from '../../trino/trino.ts';
-import { type Batch, insertInto, type Split, selectRows, type Write } from './batch.ts';
-import {
-  bucketCount,
-  isTimestamp,
-  partitionFields,
-  partitionValue,
-  rawTimestampField,
-} from './partitioning.ts';
+import { type Batch, insertRows, selectRows, type Write } from './batch.ts';
+import { partitionFields } from './partitioning.ts';
 import { between, boundsOf, type TimeColumn, timeColumnOf } from './time-column.ts';
 
-type Bounds = readonly [from: string, to: string];
-
-/** The batch replaces its window. */
-export function writeTimeRange(batch: Batch, kind: TimeRangeKind): Write {
-  if (!batch.window) throw new Error('A time-range batch has a window.');
-  const column = timeColumnOf(batch.model, kind, batch.columns);
-  const bounds = boundsOf(column, batch.window);
+/** The batch replaces its window. Its rows that have no time are left out, and counted. */
+export function writeTimeRange(given: Batch, kind: TimeRangeKind): Write {
+  const { model, columns, window } = given;
+  if (!window) throw new Error('A time-range batch has a window.');
+  const column = timeColumnOf(model, kind, columns);
+  const bounds = boundsOf(column, window);
+  const inWindow = between(column, bounds);
+  const batch = { ...given, rows: sql`(SELECT * FROM ${given.rows} WHERE ${inWindow})` };
+  const checksums = columns.map((each) => `checksum(${quoteColumns([each])})`);
+  const statement =
+    batch.past === 'empty'
+      ? insertRows(batch).statement
+      : replaceWindow(batch, between(column, bounds, 'target.'));
   return {
-    commit: { statement: replaceWindow(batch, column, bounds), split: splitByTime(batch, column, bounds) },
+    commit: { statement, rows: batch.rows, mostPartitions: mostPartitions(batch, column, window) },
     preview: selectRows(batch),
+    untimed: sql`SELECT count(*), ${checksums.join(', ')} FROM ${given.rows} WHERE (${inWindow}) IS DISTINCT FROM true`,
   };
 }
 
@@ -31,14 +32,10 @@ export function writeTimeRange(batch: Batch, kind: TimeRangeKind): Write {
  * DELETE then INSERT would be two commits. In this MERGE one marker row matches, and so deletes, every row in
  * the window, and the new rows match nothing. The equality lets Trino hash the join.
  */
-function replaceWindow(batch: Batch, column: TimeColumn, bounds: Bounds): Sql {
-  const { columns, rows, target } = batch;
-  const inWindow = between(column, bounds);
-  if (batch.past === 'empty') return insertInto(batch, sql`${selectRows(batch)} WHERE ${inWindow}`);
-  const targetInWindow = between(column, bounds, 'target.');
+function replaceWindow({ columns, rows, target }: Batch, targetInWindow: string): Sql {
   return sql`MERGE INTO ${quoteTable(target)} AS target
 USING (
-  SELECT CAST(NULL AS boolean) AS ldk_marker, ${quoteColumns(columns)} FROM ${rows} WHERE ${inWindow}
+  SELECT CAST(NULL AS boolean) AS ldk_marker, ${quoteColumns(columns)} FROM ${rows}
   UNION ALL SELECT true, ${columns.map(() => 'NULL').join(', ')}
 ) AS source
 ON source.ldk_marker = (${targetInWindow}) AND ${targetInWindow}
@@ -46,38 +43,14 @@ WHEN MATCHED THEN DELETE
 WHEN NOT MATCHED AND source.ldk_marker IS NULL THEN ${insertClause(columns)}`;
 }
 
-/** Into shorter windows, so that readers never see part of a day. */
-function splitByTime(batch: Batch, column: TimeColumn, [from, to]: Bounds): Split | undefined {
-  const fields = partitionFields(batch.model, batch.stored);
-  const hourly = fields.some((field) => field.column === column.name && field.transform === 'hour');
-  const value = quoteIdentifier(column.name);
-  const slot = isTimestamp(column.type) ? `date_trunc('${hourly ? 'hour' : 'day'}', ${value})` : value;
-  const partitions = `count(DISTINCT ROW(${[slot, ...fields.map((field) => partitionValue(field))].join(', ')}))`;
-  const raw = rawTimestampField(fields);
-  const timestamps = raw ? `count(DISTINCT ${quoteIdentifier(raw.column)})` : '1';
-  return {
-    survey: sql`SELECT CAST(${slot} AS varchar), least(count(*), ${partitions} * ${String(bucketCount(fields))}), ${timestamps}
-FROM ${batch.rows} GROUP BY ${slot} ORDER BY ${slot}`,
-    slices(slots, limit) {
-      // Slicing would succeed in writing a file for every row, which helps nobody.
-      if (slots.some(([, , distinct]) => Number(distinct) > 1)) return [];
-      const cuts = cutPoints(slots, limit).map((text) => `CAST(${quoteString(text)} AS ${column.type})`);
-      if (cuts.length === 0) return [];
-      return [from, ...cuts].map((start, index) => replaceWindow(batch, column, [start, cuts[index] ?? to]));
-    },
-  };
-}
-
-/** The slots at which a new slice must begin. */
-function cutPoints(slots: readonly Row[], limit: number): string[] {
-  const cuts: string[] = [];
-  let filled = 0;
-  for (const [slot, partitions] of slots) {
-    if (filled > 0 && filled + Number(partitions) > limit) {
-      cuts.push(String(slot));
-      filled = 0;
-    }
-    filled += Number(partitions);
-  }
-  return cuts;
+/** The days that the window touches, for a table that is partitioned by day alone. */
+function mostPartitions(
+  { model, stored }: Batch,
+  time: TimeColumn,
+  { start, end }: Interval,
+): number | undefined {
+  const isDaily = partitionFields(model, stored).every(
+    ({ column, transform, type }) => column === time.name && (transform === 'day' || type === 'date'),
+  );
+  return isDaily ? Math.ceil((end - start) / UNIT_LENGTHS_MS.day) + 1 : undefined;
 }

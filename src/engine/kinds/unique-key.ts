@@ -1,31 +1,26 @@
 import type { UniqueKeyKind } from '../../project/model.ts';
-import { type Sql, sql } from '../../sql/fragment.ts';
+import { sql } from '../../sql/fragment.ts';
 import type { Tokens } from '../../sql/lexer.ts';
 import { mergeByKey } from '../../sql/merge.ts';
 import { toSql } from '../../sql/print.ts';
 import { isName, nameOf } from '../../sql/tokens.ts';
-import { type Batch, rowsAfter, selectRows, type Write } from './batch.ts';
+import { type Batch, insertRows, rowsAfter, selectRows, type Write } from './batch.ts';
 import { writeFull } from './full.ts';
 import { keyParts, keysMatch } from './keys.ts';
-import { insertBatch, splitByPartition } from './partition.ts';
 
 /** The batch updates the rows whose keys it has, and adds the rest. */
 export function writeUniqueKey(batch: Batch, kind: UniqueKeyKind): Write {
   const key = keyParts(batch, kind.uniqueKey);
   const uniqueKey = key.map(({ on }) => on('source'));
   if (batch.past === 'restated') return { ...writeFull(batch), uniqueKey };
-  if (batch.past === 'empty') return { commit: insertBatch(batch), preview: selectRows(batch), uniqueKey };
+  if (batch.past === 'empty') return { commit: insertRows(batch), preview: selectRows(batch), uniqueKey };
   const sameKey = keysMatch(key, 'target', 'source');
   const filter = kind.mergeFilter ? sql` AND (${toSql(batch.render(kind.mergeFilter))})` : '';
   const whenMatched = kind.whenMatched && toSql(withBareAssignments(batch.render(kind.whenMatched)));
-  const merge = (rows: Sql): Sql => mergeByKey({ ...batch, rows, on: sql`${sameKey}${filter}` }, whenMatched);
+  const statement = mergeByKey({ ...batch, on: sql`${sameKey}${filter}` }, whenMatched);
   const preview = rowsAfter(batch, sql`SELECT true AS ldk_marker, * FROM ${batch.rows}`, sameKey);
   return {
-    // A slice may be repeated after a crash, which only a plain update survives.
-    commit: {
-      statement: merge(batch.rows),
-      split: kind.whenMatched ? undefined : splitByPartition(batch, merge),
-    },
+    commit: { statement, rows: batch.rows },
     preview: kind.whenMatched || kind.mergeFilter ? undefined : preview,
     uniqueKey,
   };

@@ -8,6 +8,7 @@ import type { Backend } from '../backend.ts';
 export interface RunReport {
   readonly environment: string;
   readonly loaded: readonly object[];
+  readonly untimedRows?: readonly object[];
   readonly log: readonly string[];
 }
 

@@ -1,0 +1,12 @@
+import { join } from 'node:path';
+import { readIfPresent } from './own-files.ts';
+import { findRecord, GENERATED_DIR } from './record.ts';
+
+/** The heap, in all, of the nodes that run the statements of the project's cluster. */
+export async function workerHeapMb(root: string): Promise<number | undefined> {
+  const workers = (await findRecord(root))?.launch?.workers ?? 0;
+  const role = workers > 0 ? 'worker' : 'coordinator';
+  const flags = await readIfPresent(join(root, GENERATED_DIR, role, 'etc/jvm.config'));
+  const heap = /^-Xmx(\d+)M$/m.exec(flags ?? '')?.[1];
+  return heap === undefined ? undefined : Number(heap) * Math.max(workers, 1);
+}

@@ -1,0 +1,119 @@
+import { expect, test } from 'vitest';
+import { model, onDay, useModels } from '../support/models.ts';
+import { uniqueName } from '../support/shared-cluster.ts';
+
+const START = "start '2026-03-01'";
+
+/** The name of the one table in the schema that holds models' tables, for a `$` suffix. */
+async function physical(project, schema, name, suffix) {
+  const [table] = await project.lines(`SHOW TABLES FROM ${schema.replace('.', '.ldk__')} LIKE '${name}%'`);
+  return `${schema.replace('.', '.ldk__')}."${table}$${suffix}"`;
+}
+
+test('rows with no time are counted once, in the results of plan and run', async () => {
+  const schema = uniqueName('untimed');
+  const timeRange = (name, column) =>
+    model(
+      `${schema}.${name}`,
+      `kind INCREMENTAL_BY_TIME_RANGE (time_column ${column}, batch_size 1), ${START}, audits (not_null(columns := ${name}))`,
+      `SELECT * FROM (VALUES (DATE '2026-03-01', '2026-03-01 10:00', 20260301), (NULL, '03/02/2026', 1772323200),
+         (NULL, NULL, 20260302), (DATE '2027-01-01', '2026-3-2', 20270101)) t (d, text, n)`,
+    );
+  const project = await useModels(schema, {
+    'models/a.sql': timeRange('d', 'd'),
+    'models/b.sql': timeRange('text', 'text'),
+    'models/c.sql': timeRange('n', "(n, '%Y%m%d')"),
+  });
+  const { untimedRows } = JSON.parse(
+    (await project.succeed('plan', '--auto-apply', '--json', ...onDay(3))).stdout,
+  );
+  expect(untimedRows.map((each) => `${each.model.split('.')[2]} ${each.rows}`).sort()).toEqual([
+    'd 2',
+    'n 1',
+    'text 3',
+  ]);
+  expect((await project.succeed('run', '--select-model', `${schema}.d`, ...onDay(4))).stdout).toContain(
+    `Left out of lakehouse.${schema}.d: 2 rows`,
+  );
+  expect(await project.lines(`SELECT text FROM lakehouse.${schema}.d`)).toEqual(['2026-03-01 10:00']);
+});
+
+test('hundreds of partitions are one commit, and more than the heap holds are refused', async () => {
+  const schema = uniqueName('many');
+  const numbers = (last, more = '') => ({
+    'models/a.sql': model(
+      `${schema}.a`,
+      'kind FULL, partitioned_by (n)',
+      `SELECT n${more} FROM UNNEST(sequence(1, ${last})) t (n)`,
+    ),
+  });
+  const project = await useModels(schema, numbers(450));
+  await project.apply(...onDay(2));
+  const snapshots = await physical(project, `lakehouse.${schema}`, 'a', 'snapshots');
+  expect(await project.lines(`SELECT summary['changed-partition-count'] FROM ${snapshots}`)).toEqual(['450']);
+
+  project.write(numbers(4000, Array.from({ length: 40 }, (_, index) => `, n AS c${index}`).join('')));
+  expect(await project.fail('plan', '--auto-apply', ...onDay(2))).toMatch(
+    /partitioned by n[\s\S]*trino.memory/,
+  );
+});
+
+test("past a catalog's limit, a time range is loaded in smaller batches, and another kind names the setting", async () => {
+  const schema = uniqueName('narrow');
+  const days = `SELECT d, date_diff('day', @start_date, @end_date) + 1 AS length FROM UNNEST(sequence(@start_date, @end_date)) t (d)`;
+  const project = await useModels(schema, {
+    'models/a.sql': model(
+      `narrow.${schema}.a`,
+      `kind INCREMENTAL_BY_TIME_RANGE (time_column d), ${START}, audits (accepted_range(column := day(d), max_v := 5))`,
+      days,
+    ),
+  });
+  await project.apply(...onDay(2));
+  // The window has a day that fails the audit, so none of it is written.
+  expect(await project.fail('run', ...onDay(8))).toMatch(/accepted_range/);
+  await project.succeed('run', ...onDay(6));
+  expect(await project.lines(`SELECT day(d), length FROM narrow.${schema}.a`)).toEqual([
+    '1|1',
+    '2|2',
+    '3|2',
+    '4|2',
+    '5|2',
+  ]);
+  expect((await project.succeed('run', ...onDay(6))).stdout).toMatch(/Nothing to run/);
+
+  project.write({
+    'models/b.sql': model(
+      `narrow.${schema}.b`,
+      'kind FULL, partitioned_by (n)',
+      'SELECT n FROM UNNEST(sequence(1, 200)) t (n)',
+    ),
+  });
+  expect(await project.fail('plan', '--auto-apply', ...onDay(6))).toMatch(
+    /more than the 2 partitions[\s\S]*iceberg.max-partitions-per-writer/,
+  );
+});
+
+test('a partitioned table is audited after its post-statements, and gets their effect in one commit', async () => {
+  const schema = uniqueName('after');
+  const project = await useModels(schema, {
+    'models/a.sql': `${model(
+      `${schema}.a`,
+      `kind INCREMENTAL_BY_TIME_RANGE (time_column d), ${START}, partitioned_by (d, bucket(tag, 2)), audits (not_null(columns := n))`,
+      "SELECT @start_date AS d, nullif(day(@start_date), 3) AS n, MAP(ARRAY[1], ARRAY[2]) AS m, 'x' AS tag;",
+    )}
+      UPDATE @this_model SET n = IF(day(d) = 4, NULL, coalesce(n, 30)) WHERE d = @start_date;
+      DELETE FROM @this_model WHERE d < @start_date - INTERVAL '1' DAY;
+      ALTER TABLE @this_model EXECUTE optimize WHERE d = DATE '2020-01-01';`,
+  });
+  const read = () => project.lines(`SELECT day(d), n FROM lakehouse.${schema}.a`);
+  await project.apply(...onDay(2));
+  await project.succeed('run', ...onDay(3));
+  const snapshots = await physical(project, `lakehouse.${schema}`, 'a', 'snapshots');
+  const commits = async () =>
+    (await project.rows(`SELECT 1 FROM ${snapshots} WHERE operation <> 'replace'`)).length;
+  const before = await commits();
+  await project.succeed('run', ...onDay(4));
+  expect([await read(), await commits()]).toEqual([['2|2', '3|30'], before + 1]);
+  expect(await project.fail('run', ...onDay(5))).toMatch(/not_null/);
+  expect(await read()).toEqual(['2|2', '3|30']);
+});
