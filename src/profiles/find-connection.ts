@@ -1,5 +1,5 @@
 import { formatPlace, UserError } from '../errors.ts';
-import { loadEnvironment } from '../project/environment.ts';
+import { loadShellFirst } from '../project/environment.ts';
 import { findProjectRoot } from '../project/find-root.ts';
 import { attempt } from '../project/problems.ts';
 import type { Connection } from '../trino/connection.ts';
@@ -39,7 +39,7 @@ function surroundingsOf(dir: string): Surroundings {
   return {
     dir,
     folders: [...new Set([dir, root])],
-    environment: { ...loadEnvironment(root), ...loadEnvironment(dir) },
+    environment: { ...loadShellFirst(root), ...loadShellFirst(dir) },
   };
 }
 

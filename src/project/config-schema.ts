@@ -6,6 +6,21 @@ import { anyValue, flag, listOf, mapping, section, someText, text, wholeNumber }
 const names = listOf(text.transform((name) => name.toLowerCase())).default([]);
 const ttl = text.refine(isTtl, "must be a length of time, such as 'in 7 days'").default('in 1 week');
 
+/** Allowed and never read, because they change no result. */
+export const TOOLING_KEYS = [
+  // Where the other engines keep their physical tables. Readers see the same names and rows.
+  ...['vde', 'virtual_environment_mode', 'physical_schema_mapping', 'physical_schema_override'],
+  ...['physical_table_naming_convention'],
+  // The other engines' own tooling.
+  ...['project', 'username', 'users', 'notification_targets', 'cicd_bot', 'run', 'format', 'ui'],
+  ...['migration', 'janitor', 'log_limit', 'cache_dir', 'env_vars', 'infer_python_dependencies'],
+  ...['default_test_connection', 'default_scheduler', 'disable_anonymized_analytics'],
+  // Vulcan's description of the data product, and its services.
+  ...['description', 'display_name', 'tenant', 'version', 'alignment', 'discoverable', 'domain'],
+  ...['tags', 'terms', 'metadata', 'reference_links'],
+  ...['analytics', 'openlineage', 'transpiler', 'graphql', 'object_store', 'heimdall'],
+] as const;
+
 export const configSchema = section({
   name: text.optional(),
   gateways: mapping.optional(),
@@ -30,17 +45,7 @@ export const configSchema = section({
   // Refused then, unless they hold their defaults.
   ...anyValue('environment_suffix_target', 'environment_catalog_mapping', 'gateway_managed_virtual_layer'),
   ...anyValue('loader', 'loader_kwargs', 'dbt', 'plan'),
-  // Where the other engines keep their physical tables. Readers see the same names and rows.
-  ...anyValue('vde', 'virtual_environment_mode', 'physical_schema_mapping', 'physical_schema_override'),
-  ...anyValue('physical_table_naming_convention'),
-  // The other engines' own tooling.
-  ...anyValue('project', 'username', 'users', 'notification_targets', 'cicd_bot', 'run', 'format', 'ui'),
-  ...anyValue('migration', 'janitor', 'log_limit', 'cache_dir', 'env_vars', 'infer_python_dependencies'),
-  ...anyValue('default_test_connection', 'default_scheduler', 'disable_anonymized_analytics'),
-  // Vulcan's description of the data product, and its services.
-  ...anyValue('description', 'display_name', 'tenant', 'version', 'alignment', 'discoverable', 'domain'),
-  ...anyValue('tags', 'terms', 'metadata', 'reference_links'),
-  ...anyValue('analytics', 'openlineage', 'transpiler', 'graphql', 'object_store', 'heimdall'),
+  ...anyValue(...TOOLING_KEYS),
 });
 
 export const gatewaySchema = section({

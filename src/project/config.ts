@@ -1,8 +1,9 @@
 import { type Place, UserError, unsupported } from '../errors.ts';
 import type { SqlTemplate } from '../sql/fragment.ts';
+import { refuseOverrides } from './config-overrides.ts';
 import { refusedSettings } from './config-refusals.ts';
 import { configSchema } from './config-schema.ts';
-import { loadEnvironment } from './environment.ts';
+import { type Environment, loadEnvironment } from './environment.ts';
 import { CONFIG_FILES } from './find-root.ts';
 import { catalogOf, chooseGateway, connectionOptions, pinnedPortOf, statePathOf } from './gateway.ts';
 import { readHooks } from './hooks.ts';
@@ -58,7 +59,13 @@ export interface LinterConfig {
 
 /** A project with no config.yaml gets the defaults. Only `remoteGateway` leads away from the local cluster. */
 export async function loadConfig(root: string, remoteGateway?: string): Promise<Config> {
-  const yaml = await readConfigFile(root);
+  const environment = loadEnvironment(root);
+  const config = toConfig(root, await readConfigFile(root, environment), remoteGateway);
+  refuseOverrides(config, environment);
+  return config;
+}
+
+function toConfig(root: string, yaml: Yaml, remoteGateway: string | undefined): Config {
   const file = yaml.parse(configSchema);
   const gateway = chooseGateway(yaml, remoteGateway, file.default_gateway);
   const engineProblems = [
@@ -106,7 +113,7 @@ export function askedGateway({ remote, gateway }: Config): string | undefined {
   return remote ? gateway : undefined;
 }
 
-async function readConfigFile(root: string): Promise<Yaml> {
+async function readConfigFile(root: string, environment: Environment): Promise<Yaml> {
   const [file, other] = CONFIG_FILES.filter((name) => isFile(root, name));
   if (other) {
     throw new UserError(`The project has both ${file} and ${other}.`, {
@@ -115,5 +122,5 @@ async function readConfigFile(root: string): Promise<Yaml> {
     });
   }
   if (!file) return parseYaml('', CONFIG_FILES[0]);
-  return readYamlFile(root, file, { environment: loadEnvironment(root), jinja: true });
+  return readYamlFile(root, file, { environment, jinja: true });
 }

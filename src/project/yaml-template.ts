@@ -79,12 +79,15 @@ export async function markJinja(
     env_var: (name: string, fallback?: string | Map<string, { value: unknown }>): unknown =>
       environment[name] ?? (fallback instanceof Map ? fallback.get('default')?.value : fallback),
     user: (): string => environment.USER ?? userInfo().username,
-    ldk_mark: (index: number, value: unknown): string =>
-      mark(substitutions, {
-        variable: expressions[index] ?? '',
-        value: value?.toString(),
+    ldk_mark(index: number, value: unknown): string {
+      const expression = expressions[index] ?? '';
+      const unset = unsetIn(expression, environment);
+      return mark(substitutions, {
+        variable: unset ?? expression,
+        value: unset ? undefined : value?.toString(),
         fromEnvironment: true,
-      }),
+      });
+    },
   };
   try {
     const rendered = new Template(source).render(functions);
@@ -96,6 +99,15 @@ export async function markJinja(
       fix: "Check each {{ … }} and {% … %}, also in comments. A variable reads {{ env_var('NAME', 'default') }}.",
     });
   }
+}
+
+/** A filter such as `join` would drop an unset variable without a word. An expression that has a choice may expect one. */
+function unsetIn(expression: string, environment: Environment): string | undefined {
+  if (/\b(?:or|and|if|is|not|in|default|d)\b|[=!]=/.test(expression.replace(/'[^']*'|"[^"]*"/g, '')))
+    return undefined;
+  return [...expression.matchAll(/env_var\(\s*['"](\w+)['"]\s*\)/g)]
+    .map(([, name = '']) => name)
+    .find((name) => environment[name] === undefined);
 }
 
 export function splitAtMarkers(text: string, { substitutions }: MarkedYaml): TextPart[] {

@@ -68,7 +68,7 @@ model_defaults: { dialect: duckdb }
     projectAt(root, {
       PATH: bin + delimiter + process.env.PATH,
       SQLMESH_HOME: join(home.root, '.sqlmesh'),
-      SQLMESH_GATEWAY: 'other',
+      SQLMESH_GATEWAY: 'prod',
       http_proxy: `http://127.0.0.1:${port}`,
       no_proxy: undefined,
       NO_PROXY: undefined,

@@ -83,7 +83,7 @@ test.each([
   );
 });
 
-test('.env is read, and the real environment wins', async () => {
+test('.env is read, and wins over the real environment', async () => {
   vi.stubEnv('LDK_T_NAME', 'real');
   const config = await configFrom(
     `name: {{ env_var('LDK_T_NAME') }}\n${gateway("connection: { catalog: {{ env_var('LDK_T_CAT') }} }")}`,
@@ -91,7 +91,7 @@ test('.env is read, and the real environment wins', async () => {
       '.env': '\uFEFFLDK_T_CAT="from_file"\r\nLDK_T_NAME=file\r\n',
     },
   );
-  expect([config.name, config.catalog, process.env.LDK_T_CAT]).toEqual(['real', 'from_file', undefined]);
+  expect([config.name, config.catalog, process.env.LDK_T_CAT]).toEqual(['file', 'from_file', undefined]);
 });
 
 test('hooks are SQL, paths or file entries, alone or in a list', async () => {

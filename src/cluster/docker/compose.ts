@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { UserError } from '../../errors.ts';
-import { loadEnvironment } from '../../project/environment.ts';
+import { loadShellFirst } from '../../project/environment.ts';
 import { composeProject } from '../../stack/compose-file.ts';
 import { COMPOSE_FILE } from '../../stack/stack-files.ts';
 import { lastLines } from '../diagnosis.ts';
@@ -58,7 +58,7 @@ export async function composeUp({ host, root, projectId, secrets, signal }: Comp
     cwd: join(root, GENERATED_DIR),
     // With the project's .env, so that an override file can use its variables too.
     env: {
-      ...loadEnvironment(root),
+      ...loadShellFirst(root),
       ...secrets,
       DOCKER_HOST: host,
       DOCKER_CONTEXT: undefined,
