@@ -363,6 +363,9 @@ components:
         Is-Stale:
           description: Present if a plan or a run has changed what is published since the query was submitted.
           schema: { const: "true" }
+        Ldk-Warning:
+          description: With CSV and Parquet, each of the result's warnings. What is not ASCII is percent-encoded.
+          schema: { type: string }
       content:
         application/json: { schema: { $ref: "#/components/schemas/Result" } }
         application/yaml: { schema: { $ref: "#/components/schemas/Result" } }
@@ -518,7 +521,7 @@ components:
         _links: { $ref: "#/components/schemas/Links" }
     Result:
       type: object
-      required: [cols, rows, types, row_count, size_bytes, _links]
+      required: [cols, rows, types, row_count, size_bytes, has_more, warnings, _links]
       additionalProperties: false
       properties:
         cols: { $ref: "#/components/schemas/Names" }
@@ -528,6 +531,13 @@ components:
         size_bytes: { type: integer, description: Of those rows as JSON. }
         total:
           { type: integer, description: "If the query asks for it: the rows there would be with no limit." }
+        has_more:
+          {
+            type: boolean,
+            description: Whether the default limit has left rows out. A limit in the query never sets it.,
+          }
+        warnings:
+          { type: array, items: { type: string }, description: What a reader of these rows must know. }
         _links: { $ref: "#/components/schemas/Links" }
     Failure:
       type: object
@@ -556,6 +566,7 @@ components:
           NO_PLAN,
           STATE_UNAVAILABLE,
           CLUSTER_UNAVAILABLE,
+          DISK_UNAVAILABLE,
           TIMEOUT,
         ]
 

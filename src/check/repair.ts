@@ -1,5 +1,6 @@
-import { readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { chmodSync, readFileSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { blameFolder } from '../file-faults.ts';
 import type { Repair } from '../project/fault.ts';
 import { type CheckResult, runChecks } from './check.ts';
 import type { CheckRequest } from './facts.ts';
@@ -35,10 +36,23 @@ export function applyRepairs(root: string, results: readonly CheckResult[]): Che
       before,
       repairs.filter(({ at }) => at.file === file),
     );
-    if (text !== before) writeFileSync(join(root, file), text);
+    if (text !== before) replaceFile(realpathSync(join(root, file)), text);
     for (const repair of effective) made.add(repair);
   }
   return results.filter((result) => result.repairs?.some((repair) => made.has(repair)));
+}
+
+/** Written in place, the user's file would be lost to a full disk. */
+function replaceFile(path: string, text: string): void {
+  const draft = `${path}.${process.pid}`;
+  try {
+    writeFileSync(draft, text, { mode: 0o600, flush: true });
+    chmodSync(draft, statSync(path).mode);
+    renameSync(draft, path);
+  } catch (error) {
+    rmSync(draft, { force: true });
+    blameFolder(dirname(path))(error);
+  }
 }
 
 /** Every line that no repair names stays byte for byte, and new lines end as the file's do. */

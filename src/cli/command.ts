@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import type { UserError } from '../errors.ts';
 import type { Progress } from '../progress.ts';
 
 /** A command as help and argument parsing see it. `handlers.ts` names its code. */
@@ -64,6 +65,8 @@ export interface CommandContext {
   readonly progress: Progress;
   /** For results that stream, or that must show before a question. Resolves when there is room for more. */
   write(text: string): Promise<void>;
+  /** For output that was cut: the command goes on, and then ends with this error. */
+  failAtEnd(error: UserError): void;
 }
 
 /** A command's result in both forms; `--json` picks one. A command that streamed its result gives neither. */

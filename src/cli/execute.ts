@@ -1,11 +1,13 @@
 import { once } from 'node:events';
 import { resolve } from 'node:path';
-import { stringify } from 'lossless-json';
+import type { UserError } from '../errors.ts';
 import { exitAsInterrupted, onStopSignal } from '../signals.ts';
 import { settleRestoreNear } from '../snapshot/settle.ts';
+import { exactJson } from '../trino/value-text.ts';
 import type { Call, CommandContext } from './command.ts';
 import { HANDLERS } from './handlers.ts';
 import { reportError } from './report-error.ts';
+import { cutOutputError, stdout } from './stdout.ts';
 import { terminalProgress } from './terminal-progress.ts';
 
 const INTERRUPTED = 130;
@@ -17,6 +19,7 @@ export async function execute({ program, name, flags, args }: Call): Promise<voi
   const interrupt = new AbortController();
   const { dir = '.', json = false, yes = false, verbose = false, ...options } = flags;
   const { gateway, connection } = options;
+  let cutOutput: UserError | undefined;
   const context: CommandContext = {
     dir: resolve(dir),
     json,
@@ -25,6 +28,9 @@ export async function execute({ program, name, flags, args }: Call): Promise<voi
     gateway,
     connection,
     signal: interrupt.signal,
+    failAtEnd(error) {
+      cutOutput ??= error;
+    },
     ...openTerminal(verbose, interrupt.signal),
   };
   const stop = (): void => {
@@ -33,21 +39,27 @@ export async function execute({ program, name, flags, args }: Call): Promise<voi
     setTimeout(exitAsInterrupted, CLEAN_UP_GRACE_MS).unref();
   };
   onStopSignal(stop);
-  // A closed pipe, as in `ldk sql … | head`, ends the command quietly.
-  process.stdout.on('error', () => interrupt.abort());
+  stdout.on('error', (error) => {
+    cutOutput ??= cutOutputError(error);
+    interrupt.abort();
+  });
+  // Progress that cannot be shown must not end a command in mid-write.
+  process.stderr.on('error', () => {});
   try {
     const load = HANDLERS[name];
     if (!load) throw new Error(`The command ${name} has no handler.`);
     const { run } = await load(program);
     await settleRestoreNear(context.dir, context);
     const outcome = await run(context, options as never, args);
-    const printed = context.json ? stringify(outcome.json, undefined, 2) : outcome.text;
+    const printed = context.json ? exactJson(outcome.json, 2) : outcome.text;
     if (printed) await context.write(`${printed}\n`);
     process.exitCode = outcome.failed ? 1 : 0;
   } catch (error) {
     const interrupted = interrupt.signal.aborted || (error instanceof Error && error.name === 'AbortError');
     process.exitCode = interrupted ? INTERRUPTED : reportError(error, context);
   }
+  // Not as JSON, which would follow a result or a part of one.
+  if (cutOutput) process.exitCode = reportError(cutOutput, { json: false });
 }
 
 function openTerminal(
@@ -58,7 +70,7 @@ function openTerminal(
     interactive: Boolean(process.stdin.isTTY && process.stderr.isTTY),
     progress: terminalProgress({ live: Boolean(process.stderr.isTTY) && !verbose }),
     async write(text) {
-      if (!process.stdout.write(text)) await once(process.stdout, 'drain', { signal });
+      if (!stdout.write(text)) await once(stdout, 'drain', { signal });
     },
   };
 }

@@ -8,11 +8,11 @@ export interface LineageOptions {
 
 /** Undefined without the flag. Call it before any work, since it refuses a file that cannot be written. */
 export async function lineageLogFrom(
-  { dir, progress }: CommandContext,
+  { dir, failAtEnd }: CommandContext,
   { lineageLog }: LineageOptions,
   command: string,
 ): Promise<LineageLog | undefined> {
   if (lineageLog === undefined) return undefined;
   const { openLineageLog } = await import('../openlineage/log.ts');
-  return openLineageLog(resolve(dir, lineageLog), command, progress);
+  return openLineageLog(resolve(dir, lineageLog), command, failAtEnd);
 }

@@ -7,6 +7,7 @@ import { modelCommands } from './declarations/models.ts';
 import { projectCommands } from './declarations/project.ts';
 import { qualityCommands } from './declarations/quality.ts';
 import { semanticCommands } from './declarations/semantic.ts';
+import { cutOutputError, stdout } from './stdout.ts';
 
 const GROUPS: Readonly<Record<string, readonly Declaration[]>> = {
   Project: projectCommands,
@@ -32,12 +33,19 @@ export function buildProgram(execute: Execute): Command {
     // Otherwise the program would look for its flags in a command's values, and find -y in `--order -year`.
     .enablePositionalOptions()
     .showHelpAfterError('Run with --help for usage.')
-    .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : 2));
+    .configureOutput({ writeOut: (text) => void stdout.write(text) })
+    .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? statusOfHelp() : 2));
   for (const option of GLOBAL_OPTIONS) program.addOption(toOption(option));
   for (const [group, declarations] of Object.entries(GROUPS)) {
     for (const declaration of declarations) declare(program, declaration, execute).helpGroup(`${group}:`);
   }
   return program.helpCommand(false);
+}
+
+function statusOfHelp(): number {
+  const fault = stdout.errored && cutOutputError(stdout.errored);
+  if (fault) process.stderr.write(`Error: ${fault.message}\n`);
+  return fault ? 1 : 0;
 }
 
 function declare(program: Command, declaration: Declaration, execute: Execute): Command {

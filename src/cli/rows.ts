@@ -1,7 +1,6 @@
-import { stringify } from 'lossless-json';
 import type { Column } from '../sql/names.ts';
 import type { Row } from '../trino/trino.ts';
-import { csvLine } from '../trino/value-text.ts';
+import { csvLine, exactJson } from '../trino/value-text.ts';
 import { count } from '../words.ts';
 import { paint } from './colour.ts';
 import { printable } from './printable.ts';
@@ -59,7 +58,7 @@ function jsonPrinter(columns: readonly Column[]): RowPrinter {
   const keys = distinctNames(columns).map((name) => JSON.stringify(name));
   let total = 0;
   const line = (row: Row): string => {
-    const members = keys.map((key, index) => `${key}:${stringify(row[index])}`);
+    const members = keys.map((key, index) => `${key}:${exactJson(row[index])}`);
     total += 1;
     return `${total === 1 ? '[' : ','}\n  {${printable(members.join(','))}}`;
   };

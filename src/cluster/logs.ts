@@ -1,8 +1,9 @@
 import { createInterface } from 'node:readline';
 import { UserError } from '../errors.ts';
 import { didYouMean } from '../words.ts';
+import { readKeptLogs } from './kept-logs.ts';
 import { reopenRuntime } from './open-runtime.ts';
-import { findRecord } from './record.ts';
+import { type ClusterRecord, findRecord } from './record.ts';
 import type { Runtime } from './runtime.ts';
 import { hideSecrets } from './secrets.ts';
 import { loadSuspects } from './suspects.ts';
@@ -23,22 +24,41 @@ export async function readLogs(root: string, request: LogRequest, sink: LineSink
   const record = await findRecord(root);
   const runtime = record?.launch && (await reopenRuntime(record.launch, root, record.projectId));
   const names = (await runtime?.nodes())?.map(({ name }) => name) ?? [];
-  if (!runtime || names.length === 0) {
-    throw new UserError("This project's cluster is not running, so it has no logs.", {
-      fix: 'Run `ldk up`.',
-    });
-  }
+  if (!runtime || names.length === 0) return giveKeptLogs(record, request, sink);
   const { secrets } = await loadSuspects(root);
   const emit: LineSink = (node, line) => sink(node, hideSecrets(line, secrets));
   const given = new Map<string, number>();
-  for (const node of chooseNodes(names, request.node)) {
-    const lines = (await runtime.log(node)).split('\n').slice(0, -1);
-    given.set(node, lines.length);
-    const first = Math.max(0, lines.length - (request.tail ?? Infinity));
-    for (const line of lines.slice(first)) await emit(node, line);
-  }
+  for (const node of chooseNodes(names, request.node))
+    given.set(node, await giveLog(node, await runtime.log(node), request, emit));
   if (!request.follow) return;
   await Promise.all([...given].map(([node, skip]) => follow(runtime, node, skip, request.signal, emit)));
+}
+
+async function giveKeptLogs(
+  record: ClusterRecord | undefined,
+  request: LogRequest,
+  sink: LineSink,
+): Promise<void> {
+  const logs = record ? await readKeptLogs(record) : {};
+  if (Object.keys(logs).length === 0) {
+    throw new UserError("This project's cluster is not running, and has left no logs.", {
+      fix: 'Run `ldk up`.',
+    });
+  }
+  for (const node of chooseNodes(Object.keys(logs), request.node))
+    await giveLog(node, logs[node] ?? '', request, sink);
+}
+
+/** Returns how many lines it has. */
+async function giveLog(
+  node: string,
+  log: string,
+  { tail = Infinity }: LogRequest,
+  sink: LineSink,
+): Promise<number> {
+  const lines = log.split('\n').slice(0, -1);
+  for (const line of lines.slice(Math.max(0, lines.length - tail))) await sink(node, line);
+  return lines.length;
 }
 
 function chooseNodes(names: readonly string[], wanted: string | undefined): readonly string[] {

@@ -1,6 +1,7 @@
 import { mkdir, readdir, readFile, rename, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { UserError } from '../errors.ts';
+import { blameFolder } from '../file-faults.ts';
 
 /** For a `catch`: a path that is not there gives undefined, and every other fault stays one. */
 export function unlessMissing(error: NodeJS.ErrnoException): undefined {
@@ -34,6 +35,8 @@ export async function readJson<T>(path: string): Promise<T | undefined> {
 export async function writeJson(path: string, value: unknown): Promise<void> {
   const draft = `${path}.${process.pid}`;
   await mkdir(dirname(path), { recursive: true, mode: 0o700 });
-  await writeFile(draft, `${JSON.stringify(value, undefined, 2)}\n`, { mode: 0o600, flush: true });
+  await writeFile(draft, `${JSON.stringify(value, undefined, 2)}\n`, { mode: 0o600, flush: true }).catch(
+    blameFolder(dirname(path)),
+  );
   await rename(draft, path);
 }

@@ -2,12 +2,13 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { digest } from '../digest.ts';
 import type { Environment } from '../project/environment.ts';
+import { throughGateway } from '../stack/loopback.ts';
 import { isPostgres } from '../stack/postgres.ts';
-import type { Stack } from '../stack/stack.ts';
+import type { Catalog, Stack } from '../stack/stack.ts';
 import { stackFiles } from '../stack/stack-files.ts';
 import { composeOverrides } from './generated-files.ts';
 import { readJson, writeJson } from './own-files.ts';
-import { GENERATED_DIR, recordDir } from './record.ts';
+import { type ClusterRecord, GENERATED_DIR, recordDir } from './record.ts';
 import type { NodeState } from './runtime.ts';
 import { knownSecrets } from './secrets.ts';
 
@@ -25,6 +26,8 @@ interface StartRecord {
   /** Digests, by a file's path or another name that a user can read. */
   readonly inputs: Readonly<Record<string, string>>;
 }
+
+const VARIABLES_OF = 'the variables of ';
 
 type Instance = Pick<NodeState, 'name' | 'instance'>;
 
@@ -45,15 +48,35 @@ export async function changesSinceStart(
   nodes: readonly Instance[],
 ): Promise<string[] | undefined> {
   const record = await readJson<StartRecord>(recordPath(wanted.stack));
-  // A snapshot restarts a PostgreSQL as it was.
-  const isRecorded = ({ name, instance }: Instance): boolean =>
-    isPostgres(name) || Boolean(record?.instances.includes(instance));
-  if (!record || !nodes.every(isRecorded)) return undefined;
+  if (!record || !hasInstances(record, nodes)) return undefined;
   const inputs = await inputsOf(wanted);
   const changed = Object.keys({ ...record.inputs, ...inputs }).filter(
     (name) => record.inputs[name] !== inputs[name],
   );
   return [...new Set(changed.map((name) => name.replace(/^\w+\/etc\//, '')))];
+}
+
+/** Whether these give every value that the nodes were given. */
+export async function hasVariablesOfStart(
+  cluster: ClusterRecord,
+  nodes: readonly Instance[],
+  catalogs: readonly { readonly catalog: Catalog }[],
+  environment: Environment,
+): Promise<boolean> {
+  const record = await readJson<StartRecord>(recordPath(cluster));
+  if (!record || !hasInstances(record, nodes))
+    return Object.keys(knownSecrets(catalogs, environment)).length === 0;
+  const known = catalogs
+    .flatMap(({ catalog }) => [catalog, throughGateway(catalog, environment)])
+    .map((catalog) => digest([cluster.sharedSecret, knownSecrets([{ catalog }], environment)]));
+  return Object.entries(record.inputs).every(
+    ([name, given]) => !name.startsWith(VARIABLES_OF) || known.includes(given),
+  );
+}
+
+/** A snapshot restarts a PostgreSQL as it was. */
+function hasInstances({ instances }: StartRecord, nodes: readonly Instance[]): boolean {
+  return nodes.every(({ name, instance }) => isPostgres(name) || instances.includes(instance));
 }
 
 async function inputsOf({ root, stack, environment }: Start): Promise<StartRecord['inputs']> {
@@ -63,11 +86,11 @@ async function inputsOf({ root, stack, environment }: Start): Promise<StartRecor
     inputs.push([join(GENERATED_DIR, path), await readFile(join(root, GENERATED_DIR, path), 'utf8')]);
   for (const catalog of stack.catalogs) {
     const values = knownSecrets([{ catalog }], environment);
-    if (Object.keys(values).length > 0) inputs.push([`the variables of ${catalog.name}`, values]);
+    if (Object.keys(values).length > 0) inputs.push([VARIABLES_OF + catalog.name, values]);
   }
   return Object.fromEntries(inputs.map(([name, value]) => [name, digest([stack.sharedSecret, value])]));
 }
 
-function recordPath({ projectId }: Stack): string {
+function recordPath({ projectId }: Pick<Stack, 'projectId'>): string {
   return join(recordDir(projectId), 'started-with.json');
 }

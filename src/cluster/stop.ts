@@ -3,6 +3,7 @@ import { UserError } from '../errors.ts';
 import type { Progress } from '../progress.ts';
 import { composeProject, warehouseVolume } from '../stack/compose-file.ts';
 import { releaseLookups } from './held-lookups.ts';
+import { keepLogs } from './kept-logs.ts';
 import { asObstacle, reopenRuntime } from './open-runtime.ts';
 import {
   allRecords,
@@ -15,19 +16,21 @@ import {
 } from './record.ts';
 import type { Runtime } from './runtime.ts';
 
-/** Keeps the data. Returns how many nodes were running. */
-export async function stopCluster(root: string): Promise<number> {
+/** Keeps the data and the logs. Returns how many nodes were running. */
+export async function stopCluster(root: string, progress: Progress): Promise<number> {
   const record = await findRecord(root);
   if (!record?.launch) return 0;
   const runtime = await reopenRuntime(record.launch, root, record.projectId);
-  const running = (await runtime.nodes()).filter((node) => node.running).length;
+  const nodes = await runtime.nodes();
+  const obstacle = nodes.length > 0 && (await keepLogs(root, record, runtime, nodes));
+  if (obstacle) progress.warn(`The logs are not kept. ${obstacle}`);
   await runtime.stop();
   if (record.launch.hidesWorkers) await releaseLookups(root, record.projectId);
   await saveRecord({
     ...record,
     launch: { ...record.launch, claimedUntil: undefined, hidesWorkers: undefined },
   });
-  return running;
+  return nodes.filter((node) => node.running).length;
 }
 
 /** Stops the cluster, deletes its warehouse, and frees the choice of runtime and release. */

@@ -49,6 +49,11 @@ export function parquetSchema(path: string): string {
   return `parquet_schema(${quoteString(escapeGlob(path))})`;
 }
 
+/** SQL for how each column of each row group is stored. */
+export function parquetChunks(path: string): string {
+  return `parquet_metadata(${quoteString(escapeGlob(path))})`;
+}
+
 /** DuckDB reads every path as a pattern. */
 function escapeGlob(path: string): string {
   return path.replace(/[*?[]/g, '[$&]');

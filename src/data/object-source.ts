@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { inspect } from 'node:util';
 import { deserialize, serialize } from 'node:v8';
 import { UserError } from '../errors.ts';
+import { valueText } from '../trino/value-text.ts';
 import { count } from '../words.ts';
 import { type Datum, MAX_DEPTH } from './cells/datum.ts';
 import { RecordColumns } from './record-columns.ts';
@@ -104,7 +105,7 @@ function toDatum(value: unknown, depth: number, where: { number: number; key: st
 /** `String` pads a large integer with zeros in place of its last digits. */
 function digitsOf(value: number | bigint): string {
   const isLarge = Number.isInteger(value) && !Number.isSafeInteger(value) && Math.abs(Number(value)) < 1e21;
-  return String(isLarge ? BigInt(value) : value);
+  return valueText(isLarge ? BigInt(value) : value);
 }
 
 /** Unlike a Set or a Promise, whose content `Object.entries` does not see. */

@@ -79,6 +79,10 @@ export interface IngestOptions extends Cancellable {
   readonly key?: readonly string[] | undefined;
   /** For a new table: Trino's types by column, such as `{ price: 'decimal(10,2)' }`. The others are inferred. */
   readonly types?: Readonly<Record<string, string>> | undefined;
+  /** When ldk cannot tell what an interrupted append did: its id, if it added its rows. */
+  readonly committed?: string | undefined;
+  /** Or its id, if it added none. */
+  readonly notCommitted?: string | undefined;
 }
 
 export interface IngestResult {

@@ -40,7 +40,7 @@ export function openCluster(config: Config, local: LocalCluster, log: AttachOpti
       return ingestData(config, fresh, table, data, { ...options, log });
     },
     async stop() {
-      await withLock(root, { ...lasting, command: 'down' }, () => stopCluster(root));
+      await withLock(root, { ...lasting, command: 'down' }, () => stopCluster(root, lasting.progress));
     },
   };
 }

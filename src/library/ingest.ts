@@ -19,7 +19,7 @@ export function ingestData(
   options: IngestOptions & AttachOptions,
 ): Promise<IngestResult> {
   const task = taskFor(options);
-  const { mode, key, types } = options;
+  const { mode, key, types, committed, notCommitted } = options;
   return withJournal(config.root, (journal) =>
     withLockedState(config, { ...task, command: 'ingest' }, async (store) => {
       const { rows, created, alreadyLoaded, columns, warnings } = await ingest({
@@ -29,6 +29,8 @@ export function ingestData(
         mode,
         key,
         types,
+        committed,
+        notCommitted,
         inbox: warehouseInbox(config.root),
         signal: task.signal,
         journal,

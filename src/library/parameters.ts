@@ -44,6 +44,7 @@ function literalOf(value: unknown, depth: number): string {
   if (typeof value === 'string') return quoteString(value);
   if (typeof value === 'boolean' || typeof value === 'bigint') return String(value);
   if (typeof value === 'number') {
+    if (Object.is(value, -0)) return "DOUBLE '-0.0'";
     // With an exponent it is a DOUBLE, as it is in JavaScript.
     if (Number.isFinite(value)) return Number.isSafeInteger(value) ? String(value) : value.toExponential();
     return `DOUBLE '${value}'`;

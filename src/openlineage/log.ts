@@ -1,9 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import { appendFileSync } from 'node:fs';
+import { appendFileSync, closeSync, openSync, readSync, statSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { isReceiptName } from '../engine/names.ts';
 import { UserError } from '../errors.ts';
-import type { Progress } from '../progress.ts';
 import type { Config } from '../project/config.ts';
 import { sqlMask } from '../project/secrets.ts';
 import type { Trino } from '../trino/trino.ts';
@@ -23,12 +22,15 @@ interface LoggedSession extends Pick<Invocation, 'url' | 'file'>, Naming {
 export type LineageLog = (session: LoggedSession) => Trino;
 
 /** One event a line, each appended whole, so that several commands can share a file. */
-export function openLineageLog(path: string, command: string, progress: Progress): LineageLog {
-  const refusal = append(path, '');
+export function openLineageLog(
+  path: string,
+  command: string,
+  onFault: (fault: UserError) => void,
+): LineageLog {
+  const refusal = append(path, endsInMidLine(path) ? '\n' : '');
   if (refusal) throw refusal;
   const { name, version } = createRequire(import.meta.url)('../../package.json') as Record<string, string>;
   const run = { command, runId: randomUUID(), producer: `pkg:npm/${name}@${version}` };
-  let hasWarned = false;
   return ({ trino, catalog, schema, config, url, file, ...naming }) => {
     const knownAs: Invocation['knownAs'] = (table) => knownName(table, naming);
     const mask = config ? sqlMask(config) : String;
@@ -39,12 +41,33 @@ export function openLineageLog(path: string, command: string, progress: Progress
         { ...statement, text: mask(statement.text) },
         { ...outcome, runId: randomUUID(), time: new Date() },
       );
-      // To fail now would tell of a committed write that it had failed.
+      // To throw now would tell the statement's sender that a committed write had failed.
       const fault = append(path, `${JSON.stringify(event)}\n`);
-      if (fault && !hasWarned) progress.warn(`${fault.message} Events are missing from it.`);
-      hasWarned ||= fault !== undefined;
+      if (fault)
+        onFault(
+          new UserError(fault.message, {
+            details: ['The command went on to its end, but events are missing from the log.'],
+            fix: 'Make room for the log, or give --lineage-log another file.',
+          }),
+        );
     });
   };
+}
+
+/** As after a write that was cut. The next event must not be joined to it. */
+function endsInMidLine(path: string): boolean {
+  try {
+    const { size } = statSync(path);
+    if (size === 0) return false;
+    const [file, last] = [openSync(path, 'r'), Buffer.alloc(1)];
+    try {
+      return readSync(file, last, 0, 1, size - 1) === 1 && last.toString() !== '\n';
+    } finally {
+      closeSync(file);
+    }
+  } catch {
+    return false;
+  }
 }
 
 function append(path: string, text: string): UserError | undefined {

@@ -1,8 +1,9 @@
-import { lstatSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { lstatSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { stringify } from 'yaml';
 import { UserError } from '../errors.ts';
+import { blameFolder } from '../file-faults.ts';
 import { brokenLinkError } from './broken-link.ts';
 import type { HandWrittenCatalog } from './catalogs/hand-written.ts';
 import { listFiles } from './files.ts';
@@ -62,9 +63,19 @@ export function writeStarter(root: string, choices: StarterChoices, now: number)
     ([a], [b]) => Number(a === 'config.yaml') - Number(b === 'config.yaml'),
   )) {
     mkdirSync(dirname(join(root, path)), { recursive: true });
-    writeFileSync(join(root, path), text, { flag: 'wx' });
+    createFile(join(root, path), text);
   }
   return { created: missing.map(([path]) => path), kept };
+}
+
+/** One that is cut short goes again, since the next try would keep it as the user's own. */
+function createFile(path: string, text: string): void {
+  try {
+    writeFileSync(path, text, { flag: 'wx' });
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).syscall === 'write') rmSync(path);
+    blameFolder(dirname(path))(error);
+  }
 }
 
 function renderStarter(

@@ -1,26 +1,37 @@
 import { UserError } from '../errors.ts';
 import { isQueryError } from '../trino/query-error.ts';
 import type { Row, Trino } from '../trino/trino.ts';
+import { count } from '../words.ts';
 import type { CompiledQuery, ResultColumn } from './compile.ts';
+import { MAX_LIMIT } from './query.ts';
 
 export interface Answer {
   readonly columns: readonly ResultColumn[];
   readonly rows: readonly Row[];
   /** How many rows there are without the limit and the offset. Set if the query asked. */
   readonly total?: number;
+  /** Whether rows are missing that no limit of the user's left out. */
+  readonly hasMore: boolean;
+  /** What a reader of the rows must know. Every interface passes these on. */
+  readonly warnings: readonly string[];
 }
+
+export const HOW_TO_GET_MORE = `Give a \`limit\` of up to ${count(MAX_LIMIT, 'row')} and page with \`offset\`, or use \`ldk query\`, which gives every row.`;
 
 /** Throws a UserError that names the key, if the data breaks a grain or a join that the answer relies on. */
 export async function answerQuery(trino: Trino, compiled: CompiledQuery): Promise<Answer> {
-  const { columns, totalSql } = compiled;
+  const { columns, totalSql, cutAt = Infinity } = compiled;
   const pages: (readonly Row[])[] = [];
   for await (const page of answerPages(trino, compiled)) pages.push(page);
   const rows = pages.flat();
-  if (totalSql === undefined) return { columns, rows };
+  const hasMore = rows.length > cutAt;
+  const warnings = hasMore ? [`There are more than these ${count(cutAt, 'row')}. ${HOW_TO_GET_MORE}`] : [];
+  const answer = { columns, rows: rows.slice(0, cutAt), hasMore, warnings };
+  if (totalSql === undefined) return answer;
   const counted = await trino.query(totalSql).catch((error: unknown) => {
     throw explained(error, compiled);
   });
-  return { columns, rows, total: Number(counted.rows[0]?.[0]) };
+  return { ...answer, total: Number(counted.rows[0]?.[0]) };
 }
 
 /** The same rows, a page at a time. Leaving the loop early cancels the statement. */

@@ -30,6 +30,8 @@ export interface CompiledQuery {
   readonly reads: readonly TableName[];
   /** Counts the rows that there are without a limit and an offset. Set if the query asks for its `total`. */
   readonly totalSql?: string;
+  /** Set if the limit is not the user's. The SQL then asks for one row more, which shows that the answer is cut. */
+  readonly cutAt?: number;
   readonly guards: readonly Guard[];
 }
 
@@ -60,7 +62,7 @@ export function compileQuery(
     '\n',
   );
   const order = orderTerms(question, query.order, columns, measureSql);
-  const { limit = DEFAULT_LIMIT, offset = 0 } = query;
+  const { limit = DEFAULT_LIMIT + 1, offset = 0 } = query;
   const lines = [
     body,
     ...(order.length > 0 ? [`ORDER BY ${order.join(', ')}`] : []),
@@ -72,6 +74,7 @@ export function compileQuery(
     columns,
     reads: [...relations.reads],
     ...(query.total && { totalSql: `SELECT count(*) FROM (\n${body}\n)` }),
+    ...(query.limit === undefined && { cutAt: DEFAULT_LIMIT }),
     guards: relations.guards,
   };
 }

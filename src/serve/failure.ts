@@ -1,4 +1,5 @@
 import { formatPlace, UserError } from '../errors.ts';
+import { fileFault } from '../file-faults.ts';
 import { QueryError } from '../trino/query-error.ts';
 import { type Code, Refusal } from './refusal.ts';
 
@@ -13,7 +14,8 @@ export interface Failure {
 /** Hears of each error that is a bug in ldk, whose stack no client sees. */
 export type BugReporter = (error: unknown) => void;
 
-export function failureOf(error: unknown, reportBug: BugReporter): Failure {
+export function failureOf(thrown: unknown, reportBug: BugReporter): Failure {
+  const error = fileFault(thrown) ?? thrown;
   if (error instanceof UserError) {
     const { message, fix, place, details } = error;
     return {
@@ -34,5 +36,6 @@ export function failureOf(error: unknown, reportBug: BugReporter): Failure {
 
 function codeOf(error: UserError): Code {
   if (error instanceof Refusal) return error.code;
+  if (fileFault(error.cause)) return 'DISK_UNAVAILABLE';
   return error instanceof QueryError || error.cause instanceof QueryError ? 'QUERY_FAILED' : 'BAD_REQUEST';
 }

@@ -21,7 +21,7 @@ export function semanticJob(
   const maxAgeMs = query.renewQuery ? 0 : ttlMinutes * 60_000;
   return {
     sql: compiled.sql,
-    fingerprint: digest([compiled.sql, compiled.totalSql]),
+    fingerprint: digest([compiled.sql, compiled.totalSql, compiled.cutAt]),
     version: current.version,
     reuse: isRepeatable(compiled.sql, current) ? { state: current.state, maxAgeMs } : undefined,
     answer: (trino) => answerQuery(trino, compiled),
@@ -34,7 +34,10 @@ export function semanticSqlJob(current: Current, text: string, ttlMinutes?: numb
   return {
     ...job,
     fingerprint: digest([job.fingerprint, reduced]),
-    answer: async (trino) => selectedRows(reduced, await job.answer(trino)),
+    async answer(trino) {
+      const answer = await job.answer(trino);
+      return { ...answer, ...selectedRows(reduced, answer) };
+    },
   };
 }
 

@@ -1,9 +1,10 @@
 import type { Context } from 'hono';
 import type { ContentfulStatusCode } from 'hono/utils/http-status';
-import { isSafeNumber, type NumberParser, parse, stringify } from 'lossless-json';
+import { isSafeNumber, type NumberParser, parse } from 'lossless-json';
 import * as z from 'zod';
 import { UserError } from '../errors.ts';
 import { isMapping } from '../project/yaml-schema.ts';
+import { exactJson } from '../trino/value-text.ts';
 import { didYouMean } from '../words.ts';
 import { readBody } from './body.ts';
 
@@ -85,5 +86,5 @@ export function sendJson(
   status: ContentfulStatusCode = 200,
   headers: Readonly<Record<string, string>> = {},
 ): Response {
-  return c.body(`${stringify(body)}\n`, status, { ...headers, 'Content-Type': 'application/json' });
+  return c.body(`${exactJson(body)}\n`, status, { ...headers, 'Content-Type': 'application/json' });
 }

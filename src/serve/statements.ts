@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import type { Answer } from '../semantic/answer.ts';
 import type { State } from '../state/state-store.ts';
 import type { Result, Trino } from '../trino/trino.ts';
 import type { Backend } from './backend.ts';
@@ -11,9 +12,8 @@ const KEPT_BYTES = 256 * MEBIBYTE;
 
 type Status = 'QUEUED' | 'IN_PROGRESS' | 'SUCCESS' | 'FAILED' | 'CANCELLED';
 
-export interface Table extends Pick<Result, 'columns' | 'rows'> {
-  readonly total?: number | undefined;
-}
+export type Table = Pick<Result, 'columns' | 'rows'> &
+  Partial<Pick<Answer, 'total' | 'hasMore' | 'warnings'>>;
 
 /** A query that is ready to run. */
 export interface Job {

@@ -1,13 +1,14 @@
 import { createHash } from 'node:crypto';
 import { createReadStream, createWriteStream } from 'node:fs';
 import { rename, stat } from 'node:fs/promises';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import * as z from 'zod';
 import { readIfPresent, unlessMissing, writeJson } from '../cluster/own-files.ts';
 import { PROJECT_ID } from '../cluster/record.ts';
 import { digest } from '../digest.ts';
 import { UserError } from '../errors.ts';
+import { blameFolder } from '../file-faults.ts';
 import { MIGRATIONS } from '../state/migrations.ts';
 import { count } from '../words.ts';
 
@@ -67,7 +68,7 @@ export async function writePart(
     }
   }
   const file = createWriteStream(join(dir, name), { mode: 0o600, flush: true });
-  await pipeline(hashed, file, { signal });
+  await pipeline(hashed, file, { signal }).catch(blameFolder(dirname(dir)));
   const part = { name, bytes: file.bytesWritten, sha256: hash.digest('hex') };
   await rename(join(dir, name), join(dir, partFile(part)));
   return part;

@@ -1,5 +1,7 @@
 import { once } from 'node:events';
+import { execa } from 'execa';
 import { expect, test } from 'vitest';
+import { LDK } from '../support/project-folder.ts';
 import { useProject } from '../support/shared-cluster.ts';
 
 test('a script runs in one session, with rows alone on standard output', async () => {
@@ -53,4 +55,35 @@ test('rows stream, and Ctrl-C or a closed pipe cancels on the server', async () 
       "SELECT error_code FROM system.runtime.queries WHERE query LIKE 'SELECT orderkey AS endless%'",
     );
   await expect.poll(endings, { timeout: 10_000 }).toEqual([['USER_CANCELED'], ['USER_CANCELED']]);
+});
+
+const ONE_PAGE = "SELECT n, 'some text in a row' AS s FROM UNNEST(sequence(1, 500)) t(n)";
+
+test.each([
+  ['ulimit -f 1; "$@" >rows', 'file too large', ['sql', '--format', 'csv', ONE_PAGE]],
+  ['ulimit -f 1; "$@" >rows', 'file too large', ['--help']],
+  ['"$@" >/dev/full', 'no space left', ['sql', '--json', ONE_PAGE]],
+  ['"$@" >/dev/full', 'no space left', ['status']],
+  ['"$@"', 'events are missing', ['sql', '--lineage-log', '/dev/full', 'SELECT * FROM tpch.tiny.region']],
+])('output that is cut is a failure: %s, %s', async (shell, cause, args) => {
+  const options = { cwd: useProject().root, reject: false };
+  const { exitCode, stderr } = await execa(
+    'sh',
+    ['-c', shell, 'sh', process.execPath, LDK, ...args],
+    options,
+  );
+  expect({ exitCode, stderr }).toEqual({
+    exitCode: 1,
+    stderr: expect.stringMatching(`^Error: [^]*${cause}`),
+  });
+});
+
+test.each(['table', 'csv', 'json'])('negative zero keeps its sign in %s', async (format) => {
+  const { stdout } = await useProject().ldk(
+    'sql',
+    '--format',
+    format,
+    "SELECT -0e0, ARRAY[ROW(REAL '-0.0', 0e0)]",
+  );
+  expect(stdout.match(/-0\.0/g)).toHaveLength(2);
 });

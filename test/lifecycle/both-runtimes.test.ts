@@ -160,6 +160,7 @@ for (const runtime of ['native', 'docker'] as const) {
     test('refuses another runtime or release before it boots', async () => {
       expect((await project.ldk('down')).stdout).toContain('Stopped 2 nodes');
       expect(await status(project)).toMatchObject({ state: 'stopped', nodes: [] });
+      expect((await project.ldk('logs', 'worker-1')).stdout).toContain('SERVER STARTED');
       const other = await failedUp(project, '--runtime', inDocker ? 'native' : 'docker');
       expect(other.message).toContain(`data is in the ${runtime} runtime`);
       project.write({ 'ldk.yaml': 'trino:\n  version: 434\n' });

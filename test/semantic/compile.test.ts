@@ -37,7 +37,7 @@ FROM lakehouse.shop.orders AS orders
 WHERE orders.ordered_at >= TIMESTAMP '2026-02-01 00:00:00'
 GROUP BY 1, 2
 ORDER BY 2, 1
-LIMIT 10000`);
+LIMIT 10001`);
 });
 
 test('objects with no prototype are read like any other', () => {

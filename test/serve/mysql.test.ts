@@ -153,6 +153,17 @@ test('a column of values that MySQL has no type for is text, and a row may excee
   expect(title === long).toBe(true);
 });
 
+test("an answer's warnings reach the client, and zero keeps its sign", async () => {
+  const ask = async () => ({
+    columns: [{ name: 'loans.fee', type: 'double' }],
+    rows: [[-0]],
+    warnings: ['Mind.'],
+  });
+  const { mariadb } = await mysqlServer({ current, ask });
+  const { stdout } = await mariadb('SELECT fee FROM loans', '--show-warnings');
+  expect(stdout).toBe('fee\n-0.0\nWarning (Code 1105): Mind.');
+});
+
 test('KILL QUERY cancels a query and leaves its connection open', async () => {
   const ask = vi.fn((_, signal) => once(signal, 'abort').then(() => signal.throwIfAborted()));
   const { mysql2 } = await mysqlServer({ current, ask });

@@ -1,4 +1,6 @@
 import { beforeAll, expect, it } from 'vitest';
+import { parse } from 'yaml';
+import { PARQUET_SUFFIX } from '../../src/serve/rest/links.ts';
 import { model, onDay, useModels } from '../support/models.ts';
 import { BIG_ID, semanticProject } from '../support/semantic-project.ts';
 import { startServer } from '../support/server.ts';
@@ -28,6 +30,12 @@ beforeAll(async () => {
     ...semanticProject(schema),
     ...reading('FULL', 'stored'),
     ...reading('VIEW', 'live'),
+    ...reading('VIEW', 'many'),
+    'models/many.sql': model(
+      `${schema}.many`,
+      'kind VIEW, grain id',
+      'SELECT n AS id, n FROM UNNEST(sequence(1, 10000) || 10001) AS t (n)',
+    ),
   });
   await project.source('readings', 'id, n', '(1, 10)');
   server = await startServer(project.root);
@@ -181,4 +189,36 @@ it('describes the layer, the checks and the history', async () => {
     'run',
     'plan',
   ]);
+});
+
+it('says when the default limit cuts an answer, and gives no file of it', async () => {
+  const ask = (more, format = 'json') =>
+    server.post(`semantic/rest?wait=true&format=${format}`, { query: { dimensions: ['many.n'], ...more } });
+  const cut = (await ask({})).json;
+  expect(cut).toMatchObject({
+    row_count: 10_000,
+    has_more: true,
+    warnings: [expect.stringContaining('10,000')],
+  });
+  const { href } = cut._links.self;
+  for (const path of [`${href}?format=csv`, `${href}?format=parquet`, `${href}${PARQUET_SUFFIX}`])
+    expect((await server.get(path)).json.error.code).toBe('RESULT_TOO_LARGE');
+  expect((await server.get(`${href}?format=csv&limit=2`)).text).toBe('many.n\n1\n2\n');
+  for (const more of [{ offset: 1 }, { limit: 10_000 }])
+    expect((await ask(more)).json).toMatchObject({ row_count: 10_000, has_more: false, warnings: [] });
+  expect((await ask({ limit: 10_001 }, 'csv')).text.split('\n')).toHaveLength(10_003);
+  const { extensions } = (await server.graphql('{ all: many { n } few: many(limit: 1) { n } }')).json;
+  expect(extensions).toEqual({ hasMore: true, warnings: [expect.stringMatching(/^all: There are more/)] });
+});
+
+it('keeps text as text in CSV, and the sign of zero in every format', async () => {
+  const ask = async (format, sql) =>
+    (await server.post(`statement?wait=true&format=${format}`, { sql })).text;
+  const cells = "'=1+1' AS \"@a\", '-5' AS b, chr(9) || 'x' AS c, 'a=b' AS d, -5 AS e, -1.50 AS f";
+  expect(await ask('csv', `SELECT ${cells}`)).toBe("'@a,b,c,d,e,f\n'=1+1,'-5,'\tx,a=b,-5,-1.50\n");
+  for (const format of ['json', 'yaml', 'csv']) {
+    const text = await ask(format, 'SELECT -0e0, ARRAY[-0e0, 0e0]');
+    expect(text.match(/-0\.0/g), format).toHaveLength(2);
+    if (format !== 'csv') expect(parse(text).rows).toEqual([[-0, [-0, 0]]]);
+  }
 });

@@ -9,6 +9,7 @@ export interface Answer {
   readonly readings: readonly Reading[];
   /** Whether there are more rows than these. */
   readonly isCut: boolean;
+  readonly warnings: readonly string[];
   readonly sql: string;
 }
 
@@ -19,6 +20,7 @@ interface Statement {
 
 interface Result {
   readonly cols: readonly string[];
+  readonly warnings: readonly string[];
   /** Absent while the query still runs. */
   readonly rows?: readonly (readonly unknown[])[];
 }
@@ -32,10 +34,14 @@ export async function ask(question: Question, signal: AbortSignal): Promise<Answ
   );
   for (;;) {
     // The server holds this request until the rows are there, or for most of a minute. Numbers stay text.
-    const { cols, rows } = parse(await request(_links.result.href, { signal }), null, String) as Result;
+    const { cols, rows, warnings } = parse(
+      await request(_links.result.href, { signal }),
+      null,
+      String,
+    ) as Result;
     if (!rows) continue;
     const readings = rows.slice(0, MAX_ROWS).map((row) => readingOf(question, cols, row));
-    return { question, readings, isCut: rows.length > MAX_ROWS, sql };
+    return { question, readings, isCut: rows.length > MAX_ROWS, warnings, sql };
   }
 }
 

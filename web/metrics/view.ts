@@ -25,7 +25,10 @@ export function createMetricsView(): View {
     result.element.ariaBusy = 'false';
     if (answer instanceof Fault) return void result.show(answer.message, () => trouble(answer));
     const plot = plotOf(answer);
-    const isNew = result.show(answer, () => answerBody(answer, plot, chart.element));
+    const isNew = result.show(answer, () => [
+      ...answer.warnings.map(warningBox),
+      answerBody(answer, plot, chart.element),
+    ]);
     if (isNew && plot)
       chart.draw(plot, `Chart of ${titleOf(answer.question.subject)}. The table has its values.`);
   });
@@ -63,6 +66,10 @@ function noMetrics(): HTMLElement {
 function trouble(fault: Fault): HTMLElement {
   if (fault.code !== 'CLUSTER_UNAVAILABLE') return failureBox(fault);
   return emptyState(fault.message, `${fault.fix} The numbers appear here as soon as it answers.`);
+}
+
+function warningBox(text: string): HTMLElement {
+  return h('div', { class: 'callout tone-warned', role: 'status' }, h('p', {}, text));
 }
 
 function plotOf({ question: { subject, grain, by }, readings }: Answer): Plot | undefined {

@@ -6,7 +6,9 @@ import type { CommandContext, Outcome } from '../command.ts';
 
 export async function run(context: CommandContext): Promise<Outcome> {
   const root = findProjectRoot(context.dir);
-  const stopped = await withLock(root, { ...context, command: 'down' }, () => stopCluster(root));
+  const stopped = await withLock(root, { ...context, command: 'down' }, () =>
+    stopCluster(root, context.progress),
+  );
   return {
     text:
       stopped === 0 ? 'The cluster is not running.' : `Stopped ${count(stopped, 'node')}. The data is kept.`,

@@ -10,6 +10,7 @@ import type { CommandContext, Handler, Outcome } from '../command.ts';
 import { connectOptions } from '../connect.ts';
 import { reportError } from '../report-error.ts';
 import { runAsChild } from '../run-as-child.ts';
+import { stdout } from '../stdout.ts';
 
 /** Clients are told the program's `version`. */
 export function mcpOf(version: string): { run: Handler<never> } {
@@ -38,7 +39,7 @@ async function serve(context: CommandContext, version: string, typed: string | u
     );
   const reportBug = (error: unknown): void => void reportError(error, { json: false });
   try {
-    await serveMcp(kit, { input: process.stdin, output: process.stdout, version, signal, reportBug });
+    await serveMcp(kit, { input: process.stdin, output: stdout, version, signal, reportBug });
   } finally {
     await backend.close();
   }

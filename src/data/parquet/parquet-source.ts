@@ -1,7 +1,7 @@
 import type { DuckDBType } from '@duckdb/node-api';
 import { UserError } from '../../errors.ts';
 import { quoteIdentifier } from '../../sql/quote.ts';
-import { type DuckDb, openDuckDb, parquetSchema, parquetTable } from '../duckdb.ts';
+import { type DuckDb, openDuckDb, parquetChunks, parquetSchema, parquetTable } from '../duckdb.ts';
 import { MAX_COLUMNS, type Source, type SourceRow, tooManyColumns } from '../source.ts';
 import type { TextFile } from '../text.ts';
 import { type RunQuery, refuseNanoseconds } from './nanoseconds.ts';
@@ -25,6 +25,7 @@ const TRINO_TYPES: Readonly<Record<string, string>> = {
 };
 
 const MAX_DIGITS = 38;
+const CODECS = ['UNCOMPRESSED', 'SNAPPY', 'GZIP', 'ZSTD', 'BROTLI', 'LZ4_RAW'];
 
 export async function openParquet(file: TextFile): Promise<Source> {
   const duckDb = await openDuckDb(file.signal);
@@ -48,6 +49,13 @@ async function readParquet(duckDb: DuckDb, file: TextFile): Promise<Source> {
   // DuckDB would round these to doubles.
   const wide = await run(`SELECT name FROM ${parquetSchema(absolutePath)} WHERE precision > ${MAX_DIGITS}`);
   if (wide.currentRowCount > 0) throw tooManyDigits(path, String(wide.value(0, 0)));
+  const codecs = await run(`SELECT DISTINCT compression FROM ${parquetChunks(absolutePath)}`);
+  const codec = codecs
+    .getRows()
+    .flat()
+    .map(String)
+    .find((name) => !CODECS.includes(name));
+  if (codec) throw unsupportedCodec(path, codec);
   await refuseNanoseconds(run, file, layout);
   const columns = layout.columnNames().map((name, index) => ({ name, type: layout.columnType(index) }));
   const query = `SELECT ${columns.map(({ name, type }) => asText(quoteIdentifier(name), type)).join(', ')} FROM ${table}`;
@@ -108,6 +116,13 @@ function tooManyDigits(path: string, column: string): UserError {
       fix: 'Export it as a narrower decimal, or as text.',
     },
   );
+}
+
+function unsupportedCodec(path: string, codec: string): UserError {
+  return new UserError(`${path} is compressed with the codec ${codec}, which ldk does not read.`, {
+    place: { file: path },
+    fix: `Export it with one of ${CODECS.join(', ')}.`,
+  });
 }
 
 function damaged(path: string, cause: unknown): UserError {

@@ -1,8 +1,8 @@
-import { mkdtemp, rm, writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import * as z from 'zod';
 import type { FileLocation } from '../../data/open-source.ts';
+import { withScratchFolder } from '../../data/scratch-folder.ts';
 import { type Place, UserError } from '../../errors.ts';
 import type { CsvSettings } from '../../project/model.ts';
 import { fileSize, readTextFile } from '../../project/text-file.ts';
@@ -101,20 +101,17 @@ function yamlRows(yaml: Yaml, lines: readonly string[]): DataRow[] {
 /** Goes through a file so that the one CSV reader, which reads seeds, reads this too. */
 async function inlineCsvRows(yaml: Yaml, csv: CsvSettings): Promise<DataRow[]> {
   const content = yaml.parse(text);
-  const root = await mkdtemp(join(tmpdir(), 'ldk-test-'));
-  try {
+  return withScratchFolder(async (root) => {
     await writeFile(join(root, 'rows'), content);
-    return await csvRows({ root, path: 'rows', csv });
-  } catch (error) {
-    if (!(error instanceof UserError)) throw error;
-    const { file, line } = yaml.sql().place;
-    throw new UserError(error.message, {
-      fix: error.fix,
-      place: { file, line: line + (error.place?.line ?? 1) - 1 },
+    return csvRows({ root, path: 'rows', csv }).catch((error: unknown) => {
+      if (!(error instanceof UserError)) throw error;
+      const { file, line } = yaml.sql().place;
+      throw new UserError(error.message, {
+        fix: error.fix,
+        place: { file, line: line + (error.place?.line ?? 1) - 1 },
+      });
     });
-  } finally {
-    await rm(root, { recursive: true });
-  }
+  });
 }
 
 async function csvRows({ root, path, csv = {} }: FileLocation): Promise<DataRow[]> {

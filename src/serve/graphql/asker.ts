@@ -12,6 +12,10 @@ import type { Cells, Resolver } from './schema.ts';
 export class Asker implements Resolver {
   /** A statement that was still running when the request could wait no longer. */
   unfinished: Statement | undefined;
+  /** Whether the default limit has cut the rows of any root field. */
+  hasMore = false;
+  /** Each starts with the name of its root field. */
+  readonly warnings: string[] = [];
   readonly #service: Service;
   readonly #current: Current;
   readonly #catalogue: Catalogue;
@@ -39,7 +43,12 @@ export class Asker implements Resolver {
     });
     const { statement } = this.#service.statements.submit(semanticJob(this.#current, query));
     await statement.wait(this.#service.patienceMs);
-    if (statement.table) return this.#cellsOf(statement.table, shown);
+    if (statement.table) {
+      const { hasMore = false, warnings = [] } = statement.table;
+      this.hasMore ||= hasMore;
+      this.warnings.push(...warnings.map((warning) => `${info.path.key}: ${warning}`));
+      return this.#cellsOf(statement.table, shown);
+    }
     if (!statement.failure) {
       this.unfinished ??= statement;
       return [];

@@ -52,7 +52,11 @@ async function answer(c: Context, service: Service): Promise<Response> {
     variableValues: variables,
     contextValue: asker,
   });
-  if (!asker.unfinished) return sendJson(c, explained(result, service), result.data ? 200 : 400);
+  if (!asker.unfinished) {
+    const { hasMore, warnings } = asker;
+    const extensions = warnings.length > 0 ? { hasMore, warnings } : undefined;
+    return sendJson(c, { ...explained(result, service), extensions }, result.data ? 200 : 400);
+  }
   const { id, status } = asker.unfinished;
   const extensions = { status, statementId: id, _links: linksOf(id) };
   return sendJson(c, { data: null, extensions }, 202, RETRY_AFTER);

@@ -1,3 +1,5 @@
+import { valueText } from '../../trino/value-text.ts';
+
 /** In characters of JSON: about 12,000 tokens, which is within what clients take from one call. */
 export const MAX_OUTPUT = 48_000;
 const MAX_PAGE = 36_000;
@@ -42,8 +44,9 @@ function toJson(value: unknown): string {
   return JSON.stringify(value, (_key, part) => exact(part));
 }
 
-/** Most clients read JSON numbers as doubles, so an integer that a double would round travels as text. */
+/** Most clients read JSON numbers as doubles, so an integer that a double would round travels as text. So does -0.0. */
 function exact(value: unknown): unknown {
+  if (Object.is(value, -0)) return valueText(-0);
   if (typeof value !== 'bigint') return value;
   return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
 }

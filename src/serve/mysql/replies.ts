@@ -15,7 +15,10 @@ const LONGEST_MESSAGE = 511;
 const UNUSED_BITS = 2;
 
 export const OK = Buffer.concat([Buffer.of(0, 0, 0), STATUS, NO_WARNINGS]);
-export const END = Buffer.concat([Buffer.of(0xfe), NO_WARNINGS, STATUS]);
+export const END = endPacket(0);
+
+/** A client hears how many warnings there are, and reads them with SHOW WARNINGS. */
+export type Reply = Result & { readonly warnings?: readonly string[] };
 
 export type RowEncoder = (row: Row, types: readonly WireType[]) => Buffer;
 
@@ -27,7 +30,10 @@ export function errorPacket({ code, state, text }: ErrorReport): Buffer {
   ]);
 }
 
-export function* resultPackets({ columns, rows }: Result, encode: RowEncoder): Iterable<Buffer> {
+export function* resultPackets(
+  { columns, rows, warnings = [] }: Reply,
+  encode: RowEncoder,
+): Iterable<Buffer> {
   const typed = columns.map(({ name, type }, index) => {
     const values = rows.map((row) => row[index] ?? null);
     return { name, type: wireType(type, values) };
@@ -37,7 +43,11 @@ export function* resultPackets({ columns, rows }: Result, encode: RowEncoder): I
   yield* typed.map(({ name, type }) => columnPacket(name, type));
   yield END;
   for (const row of rows) yield encode(row, types);
-  yield END;
+  yield endPacket(warnings.length);
+}
+
+function endPacket(warnings: number): Buffer {
+  return Buffer.concat([Buffer.of(0xfe), integer(warnings, 2), STATUS]);
 }
 
 export function columnPacket(name: string, { charset, length, code, scale }: WireType): Buffer {

@@ -13,12 +13,15 @@ import { allVariables, type Settings } from './variables.ts';
 export interface Shown {
   readonly database: string;
   readonly settings: Settings;
+  readonly warnings?: readonly string[];
   layer(): Promise<SemanticLayer>;
 }
 
+/** MySQL's code for a fault that has none of its own. */
+const OTHER_FAULT = '1105';
+
 /** Tools ask for these while they browse. There is nothing to list, but they expect the columns. */
 const ALWAYS_EMPTY: ReadonlyMap<string, string> = new Map([
-  ['WARNINGS', 'Level Code Message'],
   ['STATUS', 'Variable_name Value'],
   ['ENGINES', 'Engine Support Comment Transactions XA Savepoints'],
   ['PLUGINS', 'Name Status Type Library License'],
@@ -40,7 +43,10 @@ export async function describe(cursor: Cursor, shown: Shown): Promise<Result> {
   return asResult(listColumns(findTable(await shown.layer(), table), false));
 }
 
-async function readListing(cursor: Cursor, { database, settings, layer }: Shown): Promise<Listing> {
+async function readListing(
+  cursor: Cursor,
+  { database, settings, warnings = [], layer }: Shown,
+): Promise<Listing> {
   const full = cursor.accept('FULL');
   const global = cursor.acceptAny('SESSION', 'GLOBAL') === 'GLOBAL';
   const readDatabase = (): string =>
@@ -62,6 +68,11 @@ async function readListing(cursor: Cursor, { database, settings, layer }: Shown)
     ]);
     return { names: ['Variable_name', 'Value'], rows };
   }
+  if (cursor.accept('WARNINGS'))
+    return {
+      names: ['Level', 'Code', 'Message'],
+      rows: warnings.map((text) => ['Warning', OTHER_FAULT, text]),
+    };
   if (cursor.accept('COLLATION')) {
     const names = ['Collation', 'Charset', 'Id', 'Default', 'Compiled', 'Sortlen'];
     return { names, rows: [[COLLATION.name, COLLATION.charset, String(COLLATION.id), 'Yes', 'Yes', '1']] };

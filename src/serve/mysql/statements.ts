@@ -7,6 +7,7 @@ import type { Backend } from '../backend.ts';
 import { shownType } from './column-types.ts';
 import { WireError } from './errors.ts';
 import { evaluate, type Lookup } from './evaluate.ts';
+import type { Reply } from './replies.ts';
 import { readSet } from './set.ts';
 import { describe, type Shown, show } from './show.ts';
 import { queryDefaults, readVariable, type Scalar, SERVER_VERSION, type Settings } from './variables.ts';
@@ -19,6 +20,8 @@ export interface Session {
   readonly user: string;
   database: string;
   settings: Settings;
+  /** Of the last statement that read a table. */
+  warnings?: readonly string[];
 }
 
 export interface Surroundings {
@@ -48,7 +51,7 @@ export async function runStatement(
   text: string,
   session: Session,
   around: Surroundings,
-): Promise<Result | undefined> {
+): Promise<Reply | undefined> {
   const cursor = new Cursor(text);
   const shown: Shown = { ...session, layer: async () => (await around.source.current()).layer };
   if (cursor.accept('SHOW')) return show(cursor, shown);
@@ -82,16 +85,19 @@ async function answerSelect(
   select: Select,
   session: Session,
   { source, signal }: Surroundings,
-): Promise<Result> {
+): Promise<Reply> {
   if (select.from.length === 0) return selectConstants(select, session);
+  session.warnings = [];
   const { timezone, limit } = queryDefaults(session.settings);
   const reduced = reduceSelect((await source.current()).layer, { ...select, limit: select.limit ?? limit });
-  const { columns, rows } = selectedRows(reduced, await source.ask({ ...reduced.query, timezone }, signal));
+  const answer = await source.ask({ ...reduced.query, timezone }, signal);
+  const { columns, rows } = selectedRows(reduced, answer);
+  session.warnings = answer.warnings;
   const shown = columns.map(({ name, type }) => ({ name, type: shownType(type) }));
   const losesZone = columns.map(({ type }, index) => type !== shown[index]?.type);
   const wallClock = (value: Value, index: number): Value =>
     losesZone[index] && typeof value === 'string' ? value.replace(/ \S+$/, '') : value;
-  return { columns: shown, rows: rows.map((row) => row.map(wallClock)) };
+  return { columns: shown, rows: rows.map((row) => row.map(wallClock)), warnings: answer.warnings };
 }
 
 function selectConstants({ items, where, having, limit, offset }: Select, session: Session): Result {

@@ -1,8 +1,9 @@
-import { mkdtemp, readFile, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { openDuckDb } from '../../data/duckdb.ts';
+import { withScratchFolder } from '../../data/scratch-folder.ts';
 import { UserError } from '../../errors.ts';
+import { fileFault } from '../../file-faults.ts';
 import { quoteIdentifier, quoteString } from '../../sql/quote.ts';
 import type { Result } from '../../trino/trino.ts';
 import { valueText } from '../../trino/value-text.ts';
@@ -20,15 +21,12 @@ export function toParquet(result: Result): Promise<Uint8Array<ArrayBuffer>> {
   return bytes;
 }
 
-async function convert(result: Result): Promise<Uint8Array<ArrayBuffer>> {
-  const dir = await mkdtemp(join(tmpdir(), 'ldk-result-'));
-  const file = join(dir, 'result.parquet');
-  try {
+function convert(result: Result): Promise<Uint8Array<ArrayBuffer>> {
+  return withScratchFolder(async (folder) => {
+    const file = join(folder, 'result.parquet');
     await writeParquet(result, file);
-    return await readFile(file);
-  } finally {
-    await rm(dir, { recursive: true });
-  }
+    return readFile(file);
+  });
 }
 
 async function writeParquet({ columns, rows }: Result, file: string): Promise<void> {
@@ -58,6 +56,7 @@ function typed(cell: string, type: string): string {
 }
 
 function explain(error: Error): never {
+  if (fileFault(error)) throw error;
   throw new UserError(`This result cannot be written as Parquet: ${error.message.split('\n')[0]}`, {
     fix: 'Cast that value to VARCHAR, or ask for another format.',
     cause: error,

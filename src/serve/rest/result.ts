@@ -1,13 +1,14 @@
 import { setImmediate } from 'node:timers/promises';
 import type { Context } from 'hono';
 import { accepts } from 'hono/accepts';
-import { stringify } from 'lossless-json';
-import { stringify as toYaml } from 'yaml';
+import { Scalar, stringify as toYaml } from 'yaml';
 import * as z from 'zod';
 import { UserError } from '../../errors.ts';
-import { csvLine } from '../../trino/value-text.ts';
-import { didYouMean } from '../../words.ts';
+import { HOW_TO_GET_MORE } from '../../semantic/answer.ts';
+import { exactJson, spreadsheetCsv } from '../../trino/value-text.ts';
+import { count, didYouMean } from '../../words.ts';
 import { fields, sendJson } from '../json.ts';
+import { Refusal } from '../refusal.ts';
 import type { Table } from '../statements.ts';
 import { type Links, PARQUET_SUFFIX } from './links.ts';
 
@@ -59,18 +60,21 @@ function commaList(text: string): string[] {
 export async function sendResult(c: Context, whole: Table, links: Links, view: View): Promise<Response> {
   const format = view.format ?? acceptedFormat(c);
   // Before any redirect, so that a wrong column is refused at once.
-  const { columns, rows } = partOf(whole, view);
+  const { columns, rows } =
+    format === 'csv' || format === 'parquet' ? fileOf(c, whole, view) : partOf(whole, view);
   if (format === 'parquet') return c.redirect(parquetLink(links, view), 307);
   const cols = columns.map(({ name }) => name);
   const headers = { 'Content-Type': `${MEDIA_TYPES[format]}; charset=utf-8` };
-  if (format === 'csv') return c.body([cols, ...rows].map(csvLine).join(''), 200, headers);
+  if (format === 'csv') return c.body(spreadsheetCsv(columns, rows), 200, headers);
   const body = {
     cols,
     rows,
     types: columns.map(({ type }) => type),
     row_count: rows.length,
-    size_bytes: Buffer.byteLength(stringify(rows) ?? ''),
+    size_bytes: Buffer.byteLength(exactJson(rows)),
     total: whole.total,
+    has_more: whole.hasMore ?? false,
+    warnings: whole.warnings ?? [],
     _links: { self: links.result, statement: links.self },
   };
   return format === 'json' ? sendJson(c, body) : c.body(await yamlOf(body), 200, headers);
@@ -86,10 +90,15 @@ function parquetLink({ result }: Links, { format: _, ...part }: View): string {
 async function yamlOf({ rows, ...rest }: Pick<Table, 'rows'>): Promise<string> {
   let text = `${toYaml(rest, YAML_STYLE)}rows:${rows.length === 0 ? ' []' : ''}\n`;
   for (let start = 0; start < rows.length; start += YAML_BATCH_ROWS) {
-    text += toYaml(rows.slice(start, start + YAML_BATCH_ROWS), YAML_STYLE);
+    text += toYaml(rows.slice(start, start + YAML_BATCH_ROWS), withSignedZero, YAML_STYLE);
     await setImmediate();
   }
   return text;
+}
+
+/** A plain `-0` would be an integer, and lose its sign. */
+function withSignedZero(_key: unknown, value: unknown): unknown {
+  return Object.is(value, -0) ? Object.assign(new Scalar(value), { minFractionDigits: 1 }) : value;
 }
 
 function acceptedFormat(c: Context): Format {
@@ -97,7 +106,20 @@ function acceptedFormat(c: Context): Format {
   return FORMAT_OF_MEDIA_TYPE.get(accepts(c, { header: 'Accept', supports, default: '' })) ?? 'json';
 }
 
-export function partOf({ columns, rows }: Table, view: View): Table {
+/** A file has no place to say that rows are missing, so it is refused. Other warnings go into a header. */
+export function fileOf(c: Context, whole: Table, view: View): Table {
+  const { rows, hasMore, warnings = [] } = whole;
+  const { offset = 0, limit = Infinity } = view;
+  if (hasMore && offset + limit > rows.length) {
+    const message = `The answer has more than ${count(rows.length, 'row')}, so this file would be incomplete.`;
+    throw new Refusal('RESULT_TOO_LARGE', message, HOW_TO_GET_MORE);
+  }
+  for (const warning of warnings)
+    c.header('Ldk-Warning', warning.replace(/[^ -~]+/gu, encodeURIComponent), { append: true });
+  return partOf(whole, view);
+}
+
+function partOf({ columns, rows }: Table, view: View): Table {
   const { offset = 0, limit = rows.length } = view;
   const page = rows.slice(offset, offset + limit);
   if (!view.columns?.length) return { columns, rows: page };

@@ -5,7 +5,7 @@ import type { Service } from '../service.ts';
 import type { Statement, Table } from '../statements.ts';
 import { linksOf, PARQUET_SUFFIX, RETRY_AFTER } from './links.ts';
 import { toParquet } from './parquet.ts';
-import { MEDIA_TYPES, partOf, readPart, readView, sendResult, type View } from './result.ts';
+import { fileOf, MEDIA_TYPES, readPart, readView, sendResult, type View } from './result.ts';
 
 /** Poll, cancel, and fetch the result. */
 export function statementRoutes(service: Service): Hono {
@@ -24,7 +24,7 @@ export function statementRoutes(service: Service): Hono {
     .get(`/statement/:id/result${PARQUET_SUFFIX}`, (c) => {
       const part = readPart(urlParameters(c));
       return whenEnded(c, service, statements.find(c.req.param('id')), async (table) =>
-        c.body(await toParquet(partOf(table, part)), 200, { 'Content-Type': MEDIA_TYPES.parquet }),
+        c.body(await toParquet(fileOf(c, table, part)), 200, { 'Content-Type': MEDIA_TYPES.parquet }),
       );
     });
 }
