@@ -18,6 +18,7 @@ const onInstalledPackage = ['test/package/**/*.test.ts'];
 // The projects run one after another, so that a small machine never holds more clusters than a test needs.
 export default defineConfig({
   test: {
+    globalSetup: ['test/support/setup/grammar.ts'],
     projects: [
       {
         test: {

@@ -1,6 +1,7 @@
 import { chmodSync, readFileSync, rmSync } from 'node:fs';
 import { build } from 'esbuild';
 import { buildPage } from './build-page.mjs';
+import { buildGrammar } from './grammar.mjs';
 import { LICENCE_BANNER, writeLicences } from './licences.mjs';
 
 /** Those that the everyday commands load, which take a third of a second from their own folders, and those with no CommonJS form. */
@@ -61,6 +62,7 @@ const modules = await bundle({
 writeLicences({ inputs: { ...commands.metafile.inputs, ...modules.metafile.inputs } }, 'dist');
 chmodSync('dist/cli/main.js', 0o755);
 await buildPage('dist/page');
+await buildGrammar('dist/grammar');
 
 const { writeSettingsSchema } = await import('../dist/tools/settings-json-schema.js');
 await writeSettingsSchema('dist/ldk.schema.json');
