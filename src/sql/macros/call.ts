@@ -4,6 +4,7 @@ import type { Token } from '../lexer.ts';
 import type { MacroContext } from '../macro-context.ts';
 import { nameOf } from '../tokens.ts';
 import { inParentheses, keyAt, listItems, type Nodes } from '../tree.ts';
+import { refuseHiddenColumn } from './hidden-column.ts';
 
 /** One use of a macro that takes arguments. */
 export interface Call {
@@ -36,7 +37,7 @@ export function readLambda(nodes: Nodes): Lambda | undefined {
 
 export function bindParameters(
   macro: Token,
-  { parameters }: Lambda,
+  { parameters, body }: Lambda,
   values: readonly Nodes[],
 ): Map<string, Nodes> {
   if (values.length !== parameters.length) {
@@ -48,6 +49,7 @@ export function bindParameters(
       },
     );
   }
+  for (const name of parameters) refuseHiddenColumn(name, body);
   return new Map(parameters.map((name, index) => [name, values[index] ?? []]));
 }
 
