@@ -2,6 +2,7 @@ import { asObstacle } from '../cluster/open-runtime.ts';
 import type { ClusterStatus } from '../cluster/status.ts';
 import { UserError } from '../errors.ts';
 import { gatewayConnection } from '../project/gateway-connection.ts';
+import { guardedTrino } from '../trino/guarded-trino.ts';
 import type { Result, Trino } from '../trino/trino.ts';
 import type { FileFacts } from './facts.ts';
 import { once } from './once.ts';
@@ -58,7 +59,12 @@ async function reachGateway({ live, config, signal, onStatement }: FileFacts): P
   if (!live) throw new Skip('Live checks are left out.');
   const { createTrino } = await import('../trino/client.ts');
   const trino = createTrino({ ...gatewayConnection(config()), onStatement });
-  const ask = asker(trino, signal, 'The cluster may be busy. Run the check again later.');
+  const guarded = guardedTrino(trino, async (culprit) => {
+    throw new Skip(`It would send the gateway ${culprit}, which may write.`, {
+      fix: 'Run `ldk check` on the local cluster.',
+    });
+  });
+  const ask = asker(guarded, signal, 'The cluster may be busy. Run the check again later.');
   await ask('SELECT 1');
   return ask;
 }

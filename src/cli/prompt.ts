@@ -1,5 +1,6 @@
 import { UserError } from '../errors.ts';
 import type { CommandContext } from './command.ts';
+import { freeTerminal } from './terminal-progress.ts';
 
 export interface Question {
   readonly type: 'input' | 'confirm' | 'select' | 'multiselect';
@@ -16,6 +17,7 @@ export interface Question {
 /** Asks in the terminal. Ctrl-C, Escape and a closed terminal all end the command as interrupted. */
 export async function ask<Answer>(question: Question): Promise<Answer> {
   const { default: enquirer } = await import('enquirer');
+  await freeTerminal();
   // From Node 24, enquirer's clean-up throws on the readline interface that Ctrl-C has just closed.
   const ignoreLateClose = (error: NodeJS.ErrnoException): void => {
     if (error.code !== 'ERR_USE_AFTER_CLOSE') throw error;

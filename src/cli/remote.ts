@@ -2,12 +2,18 @@ import type { Remote } from '../engine/workspace.ts';
 import { UserError } from '../errors.ts';
 import { createTrino } from '../trino/client.ts';
 import type { Connection } from '../trino/connection.ts';
+import { guardedTrino } from '../trino/guarded-trino.ts';
 import type { Trino } from '../trino/trino.ts';
 import type { CommandContext } from './command.ts';
 import { connectOptions } from './connect.ts';
 import { confirm } from './prompt.ts';
 
 export type Destination = Pick<Connection, 'url' | 'label'>;
+
+interface RemoteGuard extends Remote {
+  /** The same session, which also asks before a query that may write, unless the user has agreed to writes. */
+  guard(trino: Trino): Trino;
+}
 
 /** A session on another cluster. Once `lost` is aborted it sends nothing more, not even to clean up. */
 export function connectRemote(context: CommandContext, connection: Connection, lost?: AbortSignal): Trino {
@@ -24,7 +30,7 @@ export function connectRemote(context: CommandContext, connection: Connection, l
 }
 
 /** Stands between one command and its first write to that cluster. */
-export function guardRemote(context: CommandContext, connection: Destination, command: string): Remote {
+export function guardRemote(context: CommandContext, connection: Destination, command: string): RemoteGuard {
   const where = describeRemote(connection);
   let agreed = false;
   const ask = async (action: string): Promise<boolean> => {
@@ -32,17 +38,29 @@ export function guardRemote(context: CommandContext, connection: Destination, co
     agreed = await confirm(context, `${action} on ${where}?`);
     return agreed;
   };
+  const declined = (): UserError =>
+    new UserError(`Nothing was written to ${where}.`, {
+      fix: 'To go ahead, run the command again and answer yes.',
+      exitCode: 2,
+    });
+  // Queries run side by side, and share one answer for each function.
+  const answers = new Map<string, Promise<boolean>>();
+  const permitQuery = async (culprit: string): Promise<void> => {
+    if (agreed) return;
+    const question = `Run ${culprit}, which may write, on ${where}?`;
+    const answer =
+      answers.get(culprit) ?? Promise.all(answers.values()).then(() => confirm(context, question));
+    answers.set(culprit, answer);
+    if (!(await answer)) throw declined();
+  };
   return {
     url: connection.url,
     signal: context.signal,
     ask,
     async permit() {
-      if (agreed || (await ask(`Let \`ldk ${command}\` write`))) return;
-      throw new UserError(`Nothing was written to ${where}.`, {
-        fix: 'To go ahead, run the command again and answer yes.',
-        exitCode: 2,
-      });
+      if (!agreed && !(await ask(`Let \`ldk ${command}\` write`))) throw declined();
     },
+    guard: (trino) => guardedTrino(trino, permitQuery),
   };
 }
 

@@ -5,6 +5,14 @@ import { printableMessage } from './printable.ts';
 /** Without a terminal, a step that takes long still shows a sign of life this often. */
 const HEARTBEAT_MS = 10_000;
 
+/** Ends the drawing of the step that is under way, but not its work. */
+let stopDrawing: (() => Promise<unknown>) | undefined;
+
+/** For a question in the middle of a step, which listr2 would draw over. */
+export async function freeTerminal(): Promise<void> {
+  await stopDrawing?.();
+}
+
 /** Progress on standard error: listr2 tasks when `live`, otherwise one plain line for each step. */
 export function terminalProgress({ live }: { readonly live: boolean }): Progress {
   // listr2 redraws its own lines, so notes made during a step wait for its end.
@@ -57,7 +65,7 @@ async function liveStep<T>(title: string, work: (step: Step) => Promise<T>): Pro
   const processOutput = new ProcessOutput(process.stderr, process.stderr, { leaveEmptyLine: false });
   const logger = new ListrLogger({ processOutput });
   let result!: Promise<T>;
-  const task = async (_context: unknown, shown: { title: string }): Promise<void> => {
+  const task = async (_context: unknown, shown: { title: string; skip(): void }): Promise<void> => {
     let detail = '';
     result = work({
       update(latest) {
@@ -65,14 +73,22 @@ async function liveStep<T>(title: string, work: (step: Step) => Promise<T>): Pro
         shown.title = caption(title, detail);
       },
     });
-    await result.finally(() => (shown.title = caption(title, detail) + elapsed(started)));
+    await new Promise((resolve, reject) => {
+      stopDrawing = () => {
+        resolve(shown.skip());
+        return drawing;
+      };
+      result.finally(() => (shown.title = caption(title, detail) + elapsed(started))).then(resolve, reject);
+    });
   };
-  await new Listr([{ title, task }], {
+  const drawing: Promise<unknown> = new Listr([{ title, task }], {
     exitOnError: false,
     forceTTY: true,
     registerSignalListeners: false,
     rendererOptions: { logger, showErrorMessage: false, formatOutput: 'truncate' },
   }).run();
+  await drawing;
+  stopDrawing = undefined;
   return result;
 }
 

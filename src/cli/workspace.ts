@@ -96,11 +96,12 @@ export async function reachCluster(
     };
   }
   const connection = gatewayConnection(config);
+  const remote = guardRemote(context, connection, writing?.command ?? '');
   return {
-    trino: connectRemote(context, connection, writing?.lost),
+    trino: remote.guard(connectRemote(context, connection, writing?.lost)),
     url: connection.url,
     // Only a gateway's first command uses it. From then on its state holds the id.
     projectId: randomBytes(4).toString('hex'),
-    remote: writing && guardRemote(context, connection, writing.command),
+    remote: writing && remote,
   };
 }

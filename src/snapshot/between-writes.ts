@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { STAGING_PREFIX } from '../data/staging/staging-table.ts';
 import { UserError } from '../errors.ts';
+import { writeRiskOfText } from '../sql/read-only.ts';
 import { HAS_DONE_ITS_WORK, stopStatements } from '../trino/stop-statements.ts';
 import type { Trino } from '../trino/trino.ts';
 
@@ -10,17 +11,14 @@ import type { Trino } from '../trino/trino.ts';
 const PATIENCE_MS = 10_000;
 const POLL_MS = 250;
 const ATTEMPTS = 3;
-const STATEMENTS = `SELECT query_id, source, state = 'FAILED' OR ${HAS_DONE_ITS_WORK}, substr(query, 1, 4000)
+const STATEMENTS = `SELECT query_id, source, state = 'FAILED' OR ${HAS_DONE_ITS_WORK}, query
 FROM system.runtime.queries`;
-const COMMENTS = /--[^\n]*|\/\*[\s\S]*?(?:\*\/|$)/g;
-/** Anything else counts as a write. */
-const READS =
-  /^[\s(]*(?:EXECUTE\s+IMMEDIATE\s+'[\s(]*)?(?:SELECT|WITH|VALUES|TABLE|SHOW|DESC|DESCRIBE|USE|PREPARE|DEALLOCATE|(?:RE)?SET|EXPLAIN(?!\s+ANALYZE))\b/i;
 
-interface Write {
+interface Statement {
   readonly id: string;
   readonly source: string;
   readonly ended: boolean;
+  readonly text: string;
 }
 
 /** Runs `copy`, again if need be, until no statement has written during it. */
@@ -30,22 +28,24 @@ export async function betweenWrites<T>(
   copy: () => Promise<T>,
 ): Promise<T> {
   for (let attempt = 1; ; attempt++) {
-    const earlier = new Set((await endedWrites(trino, signal)).map(({ id }) => id));
+    const earlier = new Set((await listOnceWritesEnd(trino, signal)).map(({ id }) => id));
     const copied = copy();
     // A write can also make the copy fail, by removing a file.
     await copied.catch(() => {});
-    const overlapping = (await listWrites(trino)).find(({ id }) => !earlier.has(id));
+    const overlapping = (await listStatements(trino)).find(
+      ({ id, text }) => !earlier.has(id) && writeRiskOfText(text),
+    );
     if (!overlapping) return copied;
     if (attempt === ATTEMPTS) throw stillWriting(overlapping);
   }
 }
 
-async function endedWrites(trino: Trino, signal: AbortSignal): Promise<Write[]> {
+async function listOnceWritesEnd(trino: Trino, signal: AbortSignal): Promise<Statement[]> {
   const deadline = Date.now() + PATIENCE_MS;
   for (;;) {
-    const writes = await listWrites(trino);
-    const running = writes.find(({ ended }) => !ended);
-    if (!running) return writes;
+    const statements = await listStatements(trino);
+    const running = statements.find(({ ended, text }) => !ended && writeRiskOfText(text));
+    if (!running) return statements;
     if (Date.now() > deadline) throw stillWriting(running);
     // The caller holds the lock that a load needs, so this is a killed one's, and its rows go nowhere.
     if (running.source.startsWith(STAGING_PREFIX)) await stopStatements(trino, running.source);
@@ -53,13 +53,16 @@ async function endedWrites(trino: Trino, signal: AbortSignal): Promise<Write[]> 
   }
 }
 
-async function listWrites(trino: Trino): Promise<Write[]> {
-  return (await trino.query(STATEMENTS)).rows
-    .filter(([, , , text]) => !READS.test(String(text).replace(COMMENTS, ' ')))
-    .map(([id, source, ended]) => ({ id: String(id), source: String(source ?? 'a client'), ended: !!ended }));
+async function listStatements(trino: Trino): Promise<Statement[]> {
+  return (await trino.query(STATEMENTS)).rows.map(([id, source, ended, text]) => ({
+    id: String(id),
+    source: String(source ?? 'a client'),
+    ended: !!ended,
+    text: String(text),
+  }));
 }
 
-function stillWriting({ id, source }: Write): UserError {
+function stillWriting({ id, source }: Statement): UserError {
   return new UserError(`Nothing was saved, because ${source} is writing to the cluster (query ${id}).`, {
     fix: 'Let it finish, or run `ldk down`, then save again.',
   });

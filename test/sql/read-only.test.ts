@@ -11,6 +11,11 @@ test.each([
   'SHOW CREATE TABLE t; DESCRIBE t; USE a.b; SET SESSION x = 1; RESET SESSION x; SET ROLE admin IN hive',
   'EXPLAIN DELETE FROM t; EXPLAIN (TYPE IO) INSERT INTO t VALUES 1; EXPLAIN ANALYZE VERBOSE SELECT 1',
   'PREPARE p FROM DELETE FROM t',
+  "EXECUTE IMMEDIATE 'SELECT ''DROP'', ?' USING 1",
+  'START TRANSACTION; SET TIME ZONE LOCAL; DESCRIBE OUTPUT p; DEALLOCATE PREPARE p; ROLLBACK',
+  'SELECT * FROM TABLE(exclude_columns(TABLE(SELECT * FROM TABLE(sequence(1, 3))), DESCRIPTOR(a)))',
+  "SELECT * FROM TABLE(lake.system.table_changes('s', 't', 1, 2))",
+  "SELECT 'TABLE(pg.system.query(1))' -- TABLE(pg.system.query(1))",
 ])('%s only reads', (text) => expect(writes(text)).toBe(false));
 
 test.each([
@@ -25,4 +30,18 @@ test.each([
   'ANALYZE t',
   'GRANT SELECT ON t TO me',
   'SELECTED',
+  'COMMIT',
+  "SELECT * FROM TABLE(pg.system.query('DELETE FROM t RETURNING 1'))",
+  `WITH a AS (SELECT 1 WHERE EXISTS (SELECT 1 FROM table /**/ ("ms".system."procedure"('p')))) TABLE a`,
+  "SELECT * FROM TABLE(exclude_columns(TABLE(SELECT * FROM TABLE(query('x'))), DESCRIPTOR(a)))",
+  "SELECT * FROM TABLE(pg.system.sequence('x'))",
+  "EXPLAIN SELECT * FROM TABLE(pg.system.query('x'))",
+  "SHOW STATS FOR (SELECT * FROM TABLE(pg.system.query('x')))",
+  "PREPARE p FROM SELECT * FROM TABLE(pg.system.query('x'))",
+  "EXECUTE IMMEDIATE 'SELECT * FROM TABLE(pg.system.query(''x''))'",
+  "EXECUTE IMMEDIATE U&'SELECT 1'",
+  "EXECUTE IMMEDIATE 'SELECT '''",
+  'EXPLAIN ANALYZE EXECUTE p',
+  'WITH a AS (SELECT 1) INSERT INTO t TABLE a',
+  'SELECT 1 FROM',
 ])('%s may write', (text) => expect(writes(text)).toBe(true));

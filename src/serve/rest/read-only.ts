@@ -1,20 +1,18 @@
 import type { LosslessNumber } from 'lossless-json';
 import { UserError } from '../../errors.ts';
 import type { Sql } from '../../sql/fragment.ts';
-import { dottedName, keywords } from '../../sql/grammar.ts';
+import { keywords } from '../../sql/grammar.ts';
 import { type Tokens, tokenize } from '../../sql/lexer.ts';
 import { toSql } from '../../sql/print.ts';
 import { quoteString } from '../../sql/quote.ts';
+import { writeRisk } from '../../sql/read-only.ts';
 import { splitTokens } from '../../sql/statements.ts';
-import { keyAt } from '../../sql/tree.ts';
 import { Refusal } from '../refusal.ts';
 
 type Parameter = string | LosslessNumber | boolean | null;
 
-/** In Trino's grammar, a statement that begins with one of these can hold no other kind of statement. */
+/** Other statements are refused even if they only read, since some change the session that all clients share. */
 const QUERY_STARTS = keywords('SELECT WITH VALUES TABLE');
-/** Trino's own. A connector's, such as `system.query`, hand text to the source, where it may write. */
-const HARMLESS_TABLE_FUNCTIONS = ['sequence', 'exclude_columns'];
 /** The places that put a line and a column in an error take many times the memory of the text. */
 const MAX_PLACED_TOKENS = 10_000;
 const BIGINT_LIMIT = 2n ** 63n;
@@ -34,20 +32,16 @@ export function readOnlyStatement(text: string, parameters: readonly Parameter[]
 function refuseWriting(tokens: Tokens): void {
   const first = tokens.find(({ key }) => key !== '(');
   if (!QUERY_STARTS.has(first?.key ?? '')) throw refusal(`\`sql\` begins with ${first?.text.slice(0, 40)}`);
-  for (const [index, { kind, key }] of tokens.entries()) {
-    // To ldk such a block is one token, while Trino would read the SQL in it.
-    if (kind === 'jinja') throw refusal('`sql` has a Jinja block');
-    if (key === 'TABLE' && keyAt(tokens, index + 1) === '(') refuseTableFunction(tokens, index + 2);
-  }
-}
-
-/** `TABLE(…)` holds a function's call or, as an argument of one, a table or a query. */
-function refuseTableFunction(tokens: Tokens, start: number): void {
-  const parts = dottedName(tokens, start);
-  const name = parts.join('.');
-  const isTable = parts.length > 0 && keyAt(tokens, start + parts.length * 2 - 1) === ')';
-  if (isTable || QUERY_STARTS.has(keyAt(tokens, start)) || HARMLESS_TABLE_FUNCTIONS.includes(name)) return;
-  throw refusal(`the table function ${name || tokens[start]?.text} could write to its source`);
+  const risk = writeRisk(tokens);
+  if (risk?.cause === 'tableFunction')
+    throw refusal(`the table function ${risk.name} could write to its source`);
+  if (!risk) return;
+  throw new Refusal(
+    'QUERY_FAILED',
+    `The server is read-only and runs only what it can parse, which ends at ${risk.at?.text.slice(0, 40)}.`,
+    'Correct the query. `ldk sql` runs any statement.',
+    { place: risk.at?.place, details: ['SYNTAX_ERROR'] },
+  );
 }
 
 function refusal(reason: string): Refusal {
