@@ -387,10 +387,12 @@ components:
                 type: array
                 items: { type: object, required: [message], properties: { message: { type: string } } }
               extensions:
-                description: With 202, the query that is still running.
+                description: With 202, the query that is still running. With 200, any warnings about the rows.
                 type: object
-                required: [status, statementId, _links]
+                oneOf: [{ required: [status, statementId, _links] }, { required: [hasMore, warnings] }]
                 properties:
+                  hasMore: { type: boolean }
+                  warnings: { type: array, items: { type: string } }
                   status: { $ref: "#/components/schemas/Status" }
                   statementId: { type: string }
                   _links: { $ref: "#/components/schemas/Links" }

@@ -177,7 +177,7 @@ it('describes the layer, the checks and the history', async () => {
       {},
     ],
   });
-  expect((await get('metadata')).lineage).toHaveLength(6);
+  expect((await get('metadata')).lineage).toHaveLength(7);
   expect((await get('quality')).counts).toMatchObject({ fail: 0, pass: 2 });
   expect((await get(`quality/checks?model=${schema}.stored`)).checks).toMatchObject([
     { kind: 'audit', status: 'pass' },
