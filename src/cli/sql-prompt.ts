@@ -1,5 +1,3 @@
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { dirname } from 'node:path';
 import { createInterface, type Interface } from 'node:readline';
 import { UserError } from '../errors.ts';
 import type { SqlTemplate } from '../sql/fragment.ts';
@@ -11,13 +9,13 @@ import type { CommandContext } from './command.ts';
 import { reportError } from './report-error.ts';
 import type { RowFormat } from './rows.ts';
 import { runScript } from './run-script.ts';
+import { HISTORY_SIZE, type SqlHistory } from './sql-history.ts';
 
-const HISTORY_SIZE = 1000;
 const HINT = 'End each statement with ";". Ctrl-C cancels a statement, and Ctrl-D leaves.';
 
 interface PromptOptions {
   readonly format: RowFormat;
-  readonly historyFile: string;
+  readonly history: SqlHistory;
   /** Names the cluster, unless it is the local one. Each write there needs a yes. */
   readonly remote?: string | undefined;
 }
@@ -26,8 +24,7 @@ interface PromptOptions {
 export class SqlPrompt {
   readonly #context: CommandContext;
   readonly #format: RowFormat;
-  readonly #historyFile: string;
-  readonly #history: string[];
+  readonly #history: SqlHistory;
   readonly #remote: string | undefined;
   #session: Trino;
   /** A write that waits for its yes. */
@@ -42,16 +39,14 @@ export class SqlPrompt {
     this.#session = trino;
     this.#format = options.format;
     this.#remote = options.remote;
-    this.#historyFile = options.historyFile;
-    const saved = existsSync(options.historyFile) ? readFileSync(options.historyFile, 'utf8') : '';
-    this.#history = saved.split('\n').filter(Boolean);
+    this.#history = options.history;
   }
 
   async run(): Promise<void> {
     const terminal = createInterface({
       input: process.stdin,
       output: process.stderr,
-      history: [...this.#history],
+      history: [...this.#history.entries],
       historySize: HISTORY_SIZE,
       signal: this.#context.signal,
     });
@@ -68,7 +63,7 @@ export class SqlPrompt {
         if (this.#typed === '' && /^\s*(?:quit|exit|\\q)\s*;?\s*$/i.test(line)) return;
         await this.#take(line);
         // The up arrow recalls whole statements, not the lines they were typed in.
-        recalled.splice(0, recalled.length, ...this.#history);
+        recalled.splice(0, recalled.length, ...this.#history.entries);
         // Pasted lines are already on the screen, and need no prompt.
         if (open && this.#lines.taken === this.#lines.entered) this.#ask(terminal);
       }
@@ -144,11 +139,7 @@ export class SqlPrompt {
       .map(({ before, text }) => (before ? ` ${text}` : text))
       .join('')
       .trim();
-    if (entry === this.#history[0] || entry.includes('\n')) return;
-    this.#history.unshift(entry);
-    this.#history.splice(HISTORY_SIZE);
-    mkdirSync(dirname(this.#historyFile), { recursive: true });
-    writeFileSync(this.#historyFile, `${this.#history.join('\n')}\n`, { mode: 0o600 });
+    this.#history.add(entry);
   }
 }
 

@@ -1,4 +1,5 @@
 import { UserError } from '../errors.ts';
+import { maskSecrets, mayBeSecret } from '../mask.ts';
 import type { CatalogSetting } from '../project/catalog-settings.ts';
 import type { Environment } from '../project/environment.ts';
 import { variableReference } from '../stack/properties.ts';
@@ -6,8 +7,9 @@ import type { Catalog } from '../stack/stack.ts';
 import { neededVariables, resolveVariables, SETTING_PREFIX } from '../stack/variables.ts';
 import type { Secrets } from './runtime.ts';
 
-/** Hiding anything shorter would garble a log and hide nothing. */
-const SHORTEST_HIDDEN = 4;
+/** So short a value of one of these is a name, which may be the catalog's too. */
+const ADDRESS_VARIABLE = /(user(name)?|host|db|database|schema|catalog|role|warehouse|region)$/i;
+const SHORT = 4;
 
 /** The values of the variables that the catalogs refer to, all of which must be set. */
 export function readSecrets(catalogs: readonly CatalogSetting[], environment: Environment): Secrets {
@@ -43,9 +45,15 @@ export function knownSecrets(
 
 /** Trino and its drivers quote values in their complaints. A value of several lines is hidden line by line. */
 export function hideSecrets(text: string, secrets: Secrets): string {
-  return Object.entries(secrets)
-    .flatMap(([name, value]) => (name.startsWith(SETTING_PREFIX) ? [] : value.split(/\r?\n/)))
-    .filter((value) => value.length >= SHORTEST_HIDDEN)
-    .sort((a, b) => b.length - a.length)
-    .reduce((hidden, value) => hidden.replaceAll(value, '***'), text);
+  const hidden = Object.entries(secrets)
+    .filter(
+      ([name, value]) =>
+        !name.startsWith(SETTING_PREFIX) && !(value.length < SHORT && ADDRESS_VARIABLE.test(name)),
+    )
+    .flatMap(([name, value]) =>
+      value
+        .split(/\r?\n/)
+        .filter((line) => mayBeSecret(name, line) && (line === value || line.length >= SHORT)),
+    );
+  return maskSecrets(hidden.map((value) => ({ text: value, standIn: '***' })))(text);
 }

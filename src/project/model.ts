@@ -149,8 +149,13 @@ export interface MacroScope {
   readonly variables: Readonly<Record<string, StoredVariable>>;
 }
 
-/** A value that came from the environment may be a secret, so only its digest is kept. */
-export type StoredVariable = { readonly value: VariableValue } | { readonly digest: string };
+/** A value that came from the environment may be a secret, so only its digest is kept, and in state with a salt. */
+export type StoredVariable = { readonly value: VariableValue } | SecretVariable;
+
+export interface SecretVariable {
+  readonly digest: string;
+  readonly salt?: string | undefined;
+}
 
 export interface AuditUse {
   readonly name: string;

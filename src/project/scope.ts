@@ -3,14 +3,14 @@ import { digest } from '../digest.ts';
 import { UserError } from '../errors.ts';
 import type { MacroContext, Moment, VariableValue } from '../sql/macro-context.ts';
 import type { Config } from './config.ts';
-import type { MacroScope, StoredVariable } from './model.ts';
+import type { MacroScope, SecretVariable, StoredVariable } from './model.ts';
 import { isFromEnvironment, unsetVariable, type Yaml } from './yaml-file.ts';
 
 /** What macros read. A value from the environment is taken from `config`, and must be the one that was planned. */
 export function macroContext(scope: MacroScope, config: Config, moment: Moment): MacroContext {
   const variables = Object.entries(scope.variables).map(([name, stored]) => [
     name,
-    'value' in stored ? stored.value : plannedValue(name, stored.digest, config),
+    'value' in stored ? stored.value : plannedValue(name, stored, config),
   ]);
   return {
     ...moment,
@@ -26,7 +26,7 @@ export function projectScope(config: Config): MacroScope {
   return { definitions: [], bindings: {}, variables: storeVariables(['gateway', ...names], config) };
 }
 
-/** Those of `names` that are variables, in the form that is safe to keep in state. */
+/** Those of `names` that are variables, with no value from the environment. `saltScope` makes them fit for state. */
 export function storeVariables(names: readonly string[], config: Config): MacroScope['variables'] {
   const stored = names.flatMap((name): [string, StoredVariable][] => {
     const variable = config.variables.get(name);
@@ -37,10 +37,24 @@ export function storeVariables(names: readonly string[], config: Config): MacroS
   return Object.fromEntries(stored);
 }
 
-function plannedValue(name: string, planned: string, config: Config): VariableValue {
+/** The same object if nothing in it lacks a salt. */
+export function saltScope(scope: MacroScope, salt: string): MacroScope {
+  const changed = Object.entries(scope.variables).flatMap(([name, stored]) =>
+    'value' in stored || stored.salt ? [] : [[name, { digest: withSalt(stored.digest, salt), salt }]],
+  );
+  return changed.length === 0
+    ? scope
+    : { ...scope, variables: { ...scope.variables, ...Object.fromEntries(changed) } };
+}
+
+function withSalt(plain: string, salt: string | undefined): string {
+  return salt ? digest([salt, plain]) : plain;
+}
+
+function plannedValue(name: string, planned: SecretVariable, config: Config): VariableValue {
   const variable = config.variables.get(name);
   const value = variable && variableValue(variable);
-  if (value !== undefined && digest(value) === planned) return value;
+  if (value !== undefined && withSalt(digest(value), planned.salt) === planned.digest) return value;
   throw new UserError(
     `The variable ${name} comes from the environment, and has changed since the last plan.`,
     {

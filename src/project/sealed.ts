@@ -1,18 +1,22 @@
 import { digest } from '../digest.ts';
 import { UserError } from '../errors.ts';
+import { escapeRegExp, isSwitchOrCount, type Mask } from '../mask.ts';
 import type { Config } from './config.ts';
 import { isMacro } from './header/value.ts';
 import type { Model } from './model.ts';
 import type { ModelHeader } from './model-header.ts';
-import { escapeRegExp, type Mask, maskFor, sqlSettings, type WrittenForm, writtenForms } from './secrets.ts';
+import { maskFor, sqlSettings, type WrittenForm, writtenForms } from './secrets.ts';
 
 // State stores a model as it is read. So where its properties took a value from the environment, which may be
-// a secret, they hold a seal instead: the variable's name and a digest of the value.
+// a secret, they hold a seal instead: the variable's name and a digest of the value, which gets a salt on its way
+// to state.
 
-const SEAL = /\$\{([^{}]+):[0-9a-f]{12}\}/g;
+const SEAL = /\$\{([^{}]+):([0-9a-f]{12})(?:@(\w+))?\}/g;
 
 export function sealModel(model: Model, { settings, layers }: ModelHeader): Model {
-  const seals = new Map(writtenForms(settings).map((form) => [form.text, sealOf(form)]));
+  // A seal replaces every occurrence, and a small number occurs by chance.
+  const forms = writtenForms(settings).filter(({ text }) => !isSwitchOrCount(text));
+  const seals = new Map(forms.map((form) => [form.text, sealOf(form)]));
   if (seals.size === 0) return model;
   const values = [...seals.keys()].sort((a, b) => b.length - a.length).map(escapeRegExp);
   const seal = (text: string): string =>
@@ -35,8 +39,10 @@ export function sealModel(model: Model, { settings, layers }: ModelHeader): Mode
 
 /** The model with its table and session properties as Trino needs them. Never store or print it. */
 export function unsealModel(model: Model, config: Config): Model {
-  const open = (seal: string, variable: string): string => {
-    const form = writtenForms(sqlSettings(config)).find((each) => sealOf(each) === seal);
+  const open = (seal: string, variable: string, _digest: string, salt?: string): string => {
+    const form = writtenForms(sqlSettings(config)).find(
+      (each) => (salt ? saltSeals(sealOf(each), salt) : sealOf(each)) === seal,
+    );
     if (form) return form.text;
     throw new UserError(
       `A property of ${model.key} uses ${variable}, which has changed since the last plan.`,
@@ -47,6 +53,12 @@ export function unsealModel(model: Model, config: Config): Model {
     );
   };
   return withProperties(model, (text) => text.replace(SEAL, open));
+}
+
+export function saltSeals(text: string, salt: string): string {
+  return text.replace(SEAL, (seal, variable: string, plain: string, hasSalt?: string) =>
+    hasSalt ? seal : `\${${variable}:${digest([salt, plain]).slice(0, 12)}@${salt}}`,
+  );
 }
 
 function sealOf({ variable, text }: WrittenForm): string {

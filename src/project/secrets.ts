@@ -1,33 +1,25 @@
 import { UserError } from '../errors.ts';
+import { type Mask, maskSecrets, mayBeSecret } from '../mask.ts';
 import type { Config } from './config.ts';
 import { environmentValues, type Yaml } from './yaml-file.ts';
-
-export type Mask = (text: string) => string;
 
 export interface WrittenForm {
   readonly variable: string;
   readonly text: string;
 }
 
-/** A shorter value is masked only as a whole word, or it would riddle the text. */
-const DISTINCTIVE_LENGTH = 6;
-
 /** Writes `${NAME}` in place of each value that these settings took from the environment. */
 export function maskFor(settings: readonly Yaml[]): Mask {
-  const variables = new Map(
-    writtenForms(settings).map(({ text, variable }) => [text.toLowerCase(), variable]),
+  return maskSecrets(
+    writtenForms(settings).map(({ text, variable }) => ({ text, standIn: `\${${variable}}` })),
   );
-  if (variables.size === 0) return (text) => text;
-  const forms = [...variables.keys()].sort((a, b) => b.length - a.length);
-  const pattern = new RegExp(forms.map(toPattern).join('|'), 'gi');
-  return (text) => text.replace(pattern, (found) => `\${${variables.get(found.toLowerCase()) ?? '…'}}`);
 }
 
 /** Each value that these settings took from the environment and that could be a secret, bare and as SQL quotes it. */
 export function writtenForms(settings: readonly Yaml[]): WrittenForm[] {
   return settings.flatMap(environmentValues).flatMap(({ variable, value = '' }) => {
     const text = value.trim();
-    if (/^(true|false|\d{0,3})$/i.test(text)) return [];
+    if (!mayBeSecret(variable, text)) return [];
     return [text, text.replaceAll("'", "''"), text.replaceAll('"', '""')].map((form) => ({
       variable,
       text: form,
@@ -57,13 +49,4 @@ export function maskError(error: UserError, mask: Mask): UserError {
     fix: error.fix,
     details: error.details.map(mask),
   });
-}
-
-function toPattern(value: string): string {
-  const escaped = escapeRegExp(value);
-  return value.length < DISTINCTIVE_LENGTH ? `(?<![a-z0-9])${escaped}(?![a-z0-9])` : escaped;
-}
-
-export function escapeRegExp(text: string): string {
-  return text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
 }

@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { tryLock } from 'fs-native-extensions';
 import { UserError } from '../errors.ts';
 import type { Progress } from '../progress.ts';
+import { makeStateFolder } from './state-folder.ts';
 
 export interface LockRequest {
   /** What a second command is told is running, such as `plan`. */
@@ -26,8 +27,8 @@ const WAIT_MS = 5_000;
 const RETRY_MS = 50;
 
 /** Runs `work` as the only command that changes the project's local cluster and state. */
-export function withLock<T>(root: string, request: LockRequest, work: () => Promise<T>): Promise<T> {
-  return withFileLock(join(root, '.state', 'ldk.lock'), 'This project', request, work);
+export async function withLock<T>(root: string, request: LockRequest, work: () => Promise<T>): Promise<T> {
+  return withFileLock(join(await makeStateFolder(root), 'ldk.lock'), 'This project', request, work);
 }
 
 /** `subject` is what a second command is told is in use. */

@@ -3,6 +3,7 @@ import { stateLocation } from '../project/state-location.ts';
 import { duckDbState } from './duckdb-state.ts';
 import { type LockRequest, withFileLock, withLock } from './lock.ts';
 import { postgresState, withPostgresLock } from './postgres-state.ts';
+import { makeStateFolderFor } from './state-folder.ts';
 import type { StateStore } from './state-store.ts';
 
 /** The state of the gateway in use. Nothing is opened until it is read or written. */
@@ -20,6 +21,7 @@ export async function withLockedState<T>(
   const location = stateLocation(config);
   if (location.type === 'postgres') return withPostgresLock(location, request, work);
   const { path, schema } = location;
+  await makeStateFolderFor(config.root, path);
   const locked = (): Promise<T> => {
     const store = duckDbState(path, schema);
     // A file's lock lasts as long as the process.

@@ -1,4 +1,5 @@
 import type { Place } from '../errors.ts';
+import { maskSecrets } from '../mask.ts';
 
 /** How to reach a cluster that ldk does not run, from a gateway or a profile. It holds secrets: never print or store it. */
 export interface Connection extends Access {
@@ -51,10 +52,9 @@ export function accessHeaders({ credentials, headers }: Access): Record<string, 
 /** A proxy's error page may quote the request. */
 export function hideAccess(text: string, access: Access): string {
   const sent = Object.entries(accessHeaders(access)).filter(([name]) => !isPublicHeader(name));
-  return [
+  const secrets = [
     ...sent.map(([, value]) => value.replace(/^(Basic|Bearer) /, '')),
     ...(access.credentials?.method === 'basic' ? [access.credentials.password] : []),
-  ]
-    .filter(Boolean)
-    .reduce((hidden, secret) => hidden.replaceAll(secret, '***'), text);
+  ];
+  return maskSecrets(secrets.map((secret) => ({ text: secret, standIn: '***' })))(text);
 }

@@ -35,13 +35,13 @@ test('a source closes the cluster, also to a server that began without a token',
   expect(await variables()).not.toHaveProperty('TRINO_PASSWORD');
   const server = await spawnServer(project);
   onTestFinished(async () => void (await server.stop()));
-  expect((await server.post('sql?wait=true', { sql: 'SELECT 1' })).status).toBe(200);
+  expect((await server.post('statement?wait=true', { sql: 'SELECT 1' })).status).toBe(200);
 
   project.write({ 'ldk.yaml': `${SETTINGS}  hr: ${postgres.yaml()}\n` });
   ({ projectId } = await up(project));
   expect(await project.rows(READ.sql)).toEqual([[7100]]);
   await expectClosedToStrangers(project, true);
-  const { text } = await server.post('sql?wait=true', READ);
+  const { text } = await server.post('statement?wait=true', READ);
   expect(text).toContain('Start `ldk serve` again');
   expect(text).not.toContain('"pay"');
 });
@@ -53,10 +53,10 @@ test('serve asks every interface for the token of `ldk env`', async () => {
   expect(JSON.stringify(server)).not.toContain(token);
   for (const path of ['/', '/page/overview', '/graphql', '/api/v1/metadata'])
     expect((await fetch(server.url + path)).status, path).toBe(401);
-  expect((await server.post('sql?wait=true', READ)).status).toBe(401);
-  expect((await server.post('sql?wait=true', READ, { authorization: `Bearer ${token}` })).text).toContain(
-    '[7100]',
-  );
+  expect((await server.post('statement?wait=true', READ)).status).toBe(401);
+  expect(
+    (await server.post('statement?wait=true', READ, { authorization: `Bearer ${token}` })).text,
+  ).toContain('[7100]');
 
   const { host, port, certificate } = server.mysql;
   const login = (password: string) =>

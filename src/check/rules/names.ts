@@ -1,5 +1,5 @@
+import { escapeRegExp } from '../../mask.ts';
 import { type Fault, fail, type Repair, warn } from '../../project/fault.ts';
-import { escapeRegExp } from '../../project/secrets.ts';
 import { tableKey } from '../../sql/names.ts';
 import { didYouMean } from '../../words.ts';
 import { type Mention, sourceTables } from '../mentions.ts';

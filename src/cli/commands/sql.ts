@@ -1,7 +1,5 @@
-import { dirname, join } from 'node:path';
 import { addAbortSignal } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
-import { userDataDir } from '../../cluster/user-dirs.ts';
 import { UserError } from '../../errors.ts';
 import { readTextFile } from '../../project/text-file.ts';
 import type { SqlTemplate } from '../../sql/fragment.ts';
@@ -13,6 +11,7 @@ import { type LineageOptions, lineageLogFrom } from '../lineage-option.ts';
 import { describeRemote, guardRemote } from '../remote.ts';
 import type { RowFormat } from '../rows.ts';
 import { runScript } from '../run-script.ts';
+import { openHistory } from '../sql-history.ts';
 import { SqlPrompt } from '../sql-prompt.ts';
 import { openTarget, type TargetOptions } from '../target.ts';
 
@@ -37,9 +36,9 @@ export async function run(
     const results = await runScript(context, trino, script, format);
     if (results === 0 && format === 'json') await context.write('[]\n');
   } else {
-    const historyFile = join(config ? dirname(config.statePath) : userDataDir(), 'sql-history');
+    const history = await openHistory(context.dir, config);
     const remote = destination && describeRemote(destination);
-    await new SqlPrompt(context, trino, { format, historyFile, remote }).run();
+    await new SqlPrompt(context, trino, { format, history, remote }).run();
   }
   return {};
 }

@@ -5,6 +5,7 @@ import type { State } from '../../state/state-store.ts';
 import { accumulates, continuesHistory } from '../kinds/traits.ts';
 import { PROD, physicalName } from '../names.ts';
 import type { Change } from './change.ts';
+import { viewBuildKey } from './identity.ts';
 
 /** Which table serves a model, and what must be done to it first. */
 export type Placement =
@@ -80,7 +81,9 @@ function placeEmbedded({ definition, inputs }: Candidate, { baseline }: Site): P
 
 /** A view's text names its parents' tables, so it is never shared across a change of those. */
 function placeView({ definition, inputs, binding }: Candidate, { owner, state }: Site): Placement {
-  const table = physicalName(definition.model.name, owner, [inputs, binding]);
+  const table =
+    state.builds.get(viewBuildKey(inputs, binding))?.table ??
+    physicalName(definition.model.name, owner, [inputs, binding]);
   const built = state.tables.get(tableKey(table));
   return built ? { action: 'keep', table, columns: built.columns } : { action: 'create', table };
 }
