@@ -2,7 +2,7 @@ import type { CommandSummary, ModelState } from '../src/overview/views.ts';
 import type { QualityStatus } from '../src/quality/result.ts';
 import { h, svg } from './dom.ts';
 
-type Status = ModelState | QualityStatus | CommandSummary['outcome'];
+type Status = ModelState | QualityStatus | 'not run' | CommandSummary['outcome'];
 
 const RING = 'M8 1.75a6.25 6.25 0 1 0 0 12.5a6.25 6.25 0 0 0 0-12.5z';
 
@@ -27,6 +27,7 @@ const STATUSES: Readonly<Record<Status, readonly [tone: keyof typeof SHAPES, lab
   warn: ['warned', 'Warned'],
   fail: ['bad', 'Failed'],
   skip: ['idle', 'Skipped'],
+  'not run': ['waiting', 'Not run'],
   success: ['good', 'Succeeded'],
   running: ['waiting', 'Running'],
   interrupted: ['idle', 'Interrupted'],

@@ -1,5 +1,5 @@
 import { formatPlace } from '../errors.ts';
-import type { QualityResult, QualityStatus } from '../quality/result.ts';
+import type { CheckId, QualityResult, QualityStatus } from '../quality/result.ts';
 import { alignColumns, sampleLines } from '../quality/sample.ts';
 import { paint } from './colour.ts';
 import { printable } from './printable.ts';
@@ -14,9 +14,10 @@ const STATUSES = {
 } as const satisfies Record<QualityStatus, unknown>;
 
 export function resultLines(result: QualityResult): string[] {
-  const { kind, model, name, status, message, place, sample, statistics, checkedAt } = result;
+  const { kind, model, name, status, message, place, sample, statistics, checkedAt, unpublished } = result;
   const { mark, colour } = STATUSES[status];
-  const heading = `${paint(colour, mark)} ${printable(`${model ?? 'standalone'} ${kind} ${name}: ${message}`)}`;
+  const note = unpublished ? ', in a plan or a load that was not published' : '';
+  const heading = `${paint(colour, mark)} ${printable(`${model ?? 'standalone'} ${kind} ${name}: ${message}${note}`)}`;
   const evidence = [
     ...(sample ? sampleLines(sample) : []),
     ...alignColumns(Object.entries(statistics ?? {})),
@@ -24,6 +25,10 @@ export function resultLines(result: QualityResult): string[] {
   if (status === 'pass' || status === 'skip') return [heading, ...evidence];
   const origin = [...(place ? [formatPlace(place)] : []), `checked ${timeText(checkedAt)}`].join(', ');
   return [heading, paint('dim', `    ${origin}`), ...evidence];
+}
+
+export function notRunLine({ kind, model = 'standalone', name }: CheckId): string {
+  return `${paint('yellow', '?')} ${printable(`${model} ${kind} ${name}: not run yet`)}`;
 }
 
 /** "1 failed, 12 passed". */

@@ -1,49 +1,85 @@
 import { runAudits } from '../quality/audits.ts';
 import { runQualityChecks, wholeTableMoment } from '../quality/checks.ts';
-import type { QualityResult } from '../quality/result.ts';
+import type { CheckFiles, DeclaredCheck } from '../quality/declared.ts';
+import { type CheckId, checkKey, type QualityResult } from '../quality/result.ts';
 import { bindRelease, resolver } from './bindings.ts';
-import type { CheckedProject } from './checked-project.ts';
+import { columnLookup } from './column-lookup.ts';
 import { runForEach } from './concurrency.ts';
-import { requireEnvironment } from './goals.ts';
-import { columnLookup } from './quality-steps.ts';
+import { type QualityFacts, releaseOf } from './current-quality.ts';
+import { dataVersions } from './table-versions.ts';
 import type { Writer } from './writer.ts';
 
-interface AuditRequest {
-  readonly environment: string;
-  readonly executionTime: number;
-  readonly isSelected: (key: string) => boolean;
+export type CheckedFacts = QualityFacts & { readonly files: CheckFiles };
+
+export async function qualityFacts(
+  { config, ledger, store }: Writer,
+  files: CheckFiles,
+  environment: string,
+): Promise<CheckedFacts> {
+  return {
+    config,
+    environment,
+    files,
+    state: ledger.state,
+    history: await store.qualityHistory(environment),
+  };
 }
 
-/** Runs the applied models' audits, and the files' other checks, on whole published tables. Results go to state. */
+/** Runs `checks` on whole published tables, and records their results. */
 export async function auditPublished(
-  { trino, store, ledger, config }: Writer,
-  { project, packs }: Omit<CheckedProject, 'tests'>,
-  { environment, executionTime, isSelected }: AuditRequest,
-): Promise<void> {
-  const bindings = bindRelease(
-    requireEnvironment(ledger.state, environment, config.defaultEnvironment).release,
-    ledger.state,
-  );
-  const models = [...bindings.values()].map(({ model }) => model).filter(({ key }) => isSelected(key));
+  { trino, store }: Writer,
+  facts: CheckedFacts,
+  checks: readonly DeclaredCheck[],
+  executionTime: number,
+): Promise<QualityResult[]> {
+  const { config, environment, state, files } = facts;
+  const due = new Map(checks.map((check) => [checkKey(check), check]));
+  const isDue = (check: CheckId): boolean => due.has(checkKey(check));
+  const bindings = bindRelease(releaseOf(facts), state);
+  const dataOf = dataVersions(state, releaseOf(facts));
+  const models = [...bindings.values()].map(({ model }) => model);
   const moment = wholeTableMoment(executionTime, environment);
   const resolve = resolver({ bindings, config }, moment);
-  const results: QualityResult[] = [];
-  await runForEach(models, config.concurrentTasks, async (model) => {
-    results.push(...(await runAudits({ trino, config, model, moment, resolve })));
+  const audited = new Set(checks.flatMap(({ kind, model }) => (kind === 'audit' ? [model] : [])));
+  const found: QualityResult[] = [];
+  await runForEach(
+    models.filter(({ key }) => audited.has(key)),
+    config.concurrentTasks,
+    async (model) => {
+      found.push(...(await runAudits({ trino, config, model, moment, resolve }, isDue)));
+    },
+  );
+  const history = checks.flatMap((check) => earlierRuns(check, dataOf(check), facts));
+  const columnsOf = columnLookup(trino, files.project, bindings);
+  const run = { ...files, trino, environment, models, resolve, columnsOf, executionTime, history, isDue };
+  found.push(...(await runQualityChecks(run)));
+  const results = found.map((result) => {
+    const check = due.get(checkKey(result)) as DeclaredCheck;
+    const { rule, reads, series } = check;
+    return { ...result, basis: { environment, rule, reads, series, data: dataOf(check) } };
   });
-  const history = await store.qualityHistory(environment);
-  const columnsOf = columnLookup(trino, project, bindings);
-  const checks = await runQualityChecks({
-    trino,
-    environment,
-    project,
-    packs,
-    models,
-    resolve,
-    columnsOf,
-    executionTime,
-    history,
-    ignoreCron: true,
-  });
-  await store.recordQuality(environment, [...results, ...checks]);
+  await store.recordQuality(environment, results);
+  return results;
+}
+
+/** What a rule compares with: the same measurement in this environment, once for each earlier load. */
+export function earlierRuns(check: DeclaredCheck, data: string, facts: QualityFacts): QualityResult[] {
+  if (check.series === undefined) return [];
+  const key = checkKey(check);
+  const own = facts.history.filter(
+    (result) =>
+      result.name === check.name &&
+      checkKey(result) === key &&
+      (result.basis?.environment ?? facts.environment) === facts.environment,
+  );
+  // A result with no basis is known only by its name, which says nothing once the rule measures something else.
+  const wasEdited = own.some(({ basis }) => basis && basis.series !== check.series);
+  const runs = own.filter(({ basis }) => (basis ? basis.series === check.series : !wasEdited));
+  // A source table may have changed between any two runs.
+  if (!releaseOf(facts)[check.model ?? '']) return runs;
+  return runs.filter(
+    ({ basis }, index) =>
+      !basis ||
+      (basis.data !== data && !runs.slice(index + 1).some((later) => later.basis?.data === basis.data)),
+  );
 }

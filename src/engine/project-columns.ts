@@ -5,8 +5,8 @@ import type { UnitTestRun } from '../quality/unit-tests.ts';
 import type { Column } from '../sql/names.ts';
 import type { Trino } from '../trino/trino.ts';
 import type { Binding } from './bindings.ts';
+import { columnLookup } from './column-lookup.ts';
 import { modelColumns } from './columns.ts';
-import { columnLookup } from './quality-steps.ts';
 import { describeModel } from './shapes.ts';
 
 /** The columns that a plan would give each table, worked out from the files, and only for those asked about. */

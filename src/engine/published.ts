@@ -1,4 +1,5 @@
 import { digest } from '../digest.ts';
+import { keysDigest } from '../semantic/broken-keys.ts';
 import type { SemanticLayer } from '../semantic/layer.ts';
 import type { TableName } from '../sql/names.ts';
 import type { Deployment, Release } from '../state/records.ts';
@@ -6,6 +7,7 @@ import type { State } from '../state/state-store.ts';
 import { appliedLayer } from './layer-plan.ts';
 import { publicName } from './names.ts';
 import { tableIn } from './plan/plan.ts';
+import { dataVersions } from './table-versions.ts';
 
 /** What the last plan of an environment gave its readers. */
 export interface Published {
@@ -20,11 +22,25 @@ export function publishedOf(state: State, environment: string): Published | unde
   const { release, layer: id } = state.environments.get(environment) ?? {};
   if (!release) return undefined;
   const tables = Object.values(release).map(({ table }) => [table, tableIn(state, table)?.loads]);
-  return {
-    layer: readingFrom(appliedLayer(state, id).layer, release, ({ table, name }) => table ?? name),
+  const layer = withKeyWarnings(
+    readingFrom(appliedLayer(state, id).layer, release, ({ table, name }) => table ?? name),
+    state,
     release,
-    version: digest([id, tables, Object.fromEntries(state.fixtures)]),
-  };
+  );
+  const warnings = layer.models.flatMap(({ keyWarnings }) => keyWarnings ?? []);
+  return { layer, release, version: digest([id, tables, Object.fromEntries(state.fixtures), warnings]) };
+}
+
+function withKeyWarnings(layer: SemanticLayer, state: State, release: Release): SemanticLayer {
+  const dataOf = dataVersions(state, release);
+  const models = layer.models.map((model) => {
+    const [keys, data] = [keysDigest(layer, model), dataOf({ model: model.dependsOn, reads: [] })];
+    const scan = tableIn(state, model.table)?.keyScans?.find(
+      (each) => each.keys === keys && each.data === data,
+    );
+    return { ...model, keyWarnings: scan?.warnings };
+  });
+  return { ...layer, models };
 }
 
 /** The same layer over the models' public names, for SQL that is kept, and so must outlive the next plan. */

@@ -1,42 +1,30 @@
 import { onGateway } from '../command-text.ts';
+import { digest } from '../digest.ts';
 import { askedGateway } from '../project/config.ts';
-import type { Model } from '../project/model.ts';
-import type { Project } from '../project/project.ts';
-import { tryTableName } from '../project/table-name.ts';
-import { isAuditDue } from '../quality/audit/due.ts';
-import { runQualityChecks, wholeTableMoment } from '../quality/checks.ts';
+import { projectScope } from '../project/scope.ts';
+import { isAuditDue, isInSchedule } from '../quality/audit/due.ts';
+import type { CheckFiles, DeclaredCheck } from '../quality/declared.ts';
+import { checkKey, isBad, lastOfEach, type QualityResult } from '../quality/result.ts';
+import { sampleLines } from '../quality/sample.ts';
 import { runUnitTests, unitTestFailure } from '../quality/unit-tests.ts';
-import { sql } from '../sql/fragment.ts';
-import { type Column, quoteTable } from '../sql/names.ts';
-import { describeQuery } from '../trino/describe.ts';
-import { QueryError } from '../trino/query-error.ts';
-import type { Trino } from '../trino/trino.ts';
+import { newestFirst } from '../state/history.ts';
+import { put } from '../state/state-store.ts';
 import { count } from '../words.ts';
-import { bindRelease, resolver } from './bindings.ts';
+import { auditPublished, type CheckedFacts, qualityFacts } from './audit-published.ts';
 import type { CheckedProject } from './checked-project.ts';
+import { columnLookup, type KnownColumns } from './column-lookup.ts';
+import { resultFinder, runnableChecks } from './current-quality.ts';
 import { inEnvironment } from './environment-name.ts';
-import { requireEnvironment } from './goals.ts';
+import { appliedDefinitions, requireEnvironment } from './goals.ts';
+import { checkSemanticKeys } from './semantic-keys.ts';
 import type { Workspace } from './workspace.ts';
 import type { Writer } from './writer.ts';
 
-type KnownColumns = Pick<ReadonlyMap<string, { readonly columns: readonly Column[] }>, 'get'>;
-
-/** The columns of a model in `known`, of a declared source, or of whatever table Trino has by that name. */
-export function columnLookup(
-  trino: Trino,
-  project: Project,
-  known: KnownColumns,
-): (key: string) => Promise<readonly Column[] | undefined> {
-  return async (key) => {
-    const declared = known.get(key) ?? project.externalModels.find((external) => external.key === key);
-    if (declared?.columns?.length) return declared.columns;
-    const name = tryTableName(key, project.config.catalog);
-    if (!name) return undefined;
-    return describeQuery(trino, sql`SELECT * FROM ${quoteTable(name)}`).catch((error: unknown) => {
-      if (error instanceof QueryError) return undefined;
-      throw error;
-    });
-  };
+interface Occasion {
+  readonly environment: string;
+  readonly executionTime: number;
+  /** Whether a standalone audit with a schedule waits for its tick, even if its tables have changed. */
+  readonly waitsForTick?: boolean;
 }
 
 export async function passUnitTests(
@@ -54,57 +42,121 @@ export async function passUnitTests(
   });
 }
 
-/** The checks that never block, on the models that were just evaluated, or by their own cron. Their results go to state. */
+/** Runs whatever has no result for the published rows. It never blocks. Without `files`, only the keys are checked. */
 export async function checkQuality(
-  { trino, store, ledger, config, progress }: Writer,
-  { project, packs }: Omit<CheckedProject, 'tests'>,
-  {
-    environment,
-    models,
-    executionTime,
-  }: { environment: string; models: readonly Model[]; executionTime: number },
+  writer: Writer,
+  files: CheckFiles | undefined,
+  occasion: Occasion,
 ): Promise<void> {
-  const hasChecks =
-    packs.length + project.standaloneAudits.length > 0 ||
-    models.some(({ profiles }) => profiles.length > 0) ||
-    project.externalModels.some(({ audits }) => audits.length > 0);
-  const isScheduled =
-    ledger.state.environments.has(environment) && project.standaloneAudits.some(({ schedule }) => schedule);
-  if (models.length === 0 ? !isScheduled : !hasChecks) return;
-  const history = await store.qualityHistory(environment);
-  if (
-    models.length === 0 &&
-    !project.standaloneAudits.some((audit) => isAuditDue(audit, history, executionTime))
-  )
-    return;
-  const bindings = bindRelease(requireEnvironment(ledger.state, environment).release, ledger.state);
-  const moment = wholeTableMoment(executionTime, environment);
-  await progress.step('Quality checks', async (step) => {
-    const results = await runQualityChecks({
-      trino,
-      environment,
-      project,
-      packs,
-      models,
-      executionTime,
-      resolve: resolver({ bindings, config }, moment),
-      columnsOf: columnLookup(trino, project, bindings),
-      history,
-    });
-    await store.recordQuality(environment, results);
-    const verdicts = results.filter(({ kind }) => kind !== 'profile');
-    const troubled = verdicts.filter(({ status }) => status === 'fail' || status === 'warn');
-    const passed = verdicts.filter(({ status }) => status === 'pass');
-    step.update(verdicts.length > 0 ? `${passed.length} of ${verdicts.length} passed` : 'no rule is due');
-    if (troubled.length === 0) return;
-    const names = troubled
-      .slice(0, 3)
-      .map(({ name }) => name)
-      .join(', ');
-    const hint = onGateway(
-      inEnvironment('`ldk audit` shows the details.', environment, project.config.defaultEnvironment),
-      askedGateway(project.config),
-    );
-    progress.warn(`${count(troubled.length, 'check')} found a problem (${names}). ${hint}`);
+  const { ledger, store, progress, remote } = writer;
+  const { environment, executionTime } = occasion;
+  if (!ledger.state.environments.has(environment)) return;
+  await checkSemanticKeys(writer, environment);
+  if (!files || !hasChecks(writer, files, environment)) return;
+  const current = requireEnvironment(ledger.state, environment);
+  const checked = checkedDigest(writer, files, environment);
+  if (current.checked === checked && !files.project.standaloneAudits.some(({ schedule }) => schedule)) return;
+  const facts = await qualityFacts(writer, files, environment);
+  const { due, revived } = findWork(facts, occasion);
+  if (revived.length > 0) await store.recordQuality(environment, revived);
+  const results =
+    due.length === 0
+      ? []
+      : await progress.step('Quality checks', async (step) => {
+          const ran = await auditPublished(writer, facts, due, executionTime);
+          const verdicts = ran.filter(({ kind }) => kind !== 'profile');
+          const passed = verdicts.filter(({ status }) => status === 'pass');
+          step.update(
+            verdicts.length > 0 ? `${passed.length} of ${verdicts.length} passed` : 'no rule is due',
+          );
+          return ran;
+        });
+  warnOfFindings(writer, environment, [...results, ...revived].filter(isBad));
+  // A gateway's state is not written to only to spare the next command a read.
+  if (current.checked !== checked && (!remote || results.length > 0))
+    await ledger.record([put('environments', environment, { ...current, checked })]);
+}
+
+/** `revived` are the results of tables that are served again, or for the first time here, which become the latest. */
+export function findWork(
+  facts: CheckedFacts,
+  { environment, executionTime, waitsForTick }: Occasion,
+): { due: DeclaredCheck[]; revived: QualityResult[] } {
+  const resultOf = resultFinder(facts);
+  const own = facts.history.filter(
+    ({ basis, unpublished }) => !unpublished && (basis?.environment ?? environment) === environment,
+  );
+  const latest = new Map(lastOfEach(own).map((result) => [checkKey(result), result]));
+  const isDue = (check: DeclaredCheck): boolean => {
+    const { standalone } = check;
+    if (!standalone?.schedule) return !resultOf(check);
+    if (isAuditDue(standalone, own, executionTime)) return true;
+    return !waitsForTick && !resultOf(check) && isInSchedule(standalone.schedule, executionTime);
+  };
+  const checks = runnableChecks(facts);
+  const revived = checks.flatMap((check) => {
+    const result = resultOf(check);
+    // Only a finding is worth saying again, and only a series depends on the order.
+    if (!result?.basis || result === latest.get(checkKey(check)) || !(isBad(result) || check.series))
+      return [];
+    return [{ ...result, basis: { ...result.basis, environment, inputs: undefined } }];
   });
+  return { due: checks.filter(isDue), revived };
+}
+
+function hasChecks(
+  { ledger: { state } }: Writer,
+  { project, packs }: CheckFiles,
+  environment: string,
+): boolean {
+  const applied = appliedDefinitions(requireEnvironment(state, environment).release, state);
+  return (
+    packs.length + project.standaloneAudits.length > 0 ||
+    project.externalModels.some(({ audits }) => audits.length > 0) ||
+    applied.some(({ model }) => model.audits.length + model.profiles.length > 0)
+  );
+}
+
+/** Changes whenever a result may be missing. Any command that did work may have crowded one out. */
+function checkedDigest(
+  { ledger: { state }, owner }: Writer,
+  { project, packs }: CheckFiles,
+  environment: string,
+): string {
+  const { release } = requireEnvironment(state, environment);
+  return digest([
+    owner.stateId,
+    newestFirst(state.history)[0]?.id,
+    Object.values(release).map(({ definition, table }) => `${definition} ${table?.table}`),
+    [...state.tables.values()].reduce((sum, { loads = 0 }) => sum + loads, 0),
+    [...state.fixtures].sort(),
+    packs.map(({ source }) => source),
+    packs.length > 0 && projectScope(project.config).variables,
+    project.standaloneAudits,
+    project.externalModels.map(({ key, audits }) => [key, audits]),
+  ]);
+}
+
+function warnOfFindings(
+  { progress, config, remote }: Writer,
+  environment: string,
+  findings: readonly QualityResult[],
+): void {
+  if (findings.length === 0) return;
+  const names = findings
+    .slice(0, 3)
+    .map(({ name }) => name)
+    .join(', ');
+  const hint = onGateway(
+    inEnvironment('`ldk audit` shows the details.', environment, config.defaultEnvironment),
+    askedGateway(config),
+  );
+  // State keeps none of a gateway's values, so this is the only time that they are shown.
+  const details = (remote ? findings : []).flatMap(({ name, model = 'standalone', message, sample }) => [
+    `  ${model} ${name}: ${message}`,
+    ...(sample ? sampleLines(sample) : []).map((line) => `    ${line}`),
+  ]);
+  progress.warn(
+    [`${count(findings.length, 'check')} found a problem (${names}). ${hint}`, ...details].join('\n'),
+  );
 }

@@ -4,7 +4,7 @@ import { selectModels } from '../project/select.ts';
 import type { Environment } from '../state/records.ts';
 import { put } from '../state/state-store.ts';
 import { applyPlan } from './apply/apply-plan.ts';
-import { recordingAudits } from './apply/audit.ts';
+import { recordingAudits } from './apply/audit-records.ts';
 import { jobFor } from './apply/job.ts';
 import { loadServedTable } from './apply/model-work.ts';
 import { finishSwap } from './apply/publish.ts';
@@ -15,7 +15,6 @@ import { appliedDefinitions, requireEnvironment } from './goals.ts';
 import { type DueModel, findDue } from './plan/due.ts';
 import type { Clock } from './plan/schedule.ts';
 import { preparePlan } from './prepare.ts';
-import { checkSemanticKeys } from './semantic-keys.ts';
 import { driftError, driftedViews } from './view-drift.ts';
 import { whileWriting } from './while-writing.ts';
 import { openWriter, usableState, type Writer } from './writer.ts';
@@ -45,7 +44,8 @@ export async function runEnvironment(writer: Writer, options: RunOptions): Promi
     const definitions = appliedDefinitions(environment.release, writer.ledger.state);
     const goal = { ...options, definitions, detach: new Set(detach.map(({ model }) => model.key)) };
     await applyPlan(writer, await preparePlan(writer, goal));
-    return runEnvironment(await openWriter(writer), options);
+    // The caller goes on with its own ledger, which must see these loads.
+    return runEnvironment({ ...(await openWriter(writer)), ledger: writer.ledger }, options);
   }
   if (environment.swap || writer.resumed || due.some(({ loads }) => loads.length > 0)) {
     // A no is not a failed run.
@@ -57,8 +57,6 @@ export async function runEnvironment(writer: Writer, options: RunOptions): Promi
       },
     );
   }
-  const loaded = new Set(due.filter(({ loads }) => loads.length > 0).map(({ model }) => model.key));
-  await checkSemanticKeys(writer, environment.name, ({ dependsOn }) => loaded.has(dependsOn));
   if (options.select.length === 0) await recordOutcome(writer, environment, true);
   return due;
 }

@@ -1,44 +1,55 @@
 import { formatPlace } from '../errors.ts';
-import { brokenKeys } from '../semantic/broken-keys.ts';
+import { brokenKeys, keysDigest } from '../semantic/broken-keys.ts';
 import type { SemanticLayer, SemanticModel } from '../semantic/layer.ts';
+import { tableKey } from '../sql/names.ts';
+import { put } from '../state/state-store.ts';
 import { QueryError } from '../trino/query-error.ts';
 import { count } from '../words.ts';
+import { tableIn } from './plan/plan.ts';
 import { publishedOf } from './published.ts';
+import { dataVersions } from './table-versions.ts';
 import type { Workspace } from './workspace.ts';
 import type { Writer } from './writer.ts';
 
 /** A scan only warns, and a view may stand for any amount of work. */
 const SCAN_SECONDS = 10;
 
-/** After a plan or a run: the grains and join keys of the semantic models for which `isDue` holds. It never blocks. */
-export async function checkSemanticKeys(
-  writer: Writer,
-  environment: string,
-  isDue: (model: SemanticModel) => boolean,
-): Promise<void> {
-  const layer = publishedOf(writer.ledger.state, environment)?.layer;
-  const due = layer?.models.filter(isDue) ?? [];
-  if (!layer || due.length === 0) return;
+/** Scans the grains and join keys that have not been scanned in the published rows. It never blocks. */
+export async function checkSemanticKeys(writer: Writer, environment: string): Promise<void> {
+  const { ledger } = writer;
+  const published = publishedOf(ledger.state, environment);
+  const due = published?.layer.models.filter(({ keyWarnings }) => !keyWarnings) ?? [];
+  if (!published || due.length === 0) return;
+  const { layer, release } = published;
+  const dataOf = dataVersions(ledger.state, release);
   await writer.progress.step('Check semantic keys', async (step) => {
     for (const model of due) {
       step.update(`scanning ${model.dependsOn}`);
-      await warnOfBrokenKeys(writer, layer, model, SCAN_SECONDS);
+      const warnings = await warnOfBrokenKeys(writer, layer, model, SCAN_SECONDS);
+      const table = tableIn(ledger.state, model.table);
+      if (!table) continue;
+      const data = dataOf({ model: model.dependsOn, reads: [] });
+      const others = (table.keyScans ?? []).filter((scan) => scan.data === data);
+      const keyScans = [...others, { keys: keysDigest(layer, model), data, warnings }];
+      await ledger.record([put('tables', tableKey(table.name), { ...table, keyScans })]);
     }
     step.update(count(due.length, 'model'));
   });
 }
 
-/** Trino stops a scan that takes longer than `seconds`. */
+/** Trino stops a scan that takes longer than `seconds`. Gives what answers from the model must warn of. */
 export async function warnOfBrokenKeys(
   { trino, progress }: Pick<Workspace, 'trino' | 'progress'>,
   layer: SemanticLayer,
   model: SemanticModel,
   seconds: number,
-): Promise<void> {
+): Promise<string[]> {
   const hurried = trino.withSession({ properties: { query_max_run_time: `${seconds}s` } });
   try {
-    for (const { place, message, fix } of await brokenKeys(hurried, layer, model))
+    const broken = await brokenKeys(hurried, layer, model);
+    for (const { place, message, fix } of broken)
       progress.warn(`${formatPlace(place ?? model.place)}: ${message} ${fix}`);
+    return broken.map(({ warning }) => warning);
   } catch (error) {
     if (!(error instanceof QueryError)) throw error;
     if (error.errorName === 'EXCEEDED_TIME_LIMIT') {
@@ -46,5 +57,6 @@ export async function warnOfBrokenKeys(
         `The keys of ${model.name} were not checked: scanning ${model.dependsOn} takes over ${seconds} s. A query that relies on one still checks it.`,
       );
     } else progress.warn(`The keys of ${model.name} could not be checked: ${error.message}`);
+    return [];
   }
 }

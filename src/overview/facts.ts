@@ -2,7 +2,7 @@ import { appliedDefinitions } from '../engine/goals.ts';
 import type { Config } from '../project/config.ts';
 import type { Model } from '../project/model.ts';
 import type { Project } from '../project/project.ts';
-import type { QualityResult } from '../quality/result.ts';
+import type { CheckId, QualityResult } from '../quality/result.ts';
 import type { Interval } from '../sql/macro-context.ts';
 import type { State } from '../state/state-store.ts';
 import type { Span } from './views.ts';
@@ -12,8 +12,9 @@ export interface Facts {
   readonly config: Config;
   readonly environment: string;
   readonly state: State;
-  /** The latest result of each check. */
+  /** As `currentQuality` gives them. */
   readonly results: readonly QualityResult[];
+  readonly notRun: readonly CheckId[];
   /** What the project's files declare. Absent while one of them has a fault. */
   readonly files?: Pick<Project, 'models' | 'externalModels'> | undefined;
   /** The id of the history entry whose command is still running, if any. */

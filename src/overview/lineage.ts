@@ -66,8 +66,8 @@ function failures(facts: Facts): Reasons {
 
 function warnings({ results }: Facts): Reasons {
   const names = new Map<string, string[]>();
-  for (const { model, name, status } of results) {
-    if (model && (status === 'fail' || status === 'warn'))
+  for (const { model, name, status, unpublished } of results) {
+    if (model && !unpublished && (status === 'fail' || status === 'warn'))
       names.set(model, [...(names.get(model) ?? []), name]);
   }
   return new Map(

@@ -1,34 +1,31 @@
 import { hostname } from 'node:os';
 import { type CheckedProject, loadCheckedProject } from '../engine/checked-project.ts';
+import { currentQuality } from '../engine/current-quality.ts';
 import { UserError } from '../errors.ts';
 import { silentProgress } from '../progress.ts';
-import type { Config } from '../project/config.ts';
-import { declaredChecks, distinctChecks, latestResults } from '../quality/latest.ts';
+import { askedGateway, type Config } from '../project/config.ts';
 import { newestFirst } from '../state/history.ts';
 import type { State, StateStore } from '../state/state-store.ts';
-import { appliedModels, type Facts } from './facts.ts';
+import type { Facts } from './facts.ts';
 
 /** A pid is used again in time, and one on another machine cannot be looked up at all. */
 const LONGEST_COMMAND_MS = 12 * 3_600_000;
 
 type StoreAccess = <T>(work: (store: StateStore) => Promise<T>) => Promise<T>;
 
-/** Needs no cluster, and no applied plan. The files say which checks still exist, as they do for `ldk audit`. */
+/** Needs no cluster, and no applied plan. The files say what the checks now are, as they do for `ldk audit`. */
 export async function readFacts(config: Config, environment: string, withStore: StoreAccess): Promise<Facts> {
   const { state, history } = await withStore(async (store) => ({
     state: await store.read(),
     history: await store.qualityHistory(environment),
   }));
   const running = runningCommand(state, Date.now());
-  const files = await readableFiles(config.root);
-  const checks = files
-    ? declaredChecks(files.project, files.packs, appliedModels({ state, environment }))
-    : distinctChecks(history);
+  const files = await readableFiles(config);
   return {
     config,
     environment,
     state,
-    results: latestResults(checks, history).results,
+    ...currentQuality({ config: files?.project.config ?? config, environment, state, history, files }),
     files: files?.project,
     running,
     now: Date.now(),
@@ -51,11 +48,13 @@ function isAlive(pid: number): boolean {
 }
 
 /** A half-edited file must not hide what was applied. */
-function readableFiles(root: string): Promise<CheckedProject | undefined> {
-  return loadCheckedProject(root, silentProgress, { skipLinter: true, skipTests: true }).catch(
-    (error: unknown) => {
-      if (error instanceof UserError) return undefined;
-      throw error;
-    },
-  );
+function readableFiles(config: Config): Promise<CheckedProject | undefined> {
+  return loadCheckedProject(config.root, silentProgress, {
+    skipLinter: true,
+    skipTests: true,
+    gateway: askedGateway(config),
+  }).catch((error: unknown) => {
+    if (error instanceof UserError) return undefined;
+    throw error;
+  });
 }

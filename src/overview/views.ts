@@ -1,4 +1,4 @@
-import type { QualityResult, QualityStatus } from '../quality/result.ts';
+import type { QualityStatus, ShownResult } from '../quality/result.ts';
 import type { Ending, Failure, RecordedCommand } from '../state/history.ts';
 
 // What the web page, MCP and REST say about a project. Plain JSON, with times in ISO 8601.
@@ -70,14 +70,15 @@ export interface Span {
   readonly end: string;
 }
 
-export interface Check extends Omit<QualityResult, 'checkedAt'> {
-  readonly checkedAt: string;
+export interface Check extends Omit<ShownResult, 'checkedAt'> {
+  /** Absent if it has not run on the published rows. Its status is then `skip`. */
+  readonly checkedAt?: string;
 }
 
 export interface Quality {
   /** Of audits and dq rules. A profile counts only if it could not be taken. */
   readonly counts: Readonly<Record<QualityStatus, number>>;
-  /** The latest result of each check, worst first. */
+  /** What holds for each check, worst first. */
   readonly checks: readonly Check[];
 }
 

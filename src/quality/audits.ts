@@ -7,7 +7,7 @@ import { type AuditedTable, type AuditSetting, compileAudits, compileSampleAudit
 import { judgeAudits } from './audit/judge.ts';
 import { maskResults } from './mask-results.ts';
 import { measure } from './probe.ts';
-import type { QualityResult } from './result.ts';
+import type { CheckId, QualityResult } from './result.ts';
 import { sampleLines } from './sample.ts';
 import { sourceOf } from './subject.ts';
 
@@ -23,12 +23,15 @@ export function checkAuditUses({ config, models, externalModels }: Project): voi
 }
 
 /** A model whose audits all pass costs one statement. An audit that Trino rejects fails, with Trino's reason. */
-export async function runAudits(run: AuditRun): Promise<QualityResult[]> {
+export async function runAudits(
+  run: AuditRun,
+  isDue: (check: CheckId) => boolean = () => true,
+): Promise<QualityResult[]> {
   const { trino, model, moment, resolve } = run;
   const about = { model: model.key, checkedAt: moment.executionTime };
   const results = await judgeAudits(
     { trino, source: sourceOf(model.name, resolve) },
-    compileAudits(model, run),
+    compileAudits(model, run).filter(({ name }) => isDue({ kind: 'audit', model: model.key, name })),
     about,
   );
   return maskResults(results, run.config);

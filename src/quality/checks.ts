@@ -8,14 +8,13 @@ import { describeQuery } from '../trino/describe.ts';
 import { QueryError } from '../trino/query-error.ts';
 import type { Trino } from '../trino/trino.ts';
 import { type AuditSetting, compileQuery } from './audit/compile.ts';
-import { isAuditDue } from './audit/due.ts';
 import { judgeAudits } from './audit/judge.ts';
 import { runAudits } from './audits.ts';
 import { type QualityPack, readPacks } from './dq/packs.ts';
 import { planRule, runRules } from './dq/run-rules.ts';
 import { maskResults } from './mask-results.ts';
 import { type Profile, profileColumns } from './profiles.ts';
-import type { QualityResult } from './result.ts';
+import type { CheckId, QualityResult } from './result.ts';
 import { sourceOf } from './subject.ts';
 import { withUniqueNames } from './unique-names.ts';
 
@@ -23,9 +22,9 @@ export type { QualityPack };
 
 interface QualityRun {
   readonly trino: Trino;
-  readonly project: Pick<Project, 'config' | 'standaloneAudits' | 'externalModels' | 'models'>;
+  readonly project: Pick<Project, 'config' | 'standaloneAudits' | 'externalModels'>;
   readonly packs: readonly QualityPack[];
-  /** Those just evaluated. The checks on them, and on the source tables that they read, are the ones that run. */
+  /** For their profiles. */
   readonly models: readonly Model[];
   /** Maps each model to its whole table. */
   readonly resolve: Resolver;
@@ -35,8 +34,7 @@ interface QualityRun {
   readonly environment?: string;
   /** Earlier results, for the rules that compare with them. */
   readonly history: readonly QualityResult[];
-  /** Treats the standalone audits that have a schedule like the others. */
-  readonly ignoreCron?: boolean;
+  readonly isDue: (check: CheckId) => boolean;
 }
 
 /** Reads every dq file, and refuses a malformed rule before anything is built. */
@@ -49,9 +47,7 @@ export async function loadQualityPacks(project: Project, files?: readonly string
 
 /** The checks that never block: dq rules, profiles, standalone audits and the audits of external models. */
 export async function runQualityChecks(run: QualityRun): Promise<QualityResult[]> {
-  const { trino, project, resolve, executionTime } = run;
-  const isDue = dueTables(project.models, run.models);
-  const packs = run.packs.filter(({ key }) => isDue(key));
+  const { trino, project, packs, resolve, executionTime, isDue } = run;
   const tables = new Map([
     ...run.models.map(({ key, name }) => [key, name] as const),
     ...packs.map(({ key, table }) => [key, table] as const),
@@ -59,9 +55,9 @@ export async function runQualityChecks(run: QualityRun): Promise<QualityResult[]
   const results: QualityResult[] = [];
   for (const [key, name] of tables) {
     const own = packs.filter((pack) => pack.key === key);
-    const profiled = [...run.models.filter((model) => model.key === key), ...own].flatMap(
-      ({ profiles }) => profiles,
-    );
+    const profiled = [...run.models.filter((model) => model.key === key), ...own]
+      .flatMap(({ profiles }) => profiles)
+      .filter((name) => isDue({ kind: 'profile', model: key, name: name.toLowerCase() }));
     results.push(...(await runRules({ ...run, config: project.config }, own)));
     for (const profile of await takeProfiles(run, key, name, profiled)) {
       results.push({ kind: 'profile', model: key, ...profile, blocking: false, checkedAt: executionTime });
@@ -72,26 +68,16 @@ export async function runQualityChecks(run: QualityRun): Promise<QualityResult[]
     resolve,
     moment: wholeTableMoment(executionTime, run.environment),
   };
-  for (const external of project.externalModels.filter(({ key }) => isDue(key))) {
+  for (const external of project.externalModels) {
     const audits = external.audits.map((use) => ({ ...use, blocking: false }));
-    results.push(...(await runAudits({ ...setting, trino, model: { ...external, audits } })));
+    results.push(...(await runAudits({ ...setting, trino, model: { ...external, audits } }, isDue)));
   }
-  return maskResults([...results, ...(await runStandaloneAudits(run, setting, isDue))], project.config);
+  return maskResults([...results, ...(await runStandaloneAudits(run, setting))], project.config);
 }
 
 /** For an audit that sees a whole table, the window is all of time so far. */
 export function wholeTableMoment(executionTime: number, environment: string | undefined): Moment {
   return { stage: 'auditing', executionTime, environment, window: { start: 0, end: executionTime } };
-}
-
-/** A source table is due with the models that read it. One that no model reads would never be, so it always is. */
-function dueTables(all: readonly Model[], evaluated: readonly Model[]): (key: string) => boolean {
-  const modelKeys = new Set(all.map(({ key }) => key));
-  const inUse = new Set([...modelKeys, ...all.flatMap(({ reads }) => reads)]);
-  const due = new Set(
-    evaluated.flatMap(({ key, reads }) => [key, ...reads.filter((read) => !modelKeys.has(read))]),
-  );
-  return (key) => due.has(key) || !inUse.has(key);
 }
 
 async function takeProfiles(
@@ -112,17 +98,9 @@ async function takeProfiles(
   }
 }
 
-async function runStandaloneAudits(
-  run: QualityRun,
-  setting: AuditSetting,
-  isDue: (key: string) => boolean,
-): Promise<QualityResult[]> {
-  const audits = run.project.standaloneAudits
-    .filter((audit) =>
-      audit.schedule && !run.ignoreCron
-        ? isAuditDue(audit, run.history, run.executionTime)
-        : audit.reads.length === 0 || audit.reads.some(isDue),
-    )
+async function runStandaloneAudits(run: QualityRun, setting: AuditSetting): Promise<QualityResult[]> {
+  const audits = withUniqueNames(run.project.standaloneAudits)
+    .filter(({ name }) => run.isDue({ kind: 'audit', name }))
     .map((audit) => ({ ...audit, blocking: false, test: compileQuery(audit, audit.arguments, setting) }));
-  return judgeAudits({ trino: run.trino }, withUniqueNames(audits), { checkedAt: run.executionTime });
+  return judgeAudits({ trino: run.trino }, audits, { checkedAt: run.executionTime });
 }

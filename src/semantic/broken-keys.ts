@@ -1,3 +1,4 @@
+import { digest } from '../digest.ts';
 import { type Fault, warn } from '../project/fault.ts';
 import { quoteTable } from '../sql/names.ts';
 import { quoteIdentifier } from '../sql/quote.ts';
@@ -12,9 +13,18 @@ interface Key {
   readonly place: SemanticModel['place'];
 }
 
+export interface BrokenKey extends Fault {
+  /** The same fact for whoever is given an answer. It holds none of the table's values. */
+  readonly warning: string;
+}
+
 /** Looks for repeats in the grain of `model`, and in the keys that joins take to be unique there. */
-export async function brokenKeys(trino: Trino, layer: SemanticLayer, model: SemanticModel): Promise<Fault[]> {
-  const faults: Fault[] = [];
+export async function brokenKeys(
+  trino: Trino,
+  layer: SemanticLayer,
+  model: SemanticModel,
+): Promise<BrokenKey[]> {
+  const faults: BrokenKey[] = [];
   for (const { columns, isGrain, claim, place } of keysOf(model, layer)) {
     const keys = columns.map(quoteIdentifier);
     const matchable = isGrain ? 'true' : keys.map((key) => `${key} IS NOT NULL`).join(' AND ');
@@ -24,12 +34,18 @@ export async function brokenKeys(trino: Trino, layer: SemanticLayer, model: Sema
     for (const [copies, ...values] of rows) {
       const key = columns.map((column, index) => `${column} = ${values[index] ?? 'NULL'}`).join(' and ');
       const fix = `Remove the repeated rows from ${model.dependsOn}. Until then, a query whose joins rely on that key is refused.`;
-      faults.push(
-        warn(`The data breaks ${claim}: ${model.name} has ${copies} rows with ${key}.`, place, fix),
-      );
+      faults.push({
+        ...warn(`The data breaks ${claim}: ${model.name} has ${copies} rows with ${key}.`, place, fix),
+        warning: `The data breaks ${claim}: ${model.name} has several rows with the same ${columns.join(' and ')}, so this answer may count rows twice.`,
+      });
     }
   }
   return faults;
+}
+
+/** Changes with the keys that `brokenKeys` would look at. */
+export function keysDigest(layer: SemanticLayer, model: SemanticModel): string {
+  return digest(keysOf(model, layer).map(({ place, ...key }) => key));
 }
 
 function keysOf(model: SemanticModel, { models }: SemanticLayer): Key[] {

@@ -33,6 +33,8 @@ export interface SemanticModel extends Named {
   readonly table: TableName;
   /** The columns that together identify a row. */
   readonly grain: readonly string[];
+  /** In a published layer whose keys have been scanned in today's rows, one for each key that repeats. */
+  readonly keyWarnings?: readonly string[] | undefined;
   readonly dimensions: readonly Dimension[];
   readonly measures: readonly Measure[];
   readonly segments: readonly Segment[];

@@ -41,6 +41,8 @@ export interface Owner {
   /** Since when nobody has asked for that command's statements, if known. 0 says that they have all ended. */
   readonly silentSince?: number | undefined;
   readonly receipt?: Receipt | undefined;
+  /** Set in a gateway's state once it holds none of that cluster's values. */
+  readonly keepsNoValues?: boolean | undefined;
   /** Digests of the local cluster's plugins: those that this state first saw, and those of the last `up`. */
   readonly plugins?: { readonly first: string; readonly loaded: string } | undefined;
 }
@@ -76,6 +78,8 @@ export interface Environment {
   readonly updatedAt: number;
   /** Set by a run of every model, and cleared by a failed run and by the next plan. */
   readonly hasRun?: boolean | undefined;
+  /** A digest of the tables and rules for which no result was missing, so that an unchanged plan need not look. */
+  readonly checked?: string | undefined;
   /** Views that do not match `release` yet. */
   readonly swap?: Swap | undefined;
 }
@@ -123,10 +127,20 @@ export interface PhysicalTable {
   readonly loads?: number | undefined;
   /** For a view, a digest of its SQL as Trino stores it. Absent until the command that defines it ends. */
   readonly viewText?: string | undefined;
+  /** Tells it from an earlier table of the same name. */
+  readonly builtAt?: number | undefined;
+  /** What was found of its semantic keys, by `keysDigest` and the version of its rows. */
+  readonly keyScans?: readonly KeyScan[] | undefined;
   /** The `audits` aspect that its rows last passed. */
   readonly auditedWith?: string | undefined;
   /** When an environment or a rollback last needed it. */
   readonly neededAt: number;
+}
+
+interface KeyScan {
+  readonly keys: string;
+  readonly data: string;
+  readonly warnings: readonly string[];
 }
 
 interface Build {

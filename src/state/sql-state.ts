@@ -38,7 +38,8 @@ export function sqlState(database: StateDatabase): StateStore {
     recordQuality: (environment, results) =>
       transaction((run) => appendQuality(run, database, environment, results)),
     async qualityHistory(environment) {
-      const query = `SELECT body FROM ${schema}.quality WHERE environment = $1 ORDER BY position`;
+      const query = `SELECT body FROM ${schema}.quality
+        WHERE environment = $1 OR body LIKE '%"basis":{%' ORDER BY position`;
       return (await select(query, [environment])).map(
         ([body = '']) => parseRecord(body, place) as QualityResult,
       );

@@ -35,7 +35,7 @@ export interface StateStore {
   /** All or nothing. */
   write(changes: readonly StateChange[]): Promise<void>;
   recordQuality(environment: string, results: readonly QualityResult[]): Promise<void>;
-  /** Oldest first. */
+  /** Oldest first. Environments share tables, so it has the others' results too, if they say what they hold for. */
   qualityHistory(environment: string): Promise<QualityResult[]>;
   /** Drops ldk's own tables, and nothing else in the database. */
   erase(): Promise<void>;

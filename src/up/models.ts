@@ -37,14 +37,13 @@ export async function bringUpModels(
     planAndApply(planner, checked, environment, options),
   );
   if (!planned) return undefined;
-  const { plan, built } = planned;
+  const { plan } = planned;
   const { clock } = options;
   const run = { environment, clock, select: [], autoUpstream: true, force: false };
   const afterPlan = hasWork(plan) || writer.resumed ? await openWriter(writer) : writer;
   return withJournal(afterPlan, { command: 'run', environment }, async (runner) => {
     const due = await runEnvironment(runner, run);
-    const models = [...built, ...due.filter(({ loads }) => loads.length > 0).map(({ model }) => model)];
-    await checkQuality(runner, checked, { environment, models, executionTime: clock.executionTime });
+    await checkQuality(runner, checked, { environment, executionTime: clock.executionTime });
     return { plan, run, due, untimedRows: [...planned.untimedRows, ...runner.journal.untimedRows()] };
   });
 }

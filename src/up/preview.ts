@@ -1,8 +1,7 @@
 import { publicName } from '../engine/names.ts';
 import type { PreparedPlan } from '../engine/prepare.ts';
 import type { Workspace } from '../engine/workspace.ts';
-import { distinctChecks, latestResults } from '../quality/latest.ts';
-import type { QualityResult } from '../quality/result.ts';
+import { isBad, lastOfEach, type QualityResult } from '../quality/result.ts';
 import { quoteTable, tableKey } from '../sql/names.ts';
 import type { Result } from '../trino/trino.ts';
 
@@ -28,10 +27,9 @@ export async function previewPlan({ trino, store }: Workspace, plan: PreparedPla
     return { model: tableKey(view), columns, rows };
   });
   const [history, ...sampled] = await Promise.all([store.qualityHistory(environment), ...samples]);
-  const fresh = history.filter(({ checkedAt }) => checkedAt === clock.executionTime);
-  const { results } = latestResults(distinctChecks(fresh), fresh);
-  return {
-    samples: sampled,
-    findings: results.filter(({ status }) => status === 'fail' || status === 'warn'),
-  };
+  const fresh = history.filter(
+    ({ checkedAt, basis, unpublished }) =>
+      checkedAt === clock.executionTime && basis?.environment === environment && !unpublished,
+  );
+  return { samples: sampled, findings: lastOfEach(fresh).filter(isBad) };
 }

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { useProject } from '../support/shared-cluster.ts';
+import { model, onDay, withModelCommands } from '../support/models.ts';
+import { sharedRows, uniqueName, useProject } from '../support/shared-cluster.ts';
 
 const TOTALS = `MODEL (name e2e_quality.totals, kind FULL, profiles (total), audits (accepted_range(column := total, min_v := 0)));
 SELECT code, sum(amount) AS total FROM e2e_quality.sales GROUP BY 1`;
@@ -43,7 +44,7 @@ test('test and audit, from before the first plan to after a failed one', async (
 
   project.write({ 'dq/totals.yml': rules('row_count = 2') });
   const rerun = await project.ldk('audit', '--run', '--model', 'e2e_quality.totals');
-  expect(rerun).toMatchObject({ exitCode: 0, stdout: expect.stringContaining('prod: 3 passed.') });
+  expect(rerun).toMatchObject({ exitCode: 0, stdout: expect.stringContaining('prod: 1 skipped, 2 passed.') });
 
   project.write({ 'models/totals.sql': TOTALS.replace('sum(', '-sum(') });
   expect(await project.ldk('plan', '--auto-apply', '--skip-tests')).toMatchObject({ exitCode: 1 });
@@ -54,7 +55,87 @@ test('test and audit, from before the first plan to after a failed one', async (
     status: 'fail',
     blocking: true,
     value: '2',
+    unpublished: true,
   });
+  project.write({ 'models/totals.sql': TOTALS });
+  expect(await project.ldk('audit')).toMatchObject({ exitCode: 0 });
+});
+
+/** Each result as `name status`, and each check that has not run. */
+async function shown(project, ...args) {
+  const { results, notRun } = JSON.parse((await project.ldk('audit', '--json', ...args)).stdout);
+  return [
+    ...results.map(
+      ({ name, status, unpublished }) => `${name} ${status}${unpublished ? ' unpublished' : ''}`,
+    ),
+    ...notRun.map(({ name }) => `${name} not run`),
+  ].sort();
+}
+
+test('a result follows its table and its rule through edits, undoing, promotion and rollback', async () => {
+  const schema = uniqueName('versions');
+  const numbers = (n) => ({
+    'models/m.sql': model(
+      `${schema}.m`,
+      'kind FULL, audits (forall_non_blocking(criteria := (n > 0)))',
+      `SELECT ${n} AS n`,
+    ),
+  });
+  const rule = (least) => ({
+    'dq/m.yml': `depends_on: ${schema}.m\nrules:\n  - min(n) > ${least}: {name: least}`,
+  });
+  const project = withModelCommands(useProject({ ...numbers(1), ...rule(0) }));
+  const plan = async (...args) =>
+    (await project.succeed('plan', '--auto-apply', ...onDay(2), ...args)).stderr;
+  const [good, bad] = [
+    ['forall pass', 'least pass'],
+    ['forall warn', 'least fail'],
+  ];
+  await plan();
+
+  project.write(rule(100));
+  expect(await project.ldk('audit')).toMatchObject({
+    exitCode: 1,
+    stdout: expect.stringContaining('least: not run yet'),
+  });
+  expect(await plan()).toContain('1 check found a problem (least)');
+  project.write(rule(0));
+  expect(await shown(project)).toEqual(good);
+
+  project.write(numbers(-1));
+  await plan('dev');
+  expect([await shown(project), await shown(project, 'dev')]).toEqual([good, bad]);
+  const promoted = await plan();
+  expect(promoted).toContain('2 checks found a problem');
+  expect(promoted).not.toContain('Quality checks');
+  expect(await shown(project)).toEqual(bad);
+  await project.succeed('rollback', '--yes', ...onDay(2));
+  expect(await shown(project)).toEqual(good);
+
+  // The load is done and its rule is not, as after a kill between the two.
+  project.write({ ...numbers(1), ...rule('many') });
+  expect(await project.fail('run', '--force', ...onDay(2))).toMatch(/is not a threshold[\s\S]*dq\/m.yml:3/);
+  project.write(rule(0));
+  expect(await shown(project)).toEqual(['forall pass', 'least not run']);
+  await plan();
+  expect(await shown(project)).toEqual(good);
+});
+
+test('a clean window does not hide an earlier one, and a stopped load is shown until it is tried again', async () => {
+  const schema = uniqueName('windows');
+  await sharedRows(`CREATE SCHEMA sources.${schema}`);
+  await sharedRows(`CREATE TABLE sources.${schema}.t AS
+    SELECT * FROM (VALUES (DATE '2026-03-01', 0), (DATE '2026-03-02', NULL)) AS t (day, n)`);
+  const header = `kind INCREMENTAL_BY_TIME_RANGE (time_column day), start '2026-03-01',
+    audits (not_null(columns := n), forall_non_blocking(criteria := (n > 0)))`;
+  const query = `SELECT day, n FROM sources.${schema}.t WHERE day BETWEEN @start_date AND @end_date`;
+  const project = withModelCommands(useProject({ 'models/m.sql': model(`${schema}.m`, header, query) }));
+  await project.succeed('plan', '--auto-apply', ...onDay(2));
+  await project.fail('run', ...onDay(3));
+  expect(await shown(project)).toEqual(['forall warn', 'not_null(n) fail unpublished', 'not_null(n) pass']);
+  await sharedRows(`UPDATE sources.${schema}.t SET n = 1 WHERE n IS NULL`);
+  await project.succeed('run', ...onDay(3));
+  expect(await shown(project)).toEqual(['forall warn', 'not_null(n) pass']);
 });
 
 test('lint says what it ran when config.yaml has no linter', async () => {

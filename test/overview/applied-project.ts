@@ -30,6 +30,7 @@ export async function appliedFacts(models = MODELS) {
     environment: 'prod',
     state,
     results: [],
+    notRun: [],
     running: undefined,
     now: march(5, 6),
   };

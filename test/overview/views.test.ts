@@ -1,12 +1,18 @@
 import { spawnSync } from 'node:child_process';
 import { hostname } from 'node:os';
 import { expect, test } from 'vitest';
+import { loadCheckedProject } from '../../src/engine/checked-project.ts';
+import { releaseOf } from '../../src/engine/current-quality.ts';
+import { dataVersions } from '../../src/engine/table-versions.ts';
 import { aboutOf } from '../../src/overview/about.ts';
 import { activityOf } from '../../src/overview/activity.ts';
 import { graphOf } from '../../src/overview/lineage.ts';
 import { modelDetail } from '../../src/overview/model-detail.ts';
 import { qualityOf } from '../../src/overview/quality.ts';
-import { readFacts, runningCommand } from '../../src/overview/read-facts.ts';
+import { runningCommand } from '../../src/overview/read-facts.ts';
+import { silentProgress } from '../../src/progress.ts';
+import { fileChecks } from '../../src/quality/declared.ts';
+import { followFacts } from '../../src/serve/follow-facts.ts';
 import { march } from '../engine/simulation.ts';
 import { appliedFacts } from './applied-project.ts';
 
@@ -101,25 +107,36 @@ test('a command with no end is running only while it is the newest, recent, and 
   expect(outcomes()).toEqual(['interrupted', 'interrupted']);
 });
 
-test('quality has the latest result of each check that still exists, worst first', async () => {
+test('quality shows what holds for each check that still exists, worst first', async () => {
   const { facts, project, key } = await appliedFacts();
   const total = key('total');
+  const pack = (rules) => ({
+    'dq/total.yaml': `kind: dq\ndepends_on: s.total\nprofiles: [amount]\nrules: [${rules}]\n`,
+  });
+  const kept = (least) => `row_count > ${least}: {name: kept}`;
+  project.write(pack(`${kept(0)}, row_count < 9: {name: removed}`));
+  const checks = fileChecks(await loadCheckedProject(project.root, silentProgress, {}), facts);
   const history = [
     result(total, 'kept', 'fail'),
     result(total, 'removed', 'fail'),
     result(total, 'amount', 'pass', 'profile'),
     result(total, 'kept', 'warn'),
-  ];
-  const store = { read: async () => facts.state, qualityHistory: async () => history };
-  const read = async () => qualityOf(await readFacts(facts.config, 'prod', (work) => work(store)));
-  project.write({
-    'dq/total.yaml':
-      'kind: dq\nname: total_dq\ndepends_on: s.total\nprofiles: [amount]\nrules:\n  - row_count > 0: {name: kept}\n',
+  ].map((each) => {
+    const check = checks.find(({ name }) => name === each.name);
+    const data = dataVersions(facts.state, releaseOf(facts))(check);
+    return { ...each, basis: { environment: 'prod', rule: check.rule, reads: [], data } };
   });
+  const store = { read: async () => ({ ...facts.state }), qualityHistory: async () => history };
+  const follow = followFacts({ ...facts, state: async () => facts.state, withStore: (work) => work(store) });
+  const read = async () => qualityOf(await follow());
+  project.write(pack(kept(0)));
   expect(await read()).toMatchObject({
     counts: { fail: 0, warn: 1, pass: 0 },
     checks: [{ name: 'kept', checkedAt: '1970-01-01T00:00:00.000Z' }, { name: 'amount' }],
   });
+  expect(JSON.stringify(await read())).not.toContain('basis');
+  project.write(pack(kept(1)));
+  expect((await read()).counts).toEqual({ fail: 0, warn: 0, skip: 1, pass: 0 });
   project.write({ 'models/half.sql': 'MODEL (' });
-  expect((await read()).checks.map(({ name }) => name)).toEqual(['removed', 'kept', 'amount']);
+  expect((await read()).checks.map(({ name }) => name)).toEqual(['removed', 'kept']);
 });

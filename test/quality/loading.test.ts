@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { checkAuditUses } from '../../src/quality/audits.ts';
 import { loadQualityPacks } from '../../src/quality/checks.ts';
+import { modelChecks } from '../../src/quality/declared.ts';
 import { planRule } from '../../src/quality/dq/run-rules.ts';
-import { declaredChecks } from '../../src/quality/latest.ts';
 import { loadUnitTests } from '../../src/quality/unit-tests.ts';
 import { projectWith } from './support.ts';
 
@@ -46,7 +46,8 @@ test.each([
     '.env': `LDK_T_SALT=${value}`,
     'models/m.sql': `MODEL (name s.m, audits (unique_values(columns := ${columns}))); SELECT ${selected}`,
   });
-  expect(declaredChecks(project, [], []).map(({ name }) => name)).toEqual(names);
+  const checks = modelChecks(project.models[0], { config: project.config, environment: 'prod' });
+  expect(checks.map(({ name }) => name)).toEqual(names);
 });
 
 describe('dq files', () => {

@@ -23,7 +23,12 @@ async function check(files: Files, history: QualityResult[] = []) {
   const { trino, statements } = recording(sharedTrino());
   const packs = await loadQualityPacks(project);
   const run = { trino, project, packs, models: project.models, resolve: inlineModels(project), history };
-  const results = await runQualityChecks({ ...run, columnsOf: async () => undefined, executionTime: NOW });
+  const results = await runQualityChecks({
+    ...run,
+    columnsOf: async () => undefined,
+    isDue: () => true,
+    executionTime: NOW,
+  });
   return { results, statements };
 }
 
@@ -209,26 +214,4 @@ test('a variable from the environment reaches no result', async () => {
     { sample: { rows: [['${LDK_TEST_SALT}']] } },
     { message: expect.stringContaining("Cannot cast '${LDK_TEST_SALT}'") },
   ]);
-});
-
-test('a standalone audit with a schedule runs once for each tick', async () => {
-  const audit = (name: string, schedule: string) =>
-    `AUDIT (name ${name}, standalone true, ${schedule}); SELECT 1 WHERE false;`;
-  const ran = (name: string): QualityResult => ({
-    kind: 'audit',
-    name,
-    status: 'pass',
-    blocking: false,
-    message: '',
-    checkedAt: NOW - DAY / 4,
-  });
-  const audits = [
-    audit('hourly', "cron '@hourly'"),
-    audit('daily', "cron '@daily'"),
-    audit('first', "cron '@daily'"),
-    audit('ended', "end '2026-03-09'"),
-    audit('later', "start '2026-03-11'"),
-  ];
-  const { results } = await check({ 'audits/a.sql': audits.join('\n') }, [ran('hourly'), ran('daily')]);
-  expect(results.map(({ name }) => name)).toEqual(['hourly', 'first']);
 });

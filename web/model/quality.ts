@@ -5,11 +5,11 @@ import { timeText } from '../format.ts';
 import { hint, table, valueCell } from '../parts.ts';
 import { badge } from '../status.ts';
 
+const UNPUBLISHED = 'Found in a plan or a load that was not published.';
+
 export function qualityTab({ quality }: ModelDetail): Child {
   if (quality.length === 0)
-    return hint(
-      'No check has run on it. Add `assertions` to the model, or a `kind: dq` file, and run `ldk plan`.',
-    );
+    return hint('It has no checks. Add `assertions` to the model, or a `kind: dq` file, and run `ldk plan`.');
   return checksTable(quality);
 }
 
@@ -17,9 +17,9 @@ function checksTable(checks: readonly Check[]): HTMLElement {
   return table(
     [{ title: 'Result', style: 'tight' }, { title: 'Check' }, { title: 'Finding' }],
     checks.map((check) => [
-      badge(check.status),
+      badge(check.checkedAt ? check.status : 'not run'),
       [h('div', {}, check.name), h('small', { class: 'muted' }, natureOf(check))],
-      [h('div', {}, check.message), evidence(check)],
+      [h('div', {}, check.message), check.unpublished && h('div', {}, UNPUBLISHED), evidence(check)],
     ]),
   );
 }
@@ -32,7 +32,9 @@ function natureOf({ kind, blocking, dimension }: Check): string {
 }
 
 function evidence({ sample, statistics, place, checkedAt }: Check): Child {
-  const origin = [...(place ? [formatPlace(place)] : []), timeText(checkedAt)].join(' · ');
+  const origin = [...(place ? [formatPlace(place)] : []), ...(checkedAt ? [timeText(checkedAt)] : [])].join(
+    ' · ',
+  );
   const figures = Object.entries(statistics ?? {}).map(([name, value]) => [
     h('dt', {}, name),
     h('dd', {}, value),

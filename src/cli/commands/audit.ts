@@ -1,15 +1,15 @@
 import { onGateway } from '../../command-text.ts';
-import { auditPublished } from '../../engine/audit-published.ts';
+import { auditPublished, qualityFacts } from '../../engine/audit-published.ts';
 import { loadCheckedProject } from '../../engine/checked-project.ts';
+import { currentQuality, runnableChecks } from '../../engine/current-quality.ts';
 import { environmentFrom, inEnvironment } from '../../engine/environment-name.ts';
-import { appliedDefinitions, requireEnvironment } from '../../engine/goals.ts';
+import { requireEnvironment } from '../../engine/goals.ts';
 import { findProjectRoot } from '../../project/find-root.ts';
 import type { Project } from '../../project/project.ts';
 import { selectModels } from '../../project/select.ts';
-import { type CheckId, declaredChecks, latestResults } from '../../quality/latest.ts';
-import { worstFirst } from '../../quality/result.ts';
+import { type CheckId, type QualityResult, shownResult, worstFirst } from '../../quality/result.ts';
 import { count } from '../../words.ts';
-import { resultLines, tally } from '../audit-report.ts';
+import { notRunLine, resultLines, tally } from '../audit-report.ts';
 import { requireOwnEngine } from '../choose-engine.ts';
 import type { CommandContext, Outcome } from '../command.ts';
 import { clockFrom, type GatewayOptions } from '../model-options.ts';
@@ -35,44 +35,48 @@ export async function run(
     skipTests: true,
     gateway: options.gateway,
   });
-  const { project, packs } = files;
+  const { project } = files;
+  const { config } = project;
   const environment = environmentFrom(typed, project.config);
   const selected = options.model && selectModels(project.models, options.model, project.config.catalog);
-  if (options.run) {
-    const request = { environment, executionTime, isSelected: (key: string) => selected?.has(key) ?? true };
-    await withWriter(context, project.config, 'audit', (writer) =>
-      context.progress.step('Quality checks', () => auditPublished(writer, files, request)),
-    );
-  }
-  const { history, state } = await withStore(project.config, async (store) => ({
-    history: await store.qualityHistory(environment),
+  const isSelected = (check: CheckId): boolean => !selected || concerns(check, selected, project);
+  const runAll = (): Promise<QualityResult[]> =>
+    withWriter(context, config, 'audit', async (writer) => {
+      requireEnvironment(writer.ledger.state, environment, config.defaultEnvironment);
+      const facts = await qualityFacts(writer, files, environment);
+      const checks = runnableChecks(facts).filter(isSelected);
+      return context.progress.step('Quality checks', () =>
+        auditPublished(writer, facts, checks, executionTime),
+      );
+    });
+  const fresh = options.run ? await runAll() : [];
+  const { stored, state } = await withStore(config, async (store) => ({
+    stored: await store.qualityHistory(environment),
     state: await store.read(),
   }));
   // A first plan that an audit stopped leaves results, and no environment.
-  if (history.length === 0) requireEnvironment(state, environment, project.config.defaultEnvironment);
-  const applied = appliedDefinitions(state.environments.get(environment)?.release ?? {}, state).map(
-    ({ model }) => model,
-  );
-  const checks = declaredChecks(project, packs, applied).filter(
-    (check) => !selected || concerns(check, selected, project),
-  );
-  const latest = latestResults(checks, history);
-  const results = worstFirst(latest.results);
-  const failed = results.some(({ status }) => status === 'fail');
+  if (!stored.some(({ basis }) => (basis?.environment ?? environment) === environment))
+    requireEnvironment(state, environment, config.defaultEnvironment);
+  // On a gateway, only the fresh results have their rows.
+  const current = currentQuality({ config, environment, state, files, history: [...stored, ...fresh] });
+  const results = worstFirst(current.results.filter(isSelected)).map(shownResult);
+  const notRun = current.notRun.filter(isSelected);
+  const failed = results.some(({ status }) => status === 'fail') || notRun.some(({ canFail }) => canFail);
   // A profile that could not be taken is news even to someone who did not ask for profiles.
   const shown = results.filter(
     ({ kind, status }) => options.profiles || kind !== 'profile' || status !== 'pass',
   );
   const lines = [
     ...shown.flatMap(resultLines),
+    ...notRun.filter(({ kind }) => options.profiles || kind !== 'profile').map(notRunLine),
     `${environment}: ${tally(shown) || 'no results'}.`,
-    ...hints(results.length - shown.length, latest.notRun.length).map((hint) =>
+    ...hints(results.length - shown.length, notRun.length).map((hint) =>
       onGateway(inEnvironment(hint, environment, project.config.defaultEnvironment), options.gateway),
     ),
   ];
   return {
     text: lines.join('\n'),
-    json: { ok: !failed, environment, results, notRun: latest.notRun },
+    json: { ok: !failed, environment, results, notRun: notRun.map(({ canFail, ...check }) => check) },
     failed,
   };
 }
@@ -90,10 +94,6 @@ function concerns(
 function hints(hiddenProfiles: number, notRun: number): string[] {
   return [
     ...(hiddenProfiles > 0 ? [`--profiles shows ${count(hiddenProfiles, 'column profile')}.`] : []),
-    ...(notRun > 0
-      ? [
-          `Not run yet: ${count(notRun, 'check')}. \`ldk plan\` applies new audits, and \`ldk audit --run\` runs the rest.`,
-        ]
-      : []),
+    ...(notRun > 0 ? [`Not run yet: ${count(notRun, 'check')}. \`ldk plan\` runs what is missing.`] : []),
   ];
 }

@@ -72,7 +72,6 @@ export async function run(
     }
     await checkQuality(writer, checked, {
       environment,
-      models: evaluated,
       executionTime: clock.executionTime,
     });
     return { text: hasWork(plan) ? `Applied to ${environment}.` : '', json: planJson(plan, hasWork(plan)) };

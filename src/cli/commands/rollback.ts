@@ -3,6 +3,7 @@ import type { AllowOptions } from '../../engine/allowances.ts';
 import { environmentFrom, inEnvironment } from '../../engine/environment-name.ts';
 import { requireEnvironment } from '../../engine/goals.ts';
 import { PROD } from '../../engine/names.ts';
+import { checkQuality } from '../../engine/quality-steps.ts';
 import { prepareRollback } from '../../engine/rollback.ts';
 import { loadConfig } from '../../project/config.ts';
 import { findProjectRoot } from '../../project/find-root.ts';
@@ -11,6 +12,7 @@ import type { CommandContext, Outcome } from '../command.ts';
 import { clockFrom, type GatewayOptions, type TimeOptions } from '../model-options.ts';
 import { offerPlan } from '../offer-plan.ts';
 import { planJson } from '../plan-report.ts';
+import { readableFiles } from '../readable-files.ts';
 import { confirmOn } from '../remote.ts';
 import { withRecordedWriter } from '../workspace.ts';
 
@@ -33,11 +35,18 @@ export async function run(
         json: { environment: name, applied: false, changes: [] },
       };
     }
-    const plan = await prepareRollback(writer, environment, clockFrom(options));
+    const clock = clockFrom(options);
+    const plan = await prepareRollback(writer, environment, clock);
     const applied = await offerPlan(context, writer, plan, {
       options,
       accepts: () => confirmOn(context, writer.remote, `Roll ${name} back to its previous plan`),
     });
+    if (applied) {
+      // The files may be what the user is rolling back from, so their fault is no failure here.
+      const { files, fault } = await readableFiles(config.root, context.progress, options.gateway);
+      await checkQuality(writer, files, { environment: name, executionTime: clock.executionTime });
+      if (fault) context.progress.warn(`No check has run, because a file has a fault: ${fault.message}`);
+    }
     const text = applied
       ? `Rolled ${name} back. Your files are unchanged, so the next \`ldk plan\`${writer.remote || name !== PROD ? '' : ' or `ldk up`'} applies them again.`
       : 'Nothing was changed.';

@@ -1,9 +1,7 @@
-import { type CheckedProject, loadCheckedProject } from '../../engine/checked-project.ts';
 import { environmentFrom } from '../../engine/environment-name.ts';
 import { checkQuality } from '../../engine/quality-steps.ts';
 import { runEnvironment } from '../../engine/run.ts';
 import { UserError } from '../../errors.ts';
-import type { Progress } from '../../progress.ts';
 import { loadConfig } from '../../project/config.ts';
 import { findProjectRoot } from '../../project/find-root.ts';
 import { gatewayConnection } from '../../project/gateway-connection.ts';
@@ -11,6 +9,7 @@ import { type EngineOptions, externalEngine } from '../choose-engine.ts';
 import type { CommandContext, Outcome } from '../command.ts';
 import { type LineageOptions, lineageLogFrom } from '../lineage-option.ts';
 import { clockFrom, type TimeOptions } from '../model-options.ts';
+import { readableFiles, reportFault } from '../readable-files.ts';
 import { guardRemote } from '../remote.ts';
 import { runJson, runText } from '../run-report.ts';
 import { noteUnappliedEdits } from '../unapplied-edits.ts';
@@ -78,32 +77,25 @@ async function runOnce(
     force: options.force ?? false,
   };
   const log = await lineageLogFrom(context, options, 'run');
-  const files = await readableFiles(config.root, context.progress, options);
-  return withRecordedWriter(context, config, { command: 'run', environment, log }, async (writer) => {
-    if (files) noteUnappliedEdits(writer, files.project.models, environment);
-    const due = await runEnvironment(writer, request);
-    const models = due.filter(({ loads }) => loads.length > 0).map(({ model }) => model);
-    if (files) await checkQuality(writer, files, { environment, models, executionTime: clock.executionTime });
-    return {
-      text: runText(due, request, config.defaultEnvironment, options.gateway),
-      json: runJson(due, request),
-    };
-  });
-}
-
-/** A half-edited file must not stop a run of what was applied. */
-async function readableFiles(
-  root: string,
-  progress: Progress,
-  { gateway }: Options,
-): Promise<CheckedProject | undefined> {
-  try {
-    return await loadCheckedProject(root, progress, { skipLinter: true, skipTests: true, gateway });
-  } catch (error) {
-    if (!(error instanceof UserError)) throw error;
-    progress.warn(
-      `The dq rules and standalone audits are skipped, because a file has a fault: ${error.message}`,
-    );
-    return undefined;
-  }
+  const { files, fault } = await readableFiles(config.root, context.progress, options.gateway);
+  const outcome = await withRecordedWriter(
+    context,
+    config,
+    { command: 'run', environment, log },
+    async (writer) => {
+      if (files) noteUnappliedEdits(writer, files.project.models, environment);
+      const due = await runEnvironment(writer, request);
+      await checkQuality(writer, files, {
+        environment,
+        executionTime: clock.executionTime,
+        waitsForTick: true,
+      });
+      return {
+        text: runText(due, request, config.defaultEnvironment, options.gateway),
+        json: runJson(due, request),
+      };
+    },
+  );
+  if (fault) await reportFault(config, context.progress, environment, fault);
+  return outcome;
 }

@@ -1,17 +1,15 @@
 import type { Model } from '../../project/model.ts';
-import type { SemanticModel } from '../../semantic/layer.ts';
 import type { TableName } from '../../sql/names.ts';
 import { count } from '../../words.ts';
 import { bind } from '../bindings.ts';
 import { modelsPublishedBy } from '../plan/swap.ts';
 import { hasWork, type PreparedPlan } from '../prepare.ts';
 import { requireLatestState } from '../receipt.ts';
-import { checkSemanticKeys } from '../semantic-keys.ts';
 import { createSchemas } from '../warehouse.ts';
 import { whileWriting } from '../while-writing.ts';
 import type { Remote } from '../workspace.ts';
 import type { Writer } from '../writer.ts';
-import { recordingAudits } from './audit.ts';
+import { recordingAudits } from './audit-records.ts';
 import { auditKeptRows, modelWork } from './model-work.ts';
 import { recordOpening, recordQuietEdits, recordRelease } from './plan-records.ts';
 import { finishSwap } from './publish.ts';
@@ -28,7 +26,6 @@ export async function applyPlan(writer: Writer, plan: PreparedPlan): Promise<Mod
   if (writer.remote) await checkCatalogs(writer, writer.remote, plan);
   const tables = plan.models.flatMap(({ placement }) => placement.table ?? []);
   await whileWriting(writer, () => buildAndPublish(writer, plan, tables), tables);
-  await checkSemanticKeys(writer, plan.request.environment, (model) => mayHaveNewKeys(model, plan));
   return plan.models.filter(({ loads }) => loads.length > 0).map(({ definition }) => definition.model);
 }
 
@@ -80,10 +77,4 @@ async function checkCatalogs({ trino }: Writer, remote: Remote, plan: PreparedPl
   const places = new Map(served.toReversed().map(({ name, place }) => [name.catalog, place]));
   for (const [catalog, place] of places)
     await requireViews((statement) => trino.query(statement), catalog, place);
-}
-
-function mayHaveNewKeys({ name, dependsOn }: SemanticModel, { semantic, models }: PreparedPlan): boolean {
-  const planned = models.find(({ definition }) => definition.model.key === dependsOn);
-  const hasNewRows = planned?.placement.action !== 'keep' || planned.loads.length > 0;
-  return hasNewRows || semantic.changes.some((change) => change.name === name);
 }

@@ -1,13 +1,12 @@
 import type { AuditUse } from '../../project/model.ts';
 import { auditFailure, runAudits } from '../../quality/audits.ts';
-import type { QualityResult } from '../../quality/result.ts';
 import type { Resolver } from '../../sql/bind-tables.ts';
 import { type Sql, sql } from '../../sql/fragment.ts';
 import type { Interval } from '../../sql/macro-context.ts';
 import { quoteColumns, quoteTable, type TableName, tableKey } from '../../sql/names.ts';
 import { resolver } from '../bindings.ts';
 import { between, boundsOf, timeColumnOf } from '../kinds/time-column.ts';
-import type { Workspace } from '../workspace.ts';
+import type { AuditedPart } from './audit-records.ts';
 import { type Job, momentOf } from './job.ts';
 
 /** Audits `rows` as the model's rows, and throws if a blocking audit fails. */
@@ -16,6 +15,7 @@ export async function audit(
   audits: readonly AuditUse[],
   rows: Sql,
   window: Interval | undefined,
+  part: AuditedPart = job.model.kind.name === 'INCREMENTAL_BY_TIME_RANGE' ? 'window' : 'load',
 ): Promise<void> {
   if (audits.length === 0) return;
   const moment = momentOf(job, 'auditing', window);
@@ -28,7 +28,7 @@ export async function audit(
     moment,
     resolve,
   });
-  job.report(results);
+  job.report(job, part, results);
   const failure = auditFailure(results);
   if (failure) throw failure;
 }
@@ -43,27 +43,4 @@ export function auditedRows(
   if (model.kind.name !== 'INCREMENTAL_BY_TIME_RANGE' || !window) return all;
   const column = timeColumnOf(model, model.kind, columns);
   return sql`${all} WHERE ${between(column, boundsOf(column, window))}`;
-}
-
-/** Gives `work` a place to report audits, and keeps each audit's worst verdict in state, whatever then happens. */
-export async function recordingAudits(
-  { store, progress }: Workspace,
-  environment: string,
-  work: (report: Job['report']) => Promise<void>,
-): Promise<void> {
-  const verdicts = new Map<string, QualityResult>();
-  try {
-    await work((results) => {
-      for (const result of results) {
-        const subject = `${result.model} ${result.name}`;
-        if (result.status !== 'pass' || (verdicts.get(subject)?.status ?? 'pass') === 'pass')
-          verdicts.set(subject, result);
-      }
-    });
-  } finally {
-    if (verdicts.size > 0) await store.recordQuality(environment, [...verdicts.values()]);
-    for (const { status, blocking, name, model, message } of verdicts.values()) {
-      if (status !== 'pass' && !blocking) progress.warn(`The audit ${name} of ${model}: ${message}`);
-    }
-  }
 }

@@ -8,6 +8,7 @@ import type { RenderSite } from '../bindings.ts';
 import { union } from '../plan/intervals.ts';
 import type { Shape } from '../shapes.ts';
 import type { Writer } from '../writer.ts';
+import type { AuditedPart } from './audit-records.ts';
 
 /** What all the models of one plan or run share. */
 export interface Campaign {
@@ -17,7 +18,7 @@ export interface Campaign {
   readonly site: RenderSite;
   readonly executionTime: number;
   /** Receives every audit's verdict, also when the audit then stops the work. */
-  readonly report: (results: readonly QualityResult[]) => void;
+  readonly report: (job: Job, part: AuditedPart, results: readonly QualityResult[]) => void;
 }
 
 /** The work on one model. */

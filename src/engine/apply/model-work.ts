@@ -1,10 +1,10 @@
 import type { AuditUse } from '../../project/model.ts';
 import { tableKey } from '../../sql/names.ts';
-import type { Load, PhysicalTable } from '../../state/records.ts';
+import type { Deployment, Load, PhysicalTable } from '../../state/records.ts';
 import { put } from '../../state/state-store.ts';
 import { runForEach } from '../concurrency.ts';
 import { PROD } from '../names.ts';
-import { type PlannedModel, tableIn } from '../plan/plan.ts';
+import { definitionOf, type PlannedModel, tableIn } from '../plan/plan.ts';
 import type { PreparedPlan } from '../prepare.ts';
 import { audit, auditedRows } from './audit.ts';
 import { buildTable, evaluateInPlace, extendTable } from './build.ts';
@@ -45,7 +45,9 @@ export async function loadServedTable(
   onLoad: OnLoad,
 ): Promise<void> {
   const audits = auditsThatCanRun(job);
-  let table = served;
+  const { metadata } = definitionOf(job.release[job.model.key] as Deployment, job.writer.ledger.state);
+  // New rows have not passed the audits that another environment gives this table.
+  let table = served.auditedWith === metadata.audits ? served : { ...served, auditedWith: undefined };
   for (const [index, load] of loads.entries()) {
     onLoad(index, loads.length);
     if (table.type === 'table') table = await loadLive(job, table, load, audits);
@@ -72,7 +74,7 @@ export async function auditKeptRows(campaign: Campaign, plan: PreparedPlan): Pro
     if (plan.request.restoring && placement.action !== 'create') return;
     const job = plannedJob(campaign, planned, plan);
     const window = { start: table.intervals[0]?.start ?? 0, end: table.reached };
-    await audit(job, model.audits, auditedRows(job, table.name, undefined), window);
+    await audit(job, model.audits, auditedRows(job, table.name, undefined), window, 'table');
     await ledger.record([put('tables', tableKey(table.name), { ...table, auditedWith: metadata.audits })]);
   });
 }
@@ -102,6 +104,7 @@ async function build(
   await job.writer.ledger.record([
     put('tables', tableKey(table.name), {
       ...built,
+      builtAt: Date.now(),
       auditedWith: allAudited ? definition.metadata.audits : undefined,
     }),
     ...(isPreview || table.type === 'view'

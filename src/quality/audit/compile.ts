@@ -38,10 +38,15 @@ export interface CompiledAudit {
   readonly test: AuditTest;
 }
 
+interface UsedAudit extends CompiledAudit {
+  readonly use: AuditUse;
+}
+
+const VARIES = /[@{]\s*(start|end|execution|latest)_|\bselect\b/i;
 const BUILT_INS: ReadonlyMap<string, BuiltIn> = new Map(Object.entries({ ...ROW_AUDITS, ...TABLE_AUDITS }));
 const NO_SCOPE: MacroScope = { ...NO_LOCALS, variables: {} };
 
-export function compileAudits(table: AuditedTable, setting: AuditSetting): CompiledAudit[] {
+export function compileAudits(table: AuditedTable, setting: AuditSetting): UsedAudit[] {
   const auditing = {
     ...setting,
     moment: { ...setting.moment, stage: 'auditing', thisModel: table.name } as const,
@@ -50,7 +55,7 @@ export function compileAudits(table: AuditedTable, setting: AuditSetting): Compi
   return withUniqueNames(
     table.audits.flatMap((use) => {
       if (!use.custom) return compileBuiltIn(use, sourceOf(table.name, setting.resolve), scope, auditing);
-      return [{ ...use, name: label(use), test: compileQuery(use.custom, use.arguments, auditing) }];
+      return [{ ...use, use, name: label(use), test: compileQuery(use.custom, use.arguments, auditing) }];
     }),
   );
 }
@@ -74,12 +79,7 @@ export function compileQuery(
   return queryTest(bindTables(renderSql(audit.query, context), config.catalog, resolve));
 }
 
-function compileBuiltIn(
-  use: AuditUse,
-  source: Sql,
-  scope: MacroScope,
-  setting: AuditSetting,
-): CompiledAudit[] {
+function compileBuiltIn(use: AuditUse, source: Sql, scope: MacroScope, setting: AuditSetting): UsedAudit[] {
   const builtIn = BUILT_INS.get(use.name);
   if (!builtIn) {
     throw new UserError(`There is no audit named ${use.name}.`, {
@@ -95,13 +95,15 @@ function compileBuiltIn(
   });
   const condition = args.optional('condition');
   const tests = builtIn.test(args, { source, filters: condition ? [condition] : [] });
-  if (!Array.isArray(tests)) return [{ ...use, name: label(use), test: tests }];
+  // A name must be the same at every run.
+  if (!Array.isArray(tests) || VARIES.test(use.arguments.columns?.text ?? ''))
+    return [tests].flat().map((test) => ({ ...use, use, name: label(use), test }));
   // The names go to state, and a column may be an expression that holds a variable.
   const isRendered = /[@{]/.test(use.arguments.columns?.text ?? '');
   const variables = isRendered ? Object.keys(scope.variables) : [];
   const mask = maskFor(variables.flatMap((name) => config.variables.get(name) ?? []));
   const columns = args.columns().map(({ text }) => mask(text));
-  return tests.map((test, index) => ({ ...use, name: `${use.name}(${columns[index]})`, test }));
+  return tests.map((test, index) => ({ ...use, use, name: `${use.name}(${columns[index]})`, test }));
 }
 
 /** The name with the columns that it checks, such as `not_null(id, name)`. */

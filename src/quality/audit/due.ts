@@ -1,5 +1,5 @@
 import { lastTick } from '../../project/cron.ts';
-import type { StandaloneAudit } from '../../project/model.ts';
+import type { Schedule, StandaloneAudit } from '../../project/model.ts';
 import { parseEnd, parseTime } from '../../project/time.ts';
 import type { QualityResult } from '../result.ts';
 
@@ -9,11 +9,14 @@ export function isAuditDue(
   history: readonly QualityResult[],
   now: number,
 ): boolean {
-  if (!schedule) return false;
-  const { start, end } = schedule;
-  if (start !== undefined && now < parseTime(start, now)) return false;
-  if (end !== undefined && now >= parseEnd(end, now)) return false;
+  if (!schedule || !isInSchedule(schedule, now)) return false;
   const tick = lastTick(schedule, now);
   const own = history.filter((result) => result.model === undefined && result.name === name);
   return !own.some(({ checkedAt }) => tick <= checkedAt && checkedAt <= now);
+}
+
+export function isInSchedule({ start, end }: Schedule, now: number): boolean {
+  return (
+    (start === undefined || now >= parseTime(start, now)) && (end === undefined || now < parseEnd(end, now))
+  );
 }

@@ -9,12 +9,15 @@ export interface Baseline {
   readonly description: string;
   /** Undefined while the history is too short. */
   of(past: readonly QualityResult[], executionTime: number): Fraction | undefined;
+  /** What a result must hand on to later runs, beside its value. */
+  keep?(past: readonly QualityResult[], executionTime: number, value: string): Pick<QualityResult, 'days'>;
 }
 
 /** Reads the words between `change` and `for`. Undefined when ldk cannot follow them. */
 export function readBaseline(words: string): Baseline | undefined {
   if (words === '') return { description: 'the previous run', of: (past) => valuesOf(past).at(-1) };
-  if (words === 'same day last week') return { description: 'the same day last week', of: sameDayLastWeek };
+  if (words === 'same day last week')
+    return { description: 'the same day last week', of: sameDayLastWeek, keep: lastWeek };
   const [, summary, written] = /^(avg|min|max) last ([1-9]\d{0,3})$/.exec(words) ?? [];
   const runs = Number(written);
   // A rule that looked further back would wait for its history for ever.
@@ -32,8 +35,29 @@ export function readBaseline(words: string): Baseline | undefined {
 }
 
 function sameDayLastWeek(past: readonly QualityResult[], executionTime: number): Fraction | undefined {
-  const day = Math.floor(executionTime / DAY_MS) - 7;
-  return valuesOf(past.filter(({ checkedAt }) => Math.floor(checkedAt / DAY_MS) === day)).at(-1);
+  return parseFraction(valuesByDay(past)[dayOf(executionTime) - 7] ?? '');
+}
+
+/** A week of hourly runs is more than state keeps. */
+function lastWeek(
+  past: readonly QualityResult[],
+  executionTime: number,
+  value: string,
+): Pick<QualityResult, 'days'> {
+  const today = dayOf(executionTime);
+  const recent = Object.entries(valuesByDay(past)).filter(([day]) => Number(day) >= today - 7);
+  return { days: { ...Object.fromEntries(recent), [today]: value } };
+}
+
+function valuesByDay(past: readonly QualityResult[]): Record<string, string> {
+  return Object.assign(
+    {},
+    ...past.map(({ days, checkedAt, value }) => days ?? { [dayOf(checkedAt)]: value }),
+  );
+}
+
+function dayOf(time: number): number {
+  return Math.floor(time / DAY_MS);
 }
 
 function valuesOf(results: readonly QualityResult[]): Fraction[] {

@@ -69,6 +69,7 @@ export function readMetricRule(line: string, settings: Settings, place: Required
     return {
       probe: asShare ? withRowCount(measurement.probe, subject) : measurement.probe,
       offenders: measurement.offenders,
+      usesHistory: baseline !== undefined,
       judge: (measured, past) => judgeMetric(criterion, measured, past, executionTime),
     };
   };
@@ -88,15 +89,16 @@ function judgeMetric(
   const stated = `${call} is ${shown}`;
   if (!baseline) return { ...judged(limits, number, stated), value };
 
+  const kept = { value, ...baseline.keep?.(past, executionTime, value) };
   const before = baseline.of(past, executionTime);
   if (!before)
-    return { status: 'skip', message: `${stated}; no history yet for ${baseline.description}`, value };
+    return { status: 'skip', message: `${stated}; no history yet for ${baseline.description}`, ...kept };
   const difference = subtract(number, before);
   const change = relative ? percentage(difference, before) : difference;
   const changeText = relative ? percentText(change) : fractionText(change, STORED_PLACES);
   return {
     ...judged(limits, change, `${stated}, a change of ${changeText} from ${baseline.description}`),
-    value,
+    ...kept,
   };
 }
 

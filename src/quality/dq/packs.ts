@@ -23,7 +23,11 @@ export interface QualityPack {
   readonly profiles: readonly string[];
   /** As written. */
   readonly yaml: Yaml;
+  /** The text of its whole file. */
+  readonly source: string;
 }
+
+type Pack = Omit<QualityPack, 'source'>;
 
 const PACK_FOLDER = /^(?:models\/)?(?:dq|checks)\//;
 /** Spares the parsing of other files, which need not be plain YAML. */
@@ -50,7 +54,7 @@ export function readPacks(project: Project, files: readonly string[] = packFiles
     if (!isInFolder && !MENTIONS_PACK.test(source)) return [];
     const documents = documentsOf(source, file).map((document) => parseYaml(document, file));
     if (!isInFolder && !documents.some(declaresPack)) return [];
-    return documents.flatMap((yaml) => packsIn(yaml, project));
+    return documents.flatMap((yaml) => packsIn(yaml, project)).map((pack) => ({ ...pack, source }));
   });
 }
 
@@ -60,7 +64,7 @@ function declaresPack(yaml: Yaml): boolean {
   return hasRules || String(yaml.at('kind').value).toLowerCase() === 'dq';
 }
 
-function packsIn(yaml: Yaml, project: Project): QualityPack[] {
+function packsIn(yaml: Yaml, project: Project): Pack[] {
   if (yaml.value === null || OTHER_KINDS.includes(String(yaml.at('kind').value))) return [];
   const { depends_on, rules, profiles, checks } = yaml.parse(packSchema);
   const older = yaml.at('checks');
@@ -71,7 +75,7 @@ function packsIn(yaml: Yaml, project: Project): QualityPack[] {
   ].map((pack) => ({ ...pack, filter: pack.filter ?? filterOf(yaml) }));
 }
 
-function currentPack(yaml: Yaml, project: Project): QualityPack {
+function currentPack(yaml: Yaml, project: Project): Pack {
   const dependsOn = yaml.at('depends_on');
   const name = (
     Array.isArray(dependsOn.value) && dependsOn.value.length === 1 ? dependsOn.at(0) : dependsOn
@@ -80,14 +84,14 @@ function currentPack(yaml: Yaml, project: Project): QualityPack {
 }
 
 /** Under a model's name: `filter`, `profiles`, and a list of rules for each dimension. */
-function olderPack(name: string, yaml: Yaml, project: Project): QualityPack {
+function olderPack(name: string, yaml: Yaml, project: Project): Pack {
   yaml.parse(mapping);
   const lists = yaml.entries().filter(([key]) => key !== 'filter' && key !== 'profiles');
   const rules = lists.flatMap(([dimension, list]) => readRules(list, dimension));
   return { ...packFor(name, yaml.place, yaml, project), rules };
 }
 
-function packFor(name: string, place: Place, yaml: Yaml, project: Project): Omit<QualityPack, 'rules'> {
+function packFor(name: string, place: Place, yaml: Yaml, project: Project): Omit<Pack, 'rules'> {
   const table = parseTableName(name, project.config.catalog, place);
   const key = tableKey(table);
   const known = [

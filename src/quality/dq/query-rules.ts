@@ -11,6 +11,7 @@ import { fraction, parseFraction } from '../fraction.ts';
 import { countOf, fieldsOf } from '../probe.ts';
 import { SAMPLE_ROWS } from '../sample.ts';
 import { rowsWhere } from '../subject.ts';
+import { groupsDigest } from '../without-values.ts';
 import { readLimits } from './limits.ts';
 import { notSupported, type Planner, type Verdict } from './rule.ts';
 import { allowOnly, required, type Settings } from './settings.ts';
@@ -109,21 +110,26 @@ export function readGroupEvolution(settings: Settings, place: Place): Planner {
       place,
     });
   }
+  const usesHistory = alerts.some(({ when }) => when['when groups change']);
   return ({ toSql }) => {
     const groups = sql`SELECT DISTINCT name FROM (\n${toSql(query)}\n) AS found (name) LIMIT ${String(MAX_GROUPS + 1)}`;
     return {
       probe: { query: sql`SELECT array_agg(name) FROM (${groups})` },
+      usesHistory,
       judge(measured, past) {
         const now = fieldsOf(measured).map(valueText).sort();
         if (now.length > MAX_GROUPS) return tooManyGroups(MAX_GROUPS);
         const value = JSON.stringify(now);
-        const previous = past.findLast((result) => result.value?.startsWith('['))?.value;
+        const previous = past.findLast((result) => /^[[#]/.test(result.value ?? ''))?.value;
+        const before = previous?.startsWith('[') ? JSON.parse(previous) : now;
+        const differs = previous?.startsWith('#') && previous !== groupsDigest(value);
         for (const { status, when } of alerts) {
-          const faults = groupFaults(when, now, previous ? JSON.parse(previous) : now);
+          const faults = groupFaults(when, now, before);
+          if (differs && when['when groups change']) faults.push('the groups have changed');
           if (faults.length > 0) return { status, message: faults.join('; '), value };
         }
         const found = count(now.length, 'group');
-        return !previous && alerts.some(({ when }) => when['when groups change'])
+        return !previous && usesHistory
           ? { status: 'skip', message: `${found}; no history yet to compare them with`, value }
           : { status: 'pass', message: found, value };
       },

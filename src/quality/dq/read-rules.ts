@@ -81,6 +81,7 @@ function toRule({ line, settings, place }: WrittenRule, read: () => Planner): Ru
   return {
     name: settings.get('name')?.parse(text) ?? line,
     place,
+    written: [line, [...settings].flatMap(([key, { value }]) => (key === 'checks' ? [] : [[key, value]]))],
     dimension: settings.get('dimension')?.parse(text),
     filter: settings.get('filter')?.sql(),
     samplesLimit: Math.min(settings.get('samples limit')?.parse(wholeNumber) ?? SAMPLE_ROWS, MAX_SAMPLES),

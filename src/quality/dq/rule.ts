@@ -9,6 +9,8 @@ import type { Subject } from '../subject.ts';
 export interface Rule {
   readonly name: string;
   readonly place: Place;
+  /** Its line and its settings, as plain data. */
+  readonly written: unknown;
   readonly dimension?: string | undefined;
   /** Its own, without the pack's. */
   readonly filter?: SqlTemplate | undefined;
@@ -32,11 +34,13 @@ export interface RulePlan {
   readonly probe: Probe;
   /** The rows to sample when the verdict is bad. */
   readonly offenders?: Sql | undefined;
+  /** Whether it compares with earlier runs. */
+  readonly usesHistory?: boolean;
   /** `past` holds this rule's earlier results that have a value, oldest first. */
   judge(measured: Value, past: readonly QualityResult[]): Verdict;
 }
 
-export type Verdict = Pick<QualityResult, 'status' | 'message' | 'value' | 'sample'>;
+export type Verdict = Pick<QualityResult, 'status' | 'message' | 'value' | 'sample' | 'days'>;
 
 /** For what another engine may understand. `ldk check` knows the first words, and lets that engine be the judge. */
 export function notSupported(feature: string, place: Place, fix: string): UserError {

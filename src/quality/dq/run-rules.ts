@@ -7,7 +7,7 @@ import { renderSql } from '../../sql/render.ts';
 import { QueryError } from '../../trino/query-error.ts';
 import type { Trino } from '../../trino/trino.ts';
 import { measure, type Reading } from '../probe.ts';
-import type { QualityResult } from '../result.ts';
+import type { CheckId, QualityResult } from '../result.ts';
 import { sampleOf } from '../sample.ts';
 import { rowsOf, sourceOf } from '../subject.ts';
 import { withUniqueNames } from '../unique-names.ts';
@@ -23,6 +23,7 @@ interface RuleSetting {
 interface RuleRun extends RuleSetting {
   readonly trino: Trino;
   readonly history: readonly QualityResult[];
+  readonly isDue: (check: CheckId) => boolean;
 }
 
 const TIME_VARIABLES = ['execution_dt', 'run_date'];
@@ -36,17 +37,15 @@ export async function runRules(run: RuleRun, packs: readonly QualityPack[]): Pro
   const { trino, resolve, executionTime } = run;
   const rules = withUniqueNames(
     packs.flatMap((pack) => pack.rules.map((rule) => ({ ...rule, planned: planRule(rule, pack, run) }))),
-  );
+  ).filter(({ name }) => run.isDue({ kind: 'dq', model: first.key, name }));
   const readings = await measure(
     { trino, source: sourceOf(first.table, resolve) },
     rules.map(({ planned }) => planned.probe),
   );
-  const history = run.history
-    .filter(
-      ({ kind, model, value, checkedAt }) =>
-        kind === 'dq' && model === first.key && value && checkedAt <= executionTime,
-    )
-    .sort((a, b) => a.checkedAt - b.checkedAt);
+  const history = run.history.filter(
+    ({ kind, model, value, checkedAt }) =>
+      kind === 'dq' && model === first.key && value && checkedAt <= executionTime,
+  );
   const results: QualityResult[] = [];
   for (const { planned, ...rule } of rules) {
     const { name, place, dimension } = rule;

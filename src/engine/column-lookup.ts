@@ -1,0 +1,27 @@
+import type { Project } from '../project/project.ts';
+import { tryTableName } from '../project/table-name.ts';
+import { sql } from '../sql/fragment.ts';
+import { type Column, quoteTable } from '../sql/names.ts';
+import { describeQuery } from '../trino/describe.ts';
+import { QueryError } from '../trino/query-error.ts';
+import type { Trino } from '../trino/trino.ts';
+
+export type KnownColumns = Pick<ReadonlyMap<string, { readonly columns: readonly Column[] }>, 'get'>;
+
+/** The columns of a model in `known`, of a declared source, or of whatever table Trino has by that name. */
+export function columnLookup(
+  trino: Trino,
+  project: Project,
+  known: KnownColumns,
+): (key: string) => Promise<readonly Column[] | undefined> {
+  return async (key) => {
+    const declared = known.get(key) ?? project.externalModels.find((external) => external.key === key);
+    if (declared?.columns?.length) return declared.columns;
+    const name = tryTableName(key, project.config.catalog);
+    if (!name) return undefined;
+    return describeQuery(trino, sql`SELECT * FROM ${quoteTable(name)}`).catch((error: unknown) => {
+      if (error instanceof QueryError) return undefined;
+      throw error;
+    });
+  };
+}

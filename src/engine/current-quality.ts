@@ -1,0 +1,153 @@
+import type { Config } from '../project/config.ts';
+import { attempt } from '../project/problems.ts';
+import {
+  type CheckFiles,
+  type CheckSetting,
+  type DeclaredCheck,
+  fileChecks,
+  modelChecks,
+} from '../quality/declared.ts';
+import { type CheckId, checkKey, isBad, lastOfEach, type QualityResult } from '../quality/result.ts';
+import { OWNER_KEY, type Release } from '../state/records.ts';
+import type { State } from '../state/state-store.ts';
+import { appliedDefinitions } from './goals.ts';
+import { defineModel, fingerprint } from './plan/definition.ts';
+import { definitionOf } from './plan/plan.ts';
+import { dataVersions } from './table-versions.ts';
+
+/** All that decides which stored results still hold. */
+export interface QualityFacts {
+  readonly config: Config;
+  readonly environment: string;
+  readonly state: State;
+  /** As `qualityHistory` gives it. */
+  readonly history: readonly QualityResult[];
+  /** Absent while one of them has a fault. */
+  readonly files: CheckFiles | undefined;
+}
+
+export interface CurrentQuality {
+  /** Of today's rules on the published rows, and the failures that keep other rows from being published. */
+  readonly results: readonly QualityResult[];
+  readonly notRun: readonly (CheckId & { readonly canFail: boolean })[];
+}
+
+export function currentQuality(facts: QualityFacts): CurrentQuality {
+  const { files } = facts;
+  const setting = checkSetting(facts);
+  const resultOf = resultFinder(facts);
+  const applied = appliedChecks(facts);
+  const written = files
+    ? [...files.project.models.flatMap((model) => modelChecks(model, setting)), ...fileChecks(files, setting)]
+    : [];
+  const checks = lastOfEach([...applied, ...written]);
+  const rules = new Map(checks.map((check) => [checkKey(check), check.rule]));
+  // An edit that waits for a plan ends the applied audit's pass, but does not excuse the rows that fail it.
+  const edited = applied
+    .filter((check) => rules.get(checkKey(check)) !== check.rule)
+    .flatMap((check) => resultOf(check) ?? [])
+    .filter(isBad);
+  const rejected = standingRejections(facts, applied, checks);
+  const explained = new Set(rejected.map(checkKey));
+  return {
+    results: [
+      ...rejected,
+      ...edited,
+      ...checks.flatMap((check) => resultOf(check) ?? []),
+      ...(files ? [] : lastFindings(facts).filter((result) => !rules.has(checkKey(result)))),
+    ],
+    notRun: checks
+      .filter((check) => !resultOf(check) && !explained.has(checkKey(check)))
+      .map(({ kind, model, name, canFail }) => ({ kind, model, name, canFail })),
+  };
+}
+
+/** Those that can run on what is published: the models' own as applied, and the rest as in the files. */
+export function runnableChecks(facts: QualityFacts & { readonly files: CheckFiles }): DeclaredCheck[] {
+  const { files } = facts;
+  const release = releaseOf(facts);
+  const unapplied = new Set(files.project.models.map(({ key }) => key).filter((key) => !release[key]));
+  return lastOfEach([...appliedChecks(facts), ...fileChecks(files, checkSetting(facts))]).filter(
+    ({ model = '', reads }) => ![model, ...reads].some((key) => unapplied.has(key)),
+  );
+}
+
+/** Finds the result of this very rule on the very rows that are published. */
+export function resultFinder(facts: QualityFacts): (check: DeclaredCheck) => QualityResult | undefined {
+  const release = releaseOf(facts);
+  const dataOf = dataVersions(facts.state, release);
+  const byCheck = new Map<string, QualityResult[]>();
+  for (const result of facts.history.filter(({ unpublished }) => !unpublished)) {
+    const key = checkKey(result);
+    if (!byCheck.get(key)?.push(result)) byCheck.set(key, [result]);
+  }
+  return (check) => {
+    const all = byCheck.get(checkKey(check)) ?? [];
+    const own = all.filter(({ basis }) => basis?.environment === facts.environment);
+    // A source table never returns to an earlier version, and each environment has its own earlier runs.
+    const candidates = !release[check.model ?? ''] ? own.slice(-1) : check.series ? own : all;
+    const data = dataOf(check);
+    return candidates.findLast(({ basis }) => basis?.rule === check.rule && basis.data === data);
+  };
+}
+
+export function checkSetting({
+  config,
+  environment,
+  state,
+}: Omit<QualityFacts, 'history' | 'files'>): CheckSetting {
+  return { config, environment, salt: state.owner.get(OWNER_KEY)?.stateId };
+}
+
+export function releaseOf({ state, environment }: Pick<QualityFacts, 'state' | 'environment'>): Release {
+  return state.environments.get(environment)?.release ?? {};
+}
+
+/** An audit whose variable from the environment has changed cannot be rendered until the next plan. */
+function appliedChecks(facts: QualityFacts): DeclaredCheck[] {
+  return appliedDefinitions(releaseOf(facts), facts.state).flatMap(
+    ({ model }) => attempt([], () => modelChecks(model, checkSetting(facts))) ?? [],
+  );
+}
+
+/** With no files to say what the rules now are, a pass proves nothing, but a failure is still worth knowing. */
+function lastFindings(facts: QualityFacts): QualityResult[] {
+  const dataOf = dataVersions(facts.state, releaseOf(facts));
+  const current = facts.history.filter(
+    ({ model, basis, unpublished }) =>
+      !unpublished && basis?.environment === facts.environment && basis.data === dataOf({ model, ...basis }),
+  );
+  return lastOfEach(current).filter(isBad);
+}
+
+/** What stopped a plan stands while its edits wait in the files, and what stopped a load until that is tried again. */
+function standingRejections(
+  facts: QualityFacts,
+  applied: readonly DeclaredCheck[],
+  written: readonly DeclaredCheck[],
+): QualityResult[] {
+  const { state, config, environment, files } = facts;
+  const release = releaseOf(facts);
+  const attempts = new Map(
+    facts.history
+      .filter(({ basis }) => basis?.inputs !== undefined)
+      .map((result) => [`${checkKey(result)} ${result.basis?.rule} ${result.basis?.inputs}`, result]),
+  );
+  const isInFiles = ([key, edit]: [string, string]): boolean => {
+    const model = files?.project.models.find((each) => each.key === key);
+    return model ? fingerprint(defineModel(model, config, state.fixtures, environment)) === edit : !files;
+  };
+  const isApplied = ([key, edit]: [string, string]): boolean =>
+    release[key] !== undefined && fingerprint(definitionOf(release[key], state)) === edit;
+  const stands = (result: QualityResult): boolean => {
+    const { model = '', basis, unpublished } = result;
+    if (!unpublished || !isBad(result) || basis?.environment !== environment) return false;
+    const isAmong = (checks: readonly DeclaredCheck[]): boolean =>
+      checks.some((check) => check.rule === basis.rule && checkKey(check) === checkKey(result));
+    const edits = Object.entries(basis.edits ?? {});
+    if (edits.length === 0)
+      return release[model]?.inputs === basis.inputs && isAmong([...applied, ...written]);
+    return edits.every(isInFiles) && !edits.every(isApplied) && (!files || isAmong(written));
+  };
+  return lastOfEach([...attempts.values()].filter(stands));
+}

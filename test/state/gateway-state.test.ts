@@ -1,0 +1,67 @@
+import { readFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { loadConfig } from '../../src/project/config.ts';
+import { stateLocation } from '../../src/project/state-location.ts';
+import { duckDbState } from '../../src/state/duckdb-state.ts';
+import { openState } from '../../src/state/open-state.ts';
+import { put } from '../../src/state/state-store.ts';
+import { scratchProject } from '../support/scratch-project.ts';
+
+const VALUE = 'ann@example.com';
+const failed = { kind: 'dq', model: 'm', status: 'fail', blocking: false, checkedAt: 1 };
+const RESULTS = [
+  { ...failed, message: '1 failed row', value: '1', sample: { columns: ['email'], rows: [[VALUE]] } },
+  { ...failed, message: `could not run: Cannot cast '${VALUE}'\nto INT` },
+  { ...failed, message: `min(email) is ${VALUE}, not a number` },
+  { ...failed, message: 'min(email) is NULL, not a number' },
+  { ...failed, message: `1 group forbidden: ${VALUE}`, value: `["${VALUE}"]` },
+  {
+    ...failed,
+    message: '2 rows',
+    statistics: { rows: '2', frequent: `${VALUE} (2)`, min: VALUE, max: VALUE },
+  },
+];
+const ENTRY = {
+  id: 1,
+  end: {
+    outcome: 'failed',
+    error: { message: VALUE, details: [VALUE], fix: VALUE, place: { file: 'm.sql' } },
+  },
+  loads: [{ model: 'm', error: VALUE }],
+};
+
+test.each(['as it is written', 'that 0.1.0 wrote'])("a gateway's state %s keeps no value", async (when) => {
+  const gateway = '{ connection: { catalog: lake }, state_connection: { type: duckdb, database: s.db } }';
+  const config = await loadConfig(
+    scratchProject({ 'config.yaml': `gateways: { prod: ${gateway} }` }).root,
+    'prod',
+  );
+  const { path, schema } = stateLocation(config);
+  const isOld = when.includes('0.1.0');
+  for (const result of RESULTS) {
+    const writer = isOld ? duckDbState(path, schema) : openState(config);
+    await writer.migrate();
+    await writer.write([put('owner', 'owner', { stateId: 's' }), put('history', '1', ENTRY)]);
+    await writer.recordQuality('prod', [result]);
+    await writer.close();
+  }
+  expect(readFileSync(path).includes(VALUE)).toBe(isOld);
+
+  const store = openState(config);
+  const state = await store.read();
+  const history = await store.qualityHistory('prod');
+  await store.close();
+  expect(readFileSync(path).includes(VALUE)).toBe(false);
+  expect(state.history.get('1').end).toMatchObject({
+    outcome: 'failed',
+    error: { place: { file: 'm.sql' } },
+  });
+  expect(history).toMatchObject([
+    { status: 'fail', message: '1 failed row', value: '1' },
+    { message: 'could not run' },
+    { message: 'min(email) is not a number' },
+    { message: 'min(email) is NULL, not a number' },
+    { value: expect.stringMatching(/^#/) },
+    { statistics: { rows: '2' } },
+  ]);
+});
