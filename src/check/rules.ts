@@ -13,6 +13,7 @@ import { identifierCase } from './rules/identifier-case.ts';
 import { disk, memory, openFiles, port } from './rules/machine.ts';
 import { manifestSchema } from './rules/manifest-schema.ts';
 import { qualifiedNames, undeclaredSources } from './rules/names.ts';
+import { partitionLimit } from './rules/partition-limit.ts';
 import { PLATFORM_RULES } from './rules/platform.ts';
 import { imageArchitecture, runtime } from './rules/runtime.ts';
 import { concurrencyPolicy, crons, endOn, timezone } from './rules/schedule.ts';
@@ -68,6 +69,7 @@ export const GROUPS: Readonly<Record<string, readonly Rule[]>> = {
     gatewayHost,
     validatedKinds,
     timestampPartitions,
+    partitionLimit,
     truthTests,
     rightCalls,
     unitTestsOnDuckDb,

@@ -219,6 +219,11 @@ const BREAKAGES: Breakage[] = [
   },
   { finding: 'warn timestamp-partitions', edits: orders(BY_TIME), at: 'MODEL' },
   {
+    finding: 'warn partition-limit',
+    edits: orders(`${BY_TIME}, partitioned_by (day(ordered_at)), start '2020-01-01'`),
+    at: 'MODEL',
+  },
+  {
     finding: 'warn unit-tests-on-duckdb',
     edits: { [VALUE]: [['sum(sales.orders)', 'sum(sales.orders) / 2']] },
     at: '/ 2',
@@ -247,6 +252,8 @@ test.each<Edits>([
   filter("ordered_at >= @start_date AND ordered_at < @end_date + INTERVAL '1' DAY"),
   filter('CAST(ordered_at AS DATE) BETWEEN @start_date AND @end_date'),
   orders(`${BY_TIME}, partitioned_by (day(ordered_at))`),
+  orders(`${BY_TIME.replace(')', ', batch_size 90)')}, partitioned_by (day(ordered_at)), start '2020-01-01'`),
+  orders(`${BY_TIME}, partitioned_by (year(ordered_at)), start '2020-01-01'`),
   orders(BY_TIME, "date_trunc('day', ordered_at) AS ordered_at"),
   extra(
     'KIND VIEW, description "Name", column_descriptions (s = "Name")',

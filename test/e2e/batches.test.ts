@@ -51,6 +51,9 @@ test('hundreds of partitions are one commit, and more than the heap holds are re
   await project.apply(...onDay(2));
   const snapshots = await physical(project, `lakehouse.${schema}`, 'a', 'snapshots');
   expect(await project.lines(`SELECT summary['changed-partition-count'] FROM ${snapshots}`)).toEqual(['450']);
+  expect((await project.ldk('check')).stdout).toMatch(
+    /has 450 partitions, and a writer in production takes at most 100/,
+  );
 
   project.write(numbers(4000, Array.from({ length: 40 }, (_, index) => `, n AS c${index}`).join('')));
   expect(await project.fail('plan', '--auto-apply', ...onDay(2))).toMatch(
