@@ -63,6 +63,10 @@ function repairText(source: string, repairs: readonly Repair[]): { text: string;
   const lines = [...original, ''];
   const seen = new Set<string>();
   const effective: Repair[] = [];
+  const fits = ({ at, edit }: Repair): boolean => {
+    const line = (original[(at.line ?? lines.length) - 1] ?? '').replace(/\r\n?/g, '\n');
+    return edit(line) !== line;
+  };
   // From the right, so that the columns of those still to come hold. Whole-line edits come last.
   for (const repair of repairs.toSorted((a, b) => (b.at.column ?? 0) - (a.at.column ?? 0))) {
     const index = (repair.at.line ?? lines.length) - 1;
@@ -71,8 +75,8 @@ function repairText(source: string, repairs: readonly Repair[]): { text: string;
       const edited = repair.edit(plain);
       return edited === plain ? line : edited.replaceAll('\n', lineEnd);
     };
+    if (![repair, ...(repair.needs ?? [])].every(fits)) continue;
     const alone = edit(original[index]);
-    if (alone === (original[index] ?? '')) continue;
     effective.push(repair);
     // Two roles that share a block through an alias ask for the same repair.
     if (!seen.has(`${index} ${alone}`)) lines[index] = edit(lines[index]);

@@ -15,6 +15,8 @@ export interface Repair {
   readonly at: Place;
   /** Takes the line with its line feed. A line that is not laid out as expected comes back as it is. */
   edit(line: string): string;
+  /** Other repairs to the same file, without which this one would do harm. */
+  readonly needs?: readonly Repair[];
 }
 
 export function fail(
@@ -33,6 +35,10 @@ export function warn(
   repairs: readonly Repair[] = [],
 ): Fault {
   return { status: 'warn', message, place, fix, repairs };
+}
+
+export function allOrNone(repairs: readonly Repair[]): Repair[] {
+  return repairs.map((repair) => ({ ...repair, needs: repairs }));
 }
 
 export function replaceMatch(at: Place, pattern: RegExp, text: string): Repair {

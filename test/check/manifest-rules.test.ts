@@ -121,12 +121,30 @@ const BREAKAGES: Breakage[] = [
   },
   { finding: 'fail crons', edits: edit('30 0 * * *', '61 0 * * *'), at: '61' },
   { finding: 'warn crons', edits: edit('["30 0 * * *"]', '[]'), at: 'crons' },
+  { finding: 'warn timezone', edits: edit('UTC', 'Europe/Paris'), at: 'Paris' },
   {
     finding: 'warn timezone',
-    edits: edit('UTC', 'Europe/Paris # ours'),
-    at: 'Paris',
-    fixed: 'timezone: UTC # ours',
+    edits: edit('UTC', 'Asia/Kolkata # ours'),
+    at: 'Kolkata',
+    fixed: '["0 19 * * *"]',
   },
+  ...[
+    ['Europe/Paris # ours', '@hourly', 'timezone: UTC # ours'],
+    ['Asia/Tokyo', '@weekly", "0 12 1 * *', '["0 15 * * 6", "0 3 1 * *"]'],
+    ['Asia/Tokyo', '@daily", "@monthly'],
+    // The cron cannot be found in its line, so the zone must stay too.
+    ['Asia/Tokyo', '0\\x2012 * * *'],
+  ].map(([zone, crons, fixed]) => ({
+    finding: 'warn timezone',
+    edits: {
+      [MANIFEST]: [
+        ['UTC', zone],
+        ['30 0 * * *', crons],
+      ],
+    },
+    at: zone,
+    fixed,
+  })),
   {
     finding: 'warn end-on',
     edits: edit('2029-01-01', '2027-06-14'),

@@ -1,6 +1,17 @@
-import { type Fault, fail, insertAbove, type Repair, replaceYamlValue, warn } from '../../project/fault.ts';
+import { cronInUtc } from '../../project/cron.ts';
+import {
+  allOrNone,
+  type Fault,
+  fail,
+  insertAbove,
+  type Repair,
+  replaceText,
+  replaceYamlValue,
+  warn,
+} from '../../project/fault.ts';
 import type { ManifestSchedule } from '../../project/manifest/types.ts';
-import { parseTime } from '../../project/time.ts';
+import { DAY_MS, parseTime } from '../../project/time.ts';
+import { findZone } from '../../project/wall-time.ts';
 import type { Yaml } from '../../project/yaml-file.ts';
 import { manifestRule } from '../manifest-rule.ts';
 import { faultOf, type Rule } from '../rule.ts';
@@ -27,20 +38,34 @@ export const crons: Rule = manifestRule(
   },
 );
 
-export const timezone: Rule = scheduleRule('timezone', 'The schedule is in UTC.', (schedule, yaml) => {
+export const timezone: Rule = scheduleRule('timezone', 'The schedule is in UTC.', (schedule, yaml, now) => {
   const zone = schedule.timezone;
   if (zone ? UTC.test(zone.value) : yaml.at('timezone').value != null) return [];
-  const message = zone
-    ? `The schedule follows ${zone.value}, and the models' intervals follow UTC.`
-    : 'The schedule names no time zone.';
-  return [
+  const { place } = yaml.at('timezone');
+  const toUtc = setKey(yaml, 'timezone', 'UTC');
+  if (!zone) return [warn('The schedule names no time zone.', place, 'Write timezone: UTC.', toUtc)];
+  const message = `The schedule follows ${zone.value}, and the models' intervals follow UTC.`;
+  const leave = (why: string): Fault[] => [
     warn(
       message,
-      yaml.at('timezone').place,
-      'Write timezone: UTC, and give the crons in UTC.',
-      setKey(yaml, 'timezone', 'UTC'),
+      place,
+      `Write timezone: UTC, and choose the crons' times in UTC. --fix leaves them, as ${why}.`,
     ),
   ];
+  if (schedule.cronProblems.length > 0) return leave('one is not valid');
+  const offsets = comingOffsets(zone.value, now);
+  const repairs = [...toUtc];
+  const converted: string[] = [];
+  for (const { value, place: at } of schedule.crons) {
+    const [cron, ...others] = new Set(offsets.map((offset) => cronInUtc(value, offset)));
+    if (others.length > 0)
+      return leave(`the clocks of ${zone.value} change, so "${value}" has no one time in UTC`);
+    if (cron === undefined) return leave(`no single cron in UTC has the ticks of "${value}"`);
+    if (cron !== cronInUtc(value, 0)) repairs.push(replaceText(at, value, cron));
+    converted.push(`"${cron}"`);
+  }
+  const fix = `Write timezone: UTC and crons: [${converted.join(', ')}], which are the same times.`;
+  return [warn(message, place, fix, allOrNone(repairs))];
 });
 
 export const endOn: Rule = scheduleRule(
@@ -90,6 +115,13 @@ function scheduleRule(
     ({ schedule }) => schedule,
     (schedule, { yaml }, { now }) => find(schedule, yaml.at('spec', 'workflow', 'schedule'), now),
   );
+}
+
+/** How far ahead of UTC the zone's clocks are, in each week of the next two years. */
+function comingOffsets(name: string, now: number): number[] {
+  const zone = findZone(name);
+  const weeks = Array.from({ length: 105 }, (_, week) => now + week * 7 * DAY_MS);
+  return [...new Set(weeks.map((time) => (zone?.wallTime(time) ?? time) - time))];
 }
 
 function setKey(mapping: Yaml, key: string, value: string): Repair[] {
