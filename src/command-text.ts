@@ -14,6 +14,23 @@ export function onConnection(advice: string, connection: string | undefined): st
   return withFlag(advice, DATA_COMMANDS, '--connection', connection);
 }
 
+/** Makes the commands that `advice` suggests work on this environment, where they would otherwise change the default one. */
+export function inEnvironment(
+  advice: string,
+  environment: string,
+  defaultEnvironment: string = 'prod',
+): string {
+  if (environment === 'prod' && defaultEnvironment === 'prod') return advice;
+  const named = advice.replace(
+    /`ldk (?:plan|run|rollback|audit)(?=`| -)/g,
+    (command) => `${command} ${environment}`,
+  );
+  // `up` takes no environment, and always plans the default one.
+  return environment === defaultEnvironment
+    ? named
+    : named.replace(/`ldk up(?=`| -)(?![^`]*--no-models)/g, '`ldk up --no-models');
+}
+
 /** A command counts only in backquotes, alone or at the end of a pipe. */
 function withFlag(
   advice: string,

@@ -44,7 +44,7 @@ export function header({ about, trinoUi }: Overview, tabs: readonly Tab[]): Chil
           { class: 'cluster-down' },
           icon('interrupted'),
           'The cluster is down.',
-          h('code', {}, 'ldk up'),
+          h('code', {}, environment === 'prod' ? 'ldk up' : 'ldk up --no-models'),
         ),
   ];
 }

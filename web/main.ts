@@ -58,6 +58,7 @@ function draw(): void {
   screen.href = hrefOf(route);
   const tabs = screens.map(({ title, href }) => ({ title, href, isCurrent: title === screen.title }));
   const { about, trinoUi } = known;
+  document.body.dataset.environment = about.environment;
   document.title = `${screen.title} · ${about.name} · ldk`;
   top.show([about, trinoUi, tabs], () => header(known, tabs));
   const view = about.plannedAt || screen === activity ? screen.view : undefined;

@@ -1,3 +1,4 @@
+import { inEnvironment } from '../src/command-text.ts';
 import { formatPlace } from '../src/errors.ts';
 import type { Failure } from '../src/state/history.ts';
 import { type Child, h } from './dom.ts';
@@ -5,7 +6,8 @@ import { hrefOf } from './route.ts';
 
 /** ldk's messages put commands in backticks. */
 export function prose(text: string): Child {
-  return text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? h('code', {}, part) : part));
+  const advice = inEnvironment(text, document.body.dataset.environment ?? 'prod');
+  return advice.split(/`([^`]+)`/).map((part, index) => (index % 2 ? h('code', {}, part) : part));
 }
 
 /** Stands where there is nothing to show, and says how to get something. */

@@ -39,6 +39,7 @@ interface Flags {
   readonly verbose?: boolean;
   readonly gateway?: string;
   readonly connection?: string;
+  readonly env?: string;
 }
 
 export type Execute = (call: Call) => Promise<void>;
@@ -58,6 +59,8 @@ export interface CommandContext {
   /** As typed after `--gateway` or `--connection`, for hints to repeat. */
   readonly gateway?: string | undefined;
   readonly connection?: string | undefined;
+  /** The same for the argument `[env]` or `--env`. */
+  readonly environment?: string | undefined;
   /** Whether someone is there to answer a prompt. */
   readonly interactive: boolean;
   /** Aborted by Ctrl-C. */

@@ -19,6 +19,7 @@ export async function execute({ program, name, flags, args }: Call): Promise<voi
   const interrupt = new AbortController();
   const { dir = '.', json = false, yes = false, verbose = false, ...options } = flags;
   const { gateway, connection } = options;
+  const [argument] = program.commands.find((command) => command.name() === name)?.registeredArguments ?? [];
   let cutOutput: UserError | undefined;
   const context: CommandContext = {
     dir: resolve(dir),
@@ -27,6 +28,7 @@ export async function execute({ program, name, flags, args }: Call): Promise<voi
     verbose,
     gateway,
     connection,
+    environment: argument?.name() === 'env' ? args[0] : options.env,
     signal: interrupt.signal,
     failAtEnd(error) {
       cutOutput ??= error;

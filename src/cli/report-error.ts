@@ -1,5 +1,5 @@
 import { inspect } from 'node:util';
-import { onConnection, onGateway } from '../command-text.ts';
+import { inEnvironment, onConnection, onGateway } from '../command-text.ts';
 import { formatPlace, UserError } from '../errors.ts';
 import { fileFault } from '../file-faults.ts';
 import { brokenLinkError } from '../project/broken-link.ts';
@@ -11,7 +11,12 @@ import { stdout } from './stdout.ts';
 /** The one place that prints errors. Returns the exit status. */
 export function reportError(
   error: unknown,
-  { json, gateway, connection }: Pick<CommandContext, 'json' | 'gateway' | 'connection'>,
+  {
+    json,
+    gateway,
+    connection,
+    environment = 'prod',
+  }: Pick<CommandContext, 'json' | 'gateway' | 'connection' | 'environment'>,
 ): number {
   const fault = asUserError(error);
   if (!fault) {
@@ -19,7 +24,7 @@ export function reportError(
     return 1;
   }
   const { message, place, details } = fault;
-  const fix = onConnection(onGateway(fault.fix, gateway), connection);
+  const fix = onConnection(onGateway(inEnvironment(fault.fix, environment), gateway), connection);
   const lines = [
     `${paintStatus('red', 'Error:')} ${printableMessage(message)}`,
     ...(place ? [`  at ${paintStatus('cyan', printableMessage(formatPlace(place)))}`] : []),

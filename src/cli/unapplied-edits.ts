@@ -1,5 +1,4 @@
-import { onGateway } from '../command-text.ts';
-import { inEnvironment } from '../engine/environment-name.ts';
+import { inEnvironment, onGateway } from '../command-text.ts';
 import { unappliedModels } from '../engine/goals.ts';
 import type { Writer } from '../engine/writer.ts';
 import { askedGateway } from '../project/config.ts';

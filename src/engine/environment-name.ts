@@ -1,6 +1,5 @@
 import { UserError } from '../errors.ts';
 import type { Config } from '../project/config.ts';
-import { PROD } from './names.ts';
 
 /** The name becomes part of schema names, so it keeps to what needs no quotes. */
 export function environmentFrom(typed: string | undefined, config: Config): string {
@@ -12,11 +11,4 @@ export function environmentFrom(typed: string | undefined, config: Config): stri
   });
 }
 
-/** Makes the commands that `advice` suggests work on this environment, where they would otherwise change the default one. */
-export function inEnvironment(advice: string, environment: string, defaultEnvironment: string): string {
-  if (environment === PROD && defaultEnvironment === PROD) return advice;
-  return advice.replace(
-    /`ldk (?:plan|run|rollback|audit)(?=`| -)/g,
-    (command) => `${command} ${environment}`,
-  );
-}
+export { inEnvironment } from '../command-text.ts';

@@ -1,9 +1,11 @@
 import { loadCheckedProject } from '../engine/checked-project.ts';
 import { ALL_TIME } from '../engine/plan/intervals.ts';
+import type { PreparedPlan } from '../engine/prepare.ts';
 import { UserError } from '../errors.ts';
 import { loadConfig } from '../project/config.ts';
 import { loadSettings, SETTINGS_FILE } from '../project/settings.ts';
 import { bringUp } from '../up/bring-up.ts';
+import { devEditsError, findDevEdits } from '../up/dev-edits.ts';
 import { bringUpModels } from '../up/models.ts';
 import type { StartOptions } from './api.ts';
 import { taskFor } from './task.ts';
@@ -28,7 +30,12 @@ export async function up(root: string, options: StartOptions): Promise<void> {
     { ...task, config, settings, project, flags: { workers, port, runtime } },
     async (_, writer) => {
       const clock = { executionTime: Date.now(), range: ALL_TIME, ignoreCron: false };
-      if (checked) await bringUpModels(writer, checked, { clock });
+      if (checked) await bringUpModels(writer, checked, { clock, onPlan: refuseDevEdits });
     },
   );
+}
+
+async function refuseDevEdits(plan: PreparedPlan): Promise<void> {
+  const edits = findDevEdits(plan);
+  if (edits) throw devEditsError(edits, 'pass `models: false`');
 }

@@ -39,7 +39,7 @@ export function createApp(service: Service, access: Access): Hono {
     .route('/', pageRoutes(service))
     .notFound((c) => refuseUnknownRoute(c, app))
     .onError((error, c) => {
-      const failure = failureOf(error, service.reportBug);
+      const failure = failureOf(error, service.reportBug, service.backend.environment);
       return sendJson(c, { error: failure }, STATUSES[failure.code]);
     });
 }

@@ -1,3 +1,4 @@
+import { inEnvironment } from '../command-text.ts';
 import { formatPlace, UserError } from '../errors.ts';
 import { fileFault } from '../file-faults.ts';
 import { QueryError } from '../trino/query-error.ts';
@@ -14,14 +15,14 @@ export interface Failure {
 /** Hears of each error that is a bug in ldk, whose stack no client sees. */
 export type BugReporter = (error: unknown) => void;
 
-export function failureOf(thrown: unknown, reportBug: BugReporter): Failure {
+export function failureOf(thrown: unknown, reportBug: BugReporter, environment: string = 'prod'): Failure {
   const error = fileFault(thrown) ?? thrown;
   if (error instanceof UserError) {
     const { message, fix, place, details } = error;
     return {
       code: codeOf(error),
       message,
-      fix,
+      fix: inEnvironment(fix, environment),
       details: [...(place ? [`at ${formatPlace(place)}`] : []), ...details],
     };
   }

@@ -56,14 +56,14 @@ interface Entry {
 
 /** The queries that run and the latest results. The oldest results go when there are too many, or too large. */
 export class Statements {
-  readonly #backend: Pick<Backend, 'run'>;
+  readonly #backend: Pick<Backend, 'run' | 'environment'>;
   readonly #reportBug: BugReporter;
   readonly #entries = new Map<string, Entry>();
   /** The weight of each that has ended, by id, from the least recently wanted. */
   readonly #ended = new Map<string, number>();
   #bytes = 0;
 
-  constructor(backend: Pick<Backend, 'run'>, reportBug: BugReporter) {
+  constructor(backend: Pick<Backend, 'run' | 'environment'>, reportBug: BugReporter) {
     this.#backend = backend;
     this.#reportBug = reportBug;
   }
@@ -127,7 +127,7 @@ export class Statements {
     return this.#backend.run(begin, signal).then(
       (table) => Object.assign(statement, { status: 'SUCCESS', table }),
       (error: unknown) => {
-        const failure = failureOf(error, this.#reportBug);
+        const failure = failureOf(error, this.#reportBug, this.#backend.environment);
         return Object.assign(statement, {
           status: failure.code === 'CANCELLED' ? 'CANCELLED' : 'FAILED',
           failure,

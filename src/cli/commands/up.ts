@@ -6,6 +6,7 @@ import { loadConfig } from '../../project/config.ts';
 import { findProjectRoot } from '../../project/find-root.ts';
 import { loadSettings } from '../../project/settings.ts';
 import { bringUp } from '../../up/bring-up.ts';
+import { devEditsError, devEditsText, findDevEdits } from '../../up/dev-edits.ts';
 import { bringUpModels } from '../../up/models.ts';
 import { type EngineOptions, externalEngine } from '../choose-engine.ts';
 import { paint } from '../colour.ts';
@@ -13,6 +14,7 @@ import type { CommandContext, Outcome } from '../command.ts';
 import { connectOptions } from '../connect.ts';
 import { clockFrom, type TimeOptions } from '../model-options.ts';
 import { planText } from '../plan-report.ts';
+import { confirm } from '../prompt.ts';
 import { summariseUp, type UpResult } from '../up-report.ts';
 
 interface Options extends EngineOptions, ClusterFlags, AllowOptions, TimeOptions {
@@ -31,7 +33,10 @@ export async function run(context: CommandContext, { watch, ...options }: Option
   const { reportSave, upOnEverySave } = await import('../up-watch.ts');
   // A save that gave up on the lock would never be applied.
   return upOnEverySave(context, root, options, (round) =>
-    up(context, root, options, round === 'first' ? summary : reportSave, Infinity),
+    round === 'first'
+      ? up(context, root, options, summary, Infinity)
+      : // --yes speaks of the edits that there were at the start.
+        up({ ...context, yes: false }, root, options, reportSave, Infinity),
   );
 }
 
@@ -53,6 +58,7 @@ async function up(
   const config = project?.config ?? (await loadConfig(root));
   const onPlan = async (plan: PreparedPlan): Promise<void> => {
     if (!context.json) await context.write(`${planText(plan, paint, true)}\n`);
+    await askAboutDevEdits(context, plan);
   };
   const request = { config, settings, project, flags: options, progress, waitMs, ...connectOptions(context) };
   return bringUp(request, async (cluster, writer) =>
@@ -63,4 +69,12 @@ async function up(
       external: await external?.(cluster),
     }),
   );
+}
+
+async function askAboutDevEdits(context: CommandContext, plan: PreparedPlan): Promise<void> {
+  const edits = context.yes ? undefined : findDevEdits(plan);
+  if (!edits) return;
+  const mayAsk = context.interactive && !context.json;
+  if (mayAsk && (await confirm(context, `${devEditsText(edits)} Publish them to prod?`))) return;
+  throw devEditsError(edits, 'start with `ldk up --no-models`');
 }

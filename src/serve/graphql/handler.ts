@@ -32,7 +32,7 @@ export function graphqlHandler(service: Service): (c: Context) => Promise<Respon
   return (c) =>
     answer(c, service).catch((error: unknown) => {
       if (error instanceof GraphQLError) return sendJson(c, { errors: [error] }, 400);
-      const failure = failureOf(error, service.reportBug);
+      const failure = failureOf(error, service.reportBug, service.backend.environment);
       return sendJson(c, { errors: [asGraphqlError(failure)] }, STATUSES[failure.code]);
     });
 }
@@ -81,13 +81,13 @@ function schemaFor(layer: SemanticLayer): { catalogue: Catalogue; schema: GraphQ
   return built;
 }
 
-function explained({ data, errors }: ExecutionResult, { reportBug }: Service): object {
+function explained({ data, errors }: ExecutionResult, { reportBug, backend }: Service): object {
   return {
     data,
     errors: errors?.slice(0, MAX_ERRORS).map((error) => {
       const cause = error.originalError;
       if (!cause || cause instanceof GraphQLError) return error;
-      return { ...error.toJSON(), ...asGraphqlError(failureOf(cause, reportBug)) };
+      return { ...error.toJSON(), ...asGraphqlError(failureOf(cause, reportBug, backend.environment)) };
     }),
   };
 }

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { inEnvironment } from '../../command-text.ts';
 import { aboutOf } from '../../overview/about.ts';
 import { EMPTY_LAYER } from '../../semantic/layer.ts';
 import { listModels, metricsFirst, type QueryableModel, type Role } from '../../semantic/members.ts';
@@ -28,10 +29,10 @@ export const about = defineTool({
     const { items, nextOffset } = pageOf(metricsFirst(found).map(describe), window);
     const note = current
       ? 'There is no semantic layer, so `data` has nothing to query. It takes `kind: semantic` files and `ldk plan`.'
-      : 'No plan has been applied yet. Ask the user to run `ldk up`.';
+      : 'No plan has been applied yet. Ask the user to run `ldk plan`.';
     return {
       ...aboutOf(await facts()),
-      ...(all.length === 0 && { note }),
+      ...(all.length === 0 && { note: inEnvironment(note, backend.environment) }),
       semanticModels: items,
       nextOffset,
     };

@@ -88,7 +88,7 @@ async function resultOf(
     const text = boundedJson(await tool.answer(given, kit, call));
     return { content: [{ type: 'text', text }], structuredContent: JSON.parse(text) };
   } catch (error) {
-    const { message, details, fix } = failureOf(error, reportBug);
+    const { message, details, fix } = failureOf(error, reportBug, kit.backend.environment);
     const [cause, cure] = [[message, ...details].join('\n'), fix].map((text) =>
       text.slice(0, MAX_OUTPUT / 3),
     );

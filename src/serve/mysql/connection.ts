@@ -127,6 +127,6 @@ export class Connection {
   }
 
   private explain(error: unknown): Buffer {
-    return errorPacket(describeError(error, this.host.reportBug));
+    return errorPacket(describeError(error, this.host.reportBug, this.host.source.environment));
   }
 }

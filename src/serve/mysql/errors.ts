@@ -50,9 +50,9 @@ export interface ErrorReport {
   readonly text: string;
 }
 
-export function describeError(error: unknown, reportBug: BugReporter): ErrorReport {
+export function describeError(error: unknown, reportBug: BugReporter, environment?: string): ErrorReport {
   const fault = error instanceof WireError || error instanceof SqlError ? error.fault : 'other';
   const [code, state] = CODES[fault];
-  const { message, fix, details } = failureOf(error, reportBug);
+  const { message, fix, details } = failureOf(error, reportBug, environment);
   return { code, state, text: [message, fix, ...details].join(' ') };
 }

@@ -12,7 +12,7 @@ import { readSet } from './set.ts';
 import { describe, type Shown, show } from './show.ts';
 import { queryDefaults, readVariable, type Scalar, SERVER_VERSION, type Settings } from './variables.ts';
 
-export type Source = Pick<Backend, 'current' | 'ask'>;
+export type Source = Pick<Backend, 'current' | 'ask' | 'environment'>;
 
 /** What a statement can read and change of its connection. */
 export interface Session {
