@@ -1,15 +1,19 @@
-import { onGateway } from '../command-text.ts';
-import { inEnvironment } from '../engine/environment-name.ts';
+import { inEnvironment, onGateway } from '../command-text.ts';
 import { isMaterialized } from '../engine/kinds/traits.ts';
 import { type DueModel, nextDue } from '../engine/plan/due.ts';
 import type { RunOptions } from '../engine/run.ts';
+import type { Load } from '../state/records.ts';
 import { count } from '../words.ts';
 import { loadsJson, loadsText, timeText } from './time-text.ts';
 
 export function runJson(due: readonly DueModel[], { environment }: RunOptions): object {
+  const waiting = waitingModels(due);
   return {
     environment,
     loaded: loadedModels(due).map(({ model, loads }) => ({ model: model.key, intervals: loadsJson(loads) })),
+    ...(waiting.length > 0 && {
+      waiting: waiting.map(({ model, loads }) => ({ model, intervals: loadsJson(loads) })),
+    }),
   };
 }
 
@@ -21,22 +25,37 @@ export function runText(
 ): string {
   const loaded = loadedModels(due);
   const left = due.filter(({ sharing }) => sharing === 'leave').map(({ model }) => model.key);
-  const leftNote = left.length > 0 ? [`Shared with prod, whose run loads them: ${left.join(', ')}.`] : [];
+  const notes = [
+    ...(left.length > 0 ? [`Shared with prod, whose run loads them: ${left.join(', ')}.`] : []),
+    ...waitingModels(due).map(
+      ({ model, loads }) => `${model} waits for its upstream to load ${loadsText(loads)}.`,
+    ),
+  ];
   if (loaded.length === 0)
     return [
       onGateway(inEnvironment(whyNothing(due, options), options.environment, defaultEnvironment), gateway),
-      ...leftNote,
+      ...notes,
     ].join('\n');
   const width = Math.max(...loaded.map(({ model }) => model.key.length));
   return [
     `Loaded ${count(loaded.length, 'model')} in ${options.environment}:`,
     ...loaded.map(({ model, loads }) => `  ${model.key.padEnd(width)}  ${loadsText(loads) || 'refreshed'}`),
-    ...leftNote,
+    ...notes,
   ].join('\n');
 }
 
 export function loadedModels(due: readonly DueModel[]): DueModel[] {
   return due.filter(({ model, loads }) => loads.length > 0 && isMaterialized(model.kind));
+}
+
+/** With the loads that each is waiting to make. */
+function waitingModels(due: readonly DueModel[]): { model: string; loads: Load[] }[] {
+  return due
+    .filter(({ waiting }) => waiting.length > 0)
+    .map(({ model, waiting }) => ({
+      model: model.key,
+      loads: waiting.map((window) => ({ window, covers: [] })),
+    }));
 }
 
 function whyNothing(due: readonly DueModel[], { clock, select }: RunOptions): string {
@@ -47,7 +66,7 @@ function whyNothing(due: readonly DueModel[], { clock, select }: RunOptions): st
   if (next === undefined)
     return 'Nothing to run: views are always current, and seeds load when a plan sees them change.';
   const limited =
-    due.some(({ sharing }) => sharing === 'leave') ||
+    due.some(({ sharing, waiting }) => sharing === 'leave' || waiting.length > 0) ||
     select.length > 0 ||
     Number.isFinite(clock.range.start) ||
     Number.isFinite(clock.range.end);

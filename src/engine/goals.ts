@@ -1,3 +1,4 @@
+import { inEnvironment } from '../command-text.ts';
 import { UserError } from '../errors.ts';
 import type { Config } from '../project/config.ts';
 import { fixtureKeys } from '../project/fixtures.ts';
@@ -10,7 +11,6 @@ import { type Definition, type Environment, OWNER_KEY, type Release } from '../s
 import type { State } from '../state/state-store.ts';
 import { didYouMean } from '../words.ts';
 import type { CheckedProject } from './checked-project.ts';
-import { inEnvironment } from './environment-name.ts';
 import { appliedLayer, baselineLayer, selectedLayer } from './layer-plan.ts';
 import { PROD } from './names.ts';
 import { defineModel, fingerprint } from './plan/definition.ts';
@@ -25,6 +25,11 @@ import type { Writer } from './writer.ts';
 export interface Destination {
   readonly environment: string;
   readonly clock: Clock;
+}
+
+export interface RestatementGoal extends Goal, Omit<Restatement, 'restate'> {
+  /** The keys that each selector names. */
+  readonly selections: ReadonlyMap<string, readonly string[]>;
 }
 
 /** The project's files. With selectors, every other model stays as it was applied. */
@@ -72,24 +77,26 @@ export function restatementGoal(
   selectors: readonly string[],
   allowed: ReadonlySet<string>,
   { environment, clock }: Destination,
-): Goal & Restatement {
+): RestatementGoal {
   const { release } = requireEnvironment(state, environment);
   const definitions = appliedDefinitions(release, state);
   const models = definitions.map(({ model }) => model);
-  const named = new Set(
-    selectors.flatMap((selector) =>
+  const selections = new Map(
+    selectors.map((selector) => [
+      selector,
       /^[\w".]+$/.test(selector) && tryTableName(selector, config.catalog)
         ? [findTable(models, selector, config.catalog)]
         : [...selectModels(models, [selector], config.catalog)],
-    ),
+    ]),
   );
+  const named = new Set([...selections.values()].flat());
   const prods = reservedTables(state, environment);
   const shared = new Set(
     Object.entries(release).flatMap(([key, { table }]) => (table && prods.has(tableKey(table)) ? [key] : [])),
   );
   const restatement = planRestatement({ models, named, range: clock.range, allowed, shared });
   // The range says what is cleared. All that is cleared must be loaded again.
-  return { ...restatement, environment, definitions, clock: { ...clock, range: ALL_TIME } };
+  return { ...restatement, selections, environment, definitions, clock: { ...clock, range: ALL_TIME } };
 }
 
 /** The release before the last plan. */

@@ -123,6 +123,9 @@ export interface PhysicalTable {
   /** The earliest and the latest time ever loaded. They outlast a restatement, which clears intervals. */
   readonly began?: number | undefined;
   readonly reached: number;
+  readonly revisions?: Revisions | undefined;
+  /** Where it keeps history, the time before the model's last edit, which is never loaded again unasked. */
+  readonly frozenUntil?: number | undefined;
   /** How often it was loaded, which tells those who keep results that its rows have changed. */
   readonly loads?: number | undefined;
   /** For a view, a digest of its SQL as Trino stores it. Absent until the command that defines it ends. */
@@ -143,6 +146,18 @@ interface KeyScan {
   readonly warnings: readonly string[];
 }
 
+/** How often some time has been loaded. Time that has none was not loaded, or was before ldk counted. */
+export interface Revision extends Interval {
+  readonly count: number;
+}
+
+/** Rows are out of date wherever a parent's own revision is no longer the one that they were made from. */
+export interface Revisions {
+  readonly own: readonly Revision[];
+  /** As they were read, by model key. A view stands for the models under it. */
+  readonly parents: Readonly<Record<string, readonly Revision[]>>;
+}
+
 interface Build {
   readonly table: TableName;
   readonly columns: readonly Column[];
@@ -154,6 +169,8 @@ export interface Load {
   readonly window?: Interval | undefined;
   /** What counts as loaded afterwards. */
   readonly covers: readonly Interval[];
+  /** What the table has for that time afterwards. */
+  readonly revisions?: Revisions | undefined;
 }
 
 /** A commit that was about to be sent. If the table's snapshot has moved on, it landed. */

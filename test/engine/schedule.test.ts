@@ -9,7 +9,9 @@ const days = (start, end) => ({ start: march(start), end: march(end) });
 
 async function loadsOf(header, loaded, clock) {
   const [model] = (await readModels({ m: [header, 'SELECT 1 AS d, 1 AS updated_at'] })).models;
-  return scheduleLoads([{ model, loaded, limit: ALL_TIME.end }], clock).get(model.key);
+  return scheduleLoads([model], () => ({ model, loaded, limit: ALL_TIME.end }), clock)[0].loads.map(
+    ({ window, covers }) => ({ window, covers }),
+  );
 }
 
 test.each([
@@ -88,12 +90,12 @@ test('any series of runs covers each day once, and a child never gets ahead of i
             loaded: union(loaded[index]),
             limit: index === 0 && parentHeld ? ALL_TIME.start : ALL_TIME.end,
           }));
-          const loads = scheduleLoads(targets, {
+          const scheduled = scheduleLoads(targets, (target) => target, {
             ...clockAt(now),
             range: { ...ALL_TIME, start: march(from) },
           });
           for (const index of [0, 2])
-            loaded[index].push(...loads.get(models[index].key).map(({ window }) => window));
+            loaded[index].push(...scheduled[index].loads.map(({ window }) => window));
           expect(subtract(loaded[2], loaded[0])).toEqual([]);
         }
         const whole = { start: march(1), end: now - (now % 86_400_000) };

@@ -4,8 +4,9 @@ import { join } from 'node:path';
 import { afterLoad } from '../../src/engine/apply/job.ts';
 import { keepsHistory } from '../../src/engine/kinds/traits.ts';
 import { defineModel } from '../../src/engine/plan/definition.ts';
+import { findDue } from '../../src/engine/plan/due.ts';
 import { ALL_TIME } from '../../src/engine/plan/intervals.ts';
-import { planRelease } from '../../src/engine/plan/plan.ts';
+import { frozenUntil, planRelease } from '../../src/engine/plan/plan.ts';
 import { loadProject } from '../../src/project/project.ts';
 import { tableKey } from '../../src/sql/names.ts';
 import { COLLECTIONS } from '../../src/state/state-store.ts';
@@ -29,7 +30,7 @@ export function simulatedState() {
   const owner = { projectId: 'abcd1234', stateId: 'state', writing: false };
   return {
     state,
-    async plan(models, { environment = 'prod', day = 5 } = {}) {
+    async plan(models, { environment = 'prod', day = 5, range = ALL_TIME } = {}) {
       const project = await readModels(models);
       const definitions = project.models.map((model) =>
         defineModel(model, project.config, state.fixtures, environment),
@@ -42,12 +43,28 @@ export function simulatedState() {
         environment,
         definitions,
         config: project.config,
-        clock: clockAt(march(day)),
+        clock: { ...clockAt(march(day)), range },
       });
+    },
+    /** What a run would load. `selected` and `forced` are model keys. */
+    due({ environment = 'prod', day = 5, range = ALL_TIME, selected = undefined, forced = [] } = {}) {
+      const applied = state.environments.get(environment);
+      return findDue({
+        state,
+        environment: applied,
+        clock: { ...clockAt(march(day)), range },
+        now: march(day),
+        selected: new Set(selected ?? Object.keys(applied.release)),
+        forced: new Set(forced),
+      });
+    },
+    load(table, load) {
+      state.tables.set(tableKey(table), afterLoad(state.tables.get(tableKey(table)), load));
     },
     apply({ models, request }) {
       const release = {};
-      for (const { definition, placement, inputs, version, loads } of models) {
+      for (const planned of models) {
+        const { definition, placement, inputs, version, loads } = planned;
         const { key, name, kind } = definition.model;
         const { table, action, source } = placement;
         state.definitions.set(definition.id, definition);
@@ -62,10 +79,8 @@ export function simulatedState() {
           complete: true,
           keepsHistory: keepsHistory(kind),
         };
-        state.tables.set(
-          tableKey(table),
-          loads.reduce(afterLoad, state.tables.get(tableKey(table)) ?? fresh),
-        );
+        const loaded = loads.reduce(afterLoad, state.tables.get(tableKey(table)) ?? fresh);
+        state.tables.set(tableKey(table), source ? { ...loaded, frozenUntil: frozenUntil(planned) } : loaded);
         if (action === 'create') state.builds.set(inputs, { table, columns: [] });
       }
       state.environments.set(request.environment, { name: request.environment, release });

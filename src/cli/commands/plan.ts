@@ -5,11 +5,13 @@ import {
   appliedDefinitions,
   type Destination,
   goalFromFiles,
+  type RestatementGoal,
   requireEnvironment,
   restatementGoal,
 } from '../../engine/goals.ts';
-import { type Goal, hasWork, preparePlan } from '../../engine/prepare.ts';
+import { hasWork, preparePlan } from '../../engine/prepare.ts';
 import { checkQuality, passUnitTests } from '../../engine/quality-steps.ts';
+import { requireRestated } from '../../engine/unloaded-time.ts';
 import type { Writer } from '../../engine/writer.ts';
 import { UserError } from '../../errors.ts';
 import { findProjectRoot } from '../../project/find-root.ts';
@@ -19,6 +21,7 @@ import type { CommandContext, Outcome } from '../command.ts';
 import { clockFrom, type TimeOptions } from '../model-options.ts';
 import { offerPlan } from '../offer-plan.ts';
 import { notAppliedText, planJson } from '../plan-report.ts';
+import { promotionJson, promotionLines, promotionRisks } from '../promotion-report.ts';
 import { confirm } from '../prompt.ts';
 import { noteUnappliedEdits } from '../unapplied-edits.ts';
 import { withRecordedWriter } from '../workspace.ts';
@@ -55,10 +58,16 @@ export async function run(
   const environment = environmentFrom(typed, config);
   const heading = { command: 'plan', environment, explain: options.explain } as const;
   return withRecordedWriter(context, config, heading, async (writer) => {
-    const goal = options.restateModel
-      ? restating(writer, models, options, { environment, clock })
-      : goalFromFiles(writer, checked, options.selectModel ?? [], { environment, clock });
+    const restatement = options.restateModel && restating(writer, models, options, { environment, clock });
+    const goal =
+      restatement ?? goalFromFiles(writer, checked, options.selectModel ?? [], { environment, clock });
     const plan = await preparePlan(writer, goal);
+    if (restatement) requireRestated(plan, restatement.selections);
+    const refused = restatement ? [] : promotionRisks(plan, options);
+    const outcome = (text: string, applied: boolean): Outcome => ({
+      text: [...promotionLines(refused), text].filter(Boolean).join('\n'),
+      json: { ...planJson(plan, applied), ...promotionJson(refused) },
+    });
     const planned = new Set(goal.definitions.map(({ model }) => model.key));
     const tests = options.restateModel ? [] : checked.tests.filter(({ model }) => planned.has(model.key));
     await passUnitTests(writer, { ...checked, tests }, plan.shapes);
@@ -68,13 +77,13 @@ export async function run(
     });
     if (!evaluated) {
       const text = hasWork(plan) ? notAppliedText(options, writer.remote ? '--yes' : '--auto-apply') : '';
-      return { text, json: planJson(plan, false) };
+      return outcome(text, false);
     }
     await checkQuality(writer, checked, {
       environment,
       executionTime: clock.executionTime,
     });
-    return { text: hasWork(plan) ? `Applied to ${environment}.` : '', json: planJson(plan, hasWork(plan)) };
+    return outcome(hasWork(plan) ? `Applied to ${environment}.` : '', hasWork(plan));
   });
 }
 
@@ -96,7 +105,7 @@ function restating(
   local: readonly Model[],
   options: Options,
   destination: Destination,
-): Goal {
+): RestatementGoal {
   const { state } = writer.ledger;
   const applied = appliedDefinitions(requireEnvironment(state, destination.environment).release, state);
   const { destructive } = allowancesFrom(

@@ -5,6 +5,7 @@ import { bind } from '../bindings.ts';
 import { modelsPublishedBy } from '../plan/swap.ts';
 import { hasWork, type PreparedPlan } from '../prepare.ts';
 import { requireLatestState } from '../receipt.ts';
+import { scheduledModels, warnOfMissedTime } from '../unloaded-time.ts';
 import { createSchemas } from '../warehouse.ts';
 import { whileWriting } from '../while-writing.ts';
 import type { Remote } from '../workspace.ts';
@@ -24,6 +25,7 @@ export async function applyPlan(writer: Writer, plan: PreparedPlan): Promise<Mod
     return [];
   }
   if (writer.remote) await checkCatalogs(writer, writer.remote, plan);
+  warnOfMissedTime(writer, plan.request.environment, scheduledModels(plan));
   const tables = plan.models.flatMap(({ placement }) => placement.table ?? []);
   await whileWriting(writer, () => buildAndPublish(writer, plan, tables), tables);
   return plan.models.filter(({ loads }) => loads.length > 0).map(({ definition }) => definition.model);

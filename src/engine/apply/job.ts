@@ -6,6 +6,7 @@ import type { Load, PhysicalTable, Release } from '../../state/records.ts';
 import type { Trino } from '../../trino/trino.ts';
 import type { RenderSite } from '../bindings.ts';
 import { union } from '../plan/intervals.ts';
+import { NO_REVISIONS, withLoad } from '../plan/revisions.ts';
 import type { Shape } from '../shapes.ts';
 import type { Writer } from '../writer.ts';
 import type { AuditedPart } from './audit-records.ts';
@@ -46,11 +47,12 @@ export function momentOf(job: Job, stage: RuntimeStage, window: Interval | undef
   };
 }
 
-export function afterLoad(table: PhysicalTable, { covers }: Load): PhysicalTable {
+export function afterLoad(table: PhysicalTable, { covers, revisions: loaded }: Load): PhysicalTable {
   const intervals = union([...table.intervals, ...covers]);
   const began = intervals[0] ? Math.min(intervals[0].start, table.began ?? Infinity) : table.began;
   const reached = Math.max(table.reached, intervals.at(-1)?.end ?? 0);
-  return { ...table, intervals, began, reached, loads: (table.loads ?? 0) + 1 };
+  const revisions = loaded ? withLoad(table.revisions ?? NO_REVISIONS, loaded, covers) : table.revisions;
+  return { ...table, intervals, began, reached, revisions, loads: (table.loads ?? 0) + 1 };
 }
 
 /** The part of the release that this model's SQL can name. */

@@ -4,7 +4,7 @@ import { put, type StateChange } from '../../state/state-store.ts';
 import { carriedColumns } from '../carry-over.ts';
 import { keepsHistory } from '../kinds/traits.ts';
 import { tablesOf } from '../plan/placement.ts';
-import type { PlannedModel } from '../plan/plan.ts';
+import { frozenUntil, type PlannedModel } from '../plan/plan.ts';
 import { clearedTables } from '../plan/restatement.ts';
 import { changesDefinitions, hasQuietEdits, type PreparedPlan } from '../prepare.ts';
 import type { Writer } from '../writer.ts';
@@ -50,6 +50,7 @@ function plannedTable(
     intervals: source?.intervals ?? [],
     began: source?.began,
     reached: source?.reached ?? 0,
+    revisions: source?.revisions,
     neededAt: Date.now(),
   };
 }
@@ -99,13 +100,16 @@ function tableRecords(
   const released = [...tablesOf(current?.release), ...tablesOf(current?.previous)].filter(
     (key) => !served.has(key),
   );
-  const keeping = plan.models.flatMap(({ definition, placement: { table } }) =>
-    table && keepsHistory(definition.model.kind) ? [tableKey(table)] : [],
-  );
   const update = (keys: readonly string[], facts: Partial<PhysicalTable>): StateChange[] =>
     keys.flatMap((key) => {
       const table = ledger.state.tables.get(key);
       return table ? [put('tables', key, { ...table, ...facts })] : [];
     });
-  return [...update(released, { neededAt: Date.now() }), ...update(keeping, { keepsHistory: true })];
+  const keeping = plan.models.flatMap((planned) => {
+    const { definition, placement } = planned;
+    if (!placement.table || !keepsHistory(definition.model.kind)) return [];
+    const edited = placement.action === 'keep' ? {} : { frozenUntil: frozenUntil(planned) };
+    return update([tableKey(placement.table)], { keepsHistory: true, ...edited });
+  });
+  return [...update(released, { neededAt: Date.now() }), ...keeping];
 }

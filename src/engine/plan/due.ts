@@ -1,7 +1,7 @@
 import { nextTick } from '../../project/cron.ts';
 import type { Model } from '../../project/model.ts';
 import { tableKey } from '../../sql/names.ts';
-import type { Deployment, Environment, Load, PhysicalTable } from '../../state/records.ts';
+import type { Deployment, Environment, PhysicalTable } from '../../state/records.ts';
 import type { State } from '../../state/state-store.ts';
 import { isMaterialized, keepsHistory } from '../kinds/traits.ts';
 import { PROD } from '../names.ts';
@@ -9,7 +9,7 @@ import { fingerprint } from './definition.ts';
 import { ALL_TIME } from './intervals.ts';
 import { reservedTables } from './placement.ts';
 import { definitionOf, tableIn } from './plan.ts';
-import { type Clock, scheduleLoads } from './schedule.ts';
+import { type Clock, type Scheduled, scheduleLoads } from './schedule.ts';
 
 interface DueRequest {
   readonly state: State;
@@ -23,11 +23,10 @@ interface DueRequest {
   readonly forced: ReadonlySet<string>;
 }
 
-export interface DueModel {
+export interface DueModel extends Scheduled {
   readonly model: Model;
   readonly deployment: Deployment;
   readonly table?: PhysicalTable | undefined;
-  readonly loads: readonly Load[];
   /**
    * Set where the table is also prod's, and a load here would not be the one that prod makes.
    * `detach`: copy it first. `leave`: only prod's run loads it.
@@ -51,16 +50,17 @@ export function findDue(request: DueRequest): DueModel[] {
       sharing: table && shared.has(tableKey(table.name)) ? ifShared : undefined,
     } as const;
   });
-  const loads = scheduleLoads(
-    models.map(({ model, table, sharing }) => {
-      const known = { model, loaded: table?.intervals ?? [], firstLoaded: table?.began };
+  return scheduleLoads(
+    models,
+    ({ model, table, sharing }) => {
+      const { intervals = [], began, revisions, frozenUntil } = table ?? {};
+      const known = { model, loaded: intervals, firstLoaded: began, revisions, frozenUntil };
       if (!selected.has(model.key) || sharing === 'leave') return { ...known, limit: ALL_TIME.start };
       const redo = forced.has(model.key) && model.kind.name !== 'SEED' ? 'latest' : undefined;
       return { ...known, limit: ALL_TIME.end, redo };
-    }),
+    },
     clock,
   );
-  return models.map((each) => ({ ...each, loads: loads.get(each.model.key) ?? [] }));
 }
 
 /** The next cron tick of any model that holds rows and has a schedule to follow. */

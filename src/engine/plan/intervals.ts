@@ -9,26 +9,35 @@ export function union(intervals: readonly Interval[]): Interval[] {
   const merged: Interval[] = [];
   for (const next of intervals.filter(({ start, end }) => start < end).sort((a, b) => a.start - b.start)) {
     const last = merged.at(-1);
-    if (!last || last.end < next.start) merged.push(next);
+    if (!last || last.end < next.start) merged.push({ start: next.start, end: next.end });
     else merged[merged.length - 1] = { start: last.start, end: Math.max(last.end, next.end) };
   }
   return merged;
 }
 
 export function subtract(from: readonly Interval[], removed: readonly Interval[]): Interval[] {
-  return union(removed).reduce(
-    (rest, cut) => [
-      ...clip(rest, { ...ALL_TIME, end: cut.start }),
-      ...clip(rest, { ...ALL_TIME, start: cut.end }),
-    ],
-    union(from),
-  );
+  const cuts = union(removed);
+  const between = [...cuts, { start: ALL_TIME.end }].map(({ start }, index) => ({
+    start: cuts[index - 1]?.end ?? ALL_TIME.start,
+    end: start,
+  }));
+  return intersect(from, between);
+}
+
+export function intersect(some: readonly Interval[], others: readonly Interval[]): Interval[] {
+  const [left, right] = [union(some), union(others)];
+  const common: Interval[] = [];
+  for (let [i, j] = [0, 0]; ; ) {
+    const [a, b] = [left[i], right[j]];
+    if (!a || !b) return union(common);
+    common.push({ start: Math.max(a.start, b.start), end: Math.min(a.end, b.end) });
+    if (a.end < b.end) i += 1;
+    else j += 1;
+  }
 }
 
 export function clip(intervals: readonly Interval[], to: Interval): Interval[] {
-  return union(
-    intervals.map(({ start, end }) => ({ start: Math.max(start, to.start), end: Math.min(end, to.end) })),
-  );
+  return intersect(intervals, [to]);
 }
 
 /** The whole units that `interval` touches. */

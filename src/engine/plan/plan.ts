@@ -2,14 +2,14 @@ import { digest } from '../../digest.ts';
 import { UserError } from '../../errors.ts';
 import type { Config } from '../../project/config.ts';
 import { type TableName, tableKey } from '../../sql/names.ts';
-import type { Definition, Deployment, Environment, Load, PhysicalTable } from '../../state/records.ts';
+import type { Definition, Deployment, Environment, PhysicalTable } from '../../state/records.ts';
 import type { State } from '../../state/state-store.ts';
 import { isIncremental, isMaterialized, isScd, keepsHistory } from '../kinds/traits.ts';
 import { PROD } from '../names.ts';
 import { type Change, classifyChange } from './change.ts';
 import { ALL_TIME, subtract } from './intervals.ts';
 import { type Placement, placeModel, reservedTables, type Site } from './placement.ts';
-import { type Clock, type LoadTarget, scheduleLoads } from './schedule.ts';
+import { type Clock, type LoadTarget, type Scheduled, scheduleLoads } from './schedule.ts';
 
 export interface PlanRequest extends Omit<Site, 'baseline'> {
   readonly config: Config;
@@ -36,9 +36,7 @@ interface PlacedModel {
   readonly placement: Placement;
 }
 
-export interface PlannedModel extends PlacedModel {
-  readonly loads: readonly Load[];
-}
+export interface PlannedModel extends PlacedModel, Scheduled {}
 
 interface RemovedModel {
   readonly before: Definition;
@@ -56,12 +54,12 @@ export function planRelease(request: PlanRequest): Plan {
   refuseDanglingReads(definitions, removed);
   const placed = placeAll({ ...request, baseline }, request);
   const offLimits = reservedTables(state, environment);
-  const loads = scheduleLoads(
-    placed.map((each) => loadTarget(each, request, offLimits)),
-    request.clock,
+  const models = scheduleLoads(placed, (each) => loadTarget(each, request, offLimits), request.clock);
+  const rebuilt = models.flatMap(({ needsRebuild, definition }) =>
+    needsRebuild ? definition.model.key : [],
   );
-  const models = placed.map((each) => ({ ...each, loads: loads.get(each.definition.model.key) ?? [] }));
-  return { request, models, removed };
+  if (rebuilt.length === 0) return { request, models, removed };
+  return planRelease({ ...request, detach: new Set([...request.detach, ...rebuilt]) });
 }
 
 /** What a plan is compared with. A new environment starts from prod. */
@@ -125,35 +123,53 @@ function startsOtherHistory(
   return digest([origin]) !== digest([deployed?.table]);
 }
 
+/** An edit to a model that keeps history applies from the next interval on. */
+export function frozenUntil({ placement, change: { category } }: PlacedModel): number | undefined {
+  if (!('source' in placement)) return undefined;
+  return category && category !== 'metadata' ? placement.source.reached : placement.source.frozenUntil;
+}
+
 function loadTarget(placed: PlacedModel, request: PlanRequest, offLimits: ReadonlySet<string>): LoadTarget {
   const {
     placement,
     definition: { model },
   } = placed;
   const replaced = tableIn(request.state, placed.deployed?.table);
-  const base = { model, firstLoaded: replaced?.began };
   if (placement.action === 'create') {
-    return { ...base, loaded: [], limit: ALL_TIME.end, redo: isIncremental(model.kind) ? undefined : 'all' };
+    return {
+      model,
+      firstLoaded: replaced?.began,
+      revisions: replaced?.revisions,
+      unchanged: replaced?.intervals,
+      loaded: [],
+      limit: ALL_TIME.end,
+      redo: isIncremental(model.kind) ? undefined : 'all',
+    };
   }
   const table = placement.action === 'keep' ? tableIn(request.state, placement.table) : placement.source;
   const restated = request.restate.get(model.key);
-  const loaded = subtract(table?.intervals ?? [], restated ? [restated] : []);
-  // New intervals are for `run`. A plan only makes sure that readers lose no time that they had.
-  const limit = Math.max(table?.reached ?? 0, replaced?.reached ?? 0);
-  const firstLoaded = table?.began ?? base.firstLoaded;
+  const known = {
+    model,
+    firstLoaded: table?.began ?? replaced?.began,
+    revisions: table?.revisions,
+    frozenUntil: frozenUntil(placed) ?? table?.frozenUntil,
+    loaded: subtract(table?.intervals ?? [], restated ? [restated] : []),
+    // New intervals are for `run`. A plan only makes sure that readers lose no time that they had.
+    limit: Math.max(table?.reached ?? 0, replaced?.reached ?? 0),
+  };
   if (placement.action === 'copy') {
     const redo = isScd(model.kind) ? 'latest' : 'all';
-    return { model, firstLoaded, loaded, limit, redo: placement.refresh ? redo : undefined };
+    return { ...known, redo: placement.refresh ? redo : undefined };
   }
   if (!table || !isMaterialized(model.kind) || offLimits.has(tableKey(table.name))) {
-    return { model, firstLoaded, loaded, limit: ALL_TIME.start };
+    return { ...known, limit: ALL_TIME.start };
   }
+  if (!restated) return known;
   return {
-    model,
-    firstLoaded,
-    loaded,
-    limit,
-    restatedFrom: restated?.start,
-    redo: restated && !isIncremental(model.kind) ? 'all' : undefined,
+    ...known,
+    restatedFrom: restated.start,
+    // Other kinds are restated whole, and their readers only in the range that was asked for.
+    unchanged: model.kind.name === 'INCREMENTAL_BY_TIME_RANGE' ? [] : table.intervals,
+    redo: isIncremental(model.kind) ? undefined : 'all',
   };
 }

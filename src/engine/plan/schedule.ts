@@ -2,9 +2,21 @@ import { lastTick } from '../../project/cron.ts';
 import type { Model, Schedule } from '../../project/model.ts';
 import { parseEnd, parseTime } from '../../project/time.ts';
 import type { Interval } from '../../sql/macro-context.ts';
-import type { Load } from '../../state/records.ts';
-import { isIncremental, isMaterialized, isScd } from '../kinds/traits.ts';
-import { ALL_TIME, addUnits, clip, floorTo, splitEvery, subtract, union, widen } from './intervals.ts';
+import type { Load, Revisions } from '../../state/records.ts';
+import { accumulates, canRebuild, canReload, isIncremental, isMaterialized, isScd } from '../kinds/traits.ts';
+import {
+  ALL_TIME,
+  addUnits,
+  clip,
+  floorTo,
+  intersect,
+  splitEvery,
+  subtract,
+  union,
+  widen,
+} from './intervals.ts';
+import { type Outlook, upstreamOutlook } from './outlook.ts';
+import { changedSince, NO_REVISIONS, revise, withLoad } from './revisions.ts';
 
 export interface Clock {
   readonly executionTime: number;
@@ -19,6 +31,12 @@ export interface LoadTarget {
   readonly loaded: readonly Interval[];
   /** Where its table, or the one that it replaces, began: the start of a model that declares none. */
   readonly firstLoaded?: number | undefined;
+  /** Those of its table, or of the one that it replaces. */
+  readonly revisions?: Revisions | undefined;
+  /** Time whose load is no news to its readers, because the plan rebuilds or restates them as they need. */
+  readonly unchanged?: readonly Interval[] | undefined;
+  /** Earlier rows are the history of another query, and stay as they are whatever a parent loads. */
+  readonly frozenUntil?: number | undefined;
   /** Nothing from this time on is loaded. */
   readonly limit: number;
   /** Where a restatement begins. Earlier rows stay as they are, whatever the lookback. */
@@ -27,48 +45,107 @@ export interface LoadTarget {
   readonly redo?: 'latest' | 'all' | undefined;
 }
 
-/** What a model's readers need to know of it. */
-interface Outlook {
-  readonly start: number;
-  /** Time that is due and will still be missing. A reader that loaded it would record missing rows as done. */
-  readonly gaps: readonly Interval[];
+export interface Scheduled {
+  readonly loads: readonly Load[];
+  /** From its start to the last time that is due. */
+  readonly span: Interval;
+  /** Time that is due, and that a parent must load first. */
+  readonly waiting: readonly Interval[];
+  /** Time that a parent is about to load, and that this model holds and cannot load a second time. */
+  readonly missed: readonly Interval[];
+  /** Whether it is behind its parents, and only a new table can catch up. */
+  readonly needsRebuild: boolean;
 }
 
-/** The loads of each model, by key. Parents come before their children in `targets`. */
-export function scheduleLoads(targets: readonly LoadTarget[], clock: Clock): Map<string, Load[]> {
+/** Each of `models`, with what it is to load. Parents come before their children. */
+export function scheduleLoads<M>(
+  models: readonly M[],
+  targetOf: (model: M) => LoadTarget,
+  clock: Clock,
+): (M & Scheduled)[] {
   const outlooks = new Map<string, Outlook>();
-  const loads = new Map<string, Load[]>();
-  for (const target of targets) {
-    const { key, kind, reads, schedule } = target.model;
-    const parents = reads.flatMap((parent) => outlooks.get(parent) ?? []);
-    const span = { start: startOf(target, parents, clock), end: dueUntil(schedule, clock) };
-    const blocked = union(parents.flatMap(({ gaps }) => gaps));
-    const due = missingFrom(span, target);
-    const possible = subtract(
-      due,
-      blocked.map((gap) => widen(gap, schedule.unit)),
-    );
-    const wanted = clip(clip(possible, widen(clock.range, schedule.unit)), {
+  return models.map((each) => {
+    const target = targetOf(each);
+    const { scheduled, outlook } = scheduleModel(target, upstreamOutlook(target.model, outlooks), clock);
+    outlooks.set(target.model.key, outlook);
+    return { ...each, ...scheduled };
+  });
+}
+
+function scheduleModel(
+  target: LoadTarget,
+  upstream: Outlook,
+  clock: Clock,
+): { scheduled: Scheduled; outlook: Outlook } {
+  const { model, loaded, revisions = NO_REVISIONS } = target;
+  const { key, kind, schedule } = model;
+  const inUnits = (time: readonly Interval[]): Interval[] => time.map((each) => widen(each, schedule.unit));
+  const span = { start: startOf(target, upstream.start, clock), end: dueUntil(schedule, clock) };
+  const reloads = canReload(kind);
+  const behind = inUnits(changedUpstream(revisions, upstream));
+  const outdated = isMaterialized(kind) && kind.name !== 'SEED' ? clip(intersect(loaded, behind), span) : [];
+  const stale = clip(outdated, { ...ALL_TIME, start: target.frozenUntil ?? ALL_TIME.start });
+  const missing = missingFrom(span, target);
+  const due = reloads ? union([...missing, ...stale]) : missing;
+  // A window that is loaded only once must wait until its parents have it.
+  const blocked = inUnits([...upstream.gaps, ...(!reloads && upstream.usesWindow ? upstream.pending : [])]);
+  const allowed = (time: readonly Interval[]): Interval[] =>
+    clip(clip(subtract(time, blocked), widen(clock.range, schedule.unit)), {
       ...ALL_TIME,
       end: target.limit,
     });
-    const own = isIncremental(kind)
-      ? windowedLoads(target, span, wanted, clock)
-      : wholeLoad(target, possible, wanted);
-    const filled = own.flatMap(({ window, covers }) => (window ? [window] : covers));
-    loads.set(key, own);
-    outlooks.set(key, { start: span.start, gaps: isMaterialized(kind) ? subtract(due, filled) : blocked });
+  const planned = isIncremental(kind)
+    ? windowedLoads(target, span, allowed(missing), reloads ? allowed(stale) : [], clock)
+    : wholeLoad(target, subtract(due, blocked), allowed(due));
+  const waiting = clip(intersect(due, blocked), { ...ALL_TIME, end: target.limit });
+  if (!isMaterialized(kind)) {
+    return {
+      scheduled: { loads: planned, span, waiting: [], missed: [], needsRebuild: false },
+      outlook: {
+        ...upstream,
+        start: span.start,
+        usesWindow: kind.name === 'EMBEDDED' && upstream.usesWindow,
+      },
+    };
   }
-  return loads;
+
+  const covered = union(planned.flatMap(({ covers }) => covers));
+  const changed = subtract(covered, subtract(target.unchanged ?? [], behind));
+  const after = { own: revise(revisions.own, changed), parents: upstream.revisions };
+  const loads = planned.map((load) => ({ ...load, revisions: withLoad(NO_REVISIONS, after, load.covers) }));
+  const filled = planned.flatMap(({ window, covers }) => (window ? [window] : covers));
+  const left = subtract(stale, covered);
+  const isRebuildable = canRebuild(kind) && upstream.isRepeatable && subtract(loaded, [span]).length === 0;
+  const unloaded = subtract([{ start: span.end, end: lastEnd(schedule, clock) }], loaded);
+  return {
+    scheduled: {
+      loads,
+      span,
+      waiting,
+      missed: reloads || isRebuildable || !upstream.usesWindow ? [] : intersect(left, upstream.changed),
+      needsRebuild:
+        isRebuildable &&
+        (left.length > 0 || target.redo === 'latest') &&
+        subtract(loaded, allowed(loaded)).length === 0,
+    },
+    outlook: {
+      start: span.start,
+      gaps: subtract(missing, filled),
+      pending: kind.name === 'SEED' ? [] : union([...unloaded, ...(reloads ? upstream.pending : [])]),
+      revisions: { [key]: after.own },
+      changed,
+      usesWindow: false,
+      isRepeatable: kind.name === 'SEED' || kind.name === 'INCREMENTAL_BY_TIME_RANGE',
+    },
+  };
 }
 
-function startOf(
-  { model, loaded, firstLoaded }: LoadTarget,
-  parents: readonly Outlook[],
-  clock: Clock,
-): number {
+function changedUpstream({ parents }: Revisions, { revisions }: Outlook): Interval[] {
+  return Object.entries(revisions).flatMap(([key, current]) => changedSince(parents[key] ?? [], current));
+}
+
+function startOf({ model, loaded, firstLoaded }: LoadTarget, inherited: number, clock: Clock): number {
   const { schedule, kind } = model;
-  const inherited = Math.min(...parents.map(({ start }) => start));
   const asked = Number.isFinite(clock.range.start) ? clock.range.start : Infinity;
   const remembered = Math.min(inherited, asked, loaded[0]?.start ?? Infinity, firstLoaded ?? Infinity);
   const declared = schedule.start === undefined ? undefined : parseTime(schedule.start, clock.executionTime);
@@ -87,6 +164,11 @@ function dueUntil(schedule: Schedule, { executionTime, ignoreCron }: Clock): num
   return schedule.allowPartials ? end : floorTo(end, schedule.unit);
 }
 
+/** Nothing from here on will ever be due. */
+function lastEnd({ end, unit }: Schedule, { executionTime }: Clock): number {
+  return end === undefined ? ALL_TIME.end : floorTo(parseEnd(end, executionTime), unit);
+}
+
 function missingFrom(span: Interval, { model: { kind }, loaded }: LoadTarget): Interval[] {
   if (kind.name === 'SEED') return [];
   // An earlier window would record old values as the newest version.
@@ -94,42 +176,55 @@ function missingFrom(span: Interval, { model: { kind }, loaded }: LoadTarget): I
   return subtract([span], loaded);
 }
 
-function wholeLoad({ model, redo }: LoadTarget, possible: Interval[], wanted: Interval[]): Load[] {
+function wholeLoad(target: LoadTarget, possible: Interval[], wanted: Interval[]): Load[] {
+  const { model, redo } = target;
   if (model.kind.name === 'EMBEDDED' || (!redo && wanted.length === 0)) return [];
-  return [{ covers: possible.map((interval) => wholeUnits(interval, model.schedule)) }];
+  const covers = union([...possible, ...(redo === 'latest' ? latestUnit(target) : [])]);
+  return [{ covers: covers.map((interval) => wholeUnits(interval, model.schedule)) }];
 }
 
 function windowedLoads(
   target: LoadTarget,
   span: Interval,
-  wanted: readonly Interval[],
+  missing: readonly Interval[],
+  stale: readonly Interval[],
   clock: Clock,
 ): Load[] {
   const { kind, schedule } = target.model;
   if (!isIncremental(kind)) return [];
   const { unit } = schedule;
   const earliest = target.restatedFrom ?? widen(clock.range, unit).start;
-  const lookedBack = wanted.map(({ start, end }) => ({
+  const lookedBack = missing.map(({ start, end }) => ({
     start: Math.max(addUnits(start, -kind.lookback, unit), Math.min(start, earliest)),
     end,
   }));
-  const windows = clip([...lookedBack, ...repeated(target, wanted)], span);
+  const windows = clip([...lookedBack, ...stale, ...repeated(target, missing, stale)], span);
   return windows
     .flatMap((window) => (kind.batchSize ? splitEvery(window, kind.batchSize, unit) : [window]))
     .map((window) => ({ window, covers: [wholeUnits(window, schedule)] }));
 }
 
-function repeated(
-  { model: { kind, schedule }, loaded, redo }: LoadTarget,
-  wanted: readonly Interval[],
-): Interval[] {
-  const end = loaded.at(-1)?.end;
-  if (end === undefined) return [];
+function repeated(target: LoadTarget, missing: readonly Interval[], stale: readonly Interval[]): Interval[] {
+  const { model, loaded, redo } = target;
+  const { kind, readsItself } = model;
+  if (accumulates(kind)) return [];
   if (redo === 'all') return [...loaded];
-  const latest = redo ? [{ start: addUnits(floorTo(end, schedule.unit), -1, schedule.unit), end }] : [];
-  // The last write of a key wins, so the windows after a gap must be written after it again.
-  const lastWriteWins = kind.name === 'INCREMENTAL_BY_UNIQUE_KEY' && !kind.whenMatched;
-  return [...latest, ...(lastWriteWins && wanted[0] ? clip(loaded, { start: wanted[0].start, end }) : [])];
+  // The last write of a key or a partition wins, and a model that reads itself makes later rows from earlier ones.
+  // So the windows after an earlier one must be written after it again.
+  const gaps = kind.name === 'INCREMENTAL_BY_UNIQUE_KEY' ? missing : [];
+  const [first] = union([
+    ...gaps,
+    ...(kind.name !== 'INCREMENTAL_BY_TIME_RANGE' || readsItself ? stale : []),
+  ]);
+  return [
+    ...(redo ? latestUnit(target) : []),
+    ...(first ? clip(loaded, { ...ALL_TIME, start: first.start }) : []),
+  ];
+}
+
+function latestUnit({ model: { schedule }, loaded }: LoadTarget): Interval[] {
+  const end = loaded.at(-1)?.end;
+  return end === undefined ? [] : [{ start: addUnits(floorTo(end, schedule.unit), -1, schedule.unit), end }];
 }
 
 /** A partial unit is loaded but not recorded, so the next run loads it again. */

@@ -1,0 +1,43 @@
+import type { Model } from '../../project/model.ts';
+import type { Interval } from '../../sql/macro-context.ts';
+import type { Revisions } from '../../state/records.ts';
+import { union } from './intervals.ts';
+
+/** What a model's readers need to know of it, once its loads are done. A view passes on what it reads. */
+export interface Outlook {
+  readonly start: number;
+  /** Time that is due and will still be missing. A reader that loaded it would record missing rows as done. */
+  readonly gaps: readonly Interval[];
+  /** Time that is not due yet, and that a later cron tick will load. */
+  readonly pending: readonly Interval[];
+  /** Time in which these loads give it other rows. */
+  readonly changed: readonly Interval[];
+  /** Of the tables that hold its rows, by model key. */
+  readonly revisions: Revisions['parents'];
+  /** Whether the rows depend on the reader's window. */
+  readonly usesWindow: boolean;
+  /** Whether every past window can be read again, which no source table and no FULL model promises. */
+  readonly isRepeatable: boolean;
+}
+
+/** All that a model's query reads, as one. */
+export function upstreamOutlook(model: Model, outlooks: ReadonlyMap<string, Outlook>): Outlook {
+  const parents = model.reads.flatMap((key) => outlooks.get(key) ?? []);
+  return {
+    start: Math.min(...parents.map(({ start }) => start)),
+    gaps: union(parents.flatMap(({ gaps }) => gaps)),
+    pending: union(parents.flatMap(({ pending }) => pending)),
+    changed: union(parents.flatMap(({ changed }) => changed)),
+    revisions: Object.assign({}, ...parents.map(({ revisions }) => revisions)),
+    usesWindow: namesWindow(model) || parents.some(({ usesWindow }) => usesWindow),
+    isRepeatable: model.reads.every((key) => outlooks.get(key)?.isRepeatable),
+  };
+}
+
+function namesWindow({ kind, query, scope }: Model): boolean {
+  const texts = [query, ...scope.definitions, ...Object.values(scope.bindings)];
+  return (
+    kind.name === 'INCREMENTAL_BY_TIME_RANGE' ||
+    texts.some((sql) => /@\{?(start|end)_/i.test(sql?.text ?? ''))
+  );
+}
