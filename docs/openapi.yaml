@@ -625,14 +625,20 @@ components:
               reasons: { $ref: "#/components/schemas/Names" }
     Check:
       type: object
-      required: [kind, name, status, message, checkedAt]
+      required: [kind, name, status, message]
       properties:
         kind: { enum: [audit, dq, profile] }
         model: { type: string }
         message: { type: string }
         name: { type: string }
         status: { enum: [pass, warn, fail, skip] }
-        checkedAt: { type: string, format: date-time }
+        checkedAt:
+          type: string
+          format: date-time
+          description: Absent, with the status skip, if the check has not run on the published rows.
+        unpublished:
+          type: boolean
+          description: Found in a plan or a load that was not published.
     Outcome: { enum: [success, failed, interrupted, running] }
     Command:
       type: object

@@ -25,7 +25,7 @@ export async function checkSemanticKeys(writer: Writer, environment: string): Pr
   await writer.progress.step('Check semantic keys', async (step) => {
     for (const model of due) {
       step.update(`scanning ${model.dependsOn}`);
-      const warnings = await warnOfBrokenKeys(writer, layer, model, SCAN_SECONDS);
+      const warnings = (await warnOfBrokenKeys(writer, layer, model, SCAN_SECONDS)) ?? [];
       const table = tableIn(ledger.state, model.table);
       if (!table) continue;
       const data = dataOf({ model: model.dependsOn, reads: [] });
@@ -37,13 +37,13 @@ export async function checkSemanticKeys(writer: Writer, environment: string): Pr
   });
 }
 
-/** Trino stops a scan that takes longer than `seconds`. Gives what answers from the model must warn of. */
+/** Trino stops a scan that takes longer than `seconds`. Gives what answers from the model must warn of, if it ended. */
 export async function warnOfBrokenKeys(
   { trino, progress }: Pick<Workspace, 'trino' | 'progress'>,
   layer: SemanticLayer,
   model: SemanticModel,
   seconds: number,
-): Promise<string[]> {
+): Promise<string[] | undefined> {
   const hurried = trino.withSession({ properties: { query_max_run_time: `${seconds}s` } });
   try {
     const broken = await brokenKeys(hurried, layer, model);
@@ -57,6 +57,6 @@ export async function warnOfBrokenKeys(
         `The keys of ${model.name} were not checked: scanning ${model.dependsOn} takes over ${seconds} s. A query that relies on one still checks it.`,
       );
     } else progress.warn(`The keys of ${model.name} could not be checked: ${error.message}`);
-    return [];
+    return undefined;
   }
 }

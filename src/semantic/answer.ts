@@ -25,8 +25,8 @@ export async function answerQuery(trino: Trino, compiled: CompiledQuery): Promis
   for await (const page of answerPages(trino, compiled)) pages.push(page);
   const rows = pages.flat();
   const hasMore = rows.length > cutAt;
-  const warnings = hasMore ? [`There are more than these ${count(cutAt, 'row')}. ${HOW_TO_GET_MORE}`] : [];
-  const answer = { columns, rows: rows.slice(0, cutAt), hasMore, warnings };
+  const cut = hasMore ? [`There are more than these ${count(cutAt, 'row')}. ${HOW_TO_GET_MORE}`] : [];
+  const answer = { columns, rows: rows.slice(0, cutAt), hasMore, warnings: [...compiled.warnings, ...cut] };
   if (totalSql === undefined) return answer;
   const counted = await trino.query(totalSql).catch((error: unknown) => {
     throw explained(error, compiled);

@@ -33,6 +33,8 @@ export interface CompiledQuery {
   /** Set if the limit is not the user's. The SQL then asks for one row more, which shows that the answer is cut. */
   readonly cutAt?: number;
   readonly guards: readonly Guard[];
+  /** Of the keys that are known to repeat in the models that it reads. */
+  readonly warnings: readonly string[];
 }
 
 /** Pure. `now` is what `last month` counts from. A `limit` of Infinity gives every row. */
@@ -76,6 +78,9 @@ export function compileQuery(
     ...(query.total && { totalSql: `SELECT count(*) FROM (\n${body}\n)` }),
     ...(query.limit === undefined && { cutAt: DEFAULT_LIMIT }),
     guards: relations.guards,
+    warnings: layer.models.flatMap(({ table, keyWarnings = [] }) =>
+      relations.reads.has(table) ? keyWarnings : [],
+    ),
   };
 }
 

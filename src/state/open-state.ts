@@ -1,6 +1,7 @@
 import type { Config } from '../project/config.ts';
 import { stateLocation } from '../project/state-location.ts';
 import { duckDbState } from './duckdb-state.ts';
+import { gatewayState } from './gateway-state.ts';
 import { type LockRequest, withFileLock, withLock } from './lock.ts';
 import { postgresState, withPostgresLock } from './postgres-state.ts';
 import { makeStateFolderFor } from './state-folder.ts';
@@ -9,7 +10,9 @@ import type { StateStore } from './state-store.ts';
 /** The state of the gateway in use. Nothing is opened until it is read or written. */
 export function openState(config: Config): StateStore {
   const location = stateLocation(config);
-  return location.type === 'postgres' ? postgresState(location) : duckDbState(location.path, location.schema);
+  if (location.type === 'postgres') return gatewayState(postgresState(location));
+  const store = duckDbState(location.path, location.schema);
+  return config.remote ? gatewayState(store, location) : store;
 }
 
 /** Runs `work` as the only writer of that state. It must stop when `lost` is aborted. */
@@ -19,11 +22,12 @@ export async function withLockedState<T>(
   work: (store: StateStore, lost: AbortSignal) => Promise<T>,
 ): Promise<T> {
   const location = stateLocation(config);
-  if (location.type === 'postgres') return withPostgresLock(location, request, work);
+  if (location.type === 'postgres')
+    return withPostgresLock(location, request, (store, lost) => work(gatewayState(store), lost));
   const { path, schema } = location;
   await makeStateFolderFor(config.root, path);
   const locked = (): Promise<T> => {
-    const store = duckDbState(path, schema);
+    const store = openState(config);
     // A file's lock lasts as long as the process.
     return work(store, new AbortController().signal).finally(() => store.close());
   };

@@ -110,6 +110,33 @@ measures: [{ name: total, type: sum, expression: "{numbers.n}" }]
   return { ...team, original, copy };
 }
 
+test("the gateway's rows are shown by the command that checked them, and are not stored", async () => {
+  const { schema, clone } = newTeam('{ type: duckdb, database: team.db }');
+  const project = clone();
+  const people = (audit) => ({
+    'models/numbers.sql': model(
+      `${schema}.numbers`,
+      `kind FULL, profiles (email), audits (${audit}(column := email))`,
+      "SELECT reverse('terces') AS email",
+    ),
+  });
+  project.write({
+    ...people('valid_email_non_blocking'),
+    'dq/numbers.yml': `depends_on: ${schema}.numbers\nrules: [{failed rows: {name: any, fail condition: 'true'}}]`,
+  });
+  const { stderr } = await project.succeed('plan', '--yes', ...TEAM);
+  expect(stderr).toMatch(
+    /valid_email[^\n]*\n +email\n +secret[\s\S]*any: 1 failed row[^\n]*\n +email\n +secret/,
+  );
+  expect((await project.ldk('audit', '--run', '--profiles', ...TEAM)).stdout).toContain('secret (1)');
+  project.write(people('valid_email'));
+  expect(await project.fail('plan', '--yes', ...TEAM)).toContain('secret');
+  const { stdout } = await project.ldk('audit', '--profiles', ...TEAM);
+  expect(stdout).toContain('2 failed');
+  expect(stdout).not.toContain('secret');
+  expect(readFileSync(join(project.root, 'team.db')).includes('secret')).toBe(false);
+});
+
 const TOTAL = ['query', '--metrics', 'numbers.total', '--format', 'csv', ...TEAM];
 const OUTDATED = 'another copy of it has written to the cluster since';
 

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { execa } from 'execa';
 import { parse } from 'lossless-json';
 import { createConnection } from 'mysql2/promise';
@@ -11,6 +12,7 @@ import { endlessQuery, spawnServer } from '../support/server.ts';
 import { uniqueName } from '../support/shared-cluster.ts';
 
 const TOKEN = randomUUID();
+const CUSTOMERS = 'models/customers.sql';
 const authorized = { authorization: `Bearer ${TOKEN}` };
 
 let project: Awaited<ReturnType<typeof useModels>>;
@@ -75,6 +77,47 @@ it('gives the same numbers through ldk query, REST, GraphQL, MySQL and MCP', asy
   );
   const expected = ['south 100.00 null 3', `null 55.00 1 ${BIG_ID}`, 'north 30.75 6 2'];
   expect(answers).toEqual(Object.keys(interfaces).map((name) => [name, expected]));
+});
+
+it('warns through every interface while a grain is known to be broken, and only then', async () => {
+  const query = { measures: ['customers.count'] };
+  const mcp = await openMcp(project.root);
+  const { host, port, certificate } = server.mysql;
+  const client = await createConnection({
+    host,
+    port,
+    user: 'me',
+    password: TOKEN,
+    ssl: { ca: readFileSync(certificate) },
+  });
+  onTestFinished(() => client.destroy());
+  const interfaces = {
+    command: async () => (await project.succeed('query', '--metrics', 'customers.count')).stderr,
+    async rest() {
+      const { _links } = (await server.post('semantic/rest', { query }, authorized)).json;
+      return (await server.get(_links.result.href, authorized)).text;
+    },
+    graphql: async () =>
+      (await server.post('/graphql', { query: '{ table { customers { count } } }' }, authorized)).text,
+    async mysql() {
+      await client.query('SELECT MEASURE(count) FROM customers');
+      return JSON.stringify((await client.query('SHOW WARNINGS'))[0]);
+    },
+    mcp: async () => JSON.stringify(await mcp.call('data', query)),
+  };
+  const warning = async () => {
+    const warns = Object.entries(interfaces).map(async ([name, ask]) =>
+      (await ask()).includes('The data breaks the grain of customers') ? [name] : [],
+    );
+    return (await Promise.all(warns)).flat();
+  };
+  const sound = readFileSync(join(project.root, CUSTOMERS), 'utf8');
+  project.write({ [CUSTOMERS]: sound.replace("(4, 'Zoë'", "(1, 'Zoë'") });
+  await project.apply();
+  expect(await warning()).toEqual(Object.keys(interfaces));
+  project.write({ [CUSTOMERS]: sound });
+  await project.apply();
+  expect(await warning()).toEqual([]);
 });
 
 it('announces a call that works, names what has taken its port, and cancels on Trino at Ctrl-C', async () => {

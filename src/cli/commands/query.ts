@@ -68,8 +68,10 @@ export async function run(
       if (rows.length > 0) await context.write(printer.add(rows));
     await context.write(printer.end());
     // A key that no join relied on has not been checked. Another cluster's tables may be too large to scan twice.
-    const read = gateway ? [] : layer.models.filter(({ table }) => compiled.reads.includes(table));
-    for (const model of read) await warnOfBrokenKeys(workspace, layer, model, SCAN_SECONDS);
+    for (const model of layer.models.filter(({ table }) => compiled.reads.includes(table))) {
+      const scanned = !gateway && (await warnOfBrokenKeys(workspace, layer, model, SCAN_SECONDS));
+      if (!scanned) for (const warning of model.keyWarnings ?? []) context.progress.warn(warning);
+    }
   });
   return {};
 }
