@@ -33,10 +33,27 @@ export function driftedViews(state: State, environment: string, texts: ViewTexts
   });
 }
 
+/** For a reader, who has no lock: what a command changes while the views are being listed does not count. */
+export async function requireViewsInPlace(
+  trino: Trino,
+  read: () => Promise<State>,
+  environment: string,
+): Promise<void> {
+  const before = await read();
+  const names = Object.values(before.environments.get(environment)?.release ?? {}).flatMap(
+    ({ name, table }) => (table ? [publicName(name, environment), table] : []),
+  );
+  const drifted = driftedViews(before, environment, await viewDefinitions(trino, names));
+  if (drifted.length === 0) return;
+  const facts = ({ environments, tables }: State): string =>
+    digest([environments.get(environment), [...tables]]);
+  if (facts(await read()) === facts(before)) throw driftError(drifted, environment);
+}
+
 export function driftError(drifted: readonly DriftedView[], environment: string): UserError {
   return new UserError(`The views of ${environment} are not as its last plan left them.`, {
     details: drifted.map(({ view }) => `${tableKey(view)} is missing, or reads something else`),
-    fix: 'Run `ldk plan`.',
+    fix: `Run \`ldk plan ${environment}\`.`,
   });
 }
 

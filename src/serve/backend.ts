@@ -1,17 +1,22 @@
 import { PROD } from '../engine/names.ts';
 import { type Published, publishedOf } from '../engine/published.ts';
+import { requireViewsInPlace } from '../engine/view-drift.ts';
 import type { Config } from '../project/config.ts';
 import { loadEnvironment } from '../project/environment.ts';
 import { type Answer, answerQuery } from '../semantic/answer.ts';
 import { compileQuery } from '../semantic/compile.ts';
 import type { SemanticQuery } from '../semantic/query.ts';
 import type { State, StateStore } from '../state/state-store.ts';
+import { QueryError } from '../trino/query-error.ts';
 import type { Trino } from '../trino/trino.ts';
 import { boundedTrino } from './bounded-trino.ts';
 import { type LinkOptions, linkCluster } from './cluster-link.ts';
 import { queryQueue, queryTimeoutMs } from './query-queue.ts';
-import { Refusal } from './refusal.ts';
+import { Refusal, refuseAs } from './refusal.ts';
 import { followState } from './state-follower.ts';
+
+/** A burst of queries shares one look at the views. */
+const VIEWS_TRUST_MS = 1_000;
 
 /** What the last plan published. It is the same object until state changes. */
 export interface Current extends Published {
@@ -52,8 +57,18 @@ export function openBackend(config: Config, environment: string, options: LinkOp
     return latest;
   };
   const current = async (): Promise<Current> => (await published()) ?? refuseUnplanned(environment);
+  let viewsSeenAt = Number.NEGATIVE_INFINITY;
+  const checked = async (trino: Trino): Promise<Trino> => {
+    if (Date.now() - viewsSeenAt < VIEWS_TRUST_MS) return trino;
+    await requireViewsInPlace(trino, follower.read, environment).catch((error: unknown) => {
+      if (error instanceof Refusal || error instanceof QueryError) throw error;
+      refuseAs('STATE_UNAVAILABLE')(error);
+    });
+    viewsSeenAt = Date.now();
+    return trino;
+  };
   const run: Backend['run'] = (work, signal) =>
-    queue.run((own) => onCluster(own, (trino) => work(boundedTrino(trino))), signal);
+    queue.run((own) => onCluster(own, (trino) => checked(boundedTrino(trino)).then(work)), signal);
   return {
     config,
     environment,

@@ -2,6 +2,7 @@ import { copyFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { loadConfig } from '../../src/project/config.ts';
+import { openBackend } from '../../src/serve/backend.ts';
 import { model, onDay, useModels } from '../support/models.ts';
 import { uniqueName } from '../support/shared-cluster.ts';
 
@@ -20,7 +21,7 @@ async function projectWithState(schema: string, files: Record<string, string>) {
   };
 }
 
-test('a view that reads something else stops a run, and a plan mends it', async () => {
+test('a view that reads something else stops a run and a server, and a plan mends it', async () => {
   const s = uniqueName('drift');
   const project = await projectWithState(s, {
     'models/base.sql': model(`${s}.base`, 'kind FULL', 'SELECT 1 AS n, 0 AS "As ""is"""'),
@@ -60,6 +61,12 @@ test('a view that reads something else stops a run, and a plan mends it', async 
 
   await project.rows(`CREATE OR REPLACE VIEW lakehouse.${s}.base AS SELECT 9 AS n`);
   expect(await project.fail('plan', '--auto-apply', ...onDay(2))).toContain('did not make it');
+  const backend = openBackend(await loadConfig(project.root), 'prod');
+  const answer = backend.run((trino) => trino.query(`SELECT n FROM ${s}.base`));
+  await expect(answer.finally(backend.close)).rejects.toMatchObject({
+    code: 'STATE_UNAVAILABLE',
+    details: [`lakehouse.${s}.base is missing, or reads something else`],
+  });
 });
 
 test('an older state loads nothing twice, and a lost one hides no history', async () => {

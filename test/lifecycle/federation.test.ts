@@ -185,11 +185,27 @@ ${inDocker ? `    image: ${await postgresImage()}\n` : ''}`;
       expect(await project.rows('SHOW TABLES FROM crm.public')).toEqual([['customers'], ['notes']]);
     });
 
-    test.runIf(THOROUGH)('restarts Trino, and only Trino, for a changed JAR', async () => {
-      project.write({ [UDF]: jars.triple });
-      expect((await up(project, '--workers', '0')).started).toEqual(['coordinator']);
-      expect(await project.rows('SELECT boost(5)')).toEqual([[15n]]);
+    test("drops a deleted fixture's table from PostgreSQL, unless a row has been written since", async () => {
+      project.write({ 'fixtures/crm/gone/plain.csv': 'n\n1\n', 'fixtures/crm/gone/edited.csv': 'n\n1\n' });
+      await up(project, '--workers', '0');
+      await project.rows('UPDATE crm.gone.edited SET n = 2');
+      project.remove('fixtures/crm/gone');
+      await up(project, '--workers', '0');
+      expect(await project.rows('SHOW TABLES FROM crm.gone')).toEqual([['edited']]);
     });
+
+    test.runIf(THOROUGH || !inDocker)(
+      'restarts Trino, and only Trino, for a changed JAR, and rebuilds with it',
+      async () => {
+        const { apply, lines } = withModelCommands(project);
+        await apply();
+        project.write({ [UDF]: jars.triple });
+        expect((await up(project, '--workers', '0')).started).toEqual(['coordinator']);
+        expect(await project.rows('SELECT boost(5)')).toEqual([[15n]]);
+        expect((await apply()).totals).toMatchObject({ reasons: ['plugins'], rebuilds: true });
+        expect(await lines('SELECT score FROM lakehouse.gold.totals')).toEqual(['-45']);
+      },
+    );
 
     test.runIf(THOROUGH)(
       "keeps PostgreSQL's data through down and a new password; a worker reads it as a localhost source",
