@@ -32,7 +32,7 @@ const UNREACHABLE = {
 const NO_TOKEN = {
   code: 'UNAUTHORIZED',
   message: 'The server needs its token.',
-  fix: 'Reload the page, and give the value of `LDK_API_TOKEN` as the password, with any user name.',
+  fix: 'Open the link that `ldk serve` printed. Or reload, and give the value of `LDK_API_TOKEN` as the password, with any user name.',
 };
 
 /** The body of a successful answer. Throws a `Fault` for anything else. */

@@ -7,7 +7,7 @@ import type { Model } from '../project/model.ts';
 import { findTable, selectModels } from '../project/select.ts';
 import { tryTableName } from '../project/table-name.ts';
 import { tableKey } from '../sql/names.ts';
-import { type Definition, type Environment, OWNER_KEY, type Release } from '../state/records.ts';
+import { type Definition, type Environment, OWNER_KEY, type Owner, type Release } from '../state/records.ts';
 import type { State } from '../state/state-store.ts';
 import { didYouMean } from '../words.ts';
 import type { CheckedProject } from './checked-project.ts';
@@ -18,6 +18,7 @@ import { ALL_TIME } from './plan/intervals.ts';
 import { reservedTables } from './plan/placement.ts';
 import { baselineOf, definitionOf } from './plan/plan.ts';
 import { planRestatement, type Restatement } from './plan/restatement.ts';
+import { salted } from './plan/salt.ts';
 import type { Clock } from './plan/schedule.ts';
 import type { Goal } from './prepare.ts';
 import type { Writer } from './writer.ts';
@@ -34,13 +35,13 @@ export interface RestatementGoal extends Goal, Omit<Restatement, 'restate'> {
 
 /** The project's files. With selectors, every other model stays as it was applied. */
 export function goalFromFiles(
-  { ledger: { state }, config }: Writer,
+  { ledger: { state }, config, owner }: Writer,
   { project: { models }, drafts }: CheckedProject,
   selectors: readonly string[],
   destination: Destination,
 ): Goal {
   refuseDeletedFixtures(models, config, state);
-  const local = defineModels(models, config, state, destination.environment);
+  const local = defineModels(models, config, state, destination.environment, owner);
   if (selectors.length === 0) return { ...destination, definitions: local, semantic: { drafts } };
   const baseline = baselineOf(state, destination.environment);
   const applied = appliedDefinitions(baseline?.release ?? {}, state);
@@ -157,10 +158,16 @@ function defineModels(
   config: Config,
   state: State,
   environment: string,
+  owner: Owner | undefined = state.owner.get(OWNER_KEY),
 ): Definition[] {
   const { first, loaded } = state.owner.get(OWNER_KEY)?.plugins ?? {};
   const plugins = loaded === first ? undefined : loaded;
-  return models.map((model) => defineModel(model, config, state.fixtures, environment, plugins));
+  const release = baselineOf(state, environment)?.release ?? {};
+  return models.map((model) => {
+    const deployed = release[model.key];
+    const definition = defineModel(model, config, state.fixtures, environment, plugins);
+    return salted(definition, owner, deployed && definitionOf(deployed, state));
+  });
 }
 
 function fingerprints(definitions: readonly Definition[]): Map<string, string> {

@@ -11,6 +11,7 @@ import { count } from '../words.ts';
 import { laterLoads, readLoadRecords } from './load-records.ts';
 import { publicViews } from './plan/swap.ts';
 import { requireLatestState } from './receipt.ts';
+import { saltState } from './salt-state.ts';
 import { isRedefined } from './view-drift.ts';
 import { type Inventory, takeInventory } from './warehouse.ts';
 import type { Workspace } from './workspace.ts';
@@ -34,6 +35,7 @@ export async function openWriter(workspace: Workspace): Promise<Writer> {
   const found = await takeInventory(workspace.trino, recordedNames(ledger.state));
   refuseOtherCluster(workspace, owner, ledger.state, found.inventory);
   await requireLatestState(workspace.trino, ledger.state);
+  await ledger.record(saltState(ledger.state));
   const loadRecords = readLoadRecords(found, owner.projectId);
   const later = laterLoads(ledger.state, loadRecords);
   await ledger.record(later);

@@ -43,7 +43,7 @@ export function requireToken({ token }: Access): MiddlewareHandler {
     throw new Refusal(
       'UNAUTHORIZED',
       'The token is missing or wrong.',
-      `Send "Authorization: Bearer" and the value of ${TOKEN_VARIABLE}. In a browser, it is the password.`,
+      `Send "Authorization: Bearer" and the value of ${TOKEN_VARIABLE}, your own or that of \`ldk env\`. In a browser, it is the password.`,
     );
   };
 }

@@ -37,9 +37,7 @@ export async function run(
   const outcome = writeStarter(root, await choose(context, options, root), Date.now());
   if (outcome.created.includes('ldk.yaml')) writeSettingsSchema(join(root, SCHEMA_FILE));
   if (outcome.kept.includes('.gitignore') && !wasProject) {
-    context.progress.warn(
-      '.gitignore was kept as it is. Check that it lists .ldk/, .state/, .secrets/ and .env.',
-    );
+    context.progress.warn('.gitignore was kept as it is. Check that it lists .ldk/, .secrets/ and .env.');
   }
   if (outcome.kept.includes('ldk.yaml') && Object.keys(options).length > 0) {
     context.progress.warn('ldk.yaml was kept as it is, so the options did not change the cluster.');

@@ -34,7 +34,7 @@ const PROCESS_FILE = 'process.json';
 
 interface NodeProcess extends MarkedProcess {
   readonly name: string;
-  /** Of everything that the node was started with. */
+  /** Of everything that the node was started with. The shared secret in it salts the user's secrets. */
   readonly fingerprint: string;
 }
 
@@ -97,7 +97,7 @@ export class NativeRuntime implements Runtime {
     // Trino first: PostgreSQL is prepared while the JVMs start.
     const wanted = [
       ...nodesOf(stack).map((node) => this.#trinoService(stack, node, secrets)),
-      ...postgresServers(stack).map((server) => this.#postgresService(server, secrets)),
+      ...postgresServers(stack).map((server) => this.#postgresService(stack, server, secrets)),
     ];
     const kept = new Set<string>();
     const unwanted: NodeProcess[] = [];
@@ -171,11 +171,11 @@ export class NativeRuntime implements Runtime {
     };
   }
 
-  #postgresService(server: PostgresServer, secrets: Secrets): Service {
+  #postgresService({ sharedSecret }: Stack, server: PostgresServer, secrets: Secrets): Service {
     const login = Object.fromEntries(Object.values(server.login).map((name) => [name, secrets[name] ?? '']));
     return {
       name: server.name,
-      fingerprint: digest([server.port, login]),
+      fingerprint: digest([sharedSecret, server.port, login]),
       // On SIGTERM it would wait for its clients to leave.
       stopSignal: 'SIGINT',
       prepare: (_dir, mark) => preparePostgres(this.#projectId, server, mark, login),

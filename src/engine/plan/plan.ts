@@ -7,6 +7,7 @@ import type { State } from '../../state/state-store.ts';
 import { isIncremental, isMaterialized, isScd, keepsHistory } from '../kinds/traits.ts';
 import { PROD } from '../names.ts';
 import { type Change, classifyChange } from './change.ts';
+import { bindingOf, inputsOf, type Parent, versionOf } from './identity.ts';
 import { ALL_TIME, subtract } from './intervals.ts';
 import { type Placement, placeModel, reservedTables, type Site } from './placement.ts';
 import { type Clock, type LoadTarget, type Scheduled, scheduleLoads } from './schedule.ts';
@@ -90,7 +91,7 @@ function refuseDanglingReads(definitions: readonly Definition[], removed: readon
 }
 
 function placeAll(site: Site, { definitions, config }: PlanRequest): PlacedModel[] {
-  const placed = new Map<string, PlacedModel & { readonly binding: string }>();
+  const placed = new Map<string, PlacedModel & Parent>();
   for (const definition of definitions) {
     const { key, kind, reads } = definition.model;
     const parents = reads.flatMap((parent) => placed.get(parent) ?? []);
@@ -98,16 +99,17 @@ function placeAll(site: Site, { definitions, config }: PlanRequest): PlacedModel
     const before = deployed && definitionOf(deployed, site.state);
     const parentChanges = parents.map((parent) => ({ ...parent.change, key: parent.definition.model.key }));
     const classified = classifyChange(before, definition, parentChanges, config);
-    const inputs = digest([key, definition.data, parents.map(({ version }) => version)]);
-    const binding = digest(parents.map((parent) => parent.placement.table ?? parent.binding));
+    const inputs = inputsOf(definition, parents);
+    const binding = bindingOf(parents);
     const placement = placeModel({ definition, inputs, change: classified, binding }, site);
     const history = keepsHistory(kind);
     const change =
       history && startsOtherHistory(placement, deployed, site.detach.has(key))
         ? { ...classified, impact: 'breaking' as const }
         : classified;
-    const version = history ? digest([inputs, placement.table]) : inputs;
-    placed.set(key, { definition, before, deployed, change, inputs, version, placement, binding });
+    const { table } = placement;
+    const version = versionOf(definition, inputs, table);
+    placed.set(key, { definition, before, deployed, change, inputs, version, placement, table, binding });
   }
   return [...placed.values()];
 }
