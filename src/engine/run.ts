@@ -17,6 +17,7 @@ import type { Clock } from './plan/schedule.ts';
 import { preparePlan } from './prepare.ts';
 import { driftError, driftedViews } from './view-drift.ts';
 import { whileWriting } from './while-writing.ts';
+import { requireWholeWindows } from './windows/window-faults.ts';
 import { openWriter, usableState, type Writer } from './writer.ts';
 
 export interface RunOptions {
@@ -113,7 +114,14 @@ async function loadDue(
     const work = due.map(({ model, deployment, table, loads }): ModelWork => {
       if (!table || loads.length === 0) return { model };
       const job = jobFor({ ...shared, report }, model, { columns: deployment.columns });
-      return { model, loads, run: (onLoad) => loadServedTable(job, table, loads, onLoad) };
+      return {
+        model,
+        loads,
+        async run(onLoad) {
+          await requireWholeWindows(job.trino, job.model, site, job.shape);
+          await loadServedTable(job, table, loads, onLoad);
+        },
+      };
     });
     if (work.some(({ run }) => run)) {
       await writer.progress.step('Run models', (step) => workThrough(writer, work, step, 'go on'));

@@ -7,6 +7,7 @@ import { runAll, runForEach } from './concurrency.ts';
 import type { Plan, PlannedModel } from './plan/plan.ts';
 import { describeModel, type Shape, trialMoment } from './shapes.ts';
 import { catalogConnectors } from './warehouse.ts';
+import { requireWholeWindows } from './windows/window-faults.ts';
 import type { Workspace } from './workspace.ts';
 
 /** Has Trino check all that the plan changes, writing nothing. Gives the shape of every model, by key. */
@@ -53,6 +54,14 @@ export async function validatePlan(
     })),
     config.concurrentTasks,
   );
+  // One that only loads is checked too: its source's types may have changed, or an older ldk applied it.
+  const windowed = plan.models.filter(
+    (each) => each.loads.length > 0 || (needsValidation(each) && !plan.request.restoring),
+  );
+  await runForEach(windowed, config.concurrentTasks, async ({ definition: { model } }) => {
+    const shape = shapes.get(model.key);
+    if (shape) await requireWholeWindows(trino, model, site, shape);
+  });
   const audited = models.filter(({ audits }) => audits.length > 0);
   await runForEach(audited, config.concurrentTasks, (model) => {
     const moment = trialMoment(model, 'auditing', clock.executionTime);

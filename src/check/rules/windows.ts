@@ -1,4 +1,7 @@
+import type { Binding } from '../../engine/bindings.ts';
 import { isTimestamp } from '../../engine/kinds/partitioning.ts';
+import { isIncremental } from '../../engine/kinds/traits.ts';
+import { hasStandardFilters, windowFaults } from '../../engine/windows/window-faults.ts';
 import type { UserError } from '../../errors.ts';
 import { type Fault, fail, replaceText, warn } from '../../project/fault.ts';
 import type { Model } from '../../project/model.ts';
@@ -11,9 +14,11 @@ import { outputColumns } from '../../sql/projections.ts';
 import { variablesUsed } from '../../sql/render.ts';
 import { firstToken, flatten, keyAt, type Nodes, nest } from '../../sql/tree.ts';
 import { didYouMean } from '../../words.ts';
+import type { Facts } from '../facts.ts';
 import { renderedQuery } from '../mentions.ts';
-import { modelRule, upstreamType } from '../model-rule.ts';
-import { faultOf, type Rule } from '../rule.ts';
+import { modelRule, unlessUnread, upstreamType } from '../model-rule.ts';
+import { once } from '../once.ts';
+import { faultOf, type Rule, Skip, verdict } from '../rule.ts';
 
 /** `value operator bound`, turned round where it is written the other way. */
 interface UpperBound {
@@ -35,15 +40,69 @@ export const timeColumn: Rule = modelRule(
   ],
 );
 
-export const windowFilter: Rule = modelRule(
-  'window-filter',
-  'Each time-range model reads just its window, and all of it.',
-  ({ project }) =>
-    project.models.flatMap((model) => [
-      ...missingBounds(model, project),
-      ...templatesOf(model).flatMap((template) => dayBoundFaults(template, model, project)),
-    ]),
-);
+export const windowFilter: Rule = {
+  name: 'window-filter',
+  async check(facts) {
+    const { project, problems } = await facts.sources();
+    const faults = project.models.flatMap((model) => missingBounds(model, project));
+    const tryOnTrino = windowTester(facts, project);
+    let skip: Skip | undefined;
+    for (const model of project.models.filter(({ kind }) => isIncremental(kind))) {
+      const written = withEmbedded(model, project).flatMap((each) =>
+        templatesOf(each).flatMap((template) => dayBoundFaults(template, each, project)),
+      );
+      try {
+        const found = await tryOnTrino(model);
+        faults.push(...found.map((error) => withRepairs(faultOf(error), written)));
+      } catch (error) {
+        if (!(error instanceof Skip)) throw error;
+        // Without Trino, only the commonest mistakes can be told from the text.
+        faults.push(...written);
+        skip ??= error;
+      }
+    }
+    if (skip && faults.length === 0) throw skip;
+    return verdict(
+      unlessUnread(faults, problems),
+      'Each incremental model reads just its window, and all of it.',
+    );
+  },
+};
+
+/** What a plan of the files would refuse. Throws `Skip` where Trino is needed and cannot say. */
+function windowTester(facts: Facts, project: Project): (model: Model) => Promise<UserError[]> {
+  const bindings = new Map<string, Binding>();
+  const site = { bindings, config: project.config };
+  for (const model of project.models.filter(({ kind }) => kind.name === 'EMBEDDED'))
+    bindings.set(model.key, { model, columns: [], hidesColumns: false });
+  const lookUp = once(async () => {
+    const { trino } = await facts.cluster();
+    const { projectColumns } = await import('../../engine/project-columns.ts');
+    return { trino, columnsOf: projectColumns(trino, project) };
+  });
+  return async (model) => {
+    if (hasStandardFilters(model, site)) return [];
+    const { trino, columnsOf } = await lookUp();
+    const needed = new Set([model.key, ...withEmbedded(model, project).flatMap(({ reads }) => reads)]);
+    for (const each of project.models.filter(({ key }) => needed.has(key))) {
+      const columns = await columnsOf(each.key);
+      if (!columns)
+        throw new Skip(`Trino cannot give the columns of ${each.key}.`, {
+          blocked: true,
+          fix: '`ldk plan` says why.',
+        });
+      bindings.set(each.key, { model: each, columns, hidesColumns: false });
+    }
+    return windowFaults(trino, model, site, { columns: bindings.get(model.key)?.columns ?? [] });
+  };
+}
+
+function withRepairs(fault: Fault, written: readonly Fault[]): Fault {
+  const same = written.find(
+    ({ place }) => place?.file === fault.place?.file && place?.line === fault.place?.line,
+  );
+  return { ...fault, repairs: same?.repairs ?? [] };
+}
 
 /** Such a model cannot be read at all, and it is this rule that says so. */
 export function isAboutTimeColumn({ message }: UserError): boolean {

@@ -1,4 +1,4 @@
-import type { AuditUse } from '../../project/model.ts';
+import type { AuditUse, Model } from '../../project/model.ts';
 import { tableKey } from '../../sql/names.ts';
 import type { Deployment, Load, PhysicalTable } from '../../state/records.ts';
 import { put } from '../../state/state-store.ts';
@@ -6,6 +6,7 @@ import { runForEach } from '../concurrency.ts';
 import { PROD } from '../names.ts';
 import { definitionOf, type PlannedModel, tableIn } from '../plan/plan.ts';
 import type { PreparedPlan } from '../prepare.ts';
+import { requireWholeWindows } from '../windows/window-faults.ts';
 import { audit, auditedRows } from './audit.ts';
 import { buildTable, evaluateInPlace, extendTable } from './build.ts';
 import { type Campaign, type Job, jobFor } from './job.ts';
@@ -29,12 +30,24 @@ export function modelWork(campaign: Campaign, planned: PlannedModel, plan: Prepa
     async run(onLoad) {
       const table = ledger.state.tables.get(key);
       if (!table) throw new Error(`State has no record of ${key}.`);
+      // Whether a parent's text holds days or times shows only once it has rows.
+      if (loads.length > 0 && readsNewText(model, plan))
+        await requireWholeWindows(job.trino, job.model, job.site, job.shape);
       if (!table.complete) return build(job, planned, table, plan, onLoad);
       const extended = placement.action === 'extend' ? await extendTable(job, table) : table;
       if (extended !== table) await ledger.record([put('tables', key, extended)]);
       return loadServedTable(job, extended, loads, onLoad);
     },
   };
+}
+
+function readsNewText({ reads }: Model, { models, shapes }: PreparedPlan): boolean {
+  return models.some(
+    ({ definition: { model }, placement }) =>
+      placement.action !== 'keep' &&
+      reads.includes(model.key) &&
+      shapes.get(model.key)?.columns.some(({ type }) => type === 'varchar'),
+  );
 }
 
 /** Loads a complete table, which readers may be using. */
