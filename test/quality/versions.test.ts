@@ -78,6 +78,7 @@ async function applied(written) {
   const tableOf = (name) => tableKey(releaseOf(facts)[key(name)].table);
   const change = (name, more) =>
     facts.state.tables.set(tableOf(name), { ...facts.state.tables.get(tableOf(name)), ...more });
+  change('shown', { type: 'view' });
   return { facts, due, pass, dataOf, tableOf, change };
 }
 

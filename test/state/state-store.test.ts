@@ -95,7 +95,7 @@ describe.each(['DuckDB', 'PostgreSQL'])('state in %s', (type) => {
   });
 
   test('keeps the latest 60 results of each check, oldest first', async () => {
-    const result = (name, checkedAt) => ({ kind: 'dq', name, status: 'pass', checkedAt });
+    const result = (name, checkedAt) => ({ kind: 'dq', name, status: 'pass', message: '', checkedAt });
     const history = await using(await newDatabase().config('prod'), async (store) => {
       await store.migrate();
       await store.recordQuality('prod', [result('rare', 0)]);
