@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { warehouseInbox } from '../cluster/warehouse-inbox.ts';
 import { workerHeapMb } from '../cluster/worker-heap.ts';
+import { inEnvironment } from '../command-text.ts';
 import { openRecovered } from '../engine/apply/recover.ts';
-import { inEnvironment } from '../engine/environment-name.ts';
 import { type Heading, withJournal } from '../engine/journal.ts';
 import type { Workspace } from '../engine/workspace.ts';
 import type { Writer } from '../engine/writer.ts';

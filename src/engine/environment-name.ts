@@ -10,5 +10,3 @@ export function environmentFrom(typed: string | undefined, config: Config): stri
     exitCode: 2,
   });
 }
-
-export { inEnvironment } from '../command-text.ts';

@@ -1,4 +1,4 @@
-import { onGateway } from '../command-text.ts';
+import { inEnvironment, onGateway } from '../command-text.ts';
 import { digest } from '../digest.ts';
 import { askedGateway } from '../project/config.ts';
 import { projectScope } from '../project/scope.ts';
@@ -14,7 +14,6 @@ import { auditPublished, type CheckedFacts, qualityFacts } from './audit-publish
 import type { CheckedProject } from './checked-project.ts';
 import { columnLookup, type KnownColumns } from './column-lookup.ts';
 import { resultFinder, runnableChecks } from './current-quality.ts';
-import { inEnvironment } from './environment-name.ts';
 import { appliedDefinitions, requireEnvironment } from './goals.ts';
 import { checkSemanticKeys } from './semantic-keys.ts';
 import type { Workspace } from './workspace.ts';

@@ -96,6 +96,12 @@ test('no child waits for time that its parent will never load', async () => {
   expect(run(world, { day: 9 }).map(windows)).toEqual([[], [days(5, 9)]]);
 });
 
+test("a partial day waits for no parent's", async () => {
+  const more = ", allow_partials true, interval_unit 'day', cron '@hourly'";
+  const world = await worldWith({ a: file(RANGE, 'src.t', { more }), b: file(FORWARD, 's.a', { more }) });
+  expect(windows(world.due({ day: 5, hour: 12 })[1])).toEqual([{ start: march(5), end: march(5, 12) }]);
+});
+
 test('neither an added column nor an upgrade reloads a child', async () => {
   const files = (wide, start = 2) => ({ a: file(LOOKBACK, 'src.t', { wide, start }), b: file(RANGE, 's.a') });
   const world = await worldWith(files(false));

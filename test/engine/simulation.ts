@@ -47,13 +47,20 @@ export function simulatedState() {
       });
     },
     /** What a run would load. `selected` and `forced` are model keys. */
-    due({ environment = 'prod', day = 5, range = ALL_TIME, selected = undefined, forced = [] } = {}) {
+    due({
+      environment = 'prod',
+      day = 5,
+      hour = 0,
+      range = ALL_TIME,
+      selected = undefined,
+      forced = [],
+    } = {}) {
       const applied = state.environments.get(environment);
       return findDue({
         state,
         environment: applied,
-        clock: { ...clockAt(march(day)), range },
-        now: march(day),
+        clock: { ...clockAt(march(day, hour)), range },
+        now: march(day, hour),
         selected: new Set(selected ?? Object.keys(applied.release)),
         forced: new Set(forced),
       });

@@ -1,8 +1,8 @@
-import { onGateway } from '../../command-text.ts';
+import { inEnvironment, onGateway } from '../../command-text.ts';
 import { auditPublished, qualityFacts } from '../../engine/audit-published.ts';
 import { loadCheckedProject } from '../../engine/checked-project.ts';
 import { currentQuality, runnableChecks } from '../../engine/current-quality.ts';
-import { environmentFrom, inEnvironment } from '../../engine/environment-name.ts';
+import { environmentFrom } from '../../engine/environment-name.ts';
 import { requireEnvironment } from '../../engine/goals.ts';
 import { findProjectRoot } from '../../project/find-root.ts';
 import type { Project } from '../../project/project.ts';

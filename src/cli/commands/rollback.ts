@@ -1,6 +1,6 @@
-import { onGateway } from '../../command-text.ts';
+import { inEnvironment, onGateway } from '../../command-text.ts';
 import type { AllowOptions } from '../../engine/allowances.ts';
-import { environmentFrom, inEnvironment } from '../../engine/environment-name.ts';
+import { environmentFrom } from '../../engine/environment-name.ts';
 import { requireEnvironment } from '../../engine/goals.ts';
 import { PROD } from '../../engine/names.ts';
 import { checkQuality } from '../../engine/quality-steps.ts';

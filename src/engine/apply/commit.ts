@@ -30,7 +30,7 @@ export async function refuseDuplicateKeys(
         ([times, ...values]) =>
           `(${values.map((value) => String(value ?? 'NULL')).join(', ')}) appears ${times} times`,
       ),
-      fix: 'Keep one row for each key, for example with row_number(), or add columns to unique_key.',
+      fix: 'Keep one row for each key, for example with row_number(), or add columns to unique_key. If a key is unique within one interval, set batch_size 1.',
     },
   );
 }

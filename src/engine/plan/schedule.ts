@@ -87,8 +87,9 @@ function scheduleModel(
   const stale = clip(outdated, { ...ALL_TIME, start: target.frozenUntil ?? ALL_TIME.start });
   const missing = missingFrom(span, target);
   const due = reloads ? union([...missing, ...stale]) : missing;
-  // A window that is loaded only once must wait until its parents have it.
-  const blocked = inUnits([...upstream.gaps, ...(!reloads && upstream.usesWindow ? upstream.pending : [])]);
+  // A window that is loaded only once must wait until its parents have it. A partial unit is loaded again anyway.
+  const pending = clip(upstream.pending, wholeUnits(span, schedule));
+  const blocked = inUnits([...upstream.gaps, ...(!reloads && upstream.usesWindow ? pending : [])]);
   const allowed = (time: readonly Interval[]): Interval[] =>
     clip(clip(subtract(time, blocked), widen(clock.range, schedule.unit)), {
       ...ALL_TIME,
