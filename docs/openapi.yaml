@@ -255,7 +255,7 @@ paths:
   /api/v1/quality:
     get:
       operationId: summariseQuality
-      summary: How many checks pass, and the latest result of each.
+      summary: How many checks pass, and the current result of each.
       parameters: &byModel
         - { name: model, in: query, description: Only this model., schema: { type: string } }
       responses:
@@ -274,7 +274,7 @@ paths:
   /api/v1/quality/checks:
     get:
       operationId: listChecks
-      summary: The latest result of each audit, dq rule and profile.
+      summary: The current result of each audit, dq rule and profile.
       parameters: *byModel
       responses:
         "200":

@@ -6,6 +6,7 @@ import { bindRelease, resolver } from './bindings.ts';
 import { columnLookup } from './column-lookup.ts';
 import { runForEach } from './concurrency.ts';
 import { type QualityFacts, releaseOf } from './current-quality.ts';
+import { tableIn } from './plan/plan.ts';
 import { dataVersions } from './table-versions.ts';
 import type { Writer } from './writer.ts';
 
@@ -75,11 +76,16 @@ export function earlierRuns(check: DeclaredCheck, data: string, facts: QualityFa
   // A result with no basis is known only by its name, which says nothing once the rule measures something else.
   const wasEdited = own.some(({ basis }) => basis && basis.series !== check.series);
   const runs = own.filter(({ basis }) => (basis ? basis.series === check.series : !wasEdited));
+  const deployment = releaseOf(facts)[check.model ?? ''];
   // A source table may have changed between any two runs.
-  if (!releaseOf(facts)[check.model ?? '']) return runs;
+  if (!deployment) return runs;
+  const isUntouched = tableIn(facts.state, deployment.table)?.writtenAt === undefined;
+  const ofTheseRows = isUntouched ? runs.findLastIndex(({ basis }) => !basis) : -1;
   return runs.filter(
     ({ basis }, index) =>
-      !basis ||
-      (basis.data !== data && !runs.slice(index + 1).some((later) => later.basis?.data === basis.data)),
+      (!basis && index !== ofTheseRows) ||
+      (basis &&
+        basis.data !== data &&
+        !runs.slice(index + 1).some((later) => later.basis?.data === basis.data)),
   );
 }

@@ -23,7 +23,7 @@ export function dataVersions(state: State, release: Release): (check: Reader) =>
     const { table: name, inputs, columns } = deployment;
     const table = tableIn(state, name);
     // While a commit is in doubt, nobody knows which rows are there.
-    const own = name ? [name, table?.builtAt, table?.loads, state.intents.has(tableKey(name))] : inputs;
+    const own = name ? [name, table?.writtenAt, table?.loads, state.intents.has(tableKey(name))] : inputs;
     return [own, columns, !name || table?.type === 'view' ? readsOf(key).map(versionOf) : []];
   };
   /** ldk does not see a source table change, so it takes each load from it as a sign that it has. */

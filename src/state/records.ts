@@ -130,8 +130,8 @@ export interface PhysicalTable {
   readonly loads?: number | undefined;
   /** For a view, a digest of its SQL as Trino stores it. Absent until the command that defines it ends. */
   readonly viewText?: string | undefined;
-  /** Tells it from an earlier table of the same name. */
-  readonly builtAt?: number | undefined;
+  /** When it was last built or loaded, which tells it from an earlier table of the same name. 0.1.0 did not set it. */
+  readonly writtenAt?: number | undefined;
   /** What was found of its semantic keys, by `keysDigest` and the version of its rows. */
   readonly keyScans?: readonly KeyScan[] | undefined;
   /** The `audits` aspect that its rows last passed. */

@@ -10,7 +10,6 @@ import { hasWork, type PreparedPlan, preparePlan } from '../engine/prepare.ts';
 import { checkQuality, passUnitTests } from '../engine/quality-steps.ts';
 import { type RunOptions, runEnvironment } from '../engine/run.ts';
 import { openWriter, type Writer } from '../engine/writer.ts';
-import type { Model } from '../project/model.ts';
 
 interface BuildOptions extends AllowOptions {
   readonly clock: Clock;
@@ -53,13 +52,13 @@ async function planAndApply(
   checked: CheckedProject,
   environment: string,
   { clock, onPlan, ...allowed }: BuildOptions,
-): Promise<{ plan: PreparedPlan; built: Model[]; untimedRows: UntimedRows[] } | undefined> {
+): Promise<{ plan: PreparedPlan; untimedRows: UntimedRows[] } | undefined> {
   const { models } = checked.project;
   const plan = await preparePlan(writer, goalFromFiles(writer, checked, [], { environment, clock }));
   if (models.length === 0 && !hasWork(plan)) return undefined;
   await passUnitTests(writer, checked, plan.shapes);
   await onPlan?.(plan);
   warnOfRisks(writer, plan, allowed);
-  const built = await applyPlan(writer, plan);
-  return { plan, built, untimedRows: writer.journal?.untimedRows() ?? [] };
+  await applyPlan(writer, plan);
+  return { plan, untimedRows: writer.journal?.untimedRows() ?? [] };
 }

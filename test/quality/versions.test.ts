@@ -87,7 +87,7 @@ const counted = (table) => pack(table, { 'row_count > 0': { name: table } });
 
 test.each([
   ['a load', ({ change }) => change('total', { loads: 9 }), ['s.total', 's.shown', 'reader']],
-  ['a new table of the same name', ({ change }) => change('apart', { builtAt: 1 }), ['s.apart', 'reader']],
+  ['a new table of the same name', ({ change }) => change('apart', { writtenAt: 1 }), ['s.apart', 'reader']],
   ['a load from the source', ({ change }) => change('daily', { loads: 9 }), ['shop.raw.orders']],
   [
     'a commit in doubt',
@@ -115,6 +115,8 @@ test('a change rule compares with one value of each earlier load, and with the r
   const past = (of = check) => earlierRuns(of, dataOf(check), facts).map(({ value }) => value);
   pass(check, { value: 'old', basis: undefined });
   expect(due()).toHaveLength(1);
+  expect(past()).toEqual([]);
+  change('total', { writtenAt: 1 });
   pass(check, { value: 'first' });
   pass(check, { value: 'first again' });
   expect(past()).toEqual(['old']);

@@ -12,7 +12,7 @@ export const qualityCommands: readonly Declaration[] = [
   },
   {
     usage: 'audit [env]',
-    summary: 'Show the latest results of audits and data quality rules; exits 1 if one failed',
+    summary: 'Show the results of audits and data quality rules; exits 1 if one failed or has not run',
     arguments: environmentArgument,
     options: [
       modelOption,

@@ -60,7 +60,8 @@ export async function loadServedTable(
   const audits = auditsThatCanRun(job);
   const { metadata } = definitionOf(job.release[job.model.key] as Deployment, job.writer.ledger.state);
   // New rows have not passed the audits that another environment gives this table.
-  let table = served.auditedWith === metadata.audits ? served : { ...served, auditedWith: undefined };
+  const auditedWith = served.auditedWith === metadata.audits ? served.auditedWith : undefined;
+  let table: PhysicalTable = { ...served, auditedWith, writtenAt: Date.now() };
   for (const [index, load] of loads.entries()) {
     onLoad(index, loads.length);
     if (table.type === 'table') table = await loadLive(job, table, load, audits);
@@ -117,7 +118,7 @@ async function build(
   await job.writer.ledger.record([
     put('tables', tableKey(table.name), {
       ...built,
-      builtAt: Date.now(),
+      writtenAt: Date.now(),
       auditedWith: allAudited ? definition.metadata.audits : undefined,
     }),
     ...(isPreview || table.type === 'view'

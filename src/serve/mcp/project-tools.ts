@@ -71,7 +71,7 @@ export const quality = defineTool({
   name: 'quality',
   title: 'Quality results',
   description:
-    'Gives the latest result of each audit, data-quality rule and column profile, worst first, with sample rows ' +
+    'Gives the current result of each audit, data-quality rule and column profile, worst first, with sample rows ' +
     'for those that found a problem. Checks run when a plan or a run loads their model: this tool runs none, ' +
     'and sends no query to Trino.',
   input: keys({
@@ -85,7 +85,7 @@ export const quality = defineTool({
     const { items, nextOffset } = pageOf(checks, window);
     return {
       counts,
-      ...(checks.length === 0 && { note: 'No check has run yet.' }),
+      ...(checks.length === 0 && { note: 'There are no checks.' }),
       checks: items,
       nextOffset,
     };
