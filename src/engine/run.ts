@@ -15,6 +15,7 @@ import { appliedDefinitions, requireEnvironment } from './goals.ts';
 import { type DueModel, findDue } from './plan/due.ts';
 import type { Clock } from './plan/schedule.ts';
 import { preparePlan } from './prepare.ts';
+import { requireRunnable, warnOfMissedTime } from './unloaded-time.ts';
 import { driftError, driftedViews } from './view-drift.ts';
 import { whileWriting } from './while-writing.ts';
 import { requireWholeWindows } from './windows/window-faults.ts';
@@ -48,6 +49,7 @@ export async function runEnvironment(writer: Writer, options: RunOptions): Promi
     // The caller goes on with its own ledger, which must see these loads.
     return runEnvironment({ ...(await openWriter(writer)), ledger: writer.ledger }, options);
   }
+  warnOfMissedTime(writer, environment.name, due);
   if (environment.swap || writer.resumed || due.some(({ loads }) => loads.length > 0)) {
     // A no is not a failed run.
     await writer.remote?.permit();
@@ -58,8 +60,26 @@ export async function runEnvironment(writer: Writer, options: RunOptions): Promi
       },
     );
   }
+  const done = due.some(({ needsRebuild }) => needsRebuild)
+    ? await rebuild(writer, environment, due, options)
+    : due;
   if (options.select.length === 0) await recordOutcome(writer, environment, true);
-  return due;
+  return done;
+}
+
+/** A plan rebuilds the models that are behind their parents, now that those have loaded. */
+async function rebuild(
+  writer: Writer,
+  { release }: Environment,
+  due: readonly DueModel[],
+  options: RunOptions,
+): Promise<DueModel[]> {
+  const definitions = appliedDefinitions(release, writer.ledger.state);
+  const forced = due.flatMap(({ model, needsRebuild }) => (needsRebuild && options.force ? model.key : []));
+  const plan = await preparePlan(writer, { ...options, definitions, detach: new Set(forced) });
+  await applyPlan(writer, plan);
+  const added = new Map(plan.models.map(({ definition, loads }) => [definition.model.key, loads]));
+  return due.map((each) => ({ ...each, loads: [...each.loads, ...(added.get(each.model.key) ?? [])] }));
 }
 
 /** For `ldk check`. It writes only a change, so that a run with nothing due leaves state alone. */
@@ -96,6 +116,10 @@ function dueModels(writer: Writer, environment: Environment, options: RunOptions
   }
   const drifted = driftedViews(writer.ledger.state, environment.name, writer.views);
   if (drifted.length > 0) throw driftError(drifted, environment.name);
+  requireRunnable(
+    due.filter(({ model }) => named.has(model.key)),
+    options,
+  );
   return due;
 }
 
