@@ -21,6 +21,11 @@ export interface StartOptions extends AttachOptions, Cancellable {
   readonly models?: boolean | undefined;
 }
 
+export interface StartedCluster extends Cluster {
+  /** The rows that this start left out of time-range models, because their time was NULL or malformed. */
+  readonly untimedRows: readonly { readonly model: string; readonly rows: number }[];
+}
+
 /** A session on a project's running cluster. It holds nothing open, so it need not be closed. */
 export interface Cluster {
   /** For other clients, such as `http://127.0.0.1:18080`. */

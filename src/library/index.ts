@@ -3,17 +3,17 @@ import { UserError } from '../errors.ts';
 import { loadConfig } from '../project/config.ts';
 import { findProjectRoot } from '../project/find-root.ts';
 import { settleRestoreNear } from '../snapshot/settle.ts';
-import type { AttachOptions, Cluster, LdkError, StartOptions } from './api.ts';
+import type { AttachOptions, Cluster, LdkError, StartedCluster, StartOptions } from './api.ts';
 import { openCluster } from './cluster.ts';
 import { taskFor } from './task.ts';
 
 export type * from './api.ts';
 
 /** Does what `ldk up` does: starts the cluster unless it is running, loads the fixtures, builds the models. */
-export async function start(options: StartOptions = {}): Promise<Cluster> {
+export async function start(options: StartOptions = {}): Promise<StartedCluster> {
   const { up } = await import('./up.ts');
-  await up(findProjectRoot(options.dir ?? '.'), options);
-  return attach(options);
+  const untimedRows = await up(findProjectRoot(options.dir ?? '.'), options);
+  return { ...(await attach(options)), untimedRows };
 }
 
 /** Joins the project's running cluster, and rejects if there is none. */

@@ -7,10 +7,10 @@ import { loadSettings, SETTINGS_FILE } from '../project/settings.ts';
 import { bringUp } from '../up/bring-up.ts';
 import { devEditsError, findDevEdits } from '../up/dev-edits.ts';
 import { bringUpModels } from '../up/models.ts';
-import type { StartOptions } from './api.ts';
+import type { StartedCluster, StartOptions } from './api.ts';
 import { taskFor } from './task.ts';
 
-export async function up(root: string, options: StartOptions): Promise<void> {
+export async function up(root: string, options: StartOptions): Promise<StartedCluster['untimedRows']> {
   const { models = true, workers, port, runtime } = options;
   const task = taskFor(options);
   const settings = await loadSettings(root);
@@ -26,13 +26,14 @@ export async function up(root: string, options: StartOptions): Promise<void> {
   const checked = models ? await loadCheckedProject(root, task.progress, {}) : undefined;
   const project = checked?.project;
   const config = project?.config ?? (await loadConfig(root));
-  await bringUp(
+  const built = await bringUp(
     { ...task, config, settings, project, flags: { workers, port, runtime } },
     async (_, writer) => {
       const clock = { executionTime: Date.now(), range: ALL_TIME, ignoreCron: false };
-      if (checked) await bringUpModels(writer, checked, { clock, onPlan: refuseDevEdits });
+      return checked && bringUpModels(writer, checked, { clock, onPlan: refuseDevEdits });
     },
   );
+  return built?.untimedRows ?? [];
 }
 
 async function refuseDevEdits(plan: PreparedPlan): Promise<void> {

@@ -110,5 +110,6 @@ export interface ModelRun {
   readonly outcome: Ending;
   readonly batches: number;
   readonly intervals: readonly Span[];
+  readonly untimedRows?: number | undefined;
   readonly error?: string | undefined;
 }

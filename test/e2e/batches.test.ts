@@ -64,13 +64,14 @@ test('hundreds of partitions are one commit, and more than the heap holds are re
 test("past a catalog's limit, a time range is loaded in smaller batches, and another kind names the setting", async () => {
   const schema = uniqueName('narrow');
   const days = `SELECT d, date_diff('day', @start_date, @end_date) + 1 AS length FROM UNNEST(sequence(@start_date, @end_date)) t (d)`;
-  const project = await useModels(schema, {
+  const edit = (query) => ({
     'models/a.sql': model(
       `narrow.${schema}.a`,
-      `kind INCREMENTAL_BY_TIME_RANGE (time_column d), ${START}, audits (accepted_range(column := day(d), max_v := 5))`,
-      days,
+      `kind INCREMENTAL_BY_TIME_RANGE (time_column d, forward_only true), ${START}, audits (accepted_range(column := day(d), max_v := 5))`,
+      query,
     ),
   });
+  const project = await useModels(schema, edit(days));
   await project.apply(...onDay(2));
   // The window has a day that fails the audit, so none of it is written.
   expect(await project.fail('run', ...onDay(8))).toMatch(/accepted_range/);
@@ -83,6 +84,17 @@ test("past a catalog's limit, a time range is loaded in smaller batches, and ano
     '5|2',
   ]);
   expect((await project.succeed('run', ...onDay(6))).stdout).toMatch(/Nothing to run/);
+
+  // A copy of the history has more partitions than any one batch had.
+  project.write(edit(`SELECT *, 1 AS more FROM (${days})`));
+  await project.apply('dev', ...onDay(6));
+  expect(await project.lines(`SELECT day(d) FROM narrow.${schema}__dev.a`)).toEqual([
+    '1',
+    '2',
+    '3',
+    '4',
+    '5',
+  ]);
 
   project.write({
     'models/b.sql': model(

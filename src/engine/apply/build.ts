@@ -7,12 +7,12 @@ import { pinFields } from '../../sql/row-fields.ts';
 import { shapeOf } from '../../sql/types.ts';
 import type { Load, PhysicalTable } from '../../state/records.ts';
 import { noRows, renderQuery } from '../bindings.ts';
-import { carriedCells } from '../carry-over.ts';
-import { insertRows, replaceWith } from '../kinds/batch.ts';
+import { replaceWith } from '../kinds/batch.ts';
 import { isIncremental } from '../kinds/traits.ts';
 import { trialMoment } from '../shapes.ts';
 import { audit, auditedRows } from './audit.ts';
 import { sendCommit } from './commit.ts';
+import { copyHistory } from './copy-history.ts';
 import { afterLoad, type Job, momentOf } from './job.ts';
 import { loadUnseen } from './load.ts';
 import { runBatchStatements, runCreationStatements } from './statements.ts';
@@ -47,7 +47,7 @@ export async function buildTable({
       replaceWith({ model, target: planned.name, stored: planned.columns }, noRows(planned.columns))
         .statement,
     );
-    if (source) await copyRows(job, source, planned);
+    if (source) await copyHistory(job, source, planned);
     await runCreationStatements(job, 'postStatements', planned.name, window);
   }
   let table = planned;
@@ -120,9 +120,4 @@ async function loadSeed(job: Job, { name, columns }: PhysicalTable, file: DataFi
   await withFileRows(file, { trino, beside: name, inbox: writer.inbox }, ({ select }) =>
     sendCommit(job, columns, replaceWith({ model, target: name, stored: columns }, sql`${select}`)),
   );
-}
-
-function copyRows(job: Job, source: PhysicalTable, { name, columns }: PhysicalTable): Promise<void> {
-  const rows = sql`(SELECT ${carriedCells(columns, source.columns)} FROM ${quoteTable(source.name)})`;
-  return sendCommit(job, columns, insertRows({ target: name, columns, rows }));
 }

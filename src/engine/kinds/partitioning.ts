@@ -59,11 +59,14 @@ export function partitionValue(
 /** A query for the number of partitions that `rows` fill, if every bucket gets a row. */
 export function countPartitions(fields: readonly TypedField[], rows: Sql): Sql {
   const values = fields.map((field) => partitionValue(field));
-  const buckets = fields.reduce(
+  return sql`SELECT least(count(*), count(DISTINCT ROW(${values.join(', ')})) * ${String(bucketCount(fields))}) FROM ${rows}`;
+}
+
+export function bucketCount(fields: readonly PartitionField[]): number {
+  return fields.reduce(
     (product, { transform, size = 1 }) => product * (transform === 'bucket' ? size : 1),
     1,
   );
-  return sql`SELECT least(count(*), count(DISTINCT ROW(${values.join(', ')})) * ${String(buckets)}) FROM ${rows}`;
 }
 
 export function rawTimestampField(fields: readonly TypedField[]): TypedField | undefined {
