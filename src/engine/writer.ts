@@ -85,7 +85,7 @@ export function queryTag({ stateId }: Owner): string {
 }
 
 /** The state with only those tables that can be read as ldk left them, and the keys that a new table must not take. */
-export function usableState(writer: Writer): { state: State; vanished: Set<string> } {
+export function usableState(writer: Writer): { state: State; taken: Set<string> } {
   const { inventory, views, loadRecords } = writer;
   const { state } = writer.ledger;
   const complete = [...state.tables].filter(([, table]) => table.complete);
@@ -93,7 +93,7 @@ export function usableState(writer: Writer): { state: State; vanished: Set<strin
   const unknown = [...inventory.keys()].filter((key) => !state.tables.has(key));
   return {
     state: { ...state, tables: new Map(usable) },
-    vanished: new Set([...complete.map(([key]) => key), ...unknown, ...loadRecords.keys()]),
+    taken: new Set([...complete.map(([key]) => key), ...unknown, ...loadRecords.keys()]),
   };
 }
 

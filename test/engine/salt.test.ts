@@ -49,7 +49,7 @@ function project() {
           ? each
           : salted(each, OWNER, state.definitions.get(applied?.[each.model.key].definition)),
       );
-    const none = { vanished: new Set(), detach: new Set(), restate: new Map() };
+    const none = { taken: new Set(), detach: new Set(), restate: new Map() };
     return planRelease({
       ...none,
       state,

@@ -35,7 +35,7 @@ export function simulatedState() {
       const definitions = project.models.map((model) =>
         defineModel(model, project.config, state.fixtures, environment),
       );
-      const none = { vanished: new Set(), detach: new Set(), restate: new Map() };
+      const none = { taken: new Set(), detach: new Set(), restate: new Map() };
       return planRelease({
         ...none,
         state,

@@ -5,6 +5,7 @@ import { unappliedSemantics } from '../../engine/layer-plan.ts';
 import { overViews, type Published, publishedOf } from '../../engine/published.ts';
 import { requireLatestStore } from '../../engine/receipt.ts';
 import { warnOfBrokenKeys } from '../../engine/semantic-keys.ts';
+import { requireViewsInPlace } from '../../engine/view-drift.ts';
 import { UserError } from '../../errors.ts';
 import { type Config, loadConfig } from '../../project/config.ts';
 import { findProjectRoot } from '../../project/find-root.ts';
@@ -63,6 +64,7 @@ export async function run(
   await withWorkspace(context, config, async (workspace) => {
     // An outdated state would answer from tables that are no longer the published ones.
     if (config.remote) await requireLatestStore(workspace.trino, workspace.store);
+    else await requireViewsInPlace(workspace.trino, workspace.store.read, environment);
     const printer = rowPrinter(rowFormat, shownColumns(compiled, layer));
     for await (const rows of answerPages(workspace.trino, compiled))
       if (rows.length > 0) await context.write(printer.add(rows));

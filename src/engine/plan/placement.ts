@@ -27,8 +27,8 @@ export interface Site {
   readonly owner: Owner;
   /** Its `tables` are only those that are complete and still in the warehouse. */
   readonly state: State;
-  /** The keys of complete tables that have gone from the warehouse. */
-  readonly vanished: ReadonlySet<string>;
+  /** Keys that a new table must not take, such as those of tables that have gone, or that state does not know. */
+  readonly taken: ReadonlySet<string>;
   /** What the plan is compared with: the environment's release, or prod's for a new one. */
   readonly baseline: Release;
   /** For a rollback, the release that is being restored. */
@@ -140,12 +140,12 @@ function createTable(candidate: Candidate, site: Site): Placement {
 /** A table that keeps history outlives the inputs that named it, so a name may be taken. */
 function unusedName(
   { definition, inputs }: Candidate,
-  { owner, state, vanished }: Site,
+  { owner, state, taken }: Site,
   origin: unknown,
 ): TableName {
   for (let attempt = 0; ; attempt += 1) {
     const name = physicalName(definition.model.name, owner, [inputs, origin, attempt]);
-    if (!state.tables.has(tableKey(name)) && !vanished.has(tableKey(name))) return name;
+    if (!state.tables.has(tableKey(name)) && !taken.has(tableKey(name))) return name;
   }
 }
 
