@@ -1,6 +1,7 @@
 import { inEnvironment, onGateway } from '../command-text.ts';
 import { digest } from '../digest.ts';
 import { askedGateway } from '../project/config.ts';
+import { lastTick } from '../project/cron.ts';
 import { projectScope } from '../project/scope.ts';
 import { isAuditDue, isInSchedule } from '../quality/audit/due.ts';
 import type { CheckFiles, DeclaredCheck } from '../quality/declared.ts';
@@ -53,8 +54,8 @@ export async function checkQuality(
   await checkSemanticKeys(writer, environment);
   if (!files || !hasChecks(writer, files, environment)) return;
   const current = requireEnvironment(ledger.state, environment);
-  const checked = checkedDigest(writer, files, environment);
-  if (current.checked === checked && !files.project.standaloneAudits.some(({ schedule }) => schedule)) return;
+  const checked = checkedDigest(writer, files, occasion);
+  if (current.checked === checked) return;
   const facts = await qualityFacts(writer, files, environment);
   const { due, revived } = findWork(facts, occasion);
   if (revived.length > 0) await store.recordQuality(environment, revived);
@@ -120,7 +121,7 @@ function hasChecks(
 function checkedDigest(
   { ledger: { state }, owner }: Writer,
   { project, packs }: CheckFiles,
-  environment: string,
+  { environment, executionTime, waitsForTick = false }: Occasion,
 ): string {
   const { release } = requireEnvironment(state, environment);
   return digest([
@@ -132,6 +133,11 @@ function checkedDigest(
     packs.map(({ source }) => source),
     packs.length > 0 && projectScope(project.config).variables,
     project.standaloneAudits,
+    project.standaloneAudits.map(
+      ({ schedule }) =>
+        schedule &&
+        isInSchedule(schedule, executionTime) && [lastTick(schedule, executionTime), waitsForTick],
+    ),
     project.externalModels.map(({ key, audits }) => [key, audits]),
   ]);
 }
