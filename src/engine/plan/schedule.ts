@@ -147,7 +147,9 @@ function changedUpstream({ parents }: Revisions, { revisions }: Outlook): Interv
 
 function startOf({ model, loaded, firstLoaded }: LoadTarget, inherited: number, clock: Clock): number {
   const { schedule, kind } = model;
-  const asked = Number.isFinite(clock.range.start) ? clock.range.start : Infinity;
+  // A whole evaluation that has been made gains nothing from an earlier `--start`.
+  const takesStart = Number.isFinite(clock.range.start) && (isIncremental(kind) || loaded.length === 0);
+  const asked = takesStart ? clock.range.start : Infinity;
   const remembered = Math.min(inherited, asked, loaded[0]?.start ?? Infinity, firstLoaded ?? Infinity);
   const declared = schedule.start === undefined ? undefined : parseTime(schedule.start, clock.executionTime);
   const start = declared ?? (Number.isFinite(remembered) ? remembered : onePeriodBack(schedule, clock));
