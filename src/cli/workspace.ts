@@ -5,7 +5,7 @@ import { inEnvironment } from '../command-text.ts';
 import { openRecovered } from '../engine/apply/recover.ts';
 import { type Heading, withJournal } from '../engine/journal.ts';
 import type { Workspace } from '../engine/workspace.ts';
-import type { Writer } from '../engine/writer.ts';
+import type { Expected, Writer } from '../engine/writer.ts';
 import { UserError } from '../errors.ts';
 import type { LineageLog } from '../openlineage/log.ts';
 import type { Config } from '../project/config.ts';
@@ -17,7 +17,8 @@ import { connect } from './connect.ts';
 import { connectRemote, guardRemote } from './remote.ts';
 import { withUntimedRows } from './untimed-report.ts';
 
-interface Logging {
+interface Opening {
+  readonly expected?: Expected | undefined;
   readonly log?: LineageLog | undefined;
   readonly environment?: string | undefined;
 }
@@ -44,12 +45,14 @@ export function withWriter<T>(
   config: Config,
   command: string,
   work: (writer: Writer) => Promise<T>,
-  { log, environment }: Logging = {},
+  { log, environment, expected }: Opening = {},
 ): Promise<T> {
   return withLockedState(config, { ...context, command }, async (store, lost) => {
     const cluster = await reachCluster(context, config, { command, lost });
     const trino = log?.({ ...cluster, config, environment, state: await store.read() }) ?? cluster.trino;
-    return work(await openRecovered({ ...cluster, trino, config, store, progress: context.progress }));
+    return work(
+      await openRecovered({ ...cluster, trino, config, store, progress: context.progress }, expected),
+    );
   });
 }
 
@@ -57,7 +60,7 @@ export function withWriter<T>(
 export function withRecordedWriter(
   context: CommandContext,
   config: Config,
-  { explain, log, ...heading }: Heading & Logging & { readonly explain?: boolean | undefined },
+  { explain, log, expected, ...heading }: Heading & Opening & { readonly explain?: boolean | undefined },
   work: (writer: Writer) => Promise<Outcome>,
 ): Promise<Outcome> {
   const recorded = (writer: Writer): Promise<Outcome> =>
@@ -66,6 +69,7 @@ export function withRecordedWriter(
     );
   return withWriter(context, config, heading.command, explain ? work : recorded, {
     log,
+    expected,
     environment: heading.environment,
   }).catch((error: unknown) => {
     if (!(error instanceof UserError)) throw error;

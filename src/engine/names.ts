@@ -1,5 +1,5 @@
 import { digest } from '../digest.ts';
-import { OWN_SCHEMA_PREFIX } from '../project/model.ts';
+import { type Model, OWN_SCHEMA_PREFIX } from '../project/model.ts';
 import { quoteSchema, type TableName } from '../sql/names.ts';
 import type { Owner } from '../state/records.ts';
 
@@ -17,8 +17,15 @@ export function publicName(model: TableName, environment: string): TableName {
 }
 
 /** The schema of a model's tables. */
-export function physicalSchema(model: TableName): TableName {
+function physicalSchema(model: TableName): TableName {
   return { ...model, schema: `${OWN_SCHEMA_PREFIX}${model.schema}` };
+}
+
+/** A name in each schema that holds the models' tables, or their views in that environment. */
+export function schemasOf(models: readonly Model[], environment: string): TableName[] {
+  return models.flatMap(({ name, kind }) =>
+    kind.name === 'EMBEDDED' ? [] : [physicalSchema(name), publicName(name, environment)],
+  );
 }
 
 /** Whether `physicalName` can give this name for the model, under any state of the project. */

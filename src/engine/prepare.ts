@@ -4,7 +4,7 @@ import { isAnonymouslyShared } from '../project/state-location.ts';
 import { type Column, tableKey } from '../sql/names.ts';
 import type { Release, Swap } from '../state/records.ts';
 import { type LayerGoal, type LayerPlan, planLayer } from './layer-plan.ts';
-import { physicalSchema, publicName } from './names.ts';
+import { schemasOf } from './names.ts';
 import { refuseForeignNames } from './own-views.ts';
 import { fingerprint } from './plan/definition.ts';
 import { type HistoryRisk, historyRisks, retypedModels } from './plan/history-risk.ts';
@@ -34,10 +34,8 @@ export type Goal = Pick<PlanRequest, 'environment' | 'clock' | 'definitions'> &
 
 /** Plans and validates. Nothing is written, to Trino or to state. */
 export async function preparePlan(opened: Writer, goal: Goal): Promise<PreparedPlan> {
-  const names = goal.definitions.flatMap(({ model: { name, kind } }) =>
-    kind.name === 'EMBEDDED' ? [] : [physicalSchema(name), publicName(name, goal.environment)],
-  );
-  const writer = await withSchemasOf(opened, names);
+  const models = goal.definitions.map(({ model }) => model);
+  const writer = await withSchemasOf(opened, schemasOf(models, goal.environment));
   const { config, owner, progress } = writer;
   const request: PlanRequest = {
     restate: new Map(),

@@ -3,12 +3,15 @@ import { realpath } from 'node:fs/promises';
 import { sep } from 'node:path';
 import { digest } from '../digest.ts';
 import { UserError } from '../errors.ts';
+import type { Model } from '../project/model.ts';
 import { quoteSchema, type TableName } from '../sql/names.ts';
 import { type Ledger, openLedger } from '../state/ledger.ts';
 import { OWNER_KEY, type Owner, type PhysicalTable } from '../state/records.ts';
 import { put, remove, type State, type StateChange } from '../state/state-store.ts';
+import type { Trino } from '../trino/trino.ts';
 import { count } from '../words.ts';
 import { laterLoads, readLoadRecords } from './load-records.ts';
+import { schemasOf } from './names.ts';
 import { publicViews } from './plan/swap.ts';
 import { requireLatestState } from './receipt.ts';
 import { saltState } from './salt-state.ts';
@@ -25,14 +28,23 @@ export interface Writer extends Workspace, Inventory {
   readonly resumed: boolean;
 }
 
-export async function openWriter(workspace: Workspace): Promise<Writer> {
-  const ledger = await ownLedger(workspace);
+/** What a command expects to work on. Trino then lists those schemas while the state is being opened. */
+export interface Expected {
+  readonly environment: string;
+  readonly models: readonly Model[];
+}
+
+export async function openWriter(workspace: Workspace, expected?: Expected): Promise<Writer> {
+  const [ledger, early] = await Promise.all([
+    ownLedger(workspace),
+    takeInventory(workspace.trino, expected ? schemasOf(expected.models, expected.environment) : []),
+  ]);
   const owner = ledger.state.owner.get(OWNER_KEY) ?? {
     projectId: workspace.projectId,
     stateId: randomUUID(),
     writing: false,
   };
-  const found = await takeInventory(workspace.trino, recordedNames(ledger.state));
+  const found = await widen(workspace.trino, early, recordedNames(ledger.state, expected?.environment));
   refuseOtherCluster(workspace, owner, ledger.state, found.inventory);
   await requireLatestState(workspace.trino, ledger.state);
   await ledger.record(saltState(ledger.state));
@@ -59,19 +71,24 @@ export async function openWriter(workspace: Workspace): Promise<Writer> {
   };
 }
 
-/** The writer, having also listed those schemas of `names` in which it has seen nothing. */
+/** The writer, having also listed the schemas of `names`. */
 export async function withSchemasOf(writer: Writer, names: readonly TableName[]): Promise<Writer> {
-  const seen = new Set([...writer.inventory.values()].map(quoteSchema));
+  const found = await widen(writer.trino, writer, names);
+  return { ...writer, ...found, loadRecords: readLoadRecords(found, writer.projectId) };
+}
+
+/** Adds those schemas of `names` in which nothing has been seen. */
+async function widen(
+  trino: Trino,
+  { inventory, views }: Inventory,
+  names: readonly TableName[],
+): Promise<Inventory> {
+  const seen = new Set([...inventory.values()].map(quoteSchema));
   const more = await takeInventory(
-    writer.trino,
+    trino,
     names.filter((name) => !seen.has(quoteSchema(name))),
   );
-  return {
-    ...writer,
-    inventory: new Map([...writer.inventory, ...more.inventory]),
-    views: new Map([...writer.views, ...more.views]),
-    loadRecords: new Map([...writer.loadRecords, ...readLoadRecords(more, writer.projectId)]),
-  };
+  return { inventory: new Map([...inventory, ...more.inventory]), views: new Map([...views, ...more.views]) };
 }
 
 /** The owner's record as it now stands, with these facts. */
@@ -140,10 +157,13 @@ function refuseOtherCluster(
   );
 }
 
-function recordedNames({ tables, environments }: State): TableName[] {
+/** Every table, and the views of one environment or of all. */
+function recordedNames({ tables, environments }: State, only: string | undefined): TableName[] {
   return [
     ...[...tables.values()].map(({ name }) => name),
-    ...[...environments.values()].flatMap(({ name, release }) => [...publicViews(name, release).values()]),
+    ...[...environments.values()]
+      .filter(({ name }) => name === (only ?? name))
+      .flatMap(({ name, release }) => [...publicViews(name, release).values()]),
   ];
 }
 

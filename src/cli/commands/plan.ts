@@ -56,7 +56,12 @@ export async function run(
   const checked = await loadCheckedProject(root, context.progress, options);
   const { config, models } = checked.project;
   const environment = environmentFrom(typed, config);
-  const heading = { command: 'plan', environment, explain: options.explain } as const;
+  const heading = {
+    command: 'plan',
+    environment,
+    explain: options.explain,
+    expected: { environment, models },
+  } as const;
   return withRecordedWriter(context, config, heading, async (writer) => {
     const restatement = options.restateModel && restating(writer, models, options, { environment, clock });
     const goal =

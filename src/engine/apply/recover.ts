@@ -9,15 +9,15 @@ import { isScratchName } from '../names.ts';
 import { currentSnapshot } from '../warehouse.ts';
 import { whileWriting } from '../while-writing.ts';
 import type { Workspace } from '../workspace.ts';
-import { openWriter, type Writer } from '../writer.ts';
+import { type Expected, openWriter, type Writer } from '../writer.ts';
 import { afterLoad, jobFor } from './job.ts';
 import { endLeftovers } from './leftovers.ts';
 import { finishSwap } from './publish.ts';
 import { runBatchStatements } from './statements.ts';
 
 /** Opens the state for writing, first tying up whatever an earlier command left half done. */
-export async function openRecovered(workspace: Workspace): Promise<Writer> {
-  const found = await openWriter(workspace);
+export async function openRecovered(workspace: Workspace, expected?: Expected): Promise<Writer> {
+  const found = await openWriter(workspace, expected);
   if (!found.resumed || leftNothing(found)) return found;
   if (found.remote) {
     workspace.progress.note('An earlier command did not reach its end. What it left must be tied up first.');
