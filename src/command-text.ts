@@ -31,6 +31,11 @@ export function inEnvironment(
     : named.replace(/`ldk up(?=`| -)(?![^`]*--no-models)/g, '`ldk up --no-models');
 }
 
+/** The command that builds an environment's models for the first time. */
+export function firstBuild(environment: string): string {
+  return environment === 'prod' ? '`ldk up`' : `\`ldk plan ${environment}\``;
+}
+
 /** A command counts only in backquotes, alone or at the end of a pipe. */
 function withFlag(
   advice: string,

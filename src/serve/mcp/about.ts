@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { inEnvironment } from '../../command-text.ts';
+import { firstBuild, inEnvironment } from '../../command-text.ts';
 import { aboutOf } from '../../overview/about.ts';
 import { EMPTY_LAYER } from '../../semantic/layer.ts';
 import { listModels, metricsFirst, type QueryableModel, type Role } from '../../semantic/members.ts';
@@ -29,7 +29,7 @@ export const about = defineTool({
     const { items, nextOffset } = pageOf(metricsFirst(found).map(describe), window);
     const note = current
       ? 'There is no semantic layer, so `data` has nothing to query. It takes `kind: semantic` files and `ldk plan`.'
-      : 'No plan has been applied yet. Ask the user to run `ldk plan`.';
+      : `No plan has been applied yet. Ask the user to run ${firstBuild(backend.environment)}.`;
     return {
       ...aboutOf(await facts()),
       ...(all.length === 0 && { note: inEnvironment(note, backend.environment) }),

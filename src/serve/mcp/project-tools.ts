@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { inEnvironment } from '../../command-text.ts';
+import { firstBuild } from '../../command-text.ts';
 import { requireEnvironment } from '../../engine/goals.ts';
 import { activityOf } from '../../overview/activity.ts';
 import type { Facts } from '../../overview/facts.ts';
@@ -58,11 +58,7 @@ function unbuiltLineage({ files, config, state, environment }: Facts, typed: str
   if (!files) requireEnvironment(state, environment, config.defaultEnvironment);
   const models = files?.models ?? [];
   return {
-    note: inEnvironment(
-      "No plan has been applied yet, so this is the lineage of the project's files. `ldk plan` builds them.",
-      environment,
-      config.defaultEnvironment,
-    ),
+    note: `No plan has been applied yet, so this is the lineage of the project's files. ${firstBuild(environment)} builds them.`,
     nodes: lineageOf(models, typed && findTable(models, typed, config.catalog)),
   };
 }
