@@ -35,7 +35,9 @@ test.runIf(THOROUGH)('Trino accepts the keys of every type of catalog', async ()
     await runtime.stop();
     rmSync(recordDir(folder), { recursive: true, force: true });
   });
-  const { stack, secrets, files } = await describedStack(root, runtime, await freePort());
+  const { stack, secrets, files } = await describedStack(root, runtime, await freePort(), {
+    coordinator: await freePort(),
+  });
   await writeGeneratedFiles(root, stack.projectId, files);
   await runtime.start(stack, secrets);
   const signal = AbortSignal.timeout(200_000);

@@ -10,14 +10,19 @@ import { loadSettings } from '../../src/project/settings.ts';
 import { stackFiles } from '../../src/stack/stack-files.ts';
 
 /** What `ldk up` would start on that runtime, with the files it would write. */
-export async function describedStack(root: string, runtime: Runtime, port = 18_080) {
+export async function describedStack(
+  root: string,
+  runtime: Runtime,
+  port = 18_080,
+  sparePorts?: Record<string, number>,
+) {
   const [config, settings] = [await loadConfig(root), await loadSettings(root)];
   const catalogs = await chooseCatalogs(config, settings);
   const secrets = readSecrets(catalogs, loadEnvironment(root));
   const warnings: string[] = [];
   const progress = { ...silentProgress, warn: (message: string) => void warnings.push(message) };
   const request = { config, settings, flags: {}, progress, signal: new AbortController().signal };
-  const stack = { ...(await fitStack(request, await newRecord(root), runtime, catalogs)), port };
+  const stack = { ...(await fitStack(request, await newRecord(root), runtime, catalogs)), port, sparePorts };
   return { stack, catalogs, secrets, warnings, files: stackFiles(stack, []) };
 }
 
