@@ -34,7 +34,16 @@ export function relationsOf(select: SyntaxNode): SyntaxNode[] {
   );
 }
 
-export function fromItems(select: SyntaxNode): FromItem[] {
+/** Each column of a long chain of CTEs asks again. */
+const knownItems = new WeakMap<SyntaxNode, readonly FromItem[]>();
+
+export function fromItems(select: SyntaxNode): readonly FromItem[] {
+  const items = knownItems.get(select) ?? readFromItems(select);
+  knownItems.set(select, items);
+  return items;
+}
+
+function readFromItems(select: SyntaxNode): FromItem[] {
   const joins = ({ type, children }: SyntaxNode): boolean =>
     ['joinRelation', 'parenthesizedRelation', 'sampledRelation'].includes(type) ||
     (children.length === 1 && children[0]?.type === 'parenthesizedRelation');

@@ -59,6 +59,16 @@ test.concurrent.each(
     ],
     [by('d', ', batch_size 1'), where('d = CAST(CAST(@end_dt AS TIMESTAMP) AS DATE)'), `d ${DATES}`],
     [by('t'), where(`ts ${TIMES}`, 'CAST(ts AS TIMESTAMP(0)) AS t'), `CAST(ts AS TIMESTAMP(0)) ${TIMES}`],
+    [
+      by('t'),
+      where(`ts ${TIMES}`, "date_format(ts, '%Y-%m-%d') AS t"),
+      "'%Y-%m-%d') BETWEEN @start_ds AND @end_ds",
+    ],
+    [
+      'kind INCREMENTAL_BY_PARTITION, partitioned_by d',
+      where("ymd BETWEEN date_format(@start_dt, '%Y%m%d') AND date_format(@end_dt, '%Y%m%d')"),
+      '@start_date and @end_date',
+    ],
     [by('ts') + HOURLY, where(`ts ${DATES}`), `ts ${TIMES}`],
     [by('ts') + HOURLY, where('hour(ts) BETWEEN @start_hour AND @end_hour'), `ts ${TIMES}`],
     [
@@ -131,6 +141,8 @@ test.concurrent.each(
       where("ts >= greatest(@start_dt, DATE '2030-01-01') AND ts < least(CAST(@end_dt AS TIMESTAMP), now())"),
     ],
     [by('secs'), where("secs BETWEEN @start_dt AND CAST(@end_ds || ' 23:59:59' AS TIMESTAMP)")],
+    [by('d'), where("ymd BETWEEN date_format(@start_dt, '%Y%m%d') AND date_format(@end_dt, '%Y%m%d')")],
+    [by('d'), where(`d ${DATES} AND joined BETWEEN @end_date - INTERVAL '30' DAY AND @end_date`)],
     [by('d', ', batch_size 1'), where('d = @start_date')],
     [`${by('d', ', batch_size 1')}, cron '@monthly'`, where('d = @end_date')],
     [

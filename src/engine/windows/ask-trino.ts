@@ -147,7 +147,7 @@ async function sampleOf(trino: Trino, trial: Trial, select: SyntaxNode, column: 
   return String(rows[0]?.[0] ?? '');
 }
 
-function declaredEncoding({ type, resolution, literal }: TimeColumn): Encoding {
+export function declaredEncoding({ type, resolution, literal }: TimeColumn): Encoding {
   const text = (time: number): string => literal(Math.floor(time / 1000)).replaceAll("'", '');
   return {
     type,

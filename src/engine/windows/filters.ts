@@ -23,11 +23,22 @@ export interface Condition {
   readonly usesEnd: boolean;
   /** Whether it adds or subtracts anything. */
   readonly isShifted: boolean;
+  /** With fewer digits than the window's end has. */
+  readonly castsToTimestamp: boolean;
 }
 
 const BRACKETS = 'parenthesizedExpression';
 /** Parts that are no expression by themselves. */
-const FRAGMENTS = ['comparison', 'between', 'inList', 'like', 'distinctFrom', 'whenClause'];
+const FRAGMENTS = [
+  'comparison',
+  'quantifiedComparison',
+  'between',
+  'inList',
+  'like',
+  'distinctFrom',
+  'whenClause',
+];
+const ROUNDING_CAST = /\.999999.*\bAS TIMESTAMP\b(?!\(6)/i;
 const SHIFTS = ['+', '-', 'DATE_ADD'];
 const LOGIC = ['and', 'or', 'logicalNot', BRACKETS];
 
@@ -77,6 +88,7 @@ function filtersIn(trial: Trial, root: SyntaxNode, effect: Filter['effect']): Fi
         usesStart: uses(trial.fromStart),
         usesEnd: uses(trial.fromEnd),
         isShifted,
+        castsToTimestamp: ROUNDING_CAST.test(printTerm(term, trial.batches[0].texts)),
       };
       const key = identityOf(trial, layers[0], select);
       const known = byValue.get(key) ?? { select, layers, effect, conditions: [] };

@@ -18,6 +18,8 @@ export interface Evidence {
   readonly others: readonly Filter[];
   /** Whether other branches of a union give the time column too. */
   readonly isBranch: boolean;
+  /** Whether the kind leaves out rows whose time is outside the window. */
+  readonly clips: boolean;
   /** Of the probes, rising, in microseconds. */
   readonly times: readonly number[];
   readonly outcomes: readonly Outcome[];
@@ -147,12 +149,14 @@ function unshiftedMiss(
   return undefined;
 }
 
-function roundedUp({ filter, times, outcomes: [outcome] }: Evidence): Miss | undefined {
+/** `date_format` rounds too, which does no harm where the rows of the next window are left out anyway. */
+function roundedUp({ filter, clips, times, outcomes: [outcome] }: Evidence): Miss | undefined {
   if (!outcome) return undefined;
   const time = outcome.end * 1000;
   const at = times.indexOf(time);
   const condition = filter.conditions.find(
-    (_, index) => outcome.passes[index]?.[at] && !outcome.passesUnrounded[index]?.[at],
+    ({ castsToTimestamp }, index) =>
+      (castsToTimestamp || !clips) && outcome.passes[index]?.[at] && !outcome.passesUnrounded[index]?.[at],
   );
   return condition && passes(outcome, at)
     ? { fault: 'rounds up', condition, window: outcome, time }

@@ -7,7 +7,14 @@ import type { RenderSite } from '../bindings.ts';
 import { timeColumnOf } from '../kinds/time-column.ts';
 import { isIncremental } from '../kinds/traits.ts';
 import type { Shape } from '../shapes.ts';
-import { findSubject, liesInWindow, type Subject, type TimeSource, tryFilter } from './ask-trino.ts';
+import {
+  declaredEncoding,
+  findSubject,
+  liesInWindow,
+  type Subject,
+  type TimeSource,
+  tryFilter,
+} from './ask-trino.ts';
 import { type Filter, filtersOf, identityOf, usesWindow } from './filters.ts';
 import { findMiss, hasBothBounds, type Miss } from './judge.ts';
 import { DAY, encodingOfType, probeTimes } from './probes.ts';
@@ -16,6 +23,9 @@ import { inputsOf, outputTerms, printTerm, subterms, type Term, textOf, tokenInd
 import { type Trial, trialOf } from './trial.ts';
 
 const CLUSTER_FAULTS = /REMOTE|NODE|TRANSPORT|REQUESTS|QUEUE|EXCEEDED|MEMORY|CANCEL|KILLED|SERVER|ABANDONED/;
+
+const ROUNDING =
+  'date_format, format_datetime and a cast to TIMESTAMP round to milliseconds. date() and TIMESTAMP(6) do not.';
 
 /** Throws the first of `windowFaults`. */
 export async function requireWholeWindows(
@@ -113,14 +123,15 @@ async function filterFault(
   if (!subject || picksOneDay(trial, filter, subject)) return undefined;
   const times = probeTimes(trial.batches, trial.model.schedule.unit, subject.encoding.step);
   const outcomes = await tryFilter(trino, trial, filter, subject, time, times);
-  const miss = findMiss({ filter, others, isBranch, times, outcomes });
+  const { kind, key } = trial.model;
+  const clips = kind.name === 'INCREMENTAL_BY_TIME_RANGE';
+  const miss = findMiss({ filter, others, isBranch, clips, times, outcomes });
   if (!miss) return undefined;
   const row = `a row with ${printTerm(subject.term, trial.batches[0].texts)} = ${subject.encoding.text(miss.time).replace('.000000', '')}`;
   const cause =
     miss.fault === 'loses'
       ? `does not cover its window: a batch for ${windowText(miss.window)} would leave out ${row}`
-      : `rounds the window's end up, in a cast to TIMESTAMP: a batch for ${windowText(miss.window)} would take ${row}`;
-  const { kind, key } = trial.model;
+      : `rounds the window's end up: a batch for ${windowText(miss.window)} would take ${row}`;
   const mayBatch =
     !hasBothBounds(filter) &&
     isIncremental(kind) &&
@@ -128,6 +139,7 @@ async function filterFault(
     miss.window.end > trial.batches[0].end;
   return new UserError(`This filter of ${key} ${cause}.`, {
     place: trial.placeOf(boundOf(trial, miss)),
+    details: miss.fault === 'rounds up' || miss.time % 1000 === 999 ? [ROUNDING] : [],
     fix: `${rightFilter(trial, subject, miss, time)}${mayBatch ? ', or give the kind `batch_size 1`' : ''}.`,
   });
 }
@@ -169,16 +181,18 @@ function rightFilter(
   const timeText = time ? printTerm(time.term, texts) : '';
   // A time column that is moved, rounded, or cut to more than a day, has other rows in a window than its source has.
   const isMoved =
-    /[-+]|\bAT TIME ZONE\b|\bAS TIMESTAMP\b|timezone|date_add|'(?:week|month|quarter|year)'/i.test(timeText);
+    /[-+]|\bAT TIME ZONE\b|\bAS TIMESTAMP\b|timezone|date_add|format|'(?:week|month|quarter|year)'/i.test(
+      timeText,
+    );
   const choices = [
-    [isMoved && timeText, time && encodingOfType(time.column.type)?.suffix],
+    [isMoved && timeText, time && (encodingOfType(time.column.type) ?? declaredEncoding(time.column)).suffix],
     [isCompared && textOf(left), encodingOfType(comparedType)?.suffix],
     [printTerm(term, texts), encoding.suffix],
   ];
   const [value, suffix] = choices.find((choice) => choice.every(Boolean)) ?? [];
   return value
     ? `Write ${value} BETWEEN @start_${suffix} AND @end_${suffix}`
-    : "Filter with BETWEEN, from @start_dt to @end_dt, both put in the column's format";
+    : `Filter with BETWEEN, and put ${encoding.step === DAY ? '@start_date and @end_date' : '@start_dt and @end_dt'} in the column's format`;
 }
 
 async function timeColumnFault(trino: Trino, trial: Trial, time: TimeSource): Promise<UserError | undefined> {
