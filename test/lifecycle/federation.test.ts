@@ -220,7 +220,11 @@ ${inDocker ? `    image: ${await postgresImage()}\n` : ''}`;
         expect((await up(project)).started).toEqual(['coordinator', 'postgres-crm', 'worker-1']);
         expect(await project.rows('SELECT note FROM crm.public.notes')).toEqual([['kept']]);
         expect(await project.rows('SELECT negated(boost(id)) FROM erp.public.customers')).toEqual([[-3n]]);
-        await expect(project.rows('DELETE FROM erp.public.notes')).rejects.toThrow('Access Denied');
+        for (const statement of [
+          'DELETE FROM erp.public.notes',
+          "SELECT * FROM TABLE(erp.system.query('SELECT 1'))",
+        ])
+          await expect(project.rows(statement)).rejects.toThrow('Access Denied');
         const uris = await project.rows('SELECT http_uri FROM system.runtime.nodes');
         expect(uris.map(([uri]) => new URL(`${uri}`).hostname)).toEqual(['127.0.0.1', '127.0.0.1']);
         // So that a restart keeps the address that the coordinator knows.
