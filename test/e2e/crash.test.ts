@@ -1,18 +1,20 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import fc from 'fast-check';
 import { beforeAll, expect, test } from 'vitest';
+import { killRounds, readDuring, runKilled } from '../support/kills.ts';
 import { model, useModels } from '../support/models.ts';
-import { sharedTrino } from '../support/shared-cluster.ts';
+import { sharedTrino, uniqueName } from '../support/shared-cluster.ts';
 import { THOROUGH } from '../support/thorough.ts';
 
 // Two copies of the same models: `calm` is never disturbed, and `storm` must always match it. Each round moves
 // on a day or makes an edit, so a fault in one recovery also shows in all later rounds.
 
-const POINTS = Number(process.env.LDK_CRASH_POINTS ?? 2);
+const CALM = uniqueName('calm');
+const STORM = uniqueName('storm');
+const SOURCE = uniqueName('crash');
 const TABLES = ['days', 'totals', 'latest', 'versions', 'report'];
 
 function models(schema, edit) {
-  const window = 'FROM sources.crash.events WHERE d BETWEEN @start_date AND @end_date';
+  const window = `FROM sources.${SOURCE}.events WHERE d BETWEEN @start_date AND @end_date`;
   const audits = 'audits (not_null(columns := n))';
   const files = {
     days: [
@@ -57,47 +59,44 @@ let edit = 0;
 const clock = () => ['--execution-time', new Date(Date.UTC(2026, 2, day, 6)).toISOString()];
 
 beforeAll(async () => {
-  project = await useModels('crash', { ...models('calm', 0), ...models('storm', 0) });
-  await project.rows(`CREATE TABLE sources.crash.events AS
-    SELECT id, id * 100 + n AS n, date_add('day', n, DATE '2026-03-01') AS d FROM UNNEST(sequence(1, 3)) a (id), UNNEST(sequence(0, 60)) b (n)`);
+  project = await useModels(SOURCE, { ...models(CALM, 0), ...models(STORM, 0) });
+  await project.rows(`CREATE TABLE sources.${SOURCE}.events AS
+    SELECT id, id * 100 + n AS n, date_add('day', n, DATE '2026-03-01') AS d FROM UNNEST(sequence(1, 3)) a (id), UNNEST(sequence(0, 365)) b (n)`);
   await project.apply(...clock());
 });
 
-/** Runs a command on `calm`, then on `storm` while `disturb` attacks it and a reader watches, then again. */
-async function round(command: 'plan' | 'run', disturb, mend = async () => {}) {
+/** Runs a command on `calm`, and then has `disturb` run it on `storm` while a reader watches. Gives the reader's errors. */
+async function round(
+  command: 'plan' | 'run' | 'rollback',
+  disturb: (args: string[], steps: number) => Promise<unknown>,
+) {
   if (command === 'run') day += 1;
-  else project.write({ ...models('calm', ++edit), ...models('storm', edit) });
-  const args = (schema) => [command, '--select-model', `${schema}.*`, '--yes', '--verbose', ...clock()];
-  const before = await contents('calm');
-  const { stderr } = await project.succeed(...args('calm'));
-  const after = await contents('calm');
+  else project.write({ ...models(CALM, ++edit), ...models(STORM, edit) });
+  const selecting = (name, schema) => [name, '--select-model', `${schema}.*`, '--yes', ...clock()];
+  const prepare = async (schema) => {
+    if (command !== 'rollback') return selecting(command, schema);
+    await project.succeed(...selecting('plan', schema));
+    return ['rollback', '--yes', ...clock()];
+  };
+  const calm = await prepare(CALM);
+  const before = await contents(CALM);
+  const { steps } = await runKilled(project.root, calm);
+  const after = await contents(CALM);
   expect(after).not.toEqual(before);
 
-  const seen = [];
-  let reading = true;
-  const reader = (async () => {
-    for (; reading; await sleep(250)) seen.push(await contents('storm').catch((error) => error));
-  })();
-  const victim = project.spawn(...args('storm'));
-  await disturb(victim, statementsIn(stderr));
-  const ended = await victim;
-  await mend();
-  await project.succeed(...args('storm')).finally(() => {
-    reading = false;
-  });
-  await reader;
+  const storm = await prepare(STORM);
+  const seen = await readDuring(
+    () => contents(STORM),
+    () => disturb(storm, steps),
+  );
 
-  expect(await contents('storm')).toEqual(after);
+  expect(await contents(STORM)).toEqual(after);
   for (const tables of seen.filter((result) => !(result instanceof Error))) {
     for (const [index, rows] of tables.entries())
       expect([before[index], after[index]], TABLES[index]).toContain(rows);
   }
-  expect(await project.lines("SHOW TABLES FROM lakehouse.ldk__storm LIKE '%stage'")).toEqual([]);
-  return { ended, readerErrors: seen.filter((result) => result instanceof Error) };
-}
-
-function statementsIn(log) {
-  return log.match(/^(SELECT|CREATE|MERGE|INSERT|ALTER|DROP|EXPLAIN)\b/gm)?.length ?? 0;
+  expect(await project.lines(`SHOW TABLES FROM lakehouse.ldk__${STORM} LIKE '%stage'`)).toEqual([]);
+  return seen.filter((result) => result instanceof Error);
 }
 
 /** Resolves once the command's log satisfies `reached`. */
@@ -112,32 +111,27 @@ function whenLogged(victim, reached) {
   });
 }
 
-const points = fc.sample(
-  fc.record({
-    percent: fc.noBias(fc.integer({ min: 10, max: 97 })),
-    delayMs: fc.noBias(fc.integer({ min: 0, max: 200 })),
-  }),
-  { seed: 2026, numRuns: POINTS },
-);
-
-test.each(points.map((point, index) => ({ ...point, command: index % 2 ? 'plan' : 'run' })))(
-  'kill -9 of $command, $delayMs ms after $percent% of its statements',
-  async ({ command, percent, delayMs }) => {
-    const { ended, readerErrors } = await round(command, async (victim, statements) => {
-      await whenLogged(victim, (log) => statementsIn(log) >= Math.floor((statements * percent) / 100));
-      // The last statements are so quick that the command would end during a delay.
-      await sleep(percent > 75 ? 0 : delayMs);
-      victim.kill('SIGKILL');
-    });
-    expect(ended.signal).toBe('SIGKILL');
-    expect(readerErrors).toEqual([]);
-  },
-);
+for (const [command, share] of [
+  ['run', 0.2],
+  ['plan', 0.15],
+  ['rollback', 0.1],
+] as const) {
+  test(
+    `kill -9 of ${command}`,
+    ...killRounds(share, async (killAndFinish) => {
+      const readerErrors = await round(command, (args, steps) =>
+        killAndFinish(project.root, args, { steps, longestDelayMs: 40 }),
+      );
+      expect(readerErrors).toEqual([]);
+    }),
+  );
+}
 
 test('a MERGE that the dead process left running lands once', async () => {
-  const running = `SELECT 1 FROM system.runtime.queries WHERE query LIKE 'MERGE INTO %ldk__storm"."totals%' AND state NOT IN ('FAILED', 'FINISHED')`;
-  const { readerErrors } = await round('run', async (victim) => {
-    await whenLogged(victim, (log) => /MERGE INTO \S*ldk__storm"."totals/.test(log));
+  const running = `SELECT 1 FROM system.runtime.queries WHERE query LIKE 'MERGE INTO %ldk__${STORM}"."totals%' AND state NOT IN ('FAILED', 'FINISHED')`;
+  const readerErrors = await round('run', async (args) => {
+    const victim = project.spawn(...args, '--verbose');
+    await whenLogged(victim, (log) => /MERGE INTO \S*ldk__storm\w+"."totals/.test(log));
     // A statement cannot finish while its client is stopped, so what is seen running is left running.
     let leftRunning = [];
     for (let tries = 0; tries < 20 && leftRunning.length === 0; tries += 1) {
@@ -148,24 +142,21 @@ test('a MERGE that the dead process left running lands once', async () => {
     }
     victim.kill('SIGKILL');
     expect(leftRunning).toHaveLength(1);
+    await victim;
+    await project.succeed(...args);
   });
   expect(readerErrors).toEqual([]);
 });
 
 test.runIf(THOROUGH)('a worker dies in the middle of a write', async () => {
   const { nodes } = JSON.parse((await project.succeed('status', '--json')).stdout);
-  const { ended } = await round(
-    'run',
-    async (victim) => {
-      await whenLogged(victim, (log) => /MERGE INTO/.test(log));
-      await sleep(60);
-      process.kill(
-        Number(nodes.find(({ name }) => name === 'worker-2').handle.replace('pid ', '')),
-        'SIGKILL',
-      );
-    },
-    () => project.succeed('up', '--no-models'),
-  );
-  expect(ended.exitCode).toBe(1);
-  expect(ended.stderr).toMatch(/worker-2/);
+  await round('run', async (args) => {
+    const victim = project.spawn(...args, '--verbose');
+    await whenLogged(victim, (log) => /MERGE INTO/.test(log));
+    await sleep(60);
+    process.kill(Number(nodes.find(({ name }) => name === 'worker-2').handle.replace('pid ', '')), 'SIGKILL');
+    expect(await victim).toMatchObject({ exitCode: 1, stderr: expect.stringMatching(/worker-2/) });
+    await project.succeed('up', '--no-models');
+    await project.succeed(...args);
+  });
 });

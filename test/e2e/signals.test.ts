@@ -1,7 +1,9 @@
 import { once } from 'node:events';
+import { open } from 'node:fs/promises';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { scratchProject } from '../support/scratch-project.ts';
 import { useProject } from '../support/shared-cluster.ts';
 
@@ -26,11 +28,13 @@ test.each(['SIGINT', 'SIGTERM'] as const)(
   },
 );
 
-test('a signal ends a command that is stuck opening a pipe', async () => {
+test('a signal ends a command that is stuck reading a pipe', async () => {
   const project = useProject();
   await execa('mkfifo', ['rows.csv'], { cwd: project.root });
   const command = project.spawn('ingest', 'rows.csv', 'unwritten.t');
-  await once(command.stderr, 'data');
+  // This returns once the command has opened the other end.
+  const pipe = await open(join(project.root, 'rows.csv'), 'w');
+  onTestFinished(() => pipe.close());
   command.kill('SIGTERM');
   expect((await command).signal).toBe('SIGINT');
 });

@@ -1,12 +1,10 @@
-import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { findRecord } from '../../src/cluster/record.ts';
 import { silentProgress } from '../../src/progress.ts';
 import { openSnapshot, verifySnapshot } from '../../src/snapshot/manifest.ts';
 import { settleRestoreNear } from '../../src/snapshot/settle.ts';
-import { LDK, PACKAGE_ROOT } from '../support/project-folder.ts';
+import { killRounds, runKilled } from '../support/kills.ts';
 import { stoppedProject } from '../support/stopped-project.ts';
 import { THOROUGH } from '../support/thorough.ts';
 
@@ -14,14 +12,7 @@ const STRIDE = THOROUGH ? 1 : 5;
 
 /** False once the command has fewer steps than that. */
 async function killedAt(step: number, root: string, ...args: string[]) {
-  const killer = join(PACKAGE_ROOT, 'test/support/kill-at-step.mjs');
-  const { signal, exitCode, stderr } = await execa(process.execPath, ['--import', killer, LDK, ...args], {
-    cwd: root,
-    env: { KILL_AT_STEP: String(step) },
-    reject: false,
-  });
-  if (!signal) expect(exitCode, stderr).toBe(0);
-  return signal === 'SIGKILL';
+  return (await runKilled(root, args, { step })).killed;
 }
 
 test('a restore that is killed at any step leaves all of the old data or all of the new', async () => {
@@ -77,3 +68,23 @@ test('a save that is killed over an earlier one leaves one of the two, whole', a
   expect(listed).toMatchObject([{ name: 'name', runtime: 'native', version: 476 }]);
   expect(listed[0].savedAt > first.manifest.savedAt).toBe(true);
 });
+
+test(
+  'kill -9 of snapshot save and restore',
+  ...killRounds(0.23, async (killAndFinish) => {
+    const project = await stoppedProject();
+    const save = ['snapshot', 'save', 'kept', '--yes'];
+    const restore = ['snapshot', 'restore', 'kept', '--yes'];
+    await project.change('one');
+    const saving = { ...(await runKilled(project.root, save)), longestDelayMs: 10 };
+    const restoring = { ...(await runKilled(project.root, restore)), longestDelayMs: 10 };
+
+    await project.change('two');
+    const saved = await project.contents();
+    await killAndFinish(project.root, save, saving);
+    expect(await project.contents()).toEqual(saved);
+    await project.change('three');
+    await killAndFinish(project.root, restore, restoring);
+    expect(await project.contents()).toEqual(saved);
+  }),
+);
