@@ -10,7 +10,10 @@ const quick = {
   sequence: { groupOrder: 1 },
 };
 
-const withMockedModules = ['test/check/machine-rules.test.ts', 'test/engine/scheduler.test.ts'];
+const withMockedModules = [
+  'test/workflows/check/machine-rules.test.ts',
+  'test/workflows/run/scheduler.test.ts',
+];
 const onSharedCluster = ['test/trino-backed/**/*.test.ts', 'test/e2e/**/*.test.ts'];
 const onOwnClusters = ['test/lifecycle/**/*.test.ts'];
 const onInstalledPackage = ['test/package/**/*.test.ts'];

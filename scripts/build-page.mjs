@@ -4,7 +4,9 @@ import { LICENCE_BANNER, writeLicences } from './licences.mjs';
 /** Bundles the web page with its libraries, so that it needs no network. Their licences go beside it. */
 export async function buildPage(outdir) {
   const { metafile } = await build({
-    entryPoints: ['web/main.ts', 'web/style.css', 'web/index.html', 'web/icon.svg'],
+    entryPoints: ['main.ts', 'style.css', 'index.html', 'icon.svg'].map(
+      (name) => `src/serve/page/browser/${name}`,
+    ),
     loader: { '.html': 'copy', '.svg': 'copy' },
     outdir,
     bundle: true,

@@ -25,7 +25,7 @@ const REQUIRE = "const require = process.getBuiltinModule('node:module').createR
 
 const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
 
-// Every bundle lies two folders deep, as the sources that look for `../../templates` do.
+// Every bundle lies two folders deep, as src/core/package-files.ts expects.
 const bundle = (options) =>
   build({
     outdir: 'dist',
@@ -51,8 +51,8 @@ const commands = await bundle({
 const modules = await bundle({
   entryPoints: {
     'cli/main': 'src/cli/main.ts',
-    'library/index': 'src/library/index.ts',
-    'tools/settings-json-schema': 'src/project/settings-json-schema.ts',
+    'library/index': 'src/workflows/library/index.ts',
+    'tools/settings-json-schema': 'src/project/settings/json-schema.ts',
   },
   chunkNames: 'chunks/[name]-[hash]',
   splitting: true,

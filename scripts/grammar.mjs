@@ -35,7 +35,7 @@ const CLIENTS = {
     maven.default(ARTIFACT, folder, undefined, JAR, { timeout: TIMEOUT_MS }),
 };
 
-/** Writes Trino's SQL grammar, in the form that src/sql/syntax-parser.ts reads, with its licence. */
+/** Writes Trino's SQL grammar, in the form that src/core/sql/syntax-parser.ts reads, with its licence. */
 export async function buildGrammar(outdir) {
   const files = unzipSync(await cachedJar(), {
     filter: ({ name }) => /SqlBase(\.interp|Parser\.java)$/.test(name),

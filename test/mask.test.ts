@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { hideSecrets } from '../src/cluster/secrets.ts';
+import { hideSecrets } from '../src/cluster/login/secrets.ts';
 
 test.each([
   ['x7q', 'Invalid value x7q for x7qz and ax7q', 'Invalid value *** for x7qz and ax7q'],

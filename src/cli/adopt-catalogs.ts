@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { findHandWrittenCatalogs, type HandWrittenCatalog } from '../project/catalogs/hand-written.ts';
-import { loadConfig } from '../project/config.ts';
+import { loadConfig } from '../project/config/config.ts';
+import { isFile } from '../project/files/text-file.ts';
 import { keepProblem } from '../project/problems.ts';
-import { loadSettings, SETTINGS_FILE } from '../project/settings.ts';
+import { loadSettings, SETTINGS_FILE } from '../project/settings/settings.ts';
 import { adoptedEntry, hasConfig } from '../project/starter.ts';
-import { isFile } from '../project/text-file.ts';
 import type { CommandContext } from './command.ts';
-import { ask } from './prompt.ts';
+import { ask } from './terminal/prompt.ts';
 
 /** The starter builds its models in the first, and has fixtures for the second. */
 const STARTER_CATALOGS = ['lakehouse', 'shop'];

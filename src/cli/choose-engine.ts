@@ -1,8 +1,8 @@
-import { UserError } from '../errors.ts';
-import type { ExternalEngine } from '../external/engines.ts';
-import type { Config } from '../project/config.ts';
-import { loadSettings, SETTINGS_FILE, type Settings } from '../project/settings.ts';
-import type { GatewayOptions } from './model-options.ts';
+import { UserError } from '../core/errors.ts';
+import type { Config } from '../project/config/config.ts';
+import { loadSettings, SETTINGS_FILE, type Settings } from '../project/settings/settings.ts';
+import type { ExternalEngine } from '../workflows/hand-over/engines.ts';
+import type { GatewayOptions } from './options/models.ts';
 
 export interface EngineOptions extends GatewayOptions {
   readonly engine?: Settings['engine'] | undefined;

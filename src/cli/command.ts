@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import type { UserError } from '../errors.ts';
-import type { Progress } from '../progress.ts';
+import type { UserError } from '../core/errors.ts';
+import type { Progress } from '../core/progress.ts';
 
 /** A command as help and argument parsing see it. `handlers.ts` names its code. */
 export interface Declaration {

@@ -5,8 +5,8 @@ import { fileURLToPath } from 'node:url';
 import { cachedDataVersionTag, setFlagsFromString } from 'node:v8';
 import { Script } from 'node:vm';
 import { crc32 } from 'node:zlib';
-import { compiledCodeDir } from '../cluster/user-dirs.ts';
-import { digest } from '../digest.ts';
+import { digest } from '../core/digest.ts';
+import { compiledCodeDir } from '../core/user-dirs.ts';
 
 // Compiling ldk's own code would be a third of a short command's time, and Node 20 keeps none between runs.
 

@@ -1,5 +1,5 @@
 import { type ConnectOptions, connectLocal, type LocalCluster } from '../cluster/connect.ts';
-import { watchNodes } from '../cluster/watch-nodes.ts';
+import { watchNodes } from '../cluster/readiness/watch-nodes.ts';
 import type { CommandContext } from './command.ts';
 
 /** A session on the project's cluster that Ctrl-C cancels and `--verbose` shows. */

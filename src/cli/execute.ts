@@ -1,14 +1,14 @@
 import { once } from 'node:events';
 import { resolve } from 'node:path';
-import type { UserError } from '../errors.ts';
-import { exitAsInterrupted, onStopSignal } from '../signals.ts';
-import { settleRestoreNear } from '../snapshot/settle.ts';
-import { exactJson } from '../trino/value-text.ts';
+import type { UserError } from '../core/errors.ts';
+import { exitAsInterrupted, onStopSignal } from '../core/signals.ts';
+import { exactJson } from '../core/trino/value-text.ts';
+import { settleRestoreNear } from '../workflows/snapshot/settle.ts';
 import type { Call, CommandContext } from './command.ts';
 import { HANDLERS } from './handlers.ts';
-import { reportError } from './report-error.ts';
-import { cutOutputError, stdout } from './stdout.ts';
-import { terminalProgress } from './terminal-progress.ts';
+import { terminalProgress } from './terminal/progress.ts';
+import { reportError } from './terminal/report-error.ts';
+import { cutOutputError, stdout } from './terminal/stdout.ts';
 
 const INTERRUPTED = 130;
 /** Whatever is left undone after this is as after `kill -9`, which every command survives. */

@@ -1,13 +1,13 @@
 import type { LocalCluster } from '../cluster/connect.ts';
-import type { AllowOptions } from '../engine/allowances.ts';
+import { withLock } from '../core/lock.ts';
 import { environmentFrom } from '../engine/environment-name.ts';
-import { type ExternalCommand, type Flags, programArguments } from '../external/arguments.ts';
-import type { ExternalEngine } from '../external/engines.ts';
-import { checkHandover, type Handover, prepareLaunch } from '../external/launch.ts';
-import { runProgram } from '../external/program.ts';
-import { loadConfig } from '../project/config.ts';
-import { loadSettings } from '../project/settings.ts';
-import { withLock } from '../state/lock.ts';
+import { loadConfig } from '../project/config/config.ts';
+import { loadSettings } from '../project/settings/settings.ts';
+import { type ExternalCommand, type Flags, programArguments } from '../workflows/hand-over/arguments.ts';
+import type { ExternalEngine } from '../workflows/hand-over/engines.ts';
+import { checkHandover, type Handover, prepareLaunch } from '../workflows/hand-over/launch.ts';
+import { runProgram } from '../workflows/hand-over/program.ts';
+import type { AllowOptions } from '../workflows/plan/allowances.ts';
 import type { CommandContext, Outcome } from './command.ts';
 import { connect } from './connect.ts';
 

@@ -1,11 +1,11 @@
-import { type AllowOptions, warnOfRisks } from '../engine/allowances.ts';
 import { applyPlan } from '../engine/apply/apply-plan.ts';
-import { hasQuietEdits, hasWork, type PreparedPlan } from '../engine/prepare.ts';
+import { hasQuietEdits, hasWork, type PreparedPlan } from '../engine/prepare/prepare.ts';
 import type { Writer } from '../engine/writer.ts';
-import type { Model } from '../project/model.ts';
-import { paint } from './colour.ts';
+import type { Model } from '../project/models/model.ts';
+import { type AllowOptions, warnOfRisks } from '../workflows/plan/allowances.ts';
 import type { CommandContext } from './command.ts';
-import { planText } from './plan-report.ts';
+import { planText } from './reports/plan.ts';
+import { paint } from './terminal/colour.ts';
 
 interface Offer {
   readonly options: AllowOptions & { readonly diff?: boolean; readonly explain?: boolean };

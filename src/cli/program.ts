@@ -1,5 +1,5 @@
-import { createRequire } from 'node:module';
 import { Command, InvalidArgumentError, Option } from 'commander';
+import { packageInfo } from '../core/package-files.ts';
 import type { Declaration, Execute, OptionDeclaration } from './command.ts';
 import { clusterCommands } from './declarations/cluster.ts';
 import { dataCommands } from './declarations/data.ts';
@@ -7,7 +7,7 @@ import { modelCommands } from './declarations/models.ts';
 import { projectCommands } from './declarations/project.ts';
 import { qualityCommands } from './declarations/quality.ts';
 import { semanticCommands } from './declarations/semantic.ts';
-import { cutOutputError, stdout } from './stdout.ts';
+import { cutOutputError, stdout } from './terminal/stdout.ts';
 
 const GROUPS: Readonly<Record<string, readonly Declaration[]>> = {
   Project: projectCommands,
@@ -26,7 +26,7 @@ const GLOBAL_OPTIONS: readonly OptionDeclaration[] = [
 ];
 
 export function buildProgram(execute: Execute): Command {
-  const { version } = createRequire(import.meta.url)('../../package.json') as { version: string };
+  const { version } = packageInfo();
   const program = new Command('ldk')
     .description('A local development kit for Trino. Start with `ldk init`, then `ldk up`.')
     .version(version)

@@ -1,7 +1,7 @@
-import { type CheckedProject, loadCheckedProject } from '../engine/checked-project.ts';
-import { UserError } from '../errors.ts';
-import type { Progress } from '../progress.ts';
-import type { Config } from '../project/config.ts';
+import { UserError } from '../core/errors.ts';
+import type { Progress } from '../core/progress.ts';
+import { type CheckedProject, loadCheckedProject } from '../engine/prepare/checked-project.ts';
+import type { Config } from '../project/config/config.ts';
 import { withStore } from './workspace.ts';
 
 const RULE_FILE = /(^|\/)(dq|checks|audits)\//;

@@ -1,12 +1,12 @@
+import { UserError } from '../core/errors.ts';
+import { createTrino } from '../core/trino/client.ts';
+import type { Connection } from '../core/trino/connection.ts';
+import { guardedTrino } from '../core/trino/guarded-trino.ts';
+import type { Trino } from '../core/trino/trino.ts';
 import type { Remote } from '../engine/workspace.ts';
-import { UserError } from '../errors.ts';
-import { createTrino } from '../trino/client.ts';
-import type { Connection } from '../trino/connection.ts';
-import { guardedTrino } from '../trino/guarded-trino.ts';
-import type { Trino } from '../trino/trino.ts';
 import type { CommandContext } from './command.ts';
 import { connectOptions } from './connect.ts';
-import { confirm } from './prompt.ts';
+import { confirm } from './terminal/prompt.ts';
 
 export type Destination = Pick<Connection, 'url' | 'label'>;
 

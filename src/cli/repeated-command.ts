@@ -1,7 +1,7 @@
 import { stringify } from 'lossless-json';
-import { UserError } from '../errors.ts';
+import { UserError } from '../core/errors.ts';
 import type { CommandContext, Outcome } from './command.ts';
-import { reportError } from './report-error.ts';
+import { reportError } from './terminal/report-error.ts';
 
 /**
  * One round of a command that stays. Prints its outcome, as one line under --json, or its error. True if it passed.

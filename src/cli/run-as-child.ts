@@ -1,5 +1,5 @@
 import { execa } from 'execa';
-import { type Place, UserError } from '../errors.ts';
+import { type Place, UserError } from '../core/errors.ts';
 import type { Call, RunReport } from '../serve/mcp/tool.ts';
 
 const KEPT_LINES = 30;

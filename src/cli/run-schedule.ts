@@ -1,10 +1,10 @@
-import { followTimetable, timetableOf } from '../engine/scheduler.ts';
-import { loadConfig } from '../project/config.ts';
-import { loadManifest } from '../project/manifest.ts';
-import { count } from '../words.ts';
+import { count } from '../core/words.ts';
+import { loadConfig } from '../project/config/config.ts';
+import { loadManifest } from '../project/manifest/manifest.ts';
+import { followTimetable, timetableOf } from '../workflows/run/scheduler.ts';
 import type { CommandContext, Outcome } from './command.ts';
 import { playRound } from './repeated-command.ts';
-import { timeText } from './time-text.ts';
+import { timeText } from './terminal/time-text.ts';
 
 /** `ldk run --schedule`. Each run takes the lock for itself, and prints its result as it ends. */
 export async function runOnSchedule(

@@ -1,10 +1,10 @@
-import type { ScdResult } from '../data/scd/relation.ts';
-import type { TargetRequest } from '../data/write/target-table.ts';
-import { type TableName, tableKey } from '../sql/names.ts';
-import { count } from '../words.ts';
+import { type TableName, tableKey } from '../core/sql/names.ts';
+import { count } from '../core/words.ts';
+import type { ScdResult } from '../engine/load/scd/relation.ts';
+import type { TargetRequest } from '../engine/load/write/target-table.ts';
 import type { CommandContext, Outcome } from './command.ts';
-import { type LineageOptions, lineageLogFrom } from './lineage-option.ts';
-import { tableArgument } from './table-argument.ts';
+import { type LineageOptions, lineageLogFrom } from './options/lineage-log.ts';
+import { tableArgument } from './options/table.ts';
 import { openTarget, type TargetOptions, withDataWriter } from './target.ts';
 
 /** What `scd1` and `scd2` do around their load. */

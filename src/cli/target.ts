@@ -1,14 +1,14 @@
-import { type Journal, withJournal } from '../data/write/journal.ts';
-import type { Safeguards } from '../data/write/target-table.ts';
+import { UserError } from '../core/errors.ts';
+import type { Connection } from '../core/trino/connection.ts';
+import type { Trino } from '../core/trino/trino.ts';
+import { type Journal, withJournal } from '../engine/load/write/journal.ts';
+import type { Safeguards } from '../engine/load/write/target-table.ts';
 import { modelOwning } from '../engine/model-owning.ts';
 import { modelBehind } from '../engine/names.ts';
-import { UserError } from '../errors.ts';
-import { type Config, loadConfig } from '../project/config.ts';
-import { findProjectRoot } from '../project/find-root.ts';
-import { gatewayConnection } from '../project/gateway-connection.ts';
-import { withLockedState } from '../state/open-state.ts';
-import type { Connection } from '../trino/connection.ts';
-import type { Trino } from '../trino/trino.ts';
+import { withLockedState } from '../engine/state/open-state.ts';
+import { type Config, loadConfig } from '../project/config/config.ts';
+import { gatewayConnection } from '../project/connections/gateway-connection.ts';
+import { findProjectRoot } from '../project/files/find-root.ts';
 import type { CommandContext } from './command.ts';
 import { connect } from './connect.ts';
 import { connectRemote, type Destination, guardRemote } from './remote.ts';
@@ -42,7 +42,7 @@ export async function openTarget(context: CommandContext, options: TargetOptions
     });
   }
   if (options.connection !== undefined) {
-    const { findConnection } = await import('../profiles/find-connection.ts');
+    const { findConnection } = await import('../project/connections/find-connection.ts');
     return remoteTarget(context, findConnection(context.dir, options.connection));
   }
   const config = await loadConfig(findProjectRoot(context.dir), options.gateway);

@@ -1,17 +1,17 @@
-import type { AllowOptions } from '../engine/allowances.ts';
-import { hasWork } from '../engine/prepare.ts';
-import { UserError } from '../errors.ts';
-import { watchSaves } from '../project/saves.ts';
-import { type Preview, previewPlan } from '../up/preview.ts';
-import { resultLines } from './audit-report.ts';
-import { paint, paintStatus } from './colour.ts';
+import { UserError } from '../core/errors.ts';
+import { hasWork } from '../engine/prepare/prepare.ts';
+import { watchSaves } from '../project/files/saves.ts';
+import type { AllowOptions } from '../workflows/plan/allowances.ts';
+import { type Preview, previewPlan } from '../workflows/up/preview.ts';
 import type { CommandContext, Outcome } from './command.ts';
-import { planJson } from './plan-report.ts';
-import { printable } from './printable.ts';
 import { playRound } from './repeated-command.ts';
-import { layOutTable } from './table.ts';
-import { withUntimedRows } from './untimed-report.ts';
-import type { UpResult } from './up-report.ts';
+import { resultLines } from './reports/audit.ts';
+import { planJson } from './reports/plan.ts';
+import { withUntimedRows } from './reports/untimed-rows.ts';
+import type { UpResult } from './reports/up.ts';
+import { paint, paintStatus } from './terminal/colour.ts';
+import { printable } from './terminal/printable.ts';
+import { layOutTable } from './terminal/table.ts';
 
 const MOST_NAMES = 3;
 

@@ -1,21 +1,21 @@
 import { randomBytes } from 'node:crypto';
 import { warehouseInbox } from '../cluster/warehouse-inbox.ts';
 import { workerHeapMb } from '../cluster/worker-heap.ts';
-import { inEnvironment } from '../command-text.ts';
+import { inEnvironment } from '../core/command-text.ts';
+import { UserError } from '../core/errors.ts';
 import { openRecovered } from '../engine/apply/recover.ts';
 import { type Heading, withJournal } from '../engine/journal.ts';
+import { openState, withLockedState } from '../engine/state/open-state.ts';
+import type { StateStore } from '../engine/state/state-store.ts';
 import type { Workspace } from '../engine/workspace.ts';
 import type { Expected, Writer } from '../engine/writer.ts';
-import { UserError } from '../errors.ts';
-import type { LineageLog } from '../openlineage/log.ts';
-import type { Config } from '../project/config.ts';
-import { gatewayConnection } from '../project/gateway-connection.ts';
-import { openState, withLockedState } from '../state/open-state.ts';
-import type { StateStore } from '../state/state-store.ts';
+import type { Config } from '../project/config/config.ts';
+import { gatewayConnection } from '../project/connections/gateway-connection.ts';
+import type { LineageLog } from '../workflows/openlineage/log.ts';
 import type { CommandContext, Outcome } from './command.ts';
 import { connect } from './connect.ts';
 import { connectRemote, guardRemote } from './remote.ts';
-import { withUntimedRows } from './untimed-report.ts';
+import { withUntimedRows } from './reports/untimed-rows.ts';
 
 interface Opening {
   readonly expected?: Expected | undefined;

@@ -1,13 +1,13 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Place, UserError } from '../errors.ts';
-import { type CatalogSetting, catalogName } from '../project/catalog-settings.ts';
-import type { Config } from '../project/config.ts';
-import type { Settings } from '../project/settings.ts';
-import { isWritable } from '../stack/catalogs.ts';
+import { type Place, UserError } from '../core/errors.ts';
+import { listIfPresent } from '../core/own-files.ts';
+import { type CatalogSetting, catalogName } from '../project/catalogs/settings.ts';
+import type { Config } from '../project/config/config.ts';
+import type { Settings } from '../project/settings/settings.ts';
 import { secretCatalogs, withOverrides } from './manifest/catalogs.ts';
 import { followedManifest } from './manifest/follow.ts';
-import { listIfPresent } from './own-files.ts';
+import { isWritable } from './render/catalogs.ts';
 
 /**
  * Those of ldk.yaml and of the manifest's secrets, and a local Iceberg catalog for the models', for each

@@ -1,9 +1,9 @@
-import type { Progress } from '../progress.ts';
-import type { Settings, TrinoSettings } from '../project/settings.ts';
-import type { Install, RuntimeName } from '../stack/stack.ts';
+import type { Progress } from '../core/progress.ts';
+import type { RuntimeName, Settings, TrinoSettings } from '../project/settings/settings.ts';
 import { asObstacle, openRuntime, reopenRuntime } from './open-runtime.ts';
 import { refuseOtherRelease, refuseOtherRuntime, releaseOf } from './pins.ts';
 import type { ClusterRecord, Launch } from './record.ts';
+import type { Install } from './render/stack.ts';
 import type { Runtime, Task } from './runtime.ts';
 
 /** The flag, else ldk.yaml, else the runtime that holds the project's data, else what this machine has. */

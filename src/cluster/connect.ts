@@ -1,10 +1,10 @@
-import { UserError } from '../errors.ts';
-import { LOCAL_USER } from '../stack/login.ts';
-import { environmentName } from '../stack/stack.ts';
-import { createTrino } from '../trino/client.ts';
-import type { Trino } from '../trino/trino.ts';
+import { UserError } from '../core/errors.ts';
+import { createTrino } from '../core/trino/client.ts';
+import type { Trino } from '../core/trino/trino.ts';
+import { type Endpoint, localAccess, localUrl, serverInfo } from './readiness/server-info.ts';
 import { findRecord } from './record.ts';
-import { type Endpoint, localAccess, localUrl, serverInfo } from './server-info.ts';
+import { LOCAL_USER } from './render/login.ts';
+import { environmentName } from './render/stack.ts';
 
 /** It may hold a password: print only parts of it. */
 export interface LocalCluster extends Endpoint {

@@ -1,18 +1,19 @@
-import type { CatalogSetting } from '../project/catalog-settings.ts';
-import type { Config } from '../project/config.ts';
-import { loadEnvironment } from '../project/environment.ts';
+import type { Catalog } from '../project/catalogs/catalog.ts';
+import type { CatalogSetting } from '../project/catalogs/settings.ts';
+import type { Config } from '../project/config/config.ts';
+import { loadEnvironment } from '../project/config/environment.ts';
 import { findPlugins } from '../project/plugins.ts';
-import { DEFAULT_WORKERS, type Settings } from '../project/settings.ts';
-import { needsLogin } from '../stack/login.ts';
-import { namesLoopback, throughGateway } from '../stack/loopback.ts';
-import { nodeMemoryMb } from '../stack/memory.ts';
-import type { Catalog, Stack } from '../stack/stack.ts';
+import { nodeMemoryMb } from '../project/settings/memory.ts';
+import { DEFAULT_WORKERS, type Settings } from '../project/settings/settings.ts';
 import { installTrino } from './choose-runtime.ts';
-import { newLogin } from './login.ts';
+import { newLogin } from './login/login.ts';
 import { followedManifest } from './manifest/follow.ts';
 import { adaptCluster } from './manifest/server-config.ts';
 import { fittedReplicas, largestHeapMb } from './manifest/size.ts';
 import type { ClusterRecord } from './record.ts';
+import { needsLogin } from './render/login.ts';
+import { namesLoopback, throughGateway } from './render/loopback.ts';
+import type { Stack } from './render/stack.ts';
 import type { Runtime, Task } from './runtime.ts';
 
 // `ldk up` starts what these give, and `ldk check` compares the running cluster with it.

@@ -1,6 +1,6 @@
-import { UserError } from '../errors.ts';
-import { MOST_WORKERS, PORT_RANGE } from '../project/settings.ts';
-import type { RuntimeName } from '../stack/stack.ts';
+import { UserError } from '../core/errors.ts';
+import type { RuntimeName } from '../project/settings/settings.ts';
+import { MOST_WORKERS, PORT_RANGE } from '../project/settings/settings.ts';
 
 /** From the command line or the library. They win over the files, for this start only. */
 export interface ClusterFlags {

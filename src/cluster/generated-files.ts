@@ -1,14 +1,14 @@
 import { existsSync } from 'node:fs';
 import { chmod, mkdir, rm, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
-import { UserError } from '../errors.ts';
-import { SCHEMA_FILE, writeSettingsSchema } from '../project/settings-json-schema.ts';
-import { INVENTORY_FILE } from '../stack/discovery.ts';
-import { type Files, GENERATED_MARK, RULES_FILE } from '../stack/etc-files.ts';
-import { KEYSTORE_FILE, PASSWORD_FILE } from '../stack/login.ts';
-import { COMPOSE_FILE, ROLES } from '../stack/stack-files.ts';
-import { listIfPresent, readIfPresent } from './own-files.ts';
+import { UserError } from '../core/errors.ts';
+import { listIfPresent, readIfPresent } from '../core/own-files.ts';
+import { SCHEMA_FILE, writeSettingsSchema } from '../project/settings/json-schema.ts';
 import { GENERATED_DIR, ID_FILE } from './record.ts';
+import { INVENTORY_FILE } from './render/discovery.ts';
+import { type Files, GENERATED_MARK, RULES_FILE } from './render/etc-files.ts';
+import { KEYSTORE_FILE, PASSWORD_FILE } from './render/login.ts';
+import { COMPOSE_FILE, ROLES } from './render/stack-files.ts';
 
 const ETC_DIRS = ROLES.flatMap((role) => [`${role}/etc`, `${role}/etc/catalog`]);
 

@@ -1,13 +1,13 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { loadEnvironment } from '../project/environment.ts';
-import { readJson, writeJson } from './own-files.ts';
-import { withPostgresPassword } from './postgres-password.ts';
+import { readJson, writeJson } from '../core/own-files.ts';
+import { loadEnvironment } from '../project/config/environment.ts';
+import { withPostgresPassword } from './login/postgres-password.ts';
+import { hideSecrets, knownSecrets } from './login/secrets.ts';
+import { loadSuspects } from './readiness/suspects.ts';
 import { type ClusterRecord, recordDir } from './record.ts';
 import type { NodeState, Runtime } from './runtime.ts';
-import { hideSecrets, knownSecrets } from './secrets.ts';
 import { hasVariablesOfStart } from './started-with.ts';
-import { loadSuspects } from './suspects.ts';
 
 // A node's log goes with its container or folder, and may quote secrets. So a masked copy is made before a stop.
 

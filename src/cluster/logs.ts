@@ -1,12 +1,12 @@
 import { createInterface } from 'node:readline';
-import { UserError } from '../errors.ts';
-import { didYouMean } from '../words.ts';
+import { UserError } from '../core/errors.ts';
+import { didYouMean } from '../core/words.ts';
 import { readKeptLogs } from './kept-logs.ts';
+import { hideSecrets } from './login/secrets.ts';
 import { reopenRuntime } from './open-runtime.ts';
+import { loadSuspects } from './readiness/suspects.ts';
 import { type ClusterRecord, findRecord } from './record.ts';
 import type { Runtime } from './runtime.ts';
-import { hideSecrets } from './secrets.ts';
-import { loadSuspects } from './suspects.ts';
 
 interface LogRequest {
   /** Every node when undefined. */

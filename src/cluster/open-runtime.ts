@@ -1,5 +1,5 @@
-import { UserError } from '../errors.ts';
-import type { RuntimeName } from '../stack/stack.ts';
+import { UserError } from '../core/errors.ts';
+import type { RuntimeName } from '../project/settings/settings.ts';
 import { refuseOtherEngine } from './pins.ts';
 import type { Launch } from './record.ts';
 import type { Runtime } from './runtime.ts';

@@ -1,6 +1,7 @@
-import { type Place, UserError } from '../errors.ts';
-import type { Install, RuntimeName } from '../stack/stack.ts';
+import { type Place, UserError } from '../core/errors.ts';
+import type { RuntimeName } from '../project/settings/settings.ts';
 import type { Launch } from './record.ts';
+import type { Install } from './render/stack.ts';
 import type { Runtime } from './runtime.ts';
 
 // Each runtime keeps the warehouse in its own place, and the file metastore refuses another release's

@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { chmod, copyFile, mkdir, readdir, rename, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { PLUGIN_DIR } from '../stack/plugins.ts';
-import type { Plugin } from '../stack/stack.ts';
-import { listIfPresent } from './own-files.ts';
+import { listIfPresent } from '../core/own-files.ts';
+import type { Plugin } from '../project/plugins.ts';
 import { GENERATED_DIR, ID_FILE } from './record.ts';
+import { PLUGIN_DIR } from './render/plugins.ts';
 
 const OWN_ENTRY = /^[0-9a-f]{32}(\.part)?$/;
 

@@ -1,16 +1,16 @@
 import { randomInt } from 'node:crypto';
 import { connect, createServer } from 'node:net';
-import { type Place, UserError } from '../errors.ts';
-import { type Progress, silentProgress } from '../progress.ts';
-import type { Config } from '../project/config.ts';
-import { DEFAULT_PORT, type Settings } from '../project/settings.ts';
-import { isOnLoopback } from '../stack/loopback.ts';
-import { postgresServers } from '../stack/postgres.ts';
-import { COORDINATOR, environmentName, type Stack, workersOf } from '../stack/stack.ts';
-import { withLock } from '../state/lock.ts';
+import { type Place, UserError } from '../core/errors.ts';
+import { withLock } from '../core/lock.ts';
+import { type Progress, silentProgress } from '../core/progress.ts';
+import { userDataDir } from '../core/user-dirs.ts';
+import type { Config } from '../project/config/config.ts';
+import { DEFAULT_PORT, type Settings } from '../project/settings/settings.ts';
+import { serverInfo } from './readiness/server-info.ts';
 import { allRecords, type ClusterRecord } from './record.ts';
-import { serverInfo } from './server-info.ts';
-import { userDataDir } from './user-dirs.ts';
+import { isOnLoopback } from './render/loopback.ts';
+import { postgresServers } from './render/postgres.ts';
+import { COORDINATOR, environmentName, type Stack, workersOf } from './render/stack.ts';
 
 const PORTS_TO_TRY = 200;
 const SPARE_PORTS = { first: 20_000, last: 29_999 };

@@ -1,9 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import { realpath, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Login, RuntimeName } from '../stack/stack.ts';
-import { listIfPresent, readIfPresent, readJson, unlessMissing, writeJson } from './own-files.ts';
-import { projectsDir } from './user-dirs.ts';
+import { listIfPresent, readIfPresent, readJson, unlessMissing, writeJson } from '../core/own-files.ts';
+import { projectsDir } from '../core/user-dirs.ts';
+import type { RuntimeName } from '../project/settings/settings.ts';
+import type { Login } from './render/stack.ts';
 
 export const GENERATED_DIR = '.ldk';
 export const ID_FILE = 'project-id';

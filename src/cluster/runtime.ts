@@ -1,9 +1,9 @@
 import type { Readable } from 'node:stream';
-import type { Progress } from '../progress.ts';
-import type { TrinoSettings } from '../project/settings.ts';
-import type { PostgresServer } from '../stack/postgres.ts';
-import type { Install, RuntimeName, Stack } from '../stack/stack.ts';
+import type { Progress } from '../core/progress.ts';
+import type { RuntimeName, TrinoSettings } from '../project/settings/settings.ts';
 import type { EngineIdentity } from './record.ts';
+import type { PostgresServer } from './render/postgres.ts';
+import type { Install, Stack } from './render/stack.ts';
 import type { Volumes } from './volumes.ts';
 
 /** A worker that is given time to stop tells the coordinator, which otherwise goes on sending it work. */

@@ -1,16 +1,17 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { digest } from '../digest.ts';
-import type { Environment } from '../project/environment.ts';
-import { throughGateway } from '../stack/loopback.ts';
-import { isPostgres } from '../stack/postgres.ts';
-import type { Catalog, Stack } from '../stack/stack.ts';
-import { stackFiles } from '../stack/stack-files.ts';
+import { digest } from '../core/digest.ts';
+import { readJson, writeJson } from '../core/own-files.ts';
+import type { Catalog } from '../project/catalogs/catalog.ts';
+import type { Environment } from '../project/config/environment.ts';
 import { composeOverrides } from './generated-files.ts';
-import { readJson, writeJson } from './own-files.ts';
+import { knownSecrets } from './login/secrets.ts';
 import { type ClusterRecord, GENERATED_DIR, recordDir } from './record.ts';
+import { throughGateway } from './render/loopback.ts';
+import { isPostgres } from './render/postgres.ts';
+import type { Stack } from './render/stack.ts';
+import { stackFiles } from './render/stack-files.ts';
 import type { NodeState } from './runtime.ts';
-import { knownSecrets } from './secrets.ts';
 
 // The generated files do not say what is running: they are written before a start that may fail, and hold no secret.
 

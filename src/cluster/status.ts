@@ -1,17 +1,18 @@
-import type { UserError } from '../errors.ts';
-import { isPostgres } from '../stack/postgres.ts';
-import { environmentName, type RuntimeName } from '../stack/stack.ts';
-import { isQueryError } from '../trino/query-error.ts';
-import { NOT_YET } from './catalog-probe.ts';
+import type { UserError } from '../core/errors.ts';
+import { isQueryError } from '../core/trino/query-error.ts';
+import type { RuntimeName } from '../project/settings/settings.ts';
 import { type ConnectOptions, localCluster } from './connect.ts';
-import { diagnose } from './diagnosis.ts';
+import { hideSecrets } from './login/secrets.ts';
 import { reopenRuntime } from './open-runtime.ts';
-import { ACTIVE_WORKERS } from './readiness.ts';
+import { NOT_YET } from './readiness/catalog-probe.ts';
+import { diagnose } from './readiness/diagnosis.ts';
+import { ACTIVE_WORKERS } from './readiness/readiness.ts';
+import { type Endpoint, localUrl, serverInfo } from './readiness/server-info.ts';
+import { loadSuspects } from './readiness/suspects.ts';
 import { findRecord } from './record.ts';
+import { isPostgres } from './render/postgres.ts';
+import { environmentName } from './render/stack.ts';
 import type { NodeState, Runtime } from './runtime.ts';
-import { hideSecrets } from './secrets.ts';
-import { type Endpoint, localUrl, serverInfo } from './server-info.ts';
-import { loadSuspects } from './suspects.ts';
 
 const PATIENCE_MS = 10_000;
 

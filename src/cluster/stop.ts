@@ -1,10 +1,9 @@
 import { rm } from 'node:fs/promises';
-import { UserError } from '../errors.ts';
-import type { Progress } from '../progress.ts';
-import { composeProject, warehouseVolume } from '../stack/compose-file.ts';
-import { releaseLookups } from './held-lookups.ts';
+import { UserError } from '../core/errors.ts';
+import type { Progress } from '../core/progress.ts';
 import { keepLogs } from './kept-logs.ts';
 import { asObstacle, reopenRuntime } from './open-runtime.ts';
+import { releaseLookups } from './readiness/held-lookups.ts';
 import {
   allRecords,
   type ClusterRecord,
@@ -14,6 +13,7 @@ import {
   saveRecord,
   undoDir,
 } from './record.ts';
+import { composeProject, warehouseVolume } from './render/compose-file.ts';
 import type { Runtime } from './runtime.ts';
 
 /** Keeps the data and the logs. Returns how many nodes were running. */

@@ -1,6 +1,6 @@
-import type { Environment } from '../project/environment.ts';
+import type { Environment } from '../project/config/environment.ts';
 import type { LocalCluster } from './connect.ts';
-import { certificatePath, extendBundle } from './login.ts';
+import { certificatePath, extendBundle } from './login/login.ts';
 
 /** The variables from which a config.yaml that is fit to ship takes its connection. They may hold a password. */
 export async function trinoVariables(

@@ -1,9 +1,9 @@
 import { copyFile, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Inbox } from '../data/staging/inbox.ts';
-import { ADD_FILES } from '../stack/catalogs.ts';
-import { readIfPresent } from './own-files.ts';
+import type { Inbox } from '../core/inbox.ts';
+import { readIfPresent } from '../core/own-files.ts';
 import { findRecord, GENERATED_DIR, recordDir } from './record.ts';
+import { ADD_FILES } from './render/catalogs.ts';
 
 /** Beside the catalogs' folders, none of whose names has a dot. */
 const FOLDER = 'warehouse/ldk.staging';

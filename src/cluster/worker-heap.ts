@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { readIfPresent } from './own-files.ts';
+import { readIfPresent } from '../core/own-files.ts';
 import { findRecord, GENERATED_DIR } from './record.ts';
 
 /** The heap, in all, of the nodes that run the statements of the project's cluster. */

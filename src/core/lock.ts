@@ -2,8 +2,8 @@ import { mkdir, open, readFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { tryLock } from 'fs-native-extensions';
-import { UserError } from '../errors.ts';
-import type { Progress } from '../progress.ts';
+import { UserError } from './errors.ts';
+import type { Progress } from './progress.ts';
 import { makeStateFolder } from './state-folder.ts';
 
 export interface LockRequest {

@@ -1,7 +1,7 @@
 import { mkdir, readdir, readFile, rename, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { UserError } from '../errors.ts';
-import { blameFolder } from '../file-faults.ts';
+import { UserError } from './errors.ts';
+import { blameFolder } from './file-faults.ts';
 
 /** For a `catch`: a path that is not there gives undefined, and every other fault stays one. */
 export function unlessMissing(error: NodeJS.ErrnoException): undefined {

@@ -1,4 +1,4 @@
-import { type Place, UserError } from '../errors.ts';
+import { type Place, UserError } from './errors.ts';
 
 export const DAY_MS = 86_400_000;
 const UNIT_MS = { second: 1000, minute: 60_000, hour: 3_600_000, day: DAY_MS, week: 7 * DAY_MS } as const;

@@ -1,16 +1,16 @@
-import type { Config } from '../project/config.ts';
-import type { Model } from '../project/model.ts';
-import { macroContext } from '../project/scope.ts';
-import { bindTables, type Relation, type Resolver } from '../sql/bind-tables.ts';
-import { type Sql, sql } from '../sql/fragment.ts';
-import type { Moment } from '../sql/macro-context.ts';
-import { type Column, quoteColumns, quoteTable, type TableName, tableKey } from '../sql/names.ts';
-import { quoteIdentifier } from '../sql/quote.ts';
-import { renderSql } from '../sql/render.ts';
-import type { Release } from '../state/records.ts';
-import type { State } from '../state/state-store.ts';
+import { bindTables, type Relation, type Resolver } from '../core/sql/bind-tables.ts';
+import { type Sql, sql } from '../core/sql/fragment.ts';
+import type { Moment } from '../core/sql/macro-context.ts';
+import { type Column, quoteColumns, quoteTable, type TableName, tableKey } from '../core/sql/names.ts';
+import { quoteIdentifier } from '../core/sql/quote.ts';
+import { renderSql } from '../core/sql/render.ts';
+import type { Config } from '../project/config/config.ts';
+import type { Model } from '../project/models/model.ts';
+import { macroContext } from '../project/models/scope.ts';
 import { keepsHistory } from './kinds/traits.ts';
 import { definitionOf, tableIn } from './plan/plan.ts';
+import type { Release } from './state/records.ts';
+import type { State } from './state/state-store.ts';
 
 /** Where other models' SQL finds a model. */
 export interface Binding {

@@ -1,6 +1,6 @@
-import { digest } from '../digest.ts';
-import type { Column } from '../sql/names.ts';
-import { quoteIdentifier } from '../sql/quote.ts';
+import { digest } from '../core/digest.ts';
+import type { Column } from '../core/sql/names.ts';
+import { quoteIdentifier } from '../core/sql/quote.ts';
 import { convert, fieldChanges } from './columns.ts';
 
 // How history moves to a table with other columns. What a model drops is only hidden, so a rollback can show it again.

@@ -1,10 +1,10 @@
+import { sql } from '../core/sql/fragment.ts';
+import { type Column, quoteTable } from '../core/sql/names.ts';
+import { describeQuery } from '../core/trino/describe.ts';
+import { QueryError } from '../core/trino/query-error.ts';
+import type { Trino } from '../core/trino/trino.ts';
+import { tryTableName } from '../project/models/table-name.ts';
 import type { Project } from '../project/project.ts';
-import { tryTableName } from '../project/table-name.ts';
-import { sql } from '../sql/fragment.ts';
-import { type Column, quoteTable } from '../sql/names.ts';
-import { describeQuery } from '../trino/describe.ts';
-import { QueryError } from '../trino/query-error.ts';
-import type { Trino } from '../trino/trino.ts';
 
 export type KnownColumns = Pick<ReadonlyMap<string, { readonly columns: readonly Column[] }>, 'get'>;
 

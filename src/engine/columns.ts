@@ -1,11 +1,11 @@
-import { UserError } from '../errors.ts';
-import type { Model } from '../project/model.ts';
-import type { Column } from '../sql/names.ts';
-import { quoteIdentifier } from '../sql/quote.ts';
-import { pairFields } from '../sql/row-fields.ts';
-import { printType } from '../sql/type-syntax.ts';
-import { castByName, icebergType, missingFields, shapeOf } from '../sql/types.ts';
-import { didYouMean } from '../words.ts';
+import { UserError } from '../core/errors.ts';
+import type { Column } from '../core/sql/names.ts';
+import { quoteIdentifier } from '../core/sql/quote.ts';
+import { pairFields } from '../core/sql/row-fields.ts';
+import { printType } from '../core/sql/type-syntax.ts';
+import { castByName, icebergType, missingFields, shapeOf } from '../core/sql/types.ts';
+import { didYouMean } from '../core/words.ts';
+import type { Model } from '../project/models/model.ts';
 import { isMaterialized, isScd } from './kinds/traits.ts';
 
 /** The columns that readers of `model` see, given those of its query. */

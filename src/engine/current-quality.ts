@@ -1,18 +1,18 @@
-import type { Config } from '../project/config.ts';
+import type { Config } from '../project/config/config.ts';
 import { attempt } from '../project/problems.ts';
+import { defineModel, fingerprint } from './plan/definition.ts';
+import { definitionOf } from './plan/plan.ts';
+import { appliedDefinitions } from './prepare/goals.ts';
 import {
   type CheckFiles,
   type CheckSetting,
   type DeclaredCheck,
   fileChecks,
   modelChecks,
-} from '../quality/declared.ts';
-import { type CheckId, checkKey, isBad, lastOfEach, type QualityResult } from '../quality/result.ts';
-import { OWNER_KEY, type Release } from '../state/records.ts';
-import type { State } from '../state/state-store.ts';
-import { appliedDefinitions } from './goals.ts';
-import { defineModel, fingerprint } from './plan/definition.ts';
-import { definitionOf } from './plan/plan.ts';
+} from './quality/declared.ts';
+import { type CheckId, checkKey, isBad, lastOfEach, type QualityResult } from './quality/result.ts';
+import { OWNER_KEY, type Release } from './state/records.ts';
+import type { State } from './state/state-store.ts';
 import { dataVersions } from './table-versions.ts';
 
 /** All that decides which stored results still hold. */

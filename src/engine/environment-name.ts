@@ -1,5 +1,5 @@
-import { UserError } from '../errors.ts';
-import type { Config } from '../project/config.ts';
+import { UserError } from '../core/errors.ts';
+import type { Config } from '../project/config/config.ts';
 
 /** The name becomes part of schema names, so it keeps to what needs no quotes. */
 export function environmentFrom(typed: string | undefined, config: Config): string {

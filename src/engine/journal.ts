@@ -1,8 +1,10 @@
 import { hostname } from 'node:os';
-import { UserError } from '../errors.ts';
-import type { Progress } from '../progress.ts';
-import type { Config } from '../project/config.ts';
+import { UserError } from '../core/errors.ts';
+import type { Progress } from '../core/progress.ts';
+import { count } from '../core/words.ts';
+import type { Config } from '../project/config/config.ts';
 import { sqlMask } from '../project/secrets.ts';
+import { union } from './plan/intervals.ts';
 import {
   crowdedOut,
   type Ending,
@@ -10,12 +12,10 @@ import {
   type HistoryEntry,
   type ModelLoad,
   newestFirst,
-} from '../state/history.ts';
-import type { Ledger } from '../state/ledger.ts';
-import type { Load } from '../state/records.ts';
-import { put, remove, type StateChange } from '../state/state-store.ts';
-import { count } from '../words.ts';
-import { union } from './plan/intervals.ts';
+} from './state/history.ts';
+import type { Ledger } from './state/ledger.ts';
+import type { Load } from './state/records.ts';
+import { put, remove, type StateChange } from './state/state-store.ts';
 
 const MAX_TEXT_LENGTH = 600;
 const MAX_DETAILS = 12;

@@ -1,8 +1,8 @@
-import { askedGateway, type Config } from '../project/config.ts';
-import { type TableName, tableKey } from '../sql/names.ts';
-import type { State } from '../state/state-store.ts';
+import { type TableName, tableKey } from '../core/sql/names.ts';
+import { askedGateway, type Config } from '../project/config/config.ts';
 import { modelBehind } from './names.ts';
 import { publicViews } from './plan/swap.ts';
+import type { State } from './state/state-store.ts';
 
 /** The model whose view or physical table has this name, or will have it once planned. */
 export async function modelOwning(

@@ -1,7 +1,7 @@
-import { digest } from '../digest.ts';
-import { type Model, OWN_SCHEMA_PREFIX } from '../project/model.ts';
-import { quoteSchema, type TableName } from '../sql/names.ts';
-import type { Owner } from '../state/records.ts';
+import { digest } from '../core/digest.ts';
+import { quoteSchema, type TableName } from '../core/sql/names.ts';
+import { type Model, OWN_SCHEMA_PREFIX } from '../project/models/model.ts';
+import type { Owner } from './state/records.ts';
 
 export const PROD = 'prod';
 

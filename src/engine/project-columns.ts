@@ -1,13 +1,13 @@
-import { UserError } from '../errors.ts';
-import type { Model } from '../project/model.ts';
+import { UserError } from '../core/errors.ts';
+import type { Column } from '../core/sql/names.ts';
+import type { Trino } from '../core/trino/trino.ts';
+import type { Model } from '../project/models/model.ts';
 import type { Project } from '../project/project.ts';
-import type { UnitTestRun } from '../quality/unit-tests.ts';
-import type { Column } from '../sql/names.ts';
-import type { Trino } from '../trino/trino.ts';
 import type { Binding } from './bindings.ts';
 import { columnLookup } from './column-lookup.ts';
 import { modelColumns } from './columns.ts';
-import { describeModel } from './shapes.ts';
+import { describeModel } from './prepare/shapes.ts';
+import type { UnitTestRun } from './quality/unit-tests.ts';
 
 /** The columns that a plan would give each table, worked out from the files, and only for those asked about. */
 export function projectColumns(trino: Trino, project: Project): UnitTestRun['columnsOf'] {

@@ -1,12 +1,12 @@
-import { digest } from '../digest.ts';
+import { digest } from '../core/digest.ts';
+import type { TableName } from '../core/sql/names.ts';
 import { keysDigest } from '../semantic/broken-keys.ts';
 import type { SemanticLayer } from '../semantic/layer.ts';
-import type { TableName } from '../sql/names.ts';
-import type { Deployment, Release } from '../state/records.ts';
-import type { State } from '../state/state-store.ts';
-import { appliedLayer } from './layer-plan.ts';
 import { publicName } from './names.ts';
 import { tableIn } from './plan/plan.ts';
+import { appliedLayer } from './prepare/layer-plan.ts';
+import type { Deployment, Release } from './state/records.ts';
+import type { State } from './state/state-store.ts';
 import { dataVersions } from './table-versions.ts';
 
 /** What the last plan of an environment gave its readers. */

@@ -1,9 +1,9 @@
-import { tableKey } from '../sql/names.ts';
-import { type Definition, OWNER_KEY, type Release } from '../state/records.ts';
-import { put, remove, type State, type StateChange } from '../state/state-store.ts';
+import { tableKey } from '../core/sql/names.ts';
 import { bindingOf, inputsOf, type Parent, versionOf, viewBuildKey } from './plan/identity.ts';
 import { definitionOf } from './plan/plan.ts';
 import { needsSalt, salted } from './plan/salt.ts';
+import { type Definition, OWNER_KEY, type Release } from './state/records.ts';
+import { put, remove, type State, type StateChange } from './state/state-store.ts';
 
 // ldk 0.1.0 stored plain digests of values from the environment. The salt goes on top of a digest, so they can be
 // replaced without those values.

@@ -1,12 +1,12 @@
-import { formatPlace } from '../errors.ts';
+import { formatPlace } from '../core/errors.ts';
+import { tableKey } from '../core/sql/names.ts';
+import { QueryError } from '../core/trino/query-error.ts';
+import { count } from '../core/words.ts';
 import { brokenKeys, keysDigest } from '../semantic/broken-keys.ts';
 import type { SemanticLayer, SemanticModel } from '../semantic/layer.ts';
-import { tableKey } from '../sql/names.ts';
-import { put } from '../state/state-store.ts';
-import { QueryError } from '../trino/query-error.ts';
-import { count } from '../words.ts';
 import { tableIn } from './plan/plan.ts';
 import { publishedOf } from './published.ts';
+import { put } from './state/state-store.ts';
 import { dataVersions } from './table-versions.ts';
 import type { Workspace } from './workspace.ts';
 import type { Writer } from './writer.ts';

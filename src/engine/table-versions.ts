@@ -1,9 +1,9 @@
-import { digest } from '../digest.ts';
-import type { DeclaredCheck } from '../quality/declared.ts';
-import { tableKey } from '../sql/names.ts';
-import type { Release } from '../state/records.ts';
-import type { State } from '../state/state-store.ts';
+import { digest } from '../core/digest.ts';
+import { tableKey } from '../core/sql/names.ts';
 import { definitionOf, tableIn } from './plan/plan.ts';
+import type { DeclaredCheck } from './quality/declared.ts';
+import type { Release } from './state/records.ts';
+import type { State } from './state/state-store.ts';
 
 type Reader = Pick<DeclaredCheck, 'model' | 'reads'>;
 

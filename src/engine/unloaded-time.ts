@@ -1,9 +1,9 @@
-import { inEnvironment, onGateway } from '../command-text.ts';
-import { UserError } from '../errors.ts';
-import { askedGateway } from '../project/config.ts';
-import { downstreamOf } from '../project/graph.ts';
-import type { Model } from '../project/model.ts';
-import type { Interval } from '../sql/macro-context.ts';
+import { inEnvironment, onGateway } from '../core/command-text.ts';
+import { UserError } from '../core/errors.ts';
+import type { Interval } from '../core/sql/macro-context.ts';
+import { askedGateway } from '../project/config/config.ts';
+import { downstreamOf } from '../project/models/graph.ts';
+import type { Model } from '../project/models/model.ts';
 import { accumulates, isMaterialized } from './kinds/traits.ts';
 import type { DueModel } from './plan/due.ts';
 import { intersect } from './plan/intervals.ts';

@@ -1,12 +1,12 @@
-import { digest } from '../digest.ts';
-import { UserError } from '../errors.ts';
-import type { TableName } from '../sql/names.ts';
-import type { Owner, Receipt } from '../state/records.ts';
-import { ConnectionError } from '../trino/connection-error.ts';
-import { writeLoadRecords } from './load-records.ts';
-import { leaveReceipt, nextReceipt } from './receipt.ts';
-import { newViewTexts } from './view-drift.ts';
-import { createSchemas } from './warehouse.ts';
+import { digest } from '../core/digest.ts';
+import { UserError } from '../core/errors.ts';
+import type { TableName } from '../core/sql/names.ts';
+import { ConnectionError } from '../core/trino/connection-error.ts';
+import type { Owner, Receipt } from './state/records.ts';
+import { writeLoadRecords } from './warehouse/load-records.ts';
+import { leaveReceipt, nextReceipt } from './warehouse/receipt.ts';
+import { newViewTexts } from './warehouse/view-drift.ts';
+import { createSchemas } from './warehouse/warehouse.ts';
 import type { Remote } from './workspace.ts';
 import { ownerChange, usableState, type Writer } from './writer.ts';
 

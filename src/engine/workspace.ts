@@ -1,9 +1,9 @@
-import type { Inbox } from '../data/staging/inbox.ts';
-import type { Progress } from '../progress.ts';
-import type { Config } from '../project/config.ts';
-import type { StateStore } from '../state/state-store.ts';
-import type { Trino } from '../trino/trino.ts';
+import type { Inbox } from '../core/inbox.ts';
+import type { Progress } from '../core/progress.ts';
+import type { Trino } from '../core/trino/trino.ts';
+import type { Config } from '../project/config/config.ts';
 import type { Journal } from './journal.ts';
+import type { StateStore } from './state/state-store.ts';
 
 /** The outside systems that the engine works with. */
 export interface Workspace {

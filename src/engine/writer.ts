@@ -1,22 +1,22 @@
 import { randomUUID } from 'node:crypto';
 import { realpath } from 'node:fs/promises';
 import { sep } from 'node:path';
-import { digest } from '../digest.ts';
-import { UserError } from '../errors.ts';
-import type { Model } from '../project/model.ts';
-import { quoteSchema, type TableName } from '../sql/names.ts';
-import { type Ledger, openLedger } from '../state/ledger.ts';
-import { OWNER_KEY, type Owner, type PhysicalTable } from '../state/records.ts';
-import { put, remove, type State, type StateChange } from '../state/state-store.ts';
-import type { Trino } from '../trino/trino.ts';
-import { count } from '../words.ts';
-import { laterLoads, readLoadRecords } from './load-records.ts';
+import { digest } from '../core/digest.ts';
+import { UserError } from '../core/errors.ts';
+import { quoteSchema, type TableName } from '../core/sql/names.ts';
+import type { Trino } from '../core/trino/trino.ts';
+import { count } from '../core/words.ts';
+import type { Model } from '../project/models/model.ts';
 import { schemasOf } from './names.ts';
 import { publicViews } from './plan/swap.ts';
-import { requireLatestState } from './receipt.ts';
 import { saltState } from './salt-state.ts';
-import { isRedefined } from './view-drift.ts';
-import { type Inventory, takeInventory } from './warehouse.ts';
+import { type Ledger, openLedger } from './state/ledger.ts';
+import { OWNER_KEY, type Owner, type PhysicalTable } from './state/records.ts';
+import { put, remove, type State, type StateChange } from './state/state-store.ts';
+import { laterLoads, readLoadRecords } from './warehouse/load-records.ts';
+import { requireLatestState } from './warehouse/receipt.ts';
+import { isRedefined } from './warehouse/view-drift.ts';
+import { type Inventory, takeInventory } from './warehouse/warehouse.ts';
 import type { Workspace } from './workspace.ts';
 
 /** A workspace in the hands of the one command that holds the lock, with what stood in ldk's schemas when it began. */

@@ -1,4 +1,4 @@
-import type { Place } from '../errors.ts';
+import type { Place } from '../core/errors.ts';
 
 /** Something in a project that will go wrong (`fail`) or may (`warn`). */
 export interface Fault {

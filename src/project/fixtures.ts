@@ -1,7 +1,7 @@
-import { UserError } from '../errors.ts';
-import { type TableName, tableKey } from '../sql/names.ts';
-import { fileDigest } from './file-digest.ts';
-import { listFiles } from './files.ts';
+import { UserError } from '../core/errors.ts';
+import { type TableName, tableKey } from '../core/sql/names.ts';
+import { fileDigest } from './files/digest.ts';
+import { listFiles } from './files/list.ts';
 
 /** A file that stands in for a source table on the local cluster. */
 export interface Fixture {

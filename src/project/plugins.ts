@@ -1,8 +1,7 @@
-import { digest } from '../digest.ts';
-import { UserError } from '../errors.ts';
-import type { Plugin } from '../stack/stack.ts';
-import { fileDigest } from './file-digest.ts';
-import { listFiles } from './files.ts';
+import { digest } from '../core/digest.ts';
+import { UserError } from '../core/errors.ts';
+import { fileDigest } from './files/digest.ts';
+import { listFiles } from './files/list.ts';
 
 export const PLUGINS = 'dependencies/java';
 /** The folder of `dependencies/java/<name>/` or `dependencies/java/plugin/<name>/`, and the name. */
@@ -50,4 +49,15 @@ function checkName(name: string, folder: string, first: string): void {
     place,
     fix: 'Rename the folder, with only letters, digits, dots, dashes and underscores.',
   });
+}
+
+/** A folder under `dependencies/java`. */
+export interface Plugin {
+  readonly name: string;
+  /** Relative to the project. */
+  readonly folder: string;
+  /** Relative to the folder. */
+  readonly files: readonly string[];
+  /** Of its name and all its files. */
+  readonly digest: string;
 }

@@ -1,4 +1,4 @@
-import { UserError } from '../errors.ts';
+import { UserError } from '../core/errors.ts';
 
 /** Runs `work`. A user's mistake is added to `problems` instead of thrown, so that reading can go on. */
 export function attempt<T>(problems: UserError[], work: () => T): T | undefined {

@@ -1,21 +1,21 @@
-import { formatPlace, type Place, UserError } from '../errors.ts';
-import { killable } from '../signals.ts';
-import { renderStatements } from '../sql/render.ts';
-import { count } from '../words.ts';
-import { type AuditDefinition, readAuditFile } from './audit-file.ts';
-import { standaloneAudit } from './audit-use.ts';
-import { type Config, loadConfig } from './config.ts';
-import { withinEmbeddingLimits } from './embedded-size.ts';
-import { externalModelFiles, readExternalModels } from './external-models.ts';
-import { listFiles } from './files.ts';
-import { refusedFiles } from './foreign-files.ts';
-import { sortModels } from './graph.ts';
-import { type ModelDefaults, readModelDefaults } from './header/defaults.ts';
-import { NO_LOCALS, SAMPLE_MOMENT, scopeFor } from './loading.ts';
-import type { ExternalModel, Model, StandaloneAudit } from './model.ts';
+import { formatPlace, type Place, UserError } from '../core/errors.ts';
+import { killable } from '../core/signals.ts';
+import { renderStatements } from '../core/sql/render.ts';
+import { count } from '../core/words.ts';
+import { type AuditDefinition, readAuditFile } from './audits/file.ts';
+import { standaloneAudit } from './audits/use.ts';
+import { type Config, loadConfig } from './config/config.ts';
+import { refusedFiles } from './files/foreign-files.ts';
+import { listFiles } from './files/list.ts';
+import { withinEmbeddingLimits } from './models/embedded-size.ts';
+import { externalModelFiles, readExternalModels } from './models/external-models.ts';
+import { sortModels } from './models/graph.ts';
+import { type ModelDefaults, readModelDefaults } from './models/header/defaults.ts';
+import { NO_LOCALS, SAMPLE_MOMENT, scopeFor } from './models/loading.ts';
+import type { ExternalModel, Model, StandaloneAudit } from './models/model.ts';
+import { type ModelDraft, readModelFile, type Surroundings } from './models/read.ts';
+import { macroContext } from './models/scope.ts';
 import { attempt, keepProblem } from './problems.ts';
-import { type ModelDraft, readModelFile, type Surroundings } from './read-model.ts';
-import { macroContext } from './scope.ts';
 import { maskError, sqlMask } from './secrets.ts';
 
 export interface Project {

@@ -1,7 +1,7 @@
-import { UserError } from '../errors.ts';
-import { type Mask, maskSecrets, mayBeSecret } from '../mask.ts';
-import type { Config } from './config.ts';
-import { environmentValues, type Yaml } from './yaml-file.ts';
+import { UserError } from '../core/errors.ts';
+import { type Mask, maskSecrets, mayBeSecret } from '../core/mask.ts';
+import type { Config } from './config/config.ts';
+import { environmentValues, type Yaml } from './yaml/file.ts';
 
 export interface WrittenForm {
   readonly variable: string;

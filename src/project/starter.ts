@@ -2,15 +2,16 @@ import { lstatSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { stringify } from 'yaml';
-import { UserError } from '../errors.ts';
-import { blameFolder } from '../file-faults.ts';
-import { brokenLinkError } from './broken-link.ts';
+import { UserError } from '../core/errors.ts';
+import { blameFolder } from '../core/file-faults.ts';
+import { packageFile } from '../core/package-files.ts';
+import { DAY_MS } from '../core/time.ts';
 import type { HandWrittenCatalog } from './catalogs/hand-written.ts';
-import { listFiles } from './files.ts';
-import { CONFIG_FILES } from './find-root.ts';
-import { DEFAULT_PORT } from './settings.ts';
-import { isFile } from './text-file.ts';
-import { DAY_MS } from './time.ts';
+import { brokenLinkError } from './files/broken-link.ts';
+import { CONFIG_FILES } from './files/find-root.ts';
+import { listFiles } from './files/list.ts';
+import { isFile } from './files/text-file.ts';
+import { DEFAULT_PORT } from './settings/settings.ts';
 
 /** The catalogs that a new project can add, as ldk.yaml defines them. */
 export const EXTRA_CATALOGS = {
@@ -36,7 +37,7 @@ export interface StarterOutcome {
   readonly kept: readonly string[];
 }
 
-const TEMPLATES = fileURLToPath(new URL('../../templates', import.meta.url));
+const TEMPLATES = fileURLToPath(packageFile('templates'));
 /** As far back as the starter's orders go. */
 const HISTORY_MS = 7 * DAY_MS;
 /** Counted from the start of this year, so that at least two are left. */

@@ -1,7 +1,7 @@
-import { UserError } from '../errors.ts';
-import { isQueryError } from '../trino/query-error.ts';
-import type { Row, Trino } from '../trino/trino.ts';
-import { count } from '../words.ts';
+import { UserError } from '../core/errors.ts';
+import { isQueryError } from '../core/trino/query-error.ts';
+import type { Row, Trino } from '../core/trino/trino.ts';
+import { count } from '../core/words.ts';
 import type { CompiledQuery, ResultColumn } from './compile.ts';
 import { MAX_LIMIT } from './query.ts';
 

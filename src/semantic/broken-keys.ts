@@ -1,8 +1,8 @@
-import { digest } from '../digest.ts';
+import { digest } from '../core/digest.ts';
+import { quoteTable } from '../core/sql/names.ts';
+import { quoteIdentifier } from '../core/sql/quote.ts';
+import type { Trino } from '../core/trino/trino.ts';
 import { type Fault, warn } from '../project/fault.ts';
-import { quoteTable } from '../sql/names.ts';
-import { quoteIdentifier } from '../sql/quote.ts';
-import type { Trino } from '../trino/trino.ts';
 import type { SemanticLayer, SemanticModel } from './layer.ts';
 
 interface Key {

@@ -1,5 +1,5 @@
-import { digest } from '../digest.ts';
-import { snakeCase } from '../project/yaml-schema.ts';
+import { digest } from '../core/digest.ts';
+import { snakeCase } from '../project/yaml/schema.ts';
 import type { Named, SemanticLayer } from './layer.ts';
 import type { Drafts } from './read/draft.ts';
 

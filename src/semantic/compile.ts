@@ -1,5 +1,5 @@
-import type { Column, TableName } from '../sql/names.ts';
-import { quoteIdentifier } from '../sql/quote.ts';
+import type { Column, TableName } from '../core/sql/names.ts';
+import { quoteIdentifier } from '../core/sql/quote.ts';
 import { condition } from './compile/conditions.ts';
 import { printFilter } from './compile/filters.ts';
 import { groupParts, select } from './compile/grouping.ts';

@@ -1,5 +1,5 @@
-import { isReserved } from '../sql/grammar.ts';
-import { quoteIdentifier } from '../sql/quote.ts';
+import { isReserved } from '../core/sql/grammar.ts';
+import { quoteIdentifier } from '../core/sql/quote.ts';
 import type { Aggregate, ColumnReference, Expression, Formula, Measure, MeasureReference } from './layer.ts';
 
 // Walking and printing the SQL that the layer stores.

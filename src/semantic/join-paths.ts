@@ -1,4 +1,4 @@
-import { UserError } from '../errors.ts';
+import { UserError } from '../core/errors.ts';
 import type { Join, SemanticModel } from './layer.ts';
 
 /** A join, followed in one direction. */

@@ -1,5 +1,5 @@
-import type { Place } from '../errors.ts';
-import type { TableName } from '../sql/names.ts';
+import type { Place } from '../core/errors.ts';
+import type { TableName } from '../core/sql/names.ts';
 
 /** The semantic models and metrics, checked against real columns. Plain JSON, so state can store it. */
 export interface SemanticLayer {

@@ -1,6 +1,6 @@
 import { isLosslessNumber } from 'lossless-json';
-import { UserError } from '../errors.ts';
-import { count, didYouMean } from '../words.ts';
+import { UserError } from '../core/errors.ts';
+import { count, didYouMean } from '../core/words.ts';
 
 export const DEFAULT_LIMIT = 10_000;
 export const MAX_LIMIT = 50_000;

@@ -1,9 +1,9 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
 import { BlockList, isIP } from 'node:net';
-import { serveToken } from '../cluster/login.ts';
-import { UserError } from '../errors.ts';
-import type { Environment } from '../project/environment.ts';
-import type { Login } from '../stack/stack.ts';
+import { serveToken } from '../cluster/login/login.ts';
+import type { Login } from '../cluster/render/stack.ts';
+import { UserError } from '../core/errors.ts';
+import type { Environment } from '../project/config/environment.ts';
 
 export const TOKEN_VARIABLE = 'LDK_API_TOKEN';
 

@@ -1,7 +1,7 @@
-import type { Sql } from '../sql/fragment.ts';
-import { wholeResult } from '../trino/client.ts';
-import { QueryError } from '../trino/query-error.ts';
-import type { Result, Trino, Value } from '../trino/trino.ts';
+import type { Sql } from '../core/sql/fragment.ts';
+import { wholeResult } from '../core/trino/client.ts';
+import { QueryError } from '../core/trino/query-error.ts';
+import type { Result, Trino, Value } from '../core/trino/trino.ts';
 import { Refusal, refuseAs } from './refusal.ts';
 
 export const MEBIBYTE = 2 ** 20;

@@ -1,7 +1,7 @@
 import { connectLocal, type LocalCluster } from '../cluster/connect.ts';
-import { watchNodes } from '../cluster/watch-nodes.ts';
-import type { Config } from '../project/config.ts';
-import type { Trino } from '../trino/trino.ts';
+import { watchNodes } from '../cluster/readiness/watch-nodes.ts';
+import type { Trino } from '../core/trino/trino.ts';
+import type { Config } from '../project/config/config.ts';
 import { Refusal, refuseAs } from './refusal.ts';
 
 /** No other Trino can have taken the port so soon after this one answered. */

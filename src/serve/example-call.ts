@@ -1,4 +1,4 @@
-import { UserError } from '../errors.ts';
+import { UserError } from '../core/errors.ts';
 import { compileQuery } from '../semantic/compile.ts';
 import type { SemanticLayer } from '../semantic/layer.ts';
 import { listModels, metricsFirst, type QueryableModel } from '../semantic/members.ts';

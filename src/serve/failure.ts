@@ -1,7 +1,7 @@
-import { inEnvironment } from '../command-text.ts';
-import { formatPlace, UserError } from '../errors.ts';
-import { fileFault } from '../file-faults.ts';
-import { QueryError } from '../trino/query-error.ts';
+import { inEnvironment } from '../core/command-text.ts';
+import { formatPlace, UserError } from '../core/errors.ts';
+import { fileFault } from '../core/file-faults.ts';
+import { QueryError } from '../core/trino/query-error.ts';
 import { type Code, Refusal } from './refusal.ts';
 
 /** What a client is told of any fault. */

@@ -1,14 +1,14 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { releaseOf } from '../engine/current-quality.ts';
+import type { State } from '../engine/state/state-store.ts';
 import { dataVersions } from '../engine/table-versions.ts';
-import type { Facts } from '../overview/facts.ts';
-import { readFacts, runningCommand } from '../overview/read-facts.ts';
-import type { Config } from '../project/config.ts';
-import { externalModelFiles } from '../project/external-models.ts';
-import { listFiles } from '../project/files.ts';
-import type { State } from '../state/state-store.ts';
+import type { Config } from '../project/config/config.ts';
+import { listFiles } from '../project/files/list.ts';
+import { externalModelFiles } from '../project/models/external-models.ts';
 import type { Backend } from './backend.ts';
+import type { Facts } from './overview/facts.ts';
+import { readFacts, runningCommand } from './overview/read-facts.ts';
 
 /** Loads fall due with no change in state. */
 const FRESH_MS = 60_000;

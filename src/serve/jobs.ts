@@ -1,10 +1,10 @@
-import { digest } from '../digest.ts';
+import { digest } from '../core/digest.ts';
+import { joinSql, type Sql } from '../core/sql/fragment.ts';
+import type { Trino } from '../core/trino/trino.ts';
 import { type Answer, answerQuery } from '../semantic/answer.ts';
 import { compileQuery } from '../semantic/compile.ts';
 import type { SemanticQuery } from '../semantic/query.ts';
-import { selectedRows, semanticSqlToQuery } from '../semantic-sql/to-query.ts';
-import { joinSql, type Sql } from '../sql/fragment.ts';
-import type { Trino } from '../trino/trino.ts';
+import { selectedRows, semanticSqlToQuery } from '../semantic/sql/to-query.ts';
 import type { Current } from './backend.ts';
 import { isRepeatable } from './repeatable.ts';
 import type { Job } from './statements.ts';

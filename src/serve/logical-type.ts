@@ -1,5 +1,5 @@
+import { isNumberType } from '../core/sql/types.ts';
 import { isTimeType } from '../semantic/layer.ts';
-import { isNumberType } from '../sql/types.ts';
 
 export type LogicalType = 'number' | 'time' | 'boolean' | 'string';
 

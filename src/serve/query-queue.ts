@@ -1,5 +1,5 @@
-import { UserError } from '../errors.ts';
-import type { Environment } from '../project/environment.ts';
+import { UserError } from '../core/errors.ts';
+import type { Environment } from '../project/config/environment.ts';
 import { Refusal } from './refusal.ts';
 
 const TIMEOUT_VARIABLE = 'VULCAN_API_QUERY_TIMEOUT';

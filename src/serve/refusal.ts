@@ -1,4 +1,4 @@
-import { UserError } from '../errors.ts';
+import { UserError } from '../core/errors.ts';
 
 /** The HTTP status of each way in which the server turns a request down, by the code that clients see. */
 export const STATUSES = {

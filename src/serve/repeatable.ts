@@ -1,9 +1,9 @@
-import { keywords } from '../sql/grammar.ts';
-import { tokensOf } from '../sql/lexer.ts';
-import { tableKey } from '../sql/names.ts';
-import { findReferences } from '../sql/references.ts';
-import { nest } from '../sql/tree.ts';
-import { OWNER_KEY } from '../state/records.ts';
+import { keywords } from '../core/sql/grammar.ts';
+import { tokensOf } from '../core/sql/lexer.ts';
+import { tableKey } from '../core/sql/names.ts';
+import { findReferences } from '../core/sql/references.ts';
+import { nest } from '../core/sql/tree.ts';
+import { OWNER_KEY } from '../engine/state/records.ts';
 import type { Current } from './backend.ts';
 
 /** What can differ between two runs of a query over the same rows. TABLE stands for every table function. */

@@ -1,6 +1,6 @@
-import type { Facts } from '../overview/facts.ts';
 import type { Backend } from './backend.ts';
 import type { BugReporter } from './failure.ts';
+import type { Facts } from './overview/facts.ts';
 import type { Statements } from './statements.ts';
 
 /** What the routes of REST, GraphQL and the web page share. */

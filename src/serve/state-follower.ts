@@ -1,9 +1,9 @@
 import { statSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Config } from '../project/config.ts';
-import { isLockConflict } from '../state/duckdb-file.ts';
-import { openState } from '../state/open-state.ts';
-import type { State, StateStore } from '../state/state-store.ts';
+import { isLockConflict } from '../engine/state/duckdb-file.ts';
+import { openState } from '../engine/state/open-state.ts';
+import type { State, StateStore } from '../engine/state/state-store.ts';
+import type { Config } from '../project/config/config.ts';
 import { refuseAs } from './refusal.ts';
 
 /** The file stays closed this long between two uses, so that a command that waits for it always gets in. */

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
+import type { Result, Trino } from '../core/trino/trino.ts';
+import type { State } from '../engine/state/state-store.ts';
 import type { Answer } from '../semantic/answer.ts';
-import type { State } from '../state/state-store.ts';
-import type { Result, Trino } from '../trino/trino.ts';
 import type { Backend } from './backend.ts';
 import { MEBIBYTE, weigh } from './bounded-trino.ts';
 import { type BugReporter, type Failure, failureOf } from './failure.ts';

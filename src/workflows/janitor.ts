@@ -1,19 +1,19 @@
-import { UserError } from '../errors.ts';
-import type { Config } from '../project/config.ts';
-import { ttlMs } from '../project/time.ts';
-import { quoteSchema, quoteTable, tableKey } from '../sql/names.ts';
-import type { Environment, PhysicalTable } from '../state/records.ts';
-import { put, remove, type State } from '../state/state-store.ts';
-import { isQueryError } from '../trino/query-error.ts';
-import { finishSwap } from './apply/publish.ts';
-import { requireEnvironment } from './goals.ts';
-import { PROD } from './names.ts';
-import { dropOwnViews } from './own-views.ts';
-import { tablesOf } from './plan/placement.ts';
-import { publicViews } from './plan/swap.ts';
-import { viewDefinitions } from './warehouse.ts';
-import { whileWriting } from './while-writing.ts';
-import type { Writer } from './writer.ts';
+import { UserError } from '../core/errors.ts';
+import { quoteSchema, quoteTable, tableKey } from '../core/sql/names.ts';
+import { ttlMs } from '../core/time.ts';
+import { isQueryError } from '../core/trino/query-error.ts';
+import { finishSwap } from '../engine/apply/publish.ts';
+import { PROD } from '../engine/names.ts';
+import { tablesOf } from '../engine/plan/placement.ts';
+import { publicViews } from '../engine/plan/swap.ts';
+import { requireEnvironment } from '../engine/prepare/goals.ts';
+import type { Environment, PhysicalTable } from '../engine/state/records.ts';
+import { put, remove, type State } from '../engine/state/state-store.ts';
+import { dropOwnViews } from '../engine/warehouse/own-views.ts';
+import { viewDefinitions } from '../engine/warehouse/warehouse.ts';
+import { whileWriting } from '../engine/while-writing.ts';
+import type { Writer } from '../engine/writer.ts';
+import type { Config } from '../project/config/config.ts';
 
 interface SweepOptions {
   readonly now: number;

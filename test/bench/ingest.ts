@@ -1,7 +1,7 @@
 import { createWriteStream } from 'node:fs';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import type { Trino } from '../src/trino/trino.ts';
+import type { Trino } from '../../src/core/trino/trino.ts';
 import type { Comparison } from './comparison.ts';
 import { type BenchProject, type Sample, sampleLdk, withProject, writeFiles } from './project.ts';
 

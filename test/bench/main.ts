@@ -1,6 +1,6 @@
 import { cpus, totalmem } from 'node:os';
 import { parseArgs } from 'node:util';
-import { officialImage } from '../src/stack/versions.ts';
+import { officialImage } from '../../src/cluster/render/versions.ts';
 import { type Comparison, formatComparisons, meetsTarget } from './comparison.ts';
 import { compareHelp } from './help.ts';
 import { compareIngest } from './ingest.ts';

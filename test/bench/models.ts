@@ -1,9 +1,9 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { readIfPresent } from '../src/cluster/own-files.ts';
-import type { Trino } from '../src/trino/trino.ts';
-import { sqlmeshBin } from '../test/support/sqlmesh.ts';
+import { readIfPresent } from '../../src/core/own-files.ts';
+import type { Trino } from '../../src/core/trino/trino.ts';
+import { sqlmeshBin } from '../support/sqlmesh.ts';
 import type { Comparison } from './comparison.ts';
 import { type BenchProject, type Timed, time, withProject, writeFiles } from './project.ts';
 import { type Sample, SOURCE, SOURCE_ROWS, sampleModels, sampleSeed } from './sample-models.ts';

@@ -2,8 +2,8 @@ import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { execa } from 'execa';
-import { createTrino } from '../src/trino/client.ts';
-import type { Trino } from '../src/trino/trino.ts';
+import { createTrino } from '../../src/core/trino/client.ts';
+import type { Trino } from '../../src/core/trino/trino.ts';
 
 export const LDK = resolve('dist/cli/main.js');
 const PRINT_PEAK_MEMORY =

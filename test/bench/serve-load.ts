@@ -4,9 +4,9 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { execa } from 'execa';
-import { localUrl } from '../src/cluster/server-info.ts';
-import { createTrino } from '../src/trino/client.ts';
-import { count } from '../src/words.ts';
+import { localUrl } from '../../src/cluster/readiness/server-info.ts';
+import { createTrino } from '../../src/core/trino/client.ts';
+import { count } from '../../src/core/words.ts';
 import type { Comparison } from './comparison.ts';
 
 const CLIENTS = 20;

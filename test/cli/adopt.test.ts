@@ -2,8 +2,8 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { run } from '../../src/cli/commands/init.ts';
-import { silentProgress } from '../../src/progress.ts';
-import { loadSettings } from '../../src/project/settings.ts';
+import { silentProgress } from '../../src/core/progress.ts';
+import { loadSettings } from '../../src/project/settings/settings.ts';
 import { scratchProject } from '../support/scratch-project.ts';
 
 const ERP = 'connector.name=postgresql\nconnection-password=hush\n';

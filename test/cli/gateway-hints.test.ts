@@ -2,9 +2,9 @@ import { readFileSync } from 'node:fs';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { execute } from '../../src/cli/execute.ts';
 import { buildProgram } from '../../src/cli/program.ts';
-import { inEnvironment, onConnection, onGateway } from '../../src/command-text.ts';
-import { sql } from '../../src/sql/fragment.ts';
-import { explainFailure } from '../../src/trino/explain-failure.ts';
+import { inEnvironment, onConnection, onGateway } from '../../src/core/command-text.ts';
+import { sql } from '../../src/core/sql/fragment.ts';
+import { explainFailure } from '../../src/core/trino/explain-failure.ts';
 import { scratchProject } from '../support/scratch-project.ts';
 
 test.each([
@@ -49,7 +49,7 @@ test('no advice for a fault on another cluster names a command that cannot go th
   const server = { url: new URL('https://h'), place: { file: 'config.ini' } };
   const fixFor = (errorName) =>
     explainFailure({ errorName, errorType: 'INTERNAL_ERROR' }, 'id', sql`SELECT 1`, server).fix;
-  const source = readFileSync(new URL('../../src/trino/explain-failure.ts', import.meta.url), 'utf8');
+  const source = readFileSync(new URL('../../src/core/trino/explain-failure.ts', import.meta.url), 'utf8');
   const names = [...source.matchAll(/^ {2}([A-Z_]+):/gm)].map(([, name]) => name);
   const advised = [...names, 'ANY_OTHER'].flatMap((name) => fixFor(name).match(/`ldk \w+/g) ?? []);
   expect(advised).toEqual(['`ldk sql']);

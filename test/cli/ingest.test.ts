@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { progressTeller } from '../../src/cli/ingest-progress.ts';
-import { columnList, tableArgument } from '../../src/cli/table-argument.ts';
+import { columnList, tableArgument } from '../../src/cli/options/table.ts';
+import { progressTeller } from '../../src/cli/terminal/ingest-progress.ts';
 
 test('progress shows rows a second, and a bar only for a terminal', () => {
   let time = 0;

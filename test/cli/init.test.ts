@@ -2,12 +2,12 @@ import { readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { run } from '../../src/cli/commands/init.ts';
-import { checkFixtures } from '../../src/data/load-fixtures.ts';
-import { silentProgress } from '../../src/progress.ts';
+import { silentProgress } from '../../src/core/progress.ts';
+import { checkFixtures } from '../../src/engine/load/load-fixtures.ts';
 import { findFixtures } from '../../src/project/fixtures.ts';
 import { loadProject } from '../../src/project/project.ts';
-import { loadSettings } from '../../src/project/settings.ts';
-import { failure, folderWith } from '../data/files.ts';
+import { loadSettings } from '../../src/project/settings/settings.ts';
+import { failure, folderWith } from '../engine/load/files.ts';
 
 async function init(dir, options = {}, ...args) {
   const warnings = [];

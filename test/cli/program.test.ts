@@ -1,8 +1,8 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { execute } from '../../src/cli/execute.ts';
 import { HANDLERS } from '../../src/cli/handlers.ts';
-import { notAppliedText } from '../../src/cli/plan-report.ts';
 import { buildProgram } from '../../src/cli/program.ts';
+import { notAppliedText } from '../../src/cli/reports/plan.ts';
 import { scratchProject } from '../support/scratch-project.ts';
 
 /** Runs a command line in this process. */

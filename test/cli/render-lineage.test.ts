@@ -1,7 +1,7 @@
 import { describe, expect, test, vi } from 'vitest';
 import { run as lineage } from '../../src/cli/commands/lineage.ts';
 import { run as render } from '../../src/cli/commands/render.ts';
-import { silentProgress } from '../../src/progress.ts';
+import { silentProgress } from '../../src/core/progress.ts';
 import { folderWith, refusal } from '../project/folder.ts';
 
 const contextFor = (files) => ({ dir: folderWith(files), progress: { ...silentProgress, warn: vi.fn() } });

@@ -1,8 +1,8 @@
 import { mkdir, symlink, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { reportError } from '../../src/cli/report-error.ts';
-import { UserError } from '../../src/errors.ts';
+import { reportError } from '../../src/cli/terminal/report-error.ts';
+import { UserError } from '../../src/core/errors.ts';
 import { scratchProject } from '../support/scratch-project.ts';
 
 /** What is printed when `work` fails on `name`, and that name's path. */

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { rowPrinter } from '../../src/cli/rows.ts';
-import { declare } from '../data/files.ts';
+import { rowPrinter } from '../../src/cli/terminal/rows.ts';
+import { declare } from '../engine/load/files.ts';
 
 const COLUMNS = declare({ note: 'varchar', id: 'bigint' });
 

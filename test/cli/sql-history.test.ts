@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { openHistory } from '../../src/cli/sql-history.ts';
-import { loadConfig } from '../../src/project/config.ts';
+import { openHistory } from '../../src/cli/sql/history.ts';
+import { loadConfig } from '../../src/project/config/config.ts';
 import { scratchProject, setVariable } from '../support/scratch-project.ts';
 
 const KEPT = ['SELECT 1;', "SELECT * FROM lake.s.t WHERE name = 'Zoë';", 'SELECT password FROM users;'];

@@ -1,8 +1,8 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import type { CommandContext } from '../../src/cli/command.ts';
 import { upOnEverySave } from '../../src/cli/up-watch.ts';
-import { UserError } from '../../src/errors.ts';
-import { silentProgress } from '../../src/progress.ts';
+import { UserError } from '../../src/core/errors.ts';
+import { silentProgress } from '../../src/core/progress.ts';
 import { scratchProject } from '../support/scratch-project.ts';
 
 const misuse = new UserError('There is no such gateway.', { fix: 'Name another.', exitCode: 2 });

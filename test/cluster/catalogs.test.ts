@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { hideSecrets, knownSecrets } from '../../src/cluster/secrets.ts';
-import { loadSettings } from '../../src/project/settings.ts';
-import { conceal, resolveVariables } from '../../src/stack/variables.ts';
+import { hideSecrets, knownSecrets } from '../../src/cluster/login/secrets.ts';
+import { conceal, resolveVariables } from '../../src/project/catalogs/variables.ts';
+import { loadSettings } from '../../src/project/settings/settings.ts';
 import { describedStack, dockerOn } from '../support/described-stack.ts';
 import { everySource } from '../support/every-source.ts';
 import type { Files } from '../support/project-folder.ts';

@@ -2,7 +2,7 @@ import { PassThrough } from 'node:stream';
 import { expect, test, vi } from 'vitest';
 import { archiveInBackground } from '../../src/cluster/docker/class-archive.ts';
 import type { Engine } from '../../src/cluster/docker/engine.ts';
-import type { ImageInstall } from '../../src/stack/stack.ts';
+import type { ImageInstall } from '../../src/cluster/render/stack.ts';
 
 const refuse = (statusCode: number) => () =>
   Promise.reject(Object.assign(new Error('refused'), { statusCode }));

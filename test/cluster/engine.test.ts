@@ -5,8 +5,8 @@ import { findCompose } from '../../src/cluster/docker/compose.ts';
 import { writeGeneratedFiles } from '../../src/cluster/generated-files.ts';
 import { findRecord, newRecord, saveRecord } from '../../src/cluster/record.ts';
 import { eraseCluster } from '../../src/cluster/stop.ts';
-import { silentProgress } from '../../src/progress.ts';
-import { loadSettings } from '../../src/project/settings.ts';
+import { silentProgress } from '../../src/core/progress.ts';
+import { loadSettings } from '../../src/project/settings/settings.ts';
 import { onlyCommands, scratchProject, setVariable } from '../support/scratch-project.ts';
 
 let root: string;

@@ -4,8 +4,8 @@ import { addAbortSignal, PassThrough } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test, vi } from 'vitest';
 import { writeGeneratedFiles } from '../../src/cluster/generated-files.ts';
-import { releaseLookups, withLookupsHeld } from '../../src/cluster/held-lookups.ts';
-import { stackFiles } from '../../src/stack/stack-files.ts';
+import { releaseLookups, withLookupsHeld } from '../../src/cluster/readiness/held-lookups.ts';
+import { stackFiles } from '../../src/cluster/render/stack-files.ts';
 import { describedStack, dockerOn } from '../support/described-stack.ts';
 import { scratchProject } from '../support/scratch-project.ts';
 

@@ -6,7 +6,7 @@ import { writeGeneratedFiles } from '../../src/cluster/generated-files.ts';
 import { choosePort, sparePort } from '../../src/cluster/ports.ts';
 import { findRecord, newRecord, saveRecord } from '../../src/cluster/record.ts';
 import { stopCluster } from '../../src/cluster/stop.ts';
-import { silentProgress } from '../../src/progress.ts';
+import { silentProgress } from '../../src/core/progress.ts';
 import { CLOSED_PORT, listen } from '../support/listener.ts';
 import { projectAt } from '../support/project-folder.ts';
 import { scratchProject, setVariable } from '../support/scratch-project.ts';

@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
 import { vetManifest } from '../../src/cluster/manifest/follow.ts';
 import { startCluster } from '../../src/cluster/start.ts';
-import { silentProgress as progress } from '../../src/progress.ts';
-import { loadConfig } from '../../src/project/config.ts';
-import { loadSettings } from '../../src/project/settings.ts';
+import { silentProgress as progress } from '../../src/core/progress.ts';
+import { loadConfig } from '../../src/project/config/config.ts';
+import { loadSettings } from '../../src/project/settings/settings.ts';
 import { describedStack, dockerOn } from '../support/described-stack.ts';
 import { COORDINATOR_LINES, lineOf, MANIFEST, manifest, WORKER_LINES } from '../support/manifest.ts';
 import type { Files } from '../support/project-folder.ts';

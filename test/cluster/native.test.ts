@@ -5,8 +5,8 @@ import { beforeEach, describe, expect, onTestFinished, test } from 'vitest';
 import { findRelease } from '../../src/cluster/native/install.ts';
 import { describeJavaNeed, javaFor } from '../../src/cluster/native/java.ts';
 import { awaitStart, endProcess, isRunning } from '../../src/cluster/native/processes.ts';
-import { releasesDir } from '../../src/cluster/user-dirs.ts';
-import { silentProgress } from '../../src/progress.ts';
+import { silentProgress } from '../../src/core/progress.ts';
+import { releasesDir } from '../../src/core/user-dirs.ts';
 import { projectAt } from '../support/project-folder.ts';
 import { onlyCommands, scratchProject, setVariable } from '../support/scratch-project.ts';
 

@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import { expect, test } from 'vitest';
-import { diagnose } from '../../src/cluster/diagnosis.ts';
+import { diagnose } from '../../src/cluster/readiness/diagnosis.ts';
+import { watchUntil } from '../../src/cluster/readiness/watch.ts';
 import type { NodeState } from '../../src/cluster/runtime.ts';
-import { watchUntil } from '../../src/cluster/watch.ts';
-import { silentProgress } from '../../src/progress.ts';
+import { silentProgress } from '../../src/core/progress.ts';
 
 const worker: NodeState = { name: 'worker-1', running: true, instance: '1', handle: 'pid 1' };
 const watchOf = (node: NodeState, log: string) => ({

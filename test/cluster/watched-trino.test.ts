@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { watchedTrino } from '../../src/cluster/watched-trino.ts';
-import { QueryError } from '../../src/trino/query-error.ts';
+import { watchedTrino } from '../../src/cluster/readiness/watched-trino.ts';
+import { QueryError } from '../../src/core/trino/query-error.ts';
 
 // No driver can be made to quote its password on demand.
 function failingWith(errorName) {

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { silentProgress } from '../../src/progress.ts';
-import { withLock } from '../../src/state/lock.ts';
+import { withLock } from '../../src/core/lock.ts';
+import { silentProgress } from '../../src/core/progress.ts';
 import { scratchProject } from '../support/scratch-project.ts';
 
 const request = (command) => ({ command, signal: new AbortController().signal, progress: silentProgress });

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { lastTick, nextTick, unitOfCron } from '../../src/project/cron.ts';
-import { parseEnd, parseTime, ttlMs } from '../../src/project/time.ts';
-import { refusal } from './folder.ts';
+import { parseEnd, parseTime, ttlMs } from '../../src/core/time.ts';
+import { lastTick, nextTick, unitOfCron } from '../../src/project/models/cron.ts';
+import { refusal } from '../project/folder.ts';
 
 const NOW = Date.parse('2026-03-31T10:30:00Z');
 const place = { file: 'm.sql', line: 1 };

@@ -1,10 +1,10 @@
 import { renameSync, rmSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { runChecks } from '../../src/check/check.ts';
-import { GROUPS } from '../../src/check/rules.ts';
 import { recordDir } from '../../src/cluster/record.ts';
-import { loadConfig } from '../../src/project/config.ts';
+import { loadConfig } from '../../src/project/config/config.ts';
+import { runChecks } from '../../src/workflows/check/check.ts';
+import { GROUPS } from '../../src/workflows/check/rules.ts';
 import { model, onDay, useModels } from '../support/models.ts';
 import { projectAt } from '../support/project-folder.ts';
 import { SHARED_SETTINGS, sharedCluster } from '../support/shared-cluster.ts';

@@ -1,7 +1,7 @@
 import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { quoteTable } from '../../src/sql/names.ts';
+import { quoteTable } from '../../src/core/sql/names.ts';
 import { model, onDay, withModelCommands } from '../support/models.ts';
 import { startPostgres, type TestPostgres } from '../support/postgres-server.ts';
 import { scratchProject } from '../support/scratch-project.ts';

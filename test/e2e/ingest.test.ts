@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
-import { folderWith } from '../data/files.ts';
+import { folderWith } from '../engine/load/files.ts';
 import { model, useModels } from '../support/models.ts';
 import { LDK } from '../support/project-folder.ts';
 import { uniqueName } from '../support/shared-cluster.ts';

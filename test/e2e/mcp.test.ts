@@ -1,6 +1,6 @@
 import { expect, test, vi } from 'vitest';
-import { silentProgress } from '../../src/progress.ts';
-import { withLock } from '../../src/state/lock.ts';
+import { withLock } from '../../src/core/lock.ts';
+import { silentProgress } from '../../src/core/progress.ts';
 import { openMcp } from '../support/mcp-client.ts';
 import { model, onDay, useModels } from '../support/models.ts';
 import { HOSTILE, salesProject } from '../support/sales-project.ts';

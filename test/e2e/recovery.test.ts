@@ -1,7 +1,7 @@
 import { copyFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { loadConfig } from '../../src/project/config.ts';
+import { loadConfig } from '../../src/project/config/config.ts';
 import { openBackend } from '../../src/serve/backend.ts';
 import { model, onDay, useModels } from '../support/models.ts';
 import { uniqueName } from '../support/shared-cluster.ts';

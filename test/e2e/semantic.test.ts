@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
-import { runChecks } from '../../src/check/check.ts';
-import { GROUPS } from '../../src/check/rules.ts';
 import { publishedOf } from '../../src/engine/published.ts';
-import { loadConfig } from '../../src/project/config.ts';
-import { openState } from '../../src/state/open-state.ts';
+import { openState } from '../../src/engine/state/open-state.ts';
+import { loadConfig } from '../../src/project/config/config.ts';
+import { runChecks } from '../../src/workflows/check/check.ts';
+import { GROUPS } from '../../src/workflows/check/rules.ts';
 import { onDay, withModelCommands } from '../support/models.ts';
 import { semanticProject } from '../support/semantic-project.ts';
 import { uniqueName, useProject } from '../support/shared-cluster.ts';

@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { expect, test } from 'vitest';
 import { findRecord } from '../../src/cluster/record.ts';
-import { silentProgress } from '../../src/progress.ts';
-import { openSnapshot, verifySnapshot } from '../../src/snapshot/manifest.ts';
-import { settleRestoreNear } from '../../src/snapshot/settle.ts';
+import { silentProgress } from '../../src/core/progress.ts';
+import { openSnapshot, verifySnapshot } from '../../src/workflows/snapshot/manifest.ts';
+import { settleRestoreNear } from '../../src/workflows/snapshot/settle.ts';
 import { killRounds, runKilled } from '../support/kills.ts';
 import { stoppedProject } from '../support/stopped-project.ts';
 import { THOROUGH } from '../support/thorough.ts';

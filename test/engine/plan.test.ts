@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { tableKey } from '../../src/core/sql/names.ts';
 import { holdsAllValues } from '../../src/engine/columns.ts';
 import { tablesOf } from '../../src/engine/plan/placement.ts';
-import { tableKey } from '../../src/sql/names.ts';
 import { simulatedState } from './simulation.ts';
 
 const BASE = {

@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
-import { requireLatestStore } from '../../src/engine/receipt.ts';
+import { UserError } from '../../src/core/errors.ts';
+import { QueryError } from '../../src/core/trino/query-error.ts';
+import { openLedger } from '../../src/engine/state/ledger.ts';
+import { requireLatestStore } from '../../src/engine/warehouse/receipt.ts';
 import { whileWriting } from '../../src/engine/while-writing.ts';
-import { UserError } from '../../src/errors.ts';
-import { openLedger } from '../../src/state/ledger.ts';
-import { QueryError } from '../../src/trino/query-error.ts';
 
 // The stand-in lets rights and faults come and go between two statements. Copies of a state meet a real Trino in
 // e2e/gateway.test.ts.

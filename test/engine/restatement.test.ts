@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
+import { tableKey } from '../../src/core/sql/names.ts';
 import { findDue } from '../../src/engine/plan/due.ts';
 import { historyRisks } from '../../src/engine/plan/history-risk.ts';
 import { ALL_TIME } from '../../src/engine/plan/intervals.ts';
 import { planRelease } from '../../src/engine/plan/plan.ts';
 import { clearedTables, planRestatement } from '../../src/engine/plan/restatement.ts';
-import { tableKey } from '../../src/sql/names.ts';
 import { clockAt, march, readModels, simulatedState } from './simulation.ts';
 
 const DAILY = 'kind INCREMENTAL_BY_TIME_RANGE (time_column d)';

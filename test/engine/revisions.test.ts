@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { tableKey } from '../../src/core/sql/names.ts';
 import { ALL_TIME } from '../../src/engine/plan/intervals.ts';
 import { planRelease } from '../../src/engine/plan/plan.ts';
-import { tableKey } from '../../src/sql/names.ts';
 import { march, simulatedState } from './simulation.ts';
 
 const DAY = 86_400_000;

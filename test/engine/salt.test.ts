@@ -1,12 +1,12 @@
 import { expect, test } from 'vitest';
-import { digest } from '../../src/digest.ts';
+import { digest } from '../../src/core/digest.ts';
 import { defineModel, fingerprint } from '../../src/engine/plan/definition.ts';
 import { planRelease } from '../../src/engine/plan/plan.ts';
 import { salted } from '../../src/engine/plan/salt.ts';
 import { saltState } from '../../src/engine/salt-state.ts';
-import { sampleQuery } from '../../src/project/model-reads.ts';
+import { sampleQuery } from '../../src/project/models/reads.ts';
+import { unsealModel } from '../../src/project/models/sealed.ts';
 import { loadProject } from '../../src/project/project.ts';
-import { unsealModel } from '../../src/project/sealed.ts';
 import { model } from '../support/models.ts';
 import { scratchProject } from '../support/scratch-project.ts';
 import { clockAt, march, simulatedState } from './simulation.ts';

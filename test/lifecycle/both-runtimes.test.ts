@@ -3,7 +3,7 @@ import { connect } from 'node:net';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { findRecord, newRecord, recordDir, saveRecord } from '../../src/cluster/record.ts';
-import { archivesDir } from '../../src/cluster/user-dirs.ts';
+import { archivesDir } from '../../src/core/user-dirs.ts';
 import { failedUp, killNodes, status, up } from '../support/cluster-commands.ts';
 import { compose, docker, engineHost, hasDocker, testImage } from '../support/docker.ts';
 import { runConsumer } from '../support/library.ts';

@@ -5,7 +5,7 @@ import { create } from 'tar';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { findEngine } from '../../src/cluster/docker/engine.ts';
 import { ensureImage } from '../../src/cluster/docker/pull.ts';
-import { type Progress, silentProgress } from '../../src/progress.ts';
+import { type Progress, silentProgress } from '../../src/core/progress.ts';
 import { failedUp } from '../support/cluster-commands.ts';
 import { docker, hasDocker } from '../support/docker.ts';
 import { listen } from '../support/listener.ts';

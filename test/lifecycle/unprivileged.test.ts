@@ -12,7 +12,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { expect, onTestFinished, test } from 'vitest';
-import { releasesDir } from '../../src/cluster/user-dirs.ts';
+import { releasesDir } from '../../src/core/user-dirs.ts';
 import { engineHost, hasDocker, testImage } from '../support/docker.ts';
 import { LDK, PACKAGE_ROOT } from '../support/project-folder.ts';
 

@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import { afterEach, expect, test, vi } from 'vitest';
-import { loadConfig } from '../../src/project/config.ts';
-import { findProjectRoot } from '../../src/project/find-root.ts';
+import { loadConfig } from '../../src/project/config/config.ts';
+import { findProjectRoot } from '../../src/project/files/find-root.ts';
+import { macroContext, projectScope } from '../../src/project/models/scope.ts';
+import { unsealModel } from '../../src/project/models/sealed.ts';
 import { loadProject } from '../../src/project/project.ts';
-import { macroContext, projectScope } from '../../src/project/scope.ts';
-import { unsealModel } from '../../src/project/sealed.ts';
 import { folderWith, projectWith, refusal } from './folder.ts';
 
 afterEach(() => vi.unstubAllEnvs());

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { cronInUtc, lastTick, nextTick } from '../../src/project/cron.ts';
-import { findZone } from '../../src/project/wall-time.ts';
+import { findZone } from '../../src/core/wall-time.ts';
+import { cronInUtc, lastTick, nextTick } from '../../src/project/models/cron.ts';
 
 const [MINUTE, HOUR, DAY] = [60_000, 3_600_000, 86_400_000];
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { loadConfig } from '../../src/project/config.ts';
-import { loadEnvironment, loadShellFirst } from '../../src/project/environment.ts';
+import { loadConfig } from '../../src/project/config/config.ts';
+import { loadEnvironment, loadShellFirst } from '../../src/project/config/environment.ts';
 import { scratchProject, setVariable } from '../support/scratch-project.ts';
 
 test.each([

@@ -1,4 +1,4 @@
-import { formatPlace, UserError } from '../../src/errors.ts';
+import { formatPlace, UserError } from '../../src/core/errors.ts';
 import { loadProject } from '../../src/project/project.ts';
 import type { Files } from '../support/project-folder.ts';
 import { scratchProject } from '../support/scratch-project.ts';

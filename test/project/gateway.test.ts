@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { loadConfig } from '../../src/project/config.ts';
-import { gatewayConnection } from '../../src/project/gateway-connection.ts';
-import { isAnonymouslyShared, stateLocation } from '../../src/project/state-location.ts';
-import { failure } from '../data/files.ts';
+import { loadConfig } from '../../src/project/config/config.ts';
+import { isAnonymouslyShared, stateLocation } from '../../src/project/config/state-location.ts';
+import { gatewayConnection } from '../../src/project/connections/gateway-connection.ts';
+import { failure } from '../engine/load/files.ts';
 import { issueCertificates } from '../support/certificates.ts';
 import { scratchProject, setVariable } from '../support/scratch-project.ts';
 

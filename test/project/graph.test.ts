@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { downstreamOf, inDependencyOrder, sortModels, upstreamOf } from '../../src/project/graph.ts';
-import { findModel, selectModels } from '../../src/project/select.ts';
+import { downstreamOf, inDependencyOrder, sortModels, upstreamOf } from '../../src/project/models/graph.ts';
+import { findModel, selectModels } from '../../src/project/models/select.ts';
 import { refusal } from './folder.ts';
 
 function model(key, reads = [], tags = []) {

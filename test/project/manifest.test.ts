@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { propertyLines } from '../../src/project/catalogs/properties.ts';
 import { parseProperties, placedLines } from '../../src/project/manifest/blocks.ts';
+import { loadManifest, manifestFiles } from '../../src/project/manifest/manifest.ts';
 import { readManifest } from '../../src/project/manifest/read.ts';
-import { loadManifest, manifestFiles } from '../../src/project/manifest.ts';
-import { parseYaml } from '../../src/project/yaml-file.ts';
-import { propertyLines } from '../../src/stack/properties.ts';
+import { parseYaml } from '../../src/project/yaml/file.ts';
 import { folderWith } from './folder.ts';
 
 const TEXT = `type: vulcan-trino

@@ -1,7 +1,7 @@
 import { renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { watchSaves } from '../../src/project/saves.ts';
+import { watchSaves } from '../../src/project/files/saves.ts';
 import { scratchProject } from '../support/scratch-project.ts';
 
 test('gives the files that ldk reads, once for a burst, however they were saved', async () => {

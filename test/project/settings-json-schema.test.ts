@@ -4,8 +4,8 @@ import { Ajv } from 'ajv';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { run } from '../../src/cli/commands/init.ts';
-import { loadSettings } from '../../src/project/settings.ts';
-import { writeSettingsSchema } from '../../src/project/settings-json-schema.ts';
+import { writeSettingsSchema } from '../../src/project/settings/json-schema.ts';
+import { loadSettings } from '../../src/project/settings/settings.ts';
 import { folderWith } from './folder.ts';
 
 const accepts = (schemaPath, text) =>

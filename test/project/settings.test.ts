@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { chooseCatalogs } from '../../src/cluster/choose-catalogs.ts';
-import { hideSecrets, readSecrets } from '../../src/cluster/secrets.ts';
-import { loadConfig } from '../../src/project/config.ts';
-import { loadSettings } from '../../src/project/settings.ts';
+import { hideSecrets, readSecrets } from '../../src/cluster/login/secrets.ts';
+import { loadConfig } from '../../src/project/config/config.ts';
+import { loadSettings } from '../../src/project/settings/settings.ts';
 import type { Files } from '../support/project-folder.ts';
 import { scratchProject, setVariable } from '../support/scratch-project.ts';
 

@@ -2,8 +2,8 @@ import fc from 'fast-check';
 import { LosslessNumber } from 'lossless-json';
 import { describe, expect, test } from 'vitest';
 import { z } from 'zod';
-import { isFromEnvironment, parseYaml, readYamlFile } from '../../src/project/yaml-file.ts';
-import { flag, listOf, section, text, wholeNumber } from '../../src/project/yaml-schema.ts';
+import { isFromEnvironment, parseYaml, readYamlFile } from '../../src/project/yaml/file.ts';
+import { flag, listOf, section, text, wholeNumber } from '../../src/project/yaml/schema.ts';
 import { folderWith, refusal } from './folder.ts';
 
 const read = (content, environment = {}) =>

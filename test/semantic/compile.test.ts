@@ -1,14 +1,14 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { queryFromFlags } from '../../src/cli/query/flags.ts';
-import { UserError } from '../../src/errors.ts';
+import { UserError } from '../../src/core/errors.ts';
+import { tokenize } from '../../src/core/sql/lexer.ts';
 import { literal } from '../../src/semantic/compile/literals.ts';
 import { clockIn, readPeriod } from '../../src/semantic/compile/moments.ts';
 import { compileQuery } from '../../src/semantic/compile.ts';
 import { joinGraph } from '../../src/semantic/join-paths.ts';
 import { metricQuery } from '../../src/semantic/metric-query.ts';
 import { OPERATORS, parseQuery } from '../../src/semantic/query.ts';
-import { tokenize } from '../../src/sql/lexer.ts';
 import { layerOf, NOW, semanticProject, shopLayer, TABLES } from '../support/semantic-project.ts';
 
 const FILES = semanticProject('shop');

@@ -1,6 +1,6 @@
 import { expect, test, vi } from 'vitest';
 import { followFacts } from '../../src/serve/follow-facts.ts';
-import { appliedFacts } from '../overview/applied-project.ts';
+import { appliedFacts } from './overview/applied-project.ts';
 
 test('polling opens the store only after a change, and not at each step of a running command', async () => {
   const { facts, record } = await appliedFacts();

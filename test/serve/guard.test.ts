@@ -1,10 +1,10 @@
 import { request } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { loadConfig } from '../../src/project/config.ts';
+import { loadConfig } from '../../src/project/config/config.ts';
 import { chooseAccess } from '../../src/serve/access.ts';
-import { createApp } from '../../src/serve/app.ts';
 import { openBackend } from '../../src/serve/backend.ts';
+import { createApp } from '../../src/serve/http/app.ts';
 import { scratchProject } from '../support/scratch-project.ts';
 import { startServer } from '../support/server.ts';
 

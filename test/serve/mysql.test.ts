@@ -5,7 +5,7 @@ import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import fc from 'fast-check';
 import { describe, expect, test, vi } from 'vitest';
-import { libraryLayer } from '../semantic-sql/library.ts';
+import { libraryLayer } from '../semantic/sql/library.ts';
 import { mysqlServer } from '../support/mysql.ts';
 
 // Nothing here needs Trino. test/trino-backed/mysql.test.ts has the queries.

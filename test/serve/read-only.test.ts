@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { LosslessNumber } from 'lossless-json';
 import { expect, it } from 'vitest';
+import { tokenize } from '../../src/core/sql/lexer.ts';
+import { unquote } from '../../src/core/sql/tokens.ts';
 import { readOnlyStatement } from '../../src/serve/rest/read-only.ts';
-import { tokenize } from '../../src/sql/lexer.ts';
-import { unquote } from '../../src/sql/tokens.ts';
 
 it.each([
   'SELECT 1',

@@ -3,7 +3,7 @@ import { request } from 'node:http';
 import { Readable } from 'node:stream';
 import { beforeAll, expect, it } from 'vitest';
 import { OPERATORS } from '../../src/semantic/query.ts';
-import { createApp } from '../../src/serve/app.ts';
+import { createApp } from '../../src/serve/http/app.ts';
 import { STATUSES } from '../../src/serve/refusal.ts';
 import { OPENAPI, OPERATIONS } from '../support/openapi.ts';
 import { newProject } from '../support/project-folder.ts';

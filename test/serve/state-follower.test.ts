@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { copyFileSync, rmSync } from 'node:fs';
 import { execa } from 'execa';
 import { expect, it } from 'vitest';
-import { loadConfig } from '../../src/project/config.ts';
+import { loadConfig } from '../../src/project/config/config.ts';
 import { followState } from '../../src/serve/state-follower.ts';
 import { PACKAGE_ROOT } from '../support/project-folder.ts';
 import { scratchProject } from '../support/scratch-project.ts';

@@ -1,13 +1,13 @@
 import { chooseCatalogs } from '../../src/cluster/choose-catalogs.ts';
 import { fitStack } from '../../src/cluster/fit-stack.ts';
+import { readSecrets } from '../../src/cluster/login/secrets.ts';
 import { newRecord } from '../../src/cluster/record.ts';
+import { stackFiles } from '../../src/cluster/render/stack-files.ts';
 import type { Runtime } from '../../src/cluster/runtime.ts';
-import { readSecrets } from '../../src/cluster/secrets.ts';
-import { silentProgress } from '../../src/progress.ts';
-import { loadConfig } from '../../src/project/config.ts';
-import { loadEnvironment } from '../../src/project/environment.ts';
-import { loadSettings } from '../../src/project/settings.ts';
-import { stackFiles } from '../../src/stack/stack-files.ts';
+import { silentProgress } from '../../src/core/progress.ts';
+import { loadConfig } from '../../src/project/config/config.ts';
+import { loadEnvironment } from '../../src/project/config/environment.ts';
+import { loadSettings } from '../../src/project/settings/settings.ts';
 
 /** What `ldk up` would start on that runtime, with the files it would write. */
 export async function describedStack(

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
-import { DEFAULT_VERSION } from '../../src/stack/versions.ts';
+import { DEFAULT_VERSION } from '../../src/cluster/render/versions.ts';
 import { newProject } from './project-folder.ts';
 import { trinoRelease } from './release.ts';
 

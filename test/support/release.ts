@@ -1,5 +1,5 @@
 import { findRelease } from '../../src/cluster/native/install.ts';
-import { silentProgress } from '../../src/progress.ts';
+import { silentProgress } from '../../src/core/progress.ts';
 
 /** That release of Trino, or else the one that `ldk up` would take, with its Java. It is downloaded if need be. */
 export function trinoRelease(version?: number) {

@@ -1,4 +1,5 @@
 import { rmSync } from 'node:fs';
+import type { Trino } from '../../src/core/trino/trino.ts';
 import { loadProject } from '../../src/project/project.ts';
 import { answerQuery } from '../../src/semantic/answer.ts';
 import { analyseLayer } from '../../src/semantic/build/analyse.ts';
@@ -7,7 +8,6 @@ import { compileQuery } from '../../src/semantic/compile.ts';
 import type { SemanticLayer } from '../../src/semantic/layer.ts';
 import { parseQuery } from '../../src/semantic/query.ts';
 import { loadDrafts } from '../../src/semantic/read/files.ts';
-import type { Trino } from '../../src/trino/trino.ts';
 import { model } from './models.ts';
 import { type Files, newProject } from './project-folder.ts';
 import { defaultConfig } from './shared-cluster.ts';

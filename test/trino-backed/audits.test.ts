@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { SAMPLE_MOMENT } from '../../src/project/loading.ts';
-import { auditFailure, runAudits, validateAudits } from '../../src/quality/audits.ts';
-import { AUDIT_CASES, AUDITED_ROWS } from '../quality/audit-cases.ts';
-import { inlineModels, projectWith, recording } from '../quality/support.ts';
+import { auditFailure, runAudits, validateAudits } from '../../src/engine/quality/audits.ts';
+import { SAMPLE_MOMENT } from '../../src/project/models/loading.ts';
+import { AUDIT_CASES, AUDITED_ROWS } from '../engine/quality/audit-cases.ts';
+import { inlineModels, projectWith, recording } from '../engine/quality/support.ts';
 import { sharedTrino } from '../support/shared-cluster.ts';
 
 const CUSTOM_AUDITS = `AUDIT (name capped, defaults (cap = 15));

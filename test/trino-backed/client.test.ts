@@ -1,8 +1,8 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { tokenize } from '../../src/sql/lexer.ts';
-import { toSql } from '../../src/sql/print.ts';
-import { describeQuery } from '../../src/trino/describe.ts';
-import { failure } from '../data/files.ts';
+import { tokenize } from '../../src/core/sql/lexer.ts';
+import { toSql } from '../../src/core/sql/print.ts';
+import { describeQuery } from '../../src/core/trino/describe.ts';
+import { failure } from '../engine/load/files.ts';
 import { sharedTrino, uniqueName } from '../support/shared-cluster.ts';
 
 const fromFile = (text) => toSql(tokenize({ text, place: { file: 'm.sql', line: 10, column: 1 } }));

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { loadQualityPacks, runQualityChecks } from '../../src/quality/checks.ts';
-import type { QualityResult } from '../../src/quality/result.ts';
-import { CONFIG, inlineModels, projectWith, recording } from '../quality/support.ts';
+import { loadQualityPacks, runQualityChecks } from '../../src/engine/quality/checks.ts';
+import type { QualityResult } from '../../src/engine/quality/result.ts';
+import { CONFIG, inlineModels, projectWith, recording } from '../engine/quality/support.ts';
 import type { Files } from '../support/project-folder.ts';
 import { sharedTrino } from '../support/shared-cluster.ts';
 

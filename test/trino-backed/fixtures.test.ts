@@ -1,10 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { loadFixtures } from '../../src/data/load-fixtures.ts';
+import { createTrino } from '../../src/core/trino/client.ts';
+import { loadFixtures } from '../../src/engine/load/load-fixtures.ts';
 import { findFixtures } from '../../src/project/fixtures.ts';
-import { createTrino } from '../../src/trino/client.ts';
-import { declare, failure, folderWith, write, writeParquet } from '../data/files.ts';
+import { declare, failure, folderWith, write, writeParquet } from '../engine/load/files.ts';
 import { sharedCluster, sharedRows, sharedTrino } from '../support/shared-cluster.ts';
 
 const [exact, big, theirs] = [1, 2, 3].map(() => `fixtures_${randomBytes(4).toString('hex')}`);

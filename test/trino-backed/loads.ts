@@ -1,8 +1,8 @@
 import { expect } from 'vitest';
-import { ingest as ingestRows } from '../../src/data/ingest.ts';
-import { loadScd1 } from '../../src/data/scd/scd1.ts';
-import { loadScd2 } from '../../src/data/scd/scd2.ts';
-import { withJournal } from '../../src/data/write/journal.ts';
+import { ingest as ingestRows } from '../../src/engine/load/ingest.ts';
+import { loadScd1 } from '../../src/engine/load/scd/scd1.ts';
+import { loadScd2 } from '../../src/engine/load/scd/scd2.ts';
+import { withJournal } from '../../src/engine/load/write/journal.ts';
 import { sharedTrino, uniqueName } from '../support/shared-cluster.ts';
 
 /** Each call has a journal of its own, as each command has. */

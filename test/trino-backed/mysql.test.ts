@@ -1,7 +1,7 @@
 import { beforeAll, expect, test, vi } from 'vitest';
 import { answerQuery } from '../../src/semantic/answer.ts';
 import { compileQuery } from '../../src/semantic/compile.ts';
-import { libraryLayer } from '../semantic-sql/library.ts';
+import { libraryLayer } from '../semantic/sql/library.ts';
 import { mysqlServer } from '../support/mysql.ts';
 import { sharedTrino, uniqueName } from '../support/shared-cluster.ts';
 

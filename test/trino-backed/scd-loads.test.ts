@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { failure } from '../data/files.ts';
+import { failure } from '../engine/load/files.ts';
 import { scd1, scd2, scratchSchema } from './loads.ts';
 
 async function dimension(load, columns) {

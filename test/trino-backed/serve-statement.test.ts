@@ -5,7 +5,7 @@ import { parse as parseExactly } from 'lossless-json';
 import { beforeAll, expect, it, onTestFinished } from 'vitest';
 import { parse as parseYaml } from 'yaml';
 import { newRecord, saveRecord } from '../../src/cluster/record.ts';
-import { openDuckDb } from '../../src/data/duckdb.ts';
+import { openDuckDb } from '../../src/engine/load/duckdb.ts';
 import { scratchProject, setVariable } from '../support/scratch-project.ts';
 import { endlessQuery, startServer } from '../support/server.ts';
 import { sharedCluster, sharedTrino, uniqueName, useProject } from '../support/shared-cluster.ts';

@@ -1,13 +1,13 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { bindTables, type Resolver } from '../../src/sql/bind-tables.ts';
-import { joinSql } from '../../src/sql/fragment.ts';
-import { quoteTable } from '../../src/sql/names.ts';
-import { toSql } from '../../src/sql/print.ts';
-import { scanTables } from '../../src/sql/scan-tables.ts';
-import { castToStored, icebergType, normalizeType } from '../../src/sql/types.ts';
-import type { Trino } from '../../src/trino/trino.ts';
-import { HARD_QUERIES } from '../sql/hard-queries.ts';
-import { render, rendered, windowOf } from '../sql/helpers.ts';
+import { bindTables, type Resolver } from '../../src/core/sql/bind-tables.ts';
+import { joinSql } from '../../src/core/sql/fragment.ts';
+import { quoteTable } from '../../src/core/sql/names.ts';
+import { toSql } from '../../src/core/sql/print.ts';
+import { scanTables } from '../../src/core/sql/scan-tables.ts';
+import { castToStored, icebergType, normalizeType } from '../../src/core/sql/types.ts';
+import type { Trino } from '../../src/core/trino/trino.ts';
+import { HARD_QUERIES } from '../core/sql/hard-queries.ts';
+import { render, rendered, windowOf } from '../core/sql/helpers.ts';
 import { sharedTrino } from '../support/shared-cluster.ts';
 
 let trino: Trino;

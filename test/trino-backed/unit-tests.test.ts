@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { loadUnitTests, runUnitTests, unitTestFailure } from '../../src/quality/unit-tests.ts';
-import { projectWith } from '../quality/support.ts';
+import { loadUnitTests, runUnitTests, unitTestFailure } from '../../src/engine/quality/unit-tests.ts';
+import { projectWith } from '../engine/quality/support.ts';
 import type { Files } from '../support/project-folder.ts';
 import { sharedTrino } from '../support/shared-cluster.ts';
 

@@ -1,6 +1,6 @@
 import { beforeAll, expect, test } from 'vitest';
-import { describeModel } from '../../src/engine/shapes.ts';
-import { windowFaults } from '../../src/engine/windows/window-faults.ts';
+import { describeModel } from '../../src/engine/prepare/shapes.ts';
+import { windowFaults } from '../../src/engine/prepare/windows/window-faults.ts';
 import { loadProject } from '../../src/project/project.ts';
 import { newProject } from '../support/project-folder.ts';
 import { defaultConfig, sharedTrino, uniqueName } from '../support/shared-cluster.ts';

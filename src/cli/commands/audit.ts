@@ -1,18 +1,18 @@
-import { inEnvironment, onGateway } from '../../command-text.ts';
-import { auditPublished, qualityFacts } from '../../engine/audit-published.ts';
-import { loadCheckedProject } from '../../engine/checked-project.ts';
+import { inEnvironment, onGateway } from '../../core/command-text.ts';
+import { count } from '../../core/words.ts';
 import { currentQuality, runnableChecks } from '../../engine/current-quality.ts';
 import { environmentFrom } from '../../engine/environment-name.ts';
-import { requireEnvironment } from '../../engine/goals.ts';
-import { findProjectRoot } from '../../project/find-root.ts';
+import { loadCheckedProject } from '../../engine/prepare/checked-project.ts';
+import { requireEnvironment } from '../../engine/prepare/goals.ts';
+import { type CheckId, type QualityResult, shownResult, worstFirst } from '../../engine/quality/result.ts';
+import { findProjectRoot } from '../../project/files/find-root.ts';
+import { selectModels } from '../../project/models/select.ts';
 import type { Project } from '../../project/project.ts';
-import { selectModels } from '../../project/select.ts';
-import { type CheckId, type QualityResult, shownResult, worstFirst } from '../../quality/result.ts';
-import { count } from '../../words.ts';
-import { notRunLine, resultLines, tally } from '../audit-report.ts';
+import { auditPublished, qualityFacts } from '../../workflows/audit/audit-published.ts';
 import { requireOwnEngine } from '../choose-engine.ts';
 import type { CommandContext, Outcome } from '../command.ts';
-import { clockFrom, type GatewayOptions } from '../model-options.ts';
+import { clockFrom, type GatewayOptions } from '../options/models.ts';
+import { notRunLine, resultLines, tally } from '../reports/audit.ts';
 import { withStore, withWriter } from '../workspace.ts';
 
 interface Options extends GatewayOptions {

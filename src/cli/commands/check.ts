@@ -1,21 +1,21 @@
 import { relative } from 'node:path';
-import { isFailure, runChecks } from '../../check/check.ts';
-import type { CheckRequest } from '../../check/facts.ts';
-import { repairProject } from '../../check/repair.ts';
-import { catalogWrite } from '../../check/rules/catalogs.ts';
-import { unknownRule } from '../../check/rules.ts';
 import { asObstacle } from '../../cluster/open-runtime.ts';
-import { UserError } from '../../errors.ts';
-import { loadConfig } from '../../project/config.ts';
-import { findProjectRoot } from '../../project/find-root.ts';
-import { gatewayConnection } from '../../project/gateway-connection.ts';
-import { checkJson, githubText, junitText } from '../check-formats.ts';
-import { checkText } from '../check-report.ts';
+import { UserError } from '../../core/errors.ts';
+import { loadConfig } from '../../project/config/config.ts';
+import { gatewayConnection } from '../../project/connections/gateway-connection.ts';
+import { findProjectRoot } from '../../project/files/find-root.ts';
+import { isFailure, runChecks } from '../../workflows/check/check.ts';
+import type { CheckRequest } from '../../workflows/check/facts.ts';
+import { repairProject } from '../../workflows/check/repair.ts';
+import { catalogWrite } from '../../workflows/check/rules/catalogs.ts';
+import { unknownRule } from '../../workflows/check/rules.ts';
 import type { CommandContext, Outcome } from '../command.ts';
 import { connectOptions } from '../connect.ts';
-import { chooseFormat } from '../format-option.ts';
-import { clockFrom, type GatewayOptions } from '../model-options.ts';
+import { chooseFormat } from '../options/format.ts';
+import { clockFrom, type GatewayOptions } from '../options/models.ts';
 import { guardRemote } from '../remote.ts';
+import { checkText } from '../reports/check.ts';
+import { checkJson, githubText, junitText } from '../reports/check-formats.ts';
 
 interface Options extends GatewayOptions {
   readonly strict?: boolean;

@@ -1,7 +1,7 @@
 import { stopCluster } from '../../cluster/stop.ts';
-import { findProjectRoot } from '../../project/find-root.ts';
-import { withLock } from '../../state/lock.ts';
-import { count } from '../../words.ts';
+import { withLock } from '../../core/lock.ts';
+import { count } from '../../core/words.ts';
+import { findProjectRoot } from '../../project/files/find-root.ts';
 import type { CommandContext, Outcome } from '../command.ts';
 
 export async function run(context: CommandContext): Promise<Outcome> {

@@ -1,8 +1,8 @@
 import { trinoVariables } from '../../cluster/variables.ts';
-import { shellWord } from '../../command-text.ts';
-import { loadConfig } from '../../project/config.ts';
-import { loadEnvironment } from '../../project/environment.ts';
-import { findProjectRoot } from '../../project/find-root.ts';
+import { shellWord } from '../../core/command-text.ts';
+import { loadConfig } from '../../project/config/config.ts';
+import { loadEnvironment } from '../../project/config/environment.ts';
+import { findProjectRoot } from '../../project/files/find-root.ts';
 import { generatedToken, TOKEN_VARIABLE } from '../../serve/access.ts';
 import type { CommandContext, Outcome } from '../command.ts';
 import { connect } from '../connect.ts';

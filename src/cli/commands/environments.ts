@@ -1,12 +1,12 @@
-import { onGateway } from '../../command-text.ts';
-import { expiryOf } from '../../engine/janitor.ts';
-import { loadConfig } from '../../project/config.ts';
-import { findProjectRoot } from '../../project/find-root.ts';
-import { count } from '../../words.ts';
+import { onGateway } from '../../core/command-text.ts';
+import { count } from '../../core/words.ts';
+import { loadConfig } from '../../project/config/config.ts';
+import { findProjectRoot } from '../../project/files/find-root.ts';
+import { expiryOf } from '../../workflows/janitor.ts';
 import { requireOwnEngine } from '../choose-engine.ts';
 import type { CommandContext, Outcome } from '../command.ts';
-import type { GatewayOptions } from '../model-options.ts';
-import { timeText } from '../time-text.ts';
+import type { GatewayOptions } from '../options/models.ts';
+import { timeText } from '../terminal/time-text.ts';
 import { withStore } from '../workspace.ts';
 
 export async function run(context: CommandContext, options: GatewayOptions): Promise<Outcome> {

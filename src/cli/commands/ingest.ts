@@ -1,18 +1,18 @@
 import { resolve } from 'node:path';
 import { warehouseInbox } from '../../cluster/warehouse-inbox.ts';
-import { checkMode, type IngestResult, ingest } from '../../data/ingest.ts';
-import type { Input } from '../../data/input.ts';
-import type { DataFormat } from '../../data/open-source.ts';
-import type { Resolution } from '../../data/write/append-once.ts';
-import type { Mode } from '../../data/write/write.ts';
-import { UserError } from '../../errors.ts';
-import { count } from '../../words.ts';
+import { UserError } from '../../core/errors.ts';
+import { count } from '../../core/words.ts';
+import { checkMode, type IngestResult, ingest } from '../../engine/load/ingest.ts';
+import type { Input } from '../../engine/load/input.ts';
+import type { DataFormat } from '../../engine/load/open-source.ts';
+import type { Resolution } from '../../engine/load/write/append-once.ts';
+import type { Mode } from '../../engine/load/write/write.ts';
 import type { CommandContext, Outcome } from '../command.ts';
-import { describeRate, progressTeller } from '../ingest-progress.ts';
-import { type LineageOptions, lineageLogFrom } from '../lineage-option.ts';
-import { printable } from '../printable.ts';
-import { columnList, tableArgument } from '../table-argument.ts';
+import { type LineageOptions, lineageLogFrom } from '../options/lineage-log.ts';
+import { columnList, tableArgument } from '../options/table.ts';
 import { openTarget, type TargetOptions, withDataWriter } from '../target.ts';
+import { describeRate, progressTeller } from '../terminal/ingest-progress.ts';
+import { printable } from '../terminal/printable.ts';
 
 interface Options extends TargetOptions, LineageOptions, Resolution {
   readonly mode?: Mode;

@@ -1,8 +1,9 @@
 import { basename, join, resolve } from 'node:path';
 import { type ClusterFlags, checkClusterFlags } from '../../cluster/flags.ts';
-import { UserError } from '../../errors.ts';
-import { DEFAULT_WORKERS, MOST_WORKERS } from '../../project/settings.ts';
-import { SCHEMA_FILE, writeSettingsSchema } from '../../project/settings-json-schema.ts';
+import { UserError } from '../../core/errors.ts';
+import { count, didYouMean } from '../../core/words.ts';
+import { SCHEMA_FILE, writeSettingsSchema } from '../../project/settings/json-schema.ts';
+import { DEFAULT_WORKERS, MOST_WORKERS } from '../../project/settings/settings.ts';
 import {
   EXTRA_CATALOGS,
   hasConfig,
@@ -10,11 +11,10 @@ import {
   type StarterOutcome,
   writeStarter,
 } from '../../project/starter.ts';
-import { count, didYouMean } from '../../words.ts';
 import { chooseAdopted } from '../adopt-catalogs.ts';
-import { paint } from '../colour.ts';
 import type { CommandContext, Outcome } from '../command.ts';
-import { ask, type Question } from '../prompt.ts';
+import { paint } from '../terminal/colour.ts';
+import { ask, type Question } from '../terminal/prompt.ts';
 
 interface Options extends ClusterFlags {
   readonly name?: string;

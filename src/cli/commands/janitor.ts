@@ -1,12 +1,12 @@
+import { tableKey } from '../../core/sql/names.ts';
+import { count } from '../../core/words.ts';
 import { environmentFrom } from '../../engine/environment-name.ts';
-import { planSweep, sweep } from '../../engine/janitor.ts';
-import { loadConfig } from '../../project/config.ts';
-import { findProjectRoot } from '../../project/find-root.ts';
-import { tableKey } from '../../sql/names.ts';
-import { count } from '../../words.ts';
+import { loadConfig } from '../../project/config/config.ts';
+import { findProjectRoot } from '../../project/files/find-root.ts';
+import { planSweep, sweep } from '../../workflows/janitor.ts';
 import { requireOwnEngine } from '../choose-engine.ts';
 import type { CommandContext, Outcome } from '../command.ts';
-import type { GatewayOptions } from '../model-options.ts';
+import type { GatewayOptions } from '../options/models.ts';
 import { confirmOn } from '../remote.ts';
 import { withWriter } from '../workspace.ts';
 

@@ -1,11 +1,11 @@
-import { findProjectRoot } from '../../project/find-root.ts';
-import { lineageOf } from '../../project/lineage.ts';
+import { findProjectRoot } from '../../project/files/find-root.ts';
+import { lineageOf } from '../../project/models/lineage.ts';
+import { findTable } from '../../project/models/select.ts';
 import { loadProject } from '../../project/project.ts';
-import { findTable } from '../../project/select.ts';
 import type { CommandContext, Outcome } from '../command.ts';
-import { chooseFormat } from '../format-option.ts';
-import { lineageMermaid, lineageTree } from '../lineage-text.ts';
-import type { GatewayOptions } from '../model-options.ts';
+import { chooseFormat } from '../options/format.ts';
+import type { GatewayOptions } from '../options/models.ts';
+import { lineageMermaid, lineageTree } from '../reports/lineage.ts';
 
 interface Options extends GatewayOptions {
   readonly format?: 'tree' | 'mermaid' | 'json';

@@ -1,18 +1,23 @@
-import { formatPlace } from '../../errors.ts';
-import type { LinterConfig } from '../../project/config.ts';
-import { findProjectRoot } from '../../project/find-root.ts';
+import { formatPlace } from '../../core/errors.ts';
+import { killable } from '../../core/signals.ts';
+import { count } from '../../core/words.ts';
+import { checkAuditUses } from '../../engine/quality/audits.ts';
+import { loadQualityPacks } from '../../engine/quality/checks.ts';
+import { type LintFinding, lintWith } from '../../engine/quality/lint.ts';
+import {
+  BASIC_RULES,
+  type LintLevels,
+  lintLevels,
+  PLATFORM_RULE,
+} from '../../engine/quality/linter/levels.ts';
+import { loadUnitTests } from '../../engine/quality/unit-tests.ts';
+import type { LinterConfig } from '../../project/config/config.ts';
+import { findProjectRoot } from '../../project/files/find-root.ts';
+import { selectModels } from '../../project/models/select.ts';
 import { loadProject } from '../../project/project.ts';
-import { selectModels } from '../../project/select.ts';
-import { checkAuditUses } from '../../quality/audits.ts';
-import { loadQualityPacks } from '../../quality/checks.ts';
-import { type LintFinding, lintWith } from '../../quality/lint.ts';
-import { BASIC_RULES, type LintLevels, lintLevels, PLATFORM_RULE } from '../../quality/linter/levels.ts';
-import { loadUnitTests } from '../../quality/unit-tests.ts';
-import { killable } from '../../signals.ts';
-import { count } from '../../words.ts';
-import { paint } from '../colour.ts';
 import type { CommandContext, Outcome } from '../command.ts';
-import type { GatewayOptions } from '../model-options.ts';
+import type { GatewayOptions } from '../options/models.ts';
+import { paint } from '../terminal/colour.ts';
 
 interface Options extends GatewayOptions {
   readonly model?: readonly string[];

@@ -1,7 +1,7 @@
 import { readLogs } from '../../cluster/logs.ts';
-import { findProjectRoot } from '../../project/find-root.ts';
-import { paint } from '../colour.ts';
+import { findProjectRoot } from '../../project/files/find-root.ts';
 import type { CommandContext, Outcome } from '../command.ts';
+import { paint } from '../terminal/colour.ts';
 
 interface Options {
   readonly follow?: boolean;

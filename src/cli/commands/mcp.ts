@@ -1,6 +1,6 @@
 import { environmentFrom } from '../../engine/environment-name.ts';
-import { loadConfig } from '../../project/config.ts';
-import { findProjectRoot } from '../../project/find-root.ts';
+import { loadConfig } from '../../project/config/config.ts';
+import { findProjectRoot } from '../../project/files/find-root.ts';
 import { openBackend } from '../../serve/backend.ts';
 import { followFacts } from '../../serve/follow-facts.ts';
 import { serveMcp } from '../../serve/mcp/server.ts';
@@ -8,9 +8,9 @@ import type { Kit } from '../../serve/mcp/tool.ts';
 import { requireOwnEngine } from '../choose-engine.ts';
 import type { CommandContext, Handler, Outcome } from '../command.ts';
 import { connectOptions } from '../connect.ts';
-import { reportError } from '../report-error.ts';
 import { runAsChild } from '../run-as-child.ts';
-import { stdout } from '../stdout.ts';
+import { reportError } from '../terminal/report-error.ts';
+import { stdout } from '../terminal/stdout.ts';
 
 /** Clients are told the program's `version`. */
 export function mcpOf(version: string): { run: Handler<never> } {

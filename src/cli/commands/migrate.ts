@@ -1,8 +1,8 @@
 import { relative } from 'node:path';
-import { type Config, loadConfig } from '../../project/config.ts';
-import { findProjectRoot } from '../../project/find-root.ts';
-import { stateLocation } from '../../project/state-location.ts';
-import { withLockedState } from '../../state/open-state.ts';
+import { withLockedState } from '../../engine/state/open-state.ts';
+import { type Config, loadConfig } from '../../project/config/config.ts';
+import { stateLocation } from '../../project/config/state-location.ts';
+import { findProjectRoot } from '../../project/files/find-root.ts';
 import { type EngineOptions, externalEngine } from '../choose-engine.ts';
 import type { CommandContext, Outcome } from '../command.ts';
 

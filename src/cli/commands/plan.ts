@@ -1,6 +1,6 @@
-import { type AllowOptions, allowancesFrom } from '../../engine/allowances.ts';
-import { loadCheckedProject, type Skips } from '../../engine/checked-project.ts';
+import { UserError } from '../../core/errors.ts';
 import { environmentFrom } from '../../engine/environment-name.ts';
+import { loadCheckedProject, type Skips } from '../../engine/prepare/checked-project.ts';
 import {
   appliedDefinitions,
   type Destination,
@@ -8,21 +8,21 @@ import {
   type RestatementGoal,
   requireEnvironment,
   restatementGoal,
-} from '../../engine/goals.ts';
-import { hasWork, preparePlan } from '../../engine/prepare.ts';
-import { checkQuality, passUnitTests } from '../../engine/quality-steps.ts';
+} from '../../engine/prepare/goals.ts';
+import { hasWork, preparePlan } from '../../engine/prepare/prepare.ts';
 import { requireRestated } from '../../engine/unloaded-time.ts';
 import type { Writer } from '../../engine/writer.ts';
-import { UserError } from '../../errors.ts';
-import { findProjectRoot } from '../../project/find-root.ts';
-import type { Model } from '../../project/model.ts';
+import { findProjectRoot } from '../../project/files/find-root.ts';
+import type { Model } from '../../project/models/model.ts';
+import { checkQuality, passUnitTests } from '../../workflows/audit/quality-steps.ts';
+import { type AllowOptions, allowancesFrom } from '../../workflows/plan/allowances.ts';
 import { type EngineOptions, externalEngine } from '../choose-engine.ts';
 import type { CommandContext, Outcome } from '../command.ts';
-import { clockFrom, type TimeOptions } from '../model-options.ts';
 import { offerPlan } from '../offer-plan.ts';
-import { notAppliedText, planJson } from '../plan-report.ts';
-import { promotionJson, promotionLines, promotionRisks } from '../promotion-report.ts';
-import { confirm } from '../prompt.ts';
+import { clockFrom, type TimeOptions } from '../options/models.ts';
+import { notAppliedText, planJson } from '../reports/plan.ts';
+import { promotionJson, promotionLines, promotionRisks } from '../reports/promotion.ts';
+import { confirm } from '../terminal/prompt.ts';
 import { noteUnappliedEdits } from '../unapplied-edits.ts';
 import { withRecordedWriter } from '../workspace.ts';
 

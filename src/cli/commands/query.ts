@@ -1,26 +1,26 @@
-import { onGateway } from '../../command-text.ts';
+import { onGateway } from '../../core/command-text.ts';
+import { UserError } from '../../core/errors.ts';
+import type { Column } from '../../core/sql/names.ts';
 import { environmentFrom } from '../../engine/environment-name.ts';
-import { requireEnvironment } from '../../engine/goals.ts';
-import { unappliedSemantics } from '../../engine/layer-plan.ts';
+import { requireEnvironment } from '../../engine/prepare/goals.ts';
+import { unappliedSemantics } from '../../engine/prepare/layer-plan.ts';
 import { overViews, type Published, publishedOf } from '../../engine/published.ts';
-import { requireLatestStore } from '../../engine/receipt.ts';
 import { warnOfBrokenKeys } from '../../engine/semantic-keys.ts';
-import { requireViewsInPlace } from '../../engine/view-drift.ts';
-import { UserError } from '../../errors.ts';
-import { type Config, loadConfig } from '../../project/config.ts';
-import { findProjectRoot } from '../../project/find-root.ts';
+import type { State } from '../../engine/state/state-store.ts';
+import { requireLatestStore } from '../../engine/warehouse/receipt.ts';
+import { requireViewsInPlace } from '../../engine/warehouse/view-drift.ts';
+import { type Config, loadConfig } from '../../project/config/config.ts';
+import { findProjectRoot } from '../../project/files/find-root.ts';
 import { answerPages } from '../../semantic/answer.ts';
 import { type CompiledQuery, compileQuery } from '../../semantic/compile.ts';
 import type { SemanticLayer } from '../../semantic/layer.ts';
 import { readDrafts } from '../../semantic/read/files.ts';
-import type { Column } from '../../sql/names.ts';
-import type { State } from '../../state/state-store.ts';
 import { requireOwnEngine } from '../choose-engine.ts';
 import type { CommandContext, Outcome } from '../command.ts';
-import { chooseFormat } from '../format-option.ts';
+import { chooseFormat } from '../options/format.ts';
 import { type QueryFlags, queryFromFlags } from '../query/flags.ts';
 import { listing } from '../query/listing.ts';
-import { type RowFormat, rowPrinter } from '../rows.ts';
+import { type RowFormat, rowPrinter } from '../terminal/rows.ts';
 import { withStore, withWorkspace } from '../workspace.ts';
 
 /** The answer is already printed, so the user waits only for a warning. */

@@ -1,17 +1,17 @@
+import { UserError } from '../../core/errors.ts';
+import { killable } from '../../core/signals.ts';
+import type { Interval } from '../../core/sql/macro-context.ts';
 import { floorTo } from '../../engine/plan/intervals.ts';
 import type { Clock } from '../../engine/plan/schedule.ts';
-import { UserError } from '../../errors.ts';
-import { lastTick } from '../../project/cron.ts';
-import { findProjectRoot } from '../../project/find-root.ts';
-import type { Schedule } from '../../project/model.ts';
-import { hasWindow } from '../../project/model-reads.ts';
+import { findProjectRoot } from '../../project/files/find-root.ts';
+import { lastTick } from '../../project/models/cron.ts';
+import type { Schedule } from '../../project/models/model.ts';
+import { hasWindow } from '../../project/models/reads.ts';
+import { renderModel } from '../../project/models/render.ts';
+import { findModel } from '../../project/models/select.ts';
 import { loadProject } from '../../project/project.ts';
-import { renderModel } from '../../project/render-model.ts';
-import { findModel } from '../../project/select.ts';
-import { killable } from '../../signals.ts';
-import type { Interval } from '../../sql/macro-context.ts';
 import type { CommandContext, Outcome } from '../command.ts';
-import { clockFrom, type GatewayOptions, type TimeOptions } from '../model-options.ts';
+import { clockFrom, type GatewayOptions, type TimeOptions } from '../options/models.ts';
 
 export async function run(
   context: CommandContext,

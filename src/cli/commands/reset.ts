@@ -1,13 +1,13 @@
 import { eraseCluster } from '../../cluster/stop.ts';
-import { doubtInterruptedLoads } from '../../data/write/journal.ts';
-import { eraseExternalState } from '../../external/engines.ts';
-import { loadConfig } from '../../project/config.ts';
-import { findProjectRoot } from '../../project/find-root.ts';
-import { eraseState } from '../../state/duckdb-state.ts';
-import { moveAsideIfUnreadable } from '../../state/dump.ts';
-import { withLock } from '../../state/lock.ts';
+import { withLock } from '../../core/lock.ts';
+import { doubtInterruptedLoads } from '../../engine/load/write/journal.ts';
+import { eraseState } from '../../engine/state/duckdb-state.ts';
+import { moveAsideIfUnreadable } from '../../engine/state/dump.ts';
+import { loadConfig } from '../../project/config/config.ts';
+import { findProjectRoot } from '../../project/files/find-root.ts';
+import { eraseExternalState } from '../../workflows/hand-over/engines.ts';
 import type { CommandContext, Outcome } from '../command.ts';
-import { confirm } from '../prompt.ts';
+import { confirm } from '../terminal/prompt.ts';
 
 export async function run(context: CommandContext): Promise<Outcome> {
   const root = findProjectRoot(context.dir);

@@ -1,19 +1,19 @@
-import { inEnvironment, onGateway } from '../../command-text.ts';
-import type { AllowOptions } from '../../engine/allowances.ts';
+import { inEnvironment, onGateway } from '../../core/command-text.ts';
 import { environmentFrom } from '../../engine/environment-name.ts';
-import { requireEnvironment } from '../../engine/goals.ts';
 import { PROD } from '../../engine/names.ts';
-import { checkQuality } from '../../engine/quality-steps.ts';
-import { prepareRollback } from '../../engine/rollback.ts';
-import { loadConfig } from '../../project/config.ts';
-import { findProjectRoot } from '../../project/find-root.ts';
+import { requireEnvironment } from '../../engine/prepare/goals.ts';
+import { loadConfig } from '../../project/config/config.ts';
+import { findProjectRoot } from '../../project/files/find-root.ts';
+import { checkQuality } from '../../workflows/audit/quality-steps.ts';
+import type { AllowOptions } from '../../workflows/plan/allowances.ts';
+import { prepareRollback } from '../../workflows/plan/rollback.ts';
 import { requireOwnEngine } from '../choose-engine.ts';
 import type { CommandContext, Outcome } from '../command.ts';
-import { clockFrom, type GatewayOptions, type TimeOptions } from '../model-options.ts';
 import { offerPlan } from '../offer-plan.ts';
-import { planJson } from '../plan-report.ts';
+import { clockFrom, type GatewayOptions, type TimeOptions } from '../options/models.ts';
 import { readableFiles } from '../readable-files.ts';
 import { confirmOn } from '../remote.ts';
+import { planJson } from '../reports/plan.ts';
 import { withRecordedWriter } from '../workspace.ts';
 
 export async function run(

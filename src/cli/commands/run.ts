@@ -1,17 +1,17 @@
+import { UserError } from '../../core/errors.ts';
 import { environmentFrom } from '../../engine/environment-name.ts';
-import { checkQuality } from '../../engine/quality-steps.ts';
-import { runEnvironment } from '../../engine/run.ts';
-import { UserError } from '../../errors.ts';
-import { loadConfig } from '../../project/config.ts';
-import { findProjectRoot } from '../../project/find-root.ts';
-import { gatewayConnection } from '../../project/gateway-connection.ts';
+import { loadConfig } from '../../project/config/config.ts';
+import { gatewayConnection } from '../../project/connections/gateway-connection.ts';
+import { findProjectRoot } from '../../project/files/find-root.ts';
+import { checkQuality } from '../../workflows/audit/quality-steps.ts';
+import { runEnvironment } from '../../workflows/run/run.ts';
 import { type EngineOptions, externalEngine } from '../choose-engine.ts';
 import type { CommandContext, Outcome } from '../command.ts';
-import { type LineageOptions, lineageLogFrom } from '../lineage-option.ts';
-import { clockFrom, type TimeOptions } from '../model-options.ts';
+import { type LineageOptions, lineageLogFrom } from '../options/lineage-log.ts';
+import { clockFrom, type TimeOptions } from '../options/models.ts';
 import { readableFiles, reportFault } from '../readable-files.ts';
 import { guardRemote } from '../remote.ts';
-import { runJson, runText } from '../run-report.ts';
+import { runJson, runText } from '../reports/run.ts';
 import { noteUnappliedEdits } from '../unapplied-edits.ts';
 import { withRecordedWriter } from '../workspace.ts';
 

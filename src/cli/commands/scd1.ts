@@ -1,7 +1,7 @@
-import { loadScd1 } from '../../data/scd/scd1.ts';
+import { loadScd1 } from '../../engine/load/scd/scd1.ts';
 import type { CommandContext, Outcome } from '../command.ts';
+import { columnList } from '../options/table.ts';
 import { runScdLoad } from '../scd-load.ts';
-import { columnList } from '../table-argument.ts';
 import type { TargetOptions } from '../target.ts';
 
 interface Options extends TargetOptions {

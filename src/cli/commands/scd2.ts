@@ -1,8 +1,8 @@
-import { loadScd2 } from '../../data/scd/scd2.ts';
-import { UserError } from '../../errors.ts';
+import { UserError } from '../../core/errors.ts';
+import { loadScd2 } from '../../engine/load/scd/scd2.ts';
 import type { CommandContext, Outcome } from '../command.ts';
+import { columnList } from '../options/table.ts';
 import { runScdLoad } from '../scd-load.ts';
-import { columnList } from '../table-argument.ts';
 import type { TargetOptions } from '../target.ts';
 
 interface Options extends TargetOptions {

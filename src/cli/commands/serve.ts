@@ -1,11 +1,11 @@
 import { once } from 'node:events';
 import { connectLocal } from '../../cluster/connect.ts';
 import { findRecord } from '../../cluster/record.ts';
+import { UserError } from '../../core/errors.ts';
 import { environmentFrom } from '../../engine/environment-name.ts';
-import { UserError } from '../../errors.ts';
-import { loadConfig } from '../../project/config.ts';
-import { loadEnvironment } from '../../project/environment.ts';
-import { findProjectRoot } from '../../project/find-root.ts';
+import { loadConfig } from '../../project/config/config.ts';
+import { loadEnvironment } from '../../project/config/environment.ts';
+import { findProjectRoot } from '../../project/files/find-root.ts';
 import { EMPTY_LAYER } from '../../semantic/layer.ts';
 import {
   chooseAccess,
@@ -16,14 +16,14 @@ import {
 } from '../../serve/access.ts';
 import { type Backend, openBackend } from '../../serve/backend.ts';
 import { exampleCall } from '../../serve/example-call.ts';
-import { listenHttp } from '../../serve/http-server.ts';
-import { explainListenFailure } from '../../serve/listen-failure.ts';
+import { explainListenFailure } from '../../serve/http/listen-failure.ts';
+import { listenHttp } from '../../serve/http/server.ts';
 import { listenMysql } from '../../serve/mysql/server.ts';
 import { API_PATH } from '../../serve/rest/links.ts';
-import { paint } from '../colour.ts';
 import type { CommandContext, Outcome } from '../command.ts';
 import { connectOptions } from '../connect.ts';
-import { reportError } from '../report-error.ts';
+import { paint } from '../terminal/colour.ts';
+import { reportError } from '../terminal/report-error.ts';
 
 interface Options {
   readonly host?: string;

@@ -1,14 +1,19 @@
 import { existsSync } from 'node:fs';
-import { UserError } from '../../errors.ts';
-import { loadConfig } from '../../project/config.ts';
-import { findProjectRoot } from '../../project/find-root.ts';
-import type { SnapshotRequest } from '../../snapshot/save.ts';
-import { deleteSnapshot, existingFolder, listSnapshots, snapshotFolder } from '../../snapshot/shelf.ts';
-import { withLock } from '../../state/lock.ts';
+import { UserError } from '../../core/errors.ts';
+import { withLock } from '../../core/lock.ts';
+import { loadConfig } from '../../project/config/config.ts';
+import { findProjectRoot } from '../../project/files/find-root.ts';
+import type { SnapshotRequest } from '../../workflows/snapshot/save.ts';
+import {
+  deleteSnapshot,
+  existingFolder,
+  listSnapshots,
+  snapshotFolder,
+} from '../../workflows/snapshot/shelf.ts';
 import type { CommandContext, Outcome } from '../command.ts';
 import { connectOptions } from '../connect.ts';
-import { confirm } from '../prompt.ts';
-import { savedText, sizeText, snapshotJson, snapshotsText } from '../snapshot-report.ts';
+import { savedText, sizeText, snapshotJson, snapshotsText } from '../reports/snapshot.ts';
+import { confirm } from '../terminal/prompt.ts';
 
 type Action = (context: CommandContext, root: string, name: string) => Promise<Outcome>;
 
@@ -41,7 +46,7 @@ async function save(context: CommandContext, root: string, name: string): Promis
   const folder = snapshotFolder(root, name);
   if (existsSync(folder.dir) && !(await confirm(context, `Replace the snapshot '${name}'?`)))
     return declined('saved');
-  const { saveSnapshot } = await import('../../snapshot/save.ts');
+  const { saveSnapshot } = await import('../../workflows/snapshot/save.ts');
   const snapshot = await saveSnapshot(await requestFrom(context, root), folder);
   return {
     text: `Saved the snapshot '${name}' (${sizeText(snapshot)}).`,
@@ -51,7 +56,7 @@ async function save(context: CommandContext, root: string, name: string): Promis
 
 async function restore(context: CommandContext, root: string, name: string): Promise<Outcome> {
   const folder = await existingFolder(root, name);
-  const { prepareRestore } = await import('../../snapshot/restore.ts');
+  const { prepareRestore } = await import('../../workflows/snapshot/restore.ts');
   const prepared = await prepareRestore(await requestFrom(context, root), folder);
   const { snapshot, restarts } = prepared;
   const question = `Replace every table in the local catalogs, and the state, with '${name}' of ${savedText(snapshot)}?`;

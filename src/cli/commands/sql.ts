@@ -1,19 +1,19 @@
 import { addAbortSignal } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
-import { UserError } from '../../errors.ts';
-import { readTextFile } from '../../project/text-file.ts';
-import type { SqlTemplate } from '../../sql/fragment.ts';
-import { tokenize } from '../../sql/lexer.ts';
-import { mayWrite } from '../../sql/read-only.ts';
+import { UserError } from '../../core/errors.ts';
+import type { SqlTemplate } from '../../core/sql/fragment.ts';
+import { tokenize } from '../../core/sql/lexer.ts';
+import { mayWrite } from '../../core/sql/read-only.ts';
+import { readTextFile } from '../../project/files/text-file.ts';
 import type { CommandContext, Outcome } from '../command.ts';
-import { chooseFormat } from '../format-option.ts';
-import { type LineageOptions, lineageLogFrom } from '../lineage-option.ts';
+import { chooseFormat } from '../options/format.ts';
+import { type LineageOptions, lineageLogFrom } from '../options/lineage-log.ts';
 import { describeRemote, guardRemote } from '../remote.ts';
-import type { RowFormat } from '../rows.ts';
-import { runScript } from '../run-script.ts';
-import { openHistory } from '../sql-history.ts';
-import { SqlPrompt } from '../sql-prompt.ts';
+import { openHistory } from '../sql/history.ts';
+import { SqlPrompt } from '../sql/prompt.ts';
+import { runScript } from '../sql/script.ts';
 import { openTarget, type TargetOptions } from '../target.ts';
+import type { RowFormat } from '../terminal/rows.ts';
 
 interface Options extends TargetOptions, LineageOptions {
   readonly file?: string;

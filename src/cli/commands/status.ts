@@ -1,8 +1,8 @@
 import { type ClusterStatus, clusterStatus, type NodeStatus } from '../../cluster/status.ts';
-import { findProjectRoot } from '../../project/find-root.ts';
-import { paint } from '../colour.ts';
+import { findProjectRoot } from '../../project/files/find-root.ts';
 import type { CommandContext, Outcome } from '../command.ts';
 import { connectOptions } from '../connect.ts';
+import { paint } from '../terminal/colour.ts';
 
 const COLOURS = { ready: 'green', starting: 'yellow', degraded: 'red', stopped: 'yellow' } as const;
 

@@ -1,14 +1,19 @@
 import picomatch from 'picomatch';
+import { formatPlace, UserError } from '../../core/errors.ts';
+import { count, didYouMean } from '../../core/words.ts';
 import { projectColumns } from '../../engine/project-columns.ts';
-import { formatPlace, UserError } from '../../errors.ts';
-import { findProjectRoot } from '../../project/find-root.ts';
+import {
+  loadUnitTests,
+  runUnitTests,
+  type UnitTest,
+  type UnitTestResult,
+} from '../../engine/quality/unit-tests.ts';
+import { findProjectRoot } from '../../project/files/find-root.ts';
 import { loadProject } from '../../project/project.ts';
-import { loadUnitTests, runUnitTests, type UnitTest, type UnitTestResult } from '../../quality/unit-tests.ts';
-import { count, didYouMean } from '../../words.ts';
-import { paint } from '../colour.ts';
 import type { CommandContext, Outcome } from '../command.ts';
-import type { GatewayOptions } from '../model-options.ts';
-import { printable } from '../printable.ts';
+import type { GatewayOptions } from '../options/models.ts';
+import { paint } from '../terminal/colour.ts';
+import { printable } from '../terminal/printable.ts';
 import { reachCluster } from '../workspace.ts';
 
 export async function run(

@@ -1,21 +1,21 @@
 import type { ClusterFlags } from '../../cluster/flags.ts';
-import type { AllowOptions } from '../../engine/allowances.ts';
-import { loadCheckedProject } from '../../engine/checked-project.ts';
-import type { PreparedPlan } from '../../engine/prepare.ts';
-import { loadConfig } from '../../project/config.ts';
-import { findProjectRoot } from '../../project/find-root.ts';
-import { loadSettings } from '../../project/settings.ts';
-import { bringUp } from '../../up/bring-up.ts';
-import { devEditsError, devEditsText, findDevEdits } from '../../up/dev-edits.ts';
-import { bringUpModels } from '../../up/models.ts';
+import { loadCheckedProject } from '../../engine/prepare/checked-project.ts';
+import type { PreparedPlan } from '../../engine/prepare/prepare.ts';
+import { loadConfig } from '../../project/config/config.ts';
+import { findProjectRoot } from '../../project/files/find-root.ts';
+import { loadSettings } from '../../project/settings/settings.ts';
+import type { AllowOptions } from '../../workflows/plan/allowances.ts';
+import { bringUp } from '../../workflows/up/bring-up.ts';
+import { devEditsError, devEditsText, findDevEdits } from '../../workflows/up/dev-edits.ts';
+import { bringUpModels } from '../../workflows/up/models.ts';
 import { type EngineOptions, externalEngine } from '../choose-engine.ts';
-import { paint } from '../colour.ts';
 import type { CommandContext, Outcome } from '../command.ts';
 import { connectOptions } from '../connect.ts';
-import { clockFrom, type TimeOptions } from '../model-options.ts';
-import { planText } from '../plan-report.ts';
-import { confirm } from '../prompt.ts';
-import { summariseUp, type UpResult } from '../up-report.ts';
+import { clockFrom, type TimeOptions } from '../options/models.ts';
+import { planText } from '../reports/plan.ts';
+import { summariseUp, type UpResult } from '../reports/up.ts';
+import { paint } from '../terminal/colour.ts';
+import { confirm } from '../terminal/prompt.ts';
 
 interface Options extends EngineOptions, ClusterFlags, AllowOptions, TimeOptions {
   /** False with --no-models. */

@@ -1,4 +1,4 @@
-import { shellWord } from '../../command-text.ts';
+import { shellWord } from '../../core/command-text.ts';
 import type { Flag, Menu } from './menu.ts';
 
 // Every script first walks the words typed so far to find its menu, passing over the values of flags.

@@ -1,5 +1,5 @@
-import { UserError } from '../errors.ts';
-import type { CommandContext } from './command.ts';
+import { UserError } from '../../core/errors.ts';
+import type { CommandContext } from '../command.ts';
 
 /** What `--json` and `--format` ask for together. Undefined where neither is given. */
 export function chooseFormat<Format extends string>(

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
-import type { LineageLog } from '../openlineage/log.ts';
-import type { CommandContext } from './command.ts';
+import type { LineageLog } from '../../workflows/openlineage/log.ts';
+import type { CommandContext } from '../command.ts';
 
 export interface LineageOptions {
   readonly lineageLog?: string | undefined;
@@ -13,6 +13,6 @@ export async function lineageLogFrom(
   command: string,
 ): Promise<LineageLog | undefined> {
   if (lineageLog === undefined) return undefined;
-  const { openLineageLog } = await import('../openlineage/log.ts');
+  const { openLineageLog } = await import('../../workflows/openlineage/log.ts');
   return openLineageLog(resolve(dir, lineageLog), command, failAtEnd);
 }

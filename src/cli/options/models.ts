@@ -1,7 +1,7 @@
-import { ALL_TIME } from '../engine/plan/intervals.ts';
-import type { Clock } from '../engine/plan/schedule.ts';
-import { UserError } from '../errors.ts';
-import { parseEnd, parseTime } from '../project/time.ts';
+import { UserError } from '../../core/errors.ts';
+import { parseEnd, parseTime } from '../../core/time.ts';
+import { ALL_TIME } from '../../engine/plan/intervals.ts';
+import type { Clock } from '../../engine/plan/schedule.ts';
 
 export interface GatewayOptions {
   readonly gateway?: string | undefined;

@@ -1,8 +1,8 @@
-import { UserError } from '../errors.ts';
-import { parseTableName, tryTableName } from '../project/table-name.ts';
-import type { TableName } from '../sql/names.ts';
-import { quoteIdentifier } from '../sql/quote.ts';
-import type { Target } from './target.ts';
+import { UserError } from '../../core/errors.ts';
+import type { TableName } from '../../core/sql/names.ts';
+import { quoteIdentifier } from '../../core/sql/quote.ts';
+import { parseTableName, tryTableName } from '../../project/models/table-name.ts';
+import type { Target } from '../target.ts';
 
 /** A table's name as typed, completed with the target's catalog and schema. */
 export function tableArgument(text: string, { catalog = '', schema }: Target): TableName {

@@ -1,4 +1,4 @@
-import { UserError } from '../../errors.ts';
+import { UserError } from '../../core/errors.ts';
 import { type Found, lookUp } from '../../semantic/compile/lookup.ts';
 import { columnName } from '../../semantic/compile/question.ts';
 import { isTimeType, type SemanticLayer } from '../../semantic/layer.ts';

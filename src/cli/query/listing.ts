@@ -1,6 +1,6 @@
 import type { SemanticLayer } from '../../semantic/layer.ts';
 import { listModels } from '../../semantic/members.ts';
-import { type RowFormat, rowPrinter } from '../rows.ts';
+import { type RowFormat, rowPrinter } from '../terminal/rows.ts';
 
 const COLUMNS = ['name', 'kind', 'type', 'description'].map((name) => ({ name, type: 'varchar' }));
 const KINDS = ['metric', 'measure', 'dimension', 'segment'];

@@ -1,4 +1,4 @@
-import { UserError } from '../../errors.ts';
+import { UserError } from '../../core/errors.ts';
 import { type Found, lookUp, unknownName } from '../../semantic/compile/lookup.ts';
 import { findNamed, type SemanticLayer } from '../../semantic/layer.ts';
 import { listModels, type Role } from '../../semantic/members.ts';

@@ -1,12 +1,12 @@
-import { UserError } from '../../errors.ts';
+import { UserError } from '../../core/errors.ts';
 import { columnName } from '../../semantic/compile/question.ts';
 import type { SemanticLayer } from '../../semantic/layer.ts';
 import type { Filter } from '../../semantic/query.ts';
-import { rowsWhere } from '../../semantic-sql/conditions.ts';
-import { Cursor } from '../../semantic-sql/cursor.ts';
-import { inexact, SqlError } from '../../semantic-sql/errors.ts';
-import { type Expression, readExpression } from '../../semantic-sql/expression.ts';
-import type { Field } from '../../semantic-sql/scope.ts';
+import { rowsWhere } from '../../semantic/sql/conditions.ts';
+import { Cursor } from '../../semantic/sql/cursor.ts';
+import { inexact, SqlError } from '../../semantic/sql/errors.ts';
+import { type Expression, readExpression } from '../../semantic/sql/expression.ts';
+import type { Field } from '../../semantic/sql/scope.ts';
 import { resolveName } from './names.ts';
 
 const EXAMPLE = `For example: --where "orders.status = 'paid' AND orders.revenue > 100"`;

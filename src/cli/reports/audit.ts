@@ -1,9 +1,9 @@
-import { formatPlace } from '../errors.ts';
-import type { CheckId, QualityResult, QualityStatus } from '../quality/result.ts';
-import { alignColumns, sampleLines } from '../quality/sample.ts';
-import { paint } from './colour.ts';
-import { printable } from './printable.ts';
-import { timeText } from './time-text.ts';
+import { formatPlace } from '../../core/errors.ts';
+import type { CheckId, QualityResult, QualityStatus } from '../../engine/quality/result.ts';
+import { alignColumns, sampleLines } from '../../engine/quality/sample.ts';
+import { paint } from '../terminal/colour.ts';
+import { printable } from '../terminal/printable.ts';
+import { timeText } from '../terminal/time-text.ts';
 
 /** Worst first. */
 const STATUSES = {

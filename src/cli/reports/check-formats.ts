@@ -1,8 +1,8 @@
 import { isAbsolute, join } from 'node:path';
-import { type CheckResult, isFailure } from '../check/check.ts';
-import { formatPlace } from '../errors.ts';
-import { type CheckReport, summaryLines } from './check-report.ts';
-import { printable } from './printable.ts';
+import { formatPlace } from '../../core/errors.ts';
+import { type CheckResult, isFailure } from '../../workflows/check/check.ts';
+import { printable } from '../terminal/printable.ts';
+import { type CheckReport, summaryLines } from './check.ts';
 
 export function checkJson({ results, fixed, strict }: CheckReport): object {
   const plain = ({ rule, status, message, place, fix }: CheckResult): object => ({

@@ -1,9 +1,9 @@
-import { type CheckResult, isFailure } from '../check/check.ts';
-import { onGateway } from '../command-text.ts';
-import { formatPlace } from '../errors.ts';
-import { count } from '../words.ts';
-import { paint } from './colour.ts';
-import { printable } from './printable.ts';
+import { onGateway } from '../../core/command-text.ts';
+import { formatPlace } from '../../core/errors.ts';
+import { count } from '../../core/words.ts';
+import { type CheckResult, isFailure } from '../../workflows/check/check.ts';
+import { paint } from '../terminal/colour.ts';
+import { printable } from '../terminal/printable.ts';
 
 export interface CheckReport {
   readonly results: readonly CheckResult[];

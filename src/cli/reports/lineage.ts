@@ -1,6 +1,6 @@
-import { readersByKey } from '../project/graph.ts';
-import type { LineageNode } from '../project/lineage.ts';
-import { paint } from './colour.ts';
+import { readersByKey } from '../../project/models/graph.ts';
+import type { LineageNode } from '../../project/models/lineage.ts';
+import { paint } from '../terminal/colour.ts';
 
 type Links = (name: string) => readonly string[];
 

@@ -1,12 +1,12 @@
 import { structuredPatch } from 'diff';
-import { isMaterialized } from '../engine/kinds/traits.ts';
-import type { Category } from '../engine/plan/change.ts';
-import { type PlannedModel, tableIn } from '../engine/plan/plan.ts';
-import { hasWork, type PreparedPlan } from '../engine/prepare.ts';
-import type { LayerChange } from '../semantic/changes.ts';
-import { count } from '../words.ts';
-import type { Paint } from './colour.ts';
-import { loadsJson, loadsText } from './time-text.ts';
+import { count } from '../../core/words.ts';
+import { isMaterialized } from '../../engine/kinds/traits.ts';
+import type { Category } from '../../engine/plan/change.ts';
+import { type PlannedModel, tableIn } from '../../engine/plan/plan.ts';
+import { hasWork, type PreparedPlan } from '../../engine/prepare/prepare.ts';
+import type { LayerChange } from '../../semantic/changes.ts';
+import type { Paint } from '../terminal/colour.ts';
+import { loadsJson, loadsText } from '../terminal/time-text.ts';
 
 /** Past this many changed lines a diff is no longer read, and takes long to work out. */
 const MAX_DIFF_EDITS = 2_000;

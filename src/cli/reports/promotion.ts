@@ -1,7 +1,7 @@
-import type { HistoryRisk } from '../engine/plan/history-risk.ts';
-import { refusedInProd } from '../engine/plan/promotion.ts';
-import type { PreparedPlan } from '../engine/prepare.ts';
-import { paint } from './colour.ts';
+import type { HistoryRisk } from '../../engine/plan/history-risk.ts';
+import { refusedInProd } from '../../engine/plan/promotion.ts';
+import type { PreparedPlan } from '../../engine/prepare/prepare.ts';
+import { paint } from '../terminal/colour.ts';
 
 /** With a selection, the other models are not the files', so they say nothing of prod's plan. */
 export function promotionRisks(

@@ -1,10 +1,10 @@
-import { inEnvironment, onGateway } from '../command-text.ts';
-import { isMaterialized } from '../engine/kinds/traits.ts';
-import { type DueModel, nextDue } from '../engine/plan/due.ts';
-import type { RunOptions } from '../engine/run.ts';
-import type { Load } from '../state/records.ts';
-import { count } from '../words.ts';
-import { loadsJson, loadsText, timeText } from './time-text.ts';
+import { inEnvironment, onGateway } from '../../core/command-text.ts';
+import { count } from '../../core/words.ts';
+import { isMaterialized } from '../../engine/kinds/traits.ts';
+import { type DueModel, nextDue } from '../../engine/plan/due.ts';
+import type { Load } from '../../engine/state/records.ts';
+import type { RunOptions } from '../../workflows/run/run.ts';
+import { loadsJson, loadsText, timeText } from '../terminal/time-text.ts';
 
 export function runJson(due: readonly DueModel[], { environment }: RunOptions): object {
   const waiting = waitingModels(due);

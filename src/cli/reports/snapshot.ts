@@ -1,7 +1,7 @@
-import type { Snapshot } from '../snapshot/manifest.ts';
-import type { Unreadable } from '../snapshot/shelf.ts';
-import { layOutTable } from './table.ts';
-import { timeText } from './time-text.ts';
+import type { Snapshot } from '../../workflows/snapshot/manifest.ts';
+import type { Unreadable } from '../../workflows/snapshot/shelf.ts';
+import { layOutTable } from '../terminal/table.ts';
+import { timeText } from '../terminal/time-text.ts';
 
 const COLUMNS = ['name', 'saved', 'size', 'trino'].map((name) => ({ name, type: 'varchar' }));
 

@@ -1,5 +1,5 @@
-import { type UntimedRows, untimedText } from '../engine/journal.ts';
-import type { Outcome } from './command.ts';
+import { type UntimedRows, untimedText } from '../../engine/journal.ts';
+import type { Outcome } from '../command.ts';
 
 /** Adds the rows that were left out to a command's result. */
 export function withUntimedRows(outcome: Outcome, untimedRows: readonly UntimedRows[]): Outcome {

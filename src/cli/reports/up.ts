@@ -1,15 +1,15 @@
-import type { StartedCluster } from '../cluster/start.ts';
-import { PROD } from '../engine/names.ts';
-import { hasWork } from '../engine/prepare.ts';
-import type { Workspace } from '../engine/workspace.ts';
-import { isHosted, isWritable } from '../stack/catalogs.ts';
-import type { BuiltModels } from '../up/models.ts';
-import { count } from '../words.ts';
-import { paint } from './colour.ts';
-import type { CommandContext, Outcome } from './command.ts';
-import { planJson } from './plan-report.ts';
-import { loadedModels, runJson, runText } from './run-report.ts';
-import { withUntimedRows } from './untimed-report.ts';
+import { isHosted, isWritable } from '../../cluster/render/catalogs.ts';
+import type { StartedCluster } from '../../cluster/start.ts';
+import { count } from '../../core/words.ts';
+import { PROD } from '../../engine/names.ts';
+import { hasWork } from '../../engine/prepare/prepare.ts';
+import type { Workspace } from '../../engine/workspace.ts';
+import type { BuiltModels } from '../../workflows/up/models.ts';
+import type { CommandContext, Outcome } from '../command.ts';
+import { paint } from '../terminal/colour.ts';
+import { planJson } from './plan.ts';
+import { loadedModels, runJson, runText } from './run.ts';
+import { withUntimedRows } from './untimed-rows.ts';
 
 export interface UpResult {
   readonly cluster: StartedCluster;

@@ -1,15 +1,15 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { loadSuspects } from '../cluster/suspects.ts';
-import { userDataDir } from '../cluster/user-dirs.ts';
-import { isSecretName, maskSecrets, mayBeSecret } from '../mask.ts';
-import type { Config } from '../project/config.ts';
-import { loadEnvironment } from '../project/environment.ts';
-import { findProjectRoot } from '../project/find-root.ts';
-import { attempt } from '../project/problems.ts';
-import { environmentValues } from '../project/yaml-file.ts';
-import { SETTING_PREFIX } from '../stack/variables.ts';
-import { makeStateFolderFor } from '../state/state-folder.ts';
+import { loadSuspects } from '../../cluster/readiness/suspects.ts';
+import { isSecretName, maskSecrets, mayBeSecret } from '../../core/mask.ts';
+import { makeStateFolderFor } from '../../core/state-folder.ts';
+import { userDataDir } from '../../core/user-dirs.ts';
+import { SETTING_PREFIX } from '../../project/catalogs/variables.ts';
+import type { Config } from '../../project/config/config.ts';
+import { loadEnvironment } from '../../project/config/environment.ts';
+import { findProjectRoot } from '../../project/files/find-root.ts';
+import { attempt } from '../../project/problems.ts';
+import { environmentValues } from '../../project/yaml/file.ts';
 
 type Variable = readonly [name: string, value: string | undefined];
 

@@ -1,15 +1,15 @@
 import { createInterface, type Interface } from 'node:readline';
-import { UserError } from '../errors.ts';
-import type { SqlTemplate } from '../sql/fragment.ts';
-import { type Tokens, tokenize } from '../sql/lexer.ts';
-import { mayWrite } from '../sql/read-only.ts';
-import { splitTokens } from '../sql/statements.ts';
-import type { Trino } from '../trino/trino.ts';
-import type { CommandContext } from './command.ts';
-import { reportError } from './report-error.ts';
-import type { RowFormat } from './rows.ts';
-import { runScript } from './run-script.ts';
-import { HISTORY_SIZE, type SqlHistory } from './sql-history.ts';
+import { UserError } from '../../core/errors.ts';
+import type { SqlTemplate } from '../../core/sql/fragment.ts';
+import { type Tokens, tokenize } from '../../core/sql/lexer.ts';
+import { mayWrite } from '../../core/sql/read-only.ts';
+import { splitTokens } from '../../core/sql/statements.ts';
+import type { Trino } from '../../core/trino/trino.ts';
+import type { CommandContext } from '../command.ts';
+import { reportError } from '../terminal/report-error.ts';
+import type { RowFormat } from '../terminal/rows.ts';
+import { HISTORY_SIZE, type SqlHistory } from './history.ts';
+import { runScript } from './script.ts';
 
 const HINT = 'End each statement with ";". Ctrl-C cancels a statement, and Ctrl-D leaves.';
 

@@ -1,11 +1,11 @@
-import type { SqlTemplate } from '../sql/fragment.ts';
-import { tokenize } from '../sql/lexer.ts';
-import { toSql } from '../sql/print.ts';
-import { splitTokens } from '../sql/statements.ts';
-import type { Result, Trino } from '../trino/trino.ts';
-import { count } from '../words.ts';
-import type { CommandContext } from './command.ts';
-import { type RowFormat, type RowPrinter, rowPrinter } from './rows.ts';
+import type { SqlTemplate } from '../../core/sql/fragment.ts';
+import { tokenize } from '../../core/sql/lexer.ts';
+import { toSql } from '../../core/sql/print.ts';
+import { splitTokens } from '../../core/sql/statements.ts';
+import type { Result, Trino } from '../../core/trino/trino.ts';
+import { count } from '../../core/words.ts';
+import type { CommandContext } from '../command.ts';
+import { type RowFormat, type RowPrinter, rowPrinter } from '../terminal/rows.ts';
 
 /** Runs statements in one session until one fails, printing rows as they come. Counts those that gave rows. */
 export async function runScript(

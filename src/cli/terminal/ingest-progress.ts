@@ -1,5 +1,5 @@
-import type { IngestProgress } from '../data/ingest.ts';
-import { count } from '../words.ts';
+import { count } from '../../core/words.ts';
+import type { IngestProgress } from '../../engine/load/ingest.ts';
 
 const BAR_WIDTH = 20;
 /** The time of a smaller load is all overhead, and its rate says nothing. */

@@ -1,4 +1,4 @@
-import type { Progress, Step } from '../progress.ts';
+import type { Progress, Step } from '../../core/progress.ts';
 import { paintStatus } from './colour.ts';
 import { printableMessage } from './printable.ts';
 

@@ -1,6 +1,6 @@
-import { UserError } from '../errors.ts';
-import type { CommandContext } from './command.ts';
-import { freeTerminal } from './terminal-progress.ts';
+import { UserError } from '../../core/errors.ts';
+import type { CommandContext } from '../command.ts';
+import { freeTerminal } from './progress.ts';
 
 export interface Question {
   readonly type: 'input' | 'confirm' | 'select' | 'multiselect';

@@ -1,10 +1,10 @@
 import { inspect } from 'node:util';
-import { inEnvironment, onConnection, onGateway } from '../command-text.ts';
-import { formatPlace, UserError } from '../errors.ts';
-import { fileFault } from '../file-faults.ts';
-import { brokenLinkError } from '../project/broken-link.ts';
+import { inEnvironment, onConnection, onGateway } from '../../core/command-text.ts';
+import { formatPlace, UserError } from '../../core/errors.ts';
+import { fileFault } from '../../core/file-faults.ts';
+import { brokenLinkError } from '../../project/files/broken-link.ts';
+import type { CommandContext } from '../command.ts';
 import { paintStatus } from './colour.ts';
-import type { CommandContext } from './command.ts';
 import { printableMessage } from './printable.ts';
 import { stdout } from './stdout.ts';
 

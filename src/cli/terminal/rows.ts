@@ -1,7 +1,7 @@
-import type { Column } from '../sql/names.ts';
-import type { Row } from '../trino/trino.ts';
-import { csvLine, exactJson } from '../trino/value-text.ts';
-import { count } from '../words.ts';
+import type { Column } from '../../core/sql/names.ts';
+import type { Row } from '../../core/trino/trino.ts';
+import { csvLine, exactJson } from '../../core/trino/value-text.ts';
+import { count } from '../../core/words.ts';
 import { paint } from './colour.ts';
 import { printable } from './printable.ts';
 import { layOutTable, type TableLayout } from './table.ts';

@@ -1,6 +1,6 @@
 import { fstatSync, writeFileSync } from 'node:fs';
 import { Writable } from 'node:stream';
-import { UserError } from '../errors.ts';
+import { UserError } from '../../core/errors.ts';
 
 const STDOUT = 1;
 

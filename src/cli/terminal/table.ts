@@ -1,8 +1,8 @@
 import stringWidth from 'string-width';
-import type { Column } from '../sql/names.ts';
-import { isNumberType } from '../sql/types.ts';
-import type { Row, Value } from '../trino/trino.ts';
-import { valueText } from '../trino/value-text.ts';
+import type { Column } from '../../core/sql/names.ts';
+import { isNumberType } from '../../core/sql/types.ts';
+import type { Row, Value } from '../../core/trino/trino.ts';
+import { valueText } from '../../core/trino/value-text.ts';
 import { paint } from './colour.ts';
 import { printable } from './printable.ts';
 

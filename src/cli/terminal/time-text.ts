@@ -1,7 +1,7 @@
-import { union } from '../engine/plan/intervals.ts';
-import { DAY_MS } from '../project/time.ts';
-import type { Interval } from '../sql/macro-context.ts';
-import type { Load } from '../state/records.ts';
+import type { Interval } from '../../core/sql/macro-context.ts';
+import { DAY_MS } from '../../core/time.ts';
+import { union } from '../../engine/plan/intervals.ts';
+import type { Load } from '../../engine/state/records.ts';
 
 /** "2026-03-01 to 2026-03-31, 4 batches". Empty for loads that have no window. */
 export function loadsText(loads: readonly Load[]): string {

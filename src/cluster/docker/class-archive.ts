@@ -1,9 +1,9 @@
 import type { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import type { Container } from 'dockerode';
-import { ARCHIVE_MOUNT, archiveCommand, CLASS_LIST, CONTAINER_ARCHIVE } from '../../stack/class-archive.ts';
-import { INSTALL_DIR } from '../../stack/compose-file.ts';
-import { CONTAINER_WORK_DIR, type ImageInstall } from '../../stack/stack.ts';
+import { ARCHIVE_MOUNT, archiveCommand, CLASS_LIST, CONTAINER_ARCHIVE } from '../render/class-archive.ts';
+import { INSTALL_DIR } from '../render/compose-file.ts';
+import { CONTAINER_WORK_DIR, type ImageInstall } from '../render/stack.ts';
 import { type Engine, unlessGone } from './engine.ts';
 import { imageId } from './pull.ts';
 

@@ -1,13 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { digest } from '../../digest.ts';
-import { composeFile } from '../../stack/compose-file.ts';
-import { postgresServers } from '../../stack/postgres.ts';
-import type { ImageInstall, Stack } from '../../stack/stack.ts';
+import { digest } from '../../core/digest.ts';
+import { readJson, writeJson } from '../../core/own-files.ts';
 import { composeOverrides } from '../generated-files.ts';
-import { readJson, writeJson } from '../own-files.ts';
 import { recordDir } from '../record.ts';
+import { composeFile } from '../render/compose-file.ts';
+import { postgresServers } from '../render/postgres.ts';
+import type { ImageInstall, Stack } from '../render/stack.ts';
 import type { NodeState, Secrets } from '../runtime.ts';
 import type { Engine } from './engine.ts';
 import { imageId } from './pull.ts';

@@ -1,14 +1,14 @@
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { UserError } from '../../errors.ts';
-import { loadShellFirst } from '../../project/environment.ts';
-import { composeProject } from '../../stack/compose-file.ts';
-import { COMPOSE_FILE } from '../../stack/stack-files.ts';
-import { lastLines } from '../diagnosis.ts';
+import { UserError } from '../../core/errors.ts';
+import { loadShellFirst } from '../../project/config/environment.ts';
 import { composeOverrides } from '../generated-files.ts';
+import { hideSecrets } from '../login/secrets.ts';
+import { lastLines } from '../readiness/diagnosis.ts';
 import { GENERATED_DIR } from '../record.ts';
+import { composeProject } from '../render/compose-file.ts';
+import { COMPOSE_FILE } from '../render/stack-files.ts';
 import type { Secrets } from '../runtime.ts';
-import { hideSecrets } from '../secrets.ts';
 
 type Command = readonly [program: string, ...args: string[]];
 

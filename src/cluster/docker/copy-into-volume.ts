@@ -2,9 +2,9 @@ import { chmod, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { create } from 'tar';
-import { UserError } from '../../errors.ts';
-import { VOLUME_DIR } from '../../stack/catalogs.ts';
-import { NODE_LABEL, PROJECT_LABEL } from '../../stack/compose-file.ts';
+import { UserError } from '../../core/errors.ts';
+import { VOLUME_DIR } from '../render/catalogs.ts';
+import { NODE_LABEL, PROJECT_LABEL } from '../render/compose-file.ts';
 import { engineFailure, findEngine } from './engine.ts';
 
 /** Copies a local folder's files into a folder of the warehouse's volume, through the running coordinator. */

@@ -2,11 +2,11 @@ import { hostname } from 'node:os';
 import { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import type { ContainerInfo, ContainerInspectInfo } from 'dockerode';
-import { composeProject, NODE_LABEL, PROJECT_LABEL, warehouseVolume } from '../../stack/compose-file.ts';
-import { isPostgres, type PostgresServer, postgresServers } from '../../stack/postgres.ts';
-import { COORDINATOR, type ImageInstall, nodesOf, type Stack } from '../../stack/stack.ts';
-import { DEFAULT_VERSION, isTested, officialImage } from '../../stack/versions.ts';
 import type { EngineIdentity } from '../record.ts';
+import { composeProject, NODE_LABEL, PROJECT_LABEL, warehouseVolume } from '../render/compose-file.ts';
+import { isPostgres, type PostgresServer, postgresServers } from '../render/postgres.ts';
+import { COORDINATOR, type ImageInstall, nodesOf, type Stack } from '../render/stack.ts';
+import { DEFAULT_VERSION, isTested, officialImage } from '../render/versions.ts';
 import {
   byName,
   type InstallRequest,

@@ -1,6 +1,6 @@
 import Docker from 'dockerode';
 import { execa } from 'execa';
-import { UserError } from '../../errors.ts';
+import { UserError } from '../../core/errors.ts';
 
 const PING_MS = 5_000;
 const REQUEST_MS = 60_000;

@@ -2,9 +2,9 @@ import { createReadStream } from 'node:fs';
 import { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import type { Container } from 'dockerode';
-import { VOLUME_DIR } from '../../stack/catalogs.ts';
-import { composeProject, PROJECT_LABEL } from '../../stack/compose-file.ts';
-import { isPostgres } from '../../stack/postgres.ts';
+import { VOLUME_DIR } from '../render/catalogs.ts';
+import { composeProject, PROJECT_LABEL } from '../render/compose-file.ts';
+import { isPostgres } from '../render/postgres.ts';
 import { type Volumes, WAREHOUSE } from '../volumes.ts';
 import { type Engine, engineFailure, unlessGone } from './engine.ts';
 

@@ -1,7 +1,7 @@
 import { createInterface } from 'node:readline';
 import { execa } from 'execa';
-import { type Place, UserError } from '../../errors.ts';
-import type { Step } from '../../progress.ts';
+import { type Place, UserError } from '../../core/errors.ts';
+import type { Step } from '../../core/progress.ts';
 import type { Task } from '../runtime.ts';
 import { type Engine, engineFailure, unlessGone } from './engine.ts';
 

@@ -1,5 +1,5 @@
 import { isIP } from 'node:net';
-import { DAY_MS } from '../project/time.ts';
+import { DAY_MS } from '../../core/time.ts';
 
 export const LOOPBACK_NAMES = ['localhost', '127.0.0.1', '::1'];
 

@@ -2,10 +2,10 @@ import { randomBytes, randomUUID } from 'node:crypto';
 import { readFile, rename, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { rootCertificates } from 'node:tls';
-import { digest } from '../digest.ts';
-import type { Login } from '../stack/stack.ts';
+import { digest } from '../../core/digest.ts';
+import { recordDir } from '../record.ts';
+import type { Login } from '../render/stack.ts';
 import { LOOPBACK_NAMES, selfSigned } from './certificate.ts';
-import { recordDir } from './record.ts';
 
 export async function newLogin(): Promise<Login> {
   return { password: randomBytes(24).toString('hex'), ...(await selfSigned(LOOPBACK_NAMES)) };

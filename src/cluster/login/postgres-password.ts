@@ -1,7 +1,7 @@
-import { digest } from '../digest.ts';
-import type { Environment } from '../project/environment.ts';
-import { DEFAULT_PASSWORD_VARIABLE } from '../stack/postgres.ts';
-import type { ClusterRecord } from './record.ts';
+import { digest } from '../../core/digest.ts';
+import { DEFAULT_PASSWORD_VARIABLE } from '../../project/catalogs/postgres-login.ts';
+import type { Environment } from '../../project/config/environment.ts';
+import type { ClusterRecord } from '../record.ts';
 
 /** Unless the user sets one, the password is as private as the cluster's shared secret, and lasts as long. */
 export function withPostgresPassword(environment: Environment, { sharedSecret }: ClusterRecord): Environment {

@@ -1,11 +1,11 @@
-import { UserError } from '../errors.ts';
-import { maskSecrets, mayBeSecret } from '../mask.ts';
-import type { CatalogSetting } from '../project/catalog-settings.ts';
-import type { Environment } from '../project/environment.ts';
-import { variableReference } from '../stack/properties.ts';
-import type { Catalog } from '../stack/stack.ts';
-import { neededVariables, resolveVariables, SETTING_PREFIX } from '../stack/variables.ts';
-import type { Secrets } from './runtime.ts';
+import { UserError } from '../../core/errors.ts';
+import { maskSecrets, mayBeSecret } from '../../core/mask.ts';
+import type { Catalog } from '../../project/catalogs/catalog.ts';
+import { variableReference } from '../../project/catalogs/properties.ts';
+import type { CatalogSetting } from '../../project/catalogs/settings.ts';
+import { neededVariables, resolveVariables, SETTING_PREFIX } from '../../project/catalogs/variables.ts';
+import type { Environment } from '../../project/config/environment.ts';
+import type { Secrets } from '../runtime.ts';
 
 /** So short a value of one of these is a name, which may be the catalog's too. */
 const ADDRESS_VARIABLE = /(user(name)?|host|db|database|schema|catalog|role|warehouse|region)$/i;

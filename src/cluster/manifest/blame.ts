@@ -1,4 +1,4 @@
-import type { Place } from '../../errors.ts';
+import type { Place } from '../../core/errors.ts';
 import { heapOf } from '../../project/manifest/memory-faults.ts';
 import type { RoleSpec } from '../../project/manifest/types.ts';
 

@@ -1,8 +1,8 @@
-import { type CatalogSetting, catalogName, fileCatalog } from '../../project/catalog-settings.ts';
+import type { Catalog } from '../../project/catalogs/catalog.ts';
+import { type CatalogSetting, catalogName, fileCatalog } from '../../project/catalogs/settings.ts';
+import { conceal } from '../../project/catalogs/variables.ts';
+import { isFile } from '../../project/files/text-file.ts';
 import type { CatalogOverride, Manifest } from '../../project/manifest/types.ts';
-import { isFile } from '../../project/text-file.ts';
-import type { Catalog } from '../../stack/stack.ts';
-import { conceal } from '../../stack/variables.ts';
 
 const SECRETS_DIR = '.secrets';
 

@@ -1,11 +1,11 @@
-import { formatPlace, UserError } from '../../errors.ts';
-import type { Config } from '../../project/config.ts';
+import { formatPlace, UserError } from '../../core/errors.ts';
+import type { Config } from '../../project/config/config.ts';
 import type { Fault } from '../../project/fault.ts';
+import { loadManifest } from '../../project/manifest/manifest.ts';
 import { heapFaults, memoryCapFaults } from '../../project/manifest/memory-faults.ts';
 import type { ManagedCluster, Manifest } from '../../project/manifest/types.ts';
-import { loadManifest } from '../../project/manifest.ts';
 import { attempt } from '../../project/problems.ts';
-import type { Settings } from '../../project/settings.ts';
+import type { Settings } from '../../project/settings/settings.ts';
 import { FORMATION_RULES } from './formation.ts';
 
 const OR_IGNORE = 'To start without the manifest, put `manifest: false` in ldk.yaml.';

@@ -1,10 +1,10 @@
+import { count } from '../../core/words.ts';
+import type { Properties } from '../../project/catalogs/properties.ts';
+import { isSecretKey } from '../../project/catalogs/variables.ts';
 import type { ManagedCluster, PropertiesBlock, Property, RoleSpec } from '../../project/manifest/types.ts';
-import { formatMemory, heapMb } from '../../stack/memory.ts';
-import type { Properties } from '../../stack/properties.ts';
-import type { Deployment, Install, ServerConfig, Stack } from '../../stack/stack.ts';
-import { isSecretKey } from '../../stack/variables.ts';
-import { isTested, javaAccepts } from '../../stack/versions.ts';
-import { count } from '../../words.ts';
+import { formatMemory, heapMb } from '../../project/settings/memory.ts';
+import type { Deployment, Install, ServerConfig, Stack } from '../render/stack.ts';
+import { isTested, javaAccepts } from '../render/versions.ts';
 import { writtenHeapMb } from './size.ts';
 
 // `trinoServerConfig`, less whatever is true only of the platform's pods.

@@ -1,7 +1,7 @@
 import { heapOf } from '../../project/manifest/memory-faults.ts';
 import type { ManagedCluster, RoleSpec } from '../../project/manifest/types.ts';
-import { MOST_WORKERS } from '../../project/settings.ts';
-import { USABLE_SHARE } from '../../stack/memory.ts';
+import { USABLE_SHARE } from '../../project/settings/memory.ts';
+import { MOST_WORKERS } from '../../project/settings/settings.ts';
 
 /** Rather than go below this, ldk runs fewer workers than production does. */
 const MODEST_NODE_MB = 1536;

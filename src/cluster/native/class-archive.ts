@@ -3,11 +3,11 @@ import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { mkdir, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { digest } from '../../digest.ts';
-import { archiveCommand, CLASS_LIST } from '../../stack/class-archive.ts';
-import type { NativeInstall } from '../../stack/stack.ts';
-import { isTested } from '../../stack/versions.ts';
-import { archivesDir } from '../user-dirs.ts';
+import { digest } from '../../core/digest.ts';
+import { archivesDir } from '../../core/user-dirs.ts';
+import { archiveCommand, CLASS_LIST } from '../render/class-archive.ts';
+import type { NativeInstall } from '../render/stack.ts';
+import { isTested } from '../render/versions.ts';
 import type { Release } from './install.ts';
 
 /** An archive fits only the very Java and JARs that it was made from. */

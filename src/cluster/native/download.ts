@@ -3,8 +3,8 @@ import { dirname, join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import { ExecaError, execa } from 'execa';
 import { extract } from 'tar';
-import type { Step } from '../../progress.ts';
-import { listIfPresent } from '../own-files.ts';
+import { listIfPresent } from '../../core/own-files.ts';
+import type { Step } from '../../core/progress.ts';
 import type { Task } from '../runtime.ts';
 
 const DEADLINE_MS = 60 * 60_000;

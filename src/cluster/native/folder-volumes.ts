@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { postgresCatalog, postgresName } from '../../stack/postgres.ts';
-import { listIfPresent } from '../own-files.ts';
+import { listIfPresent } from '../../core/own-files.ts';
+import { postgresCatalog, postgresName } from '../render/postgres.ts';
 import { type Volumes, WAREHOUSE } from '../volumes.ts';
 
 export function folderVolumes(dataDir: string, postgresDir: string): Volumes {

@@ -1,11 +1,12 @@
 import { join } from 'node:path';
-import { UserError } from '../../errors.ts';
-import type { Setting } from '../../project/settings.ts';
-import type { NativeInstall } from '../../stack/stack.ts';
-import { OLDEST_VERSION, TESTED_VERSIONS } from '../../stack/versions.ts';
-import { listIfPresent } from '../own-files.ts';
+import { UserError } from '../../core/errors.ts';
+import { listIfPresent } from '../../core/own-files.ts';
+import { releasesDir } from '../../core/user-dirs.ts';
+import type { Setting } from '../../project/settings/settings.ts';
+import { OLDEST_VERSION } from '../../project/settings/settings.ts';
+import type { NativeInstall } from '../render/stack.ts';
+import { TESTED_VERSIONS } from '../render/versions.ts';
 import type { InstallRequest, Task } from '../runtime.ts';
-import { releasesDir } from '../user-dirs.ts';
 import { describeJavaNeed, findJavas, javaFor } from './java.ts';
 
 export type Release = Pick<NativeInstall, 'version' | 'home' | 'java'>;

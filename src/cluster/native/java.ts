@@ -1,10 +1,10 @@
 import { realpath } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
-import { isFile } from '../../project/text-file.ts';
-import type { Java } from '../../stack/stack.ts';
-import { versionFacts } from '../../stack/versions.ts';
-import { listIfPresent, readIfPresent } from '../own-files.ts';
+import { listIfPresent, readIfPresent } from '../../core/own-files.ts';
+import { isFile } from '../../project/files/text-file.ts';
+import type { Java } from '../render/stack.ts';
+import { versionFacts } from '../render/versions.ts';
 
 /** Folders in which installers put JDKs, and the path from each entry to its home. */
 const JDK_FOLDERS: readonly (readonly [folder: string, home: string])[] = [

@@ -3,13 +3,13 @@ import { once } from 'node:events';
 import { mkdir, open, readdir, symlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { UserError } from '../../errors.ts';
-import { canHoldLookups, INVENTORY_FILE, inventoryProperties } from '../../stack/discovery.ts';
-import { jvmFlags, nodeProperties } from '../../stack/etc-files.ts';
-import { PLUGIN_DIR, pluginCopy, pluginsInUse } from '../../stack/plugins.ts';
-import { environmentName, type NativeInstall, type Node, type Stack } from '../../stack/stack.ts';
+import { UserError } from '../../core/errors.ts';
+import { announcedNode } from '../readiness/server-info.ts';
+import { canHoldLookups, INVENTORY_FILE, inventoryProperties } from '../render/discovery.ts';
+import { jvmFlags, nodeProperties } from '../render/etc-files.ts';
+import { PLUGIN_DIR, pluginCopy, pluginsInUse } from '../render/plugins.ts';
+import { environmentName, type NativeInstall, type Node, type Stack } from '../render/stack.ts';
 import type { Secrets } from '../runtime.ts';
-import { announcedNode } from '../server-info.ts';
 
 export const LOG_FILE = 'server.log';
 

@@ -4,13 +4,13 @@ import { mkdir, rm } from 'node:fs/promises';
 import { constants, totalmem } from 'node:os';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
-import { digest } from '../../digest.ts';
-import { UserError } from '../../errors.ts';
-import { etcFiles } from '../../stack/etc-files.ts';
-import { isPostgres, type PostgresServer, postgresCatalog, postgresServers } from '../../stack/postgres.ts';
-import { COORDINATOR, type NativeInstall, type Node, nodesOf, type Stack } from '../../stack/stack.ts';
-import { listIfPresent, readIfPresent, readJson, writeJson } from '../own-files.ts';
+import { digest } from '../../core/digest.ts';
+import { UserError } from '../../core/errors.ts';
+import { listIfPresent, readIfPresent, readJson, writeJson } from '../../core/own-files.ts';
 import { GENERATED_DIR, recordDir } from '../record.ts';
+import { etcFiles } from '../render/etc-files.ts';
+import { isPostgres, type PostgresServer, postgresCatalog, postgresServers } from '../render/postgres.ts';
+import { COORDINATOR, type NativeInstall, type Node, nodesOf, type Stack } from '../render/stack.ts';
 import {
   byName,
   type InstallRequest,

@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs';
 import { chmod, chown, mkdir } from 'node:fs/promises';
 import { delimiter, join } from 'node:path';
-import { UserError } from '../../errors.ts';
-import { type PostgresServer, prepareScript, serverArguments } from '../../stack/postgres.ts';
-import { lastLines } from '../diagnosis.ts';
-import { listIfPresent, readIfPresent } from '../own-files.ts';
+import { UserError } from '../../core/errors.ts';
+import { listIfPresent, readIfPresent } from '../../core/own-files.ts';
+import { hideSecrets } from '../login/secrets.ts';
+import { lastLines } from '../readiness/diagnosis.ts';
 import { recordDir } from '../record.ts';
+import { type PostgresServer, prepareScript, serverArguments } from '../render/postgres.ts';
 import type { Secrets } from '../runtime.ts';
-import { hideSecrets } from '../secrets.ts';
 import type { Command } from './launch.ts';
 
 /** Folders in which installers put a release, what its entry is called, and so where its `bin` is. */

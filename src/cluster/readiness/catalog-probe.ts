@@ -1,11 +1,12 @@
-import { UserError } from '../errors.ts';
-import type { CatalogSetting } from '../project/catalog-settings.ts';
-import { quoteIdentifier } from '../sql/quote.ts';
-import type { Catalog, Stack } from '../stack/stack.ts';
-import { isQueryError, QueryError } from '../trino/query-error.ts';
-import type { LocalCluster } from './connect.ts';
-import type { Secrets } from './runtime.ts';
-import { hideSecrets } from './secrets.ts';
+import { UserError } from '../../core/errors.ts';
+import { quoteIdentifier } from '../../core/sql/quote.ts';
+import { isQueryError, QueryError } from '../../core/trino/query-error.ts';
+import type { Catalog } from '../../project/catalogs/catalog.ts';
+import type { CatalogSetting } from '../../project/catalogs/settings.ts';
+import type { LocalCluster } from '../connect.ts';
+import { hideSecrets } from '../login/secrets.ts';
+import type { Stack } from '../render/stack.ts';
+import type { Secrets } from '../runtime.ts';
 
 export const NOT_YET = ['SERVER_STARTING_UP', 'NO_NODES_AVAILABLE'];
 const PATIENCE_MS = 90_000;

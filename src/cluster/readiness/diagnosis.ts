@@ -1,9 +1,10 @@
-import { type Place, UserError } from '../errors.ts';
-import type { CatalogSetting } from '../project/catalog-settings.ts';
-import { isPostgres } from '../stack/postgres.ts';
-import { COORDINATOR, type Plugin } from '../stack/stack.ts';
-import { blameManifest } from './manifest/blame.ts';
-import type { NodeState } from './runtime.ts';
+import { type Place, UserError } from '../../core/errors.ts';
+import type { CatalogSetting } from '../../project/catalogs/settings.ts';
+import type { Plugin } from '../../project/plugins.ts';
+import { blameManifest } from '../manifest/blame.ts';
+import { isPostgres } from '../render/postgres.ts';
+import { COORDINATOR } from '../render/stack.ts';
+import type { NodeState } from '../runtime.ts';
 import type { Suspects } from './suspects.ts';
 
 const KILLED = 137;

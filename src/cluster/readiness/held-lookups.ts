@@ -1,12 +1,12 @@
 import { chmod, rename, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { UserError } from '../errors.ts';
-import { emptyInventory, holdingInventory, INVENTORY_FILE } from '../stack/discovery.ts';
-import { COORDINATOR, type Stack, workersOf } from '../stack/stack.ts';
-import { STARTED_LINE } from '../stack/versions.ts';
-import { unlessMissing } from './own-files.ts';
-import { GENERATED_DIR } from './record.ts';
-import type { Runtime } from './runtime.ts';
+import { UserError } from '../../core/errors.ts';
+import { unlessMissing } from '../../core/own-files.ts';
+import { GENERATED_DIR } from '../record.ts';
+import { emptyInventory, holdingInventory, INVENTORY_FILE } from '../render/discovery.ts';
+import { COORDINATOR, type Stack, workersOf } from '../render/stack.ts';
+import { STARTED_LINE } from '../render/versions.ts';
+import type { Runtime } from '../runtime.ts';
 
 const INVENTORY = join(GENERATED_DIR, COORDINATOR, 'etc', INVENTORY_FILE);
 /** Past this the others may join, so that the readiness gates can name the worker that has not. */

@@ -1,13 +1,13 @@
-import type { Step } from '../progress.ts';
-import { quoteIdentifier } from '../sql/quote.ts';
-import { isPostgres, POSTGRES_READY_LINE } from '../stack/postgres.ts';
-import { COORDINATOR, environmentName, isIdOf, nodesOf, type Stack, workersOf } from '../stack/stack.ts';
-import { STARTED_LINE } from '../stack/versions.ts';
-import { ConnectionError } from '../trino/connection-error.ts';
-import { QueryError } from '../trino/query-error.ts';
-import type { Row } from '../trino/trino.ts';
+import type { Step } from '../../core/progress.ts';
+import { quoteIdentifier } from '../../core/sql/quote.ts';
+import { ConnectionError } from '../../core/trino/connection-error.ts';
+import { QueryError } from '../../core/trino/query-error.ts';
+import type { Row } from '../../core/trino/trino.ts';
+import type { LocalCluster } from '../connect.ts';
+import { isPostgres, POSTGRES_READY_LINE } from '../render/postgres.ts';
+import { COORDINATOR, environmentName, isIdOf, nodesOf, type Stack, workersOf } from '../render/stack.ts';
+import { STARTED_LINE } from '../render/versions.ts';
 import { catalogAnswers } from './catalog-probe.ts';
-import type { LocalCluster } from './connect.ts';
 import { serverInfo } from './server-info.ts';
 import { type Attempt, type Watch, watchUntil } from './watch.ts';
 

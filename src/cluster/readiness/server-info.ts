@@ -1,9 +1,9 @@
 import { get } from 'node:http';
 import { Agent } from 'node:https';
 import { json } from 'node:stream/consumers';
-import { LOCAL_USER } from '../stack/login.ts';
-import { isIdOf, type Stack } from '../stack/stack.ts';
-import { type Access, accessHeaders } from '../trino/connection.ts';
+import { type Access, accessHeaders } from '../../core/trino/connection.ts';
+import { LOCAL_USER } from '../render/login.ts';
+import { isIdOf, type Stack } from '../render/stack.ts';
 
 const DEADLINE_MS = 5_000;
 

@@ -1,15 +1,15 @@
-import type { CatalogSetting } from '../project/catalog-settings.ts';
-import { type Config, loadConfig } from '../project/config.ts';
-import { loadEnvironment } from '../project/environment.ts';
-import type { ManagedCluster } from '../project/manifest/types.ts';
-import { findPlugins } from '../project/plugins.ts';
-import { attempt, keepProblem } from '../project/problems.ts';
-import { loadSettings, type Settings } from '../project/settings.ts';
-import type { Plugin } from '../stack/stack.ts';
-import { chooseCatalogs } from './choose-catalogs.ts';
-import { followedManifest } from './manifest/follow.ts';
-import type { Secrets } from './runtime.ts';
-import { knownSecrets } from './secrets.ts';
+import type { CatalogSetting } from '../../project/catalogs/settings.ts';
+import { type Config, loadConfig } from '../../project/config/config.ts';
+import { loadEnvironment } from '../../project/config/environment.ts';
+import type { ManagedCluster } from '../../project/manifest/types.ts';
+import type { Plugin } from '../../project/plugins.ts';
+import { findPlugins } from '../../project/plugins.ts';
+import { attempt, keepProblem } from '../../project/problems.ts';
+import { loadSettings, type Settings } from '../../project/settings/settings.ts';
+import { chooseCatalogs } from '../choose-catalogs.ts';
+import { knownSecrets } from '../login/secrets.ts';
+import { followedManifest } from '../manifest/follow.ts';
+import type { Secrets } from '../runtime.ts';
 
 /** What in the project's files can be to blame for a node's death. */
 export interface Suspects {

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { UserError } from '../errors.ts';
+import { UserError } from '../../core/errors.ts';
+import { hideSecrets } from '../login/secrets.ts';
+import type { Runtime, Secrets, Task } from '../runtime.ts';
 import { diagnose, lastLines } from './diagnosis.ts';
-import type { Runtime, Secrets, Task } from './runtime.ts';
-import { hideSecrets } from './secrets.ts';
 import type { Suspects } from './suspects.ts';
 
 const RETRY_MS = 250;

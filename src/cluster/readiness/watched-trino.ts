@@ -1,8 +1,8 @@
-import type { UserError } from '../errors.ts';
-import type { Sql } from '../sql/fragment.ts';
-import { ConnectionError } from '../trino/connection-error.ts';
-import { QueryError } from '../trino/query-error.ts';
-import type { Result, SessionSettings, Trino } from '../trino/trino.ts';
+import type { UserError } from '../../core/errors.ts';
+import type { Sql } from '../../core/sql/fragment.ts';
+import { ConnectionError } from '../../core/trino/connection-error.ts';
+import { QueryError } from '../../core/trino/query-error.ts';
+import type { Result, SessionSettings, Trino } from '../../core/trino/trino.ts';
 
 /** Statements that end sooner cost no look at the nodes. */
 const WATCH_MS = 2_000;

@@ -1,5 +1,5 @@
+import type { Catalog } from '../../project/catalogs/catalog.ts';
 import { isGuarded } from './catalogs.ts';
-import type { Catalog } from './stack.ts';
 
 const EVERY_TABLE_PRIVILEGE = ['SELECT', 'INSERT', 'DELETE', 'UPDATE', 'OWNERSHIP', 'GRANT_SELECT'];
 

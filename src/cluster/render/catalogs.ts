@@ -1,7 +1,9 @@
+import type { Catalog } from '../../project/catalogs/catalog.ts';
+import { loginVariables } from '../../project/catalogs/postgres-login.ts';
+import { type Properties, referencedVariables } from '../../project/catalogs/properties.ts';
 import { isOnLoopback } from './loopback.ts';
-import { loginVariables, POSTGRES_PORT, postgresName, postgresProperties } from './postgres.ts';
-import { type Properties, referencedVariables } from './properties.ts';
-import type { Catalog, Install, Stack } from './stack.ts';
+import { POSTGRES_PORT, postgresName, postgresProperties } from './postgres.ts';
+import type { Install, Stack } from './stack.ts';
 import { isTested, versionFacts } from './versions.ts';
 
 /** The official image gives this folder to its user, so a fresh volume mounted there is writable. */

@@ -1,5 +1,5 @@
 import { stringify } from 'yaml';
-import { digest } from '../digest.ts';
+import { digest } from '../../core/digest.ts';
 import { secretNames, VOLUME_DIR } from './catalogs.ts';
 import { ARCHIVE_MOUNT } from './class-archive.ts';
 import { etcFiles, generated } from './etc-files.ts';

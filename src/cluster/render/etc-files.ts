@@ -1,3 +1,5 @@
+import { type Properties, propertyLines } from '../../project/catalogs/properties.ts';
+import { heapMb } from '../../project/settings/memory.ts';
 import { accessRules } from './access-rules.ts';
 import { catalogProperties } from './catalogs.ts';
 import { archiveFlags } from './class-archive.ts';
@@ -11,9 +13,7 @@ import {
 } from './discovery.ts';
 import { AUTHENTICATOR, loginFiles, loginProperties } from './login.ts';
 import { isOnLoopback } from './loopback.ts';
-import { heapMb } from './memory.ts';
 import { PLUGIN_DIR, pluginsInUse } from './plugins.ts';
-import { type Properties, propertyLines } from './properties.ts';
 import {
   CONTAINER_ETC_DIR,
   CONTAINER_PORT,

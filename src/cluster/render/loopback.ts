@@ -1,6 +1,7 @@
-import { variableReference } from './properties.ts';
-import type { Catalog, Stack } from './stack.ts';
-import { ownVariable, resolveVariables } from './variables.ts';
+import type { Catalog } from '../../project/catalogs/catalog.ts';
+import { variableReference } from '../../project/catalogs/properties.ts';
+import { ownVariable, resolveVariables } from '../../project/catalogs/variables.ts';
+import type { Stack } from './stack.ts';
 
 // In a container, `localhost` is the container. These let a catalog mean the user's machine by it.
 

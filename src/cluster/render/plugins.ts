@@ -1,6 +1,7 @@
+import type { Plugin } from '../../project/plugins.ts';
 import { connectorOf } from './catalogs.ts';
 import { PASSWORD_PLUGIN } from './login.ts';
-import type { Plugin, Stack } from './stack.ts';
+import type { Stack } from './stack.ts';
 import { functionPlugins, isTested } from './versions.ts';
 
 /** Relative to a node's working folder. It holds links to the plugins in use. */

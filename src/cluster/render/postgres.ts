@@ -1,15 +1,14 @@
-import type { Properties } from './properties.ts';
-import { variableReference } from './properties.ts';
-import type { Catalog, Stack } from './stack.ts';
-import { ownVariable } from './variables.ts';
+import type { Catalog } from '../../project/catalogs/catalog.ts';
+import { type Login, loginVariables } from '../../project/catalogs/postgres-login.ts';
+import type { Properties } from '../../project/catalogs/properties.ts';
+import { variableReference } from '../../project/catalogs/properties.ts';
+import type { Stack } from './stack.ts';
 
 // Each `postgres` catalog with no host gets a server of its own, prepared by one script on both runtimes.
 
 export const OFFICIAL_POSTGRES_IMAGE = 'postgres:17';
 export const POSTGRES_PORT = 5432;
 export const POSTGRES_READY_LINE = 'ready to accept connections';
-/** Holds the password of the servers whose catalogs set none. */
-export const DEFAULT_PASSWORD_VARIABLE = 'LDK_POSTGRES_PASSWORD';
 const NAME_PREFIX = 'postgres-';
 
 export interface PostgresServer {
@@ -22,8 +21,6 @@ export interface PostgresServer {
   /** The names of the environment variables that hold these. */
   readonly login: Login;
 }
-
-type Login = Readonly<Record<'user' | 'password' | 'database', string>>;
 
 export function postgresServers(stack: Pick<Stack, 'catalogs' | 'sparePorts'>): PostgresServer[] {
   return stack.catalogs.flatMap((catalog) =>
@@ -49,14 +46,6 @@ export function postgresCatalog(node: string): string {
 
 export function isPostgres(node: string): boolean {
   return node.startsWith(NAME_PREFIX);
-}
-
-export function loginVariables(catalog: string): Login {
-  return {
-    user: ownVariable('setting', catalog, 'user'),
-    password: ownVariable('secret', catalog, 'password'),
-    database: ownVariable('setting', catalog, 'database'),
-  };
 }
 
 export function postgresProperties(catalog: string, address: string): Properties {

@@ -1,6 +1,7 @@
-import type { Properties } from './properties.ts';
+import type { Catalog } from '../../project/catalogs/catalog.ts';
+import type { Properties } from '../../project/catalogs/properties.ts';
+import type { Plugin } from '../../project/plugins.ts';
 
-export type RuntimeName = 'docker' | 'native';
 export type Role = 'coordinator' | 'worker';
 
 /** One description of a project's cluster. Every generated file is a pure function of it. */
@@ -36,17 +37,6 @@ export interface Login {
   /** The coordinator's own, as PEM. */
   readonly certificate: string;
   readonly key: string;
-}
-
-/** A folder under `dependencies/java`. */
-export interface Plugin {
-  readonly name: string;
-  /** Relative to the project. */
-  readonly folder: string;
-  /** Relative to the folder. */
-  readonly files: readonly string[];
-  /** Of its name and all its files. */
-  readonly digest: string;
 }
 
 /** The deploy manifest's `trinoServerConfig`, adapted to this machine. */
@@ -95,18 +85,6 @@ export interface Java {
   readonly path: string;
   readonly major: number;
 }
-
-export type Catalog = {
-  readonly name: string;
-  /** Beside those that ldk writes for its kind. A secret appears here only as `${ENV:NAME}`. */
-  readonly properties?: Properties;
-  /** The values of ldk's own variables. They may be secrets, so no file holds them. */
-  readonly variables?: Properties;
-} & (
-  | { readonly kind: 'iceberg' | 'tpch' }
-  | { readonly kind: 'postgres'; readonly image?: string | undefined }
-  | { readonly kind: 'properties'; readonly writable: boolean }
-);
 
 export interface Node {
   readonly name: string;

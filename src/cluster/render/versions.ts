@@ -1,3 +1,4 @@
+import { OLDEST_VERSION } from '../../project/settings/settings.ts';
 import type { Install } from './stack.ts';
 
 /** Everything that differs between releases of Trino or Java. One unknown key stops Trino from starting. */
@@ -5,7 +6,6 @@ import type { Install } from './stack.ts';
 /** The releases that the tests run, newest first. Only these are tuned. */
 export const TESTED_VERSIONS = [476, 434] as const;
 export const DEFAULT_VERSION: number = TESTED_VERSIONS[0];
-export const OLDEST_VERSION = 434;
 
 /** A node logs this as the last step of its start. */
 export const STARTED_LINE = 'SERVER STARTED';

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import type * as Antlr from 'antlr4ng';
+import { packageFile } from '../package-files.ts';
 import type { Token, Tokens } from './lexer.ts';
 import { isNode, type SyntaxNode } from './syntax.ts';
 import { type TypedToken, typeTokens } from './syntax-tokens.ts';
@@ -42,7 +43,7 @@ export function parseStatement(tokens: Tokens): Parse {
 function loadParser(): (tokens: Tokens) => Parse {
   const antlr: typeof Antlr = createRequire(import.meta.url)('antlr4ng');
   // This module lies two folders deep, as the bundles do.
-  const file = new URL('../../dist/grammar/trino.json', import.meta.url);
+  const file = packageFile('dist/grammar/trino.json');
   const { interp, labels }: Grammar = JSON.parse(readFileSync(file, 'utf8'));
   const { atn, vocabulary, ruleNames } = antlr.InterpreterDataReader.parseInterpreterData(interp);
   const types = new Map<string, number>();

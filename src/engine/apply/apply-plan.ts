@@ -1,12 +1,12 @@
-import type { Model } from '../../project/model.ts';
-import type { TableName } from '../../sql/names.ts';
-import { count } from '../../words.ts';
+import type { TableName } from '../../core/sql/names.ts';
+import { count } from '../../core/words.ts';
+import type { Model } from '../../project/models/model.ts';
 import { bind } from '../bindings.ts';
 import { modelsPublishedBy } from '../plan/swap.ts';
-import { hasWork, type PreparedPlan } from '../prepare.ts';
-import { requireLatestState } from '../receipt.ts';
+import { hasWork, type PreparedPlan } from '../prepare/prepare.ts';
 import { scheduledModels, warnOfMissedTime } from '../unloaded-time.ts';
-import { createSchemas } from '../warehouse.ts';
+import { requireLatestState } from '../warehouse/receipt.ts';
+import { createSchemas } from '../warehouse/warehouse.ts';
 import { whileWriting } from '../while-writing.ts';
 import type { Remote } from '../workspace.ts';
 import type { Writer } from '../writer.ts';

@@ -1,11 +1,11 @@
-import { upstreamOf } from '../../project/graph.ts';
-import { auditChecks, type DeclaredCheck } from '../../quality/declared.ts';
-import { type Basis, checkKey, isBad, type QualityResult } from '../../quality/result.ts';
-import { sampleLines } from '../../quality/sample.ts';
+import { upstreamOf } from '../../project/models/graph.ts';
 import { checkSetting, releaseOf } from '../current-quality.ts';
-import { appliedDefinitions } from '../goals.ts';
 import { fingerprint } from '../plan/definition.ts';
 import { definitionOf, tableIn } from '../plan/plan.ts';
+import { appliedDefinitions } from '../prepare/goals.ts';
+import { auditChecks, type DeclaredCheck } from '../quality/declared.ts';
+import { type Basis, checkKey, isBad, type QualityResult } from '../quality/result.ts';
+import { sampleLines } from '../quality/sample.ts';
 import { dataVersions } from '../table-versions.ts';
 import type { Writer } from '../writer.ts';
 import type { Job } from './job.ts';

@@ -1,11 +1,11 @@
-import type { AuditUse } from '../../project/model.ts';
-import { auditFailure, runAudits } from '../../quality/audits.ts';
-import type { Resolver } from '../../sql/bind-tables.ts';
-import { type Sql, sql } from '../../sql/fragment.ts';
-import type { Interval } from '../../sql/macro-context.ts';
-import { quoteColumns, quoteTable, type TableName, tableKey } from '../../sql/names.ts';
+import type { Resolver } from '../../core/sql/bind-tables.ts';
+import { type Sql, sql } from '../../core/sql/fragment.ts';
+import type { Interval } from '../../core/sql/macro-context.ts';
+import { quoteColumns, quoteTable, type TableName, tableKey } from '../../core/sql/names.ts';
+import type { AuditUse } from '../../project/models/model.ts';
 import { resolver } from '../bindings.ts';
 import { between, boundsOf, timeColumnOf } from '../kinds/time-column.ts';
+import { auditFailure, runAudits } from '../quality/audits.ts';
 import type { AuditedPart } from './audit-records.ts';
 import { type Job, momentOf } from './job.ts';
 

@@ -1,15 +1,15 @@
-import type { DataFile } from '../../data/data-file.ts';
-import type { AuditUse } from '../../project/model.ts';
-import { type Sql, sql } from '../../sql/fragment.ts';
-import { type Column, quoteTable } from '../../sql/names.ts';
-import { quoteIdentifier, quoteString } from '../../sql/quote.ts';
-import { pinFields } from '../../sql/row-fields.ts';
-import { shapeOf } from '../../sql/types.ts';
-import type { Load, PhysicalTable } from '../../state/records.ts';
+import { type Sql, sql } from '../../core/sql/fragment.ts';
+import { type Column, quoteTable } from '../../core/sql/names.ts';
+import { quoteIdentifier, quoteString } from '../../core/sql/quote.ts';
+import { pinFields } from '../../core/sql/row-fields.ts';
+import { shapeOf } from '../../core/sql/types.ts';
+import type { AuditUse } from '../../project/models/model.ts';
 import { noRows, renderQuery } from '../bindings.ts';
 import { replaceWith } from '../kinds/batch.ts';
 import { isIncremental } from '../kinds/traits.ts';
-import { trialMoment } from '../shapes.ts';
+import type { DataFile } from '../load/data-file.ts';
+import { trialMoment } from '../prepare/shapes.ts';
+import type { Load, PhysicalTable } from '../state/records.ts';
 import { audit, auditedRows } from './audit.ts';
 import { sendCommit } from './commit.ts';
 import { copyHistory } from './copy-history.ts';
@@ -115,7 +115,7 @@ function viewCell({ model }: Job, { name, type }: Column): string {
 }
 
 async function loadSeed(job: Job, { name, columns }: PhysicalTable, file: DataFile): Promise<void> {
-  const { withFileRows } = await import('../../data/data-file.ts');
+  const { withFileRows } = await import('../load/data-file.ts');
   const { model, trino, writer } = job;
   await withFileRows(file, { trino, beside: name, inbox: writer.inbox }, ({ select }) =>
     sendCommit(job, columns, replaceWith({ model, target: name, stored: columns }, sql`${select}`)),

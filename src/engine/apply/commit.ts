@@ -1,9 +1,9 @@
-import { UserError } from '../../errors.ts';
-import type { Model } from '../../project/model.ts';
-import type { Sql } from '../../sql/fragment.ts';
-import { repeatedKeys } from '../../sql/merge.ts';
-import type { Column } from '../../sql/names.ts';
-import type { Trino } from '../../trino/trino.ts';
+import { UserError } from '../../core/errors.ts';
+import type { Sql } from '../../core/sql/fragment.ts';
+import { repeatedKeys } from '../../core/sql/merge.ts';
+import type { Column } from '../../core/sql/names.ts';
+import type { Trino } from '../../core/trino/trino.ts';
+import type { Model } from '../../project/models/model.ts';
 import type { Commit } from '../kinds/batch.ts';
 import type { Job } from './job.ts';
 import { withinPartitionLimit } from './partition-limit.ts';

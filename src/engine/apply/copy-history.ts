@@ -1,9 +1,9 @@
-import { type Sql, sql } from '../../sql/fragment.ts';
-import { quoteTable } from '../../sql/names.ts';
-import type { PhysicalTable } from '../../state/records.ts';
+import { type Sql, sql } from '../../core/sql/fragment.ts';
+import { quoteTable } from '../../core/sql/names.ts';
 import { carriedCells } from '../carry-over.ts';
 import { insertRows } from '../kinds/batch.ts';
 import { bucketCount, partitionFields, partitionValue, valueFields } from '../kinds/partitioning.ts';
+import type { PhysicalTable } from '../state/records.ts';
 import { sendCommit } from './commit.ts';
 import type { Job } from './job.ts';
 import { TooManyPartitions } from './partition-limit.ts';

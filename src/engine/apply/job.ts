@@ -1,13 +1,13 @@
-import type { Model } from '../../project/model.ts';
-import { unsealModel } from '../../project/sealed.ts';
-import type { QualityResult } from '../../quality/result.ts';
-import type { Interval, Moment, RuntimeStage } from '../../sql/macro-context.ts';
-import type { Load, PhysicalTable, Release } from '../../state/records.ts';
-import type { Trino } from '../../trino/trino.ts';
+import type { Interval, Moment, RuntimeStage } from '../../core/sql/macro-context.ts';
+import type { Trino } from '../../core/trino/trino.ts';
+import type { Model } from '../../project/models/model.ts';
+import { unsealModel } from '../../project/models/sealed.ts';
 import type { RenderSite } from '../bindings.ts';
 import { union } from '../plan/intervals.ts';
 import { NO_REVISIONS, withLoad } from '../plan/revisions.ts';
-import type { Shape } from '../shapes.ts';
+import type { Shape } from '../prepare/shapes.ts';
+import type { QualityResult } from '../quality/result.ts';
+import type { Load, PhysicalTable, Release } from '../state/records.ts';
 import type { Writer } from '../writer.ts';
 import type { AuditedPart } from './audit-records.ts';
 

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { digest } from '../../digest.ts';
-import { isQueryError } from '../../trino/query-error.ts';
-import { STOP_WAIT_MS, stopStatements } from '../../trino/stop-statements.ts';
-import type { Trino } from '../../trino/trino.ts';
+import { digest } from '../../core/digest.ts';
+import { isQueryError } from '../../core/trino/query-error.ts';
+import { STOP_WAIT_MS, stopStatements } from '../../core/trino/stop-statements.ts';
+import type { Trino } from '../../core/trino/trino.ts';
 import type { Remote } from '../workspace.ts';
 import { ownerChange, queryTag, type Writer } from '../writer.ts';
 

@@ -1,12 +1,12 @@
-import type { AuditUse, Model } from '../../project/model.ts';
-import { tableKey } from '../../sql/names.ts';
-import type { Deployment, Load, PhysicalTable } from '../../state/records.ts';
-import { put } from '../../state/state-store.ts';
+import { tableKey } from '../../core/sql/names.ts';
+import type { AuditUse, Model } from '../../project/models/model.ts';
 import { runForEach } from '../concurrency.ts';
 import { PROD } from '../names.ts';
 import { definitionOf, type PlannedModel, tableIn } from '../plan/plan.ts';
-import type { PreparedPlan } from '../prepare.ts';
-import { requireWholeWindows } from '../windows/window-faults.ts';
+import type { PreparedPlan } from '../prepare/prepare.ts';
+import { requireWholeWindows } from '../prepare/windows/window-faults.ts';
+import type { Deployment, Load, PhysicalTable } from '../state/records.ts';
+import { put } from '../state/state-store.ts';
 import { audit, auditedRows } from './audit.ts';
 import { buildTable, evaluateInPlace, extendTable } from './build.ts';
 import { type Campaign, type Job, jobFor } from './job.ts';

@@ -1,9 +1,9 @@
-import { UserError } from '../../errors.ts';
-import type { Model } from '../../project/model.ts';
-import type { Column } from '../../sql/names.ts';
-import type { SqlType } from '../../sql/type-syntax.ts';
-import { shapeOf } from '../../sql/types.ts';
-import { isQueryError } from '../../trino/query-error.ts';
+import { UserError } from '../../core/errors.ts';
+import type { Column } from '../../core/sql/names.ts';
+import type { SqlType } from '../../core/sql/type-syntax.ts';
+import { shapeOf } from '../../core/sql/types.ts';
+import { isQueryError } from '../../core/trino/query-error.ts';
+import type { Model } from '../../project/models/model.ts';
 import type { Commit } from '../kinds/batch.ts';
 import {
   countPartitions,

@@ -1,12 +1,12 @@
-import { tableKey } from '../../sql/names.ts';
-import type { Environment, PhysicalTable } from '../../state/records.ts';
-import { put, type StateChange } from '../../state/state-store.ts';
+import { tableKey } from '../../core/sql/names.ts';
 import { carriedColumns } from '../carry-over.ts';
 import { keepsHistory } from '../kinds/traits.ts';
 import { tablesOf } from '../plan/placement.ts';
 import { frozenUntil, type PlannedModel } from '../plan/plan.ts';
 import { clearedTables } from '../plan/restatement.ts';
-import { changesDefinitions, hasQuietEdits, type PreparedPlan } from '../prepare.ts';
+import { changesDefinitions, hasQuietEdits, type PreparedPlan } from '../prepare/prepare.ts';
+import type { Environment, PhysicalTable } from '../state/records.ts';
+import { put, type StateChange } from '../state/state-store.ts';
 import type { Writer } from '../writer.ts';
 
 /** Comments and layout change no rows, but later errors should point at today's lines. */

@@ -1,7 +1,7 @@
-import { UNIT_LENGTHS_MS } from '../../project/cron.ts';
-import type { Model } from '../../project/model.ts';
-import type { Load, PhysicalTable } from '../../state/records.ts';
+import { UNIT_LENGTHS_MS } from '../../project/models/cron.ts';
+import type { Model } from '../../project/models/model.ts';
 import { clip, splitEvery } from '../plan/intervals.ts';
+import type { Load, PhysicalTable } from '../state/records.ts';
 import { TooManyPartitions } from './partition-limit.ts';
 
 /** A window with too many partitions for one commit becomes shorter ones, each a batch like any other. */

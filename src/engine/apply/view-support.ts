@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
-import { type Place, UserError } from '../../errors.ts';
-import { OWN_SCHEMA_PREFIX } from '../../project/model.ts';
-import { quoteTable } from '../../sql/names.ts';
-import { QueryError } from '../../trino/query-error.ts';
+import { type Place, UserError } from '../../core/errors.ts';
+import { quoteTable } from '../../core/sql/names.ts';
+import { QueryError } from '../../core/trino/query-error.ts';
+import { OWN_SCHEMA_PREFIX } from '../../project/models/model.ts';
 
 /**
  * Refuses a catalog that cannot hold views, such as Iceberg on Nessie. Nothing but an attempt tells, so the

@@ -1,10 +1,10 @@
-import { UserError } from '../../errors.ts';
-import type { Step } from '../../progress.ts';
-import { upstreamOf } from '../../project/graph.ts';
-import type { Model } from '../../project/model.ts';
-import type { Load } from '../../state/records.ts';
-import { count } from '../../words.ts';
+import { UserError } from '../../core/errors.ts';
+import type { Step } from '../../core/progress.ts';
+import { count } from '../../core/words.ts';
+import { upstreamOf } from '../../project/models/graph.ts';
+import type { Model } from '../../project/models/model.ts';
 import { runTasks, type TaskOutcomes } from '../concurrency.ts';
+import type { Load } from '../state/records.ts';
 import type { Workspace } from '../workspace.ts';
 
 /** Hears that a model's batch, counted from 0, is starting. */

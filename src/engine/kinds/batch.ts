@@ -1,8 +1,8 @@
-import type { Model } from '../../project/model.ts';
-import { type Sql, type SqlTemplate, sql } from '../../sql/fragment.ts';
-import type { Tokens } from '../../sql/lexer.ts';
-import type { Interval } from '../../sql/macro-context.ts';
-import { type Column, quoteColumns, quoteTable, type TableName } from '../../sql/names.ts';
+import { type Sql, type SqlTemplate, sql } from '../../core/sql/fragment.ts';
+import type { Tokens } from '../../core/sql/lexer.ts';
+import type { Interval } from '../../core/sql/macro-context.ts';
+import { type Column, quoteColumns, quoteTable, type TableName } from '../../core/sql/names.ts';
+import type { Model } from '../../project/models/model.ts';
 import { tableOptions } from './partitioning.ts';
 
 /** One evaluation's rows, and the table that they are for. */

@@ -1,6 +1,6 @@
-import { joinSql, type Sql, sql } from '../../sql/fragment.ts';
-import { mergeByMarkers } from '../../sql/merge.ts';
-import { quoteColumns, quoteTable, type TableName } from '../../sql/names.ts';
+import { joinSql, type Sql, sql } from '../../core/sql/fragment.ts';
+import { mergeByMarkers } from '../../core/sql/merge.ts';
+import { quoteColumns, quoteTable, type TableName } from '../../core/sql/names.ts';
 import { type Batch, type Commit, insertRows, rowsAfter, type Write } from './batch.ts';
 import { hashable, type KeyPart, keysMatch } from './keys.ts';
 import { partitionValue, valueFields } from './partitioning.ts';

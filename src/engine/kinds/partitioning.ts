@@ -1,7 +1,7 @@
-import type { Model, PartitionField } from '../../project/model.ts';
-import { type Sql, sql } from '../../sql/fragment.ts';
-import type { Column } from '../../sql/names.ts';
-import { quoteIdentifier, quoteString } from '../../sql/quote.ts';
+import { type Sql, sql } from '../../core/sql/fragment.ts';
+import type { Column } from '../../core/sql/names.ts';
+import { quoteIdentifier, quoteString } from '../../core/sql/quote.ts';
+import type { Model, PartitionField } from '../../project/models/model.ts';
 
 interface TypedField extends PartitionField {
   readonly type: string;

@@ -1,8 +1,8 @@
-import type { ScdKind } from '../../project/model.ts';
-import { joinSql, type Sql, sql } from '../../sql/fragment.ts';
-import { type Column, quoteColumns, quoteTable } from '../../sql/names.ts';
-import { quoteIdentifier } from '../../sql/quote.ts';
-import { icebergType } from '../../sql/types.ts';
+import { joinSql, type Sql, sql } from '../../core/sql/fragment.ts';
+import { type Column, quoteColumns, quoteTable } from '../../core/sql/names.ts';
+import { quoteIdentifier } from '../../core/sql/quote.ts';
+import { icebergType } from '../../core/sql/types.ts';
+import type { ScdKind } from '../../project/models/model.ts';
 import { type Batch, replaceWith, type Write } from './batch.ts';
 import { keyParts, keysMatch } from './keys.ts';
 import { timestampLiteral } from './time-column.ts';

@@ -1,8 +1,8 @@
-import { UserError } from '../../errors.ts';
-import type { IntervalUnit, Model, TimeRangeKind } from '../../project/model.ts';
-import type { Interval } from '../../sql/macro-context.ts';
-import type { Column } from '../../sql/names.ts';
-import { quoteIdentifier, quoteString } from '../../sql/quote.ts';
+import { UserError } from '../../core/errors.ts';
+import type { Interval } from '../../core/sql/macro-context.ts';
+import type { Column } from '../../core/sql/names.ts';
+import { quoteIdentifier, quoteString } from '../../core/sql/quote.ts';
+import type { IntervalUnit, Model, TimeRangeKind } from '../../project/models/model.ts';
 import { findColumn } from '../columns.ts';
 import { widen } from '../plan/intervals.ts';
 import { isTimestamp } from './partitioning.ts';

@@ -1,9 +1,9 @@
-import { UNIT_LENGTHS_MS } from '../../project/cron.ts';
-import type { TimeRangeKind } from '../../project/model.ts';
-import { type Sql, sql } from '../../sql/fragment.ts';
-import type { Interval } from '../../sql/macro-context.ts';
-import { insertClause } from '../../sql/merge.ts';
-import { quoteColumns, quoteTable } from '../../sql/names.ts';
+import { type Sql, sql } from '../../core/sql/fragment.ts';
+import type { Interval } from '../../core/sql/macro-context.ts';
+import { insertClause } from '../../core/sql/merge.ts';
+import { quoteColumns, quoteTable } from '../../core/sql/names.ts';
+import { UNIT_LENGTHS_MS } from '../../project/models/cron.ts';
+import type { TimeRangeKind } from '../../project/models/model.ts';
 import { type Batch, insertRows, selectRows, type Write } from './batch.ts';
 import { partitionFields } from './partitioning.ts';
 import { between, boundsOf, type TimeColumn, timeColumnOf } from './time-column.ts';

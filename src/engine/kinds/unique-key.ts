@@ -1,9 +1,9 @@
-import type { UniqueKeyKind } from '../../project/model.ts';
-import { sql } from '../../sql/fragment.ts';
-import type { Tokens } from '../../sql/lexer.ts';
-import { mergeByKey } from '../../sql/merge.ts';
-import { toSql } from '../../sql/print.ts';
-import { isName, nameOf } from '../../sql/tokens.ts';
+import { sql } from '../../core/sql/fragment.ts';
+import type { Tokens } from '../../core/sql/lexer.ts';
+import { mergeByKey } from '../../core/sql/merge.ts';
+import { toSql } from '../../core/sql/print.ts';
+import { isName, nameOf } from '../../core/sql/tokens.ts';
+import type { UniqueKeyKind } from '../../project/models/model.ts';
 import { type Batch, insertRows, rowsAfter, selectRows, type Write } from './batch.ts';
 import { writeFull } from './full.ts';
 import { keyParts, keysMatch } from './keys.ts';

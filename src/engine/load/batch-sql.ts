@@ -1,5 +1,5 @@
-import { quoteIdentifier, quoteString } from '../sql/quote.ts';
-import { shapeOf } from '../sql/types.ts';
+import { quoteIdentifier, quoteString } from '../../core/sql/quote.ts';
+import { shapeOf } from '../../core/sql/types.ts';
 import { textType } from './cells/shape.ts';
 import type { Field } from './fields.ts';
 import { type PackedColumn, pack } from './packed-column.ts';

@@ -1,5 +1,5 @@
-import { UserError } from '../errors.ts';
-import { count } from '../words.ts';
+import { UserError } from '../../core/errors.ts';
+import { count } from '../../core/words.ts';
 import { roomForCells } from './batch-sql.ts';
 import { fieldReader } from './field-reader.ts';
 import type { Field } from './fields.ts';

@@ -1,4 +1,4 @@
-import type { Column } from '../sql/names.ts';
+import type { Column } from '../../core/sql/names.ts';
 import { readBatches } from './batches.ts';
 import { declaredFields, type Field, inferredFields } from './fields.ts';
 import { type FileLocation, openSource } from './open-source.ts';

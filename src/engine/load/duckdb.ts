@@ -1,5 +1,5 @@
 import type { DuckDBConnection } from '@duckdb/node-api';
-import { quoteString } from '../sql/quote.ts';
+import { quoteString } from '../../core/sql/quote.ts';
 
 type TextRow = (string | null)[];
 
@@ -12,7 +12,7 @@ export interface DuckDb {
 }
 
 export async function openDuckDb(signal?: AbortSignal): Promise<DuckDb> {
-  const { DuckDBInstance } = await import('../duckdb-instance.ts');
+  const { DuckDBInstance } = await import('../../core/duckdb-instance.ts');
   const instance = await DuckDBInstance.create(':memory:', {
     // More threads would read ahead of a slower consumer, and hold what they read.
     threads: '1',

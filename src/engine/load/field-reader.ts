@@ -1,5 +1,5 @@
-import { type Place, UserError } from '../errors.ts';
-import { shapeOf } from '../sql/types.ts';
+import { type Place, UserError } from '../../core/errors.ts';
+import { shapeOf } from '../../core/sql/types.ts';
 import { CellError } from './cells/cell-error.ts';
 import { cellConverter, unloadable } from './cells/converter.ts';
 import { textOf } from './cells/datum.ts';

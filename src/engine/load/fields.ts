@@ -1,7 +1,7 @@
-import { formatPlace, UserError } from '../errors.ts';
-import type { Column } from '../sql/names.ts';
-import { icebergType, normalizeType } from '../sql/types.ts';
-import { didYouMean } from '../words.ts';
+import { formatPlace, UserError } from '../../core/errors.ts';
+import type { Column } from '../../core/sql/names.ts';
+import { icebergType, normalizeType } from '../../core/sql/types.ts';
+import { didYouMean } from '../../core/words.ts';
 import { textOf } from './cells/datum.ts';
 import { type Inference, TypeInference } from './cells/inference.ts';
 import { RecordInference } from './cells/record-inference.ts';

@@ -1,13 +1,13 @@
-import { digest } from '../digest.ts';
-import { UserError } from '../errors.ts';
-import type { Fixture } from '../project/fixtures.ts';
-import { readTextFile } from '../project/text-file.ts';
-import type { Sql } from '../sql/fragment.ts';
-import { type Tokens, tokenize } from '../sql/lexer.ts';
-import { type Column, tableKey } from '../sql/names.ts';
-import { toSql } from '../sql/print.ts';
-import { scanTables } from '../sql/scan-tables.ts';
-import { splitTokens } from '../sql/statements.ts';
+import { digest } from '../../core/digest.ts';
+import { UserError } from '../../core/errors.ts';
+import type { Sql } from '../../core/sql/fragment.ts';
+import { type Tokens, tokenize } from '../../core/sql/lexer.ts';
+import { type Column, tableKey } from '../../core/sql/names.ts';
+import { toSql } from '../../core/sql/print.ts';
+import { scanTables } from '../../core/sql/scan-tables.ts';
+import { splitTokens } from '../../core/sql/statements.ts';
+import { readTextFile } from '../../project/files/text-file.ts';
+import type { Fixture } from '../../project/fixtures.ts';
 
 /** The columns that external_models.yaml declares for a table, if any. */
 export type DeclaredColumns = (key: string) => readonly Column[] | undefined;

@@ -1,11 +1,11 @@
-import { UserError } from '../errors.ts';
-import { type Sql, sql } from '../sql/fragment.ts';
-import type { Column } from '../sql/names.ts';
-import { quoteIdentifier } from '../sql/quote.ts';
-import { castByName, icebergType, missingFields } from '../sql/types.ts';
-import { describeQuery } from '../trino/describe.ts';
-import type { Trino } from '../trino/trino.ts';
-import { didYouMean } from '../words.ts';
+import { UserError } from '../../core/errors.ts';
+import { type Sql, sql } from '../../core/sql/fragment.ts';
+import type { Column } from '../../core/sql/names.ts';
+import { quoteIdentifier } from '../../core/sql/quote.ts';
+import { castByName, icebergType, missingFields } from '../../core/sql/types.ts';
+import { describeQuery } from '../../core/trino/describe.ts';
+import type { Trino } from '../../core/trino/trino.ts';
+import { didYouMean } from '../../core/words.ts';
 import { type DataFile, inspectDataFile } from './data-file.ts';
 import type { PlannedFixture } from './fixture-plan.ts';
 

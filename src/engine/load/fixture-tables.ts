@@ -1,8 +1,8 @@
-import type { Progress } from '../progress.ts';
-import type { Fixture } from '../project/fixtures.ts';
-import { quoteTable, type TableName } from '../sql/names.ts';
-import { quoteIdentifier, quoteString } from '../sql/quote.ts';
-import type { Trino } from '../trino/trino.ts';
+import type { Progress } from '../../core/progress.ts';
+import { quoteTable, type TableName } from '../../core/sql/names.ts';
+import { quoteIdentifier, quoteString } from '../../core/sql/quote.ts';
+import type { Trino } from '../../core/trino/trino.ts';
+import type { Fixture } from '../../project/fixtures.ts';
 import type { CommentedTable } from './table-comments.ts';
 
 /** What a fixture's table says of itself. */

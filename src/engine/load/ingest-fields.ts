@@ -1,7 +1,7 @@
-import { UserError } from '../errors.ts';
-import { type Column, tableKey } from '../sql/names.ts';
-import { icebergType, normalizeType } from '../sql/types.ts';
-import { didYouMean } from '../words.ts';
+import { UserError } from '../../core/errors.ts';
+import { type Column, tableKey } from '../../core/sql/names.ts';
+import { icebergType, normalizeType } from '../../core/sql/types.ts';
+import { didYouMean } from '../../core/words.ts';
 import {
   columnNames,
   type Field,

@@ -1,11 +1,11 @@
-import { UserError } from '../errors.ts';
-import { type Column, quoteColumns, tableKey } from '../sql/names.ts';
+import { UserError } from '../../core/errors.ts';
+import type { Inbox } from '../../core/inbox.ts';
+import { type Column, quoteColumns, tableKey } from '../../core/sql/names.ts';
 import { readBatches } from './batches.ts';
 import type { Field } from './fields.ts';
 import { ingestFields } from './ingest-fields.ts';
 import { type Input, withInput } from './input.ts';
 import type { Source } from './source.ts';
-import type { Inbox } from './staging/inbox.ts';
 import { type Staged, withStagedRows } from './staging/stage-rows.ts';
 import { appendOnce, type Resolution } from './write/append-once.ts';
 import { findColumn, POSITION, refuseRepeatedKeys } from './write/keys.ts';

@@ -1,9 +1,9 @@
 import type { Stats } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
-import { unlessMissing } from '../cluster/own-files.ts';
-import { UserError } from '../errors.ts';
-import type { CsvSettings } from '../project/model.ts';
+import { UserError } from '../../core/errors.ts';
+import { unlessMissing } from '../../core/own-files.ts';
+import type { CsvSettings } from '../../project/models/model.ts';
 import { openCsv } from './csv/csv-source.ts';
 import { openJson } from './json/json-source.ts';
 import { openParquet } from './parquet/parquet-source.ts';

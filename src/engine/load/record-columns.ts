@@ -1,4 +1,4 @@
-import { type Place, UserError } from '../errors.ts';
+import { type Place, UserError } from '../../core/errors.ts';
 import { comparable, MAX_COLUMNS, type SourceColumn, tooManyColumns } from './source.ts';
 
 /** The columns of rows that name their own values, in the order in which they first appear. */

@@ -1,8 +1,8 @@
 import { mkdir, readdir, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { UserError } from '../errors.ts';
-import { blameFolder } from '../file-faults.ts';
+import { UserError } from '../../core/errors.ts';
+import { blameFolder } from '../../core/file-faults.ts';
 import { isAbandoned, newStamp } from './stamp.ts';
 
 const PREFIX = 'ldk-scratch-';

@@ -1,5 +1,5 @@
-import { type Place, UserError } from '../errors.ts';
-import { count } from '../words.ts';
+import { type Place, UserError } from '../../core/errors.ts';
+import { count } from '../../core/words.ts';
 import type { Datum } from './cells/datum.ts';
 
 export const MAX_COLUMNS = 1000;

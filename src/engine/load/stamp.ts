@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync, readlinkSync } from 'node:fs';
 import { homedir, hostname } from 'node:os';
-import { digest } from '../digest.ts';
+import { digest } from '../../core/digest.ts';
 
 /** No load lasts this long, so what is older belongs to none, whichever machine made it. */
 const LONGEST_LOAD_MS = 24 * 60 * 60 * 1000;

@@ -1,6 +1,6 @@
-import { type TableName, tableKey } from '../sql/names.ts';
-import { quoteString } from '../sql/quote.ts';
-import type { Trino } from '../trino/trino.ts';
+import { type TableName, tableKey } from '../../core/sql/names.ts';
+import { quoteString } from '../../core/sql/quote.ts';
+import type { Trino } from '../../core/trino/trino.ts';
 
 export interface CommentedTable {
   readonly name: TableName;

@@ -1,7 +1,7 @@
 import { createReadStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { TextDecoder } from 'node:util';
-import { UserError } from '../errors.ts';
+import { UserError } from '../../core/errors.ts';
 import type { OnShare } from './source.ts';
 
 /** Of a row as the file has it. It bounds what an unclosed quote or bracket makes a reader hold. */

@@ -1,10 +1,10 @@
-import { UserError } from '../../errors.ts';
-import type { Config } from '../../project/config.ts';
-import type { Model } from '../../project/model.ts';
-import { sampleQuery } from '../../project/model-reads.ts';
-import { onlyAddsColumns } from '../../sql/added-columns.ts';
-import { usesStar } from '../../sql/projections.ts';
-import type { Aspects, Definition } from '../../state/records.ts';
+import { UserError } from '../../core/errors.ts';
+import { onlyAddsColumns } from '../../core/sql/added-columns.ts';
+import { usesStar } from '../../core/sql/projections.ts';
+import type { Config } from '../../project/config/config.ts';
+import type { Model } from '../../project/models/model.ts';
+import { sampleQuery } from '../../project/models/reads.ts';
+import type { Aspects, Definition } from '../state/records.ts';
 import { FIXTURE_ASPECT } from './definition.ts';
 
 export type Category = 'added' | 'breaking' | 'non-breaking' | 'metadata' | 'indirect';

@@ -1,13 +1,13 @@
-import { digest } from '../../digest.ts';
-import type { Config } from '../../project/config.ts';
-import type { Model } from '../../project/model.ts';
-import { canonicalQuery, sampleContext } from '../../project/model-reads.ts';
-import type { SqlTemplate } from '../../sql/fragment.ts';
-import { tokenize } from '../../sql/lexer.ts';
-import { canonicalText } from '../../sql/print.ts';
-import { renderStatements } from '../../sql/render.ts';
-import type { Aspects, Definition } from '../../state/records.ts';
+import { digest } from '../../core/digest.ts';
+import type { SqlTemplate } from '../../core/sql/fragment.ts';
+import { tokenize } from '../../core/sql/lexer.ts';
+import { canonicalText } from '../../core/sql/print.ts';
+import { renderStatements } from '../../core/sql/render.ts';
+import type { Config } from '../../project/config/config.ts';
+import type { Model } from '../../project/models/model.ts';
+import { canonicalQuery, sampleContext } from '../../project/models/reads.ts';
 import { isIncremental } from '../kinds/traits.ts';
+import type { Aspects, Definition } from '../state/records.ts';
 
 export const FIXTURE_ASPECT = 'fixture ';
 

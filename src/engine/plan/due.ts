@@ -1,10 +1,10 @@
-import { nextTick } from '../../project/cron.ts';
-import type { Model } from '../../project/model.ts';
-import { tableKey } from '../../sql/names.ts';
-import type { Deployment, Environment, PhysicalTable } from '../../state/records.ts';
-import type { State } from '../../state/state-store.ts';
+import { tableKey } from '../../core/sql/names.ts';
+import { nextTick } from '../../project/models/cron.ts';
+import type { Model } from '../../project/models/model.ts';
 import { isMaterialized, keepsHistory } from '../kinds/traits.ts';
 import { PROD } from '../names.ts';
+import type { Deployment, Environment, PhysicalTable } from '../state/records.ts';
+import type { State } from '../state/state-store.ts';
 import { fingerprint } from './definition.ts';
 import { ALL_TIME } from './intervals.ts';
 import { reservedTables } from './placement.ts';

@@ -1,9 +1,9 @@
-import { digest } from '../../digest.ts';
-import type { Place } from '../../errors.ts';
-import type { ChangePolicy, Model } from '../../project/model.ts';
-import { tokenize } from '../../sql/lexer.ts';
-import { type Column, tableKey } from '../../sql/names.ts';
-import { canonicalText } from '../../sql/print.ts';
+import { digest } from '../../core/digest.ts';
+import type { Place } from '../../core/errors.ts';
+import { tokenize } from '../../core/sql/lexer.ts';
+import { type Column, tableKey } from '../../core/sql/names.ts';
+import { canonicalText } from '../../core/sql/print.ts';
+import type { ChangePolicy, Model } from '../../project/models/model.ts';
 import { fieldChanges } from '../columns.ts';
 import { isIncremental } from '../kinds/traits.ts';
 import { PROD } from '../names.ts';

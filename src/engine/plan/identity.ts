@@ -1,7 +1,7 @@
-import { digest } from '../../digest.ts';
-import type { TableName } from '../../sql/names.ts';
-import type { Definition } from '../../state/records.ts';
+import { digest } from '../../core/digest.ts';
+import type { TableName } from '../../core/sql/names.ts';
 import { keepsHistory } from '../kinds/traits.ts';
+import type { Definition } from '../state/records.ts';
 
 /** What a model's identity takes from one of its parents. */
 export interface Parent {

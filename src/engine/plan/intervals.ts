@@ -1,6 +1,6 @@
-import { UNIT_LENGTHS_MS } from '../../project/cron.ts';
-import type { IntervalUnit } from '../../project/model.ts';
-import type { Interval } from '../../sql/macro-context.ts';
+import type { Interval } from '../../core/sql/macro-context.ts';
+import { UNIT_LENGTHS_MS } from '../../project/models/cron.ts';
+import type { IntervalUnit } from '../../project/models/model.ts';
 
 export const ALL_TIME: Interval = { start: Number.NEGATIVE_INFINITY, end: Number.POSITIVE_INFINITY };
 

@@ -1,6 +1,6 @@
-import type { Model } from '../../project/model.ts';
-import type { Interval } from '../../sql/macro-context.ts';
-import type { Revisions } from '../../state/records.ts';
+import type { Interval } from '../../core/sql/macro-context.ts';
+import type { Model } from '../../project/models/model.ts';
+import type { Revisions } from '../state/records.ts';
 import { union } from './intervals.ts';
 
 /** What a model's readers need to know of it, once its loads are done. A view passes on what it reads. */

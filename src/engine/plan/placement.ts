@@ -1,9 +1,9 @@
-import type { Interval } from '../../sql/macro-context.ts';
-import { type Column, type TableName, tableKey } from '../../sql/names.ts';
-import type { Definition, Deployment, Owner, PhysicalTable, Release } from '../../state/records.ts';
-import type { State } from '../../state/state-store.ts';
+import type { Interval } from '../../core/sql/macro-context.ts';
+import { type Column, type TableName, tableKey } from '../../core/sql/names.ts';
 import { accumulates, continuesHistory } from '../kinds/traits.ts';
 import { PROD, physicalName } from '../names.ts';
+import type { Definition, Deployment, Owner, PhysicalTable, Release } from '../state/records.ts';
+import type { State } from '../state/state-store.ts';
 import type { Change } from './change.ts';
 import { viewBuildKey } from './identity.ts';
 

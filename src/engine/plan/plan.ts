@@ -1,11 +1,11 @@
-import { digest } from '../../digest.ts';
-import { UserError } from '../../errors.ts';
-import type { Config } from '../../project/config.ts';
-import { type TableName, tableKey } from '../../sql/names.ts';
-import type { Definition, Deployment, Environment, PhysicalTable } from '../../state/records.ts';
-import type { State } from '../../state/state-store.ts';
+import { digest } from '../../core/digest.ts';
+import { UserError } from '../../core/errors.ts';
+import { type TableName, tableKey } from '../../core/sql/names.ts';
+import type { Config } from '../../project/config/config.ts';
 import { isIncremental, isMaterialized, isScd, keepsHistory } from '../kinds/traits.ts';
 import { PROD } from '../names.ts';
+import type { Definition, Deployment, Environment, PhysicalTable } from '../state/records.ts';
+import type { State } from '../state/state-store.ts';
 import { type Change, classifyChange } from './change.ts';
 import { bindingOf, inputsOf, type Parent, versionOf } from './identity.ts';
 import { ALL_TIME, subtract } from './intervals.ts';

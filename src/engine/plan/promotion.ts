@@ -1,5 +1,5 @@
-import { UserError } from '../../errors.ts';
-import type { Column } from '../../sql/names.ts';
+import { UserError } from '../../core/errors.ts';
+import type { Column } from '../../core/sql/names.ts';
 import { keepsHistory } from '../kinds/traits.ts';
 import { PROD } from '../names.ts';
 import { type HistoryRisk, historyRisks } from './history-risk.ts';

@@ -1,11 +1,11 @@
-import { UserError } from '../../errors.ts';
-import { downstreamOf } from '../../project/graph.ts';
-import type { Model } from '../../project/model.ts';
-import type { Interval } from '../../sql/macro-context.ts';
-import type { PhysicalTable, Release } from '../../state/records.ts';
-import type { State } from '../../state/state-store.ts';
+import { UserError } from '../../core/errors.ts';
+import type { Interval } from '../../core/sql/macro-context.ts';
+import { downstreamOf } from '../../project/models/graph.ts';
+import type { Model } from '../../project/models/model.ts';
 import { isIncremental, isMaterialized, keepsHistory } from '../kinds/traits.ts';
 import { PROD } from '../names.ts';
+import type { PhysicalTable, Release } from '../state/records.ts';
+import type { State } from '../state/state-store.ts';
 import { ALL_TIME, subtract, widen } from './intervals.ts';
 import { tablesOf } from './placement.ts';
 import type { PlanRequest } from './plan.ts';

@@ -1,5 +1,5 @@
-import type { Interval } from '../../sql/macro-context.ts';
-import type { Revision, Revisions } from '../../state/records.ts';
+import type { Interval } from '../../core/sql/macro-context.ts';
+import type { Revision, Revisions } from '../state/records.ts';
 import { intersect, subtract, union } from './intervals.ts';
 
 export const NO_REVISIONS: Revisions = { own: [], parents: {} };

@@ -1,8 +1,8 @@
-import { digest } from '../../digest.ts';
-import type { Model } from '../../project/model.ts';
-import { saltScope } from '../../project/scope.ts';
-import { saltSeals } from '../../project/sealed.ts';
-import type { Aspects, Definition, Owner } from '../../state/records.ts';
+import { digest } from '../../core/digest.ts';
+import type { Model } from '../../project/models/model.ts';
+import { saltScope } from '../../project/models/scope.ts';
+import { saltSeals } from '../../project/models/sealed.ts';
+import type { Aspects, Definition, Owner } from '../state/records.ts';
 
 /**
  * The definition as state may keep it: every digest that a value from the environment went into is salted.

@@ -1,9 +1,9 @@
-import { lastTick } from '../../project/cron.ts';
-import type { Model, Schedule } from '../../project/model.ts';
-import { parseEnd, parseTime } from '../../project/time.ts';
-import type { Interval } from '../../sql/macro-context.ts';
-import type { Load, Revisions } from '../../state/records.ts';
+import type { Interval } from '../../core/sql/macro-context.ts';
+import { parseEnd, parseTime } from '../../core/time.ts';
+import { lastTick } from '../../project/models/cron.ts';
+import type { Model, Schedule } from '../../project/models/model.ts';
 import { accumulates, canRebuild, canReload, isIncremental, isMaterialized, isScd } from '../kinds/traits.ts';
+import type { Load, Revisions } from '../state/records.ts';
 import {
   ALL_TIME,
   addUnits,

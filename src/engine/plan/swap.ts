@@ -1,8 +1,8 @@
-import { digest } from '../../digest.ts';
-import type { Model } from '../../project/model.ts';
-import { type TableName, tableKey } from '../../sql/names.ts';
-import type { Definition, Release, Swap } from '../../state/records.ts';
+import { digest } from '../../core/digest.ts';
+import { type TableName, tableKey } from '../../core/sql/names.ts';
+import type { Model } from '../../project/models/model.ts';
 import { publicName } from '../names.ts';
+import type { Definition, Release, Swap } from '../state/records.ts';
 import { definitionOf, type Plan } from './plan.ts';
 
 /** The view through which readers find each model, by model key. */

@@ -1,16 +1,16 @@
-import { digest } from '../digest.ts';
-import { formatPlace, UserError } from '../errors.ts';
-import { analyseLayer } from '../semantic/build/analyse.ts';
-import { buildLayer, wrappedModels } from '../semantic/build/build-layer.ts';
-import { structureWarnings, wholeNumberDivisions } from '../semantic/build/warnings.ts';
-import { type LayerChange, layerChanges } from '../semantic/changes.ts';
-import { EMPTY_LAYER } from '../semantic/layer.ts';
-import { type Drafts, NO_DRAFTS } from '../semantic/read/draft.ts';
-import type { Column } from '../sql/names.ts';
+import { digest } from '../../core/digest.ts';
+import { formatPlace, UserError } from '../../core/errors.ts';
+import type { Column } from '../../core/sql/names.ts';
+import { analyseLayer } from '../../semantic/build/analyse.ts';
+import { buildLayer, wrappedModels } from '../../semantic/build/build-layer.ts';
+import { structureWarnings, wholeNumberDivisions } from '../../semantic/build/warnings.ts';
+import { type LayerChange, layerChanges } from '../../semantic/changes.ts';
+import { EMPTY_LAYER } from '../../semantic/layer.ts';
+import { type Drafts, NO_DRAFTS } from '../../semantic/read/draft.ts';
+import { baselineOf, type Plan } from '../plan/plan.ts';
 import type { AppliedLayer } from '../state/records.ts';
 import type { State } from '../state/state-store.ts';
-import { baselineOf, type Plan } from './plan/plan.ts';
-import type { Workspace } from './workspace.ts';
+import type { Workspace } from '../workspace.ts';
 
 const NO_LAYER: AppliedLayer = { drafts: NO_DRAFTS, layer: EMPTY_LAYER };
 

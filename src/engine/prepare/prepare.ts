@@ -1,20 +1,20 @@
-import { digest } from '../digest.ts';
-import { UserError } from '../errors.ts';
-import { isAnonymouslyShared } from '../project/state-location.ts';
-import { type Column, tableKey } from '../sql/names.ts';
+import { digest } from '../../core/digest.ts';
+import { UserError } from '../../core/errors.ts';
+import { type Column, tableKey } from '../../core/sql/names.ts';
+import { isAnonymouslyShared } from '../../project/config/state-location.ts';
+import { schemasOf } from '../names.ts';
+import { fingerprint } from '../plan/definition.ts';
+import { type HistoryRisk, historyRisks, retypedModels } from '../plan/history-risk.ts';
+import { type Plan, type PlanRequest, planRelease } from '../plan/plan.ts';
+import { modelsPublishedBy, swapFor } from '../plan/swap.ts';
 import type { Release, Swap } from '../state/records.ts';
+import { refuseForeignNames } from '../warehouse/own-views.ts';
+import { type UnknownHistory, unknownHistory } from '../warehouse/unknown-history.ts';
+import { driftedViews } from '../warehouse/view-drift.ts';
+import { usableState, type Writer, withSchemasOf } from '../writer.ts';
 import { type LayerGoal, type LayerPlan, planLayer } from './layer-plan.ts';
-import { schemasOf } from './names.ts';
-import { refuseForeignNames } from './own-views.ts';
-import { fingerprint } from './plan/definition.ts';
-import { type HistoryRisk, historyRisks, retypedModels } from './plan/history-risk.ts';
-import { type Plan, type PlanRequest, planRelease } from './plan/plan.ts';
-import { modelsPublishedBy, swapFor } from './plan/swap.ts';
 import type { Shape } from './shapes.ts';
-import { type UnknownHistory, unknownHistory } from './unknown-history.ts';
 import { needsValidation, validatePlan } from './validate.ts';
-import { driftedViews } from './view-drift.ts';
-import { usableState, type Writer, withSchemasOf } from './writer.ts';
 
 /** A plan that Trino has checked, with all that applying it needs. */
 export interface PreparedPlan extends Plan {

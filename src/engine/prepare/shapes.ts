@@ -1,19 +1,19 @@
-import type { DataFile } from '../data/data-file.ts';
-import { UserError, unsupported } from '../errors.ts';
-import type { Model, SeedKind } from '../project/model.ts';
-import { hasWindow } from '../project/model-reads.ts';
-import { macroContext, projectScope } from '../project/scope.ts';
-import type { Moment, RuntimeStage } from '../sql/macro-context.ts';
-import { type Column, tableKey } from '../sql/names.ts';
-import { renderStatements } from '../sql/render.ts';
-import { scanTables } from '../sql/scan-tables.ts';
-import { describeQuery } from '../trino/describe.ts';
-import { isQueryError } from '../trino/query-error.ts';
-import type { Trino } from '../trino/trino.ts';
-import { type RenderSite, rebind, renderQuery } from './bindings.ts';
-import { modelColumns } from './columns.ts';
-import { timeColumnOf } from './kinds/time-column.ts';
-import { addUnits, floorTo } from './plan/intervals.ts';
+import { UserError, unsupported } from '../../core/errors.ts';
+import type { Moment, RuntimeStage } from '../../core/sql/macro-context.ts';
+import { type Column, tableKey } from '../../core/sql/names.ts';
+import { renderStatements } from '../../core/sql/render.ts';
+import { scanTables } from '../../core/sql/scan-tables.ts';
+import { describeQuery } from '../../core/trino/describe.ts';
+import { isQueryError } from '../../core/trino/query-error.ts';
+import type { Trino } from '../../core/trino/trino.ts';
+import type { Model, SeedKind } from '../../project/models/model.ts';
+import { hasWindow } from '../../project/models/reads.ts';
+import { macroContext, projectScope } from '../../project/models/scope.ts';
+import { type RenderSite, rebind, renderQuery } from '../bindings.ts';
+import { modelColumns } from '../columns.ts';
+import { timeColumnOf } from '../kinds/time-column.ts';
+import type { DataFile } from '../load/data-file.ts';
+import { addUnits, floorTo } from '../plan/intervals.ts';
 
 /** What a model's rows look like. */
 export interface Shape {
@@ -49,7 +49,7 @@ export function trialMoment(model: Model, stage: RuntimeStage, executionTime: nu
 }
 
 export async function inspectSeed(model: Model, kind: SeedKind, root: string): Promise<DataFile> {
-  const { inspectDataFile } = await import('../data/data-file.ts');
+  const { inspectDataFile } = await import('../load/data-file.ts');
   const { path, csv, contentDigest } = kind;
   return inspectDataFile({ root, path, csv, contentDigest, columns: model.columns });
 }

@@ -1,14 +1,14 @@
-import { UserError } from '../errors.ts';
-import type { Step } from '../progress.ts';
-import type { Model } from '../project/model.ts';
+import { UserError } from '../../core/errors.ts';
+import type { Step } from '../../core/progress.ts';
+import type { Model } from '../../project/models/model.ts';
+import { type Binding, bind, resolver } from '../bindings.ts';
+import { runAll, runForEach } from '../concurrency.ts';
+import type { Plan, PlannedModel } from '../plan/plan.ts';
 import { validateAudits } from '../quality/audits.ts';
-import { type Binding, bind, resolver } from './bindings.ts';
-import { runAll, runForEach } from './concurrency.ts';
-import type { Plan, PlannedModel } from './plan/plan.ts';
+import { catalogConnectors } from '../warehouse/warehouse.ts';
+import type { Workspace } from '../workspace.ts';
 import { describeModel, type Shape, trialMoment } from './shapes.ts';
-import { catalogConnectors } from './warehouse.ts';
 import { requireWholeWindows } from './windows/window-faults.ts';
-import type { Workspace } from './workspace.ts';
 
 /** Has Trino check all that the plan changes, writing nothing. Gives the shape of every model, by key. */
 export async function validatePlan(

@@ -1,8 +1,8 @@
-import { UserError } from '../errors.ts';
-import type { Project } from '../project/project.ts';
-import { QueryError } from '../trino/query-error.ts';
-import type { Trino } from '../trino/trino.ts';
-import { count } from '../words.ts';
+import { UserError } from '../../core/errors.ts';
+import { QueryError } from '../../core/trino/query-error.ts';
+import type { Trino } from '../../core/trino/trino.ts';
+import { count } from '../../core/words.ts';
+import type { Project } from '../../project/project.ts';
 import { type AuditedTable, type AuditSetting, compileAudits, compileSampleAudits } from './audit/compile.ts';
 import { judgeAudits } from './audit/judge.ts';
 import { maskResults } from './mask-results.ts';

@@ -1,10 +1,10 @@
-import { formatPlace, UserError } from '../errors.ts';
-import type { Model } from '../project/model.ts';
-import { sampleQuery } from '../project/model-reads.ts';
-import type { Project } from '../project/project.ts';
-import { type Column, tableKey } from '../sql/names.ts';
-import { outputColumns } from '../sql/projections.ts';
-import { count } from '../words.ts';
+import { formatPlace, UserError } from '../../core/errors.ts';
+import { type Column, tableKey } from '../../core/sql/names.ts';
+import { outputColumns } from '../../core/sql/projections.ts';
+import { count } from '../../core/words.ts';
+import type { Model } from '../../project/models/model.ts';
+import { sampleQuery } from '../../project/models/reads.ts';
+import type { Project } from '../../project/project.ts';
 import { analyseQuery, type Fault, type Shape, UNKNOWN_SHAPE } from './linter/analyse-query.ts';
 import { type LintLevel, type LintLevels, lintLevels } from './linter/levels.ts';
 import { RULES } from './linter/rules.ts';

@@ -1,5 +1,5 @@
-import type { Config } from '../project/config.ts';
-import { maskFor } from '../project/secrets.ts';
+import type { Config } from '../../project/config/config.ts';
+import { maskFor } from '../../project/secrets.ts';
 import type { QualityResult } from './result.ts';
 
 /** Results go to state, and Trino's errors and sample rows can repeat a variable that is a secret. */

@@ -1,6 +1,6 @@
-import { joinSql, type Sql, sql } from '../sql/fragment.ts';
-import { QueryError } from '../trino/query-error.ts';
-import type { Trino, Value } from '../trino/trino.ts';
+import { joinSql, type Sql, sql } from '../../core/sql/fragment.ts';
+import { QueryError } from '../../core/trino/query-error.ts';
+import type { Trino, Value } from '../../core/trino/trino.ts';
 
 /** One value to measure: an aggregate over the table under test, or a query of one row and one column. */
 export type Probe = { readonly aggregate: Sql } | { readonly query: Sql };

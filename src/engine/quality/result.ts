@@ -1,4 +1,4 @@
-import type { Place } from '../errors.ts';
+import type { Place } from '../../core/errors.ts';
 
 /** The verdict of one audit, dq rule or profile. Plain JSON, so state can store it. */
 export interface QualityResult {

@@ -1,8 +1,8 @@
-import { type Sql, sql } from '../sql/fragment.ts';
-import { QueryError } from '../trino/query-error.ts';
-import type { Trino, Value } from '../trino/trino.ts';
-import { valueText } from '../trino/value-text.ts';
-import { count } from '../words.ts';
+import { type Sql, sql } from '../../core/sql/fragment.ts';
+import { QueryError } from '../../core/trino/query-error.ts';
+import type { Trino, Value } from '../../core/trino/trino.ts';
+import { valueText } from '../../core/trino/value-text.ts';
+import { count } from '../../core/words.ts';
 import type { Sample } from './result.ts';
 
 export const SAMPLE_ROWS = 5;

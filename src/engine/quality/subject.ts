@@ -1,7 +1,7 @@
-import type { Resolver } from '../sql/bind-tables.ts';
-import { joinSql, type Sql, sql } from '../sql/fragment.ts';
-import { quoteTable, type TableName } from '../sql/names.ts';
-import { quoteIdentifier } from '../sql/quote.ts';
+import type { Resolver } from '../../core/sql/bind-tables.ts';
+import { joinSql, type Sql, sql } from '../../core/sql/fragment.ts';
+import { quoteTable, type TableName } from '../../core/sql/names.ts';
+import { quoteIdentifier } from '../../core/sql/quote.ts';
 
 /** The rows that one check looks at: a table, less what its filters leave out. */
 export interface Subject {

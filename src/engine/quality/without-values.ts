@@ -1,4 +1,4 @@
-import { digest } from '../digest.ts';
+import { digest } from '../../core/digest.ts';
 import type { QualityResult } from './result.ts';
 
 /** The figures of a profile that are some row's value. */

@@ -1,4 +1,4 @@
-import { type Place, UserError } from '../errors.ts';
+import { type Place, UserError } from '../../core/errors.ts';
 
 /** State that no later try will read either, unlike state that is locked or out of reach. */
 export class DamagedStateError extends UserError {

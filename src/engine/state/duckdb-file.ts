@@ -2,8 +2,8 @@ import { mkdir } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { DuckDBConnection, DuckDBInstance } from '@duckdb/node-api';
-import { UserError } from '../errors.ts';
-import { quoteString } from '../sql/quote.ts';
+import { UserError } from '../../core/errors.ts';
+import { quoteString } from '../../core/sql/quote.ts';
 import { DamagedStateError } from './damaged-state.ts';
 
 /** Reopening costs a checkpoint, so a burst of writes shares one opening. */
@@ -54,7 +54,7 @@ export class DuckDbFile {
   }
 
   private async attach(): Promise<DuckDBConnection> {
-    const duckDb = await import('../duckdb-instance.ts');
+    const duckDb = await import('../../core/duckdb-instance.ts');
     this.instance ??= await duckDb.DuckDBInstance.create(':memory:', { threads: '1' });
     this.connection ??= await this.instance.connect();
     if (this.release) return this.connection;

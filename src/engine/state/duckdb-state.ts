@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { LOCAL_SCHEMA } from '../project/state-location.ts';
+import { LOCAL_SCHEMA } from '../../project/config/state-location.ts';
 import { DuckDbFile } from './duckdb-file.ts';
 import { sqlState } from './sql-state.ts';
 import type { StateStore } from './state-store.ts';

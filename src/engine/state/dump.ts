@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { rename } from 'node:fs/promises';
 import type { DuckDBConnection } from '@duckdb/node-api';
-import type { Progress } from '../progress.ts';
-import { LOCAL_SCHEMA } from '../project/state-location.ts';
-import { quoteIdentifier } from '../sql/quote.ts';
+import type { Progress } from '../../core/progress.ts';
+import { quoteIdentifier } from '../../core/sql/quote.ts';
+import { LOCAL_SCHEMA } from '../../project/config/state-location.ts';
 import { DamagedStateError } from './damaged-state.ts';
 import { DuckDbFile } from './duckdb-file.ts';
 import { PARAMETER_ROWS } from './duckdb-state.ts';

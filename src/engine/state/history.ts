@@ -1,5 +1,5 @@
-import type { Place } from '../errors.ts';
-import type { Interval } from '../sql/macro-context.ts';
+import type { Place } from '../../core/errors.ts';
+import type { Interval } from '../../core/sql/macro-context.ts';
 
 export type RecordedCommand = 'plan' | 'run' | 'rollback';
 

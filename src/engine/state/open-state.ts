@@ -1,10 +1,10 @@
-import type { Config } from '../project/config.ts';
-import { stateLocation } from '../project/state-location.ts';
+import { type LockRequest, withFileLock, withLock } from '../../core/lock.ts';
+import { makeStateFolderFor } from '../../core/state-folder.ts';
+import type { Config } from '../../project/config/config.ts';
+import { stateLocation } from '../../project/config/state-location.ts';
 import { duckDbState } from './duckdb-state.ts';
 import { gatewayState } from './gateway-state.ts';
-import { type LockRequest, withFileLock, withLock } from './lock.ts';
 import { postgresState, withPostgresLock } from './postgres-state.ts';
-import { makeStateFolderFor } from './state-folder.ts';
 import type { StateStore } from './state-store.ts';
 
 /** The state of the gateway in use. Nothing is opened until it is read or written. */

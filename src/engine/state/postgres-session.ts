@@ -1,7 +1,7 @@
 import type { Client } from 'pg';
-import { UserError } from '../errors.ts';
-import type { PostgresLocation } from '../project/state-location.ts';
-import { quoteIdentifier } from '../sql/quote.ts';
+import { UserError } from '../../core/errors.ts';
+import { quoteIdentifier } from '../../core/sql/quote.ts';
+import type { PostgresLocation } from '../../project/config/state-location.ts';
 import type { Run } from './sql-state.ts';
 
 const ANSWER_MS = 20_000;

@@ -1,8 +1,8 @@
 import { hostname } from 'node:os';
-import { digest } from '../digest.ts';
-import { UserError } from '../errors.ts';
-import type { PostgresLocation } from '../project/state-location.ts';
-import { type Lock, type LockRequest, waitForLock } from './lock.ts';
+import { digest } from '../../core/digest.ts';
+import { UserError } from '../../core/errors.ts';
+import { type Lock, type LockRequest, waitForLock } from '../../core/lock.ts';
+import type { PostgresLocation } from '../../project/config/state-location.ts';
 import { PostgresSession } from './postgres-session.ts';
 import { sqlState } from './sql-state.ts';
 import type { StateStore } from './state-store.ts';

@@ -1,8 +1,8 @@
-import type { Model } from '../project/model.ts';
-import type { SemanticLayer } from '../semantic/layer.ts';
-import type { Drafts } from '../semantic/read/draft.ts';
-import type { Interval } from '../sql/macro-context.ts';
-import type { Column, TableName } from '../sql/names.ts';
+import type { Interval } from '../../core/sql/macro-context.ts';
+import type { Column, TableName } from '../../core/sql/names.ts';
+import type { Model } from '../../project/models/model.ts';
+import type { SemanticLayer } from '../../semantic/layer.ts';
+import type { Drafts } from '../../semantic/read/draft.ts';
 import type { HistoryEntry } from './history.ts';
 
 /** What state holds: for each collection, the JSON record under each key. A changed shape needs a migration. */

@@ -1,4 +1,4 @@
-import { type Place, UserError } from '../errors.ts';
+import { type Place, UserError } from '../../core/errors.ts';
 import { KEPT_RESULTS, type QualityResult } from '../quality/result.ts';
 import { DamagedStateError } from './damaged-state.ts';
 import { MIGRATIONS } from './migrations.ts';

@@ -1,13 +1,13 @@
 import { deflateSync, inflateSync } from 'node:zlib';
-import { digest } from '../digest.ts';
-import { quoteTable, type TableName, tableKey } from '../sql/names.ts';
-import { quoteString } from '../sql/quote.ts';
+import { digest } from '../../core/digest.ts';
+import { quoteTable, type TableName, tableKey } from '../../core/sql/names.ts';
+import { quoteString } from '../../core/sql/quote.ts';
+import { isQueryError } from '../../core/trino/query-error.ts';
+import { loadRecordName } from '../names.ts';
 import type { PhysicalTable } from '../state/records.ts';
 import { put, type State, type StateChange } from '../state/state-store.ts';
-import { isQueryError } from '../trino/query-error.ts';
-import { loadRecordName } from './names.ts';
+import type { Writer } from '../writer.ts';
 import type { Inventory } from './warehouse.ts';
-import type { Writer } from './writer.ts';
 
 // Most tables can load an interval twice. For those that cannot, a view in their schema repeats what state says of
 // them, so that an older state which is put back learns what has been loaded since.

@@ -1,9 +1,9 @@
-import { UserError } from '../errors.ts';
-import type { Model } from '../project/model.ts';
-import { quoteTable, type TableName, tableKey } from '../sql/names.ts';
-import { hasViewMark, publicName } from './names.ts';
+import { UserError } from '../../core/errors.ts';
+import { quoteTable, type TableName, tableKey } from '../../core/sql/names.ts';
+import type { Model } from '../../project/models/model.ts';
+import { hasViewMark, publicName } from '../names.ts';
+import type { Workspace } from '../workspace.ts';
 import { takeInventory, viewDefinitions } from './warehouse.ts';
-import type { Workspace } from './workspace.ts';
 
 /** A table or view without this project's mark is somebody else's. */
 export async function refuseForeignNames(

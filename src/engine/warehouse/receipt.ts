@@ -1,13 +1,13 @@
 import { randomBytes } from 'node:crypto';
-import { shellWord } from '../command-text.ts';
-import { UserError } from '../errors.ts';
-import { quoteSchema, quoteTable, type TableName, tableKey } from '../sql/names.ts';
-import { quoteString } from '../sql/quote.ts';
+import { shellWord } from '../../core/command-text.ts';
+import { UserError } from '../../core/errors.ts';
+import { quoteSchema, quoteTable, type TableName, tableKey } from '../../core/sql/names.ts';
+import { quoteString } from '../../core/sql/quote.ts';
+import { isQueryError } from '../../core/trino/query-error.ts';
+import type { Trino } from '../../core/trino/trino.ts';
+import { receiptName } from '../names.ts';
 import { OWNER_KEY, type Receipt } from '../state/records.ts';
 import type { State, StateStore } from '../state/state-store.ts';
-import { isQueryError } from '../trino/query-error.ts';
-import type { Trino } from '../trino/trino.ts';
-import { receiptName } from './names.ts';
 
 // A copy of a gateway's state has the same ids as the original, so the marks on views and tables cannot tell the two
 // apart. Each write therefore leaves a new receipt both in state and on the cluster, and only one copy can match it.

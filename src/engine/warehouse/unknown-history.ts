@@ -1,10 +1,10 @@
-import { UserError } from '../errors.ts';
-import type { Model } from '../project/model.ts';
-import { tableKey } from '../sql/names.ts';
-import { keepsHistory } from './kinds/traits.ts';
-import { isTableOf, PROD, publicName } from './names.ts';
-import type { Plan } from './plan/plan.ts';
-import type { Writer } from './writer.ts';
+import { UserError } from '../../core/errors.ts';
+import { tableKey } from '../../core/sql/names.ts';
+import type { Model } from '../../project/models/model.ts';
+import { keepsHistory } from '../kinds/traits.ts';
+import { isTableOf, PROD, publicName } from '../names.ts';
+import type { Plan } from '../plan/plan.ts';
+import type { Writer } from '../writer.ts';
 
 /** A table of this project's that holds a model's history, and that state does not know: it was lost, or is older. */
 export interface UnknownHistory {

@@ -1,10 +1,10 @@
-import { digest } from '../digest.ts';
-import { UserError } from '../errors.ts';
-import { quoteColumns, quoteTable, type TableName, tableKey } from '../sql/names.ts';
+import { digest } from '../../core/digest.ts';
+import { UserError } from '../../core/errors.ts';
+import { quoteColumns, quoteTable, type TableName, tableKey } from '../../core/sql/names.ts';
+import type { Trino } from '../../core/trino/trino.ts';
+import { publicName, viewMark } from '../names.ts';
 import { type Deployment, OWNER_KEY, type PhysicalTable } from '../state/records.ts';
 import { put, type State, type StateChange } from '../state/state-store.ts';
-import type { Trino } from '../trino/trino.ts';
-import { publicName, viewMark } from './names.ts';
 import { type ViewTexts, viewDefinitions } from './warehouse.ts';
 
 /** A view of a model that is missing, or is not what the last plan made it. */

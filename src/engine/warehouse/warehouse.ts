@@ -1,7 +1,7 @@
-import { quoteSchema, quoteTable, type TableName, tableKey } from '../sql/names.ts';
-import { quoteIdentifier, quoteString } from '../sql/quote.ts';
-import { isQueryError } from '../trino/query-error.ts';
-import type { Trino, Value } from '../trino/trino.ts';
+import { quoteSchema, quoteTable, type TableName, tableKey } from '../../core/sql/names.ts';
+import { quoteIdentifier, quoteString } from '../../core/sql/quote.ts';
+import { isQueryError } from '../../core/trino/query-error.ts';
+import type { Trino, Value } from '../../core/trino/trino.ts';
 
 /** The SQL of views as Trino stores it, by key. */
 export type ViewTexts = ReadonlyMap<string, string>;

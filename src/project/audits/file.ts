@@ -1,13 +1,13 @@
-import { type Place, UserError } from '../errors.ts';
-import type { SqlTemplate } from '../sql/fragment.ts';
-import type { Config } from './config.ts';
-import { asTableKeys } from './header/names.ts';
-import { optional, readProperties, refuseOtherDialects, required } from './header/properties.ts';
-import { readSchedule } from './header/schedule.ts';
-import { asAssignments, asFlag, asList, asTemplate, asText, type Value } from './header/value.ts';
-import { headerContext, NO_LOCALS } from './loading.ts';
-import type { Schedule } from './model.ts';
-import { isDefinition, isHeader, isQuery, readStatements, type Statement } from './sql-file.ts';
+import { type Place, UserError } from '../../core/errors.ts';
+import type { SqlTemplate } from '../../core/sql/fragment.ts';
+import type { Config } from '../config/config.ts';
+import { asTableKeys } from '../models/header/names.ts';
+import { optional, readProperties, refuseOtherDialects, required } from '../models/header/properties.ts';
+import { readSchedule } from '../models/header/schedule.ts';
+import { asAssignments, asFlag, asList, asTemplate, asText, type Value } from '../models/header/value.ts';
+import { headerContext, NO_LOCALS } from '../models/loading.ts';
+import type { Schedule } from '../models/model.ts';
+import { isDefinition, isHeader, isQuery, readStatements, type Statement } from '../models/sql-file.ts';
 
 /** `AUDIT (...);`, any `@DEF`s, then the query. */
 export interface AuditBlock {

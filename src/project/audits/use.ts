@@ -1,14 +1,14 @@
-import { UserError } from '../errors.ts';
-import type { SqlTemplate } from '../sql/fragment.ts';
-import { type TableName, tableKey } from '../sql/names.ts';
-import { renderSql, variablesUsed } from '../sql/render.ts';
-import { didYouMean } from '../words.ts';
-import { type AuditDefinition, toTemplates } from './audit-file.ts';
-import type { Config } from './config.ts';
-import { asAssignments, asCall, asFlag, asList, type Value } from './header/value.ts';
-import { SAMPLE_MOMENT, scopeFor, tablesIn } from './loading.ts';
-import type { AuditQuery, AuditUse, StandaloneAudit } from './model.ts';
-import { macroContext } from './scope.ts';
+import { UserError } from '../../core/errors.ts';
+import type { SqlTemplate } from '../../core/sql/fragment.ts';
+import { type TableName, tableKey } from '../../core/sql/names.ts';
+import { renderSql, variablesUsed } from '../../core/sql/render.ts';
+import { didYouMean } from '../../core/words.ts';
+import type { Config } from '../config/config.ts';
+import { asAssignments, asCall, asFlag, asList, type Value } from '../models/header/value.ts';
+import { SAMPLE_MOMENT, scopeFor, tablesIn } from '../models/loading.ts';
+import type { AuditQuery, AuditUse, StandaloneAudit } from '../models/model.ts';
+import { macroContext } from '../models/scope.ts';
+import { type AuditDefinition, toTemplates } from './file.ts';
 
 type Bindings = Readonly<Record<string, SqlTemplate>>;
 

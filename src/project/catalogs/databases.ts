@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import { UserError } from '../../errors.ts';
-import type { Yaml } from '../yaml-file.ts';
-import { section } from '../yaml-schema.ts';
+import { UserError } from '../../core/errors.ts';
+import type { Yaml } from '../yaml/file.ts';
+import { section } from '../yaml/schema.ts';
 import { KEYS_OF_SOURCE } from './keys.ts';
 import { base64, implied, type KeyReader, optional, required, type WrittenProperties } from './values.ts';
 

@@ -1,8 +1,8 @@
 import { readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { catalogName } from '../catalog-settings.ts';
 import { attempt } from '../problems.ts';
 import { readPropertiesFile } from './properties-file.ts';
+import { catalogName } from './settings.ts';
 
 /** Enough for `trino/cluster/coordinator/etc/catalog`. */
 const DEEPEST = 5;

@@ -1,4 +1,4 @@
-import { anyValue, flag, mapping, section } from '../yaml-schema.ts';
+import { anyValue, flag, mapping, section } from '../yaml/schema.ts';
 
 // The keys that an entry of `catalogs:` may have. Its reader and the JSON Schema for editors both take them from here.
 

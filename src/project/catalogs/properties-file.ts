@@ -1,6 +1,6 @@
-import { type Place, UserError } from '../../errors.ts';
+import { type Place, UserError } from '../../core/errors.ts';
+import { readTextFile } from '../files/text-file.ts';
 import { parseProperties, placedLines } from '../manifest/blocks.ts';
-import { readTextFile } from '../text-file.ts';
 import { connectorName, type WrittenProperties } from './values.ts';
 
 /** A Trino catalog file. `namedAt` is where the user asked for it. */

@@ -1,13 +1,15 @@
 import * as z from 'zod';
-import { type Place, UserError } from '../errors.ts';
-import { DEFAULT_PASSWORD_VARIABLE, loginVariables } from '../stack/postgres.ts';
-import { type Properties, variableReference } from '../stack/properties.ts';
-import type { Catalog } from '../stack/stack.ts';
-import { conceal } from '../stack/variables.ts';
-import { bigquery, mysql, postgres, snowflake, sqlserver } from './catalogs/databases.ts';
-import { COMMON_KEYS, HOSTED_POSTGRES_KEYS, SOURCE_KEYS, TYPE_ALIASES } from './catalogs/keys.ts';
-import { deltaLake, icebergRest } from './catalogs/lakes.ts';
-import { readPropertiesFile } from './catalogs/properties-file.ts';
+import { type Place, UserError } from '../../core/errors.ts';
+import { attempt } from '../problems.ts';
+import type { Yaml } from '../yaml/file.ts';
+import { section } from '../yaml/schema.ts';
+import type { Catalog } from './catalog.ts';
+import { bigquery, mysql, postgres, snowflake, sqlserver } from './databases.ts';
+import { COMMON_KEYS, HOSTED_POSTGRES_KEYS, SOURCE_KEYS, TYPE_ALIASES } from './keys.ts';
+import { deltaLake, icebergRest } from './lakes.ts';
+import { DEFAULT_PASSWORD_VARIABLE, loginVariables } from './postgres-login.ts';
+import { type Properties, variableReference } from './properties.ts';
+import { readPropertiesFile } from './properties-file.ts';
 import {
   connectorName,
   type KeyReader,
@@ -16,10 +18,8 @@ import {
   rawProperties,
   readKey,
   type WrittenProperties,
-} from './catalogs/values.ts';
-import { attempt } from './problems.ts';
-import type { Yaml } from './yaml-file.ts';
-import { section } from './yaml-schema.ts';
+} from './values.ts';
+import { conceal } from './variables.ts';
 
 /** A catalog, and where the user asked for it. */
 export interface CatalogSetting {

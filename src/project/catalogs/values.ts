@@ -1,10 +1,10 @@
 import * as z from 'zod';
-import { type Place, UserError } from '../../errors.ts';
-import { variableReference } from '../../stack/properties.ts';
-import { expandHome } from '../home.ts';
-import { readTextFile } from '../text-file.ts';
-import type { Yaml } from '../yaml-file.ts';
-import { text } from '../yaml-schema.ts';
+import { type Place, UserError } from '../../core/errors.ts';
+import { expandHome } from '../files/home.ts';
+import { readTextFile } from '../files/text-file.ts';
+import type { Yaml } from '../yaml/file.ts';
+import { text } from '../yaml/schema.ts';
+import { variableReference } from './properties.ts';
 
 /** A value for a catalog file, and where the user wrote it. */
 interface Written {

@@ -1,4 +1,4 @@
-import { digest } from '../digest.ts';
+import { digest } from '../../core/digest.ts';
 import { type Properties, referencedVariables, variableReference } from './properties.ts';
 
 // A value that must stay out of the generated files travels in an environment variable of ldk's own.

@@ -1,15 +1,15 @@
-import { type Place, UserError, unsupported } from '../errors.ts';
-import type { SqlTemplate } from '../sql/fragment.ts';
-import { refuseOverrides } from './config-overrides.ts';
-import { refusedSettings } from './config-refusals.ts';
-import { configSchema } from './config-schema.ts';
+import { type Place, UserError, unsupported } from '../../core/errors.ts';
+import type { SqlTemplate } from '../../core/sql/fragment.ts';
+import { CONFIG_FILES } from '../files/find-root.ts';
+import { isFile } from '../files/text-file.ts';
+import { attempt } from '../problems.ts';
+import { parseYaml, readYamlFile, textsByKey, type Yaml } from '../yaml/file.ts';
 import { type Environment, loadEnvironment } from './environment.ts';
-import { CONFIG_FILES } from './find-root.ts';
 import { catalogOf, chooseGateway, connectionOptions, pinnedPortOf, statePathOf } from './gateway.ts';
 import { readHooks } from './hooks.ts';
-import { attempt } from './problems.ts';
-import { isFile } from './text-file.ts';
-import { parseYaml, readYamlFile, textsByKey, type Yaml } from './yaml-file.ts';
+import { refuseOverrides } from './overrides.ts';
+import { refusedSettings } from './refusals.ts';
+import { configSchema } from './schema.ts';
 
 /** config.yaml, as it applies to the cluster in use. It can hold secrets: never print or store it. */
 export interface Config {

@@ -1,5 +1,5 @@
-import { type Place, UserError } from '../errors.ts';
-import { isFile, readTextFile } from './text-file.ts';
+import { type Place, UserError } from '../../core/errors.ts';
+import { isFile, readTextFile } from '../files/text-file.ts';
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 

@@ -1,10 +1,10 @@
 import { resolve } from 'node:path';
-import { UserError } from '../errors.ts';
-import { didYouMean } from '../words.ts';
-import { gatewaySchema, trinoConnectionSchema } from './config-schema.ts';
-import { portNumber, required } from './connection-parts.ts';
-import { isFromEnvironment, type Yaml } from './yaml-file.ts';
-import { text } from './yaml-schema.ts';
+import { UserError } from '../../core/errors.ts';
+import { didYouMean } from '../../core/words.ts';
+import { portNumber, required } from '../connections/connection-parts.ts';
+import { isFromEnvironment, type Yaml } from '../yaml/file.ts';
+import { text } from '../yaml/schema.ts';
+import { gatewaySchema, trinoConnectionSchema } from './schema.ts';
 
 /** The gateway in use, as written. Nothing here is resolved until it is read. */
 interface Gateway {

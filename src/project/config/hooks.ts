@@ -1,7 +1,7 @@
-import type { SqlTemplate } from '../sql/fragment.ts';
-import { readTextFile } from './text-file.ts';
-import { listedItems, type Yaml } from './yaml-file.ts';
-import { isMapping, section, text } from './yaml-schema.ts';
+import type { SqlTemplate } from '../../core/sql/fragment.ts';
+import { readTextFile } from '../files/text-file.ts';
+import { listedItems, type Yaml } from '../yaml/file.ts';
+import { isMapping, section, text } from '../yaml/schema.ts';
 
 const fileHook = section({ file: text });
 

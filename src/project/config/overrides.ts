@@ -1,11 +1,11 @@
 import { resolve } from 'node:path';
-import { UserError } from '../errors.ts';
+import { UserError } from '../../core/errors.ts';
+import { isFile } from '../files/text-file.ts';
+import type { Yaml } from '../yaml/file.ts';
+import { snakeCase } from '../yaml/schema.ts';
 import type { Config } from './config.ts';
-import { TOOLING_KEYS } from './config-schema.ts';
 import type { Environment } from './environment.ts';
-import { isFile } from './text-file.ts';
-import type { Yaml } from './yaml-file.ts';
-import { snakeCase } from './yaml-schema.ts';
+import { TOOLING_KEYS } from './schema.ts';
 
 // SQLMesh lets a variable such as SQLMESH__VARIABLES__REGION replace a setting. ldk takes settings, and above all
 // the address of a cluster, from config.yaml alone. So it stops where such a variable would make a difference.

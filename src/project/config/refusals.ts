@@ -1,5 +1,5 @@
-import { UserError, unsupported } from '../errors.ts';
-import type { Yaml } from './yaml-file.ts';
+import { UserError, unsupported } from '../../core/errors.ts';
+import type { Yaml } from '../yaml/file.ts';
 
 const NOTHING = /^$/;
 const OFF = /^(false|no|off)$/i;

@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import { attempt } from './problems.ts';
-import { ttlMs } from './time.ts';
-import { anyValue, flag, listOf, mapping, section, someText, text, wholeNumber } from './yaml-schema.ts';
+import { ttlMs } from '../../core/time.ts';
+import { attempt } from '../problems.ts';
+import { anyValue, flag, listOf, mapping, section, someText, text, wholeNumber } from '../yaml/schema.ts';
 
 const names = listOf(text.transform((name) => name.toLowerCase())).default([]);
 const ttl = text.refine(isTtl, "must be a length of time, such as 'in 7 days'").default('in 1 week');

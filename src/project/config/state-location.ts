@@ -1,8 +1,7 @@
 import { sep } from 'node:path';
 import * as z from 'zod';
-import { digest } from '../digest.ts';
-import { type Place, UserError } from '../errors.ts';
-import type { Config } from './config.ts';
+import { digest } from '../../core/digest.ts';
+import { type Place, UserError } from '../../core/errors.ts';
 import {
   lowerCase,
   optional,
@@ -10,10 +9,11 @@ import {
   readAuthorities,
   required,
   writtenText,
-} from './connection-parts.ts';
+} from '../connections/connection-parts.ts';
+import type { Yaml } from '../yaml/file.ts';
+import { anyValue, section, wholeNumber } from '../yaml/schema.ts';
+import type { Config } from './config.ts';
 import { isLocalFile, isLoopback } from './gateway.ts';
-import type { Yaml } from './yaml-file.ts';
-import { anyValue, section, wholeNumber } from './yaml-schema.ts';
 
 /** Where the state of the gateway in use is. All of ldk's tables are in `schema`, and it touches no other. */
 type StateLocation = DuckDbLocation | PostgresLocation;

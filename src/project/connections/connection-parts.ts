@@ -1,13 +1,13 @@
 import { X509Certificate } from 'node:crypto';
 import { isIPv6 } from 'node:net';
 import * as z from 'zod';
-import { type Place, UserError } from '../errors.ts';
-import type { Credentials } from '../trino/connection.ts';
-import type { Environment } from './environment.ts';
-import { expandHome } from './home.ts';
-import { readTextFile } from './text-file.ts';
-import type { Yaml } from './yaml-file.ts';
-import { someText, text, wholeNumber } from './yaml-schema.ts';
+import { type Place, UserError } from '../../core/errors.ts';
+import type { Credentials } from '../../core/trino/connection.ts';
+import type { Environment } from '../config/environment.ts';
+import { expandHome } from '../files/home.ts';
+import { readTextFile } from '../files/text-file.ts';
+import type { Yaml } from '../yaml/file.ts';
+import { someText, text, wholeNumber } from '../yaml/schema.ts';
 
 // What gateways, state connections and profiles have in common. No message here quotes a value.
 

@@ -1,7 +1,12 @@
 import { homedir } from 'node:os';
 import { dirname, join, relative, resolve } from 'node:path';
 import { unescape as percentDecode } from 'node:querystring';
-import { UserError } from '../errors.ts';
+import { UserError } from '../../core/errors.ts';
+import type { Connection } from '../../core/trino/connection.ts';
+import { isFile, readTextFile } from '../files/text-file.ts';
+import { parseMarkedYaml, unsetVariable, type Yaml } from '../yaml/file.ts';
+import { anyValue, flag, section } from '../yaml/schema.ts';
+import { markShellVariables } from '../yaml/template.ts';
 import {
   bundleFrom,
   optional,
@@ -10,12 +15,7 @@ import {
   readAuthorities,
   required,
   writtenText,
-} from '../project/connection-parts.ts';
-import { isFile, readTextFile } from '../project/text-file.ts';
-import { parseMarkedYaml, unsetVariable, type Yaml } from '../project/yaml-file.ts';
-import { anyValue, flag, section } from '../project/yaml-schema.ts';
-import { markShellVariables } from '../project/yaml-template.ts';
-import type { Connection } from '../trino/connection.ts';
+} from './connection-parts.ts';
 import { type Profile, type Surroundings, withPassword } from './profile.ts';
 
 const DEFAULT_PORT = 8080;

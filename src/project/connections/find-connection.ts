@@ -1,9 +1,9 @@
-import { formatPlace, UserError } from '../errors.ts';
-import { loadShellFirst } from '../project/environment.ts';
-import { findProjectRoot } from '../project/find-root.ts';
-import { attempt } from '../project/problems.ts';
-import type { Connection } from '../trino/connection.ts';
-import { didYouMean } from '../words.ts';
+import { formatPlace, UserError } from '../../core/errors.ts';
+import type { Connection } from '../../core/trino/connection.ts';
+import { didYouMean } from '../../core/words.ts';
+import { loadShellFirst } from '../config/environment.ts';
+import { findProjectRoot } from '../files/find-root.ts';
+import { attempt } from '../problems.ts';
 import { dosiProfiles } from './dosi.ts';
 import type { Profile, Surroundings } from './profile.ts';
 import { vdkProfiles } from './vdk.ts';

@@ -1,8 +1,11 @@
 import * as z from 'zod';
-import { UserError } from '../errors.ts';
-import { type Connection, type Credentials, isPublicHeader } from '../trino/connection.ts';
-import type { Config } from './config.ts';
-import { refusedOnRemote } from './config-refusals.ts';
+import { UserError } from '../../core/errors.ts';
+import { type Connection, type Credentials, isPublicHeader } from '../../core/trino/connection.ts';
+import type { Config } from '../config/config.ts';
+import { loadEnvironment } from '../config/environment.ts';
+import { refusedOnRemote } from '../config/refusals.ts';
+import { textsByKey, type Yaml } from '../yaml/file.ts';
+import { flag } from '../yaml/schema.ts';
 import {
   basicLogin,
   bundleFrom,
@@ -16,9 +19,6 @@ import {
   unverifiedTls,
   writtenText,
 } from './connection-parts.ts';
-import { loadEnvironment } from './environment.ts';
-import { textsByKey, type Yaml } from './yaml-file.ts';
-import { flag } from './yaml-schema.ts';
 
 const scheme = lowerCase.pipe(z.enum(['http', 'https']));
 

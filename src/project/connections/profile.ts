@@ -1,7 +1,7 @@
-import type { Place } from '../errors.ts';
-import { basicLogin } from '../project/connection-parts.ts';
-import type { Environment } from '../project/environment.ts';
-import type { Connection } from '../trino/connection.ts';
+import type { Place } from '../../core/errors.ts';
+import type { Connection } from '../../core/trino/connection.ts';
+import type { Environment } from '../config/environment.ts';
+import { basicLogin } from './connection-parts.ts';
 
 /** An entry in another tool's file. Only the one that is used is opened, so a fault in another does no harm. */
 export interface Profile {

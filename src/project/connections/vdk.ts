@@ -1,18 +1,12 @@
 import { join, relative } from 'node:path';
 import type * as z from 'zod';
-import { UserError } from '../errors.ts';
-import {
-  bundleFrom,
-  originOf,
-  portNumber,
-  readAuthorities,
-  unverifiedTls,
-} from '../project/connection-parts.ts';
-import type { Environment } from '../project/environment.ts';
-import { isFile, readTextFile } from '../project/text-file.ts';
-import { flag, wholeNumber } from '../project/yaml-schema.ts';
-import type { Connection } from '../trino/connection.ts';
-import { didYouMean } from '../words.ts';
+import { UserError } from '../../core/errors.ts';
+import type { Connection } from '../../core/trino/connection.ts';
+import { didYouMean } from '../../core/words.ts';
+import type { Environment } from '../config/environment.ts';
+import { isFile, readTextFile } from '../files/text-file.ts';
+import { flag, wholeNumber } from '../yaml/schema.ts';
+import { bundleFrom, originOf, portNumber, readAuthorities, unverifiedTls } from './connection-parts.ts';
 import { type IniSection, type IniValue, iniValue, parseIni } from './ini.ts';
 import { type Profile, type Surroundings, withPassword } from './profile.ts';
 

@@ -1,6 +1,6 @@
 import { existsSync, lstatSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { UserError } from '../errors.ts';
+import { UserError } from '../../core/errors.ts';
 
 /** If `path`, or a folder on the way to it, is a symbolic link that leads nowhere. */
 export function brokenLinkError(path: string): UserError | undefined {

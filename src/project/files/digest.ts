@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { closeSync, openSync, readSync } from 'node:fs';
 import { resolve } from 'node:path';
-import type { Place } from '../errors.ts';
+import type { Place } from '../../core/errors.ts';
 import { fileSize } from './text-file.ts';
 
 const CHUNK_BYTES = 2 ** 20;

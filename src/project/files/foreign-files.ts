@@ -1,7 +1,7 @@
-import { type UserError, unsupported } from '../errors.ts';
-import type { Config } from './config.ts';
-import { listFiles } from './files.ts';
-import { attempt } from './problems.ts';
+import { type UserError, unsupported } from '../../core/errors.ts';
+import type { Config } from '../config/config.ts';
+import { attempt } from '../problems.ts';
+import { listFiles } from './list.ts';
 import { readTextFile } from './text-file.ts';
 
 const PYTHON_COMMENTS = /#.*|"""[\s\S]*?"""|'''[\s\S]*?'''/g;

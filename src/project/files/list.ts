@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import picomatch from 'picomatch';
-import type { Config } from './config.ts';
+import type { Config } from '../config/config.ts';
 
 /**
  * The files under `folder` that end in one of `extensions`, such as `.yml`, in any letter case.

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { relative, sep } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { watch } from 'chokidar';
-import { UserError } from '../errors.ts';
+import { UserError } from '../../core/errors.ts';
 
 /** An editor saves in several steps, and git changes many files. Both count as one save. */
 const QUIET_MS = 100;

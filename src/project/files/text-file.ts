@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { type Place, UserError } from '../errors.ts';
+import { type Place, UserError } from '../../core/errors.ts';
 
 const MAX_MEGABYTES = 8;
 const utf8 = new TextDecoder('utf-8', { fatal: true });

@@ -1,10 +1,10 @@
 import { readdirSync } from 'node:fs';
-import type { UserError } from '../errors.ts';
-import { readManifest } from './manifest/read.ts';
-import type { Manifest } from './manifest/types.ts';
-import { attempt } from './problems.ts';
-import { isFile, readTextFile } from './text-file.ts';
-import { parseYaml } from './yaml-file.ts';
+import type { UserError } from '../../core/errors.ts';
+import { isFile, readTextFile } from '../files/text-file.ts';
+import { attempt } from '../problems.ts';
+import { parseYaml } from '../yaml/file.ts';
+import { readManifest } from './read.ts';
+import type { Manifest } from './types.ts';
 
 const DEPLOY_FILE = /-deploy\.ya?ml$/i;
 const DECLARES_TYPE = /^["']?type["']?\s*:\s*["']?vulcan(-trino)?["']?,?\s*(#.*)?$/m;

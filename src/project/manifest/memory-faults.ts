@@ -1,5 +1,5 @@
-import { formatMemory } from '../../stack/memory.ts';
 import { type Fault, fail, insertAbove, warn } from '../fault.ts';
+import { formatMemory } from '../settings/memory.ts';
 import { findProperty } from './blocks.ts';
 import {
   DEFAULT_REPLICAS,

@@ -1,9 +1,9 @@
 import * as z from 'zod';
-import type { UserError } from '../../errors.ts';
-import { shortestGapMs } from '../cron.ts';
+import type { UserError } from '../../core/errors.ts';
+import { shortestGapMs } from '../models/cron.ts';
 import { attempt } from '../problems.ts';
-import type { Yaml } from '../yaml-file.ts';
-import { mapping, text, wholeNumber } from '../yaml-schema.ts';
+import type { Yaml } from '../yaml/file.ts';
+import { mapping, text, wholeNumber } from '../yaml/schema.ts';
 import { jvmOptions, parseProperties, placedLines } from './blocks.ts';
 import type {
   Amounts,

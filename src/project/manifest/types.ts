@@ -1,5 +1,5 @@
-import type { Place, UserError } from '../../errors.ts';
-import type { Yaml } from '../yaml-file.ts';
+import type { Place, UserError } from '../../core/errors.ts';
+import type { Yaml } from '../yaml/file.ts';
 
 /** A deploy manifest. Whatever it leaves out, or gives in a form that cannot be read, is undefined. */
 export interface Manifest {

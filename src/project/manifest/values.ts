@@ -1,8 +1,8 @@
 import * as z from 'zod';
+import { parseTime } from '../../core/time.ts';
+import { findZone } from '../../core/wall-time.ts';
 import { attempt } from '../problems.ts';
-import { parseTime } from '../time.ts';
-import { findZone } from '../wall-time.ts';
-import { text } from '../yaml-schema.ts';
+import { text } from '../yaml/schema.ts';
 
 const QUANTITY = /^(\d+(?:\.\d+)?)(?:([kMGT])|([KMGT])i)?$/;
 const DEPOT = /^dataos:\/\/([\w-]+)(?:[:/][^?\s]*)?(?:\?(\S*))?$/;

@@ -1,8 +1,8 @@
-import { type Place, UserError } from '../errors.ts';
-import type { SqlTemplate } from '../sql/fragment.ts';
-import { tokenize } from '../sql/lexer.ts';
-import { isName, nameOf } from '../sql/tokens.ts';
-import { didYouMean } from '../words.ts';
+import { type Place, UserError } from '../../core/errors.ts';
+import type { SqlTemplate } from '../../core/sql/fragment.ts';
+import { tokenize } from '../../core/sql/lexer.ts';
+import { isName, nameOf } from '../../core/sql/tokens.ts';
+import { didYouMean } from '../../core/words.ts';
 import type { Properties } from './header/properties.ts';
 import type { Model } from './model.ts';
 

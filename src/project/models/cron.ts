@@ -1,8 +1,8 @@
 import { type CronExpression, CronExpressionParser } from 'cron-parser';
-import { type Place, UserError } from '../errors.ts';
+import { type Place, UserError } from '../../core/errors.ts';
+import { DAY_MS } from '../../core/time.ts';
+import { findZone, instantOf, type Zone } from '../../core/wall-time.ts';
 import type { IntervalUnit, Schedule } from './model.ts';
-import { DAY_MS } from './time.ts';
-import { findZone, instantOf, type Zone } from './wall-time.ts';
 
 type Cron = Pick<Schedule, 'cron' | 'cronTimeZone'>;
 

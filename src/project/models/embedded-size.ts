@@ -1,4 +1,4 @@
-import { UserError } from '../errors.ts';
+import { UserError } from '../../core/errors.ts';
 import type { Model } from './model.ts';
 
 /** The longest statement that Trino takes by default. */

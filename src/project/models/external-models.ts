@@ -1,19 +1,19 @@
 import * as z from 'zod';
-import { tableKey } from '../sql/names.ts';
-import { asAuditUses } from './audit-use.ts';
-import type { Config } from './config.ts';
-import { loadEnvironment } from './environment.ts';
-import { ignoreMatcher, listFiles } from './files.ts';
+import { tableKey } from '../../core/sql/names.ts';
+import { asAuditUses } from '../audits/use.ts';
+import type { Config } from '../config/config.ts';
+import { loadEnvironment } from '../config/environment.ts';
+import { ignoreMatcher, listFiles } from '../files/list.ts';
+import { isFile } from '../files/text-file.ts';
+import { readColumns } from '../yaml/columns.ts';
+import { readYamlFile, type Yaml } from '../yaml/file.ts';
+import { anyValue, section, text } from '../yaml/schema.ts';
 import { auditTokens } from './header/defaults.ts';
 import { repeated } from './header/value.ts';
 import { headerContext, NO_LOCALS } from './loading.ts';
 import type { AuditUse, ExternalModel } from './model.ts';
-import type { Surroundings } from './read-model.ts';
+import type { Surroundings } from './read.ts';
 import { parseTableName } from './table-name.ts';
-import { isFile } from './text-file.ts';
-import { readColumns } from './yaml-columns.ts';
-import { readYamlFile, type Yaml } from './yaml-file.ts';
-import { anyValue, section, text } from './yaml-schema.ts';
 
 const ROOT_FILES = ['external_models', 'schema', 'input', 'inputs'].flatMap((name) => [
   `${name}.yaml`,

@@ -1,6 +1,6 @@
-import { UserError } from '../errors.ts';
-import type { SqlTemplate } from '../sql/fragment.ts';
-import { type AuditBlock, takeAuditBlock } from './audit-file.ts';
+import { UserError } from '../../core/errors.ts';
+import type { SqlTemplate } from '../../core/sql/fragment.ts';
+import { type AuditBlock, takeAuditBlock } from '../audits/file.ts';
 import { isDefinition, isHeader, isQuery, type Statement } from './sql-file.ts';
 
 /** A model's file, cut into its parts. No macro is expanded yet. */

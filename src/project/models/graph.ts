@@ -1,4 +1,4 @@
-import { UserError } from '../errors.ts';
+import { UserError } from '../../core/errors.ts';
 import type { Model } from './model.ts';
 
 type Vertex = Pick<Model, 'key' | 'reads' | 'place'>;

@@ -1,11 +1,13 @@
-import { type Place, UserError, unsupported } from '../errors.ts';
-import { bracketed, splitAtCommas } from '../sql/brackets.ts';
-import type { SqlTemplate } from '../sql/fragment.ts';
-import type { Tokens } from '../sql/lexer.ts';
-import type { MacroContext } from '../sql/macro-context.ts';
-import type { TableName } from '../sql/names.ts';
-import { toTemplates } from './audit-file.ts';
-import type { Config } from './config.ts';
+import { type Place, UserError, unsupported } from '../../core/errors.ts';
+import { bracketed, splitAtCommas } from '../../core/sql/brackets.ts';
+import type { SqlTemplate } from '../../core/sql/fragment.ts';
+import type { Tokens } from '../../core/sql/lexer.ts';
+import type { MacroContext } from '../../core/sql/macro-context.ts';
+import type { TableName } from '../../core/sql/names.ts';
+import { toTemplates } from '../audits/file.ts';
+import type { Config } from '../config/config.ts';
+import type { Yaml } from '../yaml/file.ts';
+import type { ModelFile } from './file.ts';
 import type { ModelDefaults } from './header/defaults.ts';
 import { asTableName } from './header/names.ts';
 import {
@@ -18,9 +20,7 @@ import {
 import { asAssignments, asFlag, asList, asText, itemsOf, type Value } from './header/value.ts';
 import { headerContext, type Locals } from './loading.ts';
 import { OWN_SCHEMA_PREFIX } from './model.ts';
-import type { ModelFile } from './model-file.ts';
 import { parseTableName } from './table-name.ts';
-import type { Yaml } from './yaml-file.ts';
 
 /** The `MODEL (...)` of one model. A file with blueprints has several. */
 export interface ModelHeader {

@@ -1,10 +1,10 @@
-import type { SqlTemplate } from '../sql/fragment.ts';
-import type { Tokens } from '../sql/lexer.ts';
-import type { MacroContext, Moment } from '../sql/macro-context.ts';
-import { tableKey } from '../sql/names.ts';
-import { variablesUsed } from '../sql/render.ts';
-import { scanTables } from '../sql/scan-tables.ts';
-import type { Config } from './config.ts';
+import type { SqlTemplate } from '../../core/sql/fragment.ts';
+import type { Tokens } from '../../core/sql/lexer.ts';
+import type { MacroContext, Moment } from '../../core/sql/macro-context.ts';
+import { tableKey } from '../../core/sql/names.ts';
+import { variablesUsed } from '../../core/sql/render.ts';
+import { scanTables } from '../../core/sql/scan-tables.ts';
+import type { Config } from '../config/config.ts';
 import { asTemplate, isMacro } from './header/value.ts';
 import type { MacroScope } from './model.ts';
 import { macroContext, storeVariables } from './scope.ts';

@@ -1,7 +1,7 @@
-import type { Place } from '../errors.ts';
-import type { SqlTemplate } from '../sql/fragment.ts';
-import type { VariableValue } from '../sql/macro-context.ts';
-import type { Column, TableName } from '../sql/names.ts';
+import type { Place } from '../../core/errors.ts';
+import type { SqlTemplate } from '../../core/sql/fragment.ts';
+import type { VariableValue } from '../../core/sql/macro-context.ts';
+import type { Column, TableName } from '../../core/sql/names.ts';
 
 /** No model may be in a schema that starts so: those hold the tables behind the models' views. */
 export const OWN_SCHEMA_PREFIX = 'ldk__';

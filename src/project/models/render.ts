@@ -1,13 +1,13 @@
-import { UserError } from '../errors.ts';
-import { bindTables, type Resolver } from '../sql/bind-tables.ts';
-import type { Sql, SqlTemplate } from '../sql/fragment.ts';
-import type { MacroContext, Moment } from '../sql/macro-context.ts';
-import { tableKey } from '../sql/names.ts';
-import { renderSql, renderStatements } from '../sql/render.ts';
+import { UserError } from '../../core/errors.ts';
+import { bindTables, type Resolver } from '../../core/sql/bind-tables.ts';
+import type { Sql, SqlTemplate } from '../../core/sql/fragment.ts';
+import type { MacroContext, Moment } from '../../core/sql/macro-context.ts';
+import { tableKey } from '../../core/sql/names.ts';
+import { renderSql, renderStatements } from '../../core/sql/render.ts';
+import type { Project } from '../project.ts';
+import { maskFor } from '../secrets.ts';
 import type { Model } from './model.ts';
-import type { Project } from './project.ts';
 import { macroContext } from './scope.ts';
-import { maskFor } from './secrets.ts';
 
 interface RenderedModel {
   readonly preStatements: readonly string[];

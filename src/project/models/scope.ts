@@ -1,10 +1,10 @@
 import { isLosslessNumber } from 'lossless-json';
-import { digest } from '../digest.ts';
-import { UserError } from '../errors.ts';
-import type { MacroContext, Moment, VariableValue } from '../sql/macro-context.ts';
-import type { Config } from './config.ts';
+import { digest } from '../../core/digest.ts';
+import { UserError } from '../../core/errors.ts';
+import type { MacroContext, Moment, VariableValue } from '../../core/sql/macro-context.ts';
+import type { Config } from '../config/config.ts';
+import { isFromEnvironment, unsetVariable, type Yaml } from '../yaml/file.ts';
 import type { MacroScope, SecretVariable, StoredVariable } from './model.ts';
-import { isFromEnvironment, unsetVariable, type Yaml } from './yaml-file.ts';
 
 /** What macros read. A value from the environment is taken from `config`, and must be the one that was planned. */
 export function macroContext(scope: MacroScope, config: Config, moment: Moment): MacroContext {

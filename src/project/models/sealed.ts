@@ -1,11 +1,11 @@
-import { digest } from '../digest.ts';
-import { UserError } from '../errors.ts';
-import { escapeRegExp, isSwitchOrCount, type Mask } from '../mask.ts';
-import type { Config } from './config.ts';
+import { digest } from '../../core/digest.ts';
+import { UserError } from '../../core/errors.ts';
+import { escapeRegExp, isSwitchOrCount, type Mask } from '../../core/mask.ts';
+import type { Config } from '../config/config.ts';
+import { maskFor, sqlSettings, type WrittenForm, writtenForms } from '../secrets.ts';
 import { isMacro } from './header/value.ts';
+import type { ModelHeader } from './header.ts';
 import type { Model } from './model.ts';
-import type { ModelHeader } from './model-header.ts';
-import { maskFor, sqlSettings, type WrittenForm, writtenForms } from './secrets.ts';
 
 // State stores a model as it is read. So where its properties took a value from the environment, which may be
 // a secret, they hold a seal instead: the variable's name and a digest of the value, which gets a salt on its way

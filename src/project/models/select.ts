@@ -1,6 +1,6 @@
-import { UserError, unsupported } from '../errors.ts';
-import { tableKey } from '../sql/names.ts';
-import { didYouMean } from '../words.ts';
+import { UserError, unsupported } from '../../core/errors.ts';
+import { tableKey } from '../../core/sql/names.ts';
+import { didYouMean } from '../../core/words.ts';
 import { downstreamOf, upstreamOf } from './graph.ts';
 import type { Model } from './model.ts';
 import { tryTableName } from './table-name.ts';

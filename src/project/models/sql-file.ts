@@ -1,9 +1,9 @@
-import { UserError } from '../errors.ts';
-import { pairBrackets } from '../sql/brackets.ts';
-import type { SqlTemplate } from '../sql/fragment.ts';
-import { type Token, type Tokens, tokenize } from '../sql/lexer.ts';
-import { sliceStatement, splitTokens } from '../sql/statements.ts';
-import { readTextFile } from './text-file.ts';
+import { UserError } from '../../core/errors.ts';
+import { pairBrackets } from '../../core/sql/brackets.ts';
+import type { SqlTemplate } from '../../core/sql/fragment.ts';
+import { type Token, type Tokens, tokenize } from '../../core/sql/lexer.ts';
+import { sliceStatement, splitTokens } from '../../core/sql/statements.ts';
+import { readTextFile } from '../files/text-file.ts';
 
 export interface Statement {
   readonly first: Token;

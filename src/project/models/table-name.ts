@@ -1,5 +1,5 @@
-import { type Place, UserError } from '../errors.ts';
-import type { TableName } from '../sql/names.ts';
+import { type Place, UserError } from '../../core/errors.ts';
+import type { TableName } from '../../core/sql/names.ts';
 
 const PART = String.raw`(?:"((?:[^"]|"")+)"|([^\s."]+))`;
 const NAME = new RegExp(String.raw`^(?:${PART}\s*\.\s*)?${PART}\s*\.\s*${PART}$`);

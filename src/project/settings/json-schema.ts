@@ -7,9 +7,9 @@ import {
   KEYS_OF_SOURCE,
   SOURCE_KEYS,
   TYPE_ALIASES,
-} from './catalogs/keys.ts';
+} from '../catalogs/keys.ts';
+import { section } from '../yaml/schema.ts';
 import { settingsSchema } from './settings.ts';
-import { section } from './yaml-schema.ts';
 
 /** Relative to a project. The starter's ldk.yaml points editors at it. */
 export const SCHEMA_FILE = '.ldk/ldk.schema.json';

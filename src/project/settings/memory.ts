@@ -1,5 +1,5 @@
-import { type Place, UserError } from '../errors.ts';
-import { count } from '../words.ts';
+import { type Place, UserError } from '../../core/errors.ts';
+import { count } from '../../core/words.ts';
 
 /** Below this, a node runs out of memory while loading Iceberg. */
 export const LEAST_NODE_MB = 768;

@@ -1,15 +1,17 @@
 import { resolve } from 'node:path';
 import * as z from 'zod';
-import { type Place, UserError } from '../errors.ts';
-import { formatMemory, LEAST_NODE_MB } from '../stack/memory.ts';
-import type { RuntimeName } from '../stack/stack.ts';
-import { OLDEST_VERSION } from '../stack/versions.ts';
-import { type CatalogSetting, imageName, readCatalogSettings } from './catalog-settings.ts';
-import { loadEnvironment } from './environment.ts';
-import { expandHome } from './home.ts';
-import { isFile } from './text-file.ts';
-import { parseYaml, readYamlFile, type Yaml } from './yaml-file.ts';
-import { flag, listOf, mapping, section, text, wholeNumber } from './yaml-schema.ts';
+import { type Place, UserError } from '../../core/errors.ts';
+import { type CatalogSetting, imageName, readCatalogSettings } from '../catalogs/settings.ts';
+import { loadEnvironment } from '../config/environment.ts';
+import { expandHome } from '../files/home.ts';
+import { isFile } from '../files/text-file.ts';
+import { parseYaml, readYamlFile, type Yaml } from '../yaml/file.ts';
+import { flag, listOf, mapping, section, text, wholeNumber } from '../yaml/schema.ts';
+import { formatMemory, LEAST_NODE_MB } from './memory.ts';
+
+export type RuntimeName = 'docker' | 'native';
+
+export const OLDEST_VERSION = 434;
 
 export const SETTINGS_FILE = 'ldk.yaml';
 export const DEFAULT_WORKERS = 2;

@@ -1,7 +1,7 @@
-import type { Column } from '../sql/names.ts';
-import { normalizeType } from '../sql/types.ts';
-import { repeated } from './header/value.ts';
-import type { Yaml } from './yaml-file.ts';
+import type { Column } from '../../core/sql/names.ts';
+import { normalizeType } from '../../core/sql/types.ts';
+import { repeated } from '../models/header/value.ts';
+import type { Yaml } from './file.ts';
 
 /** A mapping of names to types, both in Trino's own spelling. */
 export function readColumns(yaml: Yaml): Column[] {

@@ -1,18 +1,12 @@
 import type * as z from 'zod';
-import { type Place, UserError } from '../errors.ts';
-import type { SqlTemplate } from '../sql/fragment.ts';
-import { didYouMean } from '../words.ts';
-import type { Environment } from './environment.ts';
-import { readTextFile } from './text-file.ts';
-import { mapping, snakeCase, text } from './yaml-schema.ts';
-import {
-  type MarkedYaml,
-  markEnvVars,
-  markJinja,
-  type Substitution,
-  type TextPart,
-} from './yaml-template.ts';
-import { parseYamlTree, type YamlNode } from './yaml-tree.ts';
+import { type Place, UserError } from '../../core/errors.ts';
+import type { SqlTemplate } from '../../core/sql/fragment.ts';
+import { didYouMean } from '../../core/words.ts';
+import type { Environment } from '../config/environment.ts';
+import { readTextFile } from '../files/text-file.ts';
+import { mapping, snakeCase, text } from './schema.ts';
+import { type MarkedYaml, markEnvVars, markJinja, type Substitution, type TextPart } from './template.ts';
+import { parseYamlTree, type YamlNode } from './tree.ts';
 
 type YamlPath = readonly PropertyKey[];
 

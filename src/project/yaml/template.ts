@@ -1,6 +1,6 @@
 import { userInfo } from 'node:os';
-import { UserError } from '../errors.ts';
-import type { Environment } from './environment.ts';
+import { UserError } from '../../core/errors.ts';
+import type { Environment } from '../config/environment.ts';
 
 /** One `{{ … }}` inside a YAML value. */
 export interface Substitution {

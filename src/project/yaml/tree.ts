@@ -11,9 +11,9 @@ import {
   type YAMLError,
   type YAMLMap,
 } from 'yaml';
-import { type Place, UserError } from '../errors.ts';
-import { isSecretKey } from '../stack/variables.ts';
-import { type MarkedYaml, splitAtMarkers, type TextPart } from './yaml-template.ts';
+import { type Place, UserError } from '../../core/errors.ts';
+import { isSecretKey } from '../catalogs/variables.ts';
+import { type MarkedYaml, splitAtMarkers, type TextPart } from './template.ts';
 
 /** A YAML value with aliases and merge keys resolved, and with the place of everything in it. */
 export interface YamlNode {

@@ -1,9 +1,9 @@
-import { type Place, UserError } from '../../errors.ts';
-import { joinSql, type Sql, sql } from '../../sql/fragment.ts';
-import { quoteIdentifier } from '../../sql/quote.ts';
-import { describeQuery } from '../../trino/describe.ts';
-import { QueryError } from '../../trino/query-error.ts';
-import type { Trino } from '../../trino/trino.ts';
+import { type Place, UserError } from '../../core/errors.ts';
+import { joinSql, type Sql, sql } from '../../core/sql/fragment.ts';
+import { quoteIdentifier } from '../../core/sql/quote.ts';
+import { describeQuery } from '../../core/trino/describe.ts';
+import { QueryError } from '../../core/trino/query-error.ts';
+import type { Trino } from '../../core/trino/trino.ts';
 import { printAggregate, printExpression } from '../formulas.ts';
 import {
   type ColumnReference,

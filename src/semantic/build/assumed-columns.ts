@@ -1,5 +1,5 @@
-import type { Model } from '../../project/model.ts';
-import type { Column } from '../../sql/names.ts';
+import type { Column } from '../../core/sql/names.ts';
+import type { Model } from '../../project/models/model.ts';
 import { UNTYPED } from '../layer.ts';
 import type { Drafts, ModelDraft } from '../read/draft.ts';
 

@@ -1,7 +1,7 @@
-import { UserError } from '../../errors.ts';
-import type { Model } from '../../project/model.ts';
-import type { Column } from '../../sql/names.ts';
-import { didYouMean } from '../../words.ts';
+import { UserError } from '../../core/errors.ts';
+import type { Column } from '../../core/sql/names.ts';
+import { didYouMean } from '../../core/words.ts';
+import type { Model } from '../../project/models/model.ts';
 import { joinGraph } from '../join-paths.ts';
 import type { SemanticLayer } from '../layer.ts';
 import { measureLookup } from '../members.ts';

@@ -1,8 +1,8 @@
-import { UserError } from '../../errors.ts';
-import type { SqlTemplate } from '../../sql/fragment.ts';
-import { keywords } from '../../sql/grammar.ts';
-import { firstToken, hasKeys, inParentheses, keyAt, type Node, type Nodes } from '../../sql/tree.ts';
-import { didYouMean } from '../../words.ts';
+import { UserError } from '../../core/errors.ts';
+import type { SqlTemplate } from '../../core/sql/fragment.ts';
+import { keywords } from '../../core/sql/grammar.ts';
+import { firstToken, hasKeys, inParentheses, keyAt, type Node, type Nodes } from '../../core/sql/tree.ts';
+import { didYouMean } from '../../core/words.ts';
 import {
   type Aggregate,
   type ColumnReference,

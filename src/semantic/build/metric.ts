@@ -1,5 +1,5 @@
-import { UserError } from '../../errors.ts';
-import { didYouMean } from '../../words.ts';
+import { UserError } from '../../core/errors.ts';
+import { didYouMean } from '../../core/words.ts';
 import { aggregatesIn, type MeasureLookup } from '../formulas.ts';
 import type { JoinGraph } from '../join-paths.ts';
 import {

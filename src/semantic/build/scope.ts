@@ -1,6 +1,6 @@
-import { formatPlace, type Place, UserError } from '../../errors.ts';
-import type { Column, TableName } from '../../sql/names.ts';
-import { didYouMean } from '../../words.ts';
+import { formatPlace, type Place, UserError } from '../../core/errors.ts';
+import type { Column, TableName } from '../../core/sql/names.ts';
+import { didYouMean } from '../../core/words.ts';
 import { findNamed } from '../layer.ts';
 import type { ModelDraft } from '../read/draft.ts';
 

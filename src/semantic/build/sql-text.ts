@@ -1,11 +1,11 @@
-import { UserError } from '../../errors.ts';
-import { toTrino } from '../../sql/dialect/to-trino.ts';
-import type { SqlTemplate } from '../../sql/fragment.ts';
-import { endsValue, isIdentifier } from '../../sql/grammar.ts';
-import { type Token, type Tokens, tokenize } from '../../sql/lexer.ts';
-import { toSql } from '../../sql/print.ts';
-import { isName, nameOf } from '../../sql/tokens.ts';
-import { firstToken, flatten, keyAt, listItems, type Node, type Nodes, nest } from '../../sql/tree.ts';
+import { UserError } from '../../core/errors.ts';
+import { toTrino } from '../../core/sql/dialect/to-trino.ts';
+import type { SqlTemplate } from '../../core/sql/fragment.ts';
+import { endsValue, isIdentifier } from '../../core/sql/grammar.ts';
+import { type Token, type Tokens, tokenize } from '../../core/sql/lexer.ts';
+import { toSql } from '../../core/sql/print.ts';
+import { isName, nameOf } from '../../core/sql/tokens.ts';
+import { firstToken, flatten, keyAt, listItems, type Node, type Nodes, nest } from '../../core/sql/tree.ts';
 
 // The SQL of a semantic file: Trino's, with `{model.member}` for a column or a measure.
 

@@ -1,6 +1,6 @@
-import type { Config } from '../../project/config.ts';
+import type { Config } from '../../project/config/config.ts';
 import { type Fault, warn } from '../../project/fault.ts';
-import { flag } from '../../project/yaml-schema.ts';
+import { flag } from '../../project/yaml/schema.ts';
 import { columnsIn, columnsReadBy, ownAggregates } from '../formulas.ts';
 import { joinGraph } from '../join-paths.ts';
 import { findNamed, type SemanticLayer, type SemanticModel } from '../layer.ts';

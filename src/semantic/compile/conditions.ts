@@ -1,5 +1,5 @@
-import { UserError } from '../../errors.ts';
-import { quoteString } from '../../sql/quote.ts';
+import { UserError } from '../../core/errors.ts';
+import { quoteString } from '../../core/sql/quote.ts';
 import { isTimeType } from '../layer.ts';
 import type { MemberFilter, Operator } from '../query.ts';
 import { literal } from './literals.ts';

@@ -1,4 +1,4 @@
-import { UserError } from '../../errors.ts';
+import { UserError } from '../../core/errors.ts';
 import { columnsIn, printExpression, printFilters, qualified } from '../formulas.ts';
 import type { ColumnReference, Metric, Segment, SemanticLayer } from '../layer.ts';
 import type { Filter, MemberFilter } from '../query.ts';

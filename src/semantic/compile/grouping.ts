@@ -1,4 +1,4 @@
-import { quoteString } from '../../sql/quote.ts';
+import { quoteString } from '../../core/sql/quote.ts';
 import {
   identifier,
   ignoresRepeats,

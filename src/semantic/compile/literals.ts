@@ -1,6 +1,6 @@
-import { UserError } from '../../errors.ts';
-import { quoteString } from '../../sql/quote.ts';
-import { isNestedType } from '../../sql/types.ts';
+import { UserError } from '../../core/errors.ts';
+import { quoteString } from '../../core/sql/quote.ts';
+import { isNestedType } from '../../core/sql/types.ts';
 
 const NUMBER = /^([-+]?)(?=\.?\d)(\d*)(?:\.(\d*))?(?:e([-+]?\d{1,3}))?$/i;
 const MAX_DIGITS = 38;

@@ -1,6 +1,6 @@
-import { UserError } from '../../errors.ts';
-import { DAY_MS, parseEnd, parseTime } from '../../project/time.ts';
-import { findZone, type Zone } from '../../project/wall-time.ts';
+import { UserError } from '../../core/errors.ts';
+import { DAY_MS, parseEnd, parseTime } from '../../core/time.ts';
+import { findZone, type Zone } from '../../core/wall-time.ts';
 import type { DateRange } from '../query.ts';
 
 const UNIT = '(minute|hour|day|week|month|quarter|year)';

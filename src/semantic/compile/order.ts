@@ -1,5 +1,5 @@
-import { UserError } from '../../errors.ts';
-import type { Column } from '../../sql/names.ts';
+import { UserError } from '../../core/errors.ts';
+import type { Column } from '../../core/sql/names.ts';
 import type { SemanticQuery } from '../query.ts';
 import { type Found, lookUp } from './lookup.ts';
 import { COMPARED_COLUMN, columnName, hasOneRow, type Question } from './question.ts';

@@ -1,4 +1,4 @@
-import { UserError } from '../../errors.ts';
+import { UserError } from '../../core/errors.ts';
 import { aggregatesIn, columnsIn, columnsReadBy, valuesOf } from '../formulas.ts';
 import { fansOut, type JoinGraph, type Path } from '../join-paths.ts';
 import type { Aggregate, Metric, SemanticModel } from '../layer.ts';

@@ -1,4 +1,4 @@
-import { UserError } from '../../errors.ts';
+import { UserError } from '../../core/errors.ts';
 import type { Metric, SemanticLayer } from '../layer.ts';
 import { follow } from '../members.ts';
 import type { Filter, SemanticQuery } from '../query.ts';

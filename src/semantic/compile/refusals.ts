@@ -1,4 +1,4 @@
-import { type Place, UserError } from '../../errors.ts';
+import { type Place, UserError } from '../../core/errors.ts';
 import { referencesIn } from '../formulas.ts';
 import {
   type ColumnReference,

@@ -1,6 +1,6 @@
-import type { Place } from '../../errors.ts';
-import type { TableName } from '../../sql/names.ts';
-import { quoteString } from '../../sql/quote.ts';
+import type { Place } from '../../core/errors.ts';
+import type { TableName } from '../../core/sql/names.ts';
+import { quoteString } from '../../core/sql/quote.ts';
 import { identifier, printExpression } from '../formulas.ts';
 import type { Step } from '../join-paths.ts';
 import type { SemanticLayer, SemanticModel } from '../layer.ts';

@@ -1,6 +1,6 @@
-import { UserError } from '../../errors.ts';
-import { quoteString } from '../../sql/quote.ts';
-import { didYouMean } from '../../words.ts';
+import { UserError } from '../../core/errors.ts';
+import { quoteString } from '../../core/sql/quote.ts';
+import { didYouMean } from '../../core/words.ts';
 import {
   type CustomGranularity,
   type Dimension,

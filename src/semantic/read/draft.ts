@@ -1,5 +1,5 @@
-import type { Place } from '../../errors.ts';
-import type { SqlTemplate } from '../../sql/fragment.ts';
+import type { Place } from '../../core/errors.ts';
+import type { SqlTemplate } from '../../core/sql/fragment.ts';
 import type { CustomGranularity, Join, MeasureKind, Meta, Named, UnsupportedMember } from '../layer.ts';
 
 /** What the files say, before any name in them is looked up. Plain JSON, so state can store it. */

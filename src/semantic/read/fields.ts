@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import { UserError } from '../../errors.ts';
-import type { Yaml } from '../../project/yaml-file.ts';
-import { anyValue, flag, isMapping, listOf, text } from '../../project/yaml-schema.ts';
+import { UserError } from '../../core/errors.ts';
+import type { Yaml } from '../../project/yaml/file.ts';
+import { anyValue, flag, isMapping, listOf, text } from '../../project/yaml/schema.ts';
 import type { Meta } from '../layer.ts';
 import type { Mention } from './draft.ts';
 

@@ -1,7 +1,7 @@
-import { UserError } from '../../errors.ts';
-import { parseTime } from '../../project/time.ts';
-import type { Yaml } from '../../project/yaml-file.ts';
-import { anyValue, section, text } from '../../project/yaml-schema.ts';
+import { UserError } from '../../core/errors.ts';
+import { parseTime } from '../../core/time.ts';
+import type { Yaml } from '../../project/yaml/file.ts';
+import { anyValue, section, text } from '../../project/yaml/schema.ts';
 import { type CustomGranularity, GRANULARITIES } from '../layer.ts';
 import { metaKeys } from './fields.ts';
 

@@ -1,7 +1,7 @@
-import { UserError } from '../../errors.ts';
-import type { Yaml } from '../../project/yaml-file.ts';
-import { anyValue, isMapping, section } from '../../project/yaml-schema.ts';
-import { quoteIdentifier } from '../../sql/quote.ts';
+import { UserError } from '../../core/errors.ts';
+import { quoteIdentifier } from '../../core/sql/quote.ts';
+import type { Yaml } from '../../project/yaml/file.ts';
+import { anyValue, isMapping, section } from '../../project/yaml/schema.ts';
 import { JOIN_TYPES } from '../layer.ts';
 import type { JoinDraft } from './draft.ts';
 import { isAbsent, itemsOf, mention, metaKeys, metaOf, word } from './fields.ts';

@@ -1,7 +1,7 @@
-import { UserError } from '../../errors.ts';
-import type { Yaml } from '../../project/yaml-file.ts';
-import { anyValue, section } from '../../project/yaml-schema.ts';
-import type { SqlTemplate } from '../../sql/fragment.ts';
+import { UserError } from '../../core/errors.ts';
+import type { SqlTemplate } from '../../core/sql/fragment.ts';
+import type { Yaml } from '../../project/yaml/file.ts';
+import { anyValue, section } from '../../project/yaml/schema.ts';
 import { MEASURE_KINDS } from '../layer.ts';
 import type { MeasureDraft } from './draft.ts';
 import { isAbsent, isPublic, itemsOf, mention, metaKeys, metaOf, word } from './fields.ts';

@@ -1,9 +1,9 @@
 import * as z from 'zod';
-import { UserError } from '../../errors.ts';
-import { parseTableName } from '../../project/table-name.ts';
-import type { Yaml } from '../../project/yaml-file.ts';
-import { anyValue, isMapping, section, text } from '../../project/yaml-schema.ts';
-import { tableKey } from '../../sql/names.ts';
+import { UserError } from '../../core/errors.ts';
+import { tableKey } from '../../core/sql/names.ts';
+import { parseTableName } from '../../project/models/table-name.ts';
+import type { Yaml } from '../../project/yaml/file.ts';
+import { anyValue, isMapping, section, text } from '../../project/yaml/schema.ts';
 import { findNamed, type UnsupportedMember } from '../layer.ts';
 import type { DimensionDraft, ModelDraft, SegmentDraft } from './draft.ts';
 import {

@@ -1,4 +1,4 @@
-import type { Filter, MemberFilter, Operator } from '../semantic/query.ts';
+import type { Filter, MemberFilter, Operator } from '../query.ts';
 import { inexact } from './errors.ts';
 import type { Comparator, Expression } from './expression.ts';
 import type { Field, Scope } from './scope.ts';

@@ -1,4 +1,4 @@
-import { UserError } from '../errors.ts';
+import { UserError } from '../../core/errors.ts';
 
 /** `inexact`: the SQL is sound, but no semantic query means the same. */
 type SqlFault = 'syntax' | 'unknown-database' | 'unknown-table' | 'unknown-column' | 'inexact';

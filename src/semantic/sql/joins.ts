@@ -1,5 +1,5 @@
-import { fansOut, joinGraph } from '../semantic/join-paths.ts';
-import { findNamed, type SemanticLayer } from '../semantic/layer.ts';
+import { fansOut, joinGraph } from '../join-paths.ts';
+import { findNamed, type SemanticLayer } from '../layer.ts';
 import { inexact } from './errors.ts';
 import type { Field, Scope } from './scope.ts';
 

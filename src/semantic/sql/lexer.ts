@@ -1,4 +1,4 @@
-import { count } from '../words.ts';
+import { count } from '../../core/words.ts';
 import { SqlError } from './errors.ts';
 
 // Trino's lexer cannot serve here: MySQL has backslash escapes, back-ticks, and comments of its own.

@@ -1,6 +1,6 @@
-import { findNamed, type MeasureKind, type SemanticLayer } from '../semantic/layer.ts';
-import { listModels, type Member, type QueryableModel } from '../semantic/members.ts';
-import { didYouMean } from '../words.ts';
+import { didYouMean } from '../../core/words.ts';
+import { findNamed, type MeasureKind, type SemanticLayer } from '../layer.ts';
+import { listModels, type Member, type QueryableModel } from '../members.ts';
 import { inexact, lacks, SqlError, USE_PLAIN_SQL } from './errors.ts';
 import type { Expression } from './expression.ts';
 import { type TableUse, WRITE_CROSS_JOIN } from './select.ts';

@@ -1,8 +1,8 @@
-import type { SemanticLayer } from '../semantic/layer.ts';
-import { MAX_LIMIT, parseQuery, type SemanticQuery } from '../semantic/query.ts';
-import type { Column } from '../sql/names.ts';
-import type { Row } from '../trino/trino.ts';
-import { count } from '../words.ts';
+import type { Column } from '../../core/sql/names.ts';
+import type { Row } from '../../core/trino/trino.ts';
+import { count } from '../../core/words.ts';
+import type { SemanticLayer } from '../layer.ts';
+import { MAX_LIMIT, parseQuery, type SemanticQuery } from '../query.ts';
 import { type Output, readGroupKey, readHaving, readKey, readWhere } from './clauses.ts';
 import { partsOf } from './conditions.ts';
 import { Cursor } from './cursor.ts';

@@ -1,5 +1,5 @@
-import { isTimeType } from '../semantic/layer.ts';
-import { isNumberType } from '../sql/types.ts';
+import { isNumberType } from '../../core/sql/types.ts';
+import { isTimeType } from '../layer.ts';
 import { inexact, USE_PLAIN_SQL } from './errors.ts';
 import type { Expression, Literal } from './expression.ts';
 import { type Field, hasField, type Scope } from './scope.ts';

@@ -3,7 +3,7 @@ import type { Context } from 'hono';
 import * as z from 'zod';
 import type { SemanticLayer } from '../../semantic/layer.ts';
 import { type Failure, failureOf } from '../failure.ts';
-import { fields, parseJson, readJson, sendJson, urlParameters } from '../json.ts';
+import { fields, parseJson, readJson, sendJson, urlParameters } from '../http/json.ts';
 import { Refusal, STATUSES } from '../refusal.ts';
 import { linksOf, RETRY_AFTER } from '../rest/links.ts';
 import type { Service } from '../service.ts';

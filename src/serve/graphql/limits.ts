@@ -8,7 +8,7 @@ import {
   Source,
   TokenKind,
 } from 'graphql';
-import { MAX_NESTING } from '../json.ts';
+import { MAX_NESTING } from '../http/json.ts';
 
 const MAX_TOKENS = 20_000;
 const MAX_SELECTIONS = 1_000;

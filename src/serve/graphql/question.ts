@@ -12,7 +12,7 @@ import {
   type SelectionNode,
   valueFromASTUntyped,
 } from 'graphql';
-import { UserError } from '../../errors.ts';
+import { UserError } from '../../core/errors.ts';
 import { parseQuery, type SemanticQuery } from '../../semantic/query.ts';
 import { type Catalogue, type MemberEntry, type ModelEntry, PLAIN_TIME } from './catalogue.ts';
 import { type Arguments, filtersOf, orderOf } from './conditions.ts';

@@ -12,8 +12,8 @@ import {
   GraphQLSchema,
   GraphQLString,
 } from 'graphql';
+import type { Value } from '../../core/trino/trino.ts';
 import { GRANULARITIES } from '../../semantic/layer.ts';
-import type { Value } from '../../trino/trino.ts';
 import { logicalType } from '../logical-type.ts';
 import { type Catalogue, GROUPS, type MemberEntry, type ModelEntry, PLAIN_TIME } from './catalogue.ts';
 import { Direction, FILTERS, listOf, scalarFor } from './scalars.ts';

@@ -1,21 +1,22 @@
 import { readFile } from 'node:fs/promises';
 import { type Context, Hono } from 'hono';
 import { parse } from 'yaml';
-import { didYouMean } from '../words.ts';
-import type { Access } from './access.ts';
-import { failureOf } from './failure.ts';
-import { graphqlHandler } from './graphql/handler.ts';
+import { packageFile } from '../../core/package-files.ts';
+import { didYouMean } from '../../core/words.ts';
+import type { Access } from '../access.ts';
+import { failureOf } from '../failure.ts';
+import { graphqlHandler } from '../graphql/handler.ts';
+import { pageRoutes } from '../page/routes.ts';
+import { Refusal, STATUSES } from '../refusal.ts';
+import { API_PATH, QUERY_PATH } from '../rest/links.ts';
+import { projectRoutes } from '../rest/project-routes.ts';
+import { statementRoutes } from '../rest/statement-routes.ts';
+import { submitRoutes } from '../rest/submit-routes.ts';
+import type { Service } from '../service.ts';
 import { refuseForeigners, requireToken } from './guard.ts';
 import { sendJson } from './json.ts';
-import { pageRoutes } from './page/routes.ts';
-import { Refusal, STATUSES } from './refusal.ts';
-import { API_PATH, QUERY_PATH } from './rest/links.ts';
-import { projectRoutes } from './rest/project-routes.ts';
-import { statementRoutes } from './rest/statement-routes.ts';
-import { submitRoutes } from './rest/submit-routes.ts';
-import type { Service } from './service.ts';
 
-const OPENAPI_FILE = new URL('../../docs/openapi.yaml', import.meta.url);
+const OPENAPI_FILE = packageFile('docs/openapi.yaml');
 
 /** Every HTTP route, behind the guards. */
 export function createApp(service: Service, access: Access): Hono {

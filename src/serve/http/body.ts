@@ -1,6 +1,6 @@
 import type { Context } from 'hono';
-import { MEBIBYTE } from './bounded-trino.ts';
-import { Refusal } from './refusal.ts';
+import { MEBIBYTE } from '../bounded-trino.ts';
+import { Refusal } from '../refusal.ts';
 
 const MAX_BYTES = MEBIBYTE;
 /** A client that is cut off while it sends never sees why, so this much of an excess is read and dropped. */

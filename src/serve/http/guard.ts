@@ -1,6 +1,6 @@
 import type { Context, MiddlewareHandler } from 'hono';
-import { type Access, isLoopback, isSameSecret, TOKEN_VARIABLE, withoutBrackets } from './access.ts';
-import { Refusal } from './refusal.ts';
+import { type Access, isLoopback, isSameSecret, TOKEN_VARIABLE, withoutBrackets } from '../access.ts';
+import { Refusal } from '../refusal.ts';
 
 /** Keeps other sites' pages, which the user's own browser runs, from reaching the server. */
 export function refuseForeigners({ host }: Access): MiddlewareHandler {

@@ -2,10 +2,10 @@ import type { Context } from 'hono';
 import type { ContentfulStatusCode } from 'hono/utils/http-status';
 import { isSafeNumber, type NumberParser, parse } from 'lossless-json';
 import * as z from 'zod';
-import { UserError } from '../errors.ts';
-import { isMapping } from '../project/yaml-schema.ts';
-import { exactJson } from '../trino/value-text.ts';
-import { didYouMean } from '../words.ts';
+import { UserError } from '../../core/errors.ts';
+import { exactJson } from '../../core/trino/value-text.ts';
+import { didYouMean } from '../../core/words.ts';
+import { isMapping } from '../../project/yaml/schema.ts';
 import { readBody } from './body.ts';
 
 export const MAX_NESTING = 64;

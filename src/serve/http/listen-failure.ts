@@ -1,4 +1,4 @@
-import { UserError } from '../errors.ts';
+import { UserError } from '../../core/errors.ts';
 
 /** For a `catch` around listening on `port`, which `flag` chooses. */
 export function explainListenFailure(
@@ -9,7 +9,7 @@ export function explainListenFailure(
   return async (error) => {
     switch ((error as NodeJS.ErrnoException).code) {
       case 'EADDRINUSE': {
-        const { listeningProcess } = await import('../cluster/listening-process.ts');
+        const { listeningProcess } = await import('../../cluster/listening-process.ts');
         const holder = (await listeningProcess(port)) ?? 'another program';
         throw new UserError(`Port ${port} is taken by ${holder}.`, {
           fix: `Stop that, or choose another with ${flag}. 0 takes any that is free.`,

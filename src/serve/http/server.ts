@@ -2,12 +2,12 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { type AddressInfo, isIPv6 } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
-import type { Access } from './access.ts';
+import type { Access } from '../access.ts';
+import type { Backend } from '../backend.ts';
+import type { BugReporter } from '../failure.ts';
+import { followFacts } from '../follow-facts.ts';
+import { Statements } from '../statements.ts';
 import { createApp } from './app.ts';
-import type { Backend } from './backend.ts';
-import type { BugReporter } from './failure.ts';
-import { followFacts } from './follow-facts.ts';
-import { Statements } from './statements.ts';
 
 /** Under the minute after which many clients and proxies give up. */
 const PATIENCE_MS = 55_000;

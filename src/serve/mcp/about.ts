@@ -1,8 +1,8 @@
 import * as z from 'zod';
-import { firstBuild, inEnvironment } from '../../command-text.ts';
-import { aboutOf } from '../../overview/about.ts';
+import { firstBuild, inEnvironment } from '../../core/command-text.ts';
 import { EMPTY_LAYER } from '../../semantic/layer.ts';
 import { listModels, metricsFirst, type QueryableModel, type Role } from '../../semantic/members.ts';
+import { aboutOf } from '../overview/about.ts';
 import { pageOf } from './output.ts';
 import { defineTool, keys, paging, READS_ONLY } from './tool.ts';
 

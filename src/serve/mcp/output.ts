@@ -1,4 +1,4 @@
-import { valueText } from '../../trino/value-text.ts';
+import { valueText } from '../../core/trino/value-text.ts';
 
 /** In characters of JSON: about 12,000 tokens, which is within what clients take from one call. */
 export const MAX_OUTPUT = 48_000;

@@ -1,13 +1,13 @@
 import * as z from 'zod';
-import { firstBuild } from '../../command-text.ts';
-import { requireEnvironment } from '../../engine/goals.ts';
-import { activityOf } from '../../overview/activity.ts';
-import type { Facts } from '../../overview/facts.ts';
-import { graphOf } from '../../overview/lineage.ts';
-import { modelDetail, resolveTable } from '../../overview/model-detail.ts';
-import { qualityOf } from '../../overview/quality.ts';
-import { lineageOf } from '../../project/lineage.ts';
-import { findTable } from '../../project/select.ts';
+import { firstBuild } from '../../core/command-text.ts';
+import { requireEnvironment } from '../../engine/prepare/goals.ts';
+import { lineageOf } from '../../project/models/lineage.ts';
+import { findTable } from '../../project/models/select.ts';
+import { activityOf } from '../overview/activity.ts';
+import type { Facts } from '../overview/facts.ts';
+import { graphOf } from '../overview/lineage.ts';
+import { modelDetail, resolveTable } from '../overview/model-detail.ts';
+import { qualityOf } from '../overview/quality.ts';
 import { pageOf } from './output.ts';
 import { defineTool, keys, modelName, paging, READS_ONLY } from './tool.ts';
 

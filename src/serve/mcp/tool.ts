@@ -1,8 +1,8 @@
 import type { ToolAnnotations } from '@modelcontextprotocol/sdk/types.js';
 import * as z from 'zod';
-import type { Facts } from '../../overview/facts.ts';
-import { didYouMean } from '../../words.ts';
+import { didYouMean } from '../../core/words.ts';
 import type { Backend } from '../backend.ts';
+import type { Facts } from '../overview/facts.ts';
 
 /** What `ldk run --json` gave, with what it printed on the way. */
 export interface RunReport {

@@ -3,9 +3,9 @@ import { mkdir, mkdtemp, readFile, rename, rm, writeFile } from 'node:fs/promise
 import { hostname } from 'node:os';
 import { dirname, join } from 'node:path';
 import { createSecureContext, type SecureContext } from 'node:tls';
-import { LOOPBACK_NAMES, selfSigned } from '../../cluster/certificate.ts';
+import { LOOPBACK_NAMES, selfSigned } from '../../cluster/login/certificate.ts';
 import { GENERATED_DIR } from '../../cluster/record.ts';
-import { UserError } from '../../errors.ts';
+import { UserError } from '../../core/errors.ts';
 
 const FOLDER = join(GENERATED_DIR, 'tls');
 const CERTIFICATE_FILE = 'certificate.pem';

@@ -1,5 +1,5 @@
-import type { Value } from '../../trino/trino.ts';
-import { valueText } from '../../trino/value-text.ts';
+import type { Value } from '../../core/trino/trino.ts';
+import { valueText } from '../../core/trino/value-text.ts';
 import { integer, sized } from './bytes.ts';
 
 /** Trino compares text by its characters' codes. */

@@ -1,5 +1,5 @@
-import { UserError } from '../../errors.ts';
-import { SqlError } from '../../semantic-sql/errors.ts';
+import { UserError } from '../../core/errors.ts';
+import { SqlError } from '../../semantic/sql/errors.ts';
 import { type BugReporter, failureOf } from '../failure.ts';
 
 /** MySQL's number and SQLSTATE for each fault. */

@@ -1,5 +1,5 @@
-import { lacks } from '../../semantic-sql/errors.ts';
-import type { Expression } from '../../semantic-sql/expression.ts';
+import { lacks } from '../../semantic/sql/errors.ts';
+import type { Expression } from '../../semantic/sql/expression.ts';
 import type { Scalar } from './variables.ts';
 
 /** What the names, variables and functions of an expression stand for. Undefined: there is no such thing. */

@@ -1,4 +1,4 @@
-import type { Result, Row } from '../../trino/trino.ts';
+import type { Result, Row } from '../../core/trino/trino.ts';
 import { integer, sized, sizedInteger } from './bytes.ts';
 import { type WireType, wireType } from './column-types.ts';
 import type { ErrorReport } from './errors.ts';

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { type AddressInfo, createServer } from 'node:net';
-import type { Config } from '../../project/config.ts';
+import type { Config } from '../../project/config/config.ts';
 import type { BugReporter } from '../failure.ts';
 import { loadIdentity } from './certificate.ts';
 import { Channel } from './channel.ts';

@@ -1,5 +1,5 @@
-import type { Cursor } from '../../semantic-sql/cursor.ts';
-import { readExpression } from '../../semantic-sql/expression.ts';
+import type { Cursor } from '../../semantic/sql/cursor.ts';
+import { readExpression } from '../../semantic/sql/expression.ts';
 import { evaluate } from './evaluate.ts';
 import { readVariable, type Scalar, type Settings, withVariable } from './variables.ts';
 

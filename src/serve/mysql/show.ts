@@ -1,10 +1,10 @@
+import type { Result } from '../../core/trino/trino.ts';
 import type { SemanticLayer } from '../../semantic/layer.ts';
-import type { Cursor } from '../../semantic-sql/cursor.ts';
-import { lacks } from '../../semantic-sql/errors.ts';
-import { readExpression } from '../../semantic-sql/expression.ts';
-import { findTable } from '../../semantic-sql/scope.ts';
-import { checkDatabase, DATABASE, readTableName } from '../../semantic-sql/select.ts';
-import type { Result } from '../../trino/trino.ts';
+import type { Cursor } from '../../semantic/sql/cursor.ts';
+import { lacks } from '../../semantic/sql/errors.ts';
+import { readExpression } from '../../semantic/sql/expression.ts';
+import { findTable } from '../../semantic/sql/scope.ts';
+import { checkDatabase, DATABASE, readTableName } from '../../semantic/sql/select.ts';
 import { COLLATION } from './column-types.ts';
 import { evaluate, isLike } from './evaluate.ts';
 import { type Listing, listColumns, listDefinition, listKeys, listTables } from './tables.ts';

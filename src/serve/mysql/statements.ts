@@ -1,8 +1,8 @@
-import { Cursor } from '../../semantic-sql/cursor.ts';
-import { lacks } from '../../semantic-sql/errors.ts';
-import { checkDatabase, readSelect, type Select } from '../../semantic-sql/select.ts';
-import { reduceSelect, selectedRows } from '../../semantic-sql/to-query.ts';
-import type { Result, Value } from '../../trino/trino.ts';
+import type { Result, Value } from '../../core/trino/trino.ts';
+import { Cursor } from '../../semantic/sql/cursor.ts';
+import { lacks } from '../../semantic/sql/errors.ts';
+import { checkDatabase, readSelect, type Select } from '../../semantic/sql/select.ts';
+import { reduceSelect, selectedRows } from '../../semantic/sql/to-query.ts';
 import type { Backend } from '../backend.ts';
 import { shownType } from './column-types.ts';
 import { WireError } from './errors.ts';

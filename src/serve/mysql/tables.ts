@@ -1,6 +1,6 @@
 import type { SemanticLayer } from '../../semantic/layer.ts';
 import { listModels, type Member, type QueryableModel } from '../../semantic/members.ts';
-import { JOIN_FIELD } from '../../semantic-sql/scope.ts';
+import { JOIN_FIELD } from '../../semantic/sql/scope.ts';
 import { COLLATION, shownType, wireType } from './column-types.ts';
 
 // Models and metrics as MySQL describes its tables.

@@ -1,5 +1,5 @@
-import { findZone } from '../../project/wall-time.ts';
-import { didYouMean } from '../../words.ts';
+import { findZone } from '../../core/wall-time.ts';
+import { didYouMean } from '../../core/words.ts';
 import { MAX_REQUEST_BYTES } from './channel.ts';
 import { COLLATION } from './column-types.ts';
 import { WireError } from './errors.ts';

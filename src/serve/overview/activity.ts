@@ -1,4 +1,9 @@
-import { type HistoryEntry, type ModelLoad, newestFirst, type RecordedCommand } from '../state/history.ts';
+import {
+  type HistoryEntry,
+  type ModelLoad,
+  newestFirst,
+  type RecordedCommand,
+} from '../../engine/state/history.ts';
 import { type Facts, isoTime, spanOf } from './facts.ts';
 import type { Command, CommandSummary, ModelRun } from './views.ts';
 

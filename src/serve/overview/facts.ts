@@ -1,10 +1,10 @@
-import { appliedDefinitions } from '../engine/goals.ts';
-import type { Config } from '../project/config.ts';
-import type { Model } from '../project/model.ts';
-import type { Project } from '../project/project.ts';
-import type { CheckId, QualityResult } from '../quality/result.ts';
-import type { Interval } from '../sql/macro-context.ts';
-import type { State } from '../state/state-store.ts';
+import type { Interval } from '../../core/sql/macro-context.ts';
+import { appliedDefinitions } from '../../engine/prepare/goals.ts';
+import type { CheckId, QualityResult } from '../../engine/quality/result.ts';
+import type { State } from '../../engine/state/state-store.ts';
+import type { Config } from '../../project/config/config.ts';
+import type { Model } from '../../project/models/model.ts';
+import type { Project } from '../../project/project.ts';
 import type { Span } from './views.ts';
 
 /** All that the views of one environment are computed from. */

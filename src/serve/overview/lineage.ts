@@ -1,10 +1,10 @@
-import { isMaterialized } from '../engine/kinds/traits.ts';
-import { findDue } from '../engine/plan/due.ts';
-import { ALL_TIME } from '../engine/plan/intervals.ts';
-import { lineageOf } from '../project/lineage.ts';
-import { tryTableName } from '../project/table-name.ts';
-import type { Load } from '../state/records.ts';
-import { count } from '../words.ts';
+import { count } from '../../core/words.ts';
+import { isMaterialized } from '../../engine/kinds/traits.ts';
+import { findDue } from '../../engine/plan/due.ts';
+import { ALL_TIME } from '../../engine/plan/intervals.ts';
+import type { Load } from '../../engine/state/records.ts';
+import { lineageOf } from '../../project/models/lineage.ts';
+import { tryTableName } from '../../project/models/table-name.ts';
 import { entriesOf } from './activity.ts';
 import { appliedModels, type Facts } from './facts.ts';
 import type { GraphNode, ModelState } from './views.ts';

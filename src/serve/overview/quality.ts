@@ -1,4 +1,4 @@
-import { type QualityStatus, shownResult, worstFirst } from '../quality/result.ts';
+import { type QualityStatus, shownResult, worstFirst } from '../../engine/quality/result.ts';
 import { type Facts, isoTime } from './facts.ts';
 import type { Check, Quality } from './views.ts';
 

@@ -1,11 +1,11 @@
 import { hostname } from 'node:os';
-import { type CheckedProject, loadCheckedProject } from '../engine/checked-project.ts';
-import { currentQuality } from '../engine/current-quality.ts';
-import { UserError } from '../errors.ts';
-import { silentProgress } from '../progress.ts';
-import { askedGateway, type Config } from '../project/config.ts';
-import { newestFirst } from '../state/history.ts';
-import type { State, StateStore } from '../state/state-store.ts';
+import { UserError } from '../../core/errors.ts';
+import { silentProgress } from '../../core/progress.ts';
+import { currentQuality } from '../../engine/current-quality.ts';
+import { type CheckedProject, loadCheckedProject } from '../../engine/prepare/checked-project.ts';
+import { newestFirst } from '../../engine/state/history.ts';
+import type { State, StateStore } from '../../engine/state/state-store.ts';
+import { askedGateway, type Config } from '../../project/config/config.ts';
 import type { Facts } from './facts.ts';
 
 /** A pid is used again in time, and one on another machine cannot be looked up at all. */

@@ -1,5 +1,5 @@
-import type { About, GraphNode } from '../../overview/views.ts';
 import type { QueryableModel } from '../../semantic/members.ts';
+import type { About, GraphNode } from '../overview/views.ts';
 
 /** What the browser polls for. Its code reads this type too, so it must not reach anything of Node's. */
 export interface Overview {

@@ -2,17 +2,17 @@ import { Hono } from 'hono';
 import { etag } from 'hono/etag';
 import { secureHeaders } from 'hono/secure-headers';
 import { connectLocal } from '../../cluster/connect.ts';
-import { UserError } from '../../errors.ts';
-import { aboutOf } from '../../overview/about.ts';
-import { activityOf } from '../../overview/activity.ts';
-import type { Facts } from '../../overview/facts.ts';
-import { graphOf } from '../../overview/lineage.ts';
-import { modelDetail } from '../../overview/model-detail.ts';
-import type { GraphNode } from '../../overview/views.ts';
+import { UserError } from '../../core/errors.ts';
 import { listModels } from '../../semantic/members.ts';
 import type { Backend } from '../backend.ts';
-import { readPageFile } from '../page-files.ts';
+import { aboutOf } from '../overview/about.ts';
+import { activityOf } from '../overview/activity.ts';
+import type { Facts } from '../overview/facts.ts';
+import { graphOf } from '../overview/lineage.ts';
+import { modelDetail } from '../overview/model-detail.ts';
+import type { GraphNode } from '../overview/views.ts';
 import type { Service } from '../service.ts';
+import { readPageFile } from './files.ts';
 import type { Overview } from './overview.ts';
 
 const FILES = [

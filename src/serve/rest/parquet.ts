@@ -1,12 +1,12 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { openDuckDb } from '../../data/duckdb.ts';
-import { withScratchFolder } from '../../data/scratch-folder.ts';
-import { UserError } from '../../errors.ts';
-import { fileFault } from '../../file-faults.ts';
-import { quoteIdentifier, quoteString } from '../../sql/quote.ts';
-import type { Result } from '../../trino/trino.ts';
-import { valueText } from '../../trino/value-text.ts';
+import { UserError } from '../../core/errors.ts';
+import { fileFault } from '../../core/file-faults.ts';
+import { quoteIdentifier, quoteString } from '../../core/sql/quote.ts';
+import type { Result } from '../../core/trino/trino.ts';
+import { valueText } from '../../core/trino/value-text.ts';
+import { openDuckDb } from '../../engine/load/duckdb.ts';
+import { withScratchFolder } from '../../engine/load/scratch-folder.ts';
 
 /** Trino's types that DuckDB spells alike, and reads from Trino's text without loss. */
 const SHARED_TYPES = /^(?:boolean|tinyint|smallint|integer|bigint|real|double|decimal\(\d+,\d+\)|date|uuid)$/;

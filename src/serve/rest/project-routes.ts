@@ -1,15 +1,15 @@
 import { type Context, Hono } from 'hono';
 import * as z from 'zod';
-import { aboutOf } from '../../overview/about.ts';
-import { activityOf } from '../../overview/activity.ts';
-import type { Facts } from '../../overview/facts.ts';
-import { graphOf } from '../../overview/lineage.ts';
-import { resolveTable } from '../../overview/model-detail.ts';
-import { qualityOf } from '../../overview/quality.ts';
 import type { Meta } from '../../semantic/layer.ts';
 import { listModels, type Member, type QueryableModel } from '../../semantic/members.ts';
-import { fields, sendJson, urlParameters } from '../json.ts';
+import { fields, sendJson, urlParameters } from '../http/json.ts';
 import { logicalType } from '../logical-type.ts';
+import { aboutOf } from '../overview/about.ts';
+import { activityOf } from '../overview/activity.ts';
+import type { Facts } from '../overview/facts.ts';
+import { graphOf } from '../overview/lineage.ts';
+import { resolveTable } from '../overview/model-detail.ts';
+import { qualityOf } from '../overview/quality.ts';
 import type { Service } from '../service.ts';
 import { API_PATH } from './links.ts';
 

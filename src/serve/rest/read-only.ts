@@ -1,12 +1,12 @@
 import type { LosslessNumber } from 'lossless-json';
-import { UserError } from '../../errors.ts';
-import type { Sql } from '../../sql/fragment.ts';
-import { keywords } from '../../sql/grammar.ts';
-import { type Tokens, tokenize } from '../../sql/lexer.ts';
-import { toSql } from '../../sql/print.ts';
-import { quoteString } from '../../sql/quote.ts';
-import { writeRisk } from '../../sql/read-only.ts';
-import { splitTokens } from '../../sql/statements.ts';
+import { UserError } from '../../core/errors.ts';
+import type { Sql } from '../../core/sql/fragment.ts';
+import { keywords } from '../../core/sql/grammar.ts';
+import { type Tokens, tokenize } from '../../core/sql/lexer.ts';
+import { toSql } from '../../core/sql/print.ts';
+import { quoteString } from '../../core/sql/quote.ts';
+import { writeRisk } from '../../core/sql/read-only.ts';
+import { splitTokens } from '../../core/sql/statements.ts';
 import { Refusal } from '../refusal.ts';
 
 type Parameter = string | LosslessNumber | boolean | null;

@@ -1,5 +1,5 @@
 import { type Context, Hono } from 'hono';
-import { sendJson, urlParameters } from '../json.ts';
+import { sendJson, urlParameters } from '../http/json.ts';
 import { STATUSES } from '../refusal.ts';
 import type { Service } from '../service.ts';
 import type { Statement, Table } from '../statements.ts';

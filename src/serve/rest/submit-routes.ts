@@ -1,12 +1,12 @@
 import { type Context, Hono } from 'hono';
 import { LosslessNumber } from 'lossless-json';
 import * as z from 'zod';
-import { UserError } from '../../errors.ts';
+import { UserError } from '../../core/errors.ts';
 import { findNamed } from '../../semantic/layer.ts';
 import { metricQuery } from '../../semantic/metric-query.ts';
 import { parseQuery } from '../../semantic/query.ts';
+import { fields, readJson, sendJson, urlParameters } from '../http/json.ts';
 import { nativeJob, semanticJob, semanticSqlJob } from '../jobs.ts';
-import { fields, readJson, sendJson, urlParameters } from '../json.ts';
 import { refuseAs } from '../refusal.ts';
 import type { Service } from '../service.ts';
 import type { Job } from '../statements.ts';

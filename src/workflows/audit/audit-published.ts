@@ -1,14 +1,14 @@
-import { runAudits } from '../quality/audits.ts';
-import { runQualityChecks, wholeTableMoment } from '../quality/checks.ts';
-import type { CheckFiles, DeclaredCheck } from '../quality/declared.ts';
-import { type CheckId, checkKey, type QualityResult } from '../quality/result.ts';
-import { bindRelease, resolver } from './bindings.ts';
-import { columnLookup } from './column-lookup.ts';
-import { runForEach } from './concurrency.ts';
-import { type QualityFacts, releaseOf } from './current-quality.ts';
-import { tableIn } from './plan/plan.ts';
-import { dataVersions } from './table-versions.ts';
-import type { Writer } from './writer.ts';
+import { bindRelease, resolver } from '../../engine/bindings.ts';
+import { columnLookup } from '../../engine/column-lookup.ts';
+import { runForEach } from '../../engine/concurrency.ts';
+import { type QualityFacts, releaseOf } from '../../engine/current-quality.ts';
+import { tableIn } from '../../engine/plan/plan.ts';
+import { runAudits } from '../../engine/quality/audits.ts';
+import { runQualityChecks, wholeTableMoment } from '../../engine/quality/checks.ts';
+import type { CheckFiles, DeclaredCheck } from '../../engine/quality/declared.ts';
+import { type CheckId, checkKey, type QualityResult } from '../../engine/quality/result.ts';
+import { dataVersions } from '../../engine/table-versions.ts';
+import type { Writer } from '../../engine/writer.ts';
 
 export type CheckedFacts = QualityFacts & { readonly files: CheckFiles };
 

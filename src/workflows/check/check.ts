@@ -1,10 +1,10 @@
-import { hideSecrets } from '../cluster/secrets.ts';
-import { loadSuspects } from '../cluster/suspects.ts';
-import { onGateway } from '../command-text.ts';
-import { type Place, UserError } from '../errors.ts';
-import type { Repair } from '../project/fault.ts';
-import { keepProblem } from '../project/problems.ts';
-import { maskFor } from '../project/secrets.ts';
+import { hideSecrets } from '../../cluster/login/secrets.ts';
+import { loadSuspects } from '../../cluster/readiness/suspects.ts';
+import { onGateway } from '../../core/command-text.ts';
+import { type Place, UserError } from '../../core/errors.ts';
+import type { Repair } from '../../project/fault.ts';
+import { keepProblem } from '../../project/problems.ts';
+import { maskFor } from '../../project/secrets.ts';
 import { type CheckRequest, type Facts, gatherFacts } from './facts.ts';
 import { faultOf, type Rule, Skip } from './rule.ts';
 import { GROUPS, LOCAL_RULES, unknownRule } from './rules.ts';

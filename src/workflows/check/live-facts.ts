@@ -1,9 +1,9 @@
-import { asObstacle } from '../cluster/open-runtime.ts';
-import type { ClusterStatus } from '../cluster/status.ts';
-import { UserError } from '../errors.ts';
-import { gatewayConnection } from '../project/gateway-connection.ts';
-import { guardedTrino } from '../trino/guarded-trino.ts';
-import type { Result, Trino } from '../trino/trino.ts';
+import { asObstacle } from '../../cluster/open-runtime.ts';
+import type { ClusterStatus } from '../../cluster/status.ts';
+import { UserError } from '../../core/errors.ts';
+import { guardedTrino } from '../../core/trino/guarded-trino.ts';
+import type { Result, Trino } from '../../core/trino/trino.ts';
+import { gatewayConnection } from '../../project/connections/gateway-connection.ts';
 import type { FileFacts } from './facts.ts';
 import { once } from './once.ts';
 import { Skip } from './rule.ts';
@@ -32,7 +32,7 @@ export function liveFacts(facts: FileFacts): LiveFacts {
   const { root, live, signal, onStatement, gateway } = facts;
   const status = once(async () => {
     if (!live) throw new Skip('Live checks are left out.');
-    const { clusterStatus } = await import('../cluster/status.ts');
+    const { clusterStatus } = await import('../../cluster/status.ts');
     const found = await clusterStatus(root, { signal, onStatement }).catch(asObstacle);
     if (found instanceof UserError) throw blocked(found.message);
     if (found.state === 'stopped') throw blocked("This project's cluster is not running.");
@@ -40,7 +40,7 @@ export function liveFacts(facts: FileFacts): LiveFacts {
   });
   const local = once(async (): Promise<Ask> => {
     if ((await status()).state !== 'ready') throw blocked("This project's cluster lacks a node.");
-    const { connectLocal } = await import('../cluster/connect.ts');
+    const { connectLocal } = await import('../../cluster/connect.ts');
     const { trino } = await connectLocal(root, { signal, onStatement });
     return asker(trino, signal, 'Look at `ldk status` and `ldk logs`.');
   });
@@ -57,7 +57,7 @@ export function liveFacts(facts: FileFacts): LiveFacts {
 
 async function reachGateway({ live, config, signal, onStatement }: FileFacts): Promise<Ask> {
   if (!live) throw new Skip('Live checks are left out.');
-  const { createTrino } = await import('../trino/client.ts');
+  const { createTrino } = await import('../../core/trino/client.ts');
   const trino = createTrino({ ...gatewayConnection(config()), onStatement });
   const guarded = guardedTrino(trino, async (culprit) => {
     throw new Skip(`It would send the gateway ${culprit}, which may write.`, {

@@ -1,9 +1,9 @@
-import { chooseRuntime } from '../cluster/choose-runtime.ts';
-import { asObstacle } from '../cluster/open-runtime.ts';
-import { newRecord } from '../cluster/record.ts';
-import type { Runtime } from '../cluster/runtime.ts';
-import { UserError } from '../errors.ts';
-import { silentProgress } from '../progress.ts';
+import { chooseRuntime } from '../../cluster/choose-runtime.ts';
+import { asObstacle } from '../../cluster/open-runtime.ts';
+import { newRecord } from '../../cluster/record.ts';
+import type { Runtime } from '../../cluster/runtime.ts';
+import { UserError } from '../../core/errors.ts';
+import { silentProgress } from '../../core/progress.ts';
 import type { FileFacts } from './facts.ts';
 import { once } from './once.ts';
 import { Skip } from './rule.ts';

@@ -1,5 +1,5 @@
-import type { Fault } from '../project/fault.ts';
-import type { ManagedCluster, Manifest } from '../project/manifest/types.ts';
+import type { Fault } from '../../project/fault.ts';
+import type { ManagedCluster, Manifest } from '../../project/manifest/types.ts';
 import type { Facts } from './facts.ts';
 import { type Rule, Skip, verdict } from './rule.ts';
 

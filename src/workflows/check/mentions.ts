@@ -1,18 +1,18 @@
-import type { Place } from '../errors.ts';
-import { SAMPLE_MOMENT } from '../project/loading.ts';
-import type { AuditQuery, AuditUse, Model } from '../project/model.ts';
-import { attempt } from '../project/problems.ts';
-import type { Project } from '../project/project.ts';
-import { macroContext, projectScope } from '../project/scope.ts';
-import type { Yaml } from '../project/yaml-file.ts';
-import type { QualityPack } from '../quality/checks.ts';
-import type { SqlTemplate } from '../sql/fragment.ts';
-import type { Tokens } from '../sql/lexer.ts';
-import { type TableName, tableKey } from '../sql/names.ts';
-import { findReferences } from '../sql/references.ts';
-import { renderSql } from '../sql/render.ts';
-import { fullName } from '../sql/scan-tables.ts';
-import { nest } from '../sql/tree.ts';
+import type { Place } from '../../core/errors.ts';
+import type { SqlTemplate } from '../../core/sql/fragment.ts';
+import type { Tokens } from '../../core/sql/lexer.ts';
+import { type TableName, tableKey } from '../../core/sql/names.ts';
+import { findReferences } from '../../core/sql/references.ts';
+import { renderSql } from '../../core/sql/render.ts';
+import { fullName } from '../../core/sql/scan-tables.ts';
+import { nest } from '../../core/sql/tree.ts';
+import type { QualityPack } from '../../engine/quality/checks.ts';
+import { SAMPLE_MOMENT } from '../../project/models/loading.ts';
+import type { AuditQuery, AuditUse, Model } from '../../project/models/model.ts';
+import { macroContext, projectScope } from '../../project/models/scope.ts';
+import { attempt } from '../../project/problems.ts';
+import type { Project } from '../../project/project.ts';
+import type { Yaml } from '../../project/yaml/file.ts';
 
 /** A place where SQL names a table. */
 export interface Mention {

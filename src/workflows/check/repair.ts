@@ -1,7 +1,7 @@
 import { chmodSync, readFileSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { blameFolder } from '../file-faults.ts';
-import type { Repair } from '../project/fault.ts';
+import { blameFolder } from '../../core/file-faults.ts';
+import type { Repair } from '../../project/fault.ts';
 import { type CheckResult, runChecks } from './check.ts';
 import type { CheckRequest } from './facts.ts';
 import { MACHINE_RULES } from './rules.ts';

@@ -1,5 +1,5 @@
-import type { UserError } from '../errors.ts';
-import { type Fault, fail } from '../project/fault.ts';
+import type { UserError } from '../../core/errors.ts';
+import { type Fault, fail } from '../../project/fault.ts';
 import type { Facts } from './facts.ts';
 
 export interface Rule {

@@ -1,6 +1,6 @@
-import { FORMATION_RULES } from '../cluster/manifest/formation.ts';
-import { type Place, UserError } from '../errors.ts';
-import { didYouMean } from '../words.ts';
+import { FORMATION_RULES } from '../../cluster/manifest/formation.ts';
+import { type Place, UserError } from '../../core/errors.ts';
+import { didYouMean } from '../../core/words.ts';
 import { clusterRule } from './manifest-rule.ts';
 import type { Rule } from './rule.ts';
 import { catalogSchemas, catalogWrite, externalColumns, sourceRows } from './rules/catalogs.ts';

@@ -1,16 +1,16 @@
-import type { UserError } from '../errors.ts';
-import { askedGateway, type Config } from '../project/config.ts';
-import { attempt, keepProblem } from '../project/problems.ts';
-import { type Project, readProject } from '../project/project.ts';
-import { tryTableName } from '../project/table-name.ts';
-import { readTextFile } from '../project/text-file.ts';
-import { checkAuditUses } from '../quality/audits.ts';
-import { loadQualityPacks, type QualityPack } from '../quality/checks.ts';
-import { packFiles } from '../quality/dq/packs.ts';
-import { loadUnitTests, type UnitTest, unitTestFiles } from '../quality/unit/read-tests.ts';
-import type { Drafts } from '../semantic/read/draft.ts';
-import { readDrafts } from '../semantic/read/files.ts';
-import { tableKey } from '../sql/names.ts';
+import type { UserError } from '../../core/errors.ts';
+import { tableKey } from '../../core/sql/names.ts';
+import { checkAuditUses } from '../../engine/quality/audits.ts';
+import { loadQualityPacks, type QualityPack } from '../../engine/quality/checks.ts';
+import { packFiles } from '../../engine/quality/dq/packs.ts';
+import { loadUnitTests, type UnitTest, unitTestFiles } from '../../engine/quality/unit/read-tests.ts';
+import { askedGateway, type Config } from '../../project/config/config.ts';
+import { readTextFile } from '../../project/files/text-file.ts';
+import { tryTableName } from '../../project/models/table-name.ts';
+import { attempt, keepProblem } from '../../project/problems.ts';
+import { type Project, readProject } from '../../project/project.ts';
+import type { Drafts } from '../../semantic/read/draft.ts';
+import { readDrafts } from '../../semantic/read/files.ts';
 import { type Mention, mentionsIn } from './mentions.ts';
 
 /** The models, audits, dq rules, unit tests and semantic files that can be read, and a problem for each file that cannot. */

@@ -1,4 +1,4 @@
-import { UserError } from '../errors.ts';
+import { UserError } from '../../core/errors.ts';
 import type { ExternalEngine } from './engines.ts';
 
 export type ExternalCommand = 'migrate' | 'plan' | 'run';

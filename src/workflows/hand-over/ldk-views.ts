@@ -1,14 +1,14 @@
-import { chooseCatalogs } from '../cluster/choose-catalogs.ts';
-import type { LocalCluster } from '../cluster/connect.ts';
-import { viewMark } from '../engine/names.ts';
-import { catalogConnectors } from '../engine/warehouse.ts';
-import { UserError } from '../errors.ts';
-import type { Config } from '../project/config.ts';
-import { readProject } from '../project/project.ts';
-import type { Settings } from '../project/settings.ts';
-import { type TableName, tableKey } from '../sql/names.ts';
-import { quoteIdentifier, quoteString } from '../sql/quote.ts';
-import { isWritable } from '../stack/catalogs.ts';
+import { chooseCatalogs } from '../../cluster/choose-catalogs.ts';
+import type { LocalCluster } from '../../cluster/connect.ts';
+import { isWritable } from '../../cluster/render/catalogs.ts';
+import { UserError } from '../../core/errors.ts';
+import { type TableName, tableKey } from '../../core/sql/names.ts';
+import { quoteIdentifier, quoteString } from '../../core/sql/quote.ts';
+import { viewMark } from '../../engine/names.ts';
+import { catalogConnectors } from '../../engine/warehouse/warehouse.ts';
+import type { Config } from '../../project/config/config.ts';
+import { readProject } from '../../project/project.ts';
+import type { Settings } from '../../project/settings/settings.ts';
 import type { ExternalEngine } from './engines.ts';
 
 /**

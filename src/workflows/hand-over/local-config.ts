@@ -1,10 +1,10 @@
 import { isLosslessNumber } from 'lossless-json';
-import type { LocalCluster } from '../cluster/connect.ts';
-import { certificatePath } from '../cluster/login.ts';
-import type { Config } from '../project/config.ts';
-import { catalogOf } from '../project/gateway.ts';
-import type { Yaml } from '../project/yaml-file.ts';
-import { snakeCase } from '../project/yaml-schema.ts';
+import type { LocalCluster } from '../../cluster/connect.ts';
+import { certificatePath } from '../../cluster/login/login.ts';
+import type { Config } from '../../project/config/config.ts';
+import { catalogOf } from '../../project/config/gateway.ts';
+import type { Yaml } from '../../project/yaml/file.ts';
+import { snakeCase } from '../../project/yaml/schema.ts';
 import type { ExternalEngine } from './engines.ts';
 
 /** The only two places that the program may reach. */

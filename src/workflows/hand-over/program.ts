@@ -3,8 +3,8 @@ import { access, stat } from 'node:fs/promises';
 import { delimiter, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
-import { UserError } from '../errors.ts';
-import type { Environment } from '../project/environment.ts';
+import { UserError } from '../../core/errors.ts';
+import type { Environment } from '../../project/config/environment.ts';
 import type { ExternalEngine } from './engines.ts';
 
 export interface Launch {

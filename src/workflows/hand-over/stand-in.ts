@@ -1,11 +1,12 @@
 import { copyFile, mkdir, readdir, rm, symlink, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { CONFIG_FILES } from '../project/find-root.ts';
-import { isFile } from '../project/text-file.ts';
+import { packageFile } from '../../core/package-files.ts';
+import { CONFIG_FILES } from '../../project/files/find-root.ts';
+import { isFile } from '../../project/files/text-file.ts';
 import { CONFIG_VARIABLE } from './variables.ts';
 
 const PYTHON_CONFIG = 'config.py';
-const PYTHON_WRAPPER = new URL('../../templates/external/config.py', import.meta.url);
+const PYTHON_WRAPPER = packageFile('templates/external/config.py');
 
 /** The program's own, kept from one launch to the next. */
 const PROGRAM_FOLDERS = ['.cache', 'logs'];

@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
-import { UserError } from '../errors.ts';
-import type { Config } from '../project/config.ts';
-import { quoteIdentifier } from '../sql/quote.ts';
-import type { Trino } from '../trino/trino.ts';
+import { UserError } from '../../core/errors.ts';
+import { quoteIdentifier } from '../../core/sql/quote.ts';
+import type { Trino } from '../../core/trino/trino.ts';
+import type { Config } from '../../project/config/config.ts';
 import { type ExternalEngine, engineDir } from './engines.ts';
 
 const MARKER = /^ldk_engine_([a-z]+)_([0-9a-f]{8})$/;

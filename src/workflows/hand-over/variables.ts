@@ -1,4 +1,4 @@
-import type { Environment } from '../project/environment.ts';
+import type { Environment } from '../../project/config/environment.ts';
 
 /** Carries the configuration to the program, so that no file holds its secrets. */
 export const CONFIG_VARIABLE = 'LDK_ENGINE_CONFIG';

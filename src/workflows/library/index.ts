@@ -1,7 +1,7 @@
-import { connectLocal } from '../cluster/connect.ts';
-import { UserError } from '../errors.ts';
-import { loadConfig } from '../project/config.ts';
-import { findProjectRoot } from '../project/find-root.ts';
+import { connectLocal } from '../../cluster/connect.ts';
+import { UserError } from '../../core/errors.ts';
+import { loadConfig } from '../../project/config/config.ts';
+import { findProjectRoot } from '../../project/files/find-root.ts';
 import { settleRestoreNear } from '../snapshot/settle.ts';
 import type { AttachOptions, Cluster, LdkError, StartedCluster, StartOptions } from './api.ts';
 import { openCluster } from './cluster.ts';

@@ -1,13 +1,13 @@
-import { warehouseInbox } from '../cluster/warehouse-inbox.ts';
-import { ingest } from '../data/ingest.ts';
-import type { Input } from '../data/input.ts';
-import { withJournal } from '../data/write/journal.ts';
-import { modelOwning } from '../engine/model-owning.ts';
-import { UserError } from '../errors.ts';
-import type { Config } from '../project/config.ts';
-import { parseTableName } from '../project/table-name.ts';
-import { withLockedState } from '../state/open-state.ts';
-import type { Trino } from '../trino/trino.ts';
+import { warehouseInbox } from '../../cluster/warehouse-inbox.ts';
+import { UserError } from '../../core/errors.ts';
+import type { Trino } from '../../core/trino/trino.ts';
+import { ingest } from '../../engine/load/ingest.ts';
+import type { Input } from '../../engine/load/input.ts';
+import { withJournal } from '../../engine/load/write/journal.ts';
+import { modelOwning } from '../../engine/model-owning.ts';
+import { withLockedState } from '../../engine/state/open-state.ts';
+import type { Config } from '../../project/config/config.ts';
+import { parseTableName } from '../../project/models/table-name.ts';
 import type { AttachOptions, Data, IngestOptions, IngestResult, Items } from './api.ts';
 import { taskFor } from './task.ts';
 

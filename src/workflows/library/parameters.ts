@@ -1,11 +1,11 @@
 import { inspect } from 'node:util';
-import { UserError } from '../errors.ts';
-import type { Token } from '../sql/lexer.ts';
-import { tokensOf } from '../sql/lexer.ts';
-import { quoteString } from '../sql/quote.ts';
-import { splitTokens } from '../sql/statements.ts';
-import { keyAt, type Nodes, nest } from '../sql/tree.ts';
-import { count } from '../words.ts';
+import { UserError } from '../../core/errors.ts';
+import type { Token } from '../../core/sql/lexer.ts';
+import { tokensOf } from '../../core/sql/lexer.ts';
+import { quoteString } from '../../core/sql/quote.ts';
+import { splitTokens } from '../../core/sql/statements.ts';
+import { keyAt, type Nodes, nest } from '../../core/sql/tree.ts';
+import { count } from '../../core/words.ts';
 import type { Parameter } from './api.ts';
 
 const MAX_DEPTH = 32;

@@ -1,5 +1,5 @@
-import { type Progress, silentProgress } from '../progress.ts';
-import type { LockRequest } from '../state/lock.ts';
+import type { LockRequest } from '../../core/lock.ts';
+import { type Progress, silentProgress } from '../../core/progress.ts';
 import type { AttachOptions, Cancellable } from './api.ts';
 
 /** Test files that run side by side all call `start`, and must outwait the first one's download and boot. */

@@ -1,9 +1,9 @@
-import { loadCheckedProject } from '../engine/checked-project.ts';
-import { ALL_TIME } from '../engine/plan/intervals.ts';
-import type { PreparedPlan } from '../engine/prepare.ts';
-import { UserError } from '../errors.ts';
-import { loadConfig } from '../project/config.ts';
-import { loadSettings, SETTINGS_FILE } from '../project/settings.ts';
+import { UserError } from '../../core/errors.ts';
+import { ALL_TIME } from '../../engine/plan/intervals.ts';
+import { loadCheckedProject } from '../../engine/prepare/checked-project.ts';
+import type { PreparedPlan } from '../../engine/prepare/prepare.ts';
+import { loadConfig } from '../../project/config/config.ts';
+import { loadSettings, SETTINGS_FILE } from '../../project/settings/settings.ts';
 import { bringUp } from '../up/bring-up.ts';
 import { devEditsError, findDevEdits } from '../up/dev-edits.ts';
 import { bringUpModels } from '../up/models.ts';

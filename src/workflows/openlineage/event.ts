@@ -1,4 +1,4 @@
-import type { TableName } from '../sql/names.ts';
+import type { TableName } from '../../core/sql/names.ts';
 import type { Output, Statement } from './statement.ts';
 
 const SPEC = 'https://openlineage.io/spec';

@@ -1,8 +1,8 @@
-import { STAGING_PREFIX } from '../data/staging/staging-table.ts';
-import { modelBehind, PROD, publicName, withoutScratchSuffix } from '../engine/names.ts';
-import { tryTableName } from '../project/table-name.ts';
-import { type TableName, tableKey } from '../sql/names.ts';
-import type { State } from '../state/state-store.ts';
+import { type TableName, tableKey } from '../../core/sql/names.ts';
+import { STAGING_PREFIX } from '../../engine/load/staging/staging-table.ts';
+import { modelBehind, PROD, publicName, withoutScratchSuffix } from '../../engine/names.ts';
+import type { State } from '../../engine/state/state-store.ts';
+import { tryTableName } from '../../project/models/table-name.ts';
 
 /** What a command knows of the tables that ldk makes for itself. */
 export interface Naming {

@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { appendFileSync, closeSync, openSync, readSync, statSync } from 'node:fs';
-import { createRequire } from 'node:module';
-import { isReceiptName } from '../engine/names.ts';
-import { UserError } from '../errors.ts';
-import type { Config } from '../project/config.ts';
-import { sqlMask } from '../project/secrets.ts';
-import type { Trino } from '../trino/trino.ts';
+import { UserError } from '../../core/errors.ts';
+import { packageInfo } from '../../core/package-files.ts';
+import type { Trino } from '../../core/trino/trino.ts';
+import { isReceiptName } from '../../engine/names.ts';
+import type { Config } from '../../project/config/config.ts';
+import { sqlMask } from '../../project/secrets.ts';
 import { type Invocation, runEvent } from './event.ts';
 import { knownName, type Naming } from './known-names.ts';
 import { ObservedTrino } from './observed-trino.ts';
@@ -29,7 +29,7 @@ export function openLineageLog(
 ): LineageLog {
   const refusal = append(path, endsInMidLine(path) ? '\n' : '');
   if (refusal) throw refusal;
-  const { name, version } = createRequire(import.meta.url)('../../package.json') as Record<string, string>;
+  const { name, version } = packageInfo();
   const run = { command, runId: randomUUID(), producer: `pkg:npm/${name}@${version}` };
   return ({ trino, catalog, schema, config, url, file, ...naming }) => {
     const knownAs: Invocation['knownAs'] = (table) => knownName(table, naming);

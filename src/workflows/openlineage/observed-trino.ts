@@ -1,6 +1,6 @@
-import { joinSql, type Sql } from '../sql/fragment.ts';
-import { QueryError } from '../trino/query-error.ts';
-import type { Result, SessionSettings, Trino } from '../trino/trino.ts';
+import { joinSql, type Sql } from '../../core/sql/fragment.ts';
+import { QueryError } from '../../core/trino/query-error.ts';
+import type { Result, SessionSettings, Trino } from '../../core/trino/trino.ts';
 import type { Ending } from './event.ts';
 import { readStatement, type SessionView, type Statement } from './statement.ts';
 

@@ -1,10 +1,10 @@
-import { UserError } from '../errors.ts';
-import { dottedName } from '../sql/grammar.ts';
-import type { Token, Tokens } from '../sql/lexer.ts';
-import { tokensOf } from '../sql/lexer.ts';
-import { type TableName, tableKey } from '../sql/names.ts';
-import { type NameParts, type TableChange, tableAccess } from '../sql/table-access.ts';
-import { nameOf, unquote } from '../sql/tokens.ts';
+import { UserError } from '../../core/errors.ts';
+import { dottedName } from '../../core/sql/grammar.ts';
+import type { Token, Tokens } from '../../core/sql/lexer.ts';
+import { tokensOf } from '../../core/sql/lexer.ts';
+import { type TableName, tableKey } from '../../core/sql/names.ts';
+import { type NameParts, type TableChange, tableAccess } from '../../core/sql/table-access.ts';
+import { nameOf, unquote } from '../../core/sql/tokens.ts';
 
 const LONGEST_TEXT = 20_000;
 const METADATA_TABLE =

@@ -1,10 +1,10 @@
-import { UserError } from '../errors.ts';
-import type { Model } from '../project/model.ts';
-import { selectModels } from '../project/select.ts';
-import type { HistoryRisk } from './plan/history-risk.ts';
-import type { PreparedPlan } from './prepare.ts';
-import { refuseUnknownHistory } from './unknown-history.ts';
-import type { Workspace } from './workspace.ts';
+import { UserError } from '../../core/errors.ts';
+import type { HistoryRisk } from '../../engine/plan/history-risk.ts';
+import type { PreparedPlan } from '../../engine/prepare/prepare.ts';
+import { refuseUnknownHistory } from '../../engine/warehouse/unknown-history.ts';
+import type { Workspace } from '../../engine/workspace.ts';
+import type { Model } from '../../project/models/model.ts';
+import { selectModels } from '../../project/models/select.ts';
 
 /** Selections of the models whose risks to history the user accepts. */
 export interface AllowOptions {

@@ -1,9 +1,9 @@
-import { UserError } from '../errors.ts';
-import type { Environment } from '../state/records.ts';
-import { rollbackGoal } from './goals.ts';
-import type { Clock } from './plan/schedule.ts';
-import { type PreparedPlan, preparePlan } from './prepare.ts';
-import type { Writer } from './writer.ts';
+import { UserError } from '../../core/errors.ts';
+import type { Clock } from '../../engine/plan/schedule.ts';
+import { rollbackGoal } from '../../engine/prepare/goals.ts';
+import { type PreparedPlan, preparePlan } from '../../engine/prepare/prepare.ts';
+import type { Environment } from '../../engine/state/records.ts';
+import type { Writer } from '../../engine/writer.ts';
 
 /** The plan that returns an environment to its previous release. */
 export async function prepareRollback(

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { UserError } from '../errors.ts';
-import { nextTick } from '../project/cron.ts';
-import type { Manifest } from '../project/manifest/types.ts';
+import { UserError } from '../../core/errors.ts';
+import type { Manifest } from '../../project/manifest/types.ts';
+import { nextTick } from '../../project/models/cron.ts';
 
 /** When the platform would run the project. */
 interface Timetable {

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { STAGING_PREFIX } from '../data/staging/staging-table.ts';
-import { UserError } from '../errors.ts';
-import { writeRiskOfText } from '../sql/read-only.ts';
-import { HAS_DONE_ITS_WORK, stopStatements } from '../trino/stop-statements.ts';
-import type { Trino } from '../trino/trino.ts';
+import { UserError } from '../../core/errors.ts';
+import { writeRiskOfText } from '../../core/sql/read-only.ts';
+import { HAS_DONE_ITS_WORK, stopStatements } from '../../core/trino/stop-statements.ts';
+import type { Trino } from '../../core/trino/trino.ts';
+import { STAGING_PREFIX } from '../../engine/load/staging/staging-table.ts';
 
 // Trino changes the warehouse only for a statement, and lists every statement of the last 15 minutes.
 // So a copy that no write overlapped is as good as one of a stopped cluster, and readers never notice it.

@@ -1,12 +1,12 @@
 import { mkdir, readFile, rm } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
 import { create, extract } from 'tar';
-import { listIfPresent } from '../cluster/own-files.ts';
-import type { ClusterRecord, Launch } from '../cluster/record.ts';
-import type { Runtime } from '../cluster/runtime.ts';
-import { EXTERNAL_ENGINES, engineDir } from '../external/engines.ts';
-import type { Config } from '../project/config.ts';
-import { dumpState, formatOf, loadState, type StateDump } from '../state/dump.ts';
+import type { ClusterRecord, Launch } from '../../cluster/record.ts';
+import type { Runtime } from '../../cluster/runtime.ts';
+import { listIfPresent } from '../../core/own-files.ts';
+import { dumpState, formatOf, loadState, type StateDump } from '../../engine/state/dump.ts';
+import type { Config } from '../../project/config/config.ts';
+import { EXTERNAL_ENGINES, engineDir } from '../hand-over/engines.ts';
 import { type Manifest, type Part, partFile, type Snapshot, writeManifest, writePart } from './manifest.ts';
 
 const STATE = 'state.json';

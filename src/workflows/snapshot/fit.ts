@@ -1,10 +1,10 @@
-import { openRuntime, reopenRuntime } from '../cluster/open-runtime.ts';
-import { type ClusterRecord, newRecord, readRecord, recordDir } from '../cluster/record.ts';
-import type { Runtime } from '../cluster/runtime.ts';
-import { type Place, UserError } from '../errors.ts';
-import type { Config } from '../project/config.ts';
-import type { Settings } from '../project/settings.ts';
-import { versionFacts } from '../stack/versions.ts';
+import { openRuntime, reopenRuntime } from '../../cluster/open-runtime.ts';
+import { type ClusterRecord, newRecord, readRecord, recordDir } from '../../cluster/record.ts';
+import { versionFacts } from '../../cluster/render/versions.ts';
+import type { Runtime } from '../../cluster/runtime.ts';
+import { type Place, UserError } from '../../core/errors.ts';
+import type { Config } from '../../project/config/config.ts';
+import type { Settings } from '../../project/settings/settings.ts';
 import type { Site } from './contents.ts';
 import type { Snapshot } from './manifest.ts';
 

@@ -4,13 +4,13 @@ import { rename, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import * as z from 'zod';
-import { readIfPresent, unlessMissing, writeJson } from '../cluster/own-files.ts';
-import { PROJECT_ID } from '../cluster/record.ts';
-import { digest } from '../digest.ts';
-import { UserError } from '../errors.ts';
-import { blameFolder } from '../file-faults.ts';
-import { MIGRATIONS } from '../state/migrations.ts';
-import { count } from '../words.ts';
+import { PROJECT_ID } from '../../cluster/record.ts';
+import { digest } from '../../core/digest.ts';
+import { UserError } from '../../core/errors.ts';
+import { blameFolder } from '../../core/file-faults.ts';
+import { readIfPresent, unlessMissing, writeJson } from '../../core/own-files.ts';
+import { count } from '../../core/words.ts';
+import { MIGRATIONS } from '../../engine/state/migrations.ts';
 
 // A snapshot is a folder: one file for each part, and a manifest with the checksums of all, its own included.
 

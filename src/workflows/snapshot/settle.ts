@@ -1,7 +1,7 @@
-import { findRecord } from '../cluster/record.ts';
-import type { Task } from '../cluster/runtime.ts';
-import { UserError } from '../errors.ts';
-import { findProjectRoot } from '../project/find-root.ts';
+import { findRecord } from '../../cluster/record.ts';
+import type { Task } from '../../cluster/runtime.ts';
+import { UserError } from '../../core/errors.ts';
+import { findProjectRoot } from '../../project/files/find-root.ts';
 
 // Every command passes through here, so the code that does the work loads only when there is some.
 
@@ -18,7 +18,7 @@ export async function settleRestore(root: string, task: Task): Promise<void> {
 export async function settleRestoreNear(dir: string, task: Task): Promise<void> {
   const root = await restoringRoot(dir).catch(unlessUsers);
   if (!root) return;
-  const { withLock } = await import('../state/lock.ts');
+  const { withLock } = await import('../../core/lock.ts');
   await withLock(root, { ...task, command: 'snapshot restore' }, () => settleRestore(root, task)).catch(
     (error: unknown) => {
       unlessUsers(error);

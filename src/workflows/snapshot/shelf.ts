@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { mkdir, readdir, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { asObstacle } from '../cluster/open-runtime.ts';
-import { unlessMissing } from '../cluster/own-files.ts';
-import { UserError } from '../errors.ts';
-import { didYouMean } from '../words.ts';
+import { asObstacle } from '../../cluster/open-runtime.ts';
+import { UserError } from '../../core/errors.ts';
+import { unlessMissing } from '../../core/own-files.ts';
+import { didYouMean } from '../../core/words.ts';
 import { MANIFEST_FILE, openSnapshot, type Snapshot, type SnapshotFolder } from './manifest.ts';
 
 // Where a project's snapshots are kept. Whoever changes anything here holds the project's lock.

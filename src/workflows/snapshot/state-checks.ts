@@ -1,11 +1,11 @@
-import { loadSuspects } from '../cluster/suspects.ts';
-import { requireStateInProject } from '../engine/writer.ts';
-import { UserError } from '../errors.ts';
-import type { Config } from '../project/config.ts';
-import { isHosted } from '../stack/catalogs.ts';
-import { duckDbState } from '../state/duckdb-state.ts';
-import { OWNER_KEY } from '../state/records.ts';
-import type { State } from '../state/state-store.ts';
+import { loadSuspects } from '../../cluster/readiness/suspects.ts';
+import { isHosted } from '../../cluster/render/catalogs.ts';
+import { UserError } from '../../core/errors.ts';
+import { duckDbState } from '../../engine/state/duckdb-state.ts';
+import { OWNER_KEY } from '../../engine/state/records.ts';
+import type { State } from '../../engine/state/state-store.ts';
+import { requireStateInProject } from '../../engine/writer.ts';
+import type { Config } from '../../project/config/config.ts';
 
 /** Refuses a state file that cannot be opened, or that another project keeps its own state in. */
 export async function readOwnState(config: Config, projectId: string): Promise<State> {

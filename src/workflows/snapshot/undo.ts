@@ -1,11 +1,11 @@
 import { rm } from 'node:fs/promises';
-import { asObstacle, openRuntime } from '../cluster/open-runtime.ts';
-import { refuseOtherEngine } from '../cluster/pins.ts';
-import { type ClusterRecord, findRecord, saveRecord, undoDir } from '../cluster/record.ts';
-import type { Task } from '../cluster/runtime.ts';
-import { UserError } from '../errors.ts';
-import { loadConfig } from '../project/config.ts';
-import { moveAsideIfUnreadable } from '../state/dump.ts';
+import { asObstacle, openRuntime } from '../../cluster/open-runtime.ts';
+import { refuseOtherEngine } from '../../cluster/pins.ts';
+import { type ClusterRecord, findRecord, saveRecord, undoDir } from '../../cluster/record.ts';
+import type { Task } from '../../cluster/runtime.ts';
+import { UserError } from '../../core/errors.ts';
+import { moveAsideIfUnreadable } from '../../engine/state/dump.ts';
+import { loadConfig } from '../../project/config/config.ts';
 import { apply } from './contents.ts';
 import { openSnapshot, type Snapshot, type SnapshotFolder, verifySnapshot } from './manifest.ts';
 import { existingFolder } from './shelf.ts';

@@ -1,16 +1,16 @@
-import { copiedPlugins } from '../cluster/plugin-copies.ts';
-import { type StartedCluster, type StartRequest, startCluster } from '../cluster/start.ts';
-import { warehouseInbox } from '../cluster/warehouse-inbox.ts';
-import { watchNodes } from '../cluster/watch-nodes.ts';
-import { workerHeapMb } from '../cluster/worker-heap.ts';
-import { openRecovered } from '../engine/apply/recover.ts';
-import { checkNewSeeds } from '../engine/checked-project.ts';
-import { recordFixtures, recordPlugins, type Writer } from '../engine/writer.ts';
-import type { Model } from '../project/model.ts';
-import type { Project } from '../project/project.ts';
+import { copiedPlugins } from '../../cluster/plugin-copies.ts';
+import { watchNodes } from '../../cluster/readiness/watch-nodes.ts';
+import { type StartedCluster, type StartRequest, startCluster } from '../../cluster/start.ts';
+import { warehouseInbox } from '../../cluster/warehouse-inbox.ts';
+import { workerHeapMb } from '../../cluster/worker-heap.ts';
+import { type LockRequest, withLock } from '../../core/lock.ts';
+import { openRecovered } from '../../engine/apply/recover.ts';
+import { checkNewSeeds } from '../../engine/prepare/checked-project.ts';
+import { duckDbState } from '../../engine/state/duckdb-state.ts';
+import { recordFixtures, recordPlugins, type Writer } from '../../engine/writer.ts';
+import type { Model } from '../../project/models/model.ts';
+import type { Project } from '../../project/project.ts';
 import { settleRestore } from '../snapshot/settle.ts';
-import { duckDbState } from '../state/duckdb-state.ts';
-import { type LockRequest, withLock } from '../state/lock.ts';
 import { bringUpFixtures, readFixtures } from './fixtures.ts';
 
 interface UpRequest extends StartRequest, Pick<LockRequest, 'waitMs'> {

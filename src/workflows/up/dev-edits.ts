@@ -1,13 +1,13 @@
-import { digest } from '../digest.ts';
-import { appliedDefinitions } from '../engine/goals.ts';
-import { appliedLayer } from '../engine/layer-plan.ts';
-import { PROD } from '../engine/names.ts';
-import { FIXTURE_ASPECT } from '../engine/plan/definition.ts';
-import type { PreparedPlan } from '../engine/prepare.ts';
-import { UserError } from '../errors.ts';
-import { layerChanges } from '../semantic/changes.ts';
-import type { Drafts } from '../semantic/read/draft.ts';
-import type { Definition, Release } from '../state/records.ts';
+import { digest } from '../../core/digest.ts';
+import { UserError } from '../../core/errors.ts';
+import { PROD } from '../../engine/names.ts';
+import { FIXTURE_ASPECT } from '../../engine/plan/definition.ts';
+import { appliedDefinitions } from '../../engine/prepare/goals.ts';
+import { appliedLayer } from '../../engine/prepare/layer-plan.ts';
+import type { PreparedPlan } from '../../engine/prepare/prepare.ts';
+import type { Definition, Release } from '../../engine/state/records.ts';
+import { layerChanges } from '../../semantic/changes.ts';
+import type { Drafts } from '../../semantic/read/draft.ts';
 
 /** Models, semantic models and metrics that were edited in an environment, and not yet in prod. */
 export interface DevEdits {

@@ -1,16 +1,16 @@
-import { chooseCatalogs } from '../cluster/choose-catalogs.ts';
-import type { StartRequest } from '../cluster/start.ts';
-import { dropDeletedFixtures } from '../data/fixture-tables.ts';
-import { checkFixtures, loadFixtures } from '../data/load-fixtures.ts';
-import { tableComments } from '../data/table-comments.ts';
-import type { Workspace } from '../engine/workspace.ts';
-import { externalModelFiles } from '../project/external-models.ts';
-import { type Fixture, findFixtures } from '../project/fixtures.ts';
-import { type Project, readProject } from '../project/project.ts';
-import { tryTableName } from '../project/table-name.ts';
-import type { Column } from '../sql/names.ts';
-import { isHosted } from '../stack/catalogs.ts';
-import type { Catalog } from '../stack/stack.ts';
+import { chooseCatalogs } from '../../cluster/choose-catalogs.ts';
+import { isHosted } from '../../cluster/render/catalogs.ts';
+import type { StartRequest } from '../../cluster/start.ts';
+import type { Column } from '../../core/sql/names.ts';
+import { dropDeletedFixtures } from '../../engine/load/fixture-tables.ts';
+import { checkFixtures, loadFixtures } from '../../engine/load/load-fixtures.ts';
+import { tableComments } from '../../engine/load/table-comments.ts';
+import type { Workspace } from '../../engine/workspace.ts';
+import type { Catalog } from '../../project/catalogs/catalog.ts';
+import { type Fixture, findFixtures } from '../../project/fixtures.ts';
+import { externalModelFiles } from '../../project/models/external-models.ts';
+import { tryTableName } from '../../project/models/table-name.ts';
+import { type Project, readProject } from '../../project/project.ts';
 
 /** The project's fixtures, read and found sound before any JVM starts. */
 interface CheckedFixtures {

@@ -1,15 +1,15 @@
-import { type AllowOptions, warnOfRisks } from '../engine/allowances.ts';
-import { applyPlan } from '../engine/apply/apply-plan.ts';
-import type { CheckedProject } from '../engine/checked-project.ts';
-import { environmentFrom } from '../engine/environment-name.ts';
-import { goalFromFiles } from '../engine/goals.ts';
-import { type UntimedRows, withJournal } from '../engine/journal.ts';
-import type { DueModel } from '../engine/plan/due.ts';
-import type { Clock } from '../engine/plan/schedule.ts';
-import { hasWork, type PreparedPlan, preparePlan } from '../engine/prepare.ts';
-import { checkQuality, passUnitTests } from '../engine/quality-steps.ts';
-import { type RunOptions, runEnvironment } from '../engine/run.ts';
-import { openWriter, type Writer } from '../engine/writer.ts';
+import { applyPlan } from '../../engine/apply/apply-plan.ts';
+import { environmentFrom } from '../../engine/environment-name.ts';
+import { type UntimedRows, withJournal } from '../../engine/journal.ts';
+import type { DueModel } from '../../engine/plan/due.ts';
+import type { Clock } from '../../engine/plan/schedule.ts';
+import type { CheckedProject } from '../../engine/prepare/checked-project.ts';
+import { goalFromFiles } from '../../engine/prepare/goals.ts';
+import { hasWork, type PreparedPlan, preparePlan } from '../../engine/prepare/prepare.ts';
+import { openWriter, type Writer } from '../../engine/writer.ts';
+import { checkQuality, passUnitTests } from '../audit/quality-steps.ts';
+import { type AllowOptions, warnOfRisks } from '../plan/allowances.ts';
+import { type RunOptions, runEnvironment } from '../run/run.ts';
 
 interface BuildOptions extends AllowOptions {
   readonly clock: Clock;

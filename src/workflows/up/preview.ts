@@ -1,9 +1,9 @@
-import { publicName } from '../engine/names.ts';
-import type { PreparedPlan } from '../engine/prepare.ts';
-import type { Workspace } from '../engine/workspace.ts';
-import { isBad, lastOfEach, type QualityResult } from '../quality/result.ts';
-import { quoteTable, tableKey } from '../sql/names.ts';
-import type { Result } from '../trino/trino.ts';
+import { quoteTable, tableKey } from '../../core/sql/names.ts';
+import type { Result } from '../../core/trino/trino.ts';
+import { publicName } from '../../engine/names.ts';
+import type { PreparedPlan } from '../../engine/prepare/prepare.ts';
+import { isBad, lastOfEach, type QualityResult } from '../../engine/quality/result.ts';
+import type { Workspace } from '../../engine/workspace.ts';
 
 const MOST_MODELS = 3;
 const MOST_ROWS = 5;

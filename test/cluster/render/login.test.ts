@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { describedStack, dockerOn } from '../support/described-stack.ts';
-import { scratchProject } from '../support/scratch-project.ts';
+import { describedStack, dockerOn } from '../../support/described-stack.ts';
+import { scratchProject } from '../../support/scratch-project.ts';
 
 const describeWith = (catalog: string) =>
   describedStack(scratchProject({ 'ldk.yaml': `catalogs:\n  x: ${catalog}\n` }).root, dockerOn());

@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { heapMb, LEAST_NODE_MB, nodeMemoryMb } from '../../src/stack/memory.ts';
-import { propertyLines } from '../../src/stack/properties.ts';
-import type { ImageInstall, Stack } from '../../src/stack/stack.ts';
-import { stackFiles } from '../../src/stack/stack-files.ts';
+import type { ImageInstall, Stack } from '../../../src/cluster/render/stack.ts';
+import { stackFiles } from '../../../src/cluster/render/stack-files.ts';
+import { propertyLines } from '../../../src/project/catalogs/properties.ts';
+import { heapMb, LEAST_NODE_MB, nodeMemoryMb } from '../../../src/project/settings/memory.ts';
 
 const image: ImageInstall = {
   runtime: 'docker',

@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { UserError } from '../../src/errors.ts';
-import { bindTables } from '../../src/sql/bind-tables.ts';
-import { canonicalText } from '../../src/sql/print.ts';
-import { outputColumns } from '../../src/sql/projections.ts';
+import { UserError } from '../../../src/core/errors.ts';
+import { bindTables } from '../../../src/core/sql/bind-tables.ts';
+import { canonicalText } from '../../../src/core/sql/print.ts';
+import { outputColumns } from '../../../src/core/sql/projections.ts';
 import { HARD_QUERIES } from './hard-queries.ts';
 import { refusal, render, rendered, tokensOf } from './helpers.ts';
 

@@ -1,8 +1,8 @@
-import { UserError } from '../../src/errors.ts';
-import { tokenize } from '../../src/sql/lexer.ts';
-import type { MacroContext } from '../../src/sql/macro-context.ts';
-import { toSql } from '../../src/sql/print.ts';
-import { renderSql } from '../../src/sql/render.ts';
+import { UserError } from '../../../src/core/errors.ts';
+import { tokenize } from '../../../src/core/sql/lexer.ts';
+import type { MacroContext } from '../../../src/core/sql/macro-context.ts';
+import { toSql } from '../../../src/core/sql/print.ts';
+import { renderSql } from '../../../src/core/sql/render.ts';
 
 export const template = (text: string, line = 1) => ({ text, place: { file: 'm.sql', line, column: 1 } });
 

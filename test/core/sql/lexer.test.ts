@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { UserError } from '../../src/errors.ts';
-import { placeAt } from '../../src/sql/fragment.ts';
-import { MAX_SQL_LENGTH, tokenize } from '../../src/sql/lexer.ts';
-import { canonicalText, toSql } from '../../src/sql/print.ts';
-import { splitStatements } from '../../src/sql/statements.ts';
+import { UserError } from '../../../src/core/errors.ts';
+import { placeAt } from '../../../src/core/sql/fragment.ts';
+import { MAX_SQL_LENGTH, tokenize } from '../../../src/core/sql/lexer.ts';
+import { canonicalText, toSql } from '../../../src/core/sql/print.ts';
+import { splitStatements } from '../../../src/core/sql/statements.ts';
 import { refusal, template, tokensOf } from './helpers.ts';
 
 describe('tokenize', () => {

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { toSql } from '../../src/sql/print.ts';
-import { renderStatements, variablesUsed } from '../../src/sql/render.ts';
+import { toSql } from '../../../src/core/sql/print.ts';
+import { renderStatements, variablesUsed } from '../../../src/core/sql/render.ts';
 import { contextWith, refusal, render, rendered, template, windowOf } from './helpers.ts';
 
 describe('time variables', () => {

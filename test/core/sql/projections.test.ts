@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { onlyAddsColumns } from '../../src/sql/added-columns.ts';
-import { cteNames, hasOuterOrderBy, selectCte } from '../../src/sql/ctes.ts';
-import { toSql } from '../../src/sql/print.ts';
-import { outputColumns, usesStar } from '../../src/sql/projections.ts';
+import { onlyAddsColumns } from '../../../src/core/sql/added-columns.ts';
+import { cteNames, hasOuterOrderBy, selectCte } from '../../../src/core/sql/ctes.ts';
+import { toSql } from '../../../src/core/sql/print.ts';
+import { outputColumns, usesStar } from '../../../src/core/sql/projections.ts';
 import { rendered, tokensOf } from './helpers.ts';
 
 test.each([

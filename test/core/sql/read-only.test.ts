@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { tokenize } from '../../src/sql/lexer.ts';
-import { mayWrite } from '../../src/sql/read-only.ts';
+import { tokenize } from '../../../src/core/sql/lexer.ts';
+import { mayWrite } from '../../../src/core/sql/read-only.ts';
 
 const writes = (text) => mayWrite(tokenize({ text, place: { file: 'f', line: 1, column: 1 } }));
 

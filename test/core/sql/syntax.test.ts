@@ -1,8 +1,15 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { MAX_NESTING } from '../../src/sql/brackets.ts';
-import { childAfter, descendants, isNode, namePartsOf, operands, tokensIn } from '../../src/sql/syntax.ts';
-import { parseStatement } from '../../src/sql/syntax-parser.ts';
+import { MAX_NESTING } from '../../../src/core/sql/brackets.ts';
+import {
+  childAfter,
+  descendants,
+  isNode,
+  namePartsOf,
+  operands,
+  tokensIn,
+} from '../../../src/core/sql/syntax.ts';
+import { parseStatement } from '../../../src/core/sql/syntax-parser.ts';
 import { HARD_QUERIES } from './hard-queries.ts';
 import { tokensOf } from './helpers.ts';
 

@@ -1,10 +1,10 @@
 import { describe, expect, test } from 'vitest';
-import { bindTables, type Resolver } from '../../src/sql/bind-tables.ts';
-import { placeAt } from '../../src/sql/fragment.ts';
-import { tokenize } from '../../src/sql/lexer.ts';
-import { tableKey } from '../../src/sql/names.ts';
-import { toSql } from '../../src/sql/print.ts';
-import { scanTables } from '../../src/sql/scan-tables.ts';
+import { bindTables, type Resolver } from '../../../src/core/sql/bind-tables.ts';
+import { placeAt } from '../../../src/core/sql/fragment.ts';
+import { tokenize } from '../../../src/core/sql/lexer.ts';
+import { tableKey } from '../../../src/core/sql/names.ts';
+import { toSql } from '../../../src/core/sql/print.ts';
+import { scanTables } from '../../../src/core/sql/scan-tables.ts';
 import { HARD_QUERIES } from './hard-queries.ts';
 import { refusal, rendered, tokensOf } from './helpers.ts';
 

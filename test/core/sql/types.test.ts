@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { castToStored, icebergType, normalizeType } from '../../src/sql/types.ts';
+import { castToStored, icebergType, normalizeType } from '../../../src/core/sql/types.ts';
 import { refusal } from './helpers.ts';
 
 test.each([

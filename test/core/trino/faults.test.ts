@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { createTrino } from '../../src/trino/client.ts';
-import { ConnectionError } from '../../src/trino/connection-error.ts';
-import { failure } from '../data/files.ts';
-import { CLOSED_PORT, listen } from '../support/listener.ts';
+import { createTrino } from '../../../src/core/trino/client.ts';
+import { ConnectionError } from '../../../src/core/trino/connection-error.ts';
+import { failure } from '../../engine/load/files.ts';
+import { CLOSED_PORT, listen } from '../../support/listener.ts';
 
 // Only faults that a real Trino will not produce on demand. The rest is in trino-backed/client.test.ts.
 

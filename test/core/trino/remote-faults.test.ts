@@ -5,11 +5,11 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { inspect } from 'node:util';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
-import { createTrino } from '../../src/trino/client.ts';
-import { failure } from '../data/files.ts';
-import { issueCertificates } from '../support/certificates.ts';
-import { CLOSED_PORT, listen } from '../support/listener.ts';
-import { setVariable } from '../support/scratch-project.ts';
+import { createTrino } from '../../../src/core/trino/client.ts';
+import { failure } from '../../engine/load/files.ts';
+import { issueCertificates } from '../../support/certificates.ts';
+import { CLOSED_PORT, listen } from '../../support/listener.ts';
+import { setVariable } from '../../support/scratch-project.ts';
 
 // What a proxy, or a server that is no Trino, may answer. A real one's answers are in lifecycle/secure-trino.test.ts.
 

@@ -1,8 +1,8 @@
 import { beforeEach, expect, test } from 'vitest';
-import { ingest } from '../../src/data/ingest.ts';
-import { doubtInterruptedLoads, withJournal } from '../../src/data/write/journal.ts';
-import { QueryError } from '../../src/trino/query-error.ts';
-import { setVariable } from '../support/scratch-project.ts';
+import { QueryError } from '../../../src/core/trino/query-error.ts';
+import { ingest } from '../../../src/engine/load/ingest.ts';
+import { doubtInterruptedLoads, withJournal } from '../../../src/engine/load/write/journal.ts';
+import { setVariable } from '../../support/scratch-project.ts';
 import { failure, folderWith } from './files.ts';
 
 const table = { catalog: 'c', schema: 's', table: 't' };

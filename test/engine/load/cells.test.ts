@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { cellConverter } from '../../src/data/cells/converter.ts';
-import { TypeInference } from '../../src/data/cells/inference.ts';
-import { shapeOf } from '../../src/sql/types.ts';
+import { shapeOf } from '../../../src/core/sql/types.ts';
+import { cellConverter } from '../../../src/engine/load/cells/converter.ts';
+import { TypeInference } from '../../../src/engine/load/cells/inference.ts';
 import { read } from './files.ts';
 
 function convert(type, text) {

@@ -1,11 +1,11 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { rowPrinter } from '../../src/cli/rows.ts';
-import { selectText } from '../../src/data/batch-sql.ts';
-import { readBatches } from '../../src/data/batches.ts';
-import { inspectDataFile } from '../../src/data/data-file.ts';
-import { openSource } from '../../src/data/open-source.ts';
-import { unpack } from '../../src/data/packed-column.ts';
+import { rowPrinter } from '../../../src/cli/terminal/rows.ts';
+import { selectText } from '../../../src/engine/load/batch-sql.ts';
+import { readBatches } from '../../../src/engine/load/batches.ts';
+import { inspectDataFile } from '../../../src/engine/load/data-file.ts';
+import { openSource } from '../../../src/engine/load/open-source.ts';
+import { unpack } from '../../../src/engine/load/packed-column.ts';
 import { declare, failure, folderWith, read } from './files.ts';
 
 test.each([

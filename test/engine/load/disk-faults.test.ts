@@ -2,9 +2,9 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { openDuckDb } from '../../src/data/duckdb.ts';
-import { withScratchFolder } from '../../src/data/scratch-folder.ts';
-import { setVariable } from '../support/scratch-project.ts';
+import { openDuckDb } from '../../../src/engine/load/duckdb.ts';
+import { withScratchFolder } from '../../../src/engine/load/scratch-folder.ts';
+import { setVariable } from '../../support/scratch-project.ts';
 import { failure, folderWith, readInput, writeParquet } from './files.ts';
 
 async function copyWithDuckDb(path) {

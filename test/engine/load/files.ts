@@ -3,13 +3,13 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { DuckDBInstance } from '@duckdb/node-api';
 import { onTestFinished } from 'vitest';
-import { readBatches } from '../../src/data/batches.ts';
-import { inspectDataFile } from '../../src/data/data-file.ts';
-import { inferredFields } from '../../src/data/fields.ts';
-import { withInput } from '../../src/data/input.ts';
-import { openSource } from '../../src/data/open-source.ts';
-import { unpack } from '../../src/data/packed-column.ts';
-import { projectAt } from '../support/project-folder.ts';
+import { readBatches } from '../../../src/engine/load/batches.ts';
+import { inspectDataFile } from '../../../src/engine/load/data-file.ts';
+import { inferredFields } from '../../../src/engine/load/fields.ts';
+import { withInput } from '../../../src/engine/load/input.ts';
+import { openSource } from '../../../src/engine/load/open-source.ts';
+import { unpack } from '../../../src/engine/load/packed-column.ts';
+import { projectAt } from '../../support/project-folder.ts';
 
 /** A scratch folder whose name would trip a glob, a SQL string or a partition reader. */
 export function folderWith(files = {}) {

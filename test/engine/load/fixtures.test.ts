@@ -1,10 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { inspectDataFile } from '../../src/data/data-file.ts';
-import { planFixtures } from '../../src/data/fixture-plan.ts';
-import { checkFixtures } from '../../src/data/load-fixtures.ts';
-import { findFixtures } from '../../src/project/fixtures.ts';
+import { inspectDataFile } from '../../../src/engine/load/data-file.ts';
+import { planFixtures } from '../../../src/engine/load/fixture-plan.ts';
+import { checkFixtures } from '../../../src/engine/load/load-fixtures.ts';
+import { findFixtures } from '../../../src/project/fixtures.ts';
 import { declare, failure, folderWith, read, write, writeParquet } from './files.ts';
 
 const check = async (root, options) => checkFixtures(root, findFixtures(root), options);

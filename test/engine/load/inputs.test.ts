@@ -2,10 +2,10 @@ import { Readable } from 'node:stream';
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { textOf } from '../../src/data/cells/datum.ts';
-import { withInput } from '../../src/data/input.ts';
-import { JsonReader } from '../../src/data/json/json-reader.ts';
-import { isAbandoned, newStamp } from '../../src/data/stamp.ts';
+import { textOf } from '../../../src/engine/load/cells/datum.ts';
+import { withInput } from '../../../src/engine/load/input.ts';
+import { JsonReader } from '../../../src/engine/load/json/json-reader.ts';
+import { isAbandoned, newStamp } from '../../../src/engine/load/stamp.ts';
 import { failure, folderWith, readInput } from './files.ts';
 
 const piped = (content, more = {}) => readInput({ stream: Readable.from([Buffer.from(content)]), ...more });

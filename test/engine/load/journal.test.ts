@@ -2,10 +2,10 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { beforeEach, expect, test } from 'vitest';
-import { pack } from '../../src/data/packed-column.ts';
-import { withJournal } from '../../src/data/write/journal.ts';
-import { RowsDigest } from '../../src/data/write/rows-digest.ts';
-import { setVariable } from '../support/scratch-project.ts';
+import { pack } from '../../../src/engine/load/packed-column.ts';
+import { withJournal } from '../../../src/engine/load/write/journal.ts';
+import { RowsDigest } from '../../../src/engine/load/write/rows-digest.ts';
+import { setVariable } from '../../support/scratch-project.ts';
 import { declare, folderWith } from './files.ts';
 
 const table = { catalog: 'c', schema: 's', table: 't' };

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { refuseLongNames } from '../../src/data/write/postgres.ts';
-import { findFixtures } from '../../src/project/fixtures.ts';
-import { scratchProject } from '../support/scratch-project.ts';
+import { refuseLongNames } from '../../../src/engine/load/write/postgres.ts';
+import { findFixtures } from '../../../src/project/fixtures.ts';
+import { scratchProject } from '../../support/scratch-project.ts';
 
 const fixtureNamed = (table: string) =>
   findFixtures(scratchProject({ [`fixtures/c/s/${table}.csv`]: 'a\n' }).root);

@@ -3,10 +3,10 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { openDuckDb, parquetTable } from '../../src/data/duckdb.ts';
-import { ColumnPacker, pack, unpack } from '../../src/data/packed-column.ts';
-import { sendOverlapped } from '../../src/data/staging/overlap.ts';
-import { writeParquetParts } from '../../src/data/staging/parquet-parts.ts';
+import { openDuckDb, parquetTable } from '../../../src/engine/load/duckdb.ts';
+import { ColumnPacker, pack, unpack } from '../../../src/engine/load/packed-column.ts';
+import { sendOverlapped } from '../../../src/engine/load/staging/overlap.ts';
+import { writeParquetParts } from '../../../src/engine/load/staging/parquet-parts.ts';
 import { folderWith } from './files.ts';
 
 test('a packed column gives its cells back, wherever one of them holds a mark', () => {

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { writeRows } from '../../src/data/write/write-rows.ts';
-import { QueryError } from '../../src/trino/query-error.ts';
+import { QueryError } from '../../../src/core/trino/query-error.ts';
+import { writeRows } from '../../../src/engine/load/write/write-rows.ts';
 
 test.each([
   ['CONSTRAINT_VIOLATION', 'NULL value not allowed for NOT NULL column: id', /^The data has no column id,/],

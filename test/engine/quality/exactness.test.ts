@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { compare, parseFraction, plainNumber } from '../../src/quality/fraction.ts';
-import { compareRows } from '../../src/quality/unit/compare-rows.ts';
-import { fromValue } from '../../src/quality/unit/datum.ts';
-import { canonicalScalar } from '../../src/quality/unit/scalars.ts';
-import { shapeOf } from '../../src/sql/types.ts';
+import { shapeOf } from '../../../src/core/sql/types.ts';
+import { compare, parseFraction, plainNumber } from '../../../src/engine/quality/fraction.ts';
+import { compareRows } from '../../../src/engine/quality/unit/compare-rows.ts';
+import { fromValue } from '../../../src/engine/quality/unit/datum.ts';
+import { canonicalScalar } from '../../../src/engine/quality/unit/scalars.ts';
 
 const SEEDED = { seed: 7 };
 

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { lintFailure, lintProject } from '../../src/quality/lint.ts';
-import { loadUnitTests } from '../../src/quality/unit-tests.ts';
-import type { Files } from '../support/project-folder.ts';
+import { lintFailure, lintProject } from '../../../src/engine/quality/lint.ts';
+import { loadUnitTests } from '../../../src/engine/quality/unit-tests.ts';
+import type { Files } from '../../support/project-folder.ts';
 import { CONFIG, projectWith } from './support.ts';
 
 const COLUMN_RULES = 'rules: [AmbiguousOrInvalidColumn, invalidselectstarexpansion, noambiguousprojections]';

@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
-import { checkAuditUses } from '../../src/quality/audits.ts';
-import { loadQualityPacks } from '../../src/quality/checks.ts';
-import { modelChecks } from '../../src/quality/declared.ts';
-import { planRule } from '../../src/quality/dq/run-rules.ts';
-import { loadUnitTests } from '../../src/quality/unit-tests.ts';
+import { checkAuditUses } from '../../../src/engine/quality/audits.ts';
+import { loadQualityPacks } from '../../../src/engine/quality/checks.ts';
+import { modelChecks } from '../../../src/engine/quality/declared.ts';
+import { planRule } from '../../../src/engine/quality/dq/run-rules.ts';
+import { loadUnitTests } from '../../../src/engine/quality/unit-tests.ts';
 import { projectWith } from './support.ts';
 
 const MODEL = { 'models/m.sql': 'MODEL (name s.m); SELECT 1 AS id' };

@@ -1,11 +1,11 @@
-import { SAMPLE_MOMENT } from '../../src/project/loading.ts';
-import { loadProject, type Project } from '../../src/project/project.ts';
-import { macroContext } from '../../src/project/scope.ts';
-import { bindTables, type Resolver } from '../../src/sql/bind-tables.ts';
-import { tableKey } from '../../src/sql/names.ts';
-import { renderSql } from '../../src/sql/render.ts';
-import type { Trino } from '../../src/trino/trino.ts';
-import { type Files, newProject } from '../support/project-folder.ts';
+import { bindTables, type Resolver } from '../../../src/core/sql/bind-tables.ts';
+import { tableKey } from '../../../src/core/sql/names.ts';
+import { renderSql } from '../../../src/core/sql/render.ts';
+import type { Trino } from '../../../src/core/trino/trino.ts';
+import { SAMPLE_MOMENT } from '../../../src/project/models/loading.ts';
+import { macroContext } from '../../../src/project/models/scope.ts';
+import { loadProject, type Project } from '../../../src/project/project.ts';
+import { type Files, newProject } from '../../support/project-folder.ts';
 
 export const CONFIG = `gateways:
   default:

@@ -1,15 +1,15 @@
 import { expect, test } from 'vitest';
-import { earlierRuns } from '../../src/engine/audit-published.ts';
-import { currentQuality, releaseOf } from '../../src/engine/current-quality.ts';
-import { findWork } from '../../src/engine/quality-steps.ts';
-import { dataVersions } from '../../src/engine/table-versions.ts';
-import { loadProject } from '../../src/project/project.ts';
-import { loadQualityPacks } from '../../src/quality/checks.ts';
-import { fileChecks, modelChecks } from '../../src/quality/declared.ts';
-import { readBaseline } from '../../src/quality/dq/change.ts';
-import { fraction } from '../../src/quality/fraction.ts';
-import { tableKey } from '../../src/sql/names.ts';
-import { appliedFacts } from '../overview/applied-project.ts';
+import { tableKey } from '../../../src/core/sql/names.ts';
+import { currentQuality, releaseOf } from '../../../src/engine/current-quality.ts';
+import { loadQualityPacks } from '../../../src/engine/quality/checks.ts';
+import { fileChecks, modelChecks } from '../../../src/engine/quality/declared.ts';
+import { readBaseline } from '../../../src/engine/quality/dq/change.ts';
+import { fraction } from '../../../src/engine/quality/fraction.ts';
+import { dataVersions } from '../../../src/engine/table-versions.ts';
+import { loadProject } from '../../../src/project/project.ts';
+import { earlierRuns } from '../../../src/workflows/audit/audit-published.ts';
+import { findWork } from '../../../src/workflows/audit/quality-steps.ts';
+import { appliedFacts } from '../../serve/overview/applied-project.ts';
 import { CONFIG, projectWith } from './support.ts';
 
 const HOUR = 3_600_000;

@@ -1,11 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { loadConfig } from '../../src/project/config.ts';
-import { stateLocation } from '../../src/project/state-location.ts';
-import { duckDbState } from '../../src/state/duckdb-state.ts';
-import { openState } from '../../src/state/open-state.ts';
-import { put } from '../../src/state/state-store.ts';
-import { scratchProject } from '../support/scratch-project.ts';
+import { duckDbState } from '../../../src/engine/state/duckdb-state.ts';
+import { openState } from '../../../src/engine/state/open-state.ts';
+import { put } from '../../../src/engine/state/state-store.ts';
+import { loadConfig } from '../../../src/project/config/config.ts';
+import { stateLocation } from '../../../src/project/config/state-location.ts';
+import { scratchProject } from '../../support/scratch-project.ts';
 
 const VALUE = 'ann@example.com';
 const failed = { kind: 'dq', model: 'm', status: 'fail', blocking: false, checkedAt: 1 };

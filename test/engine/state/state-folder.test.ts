@@ -2,10 +2,10 @@ import { mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
-import { silentProgress } from '../../src/progress.ts';
-import { loadConfig } from '../../src/project/config.ts';
-import { withLockedState } from '../../src/state/open-state.ts';
-import { scratchProject } from '../support/scratch-project.ts';
+import { silentProgress } from '../../../src/core/progress.ts';
+import { withLockedState } from '../../../src/engine/state/open-state.ts';
+import { loadConfig } from '../../../src/project/config/config.ts';
+import { scratchProject } from '../../support/scratch-project.ts';
 
 const configWith = (database: string) =>
   `gateways: { g: { connection: { catalog: c }, state_connection: { type: duckdb, database: ${database} } } }`;

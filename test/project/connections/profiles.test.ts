@@ -1,11 +1,11 @@
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { beforeEach, describe, expect, test } from 'vitest';
-import { UserError } from '../../src/errors.ts';
-import { findConnection } from '../../src/profiles/find-connection.ts';
-import { iniValue, parseIni } from '../../src/profiles/ini.ts';
-import { attempt } from '../../src/project/problems.ts';
-import { scratchProject, setVariable } from '../support/scratch-project.ts';
+import { UserError } from '../../../src/core/errors.ts';
+import { findConnection } from '../../../src/project/connections/find-connection.ts';
+import { iniValue, parseIni } from '../../../src/project/connections/ini.ts';
+import { attempt } from '../../../src/project/problems.ts';
+import { scratchProject, setVariable } from '../../support/scratch-project.ts';
 
 const SECRET = 's3cret-value';
 const find = (files, name) => findConnection(scratchProject(files).root, name);

@@ -4,7 +4,7 @@ import type {
   MeasureKind,
   SemanticLayer,
   SemanticModel,
-} from '../../src/semantic/layer.ts';
+} from '../../../src/semantic/layer.ts';
 
 const named = (name: string) => ({ name, meta: {}, place: { file: 'models/semantics/library.yaml' } });
 

@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { UserError } from '../../src/errors.ts';
-import type { Filter } from '../../src/semantic/query.ts';
-import { quoteText, tokenize } from '../../src/semantic-sql/lexer.ts';
-import { semanticSqlToQuery } from '../../src/semantic-sql/to-query.ts';
+import { UserError } from '../../../src/core/errors.ts';
+import type { Filter } from '../../../src/semantic/query.ts';
+import { quoteText, tokenize } from '../../../src/semantic/sql/lexer.ts';
+import { semanticSqlToQuery } from '../../../src/semantic/sql/to-query.ts';
 import { libraryLayer } from './library.ts';
 
 const layer = libraryLayer();

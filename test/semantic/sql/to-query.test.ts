@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { MAX_LIMIT } from '../../src/semantic/query.ts';
-import { selectedRows, semanticSqlToQuery } from '../../src/semantic-sql/to-query.ts';
+import { MAX_LIMIT } from '../../../src/semantic/query.ts';
+import { selectedRows, semanticSqlToQuery } from '../../../src/semantic/sql/to-query.ts';
 import { libraryLayer } from './library.ts';
 
 const reduce = (sql: string) => semanticSqlToQuery(libraryLayer(), sql);

@@ -1,8 +1,8 @@
 import { hostname } from 'node:os';
-import { loadProject } from '../../src/project/project.ts';
-import { march, simulatedState } from '../engine/simulation.ts';
-import { model } from '../support/models.ts';
-import { scratchProject } from '../support/scratch-project.ts';
+import { loadProject } from '../../../src/project/project.ts';
+import { march, simulatedState } from '../../engine/simulation.ts';
+import { model } from '../../support/models.ts';
+import { scratchProject } from '../../support/scratch-project.ts';
 
 const DAILY = "kind INCREMENTAL_BY_TIME_RANGE (time_column day), start '2026-03-01'";
 

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { excerptOf, lineageAround } from '../../web/lineage/excerpt.ts';
-import { layOut, NODE } from '../../web/lineage/layout.ts';
+import { excerptOf, lineageAround } from '../../../src/serve/page/browser/lineage/excerpt.ts';
+import { layOut, NODE } from '../../../src/serve/page/browser/lineage/layout.ts';
 
 /** Each entry says how far back the tables are that a model reads. */
 const graphOf = (backs: number[][]) =>

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { barsOf, linesOf, periodText } from '../../web/metrics/series.ts';
+import { barsOf, linesOf, periodText } from '../../../src/serve/page/browser/metrics/series.ts';
 
 test('a chart has the largest groups, says what it leaves out, and keeps exact values', () => {
   const readings = Array.from({ length: 30 }, (_, index) => ({

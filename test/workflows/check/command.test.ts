@@ -1,12 +1,12 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { GROUPS } from '../../src/check/rules.ts';
-import { githubText, junitText } from '../../src/cli/check-formats.ts';
-import { run } from '../../src/cli/commands/check.ts';
-import { silentProgress } from '../../src/progress.ts';
-import { withLock } from '../../src/state/lock.ts';
-import { PACKAGE_ROOT } from '../support/project-folder.ts';
+import { run } from '../../../src/cli/commands/check.ts';
+import { githubText, junitText } from '../../../src/cli/reports/check-formats.ts';
+import { withLock } from '../../../src/core/lock.ts';
+import { silentProgress } from '../../../src/core/progress.ts';
+import { GROUPS } from '../../../src/workflows/check/rules.ts';
+import { PACKAGE_ROOT } from '../../support/project-folder.ts';
 import { goodProject, MACHINE_RULES, MANIFEST } from './good-project.ts';
 
 const context = (dir) => ({ dir, signal: new AbortController().signal, progress: silentProgress });

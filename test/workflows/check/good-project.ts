@@ -1,11 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
-import { runChecks } from '../../src/check/check.ts';
-import { applyRepairs } from '../../src/check/repair.ts';
-import { GROUPS } from '../../src/check/rules.ts';
-import { writeStarter } from '../../src/project/starter.ts';
-import { scratchProject } from '../support/scratch-project.ts';
+import { writeStarter } from '../../../src/project/starter.ts';
+import { runChecks } from '../../../src/workflows/check/check.ts';
+import { applyRepairs } from '../../../src/workflows/check/repair.ts';
+import { GROUPS } from '../../../src/workflows/check/rules.ts';
+import { scratchProject } from '../../support/scratch-project.ts';
 
 export const NOW = Date.UTC(2026, 5, 15);
 export const MANIFEST = 'shop-deploy.yaml';

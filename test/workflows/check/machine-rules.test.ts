@@ -2,18 +2,18 @@ import { mkdirSync } from 'node:fs';
 import { statfs } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
-import { catalogSchemas } from '../../src/check/rules/catalogs.ts';
-import { nodeVersions, selectOne, workerCount } from '../../src/check/rules/cluster.ts';
-import { findJavas } from '../../src/cluster/native/java.ts';
-import { releasesDir } from '../../src/cluster/user-dirs.ts';
-import { UserError } from '../../src/errors.ts';
-import { listen } from '../support/listener.ts';
-import { onlyCommands, scratchProject, setVariable } from '../support/scratch-project.ts';
+import { findJavas } from '../../../src/cluster/native/java.ts';
+import { UserError } from '../../../src/core/errors.ts';
+import { releasesDir } from '../../../src/core/user-dirs.ts';
+import { catalogSchemas } from '../../../src/workflows/check/rules/catalogs.ts';
+import { nodeVersions, selectOne, workerCount } from '../../../src/workflows/check/rules/cluster.ts';
+import { listen } from '../../support/listener.ts';
+import { onlyCommands, scratchProject, setVariable } from '../../support/scratch-project.ts';
 import { goodProject, MACHINE_RULES } from './good-project.ts';
 
 // A full disk and a machine with no Java cannot be had on demand. Both spies call the real thing by default.
 vi.mock('node:fs/promises', { spy: true });
-vi.mock('../../src/cluster/native/java.ts', { spy: true });
+vi.mock('../../../src/cluster/native/java.ts', { spy: true });
 
 async function resultOf(rule, settings = 'runtime: native', request = {}) {
   const others = MACHINE_RULES.filter((name) => name !== rule);

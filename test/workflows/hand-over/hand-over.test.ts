@@ -2,15 +2,15 @@ import { existsSync, readFileSync, readlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { stringify } from 'lossless-json';
 import { expect, test } from 'vitest';
-import { programArguments } from '../../src/external/arguments.ts';
-import { engineDir } from '../../src/external/engines.ts';
-import { localConfig } from '../../src/external/local-config.ts';
-import { findProgram } from '../../src/external/program.ts';
-import { writeStandIn } from '../../src/external/stand-in.ts';
-import { confinedVariables } from '../../src/external/variables.ts';
-import { silentProgress } from '../../src/progress.ts';
-import { loadConfig } from '../../src/project/config.ts';
-import { onlyCommands, scratchProject, setVariable } from '../support/scratch-project.ts';
+import { silentProgress } from '../../../src/core/progress.ts';
+import { loadConfig } from '../../../src/project/config/config.ts';
+import { programArguments } from '../../../src/workflows/hand-over/arguments.ts';
+import { engineDir } from '../../../src/workflows/hand-over/engines.ts';
+import { localConfig } from '../../../src/workflows/hand-over/local-config.ts';
+import { findProgram } from '../../../src/workflows/hand-over/program.ts';
+import { writeStandIn } from '../../../src/workflows/hand-over/stand-in.ts';
+import { confinedVariables } from '../../../src/workflows/hand-over/variables.ts';
+import { onlyCommands, scratchProject, setVariable } from '../../support/scratch-project.ts';
 
 const DESTINATION = { port: 1234, user: 'trino', statePath: '/state.db' };
 const LOCAL = {

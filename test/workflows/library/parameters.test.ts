@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { bindParameters } from '../../src/library/parameters.ts';
-import { tokensOf } from '../../src/sql/lexer.ts';
-import { unquote } from '../../src/sql/tokens.ts';
+import { tokensOf } from '../../../src/core/sql/lexer.ts';
+import { unquote } from '../../../src/core/sql/tokens.ts';
+import { bindParameters } from '../../../src/workflows/library/parameters.ts';
 
 test('any text stays one string, and a ? in a string, a name or a comment is no mark', () => {
   fc.assert(

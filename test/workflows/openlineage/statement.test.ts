@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { readStatement } from '../../src/openlineage/statement.ts';
-import { tableKey } from '../../src/sql/names.ts';
+import { tableKey } from '../../../src/core/sql/names.ts';
+import { readStatement } from '../../../src/workflows/openlineage/statement.ts';
 
 const SESSION = { catalog: 'c', schema: 's', prepared: new Map() };
 

@@ -1,8 +1,8 @@
 import { afterEach, expect, test, vi } from 'vitest';
-import { runOnSchedule } from '../../src/cli/run-schedule.ts';
-import { UserError } from '../../src/errors.ts';
-import { silentProgress } from '../../src/progress.ts';
-import { folderWith } from '../project/folder.ts';
+import { runOnSchedule } from '../../../src/cli/run-schedule.ts';
+import { UserError } from '../../../src/core/errors.ts';
+import { silentProgress } from '../../../src/core/progress.ts';
+import { folderWith } from '../../project/folder.ts';
 
 vi.mock('node:timers/promises', () => ({ setTimeout: async (ms) => void vi.setSystemTime(Date.now() + ms) }));
 afterEach(() => void vi.useRealTimers().restoreAllMocks());

@@ -1,18 +1,23 @@
 import { cpSync, existsSync, readdirSync, readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { findRecord, recordDir, saveRecord, undoDir } from '../../src/cluster/record.ts';
-import { eraseCluster } from '../../src/cluster/stop.ts';
-import { silentProgress } from '../../src/progress.ts';
-import { betweenWrites } from '../../src/snapshot/between-writes.ts';
-import { partFile, writeManifest, writePart } from '../../src/snapshot/manifest.ts';
-import { settleRestore } from '../../src/snapshot/settle.ts';
-import { deleteSnapshot, existingFolder, listSnapshots, snapshotFolder } from '../../src/snapshot/shelf.ts';
-import { DuckDbFile } from '../../src/state/duckdb-file.ts';
-import { duckDbState, eraseState } from '../../src/state/duckdb-state.ts';
-import { put } from '../../src/state/state-store.ts';
-import { scratchProject, setVariable } from '../support/scratch-project.ts';
-import { snapshotsOf, stoppedProject } from '../support/stopped-project.ts';
+import { findRecord, recordDir, saveRecord, undoDir } from '../../../src/cluster/record.ts';
+import { eraseCluster } from '../../../src/cluster/stop.ts';
+import { silentProgress } from '../../../src/core/progress.ts';
+import { DuckDbFile } from '../../../src/engine/state/duckdb-file.ts';
+import { duckDbState, eraseState } from '../../../src/engine/state/duckdb-state.ts';
+import { put } from '../../../src/engine/state/state-store.ts';
+import { betweenWrites } from '../../../src/workflows/snapshot/between-writes.ts';
+import { partFile, writeManifest, writePart } from '../../../src/workflows/snapshot/manifest.ts';
+import { settleRestore } from '../../../src/workflows/snapshot/settle.ts';
+import {
+  deleteSnapshot,
+  existingFolder,
+  listSnapshots,
+  snapshotFolder,
+} from '../../../src/workflows/snapshot/shelf.ts';
+import { scratchProject, setVariable } from '../../support/scratch-project.ts';
+import { snapshotsOf, stoppedProject } from '../../support/stopped-project.ts';
 
 const { signal } = new AbortController();
 

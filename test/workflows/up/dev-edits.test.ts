@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { inEnvironment } from '../../src/command-text.ts';
-import { NO_DRAFTS } from '../../src/semantic/read/draft.ts';
-import { findDevEdits } from '../../src/up/dev-edits.ts';
-import { simulatedState } from '../engine/simulation.ts';
+import { inEnvironment } from '../../../src/core/command-text.ts';
+import { NO_DRAFTS } from '../../../src/semantic/read/draft.ts';
+import { findDevEdits } from '../../../src/workflows/up/dev-edits.ts';
+import { simulatedState } from '../../engine/simulation.ts';
 
 /** Each digit is the value that one model selects. */
 const files = (values: string) =>

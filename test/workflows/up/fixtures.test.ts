@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { loadConfig } from '../../src/project/config.ts';
-import { loadSettings } from '../../src/project/settings.ts';
-import { readFixtures } from '../../src/up/fixtures.ts';
-import { folderWith, refusal } from '../project/folder.ts';
+import { loadConfig } from '../../../src/project/config/config.ts';
+import { loadSettings } from '../../../src/project/settings/settings.ts';
+import { readFixtures } from '../../../src/workflows/up/fixtures.ts';
+import { folderWith, refusal } from '../../project/folder.ts';
 
 test('a fixture for a catalog that ldk does not host is refused with no cluster', async () => {
   const root = folderWith({

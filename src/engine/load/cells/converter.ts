@@ -1,4 +1,4 @@
-import { printType, type SqlType } from '../../sql/type-syntax.ts';
+import { printType, type SqlType } from '../../../core/sql/type-syntax.ts';
 import { JsonFault, JsonReader } from '../json/json-reader.ts';
 import { CellError, unreadable } from './cell-error.ts';
 import { type Datum, isContainer, textOf } from './datum.ts';

@@ -1,4 +1,4 @@
-import { shapeOf } from '../../sql/types.ts';
+import { shapeOf } from '../../../core/sql/types.ts';
 import { CellError } from './cell-error.ts';
 import { type Datum, textOf } from './datum.ts';
 import { scalarReader } from './scalars.ts';

@@ -1,4 +1,4 @@
-import { quoteIdentifier } from '../../sql/quote.ts';
+import { quoteIdentifier } from '../../../core/sql/quote.ts';
 import { type Datum, textOf } from './datum.ts';
 import { type Inference, type OddCell, TypeInference } from './inference.ts';
 

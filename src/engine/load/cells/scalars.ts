@@ -1,4 +1,4 @@
-import { printType, type SqlType } from '../../sql/type-syntax.ts';
+import { printType, type SqlType } from '../../../core/sql/type-syntax.ts';
 import { CellError, type CellReader, unreadable, wouldChange } from './cell-error.ts';
 import { decimalReader, floatReader, integerReader } from './numbers.ts';
 import { readDate, timeReader, timestampReader } from './times.ts';

@@ -1,4 +1,4 @@
-import type { SqlType } from '../../sql/type-syntax.ts';
+import type { SqlType } from '../../../core/sql/type-syntax.ts';
 
 /** The same nesting with text at every leaf: the form in which values travel to Trino. */
 export function textType({ name, members }: SqlType): string {

@@ -1,5 +1,5 @@
-import { monthNumber } from '../../project/time.ts';
-import { findZone, isSkipped, type Zone } from '../../project/wall-time.ts';
+import { monthNumber } from '../../../core/time.ts';
+import { findZone, isSkipped, type Zone } from '../../../core/wall-time.ts';
 import { CellError, type CellReader, unreadable, wouldChange } from './cell-error.ts';
 
 interface DateTime {

@@ -1,6 +1,6 @@
-import { UserError } from '../../errors.ts';
-import type { CsvSettings } from '../../project/model.ts';
-import { count } from '../../words.ts';
+import { UserError } from '../../../core/errors.ts';
+import { count } from '../../../core/words.ts';
+import type { CsvSettings } from '../../../project/models/model.ts';
 import { MAX_COLUMNS, type OnShare, type Source, tooManyColumns } from '../source.ts';
 import { MAX_ROW_LENGTH, readText, type TextFile } from '../text.ts';
 import { type Dialect, findDialect } from './dialect.ts';

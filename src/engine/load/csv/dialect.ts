@@ -1,5 +1,5 @@
-import { type Place, UserError } from '../../errors.ts';
-import type { CsvSettings } from '../../project/model.ts';
+import { type Place, UserError } from '../../../core/errors.ts';
+import type { CsvSettings } from '../../../project/models/model.ts';
 
 /** How one CSV file is written. */
 export interface Dialect {

@@ -1,4 +1,4 @@
-import { UserError } from '../../errors.ts';
+import { UserError } from '../../../core/errors.ts';
 import type { SourceRow } from '../source.ts';
 import { MAX_ROW_LENGTH } from '../text.ts';
 import type { Dialect } from './dialect.ts';

@@ -1,5 +1,5 @@
-import { UserError } from '../../errors.ts';
-import { count } from '../../words.ts';
+import { UserError } from '../../../core/errors.ts';
+import { count } from '../../../core/words.ts';
 import type { Datum } from '../cells/datum.ts';
 import { RecordColumns } from '../record-columns.ts';
 import type { OnShare, Source, SourceRow } from '../source.ts';

@@ -1,6 +1,6 @@
 import type { DuckDBType } from '@duckdb/node-api';
-import { UserError } from '../../errors.ts';
-import { quoteIdentifier } from '../../sql/quote.ts';
+import { UserError } from '../../../core/errors.ts';
+import { quoteIdentifier } from '../../../core/sql/quote.ts';
 import { type DuckDb, openDuckDb, parquetChunks, parquetSchema, parquetTable } from '../duckdb.ts';
 import { MAX_COLUMNS, type Source, type SourceRow, tooManyColumns } from '../source.ts';
 import type { TextFile } from '../text.ts';

@@ -1,9 +1,9 @@
-import { UserError } from '../../errors.ts';
-import type { Column } from '../../sql/names.ts';
-import { quoteIdentifier, quoteString } from '../../sql/quote.ts';
-import { pairFields } from '../../sql/row-fields.ts';
-import { castByName, castToStored, isNumberType, normalizeType, shapeOf } from '../../sql/types.ts';
-import { isQueryError } from '../../trino/query-error.ts';
+import { UserError } from '../../../core/errors.ts';
+import type { Column } from '../../../core/sql/names.ts';
+import { quoteIdentifier, quoteString } from '../../../core/sql/quote.ts';
+import { pairFields } from '../../../core/sql/row-fields.ts';
+import { castByName, castToStored, isNumberType, normalizeType, shapeOf } from '../../../core/sql/types.ts';
+import { isQueryError } from '../../../core/trino/query-error.ts';
 
 /** Ends the message of a statement that ldk has failed on purpose. */
 const NOT_WRITTEN = 'Nothing was written.';

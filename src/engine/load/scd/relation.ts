@@ -1,11 +1,11 @@
-import { UserError } from '../../errors.ts';
-import { sql } from '../../sql/fragment.ts';
-import { type Column, quoteTable, type TableName, tableKey } from '../../sql/names.ts';
-import { quoteIdentifier } from '../../sql/quote.ts';
-import { icebergType } from '../../sql/types.ts';
-import { describeQuery } from '../../trino/describe.ts';
-import type { Trino } from '../../trino/trino.ts';
-import { count } from '../../words.ts';
+import { UserError } from '../../../core/errors.ts';
+import { sql } from '../../../core/sql/fragment.ts';
+import { type Column, quoteTable, type TableName, tableKey } from '../../../core/sql/names.ts';
+import { quoteIdentifier } from '../../../core/sql/quote.ts';
+import { icebergType } from '../../../core/sql/types.ts';
+import { describeQuery } from '../../../core/trino/describe.ts';
+import type { Trino } from '../../../core/trino/trino.ts';
+import { count } from '../../../core/words.ts';
 import { findColumn, refuseRepeatedKeys } from '../write/keys.ts';
 
 /** The table or view that an SCD load reads. */

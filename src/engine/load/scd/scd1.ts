@@ -1,6 +1,6 @@
-import { UserError } from '../../errors.ts';
-import { type Column, quoteTable, type TableName, tableKey } from '../../sql/names.ts';
-import { quoteIdentifier } from '../../sql/quote.ts';
+import { UserError } from '../../../core/errors.ts';
+import { type Column, quoteTable, type TableName, tableKey } from '../../../core/sql/names.ts';
+import { quoteIdentifier } from '../../../core/sql/quote.ts';
 import { openTargetTable, type TargetRequest, withSchema } from '../write/target-table.ts';
 import { refuseUnsafeMode, writeRows } from '../write/write-rows.ts';
 import { exactly, explainInexact } from './exact-cast.ts';

@@ -1,7 +1,7 @@
-import { UserError } from '../../errors.ts';
-import { type Column, quoteTable, type TableName, tableKey } from '../../sql/names.ts';
-import { quoteIdentifier, quoteString } from '../../sql/quote.ts';
-import { shapeOf } from '../../sql/types.ts';
+import { UserError } from '../../../core/errors.ts';
+import { type Column, quoteTable, type TableName, tableKey } from '../../../core/sql/names.ts';
+import { quoteIdentifier, quoteString } from '../../../core/sql/quote.ts';
+import { shapeOf } from '../../../core/sql/types.ts';
 import { CellError } from '../cells/cell-error.ts';
 import { cellConverter } from '../cells/converter.ts';
 import { comparable } from '../source.ts';

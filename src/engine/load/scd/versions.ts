@@ -1,5 +1,5 @@
-import { type Column, quoteColumns } from '../../sql/names.ts';
-import { quoteIdentifier } from '../../sql/quote.ts';
+import { type Column, quoteColumns } from '../../../core/sql/names.ts';
+import { quoteIdentifier } from '../../../core/sql/quote.ts';
 
 /** The part that each column of a type 2 table plays. Any other column is kept as it is. */
 export interface Dimension {

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { quoteString } from '../../sql/quote.ts';
+import { quoteString } from '../../../core/sql/quote.ts';
 import { textColumn } from '../batch-sql.ts';
 import type { Batch } from '../batches.ts';
 import { type DuckDb, openDuckDb } from '../duckdb.ts';

@@ -1,6 +1,6 @@
-import { UserError } from '../../errors.ts';
-import { tableKey } from '../../sql/names.ts';
-import type { Trino } from '../../trino/trino.ts';
+import { UserError } from '../../../core/errors.ts';
+import { tableKey } from '../../../core/sql/names.ts';
+import type { Trino } from '../../../core/trino/trino.ts';
 import type { Intent } from './journal.ts';
 import type { Settled } from './settle.ts';
 import type { TargetTable } from './target-table.ts';

@@ -1,9 +1,9 @@
-import { sql } from '../../sql/fragment.ts';
-import { tokensOf } from '../../sql/lexer.ts';
-import { mergeByMarkers } from '../../sql/merge.ts';
-import { type Column, quoteColumns, quoteTable, type TableName } from '../../sql/names.ts';
-import { isQueryError } from '../../trino/query-error.ts';
-import type { Trino } from '../../trino/trino.ts';
+import { sql } from '../../../core/sql/fragment.ts';
+import { tokensOf } from '../../../core/sql/lexer.ts';
+import { mergeByMarkers } from '../../../core/sql/merge.ts';
+import { type Column, quoteColumns, quoteTable, type TableName } from '../../../core/sql/names.ts';
+import { isQueryError } from '../../../core/trino/query-error.ts';
+import type { Trino } from '../../../core/trino/trino.ts';
 import { timeOfQuery } from './query-record.ts';
 import type { Verdict, Write } from './write.ts';
 

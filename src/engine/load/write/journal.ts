@@ -2,11 +2,11 @@ import { closeSync, openSync, rmSync } from 'node:fs';
 import { access, constants, mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { tryLock } from 'fs-native-extensions';
-import { listIfPresent, readJson, writeJson } from '../../cluster/own-files.ts';
-import { userDataDir } from '../../cluster/user-dirs.ts';
-import { digest } from '../../digest.ts';
-import { UserError } from '../../errors.ts';
-import { type TableName, tableKey } from '../../sql/names.ts';
+import { digest } from '../../../core/digest.ts';
+import { UserError } from '../../../core/errors.ts';
+import { listIfPresent, readJson, writeJson } from '../../../core/own-files.ts';
+import { type TableName, tableKey } from '../../../core/sql/names.ts';
+import { userDataDir } from '../../../core/user-dirs.ts';
 import { newStamp } from '../stamp.ts';
 
 // Trino finishes a statement whose client is gone. So each load notes its last statement before that can run, and

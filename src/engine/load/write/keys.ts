@@ -1,10 +1,10 @@
-import { UserError } from '../../errors.ts';
-import { sql } from '../../sql/fragment.ts';
-import { repeatedKeys } from '../../sql/merge.ts';
-import { quoteIdentifier } from '../../sql/quote.ts';
-import { isNestedType } from '../../sql/types.ts';
-import type { Trino } from '../../trino/trino.ts';
-import { count, didYouMean } from '../../words.ts';
+import { UserError } from '../../../core/errors.ts';
+import { sql } from '../../../core/sql/fragment.ts';
+import { repeatedKeys } from '../../../core/sql/merge.ts';
+import { quoteIdentifier } from '../../../core/sql/quote.ts';
+import { isNestedType } from '../../../core/sql/types.ts';
+import type { Trino } from '../../../core/trino/trino.ts';
+import { count, didYouMean } from '../../../core/words.ts';
 import { listColumns } from '../fields.ts';
 import { comparable } from '../source.ts';
 import type { Write } from './write.ts';

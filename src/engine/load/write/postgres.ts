@@ -1,10 +1,10 @@
-import { UserError } from '../../errors.ts';
-import type { Fixture } from '../../project/fixtures.ts';
-import { type Sql, sql } from '../../sql/fragment.ts';
-import { quoteColumns, quoteTable, type TableName, tableKey } from '../../sql/names.ts';
-import { quoteIdentifier, quoteString } from '../../sql/quote.ts';
-import { isQueryError, QueryError } from '../../trino/query-error.ts';
-import type { Trino } from '../../trino/trino.ts';
+import { UserError } from '../../../core/errors.ts';
+import { type Sql, sql } from '../../../core/sql/fragment.ts';
+import { quoteColumns, quoteTable, type TableName, tableKey } from '../../../core/sql/names.ts';
+import { quoteIdentifier, quoteString } from '../../../core/sql/quote.ts';
+import { isQueryError, QueryError } from '../../../core/trino/query-error.ts';
+import type { Trino } from '../../../core/trino/trino.ts';
+import type { Fixture } from '../../../project/fixtures.ts';
 import { STAGING_PREFIX, withStagingTable } from '../staging/staging-table.ts';
 import type { TargetTable } from './target-table.ts';
 import type { Write } from './write.ts';

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { UserError } from '../../errors.ts';
-import { quoteString } from '../../sql/quote.ts';
-import { HAS_DONE_ITS_WORK, STOP_WAIT_MS } from '../../trino/stop-statements.ts';
-import type { Trino } from '../../trino/trino.ts';
+import { UserError } from '../../../core/errors.ts';
+import { quoteString } from '../../../core/sql/quote.ts';
+import { HAS_DONE_ITS_WORK, STOP_WAIT_MS } from '../../../core/trino/stop-statements.ts';
+import type { Trino } from '../../../core/trino/trino.ts';
 
 const POLL_MS = 200;
 

@@ -1,6 +1,6 @@
 import { createHash, type Hash } from 'node:crypto';
-import { digest } from '../../digest.ts';
-import type { Column } from '../../sql/names.ts';
+import { digest } from '../../../core/digest.ts';
+import type { Column } from '../../../core/sql/names.ts';
 import type { Batch } from '../batches.ts';
 import { canonicalText } from '../packed-column.ts';
 

@@ -1,6 +1,6 @@
-import { isQueryError } from '../../trino/query-error.ts';
-import { stopStatements } from '../../trino/stop-statements.ts';
-import type { Trino } from '../../trino/trino.ts';
+import { isQueryError } from '../../../core/trino/query-error.ts';
+import { stopStatements } from '../../../core/trino/stop-statements.ts';
+import type { Trino } from '../../../core/trino/trino.ts';
 import { findSnapshotOf } from './iceberg.ts';
 import type { Append, Intent } from './journal.ts';
 import { dropCommitMarker, hasCommitMarker } from './postgres.ts';

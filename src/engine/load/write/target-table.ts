@@ -1,9 +1,9 @@
-import { catalogConnectors } from '../../engine/warehouse.ts';
-import { UserError } from '../../errors.ts';
-import { type Column, quoteSchema, type TableName, tableKey } from '../../sql/names.ts';
-import { quoteIdentifier, quoteString } from '../../sql/quote.ts';
-import type { Row, Trino } from '../../trino/trino.ts';
-import { didYouMean } from '../../words.ts';
+import { UserError } from '../../../core/errors.ts';
+import { type Column, quoteSchema, type TableName, tableKey } from '../../../core/sql/names.ts';
+import { quoteIdentifier, quoteString } from '../../../core/sql/quote.ts';
+import type { Row, Trino } from '../../../core/trino/trino.ts';
+import { didYouMean } from '../../../core/words.ts';
+import { catalogConnectors } from '../../warehouse/warehouse.ts';
 import { dropLeftovers, STAGING_PREFIX } from '../staging/staging-table.ts';
 import type { Journal } from './journal.ts';
 import { type Settled, settle } from './settle.ts';

@@ -1,4 +1,4 @@
-import type { Column } from '../../sql/names.ts';
+import type { Column } from '../../../core/sql/names.ts';
 
 export type Mode = 'append' | 'replace' | 'upsert';
 

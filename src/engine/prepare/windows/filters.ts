@@ -1,5 +1,5 @@
-import { enclosingSelects } from '../../sql/select-scope.ts';
-import { childOf, descendants, operands, type SyntaxNode } from '../../sql/syntax.ts';
+import { enclosingSelects } from '../../../core/sql/select-scope.ts';
+import { childOf, descendants, operands, type SyntaxNode } from '../../../core/sql/syntax.ts';
 import { inputsOf, isTerm, printTerm, subterms, type Term, termsOf, tokenIndexes } from './terms.ts';
 import type { Trial } from './trial.ts';
 

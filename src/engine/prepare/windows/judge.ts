@@ -1,4 +1,4 @@
-import type { Interval } from '../../sql/macro-context.ts';
+import type { Interval } from '../../../core/sql/macro-context.ts';
 import type { Condition, Filter } from './filters.ts';
 import { DAY } from './probes.ts';
 

@@ -1,6 +1,6 @@
-import type { IntervalUnit } from '../../project/model.ts';
-import type { Interval } from '../../sql/macro-context.ts';
-import { addUnits, floorTo } from '../plan/intervals.ts';
+import type { Interval } from '../../../core/sql/macro-context.ts';
+import type { IntervalUnit } from '../../../project/models/model.ts';
+import { addUnits, floorTo } from '../../plan/intervals.ts';
 import { DAY_MS } from './trial.ts';
 
 /** How a value holds a time. Times are in microseconds here. */

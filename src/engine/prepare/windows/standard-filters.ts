@@ -1,5 +1,5 @@
-import { toSql } from '../../sql/print.ts';
-import { renderSql } from '../../sql/render.ts';
+import { toSql } from '../../../core/sql/print.ts';
+import { renderSql } from '../../../core/sql/render.ts';
 import { type Filter, identityOf } from './filters.ts';
 import { printTerm, type Term } from './terms.ts';
 import { TRIAL_EXECUTION_TIME, type Trial, type TrialBatch } from './trial.ts';

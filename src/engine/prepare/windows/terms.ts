@@ -1,4 +1,4 @@
-import { quoteIdentifier } from '../../sql/quote.ts';
+import { quoteIdentifier } from '../../../core/sql/quote.ts';
 import {
   columnName,
   enclosingSelects,
@@ -6,8 +6,15 @@ import {
   type OutputSource,
   outputSources,
   unitedSelects,
-} from '../../sql/select-scope.ts';
-import { childOf, childrenOf, isNode, namePartsOf, type SyntaxNode, tokensIn } from '../../sql/syntax.ts';
+} from '../../../core/sql/select-scope.ts';
+import {
+  childOf,
+  childrenOf,
+  isNode,
+  namePartsOf,
+  type SyntaxNode,
+  tokensIn,
+} from '../../../core/sql/syntax.ts';
 
 /** An expression with the definitions of CTEs' and subqueries' columns written out. Numbers are indexes of tokens. */
 export interface Term {

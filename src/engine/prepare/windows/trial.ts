@@ -1,14 +1,14 @@
-import type { Place } from '../../errors.ts';
-import { UNIT_LENGTHS_MS } from '../../project/cron.ts';
-import type { Model } from '../../project/model.ts';
-import { tokensOf } from '../../sql/lexer.ts';
-import type { Interval } from '../../sql/macro-context.ts';
-import { descendants, type SyntaxNode } from '../../sql/syntax.ts';
-import { parseStatement } from '../../sql/syntax-parser.ts';
-import { type RenderSite, renderQuery } from '../bindings.ts';
-import { type TimeColumn, windowFor } from '../kinds/time-column.ts';
-import { isIncremental } from '../kinds/traits.ts';
-import { addUnits, floorTo } from '../plan/intervals.ts';
+import type { Place } from '../../../core/errors.ts';
+import { tokensOf } from '../../../core/sql/lexer.ts';
+import type { Interval } from '../../../core/sql/macro-context.ts';
+import { descendants, type SyntaxNode } from '../../../core/sql/syntax.ts';
+import { parseStatement } from '../../../core/sql/syntax-parser.ts';
+import { UNIT_LENGTHS_MS } from '../../../project/models/cron.ts';
+import type { Model } from '../../../project/models/model.ts';
+import { type RenderSite, renderQuery } from '../../bindings.ts';
+import { type TimeColumn, windowFor } from '../../kinds/time-column.ts';
+import { isIncremental } from '../../kinds/traits.ts';
+import { addUnits, floorTo } from '../../plan/intervals.ts';
 
 /**
  * A model's query, rendered for a few batches in a row. The tokens that differ are those that the window gave,

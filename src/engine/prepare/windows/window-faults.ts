@@ -1,11 +1,11 @@
-import { UserError } from '../../errors.ts';
-import type { Model } from '../../project/model.ts';
-import type { Interval } from '../../sql/macro-context.ts';
-import { QueryError } from '../../trino/query-error.ts';
-import type { Trino } from '../../trino/trino.ts';
-import type { RenderSite } from '../bindings.ts';
-import { timeColumnOf } from '../kinds/time-column.ts';
-import { isIncremental } from '../kinds/traits.ts';
+import { UserError } from '../../../core/errors.ts';
+import type { Interval } from '../../../core/sql/macro-context.ts';
+import { QueryError } from '../../../core/trino/query-error.ts';
+import type { Trino } from '../../../core/trino/trino.ts';
+import type { Model } from '../../../project/models/model.ts';
+import type { RenderSite } from '../../bindings.ts';
+import { timeColumnOf } from '../../kinds/time-column.ts';
+import { isIncremental } from '../../kinds/traits.ts';
 import type { Shape } from '../shapes.ts';
 import {
   declaredEncoding,

@@ -1,11 +1,11 @@
-import { UserError } from '../../errors.ts';
-import type { AuditUse } from '../../project/model.ts';
-import { insideList, splitAtCommas } from '../../sql/brackets.ts';
-import { type Sql, type SqlTemplate, sql } from '../../sql/fragment.ts';
-import type { Tokens } from '../../sql/lexer.ts';
-import { quoteIdentifier } from '../../sql/quote.ts';
-import { unquote } from '../../sql/tokens.ts';
-import { didYouMean } from '../../words.ts';
+import { UserError } from '../../../core/errors.ts';
+import { insideList, splitAtCommas } from '../../../core/sql/brackets.ts';
+import { type Sql, type SqlTemplate, sql } from '../../../core/sql/fragment.ts';
+import type { Tokens } from '../../../core/sql/lexer.ts';
+import { quoteIdentifier } from '../../../core/sql/quote.ts';
+import { unquote } from '../../../core/sql/tokens.ts';
+import { didYouMean } from '../../../core/words.ts';
+import type { AuditUse } from '../../../project/models/model.ts';
 
 /** The arguments of one use of a built-in audit. Asking for one that is absent or malformed throws. */
 export interface Arguments {

@@ -1,6 +1,6 @@
-import { lastTick } from '../../project/cron.ts';
-import type { Schedule, StandaloneAudit } from '../../project/model.ts';
-import { parseEnd, parseTime } from '../../project/time.ts';
+import { parseEnd, parseTime } from '../../../core/time.ts';
+import { lastTick } from '../../../project/models/cron.ts';
+import type { Schedule, StandaloneAudit } from '../../../project/models/model.ts';
 import type { QualityResult } from '../result.ts';
 
 /** Whether it has a schedule, and has not run since that schedule's last tick. */

@@ -1,5 +1,5 @@
-import { joinSql, type Sql, sql } from '../../sql/fragment.ts';
-import { quoteString } from '../../sql/quote.ts';
+import { joinSql, type Sql, sql } from '../../../core/sql/fragment.ts';
+import { quoteString } from '../../../core/sql/quote.ts';
 import { FORMATS } from '../formats.ts';
 import { anyOf } from '../subject.ts';
 import type { Arguments } from './arguments.ts';

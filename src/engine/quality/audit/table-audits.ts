@@ -1,4 +1,4 @@
-import { joinSql, type Sql, sql } from '../../sql/fragment.ts';
+import { joinSql, type Sql, sql } from '../../../core/sql/fragment.ts';
 import { exactMean, repeatedKeys, rowCount, rowsOf, type Subject, within } from '../subject.ts';
 import type { Arguments } from './arguments.ts';
 import { type AuditTest, type BuiltIn, outOfRange, queryTest, RANGE_PARAMETERS } from './test.ts';

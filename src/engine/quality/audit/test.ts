@@ -1,4 +1,4 @@
-import { type Sql, sql } from '../../sql/fragment.ts';
+import { type Sql, sql } from '../../../core/sql/fragment.ts';
 import { countOf, type Probe } from '../probe.ts';
 import { anyOf, countWhere, rowsWhere, type Subject } from '../subject.ts';
 import type { Arguments } from './arguments.ts';

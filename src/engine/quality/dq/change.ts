@@ -1,5 +1,5 @@
-import { DAY_MS } from '../../project/time.ts';
-import { count } from '../../words.ts';
+import { DAY_MS } from '../../../core/time.ts';
+import { count } from '../../../core/words.ts';
 import { add, compare, type Fraction, fraction, parseFraction } from '../fraction.ts';
 import { KEPT_RESULTS, type QualityResult } from '../result.ts';
 

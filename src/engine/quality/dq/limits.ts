@@ -1,5 +1,5 @@
-import { type Place, UserError } from '../../errors.ts';
-import { text } from '../../project/yaml-schema.ts';
+import { type Place, UserError } from '../../../core/errors.ts';
+import { text } from '../../../project/yaml/schema.ts';
 import { compare, type Fraction, fraction, parseFraction } from '../fraction.ts';
 import type { QualityStatus } from '../result.ts';
 import type { Settings } from './settings.ts';

@@ -1,11 +1,11 @@
-import { type Place, UserError } from '../../errors.ts';
-import { splitAtCommas } from '../../sql/brackets.ts';
-import { type SqlTemplate, sql } from '../../sql/fragment.ts';
-import { tokenize } from '../../sql/lexer.ts';
-import { sliceTemplate } from '../../sql/tokens.ts';
-import type { Value } from '../../trino/trino.ts';
-import { valueText } from '../../trino/value-text.ts';
-import { didYouMean } from '../../words.ts';
+import { type Place, UserError } from '../../../core/errors.ts';
+import { splitAtCommas } from '../../../core/sql/brackets.ts';
+import { type SqlTemplate, sql } from '../../../core/sql/fragment.ts';
+import { tokenize } from '../../../core/sql/lexer.ts';
+import { sliceTemplate } from '../../../core/sql/tokens.ts';
+import type { Value } from '../../../core/trino/trino.ts';
+import { valueText } from '../../../core/trino/value-text.ts';
+import { didYouMean } from '../../../core/words.ts';
 import {
   type Fraction,
   fractionText,

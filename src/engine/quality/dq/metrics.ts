@@ -1,5 +1,5 @@
-import type { Place } from '../../errors.ts';
-import { type Sql, sql } from '../../sql/fragment.ts';
+import type { Place } from '../../../core/errors.ts';
+import { type Sql, sql } from '../../../core/sql/fragment.ts';
 import { compare, fraction, fractionText, parseFraction } from '../fraction.ts';
 import { countOf, type Probe } from '../probe.ts';
 import {

@@ -1,15 +1,15 @@
 import * as z from 'zod';
-import { type Place, UserError } from '../../errors.ts';
-import { listFiles } from '../../project/files.ts';
-import type { Project } from '../../project/project.ts';
-import { parseTableName } from '../../project/table-name.ts';
-import { readTextFile } from '../../project/text-file.ts';
-import { documentsOf } from '../../project/yaml-documents.ts';
-import { parseYaml, type Yaml } from '../../project/yaml-file.ts';
-import { anyValue, listOf, mapping, section, text } from '../../project/yaml-schema.ts';
-import type { SqlTemplate } from '../../sql/fragment.ts';
-import { type TableName, tableKey } from '../../sql/names.ts';
-import { didYouMean } from '../../words.ts';
+import { type Place, UserError } from '../../../core/errors.ts';
+import type { SqlTemplate } from '../../../core/sql/fragment.ts';
+import { type TableName, tableKey } from '../../../core/sql/names.ts';
+import { didYouMean } from '../../../core/words.ts';
+import { listFiles } from '../../../project/files/list.ts';
+import { readTextFile } from '../../../project/files/text-file.ts';
+import { parseTableName } from '../../../project/models/table-name.ts';
+import type { Project } from '../../../project/project.ts';
+import { documentsOf } from '../../../project/yaml/documents.ts';
+import { parseYaml, type Yaml } from '../../../project/yaml/file.ts';
+import { anyValue, listOf, mapping, section, text } from '../../../project/yaml/schema.ts';
 import { readRules } from './read-rules.ts';
 import type { Rule } from './rule.ts';
 

@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import { type Place, UserError } from '../../errors.ts';
-import type { Yaml } from '../../project/yaml-file.ts';
-import { flag, isMapping, text, wholeNumber } from '../../project/yaml-schema.ts';
+import { type Place, UserError } from '../../../core/errors.ts';
+import type { Yaml } from '../../../project/yaml/file.ts';
+import { flag, isMapping, text, wholeNumber } from '../../../project/yaml/schema.ts';
 import { SAMPLE_ROWS } from '../sample.ts';
 import { readMetricRule } from './metric-rule.ts';
 import { readFailedRows, readGroupCheck, readGroupEvolution } from './query-rules.ts';

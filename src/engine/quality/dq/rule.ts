@@ -1,7 +1,7 @@
-import { type Place, UserError } from '../../errors.ts';
-import type { Sql, SqlTemplate } from '../../sql/fragment.ts';
-import type { Value } from '../../trino/trino.ts';
-import { didYouMean } from '../../words.ts';
+import { type Place, UserError } from '../../../core/errors.ts';
+import type { Sql, SqlTemplate } from '../../../core/sql/fragment.ts';
+import type { Value } from '../../../core/trino/trino.ts';
+import { didYouMean } from '../../../core/words.ts';
 import type { Probe } from '../probe.ts';
 import type { QualityResult } from '../result.ts';
 import type { Subject } from '../subject.ts';

@@ -1,7 +1,7 @@
-import { type Place, UserError } from '../../errors.ts';
-import type { Yaml } from '../../project/yaml-file.ts';
-import { isMapping, mapping, snakeCase } from '../../project/yaml-schema.ts';
-import { didYouMean } from '../../words.ts';
+import { type Place, UserError } from '../../../core/errors.ts';
+import { didYouMean } from '../../../core/words.ts';
+import type { Yaml } from '../../../project/yaml/file.ts';
+import { isMapping, mapping, snakeCase } from '../../../project/yaml/schema.ts';
 import { nearestOf, notSupported } from './rule.ts';
 
 /** What is written under a rule, by key in its usual spelling: lower case, with spaces. */

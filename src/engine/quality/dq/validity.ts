@@ -1,9 +1,9 @@
 import { isLosslessNumber } from 'lossless-json';
-import { type Place, UserError } from '../../errors.ts';
-import { listedItems, type Yaml } from '../../project/yaml-file.ts';
-import { listOf, text, wholeNumber } from '../../project/yaml-schema.ts';
-import { type Sql, sql } from '../../sql/fragment.ts';
-import { quoteString } from '../../sql/quote.ts';
+import { type Place, UserError } from '../../../core/errors.ts';
+import { type Sql, sql } from '../../../core/sql/fragment.ts';
+import { quoteString } from '../../../core/sql/quote.ts';
+import { listedItems, type Yaml } from '../../../project/yaml/file.ts';
+import { listOf, text, wholeNumber } from '../../../project/yaml/schema.ts';
 import { FORMATS } from '../formats.ts';
 import { plainNumber } from '../fraction.ts';
 import { anyOf } from '../subject.ts';

@@ -1,9 +1,9 @@
-import type { Place } from '../../errors.ts';
-import { dottedName } from '../../sql/grammar.ts';
-import type { Tokens } from '../../sql/lexer.ts';
-import { isStar, itemName, readCtes } from '../../sql/query-shape.ts';
-import { inParentheses, keyAt, type Nodes, nest } from '../../sql/tree.ts';
-import { didYouMean } from '../../words.ts';
+import type { Place } from '../../../core/errors.ts';
+import { dottedName } from '../../../core/sql/grammar.ts';
+import type { Tokens } from '../../../core/sql/lexer.ts';
+import { isStar, itemName, readCtes } from '../../../core/sql/query-shape.ts';
+import { inParentheses, keyAt, type Nodes, nest } from '../../../core/sql/tree.ts';
+import { didYouMean } from '../../../core/words.ts';
 import { type ColumnReference, usesOf } from './column-references.ts';
 import { branchesOf, type FromItem, namesIn, readSelect, type Select } from './query-parts.ts';
 

@@ -1,7 +1,7 @@
-import type { Place } from '../../errors.ts';
-import { dottedName, isIdentifier, keywords } from '../../sql/grammar.ts';
-import { nameOf } from '../../sql/tokens.ts';
-import { firstToken, flatten, keyAt, type Nodes } from '../../sql/tree.ts';
+import type { Place } from '../../../core/errors.ts';
+import { dottedName, isIdentifier, keywords } from '../../../core/sql/grammar.ts';
+import { nameOf } from '../../../core/sql/tokens.ts';
+import { firstToken, flatten, keyAt, type Nodes } from '../../../core/sql/tree.ts';
 import { isQuery } from './query-parts.ts';
 
 export interface ColumnReference {

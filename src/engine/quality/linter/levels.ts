@@ -1,6 +1,6 @@
-import { UserError } from '../../errors.ts';
-import type { LinterConfig } from '../../project/config.ts';
-import { didYouMean } from '../../words.ts';
+import { UserError } from '../../../core/errors.ts';
+import { didYouMean } from '../../../core/words.ts';
+import type { LinterConfig } from '../../../project/config/config.ts';
 import { RULES } from './rules.ts';
 
 export type LintLevel = 'error' | 'warning';

@@ -1,7 +1,13 @@
-import { dottedName, isIdentifier, keywords, SET_OPERATORS, startsClause } from '../../sql/grammar.ts';
-import { selectItems } from '../../sql/query-shape.ts';
-import { nameOf } from '../../sql/tokens.ts';
-import { inParentheses, keyAt, listItems, type Nodes } from '../../sql/tree.ts';
+import {
+  dottedName,
+  isIdentifier,
+  keywords,
+  SET_OPERATORS,
+  startsClause,
+} from '../../../core/sql/grammar.ts';
+import { selectItems } from '../../../core/sql/query-shape.ts';
+import { nameOf } from '../../../core/sql/tokens.ts';
+import { inParentheses, keyAt, listItems, type Nodes } from '../../../core/sql/tree.ts';
 
 // Just enough structure for the linter. Whatever is not recognised here is left for Trino to judge.
 

@@ -1,5 +1,5 @@
-import type { Model } from '../../project/model.ts';
-import type { OutputColumn } from '../../sql/projections.ts';
+import type { OutputColumn } from '../../../core/sql/projections.ts';
+import type { Model } from '../../../project/models/model.ts';
 import type { Analysis, Fault } from './analyse-query.ts';
 
 /** What the rules can know about one model. */

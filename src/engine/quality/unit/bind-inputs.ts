@@ -1,13 +1,13 @@
-import { UserError } from '../../errors.ts';
-import type { Model } from '../../project/model.ts';
-import type { Project } from '../../project/project.ts';
-import { macroContext, projectScope } from '../../project/scope.ts';
-import { bindTables } from '../../sql/bind-tables.ts';
-import type { Sql, SqlTemplate } from '../../sql/fragment.ts';
-import type { Tokens } from '../../sql/lexer.ts';
-import { type Column, tableKey } from '../../sql/names.ts';
-import { renderSql } from '../../sql/render.ts';
-import { didYouMean } from '../../words.ts';
+import { UserError } from '../../../core/errors.ts';
+import { bindTables } from '../../../core/sql/bind-tables.ts';
+import type { Sql, SqlTemplate } from '../../../core/sql/fragment.ts';
+import type { Tokens } from '../../../core/sql/lexer.ts';
+import { type Column, tableKey } from '../../../core/sql/names.ts';
+import { renderSql } from '../../../core/sql/render.ts';
+import { didYouMean } from '../../../core/words.ts';
+import type { Model } from '../../../project/models/model.ts';
+import { macroContext, projectScope } from '../../../project/models/scope.ts';
+import type { Project } from '../../../project/project.ts';
 import { inlineRows } from './inline-rows.ts';
 import type { UnitTest } from './read-tests.ts';
 

@@ -1,7 +1,7 @@
 import { parse } from 'lossless-json';
-import type { Column } from '../../sql/names.ts';
-import type { SqlType } from '../../sql/type-syntax.ts';
-import { shapeOf } from '../../sql/types.ts';
+import type { Column } from '../../../core/sql/names.ts';
+import type { SqlType } from '../../../core/sql/type-syntax.ts';
+import { shapeOf } from '../../../core/sql/types.ts';
 import { plainNumber } from '../fraction.ts';
 import { type DataRow, type Datum, fromValue, isScalar, memberOf, rowFields, toJson } from './datum.ts';
 import { canonicalScalar } from './scalars.ts';

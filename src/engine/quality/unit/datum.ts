@@ -1,6 +1,6 @@
 import { isLosslessNumber } from 'lossless-json';
-import type { Yaml } from '../../project/yaml-file.ts';
-import type { SqlType } from '../../sql/type-syntax.ts';
+import type { SqlType } from '../../../core/sql/type-syntax.ts';
+import type { Yaml } from '../../../project/yaml/file.ts';
 
 /** A value in a test, kept as text until the type of its column is known. */
 export type Datum = null | Scalar | Datum[] | Map<string, Datum>;

@@ -1,4 +1,4 @@
-import type { SqlType } from '../../sql/type-syntax.ts';
+import type { SqlType } from '../../../core/sql/type-syntax.ts';
 import { type Datum, isScalar, type Scalar, TEXT_TYPE } from './datum.ts';
 import { TIMESTAMP } from './scalars.ts';
 

@@ -1,10 +1,10 @@
-import { type Place, UserError } from '../../errors.ts';
-import { type Sql, sql } from '../../sql/fragment.ts';
-import { type Column, quoteColumns } from '../../sql/names.ts';
-import { quoteString } from '../../sql/quote.ts';
-import { printType, type SqlType } from '../../sql/type-syntax.ts';
-import { shapeOf } from '../../sql/types.ts';
-import { didYouMean } from '../../words.ts';
+import { type Place, UserError } from '../../../core/errors.ts';
+import { type Sql, sql } from '../../../core/sql/fragment.ts';
+import { type Column, quoteColumns } from '../../../core/sql/names.ts';
+import { quoteString } from '../../../core/sql/quote.ts';
+import { printType, type SqlType } from '../../../core/sql/type-syntax.ts';
+import { shapeOf } from '../../../core/sql/types.ts';
+import { didYouMean } from '../../../core/words.ts';
 import { type DataRow, type Datum, isScalar, memberOf, rowFields, toJson } from './datum.ts';
 import { inferType } from './infer-type.ts';
 import { canonicalScalar, isExactNumber } from './scalars.ts';

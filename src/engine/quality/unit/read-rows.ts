@@ -1,17 +1,17 @@
 import { writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import * as z from 'zod';
-import type { FileLocation } from '../../data/open-source.ts';
-import { withScratchFolder } from '../../data/scratch-folder.ts';
-import { type Place, UserError } from '../../errors.ts';
-import type { CsvSettings } from '../../project/model.ts';
-import { fileSize, readTextFile } from '../../project/text-file.ts';
-import { readColumns } from '../../project/yaml-columns.ts';
-import { listedItems, parseYaml, type Yaml } from '../../project/yaml-file.ts';
-import { anyValue, flag, listOf, mapping, section, text } from '../../project/yaml-schema.ts';
-import type { SqlTemplate } from '../../sql/fragment.ts';
-import type { Column } from '../../sql/names.ts';
-import { count } from '../../words.ts';
+import { type Place, UserError } from '../../../core/errors.ts';
+import type { SqlTemplate } from '../../../core/sql/fragment.ts';
+import type { Column } from '../../../core/sql/names.ts';
+import { count } from '../../../core/words.ts';
+import { fileSize, readTextFile } from '../../../project/files/text-file.ts';
+import type { CsvSettings } from '../../../project/models/model.ts';
+import { readColumns } from '../../../project/yaml/columns.ts';
+import { listedItems, parseYaml, type Yaml } from '../../../project/yaml/file.ts';
+import { anyValue, flag, listOf, mapping, section, text } from '../../../project/yaml/schema.ts';
+import type { FileLocation } from '../../load/open-source.ts';
+import { withScratchFolder } from '../../load/scratch-folder.ts';
 import { type DataRow, fromYaml } from './datum.ts';
 
 /** An input or an expected output. */
@@ -115,7 +115,7 @@ async function inlineCsvRows(yaml: Yaml, csv: CsvSettings): Promise<DataRow[]> {
 }
 
 async function csvRows({ root, path, csv = {} }: FileLocation): Promise<DataRow[]> {
-  const { openCsv } = await import('../../data/csv/csv-source.ts');
+  const { openCsv } = await import('../../load/csv/csv-source.ts');
   const source = await openCsv({ path, absolutePath: resolve(root, path) }, csv);
   const names = source.columns.map(({ name }) => name.trim().toLowerCase());
   const repeated = names.find((name, index) => name !== '' && names.indexOf(name) < index);

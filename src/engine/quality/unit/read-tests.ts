@@ -1,16 +1,16 @@
 import * as z from 'zod';
-import { type Place, UserError } from '../../errors.ts';
-import { listFiles } from '../../project/files.ts';
-import type { Model } from '../../project/model.ts';
-import type { Project } from '../../project/project.ts';
-import { parseTableName } from '../../project/table-name.ts';
-import { readTextFile } from '../../project/text-file.ts';
-import { DAY_MS, parseEnd, parseTime } from '../../project/time.ts';
-import { parseYaml, type Yaml } from '../../project/yaml-file.ts';
-import { anyValue, flag, mapping, section, text } from '../../project/yaml-schema.ts';
-import type { Interval, VariableValue } from '../../sql/macro-context.ts';
-import { tableKey } from '../../sql/names.ts';
-import { didYouMean } from '../../words.ts';
+import { type Place, UserError } from '../../../core/errors.ts';
+import type { Interval, VariableValue } from '../../../core/sql/macro-context.ts';
+import { tableKey } from '../../../core/sql/names.ts';
+import { DAY_MS, parseEnd, parseTime } from '../../../core/time.ts';
+import { didYouMean } from '../../../core/words.ts';
+import { listFiles } from '../../../project/files/list.ts';
+import { readTextFile } from '../../../project/files/text-file.ts';
+import type { Model } from '../../../project/models/model.ts';
+import { parseTableName } from '../../../project/models/table-name.ts';
+import type { Project } from '../../../project/project.ts';
+import { parseYaml, type Yaml } from '../../../project/yaml/file.ts';
+import { anyValue, flag, mapping, section, text } from '../../../project/yaml/schema.ts';
 import { readTestData, type TestData, type TestFile } from './read-rows.ts';
 
 export interface UnitTest {

@@ -1,5 +1,5 @@
-import type { Column } from '../../sql/names.ts';
-import { count } from '../../words.ts';
+import type { Column } from '../../../core/sql/names.ts';
+import { count } from '../../../core/words.ts';
 import { alignColumns, visibleText } from '../sample.ts';
 import { compareRows } from './compare-rows.ts';
 import { type DataRow, type Datum, isScalar, toJson } from './datum.ts';

@@ -1,5 +1,5 @@
-import { findZone, instantOf } from '../../project/wall-time.ts';
-import type { SqlType } from '../../sql/type-syntax.ts';
+import type { SqlType } from '../../../core/sql/type-syntax.ts';
+import { findZone, instantOf } from '../../../core/wall-time.ts';
 import { plainNumber } from '../fraction.ts';
 
 export const TIMESTAMP =

@@ -1,6 +1,6 @@
-import type { Token } from '../../sql/lexer.ts';
-import type { Column } from '../../sql/names.ts';
-import { normalizeType } from '../../sql/types.ts';
+import type { Token } from '../../../core/sql/lexer.ts';
+import type { Column } from '../../../core/sql/names.ts';
+import { normalizeType } from '../../../core/sql/types.ts';
 import {
   asColumnName,
   asList,

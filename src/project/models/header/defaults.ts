@@ -1,13 +1,13 @@
-import { UserError } from '../../errors.ts';
-import type { SqlTemplate } from '../../sql/fragment.ts';
-import { type Tokens, tokenize } from '../../sql/lexer.ts';
-import { quoteString } from '../../sql/quote.ts';
-import { splitStatements } from '../../sql/statements.ts';
-import type { Config } from '../config.ts';
+import { UserError } from '../../../core/errors.ts';
+import type { SqlTemplate } from '../../../core/sql/fragment.ts';
+import { type Tokens, tokenize } from '../../../core/sql/lexer.ts';
+import { quoteString } from '../../../core/sql/quote.ts';
+import { splitStatements } from '../../../core/sql/statements.ts';
+import type { Config } from '../../config/config.ts';
+import { readHooks } from '../../config/hooks.ts';
+import { isFromEnvironment, listedItems, unsetVariable, type Yaml } from '../../yaml/file.ts';
+import { anyValue, isMapping, section, snakeCase, text } from '../../yaml/schema.ts';
 import { isCronAlias } from '../cron.ts';
-import { readHooks } from '../hooks.ts';
-import { isFromEnvironment, listedItems, unsetVariable, type Yaml } from '../yaml-file.ts';
-import { anyValue, isMapping, section, snakeCase, text } from '../yaml-schema.ts';
 import { repeated } from './value.ts';
 
 /** `model_defaults`, put into the syntax of `MODEL (...)` so that one reader serves both. */

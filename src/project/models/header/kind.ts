@@ -1,10 +1,10 @@
-import { UserError, unsupported } from '../../errors.ts';
-import { bracketed } from '../../sql/brackets.ts';
-import type { SqlTemplate } from '../../sql/fragment.ts';
-import { quoteIdentifier } from '../../sql/quote.ts';
-import { nameOf } from '../../sql/tokens.ts';
-import { didYouMean } from '../../words.ts';
-import type { Config } from '../config.ts';
+import { UserError, unsupported } from '../../../core/errors.ts';
+import { bracketed } from '../../../core/sql/brackets.ts';
+import type { SqlTemplate } from '../../../core/sql/fragment.ts';
+import { quoteIdentifier } from '../../../core/sql/quote.ts';
+import { nameOf } from '../../../core/sql/tokens.ts';
+import { didYouMean } from '../../../core/words.ts';
+import type { Config } from '../../config/config.ts';
 import type {
   ChangePolicy,
   IncrementalOptions,

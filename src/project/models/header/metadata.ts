@@ -1,5 +1,5 @@
-import { bracketed } from '../../sql/brackets.ts';
-import { isName, nameOf } from '../../sql/tokens.ts';
+import { bracketed } from '../../../core/sql/brackets.ts';
+import { isName, nameOf } from '../../../core/sql/tokens.ts';
 import type { Model } from '../model.ts';
 import { optional, type Properties } from './properties.ts';
 import {

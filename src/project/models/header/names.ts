@@ -1,5 +1,5 @@
-import { type TableName, tableKey } from '../../sql/names.ts';
-import { unquote } from '../../sql/tokens.ts';
+import { type TableName, tableKey } from '../../../core/sql/names.ts';
+import { unquote } from '../../../core/sql/tokens.ts';
 import { parseTableName } from '../table-name.ts';
 import { asList, expanded, type Value } from './value.ts';
 

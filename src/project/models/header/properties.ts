@@ -1,7 +1,7 @@
-import { UserError, unsupported } from '../../errors.ts';
-import { pairBrackets } from '../../sql/brackets.ts';
-import type { Tokens } from '../../sql/lexer.ts';
-import { didYouMean } from '../../words.ts';
+import { UserError, unsupported } from '../../../core/errors.ts';
+import { pairBrackets } from '../../../core/sql/brackets.ts';
+import type { Tokens } from '../../../core/sql/lexer.ts';
+import { didYouMean } from '../../../core/words.ts';
 import { asText, isNothing, repeated, type Value } from './value.ts';
 
 /** By lower-case key. */

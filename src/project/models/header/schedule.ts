@@ -1,8 +1,8 @@
-import { UserError } from '../../errors.ts';
+import { UserError } from '../../../core/errors.ts';
+import { parseEnd, parseTime } from '../../../core/time.ts';
+import { findZone } from '../../../core/wall-time.ts';
 import { isCronAlias, UNIT_LENGTHS_MS, unitOfCron } from '../cron.ts';
 import type { IntervalUnit, Schedule } from '../model.ts';
-import { parseEnd, parseTime } from '../time.ts';
-import { findZone } from '../wall-time.ts';
 import { optional, type Properties } from './properties.ts';
 import { asChoice, asFlag, asText, badValue, type Value } from './value.ts';
 

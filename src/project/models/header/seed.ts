@@ -1,6 +1,6 @@
 import { dirname, relative, resolve } from 'node:path';
-import { unsupported } from '../../errors.ts';
-import { fileDigest } from '../file-digest.ts';
+import { unsupported } from '../../../core/errors.ts';
+import { fileDigest } from '../../files/digest.ts';
 import type { CsvSettings, SeedKind } from '../model.ts';
 import { optional, type Properties, required, unknownProperty } from './properties.ts';
 import { asAssignments, asFlag, asList, asText, badValue, type Value } from './value.ts';

@@ -1,5 +1,5 @@
-import { UserError, unsupported } from '../../errors.ts';
-import { quoteString } from '../../sql/quote.ts';
+import { UserError, unsupported } from '../../../core/errors.ts';
+import { quoteString } from '../../../core/sql/quote.ts';
 import type { Model, PartitionField } from '../model.ts';
 import { optional, type Properties } from './properties.ts';
 import {

@@ -1,5 +1,5 @@
-import type { Command, ModelRun } from '../src/overview/views.ts';
-import { count } from '../src/words.ts';
+import { count } from '../../../core/words.ts';
+import type { Command, ModelRun } from '../../overview/views.ts';
 import { Fault, follower, getJson } from './api.ts';
 import { type Child, h, region } from './dom.ts';
 import { durationText, spanText, timeText } from './format.ts';

@@ -1,4 +1,4 @@
-import type { GraphNode, Span } from '../src/overview/views.ts';
+import type { GraphNode, Span } from '../../overview/views.ts';
 
 const MIDNIGHT = 'T00:00:00.000Z';
 

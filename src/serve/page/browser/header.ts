@@ -1,4 +1,4 @@
-import type { Overview } from '../src/serve/page/overview.ts';
+import type { Overview } from '../overview.ts';
 import { type Child, h } from './dom.ts';
 import { timeText } from './format.ts';
 import { icon, labelOf } from './status.ts';

@@ -1,4 +1,4 @@
-import type { Overview } from '../src/serve/page/overview.ts';
+import type { Overview } from '../overview.ts';
 import { createActivityView } from './activity.ts';
 import { asFault, type Fault, getJson, pause } from './api.ts';
 import { h, region } from './dom.ts';

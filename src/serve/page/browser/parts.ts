@@ -1,6 +1,6 @@
-import { inEnvironment } from '../src/command-text.ts';
-import { formatPlace } from '../src/errors.ts';
-import type { Failure } from '../src/state/history.ts';
+import { inEnvironment } from '../../../core/command-text.ts';
+import { formatPlace } from '../../../core/errors.ts';
+import type { Failure } from '../../../engine/state/history.ts';
 import { type Child, h } from './dom.ts';
 import { hrefOf } from './route.ts';
 

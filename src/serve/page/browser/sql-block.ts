@@ -1,5 +1,5 @@
-import { isReserved, isSyntaxWord } from '../src/sql/grammar.ts';
-import { type Token, tokenize } from '../src/sql/lexer.ts';
+import { isReserved, isSyntaxWord } from '../../../core/sql/grammar.ts';
+import { type Token, tokenize } from '../../../core/sql/lexer.ts';
 import { type Child, h } from './dom.ts';
 
 /** A span for each token would make longer SQL slow to draw. */

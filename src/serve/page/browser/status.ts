@@ -1,5 +1,5 @@
-import type { CommandSummary, ModelState } from '../src/overview/views.ts';
-import type { QualityStatus } from '../src/quality/result.ts';
+import type { QualityStatus } from '../../../engine/quality/result.ts';
+import type { CommandSummary, ModelState } from '../../overview/views.ts';
 import { h, svg } from './dom.ts';
 
 type Status = ModelState | QualityStatus | 'not run' | CommandSummary['outcome'];

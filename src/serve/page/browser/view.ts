@@ -1,4 +1,4 @@
-import type { Overview } from '../src/serve/page/overview.ts';
+import type { Overview } from '../overview.ts';
 import type { Route } from './route.ts';
 
 /** One of the page's screens. It is built once, and then told of each change. */

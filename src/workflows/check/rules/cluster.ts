@@ -1,14 +1,14 @@
-import { chooseCatalogs } from '../../cluster/choose-catalogs.ts';
-import { fitStack } from '../../cluster/fit-stack.ts';
-import { pinnedPort } from '../../cluster/ports.ts';
-import { withPostgresPassword } from '../../cluster/postgres-password.ts';
-import { changesSinceStart, type Start } from '../../cluster/started-with.ts';
-import { UserError } from '../../errors.ts';
-import { type Progress, silentProgress } from '../../progress.ts';
-import { loadEnvironment } from '../../project/environment.ts';
-import { fail, warn } from '../../project/fault.ts';
-import { isQueryError } from '../../trino/query-error.ts';
-import { count } from '../../words.ts';
+import { chooseCatalogs } from '../../../cluster/choose-catalogs.ts';
+import { fitStack } from '../../../cluster/fit-stack.ts';
+import { withPostgresPassword } from '../../../cluster/login/postgres-password.ts';
+import { pinnedPort } from '../../../cluster/ports.ts';
+import { changesSinceStart, type Start } from '../../../cluster/started-with.ts';
+import { UserError } from '../../../core/errors.ts';
+import { type Progress, silentProgress } from '../../../core/progress.ts';
+import { isQueryError } from '../../../core/trino/query-error.ts';
+import { count } from '../../../core/words.ts';
+import { loadEnvironment } from '../../../project/config/environment.ts';
+import { fail, warn } from '../../../project/fault.ts';
 import type { Facts } from '../facts.ts';
 import { type Rule, Skip, verdict } from '../rule.ts';
 

@@ -1,3 +1,4 @@
+import { isLoopback } from '../../../project/config/gateway.ts';
 import {
   type Fault,
   fail,
@@ -6,12 +7,11 @@ import {
   replaceMatch,
   replaceYamlValue,
   warn,
-} from '../../project/fault.ts';
-import { ignoreMatcher } from '../../project/files.ts';
-import { isLoopback } from '../../project/gateway.ts';
-import { manifestFiles } from '../../project/manifest.ts';
-import { isFile } from '../../project/text-file.ts';
-import type { Yaml } from '../../project/yaml-file.ts';
+} from '../../../project/fault.ts';
+import { ignoreMatcher } from '../../../project/files/list.ts';
+import { isFile } from '../../../project/files/text-file.ts';
+import { manifestFiles } from '../../../project/manifest/manifest.ts';
+import type { Yaml } from '../../../project/yaml/file.ts';
 import { type Rule, Skip, verdict } from '../rule.ts';
 
 // Settings of config.yaml that ldk can work with, and Vulcan cannot.

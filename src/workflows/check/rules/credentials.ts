@@ -1,10 +1,10 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import type { UserError } from '../../errors.ts';
-import { type Fault, fail, warn } from '../../project/fault.ts';
-import { listFiles } from '../../project/files.ts';
-import { attempt } from '../../project/problems.ts';
-import { isFile, readTextFile } from '../../project/text-file.ts';
+import type { UserError } from '../../../core/errors.ts';
+import { type Fault, fail, warn } from '../../../project/fault.ts';
+import { listFiles } from '../../../project/files/list.ts';
+import { isFile, readTextFile } from '../../../project/files/text-file.ts';
+import { attempt } from '../../../project/problems.ts';
 import { unlessUnread } from '../model-rule.ts';
 import { outputOf } from '../output-of.ts';
 import { type Rule, verdict } from '../rule.ts';

@@ -1,9 +1,9 @@
-import { type Fault, fail, replaceMatch, warn } from '../../project/fault.ts';
-import type { Depot, ManagedCluster, Manifest } from '../../project/manifest/types.ts';
-import type { Project } from '../../project/project.ts';
-import { dottedName } from '../../sql/grammar.ts';
-import { connectorOf } from '../../stack/catalogs.ts';
-import { didYouMean } from '../../words.ts';
+import { connectorOf } from '../../../cluster/render/catalogs.ts';
+import { dottedName } from '../../../core/sql/grammar.ts';
+import { didYouMean } from '../../../core/words.ts';
+import { type Fault, fail, replaceMatch, warn } from '../../../project/fault.ts';
+import type { Depot, ManagedCluster, Manifest } from '../../../project/manifest/types.ts';
+import type { Project } from '../../../project/project.ts';
 import type { Facts } from '../facts.ts';
 import { clusterRule } from '../manifest-rule.ts';
 import { headerValue, unlessUnread } from '../model-rule.ts';

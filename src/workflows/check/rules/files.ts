@@ -1,7 +1,7 @@
-import { fail, warn } from '../../project/fault.ts';
-import { findPlugins, PLUGINS } from '../../project/plugins.ts';
-import { lintProject } from '../../quality/lint.ts';
-import { count } from '../../words.ts';
+import { count } from '../../../core/words.ts';
+import { lintProject } from '../../../engine/quality/lint.ts';
+import { fail, warn } from '../../../project/fault.ts';
+import { findPlugins, PLUGINS } from '../../../project/plugins.ts';
 import { modelRule } from '../model-rule.ts';
 import { faultOf, type Rule, Skip, verdict } from '../rule.ts';
 import { isAboutTimeColumn } from './windows.ts';

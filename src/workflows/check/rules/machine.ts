@@ -1,14 +1,14 @@
 import { existsSync } from 'node:fs';
 import { statfs } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { fitSize } from '../../cluster/fit-stack.ts';
-import { choosePort, pinnedPort } from '../../cluster/ports.ts';
-import { userDataDir } from '../../cluster/user-dirs.ts';
-import { silentProgress } from '../../progress.ts';
-import { fail, warn } from '../../project/fault.ts';
-import { formatMemory } from '../../stack/memory.ts';
-import { COORDINATOR } from '../../stack/stack.ts';
-import { count } from '../../words.ts';
+import { fitSize } from '../../../cluster/fit-stack.ts';
+import { choosePort, pinnedPort } from '../../../cluster/ports.ts';
+import { COORDINATOR } from '../../../cluster/render/stack.ts';
+import { silentProgress } from '../../../core/progress.ts';
+import { userDataDir } from '../../../core/user-dirs.ts';
+import { count } from '../../../core/words.ts';
+import { fail, warn } from '../../../project/fault.ts';
+import { formatMemory } from '../../../project/settings/memory.ts';
 import { outputOf } from '../output-of.ts';
 import { type Rule, Skip, verdict } from '../rule.ts';
 
@@ -72,7 +72,7 @@ export const openFiles: Rule = {
 };
 
 async function dockerFolder(): Promise<string> {
-  const { engineFailure, findEngine } = await import('../../cluster/docker/engine.ts');
+  const { engineFailure, findEngine } = await import('../../../cluster/docker/engine.ts');
   const { DockerRootDir } = (await (await findEngine()).api.info().catch(engineFailure)) as {
     DockerRootDir: string;
   };

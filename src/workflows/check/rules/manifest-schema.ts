@@ -1,8 +1,8 @@
-import { type Fault, fail, warn } from '../../project/fault.ts';
-import type { Manifest, Resources } from '../../project/manifest/types.ts';
-import type { Yaml } from '../../project/yaml-file.ts';
-import { isMapping } from '../../project/yaml-schema.ts';
-import { didYouMean } from '../../words.ts';
+import { didYouMean } from '../../../core/words.ts';
+import { type Fault, fail, warn } from '../../../project/fault.ts';
+import type { Manifest, Resources } from '../../../project/manifest/types.ts';
+import type { Yaml } from '../../../project/yaml/file.ts';
+import { isMapping } from '../../../project/yaml/schema.ts';
 import { requireManifests } from '../manifest-rule.ts';
 import { faultOf, type Rule, verdict } from '../rule.ts';
 

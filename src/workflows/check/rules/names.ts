@@ -1,7 +1,7 @@
-import { escapeRegExp } from '../../mask.ts';
-import { type Fault, fail, type Repair, warn } from '../../project/fault.ts';
-import { tableKey } from '../../sql/names.ts';
-import { didYouMean } from '../../words.ts';
+import { escapeRegExp } from '../../../core/mask.ts';
+import { tableKey } from '../../../core/sql/names.ts';
+import { didYouMean } from '../../../core/words.ts';
+import { type Fault, fail, type Repair, warn } from '../../../project/fault.ts';
 import { type Mention, sourceTables } from '../mentions.ts';
 import { modelRule } from '../model-rule.ts';
 import type { Rule } from '../rule.ts';

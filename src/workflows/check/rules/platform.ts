@@ -1,4 +1,4 @@
-import type { Manifest } from '../../project/manifest/types.ts';
+import type { Manifest } from '../../../project/manifest/types.ts';
 import { type Rule, Skip } from '../rule.ts';
 
 /** What no file and no local cluster can show. Each is a skip that says what to ask, and never a pass. */

@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { describeJavaNeed, findJavas, javaFor } from '../../cluster/native/java.ts';
-import { asObstacle } from '../../cluster/open-runtime.ts';
-import type { Runtime } from '../../cluster/runtime.ts';
-import { releasesDir } from '../../cluster/user-dirs.ts';
-import { UserError } from '../../errors.ts';
-import { silentProgress } from '../../progress.ts';
-import { fail, warn } from '../../project/fault.ts';
-import { officialImage, TESTED_VERSIONS } from '../../stack/versions.ts';
+import { describeJavaNeed, findJavas, javaFor } from '../../../cluster/native/java.ts';
+import { asObstacle } from '../../../cluster/open-runtime.ts';
+import { officialImage, TESTED_VERSIONS } from '../../../cluster/render/versions.ts';
+import type { Runtime } from '../../../cluster/runtime.ts';
+import { UserError } from '../../../core/errors.ts';
+import { silentProgress } from '../../../core/progress.ts';
+import { releasesDir } from '../../../core/user-dirs.ts';
+import { fail, warn } from '../../../project/fault.ts';
 import type { Facts } from '../facts.ts';
 import { outputOf } from '../output-of.ts';
 import { type Rule, Skip, type Verdict, verdict } from '../rule.ts';
@@ -19,7 +19,7 @@ export const runtime: Rule = {
     if (found instanceof UserError) throw found;
     if (found.name === 'native')
       return facts.settings().trino.home ? checkHome(facts, found) : checkJava(facts);
-    const compose = await (await import('../../cluster/docker/compose.ts')).findCompose();
+    const compose = await (await import('../../../cluster/docker/compose.ts')).findCompose();
     return verdict([], `A Docker engine answers, and so does \`${compose.join(' ')}\`.`);
   },
 };
@@ -28,7 +28,7 @@ export const imageArchitecture: Rule = {
   name: 'image-architecture',
   async check(facts) {
     if ((await facts.runtime()).name === 'native') throw new Skip('The native runtime uses no image.');
-    const { engineFailure, findEngine, unlessGone } = await import('../../cluster/docker/engine.ts');
+    const { engineFailure, findEngine, unlessGone } = await import('../../../cluster/docker/engine.ts');
     const { api } = await findEngine();
     const { image } = facts.settings().trino;
     const name = image?.value ?? officialImage(wantedVersion(facts));

@@ -1,4 +1,5 @@
-import { cronInUtc } from '../../project/cron.ts';
+import { DAY_MS, parseTime } from '../../../core/time.ts';
+import { findZone } from '../../../core/wall-time.ts';
 import {
   allOrNone,
   type Fault,
@@ -8,11 +9,10 @@ import {
   replaceText,
   replaceYamlValue,
   warn,
-} from '../../project/fault.ts';
-import type { ManifestSchedule } from '../../project/manifest/types.ts';
-import { DAY_MS, parseTime } from '../../project/time.ts';
-import { findZone } from '../../project/wall-time.ts';
-import type { Yaml } from '../../project/yaml-file.ts';
+} from '../../../project/fault.ts';
+import type { ManifestSchedule } from '../../../project/manifest/types.ts';
+import { cronInUtc } from '../../../project/models/cron.ts';
+import type { Yaml } from '../../../project/yaml/file.ts';
 import { manifestRule } from '../manifest-rule.ts';
 import { faultOf, type Rule } from '../rule.ts';
 

@@ -1,15 +1,15 @@
-import { asObstacle } from '../../cluster/open-runtime.ts';
-import { UserError } from '../../errors.ts';
-import type { Fault } from '../../project/fault.ts';
-import { attempt } from '../../project/problems.ts';
-import { analyseLayer } from '../../semantic/build/analyse.ts';
-import { assumedColumns } from '../../semantic/build/assumed-columns.ts';
-import { buildLayer, wrappedModels } from '../../semantic/build/build-layer.ts';
-import { structureWarnings, wholeNumberDivisions } from '../../semantic/build/warnings.ts';
-import type { SemanticLayer } from '../../semantic/layer.ts';
-import type { Column } from '../../sql/names.ts';
-import type { Trino } from '../../trino/trino.ts';
-import { count } from '../../words.ts';
+import { asObstacle } from '../../../cluster/open-runtime.ts';
+import { UserError } from '../../../core/errors.ts';
+import type { Column } from '../../../core/sql/names.ts';
+import type { Trino } from '../../../core/trino/trino.ts';
+import { count } from '../../../core/words.ts';
+import type { Fault } from '../../../project/fault.ts';
+import { attempt } from '../../../project/problems.ts';
+import { analyseLayer } from '../../../semantic/build/analyse.ts';
+import { assumedColumns } from '../../../semantic/build/assumed-columns.ts';
+import { buildLayer, wrappedModels } from '../../../semantic/build/build-layer.ts';
+import { structureWarnings, wholeNumberDivisions } from '../../../semantic/build/warnings.ts';
+import type { SemanticLayer } from '../../../semantic/layer.ts';
 import type { Facts } from '../facts.ts';
 import { faultOf, type Rule, Skip, verdict } from '../rule.ts';
 import type { Sources } from '../sources.ts';
@@ -44,7 +44,7 @@ export const semanticColumns: Rule = {
 
 /** The layer that a plan of the files would apply. */
 async function analysed(trino: Trino, { project, drafts }: Sources): Promise<SemanticLayer> {
-  const { projectColumns } = await import('../../engine/project-columns.ts');
+  const { projectColumns } = await import('../../../engine/project-columns.ts');
   const columnsOf = projectColumns(trino, project);
   const columns = new Map<string, readonly Column[]>();
   for (const key of Object.keys(wrappedModels(drafts, project.models, () => []))) {

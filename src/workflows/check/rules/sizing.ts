@@ -1,9 +1,9 @@
-import { type Fault, fail, warn } from '../../project/fault.ts';
-import { findProperty } from '../../project/manifest/blocks.ts';
-import { heapFaults, heapOf, memoryCapFaults } from '../../project/manifest/memory-faults.ts';
-import { DEFAULT_REPLICAS, type Manifest } from '../../project/manifest/types.ts';
-import type { Yaml } from '../../project/yaml-file.ts';
-import { formatMemory } from '../../stack/memory.ts';
+import { type Fault, fail, warn } from '../../../project/fault.ts';
+import { findProperty } from '../../../project/manifest/blocks.ts';
+import { heapFaults, heapOf, memoryCapFaults } from '../../../project/manifest/memory-faults.ts';
+import { DEFAULT_REPLICAS, type Manifest } from '../../../project/manifest/types.ts';
+import { formatMemory } from '../../../project/settings/memory.ts';
+import type { Yaml } from '../../../project/yaml/file.ts';
 import { clusterRule, manifestRule } from '../manifest-rule.ts';
 import { type Rule, Skip } from '../rule.ts';
 

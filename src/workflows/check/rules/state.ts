@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
-import { warn } from '../../project/fault.ts';
-import type { Environment } from '../../state/records.ts';
-import type { State } from '../../state/state-store.ts';
-import { count } from '../../words.ts';
+import { count } from '../../../core/words.ts';
+import type { Environment } from '../../../engine/state/records.ts';
+import type { State } from '../../../engine/state/state-store.ts';
+import { warn } from '../../../project/fault.ts';
 import type { Facts } from '../facts.ts';
 import { type Rule, Skip, verdict } from '../rule.ts';
 
@@ -49,8 +49,8 @@ async function nearestToFiles(facts: Facts): Promise<Applied | undefined> {
   const { config, models } = project;
   const state = config.remote ? await gatewayState(facts) : await localState(facts);
   if (!state) return undefined;
-  const { unappliedModels } = await import('../../engine/goals.ts');
-  const { unappliedSemantics } = await import('../../engine/layer-plan.ts');
+  const { unappliedModels } = await import('../../../engine/prepare/goals.ts');
+  const { unappliedSemantics } = await import('../../../engine/prepare/layer-plan.ts');
   return [...state.environments.values()]
     .map((environment) => ({
       environment,

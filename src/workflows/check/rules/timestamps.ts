@@ -1,12 +1,20 @@
-import { isTimestamp } from '../../engine/kinds/partitioning.ts';
-import { isMaterialized } from '../../engine/kinds/traits.ts';
-import { type Fault, replaceText, warn } from '../../project/fault.ts';
-import type { Model } from '../../project/model.ts';
-import type { Project } from '../../project/project.ts';
-import { asDottedName } from '../../sql/grammar.ts';
-import { tokenize } from '../../sql/lexer.ts';
-import { itemName, outerLevel, selectItems } from '../../sql/query-shape.ts';
-import { firstToken, flatten, inParentheses, keyAt, listItems, type Nodes, nest } from '../../sql/tree.ts';
+import { asDottedName } from '../../../core/sql/grammar.ts';
+import { tokenize } from '../../../core/sql/lexer.ts';
+import { itemName, outerLevel, selectItems } from '../../../core/sql/query-shape.ts';
+import {
+  firstToken,
+  flatten,
+  inParentheses,
+  keyAt,
+  listItems,
+  type Nodes,
+  nest,
+} from '../../../core/sql/tree.ts';
+import { isTimestamp } from '../../../engine/kinds/partitioning.ts';
+import { isMaterialized } from '../../../engine/kinds/traits.ts';
+import { type Fault, replaceText, warn } from '../../../project/fault.ts';
+import type { Model } from '../../../project/models/model.ts';
+import type { Project } from '../../../project/project.ts';
 import { headerValue, modelRule, upstreamType } from '../model-rule.ts';
 import type { Rule } from '../rule.ts';
 

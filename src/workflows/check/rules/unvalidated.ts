@@ -1,7 +1,7 @@
-import { warn } from '../../project/fault.ts';
-import { truthTestAt } from '../../sql/dialect/truth-tests.ts';
-import { keywords } from '../../sql/grammar.ts';
-import { type Tokens, tokenize } from '../../sql/lexer.ts';
+import { truthTestAt } from '../../../core/sql/dialect/truth-tests.ts';
+import { keywords } from '../../../core/sql/grammar.ts';
+import { type Tokens, tokenize } from '../../../core/sql/lexer.ts';
+import { warn } from '../../../project/fault.ts';
 import { renderedQuery } from '../mentions.ts';
 import { modelRule } from '../model-rule.ts';
 import type { Rule } from '../rule.ts';

@@ -1,4 +1,4 @@
-import { fail, warn } from '../../project/fault.ts';
+import { fail, warn } from '../../../project/fault.ts';
 import type { Facts } from '../facts.ts';
 import { outputOf } from '../output-of.ts';
 import { type Rule, Skip, verdict } from '../rule.ts';

@@ -1,19 +1,19 @@
-import type { Binding } from '../../engine/bindings.ts';
-import { isTimestamp } from '../../engine/kinds/partitioning.ts';
-import { isIncremental } from '../../engine/kinds/traits.ts';
-import { hasStandardFilters, windowFaults } from '../../engine/windows/window-faults.ts';
-import type { UserError } from '../../errors.ts';
-import { type Fault, fail, replaceText, warn } from '../../project/fault.ts';
-import type { Model } from '../../project/model.ts';
-import type { Project } from '../../project/project.ts';
-import type { SqlTemplate } from '../../sql/fragment.ts';
-import { asDottedName, valueEnd } from '../../sql/grammar.ts';
-import { type Token, tokenize } from '../../sql/lexer.ts';
-import { isTimeVariable } from '../../sql/macros/time.ts';
-import { outputColumns } from '../../sql/projections.ts';
-import { variablesUsed } from '../../sql/render.ts';
-import { firstToken, flatten, keyAt, type Nodes, nest } from '../../sql/tree.ts';
-import { didYouMean } from '../../words.ts';
+import type { UserError } from '../../../core/errors.ts';
+import type { SqlTemplate } from '../../../core/sql/fragment.ts';
+import { asDottedName, valueEnd } from '../../../core/sql/grammar.ts';
+import { type Token, tokenize } from '../../../core/sql/lexer.ts';
+import { isTimeVariable } from '../../../core/sql/macros/time.ts';
+import { outputColumns } from '../../../core/sql/projections.ts';
+import { variablesUsed } from '../../../core/sql/render.ts';
+import { firstToken, flatten, keyAt, type Nodes, nest } from '../../../core/sql/tree.ts';
+import { didYouMean } from '../../../core/words.ts';
+import type { Binding } from '../../../engine/bindings.ts';
+import { isTimestamp } from '../../../engine/kinds/partitioning.ts';
+import { isIncremental } from '../../../engine/kinds/traits.ts';
+import { hasStandardFilters, windowFaults } from '../../../engine/prepare/windows/window-faults.ts';
+import { type Fault, fail, replaceText, warn } from '../../../project/fault.ts';
+import type { Model } from '../../../project/models/model.ts';
+import type { Project } from '../../../project/project.ts';
 import type { Facts } from '../facts.ts';
 import { renderedQuery } from '../mentions.ts';
 import { modelRule, unlessUnread, upstreamType } from '../model-rule.ts';
@@ -77,7 +77,7 @@ function windowTester(facts: Facts, project: Project): (model: Model) => Promise
     bindings.set(model.key, { model, columns: [], hidesColumns: false });
   const lookUp = once(async () => {
     const { trino } = await facts.cluster();
-    const { projectColumns } = await import('../../engine/project-columns.ts');
+    const { projectColumns } = await import('../../../engine/project-columns.ts');
     return { trino, columnsOf: projectColumns(trino, project) };
   });
   return async (model) => {

@@ -1,4 +1,4 @@
-import type { GraphNode } from '../../src/overview/views.ts';
+import type { GraphNode } from '../../../overview/views.ts';
 
 /** Past these, a drawing is slow to lay out and too dense to read. */
 const MAX_NODES = 80;

@@ -1,4 +1,4 @@
-import type { GraphNode } from '../../src/overview/views.ts';
+import type { GraphNode } from '../../../overview/views.ts';
 import { h, region, styled, svg, withKey } from '../dom.ts';
 import { kindText, schemaText } from '../format.ts';
 import { hrefOf, type Route, slide } from '../route.ts';

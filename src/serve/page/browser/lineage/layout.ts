@@ -1,5 +1,5 @@
 import { type EdgeLabel, Graph, type GraphLabel, layout, type NodeLabel, type Point } from '@dagrejs/dagre';
-import type { GraphNode } from '../../src/overview/views.ts';
+import type { GraphNode } from '../../../overview/views.ts';
 
 export const NODE = { width: 208, height: 54 } as const;
 

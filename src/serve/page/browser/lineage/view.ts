@@ -1,4 +1,4 @@
-import type { About, GraphNode, ModelState } from '../../src/overview/views.ts';
+import type { About, GraphNode, ModelState } from '../../../overview/views.ts';
 import { button, type Child, h, region } from '../dom.ts';
 import { schemaText } from '../format.ts';
 import { createModelPanel } from '../model/panel.ts';

@@ -1,5 +1,5 @@
 import { parse } from 'lossless-json';
-import { QUERY_PATH } from '../../src/serve/rest/links.ts';
+import { QUERY_PATH } from '../../../rest/links.ts';
 import { request } from '../api.ts';
 import { MAX_ROWS, type Question, queryFor } from './question.ts';
 import { periodText, type Reading } from './series.ts';

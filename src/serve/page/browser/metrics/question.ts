@@ -1,5 +1,5 @@
-import { FINER_THAN_A_DAY } from '../../src/semantic/layer.ts';
-import { type Member, metricsFirst, type QueryableModel } from '../../src/semantic/members.ts';
+import { FINER_THAN_A_DAY } from '../../../../semantic/layer.ts';
+import { type Member, metricsFirst, type QueryableModel } from '../../../../semantic/members.ts';
 import type { Route } from '../route.ts';
 
 export const MAX_ROWS = 2_000;

@@ -1,5 +1,5 @@
-import { isNumberType } from '../../src/sql/types.ts';
-import { count } from '../../src/words.ts';
+import { isNumberType } from '../../../../core/sql/types.ts';
+import { count } from '../../../../core/words.ts';
 import { Fault, follower } from '../api.ts';
 import { type Child, h, region } from '../dom.ts';
 import { type Column, emptyState, failureBox, hint, table, valueCell } from '../parts.ts';

@@ -1,4 +1,4 @@
-import type { ModelDetail, Span } from '../../src/overview/views.ts';
+import type { ModelDetail, Span } from '../../../overview/views.ts';
 import { type Child, h, styled } from '../dom.ts';
 import { spanText, timeText } from '../format.ts';
 import { hint, table } from '../parts.ts';

@@ -1,4 +1,4 @@
-import type { ModelDetail } from '../../src/overview/views.ts';
+import type { ModelDetail } from '../../../overview/views.ts';
 import { runsTable } from '../activity.ts';
 import { Fault, follower, getJson } from '../api.ts';
 import { button, type Child, h, region, withKey } from '../dom.ts';

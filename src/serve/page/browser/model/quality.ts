@@ -1,5 +1,5 @@
-import { formatPlace } from '../../src/errors.ts';
-import type { Check, ModelDetail } from '../../src/overview/views.ts';
+import { formatPlace } from '../../../../core/errors.ts';
+import type { Check, ModelDetail } from '../../../overview/views.ts';
 import { type Child, h } from '../dom.ts';
 import { timeText } from '../format.ts';
 import { hint, table, valueCell } from '../parts.ts';

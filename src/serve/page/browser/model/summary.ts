@@ -1,4 +1,4 @@
-import type { ModelDetail } from '../../src/overview/views.ts';
+import type { ModelDetail } from '../../../overview/views.ts';
 import { type Child, h } from '../dom.ts';
 import { kindText } from '../format.ts';
 import { modelLink, prose } from '../parts.ts';

@@ -1,13 +1,13 @@
-import { formatPlace } from '../errors.ts';
-import type { Progress } from '../progress.ts';
-import { loadProject, type Project } from '../project/project.ts';
+import { formatPlace } from '../../core/errors.ts';
+import type { Progress } from '../../core/progress.ts';
+import { killable } from '../../core/signals.ts';
+import { loadProject, type Project } from '../../project/project.ts';
+import type { Drafts } from '../../semantic/read/draft.ts';
+import { loadDrafts } from '../../semantic/read/files.ts';
 import { checkAuditUses } from '../quality/audits.ts';
 import { loadQualityPacks, type QualityPack } from '../quality/checks.ts';
 import { lintFailure, lintProject } from '../quality/lint.ts';
 import { loadUnitTests, type UnitTest } from '../quality/unit-tests.ts';
-import type { Drafts } from '../semantic/read/draft.ts';
-import { loadDrafts } from '../semantic/read/files.ts';
-import { killable } from '../signals.ts';
 import type { State } from '../state/state-store.ts';
 import { inspectSeed } from './shapes.ts';
 
