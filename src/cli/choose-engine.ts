@@ -17,6 +17,7 @@ export async function externalEngine(
   if (engine === 'ldk') return undefined;
   if (options.gateway === undefined) return engine;
   throw new UserError(`ldk runs ${engine} on the local cluster only, so it takes no --gateway.`, {
+    code: 'usage',
     fix: `Run \`${engine} --gateway ${options.gateway} …\` yourself, or add --engine ldk.`,
     exitCode: 2,
   });
@@ -31,6 +32,7 @@ export async function requireOwnEngine(
   const engine = remote ? undefined : await externalEngine(root, {});
   if (!engine) return;
   throw new UserError(`\`ldk ${command}\` belongs to ldk's own engine, and this project's is ${engine}.`, {
+    code: 'usage',
     place: { file: SETTINGS_FILE },
     fix: `Set \`engine: ldk\` to use it. Only migrate, plan, run and up are handed to ${engine}.`,
     exitCode: 2,

@@ -40,6 +40,7 @@ export function guardRemote(context: CommandContext, connection: Destination, co
   };
   const declined = (): UserError =>
     new UserError(`Nothing was written to ${where}.`, {
+      code: 'not-confirmed',
       fix: 'To go ahead, run the command again and answer yes.',
       exitCode: 2,
     });

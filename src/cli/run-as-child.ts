@@ -7,6 +7,7 @@ const KEPT_LINES = 30;
 const STOP_LIMIT_MS = 3_000;
 
 interface PrintedError extends Partial<Place> {
+  readonly code: UserError['code'];
   readonly message: string;
   readonly details: readonly string[];
   readonly fix: string;
@@ -37,12 +38,14 @@ export async function runAsChild(args: readonly string[], { signal, report }: Ca
   if (!failed) return { ...JSON.parse(stdout), log };
   if (!stdout.startsWith('{"error"')) {
     throw new UserError('The run ended before it was done.', {
+      code: 'interrupted',
       details: log,
       fix: 'Run it again: it carries on where it stopped.',
     });
   }
-  const { message, details, fix, file, ...position }: PrintedError = JSON.parse(stdout).error;
+  const { code, message, details, fix, file, ...position }: PrintedError = JSON.parse(stdout).error;
   throw new UserError(message, {
+    code,
     details,
     fix,
     place: file === undefined ? undefined : { file, ...position },

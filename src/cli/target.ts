@@ -37,6 +37,7 @@ export interface Target {
 export async function openTarget(context: CommandContext, options: TargetOptions): Promise<Target> {
   if (options.connection !== undefined && options.gateway !== undefined) {
     throw new UserError('--gateway and --connection each name a cluster.', {
+      code: 'usage',
       fix: 'Keep one of them.',
       exitCode: 2,
     });

@@ -24,6 +24,7 @@ export async function upOnEverySave(
 ): Promise<never> {
   if (allowAdditiveModel || allowDestructiveModel) {
     throw new UserError('With --watch, an --allow flag would accept edits that are not yet written.', {
+      code: 'usage',
       fix: 'Accept this change with a plain `ldk up`, then start watching.',
       exitCode: 2,
     });

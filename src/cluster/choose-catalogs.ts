@@ -34,6 +34,7 @@ export async function chooseCatalogs(config: Config, settings: Settings): Promis
   const target = chosen.get(config.catalog) as CatalogSetting;
   if (!isWritable(target.catalog)) {
     throw new UserError(`Models are built in the catalog ${config.catalog}, which is read-only.`, {
+      code: 'catalog-missing',
       place: target.place,
       fix: 'Remove this entry to get a local catalog of that name. Or mark it `writable: true`.',
     });

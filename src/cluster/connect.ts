@@ -52,5 +52,5 @@ export function localCluster(
 }
 
 function notRunning(message: string): UserError {
-  return new UserError(message, { fix: 'Run `ldk up`.' });
+  return new UserError(message, { code: 'cluster-not-running', fix: 'Run `ldk up`.' });
 }

@@ -12,6 +12,7 @@ export interface ClusterFlags {
 export function checkClusterFlags({ workers, port, runtime = 'auto' }: ClusterFlags): void {
   if (!['auto', 'docker', 'native'].includes(runtime))
     throw new UserError(`There is no runtime ${runtime}.`, {
+      code: 'usage',
       fix: 'Use auto, docker or native.',
       exitCode: 2,
     });
@@ -22,6 +23,7 @@ export function checkClusterFlags({ workers, port, runtime = 'auto' }: ClusterFl
 function checkRange(flag: string, value: number | undefined, lowest: number, highest: number): void {
   if (value === undefined || (Number.isInteger(value) && lowest <= value && value <= highest)) return;
   throw new UserError(`${flag} ${value} is out of range.`, {
+    code: 'usage',
     fix: `Give a whole number from ${lowest} to ${highest}.`,
     exitCode: 2,
   });

@@ -67,6 +67,7 @@ function refuseForeign(path: string, text: string): void {
   throw new UserError(
     'This file is among the generated ones, but ldk did not write it and will not replace it.',
     {
+      code: 'file-exists',
       place: { file: `${GENERATED_DIR}/${path}` },
       fix: `Move it out of ${GENERATED_DIR}.${isCatalog ? ' Define the catalog under `catalogs:` in ldk.yaml.' : ''}`,
     },

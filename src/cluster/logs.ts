@@ -42,6 +42,7 @@ async function giveKeptLogs(
   const logs = record ? await readKeptLogs(record) : {};
   if (Object.keys(logs).length === 0) {
     throw new UserError("This project's cluster is not running, and has left no logs.", {
+      code: 'cluster-not-running',
       fix: 'Run `ldk up`.',
     });
   }
@@ -65,6 +66,7 @@ function chooseNodes(names: readonly string[], wanted: string | undefined): read
   if (wanted === undefined) return names;
   if (names.includes(wanted)) return [wanted];
   throw new UserError(`There is no node ${wanted}.`, {
+    code: 'not-found',
     fix: `${didYouMean(wanted, names)}The nodes are ${names.join(', ')}.`,
     exitCode: 2,
   });

@@ -10,6 +10,7 @@ import type { Runtime } from './runtime.ts';
 export function refuseOtherRuntime(pin: Launch, runtime: RuntimeName, place: Place | undefined): void {
   if (runtime === pin.runtime) return;
   throw new UserError(`This project's data is in the ${pin.runtime} runtime, and ${runtime} cannot see it.`, {
+    code: 'runtime-mismatch',
     place,
     fix: `Stay with ${pin.runtime}, or run \`ldk reset\` to wipe the data and start again.`,
   });
@@ -20,6 +21,7 @@ export function refuseOtherRelease(pin: Launch, release: Launch['release'], plac
   throw new UserError(
     `This project's data was written by Trino ${pin.release}, and ${release} may not read it.`,
     {
+      code: 'runtime-mismatch',
       place,
       fix: `Go back to ${pin.release}, or run \`ldk reset\` to wipe the data and start again.`,
     },
@@ -34,6 +36,7 @@ export async function refuseOtherEngine({ engine: pin }: Launch, runtime: Runtim
   const now =
     found?.host === pin.host ? 'another one answers there now' : `the one at ${found?.host} cannot see it`;
   throw new UserError(`This project's data is in the Docker engine that was at ${pin.host}, and ${now}.`, {
+    code: 'runtime-mismatch',
     fix: 'Go back to that engine with `docker context use` or DOCKER_HOST, or run `ldk reset` to start afresh on this one.',
   });
 }

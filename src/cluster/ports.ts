@@ -59,14 +59,21 @@ export async function choosePort(
   if (await isAvailable(wanted)) return wanted;
   const taken = `Port ${wanted} is taken by ${await describeHolder(wanted, others)}`;
   if (pinned) {
-    throw new UserError(`${taken}.`, { place: pinned.place, fix: `Stop that, or change ${pinned.setBy}.` });
+    throw new UserError(`${taken}.`, {
+      code: 'port-unavailable',
+      place: pinned.place,
+      fix: `Stop that, or change ${pinned.setBy}.`,
+    });
   }
   for (let port = DEFAULT_PORT; port < DEFAULT_PORT + PORTS_TO_TRY; port++) {
     if (!(await isAvailable(port))) continue;
     progress.warn(`${taken}, so this cluster uses port ${port}.`);
     return port;
   }
-  throw new UserError(`${taken}, and the usual others are taken too.`, { fix: 'Choose one with --port.' });
+  throw new UserError(`${taken}, and the usual others are taken too.`, {
+    code: 'port-unavailable',
+    fix: 'Choose one with --port.',
+  });
 }
 
 /**
@@ -98,6 +105,7 @@ export async function sparePort(promised: readonly number[]): Promise<number> {
     if (!promised.includes(port) && (await isFree(port))) return port;
   }
   throw new UserError(`No free port was found from ${SPARE_PORTS.first} to ${SPARE_PORTS.last}.`, {
+    code: 'port-unavailable',
     fix: 'Check that programs may listen on 127.0.0.1 on this machine.',
   });
 }

@@ -1,3 +1,5 @@
+import type { ErrorCode } from './error-codes.ts';
+
 /** A position in a user's file. `file` is relative to the project; lines and columns count from 1. */
 export interface Place {
   readonly file: string;
@@ -6,6 +8,7 @@ export interface Place {
 }
 
 interface UserErrorFacts {
+  readonly code: ErrorCode;
   /** What the user should do next. */
   readonly fix: string;
   readonly place?: Place | undefined;
@@ -18,6 +21,7 @@ interface UserErrorFacts {
 
 /** A fault that the user can mend. Any other error that reaches the top is a bug in ldk. */
 export class UserError extends Error {
+  readonly code: ErrorCode;
   readonly fix: string;
   readonly place: Place | undefined;
   readonly details: readonly string[];
@@ -26,6 +30,7 @@ export class UserError extends Error {
   constructor(message: string, facts: UserErrorFacts) {
     super(message, { cause: facts.cause });
     this.name = 'UserError';
+    this.code = facts.code;
     this.fix = facts.fix;
     this.place = facts.place;
     this.details = facts.details ?? [];
@@ -40,6 +45,7 @@ export function formatPlace({ file, line, column }: Place): string {
 /** For a part of the Vulcan or SQLMesh format that ldk's own engine lacks, such as "Python models". */
 export function unsupported(feature: string, place: Place | undefined): UserError {
   return new UserError(`ldk's engine does not support ${feature}.`, {
+    code: 'unsupported',
     place,
     fix: 'Rewrite or remove it, or build with the real tool: --engine vulcan or --engine sqlmesh.',
   });

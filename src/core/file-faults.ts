@@ -43,7 +43,12 @@ export function fileFault(error: unknown): UserError | undefined {
   // A failed write does not know its file.
   const isUnplaced = syscall !== undefined && path === undefined && OUT_OF_ROOM.includes(code);
   const places = `ldk writes to the project's folder, ${tmpdir()}, ~/.local/share/ldk and ~/.cache/ldk.`;
-  return new UserError(message, { fix, details: isUnplaced ? [places] : [], cause: error });
+  return new UserError(message, {
+    code: 'file-unreadable',
+    fix,
+    details: isUnplaced ? [places] : [],
+    cause: error,
+  });
 }
 
 /** For a `catch` around writes to `folder`: a lack of room then names it. */
@@ -54,6 +59,7 @@ export function blameFolder(folder: string, fix?: string): (error: unknown) => n
     const { message, dest } = error as Error & { dest?: string };
     if (dest && !dest.startsWith(folder)) throw fileFault(error);
     throw new UserError(`There is no room to write in ${folder}.`, {
+      code: 'disk-full',
       details: message.split('\n', 1),
       fix: [FIXES[code], fix].join(' ').trim(),
       cause: error,

@@ -63,6 +63,7 @@ export async function waitForLock(
   while (!(await lock.take())) {
     if (Date.now() > deadline) {
       throw new UserError(`${subject} is in use by ${await holder()}.`, {
+        code: 'locked',
         fix: 'Let that command finish, or stop it, then run this one again.',
       });
     }

@@ -24,6 +24,7 @@ export async function readJson<T>(path: string): Promise<T | undefined> {
     return text === undefined ? undefined : (JSON.parse(text) as T);
   } catch (cause) {
     throw new UserError("One of ldk's own records is damaged.", {
+      code: 'state-damaged',
       place: { file: path },
       fix: 'Restore the file, or move it away.',
       cause,

@@ -36,6 +36,7 @@ export function parseTime(text: string, now: number, place?: Place): number {
   throw new UserError(
     `'${text}' is not a date${ambiguous ? ' that can be read in only one way' : ' or a time'}.`,
     {
+      code: 'time',
       place,
       fix: "Write it as '2026-03-01', '2026-03-01 14:30:00' or '3 days ago'.",
       // With no place in a file, it came from the command line.
@@ -52,7 +53,11 @@ export function parseEnd(text: string, now: number, place?: Place): number {
 /** The length of "in 1 week". A month counts as 30 days and a year as 365. */
 export function ttlMs(text: string): number {
   const span = parseSpan(tidy(text).replace(/^in /, ''));
-  if (!span) throw new UserError(`'${text}' is not a length of time.`, { fix: "Write it as 'in 7 days'." });
+  if (!span)
+    throw new UserError(`'${text}' is not a length of time.`, {
+      code: 'time',
+      fix: "Write it as 'in 7 days'.",
+    });
   return span.amount * { ...UNIT_MS, month: 30 * DAY_MS, year: 365 * DAY_MS }[span.unit];
 }
 

@@ -54,6 +54,7 @@ function sourceOf(model: Model, queried: readonly Column[], column: Column, name
   const [field] = source.type === column.type ? [] : missingFields(source, column.type);
   if (field === undefined) return source;
   throw new UserError(`${model.key} has ${field} in ${namedIn}, but its query gives no such field.`, {
+    code: 'columns',
     place: model.place,
     details: [`The query gives: ${source.name} ${source.type}`],
     fix: model.columns
@@ -113,7 +114,11 @@ function refuseDrift(model: Model, source: Column, stored: Column): void {
   if (source.type === 'unknown' || holdsAllValues(storedType(model, source), stored.type)) return;
   throw new UserError(
     `A source of ${model.key} has changed: ${stored.name} is now ${source.type}, but its table holds ${stored.type}.`,
-    { place: model.place, fix: "Change the model's `stamp`, or cast the column, and run `ldk plan`." },
+    {
+      code: 'columns',
+      place: model.place,
+      fix: "Change the model's `stamp`, or cast the column, and run `ldk plan`.",
+    },
   );
 }
 
@@ -124,6 +129,7 @@ function namedColumns(model: Model, queried: readonly Column[]): Column[] {
     if (name === '' || seen.has(name)) {
       const fault = name === '' ? `Column ${index + 1} has no name` : `Two columns are named ${name}`;
       throw new UserError(`${fault} in the query of ${model.key}.`, {
+        code: 'columns',
         place: model.query?.place,
         fix: 'Give each column a name of its own with AS.',
       });
@@ -139,6 +145,7 @@ function storedType(model: Model, { name, type }: Column): string {
   } catch (cause) {
     if (!(cause instanceof UserError)) throw cause;
     throw new UserError(`Column ${name} of ${model.key}: ${cause.message}`, {
+      code: 'columns',
       place: model.place,
       fix: cause.fix,
     });
@@ -156,6 +163,7 @@ export function findColumn(model: Model, columns: readonly Column[], name: strin
   if (found) return found;
   const names = columns.map((column) => column.name).filter(Boolean);
   throw new UserError(`${model.key} has ${name} in ${namedIn}, but its query gives no such column.`, {
+    code: 'columns',
     place: model.place,
     details: [`The query gives: ${names.join(', ')}`],
     fix: `${didYouMean(name, names)}Select a column of that name, or change ${namedIn}.`,

@@ -6,6 +6,7 @@ export function environmentFrom(typed: string | undefined, config: Config): stri
   const name = (typed ?? config.defaultEnvironment).toLowerCase().replaceAll('-', '_');
   if (/^[a-z0-9_]{1,40}$/.test(name)) return name;
   throw new UserError(`'${name}' cannot be the name of an environment.`, {
+    code: 'usage',
     fix: 'Use up to 40 letters, digits and underscores.',
     exitCode: 2,
   });

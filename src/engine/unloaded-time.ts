@@ -50,6 +50,7 @@ export function requireRestated(plan: Plan, selections: ReadonlyMap<string, read
     };
     if (asked.some(isRestated)) continue;
     throw new UserError(`Restating ${selector} would load nothing. Nothing was changed.`, {
+      code: 'nothing-to-load',
       details: asked.slice(0, MOST_DETAILS).map(spanText),
       fix: "Name a model with rows of its own, and time that it has loaded. For other time, change the model's `start` or `end`, or use `ldk run`.",
     });
@@ -69,12 +70,14 @@ export function requireRunnable(
   const isLimited = Number.isFinite(range.start) || Number.isFinite(range.end);
   if (isLimited && asked.length > 0 && asked.every(({ span }) => intersect([span], [range]).length === 0)) {
     throw new UserError('No model has any time between --start and --end.', {
+      code: 'nothing-to-load',
       details: asked.slice(0, MOST_DETAILS).map(spanText),
       fix: "Give another range, or change the model's `start` or `end` and run `ldk plan`.",
     });
   }
   if (force && !named.some(({ loads }) => loads.length > 0)) {
     throw new UserError('--force has nothing that it can load again.', {
+      code: 'nothing-to-load',
       details: named.slice(0, MOST_DETAILS).map((each) => `${each.model.key}: ${whyNotForced(each)}`),
       fix: 'Select other models, or use `ldk plan --restate-model NAME`.',
     });
@@ -84,6 +87,7 @@ export function requireRunnable(
     throw new UserError(
       `${held.model.key} waits for its upstream to load ${held.waiting.map(rangeText).join(', ')}.`,
       {
+        code: 'nothing-to-load',
         fix: 'Leave out --no-auto-upstream.',
       },
     );

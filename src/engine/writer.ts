@@ -133,6 +133,7 @@ async function ownLedger({ store, projectId, progress, config }: Workspace): Pro
 export async function requireStateInProject({ root, statePath }: Workspace['config']): Promise<void> {
   if ((await realpath(statePath)).startsWith((await realpath(root)) + sep)) return;
   throw new UserError('This state file belongs to another ldk project.', {
+    code: 'state-mismatch',
     place: { file: statePath },
     fix: "Point state_connection's `database` at a file inside this project.",
   });
@@ -151,6 +152,7 @@ function refuseOtherCluster(
   throw new UserError(
     `The state of the gateway ${config.gateway} describes another cluster: ${remote.url} shows none of its tables.`,
     {
+      code: 'state-mismatch',
       place: config.connectionYaml.at('host').place,
       fix: 'Correct the host, or give each cluster a gateway of its own.',
     },

@@ -31,6 +31,7 @@ export function findFixtures(root: string): Fixture[] {
     const twin = fixtures.get(key);
     if (twin) {
       throw new UserError(`${twin.path} and ${path} both stand in for ${key}.`, {
+        code: 'fixture',
         place: { file: path },
         fix: 'Keep one of them.',
       });
@@ -58,6 +59,7 @@ function readPath(path: string): Pick<Fixture, 'name' | 'format'> {
   const [, catalog, schema, table, format] = LAYOUT.exec(path.toLowerCase()) ?? [];
   if (!catalog || !schema || !table) {
     throw new UserError(`${path} is not a fixture.`, {
+      code: 'fixture',
       place: { file: path },
       fix: 'Name it fixtures/<catalog>/<schema>/<table>.csv, .tsv, .parquet or .sql, or move it out of fixtures/.',
     });
@@ -65,6 +67,7 @@ function readPath(path: string): Pick<Fixture, 'name' | 'format'> {
   const unusable = [catalog, schema, table].find((part) => !NAME.test(part));
   if (unusable) {
     throw new UserError(`"${unusable}" cannot be part of a fixture's name.`, {
+      code: 'fixture',
       place: { file: path },
       fix: 'Use only the letters a to z, digits, _ and -. If the file is a stray copy, remove it.',
     });

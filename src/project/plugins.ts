@@ -40,12 +40,14 @@ function checkName(name: string, folder: string, first: string): void {
   const place = { file: folder };
   if (first !== folder) {
     throw new UserError(`${first} and ${folder} would both become the plugin ${name}.`, {
+      code: 'plugin',
       place,
       fix: 'Rename or remove one.',
     });
   }
   if (/^\w[\w.-]*$/.test(name)) return;
   throw new UserError(`"${name}" cannot be the name of a plugin.`, {
+    code: 'plugin',
     place,
     fix: 'Rename the folder, with only letters, digits, dots, dashes and underscores.',
   });

@@ -135,11 +135,13 @@ function withoutDuplicates<T>(
 function duplicateError(key: string, first: Place, place: Place): UserError {
   if (formatPlace(first) === formatPlace(place)) {
     return new UserError(`${key} is the name of more than one blueprint.`, {
+      code: 'model-graph',
       place,
       fix: 'Use a blueprint variable in the name, as in shop.sales_@{region}.',
     });
   }
   return new UserError(`${key} is already defined at ${formatPlace(first)}.`, {
+    code: 'model-graph',
     place,
     fix: 'Rename or remove one of the two.',
   });

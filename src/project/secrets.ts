@@ -44,6 +44,7 @@ export function sqlSettings({ variables, yaml, gatewayYaml }: Config): Yaml[] {
 export function maskError(error: UserError, mask: Mask): UserError {
   const { place, exitCode } = error;
   return new UserError(mask(error.message), {
+    code: error.code,
     place,
     exitCode,
     fix: error.fix,

@@ -133,6 +133,7 @@ function refuseBlockedFolder(folder: string): void {
   if (broken) throw broken;
   if (!isFile(folder, '.')) return;
   throw new UserError(`${folder} is a file, where the project needs a folder.`, {
+    code: 'file-exists',
     fix: 'Move it, or name another folder: ldk init DIR',
   });
 }

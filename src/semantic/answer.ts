@@ -46,5 +46,7 @@ export async function* answerPages(trino: Trino, compiled: CompiledQuery): Async
 function explained(error: unknown, { guards }: CompiledQuery): unknown {
   if (!isQueryError(error, 'GENERIC_USER_ERROR')) return error;
   const guard = guards.find(({ message }) => error.message.startsWith(message));
-  return guard ? new UserError(error.message, { place: guard.place, fix: guard.fix, cause: error }) : error;
+  return guard
+    ? new UserError(error.message, { code: 'broken-key', place: guard.place, fix: guard.fix, cause: error })
+    : error;
 }

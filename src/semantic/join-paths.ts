@@ -110,6 +110,7 @@ function hintedSteps(steps: ReadonlyMap<string, Step[]>, hints: readonly (readon
     const step = steps.get(from)?.find((each) => each.to === to);
     if (step) return step;
     throw new UserError(`A join hint goes from ${from} to ${to}, and no join links the two.`, {
+      code: 'semantic-query',
       fix: 'Name every model on the way, in order.',
     });
   };
@@ -169,6 +170,7 @@ function only([first, second]: readonly Path[], from: string, to: string): Path 
   if (first && second) throw ambiguous(first, second);
   if (first) return first;
   throw new UserError(`No join leads from ${from} to ${to}.`, {
+    code: 'semantic-query',
     fix: `Declare one under \`joins:\` in the semantic model of ${from} or ${to}, or ask about them separately.`,
   });
 }
@@ -189,13 +191,19 @@ function ambiguous(first: Path, second: Path): UserError {
   const [one, other] = [first, second].map((path) => [path[0]?.from, ...path.map(({ to }) => to)]);
   return new UserError(
     `Two join paths lead from ${one?.[0]} to ${one?.at(-1)}, and they may give different numbers: ${one?.join(' → ')}, and ${other?.join(' → ')}.`,
-    { fix: `Choose one with joinHints: ${JSON.stringify([one])}, or \`--join-path ${one?.join(',')}\`.` },
+    {
+      code: 'semantic-query',
+      fix: `Choose one with joinHints: ${JSON.stringify([one])}, or \`--join-path ${one?.join(',')}\`.`,
+    },
   );
 }
 
 function bypassed(hint: Step, taken: Step): UserError {
   return new UserError(
     `The join hint ${hint.from} → ${hint.to} would have no effect: the query takes a shorter way, by ${taken.from} → ${taken.to}.`,
-    { fix: 'Name every model on the way that you mean, from end to end, or remove the hint.' },
+    {
+      code: 'semantic-query',
+      fix: 'Name every model on the way that you mean, from end to end, or remove the hint.',
+    },
   );
 }

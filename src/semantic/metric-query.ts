@@ -21,6 +21,7 @@ export function metricQuery(layer: SemanticLayer, name: string, request: MetricR
   if (!metric) {
     const known = layer.metrics.map((each) => each.name);
     throw new UserError(`There is no metric ${name}.`, {
+      code: 'semantic-query',
       fix: `${didYouMean(name, known)}${known.length > 0 ? `The metrics are: ${known.join(', ')}.` : 'Add a `kind: metric` file and run `ldk plan`.'}`,
     });
   }
@@ -39,6 +40,7 @@ export function metricQuery(layer: SemanticLayer, name: string, request: MetricR
 
 export function timeless({ name, place }: Metric): UserError {
   return new UserError(`The metric ${name} has no ts, so it has no time grain or time range.`, {
+    code: 'semantic-query',
     place,
     fix: 'Ask for its total, or add `ts: model.column` to the metric and run `ldk plan`.',
   });

@@ -233,5 +233,5 @@ function flag(value: unknown, path: string): boolean {
 }
 
 function invalid(path: string, fault: string, fix: string = 'Correct the query.'): UserError {
-  return new UserError(`${path} ${fault}.`, { fix });
+  return new UserError(`${path} ${fault}.`, { code: 'semantic-query', fix });
 }

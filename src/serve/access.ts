@@ -46,7 +46,7 @@ export function chooseAccess(typed: string | undefined, variables: Environment, 
 }
 
 function usage(message: string, fix: string): UserError {
-  return new UserError(message, { fix, exitCode: 2 });
+  return new UserError(message, { code: 'usage', fix, exitCode: 2 });
 }
 
 export function isLoopback(host: string): boolean {

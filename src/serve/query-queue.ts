@@ -23,6 +23,7 @@ export function queryTimeoutMs(variables: Environment): number {
   const seconds = Number(/^(\d+(?:\.\d+)?)s?$/.exec(written)?.[1]);
   if (seconds > 0 && seconds <= MAX_TIMEOUT_S) return Math.ceil(seconds * 1000);
   throw new UserError(`${TIMEOUT_VARIABLE} is '${written}', which is not a time-out.`, {
+    code: 'usage',
     fix: `Set it to a number of seconds above 0 and up to ${MAX_TIMEOUT_S}, such as ${DEFAULT_TIMEOUT_S}.`,
     exitCode: 2,
   });

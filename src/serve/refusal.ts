@@ -25,11 +25,12 @@ export type Code = keyof typeof STATUSES;
 
 /** A fault that a client may want to tell from a mistake in its query. */
 export class Refusal extends UserError {
-  readonly code: Code;
+  /** As REST reports it. */
+  readonly restCode: Code;
 
   constructor(code: Code, message: string, fix: string, evidence?: Pick<UserError, 'place' | 'details'>) {
-    super(message, { fix, place: evidence?.place, details: evidence?.details });
-    this.code = code;
+    super(message, { code: 'request', fix, place: evidence?.place, details: evidence?.details });
+    this.restCode = code;
   }
 }
 

@@ -33,6 +33,7 @@ export function planSweep(state: State, config: Config, options: SweepOptions): 
   const named = new Set(options.environments.map((name) => requireEnvironment(state, name).name));
   if (named.has(PROD)) {
     throw new UserError('The janitor never drops prod.', {
+      code: 'usage',
       fix: config.remote ? 'Name another environment.' : 'To wipe all local data, run `ldk reset`.',
       exitCode: 2,
     });
@@ -91,6 +92,7 @@ async function refuseTablesInUse({ trino, ledger }: Writer, tables: readonly Phy
     const used = tables.find(({ name }) => text.includes(name.table));
     if (!used) continue;
     throw new UserError(`The view ${view} still reads ${tableKey(used.name)}, so no table was dropped.`, {
+      code: 'view-changed',
       fix: "If the view is yours, point it at the model's name. If it is a model's, plan its environment again.",
     });
   }

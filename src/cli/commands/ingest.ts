@@ -66,6 +66,7 @@ function inputFrom({ dir }: CommandContext, options: Options, file: string): Inp
   if (file !== '-') return { ...reading, file, dir };
   if (!process.stdin.isTTY) return { ...reading, stream: process.stdin, name: '<stdin>' };
   throw new UserError('Nothing is piped to standard input.', {
+    code: 'usage',
     fix: 'Name a file in place of -.',
     exitCode: 2,
   });
@@ -75,6 +76,7 @@ function parseDeclaration(text: string): [string, string] {
   const [, name, type] = /^([^=]+)=(.+)$/s.exec(text) ?? [];
   if (name && type) return [name, type];
   throw new UserError(`--type ${text} does not name a column and a type.`, {
+    code: 'usage',
     fix: "Write it like --type zip=varchar or --type 'price=decimal(10,2)'.",
     exitCode: 2,
   });

@@ -120,7 +120,8 @@ function parseCatalogs(list: string): Catalogs {
 }
 
 function checkFlag(flag: string, verdict: true | string): void {
-  if (verdict !== true) throw new UserError(`${flag} is not valid.`, { fix: verdict, exitCode: 2 });
+  if (verdict !== true)
+    throw new UserError(`${flag} is not valid.`, { code: 'usage', fix: verdict, exitCode: 2 });
 }
 
 function describe(root: string, { created, kept }: StarterOutcome, wasProject: boolean): string {

@@ -49,7 +49,7 @@ export async function run(
   if (options.restateModel && options.selectModel) {
     throw new UserError(
       '--restate-model reloads the applied models, so it cannot be combined with --select-model.',
-      { fix: 'Run two plans.', exitCode: 2 },
+      { code: 'usage', fix: 'Run two plans.', exitCode: 2 },
     );
   }
   const clock = clockFrom(options);

@@ -41,6 +41,7 @@ export async function run(
   const asks = flags.metrics !== undefined || flags.groupBy !== undefined;
   if (!asks && (sql || Object.keys(flags).length > 0)) {
     throw new UserError('This query asks for nothing.', {
+      code: 'usage',
       fix: 'Add --metrics or --group-by. `ldk query` alone lists the names.',
       exitCode: 2,
     });
@@ -94,6 +95,7 @@ function readPublished(
   const plan = `\`ldk plan${environment === config.defaultEnvironment ? '' : ` ${environment}`}\``;
   if (published.layer.models.length === 0) {
     throw new UserError(`${environment} has no semantic models.`, {
+      code: 'no-semantic-layer',
       fix:
         edited.length > 0
           ? `Run ${plan}.`

@@ -52,6 +52,7 @@ function chooseWindow({ executionTime, range }: Clock, schedule: Schedule): Inte
   const start = Number.isFinite(range.start) ? range.start : floorTo(previousTick, schedule.unit);
   if (start < end) return { start, end };
   throw new UserError(`The window from ${iso(start)} up to ${iso(end)} is empty.`, {
+    code: 'usage',
     fix: 'Give an --end that is later than --start.',
     exitCode: 2,
   });

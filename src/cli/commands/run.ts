@@ -31,6 +31,7 @@ export async function run(
   if (!schedule) return runOnce(context, root, options, typed);
   if (options.executionTime !== undefined) {
     throw new UserError('--schedule follows the real clock.', {
+      code: 'usage',
       fix: 'Leave out --execution-time.',
       exitCode: 2,
     });

@@ -24,6 +24,7 @@ export async function run(
   const idColumns = columnList(options.idColumn) ?? [];
   if (idColumns.length === 0) {
     throw new UserError('scd2 needs to know which rows are versions of the same thing.', {
+      code: 'usage',
       fix: 'Name the natural key, as in: --id-column customer_id',
       exitCode: 2,
     });

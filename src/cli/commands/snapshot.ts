@@ -27,6 +27,7 @@ export async function run(
   const chosen = name ?? (action === 'save' ? nameFromClock() : undefined);
   if (chosen === undefined) {
     throw new UserError(`\`ldk snapshot ${action}\` needs the snapshot's name.`, {
+      code: 'usage',
       fix: '`ldk snapshot list` shows the names.',
       exitCode: 2,
     });
@@ -37,7 +38,11 @@ export async function run(
 
 async function list(root: string, name: string | undefined): Promise<Outcome> {
   if (name !== undefined)
-    throw new UserError('`ldk snapshot list` takes no name.', { fix: 'Leave it out.', exitCode: 2 });
+    throw new UserError('`ldk snapshot list` takes no name.', {
+      code: 'usage',
+      fix: 'Leave it out.',
+      exitCode: 2,
+    });
   const snapshots = await listSnapshots(root);
   return { text: snapshotsText(snapshots), json: snapshots.map(snapshotJson) };
 }

@@ -51,6 +51,7 @@ async function readScript(
 ): Promise<SqlTemplate | undefined> {
   if (file !== undefined && argument !== undefined) {
     throw new UserError('SQL was given both as an argument and with --file.', {
+      code: 'usage',
       fix: 'Keep one of them.',
       exitCode: 2,
     });
@@ -68,13 +69,18 @@ function decode(bytes: Buffer): string {
   try {
     return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
   } catch (cause) {
-    throw new UserError('Standard input is not UTF-8 text.', { fix: 'Convert it to UTF-8.', cause });
+    throw new UserError('Standard input is not UTF-8 text.', {
+      code: 'file-encoding',
+      fix: 'Convert it to UTF-8.',
+      cause,
+    });
   }
 }
 
 function script(file: string, text: string): SqlTemplate {
   if (text.trim()) return { text, place: { file, line: 1, column: 1 } };
   throw new UserError(`There is no SQL in ${file}.`, {
+    code: 'usage',
     fix: 'Give a statement, as in `ldk sql "SHOW CATALOGS"`.',
     exitCode: 2,
   });

@@ -51,6 +51,7 @@ function matching(tests: readonly UnitTest[], pattern: string): UnitTest[] {
   if (found.length > 0) return found;
   const names = tests.map(({ name }) => name);
   throw new UserError(`No unit test matches ${pattern}.`, {
+    code: 'not-found',
     fix: `${didYouMean(pattern, names)}Give part of a test's name, model or file.`,
     exitCode: 2,
   });

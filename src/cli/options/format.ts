@@ -8,5 +8,9 @@ export function chooseFormat<Format extends string>(
 ): Format | 'json' | undefined {
   if (!json) return format;
   if (format === undefined || format === 'json') return 'json';
-  throw new UserError(`--json and --format ${format} disagree.`, { fix: 'Keep one of them.', exitCode: 2 });
+  throw new UserError(`--json and --format ${format} disagree.`, {
+    code: 'usage',
+    fix: 'Keep one of them.',
+    exitCode: 2,
+  });
 }

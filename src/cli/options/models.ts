@@ -21,7 +21,11 @@ export function clockFrom(options: TimeOptions): Clock {
     end: options.end === undefined ? ALL_TIME.end : parseEnd(options.end, executionTime),
   }));
   if (range.start >= range.end) {
-    throw new UserError('--start is not before --end.', { fix: 'Give an earlier --start.', exitCode: 2 });
+    throw new UserError('--start is not before --end.', {
+      code: 'usage',
+      fix: 'Give an earlier --start.',
+      exitCode: 2,
+    });
   }
   return { executionTime, range, ignoreCron: options.ignoreCron ?? false };
 }
@@ -30,6 +34,8 @@ function asUsage<T>(parse: () => T): T {
   try {
     return parse();
   } catch (error) {
-    throw error instanceof UserError ? new UserError(error.message, { fix: error.fix, exitCode: 2 }) : error;
+    throw error instanceof UserError
+      ? new UserError(error.message, { code: 'usage', fix: error.fix, exitCode: 2 })
+      : error;
   }
 }

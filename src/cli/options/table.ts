@@ -11,6 +11,7 @@ export function tableArgument(text: string, { catalog = '', schema }: Target): T
   const name = tryTableName(text, catalog) ?? inSchema ?? parseTableName(text, catalog);
   if (name.catalog) return name;
   throw new UserError(`${text} names no catalog, and neither does the connection.`, {
+    code: 'usage',
     fix: 'Write it as catalog.schema.table.',
   });
 }

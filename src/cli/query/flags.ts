@@ -131,5 +131,5 @@ function orderTerm(term: string, { layer, dimensions }: Asked, near: readonly st
 }
 
 function usage(message: string, fix: string): UserError {
-  return new UserError(message, { fix, exitCode: 2 });
+  return new UserError(message, { code: 'semantic-query', fix, exitCode: 2 });
 }

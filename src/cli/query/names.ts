@@ -39,6 +39,7 @@ export function resolveName<R extends Role>(
   // Every metric's `ts` stands for the time of each of them.
   if (head.toLowerCase() === 'ts' || found.every(({ member }) => member === first.member)) return first;
   throw new UserError(`${typed} could be ${found.map(({ name }) => name).join(' or ')}.`, {
+    code: 'semantic-query',
     fix: 'Write it in full.',
     exitCode: 2,
   });

@@ -31,6 +31,10 @@ export function readWhere(text: string, layer: SemanticLayer, near: readonly str
   } catch (error) {
     if (!(error instanceof SqlError)) throw error;
     const fix = /only with a value/.test(error.message) ? 'Put text in single quotes.' : error.fix;
-    throw new UserError(`--where ${text}: ${error.message}`, { fix: `${fix} ${EXAMPLE}`, exitCode: 2 });
+    throw new UserError(`--where ${text}: ${error.message}`, {
+      code: 'semantic-query',
+      fix: `${fix} ${EXAMPLE}`,
+      exitCode: 2,
+    });
   }
 }

@@ -40,6 +40,7 @@ export async function confirm(context: CommandContext, question: string): Promis
   if (context.yes) return true;
   if (!context.interactive) {
     throw new UserError(`There is no terminal in which to ask: ${question}`, {
+      code: 'not-confirmed',
       fix: 'Run the command again with --yes.',
       exitCode: 2,
     });

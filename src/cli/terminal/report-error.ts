@@ -23,7 +23,7 @@ export function reportError(
     process.stderr.write(`This is a bug in ldk. Please report it with the text below.\n${inspect(error)}\n`);
     return 1;
   }
-  const { message, place, details } = fault;
+  const { code, message, place, details } = fault;
   const fix = onConnection(onGateway(inEnvironment(fault.fix, environment), gateway), connection);
   const lines = [
     `${paintStatus('red', 'Error:')} ${printableMessage(message)}`,
@@ -34,7 +34,7 @@ export function reportError(
     `${paintStatus('green', 'Fix:')} ${printableMessage(fix)}`,
   ];
   process.stderr.write(`${lines.join('\n')}\n`);
-  if (json) stdout.write(`${JSON.stringify({ error: { message, ...place, details, fix } })}\n`);
+  if (json) stdout.write(`${JSON.stringify({ error: { code, message, ...place, details, fix } })}\n`);
   return fault.exitCode;
 }
 

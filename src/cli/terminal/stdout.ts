@@ -22,6 +22,7 @@ export const stdout: Writable = fstatSync(STDOUT).isFile()
 export function cutOutputError(cause: NodeJS.ErrnoException): UserError | undefined {
   if (cause.code === 'EPIPE') return undefined;
   return new UserError(`The output is incomplete, since it could not be written: ${cause.message}.`, {
+    code: 'output-incomplete',
     fix: 'Make room for it, or send it elsewhere, then run the command again.',
     cause,
   });

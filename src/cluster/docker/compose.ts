@@ -36,6 +36,7 @@ export async function findCompose(): Promise<Command> {
   throw new UserError(
     'Docker Compose is not installed: neither `docker compose` nor `docker-compose` works.',
     {
+      code: 'program-missing',
       fix: 'Install the Compose plugin. A project with no data in Docker can run without it: `ldk up --runtime native`.',
     },
   );
@@ -74,6 +75,7 @@ export async function composeUp({ host, root, projectId, secrets, signal }: Comp
   if (!result.failed) return;
   const [override] = overrides;
   throw new UserError('Docker Compose could not start the cluster.', {
+    code: 'docker',
     place: override ? { file: join(GENERATED_DIR, override) } : undefined,
     details: lastLines(hideSecrets(result.all, secrets)),
     fix: `Mend what Compose reports${override ? ', starting with the override file' : ''}, then run \`ldk up\` again.`,

@@ -14,6 +14,7 @@ export async function copyIntoVolume(projectId: string, from: string, to: string
   const [coordinator] = await api.listContainers({ filters }).catch(engineFailure);
   if (!coordinator) {
     throw new UserError("This Docker engine does not run the project's coordinator.", {
+      code: 'docker',
       fix: 'Choose the `docker context` that the cluster was started in, or run `ldk up`.',
     });
   }

@@ -26,6 +26,7 @@ export async function findEngine(): Promise<Engine> {
     throw new UserError(
       denied ? `You may not use the Docker engine at ${host}.` : `No Docker engine answers at ${host}.`,
       {
+        code: 'docker',
         fix: `${remedy} ${OR_NATIVE}`,
         cause,
       },
@@ -43,10 +44,12 @@ async function hostOfContext(): Promise<string> {
   if (!result.failed) return result.stdout.trim();
   if (result.code === 'ENOENT') {
     throw new UserError('Docker is not installed: there is no `docker` command.', {
+      code: 'program-missing',
       fix: `Install Docker. ${OR_NATIVE}`,
     });
   }
   throw new UserError("Docker's current context cannot be read.", {
+    code: 'docker',
     details: [result.stderr],
     fix: 'Choose one that exists with `docker context use`.',
   });
@@ -60,6 +63,7 @@ function addressOf(host: string): Docker.DockerOptions {
   throw new UserError(
     `The Docker engine at ${host} is not on this machine, so it cannot mount the project's files.`,
     {
+      code: 'docker',
       fix: `Choose a local \`docker context\`, or unset DOCKER_HOST. ${OR_NATIVE}`,
     },
   );
@@ -69,6 +73,7 @@ function addressOf(host: string): Docker.DockerOptions {
 export function engineFailure(cause: Error): never {
   if (cause.name === 'AbortError' || cause instanceof UserError) throw cause;
   throw new UserError(`The Docker engine failed a request: ${cause.message.trim()}`, {
+    code: 'docker',
     fix: 'Check that Docker is running and has free disk space, then run the command again.',
     cause,
   });

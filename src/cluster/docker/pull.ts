@@ -33,6 +33,7 @@ export async function ensureImage(
       )
         return;
       throw new UserError(`The image ${image} could not be pulled.`, {
+        code: 'image-pull',
         place,
         details: [reason],
         fix:

@@ -22,6 +22,7 @@ export function readSecrets(catalogs: readonly CatalogSetting[], environment: En
       );
       if (!unset) continue;
       throw new UserError(`The environment variable ${unset} is not set.`, {
+        code: 'variable-unset',
         place: propertyPlaces[key],
         fix: "Set it, or add it to the project's .env file.",
       });

@@ -35,6 +35,7 @@ export function vetManifest(config: Config, settings: Settings): string[] {
   ];
   if (!first) return heaps.map((fault) => `${describe(fault)} ${fault.fix}`);
   throw new UserError(first.message, {
+    code: 'manifest',
     place: first.place,
     details: others.map(describe),
     fix: `${first.fix} ${OR_IGNORE}`,

@@ -24,6 +24,7 @@ export async function findRelease(request: InstallRequest, task: Task): Promise<
     tried.push(...failures.map((failure) => `Trino ${version}: ${failure}`));
   }
   throw new UserError('Trino cannot run on this machine without Docker.', {
+    code: 'program-missing',
     place: request.home?.place,
     details: tried,
     fix:
@@ -46,6 +47,7 @@ async function versionOfHome(
   const version = await versionAt(home);
   if (version !== undefined && version >= OLDEST_VERSION && version === (wanted ?? version)) return version;
   throw new UserError(`There is no Trino ${wanted ?? `${OLDEST_VERSION} or later`} in ${home}.`, {
+    code: 'program-missing',
     place,
     fix: 'Point trino.home at an unpacked trino-server release: the folder that holds lib/ and plugin/.',
   });

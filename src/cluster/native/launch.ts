@@ -44,6 +44,7 @@ export async function launchDetached(
     return child.pid as number;
   } catch (cause) {
     throw new UserError(`${program} could not be started: ${(cause as Error).message}`, {
+      code: 'node-failed',
       fix: 'Install it again. For Java, JAVA_HOME can point at another.',
       cause,
     });

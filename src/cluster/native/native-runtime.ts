@@ -73,6 +73,7 @@ export class NativeRuntime implements Runtime {
   async install(request: InstallRequest, task: Task): Promise<NativeInstall> {
     if (process.platform === 'win32') {
       throw new UserError('Trino does not run natively on Windows.', {
+        code: 'program-missing',
         fix: 'Start Docker Desktop, or run ldk inside WSL.',
       });
     }

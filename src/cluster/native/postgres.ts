@@ -48,6 +48,7 @@ export async function findPostgres(
   const bin = found.find((path) => path.endsWith(`${major}/bin`)) ?? found[0];
   if (bin) return bin;
   throw new UserError(`The catalog ${catalog} needs PostgreSQL, and its server is not installed.`, {
+    code: 'program-missing',
     fix: `Install it (apt install postgresql, or brew install postgresql@17), or give ${catalog} a host in ldk.yaml.`,
   });
 }
@@ -79,6 +80,7 @@ export async function preparePostgres(
   });
   if (failed) {
     throw new UserError(`The PostgreSQL of the catalog ${server.catalog} could not be prepared.`, {
+      code: 'node-failed',
       details: lastLines(hideSecrets(stderr, secrets)),
       fix: 'Mend what it reports. If another release wrote its data, install that one, or start afresh with `ldk reset`.',
     });

@@ -34,6 +34,7 @@ export async function catalogAnswers(
     const cause =
       error instanceof QueryError ? hideSecrets(error.message, probe.secrets) : 'it took too long.';
     throw new UserError(`The catalog ${catalog.name} does not answer: ${cause}`, {
+      code: 'catalog-failed',
       place,
       fix: 'Correct its settings, or start the service behind it, then run `ldk up` again.',
     });

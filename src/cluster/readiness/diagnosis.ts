@@ -89,7 +89,7 @@ export function diagnose(
     unexplained(node, log);
   const role = node.name === COORDINATOR ? manifest?.coordinator : manifest?.workers;
   const blame = role && !facts.place && !isPostgres(node.name) ? blameManifest(cause, role) : undefined;
-  return new UserError(`${node.name} died: ${cause}.`, { ...facts, ...blame });
+  return new UserError(`${node.name} died: ${cause}.`, { code: 'node-failed', ...facts, ...blame });
 }
 
 function badPlugin(log: string, plugins: readonly Plugin[]): Finding | undefined {

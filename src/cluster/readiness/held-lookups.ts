@@ -66,6 +66,7 @@ async function untilStarted(
 async function giveUp({ runtime }: NewCluster, cause: Error): Promise<never> {
   await runtime.stop();
   throw new UserError(`A generated file could not be written while the cluster started: ${cause.message}`, {
+    code: 'file-unwritable',
     place: { file: INVENTORY },
     fix: `Run \`ldk up\` again, and leave the project's folder and ${GENERATED_DIR} in place until it ends.`,
     cause,

@@ -46,6 +46,7 @@ async function repeat(
   for (let outcome = await attempt(signal); outcome !== 'passed'; outcome = await attempt(signal)) {
     if (Date.now() > deadline) {
       throw new UserError(`After ${deadlineMs / 1000} s, ${outcome.node} ${outcome.reason}.`, {
+        code: 'timeout',
         details: lastLines(await readLog(watch, outcome.node)),
         fix: `Read \`ldk logs ${outcome.node}\`, then run \`ldk down\` and \`ldk up\`.`,
       });

@@ -98,6 +98,7 @@ function sourceOf({ role, versioned, place }: TableReference, name: TableName, r
   if (role === 'target' || versioned) {
     const use = versioned ? 'has no earlier versions' : 'cannot be the target of a statement';
     throw new UserError(`${tableKey(name)} stands for a query here, so it ${use}.`, {
+      code: 'sql',
       fix: 'Name a table, or a model of a kind that stores its rows.',
       place,
     });

@@ -70,6 +70,7 @@ export function neverClosed(opener: Token): UserError {
 
 function unpaired({ text, place }: Token, fault: string): UserError {
   return new UserError(`This ${text} ${fault}.`, {
+    code: 'sql',
     fix: 'Add the missing bracket, or remove this one.',
     place,
   });
@@ -77,6 +78,7 @@ function unpaired({ text, place }: Token, fault: string): UserError {
 
 export function tooDeep({ place }: Token): UserError {
   return new UserError(`Brackets and CASE expressions are nested more than ${MAX_NESTING} deep.`, {
+    code: 'limit',
     fix: 'Move the inner parts into CTEs or other models.',
     place,
   });

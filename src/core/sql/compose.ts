@@ -59,6 +59,7 @@ export function tooLarge(at: Node): UserError {
   return new UserError(
     `This expands to more than ${MAX_SQL_LENGTH.toLocaleString('en-US')} characters of SQL.`,
     {
+      code: 'limit',
       fix: 'Use shorter lists and fewer nested macros, or move the data to a seed.',
       place: firstToken(at).place,
     },

@@ -54,6 +54,7 @@ const CLOSERS: ReadonlyMap<string, string> = new Map([
 export function tokenize({ text, place }: SqlTemplate): Tokens {
   if (text.length > MAX_SQL_LENGTH) {
     throw new UserError(`This SQL is longer than ${MAX_SQL_LENGTH.toLocaleString('en-US')} characters.`, {
+      code: 'limit',
       fix: 'Split it into several models, or move its data to a seed.',
       place,
     });
@@ -114,7 +115,11 @@ function keyOf(kind: TokenKind, text: string): string {
 function refuseUnclosed({ kind, text, key, place }: Token): void {
   const closer = kind === 'jinja' && !/JINJA_END$/i.test(text) ? 'JINJA_END;' : CLOSERS.get(key);
   if (closer === undefined) return;
-  throw new UserError(`This ${text} is never closed.`, { fix: `Add the closing ${closer}`, place });
+  throw new UserError(`This ${text} is never closed.`, {
+    code: 'sql',
+    fix: `Add the closing ${closer}`,
+    place,
+  });
 }
 
 /** Offsets must be asked for in rising order, so that the text is walked once. */

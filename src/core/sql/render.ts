@@ -16,6 +16,7 @@ export function renderSql(template: SqlTemplate, context: MacroContext): Tokens 
   const [first = [], second] = render(template, context, (statement, scope) => [expand(statement, scope)]);
   if (!second) return first;
   throw new UserError('Only one query or expression belongs here, but a second one starts.', {
+    code: 'sql',
     fix: 'Remove the semicolon before it, or move it to a statement of its own.',
     place: second[0]?.place,
   });

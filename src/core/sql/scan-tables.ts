@@ -21,12 +21,14 @@ export function fullName({ parts, place }: TableReference, defaultCatalog: strin
   const [table = '', schema, catalog = defaultCatalog, ...surplus] = parts.toReversed();
   if (schema === undefined) {
     throw new UserError(`The table ${table} has no schema, and no CTE of that name comes before it.`, {
+      code: 'sql',
       fix: 'Write it as schema.table or catalog.schema.table, or correct the name of the CTE.',
       place,
     });
   }
   if (surplus.length > 0) {
     throw new UserError(`The table name ${parts.join('.')} has more than three parts.`, {
+      code: 'sql',
       fix: 'Write it as catalog.schema.table, with double quotes around a part that has a dot in it.',
       place,
     });

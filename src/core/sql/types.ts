@@ -86,6 +86,7 @@ function readType(text: string, place: Place | undefined): SqlType {
   const parsed = parseType(nodes, 0);
   if (parsed?.end === nodes.length) return parsed.type;
   throw new UserError(`"${text}" is not a type.`, {
+    code: 'type',
     fix: 'Write a Trino type, such as BIGINT, DECIMAL(10, 2), TIMESTAMP(6) or ARRAY(VARCHAR).',
     place,
   });
@@ -94,7 +95,7 @@ function readType(text: string, place: Place | undefined): SqlType {
 function widen(type: SqlType, place: Place | undefined): SqlType {
   const { name, sizes, members } = type;
   const refuse = (why: string, fix: string): UserError =>
-    new UserError(`Iceberg cannot store the type ${printType(type)}${why}.`, { fix, place });
+    new UserError(`Iceberg cannot store the type ${printType(type)}${why}.`, { code: 'type', fix, place });
   if (name === 'row' && members.some((member) => member.name === undefined)) {
     throw refuse(', whose fields have no names', 'Name them: CAST(x AS ROW(a INTEGER, b VARCHAR)).');
   }

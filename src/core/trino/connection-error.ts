@@ -27,6 +27,7 @@ type ConnectionFault = keyof typeof REMOTE_FIXES;
 export class ConnectionError extends UserError {
   constructor({ url, place }: Address, fault: ConnectionFault, problem: string, cause?: unknown) {
     super(`${fault === 'notTrino' ? 'The server' : 'Trino'} at ${url.origin} ${problem}.`, {
+      code: 'connection-failed',
       fix: place ? REMOTE_FIXES[fault] : LOCAL_FIX,
       place,
       cause,

@@ -14,7 +14,7 @@ export class QueryError extends UserError {
   readonly queryId: string;
 
   constructor(message: string, { errorName, queryId, fix, place }: QueryErrorFacts) {
-    super(message, { fix, place, details: [`Trino: ${errorName}, query ${queryId}`] });
+    super(message, { code: 'query-failed', fix, place, details: [`Trino: ${errorName}, query ${queryId}`] });
     this.errorName = errorName;
     this.queryId = queryId;
   }

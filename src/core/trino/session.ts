@@ -95,6 +95,7 @@ function joinPairs(pairs: Pairs): string {
 function sendable(name: string, value: string): string {
   if (/^[\x20-\x7e\xa0-\xff]*$/.test(value)) return value;
   throw new UserError(`The ${name.toLowerCase()} ${JSON.stringify(value)} cannot be sent to Trino.`, {
+    code: 'connection-settings',
     fix: 'Use a name of Latin letters, digits and punctuation.',
   });
 }

@@ -29,6 +29,7 @@ WHERE source = ${quoteString(tag)} AND (state NOT IN ('FINISHED', 'FAILED') OR q
     if (rows.length === 0) return;
     if (Date.now() > deadline) {
       throw new UserError(`Query ${rows[0]?.[0]}, left by an earlier command, does not stop.`, {
+        code: 'statement-running',
         fix: 'Restart the local cluster with `ldk down` and `ldk up`. On another, have its operators kill the query.',
       });
     }

@@ -25,6 +25,7 @@ export async function refuseDuplicateKeys(
   throw new UserError(
     `The query of ${model.key} gives the same unique_key more than once. Nothing was written.`,
     {
+      code: 'duplicate-key',
       place: model.place,
       details: found.rows.map(
         ([times, ...values]) =>

@@ -33,6 +33,7 @@ export class TooManyPartitions extends UserError {
     super(
       `${model.key} is partitioned by ${partitioningText(fields)}, which makes more than the ${limit} partitions that this cluster writes in one commit.`,
       {
+        code: 'partition-limit',
         place: model.place,
         fix: raw
           ? `Each distinct timestamp is a partition. Use partitioned_by (day(${raw})) instead.`

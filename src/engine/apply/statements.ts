@@ -131,6 +131,7 @@ function refuseWriteToProd({ environment, model, release, site, writer }: Job, t
   throw new UserError(
     `A statement of ${model.key} would change ${tableKey(target.name)}, whose table ${environment} shares with prod.`,
     {
+      code: 'model',
       place: target.place,
       fix: "Guard the statement with @IF(@this_env = 'prod', …).",
     },

@@ -25,6 +25,7 @@ export async function requireViews(
     // Iceberg's JDBC catalog reports it as an internal error.
     if (error.errorName !== 'NOT_SUPPORTED' && !error.message.includes('without view support')) return;
     throw new UserError(`The catalog ${catalog} cannot hold views, and ldk publishes each model as one.`, {
+      code: 'catalog-unsuitable',
       place,
       details: [`Trino: ${error.message}`],
       fix: 'Name an Iceberg catalog that has views, such as one on a Hive metastore, Glue or REST.',

@@ -79,6 +79,7 @@ function throwFailures({ failures, notRun }: TaskOutcomes, work: readonly ModelW
     .map((other) => `Also: ${describeFailure(other.key, other.error as Error)}`);
   const held = notRun.length > 0 ? [`Not run: ${count(notRun.length, 'model')}, such as ${notRun[0]}`] : [];
   throw new UserError(describeFailure(key, error), {
+    code: error.code,
     place: error.place ?? work.find(({ model }) => model.key === key)?.model.place,
     details: [...error.details, ...others, ...held],
     fix: error.fix,

@@ -47,6 +47,7 @@ export function timeColumnOf(model: Model, kind: TimeRangeKind, columns: readonl
     throw new UserError(
       `The time column ${column.name} of ${model.key} is ${column.type} with the format '${format}', which cannot be compared with a time.`,
       {
+        code: 'time-column',
         place: model.place,
         fix: `Cast it to DATE or TIMESTAMP(6), or give a format that runs from the year down: time_column (${column.name}, '%Y%m%d').`,
       },

@@ -33,6 +33,7 @@ export async function* readBatches(source: Source, fields: readonly Field[]): As
         throw new UserError(
           `Row ${number} is too long: a statement has room for ${count(room, 'character')}.`,
           {
+            code: 'limit',
             place: { file: source.header.file, line: row.line },
             fix: 'Shorten its longest cell, or close a quote that was left open.',
           },
@@ -49,6 +50,7 @@ export async function* readBatches(source: Source, fields: readonly Field[]): As
   }
   if (source.columns.length > width) {
     throw new UserError(`${source.header.file} gained a column while it was being read.`, {
+      code: 'data-file',
       fix: 'Load it once nothing writes to it.',
     });
   }

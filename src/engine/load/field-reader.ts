@@ -18,7 +18,11 @@ export function fieldReader(source: Source, field: Field): FieldReader {
     const line = row.lines?.[index] ?? row.line;
     const where = line ? `Column ${name}` : `In row ${number}, column ${name}`;
     const position = line && (source.isRecords ? { line } : { line, column: index + 1 });
-    return new UserError(`${where} ${fault}.`, { place: { file: source.header.file, ...position }, fix });
+    return new UserError(`${where} ${fault}.`, {
+      code: 'data-value',
+      place: { file: source.header.file, ...position },
+      fix,
+    });
   };
   return (row, number) => {
     const cell = row.cells[index] ?? null;
@@ -42,6 +46,7 @@ function converterOf(header: Place, { name, type, checkedAs }: Field): ReturnTyp
   } catch (error) {
     if (!(error instanceof CellError)) throw error;
     throw new UserError(`Column ${name} ${error.problem}, which ldk cannot load from a file.`, {
+      code: 'type',
       place: header,
       fix: error.fix,
     });

@@ -79,6 +79,7 @@ export async function* namedChunks(source: Source, onShare?: OnShare): ReturnTyp
     for (const [index, name] of columnNames(source).entries()) {
       if (name || !rows.some(({ cells }) => textOf(cells[index] ?? '').trim())) continue;
       throw new UserError(`Column ${index + 1} has values but no name.`, {
+        code: 'columns',
         place: placeOfColumn(source, index),
         fix: `Name the column, or remove it. ${source.isRecords ? '' : HEADER_FIX}`.trim(),
       });
@@ -102,6 +103,7 @@ export function refuseUnclear(source: Source, index: number, { name, type }: Col
   const last = names.lastIndexOf(names[index] ?? '');
   if (last !== index) {
     throw new UserError(`Two columns are named "${names[index]}".`, {
+      code: 'columns',
       place: placeOfColumn(source, last),
       fix: 'Rename one of them. Letter case does not tell names apart.',
     });
@@ -109,6 +111,7 @@ export function refuseUnclear(source: Source, index: number, { name, type }: Col
   const recorded = source.columns[index]?.type;
   if (!recorded || recorded.includes('varbinary') === type.includes('varbinary')) return;
   throw new UserError(`Column ${name} is ${recorded} in the file, but is declared ${type}.`, {
+    code: 'columns',
     place: source.header,
     fix: `Declare it ${recorded}.`,
   });
@@ -117,6 +120,7 @@ export function refuseUnclear(source: Source, index: number, { name, type }: Col
 function missingColumn({ header }: Source, name: string, names: readonly string[]): UserError {
   const hint = didYouMean(name, names.filter(Boolean));
   return new UserError(`${header.file} has no column "${name}", which is declared for it.`, {
+    code: 'columns',
     place: header,
     details: [listColumns(names)],
     fix: `${hint}Add the column, or remove its declaration.${header.line && !hint ? ` ${HEADER_FIX}` : ''}`,

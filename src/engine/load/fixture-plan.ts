@@ -57,6 +57,7 @@ function readQuery(root: string, { path }: Fixture): Tokens {
   const isQuery = QUERY_STARTS.has(query?.[0]?.key ?? '');
   if (query && isQuery && !another) return query;
   throw new UserError('A .sql fixture must be exactly one query.', {
+    code: 'fixture',
     place: (isQuery ? another : query)?.[0]?.place ?? place,
     fix: "Write a SELECT that gives the table's rows. ldk creates the table.",
   });
@@ -65,6 +66,7 @@ function readQuery(root: string, { path }: Fixture): Tokens {
 function cycle(fixture: Fixture, readers: readonly Fixture[]): UserError {
   const keys = [...readers.slice(readers.indexOf(fixture)), fixture].map(({ key }) => key);
   return new UserError(`Fixtures read each other in a circle: ${keys.join(' → ')}.`, {
+    code: 'fixture',
     place: { file: fixture.path },
     fix: 'Make one of them stand on its own.',
   });

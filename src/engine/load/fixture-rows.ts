@@ -29,6 +29,7 @@ export async function storableQuery(trino: Trino, fixture: PlannedFixture, query
     const [field] = missingFields({ name, type }, stored);
     if (field !== undefined) {
       throw new UserError(`${fixture.path} has no field ${field}, which is declared for it.`, {
+        code: 'fixture',
         place: { file: fixture.path },
         fix: 'ROW fields are matched by name. Add the field, or remove its declaration.',
       });
@@ -44,6 +45,7 @@ function findColumn({ path }: PlannedFixture, columns: readonly Column[], name: 
   const place = { file: path };
   if (column) {
     throw new UserError(name ? `Two columns are named "${name}".` : 'A column of this query has no name.', {
+      code: 'fixture',
       place,
       fix: 'Give each column a name of its own, with AS.',
     });
@@ -53,6 +55,7 @@ function findColumn({ path }: PlannedFixture, columns: readonly Column[], name: 
     columns.map((known) => known.name),
   );
   throw new UserError(`${path} has no column "${name}", which is declared for it.`, {
+    code: 'fixture',
     place,
     fix: `${hint}Add the column, or remove its declaration.`,
   });

@@ -27,6 +27,7 @@ export async function ingestFields(
     const choice = await inferredFields(source, { dates: true, declared, onShare });
     if (choice.fields.length > 0) return choice;
     throw new UserError(`${source.header.file} has no columns, so ${table} cannot be created from it.`, {
+      code: 'columns',
       fix: 'Give at least one row, or create the table first.',
     });
   }
@@ -62,6 +63,7 @@ function unknownColumn(source: Source, index: number, table: string, columns: re
   const isHeaderless = source.header.line && !columnNames(source).some((each) => known.includes(each));
   const remedy = 'Remove it from the data, or add it to the table with ALTER TABLE … ADD COLUMN.';
   return new UserError(`${table} has no column ${JSON.stringify(name.slice(0, 80))}.`, {
+    code: 'columns',
     place: placeOfColumn(source, index),
     details: [listColumns(known)],
     fix: isHeaderless ? HEADER_FIX : didYouMean(name, known) + remedy,
@@ -76,6 +78,7 @@ function refuseOtherTypes(table: string, columns: readonly Column[], declared: r
     throw new UserError(
       `${name} is declared ${type}, but ${table} has ${stored ? `it as ${stored}` : 'no such column'}.`,
       {
+        code: 'columns',
         fix: 'Types are declared only for a new table. Remove the declaration, or drop the table.',
       },
     );

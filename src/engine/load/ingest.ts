@@ -65,7 +65,8 @@ export async function ingest(request: IngestRequest): Promise<IngestResult> {
 }
 
 export function checkMode(mode: Mode, key: readonly string[]): void {
-  const usage = (message: string, fix: string): UserError => new UserError(message, { fix, exitCode: 2 });
+  const usage = (message: string, fix: string): UserError =>
+    new UserError(message, { code: 'usage', fix, exitCode: 2 });
   if (!MODES.includes(mode)) throw usage(`There is no mode "${mode}".`, `Use one of ${MODES.join(', ')}.`);
   if (mode === 'upsert' && key.length === 0)
     throw usage('An upsert needs a key.', 'Name the columns that tell rows apart, as in: --key id');

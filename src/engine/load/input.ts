@@ -87,6 +87,7 @@ async function unpack(file: TextFile, absolutePath: string): Promise<TextFile> {
   }).catch((cause: NodeJS.ErrnoException) => {
     if (!cause.code?.startsWith('Z_')) throw cause;
     throw new UserError(`${path} cannot be unpacked: ${cause.message}.`, {
+      code: 'data-file',
       fix: 'Get the file again.',
       cause,
     });
@@ -101,6 +102,7 @@ async function firstBytes({ absolutePath }: TextFile): Promise<string> {
 function formatOf(path: string, head: string): DataFormat {
   if (head.startsWith('PK\x03\x04')) {
     throw new UserError(`${path} is a spreadsheet or a ZIP archive, which ldk does not read.`, {
+      code: 'data-file',
       place: { file: path },
       fix: 'Save it as CSV, or unpack it.',
     });

@@ -151,6 +151,7 @@ function refuseUnhosted(fixtures: readonly Fixture[], hostedCatalogs: readonly s
   const stray = fixtures.find(({ name }) => !hostedCatalogs.includes(name.catalog));
   if (!stray) return;
   throw new UserError(`${stray.name.catalog} is not one of ldk's local catalogs, so it takes no fixtures.`, {
+    code: 'fixture',
     place: { file: stray.path },
     fix: `Remove the fixture, or remove ${stray.name.catalog} from ldk.yaml so that a local catalog stands in for it.`,
   });
@@ -158,6 +159,7 @@ function refuseUnhosted(fixtures: readonly Fixture[], hostedCatalogs: readonly s
 
 function notOurs({ key, path }: Fixture): UserError {
   return new UserError(`${key} exists, and ldk did not load it, so the fixture will not replace it.`, {
+    code: 'foreign-table',
     place: { file: path },
     fix: 'Drop or rename that table or view with `ldk sql`, or remove the fixture.',
   });

@@ -68,6 +68,7 @@ function entriesOf(input: ObjectsInput | RowsInput, item: unknown, number: numbe
     throw new UserError(
       `Row ${number} is not an array of ${count(columns.length, 'value')}: ${brief(item)}`,
       {
+        code: 'data-file',
         fix: `Give each row one value for each of ${columns.join(', ')}.`,
       },
     );
@@ -75,6 +76,7 @@ function entriesOf(input: ObjectsInput | RowsInput, item: unknown, number: numbe
   if (item instanceof Map) return [...item].map(([key, value]) => [String(key), value]);
   if (hasOnlyProperties(item)) return Object.entries(item);
   throw new UserError(`Row ${number} is not an object with named values: ${brief(item)}`, {
+    code: 'data-file',
     fix: 'Give objects such as { id: 1 }, or give rows as arrays together with their columns.',
   });
 }
@@ -98,6 +100,7 @@ function toDatum(value: unknown, depth: number, where: { number: number; key: st
   }
   const fault = depth < MAX_DEPTH ? brief(value) : `a value nested more than ${MAX_DEPTH} deep, or in itself`;
   throw new UserError(`In row ${where.number}, column ${where.key} holds ${fault}, which no column can.`, {
+    code: 'data-file',
     fix: 'Give text, a number, a bigint, a boolean, a Date, bytes or null, or arrays, Maps and objects of those.',
   });
 }

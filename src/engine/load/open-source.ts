@@ -32,6 +32,7 @@ export async function openFormat(file: TextFile, format: DataFormat, csv: CsvSet
   const { encoding, ...others } = csv;
   if (Object.values(format === 'parquet' ? csv : others).some((setting) => setting !== undefined)) {
     throw new UserError(`${file.path} is read as ${format.toUpperCase()}, which takes no CSV settings.`, {
+      code: 'usage',
       place: { file: file.path },
       fix: 'Remove the delimiter, the NULL markers and the like.',
     });
@@ -44,5 +45,9 @@ export function findFile(absolutePath: string): Promise<Stats | undefined> {
 }
 
 export function noSuchFile(path: string): UserError {
-  return new UserError(`There is no file ${path}.`, { place: { file: path }, fix: 'Correct the path.' });
+  return new UserError(`There is no file ${path}.`, {
+    code: 'not-found',
+    place: { file: path },
+    fix: 'Correct the path.',
+  });
 }

@@ -16,6 +16,7 @@ export class RecordColumns {
     const index = this.#byKey.get(key) ?? this.#add(key, line);
     if (cells[index] === undefined) return index;
     throw new UserError(`One row has the key ${JSON.stringify(key)} twice.`, {
+      code: 'data-file',
       place: { ...this.#header, line },
       fix: 'Keep one of them. Letter case does not tell keys apart.',
     });

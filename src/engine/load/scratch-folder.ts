@@ -16,6 +16,7 @@ export async function withScratchFolder<T>(work: (folder: string) => Promise<T>)
     if (isAbandoned(PREFIX, name)) await remove(join(tmpdir(), name)).catch(() => {});
   await mkdir(folder, { mode: 0o700 }).catch((cause: Error) => {
     throw new UserError(`ldk cannot write in ${tmpdir()}.`, {
+      code: 'file-unwritable',
       details: [cause.message],
       fix: MOVE_IT,
       cause,

@@ -51,6 +51,7 @@ export function placeOfColumn({ header, columns }: Source, index: number): Place
 
 export function tooManyColumns(place: Place): UserError {
   return new UserError(`${place.file} has more than ${count(MAX_COLUMNS, 'column')}.`, {
+    code: 'limit',
     place,
     fix: 'Split it into narrower files.',
   });

@@ -28,6 +28,7 @@ export async function* readText(file: TextFile, onShare?: OnShare): AsyncGenerat
       const whole = bytes?.subarray(bytes.findIndex((byte) => byte >> 6 !== 0b10));
       const [readable = ''] = new TextDecoder(decoder.encoding).decode(whole).split('\uFFFD');
       throw new UserError(`${file.path} is not ${decoder.encoding.toUpperCase()} text.`, {
+        code: 'file-encoding',
         place: { file: file.path, line: line + lineBreaksIn(readable) },
         fix: "Save it as UTF-8, or name its encoding: csv_settings (encoding = 'cp1252') for a seed, --encoding for `ldk ingest`.",
       });
@@ -61,6 +62,7 @@ function createDecoder({ path, encoding = 'utf-8' }: TextFile): TextDecoder {
     return new TextDecoder(label, { fatal: true });
   } catch {
     throw new UserError(`ldk does not know the encoding "${encoding}".`, {
+      code: 'file-encoding',
       place: { file: path },
       fix: 'Save the file as UTF-8, and name no encoding.',
     });

@@ -84,6 +84,7 @@ function refuseDanglingReads(definitions: readonly Definition[], removed: readon
     const missing = model.reads.find((key) => gone.has(key));
     if (missing === undefined) continue;
     throw new UserError(`${model.key} reads ${missing}, which this plan would remove.`, {
+      code: 'model-graph',
       place: model.place,
       fix: `Bring ${missing} back, or change this model to read something else.`,
     });

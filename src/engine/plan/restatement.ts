@@ -43,7 +43,11 @@ export function planRestatement(request: RestatementRequest): Restatement {
     if (!isMaterialized(kind)) continue;
     const obstacle = obstacleTo(model, request);
     if (obstacle && named.has(key) && kind.name !== 'SEED') {
-      throw new UserError(`${key} cannot be restated: ${obstacle.reason}.`, { place, fix: obstacle.fix });
+      throw new UserError(`${key} cannot be restated: ${obstacle.reason}.`, {
+        code: 'history-at-risk',
+        place,
+        fix: obstacle.fix,
+      });
     }
     if (obstacle) skipped.push({ model: key, reason: obstacle.reason });
     else restate.set(key, kind.name === 'INCREMENTAL_BY_TIME_RANGE' ? own : ALL_TIME);

@@ -66,6 +66,7 @@ function refuseDeletedFixtures(models: readonly Model[], { root }: Config, { fix
     const gone = reads.find((table) => fixtures.has(table) && !present.has(table));
     if (gone === undefined) continue;
     throw new UserError(`${key} reads ${gone}, whose fixture has been deleted.`, {
+      code: 'fixture',
       place,
       fix: 'Bring the file back, or run `ldk up`, which drops its table.',
     });
@@ -108,6 +109,7 @@ export function rollbackGoal(
 ): Goal {
   if (!previous) {
     throw new UserError(`${name} has no earlier plan to return to.`, {
+      code: 'no-plan',
       fix: 'Edit the models and run `ldk plan`.',
     });
   }
@@ -134,6 +136,7 @@ export function requireEnvironment(
   const environment = environments.get(name);
   if (environment) return environment;
   throw new UserError(`No plan has been applied to the environment ${name}.`, {
+    code: 'no-plan',
     fix:
       didYouMean(name, environments.keys()) +
       inEnvironment('Run `ldk plan` first.', name, defaultEnvironment),

@@ -80,6 +80,7 @@ function refuseStrangersState({ config }: Writer, { models, removed }: Plan): vo
   throw new UserError(
     `The gateway's state holds none of this project's models, but others, such as ${stranger.before.model.key}.`,
     {
+      code: 'state-mismatch',
       place: config.gatewayYaml.at('state_connection').place,
       fix: "If they are another project's, give this one a `name:` in config.yaml. To replace them all, keep one of them for one more plan.",
     },

@@ -68,6 +68,7 @@ async function readShape(
   const declared = (reason: string): Column[] => {
     if (model.columns) return modelColumns(model, model.columns);
     throw new UserError(`The columns of ${model.key} cannot be worked out, because ${reason}.`, {
+      code: 'columns',
       place: model.place,
       fix: 'Declare them in the MODEL block: columns (name TYPE, …).',
     });

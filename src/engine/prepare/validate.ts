@@ -86,6 +86,7 @@ async function requireIcebergCatalogs({ trino, remote }: Workspace, models: read
     ? `is a ${connectors.get(catalog)} catalog, not Iceberg`
     : 'the cluster does not have';
   throw new UserError(`${misplaced.key} belongs in the catalog ${catalog}, which ${fault}.`, {
+    code: 'catalog-unsuitable',
     place: misplaced.place,
     fix: remote
       ? 'ldk builds Iceberg tables and publishes them as views. Name a catalog of that cluster that holds both.'

@@ -47,6 +47,7 @@ export async function validateAudits(run: AuditRun): Promise<void> {
     const error = readings[index];
     if (!(error instanceof QueryError)) continue;
     throw new UserError(`The audit ${audit.name} of ${model.key} cannot run: ${error.message}`, {
+      code: 'audit',
       fix: error.fix,
       place: error.place ?? audit.place,
       details: error.details,
@@ -62,6 +63,7 @@ export function auditFailure(results: readonly QualityResult[]): UserError | und
   const models = [...new Set(failures.map(({ model }) => model))].join(', ');
   const subject = failures.length === 1 ? `The audit ${first.name}` : count(failures.length, 'audit');
   return new UserError(`${subject} failed on ${models}.`, {
+    code: 'audit-failed',
     place: first.place,
     details: failures.flatMap(({ name, message, sample }) => [
       `${name}: ${message}`,

@@ -59,6 +59,7 @@ export function lintFailure(findings: readonly LintFinding[]): UserError | undef
   const [first] = errors;
   if (!first) return undefined;
   return new UserError(`The linter found ${count(errors.length, 'error')}.`, {
+    code: 'lint-failed',
     place: first.place,
     details: errors.map(({ place, message, rule }) => `${formatPlace(place)}: ${message} (${rule})`),
     fix: `${first.fix} To waive a rule for one model, list it in that model's ignored_rules.`,

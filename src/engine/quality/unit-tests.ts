@@ -50,6 +50,7 @@ export function unitTestFailure(results: readonly UnitTestResult[]): UserError |
   const [first] = failed;
   if (!first) return undefined;
   return new UserError(`${failed.length} of ${count(results.length, 'unit test')} failed.`, {
+    code: 'unit-test-failed',
     place: first.place,
     details: failed.flatMap(({ name, message, details }) => [
       `${name}: ${message}`,
@@ -91,6 +92,7 @@ async function checkOutput(trino: Trino, testSql: TestSql, output: ExpectedOutpu
   const absent = [...named].find((name) => !given.includes(name));
   if (absent !== undefined) {
     throw new UserError(`${subject} has no column ${absent}.`, {
+      code: 'unit-test',
       fix: `${didYouMean(absent, given)}Its columns are ${given.join(', ')}.`,
       place,
     });
@@ -103,6 +105,7 @@ async function checkOutput(trino: Trino, testSql: TestSql, output: ExpectedOutpu
       ? ' To compare only the columns that it names, add partial: true.'
       : '';
   throw new UserError(`${subject} gave ${mismatch.summary}.`, {
+    code: 'unit-test',
     details: mismatch.lines,
     fix: `Correct the model, or the rows that the test expects.${hint}`,
     place,
@@ -113,6 +116,7 @@ function queryFor(query: Tokens, { cte, place }: ExpectedOutput): Tokens {
   const selected = cte === undefined ? query : selectCte(query, cte);
   if (selected) return selected;
   throw new UserError(`The query has no CTE ${cte}.`, {
+    code: 'unit-test',
     fix: `${didYouMean(cte ?? '', cteNames(query))}Name a CTE of the outer query.`,
     place,
   });

@@ -4,6 +4,7 @@ import { type Place, UserError } from '../../core/errors.ts';
 export class DamagedStateError extends UserError {
   constructor(evidence: string, place: Place) {
     super('The state is damaged.', {
+      code: 'state-damaged',
       place,
       details: [evidence],
       fix: 'Put a good copy in its place, or for the local cluster run `ldk snapshot restore NAME`. With neither, move it away and plan again.',

@@ -92,6 +92,7 @@ export class DuckDbFile {
       return new DamagedStateError(error.message.replace(/\n.*/s, ''), { file: this.path });
     if (!/^(IO|FATAL) Error/.test(error.message)) return error;
     return new UserError(`The state file cannot be used: ${error.message.split(' See also')[0]}`, {
+      code: 'state-unreachable',
       place: { file: this.path },
       fix: isLockConflict(error)
         ? 'Close the program that has the file open, then run the command again.'

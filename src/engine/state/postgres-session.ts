@@ -95,6 +95,7 @@ function explain(location: PostgresLocation, error: NodeJS.ErrnoException): User
   const { host, port, database, place } = location;
   const reason = error.message || error.code;
   return new UserError(`The state in PostgreSQL at ${host}:${port}/${database} cannot be used: ${reason}.`, {
+    code: 'state-unreachable',
     place,
     fix: fixFor(error, location),
   });

@@ -71,6 +71,7 @@ function advisoryLock(session: PostgresSession, schema: string): Lock & { isHeld
 
 function lockLost({ host, port, place }: PostgresLocation): UserError {
   return new UserError(`This command lost its lock in PostgreSQL at ${host}:${port}, so it stopped.`, {
+    code: 'state-unreachable',
     place,
     fix: 'Run it again: it finishes what was left. A connection pooler in between must keep whole sessions.',
   });

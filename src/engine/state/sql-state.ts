@@ -67,6 +67,7 @@ async function migrate(
   const to = MIGRATIONS.length;
   if (from > to) {
     throw new UserError(`A newer ldk wrote this state (format ${from}; this ldk reads up to ${to}).`, {
+      code: 'newer-format',
       place,
       fix: 'Upgrade ldk.',
     });

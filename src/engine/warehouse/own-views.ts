@@ -19,11 +19,13 @@ export async function refuseForeignNames(
     if (!inventory.has(name) || hasViewMark(text, workspace.projectId)) continue;
     if (workspace.remote && hasViewMark(text)) {
       throw new UserError(`${name} already exists, and ldk made it with another state.`, {
+        code: 'foreign-table',
         place: model.place,
         fix: "If that state is a team-mate's, share its state_connection. If it was yours, put it back. To start afresh without the model's history, which stays in the table that the view reads, drop the view.",
       });
     }
     throw new UserError(`${name} already exists, and this project's ldk engine did not make it.`, {
+      code: 'foreign-table',
       place: model.place,
       fix: workspace.remote
         ? 'If Vulcan serves it, build beside it in an environment of your own, as in `ldk plan dev --gateway …`. Otherwise rename the model.'

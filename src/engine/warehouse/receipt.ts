@@ -97,6 +97,7 @@ function explainDenial(view: TableName): (error: unknown) => never {
   return (error) => {
     if (!isQueryError(error, 'PERMISSION_DENIED')) throw error;
     throw new UserError(`This user may not use ${tableKey(view)}, the receipt of the project's last write.`, {
+      code: 'permission',
       details: [error.message, ...error.details],
       fix: "Ask the cluster's operators for the rights to select from that view, and to create and replace it.",
       cause: error,
@@ -110,6 +111,7 @@ function outdated(view: TableName, found: string, own: Receipt | undefined): Use
   return new UserError(
     "This gateway's state is outdated: another copy of it has written to the cluster since.",
     {
+      code: 'state-mismatch',
       details: [`This state ${ownWrite}, and the other wrote at ${timeOf(found)}.`],
       fix: `Work with that copy, or put it in place of this one. If it is lost, \`ldk sql ${drop}\` lets this state replace what it published.`,
     },

@@ -45,6 +45,7 @@ export function refuseUnknownHistory(found: readonly UnknownHistory[], allowed: 
   throw new UserError(
     'This plan would hide history that the state does not know: the state was lost, or is an older copy. Nothing was changed.',
     {
+      code: 'history-at-risk',
       details: refused.map(({ model, table }) => `${model}: its history is in ${table}`),
       fix: `Put the latest state back, or run \`ldk snapshot restore NAME\`. To go on without that history, which stays in its table, add ${[...flags].join(' ')}.`,
     },

@@ -52,6 +52,7 @@ export async function requireViewsInPlace(
 
 export function driftError(drifted: readonly DriftedView[], environment: string): UserError {
   return new UserError(`The views of ${environment} are not as its last plan left them.`, {
+    code: 'view-changed',
     details: drifted.map(({ view }) => `${tableKey(view)} is missing, or reads something else`),
     fix: `Run \`ldk plan ${environment}\`.`,
   });

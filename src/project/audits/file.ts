@@ -43,6 +43,7 @@ export function readAuditFile(file: string, config: Config): AuditDefinition[] {
   for (let statement = rest.pop(); statement; statement = rest.pop()) {
     if (!isHeader(statement, 'AUDIT')) {
       throw new UserError('This statement belongs to no audit.', {
+        code: 'audit',
         place: statement.first.place,
         fix: 'Put AUDIT (name …); before each query.',
       });
@@ -61,6 +62,7 @@ export function takeAuditBlock(header: Statement, rest: Statement[]): AuditBlock
     return { header, definitions, query: statement.template };
   }
   throw new UserError('This audit has no query.', {
+    code: 'audit',
     place: header.first.place,
     fix: 'Follow AUDIT (…); with a SELECT of the rows that are wrong.',
   });
@@ -76,6 +78,7 @@ export function readAudit({ header, definitions, query }: AuditBlock, config: Co
   const blocking = optional(properties, 'blocking', asFlag) ?? !standalone;
   if (standalone && blocking) {
     throw new UserError('A standalone audit cannot block.', {
+      code: 'audit',
       place: properties.get('blocking')?.place,
       fix: 'Remove blocking, or attach the audit to a model instead.',
     });
@@ -83,6 +86,7 @@ export function readAudit({ header, definitions, query }: AuditBlock, config: Co
   const [timing] = SCHEDULE_KEYS.flatMap((key) => properties.get(key) ?? []);
   if (timing && !standalone) {
     throw new UserError(`An audit runs with its model, so ${timing.key} would have no effect.`, {
+      code: 'audit',
       place: timing.place,
       fix: `Remove ${timing.key}, or add standalone true.`,
     });

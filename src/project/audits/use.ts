@@ -40,6 +40,7 @@ export function asAuditUses(value: Value, target: AuditTarget): AuditUse[] {
 function attachCustom(use: AuditUse, definition: AuditDefinition, target: AuditTarget): AuditUse[] {
   if (definition.standalone) {
     throw new UserError(`${use.name} is a standalone audit, so it cannot be attached to a model.`, {
+      code: 'audit',
       place: use.place,
       fix: 'Remove it here, or remove standalone from the audit.',
     });
@@ -65,6 +66,7 @@ function refuseMisspeltArgument(use: AuditUse, { query, definitions, defaults }:
     const suggestion = used.has(name) || Object.hasOwn(defaults, name) ? '' : didYouMean(name, notGiven);
     if (!suggestion) continue;
     throw new UserError(`The audit ${use.name} has no argument ${name}.`, {
+      code: 'audit',
       place,
       fix: `${suggestion}Correct or remove it.`,
     });

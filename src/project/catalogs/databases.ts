@@ -31,6 +31,7 @@ export function postgres(yaml: Yaml): WrittenProperties {
 export function mysql(yaml: Yaml): WrittenProperties {
   if (yaml.at('database').value != null) {
     throw new UserError('A MySQL catalog takes no database: Trino shows each one as a schema.', {
+      code: 'catalog-settings',
       place: yaml.at('database').place,
       fix: 'Remove it, and name tables as catalog.database.table.',
     });

@@ -41,6 +41,7 @@ function storage(yaml: Yaml, readKey: KeyReader): WrittenProperties {
   const named = Object.entries(STORE_READERS).filter(([key]) => yaml.at(key).value != null);
   if (named.length > 0) return Object.assign({}, ...named.map(([key, read]) => read(yaml.at(key), readKey)));
   throw new UserError("This catalog does not say how to reach its tables' files.", {
+    code: 'catalog-settings',
     place: yaml.place,
     fix: 'Add `s3:`, `abfss:` or `gcs:`, with the credentials for that store.',
   });

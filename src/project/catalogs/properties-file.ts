@@ -10,6 +10,7 @@ export function readPropertiesFile(root: string, file: string, namedAt: Place): 
   const connector = properties['connector.name'];
   if (connectorName.safeParse(connector?.value).success) return properties;
   throw new UserError(`${file} names no connector.`, {
+    code: 'catalog-settings',
     place: connector?.place ?? { file },
     fix: 'Give it a line such as connector.name=postgresql, with no quotes and no comment after it.',
   });

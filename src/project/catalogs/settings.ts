@@ -55,6 +55,7 @@ export function readCatalogSettings(root: string, catalogs: Yaml): CatalogSettin
     const name = catalogName(written, yaml.place);
     if (settings.has(name)) {
       throw new UserError(`The catalog ${name} is defined twice: Trino ignores letter case in names.`, {
+        code: 'catalog-settings',
         place: yaml.place,
         fix: 'Rename or remove one.',
       });
@@ -69,6 +70,7 @@ export function catalogName(written: string, place: Place): string {
   const name = written.toLowerCase();
   if (/^[a-z\d_][a-z\d_-]{0,127}$/.test(name) && name !== 'system') return name;
   throw new UserError(`"${written}" cannot be the name of a catalog.`, {
+    code: 'catalog-settings',
     place,
     fix: 'Use up to 128 letters, digits, underscores and dashes. Trino keeps the name system for itself.',
   });
@@ -161,6 +163,7 @@ function refuseRelocation(name: string, extra: WrittenProperties): void {
   const key = LOCATING_KEYS.find((each) => extra[each]);
   if (!key) return;
   throw new UserError(`ldk runs the catalog ${name} itself, so its properties cannot set ${key}.`, {
+    code: 'catalog-settings',
     place: extra[key]?.place,
     fix: 'For a catalog that lives elsewhere, remove `type` and give connector.name and the rest under properties.',
   });

@@ -30,6 +30,7 @@ export function required(yaml: Yaml, shape: z.ZodType<unknown, string> = z.strin
     .join('');
   if (!/\{\{.*\}\}/.test(value)) return { value, place: yaml.place };
   throw new UserError('This value holds a template that ldk.yaml does not support.', {
+    code: 'catalog-settings',
     place: yaml.place,
     fix: "Use {{ env_var('NAME') }} or {{ env_var('NAME', 'default') }}, with no filter.",
   });
@@ -51,6 +52,7 @@ export function rawProperties(yaml: Yaml): WrittenProperties {
     if (key === 'connector.name') return [key, implied(value, value.parse(connectorName))];
     if (/^[!-~]+$/.test(key)) return [key, required(value)];
     throw new UserError(`The property name "${key}" holds a space or a special character.`, {
+      code: 'catalog-settings',
       place: value.place,
       fix: 'Write each property as `name: value`.',
     });

@@ -117,6 +117,7 @@ async function readConfigFile(root: string, environment: Environment): Promise<Y
   const [file, other] = CONFIG_FILES.filter((name) => isFile(root, name));
   if (other) {
     throw new UserError(`The project has both ${file} and ${other}.`, {
+      code: 'config',
       place: { file: other },
       fix: 'Keep one of the two.',
     });

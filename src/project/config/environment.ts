@@ -53,6 +53,7 @@ function expand(
 
 function unsetReference(name: string, reference: string, place: Place): UserError {
   return new UserError(`${name} uses the variable ${reference}, which is not set.`, {
+    code: 'variable-unset',
     place,
     fix: `Set it in the shell or on an earlier line, or write \${${reference}:-} if it may be empty. Single quotes keep a value as it is written.`,
   });
@@ -60,6 +61,7 @@ function unsetReference(name: string, reference: string, place: Place): UserErro
 
 function cutShort(name: string, place: Place): UserError {
   return new UserError(`The value of ${name} goes on after its closing quote.`, {
+    code: 'config',
     place,
     fix: 'Put the whole value in double quotes, with \\ before each ", \\ and $ in it.',
   });

@@ -32,6 +32,7 @@ export function chooseGateway(config: Yaml, asked: string | undefined, usual: st
   if (asked !== undefined && !(asked && found)) throw unknownGateway(asked, names, gateways);
   if (!found && named.length > 0) {
     throw new UserError('default_gateway names no gateway of this file.', {
+      code: 'config',
       place: config.at('default_gateway').place,
       fix: `Use one of: ${names.join(', ')}.`,
     });
@@ -48,6 +49,7 @@ export function chooseGateway(config: Yaml, asked: string | undefined, usual: st
 
 function unknownGateway(asked: string, names: readonly string[], { place }: Yaml): UserError {
   return new UserError(`There is no gateway called '${asked}'.`, {
+    code: 'not-found',
     place,
     fix:
       names.length > 0

@@ -21,6 +21,7 @@ export function refuseOverrides(config: Config, environment: Environment): void 
       throw new UserError(
         `The variable ${name} would give SQLMesh another ${path.join('.')} than ldk reads.`,
         {
+          code: 'config',
           place: find(config.yaml, path).place,
           fix: `Unset it, or write "{{ env_var('${name}') }}" as that setting in config.yaml.`,
         },
@@ -28,6 +29,7 @@ export function refuseOverrides(config: Config, environment: Environment): void 
     }
     if (/^(SQLMESH|VULCAN)_GATEWAY$/.test(name) && namesOtherGateway(config, value)) {
       throw new UserError(`The variable ${name} would give SQLMesh another gateway than ${config.gateway}.`, {
+        code: 'config',
         place: config.yaml.at('default_gateway').place,
         fix: `Unset it, or write "{{ env_var('${name}') }}" as default_gateway in config.yaml.`,
       });
@@ -36,6 +38,7 @@ export function refuseOverrides(config: Config, environment: Environment): void 
       throw new UserError(
         `The variable ${name} would make SQLMesh read another file than the project's .env.`,
         {
+          code: 'config',
           fix: 'Unset it. To use that file, make .env a link to it.',
         },
       );

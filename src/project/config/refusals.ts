@@ -42,7 +42,10 @@ export function refusedOnRemote(connection: Yaml): UserError[] {
   ];
   return rules
     .filter(([key, harmless]) => matters(connection.at(key), harmless))
-    .map(([key, , problem, fix]) => new UserError(`${problem}.`, { place: connection.at(key).place, fix }));
+    .map(
+      ([key, , problem, fix]) =>
+        new UserError(`${problem}.`, { code: 'config', place: connection.at(key).place, fix }),
+    );
 }
 
 function matters(setting: Yaml, harmless: RegExp): boolean {

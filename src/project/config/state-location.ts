@@ -66,7 +66,11 @@ export function stateLocation(config: Config): StateLocation {
   }
   throw new UserError(
     `ldk cannot keep a gateway's state in ${type === 'duckdb' ? 'a DuckDB that is not a file' : type}.`,
-    { place: yaml.place, fix: 'Use `type: postgres`, or `type: duckdb` with a file as its database.' },
+    {
+      code: 'config',
+      place: yaml.place,
+      fix: 'Use `type: postgres`, or `type: duckdb` with a file as its database.',
+    },
   );
 }
 

@@ -39,6 +39,7 @@ export function originOf(scheme: string, host: string, port: number | undefined,
   const url = `${scheme}://${name}${port === undefined ? '' : `:${port}`}`;
   if (/^([\p{L}\p{N}_.-]+|\[[\da-f:.]+\])$/iu.test(name) && URL.canParse(url)) return new URL(url).origin;
   throw new UserError('The host is not a host name or an IP address.', {
+    code: 'connection-settings',
     place,
     fix: 'Write the name alone, with no scheme, login, port or path.',
   });
@@ -47,6 +48,7 @@ export function originOf(scheme: string, host: string, port: number | undefined,
 export function basicLogin(user: string, password: string, place: Place): Credentials {
   if (!user.includes(':')) return { method: 'basic', user, password };
   throw new UserError('A user name with a colon cannot log in with a password.', {
+    code: 'connection-settings',
     place,
     fix: 'Use another user, or a token.',
   });
@@ -54,6 +56,7 @@ export function basicLogin(user: string, password: string, place: Place): Creden
 
 export function unverifiedTls(setting: string, place: Place, instead: string): UserError {
   return new UserError(`${setting} is refused: ldk always verifies certificates.`, {
+    code: 'connection-settings',
     place,
     fix: `Remove it. For a private CA or a self-signed certificate, name its PEM file in ${instead}.`,
   });
@@ -74,6 +77,7 @@ export function readAuthorities(dir: string, file: NamedFile | undefined): strin
     return pem;
   } catch (cause) {
     throw new UserError(`${file.path} holds no PEM certificate.`, {
+      code: 'connection-settings',
       place: file.place,
       fix: 'Name the file that has the line -----BEGIN CERTIFICATE-----.',
       cause,

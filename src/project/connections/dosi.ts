@@ -61,9 +61,15 @@ function findFile({ dir, folders, environment }: Surroundings): string | undefin
 
 function openEntry(name: string, entry: Yaml, { dir, environment }: Surroundings): Connection {
   const unset = unsetVariable(entry);
-  if (unset) throw new UserError(unset.message, { place: unset.place, fix: 'Set it, or add it to .env.' });
+  if (unset)
+    throw new UserError(unset.message, {
+      code: 'variable-unset',
+      place: unset.place,
+      fix: 'Set it, or add it to .env.',
+    });
   if (required(entry.at('type')).toLowerCase() !== 'trino') {
     throw new UserError(`The connection ${name} is not of type trino.`, {
+      code: 'connection-settings',
       place: entry.at('type').place,
       fix: 'Name one that is.',
     });
@@ -95,6 +101,7 @@ function addressOf(entry: Yaml): URL {
     const port = optional(entry.at('port'), portNumber) ?? DEFAULT_PORT;
     if (host) return new URL(originOf('http', host, port, entry.at('host').place));
     throw new UserError('The connection has neither a uri nor a host.', {
+      code: 'connection-settings',
       place: entry.place,
       fix: 'Add one, such as `uri: https://trino.example.com:8443`.',
     });
@@ -102,6 +109,7 @@ function addressOf(entry: Yaml): URL {
   // After a bare / in a password, the start of the login would pass for the host, and its end for the path.
   if (/^https?:\/\/[^?#/]+(\/[^?#@]*)?$/i.test(uri) && URL.canParse(uri)) return new URL(uri);
   throw new UserError("The uri is not a coordinator's address.", {
+    code: 'connection-settings',
     place: entry.at('uri').place,
     fix: 'Write it as https://host:port or http://host:port, with no parameters. A password belongs in `password`.',
   });
@@ -112,6 +120,7 @@ function sessionOf(entry: Yaml): Pick<Connection, 'catalog' | 'schema'> {
   const parts = writtenText(entry.at('database'))?.split('.') ?? [];
   if (parts.length > 2 || parts.includes('')) {
     throw new UserError('database is neither a catalog nor catalog.schema.', {
+      code: 'connection-settings',
       place: entry.at('database').place,
       fix: 'Write it as hive, or as hive.sales.',
     });
@@ -119,6 +128,7 @@ function sessionOf(entry: Yaml): Pick<Connection, 'catalog' | 'schema'> {
   const [catalog = writtenText(entry.at('catalog')), schema = writtenText(entry.at('schema'))] = parts;
   if (schema && !catalog) {
     throw new UserError('The connection has a schema and no catalog.', {
+      code: 'connection-settings',
       place: entry.at('schema').place,
       fix: 'Add the catalog that the schema is in.',
     });

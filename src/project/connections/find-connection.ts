@@ -25,6 +25,7 @@ export function findConnection(dir: string, typed: string): Connection {
   if (!first) throw unknownConnection(typed, profiles);
   if (!other) return first.open();
   throw new UserError(`More than one profile answers to '${typed}'.`, {
+    code: 'connection-settings',
     details: found.map((profile) => `${fullName(profile)} at ${formatPlace(profile.place)}`),
     fix:
       fullName(first) === fullName(other)
@@ -51,6 +52,7 @@ function unknownConnection(typed: string, profiles: readonly Profile[]): UserErr
   const names = profiles.map(({ name }) => name);
   const files = [...new Set(profiles.map(({ place }) => place.file))];
   return new UserError(`There is no connection called '${typed}'.`, {
+    code: 'not-found',
     fix:
       names.length > 0
         ? `${didYouMean(typed, names)}Use one of those in ${files.join(' and ')}: ${names.join(', ')}.`

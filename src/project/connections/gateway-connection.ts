@@ -62,6 +62,7 @@ function credentialsOf(yaml: Yaml, isSecure: boolean): Credentials | undefined {
   if (!['basic', 'ldap', 'jwt'].includes(method)) {
     const named = ['kerberos', 'certificate', 'oauth'].includes(method) ? `method: ${method}` : 'this method';
     throw new UserError(`ldk cannot log in with ${named}.`, {
+      code: 'connection-settings',
       place,
       fix: 'Use basic or ldap with a password, jwt with a jwt_token, or no-auth.',
     });
@@ -72,6 +73,7 @@ function credentialsOf(yaml: Yaml, isSecure: boolean): Credentials | undefined {
   const token = required(yaml.at('jwt_token')).trim();
   if (/^[\x21-\x7e]+$/.test(token)) return { method, token };
   throw new UserError('jwt_token is not a token.', {
+    code: 'connection-settings',
     place: yaml.at('jwt_token').place,
     fix: 'Give the token alone, on one line, without the word Bearer.',
   });
@@ -93,12 +95,14 @@ function headersOf(setting: Yaml, isSecure: boolean): Record<string, string> {
     const { place } = setting.at(name);
     if (!HEADER_NAME.test(name) || !HEADER_VALUE.test(value)) {
       throw new UserError(`The header ${name} cannot be sent.`, {
+        code: 'connection-settings',
         place,
         fix: 'Write it on one line, in Latin letters, digits and punctuation.',
       });
     }
     if (OWN_HEADER.test(name)) {
       throw new UserError(`ldk sets the header ${name} itself.`, {
+        code: 'connection-settings',
         place,
         fix: "Remove it. The connection's user, source, catalog, roles and session_properties have keys of their own.",
       });
@@ -121,6 +125,7 @@ function unsentSecrets(yaml: Yaml): string[] {
 
 function overPlainHttp(what: string, { place }: Yaml): UserError {
   return new UserError(`${what} needs HTTPS: ldk sends no credentials over plain HTTP.`, {
+    code: 'connection-settings',
     place,
     fix: "Set http_scheme: https, with the cluster's HTTPS port.",
   });

@@ -39,6 +39,7 @@ export function parseIni(text: string, file: string): Map<string, IniSection> {
       throw new UserError(
         values ? 'This line has no key and value.' : 'This line is above every [section].',
         {
+          code: 'connection-settings',
           place,
           fix: 'Write settings as key=value under a section such as [vdk], and start a comment with # or ;.',
         },
@@ -68,6 +69,7 @@ export function iniValue({ values }: IniSection, key: string): IniValue | undefi
       const referred = mayRefer ? values.get(other.toLowerCase()) : undefined;
       if (referred) return expand(referred.text, false);
       throw new UserError(`${key} has a %(…)s that names no key with a plain value.`, {
+        code: 'connection-settings',
         place: found?.place,
         fix: 'Correct the name, or write a percent sign as %%.',
       });
@@ -76,5 +78,9 @@ export function iniValue({ values }: IniSection, key: string): IniValue | undefi
 }
 
 function repeated(what: string, place: Place): UserError {
-  return new UserError(`${what} appears twice.`, { place, fix: 'Keep one of the two.' });
+  return new UserError(`${what} appears twice.`, {
+    code: 'connection-settings',
+    place,
+    fix: 'Keep one of the two.',
+  });
 }

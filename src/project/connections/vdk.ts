@@ -45,6 +45,7 @@ export function vdkProfiles(surroundings: Surroundings): Profile[] {
     if (!OPTIONS.some((option) => section.values.has(option) || overriding(option))) return [];
     if (prefix && name === MAIN_NAME) {
       throw new UserError('VDK forbids the section [vdk_trino], because [vdk] is called trino.', {
+        code: 'connection-settings',
         place: section.place,
         fix: 'Rename it, or move its keys to [vdk].',
       });
@@ -80,6 +81,7 @@ function openSection(
     const result = found && schema.safeParse(found.text);
     if (!result || result.success) return result?.data;
     throw new UserError(`${option} must be ${form}.`, {
+      code: 'connection-settings',
       place: found.place,
       fix: 'Write it bare, with no quotes and no comment after it.',
     });
@@ -90,6 +92,7 @@ function openSection(
     throw unverifiedTls('trino_ssl_verify=false', placeOf('trino_ssl_verify'), 'REQUESTS_CA_BUNDLE');
   if (parsed('trino_use_team_oauth', flag, 'true or false')) {
     throw new UserError('ldk cannot log in with trino_use_team_oauth.', {
+      code: 'connection-settings',
       place: placeOf('trino_use_team_oauth'),
       fix: 'Turn it off, and give trino_user and trino_password.',
     });
@@ -118,12 +121,14 @@ function refuseUnknownOptions({ values }: IniSection): void {
     if (!key.startsWith('trino_')) continue;
     if (!OPTIONS.includes(key)) {
       throw new UserError(`Unknown option ${key}.`, {
+        code: 'connection-settings',
         place,
         fix: `${didYouMean(key, OPTIONS)}Correct or remove it.`,
       });
     }
     if (text.includes('\n')) {
       throw new UserError(`${key} runs on into the next line, which is indented further.`, {
+        code: 'connection-settings',
         place,
         fix: 'Indent all keys alike.',
       });

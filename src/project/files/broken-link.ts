@@ -8,6 +8,7 @@ export function brokenLinkError(path: string): UserError | undefined {
   if (!existsSync(dirname(path))) return brokenLinkError(dirname(path));
   if (!lstatSync(path, { throwIfNoEntry: false })) return undefined;
   return new UserError(`${path} is a symbolic link that leads nowhere.`, {
+    code: 'file-unreadable',
     fix: 'Create what it points to, or remove the link.',
   });
 }

@@ -10,13 +10,18 @@ export function findProjectRoot(dir: string): string {
   const start = resolve(dir);
   // Climbing from a mistyped folder would quietly pick the project above it.
   if (!existsSync(start)) {
-    throw new UserError(`There is no folder ${start}.`, { fix: 'Correct the path after -C.', exitCode: 2 });
+    throw new UserError(`There is no folder ${start}.`, {
+      code: 'no-project',
+      fix: 'Correct the path after -C.',
+      exitCode: 2,
+    });
   }
   for (let folder = start; ; folder = dirname(folder)) {
     if (isProject(folder)) return folder;
     if (folder === dirname(folder)) break;
   }
   throw new UserError(`There is no config.yaml or ldk.yaml in ${start} or any folder above it.`, {
+    code: 'no-project',
     fix: 'Run `ldk init` to start a project, or name one with -C DIR.',
   });
 }

@@ -52,6 +52,7 @@ export async function watchSaves(root: string, signal: AbortSignal): Promise<Sav
 
 function cannotWatch(cause: unknown): UserError {
   return new UserError(`The project's files cannot be watched: ${(cause as Error).message}`, {
+    code: 'file-unreadable',
     fix: "Raise the system's limit on watched files, or set CHOKIDAR_USEPOLLING=1.",
     cause,
   });

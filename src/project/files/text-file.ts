@@ -9,6 +9,7 @@ const utf8 = new TextDecoder('utf-8', { fatal: true });
 export function readTextFile(root: string, file: string, namedAt: Place = { file }): string {
   if (fileSize(root, file, namedAt) > MAX_MEGABYTES * 2 ** 20) {
     throw new UserError(`${file} is larger than ${MAX_MEGABYTES} MB.`, {
+      code: 'limit',
       place: { file },
       fix: 'Split it, and keep bulk data in a seed or a fixture.',
     });
@@ -17,7 +18,12 @@ export function readTextFile(root: string, file: string, namedAt: Place = { file
   try {
     return utf8.decode(bytes).replace(/\r\n?/g, '\n');
   } catch (cause) {
-    throw new UserError(`${file} is not UTF-8 text.`, { place: { file }, fix: 'Save it as UTF-8.', cause });
+    throw new UserError(`${file} is not UTF-8 text.`, {
+      code: 'file-encoding',
+      place: { file },
+      fix: 'Save it as UTF-8.',
+      cause,
+    });
   }
 }
 
@@ -25,6 +31,7 @@ export function readTextFile(root: string, file: string, namedAt: Place = { file
 export function fileSize(root: string, file: string, namedAt: Place): number {
   if (isFile(root, file)) return statSync(resolve(root, file)).size;
   throw new UserError(`There is no file ${file}.`, {
+    code: 'not-found',
     place: namedAt,
     fix: 'Create it, or correct the path.',
   });

@@ -25,6 +25,7 @@ export function checkSeedQuery(query: SqlTemplate): void {
   const from = keys.indexOf('FROM');
   if (from < 0 || ['SEED ( )', '@THIS_MODEL'].includes(keys.slice(from + 1).join(' '))) return;
   throw new UserError('A SEED model takes its rows from its file, so this query would never run.', {
+    code: 'model',
     place: query.place,
     fix: 'Remove the query, or move it to a model that reads the seed.',
   });
@@ -33,12 +34,14 @@ export function checkSeedQuery(query: SqlTemplate): void {
 function checkQuery({ kind, query, place, preStatements, readsItself, key }: Model): void {
   if (kind.name !== 'SEED' && !query) {
     throw new UserError('This model has no query.', {
+      code: 'model',
       place: preStatements.findLast((statement) => statement.place.file === place.file)?.place ?? place,
       fix: 'Follow MODEL (…); with a query that starts with SELECT or WITH.',
     });
   }
   if (readsItself && (kind.name === 'VIEW' || kind.name === 'EMBEDDED')) {
     throw new UserError(`${key} reads itself, which a model of kind ${kind.name} cannot do.`, {
+      code: 'model',
       place: query?.place,
       fix: 'Give the model a name other than that of its source, or an incremental kind.',
     });
@@ -48,12 +51,14 @@ function checkQuery({ kind, query, place, preStatements, readsItself, key }: Mod
 function checkPartitionKey({ partitionedBy, place }: Model, properties: Properties): void {
   if (partitionedBy.length === 0) {
     throw new UserError('INCREMENTAL_BY_PARTITION needs partitioned_by.', {
+      code: 'model',
       place,
       fix: 'Add partitioned_by (column) to MODEL (…).',
     });
   }
   if (partitionedBy.some(({ transform }) => transform === 'bucket')) {
     throw new UserError('INCREMENTAL_BY_PARTITION cannot replace a bucket, which holds unrelated keys.', {
+      code: 'model',
       place: properties.get('partitioned_by')?.place,
       fix: 'Partition by the column itself, or use INCREMENTAL_BY_UNIQUE_KEY.',
     });
@@ -67,6 +72,7 @@ function checkDeclaredColumns(model: Model, properties: Properties): void {
   const missing = namedColumns(model, properties).find(({ column }) => !declared.has(column));
   if (!missing) return;
   throw new UserError(`${missing.option} names ${missing.column}, which is not in the model's columns.`, {
+    code: 'model',
     place: missing.place,
     fix: `${didYouMean(missing.column, declared)}Correct the name, or add it to columns (…).`,
   });

@@ -63,6 +63,7 @@ export function unitOfCron(cron: string, place: Place): IntervalUnit {
   const unit = (Object.keys(UNIT_LENGTHS_MS) as IntervalUnit[]).find((name) => UNIT_LENGTHS_MS[name] <= gap);
   if (unit) return unit;
   throw new UserError(`The cron '${cron}' ticks more often than every five minutes.`, {
+    code: 'cron',
     place,
     fix: "Use '*/5 * * * *' or a slower one.",
   });
@@ -80,6 +81,7 @@ export function shortestGapMs(cron: string, place: Place): number {
     return parsed.shortestGapMs;
   } catch (cause) {
     throw new UserError(`'${cron}' is not a valid cron: ${(cause as Error).message}.`, {
+      code: 'cron',
       place,
       fix: `Give five fields, such as '30 6 * * *', or one of ${[...ALIASES.keys()].join(', ')}.`,
     });

@@ -53,6 +53,7 @@ function tooLarge({ key, place, query }: Model, { depth }: Size): UserError {
       ? `are nested more than ${MAX_DEPTH} deep`
       : `expand to more than ${MAX_LENGTH.toLocaleString('en-US')} characters of SQL`;
   return new UserError(`The EMBEDDED models that ${key} reads ${fault}.`, {
+    code: 'limit',
     place: query?.place ?? place,
     fix: 'Each mention of an EMBEDDED model is a copy of its query. Give one of them a kind that stores its rows, such as FULL.',
   });

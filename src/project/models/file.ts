@@ -46,6 +46,7 @@ function findQuery(body: readonly Statement[]): number {
   const [query, second] = body.filter(isQuery);
   if (second) {
     throw new UserError('A model has one query, and this is a second.', {
+      code: 'model',
       place: second.first.place,
       fix: 'Remove the ; that splits the query, or move this one to a model of its own.',
     });
@@ -73,6 +74,7 @@ function takeVirtualUpdate(begin: Statement, rest: Statement[]): Statement[] {
   const end = rest.findLastIndex(({ first }) => first.key === 'ON_VIRTUAL_UPDATE_END');
   if (end < 0 || begin.tokens.length > 1 || rest[end]?.tokens.length !== 1) {
     throw new UserError('This ON_VIRTUAL_UPDATE block is not complete.', {
+      code: 'model',
       place: begin.first.place,
       fix: 'Write ON_VIRTUAL_UPDATE_BEGIN; then the statements, each with its ; and then ON_VIRTUAL_UPDATE_END;',
     });
@@ -84,12 +86,14 @@ function refuseMisplaced(statement: Statement): void {
   const { key, place } = statement.first;
   if (isHeader(statement, 'MODEL')) {
     throw new UserError('MODEL (…) must come first in its file, and only once.', {
+      code: 'model',
       place,
       fix: 'Move it to the top, or to a file of its own.',
     });
   }
   if (key === 'ON_VIRTUAL_UPDATE_END') {
     throw new UserError('This ON_VIRTUAL_UPDATE_END ends nothing.', {
+      code: 'model',
       place,
       fix: 'Put ON_VIRTUAL_UPDATE_BEGIN; before the statements.',
     });

@@ -79,6 +79,7 @@ function reach(keys: Iterable<string>, neighbours: (key: string) => readonly str
 function cycleError(loop: readonly Vertex[]): UserError {
   const keys = loop.map(({ key }) => key);
   return new UserError(`Models read each other in a loop: ${[...keys, keys[0]].join(' -> ')}.`, {
+    code: 'model-graph',
     place: loop[0]?.place,
     details: loop.map(
       ({ key, place }, index) => `${place.file}: ${key} reads ${keys[(index + 1) % keys.length]}`,

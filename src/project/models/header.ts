@@ -70,6 +70,7 @@ export function readHeaders(
   const place = file.header?.first.place ?? { file: path, line: 1, column: 1 };
   if (!file.header && !config.inferNames) {
     throw new UserError('This file does not start with MODEL (…).', {
+      code: 'model',
       place,
       fix: 'Add MODEL (name schema.table); at the top, or list the file under ignore_patterns in config.yaml.',
     });
@@ -126,6 +127,7 @@ function readName(properties: Properties, list: Value, config: Config): TableNam
       : asTableName(required(properties, 'name', list), config.catalog);
   if (name.schema.startsWith(OWN_SCHEMA_PREFIX)) {
     throw new UserError(`Schemas that start with ${OWN_SCHEMA_PREFIX} hold ldk's own tables.`, {
+      code: 'model',
       place: (properties.get('name') ?? list).place,
       fix: `Put the model in a schema other than ${name.schema}.`,
     });
@@ -138,6 +140,7 @@ function nameFromPath(place: Place, defaultCatalog: string): TableName {
   const parts = place.file.slice(0, -'.sql'.length).split('/').slice(1).slice(-3);
   if (parts.length > 1) return parseTableName(parts.join('.'), defaultCatalog, place);
   throw new UserError('The name of this model cannot be inferred, since its folder gives no schema.', {
+    code: 'model',
     place,
     fix: 'Move the file to models/<schema>/, or give it MODEL (name schema.table).',
   });

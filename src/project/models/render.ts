@@ -48,6 +48,7 @@ export function renderModel({ config, models }: Project, model: Model, moment: M
 function queryTemplate({ key, query, kind, place }: Model): SqlTemplate {
   if (query) return query;
   throw new UserError(`${key} is a seed, and has no query.`, {
+    code: 'usage',
     place,
     fix: `Open ${'path' in kind ? kind.path : place.file} to see its rows.`,
     exitCode: 2,

@@ -58,6 +58,7 @@ function plannedValue(name: string, planned: SecretVariable, config: Config): Va
   throw new UserError(
     `The variable ${name} comes from the environment, and has changed since the last plan.`,
     {
+      code: 'variable-unset',
       place: (variable ?? config.yaml).place,
       fix: 'Run `ldk plan` to apply the new value, or set the old one again.',
     },
@@ -69,6 +70,7 @@ function variableValue(variable: Yaml): VariableValue {
   if (typeof value === 'symbol') throw unsetVariable(variable);
   if (isLosslessNumber(value) || (typeof value === 'number' && !Number.isFinite(value))) {
     throw new UserError('This number cannot be kept exactly in a variable.', {
+      code: 'config',
       place,
       fix: 'Put it in quotes, and CAST it in the SQL.',
     });

@@ -47,6 +47,7 @@ export function unsealModel(model: Model, config: Config): Model {
     throw new UserError(
       `A property of ${model.key} uses ${variable}, which has changed since the last plan.`,
       {
+        code: 'model',
         place: model.place,
         fix: 'Run `ldk plan` to apply the new value, or set the old one again.',
       },

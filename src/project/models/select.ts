@@ -64,6 +64,7 @@ export function findModel<M extends Selectable>(
   if (model && others.length === 0) return model;
   if (model) {
     throw new UserError(`More than one model is called ${typed}.`, {
+      code: 'usage',
       fix: `Use one of: ${[model, ...others].map(({ key }) => key).join(', ')}.`,
       exitCode: 2,
     });
@@ -73,6 +74,7 @@ export function findModel<M extends Selectable>(
     candidate.name.table,
   ]);
   throw new UserError(`There is no model ${typed}.`, {
+    code: 'not-found',
     fix: `${didYouMean(typed, known)}\`ldk lineage\` lists the models.`,
     exitCode: 2,
   });
@@ -154,6 +156,7 @@ function accept({ tokens }: Selection, symbol: string): boolean {
 
 function badSelector({ selector }: Selection, fault: string): UserError {
   return new UserError(`The selector '${selector}' ${fault}.`, {
+    code: 'usage',
     fix: "Select by name, as in shop.orders, 'shop.*', +shop.orders, shop.orders+ or tag:daily, and combine with | & ^ ( ).",
     exitCode: 2,
   });

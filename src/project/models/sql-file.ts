@@ -29,6 +29,7 @@ export function isHeader({ first, tokens }: Statement, keyword: 'MODEL' | 'AUDIT
   const close = pairBrackets(tokens)[1] ?? 1;
   if (close === tokens.length - 1) return true;
   throw new UserError(`A semicolon is missing after ${keyword} (…).`, {
+    code: 'model',
     place: tokens[close]?.place,
     fix: 'Add ; after the closing bracket.',
   });

@@ -9,6 +9,7 @@ export function parseTableName(text: string, defaultCatalog: string, place?: Pla
   const name = tryTableName(text, defaultCatalog);
   if (name) return name;
   throw new UserError(`${text} is not a table name with a schema.`, {
+    code: 'model',
     place,
     fix: 'Write it as schema.table or catalog.schema.table.',
   });

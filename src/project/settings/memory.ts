@@ -32,6 +32,7 @@ export function nodeMemoryMb({ workers, wanted, wantedHeapMb, availableMb, owner
   if (mb * nodes <= availableMb) return mb;
   const need = `${count(nodes, 'node')} of ${formatMemory(mb)} would take ${formatMemory(mb * nodes)}`;
   throw new UserError(`Too little memory: ${need}, and ${owner} has ${formatMemory(availableMb)}.`, {
+    code: 'settings',
     place: wanted?.place,
     fix: `Run fewer workers (--workers 0 needs one node), ${wanted ? 'lower trino.memory, ' : ''}or give ${owner} more memory.`,
   });

@@ -92,6 +92,7 @@ export async function loadSettings(root: string): Promise<Settings> {
   const etcDir = setting(trino.etc_dir, 'trino', 'etc_dir');
   if (etcDir && !image) {
     throw new UserError('trino.etc_dir describes an image, but trino.image names none.', {
+      code: 'settings',
       place: etcDir.place,
       fix: 'Add trino.image, or remove trino.etc_dir.',
     });
@@ -120,6 +121,7 @@ async function readSettingsFile(root: string): Promise<Yaml> {
     return readYamlFile(root, SETTINGS_FILE, { environment: loadEnvironment(root) });
   if (!isFile(root, 'ldk.yml')) return parseYaml('', SETTINGS_FILE);
   throw new UserError(`ldk reads its settings from ${SETTINGS_FILE}.`, {
+    code: 'settings',
     place: { file: 'ldk.yml' },
     fix: `Rename ldk.yml to ${SETTINGS_FILE}.`,
   });
@@ -136,6 +138,7 @@ function agreedVersion(
     return written ?? { value, place: image.place };
   const wanted = written ? `trino.version is ${written.value}` : `ldk needs ${OLDEST_VERSION} or later`;
   throw new UserError(`trino.image is Trino ${value}, but ${wanted}.`, {
+    code: 'settings',
     place: image.place,
     fix: written ? 'Remove trino.version, or make the two agree.' : 'Use a newer image.',
   });

@@ -7,6 +7,7 @@ export function documentsOf(source: string, file: string): string[] {
   const documents = source.split(/^(?=---(?:\s|$))/m);
   if (documents.length > MAX_DOCUMENTS) {
     throw new UserError(`${file} holds more than ${MAX_DOCUMENTS} documents.`, {
+      code: 'limit',
       fix: 'Split it.',
       place: { file },
     });

@@ -86,6 +86,7 @@ export function environmentValues(yaml: Yaml): Substitution[] {
 export function unsetVariable(yaml: Yaml): UserError | undefined {
   if (typeof yaml.value === 'symbol') {
     return new UserError(`The environment variable ${yaml.value.description} is not set.`, {
+      code: 'variable-unset',
       place: yaml.place,
       fix: "Set it, add it to the project's .env file, or give env_var a default as its second argument.",
     });
@@ -119,6 +120,7 @@ function view(node: YamlNode | undefined, around: Required<Place>, path: readonl
     sql() {
       if (!node?.textPlace || node.value === null) {
         throw new UserError(`${label(path)} must be SQL text.`, {
+          code: 'yaml-value',
           place,
           fix: 'Write the SQL as one string.',
         });
@@ -178,6 +180,7 @@ function toUserError(issues: readonly z.core.$ZodIssue[], yaml: Yaml, base: read
   if (issue.code === 'unrecognized_keys') {
     const [key = ''] = issue.keys;
     return new UserError(`Unknown key ${label([...path, key])}.`, {
+      code: 'yaml-value',
       place: at.at(key).place,
       fix: issue.message,
     });
@@ -185,10 +188,15 @@ function toUserError(issues: readonly z.core.$ZodIssue[], yaml: Yaml, base: read
   if (typeof at.value === 'symbol') return unsetVariable(at) as UserError;
   const holder = yaml.at(...issue.path.slice(0, -1)).value;
   if (at.value === undefined && issue.code !== 'custom' && typeof (holder ?? {}) === 'object') {
-    return new UserError(`${label(path)} is missing.`, { place: at.place, fix: `Add ${path.at(-1)}.` });
+    return new UserError(`${label(path)} is missing.`, {
+      code: 'yaml-value',
+      place: at.place,
+      fix: `Add ${path.at(-1)}.`,
+    });
   }
   const variable = at.parts.find((part) => typeof part !== 'string' && part.fromEnvironment);
   return new UserError(`${label(path)} ${issue.message}.`, {
+    code: 'yaml-value',
     place: at.place,
     fix:
       typeof variable === 'object'

@@ -95,6 +95,7 @@ export async function markJinja(
     return { text: rendered.replace(LINE_MARKER, ''), substitutions, lines };
   } catch (cause) {
     throw new UserError(`The Jinja in ${file} does not run: ${(cause as Error).message}`, {
+      code: 'yaml',
       place: { file },
       fix: "Check each {{ … }} and {% … %}, also in comments. A variable reads {{ env_var('NAME', 'default') }}.",
     });

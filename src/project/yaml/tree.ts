@@ -56,12 +56,14 @@ export function parseYamlTree(marked: MarkedYaml, file: string): YamlNode {
   const [error] = errors;
   if (error?.code === 'MULTIPLE_DOCS') {
     throw new UserError(`${file} holds more than one YAML document.`, {
+      code: 'yaml',
       place: placeAt(error.pos[0]),
       fix: 'Remove this `---`, or move what follows it to a file of its own.',
     });
   }
   if (error) {
     throw new UserError(`${file} is not valid YAML: ${withoutQuotedText(error)}.`, {
+      code: 'yaml',
       place: placeAt(error.pos[0]),
       fix: 'Indent with spaces, put a plain space after each colon, and quote a value that starts with @, *, &, ! or { or that holds ": ".',
     });
@@ -81,16 +83,22 @@ function readNode(node: ParsedNode | null, place: Required<Place>, reader: Reade
     const target = reader.anchors.get(node.source);
     if (target) return { ...target, place };
     throw new UserError('This alias has no anchor before it.', {
+      code: 'yaml',
       place,
       fix: 'Quote the value if it is text, or define the anchor first.',
     });
   }
   if (depth > MAX_DEPTH) {
-    throw new UserError(`The YAML is nested more than ${MAX_DEPTH} deep.`, { place, fix: 'Flatten it.' });
+    throw new UserError(`The YAML is nested more than ${MAX_DEPTH} deep.`, {
+      code: 'limit',
+      place,
+      fix: 'Flatten it.',
+    });
   }
   const read = readContent(node, place, reader, depth);
   if (read.size > MAX_VALUES) {
     throw new UserError(`The YAML expands to more than ${MAX_VALUES.toLocaleString('en-US')} values.`, {
+      code: 'limit',
       place,
       fix: 'Use fewer aliases, or split the file.',
     });
@@ -125,7 +133,11 @@ function readEntries(map: YAMLMap.Parsed, reader: Reader, depth: number): Map<st
     if (key === '<<') {
       for (const [name, merged] of mergedEntries(child)) if (!entries.has(name)) entries.set(name, merged);
     } else if (ownKeys.has(key)) {
-      throw new UserError(`The key ${key} appears twice.`, { place, fix: 'Keep one of the two.' });
+      throw new UserError(`The key ${key} appears twice.`, {
+        code: 'yaml',
+        place,
+        fix: 'Keep one of the two.',
+      });
     } else {
       ownKeys.add(key);
       entries.set(key, child);
@@ -139,6 +151,7 @@ function refuseCutSecret(key: string, node: Scalar.Parsed, place: Place, { marke
   const { anchor, tag, range, source } = node;
   const refuse = (sign: string, meaning: string): never => {
     throw new UserError(`The value of ${key} starts with ${sign}, which YAML reads as ${meaning}.`, {
+      code: 'yaml',
       place,
       fix: `Put the whole value in single quotes, or remove ${sign} and its word if they are no part of it.`,
     });
@@ -151,6 +164,7 @@ function refuseCutSecret(key: string, node: Scalar.Parsed, place: Place, { marke
 function keyText({ children, parts, place }: YamlNode): string {
   if (!children && parts.every((part) => typeof part === 'string')) return parts.join('');
   throw new UserError('A key must be plain text.', {
+    code: 'yaml',
     place,
     fix: "Quote a value that starts with {. Where variables are allowed, write {{ env_var('NAME') }} in a value.",
   });
@@ -160,13 +174,18 @@ function mergedEntries(node: YamlNode): [string, YamlNode][] {
   const sources = Array.isArray(node.value) ? [...(node.children?.values() ?? [])] : [node];
   return sources.flatMap(({ children, value }) => {
     if (children && !Array.isArray(value)) return [...children];
-    throw new UserError('<< merges mappings only.', { place: node.place, fix: 'Point it at a mapping.' });
+    throw new UserError('<< merges mappings only.', {
+      code: 'yaml',
+      place: node.place,
+      fix: 'Point it at a mapping.',
+    });
   });
 }
 
 function readScalar(node: Scalar.Parsed, place: Required<Place>, reader: Reader): YamlNode {
   if (node.tag?.startsWith('!') && node.type === 'PLAIN' && node.source === '') {
     throw new UserError('YAML reads a value that starts with ! as a tag on nothing.', {
+      code: 'yaml',
       place,
       fix: 'Quote the value.',
     });

@@ -36,6 +36,7 @@ function wrappable({ name, dependsOn }: ModelDraft, models: ReadonlyMap<string, 
   const model = models.get(dependsOn.name);
   const refuse = (fault: string, fix: string): UserError =>
     new UserError(`The semantic model ${name} depends on ${dependsOn.name}, which ${fault}.`, {
+      code: 'semantic-model',
       place: dependsOn.place,
       fix,
     });

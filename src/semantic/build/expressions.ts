@@ -42,6 +42,7 @@ function expressionOf(whole: Nodes, scope: Scope): Expression {
     if (aggregateLength(nodes, index) > 0 || hasKeys(nodes, index, 'OVER', '(')) {
       const { text, place } = firstToken(nodes[index] as Node);
       throw new UserError(`${text}(…) works on many rows, and this SQL is about one row.`, {
+        code: 'semantic-model',
         place,
         fix: 'Only a measure of type number, string, time or boolean may call an aggregate, and never one inside another.',
       });
@@ -102,6 +103,7 @@ function columnOf({ source, member, certain, place }: Found): ColumnReference | 
   if (!isColumn && !certain) return undefined;
   if (!isColumn && measureIn(source, member)) {
     throw new UserError(`${source.draft.name}.${member} is a measure, and this SQL is about one row.`, {
+      code: 'semantic-model',
       place,
       fix: 'Name a column. To compute with measures, use a measure of `type: number`, outside any aggregate.',
     });
@@ -115,6 +117,7 @@ function measureOf({ source, member, certain, place }: Found): MeasureReference 
   if (measure) return { model: draft.name, measure };
   if ((findNamed(wrapped.columns, member)?.type ?? UNTYPED) !== UNTYPED) {
     throw new UserError(`The column ${draft.name}.${member} is outside any aggregate.`, {
+      code: 'semantic-model',
       place,
       fix: 'Aggregate it, as in sum(…), or give the measure a type such as sum or max.',
     });
@@ -122,6 +125,7 @@ function measureOf({ source, member, certain, place }: Found): MeasureReference 
   if (!certain) return undefined;
   const known = measureNames(draft);
   throw new UserError(`${draft.name} has no measure ${member}.`, {
+    code: 'semantic-model',
     place,
     fix: `${didYouMean(member, known)}Its measures are: ${known.join(', ')}.`,
   });

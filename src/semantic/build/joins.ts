@@ -10,6 +10,7 @@ export function buildJoin({ expression, ...draft }: JoinDraft, scope: Scope): Jo
   const target = sourceNamed(scope.sources, draft.name, draft.place).draft.name;
   if (target === own) {
     throw new UserError(`${own} is joined to itself.`, {
+      code: 'semantic-model',
       place: draft.place,
       fix: 'Add a second semantic model over the same model, and join to that.',
     });
@@ -19,6 +20,7 @@ export function buildJoin({ expression, ...draft }: JoinDraft, scope: Scope): Jo
   const read = new Set(columnsIn(condition).map(({ model }) => model));
   if (read.size !== 2 || !read.has(own) || !read.has(target)) {
     throw new UserError(`This join's condition must read ${own} and ${target}, and no other model.`, {
+      code: 'semantic-model',
       place,
       fix: `Write it as "{${own}.column} = {${target}.column}".`,
     });

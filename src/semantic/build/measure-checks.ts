@@ -19,7 +19,7 @@ export function checkReferences(models: readonly SemanticModel[], lookUp: Measur
   const sizes = new Map<unknown, number>();
   const sizeOf = ({ formula }: Pick<Measure, 'formula'>, trail: readonly string[], place: Place): number => {
     const refuse = (fault: string, fix: string): UserError =>
-      new UserError(`The measure ${trail[0]} ${fault}.`, { place, fix });
+      new UserError(`The measure ${trail[0]} ${fault}.`, { code: 'semantic-model', place, fix });
     if (new Set(trail).size < trail.length)
       throw refuse(`goes in a circle: ${trail.join(' → ')}`, 'Break the circle.');
     if (trail.length > MAX_DEPTH) throw refuse(`nests measures more than ${MAX_DEPTH} deep`, 'Simplify it.');
@@ -47,7 +47,11 @@ export function checkReach({ name, formula, place }: Measure, graph: JoinGraph):
     if (!many || ignoresRepeats(aggregate)) continue;
     throw new UserError(
       `The measure ${name} aggregates ${many.model}.${many.column}, of which one row of ${aggregate.model} may have several.`,
-      { place, fix: `Define that measure in ${many.model}, and refer to it as {${many.model}.measure}.` },
+      {
+        code: 'semantic-model',
+        place,
+        fix: `Define that measure in ${many.model}, and refer to it as {${many.model}.measure}.`,
+      },
     );
   }
 }
@@ -58,6 +62,10 @@ export function atPlace<T>(place: Place, work: () => T): T {
     return work();
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
-    throw new UserError(error.message, { place, fix: 'Declare a join directly between the two models.' });
+    throw new UserError(error.message, {
+      code: 'semantic-model',
+      place,
+      fix: 'Declare a join directly between the two models.',
+    });
   }
 }

@@ -36,6 +36,7 @@ export function buildMetric(draft: MetricDraft, built: BuiltModels): Metric {
   const ts = draft.ts && target(models, 'dimensions', draft.ts);
   if (ts && !isTimeType(ts.member.type) && ts.member.type !== UNTYPED) {
     throw new UserError(`The ts of ${draft.name} is of type ${ts.member.type}, which is not a time.`, {
+      code: 'semantic-model',
       place: ts.place,
       fix: 'Name a DATE or TIMESTAMP dimension, or cast the column in its model.',
     });
@@ -84,6 +85,7 @@ function target<K extends Kind>(
       known.filter((each) => each.endsWith(`.${name}`)),
     );
   throw new UserError(`There is no ${kind.slice(0, -1)} ${name}.`, {
+    code: 'semantic-model',
     place,
     fix: `${suggestion}Write model.name, for one of the \`${kind}\` of a semantic model.`,
   });
@@ -94,6 +96,7 @@ function checkNames(draft: MetricDraft, members: readonly Mention[]): void {
   const reserved = members.find(({ name }) => RESERVED.includes(name.toLowerCase()));
   if (!reserved) return;
   throw new UserError(`A metric's dimension cannot be called ${reserved.name}.`, {
+    code: 'semantic-model',
     place: reserved.place,
     fix: 'Give it another name, as in { name: other, ref: model.column }.',
   });
@@ -111,6 +114,7 @@ function checkJoined(
   throw new UserError(
     `The metric ${name} follows joins only as declared, and none leads from ${measure.model} to ${model}.`,
     {
+      code: 'semantic-model',
       place,
       fix: `Declare the join in ${measure.model}, or set \`join_path: connected\`.`,
     },
@@ -123,6 +127,7 @@ function granularityOf({ granularity }: MetricDraft, ts: Dimension | undefined):
   const found = known.find((each) => each.toLowerCase() === granularity.name.toLowerCase());
   if (found) return found;
   throw new UserError(`${granularity.name} is not a granularity.`, {
+    code: 'semantic-model',
     place: granularity.place,
     fix: `${didYouMean(granularity.name, known)}Use one of: ${known.join(', ')}.`,
   });

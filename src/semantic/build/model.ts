@@ -55,6 +55,7 @@ function grainColumn(name: string, { draft: { dependsOn }, wrapped }: Scope): st
   const column = findNamed(wrapped.columns, name);
   if (column) return column.name;
   throw new UserError(`The grain of ${dependsOn.name} names ${name}, which is not one of its columns.`, {
+    code: 'semantic-model',
     place: dependsOn.place,
     fix: "Correct `grain` in that model's header.",
   });
@@ -75,6 +76,7 @@ function buildDimension(draft: DimensionDraft, scope: Scope): Dimension {
   const { name: column, type } = columnNamed(scope, draft.name, draft.place);
   if (draft.granularities.length > 0 && !isTimeType(type) && type !== UNTYPED) {
     throw new UserError(`${draft.name} is of type ${type}, so it cannot have granularities.`, {
+      code: 'semantic-model',
       place: draft.place,
       fix: 'Cast it to DATE or TIMESTAMP in the model.',
     });
@@ -88,6 +90,7 @@ function impliedCount({ draft: { dimensions, measures, segments, place } }: Scop
   const rival = findNamed([...dimensions, ...measures, ...segments], 'count');
   if (rival) {
     throw new UserError('The name count is reserved for the measure that counts rows.', {
+      code: 'semantic-model',
       place: rival.place,
       fix: 'Rename it. Every semantic model already has `count`.',
     });
@@ -122,6 +125,7 @@ function formulaOf({ name, kind, expression, filters, place }: MeasureDraft, sco
   }
   if (filters[0]) {
     throw new UserError(`The measure ${name} is of type ${kind}, which takes no filters.`, {
+      code: 'semantic-model',
       place: filters[0].place,
       fix: 'Filter the measures that it is computed from.',
     });
@@ -129,6 +133,7 @@ function formulaOf({ name, kind, expression, filters, place }: MeasureDraft, sco
   const formula = expression ? readFormula(expression, scope) : [];
   if (formula.some((part) => typeof part !== 'string')) return formula;
   throw new UserError(`The measure ${name} aggregates nothing.`, {
+    code: 'semantic-model',
     place: expression?.place ?? place,
     fix: 'Call an aggregate, as in sum({model.column}), or refer to a measure, as in {model.measure}.',
   });
@@ -140,6 +145,7 @@ function buildSegment({ expression, ...rest }: SegmentDraft, scope: Scope): Segm
   const foreign = columnsIn(condition).find(({ model }) => model !== scope.draft.name);
   if (!foreign) return { ...rest, place, condition };
   throw new UserError(`The segment ${rest.name} reads ${foreign.model}, and may read only its own model.`, {
+    code: 'semantic-model',
     place,
     fix: `Move it to the semantic model ${foreign.model}.`,
   });

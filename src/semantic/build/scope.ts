@@ -28,6 +28,7 @@ export function sourceNamed(sources: Scope['sources'], name: string, place: Plac
   if (source) return source;
   const known = [...sources.values()].map(({ draft }) => draft.name);
   throw new UserError(`There is no semantic model ${name}.`, {
+    code: 'semantic-model',
     place,
     fix: `${didYouMean(name, known)}Use the \`name\` from its \`kind: semantic\` file.`,
   });
@@ -38,6 +39,7 @@ export function columnNamed({ draft, wrapped }: Source, name: string, place: Pla
   if (column) return column;
   const known = wrapped.columns.map((each) => each.name);
   throw new UserError(`${draft.dependsOn.name} has no column ${name}.`, {
+    code: 'semantic-model',
     place,
     fix: didYouMean(name, known).trim() || `Its columns are: ${known.join(', ')}.`,
   });
@@ -55,6 +57,7 @@ export function refuseRepeats(what: string, items: readonly { name: string; plac
     const first = seen.get(name.toLowerCase());
     if (first) {
       throw new UserError(`${what} ${name} is already taken at ${formatPlace(first)}.`, {
+        code: 'semantic-model',
         place,
         fix: 'Rename or remove one of the two.',
       });

@@ -25,12 +25,18 @@ export function readSql(template: SqlTemplate): Nodes {
   const { place } = template;
   if (template.text.length > MAX_LENGTH) {
     throw new UserError(`This expression is longer than ${MAX_LENGTH.toLocaleString('en-US')} characters.`, {
+      code: 'semantic-model',
       place,
       fix: 'Compute it in the model, as a column.',
     });
   }
   const tokens = tokenize(template);
-  if (tokens.length === 0) throw new UserError('This expression is empty.', { place, fix: 'Write its SQL.' });
+  if (tokens.length === 0)
+    throw new UserError('This expression is empty.', {
+      code: 'semantic-model',
+      place,
+      fix: 'Write its SQL.',
+    });
   for (const [index, token] of tokens.entries()) if (tokens[index - 1]?.key !== '.') refuseForeign(token);
   return toTrino(nest(foldBraces(tokens)), { stage: 'evaluating', executionTime: 0 });
 }
@@ -40,6 +46,7 @@ function refuseForeign({ kind, key, text, place }: Token): void {
   if (!isMacro && key !== 'SELECT' && key !== ';') return;
   const what = isMacro ? `a macro (${text})` : key === ';' ? 'a semicolon' : 'a subquery';
   throw new UserError(`A semantic expression cannot hold ${what}.`, {
+    code: 'semantic-model',
     place,
     fix: key === ';' ? 'Remove it.' : 'Compute the value in the model, as a column.',
   });
@@ -59,6 +66,7 @@ function foldBraces(tokens: Tokens): Tokens {
     index += isDotted ? 4 : 2;
     if (!parts.every(isName) || keyAt(tokens, index) !== '}') {
       throw new UserError('This is not a reference to a column or a measure.', {
+        code: 'semantic-model',
         place: token.place,
         fix: 'Write it as {model.name}.',
       });

@@ -39,6 +39,7 @@ export function condition(value: Typed, filter: MemberFilter, clock: Clock): str
   const [first] = given;
   if (first === undefined || given.length < values.length)
     throw new UserError(`The filter ${operator} on ${member} cannot take null.`, {
+      code: 'semantic-query',
       fix: 'Use set or notSet.',
     });
   if (operator === 'like' || operator === 'ilike') return matches(value, first, operator === 'ilike');
@@ -60,6 +61,7 @@ export function combine(conditions: readonly string[], operator: 'AND' | 'OR'): 
 export function requireTime({ type }: Pick<Typed, 'type'>, member: string): void {
   if (isTimeType(type)) return;
   throw new UserError(`${member} is of type ${type}, so it has no time grain or date range.`, {
+    code: 'semantic-query',
     fix: 'Name a DATE or TIMESTAMP dimension.',
   });
 }

@@ -36,6 +36,7 @@ export function splitFilters(
     );
     if (onMeasures.length > 0 && onMeasures.length < leaves.length) {
       throw new UserError(`One \`or\` holds both the measure ${onMeasures[0]?.member} and a dimension.`, {
+        code: 'semantic-query',
         fix: 'Filter them separately: a dimension chooses rows, and a measure chooses among the results.',
       });
     }
@@ -116,5 +117,8 @@ function measureFilter({ name, member: { formula } }: Found<'measure'>): RowSql 
   const [only] = formula;
   if (typeof only === 'object' && 'filters' in only && only.filters.length > 0)
     return { sql: `(${printFilters(only)})`, type: 'boolean', columns: columnsIn(...only.filters) };
-  throw new UserError(`${name} has no filters for measureFilter to apply.`, { fix: 'Remove this filter.' });
+  throw new UserError(`${name} has no filters for measureFilter to apply.`, {
+    code: 'semantic-query',
+    fix: 'Remove this filter.',
+  });
 }

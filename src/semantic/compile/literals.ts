@@ -12,6 +12,7 @@ export function literal(value: string, type: string, member: string): string {
   throw new UserError(
     `'${value.slice(0, 200)}' cannot be compared with ${member}, which is of type ${type}.`,
     {
+      code: 'semantic-query',
       fix: isNestedType(type) ? 'Only set and notSet work on this type.' : 'Give a value of that type.',
     },
   );

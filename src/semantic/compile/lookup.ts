@@ -42,12 +42,14 @@ export function lookUp<R extends Role>(layer: SemanticLayer, written: string, ..
     throw unknownName(layer, written, roles);
   if (!metric && !found.member.public) {
     throw new UserError(`${found.name} is not public.`, {
+      code: 'semantic-query',
       place: found.member.place,
       fix: 'Remove its `public: false` and run `ldk plan`.',
     });
   }
   if (roles.some((role) => role === found.role)) return { ...found, granularity } as Found<R>;
   throw new UserError(`${found.name} is a ${found.role}, and a ${roles.join(' or a ')} belongs here.`, {
+    code: 'semantic-query',
     fix: `Use it as a ${found.role}.`,
   });
 }
@@ -57,6 +59,7 @@ export function lookUpModel(layer: SemanticLayer, written: string): SemanticMode
   if (model) return model;
   const known = layer.models.map(({ name }) => name);
   throw new UserError(`There is no semantic model ${written}.`, {
+    code: 'semantic-query',
     fix: `${didYouMean(written, known)}The models are: ${known.join(', ')}.`,
   });
 }
@@ -105,6 +108,7 @@ export function unknownName(
   const suggestion = didYouMean(written, [...others, ...known]) || (sameEnd && `Did you mean ${sameEnd}?`);
   const what = [...(others.length > 0 ? ['metric'] : []), ...roles].join(' or ');
   return new UserError(`There is no ${what} ${written.slice(0, 200)}.`, {
+    code: 'semantic-query',
     fix:
       suggestion?.trim() ||
       (listed.length > 0 ? choices : 'Define it in a `kind: semantic` file and run `ldk plan`.'),

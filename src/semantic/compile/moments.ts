@@ -36,7 +36,10 @@ export interface Period {
 export function clockIn(written: string, now: number): Clock {
   const zone = findZone(written);
   if (zone) return { ...zone, wallNow: zone.wallTime(now) };
-  throw new UserError(`${written} is not a time zone.`, { fix: 'Use a name such as UTC or Europe/Paris.' });
+  throw new UserError(`${written} is not a time zone.`, {
+    code: 'semantic-query',
+    fix: 'Use a name such as UTC or Europe/Paris.',
+  });
 }
 
 export function readMoment(written: string, clock: Clock): Moment {
@@ -75,6 +78,7 @@ function between(first: string, last: string, clock: Clock): Period {
   const isReversed = start.utc && end.utc ? start.utc > end.utc : start.text > end.text;
   if (isReversed && !isWholeDay(last, clock, start))
     throw new UserError(`The range from ${first} to ${last} ends before it starts.`, {
+      code: 'semantic-query',
       fix: 'Swap the two.',
     });
   const time = parseTime(last, clock.wallNow);

@@ -25,6 +25,7 @@ export function orderTerms(
     const term = position > 0 ? String(position) : found?.role === 'measure' && measureSql(found);
     if (!term) {
       throw new UserError(`The result cannot be sorted by ${name}, which is not one of its columns.`, {
+        code: 'semantic-query',
         fix: `Add it to the dimensions, or sort by one of: ${columns.join(', ')}.`,
       });
     }

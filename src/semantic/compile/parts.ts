@@ -49,6 +49,7 @@ export function planParts(question: Question, graph: JoinGraph): Part[] {
   const shares = question.ungrouped ? finestShares(question, all, graph) : all;
   if (shares.length * Math.max(1, compared.length) > MAX_PARTS)
     throw new UserError(`This query needs more than ${MAX_PARTS} separate aggregations.`, {
+      code: 'semantic-query',
       fix: 'Split it.',
     });
   return (compared.length > 0 ? compared : [undefined]).flatMap((range) =>
@@ -111,6 +112,7 @@ function finestShares({ dimensions }: Question, shares: readonly Share[], graph:
     ? `would repeat the measures of ${coarser?.home} on every row of ${finest}`
     : `would pair the rows of ${named.join(' and ')}, none of which decides the others`;
   throw new UserError(`An ungrouped result ${fault}.`, {
+    code: 'semantic-query',
     fix: 'Group the query, or ask about one model at a time.',
   });
 }

@@ -61,6 +61,7 @@ export function readQuestion(layer: SemanticLayer, query: SemanticQuery, now: nu
   const measures = distinct((query.measures ?? []).map((name) => lookUp(layer, name, 'measure')));
   if (dimensions.length + measures.length === 0) {
     throw new UserError('This query only filters, and asks for nothing.', {
+      code: 'semantic-query',
       fix: 'Add a measure, a dimension, or a granularity for the time dimension.',
     });
   }
@@ -76,7 +77,10 @@ export function readQuestion(layer: SemanticLayer, query: SemanticQuery, now: nu
   for (const { model, member } of everyMeasure)
     refuseUnsupportedMeasure(layer, { model: model.name, measure: member.name });
   if (times.filter(({ compareDateRange }) => compareDateRange).length > 1)
-    throw new UserError('Two time dimensions have a compareDateRange.', { fix: 'Keep one of them.' });
+    throw new UserError('Two time dimensions have a compareDateRange.', {
+      code: 'semantic-query',
+      fix: 'Keep one of them.',
+    });
   return {
     layer,
     clock,

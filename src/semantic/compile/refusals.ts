@@ -41,6 +41,7 @@ export function refuseUnsupportedMeasure(layer: SemanticLayer, reference: Measur
 
 function refusal(what: string, feature: string, place: Place): UserError {
   return new UserError(`This query depends on ${what}, and ldk does not support ${feature}.`, {
+    code: 'semantic-query',
     place,
     fix: 'Ask for something that does not use it, or ask Vulcan.',
   });

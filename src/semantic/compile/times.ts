@@ -42,6 +42,7 @@ export function bucket(value: Typed, dimension: Dimension, granularity: string, 
   }
   const known = granularityNames(dimension);
   throw new UserError(`${granularity} is not a granularity of ${dimension.name}.`, {
+    code: 'semantic-query',
     fix: `${didYouMean(granularity, known)}Use one of: ${known.join(', ')}.`,
   });
 }

@@ -57,6 +57,7 @@ export function checkedName(written: string, { place }: Yaml): string {
   const result = name.safeParse(written);
   if (result.success) return result.data;
   throw new UserError(`The name ${written} ${result.error.issues[0]?.message}.`, {
+    code: 'semantic-model',
     place,
     fix: 'Rename it.',
   });

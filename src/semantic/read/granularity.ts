@@ -39,7 +39,7 @@ const schema = section({
 export function readGranularity(name: string, yaml: Yaml): CustomGranularity {
   const { offset, origin } = yaml.parse(schema);
   const refuse = (fault: string, fix: string): UserError =>
-    new UserError(`The granularity ${name} ${fault}.`, { place: yaml.place, fix });
+    new UserError(`The granularity ${name} ${fault}.`, { code: 'semantic-model', place: yaml.place, fix });
   if (GRANULARITIES.some((each) => each === name.toLowerCase())) throw refuse('is built in', 'Rename it.');
   const { months, seconds } = readSpan(yaml.at('interval'));
   if (months < 0 || seconds < 0 || months > 0 === seconds > 0)
@@ -71,6 +71,7 @@ function readSpan(yaml: Yaml): Span {
   const terms = [...written.matchAll(TERM)];
   if (terms.length === 0 || written.replace(TERM, '').trim() !== '') {
     throw new UserError(`'${written}' is not a length of time.`, {
+      code: 'semantic-model',
       place: yaml.place,
       fix: "Write it as '15 minutes' or '3 months'.",
     });

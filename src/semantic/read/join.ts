@@ -14,6 +14,7 @@ export function readJoin(model: string, target: string, yaml: Yaml): JoinDraft {
   const [on, written] = [yaml.at('on'), yaml.at('expression')];
   if (isAbsent(on) === isAbsent(written)) {
     throw new UserError(`The join to ${target} needs either \`on\` or \`expression\`, and not both.`, {
+      code: 'semantic-model',
       place: yaml.place,
       fix: 'Write `on: column` for a column that both models have.',
     });
@@ -45,6 +46,7 @@ function condition(list: Yaml, models: readonly [string, string], operator: stri
 
 function misshapen({ place }: Yaml): UserError {
   return new UserError('This is not a join condition.', {
+    code: 'semantic-model',
     place,
     fix: 'Under `on`, list shared columns, pairs such as [mine, theirs], or one `and:` or `or:` list.',
   });

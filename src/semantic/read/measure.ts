@@ -24,6 +24,7 @@ export function readMeasure(name: string, yaml: Yaml): MeasureDraft {
   const countsRows = parsed.type === 'count' && (expression?.text.trim() ?? '*') === '*';
   if (!expression && !countsRows) {
     throw new UserError(`The measure ${name} has no expression.`, {
+      code: 'semantic-model',
       place: yaml.place,
       fix: 'Add one, such as `expression: "{model.column}"`.',
     });

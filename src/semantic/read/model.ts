@@ -41,6 +41,7 @@ export function readModel(yaml: Yaml, catalog: string): ModelDraft {
   const [only, second] = itemsOf(yaml.at('depends_on'));
   if (second) {
     throw new UserError('A semantic model wraps one model.', {
+      code: 'semantic-model',
       place: second.place,
       fix: 'Give each model a semantic model of its own, and declare a join.',
     });

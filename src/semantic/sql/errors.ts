@@ -8,7 +8,7 @@ export class SqlError extends UserError {
   readonly fault: SqlFault;
 
   constructor(fault: SqlFault, message: string, fix: string) {
-    super(message, { fix });
+    super(message, { code: 'semantic-query', fix });
     this.fault = fault;
   }
 }

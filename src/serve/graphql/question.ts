@@ -52,7 +52,10 @@ export function questionOf(root: RootField): Question {
   );
   const choices = parts.flatMap((part) => choicesOf(info, part));
   if (choices.length === 0) {
-    throw new UserError(`${info.path.key} selects no member.`, { fix: 'Select a measure or a dimension.' });
+    throw new UserError(`${info.path.key} selects no member.`, {
+      code: 'semantic-query',
+      fix: 'Select a measure or a dimension.',
+    });
   }
   const distinct = [...new Map(choices.map((choice) => [referenceOf(choice), choice])).values()];
   const references = (role: string): string[] =>
@@ -98,6 +101,7 @@ function argumentsOfParts(root: RootField, parts: readonly Part[]): Arguments[] 
     const { where, orderBy } = byModel.get(model) ?? given;
     if (!isDeepStrictEqual([where, orderBy], [given.where, given.orderBy])) {
       throw new UserError(`${node.name.value} is selected twice in one table, with different arguments.`, {
+        code: 'semantic-query',
         fix: 'Give each set of arguments a table of its own, under an alias.',
       });
     }

@@ -33,11 +33,13 @@ function asJson(subject: string, read: () => unknown): unknown {
     // The parser runs out of stack only far beyond the limit.
     if (!(error instanceof RangeError)) {
       throw new UserError(`${subject} is not JSON: ${(error as Error).message}.`, {
+        code: 'request',
         fix: 'Send a JSON object, in UTF-8.',
       });
     }
   }
   throw new UserError(`${subject} is nested more than ${MAX_NESTING} deep.`, {
+    code: 'request',
     fix: 'Flatten its conditions.',
   });
 }
@@ -59,12 +61,14 @@ export function fields<Shape extends z.ZodRawShape>(
     const [unknown] = error.issues.flatMap((issue) => (issue.code === 'unrecognized_keys' ? issue.keys : []));
     if (unknown !== undefined) {
       throw new UserError(`This request takes no \`${unknown}\`.`, {
+        code: 'request',
         fix: `${didYouMean(unknown, Object.keys(shape))}Write it like ${example}`,
       });
     }
     const { path = [], message = '' } = error.issues[0] ?? {};
     const subject = path.length > 0 ? `\`${path.join('.')}\`` : 'The request';
     throw new UserError(`${subject} is not valid: ${message.replace(/^Invalid \w+: /, '')}.`, {
+      code: 'request',
       fix: `Write it like ${example}`,
     });
   };

@@ -29,6 +29,7 @@ export async function loadIdentity(root: string, host: string): Promise<Identity
     return { tls: createSecureContext({ cert, key }), certificatePath };
   } catch (cause) {
     throw new UserError(`${CERTIFICATE_FILE} and ${KEY_FILE} are not a certificate and its key.`, {
+      code: 'usage',
       place: { file: FOLDER },
       details: [(cause as Error).message],
       fix: 'Delete the folder, and ldk makes a new pair.',

@@ -31,7 +31,7 @@ export class WireError extends UserError {
   readonly fault: Fault;
 
   constructor(fault: Fault, message: string, fix: string) {
-    super(message, { fix });
+    super(message, { code: 'request', fix });
     this.fault = fault;
   }
 }

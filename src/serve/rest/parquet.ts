@@ -58,6 +58,7 @@ function typed(cell: string, type: string): string {
 function explain(error: Error): never {
   if (fileFault(error)) throw error;
   throw new UserError(`This result cannot be written as Parquet: ${error.message.split('\n')[0]}`, {
+    code: 'request',
     fix: 'Cast that value to VARCHAR, or ask for another format.',
     cause: error,
   });

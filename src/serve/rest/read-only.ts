@@ -21,7 +21,8 @@ const BIGINT_LIMIT = 2n ** 63n;
 export function readOnlyStatement(text: string, parameters: readonly Parameter[]): Sql | string {
   const statements = splitTokens(tokenize({ text, place: { file: 'sql', line: 1, column: 1 } }));
   const [tokens] = statements;
-  if (!tokens) throw new UserError('`sql` holds no query.', { fix: 'Send one, such as SELECT 1.' });
+  if (!tokens)
+    throw new UserError('`sql` holds no query.', { code: 'request', fix: 'Send one, such as SELECT 1.' });
   if (statements.length > 1) throw refusal(`\`sql\` holds ${statements.length} statements`);
   refuseWriting(tokens);
   const query = toSql(tokens);

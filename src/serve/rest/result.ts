@@ -127,6 +127,7 @@ function partOf({ columns, rows }: Table, view: View): Table {
   const indexes = [...new Set(view.columns)].map((name) => {
     if (names.includes(name)) return names.indexOf(name);
     throw new UserError(`The result has no column ${name}.`, {
+      code: 'request',
       fix: `${didYouMean(name, names)}Its columns are: ${names.join(', ')}.`,
     });
   });

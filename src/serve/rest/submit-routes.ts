@@ -123,6 +123,7 @@ function submit(
 ): Response | Promise<Response> {
   if (format && !wait) {
     throw new UserError('`format` is for the result, and this request only submits the query.', {
+      code: 'request',
       fix: "Add wait=true, or give the format to the result's link.",
     });
   }

@@ -75,7 +75,7 @@ function asker(trino: Trino, signal: AbortSignal, fix: string): Ask {
     const session = trino.withSession({ signal: purpose ? patience : AbortSignal.any([signal, patience]) });
     return session.query(statement).catch((error: unknown) => {
       if (!patience.aborted) throw error;
-      throw new UserError(`No answer came within ${PATIENCE_MS / 1000} seconds.`, { fix });
+      throw new UserError(`No answer came within ${PATIENCE_MS / 1000} seconds.`, { code: 'timeout', fix });
     });
   };
   return Object.assign(ask, { trino: trino.withSession({ signal }) });

@@ -103,6 +103,7 @@ export function unknownRule(name: string, place?: Place): UserError | undefined 
   const known = Object.values(GROUPS).flatMap((rules) => rules.map((rule) => rule.name));
   if (known.includes(name)) return undefined;
   return new UserError(`There is no rule called ${name}.`, {
+    code: 'not-found',
     place,
     fix: `${didYouMean(name, known)}\`ldk check\` shows the name of every rule.`,
     exitCode: place ? 1 : 2,

@@ -42,6 +42,7 @@ function withValue(engine: ExternalEngine, flag: string, value: string): string 
   // The program sees the models through links, whose paths match none that git reports.
   if (flag.endsWith('-model') && /\bgit:/.test(value)) {
     throw new UserError(`A git: selector cannot be passed to ${engine}.`, {
+      code: 'hand-over',
       fix: `Give ${flag} the models' names or tags.`,
       exitCode: 2,
     });
@@ -52,6 +53,7 @@ function withValue(engine: ExternalEngine, flag: string, value: string): string 
 function unknownFlag(engine: ExternalEngine, command: ExternalCommand, flag: string): UserError {
   const instead = flag === '--execution-time' ? '`ldk up` can run at that time.' : '';
   return new UserError(`\`${engine} ${command}\` has no ${flag}.`, {
+    code: 'hand-over',
     fix: `Leave it out, or use --engine ldk. ${instead}`.trim(),
     exitCode: 2,
   });

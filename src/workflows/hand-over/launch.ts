@@ -45,6 +45,7 @@ export async function prepareLaunch(
   const { engine, program, args, config, settings } = handover;
   if (!(await catalogConnectors(cluster.trino)).has(config.catalog)) {
     throw new UserError(`The running cluster has no catalog ${config.catalog}.`, {
+      code: 'catalog-missing',
       fix: 'Run `ldk up --no-models`, which adds it.',
     });
   }
@@ -78,6 +79,7 @@ function configText({ engine, config }: Handover, destination: Destination): str
   throw new UserError(
     `The settings are over ${MOST_CONFIG_BYTES / 1000} kB, too large to pass to ${engine}.`,
     {
+      code: 'hand-over',
       place: config.yaml.place,
       fix: 'Move long lists from `variables` to a seed.',
     },
@@ -90,6 +92,7 @@ function refuseOtherConfigs(engine: ExternalEngine, root: string): void {
     throw new UserError(
       `${engine} would connect to this dbt project's profile, which ldk cannot turn to the local cluster.`,
       {
+        code: 'hand-over',
         place: { file: 'dbt_project.yml' },
         fix: `Run ${engine} yourself, with a profile that reads the variables of \`ldk env\`.`,
       },
@@ -98,6 +101,7 @@ function refuseOtherConfigs(engine: ExternalEngine, root: string): void {
   const yaml = CONFIG_FILES.find((name) => isFile(root, name));
   if (yaml && hasPythonConfig(root)) {
     throw new UserError(`The project has both ${yaml} and config.py.`, {
+      code: 'hand-over',
       place: { file: yaml },
       fix: 'Keep one of the two.',
     });
@@ -106,6 +110,7 @@ function refuseOtherConfigs(engine: ExternalEngine, root: string): void {
   const personal = CONFIG_FILES.map((name) => `.vulcan/${name}`).find((path) => isFile(homedir(), path));
   if (engine === 'vulcan' && personal) {
     throw new UserError(`~/${personal} could point vulcan at another cluster.`, {
+      code: 'hand-over',
       fix: 'Rename that file while you use ldk.',
     });
   }

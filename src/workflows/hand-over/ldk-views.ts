@@ -29,6 +29,7 @@ export async function refuseLdkViews(
   const view = views.find((name) => problems.length > 0 || schemas.has(baseSchema(name)));
   if (!view) return;
   throw new UserError(`ldk's own engine built ${tableKey(view)}, and ${engine} could replace it.`, {
+    code: 'foreign-table',
     fix: 'Use --engine ldk, or clear the local warehouse with `ldk reset` and then change engines.',
   });
 }

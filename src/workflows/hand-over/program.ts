@@ -40,6 +40,7 @@ export async function findProgram(engine: ExternalEngine): Promise<string> {
     if (await isProgram(path)) return path;
   }
   throw new UserError(`The program ${engine} is not on the PATH.`, {
+    code: 'program-missing',
     fix: `${INSTALL_HINTS[engine]}, or activate the virtual environment that has it. --engine ldk needs no Python.`,
   });
 }
@@ -76,6 +77,7 @@ export async function runProgram(launch: Launch, { json, interactive, signal }: 
   const command = `\`${launch.engine} ${launch.args[0]}\``;
   if (result.exitCode === undefined && !result.signal) {
     throw new UserError(`${launch.program} could not be started (${result.code}).`, {
+      code: 'engine-failed',
       fix: `${INSTALL_HINTS[launch.engine]}. A virtual environment stops working when it or its Python moves.`,
     });
   }
@@ -84,6 +86,7 @@ export async function runProgram(launch: Launch, { json, interactive, signal }: 
       ? `${command} was ended by ${result.signal}.`
       : `${command} exited with status ${result.exitCode}.`,
     {
+      code: 'engine-failed',
       fix: `See its output above, and its logs in ${resolve(launch.folder, 'logs')}.`,
       exitCode: result.exitCode ?? 1,
     },

@@ -23,6 +23,7 @@ export async function claimStateFile(
     throw new UserError(
       `${owner} builds in the catalog ${catalog}, and ${engine} would replace its tables.`,
       {
+        code: 'hand-over',
         fix: `Use --engine ${owner}, or clear the local warehouse with \`ldk reset\`.`,
       },
     );

@@ -101,6 +101,8 @@ export interface IngestResult {
 
 /** A fault of the project, the data, the SQL or the cluster. */
 export interface LdkError extends Error {
+  /** Stable between releases, such as `audit-failed`. The manual lists them. */
+  readonly code: string;
   /** What to do about it. */
   readonly fix: string;
   readonly place: { readonly file: string; readonly line?: number; readonly column?: number } | undefined;

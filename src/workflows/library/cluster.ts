@@ -19,7 +19,10 @@ export function openCluster(config: Config, local: LocalCluster, log: AttachOpti
   const requireSameCluster = async (): Promise<void> => {
     const { url } = await connectLocal(root, lasting);
     if (url !== local.url)
-      throw new UserError(`The cluster has moved to ${url}.`, { fix: 'Call attach() again.' });
+      throw new UserError(`The cluster has moved to ${url}.`, {
+        code: 'cluster-not-running',
+        fix: 'Call attach() again.',
+      });
   };
   return {
     url: local.url,
@@ -50,6 +53,7 @@ function withNamedRows<R>({ columns, rows, updateCount }: Result): QueryResult<R
   const repeated = names.find((name, index) => names.indexOf(name) !== index);
   if (repeated !== undefined) {
     throw new UserError(`The result has two columns named ${repeated}, and a row can hold only one.`, {
+      code: 'columns',
       fix: 'Give each a name of its own with AS.',
     });
   }

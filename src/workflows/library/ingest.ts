@@ -48,6 +48,7 @@ function inputOf(data: Data): Input {
   const hasNames = Array.isArray(data?.columns) && data.columns.every((name) => typeof name === 'string');
   if (hasNames && isItems(data.rows)) return { columns: data.columns, rows: data.rows };
   throw new UserError('The data is neither a list of objects nor column names with rows.', {
+    code: 'usage',
     fix: "Give [{ id: 1 }], or { columns: ['id'], rows: [[1]] }. Of a query's result, give its rows.",
   });
 }

@@ -16,6 +16,7 @@ export function bindParameters(sql: string, parameters: readonly Parameter[]): s
   const [tokens] = statements;
   if (!tokens || statements.length > 1) {
     throw new UserError(`query takes one statement, and was given ${statements.length}.`, {
+      code: 'usage',
       fix: 'Call it once for each.',
     });
   }
@@ -24,7 +25,7 @@ export function bindParameters(sql: string, parameters: readonly Parameter[]): s
   if (marks.length !== parameters.length) {
     throw new UserError(
       `The statement has ${count(marks.length, 'question mark')}, and was given ${count(parameters.length, 'value')}.`,
-      { fix: 'Pass an array with one value for each.' },
+      { code: 'usage', fix: 'Pass an array with one value for each.' },
     );
   }
   const literals = new Map(marks.map((mark, index) => [mark, ` ${literalOf(parameters[index], 0)} `]));
@@ -55,6 +56,7 @@ function literalOf(value: unknown, depth: number): string {
   if (Array.isArray(value) && depth < MAX_DEPTH)
     return `ARRAY[${Array.from(value, (item) => literalOf(item, depth + 1)).join(', ')}]`;
   throw new UserError(`${inspect(value, { depth: 0 })} cannot be a statement's parameter.`, {
+    code: 'usage',
     fix: 'Give text, a number, a bigint, a boolean, a Date, bytes, null, or an array of those.',
   });
 }

@@ -18,6 +18,7 @@ export async function up(root: string, options: StartOptions): Promise<StartedCl
     throw new UserError(
       `${settings.engine} builds this project's models, and only the command line runs it.`,
       {
+        code: 'hand-over',
         place: { file: SETTINGS_FILE },
         fix: 'Pass `models: false`, or run `ldk up` and then call `attach`.',
       },

@@ -46,6 +46,7 @@ export function openLineageLog(
       if (fault)
         onFault(
           new UserError(fault.message, {
+            code: 'file-unwritable',
             details: ['The command went on to its end, but events are missing from the log.'],
             fix: 'Make room for the log, or give --lineage-log another file.',
           }),
@@ -76,6 +77,7 @@ function append(path: string, text: string): UserError | undefined {
     return undefined;
   } catch (cause) {
     return new UserError(`The lineage log cannot be written: ${(cause as Error).message}.`, {
+      code: 'file-unwritable',
       fix: 'Give --lineage-log a file that you may write, in a folder that exists.',
       cause,
     });

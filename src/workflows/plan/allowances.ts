@@ -49,6 +49,7 @@ function judgeRisks({ risks }: PreparedPlan, allowed: Allowances): string[] {
       ? 'lose history that the source cannot give back'
       : 'add columns where on_additive_change forbids it';
   throw new UserError(`This plan would ${harm}. Nothing was changed.`, {
+    code: 'history-at-risk',
     place: first.place,
     details: refused.map(({ model, what }) => `${model}: ${what}`),
     fix: `Undo the edit, or accept it with ${[...flags].join(' ')}.`,

@@ -19,6 +19,7 @@ export async function prepareRollback(
   if (!lostSeed) return plan;
   const { key } = lostSeed.definition.model;
   throw new UserError(`The earlier rows of the seed ${key} are no longer in the warehouse.`, {
+    code: 'table-missing',
     fix: 'Restore the earlier files and run `ldk plan`.',
   });
 }

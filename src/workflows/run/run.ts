@@ -35,6 +35,7 @@ export async function runEnvironment(writer: Writer, options: RunOptions): Promi
   const { start, end } = options.clock.range;
   if (options.force && (Number.isFinite(start) || Number.isFinite(end))) {
     throw new UserError('--force loads the latest interval, so it takes no --start or --end.', {
+      code: 'usage',
       fix: 'To load a range again, use `ldk plan --restate-model NAME --start … --end …`.',
       exitCode: 2,
     });
@@ -110,6 +111,7 @@ function dueModels(writer: Writer, environment: Environment, options: RunOptions
     throw new UserError(
       `The table behind ${lost.model.key} is no longer in the warehouse, or has been redefined.`,
       {
+        code: 'table-missing',
         fix: 'Run `ldk plan` to build it again.',
       },
     );

@@ -33,6 +33,7 @@ export function timetableOf(manifest: Manifest | undefined, now: number): Timeta
     throw new UserError(
       `There is no schedule to follow: ${manifest ? `${manifest.file} has no crons` : 'the project has no deploy manifest'}.`,
       {
+        code: 'manifest',
         place: written?.place,
         fix: 'Give spec.workflow.schedule.crons in <name>-deploy.yaml.',
       },
@@ -45,6 +46,7 @@ export function timetableOf(manifest: Manifest | undefined, now: number): Timeta
   };
   if (tickAfter(timetable, now) <= timetable.endOn) return timetable;
   throw new UserError('The schedule has ended: no tick is left before endOn.', {
+    code: 'manifest',
     place: schedule.endOn?.place,
     fix: 'Give endOn a later date.',
   });

@@ -64,6 +64,7 @@ async function listStatements(trino: Trino): Promise<Statement[]> {
 
 function stillWriting({ id, source }: Statement): UserError {
   return new UserError(`Nothing was saved, because ${source} is writing to the cluster (query ${id}).`, {
+    code: 'statement-running',
     fix: 'Let it finish, or run `ldk down`, then save again.',
   });
 }

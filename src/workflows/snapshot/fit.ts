@@ -97,5 +97,5 @@ function anothers(snapshot: Snapshot, where: string): UserError {
 }
 
 function refusal({ name }: Snapshot, fault: string, fix: string, place?: Place): UserError {
-  return new UserError(`The snapshot '${name}' ${fault}.`, { fix, place });
+  return new UserError(`The snapshot '${name}' ${fault}.`, { code: 'snapshot', fix, place });
 }

@@ -121,11 +121,15 @@ function parseJson(text: string): Record<string, unknown> | undefined {
 
 function damaged({ name, dir }: SnapshotFolder, file: string, fault: string): UserError {
   return new UserError(`The snapshot '${name}' is damaged: ${file} ${fault}.`, {
+    code: 'snapshot-damaged',
     place: { file: join(dir, file) },
     fix: 'Put back a good copy of that file, or use another snapshot.',
   });
 }
 
 function tooNew({ name }: SnapshotFolder): UserError {
-  return new UserError(`The snapshot '${name}' was saved by a newer ldk.`, { fix: 'Upgrade ldk.' });
+  return new UserError(`The snapshot '${name}' was saved by a newer ldk.`, {
+    code: 'newer-format',
+    fix: 'Upgrade ldk.',
+  });
 }

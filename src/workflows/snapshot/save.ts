@@ -58,7 +58,10 @@ async function siteWithData(config: Config): Promise<Site> {
     if (await runtime.hasWarehouse())
       return { config, record: { ...record, launch: record.launch }, runtime };
   }
-  throw new UserError('This project has no warehouse to save.', { fix: 'Run `ldk up` first.' });
+  throw new UserError('This project has no warehouse to save.', {
+    code: 'snapshot',
+    fix: 'Run `ldk up` first.',
+  });
 }
 
 async function postgresIsBack(runtime: Runtime, node: string): Promise<void> {
@@ -67,6 +70,7 @@ async function postgresIsBack(runtime: Runtime, node: string): Promise<void> {
     const isAlive = (await runtime.nodes()).some(({ name, running }) => name === node && running);
     if (!isAlive || Date.now() > deadline) {
       throw new UserError(`${node} was stopped to be copied, and has not come back. Nothing was saved.`, {
+        code: 'node-failed',
         fix: `Look at \`ldk logs ${node}\`, then run \`ldk up\`.`,
       });
     }

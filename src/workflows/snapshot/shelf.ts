@@ -23,6 +23,7 @@ export function snapshotFolder(root: string, typed: string): SnapshotFolder {
   const name = typed.normalize();
   if (name.trim() === '' || name.length > LONGEST_NAME || /\p{Cc}/u.test(name)) {
     throw new UserError(`${JSON.stringify(typed)} cannot be the name of a snapshot.`, {
+      code: 'usage',
       fix: `Use 1 to ${LONGEST_NAME} characters on one line.`,
       exitCode: 2,
     });
@@ -37,6 +38,7 @@ export async function existingFolder(root: string, typed: string): Promise<Snaps
   if (found) return found;
   const names = folders.map(({ name }) => name);
   throw new UserError(`There is no snapshot '${typed}'.`, {
+    code: 'not-found',
     fix:
       names.length > 0
         ? `${didYouMean(typed, names)}\`ldk snapshot list\` shows them all.`

@@ -25,6 +25,9 @@ export async function refuseUnhostedModels({ root }: Config, { tables }: State):
   if (!outside) return;
   throw new UserError(
     `${outside.model} is built in a catalog that ldk does not host, so a snapshot cannot hold its rows.`,
-    { fix: `Make ${outside.name.catalog} a local catalog in ldk.yaml, or do without snapshots.` },
+    {
+      code: 'snapshot',
+      fix: `Make ${outside.name.catalog} a local catalog in ldk.yaml, or do without snapshots.`,
+    },
   );
 }

@@ -34,6 +34,7 @@ export async function undoRestore(root: string, { progress, signal }: Task): Pro
   const wanted = await existingFolder(root, restoring.snapshot).then(verified).catch(asObstacle);
   if (wanted instanceof UserError) {
     throw new UserError(`${unfinished}, and can be neither undone nor finished.`, {
+      code: 'snapshot',
       details: [earlier.message, wanted.message],
       fix: 'Run `ldk reset`, then `ldk up` or another restore.',
     });

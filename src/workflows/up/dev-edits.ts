@@ -57,6 +57,7 @@ export function devEditsText({ environment, names }: DevEdits): string {
 /** `withoutModels` says how the caller starts the cluster alone. */
 export function devEditsError(edits: DevEdits, withoutModels: string): UserError {
   return new UserError(`${devEditsText(edits)} They were not published to prod.`, {
+    code: 'not-confirmed',
     fix: `To publish them, run \`ldk plan prod\`. To stay in ${edits.environment}, ${withoutModels} and run \`ldk plan ${edits.environment}\`.`,
     exitCode: 2,
   });

@@ -17,6 +17,7 @@ export function rewriteCastOperator(nodes: Nodes, start: number, first: Node): S
     const parsed = parseType(nodes, end + 1);
     if (!parsed) {
       throw new UserError('A type must follow this ::.', {
+        code: 'sql',
         fix: 'Write the cast as x::INTEGER or CAST(x AS INTEGER).',
         place: firstToken(operator).place,
       });

@@ -10,6 +10,7 @@ export function refuseUnsupported(nodes: Nodes, index: number, node: Node): unde
   const { text, place } = firstToken(node);
   if (node.key === '{' && ['{', '%'].includes(keyAt(nodes, index + 1))) {
     throw new UserError('This Jinja is outside a Jinja block.', {
+      code: 'sql',
       fix: 'Put JINJA_QUERY_BEGIN; before the query and JINJA_END; after it.',
       place,
     });

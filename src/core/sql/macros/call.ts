@@ -44,6 +44,7 @@ export function bindParameters(
     throw new UserError(
       `${macro.text} needs values for (${parameters.join(', ')}), but got ${values.length}.`,
       {
+        code: 'macro',
         fix: 'Give one value for each parameter.',
         place: macro.place,
       },
@@ -54,5 +55,9 @@ export function bindParameters(
 }
 
 export function wrongUse({ text, place }: Token, usage: string): UserError {
-  return new UserError(`${text} has the wrong arguments.`, { fix: `Write it as ${usage}.`, place });
+  return new UserError(`${text} has the wrong arguments.`, {
+    code: 'macro',
+    fix: `Write it as ${usage}.`,
+    place,
+  });
 }

@@ -166,6 +166,7 @@ function undecidable({ nodes, index, macro }: Reader): UserError {
   return new UserError(
     `${macro.text} cannot work out ${at?.text ?? 'an unfinished expression'} before the query runs.`,
     {
+      code: 'macro',
       fix: 'Use constants, variables and operators only, or build with --engine vulcan or --engine sqlmesh.',
       place: (at ?? macro).place,
     },
@@ -175,6 +176,7 @@ function undecidable({ nodes, index, macro }: Reader): UserError {
 function badOperands({ macro }: Reader, operator: string, ...operands: readonly Constant[]): UserError {
   const shown = operands.map(literal);
   return new UserError(`${macro.text} cannot work out ${shown.join(` ${operator} `)}.`, {
+    code: 'macro',
     fix: 'Check the types and values of both sides. A variable in quotes is text, not a number.',
     place: macro.place,
   });

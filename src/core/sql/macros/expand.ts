@@ -110,6 +110,7 @@ function callMacro(macro: Token, written: Nodes, outer: Scope): readonly Nodes[]
 function unknownMacro({ key, text, place }: Token): UserError {
   if (key !== '@DEF') return unsupported(`the macro ${text}`, place);
   return new UserError('@DEF must be a statement of its own.', {
+    code: 'macro',
     fix: 'Put it before the query, and end it with a semicolon.',
     place,
   });
@@ -139,6 +140,7 @@ function expandToken(nodes: Nodes, index: number, token: Token, scope: Scope): N
 
 function misplacedJinja({ place }: Token): UserError {
   return new UserError('A Jinja block must be a whole statement.', {
+    code: 'macro',
     fix: 'End the statement before it, and JINJA_END itself, with a semicolon.',
     place,
   });

@@ -48,6 +48,7 @@ function hiddenColumn({ text, place }: Token): UserError {
   return new UserError(
     `${text} is the lambda's parameter here, so it hides any column or variable of that name.`,
     {
+      code: 'macro',
       place,
       fix: 'If a column is meant, give the parameter another name. If not, write the parameter with @ throughout.',
     },

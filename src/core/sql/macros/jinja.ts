@@ -55,7 +55,7 @@ function tokenizeAt(text: string, { file }: Place, moved: (place: Place) => Plac
     return tokenize({ text, place: { file, line: 1, column: 1 } });
   } catch (error) {
     if (!(error instanceof UserError) || !error.place) throw error;
-    throw new UserError(error.message, { fix: error.fix, place: moved(error.place) });
+    throw new UserError(error.message, { code: error.code, fix: error.fix, place: moved(error.place) });
   }
 }
 
@@ -95,6 +95,7 @@ function lineOfName(source: string, name: string): number {
 function undefinedName(name: string, place: Place): UserError {
   if (isTimeVariable(name) || name === 'this_model') return undefinedVariable(name, name, [], place);
   return new UserError(`The Jinja name ${name} is not defined.`, {
+    code: 'macro',
     fix: `Read a variable with var('${name}'). Macros in macros/ need --engine vulcan or --engine sqlmesh.`,
     place,
   });
@@ -102,6 +103,7 @@ function undefinedName(name: string, place: Place): UserError {
 
 function jinjaFailure(error: Error, place: Place): UserError {
   return new UserError(`This Jinja block failed: ${error.message}`, {
+    code: 'macro',
     fix: 'Correct the block. If it is valid Jinja, build with --engine vulcan or --engine sqlmesh.',
     place,
     cause: error,

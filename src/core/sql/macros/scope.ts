@@ -72,6 +72,7 @@ export function insideValue(scope: Scope, name: string, earlier: Definition | un
 export function deeper(scope: Scope, at: Token): Scope {
   if (scope.depth < MAX_MACRO_DEPTH) return { ...scope, depth: scope.depth + 1 };
   throw new UserError(`Macros and brackets are nested more than ${MAX_MACRO_DEPTH} deep.`, {
+    code: 'limit',
     fix: 'Check for a macro that uses itself.',
     place: at.place,
   });

@@ -37,15 +37,17 @@ export function literalOf(value: VariableValue): string {
 export function undefinedVariable(name: string, written: string, known: string[], place: Place): UserError {
   if (isTimeVariable(name)) {
     return new UserError(`${written} has no value here, because no time window is being loaded.`, {
+      code: 'macro',
       fix: 'Use it in an incremental model, or use @execution_dt or @execution_date instead.',
       place,
     });
   }
   if (COMMON_NAMES.includes(name)) {
     const where = name === 'this_model' ? "in a model's statements or audits" : 'in before_all or after_all';
-    return new UserError(`${written} has no value here.`, { fix: `Use it ${where}.`, place });
+    return new UserError(`${written} has no value here.`, { code: 'macro', fix: `Use it ${where}.`, place });
   }
   return new UserError(`The variable ${written} is not defined.`, {
+    code: 'macro',
     fix: `${didYouMean(name, [...known, ...COMMON_NAMES])}Define it under variables in config.yaml, or with @DEF.`,
     place,
   });

@@ -73,6 +73,7 @@ async function* readLines(file: TextFile, onShare?: OnShare): AsyncGenerator<str
     line += lines.length;
     if (unfinished.length > MAX_ROW_LENGTH) {
       throw new UserError(`This line is longer than ${count(MAX_ROW_LENGTH, 'character')}.`, {
+        code: 'limit',
         place: { file: file.path, line },
         fix: 'Check that the file is CSV, with one row on each line.',
       });
@@ -99,6 +100,7 @@ function nullInterpreter({
 function wrongWidth({ path }: TextFile, dialect: Dialect, { line, cells }: CsvRow, width: number): UserError {
   const header = `the header on line ${dialect.headerLine}, which names ${count(width, 'column')}`;
   return new UserError(`This row has ${cells.length < width ? 'fewer' : 'more'} cells than ${header}.`, {
+    code: 'data-file',
     place: { file: path, line },
     details: cells.join(dialect.delimiter).slice(0, 200).split('\n', 1),
     fix: `Remove any title or note above or below the table, and quote cells that hold ${JSON.stringify(dialect.delimiter)}.`,

@@ -22,6 +22,7 @@ export function findDialect(path: string, head: readonly string[], settings: Csv
   const start = head.findIndex((line, index) => /[^\s,;|"]/.test(line) && !(hint && index === 0));
   if (start === -1) {
     throw new UserError(`${path} is empty.`, {
+      code: 'data-file',
       place: { file: path },
       fix: 'Give it a first line that names the columns.',
     });
@@ -74,6 +75,7 @@ function guessDelimiter([header = '', ...rows]: readonly string[], place: Place)
 
 function unclearDelimiter(place: Place, one: string, other: string): UserError {
   return new UserError(`Either "${one}" or "${other}" could be what divides these rows.`, {
+    code: 'data-file',
     place,
     fix: "Quote the names that hold one, or name the delimiter: csv_settings (delimiter = ';') for a seed, --delimiter for `ldk ingest`.",
   });
@@ -84,6 +86,7 @@ function refuseMarks(path: string, marks: Readonly<Record<string, string | undef
     const clashes = setting !== 'delimiter' && mark === marks.delimiter;
     if (mark === undefined || (Buffer.byteLength(mark) === 1 && !/[\r\n]/.test(mark) && !clashes)) continue;
     throw new UserError(`The ${setting} ${JSON.stringify(mark)} cannot be used.`, {
+      code: 'data-file',
       place: { file: path },
       fix: 'Give delimiter, quotechar and escapechar one ASCII character each, all different.',
     });

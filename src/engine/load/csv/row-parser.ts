@@ -92,6 +92,7 @@ export class RowParser {
     const { quote, escape: mark, skipInitialSpace } = this.#dialect;
     if (mark && mark !== quote && cell.includes(mark)) {
       throw new UserError('ldk reads the escapechar only inside a quoted cell.', {
+        code: 'data-file',
         place: { file: this.#file, line },
         fix: 'Quote the cell, or save the file with doubled quotes and remove escapechar.',
       });
@@ -102,6 +103,7 @@ export class RowParser {
   #brokenQuote({ line }: OpenRow): UserError {
     const { quote, escape: mark } = this.#dialect;
     return new UserError('A quoted cell in this row does not end where it should.', {
+      code: 'data-file',
       place: { file: this.#file, line },
       fix: `Close the cell with ${quote}, and write a quote inside it as ${mark || quote}${quote}.`,
     });

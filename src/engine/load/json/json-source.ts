@@ -59,6 +59,7 @@ async function* readRows(
   yield drain(fresh, true);
   if (stage === 'start') {
     throw new UserError(`${file.path} is empty.`, {
+      code: 'data-file',
       place: { file: file.path },
       fix: 'For no rows, write [].',
     });
@@ -90,6 +91,7 @@ function readRow(reader: JsonReader, names: RecordColumns): SourceRow {
 
 function notJson({ path }: TextFile, line: number, { problem }: JsonFault): UserError {
   return new UserError(`This is not JSON that ldk can load: ${problem}.`, {
+    code: 'data-file',
     place: { file: path, line },
     fix: 'Correct it. The file must be one array of objects, or objects one after another, as in JSON Lines.',
   });
@@ -97,6 +99,7 @@ function notJson({ path }: TextFile, line: number, { problem }: JsonFault): User
 
 function tooLong({ path }: TextFile, line: number): UserError {
   return new UserError(`The object that starts here is longer than ${count(MAX_ROW_LENGTH, 'character')}.`, {
+    code: 'limit',
     place: { file: path, line },
     fix: 'Each object is one row. If it wraps the rows, take them out first, as in `jq .data FILE | ldk ingest - TABLE`.',
   });

@@ -116,6 +116,7 @@ function nanosOfDay(bytes: string): string {
 
 function tooFine({ path }: TextFile, subject: string): UserError {
   return new UserError(`${subject} finer than the microseconds that ldk loads.`, {
+    code: 'data-value',
     place: { file: path },
     fix: 'Export the timestamps rounded to microseconds, or as text.',
   });

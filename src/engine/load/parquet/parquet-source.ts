@@ -112,6 +112,7 @@ function tooManyDigits(path: string, column: string): UserError {
   return new UserError(
     `Column ${column} is a decimal of more than the ${MAX_DIGITS} digits that Trino holds.`,
     {
+      code: 'data-file',
       place: { file: path },
       fix: 'Export it as a narrower decimal, or as text.',
     },
@@ -120,6 +121,7 @@ function tooManyDigits(path: string, column: string): UserError {
 
 function unsupportedCodec(path: string, codec: string): UserError {
   return new UserError(`${path} is compressed with the codec ${codec}, which ldk does not read.`, {
+    code: 'data-file',
     place: { file: path },
     fix: `Export it with one of ${CODECS.join(', ')}.`,
   });
@@ -127,6 +129,7 @@ function unsupportedCodec(path: string, codec: string): UserError {
 
 function damaged(path: string, cause: unknown): UserError {
   return new UserError(`${path} cannot be read as Parquet.`, {
+    code: 'data-file',
     place: { file: path },
     details: (cause as Error).message.split('\n', 1),
     fix: 'Export it again. If it is kept in Git LFS, run `git lfs pull`.',

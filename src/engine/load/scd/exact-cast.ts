@@ -46,6 +46,7 @@ function numberFromText({ name }: Column, type: string): string {
 
 function otherFields({ name, type }: Column, to: string): UserError {
   return new UserError(`Column ${name} is ${type}, but the target has other fields there: ${to}.`, {
+    code: 'type',
     fix: "Load from a view that gives the target's fields, in any order.",
   });
 }
@@ -58,6 +59,7 @@ export function isDateOrTimestamp(type: string): boolean {
 export function explainInexact(error: unknown): never {
   if (!isQueryError(error, 'GENERIC_USER_ERROR') || !error.message.endsWith(NOT_WRITTEN)) throw error;
   throw new UserError(error.message, {
+    code: 'data-value',
     fix: "Cast the value in a view and load from that, or change the type of the target's column.",
     cause: error,
   });

@@ -51,7 +51,7 @@ export async function checkRows(
   if (gap !== -1) {
     throw new UserError(
       `${labels[gap]} is NULL in ${count(empty[gap] ?? 0, 'row')} of ${tableKey(source)}. Nothing was written.`,
-      { fix: 'Give each row a value, or load from a view that leaves those rows out.' },
+      { code: 'scd-load', fix: 'Give each row a value, or load from a view that leaves those rows out.' },
     );
   }
   if (key.length > 0) await refuseRepeatedKeys(trino, { source: tableKey(source), select, key, labels });

@@ -53,6 +53,7 @@ function refuseOtherColumns(source: Relation, table: TableName, columns: readonl
   ];
   if (details.length === 0) return;
   throw new UserError(`${tableKey(source.name)} and ${tableKey(table)} do not have the same columns.`, {
+    code: 'scd-load',
     details,
     fix: "Load from a view that has the target's columns, in any order, or alter the target.",
   });

@@ -129,6 +129,7 @@ function openEnd(text: string, type: string): string {
   } catch (error) {
     if (!(error instanceof CellError)) throw error;
     throw new UserError(`An open version is to end at ${JSON.stringify(text)}, which ${error.problem}.`, {
+      code: 'scd-load',
       fix: `Give --active-to-max-value a ${type}, such as 9999-12-31, or NULL.`,
       exitCode: 2,
     });
@@ -140,6 +141,7 @@ function refuseTwoRoles(roles: readonly (readonly [Column, string])[]): void {
   for (const [{ name }, role] of roles) {
     if (taken.has(name)) {
       throw new UserError(`The column ${name} would be both ${taken.get(name)} and ${role}.`, {
+        code: 'scd-load',
         fix: 'Give it one role: name the others with their options, or list --value-columns.',
         exitCode: 2,
       });
@@ -152,6 +154,7 @@ function refuseShortKey({ name, type }: Column): void {
   const { name: kind, sizes } = shapeOf(type);
   if (kind === 'uuid' || (/char$/.test(kind) && (sizes[0] ?? 36) >= 36)) return;
   throw new UserError(`The surrogate key ${name} is ${type}, which cannot hold a UUID.`, {
+    code: 'scd-load',
     fix: 'Make it VARCHAR or UUID, or name another column with --sk-column.',
   });
 }

@@ -105,6 +105,7 @@ async function requireRows(trino: Trino, table: TableName, sent: number): Promis
   throw new UserError(
     `${count(sent, 'row')} went to a staging table, which holds ${found}. Nothing was loaded.`,
     {
+      code: 'load-target',
       fix: 'Run the command again, and let nothing else write to ldk_staging_… tables.',
     },
   );

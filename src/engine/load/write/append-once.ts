@@ -54,6 +54,7 @@ function cannotTell({ name }: TargetTable, { intent, hasEnded }: Settled): UserE
   return new UserError(
     `The interrupted load ${id}${query} may have committed these rows to ${tableKey(name)}, and ldk cannot tell. Nothing was added now.`,
     {
+      code: 'commit-unknown',
       fix: `Check the table.${running} If all the rows are there, repeat the command with --committed ${id}. If none is, repeat it with --not-committed ${id}. If only some are, remove those first.`,
     },
   );
@@ -62,6 +63,6 @@ function cannotTell({ name }: TargetTable, { intent, hasEnded }: Settled): UserE
 function noSuchLoad({ name }: TargetTable, id: string): UserError {
   return new UserError(
     `No interrupted load ${id} of these rows into ${tableKey(name)} is in doubt. Nothing was added.`,
-    { fix: 'To add the rows, leave out --committed.', exitCode: 2 },
+    { code: 'not-found', fix: 'To add the rows, leave out --committed.', exitCode: 2 },
   );
 }

@@ -103,6 +103,7 @@ async function prepareFolder(): Promise<void> {
     await access(journalDir(), constants.W_OK);
   } catch (cause) {
     throw new UserError(`ldk cannot write to ${journalDir()}, where a load notes its last statement.`, {
+      code: 'file-unwritable',
       fix: 'Set XDG_DATA_HOME to a folder that you may write to.',
       cause,
     });

@@ -37,6 +37,7 @@ export async function refuseRepeatedKeys(trino: Trino, keyed: KeyedRows): Promis
   });
   if (!repeats[0]) return;
   throw new UserError(`${source} has the same (${labels.join(', ')}) more than once. Nothing was written.`, {
+    code: 'duplicate-key',
     place: counts === 'lines' ? { file: source, line: Number(repeats[0].second) } : undefined,
     details: repeats.map(({ text }) => text),
     fix: 'Keep one row for each key, or add columns to the key.',
@@ -55,6 +56,7 @@ export async function refuseUnmatchableKeys(trino: Trino, { columns, key, select
     throw new UserError(
       `The key ${name} has NULL or NaN inside it in ${count(found, 'row')}. Nothing was written.`,
       {
+        code: 'data-value',
         fix: 'Give every part of the key a value, or use other columns as the key.',
       },
     );
@@ -66,6 +68,7 @@ export function findColumn(name: string, known: readonly string[], owner: string
   const found = known.find((column) => comparable(column) === comparable(name));
   if (found !== undefined) return found;
   throw new UserError(`${owner} has no column "${name}" to serve as ${role}.`, {
+    code: 'columns',
     details: [listColumns(known)],
     fix: `${didYouMean(name, known)}Name one of its columns.`,
   });

@@ -20,6 +20,7 @@ export function refuseLongNames(fixtures: readonly Fixture[]): void {
   const long = fixtures.find(({ name }) => Buffer.byteLength(name.table) > LONGEST_NAME_BYTES);
   if (!long) return;
   throw new UserError(`PostgreSQL takes table names of up to ${LONGEST_NAME_BYTES} bytes.`, {
+    code: 'load-target',
     place: { file: long.path },
     fix: 'Give the file a shorter name.',
   });
@@ -150,6 +151,7 @@ function tooOld(table: TableName): UserError {
   return new UserError(
     `This release of Trino cannot change the rows of ${tableKey(table)} in one transaction.`,
     {
+      code: 'load-target',
       fix: 'Append instead, or use a Trino whose PostgreSQL connector has the procedure system.execute.',
     },
   );

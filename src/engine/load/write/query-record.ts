@@ -36,6 +36,7 @@ export async function awaitQueryRecord(trino: Trino, tag: string): Promise<Query
     if (!record || record.hasDoneItsWork || record.state === 'FAILED') return record;
     if (Date.now() > deadline) {
       throw new UserError(`Query ${record.id}, left by an earlier load, is still writing to the table.`, {
+        code: 'statement-running',
         fix: 'Repeat the command once it has ended. In this catalog, killing it could leave a part of its rows.',
       });
     }

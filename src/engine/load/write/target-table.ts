@@ -49,6 +49,7 @@ export async function openTargetTable(request: TargetRequest): Promise<TargetTab
   const tables = await readSchema(trino, name, 'tables', 'table_name, table_type', isWanted);
   if (tables.some(([table, type]) => table === name.table && type === 'VIEW')) {
     throw new UserError(`${tableKey(name)} is a view, which holds no rows.`, {
+      code: 'load-target',
       fix: 'Name a table instead.',
     });
   }
@@ -104,6 +105,7 @@ async function findConnector(trino: Trino, { catalog }: TableName): Promise<stri
   const connector = connectors.get(catalog);
   if (connector) return connector;
   throw new UserError(`The cluster has no catalog ${catalog}.`, {
+    code: 'catalog-missing',
     fix: `${didYouMean(catalog, connectors.keys())}It has ${[...connectors.keys()].sort().join(', ')}.`,
   });
 }
@@ -142,6 +144,7 @@ async function hasSchema(trino: Trino, { catalog, schema }: TableName): Promise<
 function ownedBy(table: TableName, model: string | undefined): UserError {
   const owner = model ? `the model ${model}` : "a schema that holds models' tables";
   return new UserError(`${tableKey(table)} belongs to ${owner}, and only a plan or a run may write to it.`, {
+    code: 'load-target',
     fix: 'Load the rows into another table, and let the model read that.',
   });
 }

@@ -19,7 +19,10 @@ export function refuseUnsafeMode({ name, connector, columns }: TargetTable, mode
   if (!columns || mode === 'append' || commitsAtomically(connector)) return;
   throw new UserError(
     `${tableKey(name)} is in a ${connector} catalog, where ldk cannot ${mode} rows in one commit.`,
-    { fix: 'Drop the table first, or use a table in an Iceberg or PostgreSQL catalog.' },
+    {
+      code: 'catalog-unsuitable',
+      fix: 'Drop the table first, or use a table in an Iceberg or PostgreSQL catalog.',
+    },
   );
 }
 
@@ -105,6 +108,6 @@ function unfilledColumn(error: unknown, target: TargetTable, { columns }: Write)
   if (!absent) return undefined;
   return new UserError(
     `The data has no column ${absent.name}, which is NOT NULL in ${tableKey(target.name)}. Nothing was written.`,
-    { fix: 'Add the column, with a value in every row.', cause: error },
+    { code: 'columns', fix: 'Add the column, with a value in every row.', cause: error },
   );
 }

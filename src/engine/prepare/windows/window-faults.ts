@@ -138,6 +138,7 @@ async function filterFault(
     kind.batchSize !== 1 &&
     miss.window.end > trial.batches[0].end;
   return new UserError(`This filter of ${key} ${cause}.`, {
+    code: 'window-filter',
     place: trial.placeOf(boundOf(trial, miss)),
     details: miss.fault === 'rounds up' || miss.time % 1000 === 999 ? [ROUNDING] : [],
     fix: `${rightFilter(trial, subject, miss, time)}${mayBatch ? ', or give the kind `batch_size 1`' : ''}.`,
@@ -201,6 +202,7 @@ async function timeColumnFault(trino: Trino, trial: Trial, time: TimeSource): Pr
   return new UserError(
     `The time column ${name} of ${trial.model.key} lies outside its window, so every row would be left out.`,
     {
+      code: 'time-column',
       place: trial.placeOf(Math.min(...tokenIndexes(time.term))),
       fix: `Use @end_${encodingOfType(type)?.suffix ?? 'ds'} as it is. A cast of @end_dt to TIMESTAMP rounds up, into the next window.`,
     },

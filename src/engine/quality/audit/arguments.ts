@@ -34,7 +34,7 @@ export function readArguments(
   { render, bind }: ArgumentSql,
 ): Arguments {
   const fault = (message: string, fix: string): UserError =>
-    new UserError(`The audit ${use.name} ${message}.`, { fix, place: use.place });
+    new UserError(`The audit ${use.name} ${message}.`, { code: 'audit', fix, place: use.place });
   const given = new Map(
     Object.entries(use.arguments).map(([name, text]) => [name.toLowerCase(), render(text)]),
   );

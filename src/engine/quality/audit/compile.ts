@@ -83,6 +83,7 @@ function compileBuiltIn(use: AuditUse, source: Sql, scope: MacroScope, setting: 
   const builtIn = BUILT_INS.get(use.name);
   if (!builtIn) {
     throw new UserError(`There is no audit named ${use.name}.`, {
+      code: 'audit',
       fix: `${didYouMean(use.name, BUILT_INS.keys())}Use a built-in audit, or define it in a file under audits/.`,
       place: use.place,
     });

@@ -44,6 +44,7 @@ export function readLimits(inline: string, settings: Settings, unit: Unit, place
   ];
   if (!expected && !fail && !warn) {
     throw new UserError('This rule has no threshold.', {
+      code: 'dq-rule',
       fix: 'Say what passes after the metric, as in row_count > 0, or add warn or fail, as in fail: when < 1.',
       place,
     });
@@ -72,6 +73,7 @@ function parseCondition(written: string, unit: Unit, place: Place): Condition {
     return { text, holds: (value) => (compare(value, low) >= 0 && compare(value, high) <= 0) === !not };
   }
   throw new UserError(`"${text}" is not a threshold.`, {
+    code: 'dq-rule',
     fix:
       unit === 'duration'
         ? 'Write an age in days, hours or minutes, such as < 2d or < 1h30m.'

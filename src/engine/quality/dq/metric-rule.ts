@@ -51,6 +51,7 @@ export function readMetricRule(line: string, settings: Settings, place: Required
   const asShare = name.endsWith('_percent') || (limits.percent && !baseline);
   if (asShare && !metric.isShare) {
     throw new UserError(`${call} is not a share of the rows, so its threshold cannot be a percentage.`, {
+      code: 'dq-rule',
       fix: `Remove the % sign, or write change for ${call} to compare with the previous run.`,
       place,
     });
@@ -115,6 +116,7 @@ function unknownRule(line: string, place: Place): Error {
   if (!known && !suggestion)
     return notSupported(`the rule "${line}"`, place, nearestOf(word, [...METRICS.keys(), ...QUERY_RULES]));
   return new UserError(`"${line}" is not a rule.`, {
+    code: 'dq-rule',
     fix: `${suggestion}Write a metric and a threshold, as in missing_count(id) = 0.`,
     place,
   });
@@ -131,7 +133,11 @@ function baselineFor(words: string, place: Place): Baseline {
 }
 
 function badArguments(name: string, { usage }: Metric, place: Place): UserError {
-  return new UserError(`${name} has the wrong arguments.`, { fix: `Write it as ${name}${usage}.`, place });
+  return new UserError(`${name} has the wrong arguments.`, {
+    code: 'dq-rule',
+    fix: `Write it as ${name}${usage}.`,
+    place,
+  });
 }
 
 function splitArguments(list: SqlTemplate): SqlTemplate[] {

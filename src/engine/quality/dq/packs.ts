@@ -100,6 +100,7 @@ function packFor(name: string, place: Place, yaml: Yaml, project: Project): Omit
   ];
   if (!known.includes(key)) {
     throw new UserError(`These rules are for ${key}, and the project has no such model.`, {
+      code: 'dq-rule',
       fix: `${didYouMean(key, known)}Name a model, an external model or a table that a model reads.`,
       place,
     });

@@ -26,6 +26,7 @@ export function readFailedRows(settings: Settings, place: Place): Planner {
   const written = query ?? condition;
   if (!written || (query && condition)) {
     throw new UserError('A "failed rows" rule needs either a query or a condition.', {
+      code: 'dq-rule',
       fix: 'Give it "fail query" or "fail condition", and not both.',
       place,
     });
@@ -106,6 +107,7 @@ export function readGroupEvolution(settings: Settings, place: Place): Planner {
   }));
   if (alerts.every(({ when }) => Object.keys(when).length === 0)) {
     throw new UserError('This rule has no condition, so it can never fail.', {
+      code: 'dq-rule',
       fix: `Under "fail" or "warn", give one of: ${Object.keys(groupAlert.shape).join(', ')}.`,
       place,
     });

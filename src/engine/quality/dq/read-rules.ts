@@ -35,6 +35,7 @@ function writtenRules(list: Yaml): WrittenRule[] {
     const line = (only?.[0] ?? item.parse(text)).trim().replace(/\s+/g, ' ');
     if (others.length > 0 || line.length > MAX_LINE_LENGTH) {
       throw new UserError('A rule is one short line, with its settings under it.', {
+        code: 'dq-rule',
         fix: "Start each rule with a dash, and indent its settings further than the rule's first letter.",
         place: others[0]?.[1].place ?? item.place,
       });
@@ -66,6 +67,7 @@ function groupRules(group: WrittenRule): Rule[] {
   const checks = required(group.settings, 'checks', group.place);
   if (checks.entries().length === 0)
     throw new UserError('This rule has no checks.', {
+      code: 'dq-rule',
       fix: 'Add one, or remove the rule.',
       place: checks.place,
     });

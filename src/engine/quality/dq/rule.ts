@@ -44,7 +44,7 @@ export type Verdict = Pick<QualityResult, 'status' | 'message' | 'value' | 'samp
 
 /** For what another engine may understand. `ldk check` knows the first words, and lets that engine be the judge. */
 export function notSupported(feature: string, place: Place, fix: string): UserError {
-  return new UserError(`ldk's engine does not support ${feature}.`, { place, fix });
+  return new UserError(`ldk's engine does not support ${feature}.`, { code: 'unsupported', place, fix });
 }
 
 /** The nearest of the `known` names, or all of them when none is near. */

@@ -19,7 +19,11 @@ export function readSettings(yaml: Yaml): Settings {
   const written = [...attributes.filter(([key]) => COMMON.includes(key)), ...entriesOf(yaml)];
   for (const [key, { value, place }] of written) {
     if (value !== null || LABELS.includes(key)) continue;
-    throw new UserError(`The setting "${key}" has no value.`, { fix: 'Give it one, or remove it.', place });
+    throw new UserError(`The setting "${key}" has no value.`, {
+      code: 'dq-rule',
+      fix: 'Give it one, or remove it.',
+      place,
+    });
   }
   return new Map(written.filter(([, { value }]) => value !== null));
 }
@@ -32,6 +36,7 @@ export function allowOnly(settings: Settings, particular: readonly string[]): vo
     const suggestion = didYouMean(key, known);
     if (!suggestion) throw notSupported(`the setting "${key}" on this rule`, place, nearestOf(key, known));
     throw new UserError(`This rule has no setting "${key}".`, {
+      code: 'dq-rule',
       fix: `${suggestion}Correct or remove it.`,
       place,
     });
@@ -41,7 +46,11 @@ export function allowOnly(settings: Settings, particular: readonly string[]): vo
 export function required(settings: Settings, key: string, place: Place): Yaml {
   const setting = settings.get(key);
   if (setting) return setting;
-  throw new UserError(`This rule has no "${key}".`, { fix: `Add "${key}" under it.`, place });
+  throw new UserError(`This rule has no "${key}".`, {
+    code: 'dq-rule',
+    fix: `Add "${key}" under it.`,
+    place,
+  });
 }
 
 function entriesOf(yaml: Yaml): [string, Yaml][] {

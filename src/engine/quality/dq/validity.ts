@@ -41,6 +41,7 @@ export function isInvalid(column: Sql, settings: Settings, place: Place): Sql {
   const breaches = conditionsFor(INVALID, column, settings);
   if (breaches.length === 0) {
     throw new UserError('This rule does not say which values are invalid.', {
+      code: 'dq-rule',
       fix: `Give it one of: ${Object.keys(INVALID).join(', ')}.`,
       place,
     });

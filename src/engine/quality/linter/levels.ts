@@ -21,12 +21,14 @@ export function lintLevels({ rules, warnRules, ignoredRules, place }: LinterConf
   for (const [index, name] of listed.entries()) {
     if (!known.includes(name)) {
       throw new UserError(`The linter has no rule ${name}.`, {
+        code: 'config',
         fix: `${didYouMean(name, known)}The rules are ${Object.keys(RULES).join(', ')}.`,
         place,
       });
     }
     if (listed.indexOf(name) < index) {
       throw new UserError(`${name} is in more than one of rules, warn_rules and ignored_rules.`, {
+        code: 'config',
         fix: 'Keep it in one.',
         place,
       });

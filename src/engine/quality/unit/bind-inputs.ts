@@ -50,6 +50,7 @@ export async function bindInputs(
       const embedded = models.find((model) => model.key === key && model.kind.name === 'EMBEDDED');
       if (embedded?.query) return { query: bind(render(embedded.query, embedded)) };
       throw new UserError(`The query reads ${key}, and the test gives no input for it.`, {
+        code: 'unit-test',
         fix: `${didYouMean(key, test.inputs.keys()).replace('Did you mean', 'Did you misspell it as')}Add it under inputs; for an empty table, write [].`,
         place: test.place,
       });

@@ -23,6 +23,7 @@ export function inlineRows(input: InputRows, known: readonly Column[] | undefine
   const columns = [...columnTypes(input, known)].map(([name, type]) => ({ name, type }));
   if (columns.length === 0) {
     throw new UserError(`The input ${key} has no rows, and its columns are not known.`, {
+      code: 'unit-test',
       fix: 'Give it `columns` with their types, or declare the table in external_models.yaml.',
       place,
     });
@@ -34,6 +35,7 @@ export function inlineRows(input: InputRows, known: readonly Column[] | undefine
         throw new UserError(
           `Row ${index + 1} of ${key} has ${toJson(datum)} for ${name}, which does not fit ${printType(type)}.`,
           {
+            code: 'unit-test',
             fix: 'Correct the value, or give the input `columns` with a type that holds it.',
             place,
           },
@@ -57,6 +59,7 @@ function columnTypes(
     if (types.has(name)) continue;
     if (known) {
       throw new UserError(`${key} has no column ${name}.`, {
+        code: 'unit-test',
         fix: `${didYouMean(name, types.keys())}Its columns are ${[...types.keys()].join(', ')}.`,
         place,
       });

@@ -63,6 +63,7 @@ export async function readTestData(yaml: Yaml, file: TestFile): Promise<TestData
     throw new UserError(
       `This has ${sources.length === 0 ? 'none' : 'more than one'} of rows, query and path.`,
       {
+        code: 'unit-test',
         fix: 'Give exactly one of them. For no rows, write rows: [].',
         place,
       },
@@ -107,6 +108,7 @@ async function inlineCsvRows(yaml: Yaml, csv: CsvSettings): Promise<DataRow[]> {
       if (!(error instanceof UserError)) throw error;
       const { file, line } = yaml.sql().place;
       throw new UserError(error.message, {
+        code: 'unit-test',
         fix: error.fix,
         place: { file, line: line + (error.place?.line ?? 1) - 1 },
       });
@@ -121,6 +123,7 @@ async function csvRows({ root, path, csv = {} }: FileLocation): Promise<DataRow[
   const repeated = names.find((name, index) => name !== '' && names.indexOf(name) < index);
   if (repeated)
     throw new UserError(`The column ${repeated} appears twice.`, {
+      code: 'unit-test',
       fix: 'Keep one.',
       place: source.header,
     });
@@ -136,6 +139,7 @@ function csvRow(names: readonly string[], cells: readonly (string | null)[], hea
   const unnamed = cells.findIndex((cell, index) => cell !== null && !names[index]);
   if (unnamed >= 0) {
     throw new UserError(`Column ${unnamed + 1} has values and no name.`, {
+      code: 'unit-test',
       fix: 'Start with one row that names every column, and no title above it.',
       place: header,
     });
@@ -160,6 +164,7 @@ function toCsvSettings(yaml: Yaml): CsvSettings {
 
 export function tooManyRows(place: Place): UserError {
   return new UserError(`A unit test can hold at most ${count(MAX_ROWS, 'row')} in one table.`, {
+    code: 'unit-test',
     fix: 'Use fewer rows, and check large tables with audits.',
     place,
   });

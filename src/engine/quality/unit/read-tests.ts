@@ -68,7 +68,11 @@ async function readTest(name: string, yaml: Yaml, project: Project, file: TestFi
   for (const [table, input] of yaml.at('inputs').entries()) {
     const key = tableKey(parseTableName(table, project.config.catalog, input.place));
     if (inputs.has(key))
-      throw new UserError(`The input ${key} is given twice.`, { fix: 'Keep one.', place: input.place });
+      throw new UserError(`The input ${key} is given twice.`, {
+        code: 'unit-test',
+        fix: 'Keep one.',
+        place: input.place,
+      });
     inputs.set(key, await readTestData(input, file));
   }
   const outputs = await readOutputs(yaml.at('outputs'), file);
@@ -88,6 +92,7 @@ function testedModel(yaml: Yaml, { models, config }: Project): Model {
   if (model?.query) return model;
   const keys = models.map((candidate) => candidate.key);
   throw new UserError(model ? `${key} is a seed, which has no query to test.` : `There is no model ${key}.`, {
+    code: 'unit-test',
     fix: `${model ? '' : didYouMean(key, keys)}Name a SQL model of this project.`,
     place: yaml.place,
   });
@@ -98,6 +103,7 @@ async function readOutputs(yaml: Yaml, file: TestFile): Promise<ExpectedOutput[]
   if (yaml.at('query').value !== undefined) written.push([undefined, yaml.at('query')]);
   if (written.length === 0) {
     throw new UserError('This test expects nothing.', {
+      code: 'unit-test',
       fix: 'Give it outputs.query, or outputs.ctes.',
       place: yaml.place,
     });

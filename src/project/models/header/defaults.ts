@@ -83,6 +83,7 @@ function storedSecret({ place }: Yaml): UserError {
   return new UserError(
     "A model's statements and audits are kept in state, so they cannot hold a value from the environment.",
     {
+      code: 'model',
       place,
       fix: 'Put the env_var under variables, and write @name here.',
     },

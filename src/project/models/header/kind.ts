@@ -100,6 +100,7 @@ function kindName(written: string, { place }: Value): keyof typeof OPTIONS {
   if (REFUSED_KINDS.includes(written)) throw unsupported(`the kind ${written}`, place);
   const known = Object.keys(OPTIONS);
   throw new UserError(`There is no kind ${written}.`, {
+    code: 'model',
     place,
     fix: didYouMean(written, known).trim() || `Use one of: ${known.join(', ')}.`,
   });
@@ -155,6 +156,7 @@ function readScd(name: ScdKind['name'], options: Properties, owner: Value): ScdK
   };
   if (kind.validFrom === kind.validTo) {
     throw new UserError(`valid_from_name and valid_to_name are both ${kind.validTo}.`, {
+      code: 'model',
       place: owner.place,
       fix: 'Give them different names.',
     });

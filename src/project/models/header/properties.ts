@@ -47,6 +47,7 @@ export function required(properties: Properties, key: string, owner: Pick<Value,
   const value = properties.get(key);
   if (value && !isNothing(value)) return value;
   throw new UserError(`${owner.key} needs ${key}.`, {
+    code: 'model',
     place: owner.place,
     fix: `Add it, as in ${owner.key} (${key} …).`,
   });
@@ -60,6 +61,7 @@ export function refuseOtherDialects(dialect: Value): void {
 export function unknownProperty(written: string, { key, place }: Value, known: readonly string[]): UserError {
   const choices = known.length > 0 ? `Use one of: ${known.join(', ')}.` : 'It takes none.';
   return new UserError(`${key} has no property ${written}.`, {
+    code: 'model',
     place,
     fix: didYouMean(written, known).trim() || choices,
   });
@@ -71,6 +73,7 @@ function refuseMalformed(tokens: Tokens, { place }: Value, keys: readonly string
     throw new UserError(
       first ? `${key?.text} takes no ${first.text} before its value.` : `${key?.text} has no value.`,
       {
+        code: 'model',
         place,
         fix: `Write ${key?.text}, a space, then the value.`,
       },
@@ -88,6 +91,7 @@ function refuseMalformed(tokens: Tokens, { place }: Value, keys: readonly string
       previous.kind === 'symbol' ? ')]*'.includes(previous.key) : !OPERATOR_WORDS.has(previous.key);
     if (endsValue) {
       throw new UserError(`A comma is missing before ${token.text}.`, {
+        code: 'model',
         place: token.place,
         fix: 'Put a comma after each property.',
       });

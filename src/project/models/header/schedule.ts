@@ -15,6 +15,7 @@ export function readSchedule(properties: Properties): Schedule {
   const allowPartials = optional(properties, 'allow_partials', asFlag) ?? false;
   if (UNIT_LENGTHS_MS[unit] > UNIT_LENGTHS_MS[fits] && !allowPartials) {
     throw new UserError(`The cron '${cron}' ticks more often than once a ${unit.replace('_', ' ')}.`, {
+      code: 'cron',
       place: properties.get('interval_unit')?.place,
       fix: 'Use a shorter interval_unit, or add allow_partials true.',
     });
@@ -47,6 +48,7 @@ function readBounds(properties: Properties): Pick<Schedule, 'start' | 'end'> {
   const to = end === undefined ? Infinity : parseEnd(end, now, properties.get('end')?.place);
   if (from >= to) {
     throw new UserError(`The end, ${end}, is not after the start, ${start}.`, {
+      code: 'model',
       place: properties.get('end')?.place,
       fix: 'Correct one of the two.',
     });

@@ -46,6 +46,7 @@ function physicalSettings(layer: Properties): Map<string, Value> {
   const [format, other] = [layer.get('storage_format'), settings.get('format')];
   if (format && other && asText(format).toUpperCase() !== asText(other).toUpperCase()) {
     throw new UserError('storage_format and the physical property format differ.', {
+      code: 'model',
       place: format.place,
       fix: 'Keep one of the two.',
     });
@@ -58,6 +59,7 @@ function settingsIn(layer: Properties, property: string): Map<string, Value> {
   for (const [key, { place }] of settings) {
     if (/^[a-z_][\w.]*$/.test(key)) continue;
     throw new UserError(`${key} is not the name of a Trino property.`, {
+      code: 'model',
       place,
       fix: 'Use letters, digits and _, such as format_version.',
     });

@@ -109,11 +109,11 @@ export function part(whole: Value, tokens: Tokens): Value {
 }
 
 export function badValue({ key, place }: Value, expected: string, fix: string): UserError {
-  return new UserError(`${key} must be ${expected}.`, { place, fix });
+  return new UserError(`${key} must be ${expected}.`, { code: 'model', place, fix });
 }
 
 export function repeated(what: string, place: Place): UserError {
-  return new UserError(`${what} is given twice.`, { place, fix: 'Keep one of the two.' });
+  return new UserError(`${what} is given twice.`, { code: 'model', place, fix: 'Keep one of the two.' });
 }
 
 /** Macros further in are left for later: an audit's arguments may need the window. */

@@ -16,7 +16,10 @@ import { type Rule, Skip, verdict } from '../rule.ts';
 const WITHOUT_DOWNLOADS: Progress = {
   ...silentProgress,
   async step() {
-    throw new UserError('The files name a Trino that is not on this machine.', { fix: 'Run `ldk up`.' });
+    throw new UserError('The files name a Trino that is not on this machine.', {
+      code: 'config',
+      fix: 'Run `ldk up`.',
+    });
   },
 };
 

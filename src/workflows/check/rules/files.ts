@@ -22,9 +22,7 @@ export const projectFiles: Rule = {
   async check({ sources, engine }) {
     const { project, problems } = await sources();
     const own = problems.filter(
-      (problem) =>
-        !isAboutTimeColumn(problem) &&
-        (engine === 'ldk' || !problem.message.startsWith("ldk's engine does not")),
+      (problem) => !isAboutTimeColumn(problem) && (engine === 'ldk' || problem.code !== 'unsupported'),
     );
     if (own.length === 0 && problems.length > 0)
       throw new Skip('Some files are left to another rule, or to another engine.');
