@@ -26,18 +26,19 @@ const KEYS_OF_TYPE: Readonly<Record<string, z.ZodRawShape>> = {
   postgres: { ...KEYS_OF_SOURCE.postgres, ...HOSTED_POSTGRES_KEYS },
 };
 
-/** What an editor shows beside a key, by its path. */
+/** What an editor and the generated reference say of a key, by its path. */
 const HINTS: Readonly<Record<string, string>> = {
-  engine: 'What builds the models.',
-  runtime: 'Where the nodes run. auto takes Docker when an engine answers.',
-  'trino.version': 'The release of Trino.',
-  'trino.image': 'An image to run in place of the official one.',
-  'trino.etc_dir': 'Where that image keeps its configuration, if not in /etc/trino.',
+  engine: 'What builds the models. The default is ldk.',
+  runtime: 'Where the nodes run. The default, auto, takes Docker when an engine answers.',
+  'trino.version': 'The release of Trino. The default is 476.',
+  'trino.image': 'An image to run in place of the official one. A release number as its tag is the version.',
+  'trino.etc_dir': 'Where an image of another layout keeps its configuration. It then runs its own command.',
   'trino.home': 'An unpacked release, for the native runtime.',
-  'trino.port': "The coordinator's port on 127.0.0.1.",
-  'trino.workers': 'With 0, the coordinator does the work.',
-  'trino.memory': 'For each node, such as 2Gi. By default it is fitted to the machine.',
-  'trino.jit': 'quick starts sooner; full runs long queries faster.',
+  'trino.port': "The coordinator's port on 127.0.0.1. The default is 18080, or the next free one.",
+  'trino.workers':
+    "With 0, the coordinator does the work. The default is the deploy manifest's number, or 2.",
+  'trino.memory': 'For each node, such as 2Gi, and at least 768Mi. By default it is fitted to the machine.',
+  'trino.jit': 'quick, the default, starts sooner; full runs long queries faster.',
   catalogs: 'By name. The catalog of the models, each depot and each one under fixtures/ needs no entry.',
   manifest: 'With false, `ldk up` takes nothing from the deploy manifest.',
   'check.skip': 'The rules that `ldk check` leaves out.',
@@ -49,7 +50,7 @@ export function writeSettingsSchema(path: string): void {
 }
 
 /** The JSON Schema of ldk.yaml, for editors. */
-function settingsJsonSchema(): JsonSchema {
+export function settingsJsonSchema(): JsonSchema {
   return {
     $schema: 'http://json-schema.org/draft-07/schema#',
     title: 'ldk.yaml',

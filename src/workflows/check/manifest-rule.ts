@@ -1,18 +1,18 @@
 import type { Fault } from '../../project/fault.ts';
 import type { ManagedCluster, Manifest } from '../../project/manifest/types.ts';
 import type { Facts } from './facts.ts';
-import { type Rule, Skip, verdict } from './rule.ts';
+import { type Rule, type RuleInfo, Skip, verdict } from './rule.ts';
 
 type Find<Part> = (part: Part, manifest: Manifest, facts: Facts) => Fault[] | Promise<Fault[]>;
 
 /** A rule over one part of each manifest. `absent` is the reason to skip it where none has that part. */
 export function manifestRule<Part>(
-  { name, otherwise, absent }: { readonly name: string; readonly otherwise: string; readonly absent: string },
+  { otherwise, absent, ...info }: RuleInfo & { readonly otherwise: string; readonly absent: string },
   partOf: (manifest: Manifest) => Part | undefined,
   find: Find<Part>,
 ): Rule {
   return {
-    name,
+    ...info,
     async check(facts) {
       const found = requireManifests(facts).flatMap((manifest) => {
         const part = partOf(manifest);
@@ -31,9 +31,9 @@ export function manifestRule<Part>(
 }
 
 /** A rule over the cluster that a `vulcan-trino` manifest brings. */
-export function clusterRule(name: string, otherwise: string, find: Find<ManagedCluster>): Rule {
+export function clusterRule(info: RuleInfo, otherwise: string, find: Find<ManagedCluster>): Rule {
   const absent = 'Only a vulcan-trino manifest brings a cluster of its own.';
-  return manifestRule({ name, otherwise, absent }, ({ cluster }) => cluster, find);
+  return manifestRule({ ...info, otherwise, absent }, ({ cluster }) => cluster, find);
 }
 
 export function requireManifests({ manifests, unreadableManifests }: Facts): readonly Manifest[] {

@@ -7,17 +7,17 @@ import { readTextFile } from '../../project/files/text-file.ts';
 import type { Model } from '../../project/models/model.ts';
 import type { Project } from '../../project/project.ts';
 import type { Facts } from './facts.ts';
-import { type Rule, Skip, verdict } from './rule.ts';
+import { type Rule, type RuleInfo, Skip, verdict } from './rule.ts';
 import type { Sources } from './sources.ts';
 
 /** A rule over the project's SQL. While a file cannot be read, finding nothing is no pass. */
 export function modelRule(
-  name: string,
+  info: RuleInfo,
   otherwise: string,
   find: (sources: Sources, facts: Facts) => Fault[],
 ): Rule {
   return {
-    name,
+    ...info,
     async check(facts) {
       const sources = await facts.sources();
       return verdict(unlessUnread(find(sources, facts), sources.problems), otherwise);

@@ -2,9 +2,16 @@ import type { UserError } from '../../core/errors.ts';
 import { type Fault, fail } from '../../project/fault.ts';
 import type { Facts } from './facts.ts';
 
-export interface Rule {
+/** What the generated reference says of a rule. */
+export interface RuleInfo {
   /** Users turn rules off by name, so a name never changes. */
   readonly name: string;
+  readonly finds: string;
+  /** The items of Vulcan's manual that it covers, such as `L1 F12`. */
+  readonly manual?: string;
+}
+
+export interface Rule extends RuleInfo {
   /** Gives the faults, or for none what is so, which is shown with the pass. Throws `Skip` if it cannot tell. */
   check(facts: Facts): Verdict | Promise<Verdict>;
 }

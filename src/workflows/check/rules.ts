@@ -36,7 +36,7 @@ export const MACHINE_RULES: readonly Rule[] = [
   vulcanWheel,
 ];
 
-/** Every rule, in the order of the report. docs/check.md has a row for each. */
+/** Every rule, in the order of the report. */
 export const GROUPS: Readonly<Record<string, readonly Rule[]>> = {
   Machine: MACHINE_RULES,
   Cluster: [
@@ -80,7 +80,7 @@ export const GROUPS: Readonly<Record<string, readonly Rule[]>> = {
     manifestSchema,
     heap,
     memoryCaps,
-    ...FORMATION_RULES.map(({ name, otherwise, faultsOf }) => clusterRule(name, otherwise, faultsOf)),
+    ...FORMATION_RULES.map(({ otherwise, faultsOf, ...info }) => clusterRule(info, otherwise, faultsOf)),
     autoscaling,
     replicas,
     firstDepot,

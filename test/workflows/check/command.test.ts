@@ -1,12 +1,9 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { run } from '../../../src/cli/commands/check.ts';
 import { githubText, junitText } from '../../../src/cli/reports/check-formats.ts';
 import { withLock } from '../../../src/core/lock.ts';
 import { silentProgress } from '../../../src/core/progress.ts';
 import { GROUPS } from '../../../src/workflows/check/rules.ts';
-import { PACKAGE_ROOT } from '../../support/project-folder.ts';
 import { goodProject, MACHINE_RULES, MANIFEST } from './good-project.ts';
 
 const context = (dir) => ({ dir, signal: new AbortController().signal, progress: silentProgress });
@@ -84,17 +81,12 @@ test("users' text stays text in JUnit and in GitHub's commands", () => {
   );
 });
 
-test('the table in docs/check.md has every rule, checklist line, failure mode and limitation', () => {
-  const rows = [
-    ...readFileSync(join(PACKAGE_ROOT, 'docs/check.md'), 'utf8').matchAll(
-      /^\| (\w+) \| `([\w-]+)` \|.*\|(.*)\|.*\|$/gm,
-    ),
-  ];
-  expect(rows.map(([, group, rule]) => `${group} ${rule}`)).toEqual(
-    Object.entries(GROUPS).flatMap(([group, rules]) => rules.map(({ name }) => `${group} ${name}`)),
+test("the rules cover every checklist line, failure mode and limitation of Vulcan's manual", () => {
+  const covered = Object.values(GROUPS).flatMap((rules) =>
+    rules.flatMap(({ manual }) => manual?.split(' ') ?? []),
   );
   const lengths = { S: 7, L: 4, P: 7, B: 6, F: 14, O: 9 };
-  expect(new Set(rows.flatMap((row) => row[3].match(/\w+/g) ?? []))).toEqual(
+  expect(new Set(covered)).toEqual(
     new Set(
       Object.entries(lengths).flatMap(([letter, length]) =>
         Array.from({ length }, (_, index) => letter + (index + 1)),

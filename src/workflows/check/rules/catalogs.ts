@@ -20,6 +20,8 @@ const ASK_FOR_ACCESS = "Correct the name, or ask the cluster's operators for acc
 
 export const catalogSchemas: Rule = {
   name: 'catalog-schemas',
+  finds: 'A catalog that cannot list its schemas.',
+  manual: 'F7 O8',
   async check(facts) {
     const { cluster, status, settings, gateway } = facts;
     const ask = await cluster();
@@ -51,6 +53,8 @@ async function catalogsInUse({ config, sources }: Facts): Promise<string[]> {
 
 export const sourceRows: Rule = {
   name: 'source-rows',
+  finds: 'A source table that gives an error. An empty one is a warning.',
+  manual: 'F4 F7 O8',
   async check({ cluster, sources, gateway }) {
     const ask = await cluster();
     const { mentions, modelKeys } = await sources();
@@ -80,6 +84,8 @@ export const sourceRows: Rule = {
 
 export const catalogWrite: Rule = {
   name: 'catalog-write',
+  finds: "A models' catalog that refuses a trial table, in a temporary schema `ldk_check_…`.",
+  manual: 'S4',
   async check({ cluster, config, settings, gateway, mayWrite }) {
     const ask = await cluster();
     if (gateway && !mayWrite)
@@ -112,6 +118,8 @@ export const catalogWrite: Rule = {
 
 export const externalColumns: Rule = {
   name: 'external-columns',
+  finds: 'A declared table or column that does not exist. Another type is a warning.',
+  manual: 'B4',
   async check({ cluster, sources }) {
     const ask = await cluster();
     const { project, mentions } = await sources();

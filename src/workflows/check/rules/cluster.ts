@@ -25,6 +25,8 @@ const WITHOUT_DOWNLOADS: Progress = {
 
 export const selectOne: Rule = {
   name: 'select-one',
+  finds: 'A coordinator that does not answer `SELECT 1`.',
+  manual: 'L1 F12',
   async check({ reach }) {
     await (await reach())('SELECT 1');
     return verdict([], 'The coordinator answers SELECT 1.');
@@ -33,6 +35,8 @@ export const selectOne: Rule = {
 
 export const workerCount: Rule = {
   name: 'worker-count',
+  finds: 'A node that has died, with its cause, or a worker that has not joined.',
+  manual: 'L1 F1 F2 F12',
   async check({ status }) {
     const { state, nodes, workers } = await status();
     if (state === 'ready')
@@ -55,6 +59,7 @@ export const workerCount: Rule = {
 
 export const nodeVersions: Rule = {
   name: 'node-versions',
+  finds: 'Nodes that run different releases.',
   async check({ cluster, gateway }) {
     const ask = await cluster();
     const { rows } = await ask('SELECT node_id, node_version FROM system.runtime.nodes ORDER BY 1').catch(
@@ -78,6 +83,7 @@ export const nodeVersions: Rule = {
 
 export const runningConfig: Rule = {
   name: 'running-config',
+  finds: 'Warns of nodes started with other settings than `ldk up` would give them now.',
   async check(facts) {
     const { workers } = await facts.status();
     const wanted = await describedStart(facts);

@@ -18,6 +18,8 @@ import { type Rule, Skip, verdict } from '../rule.ts';
 
 export const ignorePatterns: Rule = {
   name: 'ignore-patterns',
+  finds: 'An `ignore_patterns` that does not cover the deploy manifest. `--fix` mends it.',
+  manual: 'F14',
   check({ root, config }) {
     const files = manifestFiles(root);
     if (files.length === 0) throw new Skip('The project has no deploy manifest.');
@@ -40,6 +42,8 @@ export const ignorePatterns: Rule = {
 
 export const duckDbState: Rule = {
   name: 'duckdb-state',
+  finds: "Warns that the gateway's state is not a DuckDB file.",
+  manual: 'L3',
   check({ config }) {
     const state = config().gatewayYaml.at('state_connection');
     const { value: database } = state.at('database');
@@ -54,6 +58,8 @@ export const duckDbState: Rule = {
 
 export const gatewayHost: Rule = {
   name: 'gateway-host',
+  finds: 'Warns of a literal `localhost`, which production cannot override. `--fix` mends it.',
+  manual: 'L3 F5',
   check({ config }) {
     const connection = config().gatewayYaml.at('connection');
     const host = connection.at('host');

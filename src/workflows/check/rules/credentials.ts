@@ -30,6 +30,9 @@ const SECRET_STORES = ['.env', '.secrets'];
 
 export const credentials: Rule = {
   name: 'credentials',
+  finds:
+    'A secret in a top-level YAML or a catalog file that git does not ignore. An unignored `.env` warns.',
+  manual: 'S5',
   async check({ root }) {
     const files = [
       ...readdirSync(root).filter((file) => /\.ya?ml$/i.test(file) && isFile(root, file)),

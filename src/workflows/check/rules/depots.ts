@@ -13,7 +13,11 @@ const LAKEHOUSE_CONNECTORS = ['iceberg', 'delta_lake', 'hive', 'lakehouse'];
 const OVERRIDE_KEY = 'overideCatalogConfig';
 
 export const firstDepot: Rule = clusterRule(
-  'first-depot',
+  {
+    name: 'first-depot',
+    finds: "A first depot that is read-only, is no lakehouse, or is not the models' catalog.",
+    manual: 'S4 F5 O7',
+  },
   "The first depot is writable, and is the models' catalog.",
   async (_cluster, manifest, facts) => {
     const [first] = manifest.depots;
@@ -32,7 +36,7 @@ export const firstDepot: Rule = clusterRule(
 );
 
 export const mountedCatalogs: Rule = clusterRule(
-  'mounted-catalogs',
+  { name: 'mounted-catalogs', finds: 'SQL that names a catalog which is no depot.', manual: 'S3 F5' },
   'Each catalog that the SQL names is a depot.',
   async ({ catalogSecrets }, { depots, file }, facts) => {
     const secrets = catalogSecrets.map(({ value }) => value.replace(/^.*:/, '').toLowerCase());
@@ -60,7 +64,10 @@ export const mountedCatalogs: Rule = clusterRule(
 );
 
 export const catalogOverrides: Rule = clusterRule(
-  'catalog-overrides',
+  {
+    name: 'catalog-overrides',
+    finds: "An `overideCatalogConfig` that names no depot, or has two r's. `--fix` mends the spelling.",
+  },
   `Each entry of ${OVERRIDE_KEY} names a depot.`,
   (cluster, manifest) => [...spellingFaults(manifest), ...strayOverrides(cluster, manifest)],
 );

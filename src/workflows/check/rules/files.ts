@@ -8,17 +8,20 @@ import { isAboutTimeColumn } from './windows.ts';
 
 export const configFile: Rule = {
   name: 'config-file',
+  finds: 'A `config.yaml` that cannot be read.',
   check: ({ unreadable: { config } }) => verdict(config ? [faultOf(config)] : [], 'config.yaml can be read.'),
 };
 
 export const settingsFile: Rule = {
   name: 'settings-file',
+  finds: 'An `ldk.yaml` that cannot be read, or that skips an unknown rule.',
   check: ({ unreadable: { settings } }) =>
     verdict(settings ? [faultOf(settings)] : [], 'ldk.yaml can be read.'),
 };
 
 export const projectFiles: Rule = {
   name: 'project-files',
+  finds: 'A model, audit, external model, dq file, test or semantic file that cannot be read.',
   async check({ sources, engine }) {
     const { project, problems } = await sources();
     const own = problems.filter(
@@ -34,7 +37,7 @@ export const projectFiles: Rule = {
 };
 
 export const linter: Rule = modelRule(
-  'linter',
+  { name: 'linter', finds: 'What the linter rules in `config.yaml` find.', manual: 'F4' },
   'The linter finds nothing.',
   ({ project, tests, problems }) => {
     if (!project.config.linter.enabled) throw new Skip('config.yaml does not enable the linter.');
@@ -48,6 +51,8 @@ export const linter: Rule = modelRule(
 
 export const looseJars: Rule = {
   name: 'loose-jars',
+  finds: 'A JAR under `dependencies/java/` that belongs to no plugin.',
+  manual: 'F8 O5',
   check({ root }) {
     const faults = findPlugins(root).strays.map((file) =>
       fail(

@@ -28,7 +28,11 @@ const HOLD_NAMES = keywords(
 const NAMES_SHOWN = 4;
 
 export const identifierCase: Rule = modelRule(
-  'identifier-case',
+  {
+    name: 'identifier-case',
+    finds: 'Warns of capitals in the names of tables and columns. `--fix` mends it.',
+    manual: 'B1',
+  },
   'Identifiers are in lower case.',
   ({ project }) => {
     const outputs = project.models.flatMap((model) => outputColumns(renderedQuery(model, project)));

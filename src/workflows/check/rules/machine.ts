@@ -20,6 +20,8 @@ const AMPLE_DISK_MB = 2048;
 
 export const memory: Rule = {
   name: 'memory',
+  finds: 'Less memory than the nodes need.',
+  manual: 'L1',
   async check(facts) {
     const chosen = await facts.runtime();
     const { workers, memoryMb } = await fitSize(
@@ -32,6 +34,8 @@ export const memory: Rule = {
 
 export const port: Rule = {
   name: 'port',
+  finds: 'A port that the files name and another program holds.',
+  manual: 'L1',
   async check({ record, settings, config, runtime: chosen }) {
     const nodes = record?.launch ? await (await chosen()).nodes() : [];
     const isUp = nodes.some(({ name, running }) => name === COORDINATOR && running);
@@ -44,6 +48,7 @@ export const port: Rule = {
 
 export const disk: Rule = {
   name: 'disk',
+  finds: 'Under 256 MiB free for the warehouse. Under 2 GiB is a warning.',
   async check(facts) {
     const folder =
       (await facts.runtime()).name === 'native' ? nearestFolder(userDataDir()) : await dockerFolder();
@@ -59,6 +64,7 @@ export const disk: Rule = {
 
 export const openFiles: Rule = {
   name: 'open-files',
+  finds: 'A hard limit below 4,096 open files, for native nodes.',
   async check(facts) {
     if ((await facts.runtime()).name === 'docker')
       throw new Skip('Each container is given a limit of its own.');

@@ -41,6 +41,8 @@ const REQUIRED = ['version', 'spec.engine', 'spec.compute', 'spec.repo.url', 'sp
 
 export const manifestSchema: Rule = {
   name: 'manifest-schema',
+  finds: 'Bad YAML, a missing or misspelt key, a bad value, or a `<placeholder>`.',
+  manual: 'P1',
   check(facts) {
     const manifests = facts.unreadableManifests.length > 0 ? facts.manifests : requireManifests(facts);
     const faults = manifests.flatMap((manifest) => [

@@ -8,14 +8,22 @@ import type { Rule } from '../rule.ts';
 import type { Sources } from '../sources.ts';
 
 export const qualifiedNames: Rule = modelRule(
-  'qualified-names',
+  {
+    name: 'qualified-names',
+    finds: 'A table named without its catalog. In dq or audit SQL it warns. `--fix` mends it.',
+    manual: 'B1 B5 F4',
+  },
   'Tables of other catalogs, and those in dq and audit SQL, are named in full.',
   (sources) =>
     sources.mentions.flatMap((mention) => (mention.hasCatalog ? [] : partialNameFaults(mention, sources))),
 );
 
 export const undeclaredSources: Rule = modelRule(
-  'undeclared-sources',
+  {
+    name: 'undeclared-sources',
+    finds: 'Warns of a source table that `external_models.yaml` lacks.',
+    manual: 'B4 F4',
+  },
   'Every source that models read is declared.',
   (sources) => {
     const declared = new Set(sources.project.externalModels.map(({ key }) => key));

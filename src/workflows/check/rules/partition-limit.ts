@@ -15,6 +15,7 @@ const TRINO_DEFAULT = 100;
 
 export const partitionLimit: Rule = {
   name: 'partition-limit',
+  finds: "Warns of a batch with more partitions than the manifest's limit, or Trino's 100.",
   async check(facts) {
     const { project, problems } = await facts.sources();
     const faults: Fault[] = [];

@@ -14,6 +14,8 @@ import { type Rule, Skip, type Verdict, verdict } from '../rule.ts';
 
 export const runtime: Rule = {
   name: 'runtime',
+  finds: 'No usable Docker engine and Compose, or no way to run this Trino natively.',
+  manual: 'L1',
   async check(facts) {
     const found = await facts.findRuntime();
     if (found instanceof UserError) throw found;
@@ -26,6 +28,7 @@ export const runtime: Rule = {
 
 export const imageArchitecture: Rule = {
   name: 'image-architecture',
+  finds: 'Warns of an image that the Docker engine must emulate.',
   async check(facts) {
     if ((await facts.runtime()).name === 'native') throw new Skip('The native runtime uses no image.');
     const { engineFailure, findEngine, unlessGone } = await import('../../../cluster/docker/engine.ts');

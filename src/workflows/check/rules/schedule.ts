@@ -14,13 +14,14 @@ import type { ManifestSchedule } from '../../../project/manifest/types.ts';
 import { cronInUtc } from '../../../project/models/cron.ts';
 import type { Yaml } from '../../../project/yaml/file.ts';
 import { manifestRule } from '../manifest-rule.ts';
-import { faultOf, type Rule } from '../rule.ts';
+import { faultOf, type Rule, type RuleInfo } from '../rule.ts';
 
 const UTC = /^(Etc\/)?UTC$/i;
 
 export const crons: Rule = manifestRule(
   {
     name: 'crons',
+    finds: 'A cron that is not valid. None at all is a warning.',
     otherwise: 'The schedule has crons, and each is valid.',
     absent: 'The manifest has no workflow.',
   },
@@ -38,38 +39,50 @@ export const crons: Rule = manifestRule(
   },
 );
 
-export const timezone: Rule = scheduleRule('timezone', 'The schedule is in UTC.', (schedule, yaml, now) => {
-  const zone = schedule.timezone;
-  if (zone ? UTC.test(zone.value) : yaml.at('timezone').value != null) return [];
-  const { place } = yaml.at('timezone');
-  const toUtc = setKey(yaml, 'timezone', 'UTC');
-  if (!zone) return [warn('The schedule names no time zone.', place, 'Write timezone: UTC.', toUtc)];
-  const message = `The schedule follows ${zone.value}, and the models' intervals follow UTC.`;
-  const leave = (why: string): Fault[] => [
-    warn(
-      message,
-      place,
-      `Write timezone: UTC, and choose the crons' times in UTC. --fix leaves them, as ${why}.`,
-    ),
-  ];
-  if (schedule.cronProblems.length > 0) return leave('one is not valid');
-  const offsets = comingOffsets(zone.value, now);
-  const repairs = [...toUtc];
-  const converted: string[] = [];
-  for (const { value, place: at } of schedule.crons) {
-    const [cron, ...others] = new Set(offsets.map((offset) => cronInUtc(value, offset)));
-    if (others.length > 0)
-      return leave(`the clocks of ${zone.value} change, so "${value}" has no one time in UTC`);
-    if (cron === undefined) return leave(`no single cron in UTC has the ticks of "${value}"`);
-    if (cron !== cronInUtc(value, 0)) repairs.push(replaceText(at, value, cron));
-    converted.push(`"${cron}"`);
-  }
-  const fix = `Write timezone: UTC and crons: [${converted.join(', ')}], which are the same times.`;
-  return [warn(message, place, fix, allOrNone(repairs))];
-});
+export const timezone: Rule = scheduleRule(
+  {
+    name: 'timezone',
+    finds: 'Warns of a zone other than UTC. `--fix` converts the crons, unless a run would move.',
+    manual: 'P6',
+  },
+  'The schedule is in UTC.',
+  (schedule, yaml, now) => {
+    const zone = schedule.timezone;
+    if (zone ? UTC.test(zone.value) : yaml.at('timezone').value != null) return [];
+    const { place } = yaml.at('timezone');
+    const toUtc = setKey(yaml, 'timezone', 'UTC');
+    if (!zone) return [warn('The schedule names no time zone.', place, 'Write timezone: UTC.', toUtc)];
+    const message = `The schedule follows ${zone.value}, and the models' intervals follow UTC.`;
+    const leave = (why: string): Fault[] => [
+      warn(
+        message,
+        place,
+        `Write timezone: UTC, and choose the crons' times in UTC. --fix leaves them, as ${why}.`,
+      ),
+    ];
+    if (schedule.cronProblems.length > 0) return leave('one is not valid');
+    const offsets = comingOffsets(zone.value, now);
+    const repairs = [...toUtc];
+    const converted: string[] = [];
+    for (const { value, place: at } of schedule.crons) {
+      const [cron, ...others] = new Set(offsets.map((offset) => cronInUtc(value, offset)));
+      if (others.length > 0)
+        return leave(`the clocks of ${zone.value} change, so "${value}" has no one time in UTC`);
+      if (cron === undefined) return leave(`no single cron in UTC has the ticks of "${value}"`);
+      if (cron !== cronInUtc(value, 0)) repairs.push(replaceText(at, value, cron));
+      converted.push(`"${cron}"`);
+    }
+    const fix = `Write timezone: UTC and crons: [${converted.join(', ')}], which are the same times.`;
+    return [warn(message, place, fix, allOrNone(repairs))];
+  },
+);
 
 export const endOn: Rule = scheduleRule(
-  'end-on',
+  {
+    name: 'end-on',
+    finds: 'An `endOn` that has passed. Unset, or within a year, it warns. `--fix` mends it.',
+    manual: 'P6 B6',
+  },
   'The schedule ends a year or more from now.',
   (schedule, yaml, now) => {
     const { place, value } = yaml.at('endOn');
@@ -93,7 +106,7 @@ export const endOn: Rule = scheduleRule(
 );
 
 export const concurrencyPolicy: Rule = scheduleRule(
-  'concurrency-policy',
+  { name: 'concurrency-policy', finds: 'Any policy but `Forbid`. `--fix` mends it.', manual: 'P6' },
   'Runs cannot overlap.',
   (_schedule, yaml) => {
     const { value, place } = yaml.at('concurrencyPolicy');
@@ -106,12 +119,12 @@ export const concurrencyPolicy: Rule = scheduleRule(
 );
 
 function scheduleRule(
-  name: string,
+  info: RuleInfo,
   otherwise: string,
   find: (schedule: ManifestSchedule, yaml: Yaml, now: number) => Fault[],
 ): Rule {
   return manifestRule(
-    { name, otherwise, absent: 'The manifest has no schedule.' },
+    { ...info, otherwise, absent: 'The manifest has no schedule.' },
     ({ schedule }) => schedule,
     (schedule, { yaml }, { now }) => find(schedule, yaml.at('spec', 'workflow', 'schedule'), now),
   );

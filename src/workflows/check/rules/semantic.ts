@@ -16,6 +16,7 @@ import type { Sources } from '../sources.ts';
 
 export const semanticNames: Rule = {
   name: 'semantic-names',
+  finds: 'A missing model, measure or join path. What only Vulcan refuses is a warning.',
   async check(facts) {
     const sources = await readable(facts);
     const { models, metrics } = sources.drafts;
@@ -26,6 +27,7 @@ export const semanticNames: Rule = {
 
 export const semanticColumns: Rule = {
   name: 'semantic-columns',
+  finds: 'Semantic SQL that Trino rejects. A whole-number division is a warning.',
   async check(facts) {
     const sources = await readable(facts);
     const { trino } = await facts.cluster();

@@ -10,22 +10,42 @@ import { type Rule, Skip } from '../rule.ts';
 /** Below this, large results exhaust the API. */
 const LEAST_API_BYTES = 2 * 2 ** 30;
 
-export const heap: Rule = clusterRule('heap', 'Each role sets -Xmx below its memory limit.', heapFaults);
+export const heap: Rule = clusterRule(
+  {
+    name: 'heap',
+    finds: 'No `-Xmx`, or one above the memory limit (`4G` is less than `-Xmx4G`). `--fix` adds one.',
+    manual: 'P2 F1 F9 O1',
+  },
+  'Each role sets -Xmx below its memory limit.',
+  heapFaults,
+);
 
-export const memoryCaps: Rule = clusterRule('memory-caps', 'No memory cap is above the heap.', (cluster) => {
-  const faults = memoryCapFaults(cluster);
-  if (faults.length > 0 || (heapOf(cluster.coordinator) && heapOf(cluster.workers))) return faults;
-  throw new Skip('A role has no -Xmx to hold its memory caps against.');
-});
+export const memoryCaps: Rule = clusterRule(
+  {
+    name: 'memory-caps',
+    finds: 'Memory caps that the heaps cannot hold. A cluster cap of one heap or more warns.',
+    manual: 'F9 O9',
+  },
+  'No memory cap is above the heap.',
+  (cluster) => {
+    const faults = memoryCapFaults(cluster);
+    if (faults.length > 0 || (heapOf(cluster.coordinator) && heapOf(cluster.workers))) return faults;
+    throw new Skip('A role has no -Xmx to hold its memory caps against.');
+  },
+);
 
 export const autoscaling: Rule = clusterRule(
-  'autoscaling',
+  { name: 'autoscaling', finds: 'Warns of autoscaling, which the platform ignores.' },
   'The cluster does not rely on autoscaling.',
   (_cluster, { yaml }) => autoscalingIn(yaml.at('spec', 'trino')),
 );
 
 export const replicas: Rule = clusterRule(
-  'replicas',
+  {
+    name: 'replicas',
+    finds: 'No workers, or several coordinators. An unset count is a warning.',
+    manual: 'P3 F12',
+  },
   'The count of workers is set.',
   ({ coordinator, workers }, { yaml }) => {
     const written = yaml.at('spec', 'trino', 'workers', 'replicas');
@@ -58,6 +78,8 @@ export const replicas: Rule = clusterRule(
 export const apiSizing: Rule = manifestRule(
   {
     name: 'api-sizing',
+    finds: 'Warns of an API with no replicas, no memory limit, or one below 2 GiB.',
+    manual: 'P7',
     otherwise: 'The API has replicas and resources of its own.',
     absent: 'The manifest has no spec.',
   },

@@ -14,6 +14,8 @@ interface Applied {
 
 export const planApplied: Rule = {
   name: 'plan-applied',
+  finds: 'Warns that no environment has the current models.',
+  manual: 'L4',
   async check(facts) {
     const applied = await nearestToFiles(facts);
     if (!applied) return verdict([warn('No plan has been applied.', undefined, 'Run `ldk plan`.')], '');
@@ -27,6 +29,8 @@ export const planApplied: Rule = {
 
 export const runSucceeded: Rule = {
   name: 'run-succeeded',
+  finds: 'Warns that no run of all models has succeeded since the last plan or failed run.',
+  manual: 'L4',
   async check(facts) {
     const applied = await nearestToFiles(facts);
     if (!applied || applied.edited.length > 0) throw new Skip('The current files must be applied first.');

@@ -19,7 +19,11 @@ import { headerValue, modelRule, upstreamType } from '../model-rule.ts';
 import type { Rule } from '../rule.ts';
 
 export const timestampPrecision: Rule = modelRule(
-  'timestamp-precision',
+  {
+    name: 'timestamp-precision',
+    finds: 'Warns of a timestamp precision other than 6. `--fix` mends a bare `TIMESTAMP`.',
+    manual: 'B2 F6 O6',
+  },
   'Stored timestamps have the precision that Iceberg keeps.',
   ({ project }) =>
     project.models
@@ -28,7 +32,10 @@ export const timestampPrecision: Rule = modelRule(
 );
 
 export const timestampPartitions: Rule = modelRule(
-  'timestamp-partitions',
+  {
+    name: 'timestamp-partitions',
+    finds: 'Warns of partitions by a raw timestamp, which Vulcan also makes of a `time_column`.',
+  },
   'No table is partitioned by a column that is known to be a raw timestamp.',
   ({ project }) => project.models.flatMap((model) => partitionFaults(model, project)),
 );

@@ -14,7 +14,10 @@ const DIFFER_ON_DUCKDB = keywords(`
   REGEXP_EXTRACT REGEXP_REPLACE SPLIT_TO_MAP TO_ISO8601 TRY URL_EXTRACT_HOST WIDTH_BUCKET WITH_TIMEZONE XXHASH64 ZIP_WITH`);
 
 export const validatedKinds: Rule = modelRule(
-  'validated-kinds',
+  {
+    name: 'validated-kinds',
+    finds: 'Warns of SCD and unique-key models, which Vulcan has not validated on Trino.',
+  },
   'Every model is of a kind that production has validated.',
   ({ project }) =>
     project.models
@@ -29,7 +32,10 @@ export const validatedKinds: Rule = modelRule(
 );
 
 export const unitTestsOnDuckDb: Rule = modelRule(
-  'unit-tests-on-duckdb',
+  {
+    name: 'unit-tests-on-duckdb',
+    finds: 'Warns of division and of functions that differ on DuckDB, where Vulcan runs tests.',
+  },
   'No tested model uses SQL that is known to differ on DuckDB.',
   ({ project, tests }) =>
     [...new Set(tests.map(({ model }) => model))].flatMap((model) => {
@@ -50,7 +56,10 @@ export const unitTestsOnDuckDb: Rule = modelRule(
 );
 
 export const truthTests: Rule = modelRule(
-  'truth-tests',
+  {
+    name: 'truth-tests',
+    finds: 'Warns of `IS NOT TRUE` and `IS NOT FALSE`, which NULL fails in production.',
+  },
   'No model has IS NOT TRUE or IS NOT FALSE.',
   ({ project }) =>
     project.models.flatMap(({ query }) => {
@@ -65,18 +74,24 @@ export const truthTests: Rule = modelRule(
     }),
 );
 
-export const rightCalls: Rule = modelRule('right-calls', 'No model calls RIGHT().', ({ project }) =>
-  project.models.flatMap(({ query }) =>
-    (query ? tokenize(query) : [])
-      .filter(({ key }, index, tokens) => key === 'RIGHT' && tokens[index + 1]?.key === '(')
-      .map(({ place }) =>
-        warn(
-          'RIGHT(s, n) is all of a shorter text here, but only a part of it in production.',
-          place,
-          'Write SUBSTR(s, GREATEST(LENGTH(s) - n + 1, 1)), which means the same in both.',
+export const rightCalls: Rule = modelRule(
+  {
+    name: 'right-calls',
+    finds: 'Warns of `RIGHT(s, n)`, which production cuts wrongly when `s` is shorter than `n`.',
+  },
+  'No model calls RIGHT().',
+  ({ project }) =>
+    project.models.flatMap(({ query }) =>
+      (query ? tokenize(query) : [])
+        .filter(({ key }, index, tokens) => key === 'RIGHT' && tokens[index + 1]?.key === '(')
+        .map(({ place }) =>
+          warn(
+            'RIGHT(s, n) is all of a shorter text here, but only a part of it in production.',
+            place,
+            'Write SUBSTR(s, GREATEST(LENGTH(s) - n + 1, 1)), which means the same in both.',
+          ),
         ),
-      ),
-  ),
+    ),
 );
 
 function differingTokens(tokens: Tokens): Tokens {

@@ -10,6 +10,8 @@ const VERSION = /\d+(?:\.\d+)+\S*/;
 
 export const python: Rule = {
   name: 'python',
+  finds: 'With `--engine vulcan`, no Python 3.10 on the PATH.',
+  manual: 'L2',
   async check(facts) {
     requireVulcan(facts);
     const version = (await versionOf('python')) ?? (await versionOf('python3'));
@@ -21,6 +23,8 @@ export const python: Rule = {
 
 export const vulcanWheel: Rule = {
   name: 'vulcan-wheel',
+  finds: 'With `--engine vulcan`, no wheel. One outside the line 0.228.1 is a warning.',
+  manual: 'L2',
   async check(facts) {
     requireVulcan(facts);
     const version = await versionOf('vulcan');

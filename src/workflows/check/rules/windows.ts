@@ -32,7 +32,11 @@ const FILTER = '>= @start_dt AND … <= @end_dt';
 const JINJA_DAY_BOUND = /<\s*(?:DATE\s*)?'\{\{\s*end_(?:ds|date)\s*\}\}'(?!\s*\+)/i;
 
 export const timeColumn: Rule = modelRule(
-  'time-column',
+  {
+    name: 'time-column',
+    finds: "A `time_column` that is missing, or is not one of the query's columns.",
+    manual: 'B3 F13',
+  },
   'Each time-range model has a time_column among its columns.',
   ({ project, problems }) => [
     ...problems.filter(isAboutTimeColumn).map(faultOf),
@@ -42,6 +46,8 @@ export const timeColumn: Rule = modelRule(
 
 export const windowFilter: Rule = {
   name: 'window-filter',
+  finds: 'No window filter, or one that loses rows. One bound warns. `--fix` mends `@end_date`.',
+  manual: 'B3 F13',
   async check(facts) {
     const { project, problems } = await facts.sources();
     const faults = project.models.flatMap((model) => missingBounds(model, project));
