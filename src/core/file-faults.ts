@@ -44,7 +44,7 @@ export function fileFault(error: unknown): UserError | undefined {
   const isUnplaced = syscall !== undefined && path === undefined && OUT_OF_ROOM.includes(code);
   const places = `ldk writes to the project's folder, ${tmpdir()}, ~/.local/share/ldk and ~/.cache/ldk.`;
   return new UserError(message, {
-    code: 'file-unreadable',
+    code: OUT_OF_ROOM.includes(code) ? 'disk-full' : 'file-unreadable',
     fix,
     details: isUnplaced ? [places] : [],
     cause: error,

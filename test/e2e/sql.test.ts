@@ -87,3 +87,10 @@ test.each(['table', 'csv', 'json'])('negative zero keeps its sign in %s', async 
   );
   expect(stdout.match(/-0\.0/g)).toHaveLength(2);
 });
+
+test('--json gives the code of an error', async () => {
+  const codeOf = async (...args: string[]) =>
+    JSON.parse((await useProject().ldk(...args, '--json')).stdout).error.code;
+  expect(await codeOf('sql', 'SELECT nothing')).toBe('query-failed');
+  expect(await codeOf('render', 'no.such')).toBe('not-found');
+});

@@ -6,7 +6,7 @@ import { Statements } from '../../src/serve/statements.ts';
 
 const untilCancelled = (signal: AbortSignal) =>
   once(signal, 'abort').then(() => Promise.reject(new Error('aborted')));
-const codeOf = (result: Promise<unknown>) => result.catch((error) => error.code);
+const codeOf = (result: Promise<unknown>) => result.catch((error) => error.restCode);
 
 describe('the queue', () => {
   it('runs a few at a time, in order, and refuses more than can wait', async () => {
@@ -77,7 +77,7 @@ describe('kept results', () => {
     const statements = new Statements(queue, console.error);
     const submit = () => statements.submit({ sql: '', answer: untilCancelled }).statement.status;
     expect(Array.from({ length: MAX_RUNNING + MAX_WAITING }, submit).at(-1)).toBe('QUEUED');
-    expect(submit).toThrow(expect.objectContaining({ code: 'TOO_MANY_QUERIES' }));
+    expect(submit).toThrow(expect.objectContaining({ restCode: 'TOO_MANY_QUERIES' }));
   });
 
   it('are fewer when they are large', async () => {
