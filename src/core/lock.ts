@@ -1,8 +1,8 @@
 import { mkdir, open, readFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { tryLock } from 'fs-native-extensions';
 import { UserError } from './errors.ts';
+import { poll } from './poll.ts';
 import type { Progress } from './progress.ts';
 import { makeStateFolder } from './state-folder.ts';
 
@@ -59,14 +59,9 @@ export async function waitForLock(
   if (await lock.take()) return;
   const holder = async (): Promise<string> => (await lock.holder()) || 'another ldk command';
   progress.note(`Waiting for ${await holder()} to finish.`);
-  const deadline = Date.now() + waitMs;
-  while (!(await lock.take())) {
-    if (Date.now() > deadline) {
-      throw new UserError(`${subject} is in use by ${await holder()}.`, {
-        code: 'locked',
-        fix: 'Let that command finish, or stop it, then run this one again.',
-      });
-    }
-    await sleep(RETRY_MS, undefined, { signal });
-  }
+  if (await poll(() => lock.take(), { everyMs: RETRY_MS, timeoutMs: waitMs, signal })) return;
+  throw new UserError(`${subject} is in use by ${await holder()}.`, {
+    code: 'locked',
+    fix: 'Let that command finish, or stop it, then run this one again.',
+  });
 }

@@ -1,5 +1,5 @@
 import { readFile } from 'node:fs/promises';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { poll } from '../../core/poll.ts';
 
 const POLL_MS = 25;
 const DEADLINE_MS = 10_000;
@@ -18,7 +18,10 @@ export async function isRunning({ pid, mark }: MarkedProcess): Promise<boolean> 
 
 /** Linux reports a spawn a moment before it shows the command line. Until then, the process would pass for dead. */
 export async function awaitStart(target: MarkedProcess): Promise<void> {
-  await waitUntil(async () => (await isRunning(target)) || hasEnded(target.pid), DEADLINE_MS);
+  await poll(async () => (await isRunning(target)) || hasEnded(target.pid), {
+    everyMs: POLL_MS,
+    timeoutMs: DEADLINE_MS,
+  });
 }
 
 /** Gives the process `graceMs` to end by itself, and returns once it has let go of its ports. */
@@ -34,12 +37,7 @@ async function signalAndWait(target: MarkedProcess, signal: NodeJS.Signals, wait
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== 'ESRCH') throw error;
   }
-  await waitUntil(() => hasEnded(target.pid), waitMs);
-}
-
-async function waitUntil(isDone: () => Promise<boolean>, waitMs: number): Promise<void> {
-  const deadline = Date.now() + waitMs;
-  while (Date.now() < deadline && !(await isDone())) await sleep(POLL_MS);
+  await poll(() => hasEnded(target.pid), { everyMs: POLL_MS, timeoutMs: waitMs });
 }
 
 /** Linux empties the command line at once, while the last of the threads still holds the sockets. */

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { UserError } from '../../core/errors.ts';
+import { poll } from '../../core/poll.ts';
 import { hideSecrets } from '../login/secrets.ts';
 import type { Runtime, Secrets, Task } from '../runtime.ts';
 import { diagnose, lastLines } from './diagnosis.ts';
@@ -42,17 +43,14 @@ async function repeat(
   signal: AbortSignal,
 ): Promise<void> {
   const { deadlineMs = DEADLINE_MS } = watch;
-  const deadline = Date.now() + deadlineMs;
-  for (let outcome = await attempt(signal); outcome !== 'passed'; outcome = await attempt(signal)) {
-    if (Date.now() > deadline) {
-      throw new UserError(`After ${deadlineMs / 1000} s, ${outcome.node} ${outcome.reason}.`, {
-        code: 'timeout',
-        details: lastLines(await readLog(watch, outcome.node)),
-        fix: `Read \`ldk logs ${outcome.node}\`, then run \`ldk down\` and \`ldk up\`.`,
-      });
-    }
-    await sleep(RETRY_MS, undefined, { signal });
-  }
+  const timing = { everyMs: RETRY_MS, timeoutMs: deadlineMs, signal };
+  const outcome = await poll(() => attempt(signal), { until: (seen) => seen === 'passed', ...timing });
+  if (outcome === 'passed') return;
+  throw new UserError(`After ${deadlineMs / 1000} s, ${outcome.node} ${outcome.reason}.`, {
+    code: 'timeout',
+    details: lastLines(await readLog(watch, outcome.node)),
+    fix: `Read \`ldk logs ${outcome.node}\`, then run \`ldk down\` and \`ldk up\`.`,
+  });
 }
 
 async function watchNodes(watch: Watch, signal: AbortSignal): Promise<never> {

@@ -1,5 +1,5 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { UserError } from '../errors.ts';
+import { poll } from '../poll.ts';
 import { quoteString } from '../sql/quote.ts';
 import { isQueryError } from './query-error.ts';
 import type { Trino } from './trino.ts';
@@ -18,30 +18,31 @@ export const HAS_DONE_ITS_WORK = `(state IN ('FINISHING', 'FINISHED') OR (state 
 export async function stopStatements(
   trino: Trino,
   tag: string,
-  patienceMs: number = STOP_WAIT_MS,
+  timeoutMs: number = STOP_WAIT_MS,
 ): Promise<void> {
-  const deadline = Date.now() + patienceMs;
   const spared = new Set<string>();
-  for (;;) {
-    const { rows } = await trino.query(`SELECT query_id, state FROM system.runtime.queries
+  const everyMs = (): number => (spared.size > 0 ? 10 * POLL_MS : POLL_MS);
+  const left = await poll(() => killTagged(trino, tag, spared), { until: (id) => !id, everyMs, timeoutMs });
+  if (!left) return;
+  throw new UserError(`Query ${left}, left by an earlier command, does not stop.`, {
+    code: 'statement-running',
+    fix: 'Restart the local cluster with `ldk down` and `ldk up`. On another, have its operators kill the query.',
+  });
+}
+
+/** Gives the id of one that was still at work. Those that this user may not kill are added to `spared`. */
+async function killTagged(trino: Trino, tag: string, spared: Set<string>): Promise<string | undefined> {
+  const { rows } = await trino.query(`SELECT query_id, state FROM system.runtime.queries
 WHERE source = ${quoteString(tag)} AND (state NOT IN ('FINISHED', 'FAILED') OR query_id IN (
   SELECT query_id FROM system.runtime.tasks WHERE state LIKE '%ING' AND running_splits > 0))`);
-    if (rows.length === 0) return;
-    if (Date.now() > deadline) {
-      throw new UserError(`Query ${rows[0]?.[0]}, left by an earlier command, does not stop.`, {
-        code: 'statement-running',
-        fix: 'Restart the local cluster with `ldk down` and `ldk up`. On another, have its operators kill the query.',
+  const running = rows.filter(([, state]) => !['FINISHED', 'FAILED'].includes(String(state)));
+  for (const id of running.map(([id]) => String(id)).filter((id) => !spared.has(id))) {
+    await trino
+      .query(`CALL system.runtime.kill_query(${quoteString(id)}, 'Its ldk command has ended.')`)
+      .catch((error: unknown) => {
+        if (isQueryError(error, 'PERMISSION_DENIED')) spared.add(id);
+        else if (!isQueryError(error, 'NOT_SUPPORTED', 'NOT_FOUND')) throw error;
       });
-    }
-    const running = rows.filter(([, state]) => !['FINISHED', 'FAILED'].includes(String(state)));
-    for (const id of running.map(([id]) => String(id)).filter((id) => !spared.has(id))) {
-      await trino
-        .query(`CALL system.runtime.kill_query(${quoteString(id)}, 'Its ldk command has ended.')`)
-        .catch((error: unknown) => {
-          if (isQueryError(error, 'PERMISSION_DENIED')) spared.add(id);
-          else if (!isQueryError(error, 'NOT_SUPPORTED', 'NOT_FOUND')) throw error;
-        });
-    }
-    await sleep(spared.size > 0 ? 10 * POLL_MS : POLL_MS);
   }
+  return rows[0] && String(rows[0][0]);
 }

@@ -21,7 +21,7 @@ export async function endLeftovers(writer: Writer, trino: Trino): Promise<void> 
       if (!isQueryError(error, 'PERMISSION_DENIED', 'CATALOG_NOT_FOUND', 'TABLE_NOT_FOUND')) throw error;
     }
     step.update('this user cannot see them, and Trino drops them within 5 minutes');
-    await outwait(writer, remote);
+    await waitUntilAbandoned(writer, remote);
   });
 }
 
@@ -32,7 +32,7 @@ async function seesStatementsOf(trino: Trino, writtenBy: string | undefined): Pr
 }
 
 /** The start is recorded, so that a wait which is interrupted does not begin anew. */
-async function outwait(writer: Writer, { signal }: Remote): Promise<void> {
+async function waitUntilAbandoned(writer: Writer, { signal }: Remote): Promise<void> {
   const silentSince = Math.min(writer.owner.silentSince ?? Infinity, Date.now());
   await writer.ledger.record([ownerChange(writer, { silentSince })]);
   await sleep(Math.max(0, silentSince + ABANDONED_MS - Date.now()), undefined, { signal });

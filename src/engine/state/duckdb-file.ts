@@ -3,6 +3,7 @@ import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { DuckDBConnection, DuckDBInstance } from '@duckdb/node-api';
 import { UserError } from '../../core/errors.ts';
+import { poll } from '../../core/poll.ts';
 import { quoteString } from '../../core/sql/quote.ts';
 import { DamagedStateError } from './damaged-state.ts';
 
@@ -102,16 +103,14 @@ export class DuckDbFile {
 }
 
 async function retryWhileLocked(connection: DuckDBConnection, statement: string): Promise<void> {
-  const deadline = Date.now() + WAIT_MS;
-  for (;;) {
-    try {
-      await connection.run(statement);
-      return;
-    } catch (error) {
-      if (!isLockConflict(error) || Date.now() > deadline) throw error;
-      await sleep(RETRY_MS);
-    }
-  }
+  const failureOfRun = (): Promise<unknown> =>
+    connection.run(statement).then(
+      () => undefined,
+      (error) => error,
+    );
+  const until = (error: unknown): boolean => !isLockConflict(error);
+  const failure = await poll(failureOfRun, { until, everyMs: RETRY_MS, timeoutMs: WAIT_MS });
+  if (failure) throw failure;
 }
 
 export function isLockConflict(error: unknown): boolean {

@@ -1,5 +1,5 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { UserError } from '../../core/errors.ts';
+import { poll } from '../../core/poll.ts';
 import { writeRiskOfText } from '../../core/sql/read-only.ts';
 import { HAS_DONE_ITS_WORK, stopStatements } from '../../core/trino/stop-statements.ts';
 import type { Trino } from '../../core/trino/trino.ts';
@@ -8,7 +8,7 @@ import { STAGING_PREFIX } from '../../engine/load/staging/staging-table.ts';
 // Trino changes the warehouse only for a statement, and lists every statement of the last 15 minutes.
 // So a copy that no write overlapped is as good as one of a stopped cluster, and readers never notice it.
 
-const PATIENCE_MS = 10_000;
+const TIMEOUT_MS = 10_000;
 const POLL_MS = 250;
 const ATTEMPTS = 3;
 const STATEMENTS = `SELECT query_id, source, state = 'FAILED' OR ${HAS_DONE_ITS_WORK}, query
@@ -41,16 +41,17 @@ export async function betweenWrites<T>(
 }
 
 async function listOnceWritesEnd(trino: Trino, signal: AbortSignal): Promise<Statement[]> {
-  const deadline = Date.now() + PATIENCE_MS;
-  for (;;) {
+  const look = async (): Promise<{ statements: Statement[]; writing: Statement | undefined }> => {
     const statements = await listStatements(trino);
-    const running = statements.find(({ ended, text }) => !ended && writeRiskOfText(text));
-    if (!running) return statements;
-    if (Date.now() > deadline) throw stillWriting(running);
+    const writing = statements.find(({ ended, text }) => !ended && writeRiskOfText(text));
     // The caller holds the lock that a load needs, so this is a killed one's, and its rows go nowhere.
-    if (running.source.startsWith(STAGING_PREFIX)) await stopStatements(trino, running.source);
-    await sleep(POLL_MS, undefined, { signal });
-  }
+    if (writing?.source.startsWith(STAGING_PREFIX)) await stopStatements(trino, writing.source);
+    return { statements, writing };
+  };
+  const timing = { everyMs: POLL_MS, timeoutMs: TIMEOUT_MS, signal };
+  const { statements, writing } = await poll(look, { until: (seen) => !seen.writing, ...timing });
+  if (writing) throw stillWriting(writing);
+  return statements;
 }
 
 async function listStatements(trino: Trino): Promise<Statement[]> {

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { type ConnectOptions, connectLocal } from '../../cluster/connect.ts';
 import { reopenRuntime } from '../../cluster/open-runtime.ts';
 import { watchNodes } from '../../cluster/readiness/watch-nodes.ts';
@@ -7,6 +6,7 @@ import { POSTGRES_READY_LINE } from '../../cluster/render/postgres.ts';
 import { COORDINATOR } from '../../cluster/render/stack.ts';
 import type { Runtime } from '../../cluster/runtime.ts';
 import { UserError } from '../../core/errors.ts';
+import { poll } from '../../core/poll.ts';
 import type { Progress } from '../../core/progress.ts';
 import type { Config } from '../../project/config/config.ts';
 import { betweenWrites } from './between-writes.ts';
@@ -65,15 +65,13 @@ async function siteWithData(config: Config): Promise<Site> {
 }
 
 async function postgresIsBack(runtime: Runtime, node: string): Promise<void> {
-  const deadline = Date.now() + POSTGRES_WAIT_MS;
-  while (!(await runtime.log(node)).includes(POSTGRES_READY_LINE)) {
-    const isAlive = (await runtime.nodes()).some(({ name, running }) => name === node && running);
-    if (!isAlive || Date.now() > deadline) {
-      throw new UserError(`${node} was stopped to be copied, and has not come back. Nothing was saved.`, {
-        code: 'node-failed',
-        fix: `Look at \`ldk logs ${node}\`, then run \`ldk up\`.`,
-      });
-    }
-    await sleep(POLL_MS);
-  }
+  const isReady = async (): Promise<boolean> => (await runtime.log(node)).includes(POSTGRES_READY_LINE);
+  const isDead = async (): Promise<boolean> =>
+    !(await runtime.nodes()).some(({ name, running }) => name === node && running);
+  await poll(async () => (await isReady()) || isDead(), { everyMs: POLL_MS, timeoutMs: POSTGRES_WAIT_MS });
+  if (await isReady()) return;
+  throw new UserError(`${node} was stopped to be copied, and has not come back. Nothing was saved.`, {
+    code: 'node-failed',
+    fix: `Look at \`ldk logs ${node}\`, then run \`ldk up\`.`,
+  });
 }

@@ -1,5 +1,5 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { UserError } from '../../../core/errors.ts';
+import { poll } from '../../../core/poll.ts';
 import { quoteString } from '../../../core/sql/quote.ts';
 import { HAS_DONE_ITS_WORK, STOP_WAIT_MS } from '../../../core/trino/stop-statements.ts';
 import type { Trino } from '../../../core/trino/trino.ts';
@@ -30,18 +30,18 @@ FROM system.runtime.queries WHERE source = ${quoteString(tag)}`);
 
 /** The same, once the statement writes no more. */
 export async function awaitQueryRecord(trino: Trino, tag: string): Promise<QueryRecord | undefined> {
-  const deadline = Date.now() + STOP_WAIT_MS;
-  for (;;) {
-    const record = await readQueryRecord(trino, tag);
-    if (!record || record.hasDoneItsWork || record.state === 'FAILED') return record;
-    if (Date.now() > deadline) {
-      throw new UserError(`Query ${record.id}, left by an earlier load, is still writing to the table.`, {
-        code: 'statement-running',
-        fix: 'Repeat the command once it has ended. In this catalog, killing it could leave a part of its rows.',
-      });
-    }
-    await sleep(POLL_MS);
-  }
+  const until = (record?: QueryRecord): boolean =>
+    !record || record.hasDoneItsWork || record.state === 'FAILED';
+  const record = await poll(() => readQueryRecord(trino, tag), {
+    until,
+    everyMs: POLL_MS,
+    timeoutMs: STOP_WAIT_MS,
+  });
+  if (until(record)) return record;
+  throw new UserError(`Query ${record?.id}, left by an earlier load, is still writing to the table.`, {
+    code: 'statement-running',
+    fix: 'Repeat the command once it has ended. In this catalog, killing it could leave a part of its rows.',
+  });
 }
 
 /**
