@@ -5,6 +5,8 @@ export interface Volumes {
   /** The warehouse's path as Trino sees it. */
   readonly warehousePath: string;
   list(): Promise<string[]>;
+  /** Of all the volumes together. */
+  bytes(): Promise<number>;
   /** Gives the volume's archive to `use`. */
   read<T>(name: string, use: (archive: AsyncIterable<Uint8Array>) => Promise<T>): Promise<T>;
   /** Makes a volume, which must not exist, from a file that holds what `read` gave. */

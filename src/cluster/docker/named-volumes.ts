@@ -1,7 +1,7 @@
 import { createReadStream } from 'node:fs';
 import { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
-import type { Container } from 'dockerode';
+import type { Container, VolumeInspectInfo } from 'dockerode';
 import { VOLUME_DIR } from '../render/catalogs.ts';
 import { composeProject, PROJECT_LABEL } from '../render/compose-file.ts';
 import { isPostgres } from '../render/postgres.ts';
@@ -26,6 +26,12 @@ export function namedVolumes(engine: Engine, projectId: string): Volumes {
       const { Volumes: found } = await api.listVolumes({ filters }).catch(engineFailure);
       const names = (found ?? []).map(({ Name }) => Name.slice(project.length + 1));
       return names.filter((name) => name === WAREHOUSE || isPostgres(name));
+    },
+    async bytes() {
+      const usage = (await api.df().catch(engineFailure)) as { Volumes: VolumeInspectInfo[] | null };
+      const own = (usage.Volumes ?? []).filter(({ Labels }) => Labels?.[PROJECT_LABEL] === projectId);
+      // The engine gives -1 for a size that it does not know.
+      return own.reduce((sum, { UsageData }) => sum + Math.max(UsageData?.Size ?? 0, 0), 0);
     },
     read: (name, use) =>
       withHolder(engine, project, name, async (holder) =>

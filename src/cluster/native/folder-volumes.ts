@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
+import { folderSize } from '../../core/folder-size.ts';
 import { listIfPresent } from '../../core/own-files.ts';
 import { postgresCatalog, postgresName } from '../render/postgres.ts';
 import { type Volumes, WAREHOUSE } from '../volumes.ts';
@@ -14,6 +15,7 @@ export function folderVolumes(dataDir: string, postgresDir: string): Volumes {
       const catalogs = (await listIfPresent(postgresDir)).filter((name) => !name.startsWith('.'));
       return [...(existsSync(dataDir) ? [WAREHOUSE] : []), ...catalogs.map((name) => postgresName({ name }))];
     },
+    bytes: async () => (await folderSize(dataDir)) + (await folderSize(postgresDir)),
     async read(name, use) {
       const { create } = await import('tar');
       return use(create({ cwd: folderOf(name), strict: true }, ['.']));
