@@ -22,9 +22,9 @@ const READS =
 const HARMLESS_TABLE_FUNCTIONS =
   /^(?:system\.builtin\.)?(?:sequence|exclude_columns)$|(?:^|\.)system\.table_changes$/;
 
-/** Whether any statement of a script may change something. */
+/** Whether any statement of a script may change something. COMMIT only ends what earlier ones began. */
 export function mayWrite(script: Tokens): boolean {
-  return splitTokens(script).some((statement) => writeRisk(statement));
+  return splitTokens(script).some((statement) => statement[0]?.key !== 'COMMIT' && writeRisk(statement));
 }
 
 /** The same for text that was or will be sent as one statement, and that need not be SQL at all. */
