@@ -214,8 +214,10 @@ it('says when the default limit cuts an answer, and gives no file of it', async 
 it('keeps text as text in CSV, and the sign of zero in every format', async () => {
   const ask = async (format, sql) =>
     (await server.post(`statement?wait=true&format=${format}`, { sql })).text;
-  const cells = "'=1+1' AS \"@a\", '-5' AS b, chr(9) || 'x' AS c, 'a=b' AS d, -5 AS e, -1.50 AS f";
-  expect(await ask('csv', `SELECT ${cells}`)).toBe("'@a,b,c,d,e,f\n'=1+1,'-5,'\tx,a=b,-5,-1.50\n");
+  const cells = "'=1+1' AS \"@a\", '-5' AS b, chr(9) || 'x' AS c, 'a;=b' AS d, -5 AS e, -1.50 AS f";
+  expect(await ask('csv', `SELECT ${cells}`)).toBe(`'@a,b,c,d,e,f\n'=1+1,'-5,"'\tx","a;=b",-5,-1.50\n`);
+  const bound = await server.post('statement?wait=true', '{"sql": "SELECT ?", "params": [-0.0]}');
+  expect(bound.json.rows).toEqual([[-0]]);
   for (const format of ['json', 'yaml', 'csv']) {
     const text = await ask(format, 'SELECT -0e0, ARRAY[-0e0, 0e0]');
     expect(text.match(/-0\.0/g), format).toHaveLength(2);

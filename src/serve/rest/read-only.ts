@@ -56,6 +56,8 @@ function refusal(reason: string): Refusal {
 function literal(value: Parameter): string {
   if (typeof value === 'string') return quoteString(value);
   const text = String(value);
+  // Without an exponent it would be a decimal, whose zero has no sign.
+  if (/^-0\.0+$/.test(text)) return `${text}e0`;
   const isHuge = /^-?\d+$/.test(text) && BigInt(text.replace('-', '')) >= BIGINT_LIMIT;
   return isHuge ? `DECIMAL '${text}'` : text;
 }
