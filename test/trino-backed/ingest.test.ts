@@ -6,7 +6,7 @@ import { createTrino } from '../../src/core/trino/client.ts';
 import { failure, folderWith, writeParquet } from '../engine/load/files.ts';
 import { sharedCluster } from '../support/shared-cluster.ts';
 import { THOROUGH } from '../support/thorough.ts';
-import { checkRepeatedAppends, ingest, intercepting, scratchSchema } from './loads.ts';
+import { checkRepeatedAppends, dying, ingest, intercepting, scratchSchema } from './loads.ts';
 
 const text = (content) => ({ stream: Readable.from([content]), name: 'in' });
 
@@ -186,6 +186,24 @@ test('a memory table takes rows in its own types, and refuses what it cannot do 
   );
   expect((await refusal(text('n\n1\n'), { table: name('v') })).message).toMatch(/is a view/);
 });
+
+test.each([{ mode: 'replace' }, { mode: 'upsert', key: ['n'] }])(
+  'a killed $mode that created a memory table can be repeated, with the same rows only',
+  async (options) => {
+    const { trino, load, refusal, lines } = loader('memory');
+    const rows = (last = 'b') => ({
+      objects: [
+        { n: 1, v: null, a: [1.5, null] },
+        { n: 2, v: last, a: [] },
+      ],
+    });
+    await expect(load(rows(), { ...options, trino: dying(trino, COMMIT, 'run') })).rejects.toThrow('killed');
+    expect((await refusal(rows('c'), options)).message).toMatch(/in one commit/);
+    expect(await load(rows(), options)).toMatchObject({ rows: 2 });
+    expect(await lines('SELECT n, v FROM $."order"')).toEqual(['1|null', '2|b']);
+    expect((await refusal(rows(), options)).message).toMatch(/in one commit/);
+  },
+);
 
 test.runIf(THOROUGH)('the widest file loads', async () => {
   const { load, lines } = loader();

@@ -33,7 +33,7 @@ export const intercepting = (session, pattern, instead) => ({
 });
 
 /** As after a kill, the server hears nothing more once it has accepted or run the statement that matches. */
-function dying(trino, pattern, moment: 'accepted' | 'run') {
+export function dying(trino, pattern, moment: 'accepted' | 'run') {
   let isDead = false;
   const die = () => {
     isDead = true;

@@ -103,7 +103,8 @@ async function load(request: Load, target: TargetTable, source: Source): Promise
       ? appendOnce(staged.trino, target, write, digest.value(), request)
       : writeRows(staged.trino, target, write));
     // Whatever those added is gone.
-    if (mode === 'replace') for (const { intent } of target.interrupted) target.journal.forget(intent);
+    if (mode === 'replace')
+      for (const { intent } of target.interrupted) if (intent.append) target.journal.forget(intent);
     return {
       table: tableKey(target.name),
       mode,

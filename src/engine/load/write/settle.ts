@@ -47,7 +47,8 @@ export async function settle(trino: Trino, table: Table, intent: Intent): Promis
   const record = await unlessDenied((mayKill ? readQueryRecord : awaitQueryRecord)(trino, tag));
   const noted = append && isSuccess(record, connector) ? await noteCommit(table, intent) : intent;
   const hasEnded = (await unlessDenied(stopStatements(trino, tag).then(() => true))) ?? false;
-  const verdict = noted.append ? await judge(trino, table, noted.append, record, hasEnded) : 'absent';
+  const ofOtherModes = commitsAtomically(connector) ? 'absent' : 'unknown';
+  const verdict = noted.append ? await judge(trino, table, noted.append, record, hasEnded) : ofOtherModes;
   if (verdict === 'absent') journal.forget(intent);
   if (verdict === 'committed') await confirmCommit(trino, table, noted);
   return { intent, verdict, hasEnded };

@@ -15,7 +15,7 @@ export interface TargetTable {
   /** Absent until the table exists. */
   readonly columns: readonly TargetColumn[] | undefined;
   readonly journal: Journal;
-  /** Interrupted appends to it that committed, or may have. */
+  /** Interrupted loads that committed, or may have, and that cannot simply be done again. */
   readonly interrupted: readonly Settled[];
 }
 

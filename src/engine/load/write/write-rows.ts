@@ -14,16 +14,37 @@ import { commitsAtomically, confirmCommit, REFUSALS, settle } from './settle.ts'
 import type { TargetTable } from './target-table.ts';
 import type { Mode, Write } from './write.ts';
 
-/** For before any work is done. */
-export function refuseUnsafeMode({ name, connector, columns }: TargetTable, mode: Mode): void {
-  if (!columns || mode === 'append' || commitsAtomically(connector)) return;
-  throw new UserError(
+/** For before any work is done. An interrupted load may have created the table, and only its rows can tell. */
+export function refuseUnsafeMode(target: TargetTable, mode: Mode): void {
+  if (isUnsafe(target, mode) && interruptedCreations(target).length === 0) throw unsafeMode(target, mode);
+}
+
+function isUnsafe({ connector, columns }: TargetTable, mode: Mode): boolean {
+  return columns !== undefined && mode !== 'append' && !commitsAtomically(connector);
+}
+
+function interruptedCreations({ interrupted }: TargetTable): Intent[] {
+  return interrupted.map(({ intent }) => intent).filter(({ append }) => !append);
+}
+
+function unsafeMode({ name, connector }: TargetTable, mode: Mode): UserError {
+  return new UserError(
     `${tableKey(name)} is in a ${connector} catalog, where ldk cannot ${mode} rows in one commit.`,
     {
       code: 'catalog-unsuitable',
       fix: 'Drop the table first, or use a table in an Iceberg or PostgreSQL catalog.',
     },
   );
+}
+
+/** Whether the table has these rows and nothing else. */
+async function holdsExactly(trino: Trino, target: TargetTable, { columns, select }: Write): Promise<boolean> {
+  if (columns.length !== target.columns?.length) return false;
+  const names = quoteColumns(columns);
+  const { rows } = await trino.query(`SELECT 1 FROM (
+SELECT ${names}, 1 AS ldk_side FROM (${select}) UNION ALL SELECT ${names}, -1 FROM ${quoteTable(target.name)}
+) GROUP BY ${names} HAVING sum(ldk_side) <> 0 LIMIT 1`);
+  return rows.length === 0;
 }
 
 /** One commit, which creates the table if it is not there. An append comes with the digest of its rows. */
@@ -34,6 +55,11 @@ export async function writeRows(
   rowsDigest?: string,
 ): Promise<void> {
   const { journal, name } = target;
+  if (isUnsafe(target, write.mode)) {
+    if (!(await holdsExactly(trino, target, write))) throw unsafeMode(target, write.mode);
+    for (const intent of interruptedCreations(target)) journal.finish(intent);
+    return;
+  }
   await refuseUnmatchableKeys(trino, write);
   const tag = journal.newTag(name);
   const tidy = trino.withSession({ signal: null });
