@@ -19,7 +19,7 @@ export interface DataFile extends FileLocation {
   /** As Iceberg will store them. */
   readonly columns: readonly Column[];
   readonly fields: readonly Field[];
-  /** About columns that look like numbers or dates, but had to stay text. */
+  /** About skipped rows, and columns that look like numbers or dates but had to stay text. */
   readonly warnings: readonly string[];
 }
 
@@ -46,7 +46,8 @@ async function inspect(request: DataFileRequest, signal: AbortSignal | undefined
     // An inferred type is one that every cell has been found to fit.
     const isChecked = !declared?.length && !source.columns.some(({ type }) => type);
     if (!isChecked) for await (const _ of readBatches(source, fields));
-    return { root, path, csv, columns: fields.map(({ name, type }) => ({ name, type })), fields, warnings };
+    const columns = fields.map(({ name, type }) => ({ name, type }));
+    return { root, path, csv, columns, fields, warnings: [...warnings, ...(source.warnings?.() ?? [])] };
   } finally {
     await source.close?.();
   }

@@ -113,7 +113,8 @@ async function load(request: Load, target: TargetTable, source: Source): Promise
       alreadyLoaded: outcome === 'found',
       columns,
       absentColumns: (target.columns ?? []).map(({ name }) => name).filter((name) => !names.includes(name)),
-      warnings: outcome === 'found' ? [ALREADY_APPENDED] : choice.warnings,
+      warnings:
+        outcome === 'found' ? [ALREADY_APPENDED] : [...choice.warnings, ...(source.warnings?.() ?? [])],
     };
   };
   const batches = digest.watch(readBatches(source, fields));

@@ -18,6 +18,8 @@ export interface Source<Cell extends Datum = Datum> {
   readonly isRecords?: boolean;
   /** May be read more than once. */
   chunks(onShare?: OnShare): AsyncIterable<readonly SourceRow<Cell>[]>;
+  /** What the last reading left out. */
+  warnings?(): string[];
   close?(): Promise<void>;
 }
 

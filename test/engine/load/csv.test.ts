@@ -20,14 +20,14 @@ test.each([
   ['spaces after commas', 'id, name\n1, Zoë\n2, "Smith, Jo"\n'],
   ['a loose header', ' ID ,Name \n 1 ,Zoë\n2,"Smith, Jo"\n'],
   ['an empty last column', 'id,name,\n1,Zoë,\n2,"Smith, Jo",\n'],
-])('a file with %s reads like a clean one', async (_, content) => {
+])('a file with %s reads like a clean one', async (flaw, content) => {
   expect(await read(content)).toEqual({
     types: { id: 'bigint', name: 'varchar' },
     rows: [
       ['1', 'Zoë'],
       ['2', 'Smith, Jo'],
     ],
-    warnings: [],
+    warnings: flaw === 'empty rows' ? ['x.csv:7: Skipped 2 rows with no value in any cell.'] : [],
   });
 });
 
@@ -75,6 +75,15 @@ test('a bad cell is placed by true line, past blank lines and line breaks in cel
   expect(error.message).toBe('Column n holds "maybe", which is not a plain number.');
   expect(error.place).toEqual({ file: 'x.csv', line: 30_004, column: 2 });
   expect((await failure(read('n\n1\n\n \n\nx\n', { columns }))).place.line).toBe(6);
+});
+
+test.each([
+  ['a,b\n1,2\n\n,\n3,4\n,\n', ['x.csv:4: Skipped 2 rows with no value in any cell.']],
+  ['a\n1\n\n3\n', ['x.csv:3: Skipped 1 row with no value in any cell.']],
+  ['\na,b\n1,2\n\n3,4\n\n', []],
+])('what may be a row of NULLs is counted in %j', async (content, warnings) => {
+  for (const columns of [undefined, declare({ a: 'INT' })])
+    expect(await read(content, { columns })).toMatchObject({ rows: { length: 2 }, warnings });
 });
 
 test('declared columns are found in any case and order, and extras are dropped', async () => {

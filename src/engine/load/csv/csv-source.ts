@@ -22,14 +22,24 @@ export async function openCsv(location: TextFile, settings: CsvSettings): Promis
   const columns = (names?.cells ?? []).map((name) => ({ name: name ?? '' }));
   if (columns.length > MAX_COLUMNS) throw tooManyColumns(header);
   const interpret = nullInterpreter(settings);
-  // Spreadsheets leave rows of bare delimiters below their data.
-  const isData = ({ line, cells }: CsvRow): boolean =>
-    line > header.line && cells.some((cell) => cell !== null);
+  // Spreadsheets leave rows of bare delimiters below their data, but a row of NULLs looks the same.
+  let empty = { rows: 0, firstLine: 0 };
+  const isData = ({ line, cells }: CsvRow): boolean => {
+    if (line <= header.line) return false;
+    if (cells.some((cell) => cell !== null)) return true;
+    if (cells.length === columns.length) empty = { rows: empty.rows + 1, firstLine: empty.firstLine || line };
+    return false;
+  };
   return {
     columns,
     header,
     hasLines: true,
+    warnings: () =>
+      empty.rows === 0
+        ? []
+        : [`${file.path}:${empty.firstLine}: Skipped ${count(empty.rows, 'row')} with no value in any cell.`],
     async *chunks(onShare) {
+      empty = { rows: 0, firstLine: 0 };
       for await (const chunk of readRows(file, dialect, onShare)) {
         const rows = chunk.filter(isData);
         const ragged = rows.find(({ cells }) => cells.length !== columns.length);
@@ -49,7 +59,7 @@ async function first<T>(wanted: number, chunks: AsyncIterable<readonly T[]>): Pr
   return items.slice(0, wanted);
 }
 
-/** From the header on, without blank lines. */
+/** From the header on. A blank line is one NULL. */
 async function* readRows(file: TextFile, dialect: Dialect, onShare?: OnShare): AsyncGenerator<CsvRow[]> {
   const parser = new RowParser(file.path, dialect);
   let line = 0;
@@ -58,7 +68,7 @@ async function* readRows(file: TextFile, dialect: Dialect, onShare?: OnShare): A
     for (const text of lines) {
       line += 1;
       const row = line >= dialect.headerLine && parser.add(text, line);
-      if (row && (row.cells.length > 1 || text.trim())) rows.push(row);
+      if (row) rows.push(row.cells.length > 1 || text.trim() ? row : { line, cells: [null] });
     }
     yield rows;
   }
