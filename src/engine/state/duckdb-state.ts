@@ -14,6 +14,8 @@ export function duckDbState(path: string, schema: string = LOCAL_SCHEMA): StateS
     parameterRows: PARAMETER_ROWS,
     listTables: `SELECT table_name FROM duckdb_schemas() LEFT JOIN duckdb_tables() USING (database_name, schema_name)
       WHERE database_name = 'state' AND schema_name = $1`,
+    // DELETE would leave the rows' bytes in the file.
+    deleteAll: (table) => `CREATE OR REPLACE TABLE ${table} AS FROM ${table} LIMIT 0`,
     exists: () => existsSync(path),
     transaction: (work) =>
       file.transaction((db) =>

@@ -12,7 +12,7 @@ export function openState(config: Config): StateStore {
   const location = stateLocation(config);
   if (location.type === 'postgres') return gatewayState(postgresState(location));
   const store = duckDbState(location.path, location.schema);
-  return config.remote ? gatewayState(store, location) : store;
+  return config.remote ? gatewayState(store, { isFile: true }) : store;
 }
 
 /** Runs `work` as the only writer of that state. It must stop when `lost` is aborted. */

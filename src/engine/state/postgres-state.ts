@@ -24,6 +24,7 @@ export function postgresState(
     // information_schema hides the tables that a user may not read, which would pass for empty state.
     listTables:
       'SELECT tablename FROM pg_namespace LEFT JOIN pg_tables ON schemaname = nspname WHERE nspname = $1',
+    deleteAll: (table) => `DELETE FROM ${table}`,
     exists: () => true,
     transaction: (work) => session.transaction(work),
     close: () => session.close(),

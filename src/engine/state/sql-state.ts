@@ -16,6 +16,8 @@ interface StateDatabase {
   readonly parameterRows: string;
   /** A query for the tables in the schema `$1`: a row with NULL if it has none, and no row if it does not exist. */
   readonly listTables: string;
+  /** A statement that deletes all of a table's rows. */
+  deleteAll(table: string): string;
   /** False where opening it would create it. */
   exists(): boolean;
   transaction<T>(work: (run: Run) => Promise<T>): Promise<T>;
@@ -44,6 +46,7 @@ export function sqlState(database: StateDatabase): StateStore {
         ([body = '']) => parseRecord(body, place) as QualityResult,
       );
     },
+    rewrite: (record, result) => transaction((run) => rewrite(run, database, record, result)),
     async erase() {
       if (database.exists()) await transaction((run) => run(`DROP SCHEMA IF EXISTS ${schema} CASCADE`));
     },
@@ -120,6 +123,31 @@ async function writeRecords(
   await run(
     `INSERT INTO ${schema}.records SELECT cells[1], cells[2], cells[3] FROM ${parameterRows} WHERE cells[3] IS NOT NULL`,
     [rows],
+  );
+}
+
+async function rewrite(
+  run: Run,
+  database: StateDatabase,
+  record: (change: StateChange) => StateChange,
+  result: (result: QualityResult) => QualityResult,
+): Promise<void> {
+  const { schema, parameterRows, place } = database;
+  const take = async (table: string, cells: string): Promise<string[][]> => {
+    const rows = await run(`SELECT ${cells} FROM ${schema}.${table}`);
+    await run(database.deleteAll(`${schema}.${table}`));
+    return rows as string[][];
+  };
+  const records = (await take('records', 'collection, key, body')).map(([collection, key, body = '']) =>
+    record({ collection, key, record: parseRecord(body, place) } as StateChange),
+  );
+  await writeRecords(run, database, records);
+  const results = (await take('quality', 'body, environment, subject, position::TEXT')).map(
+    ([body = '', ...rest]) => [...rest, JSON.stringify(result(parseRecord(body, place) as QualityResult))],
+  );
+  await run(
+    `INSERT INTO ${schema}.quality SELECT cells[1], cells[2], cells[3]::BIGINT, cells[4] FROM ${parameterRows}`,
+    [JSON.stringify(results)],
   );
 }
 

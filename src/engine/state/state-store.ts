@@ -37,6 +37,11 @@ export interface StateStore {
   recordQuality(environment: string, results: readonly QualityResult[]): Promise<void>;
   /** Oldest first. Environments share tables, so it has the others' results too, if they say what they hold for. */
   qualityHistory(environment: string): Promise<QualityResult[]>;
+  /** Passes every record and quality result through these, in one transaction. */
+  rewrite(
+    record: (change: StateChange) => StateChange,
+    result: (result: QualityResult) => QualityResult,
+  ): Promise<void>;
   /** Drops ldk's own tables, and nothing else in the database. */
   erase(): Promise<void>;
   close(): Promise<void>;

@@ -1,10 +1,12 @@
 import { readFileSync } from 'node:fs';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { duckDbState } from '../../../src/engine/state/duckdb-state.ts';
 import { openState } from '../../../src/engine/state/open-state.ts';
+import { postgresState } from '../../../src/engine/state/postgres-state.ts';
 import { put } from '../../../src/engine/state/state-store.ts';
 import { loadConfig } from '../../../src/project/config/config.ts';
 import { stateLocation } from '../../../src/project/config/state-location.ts';
+import { startPostgres } from '../../support/postgres-server.ts';
 import { scratchProject } from '../../support/scratch-project.ts';
 
 const VALUE = 'ann@example.com';
@@ -65,3 +67,31 @@ test.each(['as it is written', 'that 0.1.0 wrote'])("a gateway's state %s keeps 
     { statistics: { rows: '2' } },
   ]);
 });
+
+test('the first write removes the values that 0.1.0 left in PostgreSQL', async () => {
+  const postgres = await startPostgres();
+  onTestFinished(postgres.stop);
+  const gateway = `{ connection: { catalog: lake }, state_connection: ${postgres.yaml()} }`;
+  const { root } = scratchProject({ 'config.yaml': `gateways: { prod: ${gateway} }` });
+  const config = await loadConfig(root, 'prod');
+  const location = stateLocation(config);
+  const owner = put('owner', 'owner', { stateId: 's' });
+  const old = postgresState(location);
+  await old.migrate();
+  await old.write([owner, put('history', '1', ENTRY)]);
+  await old.recordQuality('prod', RESULTS);
+  await old.close();
+  const stored = async () =>
+    (
+      await postgres.rows(
+        `SELECT body FROM ${location.schema}.records UNION ALL SELECT body FROM ${location.schema}.quality`,
+      )
+    ).flat();
+
+  const store = openState(config);
+  await store.read();
+  expect((await stored()).join()).toContain(VALUE);
+  await store.write([owner]).finally(() => store.close());
+  expect(await stored()).toHaveLength(2 + RESULTS.length);
+  expect((await stored()).join()).not.toContain(VALUE);
+}, 60_000);
