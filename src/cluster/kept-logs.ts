@@ -1,13 +1,9 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { readJson, writeJson } from '../core/own-files.ts';
-import { loadEnvironment } from '../project/config/environment.ts';
-import { withPostgresPassword } from './login/postgres-password.ts';
-import { hideSecrets, knownSecrets } from './login/secrets.ts';
-import { loadSuspects } from './readiness/suspects.ts';
+import { clusterMask } from './login/cluster-mask.ts';
 import { type ClusterRecord, recordDir } from './record.ts';
 import type { NodeState, Runtime } from './runtime.ts';
-import { hasVariablesOfStart } from './started-with.ts';
 
 // A node's log goes with its container or folder, and may quote secrets. So a masked copy is made before a stop.
 
@@ -23,12 +19,8 @@ export async function keepLogs(
 ): Promise<string | undefined> {
   try {
     await rm(pathOf(record), { force: true });
-    const { catalogs } = await loadSuspects(root);
-    const environment = withPostgresPassword(loadEnvironment(root), record);
-    if (!(await hasVariablesOfStart(record, nodes, catalogs, environment)))
-      return "The catalogs' variables are not those that the cluster started with, so its secrets cannot be masked.";
-    const secrets = knownSecrets(catalogs, environment);
-    const logs = nodes.map(async ({ name }) => [name, hideSecrets(await runtime.log(name), secrets)]);
+    const mask = await clusterMask(root);
+    const logs = nodes.map(async ({ name }) => [name, mask(await runtime.log(name))]);
     await writeJson(pathOf(record), Object.fromEntries(await Promise.all(logs)));
     return undefined;
   } catch (error) {

@@ -2,9 +2,8 @@ import { createInterface } from 'node:readline';
 import { UserError } from '../core/errors.ts';
 import { didYouMean } from '../core/words.ts';
 import { readKeptLogs } from './kept-logs.ts';
-import { hideSecrets } from './login/secrets.ts';
+import { clusterMask } from './login/cluster-mask.ts';
 import { reopenRuntime } from './open-runtime.ts';
-import { loadSuspects } from './readiness/suspects.ts';
 import { type ClusterRecord, findRecord } from './record.ts';
 import type { Runtime } from './runtime.ts';
 
@@ -25,8 +24,8 @@ export async function readLogs(root: string, request: LogRequest, sink: LineSink
   const runtime = record?.launch && (await reopenRuntime(record.launch, root, record.projectId));
   const names = (await runtime?.nodes())?.map(({ name }) => name) ?? [];
   if (!runtime || names.length === 0) return giveKeptLogs(record, request, sink);
-  const { secrets } = await loadSuspects(root);
-  const emit: LineSink = (node, line) => sink(node, hideSecrets(line, secrets));
+  const mask = await clusterMask(root);
+  const emit: LineSink = (node, line) => sink(node, mask(line));
   const given = new Map<string, number>();
   for (const node of chooseNodes(names, request.node))
     given.set(node, await giveLog(node, await runtime.log(node), request, emit));

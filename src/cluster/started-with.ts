@@ -2,12 +2,11 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { digest } from '../core/digest.ts';
 import { readJson, writeJson } from '../core/own-files.ts';
-import type { Catalog } from '../project/catalogs/catalog.ts';
 import type { Environment } from '../project/config/environment.ts';
 import { composeOverrides } from './generated-files.ts';
-import { knownSecrets } from './login/secrets.ts';
-import { type ClusterRecord, GENERATED_DIR, recordDir } from './record.ts';
-import { throughGateway } from './render/loopback.ts';
+import { digestSecret, type SecretDigest } from './login/secret-digests.ts';
+import { knownSecrets, valuesToHide } from './login/secrets.ts';
+import { GENERATED_DIR, recordDir } from './record.ts';
 import { isPostgres } from './render/postgres.ts';
 import type { Stack } from './render/stack.ts';
 import { stackFiles } from './render/stack-files.ts';
@@ -26,17 +25,22 @@ interface StartRecord {
   readonly instances: readonly string[];
   /** Digests, by a file's path or another name that a user can read. */
   readonly inputs: Readonly<Record<string, string>>;
+  readonly secrets?: readonly SecretDigest[];
 }
-
-const VARIABLES_OF = 'the variables of ';
 
 type Instance = Pick<NodeState, 'name' | 'instance'>;
 
 /** For when the runtime has brought `nodes` in line with the stack. */
 export async function recordStart(start: Start, nodes: readonly Instance[]): Promise<void> {
+  const { catalogs, sharedSecret } = start.stack;
+  const secrets = knownSecrets(
+    catalogs.map((catalog) => ({ catalog })),
+    start.environment,
+  );
   const record: StartRecord = {
     instances: nodes.map(({ instance }) => instance),
     inputs: await inputsOf(start),
+    secrets: valuesToHide(secrets).map((value) => digestSecret(value, sharedSecret)),
   };
   const path = recordPath(start.stack);
   // Most starts change nothing, and a write waits for the disk.
@@ -57,22 +61,8 @@ export async function changesSinceStart(
   return [...new Set(changed.map((name) => name.replace(/^\w+\/etc\//, '')))];
 }
 
-/** Whether these give every value that the nodes were given. */
-export async function hasVariablesOfStart(
-  cluster: ClusterRecord,
-  nodes: readonly Instance[],
-  catalogs: readonly { readonly catalog: Catalog }[],
-  environment: Environment,
-): Promise<boolean> {
-  const record = await readJson<StartRecord>(recordPath(cluster));
-  if (!record || !hasInstances(record, nodes))
-    return Object.keys(knownSecrets(catalogs, environment)).length === 0;
-  const known = catalogs
-    .flatMap(({ catalog }) => [catalog, throughGateway(catalog, environment)])
-    .map((catalog) => digest([cluster.sharedSecret, knownSecrets([{ catalog }], environment)]));
-  return Object.entries(record.inputs).every(
-    ([name, given]) => !name.startsWith(VARIABLES_OF) || known.includes(given),
-  );
+export async function secretsOfStart(cluster: Pick<Stack, 'projectId'>): Promise<readonly SecretDigest[]> {
+  return (await readJson<StartRecord>(recordPath(cluster)))?.secrets ?? [];
 }
 
 /** A snapshot restarts a PostgreSQL as it was. */
@@ -87,7 +77,7 @@ async function inputsOf({ root, stack, environment }: Start): Promise<StartRecor
     inputs.push([join(GENERATED_DIR, path), await readFile(join(root, GENERATED_DIR, path), 'utf8')]);
   for (const catalog of stack.catalogs) {
     const values = knownSecrets([{ catalog }], environment);
-    if (Object.keys(values).length > 0) inputs.push([VARIABLES_OF + catalog.name, values]);
+    if (Object.keys(values).length > 0) inputs.push([`the variables of ${catalog.name}`, values]);
   }
   return Object.fromEntries(inputs.map(([name, value]) => [name, digest([stack.sharedSecret, value])]));
 }

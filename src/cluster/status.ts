@@ -2,7 +2,7 @@ import type { UserError } from '../core/errors.ts';
 import { isQueryError } from '../core/trino/query-error.ts';
 import type { RuntimeName } from '../project/settings/settings.ts';
 import { type ConnectOptions, localCluster } from './connect.ts';
-import { hideSecrets } from './login/secrets.ts';
+import { clusterMask } from './login/cluster-mask.ts';
 import { reopenRuntime } from './open-runtime.ts';
 import { NOT_YET } from './readiness/catalog-probe.ts';
 import { diagnose } from './readiness/diagnosis.ts';
@@ -74,8 +74,8 @@ export async function findDeadNode(root: string): Promise<UserError | undefined>
 }
 
 async function explainDeath(root: string, runtime: Runtime, node: NodeState): Promise<UserError> {
-  const suspects = await loadSuspects(root);
-  return diagnose(node, hideSecrets(await runtime.log(node.name), suspects.secrets), suspects);
+  const mask = await clusterMask(root);
+  return diagnose(node, mask(await runtime.log(node.name)), await loadSuspects(root));
 }
 
 async function askCoordinator(

@@ -44,9 +44,18 @@ export function knownSecrets(
   return Object.fromEntries(entries);
 }
 
-/** Trino and its drivers quote values in their complaints. A value of several lines is hidden line by line. */
+/** Trino and its drivers quote values in their complaints. */
 export function hideSecrets(text: string, secrets: Secrets): string {
-  const hidden = Object.entries(secrets)
+  return hideValues(text, valuesToHide(secrets));
+}
+
+export function hideValues(text: string, values: readonly string[]): string {
+  return maskSecrets(values.map((value) => ({ text: value, standIn: '***' })))(text);
+}
+
+/** A value of several lines is hidden line by line. */
+export function valuesToHide(secrets: Secrets): string[] {
+  return Object.entries(secrets)
     .filter(
       ([name, value]) =>
         !name.startsWith(SETTING_PREFIX) && !(value.length < SHORT && ADDRESS_VARIABLE.test(name)),
@@ -56,5 +65,4 @@ export function hideSecrets(text: string, secrets: Secrets): string {
         .split(/\r?\n/)
         .filter((line) => mayBeSecret(name, line) && (line === value || line.length >= SHORT)),
     );
-  return maskSecrets(hidden.map((value) => ({ text: value, standIn: '***' })))(text);
 }

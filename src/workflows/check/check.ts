@@ -1,9 +1,7 @@
-import { hideSecrets } from '../../cluster/login/secrets.ts';
-import { loadSuspects } from '../../cluster/readiness/suspects.ts';
+import { clusterMask } from '../../cluster/login/cluster-mask.ts';
 import { onGateway } from '../../core/command-text.ts';
 import { type Place, UserError } from '../../core/errors.ts';
 import type { Repair } from '../../project/fault.ts';
-import { keepProblem } from '../../project/problems.ts';
 import { maskFor } from '../../project/secrets.ts';
 import { type CheckRequest, type Facts, gatherFacts } from './facts.ts';
 import { faultOf, type Rule, Skip } from './rule.ts';
@@ -80,7 +78,7 @@ function withFaults(results: CheckResult[], rule: string, errors: readonly UserE
 
 /** Trino and its drivers quote values in their complaints, and a variable may be part of a name. */
 async function secretHider({ root, unreadable, config }: Facts): Promise<(text: string) => string> {
-  const { secrets = {} } = (await loadSuspects(root).catch((error) => keepProblem([], error))) ?? {};
+  const hideSecrets = await clusterMask(root);
   const mask = maskFor(unreadable.config ? [] : [...config().variables.values()]);
-  return (text) => mask(hideSecrets(text, secrets));
+  return (text) => mask(hideSecrets(text));
 }
