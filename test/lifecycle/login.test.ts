@@ -7,7 +7,7 @@ import { createConnection } from 'mysql2/promise';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { recordDir } from '../../src/cluster/record.ts';
 import { openBrowser } from '../support/browser.ts';
-import { up } from '../support/cluster-commands.ts';
+import { status, up } from '../support/cluster-commands.ts';
 import { expectClosedToStrangers } from '../support/login.ts';
 import { startPostgres, type TestPostgres } from '../support/postgres-server.ts';
 import { newProject, projectAt } from '../support/project-folder.ts';
@@ -126,4 +126,27 @@ print(connection.cursor().execute("${READ.sql}").fetchall())`;
     reject: false,
   });
   expect(found.stdout).toBe('');
+});
+
+test.runIf(THOROUGH)('a user who may insert but not create tables appends to a source', async () => {
+  await postgres.rows(`CREATE ROLE clerk LOGIN PASSWORD 'clerk-pass'; REVOKE CREATE ON SCHEMA public FROM PUBLIC;
+    GRANT SELECT, INSERT ON salaries TO clerk`);
+  // Otherwise Trino itself creates a table for each INSERT.
+  const properties = { 'insert.non-transactional-insert.enabled': true };
+  const clerk = postgres.yaml({ user: 'clerk', password: 'clerk-pass', writable: true, properties });
+  project.write({ 'ldk.yaml': `${SETTINGS}  hr: ${clerk}\n`, 'pay.csv': 'pay\n8200\n' });
+  await up(project, '--workers', '1');
+  const { exitCode, stderr } = await project.ldk('ingest', 'pay.csv', 'hr.public.salaries');
+  expect(exitCode, stderr).toBe(0);
+  expect(await postgres.rows('SELECT pay FROM salaries ORDER BY 1')).toEqual([[7100], [8200]]);
+});
+
+test.runIf(THOROUGH)('a killed worker is named, and `up` replaces it', async () => {
+  await up(project, '--workers', '1');
+  const worker = (await status(project)).nodes.find(({ name }) => name === 'worker-1');
+  process.kill(Number(worker.handle.replace('pid ', '')), 'SIGKILL');
+  const { exitCode, stderr } = await project.ldk('sql', READ.sql);
+  expect([exitCode, stderr]).toEqual([1, expect.stringContaining('worker-1')]);
+  expect((await up(project, '--workers', '1')).started).toContain('worker-1');
+  expect(await project.rows(`${READ.sql} WHERE pay = 7100`)).toEqual([[7100]]);
 });
