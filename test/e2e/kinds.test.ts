@@ -115,6 +115,28 @@ test('keys match whole and NULL-safely, and duplicates are refused before any wr
   expect(await read('upserts')).toEqual(['x|yz|95']);
 });
 
+test('a key may hold keywords, lambda parameters and ROW fields that are also names of columns', async () => {
+  const key = `(EXTRACT(year FROM ts + INTERVAL '1' day), reduce(xs, 0, (n, x) -> n + x, n -> n), info.n,
+    CAST(ROW(day) AS ROW(n bigint)).n)`;
+  const query = `SELECT ts, xs, n, n AS year, n AS x, 7 AS day, CAST(ROW(1) AS ROW(n integer)) AS info
+    FROM sources.shadowed.rows`;
+  const project = await useModels('shadowed', {
+    'models/a.sql': model('shadowed.upserts', `kind INCREMENTAL_BY_UNIQUE_KEY (unique_key ${key})`, query),
+    'models/b.sql': model(
+      'shadowed.versions',
+      `kind SCD_TYPE_2_BY_COLUMN (unique_key ${key}, columns (transform(ARRAY[n], x -> x)))`,
+      query,
+    ),
+  });
+  const load = (values) => project.source('rows', 'ts, xs, n', values);
+  await load("(DATE '2025-12-31', ARRAY[1, 2], 1), (DATE '2025-12-30', ARRAY[3], 2)");
+  await project.apply(...onDay(2));
+  await load("(DATE '2026-06-01', ARRAY[3], 3), (DATE '2026-06-01', ARRAY[4], 4)");
+  await project.succeed('run', ...onDay(3));
+  for (const table of ['upserts', 'versions WHERE valid_to IS NULL'])
+    expect(await project.lines(`SELECT n FROM lakehouse.shadowed.${table}`), table).toEqual(['2', '3', '4']);
+});
+
 test.runIf(THOROUGH)(
   'a NaN key matches itself, and neither 0 nor NULL, and a NaN partition is explained',
   async () => {

@@ -29,18 +29,24 @@ const STEPS_KEPT = 2_000_000;
 
 /** With one child, these say nothing that the child does not. */
 const WRAPPERS =
-  /Default$|^(?:singleStatement|rootQueryWithSession|expression|predicated|sampledRelation|patternRecognition)$/;
+  /Default$|^(?:singleStatement|standaloneExpression|rootQueryWithSession|expression|predicated|sampledRelation|patternRecognition)$/;
 
-let parser: ((tokens: Tokens) => Parse) | undefined;
+type Parser = (tokens: Tokens, rule: 'singleStatement' | 'standaloneExpression') => Parse;
+
+let parser: Parser | undefined;
 
 /** One statement, with no `;` and no macros. The first call loads the grammar, which takes a fifth of a second. */
 export function parseStatement(tokens: Tokens): Parse {
-  if (tokens.length > MAX_TOKENS) return { stoppedAt: tokens[MAX_TOKENS] };
   parser ??= loadParser();
-  return parser(tokens);
+  return parser(tokens, 'singleStatement');
 }
 
-function loadParser(): (tokens: Tokens) => Parse {
+export function parseExpression(tokens: Tokens): Parse {
+  parser ??= loadParser();
+  return parser(tokens, 'standaloneExpression');
+}
+
+function loadParser(): Parser {
   const antlr: typeof Antlr = createRequire(import.meta.url)('antlr4ng');
   // This module lies two folders deep, as the bundles do.
   const file = packageFile('dist/grammar/trino.json');
@@ -122,7 +128,8 @@ function loadParser(): (tokens: Tokens) => Parse {
     return nodes.get(root) as SyntaxNode;
   };
 
-  return (tokens) => {
+  return (tokens, rule) => {
+    if (tokens.length > MAX_TOKENS) return { stoppedAt: tokens[MAX_TOKENS] };
     const typed = typeTokens(tokens, types);
     if (steps > STEPS_KEPT) [interpreter, steps] = [newInterpreter(), 0];
     stepLimit = steps + MAX_STEPS;
@@ -133,7 +140,7 @@ function loadParser(): (tokens: Tokens) => Parse {
       interpreter.interpreter.predictionMode = mode;
       interpreter.reset();
       try {
-        return { tree: treeOf(interpreter.parse(ruleNames.indexOf('singleStatement')), tokens) };
+        return { tree: treeOf(interpreter.parse(ruleNames.indexOf(rule)), tokens) };
       } catch (error) {
         const isGivenUp = error instanceof TooComplex || error instanceof RangeError;
         if (!isGivenUp && !(error instanceof antlr.ParseCancellationException)) throw error;

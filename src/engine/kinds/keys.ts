@@ -1,9 +1,10 @@
+import { columnStarts } from '../../core/sql/column-references.ts';
 import { joinSql, type Sql, type SqlTemplate, sql } from '../../core/sql/fragment.ts';
 import type { Tokens } from '../../core/sql/lexer.ts';
 import { hashableFloat } from '../../core/sql/merge.ts';
 import type { Column } from '../../core/sql/names.ts';
 import { toSql } from '../../core/sql/print.ts';
-import { isName, nameOf } from '../../core/sql/tokens.ts';
+import { nameOf } from '../../core/sql/tokens.ts';
 import { isFloatType, isNestedType } from '../../core/sql/types.ts';
 import type { Batch } from './batch.ts';
 
@@ -17,7 +18,7 @@ export function keyParts({ render, columns }: Batch, templates: readonly SqlTemp
   return templates.map(render).map((tokens) => {
     const [only] = tokens.length === 1 ? tokens : [];
     return {
-      on: (alias) => sql`(${toSql(qualify(tokens, columns, alias))})`,
+      on: qualifier(tokens, columns),
       type: columns.find(({ name }) => only && name === nameOf(only))?.type,
     };
   });
@@ -43,15 +44,15 @@ export function hashable(value: Sql, type: string | undefined): Sql | undefined 
   return isNestedType(type) ? undefined : sql`format('%s', ${value})`;
 }
 
-/** Puts `alias.` before each bare name of a column. */
-function qualify(tokens: Tokens, columns: readonly Column[], alias: string): Tokens {
-  const names = new Set(columns.map(({ name }) => name));
-  return tokens.map((token, index) => {
-    const [previous, next] = [tokens[index - 1], tokens[index + 1]];
-    const isOtherUse =
-      ['.', 'AS'].includes(previous?.key ?? '') || next?.key === '(' || next?.kind === 'string';
-    return isName(token) && names.has(nameOf(token)) && !isOtherUse
-      ? { ...token, text: `${alias}.${token.text}` }
-      : token;
-  });
+/** Puts `alias.` before each name of one of the model's columns. */
+function qualifier(tokens: Tokens, columns: readonly Column[]): KeyPart['on'] {
+  const starts = columnStarts(tokens);
+  return (alias) => {
+    const qualified = tokens.map((token, index) =>
+      starts.has(index) && columns.some(({ name }) => name === nameOf(token))
+        ? { ...token, text: `${alias}.${token.text}` }
+        : token,
+    );
+    return sql`(${toSql(qualified)})`;
+  };
 }
