@@ -1,4 +1,5 @@
-import { chmodSync, readFileSync, rmSync } from 'node:fs';
+import { chmodSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { build } from 'esbuild';
 import { buildPage } from './build-page.mjs';
 import { buildGrammar } from './grammar.mjs';
@@ -63,6 +64,10 @@ writeLicences({ inputs: { ...commands.metafile.inputs, ...modules.metafile.input
 chmodSync('dist/cli/main.js', 0o755);
 await buildPage('dist/page');
 await buildGrammar('dist/grammar');
+
+globalThis.bundleUrl = new URL('../dist/cli/commands.cjs', import.meta.url).href;
+const { loadDeclarations } = createRequire(import.meta.url)('../dist/cli/commands.cjs');
+writeFileSync('dist/cli/declarations.json', JSON.stringify(await loadDeclarations()));
 
 const { writeSettingsSchema } = await import('../dist/tools/settings-json-schema.js');
 await writeSettingsSchema('dist/ldk.schema.json');

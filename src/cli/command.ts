@@ -1,8 +1,14 @@
-import type { Command } from 'commander';
+import type { Command as Program } from 'commander';
 import type { UserError } from '../core/errors.ts';
 import type { Progress } from '../core/progress.ts';
 
-/** A command as help and argument parsing see it. `handlers.ts` names its code. */
+/** What a file in `commands/` exports. */
+export interface Command {
+  readonly declaration: Declaration;
+  run(context: CommandContext, options: object, args: readonly string[]): Promise<Outcome>;
+}
+
+/** A command as help, completion and argument parsing see it. It is plain data. */
 export interface Declaration {
   /** With its arguments, such as `plan [env]`. */
   readonly usage: string;
@@ -19,12 +25,49 @@ export interface OptionDeclaration {
   readonly help: string;
   readonly choices?: readonly string[];
   /** A `list` flag may be repeated. */
-  readonly type?: 'integer' | 'list';
+  readonly type?: keyof ValueTypes;
+}
+
+/** By their heading in the help. */
+export type DeclarationGroups = Readonly<Record<string, readonly Declaration[]>>;
+
+/** The parsed options of a command: `--select-model <selector>` is `selectModel`, and `--no-diff` is `diff`. */
+export type OptionsOf<D> = D extends { readonly options: readonly (infer O)[] }
+  ? { readonly [Each in O as CamelCase<NameOf<Each>>]?: ValueOf<Each> } & {
+      readonly [Name in OnByDefault<O> as CamelCase<Name>]: boolean;
+    }
+  : object;
+
+type NameOf<O> = O extends { readonly flags: `${string}--${infer Long}` }
+  ? Long extends `${infer Name} <${string}` | `no-${infer Name}`
+    ? Name
+    : Long
+  : never;
+
+/** Those that have a `--no-` form and no other. */
+type OnByDefault<O> = Exclude<NameOf<Extract<O, Negation>>, NameOf<Exclude<O, Negation>>>;
+type Negation = { readonly flags: `--no-${string}` };
+
+type CamelCase<Name> = Name extends `${infer Word}-${infer Rest}`
+  ? `${Word}${Capitalize<CamelCase<Rest>>}`
+  : Name & string;
+
+type ValueOf<O> = O extends { readonly choices: readonly (infer Choice)[] }
+  ? Choice
+  : O extends { readonly type: infer Type extends keyof ValueTypes }
+    ? ValueTypes[Type]
+    : O extends { readonly flags: `${string}<${string}` }
+      ? string
+      : boolean;
+
+interface ValueTypes {
+  readonly integer: number;
+  readonly list: readonly string[];
 }
 
 /** A command line that has been parsed. */
 export interface Call {
-  readonly program: Command;
+  readonly program: Program;
   readonly name: string;
   /** The global ones and the command's own. */
   readonly flags: Flags;
@@ -44,13 +87,9 @@ interface Flags {
 
 export type Execute = (call: Call) => Promise<void>;
 
-export type Handler<Options> = (
-  context: CommandContext,
-  options: Options,
-  args: readonly string[],
-) => Promise<Outcome>;
-
 export interface CommandContext {
+  /** The parser, which knows every command. */
+  readonly program: Program;
   /** Absolute: `-C`, or the working directory. */
   readonly dir: string;
   readonly json: boolean;

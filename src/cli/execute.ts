@@ -5,10 +5,12 @@ import { exitAsInterrupted, onStopSignal } from '../core/signals.ts';
 import { exactJson } from '../core/trino/value-text.ts';
 import { settleRestoreNear } from '../workflows/snapshot/settle.ts';
 import type { Call, CommandContext } from './command.ts';
-import { HANDLERS } from './handlers.ts';
+import { loadCommand } from './commands.ts';
 import { terminalProgress } from './terminal/progress.ts';
 import { reportError } from './terminal/report-error.ts';
 import { cutOutputError, stdout } from './terminal/stdout.ts';
+
+export { loadDeclarations } from './commands.ts';
 
 const INTERRUPTED = 130;
 /** Whatever is left undone after this is as after `kill -9`, which every command survives. */
@@ -22,6 +24,7 @@ export async function execute({ program, name, flags, args }: Call): Promise<voi
   const [argument] = program.commands.find((command) => command.name() === name)?.registeredArguments ?? [];
   let cutOutput: UserError | undefined;
   const context: CommandContext = {
+    program,
     dir: resolve(dir),
     json,
     yes,
@@ -48,11 +51,9 @@ export async function execute({ program, name, flags, args }: Call): Promise<voi
   // Progress that cannot be shown must not end a command in mid-write.
   process.stderr.on('error', () => {});
   try {
-    const load = HANDLERS[name];
-    if (!load) throw new Error(`The command ${name} has no handler.`);
-    const { run } = await load(program);
+    const { run } = await loadCommand(name);
     await settleRestoreNear(context.dir, context);
-    const outcome = await run(context, options as never, args);
+    const outcome = await run(context, options, args);
     const printed = context.json ? exactJson(outcome.json, 2) : outcome.text;
     if (printed) await context.write(`${printed}\n`);
     process.exitCode = outcome.failed ? 1 : 0;

@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import { readFileSync } from 'node:fs';
 import type { Execute } from './command.ts';
 import { buildProgram } from './program.ts';
 
@@ -9,4 +10,5 @@ const execute: Execute = async (call) => {
   await bundle.execute(call);
 };
 
-await buildProgram(execute).parseAsync();
+const declarations = JSON.parse(readFileSync(new URL('declarations.json', import.meta.url), 'utf8'));
+await buildProgram(declarations, execute).parseAsync();

@@ -1,31 +1,16 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { packageInfo } from '../core/package-files.ts';
-import type { Declaration, Execute, OptionDeclaration } from './command.ts';
-import { clusterCommands } from './declarations/cluster.ts';
-import { dataCommands } from './declarations/data.ts';
-import { modelCommands } from './declarations/models.ts';
-import { projectCommands } from './declarations/project.ts';
-import { qualityCommands } from './declarations/quality.ts';
-import { semanticCommands } from './declarations/semantic.ts';
+import type { Declaration, DeclarationGroups, Execute, OptionDeclaration } from './command.ts';
 import { cutOutputError, stdout } from './terminal/stdout.ts';
 
-const GROUPS: Readonly<Record<string, readonly Declaration[]>> = {
-  Project: projectCommands,
-  Cluster: clusterCommands,
-  Models: modelCommands,
-  Quality: qualityCommands,
-  Data: dataCommands,
-  'Semantic layer': semanticCommands,
-};
-
-const GLOBAL_OPTIONS: readonly OptionDeclaration[] = [
+export const GLOBAL_OPTIONS: readonly OptionDeclaration[] = [
   { flags: '-C, --dir <dir>', help: 'work as if started in this folder' },
   { flags: '--json', help: 'print the result as JSON' },
   { flags: '-y, --yes', help: 'answer yes to every question' },
   { flags: '--verbose', help: 'show each statement sent to Trino, and more detail' },
 ];
 
-export function buildProgram(execute: Execute): Command {
+export function buildProgram(groups: DeclarationGroups, execute: Execute): Command {
   const { version } = packageInfo();
   const program = new Command('ldk')
     .description('A local development kit for Trino. Start with `ldk init`, then `ldk up`.')
@@ -36,7 +21,7 @@ export function buildProgram(execute: Execute): Command {
     .configureOutput({ writeOut: (text) => void stdout.write(text) })
     .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? statusOfHelp() : 2));
   for (const option of GLOBAL_OPTIONS) program.addOption(toOption(option));
-  for (const [group, declarations] of Object.entries(GROUPS)) {
+  for (const [group, declarations] of Object.entries(groups)) {
     for (const declaration of declarations) declare(program, declaration, execute).helpGroup(`${group}:`);
   }
   return program.helpCommand(false);

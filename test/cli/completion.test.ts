@@ -1,12 +1,15 @@
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
+import { loadDeclarations } from '../../src/cli/commands.ts';
 import { menusOf } from '../../src/cli/completion/menu.ts';
 import { SCRIPTS } from '../../src/cli/completion/scripts.ts';
 import { execute } from '../../src/cli/execute.ts';
 import { buildProgram } from '../../src/cli/program.ts';
 import { folderWith } from '../project/folder.ts';
 
-const program = buildProgram(execute);
+const declarations = await loadDeclarations();
+
+const program = buildProgram(declarations, execute);
 
 test.each([
   ['ch', ['check']],

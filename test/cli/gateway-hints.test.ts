@@ -1,11 +1,14 @@
 import { readFileSync } from 'node:fs';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { loadDeclarations } from '../../src/cli/commands.ts';
 import { execute } from '../../src/cli/execute.ts';
 import { buildProgram } from '../../src/cli/program.ts';
 import { inEnvironment, onConnection, onGateway } from '../../src/core/command-text.ts';
 import { sql } from '../../src/core/sql/fragment.ts';
 import { explainFailure } from '../../src/core/trino/explain-failure.ts';
 import { scratchProject } from '../support/scratch-project.ts';
+
+const declarations = await loadDeclarations();
 
 test.each([
   ['Run `ldk plan dev` or `ldk up`.', 'live', 'Run `ldk plan dev --gateway live` or `ldk up`.'],
@@ -20,7 +23,7 @@ test.each([
   ['--gateway', onGateway],
   ['--connection', onConnection],
 ])('just the commands that take %s are given it', (flag, onCluster) => {
-  const { commands } = buildProgram(execute);
+  const { commands } = buildProgram(declarations, execute);
   const given = commands.filter((command) => onCluster(`\`ldk ${command.name()}\``, 'g').includes(flag));
   const taking = commands.filter(({ options }) => options.some(({ long }) => long === flag));
   expect(given.map((command) => command.name())).toEqual(taking.map((command) => command.name()));
@@ -71,7 +74,9 @@ model_defaults: { dialect: trino }
     process.exitCode = undefined;
   });
   for (const command of ['environments', 'audit'])
-    await buildProgram(execute).parseAsync(['-C', root, command, '--gateway', 'live'], { from: 'user' });
+    await buildProgram(declarations, execute).parseAsync(['-C', root, command, '--gateway', 'live'], {
+      from: 'user',
+    });
   const [result, error] = writes.map(({ mock }) => mock.calls.join(''));
   expect(result).toContain('`ldk plan --gateway live` makes prod');
   expect(error).toContain('Run `ldk plan --gateway live` first.');

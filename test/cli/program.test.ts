@@ -1,9 +1,12 @@
+import { readdirSync } from 'node:fs';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { COMMANDS, loadDeclarations } from '../../src/cli/commands.ts';
 import { execute } from '../../src/cli/execute.ts';
-import { HANDLERS } from '../../src/cli/handlers.ts';
 import { buildProgram } from '../../src/cli/program.ts';
 import { notAppliedText } from '../../src/cli/reports/plan.ts';
 import { scratchProject } from '../support/scratch-project.ts';
+
+const declarations = await loadDeclarations();
 
 /** Runs a command line in this process. */
 async function ldk(...args: string[]) {
@@ -18,7 +21,7 @@ async function ldk(...args: string[]) {
     for (const spy of [...writes, signals, exit]) spy.mockRestore();
     process.exitCode = undefined;
   });
-  await buildProgram(execute).parseAsync(args, { from: 'user' });
+  await buildProgram(declarations, execute).parseAsync(args, { from: 'user' });
   const [stdout, stderr] = writes.map(({ mock }) => mock.calls.join(''));
   return { exitCode: process.exitCode, stdout, stderr };
 }
@@ -60,7 +63,7 @@ test('a number that a double would round is refused', async () => {
 });
 
 test('help explains every argument', () => {
-  const unexplained = buildProgram(execute).commands.filter(({ registeredArguments }) =>
+  const unexplained = buildProgram(declarations, execute).commands.filter(({ registeredArguments }) =>
     registeredArguments.some(({ description }) => !description),
   );
   expect(unexplained.map((command) => command.name())).toEqual([]);
@@ -71,7 +74,8 @@ test('after --explain, no other flag would apply the plan', () => {
   expect(notAppliedText({}, '--yes')).toContain('add --yes');
 });
 
-test('each declared command has a handler, and each handler a command', () => {
-  const declared = buildProgram(execute).commands.map((command) => command.name());
-  expect(declared.sort()).toEqual(Object.keys(HANDLERS));
+test('each file in commands/ is listed, under the name that it declares', () => {
+  const declared = buildProgram(declarations, execute).commands.map((command) => command.name());
+  expect(declared).toEqual(Object.values(COMMANDS).flatMap(Object.keys));
+  expect(declared.map((name) => `${name}.ts`).sort()).toEqual(readdirSync('src/cli/commands').sort());
 });

@@ -10,17 +10,26 @@ import { selectModels } from '../../project/models/select.ts';
 import type { Project } from '../../project/project.ts';
 import { auditPublished, qualityFacts } from '../../workflows/audit/audit-published.ts';
 import { requireOwnEngine } from '../choose-engine.ts';
-import type { CommandContext, Outcome } from '../command.ts';
-import { clockFrom, type GatewayOptions } from '../options/models.ts';
+import type { CommandContext, Declaration, OptionsOf, Outcome } from '../command.ts';
+import * as common from '../options/common.ts';
+import { clockFrom } from '../options/models.ts';
 import { notRunLine, resultLines, tally } from '../reports/audit.ts';
 import { withStore, withWriter } from '../workspace.ts';
 
-interface Options extends GatewayOptions {
-  readonly model?: readonly string[];
-  readonly run?: boolean;
-  readonly profiles?: boolean;
-  readonly executionTime?: string;
-}
+export const declaration = {
+  usage: 'audit [env]',
+  summary: 'Show the results of audits and data quality rules; exits 1 if one failed or has not run',
+  arguments: common.environmentArgument,
+  options: [
+    common.modelOption,
+    { flags: '--run', help: 'first run them all, on the published tables' },
+    { flags: '--profiles', help: 'show column profiles too' },
+    { ...common.executionTime, help: 'the time that --run treats as now' },
+    common.gateway,
+  ],
+} as const satisfies Declaration;
+
+type Options = OptionsOf<typeof declaration>;
 
 export async function run(
   context: CommandContext,

@@ -5,27 +5,38 @@ import { loadConfig } from '../../project/config/config.ts';
 import { gatewayConnection } from '../../project/connections/gateway-connection.ts';
 import { findProjectRoot } from '../../project/files/find-root.ts';
 import { isFailure, runChecks } from '../../workflows/check/check.ts';
-import type { CheckRequest } from '../../workflows/check/facts.ts';
 import { repairProject } from '../../workflows/check/repair.ts';
 import { catalogWrite } from '../../workflows/check/rules/catalogs.ts';
 import { unknownRule } from '../../workflows/check/rules.ts';
-import type { CommandContext, Outcome } from '../command.ts';
+import type { CommandContext, Declaration, OptionsOf, Outcome } from '../command.ts';
 import { connectOptions } from '../connect.ts';
+import * as common from '../options/common.ts';
 import { chooseFormat } from '../options/format.ts';
-import { clockFrom, type GatewayOptions } from '../options/models.ts';
+import { clockFrom } from '../options/models.ts';
 import { guardRemote } from '../remote.ts';
 import { checkText } from '../reports/check.ts';
 import { checkJson, githubText, junitText } from '../reports/check-formats.ts';
 
-interface Options extends GatewayOptions {
-  readonly strict?: boolean;
-  readonly fix?: boolean;
-  readonly live: boolean;
-  readonly skip?: readonly string[];
-  readonly format?: 'text' | 'json' | 'junit' | 'github';
-  readonly engine?: CheckRequest['engine'];
-  readonly executionTime?: string;
-}
+export const declaration = {
+  usage: 'check',
+  summary: 'Verify the machine, the cluster, the project and its deploy manifest',
+  options: [
+    { flags: '--strict', help: 'also fail on warnings, and on rules that needed a cluster and had none' },
+    { flags: '--fix', help: 'mend what has one right answer, keeping comments and layout' },
+    { flags: '--no-live', help: 'leave out the rules that ask the cluster' },
+    { flags: '--skip <rules>', help: 'turn these rules off, separated by commas', type: 'list' },
+    {
+      flags: '--format <format>',
+      help: 'how to print it (default: text)',
+      choices: ['text', 'json', 'junit', 'github'],
+    },
+    common.engine,
+    { ...common.executionTime, help: "the time against which the manifest's endOn is judged" },
+    common.gateway,
+  ],
+} as const satisfies Declaration;
+
+type Options = OptionsOf<typeof declaration>;
 
 export async function run(context: CommandContext, options: Options): Promise<Outcome> {
   const { strict = false, live, engine, gateway } = options;

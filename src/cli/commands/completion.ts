@@ -1,14 +1,19 @@
-import type { Command } from 'commander';
-import type { Handler } from '../command.ts';
+import type { CommandContext, Declaration, Outcome } from '../command.ts';
 import { menusOf } from '../completion/menu.ts';
 import { SCRIPTS } from '../completion/scripts.ts';
 
-/** Unlike other commands, this one needs the whole program, which it cannot import without a cycle. */
-export function completionOf(program: Command): { run: Handler<never> } {
-  return {
-    async run(_context, _options, [shell]) {
-      const script = SCRIPTS[shell as keyof typeof SCRIPTS](menusOf(program));
-      return { text: script, json: { shell, script } };
-    },
-  };
+export const declaration = {
+  usage: 'completion <shell>',
+  summary: 'Print the script that completes commands and flags in bash, zsh or fish',
+  arguments: { shell: 'the shell to write it for' },
+  choices: ['bash', 'zsh', 'fish'],
+} as const satisfies Declaration;
+
+export async function run(
+  { program }: CommandContext,
+  _options: object,
+  [shell]: readonly string[],
+): Promise<Outcome> {
+  const script = SCRIPTS[shell as keyof typeof SCRIPTS](menusOf(program));
+  return { text: script, json: { shell, script } };
 }

@@ -4,8 +4,13 @@ import { loadConfig } from '../../project/config/config.ts';
 import { loadEnvironment } from '../../project/config/environment.ts';
 import { findProjectRoot } from '../../project/files/find-root.ts';
 import { generatedToken, TOKEN_VARIABLE } from '../../serve/access.ts';
-import type { CommandContext, Outcome } from '../command.ts';
+import type { CommandContext, Declaration, Outcome } from '../command.ts';
 import { connect } from '../connect.ts';
+
+export const declaration = {
+  usage: 'env',
+  summary: 'Print the TRINO_* variables, for eval "$(ldk env)"',
+} as const satisfies Declaration;
 
 export async function run(context: CommandContext): Promise<Outcome> {
   const root = findProjectRoot(context.dir);

@@ -4,12 +4,20 @@ import { loadConfig } from '../../project/config/config.ts';
 import { findProjectRoot } from '../../project/files/find-root.ts';
 import { expiryOf } from '../../workflows/janitor.ts';
 import { requireOwnEngine } from '../choose-engine.ts';
-import type { CommandContext, Outcome } from '../command.ts';
-import type { GatewayOptions } from '../options/models.ts';
+import type { CommandContext, Declaration, OptionsOf, Outcome } from '../command.ts';
+import * as common from '../options/common.ts';
 import { timeText } from '../terminal/time-text.ts';
 import { withStore } from '../workspace.ts';
 
-export async function run(context: CommandContext, options: GatewayOptions): Promise<Outcome> {
+export const declaration = {
+  usage: 'environments',
+  summary: 'List the environments',
+  options: [common.gateway],
+} as const satisfies Declaration;
+
+type Options = OptionsOf<typeof declaration>;
+
+export async function run(context: CommandContext, options: Options): Promise<Outcome> {
   const config = await loadConfig(findProjectRoot(context.dir), options.gateway);
   await requireOwnEngine(config, 'environments');
   const { environments } = await withStore(config, (store) => store.read());

@@ -4,25 +4,51 @@ import { UserError } from '../../core/errors.ts';
 import { count } from '../../core/words.ts';
 import { checkMode, type IngestResult, ingest } from '../../engine/load/ingest.ts';
 import type { Input } from '../../engine/load/input.ts';
-import type { DataFormat } from '../../engine/load/open-source.ts';
-import type { Resolution } from '../../engine/load/write/append-once.ts';
-import type { Mode } from '../../engine/load/write/write.ts';
-import type { CommandContext, Outcome } from '../command.ts';
-import { type LineageOptions, lineageLogFrom } from '../options/lineage-log.ts';
+import type { CommandContext, Declaration, OptionsOf, Outcome } from '../command.ts';
+import * as common from '../options/common.ts';
+import { lineageLogFrom } from '../options/lineage-log.ts';
 import { columnList, tableArgument } from '../options/table.ts';
-import { openTarget, type TargetOptions, withDataWriter } from '../target.ts';
+import { openTarget, withDataWriter } from '../target.ts';
 import { describeRate, progressTeller } from '../terminal/ingest-progress.ts';
 import { printable } from '../terminal/printable.ts';
 
-interface Options extends TargetOptions, LineageOptions, Resolution {
-  readonly mode?: Mode;
-  readonly key?: readonly string[];
-  readonly type?: readonly string[];
-  readonly format?: DataFormat;
-  readonly delimiter?: string;
-  readonly encoding?: string;
-  readonly null?: readonly string[];
-}
+export const declaration = {
+  usage: 'ingest <file> <table>',
+  summary: 'Load a CSV, TSV, JSON or Parquet file into a table',
+  arguments: {
+    file: 'the file, or - for standard input',
+    table: '[catalog.]schema.table, which is created if it does not exist',
+  },
+  options: [
+    {
+      flags: '--mode <mode>',
+      help: "what becomes of the table's rows (default: append)",
+      choices: ['append', 'replace', 'upsert'],
+    },
+    { flags: '--key <columns>', help: 'the columns that tell rows apart, for upsert', type: 'list' },
+    {
+      flags: '--type <column=type>',
+      help: "a new table's type for a column, in place of the inferred one",
+      type: 'list',
+    },
+    {
+      flags: '--format <format>',
+      help: "the file's format (default: by its name, or else its first bytes)",
+      choices: ['csv', 'tsv', 'json', 'jsonl', 'parquet'],
+    },
+    {
+      flags: '--delimiter <character>',
+      help: 'what separates cells (default: the comma, semicolon, | or tab in the header)',
+    },
+    { flags: '--encoding <name>', help: "the text's encoding, such as cp1252 (default: utf-8)" },
+    { flags: '--null <text>', help: 'a CSV cell that means NULL, besides the empty one', type: 'list' },
+    { flags: '--committed <load>', help: 'when ldk cannot tell: this interrupted load added its rows' },
+    { flags: '--not-committed <load>', help: 'when ldk cannot tell: this interrupted load added none' },
+    ...common.targetOptions,
+  ],
+} as const satisfies Declaration;
+
+type Options = OptionsOf<typeof declaration>;
 
 export async function run(
   context: CommandContext,

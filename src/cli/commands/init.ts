@@ -1,5 +1,5 @@
 import { basename, join, resolve } from 'node:path';
-import { type ClusterFlags, checkClusterFlags } from '../../cluster/flags.ts';
+import { checkClusterFlags } from '../../cluster/flags.ts';
 import { UserError } from '../../core/errors.ts';
 import { count, didYouMean } from '../../core/words.ts';
 import { SCHEMA_FILE, writeSettingsSchema } from '../../project/settings/json-schema.ts';
@@ -12,15 +12,34 @@ import {
   writeStarter,
 } from '../../project/starter.ts';
 import { chooseAdopted } from '../adopt-catalogs.ts';
-import type { CommandContext, Outcome } from '../command.ts';
+import type { CommandContext, Declaration, OptionsOf, Outcome } from '../command.ts';
+import * as common from '../options/common.ts';
 import { paint } from '../terminal/colour.ts';
 import { ask, type Question } from '../terminal/prompt.ts';
 
-interface Options extends ClusterFlags {
-  readonly name?: string;
-  readonly catalogs?: string;
-  readonly adopt?: boolean;
-}
+export const declaration = {
+  usage: 'init [dir]',
+  summary: 'Create a starter project that needs no credentials',
+  arguments: { dir: 'the folder to create it in (default: the current one)' },
+  options: [
+    { flags: '--name <name>', help: "the project's name (default: the folder's)" },
+    {
+      flags: '--workers <count>',
+      help: 'how many workers; with 0 the coordinator does the work (default: 2)',
+      type: 'integer',
+    },
+    {
+      flags: '--catalogs <names>',
+      help: 'catalogs to add, separated by commas: tpch, memory or none (default: tpch)',
+    },
+    { flags: '--adopt', help: "use the folder's hand-written catalog/*.properties, without asking" },
+    { flags: '--no-adopt', help: 'leave those files unused' },
+    common.port,
+    common.runtime,
+  ],
+} as const satisfies Declaration;
+
+type Options = OptionsOf<typeof declaration>;
 
 type Catalogs = StarterChoices['catalogs'];
 

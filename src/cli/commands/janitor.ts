@@ -5,15 +5,22 @@ import { loadConfig } from '../../project/config/config.ts';
 import { findProjectRoot } from '../../project/files/find-root.ts';
 import { planSweep, sweep } from '../../workflows/janitor.ts';
 import { requireOwnEngine } from '../choose-engine.ts';
-import type { CommandContext, Outcome } from '../command.ts';
-import type { GatewayOptions } from '../options/models.ts';
+import type { CommandContext, Declaration, OptionsOf, Outcome } from '../command.ts';
+import * as common from '../options/common.ts';
 import { confirmOn } from '../remote.ts';
 import { withWriter } from '../workspace.ts';
 
-interface Options extends GatewayOptions {
-  readonly ignoreTtl?: boolean;
-  readonly environment?: readonly string[];
-}
+export const declaration = {
+  usage: 'janitor',
+  summary: 'Drop expired environments and the tables that nothing needs',
+  options: [
+    { flags: '--ignore-ttl', help: 'drop unneeded tables however recent they are' },
+    { flags: '--environment <env>', help: 'drop this environment now', type: 'list' },
+    common.gateway,
+  ],
+} as const satisfies Declaration;
+
+type Options = OptionsOf<typeof declaration>;
 
 export async function run(context: CommandContext, options: Options): Promise<Outcome> {
   const config = await loadConfig(findProjectRoot(context.dir), options.gateway);

@@ -2,14 +2,26 @@ import { findProjectRoot } from '../../project/files/find-root.ts';
 import { lineageOf } from '../../project/models/lineage.ts';
 import { findTable } from '../../project/models/select.ts';
 import { loadProject } from '../../project/project.ts';
-import type { CommandContext, Outcome } from '../command.ts';
+import type { CommandContext, Declaration, OptionsOf, Outcome } from '../command.ts';
+import * as common from '../options/common.ts';
 import { chooseFormat } from '../options/format.ts';
-import type { GatewayOptions } from '../options/models.ts';
 import { lineageMermaid, lineageTree } from '../reports/lineage.ts';
 
-interface Options extends GatewayOptions {
-  readonly format?: 'tree' | 'mermaid' | 'json';
-}
+export const declaration = {
+  usage: 'lineage [model]',
+  summary: 'Show which models read which tables',
+  arguments: { model: 'only what feeds this model or source table, and what it feeds' },
+  options: [
+    {
+      flags: '--format <format>',
+      help: 'how to print it (default: tree)',
+      choices: ['tree', 'mermaid', 'json'],
+    },
+    common.gatewaySettings,
+  ],
+} as const satisfies Declaration;
+
+type Options = OptionsOf<typeof declaration>;
 
 export async function run(
   context: CommandContext,

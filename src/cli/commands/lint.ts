@@ -15,13 +15,17 @@ import type { LinterConfig } from '../../project/config/config.ts';
 import { findProjectRoot } from '../../project/files/find-root.ts';
 import { selectModels } from '../../project/models/select.ts';
 import { loadProject } from '../../project/project.ts';
-import type { CommandContext, Outcome } from '../command.ts';
-import type { GatewayOptions } from '../options/models.ts';
+import type { CommandContext, Declaration, OptionsOf, Outcome } from '../command.ts';
+import * as common from '../options/common.ts';
 import { paint } from '../terminal/colour.ts';
 
-interface Options extends GatewayOptions {
-  readonly model?: readonly string[];
-}
+export const declaration = {
+  usage: 'lint',
+  summary: 'Check the models against the linter rules, without a cluster',
+  options: [common.modelOption, common.gatewaySettings],
+} as const satisfies Declaration;
+
+type Options = OptionsOf<typeof declaration>;
 
 export async function run(context: CommandContext, options: Options): Promise<Outcome> {
   const project = await loadProject(findProjectRoot(context.dir), options.gateway);

@@ -1,12 +1,19 @@
 import { readLogs } from '../../cluster/logs.ts';
 import { findProjectRoot } from '../../project/files/find-root.ts';
-import type { CommandContext, Outcome } from '../command.ts';
+import type { CommandContext, Declaration, OptionsOf, Outcome } from '../command.ts';
 import { paint } from '../terminal/colour.ts';
 
-interface Options {
-  readonly follow?: boolean;
-  readonly tail?: number;
-}
+export const declaration = {
+  usage: 'logs [node]',
+  summary: "Show the nodes' logs",
+  arguments: { node: 'only this one, such as coordinator or worker-1' },
+  options: [
+    { flags: '-f, --follow', help: 'keep showing new lines' },
+    { flags: '-n, --tail <lines>', help: "only this many of each node's earlier lines", type: 'integer' },
+  ],
+} as const satisfies Declaration;
+
+type Options = OptionsOf<typeof declaration>;
 
 export async function run(
   context: CommandContext,

@@ -1,3 +1,4 @@
+import { packageInfo } from '../../core/package-files.ts';
 import { environmentFrom } from '../../engine/environment-name.ts';
 import { loadConfig } from '../../project/config/config.ts';
 import { findProjectRoot } from '../../project/files/find-root.ts';
@@ -6,18 +7,24 @@ import { followFacts } from '../../serve/follow-facts.ts';
 import { serveMcp } from '../../serve/mcp/server.ts';
 import type { Kit } from '../../serve/mcp/tool.ts';
 import { requireOwnEngine } from '../choose-engine.ts';
-import type { CommandContext, Handler, Outcome } from '../command.ts';
+import type { CommandContext, Declaration, Outcome } from '../command.ts';
 import { connectOptions } from '../connect.ts';
+import * as common from '../options/common.ts';
 import { runAsChild } from '../run-as-child.ts';
 import { reportError } from '../terminal/report-error.ts';
 import { stdout } from '../terminal/stdout.ts';
 
-/** Clients are told the program's `version`. */
-export function mcpOf(version: string): { run: Handler<never> } {
-  return { run: (context, _options, [typed]) => serve(context, version, typed) };
-}
+export const declaration = {
+  usage: 'mcp [env]',
+  summary: 'Give an AI assistant the project as MCP tools, over standard input and output',
+  arguments: common.environmentArgument,
+} as const satisfies Declaration;
 
-async function serve(context: CommandContext, version: string, typed: string | undefined): Promise<Outcome> {
+export async function run(
+  context: CommandContext,
+  _options: object,
+  [typed]: readonly string[],
+): Promise<Outcome> {
   const { signal, progress } = context;
   const config = await loadConfig(findProjectRoot(context.dir));
   await requireOwnEngine(config, 'mcp');
@@ -37,6 +44,7 @@ async function serve(context: CommandContext, version: string, typed: string | u
     progress.note(
       "This speaks MCP on standard input and output, so an assistant's client should start it. Ctrl-C stops it.",
     );
+  const { version } = packageInfo();
   const reportBug = (error: unknown): void => void reportError(error, { json: false });
   try {
     await serveMcp(kit, { input: process.stdin, output: stdout, version, signal, reportBug });

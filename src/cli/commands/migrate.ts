@@ -3,10 +3,19 @@ import { withLockedState } from '../../engine/state/open-state.ts';
 import { type Config, loadConfig } from '../../project/config/config.ts';
 import { stateLocation } from '../../project/config/state-location.ts';
 import { findProjectRoot } from '../../project/files/find-root.ts';
-import { type EngineOptions, externalEngine } from '../choose-engine.ts';
-import type { CommandContext, Outcome } from '../command.ts';
+import { externalEngine } from '../choose-engine.ts';
+import type { CommandContext, Declaration, OptionsOf, Outcome } from '../command.ts';
+import * as common from '../options/common.ts';
 
-export async function run(context: CommandContext, options: EngineOptions): Promise<Outcome> {
+export const declaration = {
+  usage: 'migrate',
+  summary: "Create or upgrade the state, which is ldk's record of what it has built",
+  options: [common.engine, common.gateway],
+} as const satisfies Declaration;
+
+type Options = OptionsOf<typeof declaration>;
+
+export async function run(context: CommandContext, options: Options): Promise<Outcome> {
   const root = findProjectRoot(context.dir);
   const engine = await externalEngine(root, options);
   if (engine) {

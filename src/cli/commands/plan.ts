@@ -1,6 +1,6 @@
 import { UserError } from '../../core/errors.ts';
 import { environmentFrom } from '../../engine/environment-name.ts';
-import { loadCheckedProject, type Skips } from '../../engine/prepare/checked-project.ts';
+import { loadCheckedProject } from '../../engine/prepare/checked-project.ts';
 import {
   appliedDefinitions,
   type Destination,
@@ -15,25 +15,43 @@ import type { Writer } from '../../engine/writer.ts';
 import { findProjectRoot } from '../../project/files/find-root.ts';
 import type { Model } from '../../project/models/model.ts';
 import { checkQuality, passUnitTests } from '../../workflows/audit/quality-steps.ts';
-import { type AllowOptions, allowancesFrom } from '../../workflows/plan/allowances.ts';
-import { type EngineOptions, externalEngine } from '../choose-engine.ts';
-import type { CommandContext, Outcome } from '../command.ts';
+import { allowancesFrom } from '../../workflows/plan/allowances.ts';
+import { externalEngine } from '../choose-engine.ts';
+import type { CommandContext, Declaration, OptionsOf, Outcome } from '../command.ts';
 import { offerPlan } from '../offer-plan.ts';
-import { clockFrom, type TimeOptions } from '../options/models.ts';
+import * as common from '../options/common.ts';
+import { clockFrom } from '../options/models.ts';
 import { notAppliedText, planJson } from '../reports/plan.ts';
 import { promotionJson, promotionLines, promotionRisks } from '../reports/promotion.ts';
 import { confirm } from '../terminal/prompt.ts';
 import { noteUnappliedEdits } from '../unapplied-edits.ts';
 import { withRecordedWriter } from '../workspace.ts';
 
-interface Options extends EngineOptions, TimeOptions, AllowOptions, Skips {
-  readonly autoApply?: boolean;
-  readonly explain?: boolean;
-  readonly prompts: boolean;
-  readonly diff: boolean;
-  readonly selectModel?: readonly string[];
-  readonly restateModel?: readonly string[];
-}
+export const declaration = {
+  usage: 'plan [env]',
+  summary: 'Show what your edits change, then build, audit and publish them',
+  arguments: common.environmentArgument,
+  options: [
+    { flags: '--auto-apply', help: 'apply without asking; with --gateway, only --yes does that' },
+    { flags: '--explain', help: 'show the plan and apply nothing' },
+    { flags: '--no-prompts', help: 'never ask; apply only with --auto-apply or --yes' },
+    { flags: '--select-model <selector>', help: 'take edits from these models only', type: 'list' },
+    {
+      flags: '-r, --restate-model <selector>',
+      help: 'load these models again, and all that is downstream',
+      type: 'list',
+    },
+    ...common.timeOptions,
+    ...common.allowOptions,
+    { flags: '--skip-tests', help: 'do not run the unit tests' },
+    { flags: '--skip-linter', help: 'do not run the linter' },
+    { flags: '--no-diff', help: 'do not show SQL diffs' },
+    common.engine,
+    common.gateway,
+  ],
+} as const satisfies Declaration;
+
+type Options = OptionsOf<typeof declaration>;
 
 export async function run(
   context: CommandContext,

@@ -16,22 +16,58 @@ import { type CompiledQuery, compileQuery } from '../../semantic/compile.ts';
 import type { SemanticLayer } from '../../semantic/layer.ts';
 import { readDrafts } from '../../semantic/read/files.ts';
 import { requireOwnEngine } from '../choose-engine.ts';
-import type { CommandContext, Outcome } from '../command.ts';
+import type { CommandContext, Declaration, OptionsOf, Outcome } from '../command.ts';
+import * as common from '../options/common.ts';
 import { chooseFormat } from '../options/format.ts';
-import { type QueryFlags, queryFromFlags } from '../query/flags.ts';
+import { queryFromFlags } from '../query/flags.ts';
 import { listing } from '../query/listing.ts';
-import { type RowFormat, rowPrinter } from '../terminal/rows.ts';
+import { rowPrinter } from '../terminal/rows.ts';
 import { withStore, withWorkspace } from '../workspace.ts';
+
+export const declaration = {
+  usage: 'query',
+  summary: 'Ask the semantic layer for numbers, or with no flags list what it has',
+  options: [
+    {
+      flags: '-m, --metrics <names>',
+      help: 'metrics and model.measure, separated by commas',
+      type: 'list',
+    },
+    { flags: '-g, --group-by <names>', help: 'model.dimension, or model.time.month', type: 'list' },
+    {
+      flags: '-w, --where <condition>',
+      help: `such as "orders.status = 'paid'"; may test measures too`,
+      type: 'list',
+    },
+    { flags: '--segments <names>', help: 'keep only the rows in each model.segment', type: 'list' },
+    { flags: '--grain <period>', help: 'group by hour, day, week, month, quarter, year, …' },
+    { flags: '--start <time>', help: 'the first day or time to include' },
+    { flags: '--end <time>', help: 'the last day or time to include' },
+    { flags: '--range <phrase>', help: "a time range such as 'last month' or 'last 7 days'" },
+    {
+      flags: '--time <dimension>',
+      help: 'the time dimension that --grain, --start, --end and --range are about',
+    },
+    { flags: '--timezone <zone>', help: 'where days begin and end (default: UTC)' },
+    { flags: '--order <names>', help: 'sort by these; name:desc sorts downwards', type: 'list' },
+    { flags: '--limit <rows>', help: 'at most this many rows (default: all)', type: 'integer' },
+    { flags: '--offset <rows>', help: 'skip this many rows', type: 'integer' },
+    {
+      flags: '--join-path <models>',
+      help: 'models to join through, where there are two ways',
+      type: 'list',
+    },
+    { flags: '--sql', help: 'print the SQL instead of running it' },
+    { flags: '--env <env>', help: common.environmentArgument.env },
+    common.rowFormat,
+    common.gateway,
+  ],
+} as const satisfies Declaration;
+
+type Options = OptionsOf<typeof declaration>;
 
 /** The answer is already printed, so the user waits only for a warning. */
 const SCAN_SECONDS = 2;
-
-interface Options extends QueryFlags {
-  readonly sql?: boolean;
-  readonly env?: string;
-  readonly gateway?: string;
-  readonly format?: RowFormat;
-}
 
 export async function run(
   context: CommandContext,

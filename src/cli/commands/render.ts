@@ -10,12 +10,30 @@ import { hasWindow } from '../../project/models/reads.ts';
 import { renderModel } from '../../project/models/render.ts';
 import { findModel } from '../../project/models/select.ts';
 import { loadProject } from '../../project/project.ts';
-import type { CommandContext, Outcome } from '../command.ts';
-import { clockFrom, type GatewayOptions, type TimeOptions } from '../options/models.ts';
+import type { CommandContext, Declaration, OptionsOf, Outcome } from '../command.ts';
+import * as common from '../options/common.ts';
+import { clockFrom } from '../options/models.ts';
+
+export const declaration = {
+  usage: 'render <model>',
+  summary: "Print a model's SQL with its macros expanded",
+  arguments: { model: 'its name, such as gold.daily_sales' },
+  options: [
+    {
+      flags: '-s, --start <time>',
+      help: 'the start of the window (default: one cron period before its end)',
+    },
+    { flags: '-e, --end <time>', help: 'the end of the window; a date includes that day' },
+    common.executionTime,
+    common.gatewaySettings,
+  ],
+} as const satisfies Declaration;
+
+type Options = OptionsOf<typeof declaration>;
 
 export async function run(
   context: CommandContext,
-  options: GatewayOptions & TimeOptions,
+  options: Options,
   [typed = '']: readonly string[],
 ): Promise<Outcome> {
   const clock = clockFrom(options);

@@ -6,8 +6,13 @@ import { moveAsideIfUnreadable } from '../../engine/state/dump.ts';
 import { loadConfig } from '../../project/config/config.ts';
 import { findProjectRoot } from '../../project/files/find-root.ts';
 import { eraseExternalState } from '../../workflows/hand-over/engines.ts';
-import type { CommandContext, Outcome } from '../command.ts';
+import type { CommandContext, Declaration, Outcome } from '../command.ts';
 import { confirm } from '../terminal/prompt.ts';
+
+export const declaration = {
+  usage: 'reset',
+  summary: 'Stop the cluster, and delete its data and state; snapshots stay',
+} as const satisfies Declaration;
 
 export async function run(context: CommandContext): Promise<Outcome> {
   const root = findProjectRoot(context.dir);

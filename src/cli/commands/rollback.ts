@@ -5,20 +5,29 @@ import { requireEnvironment } from '../../engine/prepare/goals.ts';
 import { loadConfig } from '../../project/config/config.ts';
 import { findProjectRoot } from '../../project/files/find-root.ts';
 import { checkQuality } from '../../workflows/audit/quality-steps.ts';
-import type { AllowOptions } from '../../workflows/plan/allowances.ts';
 import { prepareRollback } from '../../workflows/plan/rollback.ts';
 import { requireOwnEngine } from '../choose-engine.ts';
-import type { CommandContext, Outcome } from '../command.ts';
+import type { CommandContext, Declaration, OptionsOf, Outcome } from '../command.ts';
 import { offerPlan } from '../offer-plan.ts';
-import { clockFrom, type GatewayOptions, type TimeOptions } from '../options/models.ts';
+import * as common from '../options/common.ts';
+import { clockFrom } from '../options/models.ts';
 import { readableFiles } from '../readable-files.ts';
 import { confirmOn } from '../remote.ts';
 import { planJson } from '../reports/plan.ts';
 import { withRecordedWriter } from '../workspace.ts';
 
+export const declaration = {
+  usage: 'rollback [env]',
+  summary: 'Return an environment to its previous plan; your files stay as they are',
+  arguments: common.environmentArgument,
+  options: [common.executionTime, ...common.allowOptions, common.gateway],
+} as const satisfies Declaration;
+
+type Options = OptionsOf<typeof declaration>;
+
 export async function run(
   context: CommandContext,
-  options: AllowOptions & GatewayOptions & TimeOptions,
+  options: Options,
   [typed]: readonly string[],
 ): Promise<Outcome> {
   const config = await loadConfig(findProjectRoot(context.dir), options.gateway);

@@ -5,22 +5,34 @@ import { gatewayConnection } from '../../project/connections/gateway-connection.
 import { findProjectRoot } from '../../project/files/find-root.ts';
 import { checkQuality } from '../../workflows/audit/quality-steps.ts';
 import { runEnvironment } from '../../workflows/run/run.ts';
-import { type EngineOptions, externalEngine } from '../choose-engine.ts';
-import type { CommandContext, Outcome } from '../command.ts';
-import { type LineageOptions, lineageLogFrom } from '../options/lineage-log.ts';
-import { clockFrom, type TimeOptions } from '../options/models.ts';
+import { externalEngine } from '../choose-engine.ts';
+import type { CommandContext, Declaration, OptionsOf, Outcome } from '../command.ts';
+import * as common from '../options/common.ts';
+import { lineageLogFrom } from '../options/lineage-log.ts';
+import { clockFrom } from '../options/models.ts';
 import { readableFiles, reportFault } from '../readable-files.ts';
 import { guardRemote } from '../remote.ts';
 import { runJson, runText } from '../reports/run.ts';
 import { noteUnappliedEdits } from '../unapplied-edits.ts';
 import { withRecordedWriter } from '../workspace.ts';
 
-interface Options extends EngineOptions, TimeOptions, LineageOptions {
-  readonly selectModel?: readonly string[];
-  readonly autoUpstream: boolean;
-  readonly force?: boolean;
-  readonly schedule?: boolean;
-}
+export const declaration = {
+  usage: 'run [env]',
+  summary: 'Load the intervals that are due',
+  arguments: common.environmentArgument,
+  options: [
+    { flags: '--select-model <selector>', help: 'load only these models and their upstream', type: 'list' },
+    { flags: '--no-auto-upstream', help: 'with --select-model, leave their upstream out' },
+    { flags: '--force', help: 'load the latest interval again, even though it is done' },
+    { flags: '--schedule', help: "keep running: load at each tick of the deploy manifest's crons" },
+    ...common.timeOptions,
+    common.engine,
+    common.gateway,
+    common.lineageLog,
+  ],
+} as const satisfies Declaration;
+
+type Options = OptionsOf<typeof declaration>;
 
 export async function run(
   context: CommandContext,

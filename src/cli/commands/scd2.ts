@@ -1,20 +1,42 @@
 import { UserError } from '../../core/errors.ts';
 import { loadScd2 } from '../../engine/load/scd/scd2.ts';
-import type { CommandContext, Outcome } from '../command.ts';
+import type { CommandContext, Declaration, OptionsOf, Outcome } from '../command.ts';
+import * as common from '../options/common.ts';
 import { columnList } from '../options/table.ts';
 import { runScdLoad } from '../scd-load.ts';
-import type { TargetOptions } from '../target.ts';
 
-interface Options extends TargetOptions {
-  readonly idColumn?: readonly string[];
-  readonly valueColumns?: readonly string[];
-  readonly trackedColumns?: readonly string[];
-  readonly updatedAtColumn?: string;
-  readonly skColumn?: string;
-  readonly activeFromColumn?: string;
-  readonly activeToColumn?: string;
-  readonly activeToMaxValue?: string;
-}
+export const declaration = {
+  usage: 'scd2 <source> <target>',
+  summary: "Add the changes in a table or view to a dimension's history",
+  arguments: common.dimensionArguments,
+  options: [
+    { flags: '--id-column <columns>', help: 'the natural key (required)', type: 'list' },
+    {
+      flags: '--updated-at-column <column>',
+      help: "the source's time of each change (default: updated_at)",
+    },
+    {
+      flags: '--value-columns <columns>',
+      help: "the columns to load (default: the source's others)",
+      type: 'list',
+    },
+    {
+      flags: '--tracked-columns <columns>',
+      help: 'the columns whose change starts a version (default: all)',
+      type: 'list',
+    },
+    { flags: '--sk-column <column>', help: "the target's surrogate key (default: sk)" },
+    { flags: '--active-from-column <column>', help: "a version's start (default: active_from)" },
+    { flags: '--active-to-column <column>', help: "a version's end (default: active_to)" },
+    {
+      flags: '--active-to-max-value <time>',
+      help: 'the end of an open version, or NULL (default: 9999-12-31)',
+    },
+    ...common.targetOptions,
+  ],
+} as const satisfies Declaration;
+
+type Options = OptionsOf<typeof declaration>;
 
 export async function run(
   context: CommandContext,

@@ -20,16 +20,27 @@ import { explainListenFailure } from '../../serve/http/listen-failure.ts';
 import { listenHttp } from '../../serve/http/server.ts';
 import { listenMysql } from '../../serve/mysql/server.ts';
 import { API_PATH } from '../../serve/rest/links.ts';
-import type { CommandContext, Outcome } from '../command.ts';
+import type { CommandContext, Declaration, OptionsOf, Outcome } from '../command.ts';
 import { connectOptions } from '../connect.ts';
+import * as common from '../options/common.ts';
 import { paint } from '../terminal/colour.ts';
 import { reportError } from '../terminal/report-error.ts';
 
-interface Options {
-  readonly host?: string;
-  readonly port?: number;
-  readonly mysqlPort?: number;
-}
+export const declaration = {
+  usage: 'serve [env]',
+  summary: 'Serve the semantic layer over REST, GraphQL and MySQL, with a web page',
+  arguments: common.environmentArgument,
+  options: [
+    { flags: '--port <port>', help: 'for REST, GraphQL and the page (default: 8000)', type: 'integer' },
+    { flags: '--mysql-port <port>', help: 'for MySQL clients (default: 3307)', type: 'integer' },
+    {
+      flags: '--host <address>',
+      help: 'where to listen; beyond this machine it needs LDK_API_TOKEN (default: 127.0.0.1)',
+    },
+  ],
+} as const satisfies Declaration;
+
+type Options = OptionsOf<typeof declaration>;
 
 const DEFAULT_PORT = 8000;
 const DEFAULT_MYSQL_PORT = 3307;

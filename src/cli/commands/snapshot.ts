@@ -10,10 +10,17 @@ import {
   listSnapshots,
   snapshotFolder,
 } from '../../workflows/snapshot/shelf.ts';
-import type { CommandContext, Outcome } from '../command.ts';
+import type { CommandContext, Declaration, Outcome } from '../command.ts';
 import { connectOptions } from '../connect.ts';
 import { savedText, sizeText, snapshotJson, snapshotsText } from '../reports/snapshot.ts';
 import { confirm } from '../terminal/prompt.ts';
+
+export const declaration = {
+  usage: 'snapshot <action> [name]',
+  summary: "Save, restore, list or delete copies of the cluster's data and state",
+  arguments: { action: 'what to do', name: "the snapshot's name (default for save: the time)" },
+  choices: ['save', 'restore', 'list', 'delete'],
+} as const satisfies Declaration;
 
 type Action = (context: CommandContext, root: string, name: string) => Promise<Outcome>;
 

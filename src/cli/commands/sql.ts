@@ -5,20 +5,28 @@ import type { SqlTemplate } from '../../core/sql/fragment.ts';
 import { tokenize } from '../../core/sql/lexer.ts';
 import { mayWrite } from '../../core/sql/read-only.ts';
 import { readTextFile } from '../../project/files/text-file.ts';
-import type { CommandContext, Outcome } from '../command.ts';
+import type { CommandContext, Declaration, OptionsOf, Outcome } from '../command.ts';
+import * as common from '../options/common.ts';
 import { chooseFormat } from '../options/format.ts';
-import { type LineageOptions, lineageLogFrom } from '../options/lineage-log.ts';
+import { lineageLogFrom } from '../options/lineage-log.ts';
 import { describeRemote, guardRemote } from '../remote.ts';
 import { openHistory } from '../sql/history.ts';
 import { SqlPrompt } from '../sql/prompt.ts';
 import { runScript } from '../sql/script.ts';
-import { openTarget, type TargetOptions } from '../target.ts';
-import type { RowFormat } from '../terminal/rows.ts';
+import { openTarget } from '../target.ts';
 
-interface Options extends TargetOptions, LineageOptions {
-  readonly file?: string;
-  readonly format?: RowFormat;
-}
+export const declaration = {
+  usage: 'sql [sql]',
+  summary: 'Run SQL from the argument, a file, standard input or a prompt',
+  arguments: { sql: 'statements, separated by semicolons, or - for standard input' },
+  options: [
+    { flags: '-f, --file <file>', help: 'read the statements from a file' },
+    common.rowFormat,
+    ...common.targetOptions,
+  ],
+} as const satisfies Declaration;
+
+type Options = OptionsOf<typeof declaration>;
 
 export async function run(
   context: CommandContext,

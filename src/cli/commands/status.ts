@@ -1,8 +1,13 @@
 import { type ClusterStatus, clusterStatus, type NodeStatus } from '../../cluster/status.ts';
 import { findProjectRoot } from '../../project/files/find-root.ts';
-import type { CommandContext, Outcome } from '../command.ts';
+import type { CommandContext, Declaration, Outcome } from '../command.ts';
 import { connectOptions } from '../connect.ts';
 import { paint } from '../terminal/colour.ts';
+
+export const declaration = {
+  usage: 'status',
+  summary: 'Show the cluster and its nodes; exits 1 unless it is ready',
+} as const satisfies Declaration;
 
 const COLOURS = { ready: 'green', starting: 'yellow', degraded: 'red', stopped: 'yellow' } as const;
 

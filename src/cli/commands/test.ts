@@ -10,15 +10,24 @@ import {
 } from '../../engine/quality/unit-tests.ts';
 import { findProjectRoot } from '../../project/files/find-root.ts';
 import { loadProject } from '../../project/project.ts';
-import type { CommandContext, Outcome } from '../command.ts';
-import type { GatewayOptions } from '../options/models.ts';
+import type { CommandContext, Declaration, OptionsOf, Outcome } from '../command.ts';
+import * as common from '../options/common.ts';
 import { paint } from '../terminal/colour.ts';
 import { printable } from '../terminal/printable.ts';
 import { reachCluster } from '../workspace.ts';
 
+export const declaration = {
+  usage: 'test [pattern]',
+  summary: 'Run the unit tests in tests/ on Trino',
+  arguments: { pattern: 'only the tests whose name, model or file contains this' },
+  options: [common.gateway],
+} as const satisfies Declaration;
+
+type Options = OptionsOf<typeof declaration>;
+
 export async function run(
   context: CommandContext,
-  options: GatewayOptions,
+  options: Options,
   [pattern]: readonly string[],
 ): Promise<Outcome> {
   const project = await loadProject(findProjectRoot(context.dir), options.gateway);

@@ -1,27 +1,41 @@
-import type { ClusterFlags } from '../../cluster/flags.ts';
 import { loadCheckedProject } from '../../engine/prepare/checked-project.ts';
 import type { PreparedPlan } from '../../engine/prepare/prepare.ts';
 import { loadConfig } from '../../project/config/config.ts';
 import { findProjectRoot } from '../../project/files/find-root.ts';
 import { loadSettings } from '../../project/settings/settings.ts';
-import type { AllowOptions } from '../../workflows/plan/allowances.ts';
 import { bringUp } from '../../workflows/up/bring-up.ts';
 import { devEditsError, devEditsText, findDevEdits } from '../../workflows/up/dev-edits.ts';
 import { bringUpModels } from '../../workflows/up/models.ts';
-import { type EngineOptions, externalEngine } from '../choose-engine.ts';
-import type { CommandContext, Outcome } from '../command.ts';
+import { externalEngine } from '../choose-engine.ts';
+import type { CommandContext, Declaration, OptionsOf, Outcome } from '../command.ts';
 import { connectOptions } from '../connect.ts';
-import { clockFrom, type TimeOptions } from '../options/models.ts';
+import * as common from '../options/common.ts';
+import { clockFrom } from '../options/models.ts';
 import { planText } from '../reports/plan.ts';
 import { summariseUp, type UpResult } from '../reports/up.ts';
 import { paint } from '../terminal/colour.ts';
 import { confirm } from '../terminal/prompt.ts';
 
-interface Options extends EngineOptions, ClusterFlags, AllowOptions, TimeOptions {
-  /** False with --no-models. */
-  readonly models: boolean;
-  readonly watch?: boolean;
-}
+export const declaration = {
+  usage: 'up',
+  summary: 'Start the cluster, load the fixtures and build the models',
+  options: [
+    {
+      flags: '--workers <count>',
+      help: 'how many workers, for this start only; with 0 the coordinator does the work',
+      type: 'integer',
+    },
+    common.port,
+    common.runtime,
+    { flags: '--no-models', help: 'stop after the fixtures' },
+    { flags: '--watch', help: 'keep running: apply each save, and show the first rows of what changed' },
+    common.executionTime,
+    ...common.allowOptions,
+    common.engine,
+  ],
+} as const satisfies Declaration;
+
+type Options = OptionsOf<typeof declaration>;
 
 /** Words the outcome, while the lock is still held. */
 type Report = (done: UpResult) => Promise<Outcome>;
