@@ -19,6 +19,7 @@ beforeAll(async () => {
 
 const by = (column, more = '') => `kind INCREMENTAL_BY_TIME_RANGE (time_column ${column}${more})`;
 const BY_KEY = 'kind INCREMENTAL_BY_UNIQUE_KEY (unique_key id)';
+const DAILY = ', batch_size 1';
 const HOURLY = ", cron '@hourly'";
 const DATES = 'BETWEEN @start_date AND @end_date';
 const TIMES = 'BETWEEN @start_dt AND @end_dt';
@@ -113,7 +114,7 @@ test.concurrent.each(
     [BY_KEY, where('ms > @start_millis AND ms <= @end_millis'), 'ms BETWEEN @start_millis AND @end_millis'],
     [BY_KEY, where(`coalesce(until, ts) ${DATES}`), `coalesce(until, ts) ${TIMES}`],
     [BY_KEY, where(`id = 1 AND (ts ${DATES} OR until ${TIMES})`), `ts ${TIMES}`],
-    [BY_KEY, where('d > @start_date'), `d ${DATES}`],
+    [BY_KEY, where('d > @start_date'), 'd >= @start_date'],
     [BY_KEY, where('d = @end_date'), `d ${DATES}`],
     [
       'kind INCREMENTAL_BY_UNIQUE_KEY (unique_key id, batch_size 1)',
@@ -121,7 +122,29 @@ test.concurrent.each(
       `d ${DATES}`,
     ],
     ['kind INCREMENTAL_BY_PARTITION, partitioned_by d', where(`ts ${DATES}`), `ts ${TIMES}`],
-    ['kind SCD_TYPE_2_BY_TIME (unique_key id, updated_at_name ts)', where('ts <= @end_date'), `ts ${TIMES}`],
+    [
+      'kind SCD_TYPE_2_BY_TIME (unique_key id, updated_at_name ts)',
+      where('ts <= @end_date'),
+      'ts <= @end_dt',
+    ],
+    [by('d'), `SELECT d FROM events WHERE d ${DATES} AND\njoined < @end_date`, 'joined <= @end_date'],
+    [by('d', DAILY), `SELECT d FROM events WHERE d ${DATES} AND\nts <= @end_date`, 'ts <= @end_dt'],
+    [by('day', DAILY), where(`ts ${DATES}`, '@end_date AS day'), `ts ${TIMES}`],
+    [
+      by('t'),
+      where('ms BETWEEN @start_millis AND @end_millis', 'from_unixtime(ms / 1000.0) AS t'),
+      `from_unixtime(ms / 1000.0) ${TIMES}`,
+    ],
+    [
+      `${by('ts')}, columns (ts TIMESTAMP(6))`,
+      `CREATE OR REPLACE TABLE w.staged AS ${where(`ts ${DATES}`)}; SELECT ts FROM w.staged`,
+      `ts ${TIMES}`,
+    ],
+    [
+      by('ts'),
+      `INSERT INTO events (ts) (${where(`ts ${DATES}`, 'ts')}); SELECT ts FROM events`,
+      `ts ${TIMES}`,
+    ],
     [by('day'), 'SELECT\ndate(CAST(@end_dt AS TIMESTAMP)) AS day', '@end_date'],
   ]),
 )('refuses with %s: %s', async (header, query, right) => {
@@ -144,6 +167,23 @@ test.concurrent.each(
     [by('d'), where("ymd BETWEEN date_format(@start_dt, '%Y%m%d') AND date_format(@end_dt, '%Y%m%d')")],
     [by('d'), where(`d ${DATES} AND joined BETWEEN @end_date - INTERVAL '30' DAY AND @end_date`)],
     [by('d', ', batch_size 1'), where('d = @start_date')],
+    [by('d', DAILY), where(`d ${DATES} AND joined < @end_date`)],
+    [
+      by('day', DAILY),
+      where('joined <= @start_date AND (d IS NULL OR @start_date < d)', '@start_date AS day'),
+    ],
+    [by('day', DAILY), where('ts <= @end_date AND (until IS NULL OR until > @end_date)', '@end_date AS day')],
+    [by('day', DAILY), where('joined < @end_date', '@end_date AS day')],
+    [by('d', DAILY), where("d = @start_date AND joined = date_trunc('month', @start_date)")],
+    [
+      by('day', DAILY),
+      where(
+        "ts >= @start_dt + INTERVAL '9' HOUR AND ts < @start_dt + INTERVAL '17' HOUR",
+        '@end_date AS day',
+      ),
+    ],
+    [by('ts'), `INSERT INTO events ${where(`ts ${TIMES}`)}; SELECT ts FROM events`],
+    [by('ts'), `INSERT INTO w.log ${where('d = @end_date')}; SELECT ts FROM events`],
     [`${by('d', ', batch_size 1')}, cron '@monthly'`, where('d = @end_date')],
     [
       by('day'),

@@ -21,8 +21,10 @@ export interface Condition {
   readonly term: Term;
   readonly usesStart: boolean;
   readonly usesEnd: boolean;
-  /** Whether it adds or subtracts anything. */
+  /** Whether it adds or subtracts anything, or moves to the edge of more than a day. */
   readonly isShifted: boolean;
+  /** Set for a single inequality, as read with the value on its left. */
+  readonly side: '<' | '>' | undefined;
   /** With fewer digits than the window's end has. */
   readonly castsToTimestamp: boolean;
 }
@@ -39,7 +41,7 @@ const FRAGMENTS = [
   'whenClause',
 ];
 const ROUNDING_CAST = /\.999999.*\bAS TIMESTAMP\b(?!\(6)/i;
-const SHIFTS = ['+', '-', 'DATE_ADD'];
+const SHIFTS = ['+', '-', 'DATE_ADD', 'LAST_DAY_OF_MONTH', "'WEEK'", "'MONTH'", "'QUARTER'", "'YEAR'"];
 const LOGIC = ['and', 'or', 'logicalNot', BRACKETS];
 
 export function filtersOf(trial: Trial): Filter[] {
@@ -81,13 +83,16 @@ function filtersIn(trial: Trial, root: SyntaxNode, effect: Filter['effect']): Fi
       isRead = true;
       const uses = (tokens: ReadonlySet<number>): boolean =>
         tokenIndexes(term).some((index) => tokens.has(index));
-      const isShifted = tokenIndexes(term).some((index) => SHIFTS.includes(node.source[index]?.key ?? ''));
+      const isShifted = tokenIndexes(term).some((index) =>
+        SHIFTS.includes(node.source[index]?.text.toUpperCase() ?? ''),
+      );
       const condition = {
         node,
         term,
         usesStart: uses(trial.fromStart),
         usesEnd: uses(trial.fromEnd),
         isShifted,
+        side: sideOf(trial, term),
         castsToTimestamp: ROUNDING_CAST.test(printTerm(term, trial.batches[0].texts)),
       };
       const key = identityOf(trial, layers[0], select);
@@ -99,6 +104,14 @@ function filtersIn(trial: Trial, root: SyntaxNode, effect: Filter['effect']): Fi
       nested.push(...filtersIn(trial, side, effect === 'keeps' ? effect : 'may drop'));
   }
   return [...byValue.values(), ...nested];
+}
+
+function sideOf(trial: Trial, term: Term): Condition['side'] {
+  const [comparison, other] = subterms(term).filter(({ type }) => FRAGMENTS.includes(type));
+  const operator = comparison && !other ? printTerm(comparison, trial.batches[0].texts) : '';
+  if (!comparison || !/^[<>](?!>)/.test(operator) || subterms(term).some(({ type }) => type === 'logicalNot'))
+    return undefined;
+  return operator.startsWith('<') === usesWindow(trial, comparison) ? '<' : '>';
 }
 
 /** `least(@end_dt, now())` ends the data on purpose, and at a time that has nothing to do with the trial's. */

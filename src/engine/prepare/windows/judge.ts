@@ -20,6 +20,11 @@ export interface Evidence {
   readonly isBranch: boolean;
   /** Whether the kind leaves out rows whose time is outside the window. */
   readonly clips: boolean;
+  /** Whether the window gives the time column, or another filter bounds it, so that this one picks no window's rows. */
+  readonly isSecondary: boolean;
+  readonly hasUnitBatches: boolean;
+  /** The shortest time that the value tells apart. */
+  readonly step: number;
   /** Of the probes, rising, in microseconds. */
   readonly times: readonly number[];
   readonly outcomes: readonly Outcome[];
@@ -44,9 +49,13 @@ export function findMiss(evidence: Evidence): Miss | undefined {
   );
   // A branch that takes nothing of the window brings in earlier rows, as for a running total.
   const decidesTime = outcomes[0]?.belongs && (takesPart || !isBranch);
+  if (decidesTime) return roundedUp(evidence) ?? uncovered(evidence);
   return (
     roundedUp(evidence) ??
-    (decidesTime ? uncovered(evidence) : (gap(evidence) ?? lostLastDay(evidence) ?? lostStart(evidence)))
+    gap(evidence) ??
+    (isAsOfDay(evidence) || isEndOfPeriod(evidence)
+      ? undefined
+      : (lostLastDay(evidence) ?? lostStart(evidence)))
   );
 }
 
@@ -68,6 +77,7 @@ function gap(evidence: Evidence): Miss | undefined {
   const { filter, others, times, outcomes } = evidence;
   // Beside a filter by the whole window, one such as `rate.day = @end_date` only looks something up.
   if (!hasBothBounds(filter) && (filter.effect === 'keeps' || others.some(hasBothBounds))) return undefined;
+  if (evidence.isSecondary && isWorkedOutFromOneBound(evidence)) return undefined;
   const taken = times.map((_, at) => outcomes.some((outcome) => passes(outcome, at)));
   const isInside = (time: number, { start, end }: Interval): boolean =>
     start * 1000 <= time && time < end * 1000;
@@ -92,6 +102,32 @@ function gap(evidence: Evidence): Miss | undefined {
   );
 }
 
+/** As the first of the month is, or a day's office hours. Only batches of one unit give that a meaning. */
+function isWorkedOutFromOneBound({ filter, hasUnitBatches }: Evidence): boolean {
+  return hasUnitBatches && !hasBothBounds(filter) && filter.conditions.every(({ isShifted }) => isShifted);
+}
+
+/** `joined < @end_date` in a batch of one day asks how things stood then. A longer batch would lose its last day. */
+function isAsOfDay({ filter, isSecondary, step, outcomes }: Evidence): boolean {
+  const isDaily = outcomes.every(({ start, end }) => (end - start) * 1000 <= DAY);
+  return isSecondary && isDaily && step === DAY && !hasBothBounds(filter);
+}
+
+/** Either half of `began <= @end_date AND ended > @end_date`, which finds the periods that hold one instant. */
+function isEndOfPeriod({ filter, others }: Evidence): boolean {
+  return others.some((other) => {
+    const conditions = [...filter.conditions, ...other.conditions];
+    const sides = conditions.map(({ side }) => side ?? '=').sort();
+    return (
+      nameOf(other) !== nameOf(filter) && sides.join('') === '<>' && !hasBothBounds({ ...filter, conditions })
+    );
+  });
+}
+
+function nameOf({ layers }: Filter): string | undefined {
+  return layers[0].input?.path.split('.').at(-1);
+}
+
 /** `d < @end_date`, or `ts <= @end_date`. */
 function lostLastDay(evidence: Evidence): Miss | undefined {
   return unshiftedMiss(
@@ -110,7 +146,6 @@ function lostLastDay(evidence: Evidence): Miss | undefined {
 /** `d > @start_date`. Where another value has an upper bound, it is rather the end of a period that overlaps. */
 function lostStart(evidence: Evidence): Miss | undefined {
   const { filter, others, times } = evidence;
-  const nameOf = ({ layers }: Filter) => layers[0].input?.path.split('.').at(-1);
   if (
     others.some(
       (other) => nameOf(other) !== nameOf(filter) && other.conditions.some(({ usesEnd }) => usesEnd),

@@ -1,11 +1,17 @@
 import type { Place } from '../../../core/errors.ts';
-import { tokensOf } from '../../../core/sql/lexer.ts';
-import type { Interval } from '../../../core/sql/macro-context.ts';
-import { descendants, type SyntaxNode } from '../../../core/sql/syntax.ts';
+import { bindTables } from '../../../core/sql/bind-tables.ts';
+import { type Sql, sql } from '../../../core/sql/fragment.ts';
+import { type Tokens, tokensOf } from '../../../core/sql/lexer.ts';
+import type { Interval, Moment } from '../../../core/sql/macro-context.ts';
+import { tableKey } from '../../../core/sql/names.ts';
+import { renderStatements } from '../../../core/sql/render.ts';
+import { scanTables } from '../../../core/sql/scan-tables.ts';
+import { descendants, type SyntaxNode, tokensIn } from '../../../core/sql/syntax.ts';
 import { parseStatement } from '../../../core/sql/syntax-parser.ts';
 import { UNIT_LENGTHS_MS } from '../../../project/models/cron.ts';
 import type { Model } from '../../../project/models/model.ts';
-import { type RenderSite, renderQuery } from '../../bindings.ts';
+import { macroContext } from '../../../project/models/scope.ts';
+import { type RenderSite, renderQuery, resolver } from '../../bindings.ts';
 import { type TimeColumn, windowFor } from '../../kinds/time-column.ts';
 import { isIncremental } from '../../kinds/traits.ts';
 import { addUnits, floorTo } from '../../plan/intervals.ts';
@@ -33,21 +39,48 @@ export const DAY_MS = 86_400_000;
 const NEW_YEAR = Date.UTC(2026, 0, 1);
 const LONGEST_BATCH_MS = 400 * DAY_MS;
 export const TRIAL_EXECUTION_TIME = Date.UTC(2040, 0, 1);
+const MOMENT = { stage: 'evaluating', executionTime: TRIAL_EXECUTION_TIME, environment: 'prod' } as const;
+
+/** The queries with which pre-statements fill a table that the model reads. */
+export function stagingTrials(model: Model, site: RenderSite, time: TimeColumn | undefined): Trial[] {
+  const { config } = site;
+  const queriesAt = (moment: Moment): Sql[] => {
+    const context = macroContext(model.scope, config, { ...moment, thisModel: model.name });
+    return model.preStatements
+      .flatMap((template) => renderStatements(template, context))
+      .flatMap((tokens) => {
+        const query = queryThatFills(tokens, model, config.catalog);
+        return query ? bindTables(query, config.catalog, resolver(site, moment)) : [];
+      });
+  };
+  if (!isIncremental(model.kind)) return [];
+  return queriesAt({ ...MOMENT, window: { start: NEW_YEAR, end: NEW_YEAR + DAY_MS } }).flatMap(
+    (_, index) => trialOf(model, site, time, (moment) => queriesAt(moment)[index] ?? sql``) ?? [],
+  );
+}
+
+function queryThatFills(statement: Tokens, { reads }: Model, catalog: string): Tokens | undefined {
+  const [target] = ['CREATE', 'INSERT'].includes(statement[0]?.key ?? '')
+    ? scanTables(statement, catalog)
+    : [];
+  const tree = target && reads.includes(tableKey(target.name)) && parseStatement(statement).tree;
+  const query = tree && descendants(tree).find(({ rule }) => rule === 'rootQuery');
+  return query ? tokensIn(query) : undefined;
+}
 
 /** Nothing if the query does not use its window, does not parse, or has another form in each window. */
-export function trialOf(model: Model, site: RenderSite, time: TimeColumn | undefined): Trial | undefined {
+export function trialOf(
+  model: Model,
+  site: RenderSite,
+  time: TimeColumn | undefined,
+  sqlAt: (moment: Moment) => Sql = (moment) => renderQuery(model, site, moment),
+): Trial | undefined {
   const { kind, schedule } = model;
   if (!isIncremental(kind)) return undefined;
   const { unit } = schedule;
   const render = (wanted: Interval) => {
     const window = time ? windowFor(time, wanted) : wanted;
-    const moment = {
-      stage: 'evaluating',
-      executionTime: TRIAL_EXECUTION_TIME,
-      window,
-      environment: 'prod',
-    } as const;
-    const { text, origins } = renderQuery(model, site, moment);
+    const { text, origins } = sqlAt({ ...MOMENT, window });
     const tokens = tokensOf(text);
     return { ...window, origins, tokens, texts: tokens.map((token) => token.text) };
   };

@@ -4,7 +4,7 @@ import { QueryError } from '../../../core/trino/query-error.ts';
 import type { Trino } from '../../../core/trino/trino.ts';
 import type { Model } from '../../../project/models/model.ts';
 import type { RenderSite } from '../../bindings.ts';
-import { timeColumnOf } from '../../kinds/time-column.ts';
+import { type TimeColumn, timeColumnOf } from '../../kinds/time-column.ts';
 import { isIncremental } from '../../kinds/traits.ts';
 import type { Shape } from '../shapes.ts';
 import {
@@ -16,11 +16,11 @@ import {
   tryFilter,
 } from './ask-trino.ts';
 import { type Filter, filtersOf, identityOf, usesWindow } from './filters.ts';
-import { findMiss, hasBothBounds, type Miss } from './judge.ts';
+import { type Evidence, findMiss, hasBothBounds, type Miss } from './judge.ts';
 import { DAY, encodingOfType, probeTimes } from './probes.ts';
 import { isStandard } from './standard-filters.ts';
 import { inputsOf, outputTerms, printTerm, subterms, type Term, textOf, tokenIndexes } from './terms.ts';
-import { type Trial, trialOf } from './trial.ts';
+import { stagingTrials, type Trial, trialOf } from './trial.ts';
 
 const CLUSTER_FAULTS = /REMOTE|NODE|TRANSPORT|REQUESTS|QUEUE|EXCEEDED|MEMORY|CANCEL|KILLED|SERVER|ABANDONED/;
 
@@ -48,9 +48,20 @@ export async function windowFaults(
   const { kind } = model;
   const column = kind.name === 'INCREMENTAL_BY_TIME_RANGE' ? timeColumnOf(model, kind, columns) : undefined;
   const trial = trialOf(model, site, column);
-  if (!trial) return [];
-  const sources = column ? outputTerms(trial.query, column.name).map((term) => ({ column, term })) : [];
   const timeType = queried.find(({ name }) => name.toLowerCase() === column?.name)?.type;
+  const faults = trial ? await trialFaults(trino, trial, column, timeType) : [];
+  for (const staging of stagingTrials(model, site, column))
+    faults.push(...(await trialFaults(trino, staging)));
+  return faults;
+}
+
+async function trialFaults(
+  trino: Trino,
+  trial: Trial,
+  column?: TimeColumn,
+  timeType?: string,
+): Promise<UserError[]> {
+  const sources = column ? outputTerms(trial.query, column.name).map((term) => ({ column, term })) : [];
   const filters = filtersOf(trial);
   const faults: (UserError | undefined)[] = [];
   for (const filter of filters) {
@@ -65,9 +76,12 @@ export async function windowFaults(
     )
       continue;
     const others = filters.filter((other) => other !== filter);
-    faults.push(
-      await filterFault(trino, trial, filter, others, times[0], sources.length > 1).catch(undecided),
-    );
+    const isWindowed = ({ term }: TimeSource): boolean =>
+      usesWindow(trial, term) ||
+      others.some((other) => coversWindow(other) && isMadeFrom(trial, term, other));
+    const isSecondary = sources.length > 0 && sources.every(isWindowed);
+    const context = { filter, others, isBranch: sources.length > 1, isSecondary };
+    faults.push(await filterFault(trino, trial, context, times[0]).catch(undecided));
   }
   const [only, other] = sources;
   if (only && !other && inputsOf(only.term).length === 0 && usesWindow(trial, only.term))
@@ -79,6 +93,7 @@ export async function windowFaults(
 export function hasStandardFilters(model: Model, site: RenderSite): boolean {
   const { kind } = model;
   const trial = trialOf(model, site, undefined);
+  if (stagingTrials(model, site, undefined).length > 0) return false;
   if (!trial) return true;
   const terms = 'timeColumn' in kind ? outputTerms(trial.query, kind.timeColumn) : [];
   return (
@@ -100,6 +115,15 @@ function undecided(error: unknown): undefined {
   throw error;
 }
 
+/** Whether it bounds its value on both sides, as `d = @start_date` does too. */
+function coversWindow(filter: Filter): boolean {
+  return hasBothBounds(filter) || isEquality(filter);
+}
+
+function isEquality({ conditions }: Filter): boolean {
+  return conditions.every(({ node }) => node.source[node.children[0]?.end ?? -1]?.key === '=');
+}
+
 function isMadeFrom(trial: Trial, term: Term, { effect, select, layers: [value] }: Filter): boolean {
   const identity = identityOf(trial, value, select);
   const paths = new Set(inputsOf(term).map(({ path }) => path));
@@ -114,46 +138,37 @@ function isMadeFrom(trial: Trial, term: Term, { effect, select, layers: [value] 
 async function filterFault(
   trino: Trino,
   trial: Trial,
-  filter: Filter,
-  others: readonly Filter[],
+  context: Pick<Evidence, 'filter' | 'others' | 'isBranch' | 'isSecondary'>,
   time: TimeSource | undefined,
-  isBranch: boolean,
 ): Promise<UserError | undefined> {
+  const { filter } = context;
   const subject = await findSubject(trino, trial, filter, time);
   if (!subject || picksOneDay(trial, filter, subject)) return undefined;
   const times = probeTimes(trial.batches, trial.model.schedule.unit, subject.encoding.step);
   const outcomes = await tryFilter(trino, trial, filter, subject, time, times);
   const { kind, key } = trial.model;
   const clips = kind.name === 'INCREMENTAL_BY_TIME_RANGE';
-  const miss = findMiss({ filter, others, isBranch, clips, times, outcomes });
+  const hasUnitBatches = isIncremental(kind) && kind.batchSize === 1;
+  const miss = findMiss({ ...context, clips, hasUnitBatches, step: subject.encoding.step, times, outcomes });
   if (!miss) return undefined;
   const row = `a row with ${printTerm(subject.term, trial.batches[0].texts)} = ${subject.encoding.text(miss.time).replace('.000000', '')}`;
   const cause =
     miss.fault === 'loses'
       ? `does not cover its window: a batch for ${windowText(miss.window)} would leave out ${row}`
       : `rounds the window's end up: a batch for ${windowText(miss.window)} would take ${row}`;
-  const mayBatch =
-    !hasBothBounds(filter) &&
-    isIncremental(kind) &&
-    kind.batchSize !== 1 &&
-    miss.window.end > trial.batches[0].end;
+  const mayBatch = !hasBothBounds(filter) && !hasUnitBatches && miss.window.end > trial.batches[0].end;
   return new UserError(`This filter of ${key} ${cause}.`, {
     code: 'window-filter',
     place: trial.placeOf(boundOf(trial, miss)),
     details: miss.fault === 'rounds up' || miss.time % 1000 === 999 ? [ROUNDING] : [],
-    fix: `${rightFilter(trial, subject, miss, time)}${mayBatch ? ', or give the kind `batch_size 1`' : ''}.`,
+    fix: `${rightFilter(trial, filter, subject, miss, time)}${mayBatch ? ', or give the kind `batch_size 1`' : ''}.`,
   });
 }
 
 /** `day = @end_date` in a model that loads one month at a time asks for the month's last day, and no other. */
-function picksOneDay(
-  { model: { kind, schedule } }: Trial,
-  { conditions }: Filter,
-  { encoding }: Subject,
-): boolean {
-  const isEquality = conditions.every(({ node }) => node.source[node.children[0]?.end ?? -1]?.key === '=');
+function picksOneDay({ model: { kind, schedule } }: Trial, filter: Filter, { encoding }: Subject): boolean {
   return (
-    isEquality &&
+    isEquality(filter) &&
     encoding.step === DAY &&
     ['month', 'year'].includes(schedule.unit) &&
     isIncremental(kind) &&
@@ -169,6 +184,7 @@ function boundOf({ fromStart, fromEnd }: Trial, { condition: { node, term } }: M
 
 function rightFilter(
   trial: Trial,
+  { conditions }: Filter,
   { term, encoding, comparedType }: Subject,
   { condition: { node } }: Miss,
   time: TimeSource | undefined,
@@ -182,7 +198,7 @@ function rightFilter(
   const timeText = time ? printTerm(time.term, texts) : '';
   // A time column that is moved, rounded, or cut to more than a day, has other rows in a window than its source has.
   const isMoved =
-    /[-+]|\bAT TIME ZONE\b|\bAS TIMESTAMP\b|timezone|date_add|format|'(?:week|month|quarter|year)'/i.test(
+    /[-+]|\bAT TIME ZONE\b|\bAS TIMESTAMP\b|timezone|date_add|format|unixtime|'(?:week|month|quarter|year)'/i.test(
       timeText,
     );
   const choices = [
@@ -191,8 +207,12 @@ function rightFilter(
     [printTerm(term, texts), encoding.suffix],
   ];
   const [value, suffix] = choices.find((choice) => choice.every(Boolean)) ?? [];
+  // A filter that is open at one end must stay so: an SCD model would take the rows that it lost for deleted.
+  const side = conditions.length === 1 && conditions[0]?.side;
+  const [start, end] = [`@start_${suffix}`, `@end_${suffix}`];
+  const range = side === '<' ? `<= ${end}` : side === '>' ? `>= ${start}` : `BETWEEN ${start} AND ${end}`;
   return value
-    ? `Write ${value} BETWEEN @start_${suffix} AND @end_${suffix}`
+    ? `Write ${value} ${range}`
     : `Filter with BETWEEN, and put ${encoding.step === DAY ? '@start_date and @end_date' : '@start_dt and @end_dt'} in the column's format`;
 }
 
