@@ -67,6 +67,20 @@ test('a rebuild never stands in for rows that cannot be read again', async () =>
   expect(child).toMatchObject({ loads: [], needsRebuild: false, missed: [days(4, 5)] });
 });
 
+test('a parent that trims its table is no ground for a rebuild', async () => {
+  const [header, query] = file(LOOKBACK, 'src.t');
+  const childAfter = async (statement) => {
+    const world = await worldWith({ a: [header, `${query}; ${statement}`], b: file(ADDING, 's.a') });
+    return world.due({ day: 6 })[1];
+  };
+  expect(await childAfter('ANALYZE @this_model')).toMatchObject({ needsRebuild: true });
+  expect(await childAfter("DELETE FROM @this_model WHERE d < @start_date - INTERVAL '1' DAY")).toMatchObject({
+    needsRebuild: false,
+    loads: [{ window: days(5, 6) }],
+    missed: [days(3, 5)],
+  });
+});
+
 test('under a slower parent, a child loads again later, or waits if it can load only once', async () => {
   const world = await worldWith(
     {

@@ -34,10 +34,20 @@ export function upstreamOutlook(model: Model, outlooks: ReadonlyMap<string, Outl
   };
 }
 
+/** A model's statements may trim its table, or rewrite old rows, to keep only what is recent. */
+export function keepsEveryWindow({ kind, preStatements, postStatements, scope }: Model): boolean {
+  const statements = [...preStatements, ...postStatements];
+  const trims =
+    statements.length > 0 && mentions(/\b(?:delete|truncate|merge|update|replace)\b/i, statements, scope);
+  return kind.name === 'SEED' || (kind.name === 'INCREMENTAL_BY_TIME_RANGE' && !trims);
+}
+
 function namesWindow({ kind, query, scope }: Model): boolean {
-  const texts = [query, ...scope.definitions, ...Object.values(scope.bindings)];
-  return (
-    kind.name === 'INCREMENTAL_BY_TIME_RANGE' ||
-    texts.some((sql) => /@\{?(start|end)_/i.test(sql?.text ?? ''))
-  );
+  return kind.name === 'INCREMENTAL_BY_TIME_RANGE' || mentions(/@\{?(start|end)_/i, [query], scope);
+}
+
+/** In the SQL itself, or in a macro that it may use. */
+function mentions(pattern: RegExp, own: readonly Model['query'][], scope: Model['scope']): boolean {
+  const texts = [...own, ...scope.definitions, ...Object.values(scope.bindings)];
+  return texts.some((sql) => pattern.test(sql?.text ?? ''));
 }

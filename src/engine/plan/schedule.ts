@@ -15,7 +15,7 @@ import {
   union,
   widen,
 } from './intervals.ts';
-import { type Outlook, upstreamOutlook } from './outlook.ts';
+import { keepsEveryWindow, type Outlook, upstreamOutlook } from './outlook.ts';
 import { changedSince, NO_REVISIONS, revise, withLoad } from './revisions.ts';
 
 export interface Clock {
@@ -136,7 +136,7 @@ function scheduleModel(
       revisions: { [key]: after.own },
       changed,
       usesWindow: false,
-      isRepeatable: kind.name === 'SEED' || kind.name === 'INCREMENTAL_BY_TIME_RANGE',
+      isRepeatable: keepsEveryWindow(model),
     },
   };
 }
