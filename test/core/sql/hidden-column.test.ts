@@ -8,6 +8,8 @@ test.each([
   "@EACH(['a'], item -> @{item} = t.\nitem)",
   "@EACH(['a'], item -> count_if(\nitem = item))",
   "@EACH([a], item -> count_if(\nitem = @'@{item}'))",
+  "@EACH([a], item -> count_if(\nitem = @'@item'))",
+  '@EACH([true], item -> (NOT\nitem) = @item)',
   '@EACH([(1, 2)], (x, item) -> x +\nitem * @item)',
   "@EACH(['a'], item -> @EACH([1], n -> @IF(n > 0,\nitem LIKE @item || '%')))",
   "@FILTER(['a'], item ->\nitem <> @item)",
@@ -27,5 +29,6 @@ test.each([
   ["@EACH([a], c -> (@'@{c}', c))", "('a', a)"],
   ['@EACH([a], c -> c > c * k)', 'a > a * k'],
   ['@EACH([2], n -> @IF(n > 1, @n + @EVAL(n * 2)))', '2 + 4'],
+  ['@EACH([a], c -> sum(c) / max(@c))', 'sum(a) / max(a)'],
   ['@EACH([a], day -> day(@day))', 'day(a)'],
 ])('expands %s', (text, expected) => expect(render(text)).toBe(expected));

@@ -50,7 +50,7 @@ export function bindParameters(
       },
     );
   }
-  for (const name of parameters) refuseHiddenColumn(name, body);
+  for (const [index, name] of parameters.entries()) refuseHiddenColumn(name, body, values[index] ?? []);
   return new Map(parameters.map((name, index) => [name, values[index] ?? []]));
 }
 

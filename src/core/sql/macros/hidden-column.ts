@@ -4,12 +4,14 @@ import { isName, nameOf } from '../tokens.ts';
 import { keyAt, listItems, type Nodes } from '../tree.ts';
 
 const COMPARISONS = ['=', '==', '<>', '!=', '<', '<=', '>', '>=', '<=>', 'LIKE', 'ILIKE'];
+const CONSTANTS = ['TRUE', 'FALSE', 'NULL'];
 
 /**
  * A lambda's parameter is replaced whether it is written `item` or `@item`. Whoever writes both as values,
- * or compares one with itself, takes the bare name for a column.
+ * or compares one with itself, takes the bare name for a column. Where the value is itself a column's name, both
+ * spellings give a column, so only the comparison is a mistake.
  */
-export function refuseHiddenColumn(parameter: string, body: Nodes): void {
+export function refuseHiddenColumn(parameter: string, body: Nodes, value: Nodes): void {
   const bare: Token[] = [];
   let isMarked = false;
   const visit = (nodes: Nodes, mayBeColumn: boolean): void => {
@@ -37,11 +39,14 @@ export function refuseHiddenColumn(parameter: string, body: Nodes): void {
     const standsAlone = [-1, 3].every(
       (step) => !/^(?:[-+*/%.([]|\|\|)$/.test(keyAt(nodes, index + step * side)),
     );
-    const spellings = [parameter, `@${parameter}`, `@'@{${parameter}}'`];
+    const spellings = [parameter, `@${parameter}`, `@'@{${parameter}}'`, `@'@${parameter}'`];
     return standsAlone && spellings.includes(other.text.toLowerCase());
   };
   visit(body, true);
-  if (isMarked && bare[0]) throw hiddenColumn(bare[0]);
+  const isColumn =
+    value.length === 1 &&
+    value.every((node) => node.kind !== 'group' && isName(node) && !CONSTANTS.includes(node.key));
+  if (isMarked && bare[0] && !isColumn) throw hiddenColumn(bare[0]);
 }
 
 function hiddenColumn({ text, place }: Token): UserError {
