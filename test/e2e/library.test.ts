@@ -24,7 +24,17 @@ test('queries with exact values, and ingests under the lock', async () => {
   await query(`USE ${schema}`, [], { signal: AbortSignal.timeout(60_000) });
   expect((await query('SELECT a FROM one;')).rows).toEqual([{ a: 1 }]);
 
-  const values = ["it's ?", -(2n ** 63n), 0.1, Number.NaN, new Date(1), Uint8Array.of(255), [1, null], true];
+  const values = [
+    "it's ?",
+    -(2n ** 63n),
+    0.1,
+    Number.NaN,
+    new Date(1),
+    Uint8Array.of(255),
+    [1, null],
+    true,
+    -0,
+  ];
   const { rows } = await query(`SELECT ${values.map(() => '?').join()}`, values);
   expect(Object.values(rows[0])).toEqual(
     values.with(3, 'NaN').with(4, '1970-01-01 00:00:00.001 UTC').with(5, '/w=='),

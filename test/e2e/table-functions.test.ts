@@ -38,6 +38,9 @@ model_defaults: { dialect: trino }
   };
   await project.apply('--yes', ...TEAM);
   await expectQuestion('sql', `SELECT * FROM ${call}`);
+  expect((await project.ldk('sql', 'SELECT 1 FROM , t', ...TEAM)).stderr).toContain(
+    'parse the SQL at <argument>:1:15',
+  );
 
   project.write({
     'dq/days.yml': `depends_on: ${schema}.days\nrules: [{failed rows: {name: any, fail query: "SELECT * FROM ${call}"}}]`,

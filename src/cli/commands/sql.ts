@@ -1,9 +1,9 @@
 import { addAbortSignal } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
-import { UserError } from '../../core/errors.ts';
+import { formatPlace, UserError } from '../../core/errors.ts';
 import type { SqlTemplate } from '../../core/sql/fragment.ts';
 import { tokenize } from '../../core/sql/lexer.ts';
-import { mayWrite } from '../../core/sql/read-only.ts';
+import { firstWriteRisk } from '../../core/sql/read-only.ts';
 import { readTextFile } from '../../project/files/text-file.ts';
 import type { CommandContext, Declaration, OptionsOf, Outcome } from '../command.ts';
 import * as common from '../options/common.ts';
@@ -40,7 +40,10 @@ export async function run(
   const { config, destination } = target;
   const trino = log?.(target) ?? target.trino;
   if (script) {
-    if (destination && mayWrite(tokenize(script))) await guardRemote(context, destination, 'sql').permit();
+    const risk = destination && firstWriteRisk(tokenize(script));
+    if (risk?.cause === 'unparsed' && risk.at?.place)
+      context.progress.note(`ldk cannot parse the SQL at ${formatPlace(risk.at.place)}, so it may write.`);
+    if (destination && risk) await guardRemote(context, destination, 'sql').permit();
     const results = await runScript(context, trino, script, format);
     if (results === 0 && format === 'json') await context.write('[]\n');
   } else {

@@ -17,14 +17,23 @@ const MAY_ONLY_READ = keywords(`
   ( DEALLOCATE DESC DESCRIBE EXECUTE EXPLAIN PREPARE RESET ROLLBACK SELECT SET SHOW START TABLE USE VALUES WITH`);
 /** Queries, and what changes the session alone. EXPLAIN and PREPARE do not run the statement that they hold. */
 const READS =
-  /^(?:rootQuery|show\w+|describe\w+|explain|prepare|deallocate|use|(?:re)?setSession\w*|set(?:Role|Path|TimeZone)|startTransaction|rollback)$/;
+  /^(?:rootQuery\w*|show\w+|describe\w+|explain|prepare|deallocate|use|(?:re)?setSession\w*|set(?:Role|Path|TimeZone)|startTransaction|rollback)$/;
 /** Any other, such as `system.query`, may hand text to its source, and may do so even to learn its columns. */
 const HARMLESS_TABLE_FUNCTIONS =
   /^(?:system\.builtin\.)?(?:sequence|exclude_columns)$|(?:^|\.)system\.table_changes$/;
 
-/** Whether any statement of a script may change something. COMMIT only ends what earlier ones began. */
+/** Whether any statement of a script may change something. */
 export function mayWrite(script: Tokens): boolean {
-  return splitTokens(script).some((statement) => statement[0]?.key !== 'COMMIT' && writeRisk(statement));
+  return firstWriteRisk(script) !== undefined;
+}
+
+/** COMMIT has none of its own: it only ends what earlier statements began. */
+export function firstWriteRisk(script: Tokens): WriteRisk | undefined {
+  for (const statement of splitTokens(script)) {
+    const risk = statement[0]?.key !== 'COMMIT' && writeRisk(statement);
+    if (risk) return risk;
+  }
+  return undefined;
 }
 
 /** The same for text that was or will be sent as one statement, and that need not be SQL at all. */
