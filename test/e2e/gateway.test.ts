@@ -1,4 +1,4 @@
-import { cpSync, readFileSync } from 'node:fs';
+import { cpSync, readFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { quoteTable } from '../../src/core/sql/names.ts';
@@ -148,6 +148,20 @@ test("a copy of a gateway's state cannot publish over the original's later plan"
   expect(await copy.fail('plan', '--yes', ...TEAM)).toContain(OUTDATED);
   expect(await served()).toEqual([[2]]);
   expect((await original.succeed(...TOTAL)).stdout).toBe('numbers.total\n2');
+});
+
+test("with a gateway's state lost, a plan stops, and goes on once the state is back", async () => {
+  const team = newTeam('{ type: duckdb, database: team.db }');
+  const project = team.clone();
+  await project.apply('--yes', ...TEAM);
+  const [state, aside] = ['team.db', 'aside.db'].map((name) => join(project.root, name));
+  renameSync(state, aside);
+  project.write(team.numbers('SELECT 2 AS n'));
+  expect(await project.fail('plan', '--yes', ...TEAM)).toContain('ldk made it with another state');
+  expect(await team.served()).toEqual([[1]]);
+  renameSync(aside, state);
+  await project.apply('--yes', ...TEAM);
+  expect(await team.served()).toEqual([[2]]);
 });
 
 test.runIf(THOROUGH)(
