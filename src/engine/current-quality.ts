@@ -1,8 +1,8 @@
 import type { Config } from '../project/config/config.ts';
 import { attempt } from '../project/problems.ts';
-import { defineModel, fingerprint } from './plan/definition.ts';
+import { fingerprint } from './plan/definition.ts';
 import { definitionOf } from './plan/plan.ts';
-import { appliedDefinitions } from './prepare/goals.ts';
+import { appliedDefinitions, defineModels } from './prepare/goals.ts';
 import {
   type CheckFiles,
   type CheckSetting,
@@ -29,7 +29,12 @@ export interface QualityFacts {
 export interface CurrentQuality {
   /** Of today's rules on the published rows, and the failures that keep other rows from being published. */
   readonly results: readonly QualityResult[];
-  readonly notRun: readonly (CheckId & { readonly canFail: boolean })[];
+  readonly notRun: readonly (NotRun & { readonly canFail: boolean })[];
+}
+
+export interface NotRun extends CheckId {
+  /** What 0.1.0 last found under this name. It did not record for which rule and rows, so it counts for nothing. */
+  readonly earlier?: QualityResult | undefined;
 }
 
 export function currentQuality(facts: QualityFacts): CurrentQuality {
@@ -49,6 +54,8 @@ export function currentQuality(facts: QualityFacts): CurrentQuality {
     .filter(isBad);
   const rejected = standingRejections(facts, applied, checks);
   const explained = new Set(rejected.map(checkKey));
+  const own = facts.history.filter(({ basis }) => !basis || basis.environment === facts.environment);
+  const earlier = new Map(lastOfEach(own).flatMap((each) => (each.basis ? [] : [[checkKey(each), each]])));
   return {
     results: [
       ...rejected,
@@ -58,7 +65,13 @@ export function currentQuality(facts: QualityFacts): CurrentQuality {
     ],
     notRun: checks
       .filter((check) => !resultOf(check) && !explained.has(checkKey(check)))
-      .map(({ kind, model, name, canFail }) => ({ kind, model, name, canFail })),
+      .map(({ kind, model, name, canFail }) => ({
+        kind,
+        model,
+        name,
+        canFail,
+        earlier: earlier.get(checkKey({ kind, model, name })),
+      })),
   };
 }
 
@@ -135,7 +148,8 @@ function standingRejections(
   );
   const isInFiles = ([key, edit]: [string, string]): boolean => {
     const model = files?.project.models.find((each) => each.key === key);
-    return model ? fingerprint(defineModel(model, config, state.fixtures, environment)) === edit : !files;
+    if (!model) return !files;
+    return defineModels([model], config, state, environment).some((each) => fingerprint(each) === edit);
   };
   const isApplied = ([key, edit]: [string, string]): boolean =>
     release[key] !== undefined && fingerprint(definitionOf(release[key], state)) === edit;

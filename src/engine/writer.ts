@@ -8,6 +8,7 @@ import type { Trino } from '../core/trino/trino.ts';
 import { count } from '../core/words.ts';
 import type { Model } from '../project/models/model.ts';
 import { schemasOf } from './names.ts';
+import { withPlugins } from './plan/plugin-sets.ts';
 import { publicViews } from './plan/swap.ts';
 import { saltState } from './salt-state.ts';
 import { type Ledger, openLedger } from './state/ledger.ts';
@@ -191,6 +192,7 @@ export async function recordPlugins(
   before: readonly string[] = loaded,
 ): Promise<void> {
   const known = writer.ledger.state.owner.get(OWNER_KEY)?.plugins;
-  const plugins = { first: known?.first ?? digest(before.toSorted()), loaded: digest(loaded.toSorted()) };
-  if (plugins.loaded !== known?.loaded) await writer.ledger.record([ownerChange(writer, { plugins })]);
+  const plugins = withPlugins(known ?? { sets: [before], current: 0 }, loaded.toSorted());
+  if (!known || digest(plugins) !== digest(known))
+    await writer.ledger.record([ownerChange(writer, { plugins })]);
 }

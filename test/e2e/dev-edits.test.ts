@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { start } from '../../src/workflows/library/index.ts';
 import { model, onDay, useModels } from '../support/models.ts';
 
 test('a dev plan names what prod will refuse, and `up` publishes its edits only when told to', async () => {
@@ -25,6 +26,10 @@ test('a dev plan names what prod will refuse, and `up` publishes its edits only 
   expect(stopped.stderr).toMatch(
     /planned only in dev.*`ldk plan prod`.*`ldk up --no-models`.*`ldk plan dev`/s,
   );
+  await expect(start({ dir: project.root })).rejects.toMatchObject({
+    message: expect.stringContaining('planned only in dev'),
+    fix: expect.stringContaining('`models: false`'),
+  });
   expect(await inProd()).toHaveLength(4);
   await project.succeed('up', '--yes', ...allowed);
   expect(await inProd()).toHaveLength(3);

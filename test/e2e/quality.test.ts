@@ -138,6 +138,59 @@ test('a clean window does not hide an earlier one, and a stopped load is shown u
   expect(await shown(project)).toEqual(['forall warn', 'not_null(n) pass']);
 });
 
+test("an audit blocks when only its variable has changed, and an EMBEDDED model's before its readers load", async () => {
+  const schema = uniqueName('blocking');
+  await sharedRows(`CREATE SCHEMA sources.${schema}`);
+  await sharedRows(`CREATE TABLE sources.${schema}.t AS SELECT 5 AS n`);
+  const inner = (least) => ({
+    'models/inner.sql': model(
+      `${schema}.inner_rows`,
+      `kind EMBEDDED, audits (forall(criteria := (n > ${least})))`,
+      `SELECT n FROM sources.${schema}.t`,
+    ),
+  });
+  const cap = (value) => ({
+    'config.yaml': `model_defaults: { dialect: trino }\nvariables: { cap: ${value} }`,
+  });
+  const header = 'kind FULL, audits (accepted_range(column := n, max_v := @cap))';
+  const outer = model(`${schema}.m`, header, `SELECT n FROM ${schema}.inner_rows`);
+  const project = withModelCommands(useProject({ ...inner(0), ...cap(10), 'models/m.sql': outer }));
+  await project.apply(...onDay(2));
+
+  project.write(cap(4));
+  expect(await project.fail('plan', '--auto-apply', ...onDay(2))).toContain('accepted_range(n) failed');
+  project.write({ ...cap(10), ...inner(7) });
+  expect(await project.fail('plan', '--auto-apply', ...onDay(2))).toContain('forall failed');
+  project.write(inner(0));
+  expect(await shown(project)).toEqual(['accepted_range(n) pass', 'forall pass']);
+
+  await sharedRows(`UPDATE sources.${schema}.t SET n = -1`);
+  expect(await project.fail('run', ...onDay(3))).toContain('forall failed');
+  expect(await project.lines(`SELECT n FROM lakehouse.${schema}.m`)).toEqual(['5']);
+  expect(await shown(project)).toContain('forall fail unpublished');
+});
+
+test('an audit of rows that are already there sees the windows that a new build would', async () => {
+  const schema = uniqueName('spans');
+  const daily = (options, audits) => ({
+    'models/m.sql': model(
+      `${schema}.m`,
+      `kind INCREMENTAL_BY_TIME_RANGE (time_column day${options}), start '2026-03-01', audits (${audits})`,
+      `SELECT * FROM (VALUES (DATE '2026-03-01', 1, 1), (DATE '2026-03-02', 1, 2), (DATE '2026-03-02', 2, 2)) AS t (day, shop, n)
+       WHERE day BETWEEN @start_date AND @end_date`,
+    ),
+  });
+  const gapless = `AUDIT (name gapless);
+    SELECT * FROM UNNEST(sequence(@start_date, @end_date)) EXCEPT SELECT day FROM @this_model`;
+  const project = withModelCommands(useProject({ ...daily('', 'gapless'), 'audits/gapless.sql': gapless }));
+  await project.apply(...onDay(3));
+  project.write(daily(', batch_size 1', 'gapless, unique_values(columns := shop)'));
+  await project.apply(...onDay(3));
+  expect((await project.succeed('audit', '--run')).stdout).toContain('prod: 2 passed.');
+  project.write(daily(', batch_size 1', 'unique_values(columns := n)'));
+  expect(await project.fail('plan', '--auto-apply', ...onDay(3))).toContain('unique_values(n) failed');
+});
+
 test('lint says what it ran when config.yaml has no linter', async () => {
   const project = useProject({ 'models/m.sql': 'MODEL (name e2e_quality.m);\nSELECT 1 + 1' });
   const { exitCode, stdout } = await project.ldk('lint');

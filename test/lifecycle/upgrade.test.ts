@@ -51,13 +51,15 @@ test.each(Object.entries(RELEASES))(
     const before = await stored();
     expect(before.tables.length).toBeGreaterThan(TABLES.length);
     // The release did not record which rows a result was for, so none may pass for current.
-    expect((await project.ldk('audit')).stdout).toContain('row_count > 0: not run yet');
+    expect((await project.ldk('audit')).stdout).toMatch(
+      /row_count > 0: not run yet\n +earlier result, .*passed, row_count is 2/,
+    );
 
     await project.succeed('up', '--no-models');
     expect(await project.apply(...onDay(3))).toEqual({});
     expect(await project.apply('dev', ...onDay(3))).toEqual({});
     expect(await stored()).toEqual(before);
-    expect((await project.succeed('audit')).stdout).not.toContain('not run');
+    expect((await project.succeed('audit')).stdout).not.toMatch(/not run|earlier/);
 
     await project.succeed('rollback', '--yes', ...onDay(3));
     await project.succeed('run', ...onDay(5));

@@ -78,7 +78,7 @@ export async function run(
   const lines = [
     ...shown.flatMap(resultLines),
     ...notRun.filter(({ kind }) => options.profiles || kind !== 'profile').map(notRunLine),
-    `${environment}: ${tally(shown) || 'no results'}.`,
+    `${environment}: ${tally(shown) || (notRun.some(({ earlier }) => earlier) ? 'only earlier results' : 'no results')}.`,
     ...hints(results.length - shown.length, notRun.length).map((hint) =>
       onGateway(inEnvironment(hint, environment, project.config.defaultEnvironment), options.gateway),
     ),

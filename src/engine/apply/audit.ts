@@ -3,9 +3,11 @@ import { type Sql, sql } from '../../core/sql/fragment.ts';
 import type { Interval } from '../../core/sql/macro-context.ts';
 import { quoteColumns, quoteTable, type TableName, tableKey } from '../../core/sql/names.ts';
 import type { AuditUse } from '../../project/models/model.ts';
+import { auditSpan } from '../audit-span.ts';
 import { resolver } from '../bindings.ts';
 import { between, boundsOf, timeColumnOf } from '../kinds/time-column.ts';
 import { auditFailure, runAudits } from '../quality/audits.ts';
+import type { QualityResult } from '../quality/result.ts';
 import type { AuditedPart } from './audit-records.ts';
 import { type Job, momentOf } from './job.ts';
 
@@ -15,7 +17,6 @@ export async function audit(
   audits: readonly AuditUse[],
   rows: Sql,
   window: Interval | undefined,
-  part: AuditedPart = job.model.kind.name === 'INCREMENTAL_BY_TIME_RANGE' ? 'window' : 'load',
 ): Promise<void> {
   if (audits.length === 0) return;
   const moment = momentOf(job, 'auditing', window);
@@ -28,6 +29,21 @@ export async function audit(
     moment,
     resolve,
   });
+  settle(job, job.model.kind.name === 'INCREMENTAL_BY_TIME_RANGE' ? 'window' : 'load', results);
+}
+
+/** The same for the model as its readers find it, in the time of `batches`. */
+export async function auditAsRead(
+  job: Job,
+  audits: readonly AuditUse[],
+  batches: readonly Interval[],
+): Promise<void> {
+  const { trino, site, model } = job;
+  const moment = momentOf(job, 'auditing', undefined);
+  settle(job, 'table', await auditSpan({ trino, site, model: { ...model, audits }, moment, batches }));
+}
+
+function settle(job: Job, part: AuditedPart, results: readonly QualityResult[]): void {
   job.report(job, part, results);
   const failure = auditFailure(results);
   if (failure) throw failure;

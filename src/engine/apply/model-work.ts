@@ -1,13 +1,16 @@
 import { tableKey } from '../../core/sql/names.ts';
 import type { AuditUse, Model } from '../../project/models/model.ts';
+import { heldBatches, inliningModels } from '../audit-span.ts';
 import { runForEach } from '../concurrency.ts';
 import { PROD } from '../names.ts';
+import { metadataOf } from '../plan/definition.ts';
 import { definitionOf, type PlannedModel, tableIn } from '../plan/plan.ts';
 import type { PreparedPlan } from '../prepare/prepare.ts';
 import { requireWholeWindows } from '../prepare/windows/window-faults.ts';
 import type { Deployment, Load, PhysicalTable } from '../state/records.ts';
 import { put } from '../state/state-store.ts';
-import { audit, auditedRows } from './audit.ts';
+import { scheduledModels } from '../unloaded-time.ts';
+import { auditAsRead } from './audit.ts';
 import { buildTable, evaluateInPlace, extendTable } from './build.ts';
 import { type Campaign, type Job, jobFor } from './job.ts';
 import { loadLive } from './load.ts';
@@ -20,6 +23,10 @@ export function modelWork(campaign: Campaign, planned: PlannedModel, plan: Prepa
     placement,
     loads,
   } = planned;
+  if (model.kind.name === 'EMBEDDED') {
+    const isChanging = planned.change.category !== undefined && !plan.request.restoring;
+    return embeddedWork(campaign, model, scheduledModels(plan), isChanging);
+  }
   if (!placement.table || (placement.action === 'keep' && loads.length === 0)) return { model };
   const job = plannedJob(campaign, planned, plan);
   const { ledger } = campaign.writer;
@@ -41,6 +48,30 @@ export function modelWork(campaign: Campaign, planned: PlannedModel, plan: Prepa
   };
 }
 
+/** An EMBEDDED model has no batch of its own, so its blocking audits see what its readers are about to load. */
+export function embeddedWork(
+  campaign: Campaign,
+  model: Model,
+  scheduled: readonly { readonly model: Model; readonly loads: readonly Load[] }[],
+  isChanging: boolean,
+): ModelWork {
+  if (!model.audits.some(({ blocking }) => blocking)) return { model };
+  const models = scheduled.map((each) => each.model);
+  const readers = inliningModels(model, models);
+  const loads = scheduled.flatMap((each) => (readers.includes(each.model) ? each.loads : []));
+  if (loads.length === 0 && !isChanging) return { model };
+  return {
+    model,
+    run() {
+      const { release, writer } = campaign;
+      const job = jobFor(campaign, model, { columns: release[model.key]?.columns ?? [] });
+      const audits = auditsThatCanRun(job).filter(({ blocking }) => blocking);
+      const held = isChanging ? heldBatches(model, release, writer.ledger.state) : [];
+      return auditAsRead(job, audits, [...held, ...loads.flatMap(({ window }) => window ?? [])]);
+    },
+  };
+}
+
 function readsNewText({ reads }: Model, { models, shapes }: PreparedPlan): boolean {
   return models.some(
     ({ definition: { model }, placement }) =>
@@ -58,7 +89,9 @@ export async function loadServedTable(
   onLoad: OnLoad,
 ): Promise<void> {
   const audits = auditsThatCanRun(job);
-  const { metadata } = definitionOf(job.release[job.model.key] as Deployment, job.writer.ledger.state);
+  const metadata = metadataOf(
+    definitionOf(job.release[job.model.key] as Deployment, job.writer.ledger.state),
+  );
   // New rows have not passed the audits that another environment gives this table.
   const auditedWith = served.auditedWith === metadata.audits ? served.auditedWith : undefined;
   let table: PhysicalTable = { ...served, auditedWith, writtenAt: Date.now() };
@@ -80,15 +113,15 @@ export async function auditKeptRows(campaign: Campaign, plan: PreparedPlan): Pro
   const { ledger, config } = campaign.writer;
   await runForEach(plan.models, config.concurrentTasks, async (planned) => {
     const { definition, placement, change } = planned;
-    const { model, metadata } = definition;
+    const { model } = definition;
+    const metadata = metadataOf(definition);
     const table = tableIn(ledger.state, placement.table);
     const isChanging = change.category !== undefined || placement.action !== 'keep';
     if (!table || !isChanging || model.audits.length === 0 || table.auditedWith === metadata.audits) return;
     // A rollback returns to rows that were already served.
     if (plan.request.restoring && placement.action !== 'create') return;
     const job = plannedJob(campaign, planned, plan);
-    const window = { start: table.intervals[0]?.start ?? 0, end: table.reached };
-    await audit(job, model.audits, auditedRows(job, table.name, undefined), window, 'table');
+    await auditAsRead(job, model.audits, heldBatches(model, plan.release, ledger.state));
     await ledger.record([put('tables', tableKey(table.name), { ...table, auditedWith: metadata.audits })]);
   });
 }
@@ -119,7 +152,7 @@ async function build(
     put('tables', tableKey(table.name), {
       ...built,
       writtenAt: Date.now(),
-      auditedWith: allAudited ? definition.metadata.audits : undefined,
+      auditedWith: allAudited ? metadataOf(definition).audits : undefined,
     }),
     ...(isPreview || table.type === 'view'
       ? []

@@ -4,6 +4,7 @@ import { keepsHistory } from '../kinds/traits.ts';
 import { tablesOf } from '../plan/placement.ts';
 import { frozenUntil, type PlannedModel } from '../plan/plan.ts';
 import { clearedTables } from '../plan/restatement.ts';
+import { editTimes } from '../prepare/edits.ts';
 import { changesDefinitions, hasQuietEdits, type PreparedPlan } from '../prepare/prepare.ts';
 import type { Environment, PhysicalTable } from '../state/records.ts';
 import { put, type StateChange } from '../state/state-store.ts';
@@ -80,6 +81,7 @@ export async function recordRelease(writer: Writer, plan: PreparedPlan): Promise
     previousLayer: isRollback ? undefined : isNewRelease ? current?.layer : current?.previousLayer,
     rolledBack: isRollback || (!isNewRelease && (current?.rolledBack ?? false)),
     updatedAt: Date.now(),
+    editedAt: editTimes(plan, current, Date.now()),
     swap,
   };
   await ledger.record([

@@ -5,7 +5,7 @@ import type { Config } from '../../project/config/config.ts';
 import type { Model } from '../../project/models/model.ts';
 import { sampleQuery } from '../../project/models/reads.ts';
 import type { Aspects, Definition } from '../state/records.ts';
-import { FIXTURE_ASPECT } from './definition.ts';
+import { FIXTURE_ASPECT, metadataOf } from './definition.ts';
 
 export type Category = 'added' | 'breaking' | 'non-breaking' | 'metadata' | 'indirect';
 
@@ -38,7 +38,7 @@ export function classifyChange(
   const data = changedAspects(before.data, after.data);
   const own = [
     ...data,
-    ...changedAspects(before.metadata, after.metadata).filter((name) => name !== 'dependencies'),
+    ...changedAspects(metadataOf(before), metadataOf(after)).filter((name) => name !== 'dependencies'),
   ];
   const felt = parents.filter(
     ({ impact }) =>

@@ -4,7 +4,7 @@ import { tokenize } from '../../core/sql/lexer.ts';
 import { canonicalText } from '../../core/sql/print.ts';
 import { renderStatements } from '../../core/sql/render.ts';
 import type { Config } from '../../project/config/config.ts';
-import type { Model } from '../../project/models/model.ts';
+import type { AuditUse, Model } from '../../project/models/model.ts';
 import { canonicalQuery, sampleContext } from '../../project/models/reads.ts';
 import { isIncremental } from '../kinds/traits.ts';
 import type { Aspects, Definition } from '../state/records.ts';
@@ -13,14 +13,14 @@ export const FIXTURE_ASPECT = 'fixture ';
 
 /**
  * A model with its fingerprint. `fixtures` holds the digest of each loaded fixture, by table, and
- * `plugins` is absent while they are the ones that state first saw.
+ * `plugins` is `PluginSets.current`, absent for the first set.
  */
 export function defineModel(
   model: Model,
   config: Config,
   fixtures: ReadonlyMap<string, string>,
   environment: string,
-  plugins?: string,
+  plugins?: number,
 ): Definition {
   const data = digestEach({
     ...dataAspects(model, config, fixtures),
@@ -33,8 +33,18 @@ export function defineModel(
 }
 
 /** The same for definitions that differ only in comments and layout. */
-export function fingerprint({ data, metadata }: Definition): string {
-  return digest([data, metadata]);
+export function fingerprint(definition: Definition): string {
+  return digest([definition.data, metadataOf(definition)]);
+}
+
+/** The stored aspects hold a built-in audit's arguments as written, and not what the macros in them stand for. */
+export function metadataOf({ model, metadata }: Definition): Aspects {
+  if (!model.audits.some((use) => !use.custom && hasMacroArguments(use))) return metadata;
+  return { ...metadata, ...digestEach({ audits: [metadata.audits, model.scope] }) };
+}
+
+export function hasMacroArguments(use: AuditUse): boolean {
+  return Object.values(use.arguments).some(({ text }) => /[@{]/.test(text));
 }
 
 function dataAspects(model: Model, config: Config, fixtures: ReadonlyMap<string, string>): object {

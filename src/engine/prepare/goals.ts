@@ -156,15 +156,14 @@ export function unappliedModels(
   );
 }
 
-function defineModels(
+export function defineModels(
   models: readonly Model[],
   config: Config,
   state: State,
   environment: string,
   owner: Owner | undefined = state.owner.get(OWNER_KEY),
 ): Definition[] {
-  const { first, loaded } = state.owner.get(OWNER_KEY)?.plugins ?? {};
-  const plugins = loaded === first ? undefined : loaded;
+  const plugins = state.owner.get(OWNER_KEY)?.plugins?.current || undefined;
   const release = baselineOf(state, environment)?.release ?? {};
   return models.map((model) => {
     const deployed = release[model.key];

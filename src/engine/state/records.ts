@@ -43,8 +43,14 @@ export interface Owner {
   readonly receipt?: Receipt | undefined;
   /** Set in a gateway's state once it holds none of that cluster's values. */
   readonly keepsNoValues?: boolean | undefined;
-  /** Digests of the local cluster's plugins: those that this state first saw, and those of the last `up`. */
-  readonly plugins?: { readonly first: string; readonly loaded: string } | undefined;
+  readonly plugins?: PluginSets | undefined;
+}
+
+/** The local cluster's plugins, by digest. Tables that were built under one set hold while all of it is loaded. */
+export interface PluginSets {
+  readonly sets: readonly (readonly string[])[];
+  /** The index of the set that the last `up` loaded. */
+  readonly current: number;
 }
 
 /** The last write of a gateway's state, as a view on that cluster also records it. */
@@ -76,6 +82,8 @@ export interface Environment {
   readonly previousLayer?: string | undefined;
   readonly rolledBack: boolean;
   readonly updatedAt: number;
+  /** When a plan last added, edited or removed each model, semantic model and metric. 0.1.0 did not set it. */
+  readonly editedAt?: Readonly<Record<string, number>> | undefined;
   /** Set by a run of every model, and cleared by a failed run and by the next plan. */
   readonly hasRun?: boolean | undefined;
   /** A digest of the tables and rules for which no result was missing, so that an unchanged plan need not look. */

@@ -1,6 +1,7 @@
 import type { Interval } from '../../core/sql/macro-context.ts';
+import type { NotRun } from '../../engine/current-quality.ts';
 import { appliedDefinitions } from '../../engine/prepare/goals.ts';
-import type { CheckId, QualityResult } from '../../engine/quality/result.ts';
+import type { QualityResult } from '../../engine/quality/result.ts';
 import type { State } from '../../engine/state/state-store.ts';
 import type { Config } from '../../project/config/config.ts';
 import type { Model } from '../../project/models/model.ts';
@@ -14,7 +15,7 @@ export interface Facts {
   readonly state: State;
   /** As `currentQuality` gives them. */
   readonly results: readonly QualityResult[];
-  readonly notRun: readonly CheckId[];
+  readonly notRun: readonly NotRun[];
   /** What the project's files declare. Absent while one of them has a fault. */
   readonly files?: Pick<Project, 'models' | 'externalModels'> | undefined;
   /** The id of the history entry whose command is still running, if any. */

@@ -1,9 +1,9 @@
+import { auditSpan, heldBatches } from '../../engine/audit-span.ts';
 import { bindRelease, resolver } from '../../engine/bindings.ts';
 import { columnLookup } from '../../engine/column-lookup.ts';
 import { runForEach } from '../../engine/concurrency.ts';
 import { type QualityFacts, releaseOf } from '../../engine/current-quality.ts';
 import { tableIn } from '../../engine/plan/plan.ts';
-import { runAudits } from '../../engine/quality/audits.ts';
 import { runQualityChecks, wholeTableMoment } from '../../engine/quality/checks.ts';
 import type { CheckFiles, DeclaredCheck } from '../../engine/quality/declared.ts';
 import { type CheckId, checkKey, type QualityResult } from '../../engine/quality/result.ts';
@@ -40,14 +40,16 @@ export async function auditPublished(
   const dataOf = dataVersions(state, releaseOf(facts));
   const models = [...bindings.values()].map(({ model }) => model);
   const moment = wholeTableMoment(executionTime, environment);
-  const resolve = resolver({ bindings, config }, moment);
+  const site = { bindings, config };
+  const resolve = resolver(site, moment);
   const audited = new Set(checks.flatMap(({ kind, model }) => (kind === 'audit' ? [model] : [])));
   const found: QualityResult[] = [];
   await runForEach(
     models.filter(({ key }) => audited.has(key)),
     config.concurrentTasks,
     async (model) => {
-      found.push(...(await runAudits({ trino, config, model, moment, resolve }, isDue)));
+      const batches = heldBatches(model, releaseOf(facts), state);
+      found.push(...(await auditSpan({ trino, site, model, moment, batches }, isDue)));
     },
   );
   const history = checks.flatMap((check) => earlierRuns(check, dataOf(check), facts));

@@ -2,7 +2,7 @@ import { UserError } from '../../core/errors.ts';
 import { applyPlan } from '../../engine/apply/apply-plan.ts';
 import { recordingAudits } from '../../engine/apply/audit-records.ts';
 import { jobFor } from '../../engine/apply/job.ts';
-import { loadServedTable } from '../../engine/apply/model-work.ts';
+import { embeddedWork, loadServedTable } from '../../engine/apply/model-work.ts';
 import { finishSwap } from '../../engine/apply/publish.ts';
 import { runProjectStatements } from '../../engine/apply/statements.ts';
 import { type ModelWork, workThrough } from '../../engine/apply/work-through.ts';
@@ -138,6 +138,7 @@ async function loadDue(
   await runProjectStatements(writer, 'before_all', shared);
   await recordingAudits(writer, name, async (report) => {
     const work = due.map(({ model, deployment, table, loads }): ModelWork => {
+      if (model.kind.name === 'EMBEDDED') return embeddedWork({ ...shared, report }, model, due, false);
       if (!table || loads.length === 0) return { model };
       const job = jobFor({ ...shared, report }, model, { columns: deployment.columns });
       return {

@@ -61,7 +61,7 @@ export function compileAudits(table: AuditedTable, setting: AuditSetting): UsedA
 }
 
 /** For the audits' names and faults, where nothing will run. */
-export function compileSampleAudits(table: AuditedTable, config: Config): CompiledAudit[] {
+export function compileSampleAudits(table: AuditedTable, config: Config): UsedAudit[] {
   return compileAudits(table, { config, moment: SAMPLE_MOMENT, resolve: () => undefined });
 }
 
