@@ -25,6 +25,6 @@ export function compiledCodeDir(): string {
   return join(userCacheDir(), 'code');
 }
 
-function userCacheDir(): string {
+export function userCacheDir(): string {
   return resolve(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'ldk');
 }

@@ -1,4 +1,4 @@
-import { findRelease } from '../../src/cluster/native/install.ts';
+import { findRelease } from '../../src/cluster/programs/trino.ts';
 import { silentProgress } from '../../src/core/progress.ts';
 
 /** That release of Trino, or else the one that `ldk up` would take, with its Java. It is downloaded if need be. */

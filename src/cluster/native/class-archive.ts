@@ -5,10 +5,10 @@ import { mkdir, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { digest } from '../../core/digest.ts';
 import { archivesDir } from '../../core/user-dirs.ts';
+import type { Release } from '../programs/trino.ts';
 import { archiveCommand, CLASS_LIST } from '../render/class-archive.ts';
 import type { NativeInstall } from '../render/stack.ts';
 import { isTested } from '../render/versions.ts';
-import type { Release } from './install.ts';
 
 /** An archive fits only the very Java and JARs that it was made from. */
 export async function archivePath({ version, home, java }: Release): Promise<string | undefined> {

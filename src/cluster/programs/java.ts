@@ -1,10 +1,14 @@
 import { realpath } from 'node:fs/promises';
 import { homedir } from 'node:os';
-import { delimiter, dirname, join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { listIfPresent, readIfPresent } from '../../core/own-files.ts';
+import { userCacheDir } from '../../core/user-dirs.ts';
 import { isFile } from '../../project/files/text-file.ts';
 import type { Java } from '../render/stack.ts';
 import { versionFacts } from '../render/versions.ts';
+import { fromConda } from './clients.ts';
+import { onPath } from './machine.ts';
+import { cachedHomes, type Program } from './program.ts';
 
 /** Folders in which installers put JDKs, and the path from each entry to its home. */
 const JDK_FOLDERS: readonly (readonly [folder: string, home: string])[] = [
@@ -17,7 +21,23 @@ const JDK_FOLDERS: readonly (readonly [folder: string, home: string])[] = [
   [join(homedir(), '.jdks'), ''],
 ];
 
-/** Every Java in sight, in order of preference: JAVA_HOME, the PATH, then the usual folders. */
+/** Those with long-term support, the two that the tests run first. */
+const PREFERRED_MAJORS = [25, 17, 21];
+
+/** A JDK that runs this release of Trino. `javas` are those in sight. */
+export function javaProgram(version: number, javas: readonly Java[]): Program<Java> {
+  const major = PREFERRED_MAJORS.find((major) => runs(version, major)) ?? versionFacts(version).oldestJava;
+  return {
+    title: `Java ${major}`,
+    find: async () => javaFor(version, javas),
+    home: join(cacheFolder(), String(major)),
+    read: fetchedJavaAt,
+    downloadMb: 200,
+    sources: fromConda(`openjdk=${major}`),
+  };
+}
+
+/** Every Java in sight, in order of preference: JAVA_HOME, the PATH, the usual folders, then ldk's cache. */
 export async function findJavas(): Promise<Java[]> {
   const homes = await Promise.all(
     JDK_FOLDERS.map(async ([folder, home]) =>
@@ -29,13 +49,18 @@ export async function findJavas(): Promise<Java[]> {
     JAVA_HOME ? javaAt(JAVA_HOME) : undefined,
     javaOnPath(),
     ...homes.flat().map(javaAt),
+    ...(await cachedHomes(cacheFolder())).map(fetchedJavaAt),
   ]);
   return found.filter((java) => java !== undefined);
 }
 
 export function javaFor(version: number, javas: readonly Java[]): Java | undefined {
+  return javas.find(({ major }) => runs(version, major));
+}
+
+function runs(version: number, major: number): boolean {
   const { oldestJava, newestJava } = versionFacts(version);
-  return javas.find(({ major }) => oldestJava <= major && major <= newestJava);
+  return oldestJava <= major && major <= newestJava;
 }
 
 /** Such as "needs Java 24 or later; found 11, 17". */
@@ -46,6 +71,14 @@ export function describeJavaNeed(version: number, javas: readonly Java[]): strin
   return `needs Java ${oldestJava}${oldestJava === newestJava ? '' : upper}; found ${majors.join(', ') || 'none'}`;
 }
 
+function cacheFolder(): string {
+  return join(userCacheDir(), 'java');
+}
+
+function fetchedJavaAt(environment: string): Promise<Java | undefined> {
+  return javaAt(join(environment, 'lib', 'jvm'));
+}
+
 async function javaAt(home: string): Promise<Java | undefined> {
   // The folder above a shim's is no JDK, and may hold anything of this name.
   if (!isFile(home, 'release')) return undefined;
@@ -54,12 +87,10 @@ async function javaAt(home: string): Promise<Java | undefined> {
 }
 
 async function javaOnPath(): Promise<Java | undefined> {
-  const folders = (process.env.PATH ?? '').split(delimiter);
-  const found = await Promise.all(
-    folders.map((folder) => realpath(join(folder, 'java')).catch(() => undefined)),
-  );
-  const program = found.find(Boolean);
-  return program === undefined ? undefined : ((await javaAt(dirname(dirname(program)))) ?? javaBehindShim());
+  const program = onPath('java');
+  return program
+    ? ((await javaAt(dirname(dirname(await realpath(program))))) ?? javaBehindShim())
+    : undefined;
 }
 
 /** Starting Java to ask where it lives takes a fifth of a second. */

@@ -1,10 +1,8 @@
-import { mkdirSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { statfs } from 'node:fs/promises';
-import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
-import { findJavas } from '../../../src/cluster/native/java.ts';
+import { findJavas } from '../../../src/cluster/programs/java.ts';
 import { UserError } from '../../../src/core/errors.ts';
-import { releasesDir } from '../../../src/core/user-dirs.ts';
 import { catalogSchemas } from '../../../src/workflows/check/rules/catalogs.ts';
 import { nodeVersions, selectOne, workerCount } from '../../../src/workflows/check/rules/cluster.ts';
 import { listen } from '../../support/listener.ts';
@@ -13,13 +11,18 @@ import { goodProject, MACHINE_RULES } from './good-project.ts';
 
 // A full disk and a machine with no Java cannot be had on demand. Both spies call the real thing by default.
 vi.mock('node:fs/promises', { spy: true });
-vi.mock('../../../src/cluster/native/java.ts', { spy: true });
+vi.mock('../../../src/cluster/programs/java.ts', { spy: true });
 
 async function resultOf(rule, settings = 'runtime: native', request = {}) {
   const others = MACHINE_RULES.filter((name) => name !== rule);
   const results = await goodProject({ 'ldk.yaml': settings }).check(request, others);
   const { status, message, place } = results.find((result) => result.rule === rule);
   return `${status}${place ? ` at line ${place.line}` : ''}: ${message}`;
+}
+
+function withoutFetchingJava() {
+  setVariable('XDG_CACHE_HOME', scratchProject().root);
+  onlyCommands({ mvn: '' });
 }
 
 test('a machine that runs these tests can run the starter', async () => {
@@ -30,6 +33,7 @@ test('a machine that runs these tests can run the starter', async () => {
 });
 
 test('runtime', async () => {
+  withoutFetchingJava();
   vi.mocked(findJavas).mockResolvedValueOnce([{ path: 'java', major: 11 }]);
   expect(await resultOf('runtime')).toMatch(/^fail: Trino 476 needs Java 24 or later; found 11/);
   expect(await resultOf('runtime', 'trino:\n  home: nowhere')).toMatch(/^fail at line 2: There is no Trino/);
@@ -45,14 +49,26 @@ test('runtime, with nothing to download with, settles for the release that is he
   onlyCommands({});
   vi.mocked(findJavas).mockResolvedValueOnce(javas).mockResolvedValueOnce(javas);
   expect(await resultOf('runtime')).toBe('fail: Java can run Trino 476, but nothing here can download it.');
-  mkdirSync(join(releasesDir(), '434'), { recursive: true });
+  cache.write({ 'ldk/trino/434/lib/trino-main-434.jar': '' });
   expect(await resultOf('runtime')).toBe('pass: Java 17 can run Trino 434 without Docker.');
 });
 
 test('runtime names the Java that trino.home needs', async () => {
+  withoutFetchingJava();
   const home = scratchProject({ 'lib/trino-main-476.jar': '' }).root;
   vi.mocked(findJavas).mockResolvedValueOnce([{ path: 'java', major: 11 }]);
   expect(await resultOf('runtime', `trino:\n  home: ${home}`)).toMatch(/^fail at line 2: .*needs Java 24/);
+});
+
+test('runtime passes with a Java that can be fetched, and fetches nothing', async () => {
+  const cache = scratchProject();
+  setVariable('XDG_CACHE_HOME', cache.root);
+  onlyCommands({ micromamba: `touch '${cache.root}/ran'` });
+  vi.mocked(findJavas).mockResolvedValueOnce([]);
+  expect(await resultOf('runtime')).toBe(
+    'pass: Java 25, which ldk will fetch, can run Trino 476 without Docker.',
+  );
+  expect(readdirSync(cache.root)).toEqual([]);
 });
 
 test('memory', async () => {

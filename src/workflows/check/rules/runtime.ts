@@ -1,15 +1,10 @@
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
-import { describeJavaNeed, findJavas, javaFor } from '../../../cluster/native/java.ts';
-import { asObstacle } from '../../../cluster/open-runtime.ts';
+import { describeJavaNeed, findJavas, javaFor, javaProgram } from '../../../cluster/programs/java.ts';
+import { canFetch, findProgram } from '../../../cluster/programs/program.ts';
+import { trinoProgram, versionOfHome } from '../../../cluster/programs/trino.ts';
 import { officialImage, TESTED_VERSIONS } from '../../../cluster/render/versions.ts';
-import type { Runtime } from '../../../cluster/runtime.ts';
 import { UserError } from '../../../core/errors.ts';
-import { silentProgress } from '../../../core/progress.ts';
-import { releasesDir } from '../../../core/user-dirs.ts';
 import { fail, warn } from '../../../project/fault.ts';
 import type { Facts } from '../facts.ts';
-import { outputOf } from '../output-of.ts';
 import { type Rule, Skip, type Verdict, verdict } from '../rule.ts';
 
 export const runtime: Rule = {
@@ -19,8 +14,7 @@ export const runtime: Rule = {
   async check(facts) {
     const found = await facts.findRuntime();
     if (found instanceof UserError) throw found;
-    if (found.name === 'native')
-      return facts.settings().trino.home ? checkHome(facts, found) : checkJava(facts);
+    if (found.name === 'native') return checkNative(facts);
     const compose = await (await import('../../../cluster/docker/compose.ts')).findCompose();
     return verdict([], `A Docker engine answers, and so does \`${compose.join(' ')}\`.`);
   },
@@ -47,28 +41,21 @@ export const imageArchitecture: Rule = {
   },
 };
 
-/** With a folder named, installing only looks: it downloads nothing. */
-async function checkHome({ settings, signal }: Facts, native: Runtime): Promise<Verdict> {
-  const { trino } = settings();
-  const found = await native
-    .install({ ...trino, version: trino.version?.value }, { progress: silentProgress, signal })
-    .catch(asObstacle);
-  const faults =
-    found instanceof UserError
-      ? [fail([found.message, ...found.details].join(' '), found.place, found.fix)]
-      : [];
-  return verdict(faults, `There is a Java that runs the Trino in ${trino.home?.value}.`);
-}
-
-/** Like `ldk up`, it settles for an older release where a newer one cannot be run or cannot be had. */
-async function checkJava(facts: Facts): Promise<Verdict> {
-  const wanted = wantedVersion(facts);
+/** Like `ldk up`, it settles for an older release where a newer one cannot be run or had. It downloads nothing. */
+async function checkNative(facts: Facts): Promise<Verdict> {
+  const { home, version: named } = facts.settings().trino;
+  const wanted = home ? await versionOfHome(home, named?.value) : wantedVersion(facts);
   const versions: readonly number[] = wanted ? [wanted] : TESTED_VERSIONS;
   const javas = await findJavas();
-  const runnable = versions.filter((version) => javaFor(version, javas));
+  const runnable = versions.filter(
+    (version) => javaFor(version, javas) || canFetch(javaProgram(version, javas)),
+  );
   for (const version of runnable) {
-    if (existsSync(join(releasesDir(), String(version))) || (await hasDownloader()))
-      return verdict([], `Java ${javaFor(version, javas)?.major} can run Trino ${version} without Docker.`);
+    const [java, trino] = [javaFor(version, javas), trinoProgram(version, home?.value)];
+    if (!(await findProgram(trino)) && !canFetch(trino)) continue;
+    if (java && home) return verdict([], `There is a Java that runs the Trino in ${home.value}.`);
+    const title = java ? `Java ${java.major}` : `${javaProgram(version, javas).title}, which ldk will fetch,`;
+    return verdict([], `${title} can run Trino ${version} without Docker.`);
   }
   if (runnable.length > 0) {
     const message = `Java can run Trino ${runnable[0]}, but nothing here can download it.`;
@@ -76,13 +63,9 @@ async function checkJava(facts: Facts): Promise<Verdict> {
     return verdict([fail(message, undefined, fix)], '');
   }
   const needs = versions.map((version) => `Trino ${version} ${describeJavaNeed(version, javas)}.`);
-  const fix = 'Install that Java (JAVA_HOME may point to it), or use Docker.';
-  return verdict([fail(needs.join(' '), facts.settings().trino.version?.place, fix)], '');
-}
-
-async function hasDownloader(): Promise<boolean> {
-  for (const tool of ['micromamba', 'conda', 'mvn']) if (await outputOf(tool, ['--version'])) return true;
-  return false;
+  const fix =
+    'Install that Java (JAVA_HOME may point to it), or micromamba for ldk to fetch it with, or use Docker.';
+  return verdict([fail(needs.join(' '), (home ?? named)?.place, fix)], '');
 }
 
 function wantedVersion({ settings, record }: Facts): number | undefined {
