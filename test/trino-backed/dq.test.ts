@@ -175,7 +175,7 @@ test('the older format, filters, profiles, standalone and external audits', asyn
       'checks:\n  library.loans:\n    filter: id = 1\n    validity:\n      - row_count = 1: {name: old, attributes: {owner: me}}\n',
     'audits/alone.sql': 'AUDIT (name alone, standalone true); SELECT id FROM library.loans WHERE id = 3',
     'external_models.yaml':
-      '- name: tpch.tiny.region\n  columns: {regionkey: bigint}\n  audits: [{name: number_of_rows, threshold: 5}]\n',
+      '- name: tpch.tiny.region\n  columns: {regionkey: bigint}\n  audits: [{name: number_of_rows, threshold: 5}, {name: not_constant, column: "1", blocking: false}]\n',
   });
   expect(results.map(({ kind, name, status, dimension }) => [kind, name, status, dimension])).toEqual([
     ['dq', 'row_count = 1', 'pass', undefined],
@@ -183,7 +183,8 @@ test('the older format, filters, profiles, standalone and external audits', asyn
     ['profile', 'fee', 'pass', undefined],
     ['profile', 'twon', 'fail', undefined],
     ['profile', 'town', 'pass', undefined],
-    ['audit', 'number_of_rows', 'warn', undefined],
+    ['audit', 'number_of_rows', 'fail', undefined],
+    ['audit', 'not_constant(1)', 'warn', undefined],
     ['audit', 'alone', 'warn', undefined],
   ]);
   expect(results[2]?.statistics).toMatchObject({

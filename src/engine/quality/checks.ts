@@ -69,8 +69,8 @@ export async function runQualityChecks(run: QualityRun): Promise<QualityResult[]
     moment: wholeTableMoment(executionTime, run.environment),
   };
   for (const external of project.externalModels) {
-    const audits = external.audits.map((use) => ({ ...use, blocking: false }));
-    results.push(...(await runAudits({ ...setting, trino, model: { ...external, audits } }, isDue)));
+    const found = await runAudits({ ...setting, trino, model: external }, isDue);
+    results.push(...found.map((result) => ({ ...result, blocking: false })));
   }
   return maskResults([...results, ...(await runStandaloneAudits(run, setting))], project.config);
 }

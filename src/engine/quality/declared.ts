@@ -49,9 +49,7 @@ export function modelChecks(model: Model, setting: CheckSetting): DeclaredCheck[
 /** The others, which are always as the files have them. */
 export function fileChecks({ project, packs }: CheckFiles, setting: CheckSetting): DeclaredCheck[] {
   return [
-    ...project.externalModels
-      .flatMap((external) => auditChecks(external, setting))
-      .map((check) => ({ ...check, canFail: false })),
+    ...project.externalModels.flatMap((external) => auditChecks(external, setting)),
     ...withUniqueNames(project.standaloneAudits.map((audit) => standaloneCheck(audit, setting))),
     ...[...new Set(packs.map(({ key }) => key))].flatMap((key) =>
       withUniqueNames(packs.flatMap((pack) => (pack.key === key ? ruleChecks(pack, setting) : []))),
