@@ -1,4 +1,5 @@
 import type { Argument, Command, Option } from 'commander';
+import { loadDeclarations } from '../../src/cli/commands.ts';
 import { buildProgram } from '../../src/cli/program.ts';
 import { ERROR_CODES } from '../../src/core/error-codes.ts';
 import { settingsJsonSchema } from '../../src/project/settings/json-schema.ts';
@@ -12,8 +13,8 @@ export const REFERENCE_PAGES = {
   'error-codes.md': errorsPage,
 };
 
-function commandsPage() {
-  const program = buildProgram(async () => {});
+async function commandsPage() {
+  const program = buildProgram(await loadDeclarations(), async () => {});
   const isGlobal = (option: Option) => program.options.some(({ flags }) => flags === option.flags);
   const groups = new Set(program.commands.map((command) => command.helpGroup()));
   return page(
