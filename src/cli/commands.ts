@@ -51,6 +51,11 @@ export const COMMANDS: Readonly<Record<string, Readonly<Record<string, Loader>>>
     serve: command(() => import('./commands/serve.ts')),
     mcp: command(() => import('./commands/mcp.ts')),
   },
+  Machine: {
+    doctor: command(() => import('./commands/doctor.ts')),
+    list: command(() => import('./commands/list.ts')),
+    prune: command(() => import('./commands/prune.ts')),
+  },
 };
 
 /** Has the compiler check that a command's code asks only for the options that it declares. */

@@ -1,5 +1,6 @@
 import type { Snapshot } from '../../workflows/snapshot/manifest.ts';
 import type { Unreadable } from '../../workflows/snapshot/shelf.ts';
+import { bytesText } from '../terminal/bytes-text.ts';
 import { layOutTable } from '../terminal/table.ts';
 import { timeText } from '../terminal/time-text.ts';
 
@@ -32,8 +33,7 @@ export function savedText({ manifest }: Snapshot): string {
 }
 
 export function sizeText(snapshot: Snapshot): string {
-  const megabytes = Math.max(0.1, bytesOf(snapshot) / 1e6);
-  return megabytes < 1000 ? `${megabytes.toFixed(1)} MB` : `${(megabytes / 1000).toFixed(1)} GB`;
+  return bytesText(Math.max(1e5, bytesOf(snapshot)));
 }
 
 function bytesOf({ manifest }: Snapshot): number {

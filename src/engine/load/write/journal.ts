@@ -96,6 +96,12 @@ export async function doubtInterruptedLoads(cluster: string): Promise<void> {
   }
 }
 
+/** For a cluster that no longer exists. The notes' locks go too. */
+export async function deleteLoadNotes(cluster: string): Promise<void> {
+  for (const name of await listIfPresent(journalDir()))
+    if (name.startsWith(clusterPrefix(cluster))) rmSync(pathOf(name), { force: true });
+}
+
 /** A note is written only once all rows are staged, which is late to learn that it cannot be. */
 async function prepareFolder(): Promise<void> {
   try {
