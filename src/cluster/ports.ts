@@ -9,8 +9,8 @@ import { DEFAULT_PORT, type Settings } from '../project/settings/settings.ts';
 import { serverInfo } from './readiness/server-info.ts';
 import { allRecords, type ClusterRecord } from './record.ts';
 import { isOnLoopback } from './render/loopback.ts';
-import { postgresServers } from './render/postgres.ts';
 import { COORDINATOR, environmentName, type Stack, workersOf } from './render/stack.ts';
+import { serversOf } from './services/services.ts';
 
 const PORTS_TO_TRY = 200;
 const SPARE_PORTS = { first: 20_000, last: 29_999 };
@@ -85,7 +85,7 @@ export async function chooseSparePorts(
   running: readonly string[],
 ): Promise<Record<string, number>> {
   const names = [
-    ...postgresServers(stack).map(({ name }) => name),
+    ...serversOf(stack).map(({ name }) => name),
     ...(stack.hostAccess === 'network' ? workersOf(stack) : []),
     ...(stack.login && isOnLoopback(stack) ? [COORDINATOR] : []),
   ];

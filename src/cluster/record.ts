@@ -19,7 +19,7 @@ export interface ClusterRecord {
   readonly folder: Folder;
   /** The last `up`. Absent before the first one and after `reset`. */
   readonly launch?: Launch | undefined;
-  /** By the name of the PostgreSQL or the node that last had each. */
+  /** By the name of the service's server or the node that last had each. */
   readonly sparePorts?: Readonly<Record<string, number>> | undefined;
   /** Set while a restore replaces the data, and left set if it dies. The cluster must not start meanwhile. */
   readonly restoring?: Restoring | undefined;

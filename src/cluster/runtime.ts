@@ -2,8 +2,8 @@ import type { Readable } from 'node:stream';
 import type { Progress } from '../core/progress.ts';
 import type { RuntimeName, TrinoSettings } from '../project/settings/settings.ts';
 import type { EngineIdentity } from './record.ts';
-import type { PostgresServer } from './render/postgres.ts';
 import type { Install, Stack } from './render/stack.ts';
+import type { Server } from './services/services.ts';
 import type { Volumes } from './volumes.ts';
 
 /** A worker that is given time to stop tells the coordinator, which otherwise goes on sending it work. */
@@ -23,13 +23,13 @@ export interface Runtime {
   install(request: InstallRequest, task: Task): Promise<Install>;
   /** How its nodes can reach the host's loopback address. Undefined if they simply do. */
   hostAccess(): Promise<Stack['hostAccess']>;
-  /** Gets PostgreSQL onto this machine, or says how to. */
-  installPostgres(server: PostgresServer, task: Task): Promise<void>;
+  /** Gets a service's programs onto this machine, or says how to. */
+  installService(server: Server, task: Task): Promise<void>;
   /** Makes the running nodes match the stack and its generated files, leaving unchanged ones alone. */
   start(stack: Stack, secrets: Secrets, signal: AbortSignal): Promise<void>;
   /** Begins to archive the classes that the coordinator has loaded, unless there is an archive already. */
   archiveClasses(install: Install): Promise<void>;
-  /** Every node and PostgreSQL server that was started and not stopped by ldk, dead ones included. */
+  /** Every node and service's server that was started and not stopped by ldk, dead ones included. */
   nodes(): Promise<NodeState[]>;
   /** What the node has written since it last started. */
   log(node: string): Promise<string>;
@@ -37,8 +37,8 @@ export interface Runtime {
   followLog(node: string, signal: AbortSignal): Promise<Readable>;
   /** Stops every node and keeps the data. */
   stop(): Promise<void>;
-  /** Shuts down a running PostgreSQL, runs `work`, and starts it again as it was, on `port`. */
-  withoutPostgres<T>(node: string, port: number, work: () => Promise<T>): Promise<T>;
+  /** Shuts down a service's running server, runs `work`, and starts it again as it was, on `port`. */
+  whileStopped<T>(node: string, port: number, work: () => Promise<T>): Promise<T>;
   hasWarehouse(): Promise<boolean>;
   /** Deletes the data of a stopped cluster. */
   eraseWarehouse(): Promise<void>;
@@ -69,7 +69,7 @@ export interface NodeState {
   readonly overLimit?: boolean;
 }
 
-/** The coordinator, any PostgreSQL, then the workers by number. */
+/** By the alphabet, and the workers by number. */
 export function byName(a: { readonly name: string }, b: { readonly name: string }): number {
   return a.name.localeCompare(b.name, 'en', { numeric: true });
 }

@@ -13,7 +13,6 @@ import { fitStack } from './fit-stack.ts';
 import { type ClusterFlags, checkClusterFlags } from './flags.ts';
 import { composeOverrides, writeGeneratedFiles } from './generated-files.ts';
 import { writeCertificate } from './login/login.ts';
-import { withPostgresPassword } from './login/postgres-password.ts';
 import { knownSecrets, readSecrets } from './login/secrets.ts';
 import { vetManifest } from './manifest/follow.ts';
 import { releaseOf } from './pins.ts';
@@ -24,10 +23,10 @@ import { waitUntilReady } from './readiness/readiness.ts';
 import { managedCluster } from './readiness/suspects.ts';
 import { type ClusterRecord, findRecord, type Launch, newRecord, saveRecord } from './record.ts';
 import { canHoldLookups } from './render/discovery.ts';
-import { isPostgres, postgresServers } from './render/postgres.ts';
 import { COORDINATOR, nodesOf, type Stack } from './render/stack.ts';
 import { stackFiles } from './render/stack-files.ts';
 import type { NodeState } from './runtime.ts';
+import { isService, serversOf, withGeneratedSecrets } from './services/services.ts';
 import { recordStart } from './started-with.ts';
 import { stopLeftovers } from './stop.ts';
 
@@ -57,11 +56,11 @@ export async function startCluster(request: StartRequest): Promise<StartedCluste
   const warnings = vetManifest(config, settings);
   const catalogs = await chooseCatalogs(config, settings);
   const known = (await findRecord(root)) ?? (await newRecord(root));
-  const environment = withPostgresPassword(loadEnvironment(root), known);
+  const environment = withGeneratedSecrets(loadEnvironment(root), known);
   const written = readSecrets(catalogs, environment);
   const runtime = await chooseRuntime(root, known, settings, flags.runtime, progress);
   const fitted = await fitStack(request, known, runtime, catalogs);
-  for (const server of postgresServers(fitted)) await runtime.installPostgres(server, request);
+  for (const server of serversOf(fitted)) await runtime.installService(server, request);
   const { projectId, login, workers, install, plugins = [] } = fitted;
   // Fitting may have moved an address into a variable.
   const secrets = {
@@ -102,7 +101,7 @@ export async function startCluster(request: StartRequest): Promise<StartedCluste
         return { started: names, nodesDigest: digest(after.map(({ instance }) => instance)) };
       },
     );
-    if (!started.every(isPostgres)) tellAdaptations(stack, catalogs, warnings, progress);
+    if (!started.every(isService)) tellAdaptations(stack, catalogs, warnings, progress);
     const suspects = { catalogs, plugins, manifest: managedCluster(config, settings) };
     const wasReady = known.launch?.readyNodes === nodesDigest;
     const check = { ...suspects, cluster, stack, runtime, started, wasReady, secrets, progress, signal };
@@ -152,10 +151,10 @@ function claimed(launch: Launch): Launch {
 }
 
 function describeStart(started: readonly string[], { memoryMb }: Stack): string {
-  const nodes = started.filter((name) => !isPostgres(name)).length;
+  const nodes = started.filter((name) => !isService(name)).length;
   const parts = [
     ...(nodes > 0 ? [`${count(nodes, 'node')} of ${formatMemory(memoryMb)}`] : []),
-    ...started.filter(isPostgres),
+    ...started.filter(isService),
   ];
   return parts.join(', ') || 'already running';
 }

@@ -7,10 +7,10 @@ import { composeOverrides } from './generated-files.ts';
 import { digestSecret, type SecretDigest } from './login/secret-digests.ts';
 import { knownSecrets, valuesToHide } from './login/secrets.ts';
 import { GENERATED_DIR, recordDir } from './record.ts';
-import { isPostgres } from './render/postgres.ts';
 import type { Stack } from './render/stack.ts';
 import { stackFiles } from './render/stack-files.ts';
 import type { NodeState } from './runtime.ts';
+import { isService } from './services/services.ts';
 
 // The generated files do not say what is running: they are written before a start that may fail, and hold no secret.
 
@@ -65,9 +65,9 @@ export async function secretsOfStart(cluster: Pick<Stack, 'projectId'>): Promise
   return (await readJson<StartRecord>(recordPath(cluster)))?.secrets ?? [];
 }
 
-/** A snapshot restarts a PostgreSQL as it was. */
+/** A snapshot restarts a service as it was. */
 function hasInstances({ instances }: StartRecord, nodes: readonly Instance[]): boolean {
-  return nodes.every(({ name, instance }) => isPostgres(name) || instances.includes(instance));
+  return nodes.every(({ name, instance }) => isService(name) || instances.includes(instance));
 }
 
 async function inputsOf({ root, stack, environment }: Start): Promise<StartRecord['inputs']> {

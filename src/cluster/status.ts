@@ -10,9 +10,9 @@ import { ACTIVE_WORKERS } from './readiness/readiness.ts';
 import { type Endpoint, localUrl, serverInfo } from './readiness/server-info.ts';
 import { loadSuspects } from './readiness/suspects.ts';
 import { findRecord } from './record.ts';
-import { isPostgres } from './render/postgres.ts';
 import { environmentName } from './render/stack.ts';
 import type { NodeState, Runtime } from './runtime.ts';
+import { isService } from './services/services.ts';
 
 const PATIENCE_MS = 10_000;
 
@@ -49,7 +49,7 @@ export async function clusterStatus(root: string, options: ConnectOptions): Prom
   const url = localUrl(endpoint);
   // Queries can hang for minutes on a cluster that has lost a node.
   const isWhole =
-    running.length === nodes.length && nodes.filter(({ name }) => !isPostgres(name)).length > launch.workers;
+    running.length === nodes.length && nodes.filter(({ name }) => !isService(name)).length > launch.workers;
   if (!isWhole) return { state: 'degraded', ...known, url };
   const seen = launch.hidesWorkers ? undefined : await askCoordinator(projectId, endpoint, options);
   const workers = { active: seen?.workers ?? 0, expected: launch.workers };

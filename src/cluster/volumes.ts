@@ -1,6 +1,6 @@
 export const WAREHOUSE = 'warehouse';
 
-/** A cluster's data, as tar archives: the warehouse, and a volume for each PostgreSQL, named as its node is. */
+/** A cluster's data, as tar archives: the warehouse, and a volume for each service's server, named as that is. */
 export interface Volumes {
   /** The warehouse's path as Trino sees it. */
   readonly warehousePath: string;

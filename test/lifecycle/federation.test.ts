@@ -2,8 +2,8 @@ import { chmodSync, existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { postgresDir } from '../../src/cluster/native/postgres.ts';
 import { findRecord } from '../../src/cluster/record.ts';
+import { postgres } from '../../src/cluster/services/postgres.ts';
 import { status, up } from '../support/cluster-commands.ts';
 import { docker, hasDocker, postgresImage, testImage } from '../support/docker.ts';
 import { functionJar } from '../support/java-plugin.ts';
@@ -257,7 +257,7 @@ ${inDocker ? `    image: ${await postgresImage()}\n` : ''}`;
       const hasData = async () =>
         inDocker
           ? (await docker('volume', 'ls')).includes(`${projectId}-postgres-crm`)
-          : existsSync(postgresDir(projectId));
+          : existsSync(postgres.native.dataDir(projectId));
       expect(await hasData()).toBe(true);
       expect((await project.ldk('reset', '--yes')).exitCode).toBe(0);
       expect(await hasData()).toBe(false);

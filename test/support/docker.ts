@@ -1,7 +1,7 @@
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
-import { OFFICIAL_POSTGRES_IMAGE } from '../../src/cluster/render/postgres.ts';
 import { DEFAULT_VERSION } from '../../src/cluster/render/versions.ts';
+import { OFFICIAL_POSTGRES_IMAGE } from '../../src/cluster/services/postgres.ts';
 import { PACKAGE_ROOT } from './project-folder.ts';
 import { trinoRelease } from './release.ts';
 

@@ -6,9 +6,9 @@ import { readJson, writeJson } from '../../core/own-files.ts';
 import { composeOverrides } from '../generated-files.ts';
 import { recordDir } from '../record.ts';
 import { composeFile } from '../render/compose-file.ts';
-import { postgresServers } from '../render/postgres.ts';
 import type { ImageInstall, Stack } from '../render/stack.ts';
 import type { NodeState, Secrets } from '../runtime.ts';
+import { serversOf } from '../services/services.ts';
 import type { Engine } from './engine.ts';
 import { imageId } from './pull.ts';
 
@@ -37,7 +37,7 @@ export async function unlessComposed(given: Given, compose: () => Promise<void>)
 /** Of all that Compose is given, and of the containers as they now are. */
 async function fingerprint({ engine, stack, secrets, nodes }: Given): Promise<string> {
   const install = stack.install as ImageInstall;
-  const images = [install, ...postgresServers(stack)].map(({ image }) => imageId(engine, image));
+  const images = [install, ...serversOf(stack)].map(({ image }) => imageId(engine, image));
   const [ids, found] = await Promise.all([Promise.all(images), nodes()]);
   // A dead node matches nothing, so that Compose starts it again.
   const instances = found.map(({ instance, running }) => (running ? instance : randomUUID()));

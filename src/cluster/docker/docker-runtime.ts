@@ -4,7 +4,6 @@ import { text } from 'node:stream/consumers';
 import type { ContainerInfo, ContainerInspectInfo } from 'dockerode';
 import type { EngineIdentity } from '../record.ts';
 import { composeProject, NODE_LABEL, PROJECT_LABEL, warehouseVolume } from '../render/compose-file.ts';
-import { isPostgres, type PostgresServer, postgresServers } from '../render/postgres.ts';
 import { COORDINATOR, type ImageInstall, nodesOf, type Stack } from '../render/stack.ts';
 import { DEFAULT_VERSION, isTested, officialImage } from '../render/versions.ts';
 import {
@@ -17,6 +16,7 @@ import {
   type Secrets,
   type Task,
 } from '../runtime.ts';
+import { isService, type Server, serversOf } from '../services/services.ts';
 import type { Volumes } from '../volumes.ts';
 import { archiveInBackground, archiveVolume } from './class-archive.ts';
 import { composeUp } from './compose.ts';
@@ -69,14 +69,8 @@ export class DockerRuntime implements Runtime {
     return process.platform === 'linux' && Name === hostname() && !isRootless ? 'network' : 'gateway';
   }
 
-  installPostgres({ image }: PostgresServer, task: Task): Promise<void> {
-    return ensureImage(
-      this.#engine,
-      image,
-      undefined,
-      task,
-      "docker/build-postgres-image.sh and set the catalog's image",
-    );
+  installService({ image, service }: Server, task: Task): Promise<void> {
+    return ensureImage(this.#engine, image, undefined, task, service.docker.withoutRegistry);
   }
 
   start(stack: Stack, secrets: Secrets, signal: AbortSignal): Promise<void> {
@@ -94,7 +88,7 @@ export class DockerRuntime implements Runtime {
   async #compose(stack: Stack, secrets: Secrets, signal: AbortSignal): Promise<void> {
     const { classArchive } = stack.install;
     if (classArchive) await this.#engine.api.createVolume({ Name: classArchive }).catch(engineFailure);
-    const wanted = [...nodesOf(stack), ...postgresServers(stack)].map(({ name }) => name);
+    const wanted = [...nodesOf(stack), ...serversOf(stack)].map(({ name }) => name);
     // Compose 1 would kill these outright.
     const surplus = (await this.#nodeContainers()).filter(
       ({ Labels }) => !wanted.includes(Labels[NODE_LABEL] ?? ''),
@@ -129,19 +123,19 @@ export class DockerRuntime implements Runtime {
     return this.#openLog(node, signal);
   }
 
-  /** Services from an override file go too. They and PostgreSQL get time to save their data. */
+  /** Services from an override file go too. All but Trino's nodes get time to save their data. */
   async stop(): Promise<void> {
     const { api } = this.#engine;
     const filters = { label: [`${COMPOSE_LABEL}=${composeProject(this.#projectId)}`] };
     const containers = await api.listContainers({ all: true, filters }).catch(engineFailure);
-    const graceMs = (node: string | undefined): number => (node && !isPostgres(node) ? 0 : SAVE_GRACE_MS);
+    const graceMs = (node: string | undefined): number => (node && !isService(node) ? 0 : SAVE_GRACE_MS);
     await Promise.all(containers.map(({ Id, Labels }) => this.#remove(Id, graceMs(Labels[NODE_LABEL]))));
     for (const { Id } of await api.listNetworks({ filters }).catch(engineFailure)) {
       await api.getNetwork(Id).remove().catch(unlessGone);
     }
   }
 
-  async withoutPostgres<T>(node: string, _port: number, work: () => Promise<T>): Promise<T> {
+  async whileStopped<T>(node: string, _port: number, work: () => Promise<T>): Promise<T> {
     const found = (await this.#nodeContainers()).find(({ Labels }) => Labels[NODE_LABEL] === node);
     if (!found) return work();
     const container = this.#engine.api.getContainer(found.Id);

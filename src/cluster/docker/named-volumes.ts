@@ -4,7 +4,7 @@ import { text } from 'node:stream/consumers';
 import type { Container, VolumeInspectInfo } from 'dockerode';
 import { VOLUME_DIR } from '../render/catalogs.ts';
 import { composeProject, PROJECT_LABEL } from '../render/compose-file.ts';
-import { isPostgres } from '../render/postgres.ts';
+import { isService } from '../services/services.ts';
 import { type Volumes, WAREHOUSE } from '../volumes.ts';
 import { type Engine, engineFailure, unlessGone } from './engine.ts';
 
@@ -25,7 +25,7 @@ export function namedVolumes(engine: Engine, projectId: string): Volumes {
       const filters = { label: [`${PROJECT_LABEL}=${projectId}`] };
       const { Volumes: found } = await api.listVolumes({ filters }).catch(engineFailure);
       const names = (found ?? []).map(({ Name }) => Name.slice(project.length + 1));
-      return names.filter((name) => name === WAREHOUSE || isPostgres(name));
+      return names.filter((name) => name === WAREHOUSE || isService(name));
     },
     async bytes() {
       const usage = (await api.df().catch(engineFailure)) as { Volumes: VolumeInspectInfo[] | null };

@@ -1,18 +1,10 @@
-import type { Catalog } from '../../project/catalogs/catalog.ts';
+import { localCatalog } from '../../project/catalogs/catalog-types.ts';
 import { type CatalogSetting, catalogName, fileCatalog } from '../../project/catalogs/settings.ts';
 import { conceal } from '../../project/catalogs/variables.ts';
 import { isFile } from '../../project/files/text-file.ts';
 import type { CatalogOverride, Manifest } from '../../project/manifest/types.ts';
 
 const SECRETS_DIR = '.secrets';
-
-/** What a catalog that ldk runs can take from the settings of the depot that it stands in for. */
-const TAKES: Readonly<Record<Catalog['kind'], RegExp>> = {
-  iceberg: /^(iceberg\.(?!catalog\.type|security|[\w-]+-catalog\.|glue\.)|parquet\.|orc\.|hive\.orc\.)/,
-  postgres: /^(?!connector\.name|connection-(url|user|password)|credential-|keystore-|\w+-credential-name)/,
-  tpch: /^tpch\./,
-  properties: /^(?!connector\.name)/,
-};
 
 /**
  * A catalog for each secret of `catalog.config`, from `.secrets/<name>.properties` or else a local one.
@@ -41,7 +33,9 @@ export function withOverrides(
   const { catalog, propertyPlaces, adaptations = [] } = setting;
   const given = overrides.filter(({ name }) => name === catalog.name).flatMap(({ properties }) => properties);
   if (given.length === 0) return setting;
-  const taken = given.filter(({ key }) => TAKES[catalog.kind].test(key) && !(key in propertyPlaces));
+  const takes =
+    catalog.kind === 'properties' ? /^(?!connector\.name)/ : localCatalog(catalog.kind).manifestKeys;
+  const taken = given.filter(({ key }) => takes.test(key) && !(key in propertyPlaces));
   const left = given.filter((property) => !taken.includes(property)).map(({ key }) => key);
   const added = conceal(catalog.name, Object.fromEntries(taken.map(({ key, value }) => [key, value])));
   return {

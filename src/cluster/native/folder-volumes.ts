@@ -1,21 +1,51 @@
 import { existsSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
+import { UserError } from '../../core/errors.ts';
 import { folderSize } from '../../core/folder-size.ts';
 import { listIfPresent } from '../../core/own-files.ts';
-import { postgresCatalog, postgresName } from '../render/postgres.ts';
+import { recordDir } from '../record.ts';
+import type { ServerFolder } from '../services/service.ts';
+import { SERVICES, type ServerId, serverName, serverNamed } from '../services/services.ts';
 import { type Volumes, WAREHOUSE } from '../volumes.ts';
 
-export function folderVolumes(dataDir: string, postgresDir: string): Volumes {
-  const folderOf = (name: string): string =>
-    name === WAREHOUSE ? dataDir : join(postgresDir, postgresCatalog(name));
+export function warehouseDir(projectId: string): string {
+  return join(recordDir(projectId), 'data');
+}
+
+/** Every folder that holds data of the project. A service's may lie outside the record's folder. */
+export function dataFolders(projectId: string): string[] {
+  return [warehouseDir(projectId), ...SERVICES.map(({ native }) => native.dataDir(projectId))];
+}
+
+export function serverFolder(projectId: string, { service, id }: ServerId): ServerFolder {
+  return { id, dir: join(service.native.dataDir(projectId), id) };
+}
+
+export function folderVolumes(projectId: string): Volumes {
+  const warehousePath = warehouseDir(projectId);
+  const folderOf = (name: string): string => {
+    if (name === WAREHOUSE) return warehousePath;
+    const server = serverNamed(name);
+    if (server) return serverFolder(projectId, server).dir;
+    throw new UserError(`This ldk has no service for the volume ${name}.`, {
+      code: 'newer-format',
+      fix: 'Upgrade ldk.',
+    });
+  };
   return {
-    warehousePath: dataDir,
+    warehousePath,
     async list() {
-      const catalogs = (await listIfPresent(postgresDir)).filter((name) => !name.startsWith('.'));
-      return [...(existsSync(dataDir) ? [WAREHOUSE] : []), ...catalogs.map((name) => postgresName({ name }))];
+      const names = existsSync(warehousePath) ? [WAREHOUSE] : [];
+      for (const service of SERVICES) {
+        const ids = await listIfPresent(service.native.dataDir(projectId));
+        names.push(...ids.filter((id) => !id.startsWith('.')).map((id) => serverName(service, id)));
+      }
+      return names;
     },
-    bytes: async () => (await folderSize(dataDir)) + (await folderSize(postgresDir)),
+    async bytes() {
+      return (await Promise.all(dataFolders(projectId).map(folderSize))).reduce((sum, size) => sum + size);
+    },
     async read(name, use) {
       const { create } = await import('tar');
       return use(create({ cwd: folderOf(name), strict: true }, ['.']));

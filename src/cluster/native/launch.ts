@@ -1,4 +1,4 @@
-import { type SpawnOptions, spawn } from 'node:child_process';
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdir, open, readdir, symlink } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -10,14 +10,9 @@ import { jvmFlags, nodeProperties } from '../render/etc-files.ts';
 import { PLUGIN_DIR, pluginCopy, pluginsInUse } from '../render/plugins.ts';
 import { environmentName, type NativeInstall, type Node, type Stack } from '../render/stack.ts';
 import type { Secrets } from '../runtime.ts';
+import type { Command } from '../services/service.ts';
 
 export const LOG_FILE = 'server.log';
-
-export interface Command {
-  readonly program: string;
-  readonly args: readonly string[];
-  readonly options: Pick<SpawnOptions, 'cwd' | 'env' | 'uid' | 'gid'>;
-}
 
 interface NodeLaunch {
   readonly stack: Stack;

@@ -10,7 +10,6 @@ import { listIfPresent, readIfPresent, readJson, writeJson } from '../../core/ow
 import { findRelease } from '../programs/trino.ts';
 import { GENERATED_DIR, recordDir } from '../record.ts';
 import { etcFiles } from '../render/etc-files.ts';
-import { isPostgres, type PostgresServer, postgresCatalog, postgresServers } from '../render/postgres.ts';
 import { COORDINATOR, type NativeInstall, type Node, nodesOf, type Stack } from '../render/stack.ts';
 import {
   byName,
@@ -22,12 +21,13 @@ import {
   type Secrets,
   type Task,
 } from '../runtime.ts';
+import type { Command } from '../services/service.ts';
+import { isService, type Server, serverNamed, serversOf } from '../services/services.ts';
 import type { Volumes } from '../volumes.ts';
 import { archiveInBackground, archivePath } from './class-archive.ts';
-import { folderVolumes } from './folder-volumes.ts';
+import { dataFolders, folderVolumes, serverFolder, warehouseDir } from './folder-volumes.ts';
 import { followFile } from './follow-file.ts';
-import { type Command, LOG_FILE, launchDetached, prepareNode } from './launch.ts';
-import { findPostgres, postgresCommand, postgresDir, preparePostgres } from './postgres.ts';
+import { LOG_FILE, launchDetached, prepareNode } from './launch.ts';
 import { awaitStart, endProcess, isRunning, type MarkedProcess } from './processes.ts';
 
 const PROCESS_FILE = 'process.json';
@@ -38,7 +38,7 @@ interface NodeProcess extends MarkedProcess {
   readonly fingerprint: string;
 }
 
-interface Service extends Pick<NodeProcess, 'name' | 'fingerprint' | 'stopSignal'> {
+interface WantedProcess extends Pick<NodeProcess, 'name' | 'fingerprint' | 'stopSignal'> {
   prepare(dir: string, mark: string): Promise<Command>;
 }
 
@@ -56,9 +56,9 @@ export class NativeRuntime implements Runtime {
   constructor(root: string, projectId: string) {
     this.#root = root;
     this.#projectId = projectId;
-    this.#dataDir = join(recordDir(projectId), 'data');
+    this.#dataDir = warehouseDir(projectId);
     this.#nodesDir = join(recordDir(projectId), 'nodes');
-    this.volumes = folderVolumes(this.#dataDir, postgresDir(projectId));
+    this.volumes = folderVolumes(projectId);
   }
 
   async engine(): Promise<undefined> {
@@ -90,15 +90,15 @@ export class NativeRuntime implements Runtime {
     return undefined;
   }
 
-  async installPostgres(server: PostgresServer): Promise<void> {
-    await findPostgres(this.#projectId, server);
+  async installService(server: Server, task: Task): Promise<void> {
+    await server.service.native.install(serverFolder(this.#projectId, server), task);
   }
 
   async start(stack: Stack, secrets: Secrets): Promise<void> {
-    // Trino first: PostgreSQL is prepared while the JVMs start.
+    // Trino first: services are prepared while the JVMs start.
     const wanted = [
-      ...nodesOf(stack).map((node) => this.#trinoService(stack, node, secrets)),
-      ...postgresServers(stack).map((server) => this.#postgresService(stack, server, secrets)),
+      ...nodesOf(stack).map((node) => this.#trinoProcess(stack, node, secrets)),
+      ...serversOf(stack).map((server) => this.#serverProcess(stack, server, secrets)),
     ];
     const kept = new Set<string>();
     const unwanted: NodeProcess[] = [];
@@ -111,7 +111,7 @@ export class NativeRuntime implements Runtime {
     }
     await this.#remove(unwanted, kept.has(COORDINATOR) ? LEAVE_GRACE_MS : 0);
     await mkdir(this.#dataDir, { recursive: true });
-    for (const service of wanted.filter(({ name }) => !kept.has(name))) await this.#launch(service);
+    for (const each of wanted.filter(({ name }) => !kept.has(name))) await this.#launch(each);
   }
 
   archiveClasses(install: NativeInstall): Promise<void> {
@@ -143,13 +143,14 @@ export class NativeRuntime implements Runtime {
     await this.#remove(await this.#processes(), 0);
   }
 
-  async withoutPostgres<T>(node: string, port: number, work: () => Promise<T>): Promise<T> {
+  async whileStopped<T>(node: string, port: number, work: () => Promise<T>): Promise<T> {
     const found = (await this.#processes()).find(({ name }) => name === node);
-    if (!found) return work();
+    const server = serverNamed(node);
+    if (!found || !server) return work();
     await endProcess(found, SAVE_GRACE_MS);
-    const server = { catalog: postgresCatalog(node), port };
+    const folder = serverFolder(this.#projectId, server);
     return work().finally(() =>
-      this.#launch({ ...found, prepare: (_dir, mark) => postgresCommand(this.#projectId, server, mark) }),
+      this.#launch({ ...found, prepare: (_dir, mark) => server.service.native.command(folder, port, mark) }),
     );
   }
 
@@ -158,11 +159,10 @@ export class NativeRuntime implements Runtime {
   }
 
   async eraseWarehouse(): Promise<void> {
-    for (const dir of [this.#dataDir, postgresDir(this.#projectId)])
-      await rm(dir, { recursive: true, force: true });
+    for (const dir of dataFolders(this.#projectId)) await rm(dir, { recursive: true, force: true });
   }
 
-  #trinoService(stack: Stack, node: Node, secrets: Secrets): Service {
+  #trinoProcess(stack: Stack, node: Node, secrets: Secrets): WantedProcess {
     const install = stack.install as NativeInstall;
     const generatedDir = join(this.#root, GENERATED_DIR);
     return {
@@ -172,18 +172,22 @@ export class NativeRuntime implements Runtime {
     };
   }
 
-  #postgresService({ sharedSecret }: Stack, server: PostgresServer, secrets: Secrets): Service {
-    const login = Object.fromEntries(Object.values(server.login).map((name) => [name, secrets[name] ?? '']));
+  #serverProcess({ sharedSecret }: Stack, server: Server, secrets: Secrets): WantedProcess {
+    const { name, port, service } = server;
+    const folder = serverFolder(this.#projectId, server);
+    const variables = Object.fromEntries(server.variables.map((key) => [key, secrets[key] ?? '']));
     return {
-      name: server.name,
-      fingerprint: digest([sharedSecret, server.port, login]),
-      // On SIGTERM it would wait for its clients to leave.
-      stopSignal: 'SIGINT',
-      prepare: (_dir, mark) => preparePostgres(this.#projectId, server, mark, login),
+      name,
+      fingerprint: digest([sharedSecret, port, variables]),
+      stopSignal: service.stopSignal,
+      async prepare(_dir, mark) {
+        await service.native.prepare(folder, variables);
+        return service.native.command(folder, port, mark);
+      },
     };
   }
 
-  async #launch({ name, fingerprint, stopSignal, prepare }: Service): Promise<void> {
+  async #launch({ name, fingerprint, stopSignal, prepare }: WantedProcess): Promise<void> {
     const dir = join(this.#nodesDir, name);
     const mark = `ldk.node=${this.#projectId}/${name}/${randomBytes(8).toString('hex')}`;
     await rm(dir, { recursive: true, force: true });
@@ -202,7 +206,7 @@ export class NativeRuntime implements Runtime {
   }
 
   async #remove(nodes: readonly NodeProcess[], graceMs: number): Promise<void> {
-    await Promise.all(nodes.map((node) => endProcess(node, isPostgres(node.name) ? SAVE_GRACE_MS : graceMs)));
+    await Promise.all(nodes.map((node) => endProcess(node, isService(node.name) ? SAVE_GRACE_MS : graceMs)));
     for (const { name } of nodes) await rm(join(this.#nodesDir, name), { recursive: true, force: true });
   }
 

@@ -1,10 +1,11 @@
 import { type Place, UserError } from '../../core/errors.ts';
 import type { CatalogSetting } from '../../project/catalogs/settings.ts';
 import type { Plugin } from '../../project/plugins.ts';
+import { lastLines } from '../last-lines.ts';
 import { blameManifest } from '../manifest/blame.ts';
-import { isPostgres } from '../render/postgres.ts';
 import { COORDINATOR } from '../render/stack.ts';
 import type { NodeState } from '../runtime.ts';
+import { isService, serverNamed } from '../services/services.ts';
 import type { Suspects } from './suspects.ts';
 
 const KILLED = 137;
@@ -88,7 +89,7 @@ export function diagnose(
     rejectedSetting(log) ??
     unexplained(node, log);
   const role = node.name === COORDINATOR ? manifest?.coordinator : manifest?.workers;
-  const blame = role && !facts.place && !isPostgres(node.name) ? blameManifest(cause, role) : undefined;
+  const blame = role && !facts.place && !isService(node.name) ? blameManifest(cause, role) : undefined;
   return new UserError(`${node.name} died: ${cause}.`, { code: 'node-failed', ...facts, ...blame });
 }
 
@@ -162,9 +163,10 @@ function unexplained({ name, exitCode }: NodeState, log: string): Finding {
     const fix = 'Run `ldk up` again. If the system killed it for want of memory, run fewer workers.';
     return { cause: 'it was killed', details, fix };
   }
+  const lastWords = serverNamed(name)?.service.fatalLine.exec(lastLines(log, 3).join('\n'))?.[1];
   const cause = exitCode === undefined ? 'its process is gone' : `it ended with status ${exitCode}`;
   return {
-    cause: startUpComplaints(log)[0] ?? cause,
+    cause: startUpComplaints(log)[0] ?? (lastWords ? withoutFullStop(lastWords) : cause),
     details,
     fix: `Read \`ldk logs ${name}\`, then run \`ldk up\` again.`,
   };
@@ -173,9 +175,7 @@ function unexplained({ name, exitCode }: NodeState, log: string): Finding {
 /** What Trino said as it gave up starting. */
 function startUpComplaints(log: string): string[] {
   const numbered = numberedErrors(log);
-  // The second form is PostgreSQL's, and counts only among its last words.
-  const fatal = (/\tERROR\tmain\t\S+\t(.+)/.exec(log) ??
-    /\] FATAL: {2}(.+)/.exec(lastLines(log, 3).join('\n')))?.[1];
+  const fatal = /\tERROR\tmain\t\S+\t(.+)/.exec(log)?.[1];
   return numbered.length > 0 || !fatal ? numbered : [withoutFullStop(fatal)];
 }
 
@@ -186,13 +186,4 @@ function numberedErrors(log: string): string[] {
 
 function withoutFullStop(sentence: string): string {
   return sentence.trim().replace(/\.$/, '');
-}
-
-/** Without stack frames, which say nothing to a user. */
-export function lastLines(log: string, limit: number = 8): string[] {
-  return log
-    .split('\n')
-    .filter((line) => line.trim() !== '' && !/^\s+(at |\.\.\. \d+ more)/.test(line))
-    .slice(-limit)
-    .map((line) => line.slice(0, 300));
 }

@@ -4,9 +4,9 @@ import { ConnectionError } from '../../core/trino/connection-error.ts';
 import { QueryError } from '../../core/trino/query-error.ts';
 import type { Row } from '../../core/trino/trino.ts';
 import type { LocalCluster } from '../connect.ts';
-import { isPostgres, POSTGRES_READY_LINE } from '../render/postgres.ts';
 import { COORDINATOR, environmentName, isIdOf, nodesOf, type Stack, workersOf } from '../render/stack.ts';
 import { STARTED_LINE } from '../render/versions.ts';
+import { SERVICES, serverNamed } from '../services/services.ts';
 import { catalogAnswers } from './catalog-probe.ts';
 import { serverInfo } from './server-info.ts';
 import { type Attempt, type Watch, watchUntil } from './watch.ts';
@@ -35,7 +35,11 @@ export async function waitUntilReady(check: ReadinessCheck): Promise<void> {
   const pass = (title: string, gate: Gate): Promise<void> =>
     check.progress.step(title, (step) => watchUntil(check, (signal) => gate(check, step, signal)));
   if (check.wasReady && (await stillAnswers(check))) return;
-  if (check.started.some(isPostgres)) await pass('PostgreSQL answers', postgresAnswers);
+  for (const service of SERVICES) {
+    const servers = check.started.filter((name) => serverNamed(name)?.service === service);
+    if (servers.length > 0)
+      await pass(`${service.title} answers`, () => haveLogged(check, servers, service.readyLine));
+  }
   await pass('Coordinator answers', coordinatorAnswers);
   if (check.stack.workers > 0) await pass('Workers join', workersJoin);
   await pass('Every node runs a query', nodesWork);
@@ -54,10 +58,13 @@ async function stillAnswers(check: ReadinessCheck): Promise<boolean> {
   );
 }
 
-async function postgresAnswers({ runtime, started }: ReadinessCheck): Promise<Attempt> {
-  for (const node of started.filter(isPostgres)) {
-    if (!(await runtime.log(node)).includes(POSTGRES_READY_LINE))
-      return { node, reason: 'is still starting' };
+async function haveLogged(
+  { runtime }: ReadinessCheck,
+  nodes: readonly string[],
+  line: string,
+): Promise<Attempt> {
+  for (const node of nodes) {
+    if (!(await runtime.log(node)).includes(line)) return { node, reason: 'is still starting' };
   }
   return 'passed';
 }
@@ -88,7 +95,7 @@ JOIN system.runtime.tasks ON schema_name = node_id GROUP BY 1 ORDER BY 2`,
 }
 
 async function workersJoin(check: ReadinessCheck, step: Step, signal: AbortSignal): Promise<Attempt> {
-  const { stack, runtime, started } = check;
+  const { stack, started } = check;
   const workers = workersOf(stack);
   const active = (await probe(check, ACTIVE_WORKERS, signal))?.flat() ?? [];
   step.update(`workers ${active.length}/${stack.workers}`);
@@ -99,10 +106,11 @@ async function workersJoin(check: ReadinessCheck, step: Step, signal: AbortSigna
       : { node: COORDINATOR, reason: 'lists too many workers' };
   }
   // The coordinator lists a restarted worker as active from its earlier life.
-  for (const node of workers.filter((name) => started.includes(name))) {
-    if (!(await runtime.log(node)).includes(STARTED_LINE)) return { node, reason: 'is still starting' };
-  }
-  return 'passed';
+  return haveLogged(
+    check,
+    workers.filter((name) => started.includes(name)),
+    STARTED_LINE,
+  );
 }
 
 async function nodesWork(check: ReadinessCheck, step: Step, signal: AbortSignal): Promise<Attempt> {

@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { UserError } from '../../core/errors.ts';
 import { poll } from '../../core/poll.ts';
+import { lastLines } from '../last-lines.ts';
 import { hideSecrets } from '../login/secrets.ts';
 import type { Runtime, Secrets, Task } from '../runtime.ts';
-import { diagnose, lastLines } from './diagnosis.ts';
+import { diagnose } from './diagnosis.ts';
 import type { Suspects } from './suspects.ts';
 
 const RETRY_MS = 250;

@@ -1,8 +1,9 @@
 import type { Catalog } from '../../project/catalogs/catalog.ts';
-import { loginVariables } from '../../project/catalogs/postgres-login.ts';
+import type { CatalogHost } from '../../project/catalogs/catalog-type.ts';
+import { localCatalog } from '../../project/catalogs/catalog-types.ts';
 import { type Properties, referencedVariables } from '../../project/catalogs/properties.ts';
+import { serversOf } from '../services/services.ts';
 import { isOnLoopback } from './loopback.ts';
-import { POSTGRES_PORT, postgresName, postgresProperties } from './postgres.ts';
 import type { Install, Stack } from './stack.ts';
 import { isTested, versionFacts } from './versions.ts';
 
@@ -11,10 +12,6 @@ export const VOLUME_DIR = '/data/trino';
 
 /** Lets the loader hand Trino Parquet files. */
 export const ADD_FILES = 'iceberg.add-files-procedure.enabled';
-
-export const PARTITION_LIMIT = 'iceberg.max-partitions-per-writer';
-/** Trino's own 100 is a few months of days, and a batch must be one commit. */
-const LOCAL_PARTITION_LIMIT = 5_000;
 
 /** Trino's access rules do not cover ALTER TABLE EXECUTE, so the connectors that have it refuse it themselves. */
 const READ_ONLY_CONNECTORS: Readonly<Record<string, Properties>> = {
@@ -31,27 +28,20 @@ export function catalogProperties(catalog: Catalog, stack: Stack): Properties {
   };
 }
 
-function propertiesOfKind(catalog: Catalog, stack: Stack): Properties {
-  switch (catalog.kind) {
-    case 'iceberg':
-      return {
-        'connector.name': 'iceberg',
-        'iceberg.catalog.type': 'TESTING_FILE_METASTORE',
-        [PARTITION_LIMIT]: String(LOCAL_PARTITION_LIMIT),
-        ...storageProperties(`warehouse/${catalog.name}`, stack.install),
-      };
-    case 'tpch':
-      return { 'connector.name': 'tpch' };
-    case 'postgres':
-      return postgresProperties(
-        catalog.name,
-        isOnLoopback(stack)
-          ? `127.0.0.1:${stack.sparePorts?.[postgresName(catalog)]}`
-          : `${postgresName(catalog)}:${POSTGRES_PORT}`,
-      );
-    case 'properties':
-      return {};
-  }
+function propertiesOfKind({ kind, name }: Catalog, stack: Stack): Properties {
+  if (kind === 'properties') return {};
+  const { connector, properties } = localCatalog(kind);
+  const host: CatalogHost = {
+    fileMetastore: (folder) => storageProperties(folder, stack.install),
+    addressOf: (service, id) => addressOf(stack, service, id),
+  };
+  return { 'connector.name': connector, ...properties(name, host) };
+}
+
+function addressOf(stack: Stack, service: string, id: string): string {
+  const server = serversOf(stack).find((each) => each.service.name === service && each.id === id);
+  if (!server) throw new Error(`The service ${service} has no server ${id}.`);
+  return isOnLoopback(stack) ? `127.0.0.1:${server.port}` : `${server.name}:${server.service.docker.port}`;
 }
 
 function storageProperties(folder: string, install: Install): Properties {
@@ -69,28 +59,29 @@ function storageProperties(folder: string, install: Install): Properties {
 
 /** Whether ldk keeps the catalog's data, and so may load fixtures into it and wipe it. */
 export function isHosted(catalog: Catalog): boolean {
-  return catalog.kind === 'iceberg' || catalog.kind === 'postgres';
+  return catalog.kind !== 'properties' && localCatalog(catalog.kind).holdsData;
 }
 
 export function isWritable(catalog: Catalog): boolean {
   return catalog.kind === 'properties' ? catalog.writable : isHosted(catalog);
 }
 
-/** tpch refuses writes by itself, so it needs no rule. */
+/** A local catalog that holds no data refuses writes by itself, so it needs no rule. */
 export function isGuarded(catalog: Catalog): boolean {
   return catalog.kind === 'properties' && !catalog.writable;
 }
 
 export function connectorOf(catalog: Catalog): string {
-  if (catalog.kind === 'postgres') return 'postgresql';
-  return catalog.kind === 'properties' ? (catalog.properties?.['connector.name'] ?? '') : catalog.kind;
+  return catalog.kind === 'properties'
+    ? (catalog.properties?.['connector.name'] ?? '')
+    : localCatalog(catalog.kind).connector;
 }
 
 /** The environment variables that every node needs. */
 export function secretNames(catalogs: readonly Catalog[]): string[] {
-  const names = catalogs.flatMap(({ kind, name, properties = {} }) => [
-    ...Object.values(properties).flatMap(referencedVariables),
-    ...(kind === 'postgres' ? Object.values(loginVariables(name)) : []),
-  ]);
+  const names = [
+    ...catalogs.flatMap(({ properties = {} }) => Object.values(properties).flatMap(referencedVariables)),
+    ...serversOf({ catalogs }).flatMap(({ variables }) => variables),
+  ];
   return [...new Set(names)].sort();
 }

@@ -1,17 +1,11 @@
 import { stringify } from 'yaml';
 import { digest } from '../../core/digest.ts';
+import { type Server, serversOf } from '../services/services.ts';
 import { secretNames, VOLUME_DIR } from './catalogs.ts';
 import { ARCHIVE_MOUNT } from './class-archive.ts';
 import { etcFiles, generated } from './etc-files.ts';
 import { HOST_GATEWAY } from './loopback.ts';
 import { PLUGIN_DIR, pluginCopy, pluginsInUse } from './plugins.ts';
-import {
-  POSTGRES_PORT,
-  type PostgresServer,
-  postgresServers,
-  prepareScript,
-  serverArguments,
-} from './postgres.ts';
 import {
   CONTAINER_ETC_DIR,
   CONTAINER_PORT,
@@ -27,8 +21,6 @@ export const PROJECT_LABEL = 'ldk.project';
 export const NODE_LABEL = 'ldk.node';
 
 export const INSTALL_DIR = '/usr/lib/trino';
-/** Every release of the official image gives this folder to its user. */
-const POSTGRES_HOME = '/var/lib/postgresql';
 /** Trino needs 4,096, and a rootless engine cannot grant the 131,072 that it recommends. */
 const OPEN_FILES = 16_384;
 
@@ -42,10 +34,10 @@ export function warehouseVolume(projectId: string): string {
 
 /** Uses only what Compose 1.29 and every later release read alike. */
 export function composeFile(stack: Stack, install: ImageInstall): string {
-  const servers = postgresServers(stack);
+  const servers = serversOf(stack);
   const services = [
-    ...nodesOf(stack).map((node) => [node.name, service(stack, install, node)]),
-    ...servers.map((server) => [server.name, postgresService(stack, server)]),
+    ...nodesOf(stack).map((node) => [node.name, trinoService(stack, install, node)]),
+    ...servers.map((server) => [server.name, serverService(stack, server)]),
   ];
   const volume = (name: string): object => ({ name, labels: { [PROJECT_LABEL]: stack.projectId } });
   const document = {
@@ -63,7 +55,11 @@ export function composeFile(stack: Stack, install: ImageInstall): string {
 }
 
 /** No `depends_on`: workers that start after the coordinator miss one more of its 5 s ticks. */
-function service(stack: Stack, { image, etcDir, classArchive }: ImageInstall, { name, role }: Node): object {
+function trinoService(
+  stack: Stack,
+  { image, etcDir, classArchive }: ImageInstall,
+  { name, role }: Node,
+): object {
   return {
     image,
     hostname: name,
@@ -104,20 +100,18 @@ function networking({ hostAccess, port, login }: Stack, { name, role }: Node): o
   };
 }
 
-/** The image's own entry point would set the password only once, so ldk's script takes its place. */
-function postgresService({ projectId }: Stack, server: PostgresServer): object {
-  const { name, image, port, login } = server;
-  const script = `${prepareScript(server)}exec postgres ${serverArguments('0.0.0.0', POSTGRES_PORT).join(' ')}\n`;
+function serverService({ projectId }: Stack, { service, id, name, image, port, variables }: Server): object {
+  const { docker, stopSignal } = service;
   return {
     image,
-    user: 'postgres',
+    user: docker.user,
     entrypoint: ['sh', '-c'],
     // Compose reads `$$` as one dollar sign.
-    command: [script.replaceAll('$', '$$$$')],
-    environment: [`PGDATA=${POSTGRES_HOME}/ldk`, ...Object.values(login)],
-    ports: [`127.0.0.1:${port}:${POSTGRES_PORT}`],
-    volumes: [`${name}:${POSTGRES_HOME}`],
-    stop_signal: 'SIGINT',
+    command: [docker.script(id).replaceAll('$', '$$$$')],
+    environment: [...docker.environment, ...variables],
+    ports: [`127.0.0.1:${port}:${docker.port}`],
+    volumes: [`${name}:${docker.dataDir}`],
+    stop_signal: stopSignal,
     labels: { [PROJECT_LABEL]: projectId, [NODE_LABEL]: name },
   };
 }

@@ -23,7 +23,7 @@ export interface Stack {
   readonly plugins?: readonly Plugin[] | undefined;
   readonly deployment?: Deployment | undefined;
   /**
-   * By name, on the host's loopback address: for each PostgreSQL, each worker that shares the host's network,
+   * By name, on the host's loopback address: for each service's server, each worker that shares the host's network,
    * and the plain HTTP of a coordinator with a login.
    */
   readonly sparePorts?: Readonly<Record<string, number>> | undefined;

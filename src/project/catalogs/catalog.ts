@@ -1,3 +1,4 @@
+import type { LocalKind } from './catalog-types.ts';
 import type { Properties } from './properties.ts';
 
 export type Catalog = {
@@ -6,8 +7,6 @@ export type Catalog = {
   readonly properties?: Properties;
   /** The values of ldk's own variables. They may be secrets, so no file holds them. */
   readonly variables?: Properties;
-} & (
-  | { readonly kind: 'iceberg' | 'tpch' }
-  | { readonly kind: 'postgres'; readonly image?: string | undefined }
-  | { readonly kind: 'properties'; readonly writable: boolean }
-);
+  /** For the service behind it, in place of the official one. */
+  readonly image?: string | undefined;
+} & ({ readonly kind: LocalKind } | { readonly kind: 'properties'; readonly writable: boolean });

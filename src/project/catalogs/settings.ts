@@ -4,16 +4,13 @@ import { attempt } from '../problems.ts';
 import type { Yaml } from '../yaml/file.ts';
 import { section } from '../yaml/schema.ts';
 import type { Catalog } from './catalog.ts';
-import { bigquery, mysql, postgres, snowflake, sqlserver } from './databases.ts';
-import { COMMON_KEYS, HOSTED_POSTGRES_KEYS, SOURCE_KEYS, TYPE_ALIASES } from './keys.ts';
-import { deltaLake, icebergRest } from './lakes.ts';
-import { DEFAULT_PASSWORD_VARIABLE, loginVariables } from './postgres-login.ts';
-import { type Properties, variableReference } from './properties.ts';
+import { type EntryShape, REMOTE_KEYS } from './catalog-type.ts';
+import { CATALOG_TYPES, type LocalKind, localCatalog, TYPE_NAMES } from './catalog-types.ts';
+import type { Properties } from './properties.ts';
 import { readPropertiesFile } from './properties-file.ts';
 import {
   connectorName,
   type KeyReader,
-  optional,
   pathAt,
   rawProperties,
   readKey,
@@ -25,7 +22,7 @@ import { conceal } from './variables.ts';
 export interface CatalogSetting {
   readonly catalog: Catalog;
   readonly place: Place;
-  /** By key, and by the name of each variable of a PostgreSQL's login. */
+  /** By key, and by the name of each variable that its service is started with. */
   readonly propertyPlaces: Readonly<Record<string, Place>>;
   /** A file that it names cannot be read. Such files are seldom committed, so this stops only a start. */
   readonly problem?: UserError | undefined;
@@ -33,9 +30,10 @@ export interface CatalogSetting {
   readonly adaptations?: readonly string[];
 }
 
-const SOURCES = { iceberg: icebergRest, postgres, mysql, sqlserver, snowflake, bigquery, delta: deltaLake };
-const TYPES = ['tpch', ...(Object.keys(SOURCES) as (keyof typeof SOURCES)[])] as const;
-const catalogType = z.preprocess((type) => TYPE_ALIASES[String(type)] ?? type, z.enum(TYPES));
+const typeName = z.preprocess(
+  (written) => TYPE_NAMES.find((name) => CATALOG_TYPES[name].alias === String(written)) ?? written,
+  z.enum(TYPE_NAMES),
+);
 /** With one of these, a catalog that ldk takes for its own, and so loads and replaces, could be a real source. */
 const LOCATING_KEYS = [
   'connector.name',
@@ -44,9 +42,6 @@ const LOCATING_KEYS = [
   'hive.metastore.catalog.dir',
   'local.location',
 ];
-const plainName = z.string().regex(/^[a-z_][\w-]{0,62}$/i, 'must be a name of letters, digits, - and _');
-
-export const imageName = z.string().regex(/^\w[\w./:@-]*$/, 'must name an image, such as trinodb/trino:476');
 
 /** The `catalogs:` of ldk.yaml. */
 export function readCatalogSettings(root: string, catalogs: Yaml): CatalogSetting[] {
@@ -97,35 +92,28 @@ function readCatalog(root: string, name: string, yaml: Yaml): CatalogSetting {
   const has = (key: string): boolean => yaml.at(key).value != null;
   const extra = rawProperties(yaml.at('properties'));
   if (has('file')) {
-    const { writable } = yaml.parse(section({ ...SOURCE_KEYS, file: z.unknown(), type: NO_TYPE }));
+    const { writable } = yaml.parse(section({ ...REMOTE_KEYS, file: z.unknown(), type: NO_TYPE }));
     return fileCatalog(root, { name, file: pathAt(yaml.at('file')), place, writable }, extra);
   }
   if (has('properties') && !has('type')) {
-    yaml.parse(section(SOURCE_KEYS));
+    yaml.parse(section(REMOTE_KEYS));
     yaml.at('properties', 'connector.name').parse(connectorName);
-    return source(name, yaml, extra);
+    return remote(name, yaml, extra);
   }
-  const { type } = yaml.parse(z.looseObject({ type: catalogType }));
-  if (type === 'postgres' && yaml.at('host').value === undefined) return hostedPostgres(name, yaml, extra);
-  if (type === 'tpch' || (type === 'iceberg' && yaml.entries().every(([key]) => key in SOURCE_KEYS))) {
-    refuseRelocation(name, extra);
-    yaml.parse(section(COMMON_KEYS));
-    return {
-      catalog: { kind: type, name, ...conceal(name, valuesOf(extra)) },
-      place,
-      propertyPlaces: placesOf(extra),
-    };
-  }
+  const kind = yaml.parse(z.looseObject({ type: typeName })).type;
+  const type = CATALOG_TYPES[kind];
+  if (!type.remote || (type.local && type.isLocal(yaml))) return local(name, kind as LocalKind, yaml, extra);
+  checkEntry(type.remote, yaml);
   const problems: UserError[] = [];
   const keyAt: KeyReader = (file, encode) =>
     file.value == null ? undefined : attempt(problems, () => readKey(root, file, encode));
-  return { ...source(name, yaml, { ...SOURCES[type](yaml, keyAt), ...extra }), problem: problems[0] };
+  return { ...remote(name, yaml, { ...type.remote.read(yaml, keyAt), ...extra }), problem: problems[0] };
 }
 
 const NO_TYPE = z.undefined('cannot stand beside `file`, whose connector.name gives the type').optional();
 
-function source(name: string, yaml: Yaml, written: WrittenProperties): CatalogSetting {
-  const writable = yaml.at('writable').value != null && yaml.at('writable').parse(SOURCE_KEYS.writable);
+function remote(name: string, yaml: Yaml, written: WrittenProperties): CatalogSetting {
+  const writable = yaml.at('writable').value != null && yaml.at('writable').parse(REMOTE_KEYS.writable);
   return {
     catalog: { kind: 'properties', name, writable, ...conceal(name, valuesOf(written)) },
     place: yaml.place,
@@ -133,30 +121,22 @@ function source(name: string, yaml: Yaml, written: WrittenProperties): CatalogSe
   };
 }
 
-function hostedPostgres(name: string, yaml: Yaml, extra: WrittenProperties): CatalogSetting {
+function local(name: string, kind: LocalKind, yaml: Yaml, extra: WrittenProperties): CatalogSetting {
+  const type = localCatalog(kind);
   refuseRelocation(name, extra);
-  const { image } = yaml.parse(
-    section({
-      ...HOSTED_POSTGRES_KEYS,
-      image: imageName.optional(),
-      port: z.undefined('needs a host: without one, ldk runs a PostgreSQL and chooses its port').optional(),
-    }),
-  );
-  const { user, password, database } = loginVariables(name);
-  const byDefault = (value: string): { value: string; place: Place } => ({ value, place: yaml.place });
-  const login = {
-    [user]: optional(yaml.at('user'), plainName) ?? byDefault('postgres'),
-    [database]: optional(yaml.at('database'), plainName) ?? byDefault('postgres'),
-    [password]:
-      optional(yaml.at('password'), z.string().min(1)) ??
-      byDefault(variableReference(DEFAULT_PASSWORD_VARIABLE)),
-  };
+  checkEntry(type, yaml);
+  const { image, variables: ofService = {} } = type.readService?.(name, yaml) ?? {};
   const { properties, variables } = conceal(name, valuesOf(extra));
   return {
-    catalog: { kind: 'postgres', name, image, properties, variables: { ...variables, ...valuesOf(login) } },
+    catalog: { kind, name, image, properties, variables: { ...variables, ...valuesOf(ofService) } },
     place: yaml.place,
-    propertyPlaces: placesOf({ ...extra, ...login }),
+    propertyPlaces: placesOf({ ...extra, ...ofService }),
   };
+}
+
+function checkEntry({ keys, check }: EntryShape, yaml: Yaml): void {
+  if (check) check(yaml);
+  else yaml.parse(section(keys));
 }
 
 function refuseRelocation(name: string, extra: WrittenProperties): void {

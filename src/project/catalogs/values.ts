@@ -19,6 +19,8 @@ export const connectorName = z
   .string()
   .regex(/^[a-z][a-z\d_-]*$/, 'must be a name such as postgresql, with no spaces');
 
+export const imageName = z.string().regex(/^\w[\w./:@-]*$/, 'must name an image, such as trinodb/trino:476');
+
 /** Whatever comes from the environment stays there: Trino is told only the variable's name. */
 export function required(yaml: Yaml, shape: z.ZodType<unknown, string> = z.string()): Written {
   if (typeof yaml.value !== 'symbol') yaml.parse(text.pipe(shape));

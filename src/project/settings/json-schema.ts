@@ -1,13 +1,8 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import * as z from 'zod';
-import {
-  COMMON_KEYS,
-  HOSTED_POSTGRES_KEYS,
-  KEYS_OF_SOURCE,
-  SOURCE_KEYS,
-  TYPE_ALIASES,
-} from '../catalogs/keys.ts';
+import { REMOTE_KEYS } from '../catalogs/catalog-type.ts';
+import { CATALOG_TYPES } from '../catalogs/catalog-types.ts';
 import { section } from '../yaml/schema.ts';
 import { settingsSchema } from './settings.ts';
 
@@ -18,13 +13,6 @@ type JsonSchema = z.core.JSONSchema.BaseSchema;
 
 /** Any single value may be written as this instead. */
 const TEMPLATE: JsonSchema = { type: 'string', pattern: '\\{\\{.*\\}\\}' };
-
-/** A `postgres` or `iceberg` entry may be hosted or not, so it is offered the keys of both. */
-const KEYS_OF_TYPE: Readonly<Record<string, z.ZodRawShape>> = {
-  tpch: COMMON_KEYS,
-  ...KEYS_OF_SOURCE,
-  postgres: { ...KEYS_OF_SOURCE.postgres, ...HOSTED_POSTGRES_KEYS },
-};
 
 /** What an editor and the generated reference say of a key, by its path. */
 const HINTS: Readonly<Record<string, string>> = {
@@ -59,7 +47,8 @@ export function settingsJsonSchema(): JsonSchema {
 }
 
 function catalogSchema(): JsonSchema {
-  const types = [...Object.keys(KEYS_OF_TYPE), ...Object.keys(TYPE_ALIASES)];
+  const named = Object.entries(CATALOG_TYPES);
+  const types = [...named, ...named.flatMap(([, type]) => (type.alias ? [[type.alias, type] as const] : []))];
   const keysIf = (condition: JsonSchema, keys: z.ZodRawShape = {}): JsonSchema => ({
     if: condition,
     // biome-ignore lint/suspicious/noThenProperty: JSON Schema's own keyword
@@ -67,13 +56,14 @@ function catalogSchema(): JsonSchema {
   });
   return {
     type: 'object',
-    properties: { type: { anyOf: [{ enum: types }, TEMPLATE] } },
+    properties: { type: { anyOf: [{ enum: types.map(([name]) => name) }, TEMPLATE] } },
     allOf: [
-      keysIf({ not: { required: ['type'] } }, { ...SOURCE_KEYS, file: z.string().optional() }),
-      ...types.map((type) =>
+      keysIf({ not: { required: ['type'] } }, { ...REMOTE_KEYS, file: z.string().optional() }),
+      // An entry may turn out local or remote, so it is offered the keys of both.
+      ...types.map(([name, { local, remote }]) =>
         keysIf(
-          { required: ['type'], properties: { type: { const: type } } },
-          KEYS_OF_TYPE[TYPE_ALIASES[type] ?? type],
+          { required: ['type'], properties: { type: { const: name } } },
+          { ...remote?.keys, ...local?.keys },
         ),
       ),
     ],

@@ -1,7 +1,8 @@
 import { resolve } from 'node:path';
 import * as z from 'zod';
 import { type Place, UserError } from '../../core/errors.ts';
-import { type CatalogSetting, imageName, readCatalogSettings } from '../catalogs/settings.ts';
+import { type CatalogSetting, readCatalogSettings } from '../catalogs/settings.ts';
+import { imageName } from '../catalogs/values.ts';
 import { loadEnvironment } from '../config/environment.ts';
 import { expandHome } from '../files/home.ts';
 import { isFile } from '../files/text-file.ts';

@@ -1,9 +1,9 @@
 import { rm } from 'node:fs/promises';
 import { chooseCatalogs } from '../../cluster/choose-catalogs.ts';
-import { withPostgresPassword } from '../../cluster/login/postgres-password.ts';
 import { readSecrets } from '../../cluster/login/secrets.ts';
 import { type ClusterRecord, findRecord, forgetRecord, saveRecord, undoDir } from '../../cluster/record.ts';
 import { COORDINATOR } from '../../cluster/render/stack.ts';
+import { withGeneratedSecrets } from '../../cluster/services/services.ts';
 import { startCluster } from '../../cluster/start.ts';
 import { stopIfReachable } from '../../cluster/stop.ts';
 import { doubtInterruptedLoads } from '../../engine/load/write/journal.ts';
@@ -41,7 +41,7 @@ export async function prepareRestore(
   const nodes = known?.launch?.pinned ? await site.runtime.nodes() : [];
   const restarts = nodes.some(({ name, running }) => name === COORDINATOR && running);
   // A missing secret or a state file in use must not be found only once the cluster has stopped.
-  const environment = withPostgresPassword(loadEnvironment(config.root), site.record);
+  const environment = withGeneratedSecrets(loadEnvironment(config.root), site.record);
   if (restarts) readSecrets(await chooseCatalogs(config, settings), environment);
   await readOwnState(config, site.record.projectId).catch((error: unknown) => {
     if (!(error instanceof DamagedStateError)) throw error;

@@ -2,9 +2,10 @@ import { type ConnectOptions, connectLocal } from '../../cluster/connect.ts';
 import { reopenRuntime } from '../../cluster/open-runtime.ts';
 import { watchNodes } from '../../cluster/readiness/watch-nodes.ts';
 import { findRecord } from '../../cluster/record.ts';
-import { POSTGRES_READY_LINE } from '../../cluster/render/postgres.ts';
 import { COORDINATOR } from '../../cluster/render/stack.ts';
 import type { Runtime } from '../../cluster/runtime.ts';
+import type { Service } from '../../cluster/services/service.ts';
+import { serverNamed } from '../../cluster/services/services.ts';
 import { UserError } from '../../core/errors.ts';
 import { poll } from '../../core/poll.ts';
 import type { Progress } from '../../core/progress.ts';
@@ -16,7 +17,7 @@ import { settleRestore } from './settle.ts';
 import { shelve } from './shelf.ts';
 import { readOwnState, refuseUnhostedModels } from './state-checks.ts';
 
-const POSTGRES_WAIT_MS = 60_000;
+const RESTART_TIMEOUT_MS = 60_000;
 const POLL_MS = 50;
 
 export interface SnapshotRequest extends ConnectOptions {
@@ -24,7 +25,7 @@ export interface SnapshotRequest extends ConnectOptions {
   readonly progress: Progress;
 }
 
-/** Trino goes on running, and each PostgreSQL stops only for its own copy. The caller holds the lock. */
+/** Trino goes on running, and each service stops only for its own copy. The caller holds the lock. */
 export async function saveSnapshot(request: SnapshotRequest, folder: SnapshotFolder): Promise<Snapshot> {
   const { config, progress, signal, onStatement } = request;
   const { root } = config;
@@ -40,8 +41,11 @@ export async function saveSnapshot(request: SnapshotRequest, folder: SnapshotFol
     const holdStill: HoldStill = async (volume, copy) => {
       step.update(volume);
       const port = running.includes(volume) ? record.sparePorts?.[volume] : undefined;
-      if (port === undefined) return copy();
-      return runtime.withoutPostgres(volume, port, copy).finally(() => postgresIsBack(runtime, volume));
+      const server = serverNamed(volume);
+      if (!server || port === undefined) return copy();
+      return runtime
+        .whileStopped(volume, port, copy)
+        .finally(() => waitUntilBack(runtime, volume, server.service));
     };
     return shelve(root, folder, (draft) => {
       const copy = (): Promise<Manifest> => capture(site, draft, signal, holdStill);
@@ -64,11 +68,11 @@ async function siteWithData(config: Config): Promise<Site> {
   });
 }
 
-async function postgresIsBack(runtime: Runtime, node: string): Promise<void> {
-  const isReady = async (): Promise<boolean> => (await runtime.log(node)).includes(POSTGRES_READY_LINE);
+async function waitUntilBack(runtime: Runtime, node: string, { readyLine }: Service): Promise<void> {
+  const isReady = async (): Promise<boolean> => (await runtime.log(node)).includes(readyLine);
   const isDead = async (): Promise<boolean> =>
     !(await runtime.nodes()).some(({ name, running }) => name === node && running);
-  await poll(async () => (await isReady()) || isDead(), { everyMs: POLL_MS, timeoutMs: POSTGRES_WAIT_MS });
+  await poll(async () => (await isReady()) || isDead(), { everyMs: POLL_MS, timeoutMs: RESTART_TIMEOUT_MS });
   if (await isReady()) return;
   throw new UserError(`${node} was stopped to be copied, and has not come back. Nothing was saved.`, {
     code: 'node-failed',

@@ -1,7 +1,7 @@
 import { chooseCatalogs } from '../../../cluster/choose-catalogs.ts';
 import { fitStack } from '../../../cluster/fit-stack.ts';
-import { withPostgresPassword } from '../../../cluster/login/postgres-password.ts';
 import { pinnedPort } from '../../../cluster/ports.ts';
+import { withGeneratedSecrets } from '../../../cluster/services/services.ts';
 import { changesSinceStart, type Start } from '../../../cluster/started-with.ts';
 import { UserError } from '../../../core/errors.ts';
 import { type Progress, silentProgress } from '../../../core/progress.ts';
@@ -118,6 +118,6 @@ async function describedStart({ root, record, runtime, signal, ...facts }: Facts
   return {
     root,
     stack: { ...fitted, port: pinnedPort(undefined, settings, config)?.port ?? record.launch.port },
-    environment: withPostgresPassword(loadEnvironment(root), record),
+    environment: withGeneratedSecrets(loadEnvironment(root), record),
   };
 }

@@ -1,9 +1,9 @@
-import { PARTITION_LIMIT } from '../../../cluster/render/catalogs.ts';
 import { quoteTable, tableKey } from '../../../core/sql/names.ts';
 import { parseEnd, parseTime } from '../../../core/time.ts';
 import { partitionFields } from '../../../engine/kinds/partitioning.ts';
 import { isIncremental, isMaterialized, isScd } from '../../../engine/kinds/traits.ts';
 import { PROD } from '../../../engine/names.ts';
+import { PARTITION_LIMIT } from '../../../project/catalogs/types/iceberg.ts';
 import { type Fault, warn } from '../../../project/fault.ts';
 import { UNIT_LENGTHS_MS } from '../../../project/models/cron.ts';
 import type { Model, PartitionField } from '../../../project/models/model.ts';

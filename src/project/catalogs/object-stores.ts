@@ -1,43 +1,30 @@
 import * as z from 'zod';
 import { UserError } from '../../core/errors.ts';
 import type { Yaml } from '../yaml/file.ts';
-import { section } from '../yaml/schema.ts';
-import { KEYS_OF_SOURCE, STORES } from './keys.ts';
+import { anyValue, flag, section } from '../yaml/schema.ts';
+import { REMOTE_KEYS } from './catalog-type.ts';
 import { implied, type KeyReader, optional, required, type WrittenProperties } from './values.ts';
 
-// Each of these turns a typed entry of ldk.yaml into the properties of its connector.
+// What the catalog types whose tables are files have in common.
+
+const s3Keys = section({
+  ...anyValue('region', 'access_key', 'secret_key', 'endpoint'),
+  path_style: flag.optional(),
+});
+
+export const LAKE_KEYS = {
+  ...REMOTE_KEYS,
+  s3: s3Keys.optional(),
+  abfss: section(anyValue('access_key')).optional(),
+  gcs: section(anyValue('key_file', 'project')).optional(),
+};
 
 const STORE_READERS = { s3, abfss, gcs };
-const httpUrl = z
+export const httpUrl = z
   .string()
   .regex(/^(https?:\/\/|\$\{ENV:)\S+$/, 'must be a URL that starts with http:// or https://');
-const thriftUrl = z.string().regex(/^(thrift:\/\/|\$\{ENV:)\S+$/, 'must be a URL such as thrift://host:9083');
 
-export function icebergRest(yaml: Yaml, readKey: KeyReader): WrittenProperties {
-  yaml.parse(section(KEYS_OF_SOURCE.iceberg));
-  const [token, credential] = [optional(yaml.at('token')), optional(yaml.at('credential'))];
-  return {
-    'connector.name': implied(yaml, 'iceberg'),
-    'iceberg.catalog.type': implied(yaml, 'rest'),
-    'iceberg.rest-catalog.uri': required(yaml.at('uri'), httpUrl),
-    'iceberg.rest-catalog.warehouse': optional(yaml.at('warehouse')),
-    'iceberg.rest-catalog.security': (token ?? credential) && implied(yaml, 'OAUTH2'),
-    'iceberg.rest-catalog.oauth2.token': token,
-    'iceberg.rest-catalog.oauth2.credential': credential,
-    ...storage(yaml, readKey),
-  };
-}
-
-export function deltaLake(yaml: Yaml, readKey: KeyReader): WrittenProperties {
-  yaml.parse(section(KEYS_OF_SOURCE.delta));
-  return {
-    'connector.name': implied(yaml, 'delta_lake'),
-    'hive.metastore.uri': required(yaml.at('metastore'), thriftUrl),
-    ...storage(yaml, readKey),
-  };
-}
-
-function storage(yaml: Yaml, readKey: KeyReader): WrittenProperties {
+export function storage(yaml: Yaml, readKey: KeyReader): WrittenProperties {
   const named = Object.entries(STORE_READERS).filter(([key]) => yaml.at(key).value != null);
   if (named.length > 0) return Object.assign({}, ...named.map(([key, read]) => read(yaml.at(key), readKey)));
   throw new UserError("This catalog does not say how to reach its tables' files.", {
@@ -48,7 +35,7 @@ function storage(yaml: Yaml, readKey: KeyReader): WrittenProperties {
 }
 
 function s3(yaml: Yaml): WrittenProperties {
-  const { path_style } = yaml.parse(STORES.s3);
+  const { path_style } = yaml.parse(s3Keys);
   const endpoint = optional(yaml.at('endpoint'), httpUrl);
   return {
     'fs.native-s3.enabled': implied(yaml, 'true'),

@@ -1,0 +1,52 @@
+import type * as z from 'zod';
+import type { Yaml } from '../yaml/file.ts';
+import { anyValue, flag, mapping } from '../yaml/schema.ts';
+import type { Properties } from './properties.ts';
+import type { KeyReader, WrittenProperties } from './values.ts';
+
+/** The keys of every entry of `catalogs:`. */
+export const COMMON_KEYS = { ...anyValue('type'), properties: mapping.optional() };
+/** The keys of every entry that lives elsewhere. */
+export const REMOTE_KEYS = { ...COMMON_KEYS, writable: flag.default(false) };
+
+/** A `type:` of ldk.yaml: a catalog that ldk runs itself, one that lives elsewhere, or either. */
+export type CatalogType = {
+  /** Another name for it: its connector's own. */
+  readonly alias?: string;
+} & (
+  | { readonly local: LocalCatalog; readonly remote?: undefined }
+  | { readonly local?: undefined; readonly remote: RemoteCatalog }
+  | { readonly local: LocalCatalog; readonly remote: RemoteCatalog; isLocal(entry: Yaml): boolean }
+);
+
+export interface EntryShape {
+  /** An entry is checked against these before it is read, and editors offer them. */
+  readonly keys: z.ZodRawShape;
+  /** Takes the place of that check, where a likely mistake deserves its own message. */
+  check?(entry: Yaml): void;
+}
+
+export interface RemoteCatalog extends EntryShape {
+  /** The properties of its connector. */
+  read(entry: Yaml, readKey: KeyReader): WrittenProperties;
+}
+
+export interface LocalCatalog extends EntryShape {
+  readonly connector: string;
+  /** Whether ldk keeps data in it, and so may load fixtures into it and wipe it. */
+  readonly holdsData: boolean;
+  /** The properties that it takes from the deploy manifest, for the depot that it stands in for. */
+  readonly manifestKeys: RegExp;
+  /** For one that needs a service: what that is started with. */
+  readService?(name: string, entry: Yaml): { image: string | undefined; variables: WrittenProperties };
+  /** Beside the connector's name. */
+  properties(name: string, cluster: CatalogHost): Properties;
+}
+
+/** What a cluster offers the catalogs that it runs. */
+export interface CatalogHost {
+  /** The properties for a metastore and its tables in this folder of the warehouse. */
+  fileMetastore(folder: string): Properties;
+  /** Host and port, as Trino's nodes reach that server of that service. */
+  addressOf(service: string, id: string): string;
+}

@@ -1,0 +1,36 @@
+import type { CatalogType, LocalCatalog } from './catalog-type.ts';
+import { bigquery } from './types/bigquery.ts';
+import { delta } from './types/delta.ts';
+import { iceberg } from './types/iceberg.ts';
+import { mysql } from './types/mysql.ts';
+import { postgres } from './types/postgres.ts';
+import { snowflake } from './types/snowflake.ts';
+import { sqlserver } from './types/sqlserver.ts';
+import { tpch } from './types/tpch.ts';
+
+const TYPES = {
+  tpch,
+  iceberg,
+  postgres,
+  mysql,
+  sqlserver,
+  snowflake,
+  bigquery,
+  delta,
+};
+
+type TypeName = keyof typeof TYPES;
+
+/** The name of a type that ldk can run itself. */
+export type LocalKind = {
+  [Name in TypeName]: (typeof TYPES)[Name] extends { local: object } ? Name : never;
+}[TypeName];
+
+/** By the name that `type:` gives. */
+export const CATALOG_TYPES: Readonly<Record<TypeName, CatalogType>> = TYPES;
+
+export const TYPE_NAMES = Object.keys(TYPES) as TypeName[];
+
+export function localCatalog(kind: LocalKind): LocalCatalog {
+  return TYPES[kind].local;
+}
