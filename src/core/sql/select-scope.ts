@@ -1,13 +1,15 @@
+import type { Tokens } from './lexer.ts';
 import {
   ancestors,
   childOf,
   childrenOf,
   descendants,
-  isNode,
+  hasKeyword,
   namePartsOf,
   operands,
   type SyntaxNode,
 } from './syntax.ts';
+import { parseStatement } from './syntax-parser.ts';
 
 /** One item of a FROM clause. */
 export interface FromItem {
@@ -22,6 +24,14 @@ export type OutputSource = { readonly select: SyntaxNode } & (
   | { readonly expression: SyntaxNode }
   | { readonly expression?: undefined; readonly qualifier: string | undefined }
 );
+
+/** The tree of a statement that is a query and parses, less any functions and settings in front of it. */
+export function queryOf(tokens: Tokens): SyntaxNode | undefined {
+  const { tree } = parseStatement(tokens);
+  return (
+    tree && descendants(tree, ({ rule }) => rule.startsWith('rootQuery')).find(({ type }) => type === 'query')
+  );
+}
 
 /** The innermost first. */
 export function enclosingSelects(node: SyntaxNode): SyntaxNode[] {
@@ -75,8 +85,8 @@ export function visibleCtes(node: SyntaxNode): SyntaxNode[] {
 /** The SELECTs whose rows a query gives. None if it has another kind of part, such as VALUES or EXCEPT. */
 export function unitedSelects(query: SyntaxNode): SyntaxNode[] {
   const joining = ['query', 'queryNoWith', 'setOperation', 'subquery'];
-  const subtracts = descendants(query, ({ type }) => joining.includes(type)).some(({ parts }) =>
-    parts.some((part) => !isNode(part) && part.key === 'EXCEPT'),
+  const subtracts = descendants(query, ({ type }) => joining.includes(type)).some((node) =>
+    hasKeyword(node, 'EXCEPT'),
   );
   const terms = operands(query, ...joining).filter(({ rule }) =>
     /^query(?:Primary|Specification)$/.test(rule),
@@ -114,7 +124,9 @@ export function columnName(node: SyntaxNode): string[] | undefined {
   return base?.type === 'columnReference' ? namePartsOf(node) : undefined;
 }
 
-function outputName({ type, children: [expression, alias] }: SyntaxNode): string | undefined {
+/** The name that Trino gives to a select item: its alias, or the column or field that it is. */
+export function outputName({ type, children: [expression, alias] }: SyntaxNode): string | undefined {
   if (type !== 'selectSingle' || !expression) return undefined;
-  return (alias ? namePartsOf(alias) : columnName(expression))?.at(-1);
+  const isNamed = alias || expression.type === 'columnReference' || expression.type === 'dereference';
+  return isNamed ? namePartsOf(alias ?? expression).at(-1) : undefined;
 }

@@ -39,6 +39,11 @@ export function childOf(node: SyntaxNode | undefined, name: string): SyntaxNode 
   return childrenOf(node, name)[0];
 }
 
+/** Whether the node itself has the keyword, and not just a node below it. */
+export function hasKeyword(node: SyntaxNode | undefined, key: string): boolean {
+  return node?.parts.some((part) => !isNode(part) && part.key === key) ?? false;
+}
+
 /** The child that follows one of the node's own keywords, as the condition follows WHERE. */
 export function childAfter({ parts }: SyntaxNode, key: string): SyntaxNode | undefined {
   const index = parts.findIndex((part) => !isNode(part) && part.key === key);

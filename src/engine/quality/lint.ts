@@ -1,13 +1,20 @@
 import { formatPlace, UserError } from '../../core/errors.ts';
+import { type Cached, withProjectCache } from '../../core/project-cache.ts';
 import { type Column, tableKey } from '../../core/sql/names.ts';
 import { outputColumns } from '../../core/sql/projections.ts';
 import { count } from '../../core/words.ts';
 import type { Model } from '../../project/models/model.ts';
-import { sampleQuery } from '../../project/models/reads.ts';
+import { canonicalQuery, sampleQuery } from '../../project/models/reads.ts';
 import type { Project } from '../../project/project.ts';
-import { analyseQuery, type Fault, type Shape, UNKNOWN_SHAPE } from './linter/analyse-query.ts';
+import {
+  ANALYSIS_VERSION,
+  type Analysis,
+  analyseQuery,
+  type Shape,
+  UNKNOWN_SHAPE,
+} from './linter/analyse-query.ts';
 import { type LintLevel, type LintLevels, lintLevels } from './linter/levels.ts';
-import { RULES } from './linter/rules.ts';
+import { type Fault, RULES } from './linter/rules.ts';
 import type { UnitTest } from './unit/read-tests.ts';
 
 export interface LintFinding extends Fault {
@@ -22,7 +29,19 @@ export function lintProject(project: Project, tests: readonly UnitTest[]): LintF
   return linter.enabled ? lintWith(lintLevels(linter), project, tests) : [];
 }
 
+/** Every plan lints, and one that changes nothing must not have to load the grammar. */
 export function lintWith(levels: LintLevels, project: Project, tests: readonly UnitTest[]): LintFinding[] {
+  return withProjectCache('lint', project.root, (cached: Cached<Analysis>) =>
+    lint(levels, project, tests, cached),
+  );
+}
+
+function lint(
+  levels: LintLevels,
+  project: Project,
+  tests: readonly UnitTest[],
+  cached: Cached<Analysis>,
+): LintFinding[] {
   const { config, models, externalModels } = project;
   const tested = new Set(tests.map(({ model }) => model.key));
   const shapes = new Map(
@@ -36,11 +55,14 @@ export function lintWith(levels: LintLevels, project: Project, tests: readonly U
   // Parents come first, so each model's columns are known by the time that its readers need them.
   return models.flatMap((model) => {
     const tokens = sampleQuery(model, config);
-    const analysis = analyseQuery(tokens, shapeOf);
+    const tables = [model.key, ...model.reads].map((key) => [key, shapes.get(key)]);
+    const inputs = [ANALYSIS_VERSION, canonicalQuery(model, config), config.catalog, tables];
+    const analysis = cached(inputs, () => analyseQuery(tokens, shapeOf));
     shapes.set(model.key, declaredShape(model.columns) ?? storedShape(model, analysis.shape));
     const undeclaredReads = model.reads.filter((key) => !shapes.has(key));
     const facts = {
       model,
+      tokens,
       analysis,
       undeclaredReads,
       outputs: outputColumns(tokens),

@@ -1,7 +1,11 @@
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { lintFailure, lintProject } from '../../../src/engine/quality/lint.ts';
 import { loadUnitTests } from '../../../src/engine/quality/unit-tests.ts';
+import { loadProject } from '../../../src/project/project.ts';
 import type { Files } from '../../support/project-folder.ts';
+import { setVariable } from '../../support/scratch-project.ts';
 import { CONFIG, projectWith } from './support.ts';
 
 const COLUMN_RULES = 'rules: [AmbiguousOrInvalidColumn, invalidselectstarexpansion, noambiguousprojections]';
@@ -41,12 +45,18 @@ test.each([
   'WITH RECURSIVE t (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM t WHERE n < 3) SELECT n FROM t',
   'SELECT id::TEXT, name FROM raw.a UNION ALL SELECT CAST(id AS varchar), CAST(qty AS varchar) FROM raw.b',
   'SELECT p, q FROM (VALUES (1, 2)) AS v (p, q) GROUP BY GROUPING SETS ((p), (p, q))',
+  'SELECT zip FROM (SELECT (info).zip FROM raw.a)',
+  'SELECT n OVER (ORDER BY id MEASURES classifier(u) AS n ROWS CURRENT ROW PATTERN (u) DEFINE u AS true) AS c FROM raw.b',
+  'SELECT * FROM undeclared.t TABLESAMPLE SYSTEM (1), undeclared.u FOR VERSION AS OF 1',
+  'SELECT id <%> newer AS x FROM raw.a',
 ])('finds nothing wrong with %s', async (query) => {
   expect(await lint(query)).toEqual([]);
 });
 
 test.each([
   ['SELECT nmae FROM raw.a', 'No table in this query has a column nmae.'],
+  ['SELECT EXTRACT(year FROM ta) y FROM raw.a', 'No table in this query has a column ta.'],
+  ['SELECT transform(tags, t -> t) || t AS x FROM raw.b', 'No table in this query has a column t.'],
   ['SELECT sum(amount) AS amount FROM raw.b', 'No table in this query has a column amount.'],
   ['SELECT id FROM s.derived WHERE thrice > 1', 'No table in this query has a column thrice.'],
   ['WITH c AS (SELECT id FROM raw.a) SELECT name FROM c', 'No table in this query has a column name.'],
@@ -97,6 +107,30 @@ test('refuses an unknown rule, and one in two lists', async () => {
   await expect(lint('SELECT 1 AS x', 'rules: [noselectstar], warn_rules: [noselectstar]')).rejects.toThrow(
     'more than one of',
   );
+});
+
+test('what is cached follows the query, its layout and the columns of what it reads', async () => {
+  const { root } = await projectWith({
+    'config.yaml': `${CONFIG}linter: {enabled: true, ${COLUMN_RULES}}\n`,
+  });
+  setVariable('XDG_CACHE_HOME', join(root, '.cache'));
+  mkdirSync(join(root, 'models'), { recursive: true });
+  const after = async (name: string, query: string) => {
+    writeFileSync(join(root, `models/${name}.sql`), `MODEL (name s.${name});\n${query}`);
+    return lintProject(await loadProject(root), []).map(({ message, place }) => `${place.line}: ${message}`);
+  };
+  const lacks = (line: number, column: string) => [`${line}: No table in this query has a column ${column}.`];
+  await after('parent', 'SELECT 1 AS a');
+  expect(await after('child', 'SELECT b FROM s.parent')).toEqual(lacks(2, 'b'));
+  const [file] = readdirSync(join(root, '.cache/ldk/lint')).map((name) =>
+    join(root, '.cache/ldk/lint', name),
+  );
+  writeFileSync(file, readFileSync(file, 'utf8').replace('column b', 'column cached'));
+  expect(await after('child', 'SELECT\n  b FROM s.parent')).toEqual(lacks(3, 'cached'));
+  writeFileSync(file, '[[');
+  expect(await after('child', 'SELECT b FROM s.parent')).toEqual(lacks(2, 'b'));
+  expect(await after('parent', 'SELECT 1 AS b')).toEqual([]);
+  expect(await after('child', 'SELECT a FROM s.parent')).toEqual(lacks(2, 'a'));
 });
 
 test('stars over a chain of self-joins stay small, and still show a repeated name', async () => {

@@ -6,6 +6,7 @@ import type { Interval, Moment } from '../../../core/sql/macro-context.ts';
 import { tableKey } from '../../../core/sql/names.ts';
 import { renderStatements } from '../../../core/sql/render.ts';
 import { scanTables } from '../../../core/sql/scan-tables.ts';
+import { queryOf } from '../../../core/sql/select-scope.ts';
 import { descendants, type SyntaxNode, tokensIn } from '../../../core/sql/syntax.ts';
 import { parseStatement } from '../../../core/sql/syntax-parser.ts';
 import { UNIT_LENGTHS_MS } from '../../../project/models/cron.ts';
@@ -102,10 +103,7 @@ export function trialOf(
     [2 + long, 3 + long],
   ].map(([from = 0, to = 0]) => render({ start: at(from), end: at(to) }));
   if ([earlier, later, ...rest].some(({ texts }) => texts.length !== first.texts.length)) return undefined;
-  const { tree } = parseStatement(first.tokens);
-  const query =
-    tree &&
-    descendants(tree, ({ rule }) => rule.startsWith('rootQuery')).find(({ type }) => type === 'query');
+  const query = queryOf(first.tokens);
   return (
     query && {
       model,

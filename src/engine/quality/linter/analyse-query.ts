@@ -1,11 +1,19 @@
-import type { Place } from '../../../core/errors.ts';
-import { dottedName } from '../../../core/sql/grammar.ts';
+import { columnReferences } from '../../../core/sql/column-references.ts';
 import type { Tokens } from '../../../core/sql/lexer.ts';
-import { isStar, itemName, readCtes } from '../../../core/sql/query-shape.ts';
-import { inParentheses, keyAt, type Nodes, nest } from '../../../core/sql/tree.ts';
+import { columnName, outputName, queryOf, relationsOf } from '../../../core/sql/select-scope.ts';
+import {
+  childOf,
+  childrenOf,
+  descendants,
+  hasKeyword,
+  namePartsOf,
+  operands,
+  type SyntaxNode,
+} from '../../../core/sql/syntax.ts';
 import { didYouMean } from '../../../core/words.ts';
-import { type ColumnReference, usesOf } from './column-references.ts';
-import { branchesOf, type FromItem, namesIn, readSelect, type Select } from './query-parts.ts';
+
+/** Raise it when the same query comes to give another analysis, since analyses are cached. */
+export const ANALYSIS_VERSION = 1;
 
 /** What is known of a relation's columns without a cluster. */
 export interface Shape {
@@ -15,21 +23,22 @@ export interface Shape {
   readonly undeclared: readonly string[];
 }
 
-export interface Fault {
+interface ColumnFault {
   readonly message: string;
-  readonly place: Place;
+  /** The index of a token. */
+  readonly at: number;
   readonly fix: string;
 }
 
 export interface Analysis {
   readonly shape: Shape;
   /** Columns that are surely unknown or ambiguous. */
-  readonly faults: readonly Fault[];
+  readonly faults: readonly ColumnFault[];
 }
 
 interface Context {
   readonly shapeOf: (table: readonly string[]) => Shape;
-  readonly faults: Fault[];
+  readonly faults: ColumnFault[];
   readonly ctes: ReadonlyMap<string, Shape>;
   /** The selects around this one, innermost first. */
   readonly scopes: readonly Scope[];
@@ -43,70 +52,89 @@ interface Scope {
 }
 
 interface Source extends Shape {
-  readonly alias: string | undefined;
+  readonly alias?: string | undefined;
 }
 
 export const UNKNOWN_SHAPE: Shape = { undeclared: [] };
+const UNCHECKED = ['selectAll', 'windowDefinition'];
 
+/** Of a query that does not parse, nothing is known: Trino will judge it. */
 export function analyseQuery(tokens: Tokens, shapeOf: Context['shapeOf']): Analysis {
-  const faults: Fault[] = [];
-  return { shape: queryShape(nest(tokens), { shapeOf, faults, ctes: new Map(), scopes: [] }), faults };
+  const faults: ColumnFault[] = [];
+  return { shape: queryShape(queryOf(tokens), { shapeOf, faults, ctes: new Map(), scopes: [] }), faults };
 }
 
-function queryShape(nodes: Nodes, outer: Context): Shape {
+function queryShape(query: SyntaxNode | undefined, outer: Context): Shape {
+  if (!query) return UNKNOWN_SHAPE;
   const ctes = new Map(outer.ctes);
   const context = { ...outer, ctes };
-  const defined = readCtes(nodes, 0);
-  for (const { name, body, end } of defined) {
-    const columns = namesIn(inParentheses(nodes[end - 3]));
-    if (keyAt(nodes, 1) === 'RECURSIVE') ctes.set(name, { columns, undeclared: [] });
-    const shape = queryShape(body.nodes, context);
-    ctes.set(name, columns ? { columns, undeclared: [] } : shape);
+  for (const cte of childrenOf(childOf(query, 'with'), 'namedQuery')) {
+    const [name = ''] = namePartsOf(cte.children[0]);
+    if (hasKeyword(cte.parent, 'RECURSIVE')) ctes.set(name, renamed(UNKNOWN_SHAPE, cte));
+    ctes.set(name, renamed(queryShape(childOf(cte, 'query'), context), cte));
   }
-  const [first = UNKNOWN_SHAPE] = branchesOf(nodes.slice(defined.at(-1)?.end ?? 0)).map((branch) => {
-    const inner = inParentheses(branch[0]);
-    if (inner) return queryShape(inner, context);
-    return keyAt(branch, 0) === 'SELECT' ? selectShape(readSelect(branch), context) : UNKNOWN_SHAPE;
-  });
-  return nodes.some(({ key }) => key === 'CORRESPONDING') ? UNKNOWN_SHAPE : first;
+  const parts = operands(query, 'query', 'queryNoWith', 'setOperation', 'subquery');
+  const [first = UNKNOWN_SHAPE] = parts
+    .filter(({ rule }) => rule === 'querySpecification' || rule === 'queryPrimary')
+    .map((branch) => (branch.type === 'querySpecification' ? selectShape(branch, context) : UNKNOWN_SHAPE));
+  return parts.some(({ type }) => type === 'corresponding') ? UNKNOWN_SHAPE : first;
 }
 
-function selectShape({ items, from, expressions, mergesColumns }: Select, outer: Context): Shape {
-  const sources = from.map((item) => ({ ...sourceShape(item, outer), alias: item.alias }));
+/** By the list in `name (a, b)`, if `owner` has one. */
+function renamed(shape: Shape, owner: SyntaxNode): Shape {
+  const aliases = childOf(owner, 'columnAliases');
+  return aliases ? { columns: namePartsOf(aliases), undeclared: [] } : shape;
+}
+
+function selectShape(select: SyntaxNode, outer: Context): Shape {
+  const [items, relations] = [childrenOf(select, 'selectItem'), relationsOf(select)];
+  const from = relations.flatMap((relation) => descendants(relation, ({ type }) => type === 'joinRelation'));
+  const sources = from.filter(({ type }) => !type.startsWith('join')).map((item) => sourceOf(item, outer));
+  const mergesColumns = from.some((node) => hasKeyword(node, 'USING') || hasKeyword(node, 'NATURAL'));
   const aliases = new Set(
-    items.filter((item) => dottedName(item, 0).length * 2 - 1 < item.length).map(itemName),
+    items.filter(({ children: [value, alias] }) => alias || (value && !columnName(value))).map(outputName),
   );
   const context = { ...outer, scopes: [{ sources, aliases, mergesColumns }, ...outer.scopes] };
-  for (const [index, expression] of [...items, ...expressions].entries()) {
-    const { columns, subqueries } = usesOf(expression);
-    // A join's condition sees only the tables up to it, so what is ambiguous elsewhere may not be there.
-    const mayBeAmbiguous = keyAt(expression, 0) !== 'ON' || from.length === 2;
-    const own = index < items.length ? itemName(expression) : undefined;
-    context.faults.push(
-      ...columns.flatMap((column) => faultOf(column, context.scopes, own, mayBeAmbiguous) ?? []),
-    );
-    for (const subquery of subqueries) queryShape(subquery, context);
-  }
-  const shapes = items.map((item) =>
-    isStar(item) ? starShape(item, sources) : { columns: [itemName(item) ?? ''], undeclared: [] },
+  const conditions = from.filter(({ type }) => type === 'joinCriteria');
+  const clauses = select.children.filter(
+    (node) => !relations.includes(node) && !UNCHECKED.includes(node.type),
   );
-  const shape = joinShapes(shapes);
+  for (const clause of [...clauses, ...conditions].sort((a, b) => a.start - b.start)) {
+    // A join's condition sees only the tables up to it, so what is ambiguous elsewhere may not be there.
+    const mayBeAmbiguous = !conditions.includes(clause) || sources.length === 2;
+    const own = outputName(clause);
+    for (const column of columnReferences(clause, isOfThisSelect)) {
+      const fault = faultOf(column, context.scopes, own, mayBeAmbiguous);
+      if (fault) context.faults.push(fault);
+    }
+    for (const node of descendants(clause, isOfThisSelect))
+      if (node.type === 'query') queryShape(node, context);
+  }
+  const shape = joinShapes(items.map((item) => itemShape(item, sources)));
   return { ...shape, columns: shape.columns && mergesColumns ? [...new Set(shape.columns)] : shape.columns };
 }
 
-function sourceShape({ table, query, columnAliases }: FromItem, context: Context): Shape {
-  const cte = table?.length === 1 ? context.ctes.get(table[0] ?? '') : undefined;
-  const shape = query
-    ? queryShape(query, context)
-    : (cte ?? (table ? context.shapeOf(table) : UNKNOWN_SHAPE));
-  return columnAliases ? { columns: columnAliases, undeclared: [] } : shape;
+/** A window's frame may have a row pattern, whose variables look like columns. */
+function isOfThisSelect({ type }: SyntaxNode): boolean {
+  return type !== 'query' && type !== 'windowFrame';
 }
 
-function starShape(item: Nodes, sources: readonly Source[]): Shape {
-  if (item.length === 1) return joinShapes(sources);
-  const source =
-    item.length === 3 ? sources.find(({ alias }) => alias === dottedName(item, 0)[0]) : undefined;
-  return source ?? UNKNOWN_SHAPE;
+/** Only a table's present rows and a subquery are looked into: not UNNEST, a sample or a table function. */
+function sourceOf(item: SyntaxNode, context: Context): Source {
+  const [table, subquery] = [childOf(item, 'tableName'), childOf(item, 'subqueryRelation')];
+  if (!subquery && table?.children.length !== 1) return UNKNOWN_SHAPE;
+  const name = namePartsOf(table);
+  const cte = name.length === 1 ? context.ctes.get(name.join()) : undefined;
+  const shape = subquery ? queryShape(subquery.children[0], context) : (cte ?? context.shapeOf(name));
+  return { ...renamed(shape, item), alias: namePartsOf(childOf(item, 'identifier'))[0] ?? name.at(-1) };
+}
+
+function itemShape(item: SyntaxNode, sources: readonly Source[]): Shape {
+  if (item.type === 'selectSingle') return { columns: [outputName(item) ?? ''], undeclared: [] };
+  const [qualifier, columnAliases] = item.children;
+  if (!qualifier) return joinShapes(sources);
+  const isAlias = qualifier.type === 'columnReference' && !columnAliases;
+  return sources.find(({ alias }) => isAlias && alias === namePartsOf(qualifier)[0]) ?? UNKNOWN_SHAPE;
 }
 
 function joinShapes(shapes: readonly Shape[]): Shape {
@@ -130,16 +158,21 @@ function atMostTwice(names: readonly string[]): string[] {
 
 /** `own` is the name of the select item that holds the reference, which cannot be what it means. */
 function faultOf(
-  { parts, place }: ColumnReference,
+  reference: SyntaxNode,
   scopes: readonly Scope[],
   own: string | undefined,
   mayBeAmbiguous: boolean,
-): Fault | undefined {
+): ColumnFault | undefined {
+  let whole = reference;
+  while (whole.parent?.type === 'dereference') whole = whole.parent;
+  const [parts, at] = [namePartsOf(whole), reference.start];
+  // No table declares its hidden columns, such as "$path".
+  if (parts.some((part) => part.startsWith('$'))) return undefined;
   const [name = '', field] = parts;
   const sources = scopes.flatMap((scope) => scope.sources);
-  const unknown = (column: string, among: readonly Source[], message: string): Fault => ({
+  const unknown = (column: string, among: readonly Source[], message: string): ColumnFault => ({
     message,
-    place,
+    at,
     fix: `${didYouMean(
       column,
       among.flatMap(({ columns }) => columns ?? []),
@@ -158,7 +191,7 @@ function faultOf(
   const [first, second] = holders(scope.sources);
   if (first && second && mayBeAmbiguous && !scope.mergesColumns) {
     const message = `The column ${name} is in both ${first.alias ?? 'a subquery'} and ${second.alias ?? 'a subquery'}.`;
-    return { message, place, fix: `Say which one is meant, as in ${first.alias ?? 'alias'}.${name}.` };
+    return { message, at, fix: `Say which one is meant, as in ${first.alias ?? 'alias'}.${name}.` };
   }
   if (holders(sources).length > 0 || sources.some(({ columns }) => !columns)) return undefined;
   return unknown(name, sources, `No table in this query has a column ${name}.`);

@@ -1,11 +1,20 @@
+import type { Place } from '../../../core/errors.ts';
+import type { Tokens } from '../../../core/sql/lexer.ts';
 import type { OutputColumn } from '../../../core/sql/projections.ts';
 import type { Model } from '../../../project/models/model.ts';
-import type { Analysis, Fault } from './analyse-query.ts';
+import type { Analysis } from './analyse-query.ts';
+
+export interface Fault {
+  readonly message: string;
+  readonly place: Place;
+  readonly fix: string;
+}
 
 /** What the rules can know about one model. */
 interface ModelFacts {
   readonly model: Model;
-  /** Empty for a seed. */
+  /** Empty for a seed, as are its outputs. */
+  readonly tokens: Tokens;
   readonly outputs: readonly OutputColumn[];
   readonly analysis: Analysis;
   readonly hasUnitTest: boolean;
@@ -14,7 +23,8 @@ interface ModelFacts {
 }
 
 export const RULES: Readonly<Record<string, (facts: ModelFacts) => readonly Fault[]>> = {
-  ambiguousorinvalidcolumn: ({ analysis }) => analysis.faults,
+  ambiguousorinvalidcolumn: ({ analysis, tokens, model }) =>
+    analysis.faults.map(({ message, at, fix }) => ({ message, place: (tokens[at] ?? model).place, fix })),
 
   invalidselectstarexpansion({ outputs, analysis: { shape } }) {
     const star = outputs.find((output) => output.star);
