@@ -1,11 +1,12 @@
 import { UserError } from '../../core/errors.ts';
+import { columnStarts } from '../../core/sql/column-references.ts';
 import { toTrino } from '../../core/sql/dialect/to-trino.ts';
 import type { SqlTemplate } from '../../core/sql/fragment.ts';
-import { endsValue, isIdentifier } from '../../core/sql/grammar.ts';
+import { isIdentifier } from '../../core/sql/grammar.ts';
 import { type Token, type Tokens, tokenize } from '../../core/sql/lexer.ts';
 import { toSql } from '../../core/sql/print.ts';
 import { isName, nameOf } from '../../core/sql/tokens.ts';
-import { firstToken, flatten, keyAt, listItems, type Node, type Nodes, nest } from '../../core/sql/tree.ts';
+import { firstToken, flatten, keyAt, type Node, type Nodes, nest } from '../../core/sql/tree.ts';
 
 // The SQL of a semantic file: Trino's, with `{model.member}` for a column or a measure.
 
@@ -38,7 +39,9 @@ export function readSql(template: SqlTemplate): Nodes {
       fix: 'Write its SQL.',
     });
   for (const [index, token] of tokens.entries()) if (tokens[index - 1]?.key !== '.') refuseForeign(token);
-  return toTrino(nest(foldBraces(tokens)), { stage: 'evaluating', executionTime: 0 });
+  const inTrino = flatten(toTrino(nest(foldBraces(tokens)), { stage: 'evaluating', executionTime: 0 }));
+  const starts = columnStarts(inTrino);
+  return nest(inTrino.map((token, index) => (starts.has(index) ? { ...token, startsColumn: true } : token)));
 }
 
 function refuseForeign({ kind, key, text, place }: Token): void {
@@ -76,20 +79,15 @@ function foldBraces(tokens: Tokens): Tokens {
   return folded;
 }
 
-/** The name that starts at `index`, if a value can stand there. */
+/** The name of a member that may start at `index`. */
 export function nameAt(nodes: Nodes, index: number): Name | undefined {
   const token = nodes[index];
   if (!isIdentifier(token)) return undefined;
   const { place } = token;
   if (token.kind === 'quoted' && token.text.startsWith('['))
     return { parts: JSON.parse(token.text) as string[], braced: true, place };
-  const [before, after] = [keyAt(nodes, index - 1), nodes[index + 1]];
-  // What follows a value is an operator or a unit; what precedes a bracket or a string is a function or a type.
-  const followsValue = endsValue(nodes, index - 1) && before !== 'ZONE';
-  const isApplied = after?.key === '(' || after?.key === '->' || after?.kind === 'string';
-  const isArray = token.key === 'ARRAY' && after?.key === '[';
-  if (followsValue || isApplied || isArray || before === '.' || before === 'AS') return undefined;
-  const field = after?.key === '.' ? nodes[index + 2] : undefined;
+  if (!('startsColumn' in token)) return undefined;
+  const field = keyAt(nodes, index + 1) === '.' ? nodes[index + 2] : undefined;
   const parts = field && field.kind !== 'group' && isName(field) ? [token, field] : [token];
   return { parts: parts.map(nameOf), braced: false, place };
 }
@@ -103,21 +101,21 @@ export function cutSql<Part>(nodes: Nodes, replace: Replacer<Part>): (string | P
     if (Array.isArray(last)) last.push(tidied);
     else pieces.push([tidied]);
   };
-  const walk = (level: Nodes, skipped: ReadonlySet<Node>): void => {
+  const walk = (level: Nodes): void => {
     for (let index = 0; index < level.length; index += 1) {
       const node = level[index] as Node;
-      const found = skipped.has(node) ? undefined : replace(level, index);
+      const found = replace(level, index);
       if (found) {
         pieces.push({ part: found[0], before: firstToken(node).before });
         index += found[1] - 1;
       } else if (node.kind === 'group') {
         keep(node.open);
-        walk(node.nodes, new Set([...skipped, ...notValuesIn(node.nodes, keyAt(level, index - 1))]));
+        walk(node.nodes);
         keep(node.close);
       } else keep(node);
     }
   };
-  walk(nodes, new Set());
+  walk(nodes);
   return pieces.flatMap((piece, index): (string | Part)[] => {
     if (!Array.isArray(piece))
       return index > 0 && !Array.isArray(pieces[index - 1]) ? [' ', piece.part] : [piece.part];
@@ -126,16 +124,4 @@ export function cutSql<Part>(nodes: Nodes, replace: Replacer<Part>): (string | P
     const trail = next && !Array.isArray(next) && (next.before || piece.at(-1)?.kind !== 'symbol');
     return [`${lead ? ' ' : ''}${toSql(piece).text}${trail ? ' ' : ''}`];
   });
-}
-
-/** Words in a call's brackets that look like columns and are not: a date field, a type, a lambda's parameter. */
-function notValuesIn(inside: Nodes, call: string): Node[] {
-  if (call === 'EXTRACT') return inside.slice(0, 1);
-  if (call === 'CAST' || call === 'TRY_CAST')
-    return flatten(inside.slice(inside.findLastIndex(({ key }) => key === 'AS')));
-  const parameters = flatten(inside.filter((_, index) => keyAt(inside, index + 1) === '->')).filter(isName);
-  if (parameters.length === 0) return [];
-  const names = parameters.map(nameOf);
-  const lambdas = listItems(inside).filter((item) => keyAt(item, 1) === '->');
-  return flatten(lambdas.flat()).filter((token) => isName(token) && names.includes(nameOf(token)));
 }
