@@ -24,7 +24,7 @@ const OPERATOR_WORDS = keywords('ALL DEFAULT ILIKE KEY LIMIT OF OFFSET RETURN RL
 const ARITHMETIC = keywords('+ - * / % ||');
 const INTERVAL_FIELDS = keywords('YEAR MONTH DAY HOUR MINUTE SECOND');
 const FETCH_AMOUNTS = keywords('ROW ROWS ?');
-export const SET_OPERATORS = keywords('UNION INTERSECT EXCEPT');
+const SET_OPERATORS = keywords('UNION INTERSECT EXCEPT');
 
 export function isReserved(key: string): boolean {
   return RESERVED_SYNTAX.has(key) || RESERVED_VALUES.has(key);

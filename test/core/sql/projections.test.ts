@@ -69,6 +69,10 @@ test.each([
   ['SELECT a FROM t GROUP BY AUTO', 'SELECT a, b FROM t GROUP BY AUTO', false],
   ['SELECT 1 a FROM t', 'SELECT 1 a, round(plugin_sum(b)) n FROM t', false],
   ['SELECT 1 a FROM t', 'SELECT 1 a, sum(count(*)) OVER () n FROM t', false],
+  ['SELECT 1 a FROM t', "SELECT 1 a, listagg(b, ',') WITHIN GROUP (ORDER BY b) n FROM t", false],
+  ['SELECT 1 a FROM t', 'SELECT 1 a, plugin.abs(b) n FROM t', false],
+  ['SELECT a FROM t', "SELECT a, CAST(position('x' IN b) AS decimal(9)) n FROM t", true],
+  ['SELECT a <%> b AS a FROM t', 'SELECT a <%> b AS a, b FROM t', false],
 ])('from %s to %s only adds columns: %s', (before, after, expected) => {
   expect(onlyAddsColumns(tokensOf(before), tokensOf(after))).toBe(expected);
 });
