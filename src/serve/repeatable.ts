@@ -2,7 +2,7 @@ import { keywords } from '../core/sql/grammar.ts';
 import { tokensOf } from '../core/sql/lexer.ts';
 import { tableKey } from '../core/sql/names.ts';
 import { findReferences } from '../core/sql/references.ts';
-import { nest } from '../core/sql/tree.ts';
+import { nest } from '../core/sql/token-groups.ts';
 import { OWNER_KEY } from '../engine/state/records.ts';
 import type { Current } from './backend.ts';
 

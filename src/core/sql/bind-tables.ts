@@ -6,7 +6,7 @@ import { toSql } from './print.ts';
 import { quoteIdentifier } from './quote.ts';
 import { type Block, findReferences, type QualifiedColumn, type TableReference } from './references.ts';
 import { fullName } from './scan-tables.ts';
-import { nest } from './tree.ts';
+import { nest } from './token-groups.ts';
 
 export type Relation = { readonly table: TableName } | { readonly query: Sql };
 

@@ -2,7 +2,7 @@ import { asDottedName, isIdentifier } from './grammar.ts';
 import type { Tokens } from './lexer.ts';
 import { childrenOf, descendants, namePartsOf, type SyntaxNode } from './syntax.ts';
 import { parseExpression } from './syntax-parser.ts';
-import { keyAt } from './tree.ts';
+import { keyAt } from './token-groups.ts';
 
 /** Each `a`, alone or as the start of `a.b`, that is not a lambda's parameter. `enters` is as for `descendants`. */
 export function columnReferences(root: SyntaxNode, enters?: (node: SyntaxNode) => boolean): SyntaxNode[] {

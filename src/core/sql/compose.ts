@@ -1,6 +1,6 @@
 import { UserError } from '../errors.ts';
 import { MAX_SQL_LENGTH, type Token, type Tokens, tokenize } from './lexer.ts';
-import { firstToken, flatten, type Node, type Nodes, nest } from './tree.ts';
+import { firstToken, flatten, type Node, type Nodes, nest } from './token-groups.ts';
 
 type Composer = (literals: TemplateStringsArray, ...parts: readonly (Nodes | string)[]) => Nodes;
 

@@ -2,7 +2,7 @@ import { compose } from './compose.ts';
 import type { Tokens } from './lexer.ts';
 import { byClause, ctesOf, outerLevel } from './query-shape.ts';
 import { quoteIdentifier } from './quote.ts';
-import { flatten, inParentheses, type Nodes, nest } from './tree.ts';
+import { flatten, inParentheses, type Nodes, nest } from './token-groups.ts';
 
 /** The lower-case names of the outer query's CTEs, in order. */
 export function cteNames(tokens: Tokens): string[] {

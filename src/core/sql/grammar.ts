@@ -1,6 +1,6 @@
 import type { Token } from './lexer.ts';
+import { hasKeys, keyAt, type Node, type Nodes } from './token-groups.ts';
 import { nameOf } from './tokens.ts';
-import { hasKeys, keyAt, type Node, type Nodes } from './tree.ts';
 
 export function keywords(list: string): ReadonlySet<string> {
   return new Set(list.trim().split(/\s+/));

@@ -1,8 +1,8 @@
 import type { Place } from '../errors.ts';
 import type { Token, Tokens } from './lexer.ts';
 import { isStar, itemName, outerLevel, selectItems } from './query-shape.ts';
+import { firstToken, inParentheses, lastToken, type Nodes, nest } from './token-groups.ts';
 import { commentsIn } from './tokens.ts';
-import { firstToken, inParentheses, lastToken, type Nodes, nest } from './tree.ts';
 
 export interface OutputColumn {
   /** Lower-case. Absent for a star, and for an expression without an alias. */

@@ -1,6 +1,6 @@
 import { endsValue, isIdentifier, primaryEnd, startsClause, valueEnd } from './grammar.ts';
+import { type Group, hasKeys, inParentheses, keyAt, type Nodes } from './token-groups.ts';
 import { nameOf } from './tokens.ts';
-import { type Group, hasKeys, inParentheses, keyAt, type Nodes } from './tree.ts';
 
 interface Cte {
   readonly name: string;

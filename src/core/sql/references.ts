@@ -3,7 +3,6 @@ import { asDottedName, dottedName, isIdentifier, startsClause, valueEnd } from '
 import type { Token } from './lexer.ts';
 import { readCtes } from './query-shape.ts';
 import { findTarget } from './statement-target.ts';
-import { nameOf } from './tokens.ts';
 import {
   firstToken,
   flatten,
@@ -13,7 +12,8 @@ import {
   lastToken,
   type Node,
   type Nodes,
-} from './tree.ts';
+} from './token-groups.ts';
+import { nameOf } from './tokens.ts';
 
 /** A place where a statement names a table that is not a CTE. */
 export interface TableReference {

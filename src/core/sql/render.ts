@@ -8,8 +8,8 @@ import { renderJinja, variablesInJinja } from './macros/jinja.ts';
 import { variablesIn } from './macros/patterns.ts';
 import { emptyScope, isDefinition, type Scope, withDefinitions } from './macros/scope.ts';
 import { splitTokens } from './statements.ts';
+import { flatten, type Nodes, nest } from './token-groups.ts';
 import { unquote } from './tokens.ts';
-import { flatten, type Nodes, nest } from './tree.ts';
 
 /** A query or an expression as Trino SQL: Jinja first, then macros, then the dialect. */
 export function renderSql(template: SqlTemplate, context: MacroContext): Tokens {

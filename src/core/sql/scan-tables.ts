@@ -2,7 +2,7 @@ import { type Place, UserError } from '../errors.ts';
 import type { Tokens } from './lexer.ts';
 import type { TableName } from './names.ts';
 import { findReferences, type TableReference } from './references.ts';
-import { nest } from './tree.ts';
+import { nest } from './token-groups.ts';
 
 interface ScannedTable {
   readonly name: TableName;

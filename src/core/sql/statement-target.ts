@@ -1,5 +1,5 @@
 import { dottedName } from './grammar.ts';
-import { keyAt, type Nodes } from './tree.ts';
+import { keyAt, type Nodes } from './token-groups.ts';
 
 const OBJECT = '(?:TABLE|(?:MATERIALIZED )?VIEW)';
 

@@ -3,8 +3,8 @@ import { type Tokens, tokensOf } from './lexer.ts';
 import { findReferences } from './references.ts';
 import { findTarget } from './statement-target.ts';
 import { splitTokens } from './statements.ts';
+import { firstToken, hasKeys, inParentheses, keyAt, listItems, type Nodes, nest } from './token-groups.ts';
 import { nameOf, unquote } from './tokens.ts';
-import { firstToken, hasKeys, inParentheses, keyAt, listItems, type Nodes, nest } from './tree.ts';
 
 /** A table's name as it was written: one to three parts. */
 export type NameParts = readonly string[];

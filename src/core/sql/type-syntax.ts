@@ -1,8 +1,8 @@
 import { MAX_NESTING } from './brackets.ts';
 import { isPlainName, isReserved } from './grammar.ts';
 import { quoteIdentifier } from './quote.ts';
+import { hasKeys, inParentheses, keyAt, listItems, type Nodes } from './token-groups.ts';
 import { nameOf } from './tokens.ts';
-import { hasKeys, inParentheses, keyAt, listItems, type Nodes } from './tree.ts';
 
 export interface SqlType {
   /** Lower-case and without parameters, such as `decimal` or `timestamp with time zone`. */

@@ -2,7 +2,7 @@ import { type Place, UserError } from '../errors.ts';
 import { tokenize, tokensOf } from './lexer.ts';
 import type { Column } from './names.ts';
 import { arrangeFields, pairFields } from './row-fields.ts';
-import { nest } from './tree.ts';
+import { nest } from './token-groups.ts';
 import { parseType, printType, type SqlType } from './type-syntax.ts';
 
 /** Iceberg keeps microseconds. */

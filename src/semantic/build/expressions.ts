@@ -1,7 +1,14 @@
 import { UserError } from '../../core/errors.ts';
 import type { SqlTemplate } from '../../core/sql/fragment.ts';
 import { keywords } from '../../core/sql/grammar.ts';
-import { firstToken, hasKeys, inParentheses, keyAt, type Node, type Nodes } from '../../core/sql/tree.ts';
+import {
+  firstToken,
+  hasKeys,
+  inParentheses,
+  keyAt,
+  type Node,
+  type Nodes,
+} from '../../core/sql/token-groups.ts';
 import { didYouMean } from '../../core/words.ts';
 import {
   type Aggregate,

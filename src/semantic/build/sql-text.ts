@@ -5,8 +5,8 @@ import type { SqlTemplate } from '../../core/sql/fragment.ts';
 import { isIdentifier } from '../../core/sql/grammar.ts';
 import { type Token, type Tokens, tokenize } from '../../core/sql/lexer.ts';
 import { toSql } from '../../core/sql/print.ts';
+import { firstToken, flatten, keyAt, type Node, type Nodes, nest } from '../../core/sql/token-groups.ts';
 import { isName, nameOf } from '../../core/sql/tokens.ts';
-import { firstToken, flatten, keyAt, type Node, type Nodes, nest } from '../../core/sql/tree.ts';
 
 // The SQL of a semantic file: Trino's, with `{model.member}` for a column or a measure.
 

@@ -5,7 +5,7 @@ import { type TableName, tableKey } from '../../core/sql/names.ts';
 import { findReferences } from '../../core/sql/references.ts';
 import { renderSql } from '../../core/sql/render.ts';
 import { fullName } from '../../core/sql/scan-tables.ts';
-import { nest } from '../../core/sql/tree.ts';
+import { nest } from '../../core/sql/token-groups.ts';
 import type { QualityPack } from '../../engine/quality/checks.ts';
 import { SAMPLE_MOMENT } from '../../project/models/loading.ts';
 import type { AuditQuery, AuditUse, Model } from '../../project/models/model.ts';

@@ -1,6 +1,6 @@
 import type { UserError } from '../../core/errors.ts';
 import { tokenize } from '../../core/sql/lexer.ts';
-import { inParentheses, keyAt, listItems, type Nodes, nest } from '../../core/sql/tree.ts';
+import { inParentheses, keyAt, listItems, type Nodes, nest } from '../../core/sql/token-groups.ts';
 import { count } from '../../core/words.ts';
 import type { Fault } from '../../project/fault.ts';
 import { readTextFile } from '../../project/files/text-file.ts';

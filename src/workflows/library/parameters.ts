@@ -4,7 +4,7 @@ import type { Token } from '../../core/sql/lexer.ts';
 import { tokensOf } from '../../core/sql/lexer.ts';
 import { quoteString } from '../../core/sql/quote.ts';
 import { splitTokens } from '../../core/sql/statements.ts';
-import { keyAt, type Nodes, nest } from '../../core/sql/tree.ts';
+import { keyAt, type Nodes, nest } from '../../core/sql/token-groups.ts';
 import { count } from '../../core/words.ts';
 import type { Parameter } from './api.ts';
 

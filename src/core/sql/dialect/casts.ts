@@ -3,8 +3,8 @@ import { compose } from '../compose.ts';
 import { asDottedName, primaryEnd } from '../grammar.ts';
 import { byClause, isStar, itemName, selectItems } from '../query-shape.ts';
 import { quoteIdentifier } from '../quote.ts';
+import { firstToken, flatten, inParentheses, keyAt, type Node, type Nodes } from '../token-groups.ts';
 import { isName, nameOf } from '../tokens.ts';
-import { firstToken, flatten, inParentheses, keyAt, type Node, type Nodes } from '../tree.ts';
 import { type ParsedType, parseType, printType } from '../type-syntax.ts';
 import { rewrite, type Splice } from './rewrite.ts';
 

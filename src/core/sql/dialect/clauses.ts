@@ -1,7 +1,7 @@
 import { compose } from '../compose.ts';
 import { isReserved, isSyntaxWord, startsClause } from '../grammar.ts';
 import { quoteIdentifier } from '../quote.ts';
-import { keyAt, type Node, type Nodes } from '../tree.ts';
+import { keyAt, type Node, type Nodes } from '../token-groups.ts';
 import type { Splice } from './rewrite.ts';
 
 /** A comma that ends a list. A comment on the item before it is kept. */

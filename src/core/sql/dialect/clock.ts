@@ -1,5 +1,5 @@
 import { compose } from '../compose.ts';
-import { inParentheses, keyAt } from '../tree.ts';
+import { inParentheses, keyAt } from '../token-groups.ts';
 import type { Rule } from './rewrite.ts';
 
 /** Makes CURRENT_DATE, now() and their kin give `time`, in the types that Trino gives them. */

@@ -1,6 +1,6 @@
 import { compose } from '../compose.ts';
 import { endsValue, keywords } from '../grammar.ts';
-import { hasKeys, inParentheses, keyAt, listItems, type Node, type Nodes } from '../tree.ts';
+import { hasKeys, inParentheses, keyAt, listItems, type Node, type Nodes } from '../token-groups.ts';
 import type { Rule } from './rewrite.ts';
 
 const RENAMED: ReadonlyMap<string, string> = new Map([

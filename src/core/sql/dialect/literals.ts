@@ -1,7 +1,7 @@
 import { compose } from '../compose.ts';
 import { endsValue } from '../grammar.ts';
+import { keyAt, type Node, type Nodes } from '../token-groups.ts';
 import { unquote } from '../tokens.ts';
-import { keyAt, type Node, type Nodes } from '../tree.ts';
 import type { Splice } from './rewrite.ts';
 
 /** Each unit as a field that Trino has, and how many of that field it is. */

@@ -1,8 +1,8 @@
 import { compose } from '../compose.ts';
 import { endsValue, isIdentifier, primaryEnd, startsClause, valueEnd } from '../grammar.ts';
 import { quoteString } from '../quote.ts';
+import { inParentheses, keyAt, type Node, type Nodes } from '../token-groups.ts';
 import { unquote } from '../tokens.ts';
-import { inParentheses, keyAt, type Node, type Nodes } from '../tree.ts';
 import type { Splice } from './rewrite.ts';
 
 /** `==` and `<=>`. */

@@ -1,6 +1,6 @@
 import { UserError, unsupported } from '../../errors.ts';
 import { endsValue, isIdentifier, keywords, startsClause, valueEnd } from '../grammar.ts';
-import { firstToken, hasKeys, inParentheses, keyAt, type Node, type Nodes } from '../tree.ts';
+import { firstToken, hasKeys, inParentheses, keyAt, type Node, type Nodes } from '../token-groups.ts';
 
 const COMPARISONS = keywords('= < > <= >= <> !=');
 const QUERY_STARTS = keywords('SELECT WITH VALUES TABLE (');

@@ -1,4 +1,4 @@
-import type { Node, Nodes } from '../tree.ts';
+import type { Node, Nodes } from '../token-groups.ts';
 
 /** `nodes` replace those from the index that was asked about up to `end`. */
 export interface Splice {

@@ -1,5 +1,5 @@
 import type { Moment } from '../macro-context.ts';
-import type { Nodes } from '../tree.ts';
+import type { Nodes } from '../token-groups.ts';
 import { nameCastColumns, rewriteCastOperator, rewriteCastType } from './casts.ts';
 import { dropTrailingComma, quoteName, swapLimitAndOffset } from './clauses.ts';
 import { freezeClock } from './clock.ts';

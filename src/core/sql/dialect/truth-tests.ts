@@ -1,6 +1,6 @@
 import { compose } from '../compose.ts';
 import { keywords, valueEnd } from '../grammar.ts';
-import { hasKeys, keyAt, type Node, type Nodes } from '../tree.ts';
+import { hasKeys, keyAt, type Node, type Nodes } from '../token-groups.ts';
 import type { Splice } from './rewrite.ts';
 
 const BINARY = keywords('= <> != < <= > >= IN LIKE');

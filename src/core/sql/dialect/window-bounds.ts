@@ -3,8 +3,8 @@ import { keywords, valueEnd } from '../grammar.ts';
 import type { Interval } from '../macro-context.ts';
 import { exclusiveEnds } from '../macros/time.ts';
 import type { Span } from '../query-shape.ts';
+import { hasKeys, inParentheses, keyAt, listItems, type Nodes } from '../token-groups.ts';
 import { unquote } from '../tokens.ts';
-import { hasKeys, inParentheses, keyAt, listItems, type Nodes } from '../tree.ts';
 import type { Rule } from './rewrite.ts';
 
 /** These keep an instant an instant, so a bound stays a bound inside them. */

@@ -2,8 +2,8 @@ import { UserError } from '../../errors.ts';
 import { isIdentifier } from '../grammar.ts';
 import type { Token } from '../lexer.ts';
 import type { MacroContext } from '../macro-context.ts';
+import { inParentheses, keyAt, listItems, type Nodes } from '../token-groups.ts';
 import { nameOf } from '../tokens.ts';
-import { inParentheses, keyAt, listItems, type Nodes } from '../tree.ts';
 import { refuseHiddenColumn } from './hidden-column.ts';
 
 /** One use of a macro that takes arguments. */

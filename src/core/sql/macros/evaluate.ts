@@ -1,8 +1,8 @@
 import { UserError } from '../../errors.ts';
 import type { Token } from '../lexer.ts';
 import { quoteString } from '../quote.ts';
+import { firstToken, inParentheses, keyAt, listItems, type Nodes } from '../token-groups.ts';
 import { unquote } from '../tokens.ts';
-import { firstToken, inParentheses, keyAt, listItems, type Nodes } from '../tree.ts';
 import { arithmetic, compareNumbers, type Numeric, numberText, readNumber } from './numbers.ts';
 
 type Constant = null | boolean | Numeric | string;

@@ -1,7 +1,7 @@
 import { UserError } from '../../errors.ts';
 import type { Token } from '../lexer.ts';
+import { keyAt, listItems, type Nodes } from '../token-groups.ts';
 import { isName, nameOf } from '../tokens.ts';
-import { keyAt, listItems, type Nodes } from '../tree.ts';
 
 const COMPARISONS = ['=', '==', '<>', '!=', '<', '<=', '>', '>=', '<=>', 'LIKE', 'ILIKE'];
 const CONSTANTS = ['TRUE', 'FALSE', 'NULL'];

@@ -1,7 +1,7 @@
 import { type Place, UserError } from '../../errors.ts';
 import { type Token, type Tokens, tokenize } from '../lexer.ts';
 import type { MacroContext } from '../macro-context.ts';
-import { nest } from '../tree.ts';
+import { nest } from '../token-groups.ts';
 import { type JinjaNames, runJinja, UndefinedName } from './jinja-engine.ts';
 import { textOf, variablesIn } from './patterns.ts';
 import { exclusiveEnds, isTimeVariable } from './time.ts';

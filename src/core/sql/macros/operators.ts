@@ -1,7 +1,7 @@
 import { compose, joinNodes } from '../compose.ts';
 import { keywords } from '../grammar.ts';
+import { hasKeys, inParentheses, keyAt, listItems, type Nodes } from '../token-groups.ts';
 import { unquote } from '../tokens.ts';
-import { hasKeys, inParentheses, keyAt, listItems, type Nodes } from '../tree.ts';
 import { bindParameters, type Call, type Operator, readLambda, wrongUse } from './call.ts';
 import { evaluate, holds } from './evaluate.ts';
 import { literalOf, ownValue } from './variables.ts';

@@ -3,8 +3,8 @@ import { asDottedName, isPlainName } from '../grammar.ts';
 import { MAX_SQL_LENGTH, type Token } from '../lexer.ts';
 import { toSql } from '../print.ts';
 import { quoteIdentifier, quoteString } from '../quote.ts';
+import { flatten, type Nodes } from '../token-groups.ts';
 import { unquote } from '../tokens.ts';
-import { flatten, type Nodes } from '../tree.ts';
 
 /** Gives a variable's value. When there is none, it throws if `required`. */
 type Lookup = (name: string, required: boolean) => Nodes | undefined;

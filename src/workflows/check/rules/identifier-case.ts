@@ -1,8 +1,8 @@
 import { isReserved, isSyntaxWord, keywords } from '../../../core/sql/grammar.ts';
 import type { Token } from '../../../core/sql/lexer.ts';
 import { outputColumns } from '../../../core/sql/projections.ts';
+import { inParentheses, keyAt, type Nodes } from '../../../core/sql/token-groups.ts';
 import { isName, nameOf } from '../../../core/sql/tokens.ts';
-import { inParentheses, keyAt, type Nodes } from '../../../core/sql/tree.ts';
 import { type Fault, replaceText, warn } from '../../../project/fault.ts';
 import { readTextFile } from '../../../project/files/text-file.ts';
 import { externalModelFiles } from '../../../project/models/external-models.ts';

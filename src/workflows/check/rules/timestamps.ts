@@ -9,7 +9,7 @@ import {
   listItems,
   type Nodes,
   nest,
-} from '../../../core/sql/tree.ts';
+} from '../../../core/sql/token-groups.ts';
 import { isTimestamp } from '../../../engine/kinds/partitioning.ts';
 import { isMaterialized } from '../../../engine/kinds/traits.ts';
 import { type Fault, replaceText, warn } from '../../../project/fault.ts';

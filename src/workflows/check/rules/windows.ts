@@ -5,7 +5,7 @@ import { type Token, tokenize } from '../../../core/sql/lexer.ts';
 import { isTimeVariable } from '../../../core/sql/macros/time.ts';
 import { outputColumns } from '../../../core/sql/projections.ts';
 import { variablesUsed } from '../../../core/sql/render.ts';
-import { firstToken, flatten, keyAt, type Nodes, nest } from '../../../core/sql/tree.ts';
+import { firstToken, flatten, keyAt, type Nodes, nest } from '../../../core/sql/token-groups.ts';
 import { didYouMean } from '../../../core/words.ts';
 import type { Binding } from '../../../engine/bindings.ts';
 import { isTimestamp } from '../../../engine/kinds/partitioning.ts';
