@@ -12,7 +12,7 @@ export interface Group {
 
 export type Node = Token | Group;
 
-/** One level of a statement. All the structure that ldk needs is in how these nest. */
+/** One level of a statement. Unlike the syntax tree, it needs no grammar and holds macros and any Trino's SQL. */
 export type Nodes = readonly Node[];
 
 export function nest(tokens: Tokens): Nodes {
