@@ -3,7 +3,7 @@ import { resolve } from 'node:path';
 import type { UserError } from '../core/errors.ts';
 import { exitAsInterrupted, onStopSignal } from '../core/signals.ts';
 import { exactJson } from '../core/trino/value-text.ts';
-import { settleRestoreNear } from '../workflows/snapshot/settle.ts';
+import { recoverRestoreNear } from '../workflows/snapshot/recover.ts';
 import type { Call, CommandContext } from './command.ts';
 import { loadCommand } from './commands.ts';
 import { terminalProgress } from './terminal/progress.ts';
@@ -52,7 +52,7 @@ export async function execute({ program, name, flags, args }: Call): Promise<voi
   process.stderr.on('error', () => {});
   try {
     const { run } = await loadCommand(name);
-    await settleRestoreNear(context.dir, context);
+    await recoverRestoreNear(context.dir, context);
     const outcome = await run(context, options, args);
     const printed = context.json ? exactJson(outcome.json, 2) : outcome.text;
     if (printed) await context.write(`${printed}\n`);

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { warehouseInbox } from '../cluster/warehouse-inbox.ts';
+import { warehouseUploads } from '../cluster/warehouse-uploads.ts';
 import { workerHeapMb } from '../cluster/worker-heap.ts';
 import { inEnvironment } from '../core/command-text.ts';
 import { UserError } from '../core/errors.ts';
@@ -87,7 +87,7 @@ export async function reachCluster(
   config: Config,
   writing?: { readonly command: string; readonly lost: AbortSignal },
 ): Promise<
-  Pick<Workspace, 'trino' | 'projectId' | 'remote' | 'inbox' | 'workerHeapMb'> & { readonly url: string }
+  Pick<Workspace, 'trino' | 'projectId' | 'remote' | 'uploads' | 'workerHeapMb'> & { readonly url: string }
 > {
   if (!config.remote) {
     const { trino, projectId, url } = await connect(context, config.root);
@@ -95,7 +95,7 @@ export async function reachCluster(
       trino,
       projectId,
       url,
-      inbox: warehouseInbox(config.root),
+      uploads: warehouseUploads(config.root),
       workerHeapMb: () => workerHeapMb(config.root),
     };
   }

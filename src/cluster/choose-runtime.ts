@@ -1,6 +1,7 @@
+import { asUserError } from '../core/errors.ts';
 import type { Progress } from '../core/progress.ts';
 import type { RuntimeName, Settings, TrinoSettings } from '../project/settings/settings.ts';
-import { asObstacle, openRuntime, reopenRuntime } from './open-runtime.ts';
+import { openRuntime, reopenRuntime } from './open-runtime.ts';
 import { refuseOtherRelease, refuseOtherRuntime, releaseOf } from './pins.ts';
 import type { ClusterRecord, Launch } from './record.ts';
 import type { Install } from './render/stack.ts';
@@ -29,7 +30,7 @@ export async function chooseRuntime(
 async function suitableRuntime({ image, home }: TrinoSettings, progress: Progress): Promise<RuntimeName> {
   if (image && !home) return 'docker';
   if (home && !image) return 'native';
-  const obstacle = await checkDocker().catch(asObstacle);
+  const obstacle = await checkDocker().catch(asUserError);
   if (obstacle) progress.note(`${obstacle.message} The cluster will run natively.`);
   return obstacle ? 'native' : 'docker';
 }

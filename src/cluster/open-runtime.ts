@@ -1,4 +1,3 @@
-import { UserError } from '../core/errors.ts';
 import type { RuntimeName } from '../project/settings/settings.ts';
 import { refuseOtherEngine } from './pins.ts';
 import type { Launch } from './record.ts';
@@ -20,10 +19,4 @@ export async function openRuntime(name: RuntimeName, root: string, projectId: st
   }
   const { NativeRuntime } = await import('./native/native-runtime.ts');
   return new NativeRuntime(root, projectId);
-}
-
-/** For a `catch`, where a runtime that is out of reach is not the end. */
-export function asObstacle(error: unknown): UserError {
-  if (error instanceof UserError) return error;
-  throw error;
 }

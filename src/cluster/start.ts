@@ -19,8 +19,8 @@ import { releaseOf } from './pins.ts';
 import { copyPlugins } from './plugin-copies.ts';
 import { choosePort, chooseSparePorts, pinnedPort, withPortLock } from './ports.ts';
 import { withLookupsHeld } from './readiness/held-lookups.ts';
+import { managedCluster } from './readiness/project-inputs.ts';
 import { waitUntilReady } from './readiness/readiness.ts';
-import { managedCluster } from './readiness/suspects.ts';
 import { type ClusterRecord, findRecord, type Launch, newRecord, saveRecord } from './record.ts';
 import { canHoldLookups } from './render/discovery.ts';
 import { COORDINATOR, nodesOf, type Stack } from './render/stack.ts';
@@ -102,9 +102,9 @@ export async function startCluster(request: StartRequest): Promise<StartedCluste
       },
     );
     if (!started.every(isService)) tellAdaptations(stack, catalogs, warnings, progress);
-    const suspects = { catalogs, plugins, manifest: managedCluster(config, settings) };
+    const inputs = { catalogs, plugins, manifest: managedCluster(config, settings) };
     const wasReady = known.launch?.readyNodes === nodesDigest;
-    const check = { ...suspects, cluster, stack, runtime, started, wasReady, secrets, progress, signal };
+    const check = { ...inputs, cluster, stack, runtime, started, wasReady, secrets, progress, signal };
     const isAllNew = nodesOf(stack).every(({ name }) => started.includes(name));
     if (isAllNew && canHoldLookups(stack)) {
       await saveRecord({ ...record, launch: { ...claimed(launch), hidesWorkers: true } });

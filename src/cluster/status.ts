@@ -6,15 +6,15 @@ import { clusterMask } from './login/cluster-mask.ts';
 import { reopenRuntime } from './open-runtime.ts';
 import { NOT_YET } from './readiness/catalog-probe.ts';
 import { diagnose } from './readiness/diagnosis.ts';
+import { loadProjectInputs } from './readiness/project-inputs.ts';
 import { ACTIVE_WORKERS } from './readiness/readiness.ts';
 import { type Endpoint, localUrl, serverInfo } from './readiness/server-info.ts';
-import { loadSuspects } from './readiness/suspects.ts';
 import { findRecord } from './record.ts';
 import { environmentName } from './render/stack.ts';
 import type { NodeState, Runtime } from './runtime.ts';
 import { isService } from './services/services.ts';
 
-const PATIENCE_MS = 10_000;
+const TIMEOUT_MS = 10_000;
 
 /** Plain JSON. A project that has never been started has only a state and no nodes. */
 export interface ClusterStatus {
@@ -75,7 +75,7 @@ export async function findDeadNode(root: string): Promise<UserError | undefined>
 
 async function explainDeath(root: string, runtime: Runtime, node: NodeState): Promise<UserError> {
   const mask = await clusterMask(root);
-  return diagnose(node, mask(await runtime.log(node.name)), await loadSuspects(root));
+  return diagnose(node, mask(await runtime.log(node.name)), await loadProjectInputs(root));
 }
 
 async function askCoordinator(
@@ -85,12 +85,12 @@ async function askCoordinator(
 ): Promise<{ workers: number; catalogs: string[] } | undefined> {
   const info = await serverInfo(endpoint);
   if (info?.environment !== environmentName(projectId) || info.starting) return undefined;
-  const patience = AbortSignal.timeout(PATIENCE_MS);
+  const timeout = AbortSignal.timeout(TIMEOUT_MS);
   const { trino } = localCluster(
     { projectId, ...endpoint },
     {
       ...options,
-      signal: AbortSignal.any([options.signal, patience]),
+      signal: AbortSignal.any([options.signal, timeout]),
     },
   );
   try {
@@ -106,7 +106,7 @@ async function askCoordinator(
         .filter((name) => name !== 'system'),
     };
   } catch (error) {
-    if (patience.aborted || isQueryError(error, ...NOT_YET)) return undefined;
+    if (timeout.aborted || isQueryError(error, ...NOT_YET)) return undefined;
     throw error;
   }
 }

@@ -1,8 +1,8 @@
 import { rm } from 'node:fs/promises';
-import { UserError } from '../core/errors.ts';
+import { asUserError, UserError } from '../core/errors.ts';
 import type { Progress } from '../core/progress.ts';
 import { keepLogs } from './kept-logs.ts';
-import { asObstacle, reopenRuntime } from './open-runtime.ts';
+import { reopenRuntime } from './open-runtime.ts';
 import { releaseLookups } from './readiness/held-lookups.ts';
 import {
   allRecords,
@@ -37,7 +37,7 @@ export async function stopCluster(root: string, progress: Progress): Promise<num
 export async function eraseCluster(root: string, progress: Progress): Promise<void> {
   const record = await findRecord(root);
   if (!record?.launch) return;
-  const runtime = await reopenRuntime(record.launch, root, record.projectId).catch(asObstacle);
+  const runtime = await reopenRuntime(record.launch, root, record.projectId).catch(asUserError);
   if (runtime instanceof UserError) {
     // Otherwise someone who has given up Docker could never move on. With a new id, the old data stays unused.
     const removal = `docker compose -p ${composeProject(record.projectId)} down && docker volume rm ${warehouseVolume(record.projectId)}`;
@@ -84,6 +84,6 @@ export async function stopLeftovers(
 /** A Docker engine that is down runs no containers, and must not hold up a native start. */
 export async function stopIfReachable({ launch, folder, projectId }: ClusterRecord): Promise<void> {
   if (!launch) return;
-  const runtime = await reopenRuntime(launch, folder.path, projectId).catch(asObstacle);
+  const runtime = await reopenRuntime(launch, folder.path, projectId).catch(asUserError);
   if (!(runtime instanceof UserError)) await runtime.stop();
 }

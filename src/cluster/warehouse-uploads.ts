@@ -1,7 +1,7 @@
 import { copyFile, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Inbox } from '../core/inbox.ts';
 import { readIfPresent } from '../core/own-files.ts';
+import type { Uploads } from '../core/uploads.ts';
 import { findRecord, GENERATED_DIR, recordDir } from './record.ts';
 import { ADD_FILES } from './render/catalogs.ts';
 
@@ -9,7 +9,7 @@ import { ADD_FILES } from './render/catalogs.ts';
 const FOLDER = 'warehouse/ldk.staging';
 
 /** For the project's own running cluster, whose generated files say which catalogs take files. */
-export function warehouseInbox(root: string): Inbox {
+export function warehouseUploads(root: string): Uploads {
   return async (catalog) => {
     const record = await findRecord(root);
     const settings = await readIfPresent(
@@ -21,7 +21,7 @@ export function warehouseInbox(root: string): Inbox {
     const { projectId, launch } = record;
     return {
       location: (name) => `local:///${FOLDER}/${name}`,
-      async deliver(from, name) {
+      async upload(from, name) {
         if (launch.runtime === 'docker') {
           const { copyIntoVolume } = await import('./docker/copy-into-volume.ts');
           return copyIntoVolume(projectId, from, `${FOLDER}/${name}`);

@@ -38,6 +38,12 @@ export class UserError extends Error {
   }
 }
 
+/** For a `catch` where the user's fault is not the end: it becomes a value, and a bug is thrown on. */
+export function asUserError(error: unknown): UserError {
+  if (error instanceof UserError) return error;
+  throw error;
+}
+
 export function formatPlace({ file, line, column }: Place): string {
   return [file, line, line === undefined ? undefined : column].filter((part) => part !== undefined).join(':');
 }

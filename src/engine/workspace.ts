@@ -1,6 +1,6 @@
-import type { Inbox } from '../core/inbox.ts';
 import type { Progress } from '../core/progress.ts';
 import type { Trino } from '../core/trino/trino.ts';
+import type { Uploads } from '../core/uploads.ts';
 import type { Config } from '../project/config/config.ts';
 import type { Journal } from './journal.ts';
 import type { StateStore } from './state/state-store.ts';
@@ -14,7 +14,7 @@ export interface Workspace {
   readonly store: StateStore;
   readonly progress: Progress;
   /** The quick way in for seeds and fixtures. Only the local cluster has one. */
-  readonly inbox?: Inbox | undefined;
+  readonly uploads?: Uploads | undefined;
   /** Known of the local cluster only. */
   readonly workerHeapMb?: (() => Promise<number | undefined>) | undefined;
   /** Present in a command that the run history records. */

@@ -6,11 +6,11 @@ import { QueryError } from '../../src/core/trino/query-error.ts';
 function failingWith(errorName) {
   const error = new QueryError('no route with hunter22', { errorName, queryId: 'q', fix: 'Mend it.' });
   const trino = { query: () => Promise.reject(error), withSession: () => trino };
-  const onlooker = {
-    findDeath: async () => undefined,
+  const diagnostics = {
+    findDeadNode: async () => undefined,
     hideSecrets: async (text) => text.replace('hunter22', '***'),
   };
-  return watchedTrino(trino, new AbortController().signal, onlooker).withSession({}).query('SELECT 1');
+  return watchedTrino(trino, new AbortController().signal, diagnostics).withSession({}).query('SELECT 1');
 }
 
 test("a connector's complaint loses its secrets, and a mistake in the SQL stays as it is", async () => {

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { findRecord } from '../../src/cluster/record.ts';
 import { silentProgress } from '../../src/core/progress.ts';
 import { openSnapshot, verifySnapshot } from '../../src/workflows/snapshot/manifest.ts';
-import { settleRestoreNear } from '../../src/workflows/snapshot/settle.ts';
+import { recoverRestoreNear } from '../../src/workflows/snapshot/recover.ts';
 import { killRounds, runKilled } from '../support/kills.ts';
 import { stoppedProject } from '../support/stopped-project.ts';
 import { THOROUGH } from '../support/thorough.ts';
@@ -32,7 +32,7 @@ test('a restore that is killed at any step leaves all of the old data or all of 
   ) {
     const left = await project.contents();
     if (isDeepStrictEqual(left, present) || isDeepStrictEqual(left, saved)) {
-      await settleRestoreNear(project.root, {
+      await recoverRestoreNear(project.root, {
         progress: silentProgress,
         signal: new AbortController().signal,
       });

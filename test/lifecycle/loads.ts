@@ -1,6 +1,6 @@
 import { expect } from 'vitest';
 import { connectLocal } from '../../src/cluster/connect.ts';
-import { warehouseInbox } from '../../src/cluster/warehouse-inbox.ts';
+import { warehouseUploads } from '../../src/cluster/warehouse-uploads.ts';
 import { THOROUGH } from '../support/thorough.ts';
 import { checkRepeatedAppends, ingest, scd2, scratchSchema } from '../trino-backed/loads.ts';
 
@@ -12,7 +12,7 @@ export async function checkParquetPath(root: string) {
   const { trino } = await connectLocal(root, { signal: new AbortController().signal, onStatement });
   const { name, lines } = scratchSchema('lakehouse', trino);
   const objects = Array.from({ length: 1000 }, (_, n) => ({ n, text: 'é'.repeat(1000) }));
-  await ingest({ trino, table: name('t'), source: { objects }, inbox: warehouseInbox(root) });
+  await ingest({ trino, table: name('t'), source: { objects }, uploads: warehouseUploads(root) });
   expect(statements.filter((text) => text.includes('add_files'))).toHaveLength(1);
   expect(await lines('SELECT sum(n), sum(length(text)) FROM $.t')).toEqual(['499500|1000000']);
   expect(await lines('SHOW TABLES FROM $')).toEqual(['t']);

@@ -9,7 +9,7 @@ import { put } from '../../src/engine/state/state-store.ts';
 import { loadConfig } from '../../src/project/config/config.ts';
 import { prepareRestore } from '../../src/workflows/snapshot/restore.ts';
 import { saveSnapshot } from '../../src/workflows/snapshot/save.ts';
-import { existingFolder, snapshotFolder } from '../../src/workflows/snapshot/shelf.ts';
+import { existingFolder, snapshotFolder } from '../../src/workflows/snapshot/store.ts';
 import { projectAt } from './project-folder.ts';
 import { scratchProject, setVariable } from './scratch-project.ts';
 

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { expect, test } from 'vitest';
-import { warehouseInbox } from '../../src/cluster/warehouse-inbox.ts';
+import { warehouseUploads } from '../../src/cluster/warehouse-uploads.ts';
 import { createTrino } from '../../src/core/trino/client.ts';
 import { failure, folderWith, writeParquet } from '../engine/load/files.ts';
 import { sharedCluster } from '../support/shared-cluster.ts';
@@ -102,7 +102,7 @@ test('rows that are staged as SQL and as Parquet arrive alike and exact', async 
   }));
   await load({ objects }, { trino });
   expect(statements.join()).not.toContain('add_files');
-  await load({ objects }, { trino, inbox: warehouseInbox(process.env.LDK_TEST_SHARED_ROOT) });
+  await load({ objects }, { trino, uploads: warehouseUploads(process.env.LDK_TEST_SHARED_ROOT) });
   expect(statements.some((statement) => statement.includes('add_files'))).toBe(true);
   const { rows } = await query('SELECT * FROM $."order" ORDER BY n');
   expect(rows).toEqual(objects.map(Object.values).flatMap((row) => [row, row]));
@@ -123,15 +123,15 @@ test("a late bad row and Ctrl-C change nothing, and a running load's staging tab
   expect(await lines('SHOW TABLES FROM $')).toEqual(['order']);
 
   let meanwhile: unknown;
-  const inbox = async () => {
-    const dropOff = await warehouseInbox(process.env.LDK_TEST_SHARED_ROOT)('sources');
-    const deliver = async (...args) => {
+  const uploads = async () => {
+    const area = await warehouseUploads(process.env.LDK_TEST_SHARED_ROOT)('sources');
+    const upload = async (...args) => {
       meanwhile = await load({ objects: [{ n: 1 }] });
-      return dropOff.deliver(...args);
+      return area.upload(...args);
     };
-    return { ...dropOff, deliver };
+    return { ...area, upload };
   };
-  await load(many(), { inbox });
+  await load(many(), { uploads });
   expect(meanwhile).toMatchObject({ rows: 1 });
   expect(await lines('SELECT count(*), sum(n) FROM $."order"')).toEqual(['2002|2001001']);
 });
@@ -144,8 +144,8 @@ test('an append that Ctrl-C comes too late for is a success', async () => {
     stop.abort();
     throw stop.signal.reason;
   });
-  const inbox = warehouseInbox(process.env.LDK_TEST_SHARED_ROOT);
-  expect(await load(many(), { trino: late, signal: stop.signal, inbox })).toMatchObject({
+  const uploads = warehouseUploads(process.env.LDK_TEST_SHARED_ROOT);
+  expect(await load(many(), { trino: late, signal: stop.signal, uploads })).toMatchObject({
     rows: 2000,
   });
   expect(stop.signal.aborted).toBe(true);

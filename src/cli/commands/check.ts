@@ -1,6 +1,5 @@
 import { relative } from 'node:path';
-import { asObstacle } from '../../cluster/open-runtime.ts';
-import { UserError } from '../../core/errors.ts';
+import { asUserError, UserError } from '../../core/errors.ts';
 import { loadConfig } from '../../project/config/config.ts';
 import { gatewayConnection } from '../../project/connections/gateway-connection.ts';
 import { findProjectRoot } from '../../project/files/find-root.ts';
@@ -70,7 +69,7 @@ async function allowsTrialWrite(
   { gateway, live }: Options,
   skipped: readonly string[],
 ): Promise<boolean> {
-  const connection = await loadConfig(root, gateway).then(gatewayConnection).catch(asObstacle);
+  const connection = await loadConfig(root, gateway).then(gatewayConnection).catch(asUserError);
   if (connection instanceof UserError) {
     if (connection.exitCode === 2) throw connection;
     return false;

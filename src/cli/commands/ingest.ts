@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { warehouseInbox } from '../../cluster/warehouse-inbox.ts';
+import { warehouseUploads } from '../../cluster/warehouse-uploads.ts';
 import { UserError } from '../../core/errors.ts';
 import { count } from '../../core/words.ts';
 import { checkMode, type IngestResult, ingest } from '../../engine/load/ingest.ts';
@@ -64,10 +64,10 @@ export async function run(
   const log = await lineageLogFrom(context, options, 'ingest');
   const target = await openTarget(context, options);
   const table = tableArgument(name, target);
-  const inbox = target.config && !target.remote ? warehouseInbox(target.config.root) : undefined;
+  const uploads = target.config && !target.remote ? warehouseUploads(target.config.root) : undefined;
   const path = file === '-' ? undefined : resolve(context.dir, file);
   const trino = log?.({ ...target, loads: table, file: path }) ?? target.trino;
-  const request = { trino, table, source, mode, key, types, inbox, signal, committed, notCommitted };
+  const request = { trino, table, source, mode, key, types, uploads, signal, committed, notCommitted };
   const result = await withDataWriter(context, target, 'ingest', (safeguards) =>
     progress.step('Ingest', async (step) => {
       const started = Date.now();

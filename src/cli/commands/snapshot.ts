@@ -9,7 +9,7 @@ import {
   existingFolder,
   listSnapshots,
   snapshotFolder,
-} from '../../workflows/snapshot/shelf.ts';
+} from '../../workflows/snapshot/store.ts';
 import type { CommandContext, Declaration, Outcome } from '../command.ts';
 import { connectOptions } from '../connect.ts';
 import { savedText, sizeText, snapshotJson, snapshotsText } from '../reports/snapshot.ts';

@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { loadSuspects } from '../../cluster/readiness/suspects.ts';
+import { loadProjectInputs } from '../../cluster/readiness/project-inputs.ts';
 import { isSecretName, maskSecrets, mayBeSecret } from '../../core/mask.ts';
 import { makeStateFolderFor } from '../../core/state-folder.ts';
 import { userDataDir } from '../../core/user-dirs.ts';
@@ -29,7 +29,7 @@ export async function openHistory(dir: string, config: Config | undefined): Prom
     ...(config
       ? environmentValues(config.yaml).map(({ variable, value }): Variable => [variable, value])
       : []),
-    ...Object.entries(config && !config.remote ? (await loadSuspects(root)).secrets : {}),
+    ...Object.entries(config && !config.remote ? (await loadProjectInputs(root)).secrets : {}),
   ].filter(([name]) => !name.startsWith(SETTING_PREFIX));
   return new SqlHistory(file, configured);
 }

@@ -1,6 +1,6 @@
 import type { Mask } from '../../core/mask.ts';
 import { keepProblem } from '../../project/problems.ts';
-import { loadSuspects } from '../readiness/suspects.ts';
+import { loadProjectInputs } from '../readiness/project-inputs.ts';
 import { findRecord } from '../record.ts';
 import { secretsOfStart } from '../started-with.ts';
 import { findSecret } from './secret-digests.ts';
@@ -9,7 +9,7 @@ import { hideValues, valuesToHide } from './secrets.ts';
 /** For what the nodes say. It hides the catalogs' secrets, both as they are now and as they were at the start. */
 export async function clusterMask(root: string): Promise<Mask> {
   const record = await findRecord(root);
-  const { secrets = {} } = (await loadSuspects(root).catch((error) => keepProblem([], error))) ?? {};
+  const { secrets = {} } = (await loadProjectInputs(root).catch((error) => keepProblem([], error))) ?? {};
   const current = valuesToHide(secrets);
   if (!record) return (text) => hideValues(text, current);
   const earlier = await secretsOfStart(record);

@@ -9,7 +9,7 @@ import type { Stack } from '../render/stack.ts';
 import type { Secrets } from '../runtime.ts';
 
 export const NOT_YET = ['SERVER_STARTING_UP', 'NO_NODES_AVAILABLE'];
-const PATIENCE_MS = 90_000;
+const TIMEOUT_MS = 90_000;
 
 interface Probe {
   readonly cluster: LocalCluster;
@@ -23,14 +23,14 @@ export async function catalogAnswers(
   { catalog, place }: CatalogSetting,
   signal: AbortSignal,
 ): Promise<boolean> {
-  const patience = AbortSignal.timeout(PATIENCE_MS);
-  const trino = probe.cluster.trino.withSession({ signal: AbortSignal.any([signal, patience]) });
+  const timeout = AbortSignal.timeout(TIMEOUT_MS);
+  const trino = probe.cluster.trino.withSession({ signal: AbortSignal.any([signal, timeout]) });
   try {
     for (const statement of statementsFor(catalog, probe)) await trino.query(statement);
     return true;
   } catch (error) {
     if (isQueryError(error, ...NOT_YET)) return false;
-    if (!patience.aborted && !(error instanceof QueryError)) throw error;
+    if (!timeout.aborted && !(error instanceof QueryError)) throw error;
     const cause =
       error instanceof QueryError ? hideSecrets(error.message, probe.secrets) : 'it took too long.';
     throw new UserError(`The catalog ${catalog.name} does not answer: ${cause}`, {

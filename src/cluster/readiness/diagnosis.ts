@@ -6,7 +6,7 @@ import { blameManifest } from '../manifest/blame.ts';
 import { COORDINATOR } from '../render/stack.ts';
 import type { NodeState } from '../runtime.ts';
 import { isService, serverNamed } from '../services/services.ts';
-import type { Suspects } from './suspects.ts';
+import type { ProjectInputs } from './project-inputs.ts';
 
 const KILLED = 137;
 const MORE_MEMORY = 'Raise trino.memory in ldk.yaml, with fewer workers if need be, then run `ldk up`.';
@@ -79,7 +79,7 @@ const KNOWN_LINES: readonly (Finding & { readonly pattern: RegExp })[] = [
 export function diagnose(
   node: NodeState,
   log: string,
-  { catalogs, plugins = [], manifest }: Suspects,
+  { catalogs, plugins = [], manifest }: ProjectInputs,
 ): UserError {
   const { cause, ...facts } =
     overLimit(node) ??

@@ -12,14 +12,16 @@ import { followedManifest } from '../manifest/follow.ts';
 import type { Secrets } from '../runtime.ts';
 
 /** What in the project's files can be to blame for a node's death. */
-export interface Suspects {
+export interface ProjectInputs {
   readonly catalogs: readonly CatalogSetting[];
   readonly plugins?: readonly Plugin[] | undefined;
   readonly manifest?: ManagedCluster | undefined;
 }
 
 /** For a cluster that is already running, whose project may have been broken since. */
-export async function loadSuspects(root: string): Promise<Suspects & { readonly secrets: Secrets }> {
+export async function loadProjectInputs(
+  root: string,
+): Promise<ProjectInputs & { readonly secrets: Secrets }> {
   const settings = await loadSettings(root);
   const config = await unlessBroken(loadConfig(root));
   const catalogs = (config && (await unlessBroken(chooseCatalogs(config, settings)))) ?? settings.catalogs;

@@ -17,7 +17,7 @@ export const ACTIVE_WORKERS =
 export const NODES_AT_WORK = 'SELECT node_id FROM system.runtime.tasks';
 const CATALOG_OF_EACH_SCHEMA = 'SELECT table_catalog FROM system.jdbc.schemas';
 /** A query sent to a worker that has just gone would hang for minutes. */
-const QUERY_PATIENCE_MS = 10_000;
+const QUERY_TIMEOUT_MS = 10_000;
 
 interface ReadinessCheck extends Watch {
   readonly cluster: LocalCluster;
@@ -144,12 +144,12 @@ async function probe(
   statement: string,
   signal: AbortSignal,
 ): Promise<readonly Row[] | undefined> {
-  const patience = AbortSignal.timeout(QUERY_PATIENCE_MS);
+  const timeout = AbortSignal.timeout(QUERY_TIMEOUT_MS);
   try {
-    return (await cluster.trino.withSession({ signal: AbortSignal.any([signal, patience]) }).query(statement))
+    return (await cluster.trino.withSession({ signal: AbortSignal.any([signal, timeout]) }).query(statement))
       .rows;
   } catch (error) {
-    if (patience.aborted || error instanceof QueryError || error instanceof ConnectionError) return undefined;
+    if (timeout.aborted || error instanceof QueryError || error instanceof ConnectionError) return undefined;
     throw error;
   }
 }

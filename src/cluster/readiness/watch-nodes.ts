@@ -1,11 +1,11 @@
 import type { LocalCluster } from '../connect.ts';
-import { type Onlooker, watchedTrino } from './watched-trino.ts';
+import { type Diagnostics, watchedTrino } from './watched-trino.ts';
 
 /** Makes the cluster's statements fail as soon as a node dies. */
 export function watchNodes<C extends LocalCluster>(root: string, cluster: C, signal: AbortSignal): C {
-  const onlooker: Onlooker = {
-    findDeath: async () => (await import('../status.ts')).findDeadNode(root),
+  const diagnostics: Diagnostics = {
+    findDeadNode: async () => (await import('../status.ts')).findDeadNode(root),
     hideSecrets: async (text) => (await (await import('../login/cluster-mask.ts')).clusterMask(root))(text),
   };
-  return { ...cluster, trino: watchedTrino(cluster.trino, signal, onlooker) };
+  return { ...cluster, trino: watchedTrino(cluster.trino, signal, diagnostics) };
 }

@@ -5,13 +5,13 @@ import { lastLines } from '../last-lines.ts';
 import { hideSecrets } from '../login/secrets.ts';
 import type { Runtime, Secrets, Task } from '../runtime.ts';
 import { diagnose } from './diagnosis.ts';
-import type { Suspects } from './suspects.ts';
+import type { ProjectInputs } from './project-inputs.ts';
 
 const RETRY_MS = 250;
 const WATCH_MS = 400;
 const DEADLINE_MS = 180_000;
 
-export interface Watch extends Task, Suspects {
+export interface Watch extends Task, ProjectInputs {
   readonly runtime: Pick<Runtime, 'nodes' | 'log'>;
   readonly secrets: Secrets;
   readonly deadlineMs?: number;

@@ -8,8 +8,8 @@ import type { Result, SessionSettings, Trino } from '../../core/trino/trino.ts';
 const WATCH_MS = 2_000;
 
 /** What ldk knows of the cluster beyond what Trino says. */
-export interface Onlooker {
-  findDeath(): Promise<UserError | undefined>;
+export interface Diagnostics {
+  findDeadNode(): Promise<UserError | undefined>;
   hideSecrets(text: string): Promise<string>;
 }
 
@@ -23,8 +23,8 @@ interface Watcher {
  * Trino waits minutes for a node that has died. These sessions give up within seconds, and say which and why.
  * They also keep a driver's complaint from quoting a catalog's secret.
  */
-export function watchedTrino(trino: Trino, signal: AbortSignal, onlooker: Onlooker): Trino {
-  return watchSession(trino, { signal }, createWatcher(onlooker));
+export function watchedTrino(trino: Trino, signal: AbortSignal, diagnostics: Diagnostics): Trino {
+  return watchSession(trino, { signal }, createWatcher(diagnostics));
 }
 
 function watchSession(parent: Trino, settings: SessionSettings, watcher: Watcher): Trino {
@@ -54,11 +54,11 @@ async function* watchPages(trino: Trino, statement: Sql | string, watcher: Watch
   }
 }
 
-function createWatcher({ findDeath, hideSecrets }: Onlooker): Watcher {
+function createWatcher({ findDeadNode, hideSecrets }: Diagnostics): Watcher {
   const death = new AbortController();
   let looking: Promise<void> | undefined;
   const look = (): Promise<void> => {
-    looking ??= findDeath()
+    looking ??= findDeadNode()
       .then((diagnosis) => diagnosis && death.abort(diagnosis))
       // The nodes could not be seen, which leaves the statement's own outcome to speak.
       .catch(() => {})

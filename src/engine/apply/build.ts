@@ -117,7 +117,7 @@ function viewCell({ model }: Job, { name, type }: Column): string {
 async function loadSeed(job: Job, { name, columns }: PhysicalTable, file: DataFile): Promise<void> {
   const { withFileRows } = await import('../load/data-file.ts');
   const { model, trino, writer } = job;
-  await withFileRows(file, { trino, beside: name, inbox: writer.inbox }, ({ select }) =>
+  await withFileRows(file, { trino, beside: name, uploads: writer.uploads }, ({ select }) =>
     sendCommit(job, columns, replaceWith({ model, target: name, stored: columns }, sql`${select}`)),
   );
 }

@@ -1,6 +1,6 @@
 import { UserError } from '../../core/errors.ts';
-import type { Inbox } from '../../core/inbox.ts';
 import { type Column, quoteColumns, tableKey } from '../../core/sql/names.ts';
+import type { Uploads } from '../../core/uploads.ts';
 import { readBatches } from './batches.ts';
 import type { Field } from './fields.ts';
 import { ingestFields } from './ingest-fields.ts';
@@ -22,8 +22,8 @@ interface IngestRequest extends TargetRequest, Resolution {
   readonly key?: readonly string[] | undefined;
   /** Trino's types for columns of a new table, by name. The others are inferred. */
   readonly types?: Readonly<Record<string, string>> | undefined;
-  /** From `warehouseInbox`, for the local cluster. Without it the rows travel as SQL, which is slower. */
-  readonly inbox?: Inbox | undefined;
+  /** From `warehouseUploads`, for the local cluster. Without it the rows travel as SQL, which is slower. */
+  readonly uploads?: Uploads | undefined;
   readonly signal?: AbortSignal | undefined;
   readonly onProgress?: ((progress: IngestProgress) => void) | undefined;
 }
@@ -77,7 +77,7 @@ export function checkMode(mode: Mode, key: readonly string[]): void {
 type Load = IngestRequest & { readonly mode: Mode; readonly key: readonly string[] };
 
 async function load(request: Load, target: TargetTable, source: Source): Promise<IngestResult> {
-  const { trino, mode, types = {}, inbox, onProgress } = request;
+  const { trino, mode, types = {}, uploads, onProgress } = request;
   const declared = Object.entries(types).map(([name, type]) => ({ name, type }));
   const choice = await ingestFields(source, target, declared, (share) =>
     onProgress?.({ phase: 'reading', rows: 0, share }),
@@ -120,7 +120,7 @@ async function load(request: Load, target: TargetTable, source: Source): Promise
   const batches = digest.watch(readBatches(source, fields));
   const onRows = (rows: number, share: number): void => onProgress?.({ phase: 'loading', rows, share });
   return withSchema(trino, target, () =>
-    withStagedRows({ trino, beside: target.name, fields, batches, inbox, onRows }, commit),
+    withStagedRows({ trino, beside: target.name, fields, batches, uploads, onRows }, commit),
   );
 }
 

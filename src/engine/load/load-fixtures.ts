@@ -1,7 +1,6 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { UserError } from '../../core/errors.ts';
-import type { Inbox } from '../../core/inbox.ts';
 import { readIfPresent } from '../../core/own-files.ts';
 import type { Step } from '../../core/progress.ts';
 import { type Sql, sql } from '../../core/sql/fragment.ts';
@@ -9,6 +8,7 @@ import { quoteSchema, quoteTable } from '../../core/sql/names.ts';
 import { quoteString } from '../../core/sql/quote.ts';
 import { QueryError } from '../../core/trino/query-error.ts';
 import type { Trino } from '../../core/trino/trino.ts';
+import type { Uploads } from '../../core/uploads.ts';
 import { count } from '../../core/words.ts';
 import type { Fixture } from '../../project/fixtures.ts';
 import { withFileRows } from './data-file.ts';
@@ -35,7 +35,7 @@ interface FixtureLoad extends FixtureOptions {
   readonly postgresCatalogs?: readonly string[];
   /** What is in their schemas, if the caller has looked. */
   readonly existing?: ReadonlyMap<string, CommentedTable>;
-  readonly inbox?: Inbox | undefined;
+  readonly uploads?: Uploads | undefined;
   readonly step: Step;
 }
 
@@ -134,7 +134,7 @@ async function loadFixture(
     load.step.update(`${key}, ${count(rows, 'row')} (${Math.floor(share * 100)}%)`);
   await withFileRows(
     file,
-    { trino, beside: name, inbox: load.inbox, signal: load.signal, onRows },
+    { trino, beside: name, uploads: load.uploads, signal: load.signal, onRows },
     (staged) => replace(staged.trino, staged.select),
   );
   return file.warnings;

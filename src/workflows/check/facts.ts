@@ -1,6 +1,5 @@
-import { asObstacle } from '../../cluster/open-runtime.ts';
 import { type ClusterRecord, findRecord } from '../../cluster/record.ts';
-import { UserError } from '../../core/errors.ts';
+import { asUserError, UserError } from '../../core/errors.ts';
 import { openState } from '../../engine/state/open-state.ts';
 import type { State } from '../../engine/state/state-store.ts';
 import { type Config, loadConfig } from '../../project/config/config.ts';
@@ -48,8 +47,8 @@ export type Facts = FileFacts & MachineFacts & LiveFacts;
 export async function gatherFacts(request: CheckRequest): Promise<Facts> {
   const { root } = request;
   const [config, settings, record] = await Promise.all([
-    loadConfig(root, request.gateway).catch(asObstacle),
-    loadSettings(root).catch(asObstacle),
+    loadConfig(root, request.gateway).catch(asUserError),
+    loadSettings(root).catch(asUserError),
     findRecord(root),
   ]);
   const { manifests, problems } = readManifests(root);

@@ -1,6 +1,5 @@
-import { asObstacle } from '../../cluster/open-runtime.ts';
 import type { ClusterStatus } from '../../cluster/status.ts';
-import { UserError } from '../../core/errors.ts';
+import { asUserError, UserError } from '../../core/errors.ts';
 import { guardedTrino } from '../../core/trino/guarded-trino.ts';
 import type { Result, Trino } from '../../core/trino/trino.ts';
 import { gatewayConnection } from '../../project/connections/gateway-connection.ts';
@@ -26,14 +25,14 @@ interface Ask {
 }
 
 /** A source behind a firewall that drops packets would never answer. */
-const PATIENCE_MS = 30_000;
+const TIMEOUT_MS = 30_000;
 
 export function liveFacts(facts: FileFacts): LiveFacts {
   const { root, live, signal, onStatement, gateway } = facts;
   const status = once(async () => {
     if (!live) throw new Skip('Live checks are left out.');
     const { clusterStatus } = await import('../../cluster/status.ts');
-    const found = await clusterStatus(root, { signal, onStatement }).catch(asObstacle);
+    const found = await clusterStatus(root, { signal, onStatement }).catch(asUserError);
     if (found instanceof UserError) throw blocked(found.message);
     if (found.state === 'stopped') throw blocked("This project's cluster is not running.");
     return found;
@@ -71,11 +70,11 @@ async function reachGateway({ live, config, signal, onStatement }: FileFacts): P
 
 function asker(trino: Trino, signal: AbortSignal, fix: string): Ask {
   const ask = (statement: string, purpose?: 'cleanUp'): Promise<Result> => {
-    const patience = AbortSignal.timeout(PATIENCE_MS);
-    const session = trino.withSession({ signal: purpose ? patience : AbortSignal.any([signal, patience]) });
+    const timeout = AbortSignal.timeout(TIMEOUT_MS);
+    const session = trino.withSession({ signal: purpose ? timeout : AbortSignal.any([signal, timeout]) });
     return session.query(statement).catch((error: unknown) => {
-      if (!patience.aborted) throw error;
-      throw new UserError(`No answer came within ${PATIENCE_MS / 1000} seconds.`, { code: 'timeout', fix });
+      if (!timeout.aborted) throw error;
+      throw new UserError(`No answer came within ${TIMEOUT_MS / 1000} seconds.`, { code: 'timeout', fix });
     });
   };
   return Object.assign(ask, { trino: trino.withSession({ signal }) });

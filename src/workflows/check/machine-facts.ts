@@ -1,8 +1,7 @@
 import { chooseRuntime } from '../../cluster/choose-runtime.ts';
-import { asObstacle } from '../../cluster/open-runtime.ts';
 import { newRecord } from '../../cluster/record.ts';
 import type { Runtime } from '../../cluster/runtime.ts';
-import { UserError } from '../../core/errors.ts';
+import { asUserError, UserError } from '../../core/errors.ts';
 import { silentProgress } from '../../core/progress.ts';
 import type { FileFacts } from './facts.ts';
 import { once } from './once.ts';
@@ -18,7 +17,7 @@ export interface MachineFacts {
 export function machineFacts({ root, record, settings }: FileFacts): MachineFacts {
   const findRuntime = once(async () =>
     chooseRuntime(root, record ?? (await newRecord(root)), settings(), undefined, silentProgress).catch(
-      asObstacle,
+      asUserError,
     ),
   );
   return {

@@ -2,7 +2,7 @@ import { connectLocal } from '../../cluster/connect.ts';
 import { UserError } from '../../core/errors.ts';
 import { loadConfig } from '../../project/config/config.ts';
 import { findProjectRoot } from '../../project/files/find-root.ts';
-import { settleRestoreNear } from '../snapshot/settle.ts';
+import { recoverRestoreNear } from '../snapshot/recover.ts';
 import type { AttachOptions, Cluster, LdkError, StartedCluster, StartOptions } from './api.ts';
 import { openCluster } from './cluster.ts';
 import { taskFor } from './task.ts';
@@ -20,7 +20,7 @@ export async function start(options: StartOptions = {}): Promise<StartedCluster>
 export async function attach({ dir = '.', log }: AttachOptions = {}): Promise<Cluster> {
   const root = findProjectRoot(dir);
   const task = taskFor({ log });
-  await settleRestoreNear(root, task);
+  await recoverRestoreNear(root, task);
   return openCluster(await loadConfig(root), await connectLocal(root, task), log);
 }
 

@@ -1,4 +1,4 @@
-import { warehouseInbox } from '../../cluster/warehouse-inbox.ts';
+import { warehouseUploads } from '../../cluster/warehouse-uploads.ts';
 import { UserError } from '../../core/errors.ts';
 import type { Trino } from '../../core/trino/trino.ts';
 import { ingest } from '../../engine/load/ingest.ts';
@@ -31,7 +31,7 @@ export function ingestData(
         types,
         committed,
         notCommitted,
-        inbox: warehouseInbox(config.root),
+        uploads: warehouseUploads(config.root),
         signal: task.signal,
         journal,
         ownedByModel: async (name) => modelOwning(config, await store.read(), name),

@@ -1,7 +1,7 @@
-import { asObstacle, openRuntime, reopenRuntime } from '../../cluster/open-runtime.ts';
+import { openRuntime, reopenRuntime } from '../../cluster/open-runtime.ts';
 import { type ClusterRecord, readRecord } from '../../cluster/record.ts';
 import type { Runtime } from '../../cluster/runtime.ts';
-import { UserError } from '../../core/errors.ts';
+import { asUserError, UserError } from '../../core/errors.ts';
 import { listIfPresent } from '../../core/own-files.ts';
 import { projectsDir } from '../../core/user-dirs.ts';
 import type { RuntimeName } from '../../project/settings/settings.ts';
@@ -48,7 +48,7 @@ export async function listProjects(dir: string): Promise<{ projects: KnownProjec
 /** A damaged record must not hide the others. */
 export async function readRecords(): Promise<{ records: ClusterRecord[]; damaged: UserError[] }> {
   const ids = await listIfPresent(projectsDir());
-  const read = await Promise.all(ids.map((id) => readRecord(id).catch(asObstacle)));
+  const read = await Promise.all(ids.map((id) => readRecord(id).catch(asUserError)));
   return {
     records: read.flatMap((each) => (each === undefined || each instanceof UserError ? [] : each)),
     damaged: read.filter((each) => each instanceof UserError),
@@ -66,7 +66,7 @@ export async function clusterFacts(record: ClusterRecord): Promise<ClusterFacts>
     const state = running === 0 ? 'stopped' : running === nodes.length ? 'running' : 'degraded';
     return { state, ...known, bytes: await runtime.volumes.bytes() };
   } catch (error) {
-    return { state: 'unknown', ...known, problem: asObstacle(error).message };
+    return { state: 'unknown', ...known, problem: asUserError(error).message };
   }
 }
 

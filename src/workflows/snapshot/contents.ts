@@ -15,7 +15,7 @@ const ENGINE_STATE = 'engine-state.tar';
 const ENGINE_FILE = /^state_\w+\.db(\.wal)?$/;
 
 /** A project's data and where it lives. */
-export interface Site {
+export interface ProjectData {
   /** As it applies to the local cluster. */
   readonly config: Pick<Config, 'root' | 'statePath'>;
   readonly record: ClusterRecord & { readonly launch: Launch };
@@ -23,14 +23,14 @@ export interface Site {
 }
 
 /** Makes sure that the volume does not change while `copy` runs. */
-export type HoldStill = (volume: string, copy: () => Promise<Part>) => Promise<Part>;
+export type Quiesce = (volume: string, copy: () => Promise<Part>) => Promise<Part>;
 
-/** Makes `dir` a snapshot of the site. */
+/** Makes `dir` a snapshot of the project's data. */
 export async function capture(
-  { config, record, runtime: { volumes } }: Site,
+  { config, record, runtime: { volumes } }: ProjectData,
   dir: string,
   signal: AbortSignal,
-  holdStill: HoldStill = (_volume, copy) => copy(),
+  quiesce: Quiesce = (_volume, copy) => copy(),
 ): Promise<Manifest> {
   await rm(dir, { recursive: true, force: true });
   await mkdir(dir, { recursive: true, mode: 0o700 });
@@ -45,7 +45,7 @@ export async function capture(
   for (const name of await volumes.list()) {
     const write = (archive: AsyncIterable<Uint8Array>): Promise<Part> =>
       writePart(dir, `${name}.tar`, archive, signal);
-    parts.push(await holdStill(name, () => volumes.read(name, write)));
+    parts.push(await quiesce(name, () => volumes.read(name, write)));
   }
   const { runtime, release, port, workers } = record.launch;
   const manifest = {
@@ -64,8 +64,8 @@ export async function capture(
   return manifest;
 }
 
-/** Replaces all of the site's data with a verified snapshot's. It can be repeated from any point. */
-export async function apply({ config, runtime }: Site, { dir, manifest }: Snapshot): Promise<void> {
+/** Replaces all of the project's data with a verified snapshot's. It can be repeated from any point. */
+export async function apply({ config, runtime }: ProjectData, { dir, manifest }: Snapshot): Promise<void> {
   await runtime.stop();
   await runtime.eraseWarehouse();
   for (const file of await engineStateFiles(config.root)) await rm(file);

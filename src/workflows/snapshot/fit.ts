@@ -5,18 +5,18 @@ import type { Runtime } from '../../cluster/runtime.ts';
 import { type Place, UserError } from '../../core/errors.ts';
 import type { Config } from '../../project/config/config.ts';
 import type { Settings } from '../../project/settings/settings.ts';
-import type { Site } from './contents.ts';
+import type { ProjectData } from './contents.ts';
 import type { Snapshot } from './manifest.ts';
 
 const RESET_FIRST = 'Run `ldk reset`, which keeps the snapshots, then restore it.';
 
-/** The site as it will be once it holds the snapshot, or why it cannot. Nothing is changed. */
+/** The project's data as it will be once it holds the snapshot, or why it cannot. Nothing is changed. */
 export async function fitSnapshot(
   snapshot: Snapshot,
   config: Config,
   settings: Settings,
   known: ClusterRecord | undefined,
-): Promise<Site> {
+): Promise<ProjectData> {
   const { projectId, runtime: name, release, port, workers } = snapshot.manifest;
   const isOwn = known?.projectId === projectId;
   const pin = known?.launch?.pinned ? known.launch : undefined;

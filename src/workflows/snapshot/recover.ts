@@ -6,20 +6,20 @@ import { findProjectRoot } from '../../project/files/find-root.ts';
 // Every command passes through here, so the code that does the work loads only when there is some.
 
 /** Undoes a restore that was killed, if there is one. The caller holds the lock. */
-export async function settleRestore(root: string, task: Task): Promise<void> {
+export async function recoverRestore(root: string, task: Task): Promise<void> {
   if (!(await findRecord(root))?.restoring) return;
   await (await import('./undo.ts')).undoRestore(root, task);
 }
 
 /**
  * The same for the project at or above `dir`, taking the lock. A failure is only a warning, because `reset`
- * must still work: the cluster is stopped, and whatever would start or copy it calls `settleRestore`.
+ * must still work: the cluster is stopped, and whatever would start or copy it calls `recoverRestore`.
  */
-export async function settleRestoreNear(dir: string, task: Task): Promise<void> {
+export async function recoverRestoreNear(dir: string, task: Task): Promise<void> {
   const root = await restoringRoot(dir).catch(unlessUsers);
   if (!root) return;
   const { withLock } = await import('../../core/lock.ts');
-  await withLock(root, { ...task, command: 'snapshot restore' }, () => settleRestore(root, task)).catch(
+  await withLock(root, { ...task, command: 'snapshot restore' }, () => recoverRestore(root, task)).catch(
     (error: unknown) => {
       unlessUsers(error);
       task.progress.warn(`A restore is unfinished. ${(error as Error).message}`);

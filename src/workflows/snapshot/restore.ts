@@ -11,11 +11,11 @@ import { DamagedStateError } from '../../engine/state/damaged-state.ts';
 import { moveAsideIfUnreadable } from '../../engine/state/dump.ts';
 import { loadEnvironment } from '../../project/config/environment.ts';
 import { loadSettings } from '../../project/settings/settings.ts';
-import { apply, capture, type Site } from './contents.ts';
+import { apply, capture, type ProjectData } from './contents.ts';
 import { fitSnapshot } from './fit.ts';
 import { openSnapshot, type Snapshot, type SnapshotFolder, verifySnapshot } from './manifest.ts';
+import { recoverRestore } from './recover.ts';
 import type { SnapshotRequest } from './save.ts';
-import { settleRestore } from './settle.ts';
 import { readOwnState } from './state-checks.ts';
 import { endRestore } from './undo.ts';
 
@@ -33,27 +33,27 @@ export async function prepareRestore(
   folder: SnapshotFolder,
 ): Promise<PreparedRestore> {
   const { config, progress, signal } = request;
-  await settleRestore(config.root, request);
+  await recoverRestore(config.root, request);
   const snapshot = await openSnapshot(folder);
   const [settings, known] = [await loadSettings(config.root), await findRecord(config.root)];
-  const site = await fitSnapshot(snapshot, config, settings, known);
+  const data = await fitSnapshot(snapshot, config, settings, known);
   await progress.step('Verify the snapshot', () => verifySnapshot(snapshot, signal));
-  const nodes = known?.launch?.pinned ? await site.runtime.nodes() : [];
+  const nodes = known?.launch?.pinned ? await data.runtime.nodes() : [];
   const restarts = nodes.some(({ name, running }) => name === COORDINATOR && running);
   // A missing secret or a state file in use must not be found only once the cluster has stopped.
-  const environment = withGeneratedSecrets(loadEnvironment(config.root), site.record);
+  const environment = withGeneratedSecrets(loadEnvironment(config.root), data.record);
   if (restarts) readSecrets(await chooseCatalogs(config, settings), environment);
-  await readOwnState(config, site.record.projectId).catch((error: unknown) => {
+  await readOwnState(config, data.record.projectId).catch((error: unknown) => {
     if (!(error instanceof DamagedStateError)) throw error;
   });
 
-  const { port, workers } = site.record.launch;
+  const { port, workers } = data.record.launch;
   const restart = async (): Promise<void> => {
     if (!restarts || signal.aborted || (await findRecord(config.root))?.restoring) return;
     await startCluster({ ...request, settings, flags: { port, workers, runtime: 'auto' } });
   };
   const run = async (): Promise<void> => {
-    await replaceData(request, site, known, snapshot).catch(async (error: unknown) => {
+    await replaceData(request, data, known, snapshot).catch(async (error: unknown) => {
       // The first fault is the one to report.
       await restart().catch(() => progress.warn('The cluster is stopped. `ldk up` starts it.'));
       throw error;
@@ -70,12 +70,12 @@ export async function prepareRestore(
 /** The present data is copied aside before the record says `restoring`, and kept until it no longer does. */
 async function replaceData(
   request: SnapshotRequest,
-  site: Site,
+  data: ProjectData,
   known: ClusterRecord | undefined,
   snapshot: Snapshot,
 ): Promise<void> {
   const { config, progress, signal } = request;
-  const { record, runtime } = site;
+  const { record, runtime } = data;
   const before = known?.launch?.pinned ? known.launch : undefined;
   // A first start that failed may have left nodes, in either runtime.
   if (known && !before) await stopIfReachable(known);
@@ -86,7 +86,7 @@ async function replaceData(
   await moveAsideIfUnreadable(config.statePath, progress);
   await progress.step('Set the present data aside', async () => {
     await runtime.stop();
-    await capture(site, undoDir(record.projectId), signal).catch(async (error: unknown) => {
+    await capture(data, undoDir(record.projectId), signal).catch(async (error: unknown) => {
       await rm(undoDir(record.projectId), { recursive: true, force: true });
       throw error;
     });
@@ -94,9 +94,9 @@ async function replaceData(
   await doubtInterruptedLoads(config.root);
   await saveRecord({ ...record, restoring: { snapshot: snapshot.name, before } });
   await progress
-    .step('Restore the data and the state', () => apply(site, snapshot))
+    .step('Restore the data and the state', () => apply(data, snapshot))
     .catch(async (error: unknown) => {
-      await settleRestore(config.root, request);
+      await recoverRestore(config.root, request);
       throw error;
     });
   await endRestore(record);

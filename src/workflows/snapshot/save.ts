@@ -11,11 +11,11 @@ import { poll } from '../../core/poll.ts';
 import type { Progress } from '../../core/progress.ts';
 import type { Config } from '../../project/config/config.ts';
 import { betweenWrites } from './between-writes.ts';
-import { capture, type HoldStill, type Site } from './contents.ts';
+import { capture, type ProjectData, type Quiesce } from './contents.ts';
 import type { Manifest, Snapshot, SnapshotFolder } from './manifest.ts';
-import { settleRestore } from './settle.ts';
-import { shelve } from './shelf.ts';
+import { recoverRestore } from './recover.ts';
 import { readOwnState, refuseUnhostedModels } from './state-checks.ts';
+import { storeSnapshot } from './store.ts';
 
 const RESTART_TIMEOUT_MS = 60_000;
 const POLL_MS = 50;
@@ -29,16 +29,16 @@ export interface SnapshotRequest extends ConnectOptions {
 export async function saveSnapshot(request: SnapshotRequest, folder: SnapshotFolder): Promise<Snapshot> {
   const { config, progress, signal, onStatement } = request;
   const { root } = config;
-  await settleRestore(root, request);
-  const site = await siteWithData(config);
-  const { record, runtime } = site;
+  await recoverRestore(root, request);
+  const data = await findProjectData(config);
+  const { record, runtime } = data;
   await refuseUnhostedModels(config, await readOwnState(config, record.projectId));
   const running = (await runtime.nodes()).filter((node) => node.running).map(({ name }) => name);
   const cluster = running.includes(COORDINATOR)
     ? watchNodes(root, await connectLocal(root, { signal, onStatement }), signal)
     : undefined;
   const manifest = await progress.step('Copy the data and the state', (step) => {
-    const holdStill: HoldStill = async (volume, copy) => {
+    const quiesce: Quiesce = async (volume, copy) => {
       step.update(volume);
       const port = running.includes(volume) ? record.sparePorts?.[volume] : undefined;
       const server = serverNamed(volume);
@@ -47,15 +47,15 @@ export async function saveSnapshot(request: SnapshotRequest, folder: SnapshotFol
         .whileStopped(volume, port, copy)
         .finally(() => waitUntilBack(runtime, volume, server.service));
     };
-    return shelve(root, folder, (draft) => {
-      const copy = (): Promise<Manifest> => capture(site, draft, signal, holdStill);
+    return storeSnapshot(root, folder, (draft) => {
+      const copy = (): Promise<Manifest> => capture(data, draft, signal, quiesce);
       return cluster ? betweenWrites(cluster.trino, signal, copy) : copy();
     }).finally(() => step.update(''));
   });
   return { ...folder, manifest };
 }
 
-async function siteWithData(config: Config): Promise<Site> {
+async function findProjectData(config: Config): Promise<ProjectData> {
   const record = await findRecord(config.root);
   if (record?.launch?.pinned) {
     const runtime = await reopenRuntime(record.launch, config.root, record.projectId);

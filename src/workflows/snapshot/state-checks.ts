@@ -1,4 +1,4 @@
-import { loadSuspects } from '../../cluster/readiness/suspects.ts';
+import { loadProjectInputs } from '../../cluster/readiness/project-inputs.ts';
 import { isHosted } from '../../cluster/render/catalogs.ts';
 import { UserError } from '../../core/errors.ts';
 import { duckDbState } from '../../engine/state/duckdb-state.ts';
@@ -18,7 +18,7 @@ export async function readOwnState(config: Config, projectId: string): Promise<S
 
 /** A restore would rewind the state of such a model and not its table, and `plan` would never notice. */
 export async function refuseUnhostedModels({ root }: Config, { tables }: State): Promise<void> {
-  const unhosted = (await loadSuspects(root)).catalogs.filter(({ catalog }) => !isHosted(catalog));
+  const unhosted = (await loadProjectInputs(root)).catalogs.filter(({ catalog }) => !isHosted(catalog));
   const outside = [...tables.values()].find(({ name }) =>
     unhosted.some(({ catalog }) => catalog.name === name.catalog),
   );

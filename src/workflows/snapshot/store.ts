@@ -1,8 +1,7 @@
 import { existsSync } from 'node:fs';
 import { mkdir, readdir, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { asObstacle } from '../../cluster/open-runtime.ts';
-import { UserError } from '../../core/errors.ts';
+import { asUserError, UserError } from '../../core/errors.ts';
 import { unlessMissing } from '../../core/own-files.ts';
 import { didYouMean } from '../../core/words.ts';
 import { MANIFEST_FILE, openSnapshot, type Snapshot, type SnapshotFolder } from './manifest.ts';
@@ -29,7 +28,7 @@ export function snapshotFolder(root: string, typed: string): SnapshotFolder {
     });
   }
   const escaped = name.replace(UNSAFE, (found) => `%${found.charCodeAt(0).toString(16)}`);
-  return { name, dir: join(shelfDir(root), escaped) };
+  return { name, dir: join(snapshotsDir(root), escaped) };
 }
 
 export async function existingFolder(root: string, typed: string): Promise<SnapshotFolder> {
@@ -50,7 +49,7 @@ export async function existingFolder(root: string, typed: string): Promise<Snaps
 export async function listSnapshots(root: string): Promise<(Snapshot | Unreadable)[]> {
   const found = await Promise.all(
     (await allFolders(root)).map((folder) =>
-      openSnapshot(folder).catch((error): Unreadable => ({ ...folder, problem: asObstacle(error) })),
+      openSnapshot(folder).catch((error): Unreadable => ({ ...folder, problem: asUserError(error) })),
     ),
   );
   const age = (each: Snapshot | Unreadable): number =>
@@ -59,14 +58,14 @@ export async function listSnapshots(root: string): Promise<(Snapshot | Unreadabl
 }
 
 /** Has `fill` write a snapshot aside. At any moment the name has the earlier snapshot or the new one, whole. */
-export async function shelve<T>(
+export async function storeSnapshot<T>(
   root: string,
   { dir }: SnapshotFolder,
   fill: (draft: string) => Promise<T>,
 ): Promise<T> {
-  const draft = join(shelfDir(root), DRAFT);
-  await mkdir(shelfDir(root), { recursive: true, mode: 0o700 });
-  await writeFile(join(shelfDir(root), '.gitignore'), '*\n');
+  const draft = join(snapshotsDir(root), DRAFT);
+  await mkdir(snapshotsDir(root), { recursive: true, mode: 0o700 });
+  await writeFile(join(snapshotsDir(root), '.gitignore'), '*\n');
   try {
     const filled = await fill(draft);
     await (existsSync(dir) ? moveOver(draft, dir) : rename(draft, dir));
@@ -77,7 +76,7 @@ export async function shelve<T>(
 }
 
 export async function deleteSnapshot(root: string, { dir }: SnapshotFolder): Promise<void> {
-  const draft = join(shelfDir(root), DRAFT);
+  const draft = join(snapshotsDir(root), DRAFT);
   await rm(draft, { recursive: true, force: true });
   await rename(dir, draft);
   await rm(draft, { recursive: true });
@@ -91,16 +90,16 @@ async function moveOver(draft: string, dir: string): Promise<void> {
 }
 
 async function allFolders(root: string): Promise<SnapshotFolder[]> {
-  const entries = (await readdir(shelfDir(root), { withFileTypes: true }).catch(unlessMissing)) ?? [];
+  const entries = (await readdir(snapshotsDir(root), { withFileTypes: true }).catch(unlessMissing)) ?? [];
   const unescaped = (_: string, hex: string): string => String.fromCharCode(Number.parseInt(hex, 16));
   return entries
     .filter((entry) => !entry.isFile() && !entry.name.startsWith('.'))
     .map(({ name }) => ({
       name: name.replace(/%([2-7][0-9a-f])/g, unescaped).normalize(),
-      dir: join(shelfDir(root), name),
+      dir: join(snapshotsDir(root), name),
     }));
 }
 
-function shelfDir(root: string): string {
+function snapshotsDir(root: string): string {
   return join(root, '.state', 'snapshots');
 }

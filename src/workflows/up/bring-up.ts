@@ -1,7 +1,7 @@
 import { copiedPlugins } from '../../cluster/plugin-copies.ts';
 import { watchNodes } from '../../cluster/readiness/watch-nodes.ts';
 import { type StartedCluster, type StartRequest, startCluster } from '../../cluster/start.ts';
-import { warehouseInbox } from '../../cluster/warehouse-inbox.ts';
+import { warehouseUploads } from '../../cluster/warehouse-uploads.ts';
 import { workerHeapMb } from '../../cluster/worker-heap.ts';
 import { type LockRequest, withLock } from '../../core/lock.ts';
 import { openRecovered } from '../../engine/apply/recover.ts';
@@ -10,7 +10,7 @@ import { duckDbState } from '../../engine/state/duckdb-state.ts';
 import { recordFixtures, recordPlugins, type Writer } from '../../engine/writer.ts';
 import type { Model } from '../../project/models/model.ts';
 import type { Project } from '../../project/project.ts';
-import { settleRestore } from '../snapshot/settle.ts';
+import { recoverRestore } from '../snapshot/recover.ts';
 import { bringUpFixtures, readFixtures } from './fixtures.ts';
 
 interface UpRequest extends StartRequest, Pick<LockRequest, 'waitMs'> {
@@ -26,7 +26,7 @@ export function bringUp<T>(
   const { config, project, progress, signal } = request;
   const { root } = config;
   return withLock(root, { ...request, command: 'up' }, async () => {
-    await settleRestore(root, request);
+    await recoverRestore(root, request);
     const store = duckDbState(config.statePath);
     try {
       const fixtures = await readFixtures(request, project);
@@ -41,7 +41,7 @@ export function bringUp<T>(
         progress,
         trino,
         projectId,
-        inbox: warehouseInbox(root),
+        uploads: warehouseUploads(root),
         workerHeapMb: () => workerHeapMb(root),
       };
       const writer = await openRecovered(workspace);

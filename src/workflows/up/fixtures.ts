@@ -35,7 +35,7 @@ export async function readFixtures(
 
 /** Gives the version of each fixture that the warehouse now holds, by table. `earlier` may have been fixtures. */
 export async function bringUpFixtures(
-  { trino, projectId, config, progress, inbox }: Omit<Workspace, 'store'>,
+  { trino, projectId, config, progress, uploads }: Omit<Workspace, 'store'>,
   checked: CheckedFixtures,
   catalogs: readonly Catalog[],
   earlier: readonly string[],
@@ -53,7 +53,7 @@ export async function bringUpFixtures(
   await dropDeletedFixtures(site, progress);
   if (fixtures.length === 0) return {};
   const { versions, warnings } = await progress.step('Fixtures', (step) =>
-    loadFixtures({ ...checked, ...site, root: config.root, hostedCatalogs, inbox, step }),
+    loadFixtures({ ...checked, ...site, root: config.root, hostedCatalogs, uploads, step }),
   );
   for (const warning of warnings) progress.warn(warning);
   return versions;

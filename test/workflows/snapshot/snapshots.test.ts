@@ -9,13 +9,13 @@ import { duckDbState, eraseState } from '../../../src/engine/state/duckdb-state.
 import { put } from '../../../src/engine/state/state-store.ts';
 import { betweenWrites } from '../../../src/workflows/snapshot/between-writes.ts';
 import { partFile, writeManifest, writePart } from '../../../src/workflows/snapshot/manifest.ts';
-import { settleRestore } from '../../../src/workflows/snapshot/settle.ts';
+import { recoverRestore } from '../../../src/workflows/snapshot/recover.ts';
 import {
   deleteSnapshot,
   existingFolder,
   listSnapshots,
   snapshotFolder,
-} from '../../../src/workflows/snapshot/shelf.ts';
+} from '../../../src/workflows/snapshot/store.ts';
 import { scratchProject, setVariable } from '../../support/scratch-project.ts';
 import { snapshotsOf, stoppedProject } from '../../support/stopped-project.ts';
 
@@ -100,7 +100,7 @@ describe.each<[string, (path: string) => unknown]>([
     cpSync(snapshot.dir, undoDir(project.projectId), { recursive: true });
     await saveRecord({ ...record, restoring: { snapshot: 'gone', before: record.launch } });
     await damage(project.config.statePath);
-    await settleRestore(project.root, { progress: silentProgress, signal });
+    await recoverRestore(project.root, { progress: silentProgress, signal });
     expect(await project.contents()).toEqual(saved);
   });
 });
@@ -199,7 +199,7 @@ test('a killed restore that cannot be undone is finished, or else blocks all but
   const interrupt = async () =>
     saveRecord({ ...(await findRecord(project.root)), restoring: { snapshot: 'one' } });
   await interrupt();
-  await settleRestore(project.root, { progress: silentProgress, signal });
+  await recoverRestore(project.root, { progress: silentProgress, signal });
   expect(await project.contents()).toEqual(saved);
   await interrupt();
   await deleteSnapshot(project.root, snapshot);

@@ -1,9 +1,9 @@
 import { UserError } from '../../../core/errors.ts';
-import type { DropOff, Inbox } from '../../../core/inbox.ts';
 import { quoteTable, type TableName } from '../../../core/sql/names.ts';
 import { quoteString } from '../../../core/sql/quote.ts';
 import { isQueryError } from '../../../core/trino/query-error.ts';
 import type { Trino } from '../../../core/trino/trino.ts';
+import type { UploadArea, Uploads } from '../../../core/uploads.ts';
 import { count } from '../../../core/words.ts';
 import { selectText, selectTyped, textColumn } from '../batch-sql.ts';
 import type { Batch } from '../batches.ts';
@@ -19,7 +19,7 @@ export interface Staging {
   readonly beside: TableName;
   readonly fields: readonly Field[];
   readonly batches: AsyncIterable<Batch>;
-  readonly inbox?: Inbox | undefined;
+  readonly uploads?: Uploads | undefined;
   /** Hears how many rows have been taken so far, and what share of the source that is. */
   readonly onRows?: ((rows: number, share: number) => void) | undefined;
 }
@@ -35,7 +35,7 @@ export interface Staged {
 
 /** The one loader. Rows that do not fit in one statement are gathered in a staging table for the time of `use`. */
 export async function withStagedRows<T>(staging: Staging, use: (staged: Staged) => Promise<T>): Promise<T> {
-  const { trino, beside, fields, inbox, onRows } = staging;
+  const { trino, beside, fields, uploads, onRows } = staging;
   const source = staging.batches[Symbol.asyncIterator]();
   try {
     const first: Batch = (await source.next()).value;
@@ -51,12 +51,12 @@ export async function withStagedRows<T>(staging: Staging, use: (staged: Staged) 
         onRows?.(rows, batch.share);
       }
     }
-    const dropOff = await inbox?.(beside.catalog);
+    const area = await uploads?.(beside.catalog);
     return await withStagingTable(trino, beside, async (table, session) => {
       const columns = fields.map((_, index) => `${textColumn(index)} varchar`);
       const create = `CREATE TABLE ${quoteTable(table)} (${columns.join(', ')})`;
       const filling = { trino: session, table, create, batches: batches() };
-      await (dropOff ? fillWithFiles(filling, dropOff) : fillWithStatements(filling));
+      await (area ? fillWithFiles(filling, area) : fillWithStatements(filling));
       await requireRows(session, table, rows);
       return use({ trino: session, select: selectTyped(fields, quoteTable(table)), rows });
     });
@@ -88,12 +88,12 @@ async function fillWithStatements({ trino, table, create, batches }: Filling): P
 }
 
 /** The files go into the staging table's own folder, so that dropping the table removes them. */
-function fillWithFiles({ trino, table, create, batches }: Filling, dropOff: DropOff): Promise<void> {
-  const location = quoteString(dropOff.location(table.table));
+function fillWithFiles({ trino, table, create, batches }: Filling, area: UploadArea): Promise<void> {
+  const location = quoteString(area.location(table.table));
   return withScratchFolder(async (folder) => {
     await trino.query(`${create} WITH (location = ${location})`);
     await writeParquetParts(batches, folder);
-    await dropOff.deliver(folder, table.table);
+    await area.upload(folder, table.table);
     await trino.query(`ALTER TABLE ${quoteTable(table)}
 EXECUTE add_files(location => ${location}, format => 'PARQUET', recursive_directory => 'FALSE')`);
   });

@@ -1,8 +1,7 @@
 import { randomBytes } from 'node:crypto';
-import { asObstacle } from '../../../cluster/open-runtime.ts';
 import { isWritable } from '../../../cluster/render/catalogs.ts';
 import { mapAtOnce } from '../../../core/at-once.ts';
-import { type Place, UserError } from '../../../core/errors.ts';
+import { asUserError, type Place, UserError } from '../../../core/errors.ts';
 import { type Column, quoteSchema, quoteTable } from '../../../core/sql/names.ts';
 import { quoteIdentifier } from '../../../core/sql/quote.ts';
 import { icebergType } from '../../../core/sql/types.ts';
@@ -62,7 +61,7 @@ export const sourceRows: Rule = {
     if (tables.length === 0) throw new Skip('The models read no source table.');
     const faults = await faultsAmong(tables, async ({ key, name, place }) => {
       const fixture = `fixtures/${name.catalog}/${name.schema}/${name.table}.csv`;
-      const result = await ask(`SELECT 1 FROM ${quoteTable(name)} LIMIT 1`).catch(asObstacle);
+      const result = await ask(`SELECT 1 FROM ${quoteTable(name)} LIMIT 1`).catch(asUserError);
       if (result instanceof UserError) {
         const fix = gateway
           ? ASK_FOR_ACCESS
@@ -126,7 +125,7 @@ export const externalColumns: Rule = {
     const declared = project.externalModels.filter(({ columns }) => columns.length > 0);
     if (declared.length === 0) throw new Skip('No external model declares its columns.');
     const faults = await faultsAmong(declared, async (external) => {
-      const real = await ask(`SELECT * FROM ${quoteTable(external.name)} LIMIT 0`).catch(asObstacle);
+      const real = await ask(`SELECT * FROM ${quoteTable(external.name)} LIMIT 0`).catch(asUserError);
       if (!(real instanceof UserError)) return columnFaults(external, real.columns);
       const fault = mentions.some(({ key }) => key === external.key) ? fail : warn;
       return [
@@ -165,7 +164,7 @@ async function failureOf(
   place: Place | undefined,
   fix: string,
 ): Promise<Fault[]> {
-  const result = await work.catch(asObstacle);
+  const result = await work.catch(asUserError);
   return result instanceof UserError ? [fail(`${what}: ${result.message}`, place, fix)] : [];
 }
 

@@ -1,5 +1,4 @@
-import { asObstacle } from '../../../cluster/open-runtime.ts';
-import { UserError } from '../../../core/errors.ts';
+import { asUserError, UserError } from '../../../core/errors.ts';
 import type { Column } from '../../../core/sql/names.ts';
 import type { Trino } from '../../../core/trino/trino.ts';
 import { count } from '../../../core/words.ts';
@@ -32,7 +31,7 @@ export const semanticColumns: Rule = {
     const sources = await readable(facts);
     const { trino } = await facts.cluster();
     if (sources.drafts.models.length === 0) return verdict([], 'The project has no semantic models.');
-    const layer = await analysed(trino, sources).catch(asObstacle);
+    const layer = await analysed(trino, sources).catch(asUserError);
     if (!(layer instanceof UserError))
       return verdict(
         wholeNumberDivisions(layer),
