@@ -2,9 +2,9 @@ import { UserError } from '../core/errors.ts';
 import type { Config } from '../project/config/config.ts';
 import { loadSettings, SETTINGS_FILE, type Settings } from '../project/settings/settings.ts';
 import type { ExternalEngine } from '../workflows/hand-over/engines.ts';
-import type { GatewayOptions } from './options/models.ts';
 
-export interface EngineOptions extends GatewayOptions {
+interface EngineOptions {
+  readonly gateway?: string | undefined;
   readonly engine?: Settings['engine'] | undefined;
 }
 

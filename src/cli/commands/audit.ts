@@ -5,6 +5,7 @@ import { environmentFrom } from '../../engine/environment-name.ts';
 import { loadCheckedProject } from '../../engine/prepare/checked-project.ts';
 import { requireEnvironment } from '../../engine/prepare/goals.ts';
 import { type CheckId, type QualityResult, shownResult, worstFirst } from '../../engine/quality/result.ts';
+import { withStore } from '../../engine/state/open-state.ts';
 import { findProjectRoot } from '../../project/files/find-root.ts';
 import { selectModels } from '../../project/models/select.ts';
 import type { Project } from '../../project/project.ts';
@@ -14,7 +15,7 @@ import type { CommandContext, Declaration, OptionsOf, Outcome } from '../command
 import * as common from '../options/common.ts';
 import { clockFrom } from '../options/models.ts';
 import { notRunLine, resultLines, tally } from '../reports/audit.ts';
-import { withStore, withWriter } from '../workspace.ts';
+import { withWriter } from '../workspace.ts';
 
 export const declaration = {
   usage: 'audit [env]',

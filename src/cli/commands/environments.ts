@@ -1,5 +1,6 @@
 import { onGateway } from '../../core/command-text.ts';
 import { count } from '../../core/words.ts';
+import { withStore } from '../../engine/state/open-state.ts';
 import { loadConfig } from '../../project/config/config.ts';
 import { findProjectRoot } from '../../project/files/find-root.ts';
 import { expiryOf } from '../../workflows/janitor.ts';
@@ -7,7 +8,6 @@ import { requireOwnEngine } from '../choose-engine.ts';
 import type { CommandContext, Declaration, OptionsOf, Outcome } from '../command.ts';
 import * as common from '../options/common.ts';
 import { timeText } from '../terminal/time-text.ts';
-import { withStore } from '../workspace.ts';
 
 export const declaration = {
   usage: 'environments',

@@ -6,6 +6,7 @@ import { requireEnvironment } from '../../engine/prepare/goals.ts';
 import { unappliedSemantics } from '../../engine/prepare/layer-plan.ts';
 import { overViews, type Published, publishedOf } from '../../engine/published.ts';
 import { warnOfBrokenKeys } from '../../engine/semantic-keys.ts';
+import { withStore } from '../../engine/state/open-state.ts';
 import type { State } from '../../engine/state/state-store.ts';
 import { requireLatestStore } from '../../engine/warehouse/receipt.ts';
 import { requireViewsInPlace } from '../../engine/warehouse/view-drift.ts';
@@ -22,7 +23,7 @@ import { chooseFormat } from '../options/format.ts';
 import { queryFromFlags } from '../query/flags.ts';
 import { listing } from '../query/listing.ts';
 import { rowPrinter } from '../terminal/rows.ts';
-import { withStore, withWorkspace } from '../workspace.ts';
+import { withWorkspace } from '../workspace.ts';
 
 export const declaration = {
   usage: 'query',

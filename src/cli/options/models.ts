@@ -3,10 +3,6 @@ import { parseEnd, parseTime } from '../../core/time.ts';
 import { ALL_TIME } from '../../engine/plan/intervals.ts';
 import type { Clock } from '../../engine/plan/schedule.ts';
 
-export interface GatewayOptions {
-  readonly gateway?: string | undefined;
-}
-
 export interface TimeOptions {
   readonly start?: string;
   readonly end?: string;

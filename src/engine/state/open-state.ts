@@ -15,6 +15,12 @@ export function openState(config: Config): StateStore {
   return config.remote ? gatewayState(store, { isFile: true }) : store;
 }
 
+/** Opens it for `work`, and takes no lock. */
+export async function withStore<T>(config: Config, work: (store: StateStore) => Promise<T>): Promise<T> {
+  const store = openState(config);
+  return work(store).finally(() => store.close());
+}
+
 /** Runs `work` as the only writer of that state. It must stop when `lost` is aborted. */
 export async function withLockedState<T>(
   config: Config,
@@ -26,11 +32,8 @@ export async function withLockedState<T>(
     return withPostgresLock(location, request, (store, lost) => work(gatewayState(store), lost));
   const { path, schema } = location;
   await makeStateFolderFor(config.root, path);
-  const locked = (): Promise<T> => {
-    const store = openState(config);
-    // A file's lock lasts as long as the process.
-    return work(store, new AbortController().signal).finally(() => store.close());
-  };
+  // A file's lock lasts as long as the process.
+  const locked = (): Promise<T> => withStore(config, (store) => work(store, new AbortController().signal));
   return config.remote
     ? withFileLock(`${path}.${schema}.lock`, "This gateway's state", request, locked)
     : withLock(config.root, request, locked);
