@@ -10,7 +10,7 @@ import { findProjectRoot } from '../../project/files/find-root.ts';
 import { selectModels } from '../../project/models/select.ts';
 import type { Project } from '../../project/project.ts';
 import { auditPublished, qualityFacts } from '../../workflows/audit/audit-published.ts';
-import { requireOwnEngine } from '../choose-engine.ts';
+import { requireOwnEngine } from '../../workflows/hand-over/choose-engine.ts';
 import type { CommandContext, Declaration, OptionsOf, Outcome } from '../command.ts';
 import * as common from '../options/common.ts';
 import { clockFrom } from '../options/models.ts';

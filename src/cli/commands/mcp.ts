@@ -6,7 +6,7 @@ import { openBackend } from '../../serve/backend.ts';
 import { followFacts } from '../../serve/follow-facts.ts';
 import { serveMcp } from '../../serve/mcp/server.ts';
 import type { Kit } from '../../serve/mcp/tool.ts';
-import { requireOwnEngine } from '../choose-engine.ts';
+import { requireOwnEngine } from '../../workflows/hand-over/choose-engine.ts';
 import type { CommandContext, Declaration, Outcome } from '../command.ts';
 import { connectOptions } from '../connect.ts';
 import * as common from '../options/common.ts';

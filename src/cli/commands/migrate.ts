@@ -3,7 +3,7 @@ import { withLockedState } from '../../engine/state/open-state.ts';
 import { type Config, loadConfig } from '../../project/config/config.ts';
 import { stateLocation } from '../../project/config/state-location.ts';
 import { findProjectRoot } from '../../project/files/find-root.ts';
-import { externalEngine } from '../choose-engine.ts';
+import { externalEngine } from '../../workflows/hand-over/choose-engine.ts';
 import type { CommandContext, Declaration, OptionsOf, Outcome } from '../command.ts';
 import * as common from '../options/common.ts';
 

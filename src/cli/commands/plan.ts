@@ -15,8 +15,9 @@ import type { Writer } from '../../engine/writer.ts';
 import { findProjectRoot } from '../../project/files/find-root.ts';
 import type { Model } from '../../project/models/model.ts';
 import { checkQuality, passUnitTests } from '../../workflows/audit/quality-steps.ts';
+import { externalEngine } from '../../workflows/hand-over/choose-engine.ts';
 import { allowancesFrom } from '../../workflows/plan/allowances.ts';
-import { externalEngine } from '../choose-engine.ts';
+import { noteUnappliedEdits } from '../../workflows/plan/unapplied-edits.ts';
 import type { CommandContext, Declaration, OptionsOf, Outcome } from '../command.ts';
 import { offerPlan } from '../offer-plan.ts';
 import * as common from '../options/common.ts';
@@ -24,7 +25,6 @@ import { clockFrom } from '../options/models.ts';
 import { notAppliedText, planJson } from '../reports/plan.ts';
 import { promotionJson, promotionLines, promotionRisks } from '../reports/promotion.ts';
 import { confirm } from '../terminal/prompt.ts';
-import { noteUnappliedEdits } from '../unapplied-edits.ts';
 import { withRecordedWriter } from '../workspace.ts';
 
 export const declaration = {

@@ -16,7 +16,7 @@ import { answerPages } from '../../semantic/answer.ts';
 import { type CompiledQuery, compileQuery } from '../../semantic/compile.ts';
 import type { SemanticLayer } from '../../semantic/layer.ts';
 import { readDrafts } from '../../semantic/read/files.ts';
-import { requireOwnEngine } from '../choose-engine.ts';
+import { requireOwnEngine } from '../../workflows/hand-over/choose-engine.ts';
 import type { CommandContext, Declaration, OptionsOf, Outcome } from '../command.ts';
 import * as common from '../options/common.ts';
 import { chooseFormat } from '../options/format.ts';

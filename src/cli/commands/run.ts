@@ -4,16 +4,16 @@ import { loadConfig } from '../../project/config/config.ts';
 import { gatewayConnection } from '../../project/connections/gateway-connection.ts';
 import { findProjectRoot } from '../../project/files/find-root.ts';
 import { checkQuality } from '../../workflows/audit/quality-steps.ts';
+import { externalEngine } from '../../workflows/hand-over/choose-engine.ts';
+import { readableFiles, reportFault } from '../../workflows/plan/readable-files.ts';
+import { noteUnappliedEdits } from '../../workflows/plan/unapplied-edits.ts';
 import { runEnvironment } from '../../workflows/run/run.ts';
-import { externalEngine } from '../choose-engine.ts';
 import type { CommandContext, Declaration, OptionsOf, Outcome } from '../command.ts';
 import * as common from '../options/common.ts';
 import { lineageLogFrom } from '../options/lineage-log.ts';
 import { clockFrom } from '../options/models.ts';
-import { readableFiles, reportFault } from '../readable-files.ts';
 import { guardRemote } from '../remote.ts';
 import { runJson, runText } from '../reports/run.ts';
-import { noteUnappliedEdits } from '../unapplied-edits.ts';
 import { withRecordedWriter } from '../workspace.ts';
 
 export const declaration = {

@@ -1,8 +1,8 @@
-import { UserError } from '../core/errors.ts';
-import type { Progress } from '../core/progress.ts';
-import { type CheckedProject, loadCheckedProject } from '../engine/prepare/checked-project.ts';
-import { withStore } from '../engine/state/open-state.ts';
-import type { Config } from '../project/config/config.ts';
+import { UserError } from '../../core/errors.ts';
+import type { Progress } from '../../core/progress.ts';
+import { type CheckedProject, loadCheckedProject } from '../../engine/prepare/checked-project.ts';
+import { withStore } from '../../engine/state/open-state.ts';
+import type { Config } from '../../project/config/config.ts';
 
 const RULE_FILE = /(^|\/)(dq|checks|audits)\//;
 

@@ -1,9 +1,9 @@
-import { inEnvironment, onGateway } from '../core/command-text.ts';
-import { count } from '../core/words.ts';
-import { unappliedModels } from '../engine/prepare/goals.ts';
-import type { Writer } from '../engine/writer.ts';
-import { askedGateway } from '../project/config/config.ts';
-import type { Model } from '../project/models/model.ts';
+import { inEnvironment, onGateway } from '../../core/command-text.ts';
+import { count } from '../../core/words.ts';
+import { unappliedModels } from '../../engine/prepare/goals.ts';
+import type { Writer } from '../../engine/writer.ts';
+import { askedGateway } from '../../project/config/config.ts';
+import type { Model } from '../../project/models/model.ts';
 
 /** For commands that use the applied definitions, whatever the files now say. */
 export function noteUnappliedEdits(writer: Writer, local: readonly Model[], environment: string): void {

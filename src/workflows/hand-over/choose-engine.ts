@@ -1,7 +1,7 @@
-import { UserError } from '../core/errors.ts';
-import type { Config } from '../project/config/config.ts';
-import { loadSettings, SETTINGS_FILE, type Settings } from '../project/settings/settings.ts';
-import type { ExternalEngine } from '../workflows/hand-over/engines.ts';
+import { UserError } from '../../core/errors.ts';
+import type { Config } from '../../project/config/config.ts';
+import { loadSettings, SETTINGS_FILE, type Settings } from '../../project/settings/settings.ts';
+import type { ExternalEngine } from './engines.ts';
 
 interface EngineOptions {
   readonly gateway?: string | undefined;
