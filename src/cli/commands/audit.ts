@@ -1,15 +1,10 @@
 import { inEnvironment, onGateway } from '../../core/command-text.ts';
 import { count } from '../../core/words.ts';
-import { currentQuality, runnableChecks } from '../../engine/current-quality.ts';
 import { environmentFrom } from '../../engine/environment-name.ts';
 import { loadCheckedProject } from '../../engine/prepare/checked-project.ts';
-import { requireEnvironment } from '../../engine/prepare/goals.ts';
-import { type CheckId, type QualityResult, shownResult, worstFirst } from '../../engine/quality/result.ts';
-import { withStore } from '../../engine/state/open-state.ts';
+import { shownResult } from '../../engine/quality/result.ts';
 import { findProjectRoot } from '../../project/files/find-root.ts';
-import { selectModels } from '../../project/models/select.ts';
-import type { Project } from '../../project/project.ts';
-import { auditPublished, qualityFacts } from '../../workflows/audit/audit-published.ts';
+import { auditEnvironment } from '../../workflows/audit/audit.ts';
 import { requireOwnEngine } from '../../workflows/hand-over/choose-engine.ts';
 import type { CommandContext, Declaration, OptionsOf, Outcome } from '../command.ts';
 import * as common from '../options/common.ts';
@@ -45,33 +40,16 @@ export async function run(
     skipTests: true,
     gateway: options.gateway,
   });
-  const { project } = files;
-  const { config } = project;
-  const environment = environmentFrom(typed, project.config);
-  const selected = options.model && selectModels(project.models, options.model, project.config.catalog);
-  const isSelected = (check: CheckId): boolean => !selected || concerns(check, selected, project);
-  const runAll = (): Promise<QualityResult[]> =>
-    withWriter(context, config, 'audit', async (writer) => {
-      requireEnvironment(writer.ledger.state, environment, config.defaultEnvironment);
-      const facts = await qualityFacts(writer, files, environment);
-      const checks = runnableChecks(facts).filter(isSelected);
-      return context.progress.step('Quality checks', () =>
-        auditPublished(writer, facts, checks, executionTime),
-      );
-    });
-  const fresh = options.run ? await runAll() : [];
-  const { stored, state } = await withStore(config, async (store) => ({
-    stored: await store.qualityHistory(environment),
-    state: await store.read(),
-  }));
-  // A first plan that an audit stopped leaves results, and no environment.
-  if (!stored.some(({ basis }) => (basis?.environment ?? environment) === environment))
-    requireEnvironment(state, environment, config.defaultEnvironment);
-  // On a gateway, only the fresh results have their rows.
-  const current = currentQuality({ config, environment, state, files, history: [...stored, ...fresh] });
-  const results = worstFirst(current.results.filter(isSelected)).map(shownResult);
-  const notRun = current.notRun.filter(isSelected);
-  const failed = results.some(({ status }) => status === 'fail') || notRun.some(({ canFail }) => canFail);
+  const { config } = files.project;
+  const environment = environmentFrom(typed, config);
+  const audited = await auditEnvironment(files, {
+    environment,
+    selectors: options.model,
+    executionTime,
+    withWriter: options.run ? (work) => withWriter(context, config, 'audit', work) : undefined,
+  });
+  const { notRun, failed } = audited;
+  const results = audited.results.map(shownResult);
   // A profile that could not be taken is news even to someone who did not ask for profiles.
   const shown = results.filter(
     ({ kind, status }) => options.profiles || kind !== 'profile' || status !== 'pass',
@@ -81,7 +59,7 @@ export async function run(
     ...notRun.filter(({ kind }) => options.profiles || kind !== 'profile').map(notRunLine),
     `${environment}: ${tally(shown) || (notRun.some(({ earlier }) => earlier) ? 'only earlier results' : 'no results')}.`,
     ...hints(results.length - shown.length, notRun.length).map((hint) =>
-      onGateway(inEnvironment(hint, environment, project.config.defaultEnvironment), options.gateway),
+      onGateway(inEnvironment(hint, environment, config.defaultEnvironment), options.gateway),
     ),
   ];
   return {
@@ -89,16 +67,6 @@ export async function run(
     json: { ok: !failed, environment, results, notRun: notRun.map(({ canFail, ...check }) => check) },
     failed,
   };
-}
-
-/** A standalone audit concerns the models that it reads. */
-function concerns(
-  { model, name }: CheckId,
-  selected: ReadonlySet<string>,
-  { standaloneAudits }: Project,
-): boolean {
-  const tables = model ? [model] : (standaloneAudits.find((audit) => audit.name === name)?.reads ?? []);
-  return tables.some((key) => selected.has(key));
 }
 
 function hints(hiddenProfiles: number, notRun: number): string[] {

@@ -1,29 +1,17 @@
 import { UserError } from '../../core/errors.ts';
 import { environmentFrom } from '../../engine/environment-name.ts';
 import { loadCheckedProject } from '../../engine/prepare/checked-project.ts';
-import {
-  appliedDefinitions,
-  type Destination,
-  goalFromFiles,
-  type RestatementGoal,
-  requireEnvironment,
-  restatementGoal,
-} from '../../engine/prepare/goals.ts';
-import { hasWork, preparePlan } from '../../engine/prepare/prepare.ts';
-import { requireRestated } from '../../engine/unloaded-time.ts';
+import { hasWork } from '../../engine/prepare/prepare.ts';
 import type { Writer } from '../../engine/writer.ts';
 import { findProjectRoot } from '../../project/files/find-root.ts';
-import type { Model } from '../../project/models/model.ts';
-import { checkQuality, passUnitTests } from '../../workflows/audit/quality-steps.ts';
 import { externalEngine } from '../../workflows/hand-over/choose-engine.ts';
-import { allowancesFrom } from '../../workflows/plan/allowances.ts';
-import { noteUnappliedEdits } from '../../workflows/plan/unapplied-edits.ts';
+import { planProject } from '../../workflows/plan/plan.ts';
 import type { CommandContext, Declaration, OptionsOf, Outcome } from '../command.ts';
-import { offerPlan } from '../offer-plan.ts';
 import * as common from '../options/common.ts';
 import { clockFrom } from '../options/models.ts';
 import { notAppliedText, planJson } from '../reports/plan.ts';
-import { promotionJson, promotionLines, promotionRisks } from '../reports/promotion.ts';
+import { promotionJson, promotionLines } from '../reports/promotion.ts';
+import { showPlan } from '../show-plan.ts';
 import { confirm } from '../terminal/prompt.ts';
 import { withRecordedWriter } from '../workspace.ts';
 
@@ -81,32 +69,18 @@ export async function run(
     expected: { environment, models },
   } as const;
   return withRecordedWriter(context, config, heading, async (writer) => {
-    const restatement = options.restateModel && restating(writer, models, options, { environment, clock });
-    const goal =
-      restatement ?? goalFromFiles(writer, checked, options.selectModel ?? [], { environment, clock });
-    const plan = await preparePlan(writer, goal);
-    if (restatement) requireRestated(plan, restatement.selections);
-    const refused = restatement ? [] : promotionRisks(plan, options);
-    const outcome = (text: string, applied: boolean): Outcome => ({
-      text: [...promotionLines(refused), text].filter(Boolean).join('\n'),
-      json: { ...planJson(plan, applied), ...promotionJson(refused) },
-    });
-    const planned = new Set(goal.definitions.map(({ model }) => model.key));
-    const tests = options.restateModel ? [] : checked.tests.filter(({ model }) => planned.has(model.key));
-    await passUnitTests(writer, { ...checked, tests }, plan.shapes);
-    const evaluated = await offerPlan(context, writer, plan, {
-      options,
+    const request = { ...options, environment, clock };
+    const { plan, accepted, promotionRisks } = await planProject(writer, checked, request, {
+      show: (plan) => showPlan(context, plan, options.diff),
       accepts: () => accepts(context, writer, environment, options),
     });
-    if (!evaluated) {
-      const text = hasWork(plan) ? notAppliedText(options, writer.remote ? '--yes' : '--auto-apply') : '';
-      return outcome(text, false);
-    }
-    await checkQuality(writer, checked, {
-      environment,
-      executionTime: clock.executionTime,
-    });
-    return outcome(hasWork(plan) ? `Applied to ${environment}.` : '', hasWork(plan));
+    const verdict = accepted
+      ? `Applied to ${environment}.`
+      : notAppliedText(options, writer.remote ? '--yes' : '--auto-apply');
+    return {
+      text: [...promotionLines(promotionRisks), ...(hasWork(plan) ? [verdict] : [])].join('\n'),
+      json: { ...planJson(plan, accepted && hasWork(plan)), ...promotionJson(promotionRisks) },
+    };
   });
 }
 
@@ -121,23 +95,4 @@ async function accepts(
   const mayAsk = prompts && context.interactive && !context.json;
   if (!remote) return isWanted || (mayAsk && confirm(context, 'Apply this plan?'));
   return (isWanted || mayAsk) && remote.ask(`Apply this plan to ${environment}`);
-}
-
-function restating(
-  writer: Writer,
-  local: readonly Model[],
-  options: Options,
-  destination: Destination,
-): RestatementGoal {
-  const { state } = writer.ledger;
-  const applied = appliedDefinitions(requireEnvironment(state, destination.environment).release, state);
-  const { destructive } = allowancesFrom(
-    options,
-    applied.map(({ model }) => model),
-    writer.config.catalog,
-  );
-  const goal = restatementGoal(writer, options.restateModel ?? [], destructive, destination);
-  for (const { model, reason } of goal.skipped) writer.progress.note(`${model} is not restated: ${reason}.`);
-  noteUnappliedEdits(writer, local, destination.environment);
-  return goal;
 }

@@ -1,22 +1,13 @@
-import { onGateway } from '../../core/command-text.ts';
 import { UserError } from '../../core/errors.ts';
 import type { Column } from '../../core/sql/names.ts';
 import { environmentFrom } from '../../engine/environment-name.ts';
-import { requireEnvironment } from '../../engine/prepare/goals.ts';
-import { unappliedSemantics } from '../../engine/prepare/layer-plan.ts';
-import { overViews, type Published, publishedOf } from '../../engine/published.ts';
-import { warnOfBrokenKeys } from '../../engine/semantic-keys.ts';
-import { withStore } from '../../engine/state/open-state.ts';
-import type { State } from '../../engine/state/state-store.ts';
-import { requireLatestStore } from '../../engine/warehouse/receipt.ts';
-import { requireViewsInPlace } from '../../engine/warehouse/view-drift.ts';
-import { type Config, loadConfig } from '../../project/config/config.ts';
+import { overViews } from '../../engine/published.ts';
+import { loadConfig } from '../../project/config/config.ts';
 import { findProjectRoot } from '../../project/files/find-root.ts';
-import { answerPages } from '../../semantic/answer.ts';
 import { type CompiledQuery, compileQuery } from '../../semantic/compile.ts';
 import type { SemanticLayer } from '../../semantic/layer.ts';
-import { readDrafts } from '../../semantic/read/files.ts';
 import { requireOwnEngine } from '../../workflows/hand-over/choose-engine.ts';
+import { answerQuery, readPublished } from '../../workflows/query.ts';
 import type { CommandContext, Declaration, OptionsOf, Outcome } from '../command.ts';
 import * as common from '../options/common.ts';
 import { chooseFormat } from '../options/format.ts';
@@ -67,9 +58,6 @@ export const declaration = {
 
 type Options = OptionsOf<typeof declaration>;
 
-/** The answer is already printed, so the user waits only for a warning. */
-const SCAN_SECONDS = 2;
-
 export async function run(
   context: CommandContext,
   { sql, env, gateway, format, ...flags }: Options,
@@ -86,12 +74,7 @@ export async function run(
   const config = await loadConfig(findProjectRoot(context.dir), gateway);
   await requireOwnEngine(config, 'query');
   const environment = environmentFrom(env, config);
-  const published = readPublished(
-    context,
-    config,
-    await withStore(config, (store) => store.read()),
-    environment,
-  );
+  const published = await readPublished(config, environment, context.progress);
   if (!asks) {
     await context.write(listing(published.layer, rowFormat));
     return {};
@@ -99,53 +82,14 @@ export async function run(
   const layer = sql ? overViews(published, environment) : published.layer;
   const compiled = compileQuery(layer, queryFromFlags(layer, flags), { now: Date.now() });
   if (sql) return { text: compiled.sql, json: { sql: compiled.sql } };
-  await withWorkspace(context, config, async (workspace) => {
-    // An outdated state would answer from tables that are no longer the published ones.
-    if (config.remote) await requireLatestStore(workspace.trino, workspace.store);
-    else await requireViewsInPlace(workspace.trino, workspace.store.read, environment);
-    const printer = rowPrinter(rowFormat, shownColumns(compiled, layer));
-    for await (const rows of answerPages(workspace.trino, compiled))
-      if (rows.length > 0) await context.write(printer.add(rows));
-    await context.write(printer.end());
-    // A key that no join relied on has not been checked. Another cluster's tables may be too large to scan twice.
-    for (const model of layer.models.filter(({ table }) => compiled.reads.includes(table))) {
-      const scanned = !gateway && (await warnOfBrokenKeys(workspace, layer, model, SCAN_SECONDS));
-      if (!scanned) for (const warning of model.keyWarnings ?? []) context.progress.warn(warning);
-    }
-  });
+  await withWorkspace(context, config, (workspace) =>
+    answerQuery(workspace, { environment, layer, compiled }, async (pages) => {
+      const printer = rowPrinter(rowFormat, shownColumns(compiled, layer));
+      for await (const rows of pages) if (rows.length > 0) await context.write(printer.add(rows));
+      await context.write(printer.end());
+    }),
+  );
   return {};
-}
-
-function readPublished(
-  { progress, gateway }: CommandContext,
-  config: Config,
-  state: State,
-  environment: string,
-): Published {
-  requireEnvironment(state, environment, config.defaultEnvironment);
-  const published = publishedOf(state, environment) as Published;
-  const { drafts, problems } = readDrafts(config);
-  const edited = [
-    ...problems.flatMap(({ place }) => place?.file ?? []),
-    ...unappliedSemantics(state, drafts, environment),
-  ];
-  const plan = `\`ldk plan${environment === config.defaultEnvironment ? '' : ` ${environment}`}\``;
-  if (published.layer.models.length === 0) {
-    throw new UserError(`${environment} has no semantic models.`, {
-      code: 'no-semantic-layer',
-      fix:
-        edited.length > 0
-          ? `Run ${plan}.`
-          : `Add a \`kind: semantic\` file under models/semantics/, and run ${plan}.`,
-    });
-  }
-  if (edited.length > 0) {
-    const more = edited.length > 1 ? ' and others' : '';
-    progress.note(
-      `Using the applied semantic layer. Edits to ${edited[0]}${more} wait for ${onGateway(plan, gateway)}.`,
-    );
-  }
-  return published;
 }
 
 /** A metric goes by the name that it was asked for by. */

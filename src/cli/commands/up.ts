@@ -11,9 +11,8 @@ import type { CommandContext, Declaration, OptionsOf, Outcome } from '../command
 import { connectOptions } from '../connect.ts';
 import * as common from '../options/common.ts';
 import { clockFrom } from '../options/models.ts';
-import { planText } from '../reports/plan.ts';
 import { summariseUp, type UpResult } from '../reports/up.ts';
-import { paint } from '../terminal/colour.ts';
+import { showPlan } from '../show-plan.ts';
 import { confirm } from '../terminal/prompt.ts';
 
 export const declaration = {
@@ -71,7 +70,7 @@ async function up(
   const project = checked?.project;
   const config = project?.config ?? (await loadConfig(root));
   const onPlan = async (plan: PreparedPlan): Promise<void> => {
-    if (!context.json) await context.write(`${planText(plan, paint, true)}\n`);
+    await showPlan(context, plan);
     await askAboutDevEdits(context, plan);
   };
   const request = { config, settings, project, flags: options, progress, waitMs, ...connectOptions(context) };

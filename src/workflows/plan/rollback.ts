@@ -4,9 +4,30 @@ import { rollbackGoal } from '../../engine/prepare/goals.ts';
 import { type PreparedPlan, preparePlan } from '../../engine/prepare/prepare.ts';
 import type { Environment } from '../../engine/state/records.ts';
 import type { Writer } from '../../engine/writer.ts';
+import { checkQuality } from '../audit/quality-steps.ts';
+import type { AllowOptions } from './allowances.ts';
+import { offerPlan, type Review } from './plan.ts';
+import { readableFiles } from './readable-files.ts';
 
-/** The plan that returns an environment to its previous release. */
-export async function prepareRollback(
+/** Offers the plan that returns an environment to its previous release. */
+export async function rollBack(
+  writer: Writer,
+  environment: Environment,
+  options: AllowOptions & { readonly clock: Clock; readonly gateway?: string | undefined },
+  review: Review,
+): Promise<{ plan: PreparedPlan; applied: boolean }> {
+  const { config, progress } = writer;
+  const { clock, gateway } = options;
+  const plan = await prepareRollback(writer, environment, clock);
+  if (!(await offerPlan(writer, plan, options, review))) return { plan, applied: false };
+  // The files may be what the user is rolling back from, so their fault is no failure here.
+  const { files, fault } = await readableFiles(config.root, progress, gateway);
+  await checkQuality(writer, files, { environment: environment.name, executionTime: clock.executionTime });
+  if (fault) progress.warn(`No check has run, because a file has a fault: ${fault.message}`);
+  return { plan, applied: true };
+}
+
+async function prepareRollback(
   writer: Writer,
   environment: Environment,
   clock: Clock,

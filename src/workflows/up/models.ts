@@ -1,20 +1,18 @@
-import { applyPlan } from '../../engine/apply/apply-plan.ts';
 import { environmentFrom } from '../../engine/environment-name.ts';
 import { type UntimedRows, withJournal } from '../../engine/journal.ts';
 import type { DueModel } from '../../engine/plan/due.ts';
 import type { Clock } from '../../engine/plan/schedule.ts';
 import type { CheckedProject } from '../../engine/prepare/checked-project.ts';
-import { goalFromFiles } from '../../engine/prepare/goals.ts';
-import { hasWork, type PreparedPlan, preparePlan } from '../../engine/prepare/prepare.ts';
+import { hasWork, type PreparedPlan } from '../../engine/prepare/prepare.ts';
 import { openWriter, type Writer } from '../../engine/writer.ts';
-import { checkQuality, passUnitTests } from '../audit/quality-steps.ts';
-import { type AllowOptions, warnOfRisks } from '../plan/allowances.ts';
+import { checkQuality } from '../audit/quality-steps.ts';
+import type { AllowOptions } from '../plan/allowances.ts';
+import { makePlan, offerPlan, type Review } from '../plan/plan.ts';
 import { type RunOptions, runEnvironment } from '../run/run.ts';
 
 interface BuildOptions extends AllowOptions {
   readonly clock: Clock;
-  /** Hears of the plan before it is judged and applied. */
-  readonly onPlan?: (plan: PreparedPlan) => Promise<void>;
+  readonly onPlan: Review['show'];
 }
 
 export interface BuiltModels {
@@ -32,12 +30,16 @@ export async function bringUpModels(
   options: BuildOptions,
 ): Promise<BuiltModels | undefined> {
   const environment = environmentFrom(undefined, checked.project.config);
-  const planned = await withJournal(writer, { command: 'plan', environment }, (planner) =>
-    planAndApply(planner, checked, environment, options),
-  );
+  const { clock, onPlan } = options;
+  const request = { ...options, environment };
+  const planned = await withJournal(writer, { command: 'plan', environment }, async (planner) => {
+    const plan = await makePlan(planner, checked, request);
+    if (checked.project.models.length === 0 && !hasWork(plan)) return undefined;
+    await offerPlan(planner, plan, request, { show: onPlan, accepts: async () => true });
+    return { plan, untimedRows: planner.journal.untimedRows() };
+  });
   if (!planned) return undefined;
   const { plan } = planned;
-  const { clock } = options;
   const run = { environment, clock, select: [], autoUpstream: true, force: false };
   const afterPlan = hasWork(plan) || writer.resumed ? await openWriter(writer) : writer;
   return withJournal(afterPlan, { command: 'run', environment }, async (runner) => {
@@ -45,20 +47,4 @@ export async function bringUpModels(
     await checkQuality(runner, checked, { environment, executionTime: clock.executionTime });
     return { plan, run, due, untimedRows: [...planned.untimedRows, ...runner.journal.untimedRows()] };
   });
-}
-
-async function planAndApply(
-  writer: Writer,
-  checked: CheckedProject,
-  environment: string,
-  { clock, onPlan, ...allowed }: BuildOptions,
-): Promise<{ plan: PreparedPlan; untimedRows: UntimedRows[] } | undefined> {
-  const { models } = checked.project;
-  const plan = await preparePlan(writer, goalFromFiles(writer, checked, [], { environment, clock }));
-  if (models.length === 0 && !hasWork(plan)) return undefined;
-  await passUnitTests(writer, checked, plan.shapes);
-  await onPlan?.(plan);
-  warnOfRisks(writer, plan, allowed);
-  await applyPlan(writer, plan);
-  return { plan, untimedRows: writer.journal?.untimedRows() ?? [] };
 }

@@ -1,0 +1,71 @@
+import { onGateway } from '../core/command-text.ts';
+import { UserError } from '../core/errors.ts';
+import type { Progress } from '../core/progress.ts';
+import type { Row } from '../core/trino/trino.ts';
+import { requireEnvironment } from '../engine/prepare/goals.ts';
+import { unappliedSemantics } from '../engine/prepare/layer-plan.ts';
+import { type Published, publishedOf } from '../engine/published.ts';
+import { warnOfBrokenKeys } from '../engine/semantic-keys.ts';
+import { withStore } from '../engine/state/open-state.ts';
+import { requireLatestStore } from '../engine/warehouse/receipt.ts';
+import { requireViewsInPlace } from '../engine/warehouse/view-drift.ts';
+import type { Workspace } from '../engine/workspace.ts';
+import { askedGateway, type Config } from '../project/config/config.ts';
+import { answerPages } from '../semantic/answer.ts';
+import type { CompiledQuery } from '../semantic/compile.ts';
+import type { SemanticLayer } from '../semantic/layer.ts';
+import { readDrafts } from '../semantic/read/files.ts';
+
+/** The answer is already printed, so the user waits only for a warning. */
+const SCAN_SECONDS = 2;
+
+/** The environment's applied semantic layer, with a note of the edits that it lacks. */
+export async function readPublished(
+  config: Config,
+  environment: string,
+  progress: Progress,
+): Promise<Published> {
+  const state = await withStore(config, (store) => store.read());
+  requireEnvironment(state, environment, config.defaultEnvironment);
+  const published = publishedOf(state, environment) as Published;
+  const { drafts, problems } = readDrafts(config);
+  const edited = [
+    ...problems.flatMap(({ place }) => place?.file ?? []),
+    ...unappliedSemantics(state, drafts, environment),
+  ];
+  const plan = `\`ldk plan${environment === config.defaultEnvironment ? '' : ` ${environment}`}\``;
+  if (published.layer.models.length === 0) {
+    throw new UserError(`${environment} has no semantic models.`, {
+      code: 'no-semantic-layer',
+      fix:
+        edited.length > 0
+          ? `Run ${plan}.`
+          : `Add a \`kind: semantic\` file under models/semantics/, and run ${plan}.`,
+    });
+  }
+  if (edited.length > 0) {
+    const more = edited.length > 1 ? ' and others' : '';
+    progress.note(
+      `Using the applied semantic layer. Edits to ${edited[0]}${more} wait for ${onGateway(plan, askedGateway(config))}.`,
+    );
+  }
+  return published;
+}
+
+/** Gives `use` the pages of the answer, and then warns of keys that the data breaks. */
+export async function answerQuery(
+  workspace: Workspace,
+  { environment, layer, compiled }: { environment: string; layer: SemanticLayer; compiled: CompiledQuery },
+  use: (pages: AsyncIterable<readonly Row[]>) => Promise<void>,
+): Promise<void> {
+  const { config, trino, store, progress } = workspace;
+  // An outdated state would answer from tables that are no longer the published ones.
+  if (config.remote) await requireLatestStore(trino, store);
+  else await requireViewsInPlace(trino, store.read, environment);
+  await use(answerPages(trino, compiled));
+  // A key that no join relied on has not been checked. Another cluster's tables may be too large to scan twice.
+  for (const model of layer.models.filter(({ table }) => compiled.reads.includes(table))) {
+    const scanned = !config.remote && (await warnOfBrokenKeys(workspace, layer, model, SCAN_SECONDS));
+    if (!scanned) for (const warning of model.keyWarnings ?? []) progress.warn(warning);
+  }
+}
