@@ -5,8 +5,7 @@ import { inEnvironment } from '../core/command-text.ts';
 import { UserError } from '../core/errors.ts';
 import { openRecovered } from '../engine/apply/recover.ts';
 import { type Heading, withJournal } from '../engine/journal.ts';
-import { openState, withLockedState } from '../engine/state/open-state.ts';
-import type { StateStore } from '../engine/state/state-store.ts';
+import { withLockedState, withStore } from '../engine/state/open-state.ts';
 import type { Workspace } from '../engine/workspace.ts';
 import type { Expected, Writer } from '../engine/writer.ts';
 import type { Config } from '../project/config/config.ts';
@@ -21,12 +20,6 @@ interface Opening {
   readonly expected?: Expected | undefined;
   readonly log?: LineageLog | undefined;
   readonly environment?: string | undefined;
-}
-
-/** For a command that only needs state. */
-export async function withStore<T>(config: Config, work: (store: StateStore) => Promise<T>): Promise<T> {
-  const store = openState(config);
-  return work(store).finally(() => store.close());
 }
 
 /** For a command that reads the cluster and state. It takes no lock. */

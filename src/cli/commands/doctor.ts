@@ -75,7 +75,7 @@ function projectRows({ project }: MachineReport): Row[] {
         ? parts(cluster.state, `Trino ${cluster.version} (${cluster.runtime})`, size, cluster.problem)
         : 'not started',
     ],
-    ...(cluster?.nodes.length ? [['Nodes', cluster.nodes.join(', ')] as const] : []),
+    ...(cluster?.nodes ?? []).map(({ name, running }): Row => [name, running ? 'running' : 'dead']),
   ];
 }
 

@@ -9,7 +9,7 @@ export interface Question {
   readonly initial?: unknown;
   readonly choices?: readonly (string | { readonly name: string; readonly hint?: string })[];
   /** How the answer is shown. */
-  readonly format?: (answer: never) => string;
+  format?(answer: unknown): string;
   /** True, or what is wrong with the answer. */
   readonly validate?: (answer: string) => true | string;
 }
@@ -28,7 +28,7 @@ export async function ask<Answer>(question: Question): Promise<Answer> {
   const options = { ...question, name: 'answer', stdout: process.stderr };
   // Left unanswered by a closed terminal, the process would otherwise end as a success.
   process.exitCode = 130;
-  const { answer } = await enquirer.prompt<{ answer: Answer }>(options as never).catch(() => {
+  const { answer } = await enquirer.prompt<{ answer: Answer }>(options).catch(() => {
     throw new DOMException('The prompt was cancelled.', 'AbortError');
   });
   process.off('uncaughtException', ignoreLateClose);

@@ -5,7 +5,7 @@ import type { Repair } from '../../project/fault.ts';
 import { maskFor } from '../../project/secrets.ts';
 import { type CheckRequest, type Facts, gatherFacts } from './facts.ts';
 import { faultOf, type Rule, Skip } from './rule.ts';
-import { GROUPS, LOCAL_RULES, unknownRule } from './rules.ts';
+import { GROUPS, MACHINE_RULES, unknownRule } from './rules.ts';
 
 export interface CheckResult {
   readonly group: string;
@@ -34,7 +34,7 @@ export async function runChecks(
     members.map((rule) => ({ group, rule })),
   );
   const results = rules.map(async ({ group, rule }) => {
-    const isMoot = request.gateway !== undefined && LOCAL_RULES.includes(rule);
+    const isMoot = request.gateway !== undefined && (rule.isLocal || MACHINE_RULES.includes(rule));
     const findings: Finding[] =
       off.has(rule.name) || isMoot
         ? [{ status: 'skip', message: isMoot ? 'It is about the local cluster.' : 'Turned off.' }]

@@ -1,6 +1,6 @@
 import { type ClusterRecord, findRecord } from '../../cluster/record.ts';
 import { asUserError, UserError } from '../../core/errors.ts';
-import { openState } from '../../engine/state/open-state.ts';
+import { withStore } from '../../engine/state/open-state.ts';
 import type { State } from '../../engine/state/state-store.ts';
 import { type Config, loadConfig } from '../../project/config/config.ts';
 import { readManifests } from '../../project/manifest/manifest.ts';
@@ -62,10 +62,7 @@ export async function gatherFacts(request: CheckRequest): Promise<Facts> {
     config: () => orSkip(config, 'config.yaml'),
     settings: () => orSkip(settings, 'ldk.yaml'),
     sources: once(async () => readSources(files.config())),
-    state: once(() => {
-      const store = openState(files.config());
-      return store.read().finally(() => store.close());
-    }),
+    state: once(() => withStore(files.config(), (store) => store.read())),
   };
   return { ...files, ...machineFacts(files), ...liveFacts(files) };
 }

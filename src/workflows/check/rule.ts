@@ -12,6 +12,8 @@ export interface RuleInfo {
 }
 
 export interface Rule extends RuleInfo {
+  /** It says nothing about a gateway's cluster, as no rule about the machine does. */
+  readonly isLocal?: boolean;
   /** Gives the faults, or for none what is so, which is shown with the pass. Throws `Skip` if it cannot tell. */
   check(facts: Facts): Verdict | Promise<Verdict>;
 }

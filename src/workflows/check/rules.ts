@@ -95,9 +95,6 @@ export const GROUPS: Readonly<Record<string, readonly Rule[]>> = {
   Platform: PLATFORM_RULES,
 };
 
-/** These say nothing about a gateway's cluster. */
-export const LOCAL_RULES: readonly Rule[] = [...MACHINE_RULES, workerCount, runningConfig, duckDbState];
-
 /** The error for a name that no rule has. With no place, it came from the command line. */
 export function unknownRule(name: string, place?: Place): UserError | undefined {
   const known = Object.values(GROUPS).flatMap((rules) => rules.map((rule) => rule.name));

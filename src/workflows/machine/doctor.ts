@@ -15,7 +15,7 @@ import { userCacheDir, userDataDir } from '../../core/user-dirs.ts';
 import { findProjectRoot } from '../../project/files/find-root.ts';
 import { loadProject } from '../../project/project.ts';
 import { DEFAULT_PORT, loadSettings } from '../../project/settings/settings.ts';
-import { type ClusterFacts, clusterFacts, readRecords, runtimeOf } from './projects.ts';
+import { type ClusterFacts, clusterFacts, readRecords } from './projects.ts';
 
 /** A part that could not be found out. */
 export interface Problem {
@@ -63,7 +63,7 @@ interface ProjectFacts {
   readonly engine: string | undefined;
   readonly faults: readonly string[];
   /** Absent before the first start. */
-  readonly cluster?: (ClusterFacts & { readonly nodes: readonly string[] }) | undefined;
+  readonly cluster?: ClusterFacts | undefined;
 }
 
 /** Whatever is broken becomes a part of the report. */
@@ -125,18 +125,7 @@ async function describeProject(dir: string): Promise<{ project: ProjectFacts; po
   const settings = await loadSettings(root).catch(noteFault);
   const project = await loadProject(root).catch(noteFault);
   const record = await findRecord(root).catch(noteFault);
-  const facts = record?.launch && (await clusterFacts(record).catch(noteFault));
-  const nodes =
-    record &&
-    facts &&
-    !facts.problem &&
-    (await runtimeOf(record)
-      .then((runtime) => runtime.nodes())
-      .catch(noteFault));
-  const cluster = facts && {
-    ...facts,
-    nodes: (nodes || []).map(({ name, running }) => (running ? name : `${name} (dead)`)),
-  };
+  const cluster = record?.launch && (await clusterFacts(record).catch(noteFault));
   const ports = Object.entries({ ...record?.sparePorts, cluster: record?.launch?.port });
   return {
     project: { root, models: project?.models.length, engine: settings?.engine, faults: [...faults], cluster },

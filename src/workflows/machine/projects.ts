@@ -21,6 +21,7 @@ export interface ClusterFacts {
   readonly runtime?: RuntimeName | undefined;
   readonly version?: number | string | undefined;
   readonly port?: number | undefined;
+  readonly nodes: readonly { readonly name: string; readonly running: boolean }[];
   /** Of the warehouse and the services' data. */
   readonly bytes?: number;
   /** Why the state is unknown. */
@@ -61,12 +62,12 @@ export async function clusterFacts(record: ClusterRecord): Promise<ClusterFacts>
   const known = { runtime: launch?.runtime, version: launch?.release, port: launch?.port };
   try {
     const runtime = await runtimeOf(record);
-    const nodes = await runtime.nodes();
+    const nodes = (await runtime.nodes()).map(({ name, running }) => ({ name, running }));
     const running = nodes.filter((node) => node.running).length;
     const state = running === 0 ? 'stopped' : running === nodes.length ? 'running' : 'degraded';
-    return { state, ...known, bytes: await runtime.volumes.bytes() };
+    return { state, ...known, nodes, bytes: await runtime.volumes.bytes() };
   } catch (error) {
-    return { state: 'unknown', ...known, problem: asUserError(error).message };
+    return { state: 'unknown', ...known, nodes: [], problem: asUserError(error).message };
   }
 }
 

@@ -72,7 +72,7 @@ test('list shows state, port and size, and a damaged record hides no other', asy
   rmSync(gone.root, { recursive: true });
   writeFileSync(join(recordDir(damaged.id), 'cluster.json'), '{');
   const { json, text } = await list(context());
-  const facts = { state: 'stopped', runtime: 'native', version: 476, port: 18099, bytes: 2e6 };
+  const facts = { state: 'stopped', runtime: 'native', version: 476, port: 18099, nodes: [], bytes: 2e6 };
   expect(json).toEqual([
     { projectId: kept.id, path: kept.root, folder: 'present', ...facts },
     { projectId: gone.id, path: gone.root, folder: 'gone', ...facts },

@@ -35,6 +35,7 @@ export const selectOne: Rule = {
 
 export const workerCount: Rule = {
   name: 'worker-count',
+  isLocal: true,
   finds: 'A node that has died, with its cause, or a worker that has not joined.',
   manual: 'L1 F1 F2 F12',
   async check({ status }) {
@@ -83,6 +84,7 @@ export const nodeVersions: Rule = {
 
 export const runningConfig: Rule = {
   name: 'running-config',
+  isLocal: true,
   finds: 'Warns of nodes started with other settings than `ldk up` would give them now.',
   async check(facts) {
     const { workers } = await facts.status();

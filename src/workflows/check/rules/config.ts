@@ -42,6 +42,7 @@ export const ignorePatterns: Rule = {
 
 export const duckDbState: Rule = {
   name: 'duckdb-state',
+  isLocal: true,
   finds: "Warns that the gateway's state is not a DuckDB file.",
   manual: 'L3',
   check({ config }) {
