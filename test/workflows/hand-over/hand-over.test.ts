@@ -24,7 +24,7 @@ const LOCAL = {
 const STATE = { type: 'duckdb', database: '/state.db', concurrent_tasks: 4 };
 
 async function command(name, dir, options = {}) {
-  const { run } = await import(`../../src/cli/commands/${name}.ts`);
+  const { run } = await import(`../../../src/cli/commands/${name}.ts`);
   const signal = new AbortController().signal;
   return run({ dir, yes: true, signal, progress: silentProgress }, options, []);
 }
