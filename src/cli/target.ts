@@ -1,3 +1,4 @@
+import { workerHeapMb } from '../cluster/worker-heap.ts';
 import { UserError } from '../core/errors.ts';
 import type { Connection } from '../core/trino/connection.ts';
 import type { Trino } from '../core/trino/trino.ts';
@@ -73,7 +74,11 @@ export async function withDataWriter<T>(
     if (!config) return work({ journal, ownedByModel: async (table) => modelBehind(table) });
     return withLockedState(config, { ...context, command }, (store, lost) => {
       lost.addEventListener('abort', () => destination?.halt(lost.reason));
-      return work({ journal, ownedByModel: async (table) => modelOwning(config, await store.read(), table) });
+      return work({
+        journal,
+        workerHeapMb: remote ? undefined : () => workerHeapMb(config.root),
+        ownedByModel: async (table) => modelOwning(config, await store.read(), table),
+      });
     });
   };
   return withJournal(config && !remote ? config.root : url, guarded, atSuccessfulExit);

@@ -61,6 +61,28 @@ test('hundreds of partitions are one commit, and more than the heap holds are re
   );
 });
 
+test('the heap also limits partitioning by physical_properties, and loads into a partitioned table', async () => {
+  const schema = uniqueName('wide');
+  const cells = Array.from({ length: 40 }, (_, index) => `, n AS c${index}`).join('');
+  const wide = `SELECT n AS "the id"${cells} FROM UNNEST(sequence(1, 4000)) t (n)`;
+  const partitioning = `partitioning = ARRAY['truncate("the id", 2)', 'bucket(c1, 2)']`;
+  const project = await useModels(schema, {
+    'models/a.sql': model(`${schema}.a`, `kind FULL, physical_properties (${partitioning})`, wide),
+    'ids.csv': `the id,c1\n${Array.from({ length: 4000 }, (_, n) => `${n},${n}`).join('\n')}`,
+    'one.csv': 'the id\n1',
+  });
+  const refusal = /partitioned by truncate\(the id, 2\), bucket\(c1, 2\)[\s\S]*trino.memory/;
+  expect(await project.fail('plan', '--auto-apply', ...onDay(2))).toMatch(refusal);
+
+  const [table, source] = ['t', 'v'].map((name) => `sources.${schema}.${name}`);
+  await project.rows(`CREATE TABLE ${table} WITH (${partitioning}) AS ${wide} WITH NO DATA`);
+  await project.rows(`CREATE VIEW ${source} AS ${wide}`);
+  expect(await project.fail('ingest', 'ids.csv', table)).toMatch(refusal);
+  expect(await project.fail('scd1', source, table)).toMatch(refusal);
+  await project.succeed('ingest', 'one.csv', table);
+  expect(await project.lines(`SELECT count(*) FROM ${table}`)).toEqual(['1']);
+});
+
 test("past a catalog's limit, a time range is loaded in smaller batches, and another kind names the setting", async () => {
   const schema = uniqueName('narrow');
   const days = `SELECT d, date_diff('day', @start_date, @end_date) + 1 AS length FROM UNNEST(sequence(@start_date, @end_date)) t (d)`;

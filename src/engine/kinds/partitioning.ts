@@ -1,9 +1,11 @@
 import { type Sql, sql } from '../../core/sql/fragment.ts';
+import { type Tokens, tokensOf } from '../../core/sql/lexer.ts';
 import type { Column } from '../../core/sql/names.ts';
 import { quoteIdentifier, quoteString } from '../../core/sql/quote.ts';
+import { nameOf, unquote } from '../../core/sql/tokens.ts';
 import type { Model, PartitionField } from '../../project/models/model.ts';
 
-interface TypedField extends PartitionField {
+export interface TypedField extends PartitionField {
   readonly type: string;
 }
 
@@ -20,6 +22,28 @@ export function partitionFields(
   const type = typeOf(kind.timeColumn);
   // A raw timestamp would make a partition of every row.
   return [{ column: kind.timeColumn, transform: isTimestamp(type) ? 'day' : 'identity', type }, ...declared];
+}
+
+/** The partitioning of the model's table, which `physical_properties` may give in Trino's own words. */
+export function storedFields(model: Model, columns: readonly Column[]): TypedField[] {
+  const { partitioning } = model.physicalProperties;
+  return partitioning ? parsePartitioning(tokensOf(partitioning), columns) : partitionFields(model, columns);
+}
+
+const TRANSFORMS = ['identity', 'year', 'month', 'day', 'hour', 'bucket', 'truncate'] as const;
+
+/** Reads `ARRAY['day(ts)', 'bucket(id, 8)']`, and leaves out a field that is not made from one of `columns`. */
+export function parsePartitioning(list: Tokens, columns: readonly Column[]): TypedField[] {
+  return list
+    .filter(({ kind }) => kind === 'string')
+    .flatMap((text) => {
+      const [first, , argument, , size] = tokensOf(unquote(text));
+      const transform = TRANSFORMS.find((each) => each === (first && argument ? nameOf(first) : 'identity'));
+      const source = argument ?? first;
+      const column = source && columns.find(({ name }) => name === nameOf(source));
+      if (!transform || !column) return [];
+      return { column: column.name, type: column.type, transform, ...(size && { size: Number(size.text) }) };
+    });
 }
 
 /** Those fields whose partition a query can name. Trino has no function for a row's bucket. */

@@ -5,7 +5,7 @@ import { quoteColumns, quoteTable } from '../../core/sql/names.ts';
 import { UNIT_LENGTHS_MS } from '../../project/models/cron.ts';
 import type { TimeRangeKind } from '../../project/models/model.ts';
 import { type Batch, insertRows, selectRows, type Write } from './batch.ts';
-import { partitionFields } from './partitioning.ts';
+import { storedFields } from './partitioning.ts';
 import { between, boundsOf, type TimeColumn, timeColumnOf } from './time-column.ts';
 
 /** The batch replaces its window. Its rows that have no time are left out, and counted. */
@@ -49,7 +49,7 @@ function mostPartitions(
   time: TimeColumn,
   { start, end }: Interval,
 ): number | undefined {
-  const isDaily = partitionFields(model, stored).every(
+  const isDaily = storedFields(model, stored).every(
     ({ column, transform, type }) => column === time.name && (transform === 'day' || type === 'date'),
   );
   return isDaily ? Math.ceil((end - start) / UNIT_LENGTHS_MS.day) + 1 : undefined;

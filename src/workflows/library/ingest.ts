@@ -1,4 +1,5 @@
 import { warehouseUploads } from '../../cluster/warehouse-uploads.ts';
+import { workerHeapMb } from '../../cluster/worker-heap.ts';
 import { UserError } from '../../core/errors.ts';
 import type { Trino } from '../../core/trino/trino.ts';
 import { ingest } from '../../engine/load/ingest.ts';
@@ -34,6 +35,7 @@ export function ingestData(
         uploads: warehouseUploads(config.root),
         signal: task.signal,
         journal,
+        workerHeapMb: () => workerHeapMb(config.root),
         ownedByModel: async (name) => modelOwning(config, await store.read(), name),
       });
       for (const warning of warnings) task.progress.warn(warning);

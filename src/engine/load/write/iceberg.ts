@@ -1,10 +1,14 @@
+import { UserError } from '../../../core/errors.ts';
 import { sql } from '../../../core/sql/fragment.ts';
 import { tokensOf } from '../../../core/sql/lexer.ts';
 import { mergeByMarkers } from '../../../core/sql/merge.ts';
-import { type Column, quoteColumns, quoteTable, type TableName } from '../../../core/sql/names.ts';
+import { type Column, quoteColumns, quoteTable, type TableName, tableKey } from '../../../core/sql/names.ts';
 import { isQueryError } from '../../../core/trino/query-error.ts';
 import type { Trino } from '../../../core/trino/trino.ts';
+import { parsePartitioning, partitioningText } from '../../kinds/partitioning.ts';
+import { measureLargeWrite } from '../../partition-memory.ts';
 import { timeOfQuery } from './query-record.ts';
+import type { TargetTable } from './target-table.ts';
 import type { Verdict, Write } from './write.ts';
 
 /** Whether the table's present rows descend from a commit of this query. Trino writes its id into the snapshot. */
@@ -23,6 +27,35 @@ FROM ${metadata('snapshots')} WHERE snapshot_id IN (SELECT snapshot_id FROM ${me
   return isWhole && rows.some(([id]) => id !== null) ? 'absent' : 'unknown';
 }
 
+/** Refuses rows that fill more partitions of an existing table than the local cluster has memory for. */
+export async function refuseTooManyPartitions(
+  trino: Trino,
+  { name, connector, columns: stored, workerHeapMb }: TargetTable,
+  { columns, select }: Write,
+): Promise<void> {
+  if (connector !== 'iceberg' || !stored || !workerHeapMb) return;
+  const tokens = tokensOf(await definitionOf(trino, name));
+  const start = tokens.findIndex(
+    ({ key }, index) => key === 'PARTITIONING' && tokens[index + 1]?.key === '=',
+  );
+  const end = tokens.findIndex(({ key }, index) => index > start && key === ']');
+  const fields = start < 0 ? [] : parsePartitioning(tokens.slice(start, end), columns);
+  const large = await measureLargeWrite(trino, workerHeapMb, { fields, stored, rows: sql`(${select})` });
+  if (!large || large.partitions <= large.limit) return;
+  throw new UserError(
+    `${tableKey(name)} is partitioned by ${partitioningText(fields)}, and these rows fill ${large.partitions} partitions. This cluster has memory for ${large.limit} in one commit. Nothing was written.`,
+    {
+      code: 'partition-limit',
+      fix: 'Load fewer partitions at a time, partition the table more coarsely, or raise trino.memory in ldk.yaml.',
+    },
+  );
+}
+
+async function definitionOf(trino: Trino, table: TableName): Promise<string> {
+  const { rows } = await trino.query(`SHOW CREATE TABLE ${quoteTable(table)}`);
+  return String(rows[0]?.[0]);
+}
+
 /** Replaces all rows in one commit, and leaves the table's definition as it is. */
 export async function replaceRows(
   trino: Trino,
@@ -30,8 +63,7 @@ export async function replaceRows(
   stored: readonly Column[],
   write: Write,
 ): Promise<void> {
-  const { rows } = await trino.query(`SHOW CREATE TABLE ${quoteTable(target)}`);
-  const options = optionsOf(String(rows[0]?.[0]));
+  const options = optionsOf(await definitionOf(trino, target));
   if (options === undefined) return mergeAll(trino, target, write);
   const cells = stored.map((column) => {
     const isFilled = write.columns.some(({ name }) => name === column.name);

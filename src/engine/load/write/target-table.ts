@@ -3,6 +3,7 @@ import { type Column, quoteSchema, type TableName, tableKey } from '../../../cor
 import { quoteIdentifier, quoteString } from '../../../core/sql/quote.ts';
 import type { Row, Trino } from '../../../core/trino/trino.ts';
 import { didYouMean } from '../../../core/words.ts';
+import type { WorkerHeap } from '../../partition-memory.ts';
 import { catalogConnectors } from '../../warehouse/warehouse.ts';
 import { dropLeftovers, STAGING_PREFIX } from '../staging/staging-table.ts';
 import type { Journal } from './journal.ts';
@@ -15,6 +16,7 @@ export interface TargetTable {
   /** Absent until the table exists. */
   readonly columns: readonly TargetColumn[] | undefined;
   readonly journal: Journal;
+  readonly workerHeapMb?: WorkerHeap;
   /** Interrupted loads that committed, or may have, and that cannot simply be done again. */
   readonly interrupted: readonly Settled[];
 }
@@ -31,6 +33,7 @@ export interface TargetRequest extends Safeguards {
 /** What a load is given by the command around it. */
 export interface Safeguards {
   readonly journal: Journal;
+  readonly workerHeapMb?: WorkerHeap;
   /** The model that has this name for its view or physical table, if any. */
   readonly ownedByModel?: ((table: TableName) => Promise<string | undefined>) | undefined;
 }
@@ -66,7 +69,7 @@ export async function openTargetTable(request: TargetRequest): Promise<TargetTab
     if (columns || !earlier.hasEnded) interrupted.push(earlier);
     else journal.forget(earlier.intent);
   }
-  return { name, connector, journal, interrupted, columns };
+  return { name, connector, journal, interrupted, columns, workerHeapMb: request.workerHeapMb };
 }
 
 /** Makes the schema of a new table for `work`, and takes it away again if `work` fails. */

@@ -6,7 +6,7 @@ import { quoteIdentifier } from '../../../core/sql/quote.ts';
 import { isFloatType } from '../../../core/sql/types.ts';
 import { isQueryError, QueryError } from '../../../core/trino/query-error.ts';
 import type { Trino } from '../../../core/trino/trino.ts';
-import { replaceRows } from './iceberg.ts';
+import { refuseTooManyPartitions, replaceRows } from './iceberg.ts';
 import type { Append, Intent } from './journal.ts';
 import { refuseUnmatchableKeys } from './keys.ts';
 import { appendWithMarker, rewriteRows } from './postgres.ts';
@@ -61,6 +61,7 @@ export async function writeRows(
     return;
   }
   await refuseUnmatchableKeys(trino, write);
+  await refuseTooManyPartitions(trino, target, write);
   const tag = journal.newTag(name);
   const tidy = trino.withSession({ signal: null });
   let intent: Intent = { tag };
