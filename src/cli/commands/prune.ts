@@ -13,7 +13,7 @@ export const declaration = {
 } as const satisfies Declaration;
 
 const IF_MOVED =
-  'ldk looked near each old place, in your home folder and in this one. If a project was moved elsewhere, run `ldk prune` from there, or `ldk up` in it, and it is kept.';
+  'ldk searched near each old place, in your home folder and in this one.\nTo keep a project that was moved elsewhere, first run `ldk up` in it.';
 
 export async function run(
   context: CommandContext,

@@ -1,6 +1,7 @@
 import { statfs } from 'node:fs/promises';
 import { availableParallelism, freemem, homedir, machine, release, totalmem, type } from 'node:os';
 import { dirname } from 'node:path';
+import { execa } from 'execa';
 import { findCompose } from '../../cluster/docker/compose.ts';
 import { engineFailure, findEngine } from '../../cluster/docker/engine.ts';
 import { listeningProcess } from '../../cluster/listening-process.ts';
@@ -103,9 +104,14 @@ async function describeDocker(): Promise<DockerFacts> {
     version: info.ServerVersion,
     host,
     platform: `${info.OperatingSystem} ${info.Architecture}`,
-    compose: await findCompose().then((words) => words.join(' '), ownProblem),
+    compose: await composeVersion().catch(ownProblem),
     memoryBytes: info.MemTotal,
   };
+}
+
+async function composeVersion(): Promise<string> {
+  const [program, ...args] = await findCompose();
+  return (await execa(program, [...args, 'version', '--short'])).stdout;
 }
 
 async function describeFolder(path: string): Promise<FolderFacts> {
