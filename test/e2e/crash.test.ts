@@ -112,9 +112,9 @@ function whenLogged(victim, reached) {
 }
 
 for (const [command, share] of [
-  ['run', 0.2],
-  ['plan', 0.15],
-  ['rollback', 0.1],
+  ['run', 0.08],
+  ['plan', 0.06],
+  ['rollback', 0.06],
 ] as const) {
   test(
     `kill -9 of ${command}`,

@@ -17,7 +17,7 @@ const LOADS = [
 
 test(
   'kill -9 of ingest',
-  ...killRounds(0.3, async (killAndFinish, index) => {
+  ...killRounds(0.35, async (killAndFinish, index) => {
     const { rows, flags } = LOADS[index % LOADS.length];
     const schema = uniqueName('killed');
     const lines = Array.from({ length: rows }, (_, n) => `${n + 1},${'x'.repeat(1000)}\n`);

@@ -71,7 +71,7 @@ test('a save that is killed over an earlier one leaves one of the two, whole', a
 
 test(
   'kill -9 of snapshot save and restore',
-  ...killRounds(0.23, async (killAndFinish) => {
+  ...killRounds(0.43, async (killAndFinish) => {
     const project = await stoppedProject();
     const save = ['snapshot', 'save', 'kept', '--yes'];
     const restore = ['snapshot', 'restore', 'kept', '--yes'];

@@ -11,7 +11,7 @@ import { scratchProject } from './scratch-project.ts';
 export const KILLS = Number(process.env.LDK_CRASH_KILLS ?? 0);
 const SEED = Number(process.env.LDK_CRASH_SEED ?? 2026);
 /** A command that is killed again and again is also killed while it recovers. */
-const MOST_IN_A_ROW = 6;
+const MOST_IN_A_ROW = 10;
 const ROUND_TIMEOUT_MS = 180_000;
 
 /** Runs a command that dies at that step, if it has as many. One that is not killed must succeed. */
