@@ -5,9 +5,9 @@ import { type Column, quoteColumns, quoteTable, type TableName, tableKey } from 
 import { quoteIdentifier } from '../core/sql/quote.ts';
 import { renderSql } from '../core/sql/render.ts';
 import type { Config } from '../project/config/config.ts';
+import { keepsHistory } from '../project/models/kinds/model-kinds.ts';
 import type { Model } from '../project/models/model.ts';
 import { macroContext } from '../project/models/scope.ts';
-import { keepsHistory } from './kinds/traits.ts';
 import { definitionOf, tableIn } from './plan/plan.ts';
 import type { Release } from './state/records.ts';
 import type { State } from './state/state-store.ts';

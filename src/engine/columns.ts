@@ -5,8 +5,8 @@ import { pairFields } from '../core/sql/row-fields.ts';
 import { printType } from '../core/sql/type-syntax.ts';
 import { castByName, icebergType, missingFields, shapeOf } from '../core/sql/types.ts';
 import { didYouMean } from '../core/words.ts';
+import { isMaterialized, isScd } from '../project/models/kinds/model-kinds.ts';
 import type { Model } from '../project/models/model.ts';
-import { isMaterialized, isScd } from './kinds/traits.ts';
 
 /** The columns that readers of `model` see, given those of its query. */
 export function modelColumns(model: Model, queried: readonly Column[]): Column[] {

@@ -3,7 +3,7 @@ import type { Column } from '../core/sql/names.ts';
 import type { SqlType } from '../core/sql/type-syntax.ts';
 import { shapeOf } from '../core/sql/types.ts';
 import type { Trino } from '../core/trino/trino.ts';
-import { countPartitions, type TypedField } from './kinds/partitioning.ts';
+import { countPartitions, type TypedField } from '../project/models/write/partitioning.ts';
 
 /**
  * Iceberg keeps a file open for each partition that a statement writes, with buffers for each column. Trino does not

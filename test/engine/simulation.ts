@@ -3,12 +3,12 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { tableKey } from '../../src/core/sql/names.ts';
 import { afterLoad } from '../../src/engine/apply/job.ts';
-import { keepsHistory } from '../../src/engine/kinds/traits.ts';
 import { defineModel } from '../../src/engine/plan/definition.ts';
 import { findDue } from '../../src/engine/plan/due.ts';
 import { ALL_TIME } from '../../src/engine/plan/intervals.ts';
 import { frozenUntil, planRelease } from '../../src/engine/plan/plan.ts';
 import { COLLECTIONS } from '../../src/engine/state/state-store.ts';
+import { keepsHistory } from '../../src/project/models/kinds/model-kinds.ts';
 import { loadProject } from '../../src/project/project.ts';
 
 export const march = (day: number, hour = 0) => Date.UTC(2026, 2, day, hour);

@@ -1,9 +1,9 @@
 import { structuredPatch } from 'diff';
 import { count } from '../../core/words.ts';
-import { isMaterialized } from '../../engine/kinds/traits.ts';
 import type { Category } from '../../engine/plan/change.ts';
 import { type PlannedModel, tableIn } from '../../engine/plan/plan.ts';
 import { hasWork, type PreparedPlan } from '../../engine/prepare/prepare.ts';
+import { isMaterialized } from '../../project/models/kinds/model-kinds.ts';
 import type { LayerChange } from '../../semantic/changes.ts';
 import type { Paint } from '../terminal/colour.ts';
 import { loadsJson, loadsText } from '../terminal/time-text.ts';

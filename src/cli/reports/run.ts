@@ -1,8 +1,8 @@
 import { inEnvironment, onGateway } from '../../core/command-text.ts';
 import { count } from '../../core/words.ts';
-import { isMaterialized } from '../../engine/kinds/traits.ts';
 import { type DueModel, nextDue } from '../../engine/plan/due.ts';
 import type { Load } from '../../engine/state/records.ts';
+import { isMaterialized } from '../../project/models/kinds/model-kinds.ts';
 import type { RunOptions } from '../../workflows/run/run.ts';
 import { loadsJson, loadsText, timeText } from '../terminal/time-text.ts';
 

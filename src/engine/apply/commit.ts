@@ -4,7 +4,7 @@ import { repeatedKeys } from '../../core/sql/merge.ts';
 import type { Column } from '../../core/sql/names.ts';
 import type { Trino } from '../../core/trino/trino.ts';
 import type { Model } from '../../project/models/model.ts';
-import type { Commit } from '../kinds/batch.ts';
+import type { Commit } from '../../project/models/write/batch.ts';
 import type { Job } from './job.ts';
 import { withinPartitionLimit } from './partition-limit.ts';
 

@@ -1,8 +1,13 @@
 import { type Sql, sql } from '../../core/sql/fragment.ts';
 import { quoteTable } from '../../core/sql/names.ts';
+import { insertRows } from '../../project/models/write/batch.ts';
+import {
+  bucketCount,
+  partitionFields,
+  partitionValue,
+  valueFields,
+} from '../../project/models/write/partitioning.ts';
 import { carriedCells } from '../carry-over.ts';
-import { insertRows } from '../kinds/batch.ts';
-import { bucketCount, partitionFields, partitionValue, valueFields } from '../kinds/partitioning.ts';
 import type { PhysicalTable } from '../state/records.ts';
 import { sendCommit } from './commit.ts';
 import type { Job } from './job.ts';

@@ -3,15 +3,21 @@ import type { Interval } from '../../core/sql/macro-context.ts';
 import { quoteTable, type TableName, tableKey } from '../../core/sql/names.ts';
 import { renderSql } from '../../core/sql/render.ts';
 import { describeQuery } from '../../core/trino/describe.ts';
+import { isIncremental, isScd } from '../../project/models/kinds/model-kinds.ts';
+import { adoptPartitions, changedPartitions } from '../../project/models/kinds/partition.ts';
 import type { AuditUse } from '../../project/models/model.ts';
 import { macroContext } from '../../project/models/scope.ts';
+import {
+  type Batch,
+  type Commit,
+  replaceWith,
+  selectRows,
+  type Write,
+} from '../../project/models/write/batch.ts';
+import { valueFields } from '../../project/models/write/partitioning.ts';
+import { between, boundsOf, timeColumnOf, windowFor } from '../../project/models/write/time-column.ts';
 import { rebind, renderQuery } from '../bindings.ts';
 import { ownColumns, selectList } from '../columns.ts';
-import { type Batch, type Commit, replaceWith, selectRows, type Write } from '../kinds/batch.ts';
-import { adoptPartitions, changedPartitions } from '../kinds/partition.ts';
-import { valueFields } from '../kinds/partitioning.ts';
-import { between, boundsOf, timeColumnOf, windowFor } from '../kinds/time-column.ts';
-import { isIncremental, isScd } from '../kinds/traits.ts';
 import { writeFor } from '../kinds/write-for.ts';
 import { scratchName } from '../names.ts';
 import { floorTo } from '../plan/intervals.ts';

@@ -2,8 +2,12 @@ import { UserError } from '../../core/errors.ts';
 import type { Column } from '../../core/sql/names.ts';
 import { isQueryError } from '../../core/trino/query-error.ts';
 import type { Model } from '../../project/models/model.ts';
-import type { Commit } from '../kinds/batch.ts';
-import { partitioningText, rawTimestampField, storedFields } from '../kinds/partitioning.ts';
+import type { Commit } from '../../project/models/write/batch.ts';
+import {
+  partitioningText,
+  rawTimestampField,
+  storedFields,
+} from '../../project/models/write/partitioning.ts';
 import { measureLargeWrite } from '../partition-memory.ts';
 import type { Job } from './job.ts';
 

@@ -1,6 +1,6 @@
 import { tableKey } from '../../core/sql/names.ts';
+import { keepsHistory } from '../../project/models/kinds/model-kinds.ts';
 import { carriedColumns } from '../carry-over.ts';
-import { keepsHistory } from '../kinds/traits.ts';
 import { tablesOf } from '../plan/placement.ts';
 import { frozenUntil, type PlannedModel } from '../plan/plan.ts';
 import { clearedTables } from '../plan/restatement.ts';

@@ -1,9 +1,9 @@
-import type { Batch, Write } from './batch.ts';
-import { writeFull } from './full.ts';
-import { writePartitions } from './partition.ts';
-import { writeScd } from './scd.ts';
-import { writeTimeRange } from './time-range.ts';
-import { writeUniqueKey } from './unique-key.ts';
+import { writeFull } from '../../project/models/kinds/full.ts';
+import { writePartitions } from '../../project/models/kinds/partition.ts';
+import { writeScd } from '../../project/models/kinds/scd.ts';
+import { writeTimeRange } from '../../project/models/kinds/time-range.ts';
+import { writeUniqueKey } from '../../project/models/kinds/unique-key.ts';
+import type { Batch, Write } from '../../project/models/write/batch.ts';
 
 export function writeFor(batch: Batch): Write {
   const { kind } = batch.model;

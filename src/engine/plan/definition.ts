@@ -4,9 +4,9 @@ import { tokenize } from '../../core/sql/lexer.ts';
 import { canonicalText } from '../../core/sql/print.ts';
 import { renderStatements } from '../../core/sql/render.ts';
 import type { Config } from '../../project/config/config.ts';
+import { isIncremental } from '../../project/models/kinds/model-kinds.ts';
 import type { AuditUse, Model } from '../../project/models/model.ts';
 import { canonicalQuery, sampleContext } from '../../project/models/reads.ts';
-import { isIncremental } from '../kinds/traits.ts';
 import type { Aspects, Definition } from '../state/records.ts';
 
 export const FIXTURE_ASPECT = 'fixture ';

@@ -1,7 +1,7 @@
 import { tableKey } from '../../core/sql/names.ts';
 import { nextTick } from '../../project/models/cron.ts';
+import { isMaterialized, keepsHistory } from '../../project/models/kinds/model-kinds.ts';
 import type { Model } from '../../project/models/model.ts';
-import { isMaterialized, keepsHistory } from '../kinds/traits.ts';
 import { PROD } from '../names.ts';
 import type { Deployment, Environment, PhysicalTable } from '../state/records.ts';
 import type { State } from '../state/state-store.ts';

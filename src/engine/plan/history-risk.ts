@@ -3,9 +3,9 @@ import type { Place } from '../../core/errors.ts';
 import { tokenize } from '../../core/sql/lexer.ts';
 import { type Column, tableKey } from '../../core/sql/names.ts';
 import { canonicalText } from '../../core/sql/print.ts';
+import { isIncremental } from '../../project/models/kinds/model-kinds.ts';
 import type { ChangePolicy, Model } from '../../project/models/model.ts';
 import { fieldChanges } from '../columns.ts';
-import { isIncremental } from '../kinds/traits.ts';
 import { PROD } from '../names.ts';
 import { type Plan, type PlannedModel, tableIn } from './plan.ts';
 

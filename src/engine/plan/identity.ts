@@ -1,6 +1,6 @@
 import { digest } from '../../core/digest.ts';
 import type { TableName } from '../../core/sql/names.ts';
-import { keepsHistory } from '../kinds/traits.ts';
+import { keepsHistory } from '../../project/models/kinds/model-kinds.ts';
 import type { Definition } from '../state/records.ts';
 
 /** What a model's identity takes from one of its parents. */

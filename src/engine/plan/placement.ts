@@ -1,6 +1,6 @@
 import type { Interval } from '../../core/sql/macro-context.ts';
 import { type Column, type TableName, tableKey } from '../../core/sql/names.ts';
-import { accumulates, continuesHistory } from '../kinds/traits.ts';
+import { accumulates, continuesHistory } from '../../project/models/kinds/model-kinds.ts';
 import { PROD, physicalName } from '../names.ts';
 import type { Definition, Deployment, Owner, PhysicalTable, Release } from '../state/records.ts';
 import type { State } from '../state/state-store.ts';

@@ -2,7 +2,12 @@ import { digest } from '../../core/digest.ts';
 import { UserError } from '../../core/errors.ts';
 import { type TableName, tableKey } from '../../core/sql/names.ts';
 import type { Config } from '../../project/config/config.ts';
-import { isIncremental, isMaterialized, isScd, keepsHistory } from '../kinds/traits.ts';
+import {
+  isIncremental,
+  isMaterialized,
+  isScd,
+  keepsHistory,
+} from '../../project/models/kinds/model-kinds.ts';
 import { PROD } from '../names.ts';
 import type { Definition, Deployment, Environment, PhysicalTable } from '../state/records.ts';
 import type { State } from '../state/state-store.ts';

@@ -1,6 +1,6 @@
 import { UserError } from '../../core/errors.ts';
 import type { Column } from '../../core/sql/names.ts';
-import { keepsHistory } from '../kinds/traits.ts';
+import { keepsHistory } from '../../project/models/kinds/model-kinds.ts';
 import { PROD } from '../names.ts';
 import { type HistoryRisk, historyRisks } from './history-risk.ts';
 import { definitionOf, type Plan, planRelease } from './plan.ts';

@@ -1,8 +1,8 @@
 import { UserError } from '../../core/errors.ts';
 import type { Interval } from '../../core/sql/macro-context.ts';
 import { downstreamOf } from '../../project/models/graph.ts';
+import { isIncremental, isMaterialized, keepsHistory } from '../../project/models/kinds/model-kinds.ts';
 import type { Model } from '../../project/models/model.ts';
-import { isIncremental, isMaterialized, keepsHistory } from '../kinds/traits.ts';
 import { PROD } from '../names.ts';
 import type { PhysicalTable, Release } from '../state/records.ts';
 import type { State } from '../state/state-store.ts';

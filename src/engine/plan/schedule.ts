@@ -1,8 +1,15 @@
 import type { Interval } from '../../core/sql/macro-context.ts';
 import { parseEnd, parseTime } from '../../core/time.ts';
 import { lastTick } from '../../project/models/cron.ts';
+import {
+  accumulates,
+  canRebuild,
+  canReload,
+  isIncremental,
+  isMaterialized,
+  isScd,
+} from '../../project/models/kinds/model-kinds.ts';
 import type { Model, Schedule } from '../../project/models/model.ts';
-import { accumulates, canRebuild, canReload, isIncremental, isMaterialized, isScd } from '../kinds/traits.ts';
 import type { Load, Revisions } from '../state/records.ts';
 import {
   ALL_TIME,

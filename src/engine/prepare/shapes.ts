@@ -9,9 +9,9 @@ import type { Trino } from '../../core/trino/trino.ts';
 import type { Model, SeedKind } from '../../project/models/model.ts';
 import { hasWindow } from '../../project/models/reads.ts';
 import { macroContext, projectScope } from '../../project/models/scope.ts';
+import { timeColumnOf } from '../../project/models/write/time-column.ts';
 import { type RenderSite, rebind, renderQuery } from '../bindings.ts';
 import { modelColumns } from '../columns.ts';
-import { timeColumnOf } from '../kinds/time-column.ts';
 import type { DataFile } from '../load/data-file.ts';
 import { addUnits, floorTo } from '../plan/intervals.ts';
 

@@ -1,7 +1,7 @@
 import { UserError } from '../../core/errors.ts';
 import { tableKey } from '../../core/sql/names.ts';
+import { keepsHistory } from '../../project/models/kinds/model-kinds.ts';
 import type { Model } from '../../project/models/model.ts';
-import { keepsHistory } from '../kinds/traits.ts';
 import { isTableOf, PROD, publicName } from '../names.ts';
 import type { Plan } from '../plan/plan.ts';
 import type { Writer } from '../writer.ts';

@@ -1,8 +1,8 @@
 import { count } from '../../core/words.ts';
-import { isMaterialized } from '../../engine/kinds/traits.ts';
 import { findDue } from '../../engine/plan/due.ts';
 import { ALL_TIME } from '../../engine/plan/intervals.ts';
 import type { Load } from '../../engine/state/records.ts';
+import { isMaterialized } from '../../project/models/kinds/model-kinds.ts';
 import { lineageOf } from '../../project/models/lineage.ts';
 import { tryTableName } from '../../project/models/table-name.ts';
 import { entriesOf } from './activity.ts';

@@ -5,7 +5,7 @@ import { mergeByMarkers } from '../../../core/sql/merge.ts';
 import { type Column, quoteColumns, quoteTable, type TableName, tableKey } from '../../../core/sql/names.ts';
 import { isQueryError } from '../../../core/trino/query-error.ts';
 import type { Trino } from '../../../core/trino/trino.ts';
-import { parsePartitioning, partitioningText } from '../../kinds/partitioning.ts';
+import { parsePartitioning, partitioningText } from '../../../project/models/write/partitioning.ts';
 import { measureLargeWrite } from '../../partition-memory.ts';
 import { timeOfQuery } from './query-record.ts';
 import type { TargetTable } from './target-table.ts';

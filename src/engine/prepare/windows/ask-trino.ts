@@ -5,7 +5,7 @@ import { type SyntaxNode, tokensIn } from '../../../core/sql/syntax.ts';
 import { unquote } from '../../../core/sql/tokens.ts';
 import { describeQuery } from '../../../core/trino/describe.ts';
 import type { Trino } from '../../../core/trino/trino.ts';
-import { between, boundsOf, type TimeColumn } from '../../kinds/time-column.ts';
+import { between, boundsOf, type TimeColumn } from '../../../project/models/write/time-column.ts';
 import { type Filter, identityOf } from './filters.ts';
 import type { Outcome } from './judge.ts';
 import { DAY, type Encoding, encodingLike, encodingOfType, isText } from './probes.ts';

@@ -10,11 +10,11 @@ import { queryOf } from '../../../core/sql/select-scope.ts';
 import { descendants, type SyntaxNode, tokensIn } from '../../../core/sql/syntax.ts';
 import { parseStatement } from '../../../core/sql/syntax-parser.ts';
 import { UNIT_LENGTHS_MS } from '../../../project/models/cron.ts';
+import { isIncremental } from '../../../project/models/kinds/model-kinds.ts';
 import type { Model } from '../../../project/models/model.ts';
 import { macroContext } from '../../../project/models/scope.ts';
+import { type TimeColumn, windowFor } from '../../../project/models/write/time-column.ts';
 import { type RenderSite, renderQuery, resolver } from '../../bindings.ts';
-import { type TimeColumn, windowFor } from '../../kinds/time-column.ts';
-import { isIncremental } from '../../kinds/traits.ts';
 import { addUnits, floorTo } from '../../plan/intervals.ts';
 
 /**

@@ -2,10 +2,10 @@ import { UserError } from '../../../core/errors.ts';
 import type { Interval } from '../../../core/sql/macro-context.ts';
 import { QueryError } from '../../../core/trino/query-error.ts';
 import type { Trino } from '../../../core/trino/trino.ts';
+import { isIncremental } from '../../../project/models/kinds/model-kinds.ts';
 import type { Model } from '../../../project/models/model.ts';
+import { type TimeColumn, timeColumnOf } from '../../../project/models/write/time-column.ts';
 import type { RenderSite } from '../../bindings.ts';
-import { type TimeColumn, timeColumnOf } from '../../kinds/time-column.ts';
-import { isIncremental } from '../../kinds/traits.ts';
 import type { Shape } from '../shapes.ts';
 import {
   declaredEncoding,

@@ -5,6 +5,7 @@ import { quoteIdentifier } from '../../../core/sql/quote.ts';
 import { nameOf } from '../../../core/sql/tokens.ts';
 import { didYouMean } from '../../../core/words.ts';
 import type { Config } from '../../config/config.ts';
+import { readSeed } from '../kinds/seed.ts';
 import type {
   ChangePolicy,
   IncrementalOptions,
@@ -15,7 +16,6 @@ import type {
 } from '../model.ts';
 import { asType } from './columns.ts';
 import { optional, type Properties, readProperties, refuseOtherDialects, required } from './properties.ts';
-import { readSeed } from './seed.ts';
 import {
   asCall,
   asChoice,

@@ -1,12 +1,12 @@
 import { quoteTable, tableKey } from '../../../core/sql/names.ts';
 import { parseEnd, parseTime } from '../../../core/time.ts';
-import { partitionFields } from '../../../engine/kinds/partitioning.ts';
-import { isIncremental, isMaterialized, isScd } from '../../../engine/kinds/traits.ts';
 import { PROD } from '../../../engine/names.ts';
 import { PARTITION_LIMIT } from '../../../project/catalogs/types/iceberg.ts';
 import { type Fault, warn } from '../../../project/fault.ts';
 import { UNIT_LENGTHS_MS } from '../../../project/models/cron.ts';
+import { isIncremental, isMaterialized, isScd } from '../../../project/models/kinds/model-kinds.ts';
 import type { Model, PartitionField } from '../../../project/models/model.ts';
+import { partitionFields } from '../../../project/models/write/partitioning.ts';
 import type { Facts } from '../facts.ts';
 import { unlessUnread } from '../model-rule.ts';
 import { type Rule, Skip, verdict } from '../rule.ts';

@@ -10,10 +10,10 @@ import {
   type Nodes,
   nest,
 } from '../../../core/sql/token-groups.ts';
-import { isTimestamp } from '../../../engine/kinds/partitioning.ts';
-import { isMaterialized } from '../../../engine/kinds/traits.ts';
 import { type Fault, replaceText, warn } from '../../../project/fault.ts';
+import { isMaterialized } from '../../../project/models/kinds/model-kinds.ts';
 import type { Model } from '../../../project/models/model.ts';
+import { isTimestamp } from '../../../project/models/write/partitioning.ts';
 import type { Project } from '../../../project/project.ts';
 import { headerValue, modelRule, upstreamType } from '../model-rule.ts';
 import type { Rule } from '../rule.ts';

@@ -1,9 +1,9 @@
-import { joinSql, type Sql, sql } from '../../core/sql/fragment.ts';
-import { mergeByMarkers } from '../../core/sql/merge.ts';
-import { quoteColumns, quoteTable, type TableName } from '../../core/sql/names.ts';
-import { type Batch, type Commit, insertRows, rowsAfter, type Write } from './batch.ts';
-import { hashable, type KeyPart, keysMatch } from './keys.ts';
-import { partitionValue, valueFields } from './partitioning.ts';
+import { joinSql, type Sql, sql } from '../../../core/sql/fragment.ts';
+import { mergeByMarkers } from '../../../core/sql/merge.ts';
+import { quoteColumns, quoteTable, type TableName } from '../../../core/sql/names.ts';
+import { type Batch, type Commit, insertRows, rowsAfter, type Write } from '../write/batch.ts';
+import { hashable, type KeyPart, keysMatch } from '../write/keys.ts';
+import { partitionValue, valueFields } from '../write/partitioning.ts';
 
 type Rows = Pick<Batch, 'model' | 'target' | 'columns' | 'rows'>;
 

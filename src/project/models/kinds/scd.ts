@@ -1,11 +1,11 @@
-import { joinSql, type Sql, sql } from '../../core/sql/fragment.ts';
-import { type Column, quoteColumns, quoteTable } from '../../core/sql/names.ts';
-import { quoteIdentifier } from '../../core/sql/quote.ts';
-import { icebergType } from '../../core/sql/types.ts';
-import type { ScdKind } from '../../project/models/model.ts';
-import { type Batch, replaceWith, type Write } from './batch.ts';
-import { keyParts, keysMatch } from './keys.ts';
-import { timestampLiteral } from './time-column.ts';
+import { joinSql, type Sql, sql } from '../../../core/sql/fragment.ts';
+import { type Column, quoteColumns, quoteTable } from '../../../core/sql/names.ts';
+import { quoteIdentifier } from '../../../core/sql/quote.ts';
+import { icebergType } from '../../../core/sql/types.ts';
+import type { ScdKind } from '../model.ts';
+import { type Batch, replaceWith, type Write } from '../write/batch.ts';
+import { keyParts, keysMatch } from '../write/keys.ts';
+import { timestampLiteral } from '../write/time-column.ts';
 
 /** Slowly changing dimension, type 2: the batch closes the versions that it changes, and opens new ones. */
 export function writeScd(batch: Batch, kind: ScdKind): Write {

@@ -1,4 +1,4 @@
-import type { IncrementalOptions, Kind, Model, ScdKind } from '../../project/models/model.ts';
+import type { IncrementalOptions, Kind, Model, ScdKind } from '../model.ts';
 
 /** Incremental kinds load a window at a time; the others are evaluated whole. */
 export function isIncremental(kind: Kind): kind is Extract<Kind, IncrementalOptions> {

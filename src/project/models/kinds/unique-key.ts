@@ -1,12 +1,12 @@
-import { sql } from '../../core/sql/fragment.ts';
-import type { Tokens } from '../../core/sql/lexer.ts';
-import { mergeByKey } from '../../core/sql/merge.ts';
-import { toSql } from '../../core/sql/print.ts';
-import { isName, nameOf } from '../../core/sql/tokens.ts';
-import type { UniqueKeyKind } from '../../project/models/model.ts';
-import { type Batch, insertRows, rowsAfter, selectRows, type Write } from './batch.ts';
+import { sql } from '../../../core/sql/fragment.ts';
+import type { Tokens } from '../../../core/sql/lexer.ts';
+import { mergeByKey } from '../../../core/sql/merge.ts';
+import { toSql } from '../../../core/sql/print.ts';
+import { isName, nameOf } from '../../../core/sql/tokens.ts';
+import type { UniqueKeyKind } from '../model.ts';
+import { type Batch, insertRows, rowsAfter, selectRows, type Write } from '../write/batch.ts';
+import { keyParts, keysMatch } from '../write/keys.ts';
 import { writeFull } from './full.ts';
-import { keyParts, keysMatch } from './keys.ts';
 
 /** The batch updates the rows whose keys it has, and adds the rest. */
 export function writeUniqueKey(batch: Batch, kind: UniqueKeyKind): Write {

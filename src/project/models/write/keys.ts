@@ -1,11 +1,11 @@
-import { columnStarts } from '../../core/sql/column-references.ts';
-import { joinSql, type Sql, type SqlTemplate, sql } from '../../core/sql/fragment.ts';
-import type { Tokens } from '../../core/sql/lexer.ts';
-import { hashableFloat } from '../../core/sql/merge.ts';
-import type { Column } from '../../core/sql/names.ts';
-import { toSql } from '../../core/sql/print.ts';
-import { nameOf } from '../../core/sql/tokens.ts';
-import { isFloatType, isNestedType } from '../../core/sql/types.ts';
+import { columnStarts } from '../../../core/sql/column-references.ts';
+import { joinSql, type Sql, type SqlTemplate, sql } from '../../../core/sql/fragment.ts';
+import type { Tokens } from '../../../core/sql/lexer.ts';
+import { hashableFloat } from '../../../core/sql/merge.ts';
+import type { Column } from '../../../core/sql/names.ts';
+import { toSql } from '../../../core/sql/print.ts';
+import { nameOf } from '../../../core/sql/tokens.ts';
+import { isFloatType, isNestedType } from '../../../core/sql/types.ts';
 import type { Batch } from './batch.ts';
 
 /** One part of a key: its SQL over a table with this alias, and its type where that is known. */

@@ -1,10 +1,10 @@
-import { UserError } from '../../core/errors.ts';
-import type { Interval } from '../../core/sql/macro-context.ts';
-import type { Column } from '../../core/sql/names.ts';
-import { quoteIdentifier, quoteString } from '../../core/sql/quote.ts';
-import type { IntervalUnit, Model, TimeRangeKind } from '../../project/models/model.ts';
-import { findColumn } from '../columns.ts';
-import { widen } from '../plan/intervals.ts';
+import { UserError } from '../../../core/errors.ts';
+import type { Interval } from '../../../core/sql/macro-context.ts';
+import type { Column } from '../../../core/sql/names.ts';
+import { quoteIdentifier, quoteString } from '../../../core/sql/quote.ts';
+import { findColumn } from '../../../engine/columns.ts';
+import { widen } from '../../../engine/plan/intervals.ts';
+import type { IntervalUnit, Model, TimeRangeKind } from '../model.ts';
 import { isTimestamp } from './partitioning.ts';
 
 export interface TimeColumn extends Column {

@@ -1,9 +1,9 @@
-import { type Sql, sql } from '../../core/sql/fragment.ts';
-import { type Tokens, tokensOf } from '../../core/sql/lexer.ts';
-import type { Column } from '../../core/sql/names.ts';
-import { quoteIdentifier, quoteString } from '../../core/sql/quote.ts';
-import { nameOf, unquote } from '../../core/sql/tokens.ts';
-import type { Model, PartitionField } from '../../project/models/model.ts';
+import { type Sql, sql } from '../../../core/sql/fragment.ts';
+import { type Tokens, tokensOf } from '../../../core/sql/lexer.ts';
+import type { Column } from '../../../core/sql/names.ts';
+import { quoteIdentifier, quoteString } from '../../../core/sql/quote.ts';
+import { nameOf, unquote } from '../../../core/sql/tokens.ts';
+import type { Model, PartitionField } from '../model.ts';
 
 export interface TypedField extends PartitionField {
   readonly type: string;

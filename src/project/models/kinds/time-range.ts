@@ -1,12 +1,12 @@
-import { type Sql, sql } from '../../core/sql/fragment.ts';
-import type { Interval } from '../../core/sql/macro-context.ts';
-import { insertClause } from '../../core/sql/merge.ts';
-import { quoteColumns, quoteTable } from '../../core/sql/names.ts';
-import { UNIT_LENGTHS_MS } from '../../project/models/cron.ts';
-import type { TimeRangeKind } from '../../project/models/model.ts';
-import { type Batch, insertRows, selectRows, type Write } from './batch.ts';
-import { storedFields } from './partitioning.ts';
-import { between, boundsOf, type TimeColumn, timeColumnOf } from './time-column.ts';
+import { type Sql, sql } from '../../../core/sql/fragment.ts';
+import type { Interval } from '../../../core/sql/macro-context.ts';
+import { insertClause } from '../../../core/sql/merge.ts';
+import { quoteColumns, quoteTable } from '../../../core/sql/names.ts';
+import { UNIT_LENGTHS_MS } from '../cron.ts';
+import type { TimeRangeKind } from '../model.ts';
+import { type Batch, insertRows, selectRows, type Write } from '../write/batch.ts';
+import { storedFields } from '../write/partitioning.ts';
+import { between, boundsOf, type TimeColumn, timeColumnOf } from '../write/time-column.ts';
 
 /** The batch replaces its window. Its rows that have no time are left out, and counted. */
 export function writeTimeRange(given: Batch, kind: TimeRangeKind): Write {

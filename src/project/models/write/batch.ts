@@ -1,8 +1,8 @@
-import { type Sql, type SqlTemplate, sql } from '../../core/sql/fragment.ts';
-import type { Tokens } from '../../core/sql/lexer.ts';
-import type { Interval } from '../../core/sql/macro-context.ts';
-import { type Column, quoteColumns, quoteTable, type TableName } from '../../core/sql/names.ts';
-import type { Model } from '../../project/models/model.ts';
+import { type Sql, type SqlTemplate, sql } from '../../../core/sql/fragment.ts';
+import type { Tokens } from '../../../core/sql/lexer.ts';
+import type { Interval } from '../../../core/sql/macro-context.ts';
+import { type Column, quoteColumns, quoteTable, type TableName } from '../../../core/sql/names.ts';
+import type { Model } from '../model.ts';
 import { tableOptions } from './partitioning.ts';
 
 /** One evaluation's rows, and the table that they are for. */

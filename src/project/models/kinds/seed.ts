@@ -1,9 +1,9 @@
 import { dirname, relative, resolve } from 'node:path';
 import { unsupported } from '../../../core/errors.ts';
 import { fileDigest } from '../../files/digest.ts';
+import { optional, type Properties, required, unknownProperty } from '../header/properties.ts';
+import { asAssignments, asFlag, asList, asText, badValue, type Value } from '../header/value.ts';
 import type { CsvSettings, SeedKind } from '../model.ts';
-import { optional, type Properties, required, unknownProperty } from './properties.ts';
-import { asAssignments, asFlag, asList, asText, badValue, type Value } from './value.ts';
 
 const CSV_SETTINGS = [
   'delimiter',
