@@ -3,12 +3,12 @@ import { sql } from '../core/sql/fragment.ts';
 import type { Interval, Moment } from '../core/sql/macro-context.ts';
 import { tableKey } from '../core/sql/names.ts';
 import type { Trino } from '../core/trino/trino.ts';
-import { isIncremental } from '../project/models/kinds/model-kinds.ts';
+import { isEmbedded, isIncremental } from '../project/models/kinds/model-kinds.ts';
 import type { Model } from '../project/models/model.ts';
-import { between, boundsOf, timeColumnOf, windowFor } from '../project/models/write/time-column.ts';
+import { between, boundsOf, timeColumnOf } from '../project/models/write/time-column.ts';
 import { type RenderSite, resolver } from './bindings.ts';
 import { hasMacroArguments } from './plan/definition.ts';
-import { addUnits, splitEvery, union } from './plan/intervals.ts';
+import { addUnits, splitEvery, union, windowFor } from './plan/intervals.ts';
 import { definitionOf, tableIn } from './plan/plan.ts';
 import { compileSampleAudits } from './quality/audit/compile.ts';
 import { ROW_AUDITS } from './quality/audit/row-audits.ts';
@@ -63,7 +63,7 @@ export async function auditSpan(
 
 /** The windows in which a new build would load what the model holds. An EMBEDDED model has its readers'. */
 export function heldBatches(model: Model, release: Release, state: State): Interval[] {
-  if (model.kind.name !== 'EMBEDDED') return tableBatches(model, release, state);
+  if (!isEmbedded(model.kind)) return tableBatches(model, release, state);
   const models = Object.values(release).map((deployment) => definitionOf(deployment, state).model);
   return inliningModels(model, models).flatMap((reader) => tableBatches(reader, release, state));
 }
@@ -74,7 +74,7 @@ export function inliningModels({ key }: Model, models: readonly Model[]): Model[
   const readers: Model[] = [];
   for (const model of models) {
     if (!model.reads.some((parent) => embedded.has(parent))) continue;
-    if (model.kind.name === 'EMBEDDED') embedded.add(model.key);
+    if (isEmbedded(model.kind)) embedded.add(model.key);
     else readers.push(model);
   }
   return readers;
@@ -95,10 +95,10 @@ function oneBatch(
   base: Moment,
   window: Interval,
 ): { moment: Moment; resolve: Resolver } {
-  const { kind, key, name } = model;
+  const { key, name } = model;
   const columns = site.bindings.get(key)?.columns ?? [];
-  const column = kind.name === 'INCREMENTAL_BY_TIME_RANGE' && timeColumnOf(model, kind, columns);
-  const moment = { ...base, window: column ? windowFor(column, window) : window };
+  const column = timeColumnOf(model, columns);
+  const moment = { ...base, window: windowFor(column, window) };
   const others = resolver(site, moment);
   if (!column) return { moment, resolve: others };
   const query = sql`SELECT * FROM ${sourceOf(name, others)} WHERE ${between(column, boundsOf(column, moment.window))}`;

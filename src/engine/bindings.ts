@@ -5,7 +5,7 @@ import { type Column, quoteColumns, quoteTable, type TableName, tableKey } from 
 import { quoteIdentifier } from '../core/sql/quote.ts';
 import { renderSql } from '../core/sql/render.ts';
 import type { Config } from '../project/config/config.ts';
-import { keepsHistory } from '../project/models/kinds/model-kinds.ts';
+import { isEmbedded, keepsHistory } from '../project/models/kinds/model-kinds.ts';
 import type { Model } from '../project/models/model.ts';
 import { macroContext } from '../project/models/scope.ts';
 import { definitionOf, tableIn } from './plan/plan.ts';
@@ -74,7 +74,7 @@ function relationOf(
   site: RenderSite,
   moment: Moment,
 ): Relation {
-  if (model.kind.name === 'EMBEDDED') return { query: renderQuery(model, site, moment) };
+  if (isEmbedded(model.kind)) return { query: renderQuery(model, site, moment) };
   if (!table) return { query: noRows(columns) };
   return hidesColumns ? { query: sql`SELECT ${quoteColumns(columns)} FROM ${quoteTable(table)}` } : { table };
 }

@@ -4,8 +4,8 @@ import { quoteIdentifier } from '../core/sql/quote.ts';
 import { pairFields } from '../core/sql/row-fields.ts';
 import { printType } from '../core/sql/type-syntax.ts';
 import { castByName, icebergType, missingFields, shapeOf } from '../core/sql/types.ts';
-import { didYouMean } from '../core/words.ts';
-import { isMaterialized, isScd } from '../project/models/kinds/model-kinds.ts';
+import { findColumn } from '../project/models/find-column.ts';
+import { isMaterialized, isView, rulesOf } from '../project/models/kinds/model-kinds.ts';
 import type { Model } from '../project/models/model.ts';
 
 /** The columns that readers of `model` see, given those of its query. */
@@ -13,7 +13,7 @@ export function modelColumns(model: Model, queried: readonly Column[]): Column[]
   if (!isMaterialized(model.kind)) {
     // A view takes any type but that of a bare NULL.
     return namedColumns(model, queried).map((column) =>
-      column.type === 'unknown' && model.kind.name === 'VIEW'
+      column.type === 'unknown' && isView(model.kind)
         ? { ...column, type: storedType(model, column) }
         : column,
     );
@@ -21,15 +21,16 @@ export function modelColumns(model: Model, queried: readonly Column[]): Column[]
   const given = ownColumns(model, model.columns ?? namedColumns(model, queried));
   const columns = given.map((column) => ({ name: column.name, type: storedType(model, column) }));
   for (const column of columns) sourceOf(model, queried, column, 'columns');
-  for (const [name, property] of columnsNamedBy(model)) findColumn(model, columns, name, property);
-  if (!isScd(model.kind)) return columns;
-  const type = icebergType(model.kind.timeType);
-  return [...columns, { name: model.kind.validFrom, type }, { name: model.kind.validTo, type }];
+  for (const { column } of model.partitionedBy) findColumn(model, columns, column, 'partitioned_by');
+  const { named = {}, added = [] } = rulesOf(model.kind).columns;
+  for (const [option, name] of Object.entries(named)) findColumn(model, columns, name, option);
+  return [...columns, ...added.map(({ name, type }) => ({ name, type: icebergType(type) }))];
 }
 
-/** Those that the query fills: all but an SCD model's validity columns. */
+/** Those that the query fills: all but those that the kind adds. */
 export function ownColumns({ kind }: Model, columns: readonly Column[]): Column[] {
-  return columns.filter(({ name }) => !isScd(kind) || (name !== kind.validFrom && name !== kind.validTo));
+  const { added = [] } = rulesOf(kind).columns;
+  return columns.filter(({ name }) => !added.some((column) => column.name === name));
 }
 
 /** Picks `columns` from the query by name, converted to their stored types. */
@@ -150,22 +151,4 @@ function storedType(model: Model, { name, type }: Column): string {
       fix: cause.fix,
     });
   }
-}
-
-function columnsNamedBy({ kind, partitionedBy }: Model): [name: string, property: string][] {
-  const named = partitionedBy.map(({ column }): [string, string] => [column, 'partitioned_by']);
-  if (kind.name === 'INCREMENTAL_BY_TIME_RANGE') return [...named, [kind.timeColumn, 'time_column']];
-  return isScd(kind) && kind.updatedAt ? [...named, [kind.updatedAt, 'updated_at_name']] : named;
-}
-
-export function findColumn(model: Model, columns: readonly Column[], name: string, namedIn: string): Column {
-  const found = columns.find((column) => column.name.toLowerCase() === name);
-  if (found) return found;
-  const names = columns.map((column) => column.name).filter(Boolean);
-  throw new UserError(`${model.key} has ${name} in ${namedIn}, but its query gives no such column.`, {
-    code: 'columns',
-    place: model.place,
-    details: [`The query gives: ${names.join(', ')}`],
-    fix: `${didYouMean(name, names)}Select a column of that name, or change ${namedIn}.`,
-  });
 }

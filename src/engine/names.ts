@@ -1,5 +1,6 @@
 import { digest } from '../core/digest.ts';
 import { quoteSchema, type TableName } from '../core/sql/names.ts';
+import { isEmbedded } from '../project/models/kinds/model-kinds.ts';
 import { type Model, OWN_SCHEMA_PREFIX } from '../project/models/model.ts';
 import type { Owner } from './state/records.ts';
 
@@ -24,7 +25,7 @@ function physicalSchema(model: TableName): TableName {
 /** A name in each schema that holds the models' tables, or their views in that environment. */
 export function schemasOf(models: readonly Model[], environment: string): TableName[] {
   return models.flatMap(({ name, kind }) =>
-    kind.name === 'EMBEDDED' ? [] : [physicalSchema(name), publicName(name, environment)],
+    isEmbedded(kind) ? [] : [physicalSchema(name), publicName(name, environment)],
   );
 }
 

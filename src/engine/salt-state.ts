@@ -1,4 +1,5 @@
 import { tableKey } from '../core/sql/names.ts';
+import { isView } from '../project/models/kinds/model-kinds.ts';
 import { bindingOf, inputsOf, type Parent, versionOf, viewBuildKey } from './plan/identity.ts';
 import { definitionOf } from './plan/plan.ts';
 import { needsSalt, salted } from './plan/salt.ts';
@@ -55,7 +56,7 @@ function renewRelease(release: Release, state: State, replacements: Salted, buil
     done.set(key, { version, table, binding });
     const build = state.builds.get(deployment.inputs);
     if (build) builds.push(put('builds', inputs, build));
-    if (table && definition.model.kind.name === 'VIEW' && inputs !== deployment.inputs)
+    if (table && isView(definition.model.kind) && inputs !== deployment.inputs)
       builds.push(put('builds', viewBuildKey(inputs, binding), { table, columns }));
     return [key, { ...deployment, definition: definition.id, inputs, version }];
   });

@@ -3,7 +3,7 @@ import { UserError } from '../core/errors.ts';
 import type { Interval } from '../core/sql/macro-context.ts';
 import { askedGateway } from '../project/config/config.ts';
 import { downstreamOf } from '../project/models/graph.ts';
-import { accumulates, isMaterialized } from '../project/models/kinds/model-kinds.ts';
+import { accumulates, hasSchedule } from '../project/models/kinds/model-kinds.ts';
 import type { Model } from '../project/models/model.ts';
 import type { DueModel } from './plan/due.ts';
 import { intersect } from './plan/intervals.ts';
@@ -41,9 +41,11 @@ export function requireRestated(plan: Plan, selections: ReadonlyMap<string, read
   const models = scheduled.map(({ model }) => model);
   for (const [selector, keys] of selections) {
     // A source, a seed or a view stands for its readers.
-    const passing = keys.filter((key) => !models.some((model) => model.key === key && hasSchedule(model)));
+    const passing = keys.filter(
+      (key) => !models.some((model) => model.key === key && hasSchedule(model.kind)),
+    );
     const meant = new Set([...keys, ...downstreamOf(models, passing)]);
-    const asked = scheduled.filter(({ model }) => meant.has(model.key) && hasSchedule(model));
+    const asked = scheduled.filter(({ model }) => meant.has(model.key) && hasSchedule(model.kind));
     const isRestated = ({ model, loads }: ScheduledModel): boolean => {
       const range = plan.request.restate.get(model.key);
       return !!range && loads.some(({ window = range }) => intersect([window], [range]).length > 0);
@@ -63,10 +65,12 @@ export function requireRunnable(
   { clock: { range }, force, autoUpstream }: { clock: Clock; force: boolean; autoUpstream: boolean },
 ): void {
   if (
-    named.some(({ model, loads, needsRebuild }) => hasSchedule(model) && (loads.length > 0 || needsRebuild))
+    named.some(
+      ({ model, loads, needsRebuild }) => hasSchedule(model.kind) && (loads.length > 0 || needsRebuild),
+    )
   )
     return;
-  const asked = named.filter(({ model }) => hasSchedule(model));
+  const asked = named.filter(({ model }) => hasSchedule(model.kind));
   const isLimited = Number.isFinite(range.start) || Number.isFinite(range.end);
   if (isLimited && asked.length > 0 && asked.every(({ span }) => intersect([span], [range]).length === 0)) {
     throw new UserError('No model has any time between --start and --end.', {
@@ -95,13 +99,9 @@ export function requireRunnable(
 }
 
 function whyNotForced({ model, sharing }: DueModel): string {
-  if (!hasSchedule(model)) return `a ${model.kind.name} model has no intervals to load`;
+  if (!hasSchedule(model.kind)) return `a ${model.kind.name} model has no intervals to load`;
   if (sharing === 'leave') return 'this environment shares its table with prod';
   return accumulates(model.kind) ? 'when_matched could count a batch twice' : 'it has loaded no interval yet';
-}
-
-function hasSchedule({ kind }: Model): boolean {
-  return isMaterialized(kind) && kind.name !== 'SEED';
 }
 
 function spanText({ model, span }: ScheduledModel): string {

@@ -5,8 +5,8 @@ import { floorTo } from '../../engine/plan/intervals.ts';
 import type { Clock } from '../../engine/plan/schedule.ts';
 import { findProjectRoot } from '../../project/files/find-root.ts';
 import { lastTick } from '../../project/models/cron.ts';
+import { rulesOf } from '../../project/models/kinds/model-kinds.ts';
 import type { Schedule } from '../../project/models/model.ts';
-import { hasWindow } from '../../project/models/reads.ts';
 import { renderModel } from '../../project/models/render.ts';
 import { findModel } from '../../project/models/select.ts';
 import { loadProject } from '../../project/project.ts';
@@ -40,7 +40,7 @@ export async function run(
   const { executionTime } = clock;
   const project = await loadProject(findProjectRoot(context.dir), options.gateway);
   const model = findModel(project.models, typed, project.config.catalog);
-  const window = hasWindow(model.kind) ? chooseWindow(clock, model.schedule) : undefined;
+  const window = rulesOf(model.kind).schedule.hasWindow ? chooseWindow(clock, model.schedule) : undefined;
   if (!window && (options.start ?? options.end) !== undefined) {
     context.progress.warn(`A ${model.kind.name} model has no window, so --start and --end change nothing.`);
   }

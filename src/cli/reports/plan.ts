@@ -3,7 +3,7 @@ import { count } from '../../core/words.ts';
 import type { Category } from '../../engine/plan/change.ts';
 import { type PlannedModel, tableIn } from '../../engine/plan/plan.ts';
 import { hasWork, type PreparedPlan } from '../../engine/prepare/prepare.ts';
-import { isMaterialized } from '../../project/models/kinds/model-kinds.ts';
+import { isEmbedded, isMaterialized, isView } from '../../project/models/kinds/model-kinds.ts';
 import type { LayerChange } from '../../semantic/changes.ts';
 import type { Paint } from '../terminal/colour.ts';
 import { loadsJson, loadsText } from '../terminal/time-text.ts';
@@ -127,11 +127,11 @@ function labelOf(planned: PlannedModel, { request }: PreparedPlan): Label | unde
 }
 
 function actionOf({ definition: { model }, placement, deployed, loads }: PlannedModel): string {
-  if (model.kind.name === 'EMBEDDED') return 'inline in its readers';
+  if (isEmbedded(model.kind)) return 'inline in its readers';
   if (placement.action === 'extend') return 'keep its history';
   if (placement.action === 'copy') return 'copy its history to a new table';
   if (placement.action === 'create')
-    return model.kind.name === 'VIEW' ? 'create the view' : deployed ? 'rebuild' : 'build';
+    return isView(model.kind) ? 'create the view' : deployed ? 'rebuild' : 'build';
   const isSameTable = placement.table?.table === deployed?.table?.table;
   if (loads.length > 0) return isSameTable ? 'load' : 'reuse the built table and load';
   return isSameTable ? 'no rebuild' : 'reuse the built table';

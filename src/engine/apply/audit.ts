@@ -2,6 +2,7 @@ import type { Resolver } from '../../core/sql/bind-tables.ts';
 import { type Sql, sql } from '../../core/sql/fragment.ts';
 import type { Interval } from '../../core/sql/macro-context.ts';
 import { quoteColumns, quoteTable, type TableName, tableKey } from '../../core/sql/names.ts';
+import { hasIndependentWindows } from '../../project/models/kinds/model-kinds.ts';
 import type { AuditUse } from '../../project/models/model.ts';
 import { between, boundsOf, timeColumnOf } from '../../project/models/write/time-column.ts';
 import { auditSpan } from '../audit-span.ts';
@@ -29,7 +30,7 @@ export async function audit(
     moment,
     resolve,
   });
-  settle(job, job.model.kind.name === 'INCREMENTAL_BY_TIME_RANGE' ? 'window' : 'load', results);
+  settle(job, hasIndependentWindows(job.model.kind) ? 'window' : 'load', results);
 }
 
 /** The same for the model as its readers find it, in the time of `batches`. */
@@ -56,7 +57,6 @@ export function auditedRows(
   window: Interval | undefined,
 ): Sql {
   const all = sql`SELECT ${quoteColumns(columns)} FROM ${quoteTable(table)}`;
-  if (model.kind.name !== 'INCREMENTAL_BY_TIME_RANGE' || !window) return all;
-  const column = timeColumnOf(model, model.kind, columns);
-  return sql`${all} WHERE ${between(column, boundsOf(column, window))}`;
+  const column = window && timeColumnOf(model, columns);
+  return column ? sql`${all} WHERE ${between(column, boundsOf(column, window))}` : all;
 }

@@ -3,7 +3,7 @@ import { type Column, quoteTable } from '../../core/sql/names.ts';
 import { quoteIdentifier, quoteString } from '../../core/sql/quote.ts';
 import { pinFields } from '../../core/sql/row-fields.ts';
 import { shapeOf } from '../../core/sql/types.ts';
-import { isIncremental } from '../../project/models/kinds/model-kinds.ts';
+import { isIncremental, rulesOf } from '../../project/models/kinds/model-kinds.ts';
 import type { AuditUse } from '../../project/models/model.ts';
 import { replaceWith } from '../../project/models/write/batch.ts';
 import { noRows, renderQuery } from '../bindings.ts';
@@ -54,7 +54,7 @@ export async function buildTable({
   for (const [index, load] of loads.entries()) {
     onLoad(index);
     table =
-      model.kind.name === 'VIEW' || model.kind.name === 'SEED'
+      rulesOf(model.kind).write.type !== 'batches'
         ? await evaluateInPlace(job, table, load, audits)
         : await loadUnseen(job, table, load, index === 0 && !source, audits);
   }

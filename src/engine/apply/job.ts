@@ -1,5 +1,6 @@
 import type { Interval, Moment, RuntimeStage } from '../../core/sql/macro-context.ts';
 import type { Trino } from '../../core/trino/trino.ts';
+import { isEmbedded } from '../../project/models/kinds/model-kinds.ts';
 import type { Model } from '../../project/models/model.ts';
 import { unsealModel } from '../../project/models/sealed.ts';
 import type { RenderSite } from '../bindings.ts';
@@ -60,8 +61,7 @@ export function reachableRelease({ release, site }: Job, start: string): Release
   const keys = new Set([start]);
   for (const key of keys) {
     const model = site.bindings.get(key)?.model;
-    if (model && (key === start || model.kind.name === 'EMBEDDED'))
-      for (const read of model.reads) keys.add(read);
+    if (model && (key === start || isEmbedded(model.kind))) for (const read of model.reads) keys.add(read);
   }
   return Object.fromEntries(Object.entries(release).filter(([key]) => keys.has(key)));
 }

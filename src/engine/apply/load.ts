@@ -1,11 +1,12 @@
-import { type Sql, sql } from '../../core/sql/fragment.ts';
+import { type Sql, type SqlTemplate, sql } from '../../core/sql/fragment.ts';
+import type { Tokens } from '../../core/sql/lexer.ts';
 import type { Interval } from '../../core/sql/macro-context.ts';
 import { quoteTable, type TableName, tableKey } from '../../core/sql/names.ts';
 import { renderSql } from '../../core/sql/render.ts';
 import { describeQuery } from '../../core/trino/describe.ts';
-import { isIncremental, isScd } from '../../project/models/kinds/model-kinds.ts';
-import { adoptPartitions, changedPartitions } from '../../project/models/kinds/partition.ts';
-import type { AuditUse } from '../../project/models/model.ts';
+import type { WriteRules } from '../../project/models/kinds/model-kind.ts';
+import { isIncremental, rulesOf } from '../../project/models/kinds/model-kinds.ts';
+import type { AuditUse, Model } from '../../project/models/model.ts';
 import { macroContext } from '../../project/models/scope.ts';
 import {
   type Batch,
@@ -15,18 +16,19 @@ import {
   type Write,
 } from '../../project/models/write/batch.ts';
 import { valueFields } from '../../project/models/write/partitioning.ts';
-import { between, boundsOf, timeColumnOf, windowFor } from '../../project/models/write/time-column.ts';
+import { adoptPartitions, changedPartitions } from '../../project/models/write/replace-partitions.ts';
+import { between, boundsOf, timeColumnOf } from '../../project/models/write/time-column.ts';
 import { rebind, renderQuery } from '../bindings.ts';
 import { ownColumns, selectList } from '../columns.ts';
-import { writeFor } from '../kinds/write-for.ts';
 import { scratchName } from '../names.ts';
-import { floorTo } from '../plan/intervals.ts';
+import { floorTo, windowFor } from '../plan/intervals.ts';
 import type { Load, PhysicalTable } from '../state/records.ts';
 import { put, remove } from '../state/state-store.ts';
 import { currentSnapshot } from '../warehouse/warehouse.ts';
 import { audit, auditedRows } from './audit.ts';
 import { refuseDuplicateKeys, sendCommit } from './commit.ts';
 import { afterLoad, type Job, momentOf, reachableRelease } from './job.ts';
+import { keyParts } from './key-parts.ts';
 import { inBatchesThatFit } from './smaller-batches.ts';
 import { runBatchStatements, tablesChangedBy } from './statements.ts';
 
@@ -74,11 +76,13 @@ export function loadLive(
 function passFor(job: Job, table: PhysicalTable, { window }: Load, audits: readonly AuditUse[]): Pass {
   const { model, shape } = job;
   const past = table.intervals.length > 0 ? 'loaded' : table.reached > 0 ? 'restated' : 'unloaded';
-  const fitted =
-    window && model.kind.name === 'INCREMENTAL_BY_TIME_RANGE'
-      ? windowFor(timeColumnOf(model, model.kind, shape.columns), window)
-      : window;
-  return { job, table, window: fitted, past, audits };
+  return {
+    job,
+    table,
+    window: window && windowFor(timeColumnOf(model, shape.columns), window),
+    past,
+    audits,
+  };
 }
 
 async function writeThenAudit(pass: Pass, statements?: 'others'): Promise<void> {
@@ -101,9 +105,7 @@ async function auditThenCommit(pass: Pass, load: Load): Promise<void> {
 
 /** Whether only doing the whole load, on a copy, can show what readers would get. */
 function needsRehearsal({ job, window, audits }: Pass): boolean {
-  const { kind } = job.model;
-  const mergesItsOwnWay = kind.name === 'INCREMENTAL_BY_UNIQUE_KEY' && (kind.whenMatched || kind.mergeFilter);
-  if (mergesItsOwnWay && audits.length > 0) return true;
+  if (!batchRules(job.model).hasPreview && audits.length > 0) return true;
   const changedAfter = tablesChangedBy(job, 'postStatements', window);
   return (
     [...tablesChangedBy(job, 'preStatements', window), ...changedAfter].includes(job.model.key) ||
@@ -159,17 +161,20 @@ async function withWrite(
   const { job, table, window, past } = pass;
   const { model, site, shape } = job;
   const context = macroContext(model.scope, site.config, momentOf(job, 'evaluating', window));
+  const render = (template: SqlTemplate): Tokens => renderSql(template, context);
+  const columns = ownColumns(model, shape.columns);
   const useRows = async (rows: Sql): Promise<void> => {
-    const write = writeFor({
+    const write = batchRules(model).forBatch({
       model,
       target: table.name,
       stored: table.columns,
-      columns: ownColumns(model, shape.columns),
+      columns,
       rows,
       window,
       ...batchTime(pass),
       past,
-      render: (template) => renderSql(template, context),
+      render,
+      keyParts: (templates) => keyParts(templates.map(render), columns),
     });
     if (write.uniqueKey) await refuseDuplicateKeys(job.trino, model, rows, write.uniqueKey);
     await use(write);
@@ -182,6 +187,12 @@ async function withWrite(
   return withScratch(job, stage, query, () => useRows(sql`${quoteTable(stage)}`));
 }
 
+function batchRules({ key, kind }: Model): Extract<WriteRules, { type: 'batches' }> {
+  const { write } = rulesOf(kind);
+  if (write.type !== 'batches') throw new Error(`${key} is not loaded in batches.`);
+  return write;
+}
+
 async function countUntimed({ trino, writer, model }: Job, query: Sql): Promise<void> {
   const [rows, ...checksums] = (await trino.query(query)).rows[0] ?? [];
   writer.journal?.noteUntimed(model.key, Number(rows), checksums.join());
@@ -192,7 +203,10 @@ function batchTime({ job, table, window }: Pass): Pick<Batch, 'observedAt' | 'is
   const { model, site, executionTime } = job;
   const textFor = (interval: Interval): string =>
     renderQuery(model, site, momentOf(job, 'evaluating', interval)).text;
-  const isLate = window && isScd(model.kind) && window.end < floorTo(executionTime, model.schedule.unit);
+  const isLate =
+    window &&
+    rulesOf(model.kind).schedule.due === 'later' &&
+    window.end < floorTo(executionTime, model.schedule.unit);
   // A query that ignores its window shows the source as it is now.
   if (!isLate || textFor(window) === textFor({ start: 0, end: 1 }))
     return { observedAt: executionTime, isOvertaken: false };
@@ -206,8 +220,8 @@ async function batchQuery({ job, table, window }: Pass): Promise<Sql> {
   const query = renderQuery(model, site, momentOf(job, 'evaluating', window));
   const queried = shape.queried ?? (await describeQuery(job.trino, query));
   const typed = sql`SELECT ${selectList(model, shape.columns, queried)} FROM (\n${query}\n)`;
-  if (model.kind.name !== 'INCREMENTAL_BY_TIME_RANGE' || !window) return typed;
-  const column = timeColumnOf(model, model.kind, shape.columns);
+  const column = window && timeColumnOf(model, shape.columns);
+  if (!column) return typed;
   return sql`SELECT * FROM (${typed}) WHERE ${between(column, boundsOf(column, window))} OR ${column.isUntimed}`;
 }
 

@@ -1,4 +1,5 @@
 import { tableKey } from '../../core/sql/names.ts';
+import { isEmbedded } from '../../project/models/kinds/model-kinds.ts';
 import type { AuditUse, Model } from '../../project/models/model.ts';
 import { heldBatches, inliningModels } from '../audit-span.ts';
 import { runForEach } from '../concurrency.ts';
@@ -23,7 +24,7 @@ export function modelWork(campaign: Campaign, planned: PlannedModel, plan: Prepa
     placement,
     loads,
   } = planned;
-  if (model.kind.name === 'EMBEDDED') {
+  if (isEmbedded(model.kind)) {
     const isChanging = planned.change.category !== undefined && !plan.request.restoring;
     return embeddedWork(campaign, model, scheduledModels(plan), isChanging);
   }

@@ -1,5 +1,5 @@
 import { tableKey } from '../../core/sql/names.ts';
-import { keepsHistory } from '../../project/models/kinds/model-kinds.ts';
+import { isView, keepsHistory } from '../../project/models/kinds/model-kinds.ts';
 import { carriedColumns } from '../carry-over.ts';
 import { tablesOf } from '../plan/placement.ts';
 import { frozenUntil, type PlannedModel } from '../plan/plan.ts';
@@ -44,7 +44,7 @@ function plannedTable(
   return {
     name: placement.table,
     model: model.key,
-    type: model.kind.name === 'VIEW' ? 'view' : 'table',
+    type: isView(model.kind) ? 'view' : 'table',
     keepsHistory: keepsHistory(model.kind),
     complete: false,
     columns: carriedColumns(columns, source?.columns ?? []),

@@ -1,4 +1,5 @@
 import { UNIT_LENGTHS_MS } from '../../project/models/cron.ts';
+import { hasIndependentWindows } from '../../project/models/kinds/model-kinds.ts';
 import type { Model } from '../../project/models/model.ts';
 import { clip, splitEvery } from '../plan/intervals.ts';
 import type { Load, PhysicalTable } from '../state/records.ts';
@@ -24,7 +25,7 @@ export async function inBatchesThatFit(
 
 /** Only a time-range model promises the same rows for a window as for its parts. A partition is most often a day. */
 function smallerLoads({ kind, schedule: { unit } }: Model, load: Load, limit: number): Load[] {
-  if (kind.name !== 'INCREMENTAL_BY_TIME_RANGE' || !load.window) return [];
+  if (!hasIndependentWindows(kind) || !load.window) return [];
   const units = splitEvery(load.window, 1, unit).length;
   const days = (load.window.end - load.window.start) / UNIT_LENGTHS_MS.day;
   const size = Math.min(Math.ceil(units / 2), Math.max(1, Math.floor((units * limit) / days)));

@@ -4,7 +4,7 @@ import { tokenize } from '../../core/sql/lexer.ts';
 import { canonicalText } from '../../core/sql/print.ts';
 import { renderStatements } from '../../core/sql/render.ts';
 import type { Config } from '../../project/config/config.ts';
-import { isIncremental } from '../../project/models/kinds/model-kinds.ts';
+import { isIncremental, seedOf } from '../../project/models/kinds/model-kinds.ts';
 import type { AuditUse, Model } from '../../project/models/model.ts';
 import { canonicalQuery, sampleContext } from '../../project/models/reads.ts';
 import type { Aspects, Definition } from '../state/records.ts';
@@ -26,7 +26,7 @@ export function defineModel(
     ...dataAspects(model, config, fixtures),
     environment: namesEnvironment(model) ? environment : undefined,
     // Trino does not say which plugin a function, a type or a connector comes from.
-    plugins: model.kind.name === 'SEED' ? undefined : plugins,
+    plugins: seedOf(model.kind) ? undefined : plugins,
   });
   const metadata = digestEach(metadataAspects(model));
   return { id: digest([model, data]), model, data, metadata };
@@ -58,7 +58,7 @@ function dataAspects(model: Model, config: Config, fixtures: ReadonlyMap<string,
   return {
     kind: kind.name,
     'kind options': kindOptions(model),
-    'seed file': kind.name === 'SEED' ? kind.contentDigest : undefined,
+    'seed file': seedOf(kind)?.contentDigest,
     query: canonicalQuery(model, config),
     'conditional SQL':
       branchesOnTime(model) || namesEnvironment(model)
@@ -75,8 +75,7 @@ function dataAspects(model: Model, config: Config, fixtures: ReadonlyMap<string,
 }
 
 function kindOptions({ kind, schedule }: Model): unknown {
-  if (kind.name === 'SEED') return kind.csv;
-  if (!isIncremental(kind)) return undefined;
+  if (!isIncremental(kind)) return seedOf(kind)?.csv;
   const { batchSize, forwardOnly, disableRestatement, onAdditiveChange, onDestructiveChange, ...rest } = kind;
   return { ...rest, unit: schedule.unit };
 }

@@ -1,6 +1,6 @@
 import { tableKey } from '../../core/sql/names.ts';
 import { nextTick } from '../../project/models/cron.ts';
-import { isMaterialized, keepsHistory } from '../../project/models/kinds/model-kinds.ts';
+import { hasSchedule, keepsHistory, seedOf } from '../../project/models/kinds/model-kinds.ts';
 import type { Model } from '../../project/models/model.ts';
 import { PROD } from '../names.ts';
 import type { Deployment, Environment, PhysicalTable } from '../state/records.ts';
@@ -56,7 +56,7 @@ export function findDue(request: DueRequest): DueModel[] {
       const { intervals = [], began, revisions, frozenUntil } = table ?? {};
       const known = { model, loaded: intervals, firstLoaded: began, revisions, frozenUntil };
       if (!selected.has(model.key) || sharing === 'leave') return { ...known, limit: ALL_TIME.start };
-      const redo = forced.has(model.key) && model.kind.name !== 'SEED' ? 'latest' : undefined;
+      const redo = forced.has(model.key) && !seedOf(model.kind) ? 'latest' : undefined;
       return { ...known, limit: ALL_TIME.end, redo };
     },
     clock,
@@ -66,7 +66,7 @@ export function findDue(request: DueRequest): DueModel[] {
 /** The next cron tick of any model that holds rows and has a schedule to follow. */
 export function nextDue(models: readonly Model[], after: number): number | undefined {
   const ticks = models
-    .filter(({ kind }) => isMaterialized(kind) && kind.name !== 'SEED')
+    .filter(({ kind }) => hasSchedule(kind))
     .map(({ schedule }) => nextTick(schedule, after));
   return ticks.length > 0 ? ticks.reduce((a, b) => Math.min(a, b)) : undefined;
 }

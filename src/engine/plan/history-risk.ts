@@ -3,8 +3,9 @@ import type { Place } from '../../core/errors.ts';
 import { tokenize } from '../../core/sql/lexer.ts';
 import { type Column, tableKey } from '../../core/sql/names.ts';
 import { canonicalText } from '../../core/sql/print.ts';
-import { isIncremental } from '../../project/models/kinds/model-kinds.ts';
-import type { ChangePolicy, Model } from '../../project/models/model.ts';
+import type { ChangePolicy } from '../../project/models/header/incremental.ts';
+import { isIncremental, rulesOf } from '../../project/models/kinds/model-kinds.ts';
+import type { Model } from '../../project/models/model.ts';
 import { fieldChanges } from '../columns.ts';
 import { PROD } from '../names.ts';
 import { type Plan, type PlannedModel, tableIn } from './plan.ts';
@@ -88,16 +89,14 @@ function risksOf(
 
 /** How the next batch would come to replace, or fail to match, other old rows than before. */
 function regrouping(before: Model, after: Model, stored: readonly Column[]): string | undefined {
-  const keyOf = ({ kind }: Model): string =>
-    'uniqueKey' in kind
-      ? kind.uniqueKey
-          .map((part) => canonicalText(tokenize(part)))
-          .sort()
-          .join(', ')
-      : '';
+  const keyOf = ({ kind }: Model): string => {
+    const { key } = rulesOf(kind).history;
+    const parts = key === 'partition' ? [] : key.map((part) => canonicalText(tokenize(part)));
+    return parts.sort().join(', ');
+  };
   if (keyOf(before) !== keyOf(after))
     return `its unique_key goes from (${keyOf(before)}) to (${keyOf(after)})`;
-  if (after.kind.name !== 'INCREMENTAL_BY_PARTITION') return undefined;
+  if (rulesOf(after.kind).history.key !== 'partition') return undefined;
   const fields = new Set(after.partitionedBy.map(digest));
   const isFiner =
     before.partitionedBy.every((field) => fields.has(digest(field))) &&

@@ -1,6 +1,7 @@
 import type { Interval } from '../../core/sql/macro-context.ts';
 import { UNIT_LENGTHS_MS } from '../../project/models/cron.ts';
 import type { IntervalUnit } from '../../project/models/model.ts';
+import type { TimeColumn } from '../../project/models/write/time-column.ts';
 
 export const ALL_TIME: Interval = { start: Number.NEGATIVE_INFINITY, end: Number.POSITIVE_INFINITY };
 
@@ -44,6 +45,11 @@ export function clip(intervals: readonly Interval[], to: Interval): Interval[] {
 export function widen({ start, end }: Interval, unit: IntervalUnit): Interval {
   const lastBoundary = floorTo(end, unit);
   return { start: floorTo(start, unit), end: lastBoundary === end ? end : addUnits(lastBoundary, 1, unit) };
+}
+
+/** An hour's window on a DATE column would replace the whole day with one hour's rows. */
+export function windowFor(column: TimeColumn | undefined, window: Interval): Interval {
+  return column?.resolution ? widen(window, column.resolution) : window;
 }
 
 export function splitEvery(interval: Interval, units: number, unit: IntervalUnit): Interval[] {

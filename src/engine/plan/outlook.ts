@@ -1,4 +1,5 @@
 import type { Interval } from '../../core/sql/macro-context.ts';
+import { hasIndependentWindows, seedOf } from '../../project/models/kinds/model-kinds.ts';
 import type { Model } from '../../project/models/model.ts';
 import type { Revisions } from '../state/records.ts';
 import { union } from './intervals.ts';
@@ -39,11 +40,11 @@ export function keepsEveryWindow({ kind, preStatements, postStatements, scope }:
   const statements = [...preStatements, ...postStatements];
   const trims =
     statements.length > 0 && mentions(/\b(?:delete|truncate|merge|update|replace)\b/i, statements, scope);
-  return kind.name === 'SEED' || (kind.name === 'INCREMENTAL_BY_TIME_RANGE' && !trims);
+  return seedOf(kind) !== undefined || (hasIndependentWindows(kind) && !trims);
 }
 
 function namesWindow({ kind, query, scope }: Model): boolean {
-  return kind.name === 'INCREMENTAL_BY_TIME_RANGE' || mentions(/@\{?(start|end)_/i, [query], scope);
+  return hasIndependentWindows(kind) || mentions(/@\{?(start|end)_/i, [query], scope);
 }
 
 /** In the SQL itself, or in a macro that it may use. */

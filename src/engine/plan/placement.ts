@@ -1,6 +1,13 @@
 import type { Interval } from '../../core/sql/macro-context.ts';
 import { type Column, type TableName, tableKey } from '../../core/sql/names.ts';
-import { accumulates, continuesHistory } from '../../project/models/kinds/model-kinds.ts';
+import {
+  accumulates,
+  hasIndependentWindows,
+  isEmbedded,
+  isView,
+  rulesOf,
+} from '../../project/models/kinds/model-kinds.ts';
+import type { Model } from '../../project/models/model.ts';
 import { PROD, physicalName } from '../names.ts';
 import type { Definition, Deployment, Owner, PhysicalTable, Release } from '../state/records.ts';
 import type { State } from '../state/state-store.ts';
@@ -53,13 +60,11 @@ interface Deployed extends Deployment {
 
 export function placeModel(candidate: Candidate, site: Site): Placement {
   const { model } = candidate.definition;
-  if (model.kind.name === 'EMBEDDED') return placeEmbedded(candidate, site);
-  if (model.kind.name === 'VIEW') return placeView(candidate, site);
+  if (isEmbedded(model.kind)) return placeEmbedded(candidate, site);
+  if (isView(model.kind)) return placeView(candidate, site);
+  const { isCumulative, isKept } = rulesOf(model.kind).history;
   // Its batches add up, so in place readers would see it shrink to the first one.
-  const startsOver =
-    model.kind.name === 'INCREMENTAL_BY_UNIQUE_KEY' &&
-    !model.kind.forwardOnly &&
-    (site.restate.has(model.key) || site.detach.has(model.key));
+  const startsOver = isCumulative && !isKept && (site.restate.has(model.key) || site.detach.has(model.key));
   if (startsOver) return createTable(candidate, site);
   return continueHistory(candidate, site) ?? reuseTable(candidate, site) ?? createTable(candidate, site);
 }
@@ -104,7 +109,7 @@ function continueHistory(candidate: Candidate, site: Site): Placement | undefine
   if (!from) return undefined;
   const source = from.physical;
   // Reloading a forward-only window would delete the rows that the source no longer has.
-  const canRefresh = model.kind.name !== 'INCREMENTAL_BY_TIME_RANGE' && !accumulates(model.kind);
+  const canRefresh = !hasIndependentWindows(model.kind) && !accumulates(model.kind);
   const refresh = change.newSourceRows && !site.restoring && canRefresh;
   const sameLayout = ['partitioning', 'physical properties'].every(
     (aspect) => from.before.data[aspect] === definition.data[aspect],
@@ -118,6 +123,12 @@ function continueHistory(candidate: Candidate, site: Site): Placement | undefine
     source,
     refresh,
   };
+}
+
+/** Whether rows written under `before` mean the same under `after`, so that `after` can add to them. */
+function continuesHistory(before: Model, after: Model): boolean {
+  const { isKept, rowMeaning } = rulesOf(after.kind).history;
+  return isKept && rowMeaning === rulesOf(before.kind).history.rowMeaning;
 }
 
 function reuseTable({ definition, inputs, change }: Candidate, site: Site): Placement | undefined {

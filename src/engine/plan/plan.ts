@@ -3,10 +3,11 @@ import { UserError } from '../../core/errors.ts';
 import { type TableName, tableKey } from '../../core/sql/names.ts';
 import type { Config } from '../../project/config/config.ts';
 import {
+  hasIndependentWindows,
   isIncremental,
   isMaterialized,
-  isScd,
   keepsHistory,
+  rulesOf,
 } from '../../project/models/kinds/model-kinds.ts';
 import { PROD } from '../names.ts';
 import type { Definition, Deployment, Environment, PhysicalTable } from '../state/records.ts';
@@ -166,7 +167,7 @@ function loadTarget(placed: PlacedModel, request: PlanRequest, offLimits: Readon
     limit: Math.max(table?.reached ?? 0, replaced?.reached ?? 0),
   };
   if (placement.action === 'copy') {
-    const redo = isScd(model.kind) ? 'latest' : 'all';
+    const redo = rulesOf(model.kind).schedule.due === 'later' ? 'latest' : 'all';
     return { ...known, redo: placement.refresh ? redo : undefined };
   }
   if (!table || !isMaterialized(model.kind) || offLimits.has(tableKey(table.name))) {
@@ -177,7 +178,7 @@ function loadTarget(placed: PlacedModel, request: PlanRequest, offLimits: Readon
     ...known,
     restatedFrom: restated.start,
     // Other kinds are restated whole, and their readers only in the range that was asked for.
-    unchanged: model.kind.name === 'INCREMENTAL_BY_TIME_RANGE' ? [] : table.intervals,
+    unchanged: hasIndependentWindows(model.kind) ? [] : table.intervals,
     redo: isIncremental(model.kind) ? undefined : 'all',
   };
 }

@@ -1,7 +1,13 @@
 import { UserError } from '../../core/errors.ts';
 import type { Interval } from '../../core/sql/macro-context.ts';
 import { downstreamOf } from '../../project/models/graph.ts';
-import { isIncremental, isMaterialized, keepsHistory } from '../../project/models/kinds/model-kinds.ts';
+import {
+  hasIndependentWindows,
+  isIncremental,
+  isMaterialized,
+  rulesOf,
+  seedOf,
+} from '../../project/models/kinds/model-kinds.ts';
 import type { Model } from '../../project/models/model.ts';
 import { PROD } from '../names.ts';
 import type { PhysicalTable, Release } from '../state/records.ts';
@@ -42,7 +48,7 @@ export function planRestatement(request: RestatementRequest): Restatement {
     restate.delete(key);
     if (!isMaterialized(kind)) continue;
     const obstacle = obstacleTo(model, request);
-    if (obstacle && named.has(key) && kind.name !== 'SEED') {
+    if (obstacle && named.has(key) && !seedOf(kind)) {
       throw new UserError(`${key} cannot be restated: ${obstacle.reason}.`, {
         code: 'history-at-risk',
         place,
@@ -50,7 +56,7 @@ export function planRestatement(request: RestatementRequest): Restatement {
       });
     }
     if (obstacle) skipped.push({ model: key, reason: obstacle.reason });
-    else restate.set(key, kind.name === 'INCREMENTAL_BY_TIME_RANGE' ? own : ALL_TIME);
+    else restate.set(key, hasIndependentWindows(kind) ? own : ALL_TIME);
   }
   return { restate, skipped };
 }
@@ -83,7 +89,7 @@ export function clearedTables(
 function outdatedTime({ kind, readsItself, schedule }: Model, causes: readonly Interval[]): Interval {
   const start = Math.min(...causes.map((cause) => cause.start));
   const end = Math.max(...causes.map((cause) => cause.end));
-  if (kind.name !== 'INCREMENTAL_BY_TIME_RANGE') return { start, end };
+  if (!hasIndependentWindows(kind)) return { start, end };
   // Later rows of a model that reads itself were made from the earlier ones.
   return widen({ start, end: readsItself ? ALL_TIME.end : end }, schedule.unit);
 }
@@ -92,7 +98,7 @@ function obstacleTo(
   { key, kind }: Model,
   { allowed, shared }: RestatementRequest,
 ): { reason: string; fix: string } | undefined {
-  if (kind.name === 'SEED') return { reason: 'a seed loads only when its file changes', fix: '' };
+  if (seedOf(kind)) return { reason: 'a seed loads only when its file changes', fix: '' };
   if (shared.has(key)) {
     return { reason: 'this environment shares its table with prod', fix: 'Restate it in prod.' };
   }
@@ -102,7 +108,7 @@ function obstacleTo(
       fix: 'To load its latest interval again, use `ldk run --force`. To discard its history, set `disable_restatement false` and plan first.',
     };
   }
-  if (keepsHistory(kind) && kind.name !== 'INCREMENTAL_BY_PARTITION' && !allowed.has(key)) {
+  if (rulesOf(kind).history.isLostOnReload && !allowed.has(key)) {
     return {
       reason: 'it keeps history that its source may no longer have',
       fix: `To accept that loss, add --allow-destructive-model ${key}.`,

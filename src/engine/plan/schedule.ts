@@ -3,11 +3,14 @@ import { parseEnd, parseTime } from '../../core/time.ts';
 import { lastTick } from '../../project/models/cron.ts';
 import {
   accumulates,
-  canRebuild,
-  canReload,
+  hasIndependentWindows,
+  hasSchedule,
+  isEmbedded,
   isIncremental,
   isMaterialized,
-  isScd,
+  type Kind,
+  keepsHistory,
+  rulesOf,
 } from '../../project/models/kinds/model-kinds.ts';
 import type { Model, Schedule } from '../../project/models/model.ts';
 import type { Load, Revisions } from '../state/records.ts';
@@ -90,7 +93,7 @@ function scheduleModel(
   const span = { start: startOf(target, upstream.start, clock), end: dueUntil(schedule, clock) };
   const reloads = canReload(kind);
   const behind = inUnits(changedUpstream(revisions, upstream));
-  const outdated = isMaterialized(kind) && kind.name !== 'SEED' ? clip(intersect(loaded, behind), span) : [];
+  const outdated = hasSchedule(kind) ? clip(intersect(loaded, behind), span) : [];
   const stale = clip(outdated, { ...ALL_TIME, start: target.frozenUntil ?? ALL_TIME.start });
   const missing = missingFrom(span, target);
   const due = reloads ? union([...missing, ...stale]) : missing;
@@ -112,7 +115,7 @@ function scheduleModel(
       outlook: {
         ...upstream,
         start: span.start,
-        usesWindow: kind.name === 'EMBEDDED' && upstream.usesWindow,
+        usesWindow: isEmbedded(kind) && upstream.usesWindow,
       },
     };
   }
@@ -139,13 +142,24 @@ function scheduleModel(
     outlook: {
       start: span.start,
       gaps: subtract(missing, filled),
-      pending: kind.name === 'SEED' ? [] : union([...unloaded, ...(reloads ? upstream.pending : [])]),
+      pending: hasSchedule(kind) ? union([...unloaded, ...(reloads ? upstream.pending : [])]) : [],
       revisions: { [key]: after.own },
       changed,
       usesWindow: false,
       isRepeatable: keepsEveryWindow(model),
     },
   };
+}
+
+/** Whether time that it holds can be loaded again, unasked, without doubling rows or rewriting history. */
+function canReload(kind: Kind): boolean {
+  const { accumulates, isLostOnReload } = rulesOf(kind).history;
+  return !accumulates && !isLostOnReload && !(isIncremental(kind) && kind.disableRestatement);
+}
+
+/** Whether a new table may take the place of such a load. */
+function canRebuild(kind: Kind): boolean {
+  return isIncremental(kind) && accumulates(kind) && !kind.disableRestatement && !keepsHistory(kind);
 }
 
 function changedUpstream({ parents }: Revisions, { revisions }: Outlook): Interval[] {
@@ -180,15 +194,15 @@ function lastEnd({ end, unit }: Schedule, { executionTime }: Clock): number {
 }
 
 function missingFrom(span: Interval, { model: { kind }, loaded }: LoadTarget): Interval[] {
-  if (kind.name === 'SEED') return [];
-  // An earlier window would record old values as the newest version.
-  if (isScd(kind)) return clip([span], { ...ALL_TIME, start: loaded.at(-1)?.end ?? ALL_TIME.start });
+  const { due } = rulesOf(kind).schedule;
+  if (due === 'never') return [];
+  if (due === 'later') return clip([span], { ...ALL_TIME, start: loaded.at(-1)?.end ?? ALL_TIME.start });
   return subtract([span], loaded);
 }
 
 function wholeLoad(target: LoadTarget, possible: Interval[], wanted: Interval[]): Load[] {
   const { model, redo } = target;
-  if (model.kind.name === 'EMBEDDED' || (!redo && wanted.length === 0)) return [];
+  if (isEmbedded(model.kind) || (!redo && wanted.length === 0)) return [];
   const covers = union([...possible, ...(redo === 'latest' ? latestUnit(target) : [])]);
   return [{ covers: covers.map((interval) => wholeUnits(interval, model.schedule)) }];
 }
@@ -221,11 +235,8 @@ function repeated(target: LoadTarget, missing: readonly Interval[], stale: reado
   if (redo === 'all') return [...loaded];
   // The last write of a key or a partition wins, and a model that reads itself makes later rows from earlier ones.
   // So the windows after an earlier one must be written after it again.
-  const gaps = kind.name === 'INCREMENTAL_BY_UNIQUE_KEY' ? missing : [];
-  const [first] = union([
-    ...gaps,
-    ...(kind.name !== 'INCREMENTAL_BY_TIME_RANGE' || readsItself ? stale : []),
-  ]);
+  const gaps = rulesOf(kind).schedule.reloadsAfterGap ? missing : [];
+  const [first] = union([...gaps, ...(!hasIndependentWindows(kind) || readsItself ? stale : [])]);
   return [
     ...(redo ? latestUnit(target) : []),
     ...(first ? clip(loaded, { ...ALL_TIME, start: first.start }) : []),

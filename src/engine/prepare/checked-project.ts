@@ -1,6 +1,7 @@
 import { formatPlace } from '../../core/errors.ts';
 import type { Progress } from '../../core/progress.ts';
 import { killable } from '../../core/signals.ts';
+import { seedOf } from '../../project/models/kinds/model-kinds.ts';
 import { loadProject, type Project } from '../../project/project.ts';
 import type { Drafts } from '../../semantic/read/draft.ts';
 import { loadDrafts } from '../../semantic/read/files.ts';
@@ -51,7 +52,7 @@ export async function checkNewSeeds({ models, root }: Project, { definitions }: 
     [...definitions.values()].map(({ model }) => JSON.stringify([model.kind, model.columns])),
   );
   for (const model of models) {
-    if (model.kind.name !== 'SEED' || seen.has(JSON.stringify([model.kind, model.columns]))) continue;
-    await inspectSeed(model, model.kind, root);
+    const seed = seedOf(model.kind);
+    if (seed && !seen.has(JSON.stringify([model.kind, model.columns]))) await inspectSeed(model, seed, root);
   }
 }

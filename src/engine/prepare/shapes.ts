@@ -6,8 +6,9 @@ import { scanTables } from '../../core/sql/scan-tables.ts';
 import { describeQuery } from '../../core/trino/describe.ts';
 import { isQueryError } from '../../core/trino/query-error.ts';
 import type { Trino } from '../../core/trino/trino.ts';
-import type { Model, SeedKind } from '../../project/models/model.ts';
-import { hasWindow } from '../../project/models/reads.ts';
+import { rulesOf, seedOf } from '../../project/models/kinds/model-kinds.ts';
+import type { SeedKind } from '../../project/models/kinds/seed.ts';
+import type { Model } from '../../project/models/model.ts';
 import { macroContext, projectScope } from '../../project/models/scope.ts';
 import { timeColumnOf } from '../../project/models/write/time-column.ts';
 import { type RenderSite, rebind, renderQuery } from '../bindings.ts';
@@ -31,7 +32,8 @@ export async function describeModel(
   executionTime: number,
 ): Promise<Shape> {
   const shape = await readShape(trino, model, site, executionTime);
-  if (model.kind.name === 'INCREMENTAL_BY_TIME_RANGE') timeColumnOf(model, model.kind, shape.columns);
+  // Refuses one that cannot be compared with a time.
+  timeColumnOf(model, shape.columns);
   if ('location' in model.physicalProperties) {
     throw unsupported(
       'the physical property `location`, which versions of a table cannot share',
@@ -44,7 +46,9 @@ export async function describeModel(
 /** The interval before `executionTime`: a likely moment for a check that loads nothing. */
 export function trialMoment(model: Model, stage: RuntimeStage, executionTime: number): Moment {
   const end = floorTo(executionTime, model.schedule.unit);
-  const window = hasWindow(model.kind) ? { start: addUnits(end, -1, model.schedule.unit), end } : undefined;
+  const window = rulesOf(model.kind).schedule.hasWindow
+    ? { start: addUnits(end, -1, model.schedule.unit), end }
+    : undefined;
   return { stage, executionTime, window, thisModel: model.name, environment: 'prod' };
 }
 
@@ -60,8 +64,9 @@ async function readShape(
   site: RenderSite,
   executionTime: number,
 ): Promise<Shape> {
-  if (model.kind.name === 'SEED') {
-    const seed = await inspectSeed(model, model.kind, site.config.root);
+  const file = seedOf(model.kind);
+  if (file) {
+    const seed = await inspectSeed(model, file, site.config.root);
     return { columns: modelColumns(model, seed.columns), seed };
   }
   const moment = trialMoment(model, 'evaluating', executionTime);

@@ -1,5 +1,6 @@
 import { UserError } from '../../core/errors.ts';
 import type { Step } from '../../core/progress.ts';
+import { isEmbedded, seedOf } from '../../project/models/kinds/model-kinds.ts';
 import type { Model } from '../../project/models/model.ts';
 import { type Binding, bind, resolver } from '../bindings.ts';
 import { runAll, runForEach } from '../concurrency.ts';
@@ -35,7 +36,7 @@ export async function validatePlan(
   let done = 0;
   const describe = async ({ definition: { model }, placement }: PlannedModel): Promise<void> => {
     // A seed that is already loaded has nothing for Trino to check.
-    if (placement.action !== 'keep' || model.kind.name !== 'SEED') {
+    if (placement.action !== 'keep' || !seedOf(model.kind)) {
       const shape = await describeModel(trino, model, site, clock.executionTime);
       if (placement.action !== 'keep') {
         for (const warning of shape.seed?.warnings ?? []) workspace.progress.warn(warning);
@@ -78,7 +79,7 @@ export function needsValidation({ placement, change, inputs, deployed }: Planned
 async function requireIcebergCatalogs({ trino, remote }: Workspace, models: readonly Model[]): Promise<void> {
   const connectors = await catalogConnectors(trino);
   const misplaced = models.find(
-    ({ name, kind }) => kind.name !== 'EMBEDDED' && connectors.get(name.catalog) !== 'iceberg',
+    ({ name, kind }) => !isEmbedded(kind) && connectors.get(name.catalog) !== 'iceberg',
   );
   if (!misplaced) return;
   const { catalog } = misplaced.name;

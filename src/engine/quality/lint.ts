@@ -3,6 +3,7 @@ import { type Cached, withProjectCache } from '../../core/project-cache.ts';
 import { type Column, tableKey } from '../../core/sql/names.ts';
 import { outputColumns } from '../../core/sql/projections.ts';
 import { count } from '../../core/words.ts';
+import { rulesOf } from '../../project/models/kinds/model-kinds.ts';
 import type { Model } from '../../project/models/model.ts';
 import { canonicalQuery, sampleQuery } from '../../project/models/reads.ts';
 import type { Project } from '../../project/project.ts';
@@ -96,6 +97,6 @@ function declaredShape(columns: readonly Column[] | undefined): Shape | undefine
 
 /** An undeclared source is reported where it is read, not again in every model downstream. */
 function storedShape({ kind }: Model, { columns }: Shape): Shape {
-  const added = 'validFrom' in kind ? [kind.validFrom, kind.validTo] : [];
+  const added = rulesOf(kind).columns.added?.map(({ name }) => name) ?? [];
   return { columns: columns && [...columns, ...added], undeclared: [] };
 }

@@ -3,6 +3,7 @@ import { digest } from '../../core/digest.ts';
 import { quoteTable, type TableName, tableKey } from '../../core/sql/names.ts';
 import { quoteString } from '../../core/sql/quote.ts';
 import { isQueryError } from '../../core/trino/query-error.ts';
+import { rulesOf } from '../../project/models/kinds/model-kinds.ts';
 import { loadRecordName } from '../names.ts';
 import type { PhysicalTable } from '../state/records.ts';
 import { put, type State, type StateChange } from '../state/state-store.ts';
@@ -60,7 +61,7 @@ export async function writeLoadRecords(writer: Writer): Promise<void> {
 function unrepeatableTables({ tables, definitions }: State): PhysicalTable[] {
   const cumulative = new Set(
     [...definitions.values()]
-      .filter(({ model }) => model.readsItself || model.kind.name === 'INCREMENTAL_BY_UNIQUE_KEY')
+      .filter(({ model }) => model.readsItself || rulesOf(model.kind).history.isCumulative)
       .map(({ model }) => model.key),
   );
   return [...tables.values()].filter(

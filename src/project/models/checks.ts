@@ -4,6 +4,7 @@ import { tokenize } from '../../core/sql/lexer.ts';
 import { isName, nameOf } from '../../core/sql/tokens.ts';
 import { didYouMean } from '../../core/words.ts';
 import type { Properties } from './header/properties.ts';
+import { isMaterialized, modelKind, rulesOf, seedOf } from './kinds/model-kinds.ts';
 import type { Model } from './model.ts';
 
 interface NamedColumn {
@@ -15,7 +16,7 @@ interface NamedColumn {
 /** Refuses properties that are each valid, and wrong together. */
 export function checkModel(model: Model, properties: Properties): void {
   checkQuery(model);
-  if (model.kind.name === 'INCREMENTAL_BY_PARTITION') checkPartitionKey(model, properties);
+  modelKind(model.kind).check?.(model, properties);
   if (model.columns) checkDeclaredColumns(model, properties);
 }
 
@@ -32,14 +33,14 @@ export function checkSeedQuery(query: SqlTemplate): void {
 }
 
 function checkQuery({ kind, query, place, preStatements, readsItself, key }: Model): void {
-  if (kind.name !== 'SEED' && !query) {
+  if (!seedOf(kind) && !query) {
     throw new UserError('This model has no query.', {
       code: 'model',
       place: preStatements.findLast((statement) => statement.place.file === place.file)?.place ?? place,
       fix: 'Follow MODEL (…); with a query that starts with SELECT or WITH.',
     });
   }
-  if (readsItself && (kind.name === 'VIEW' || kind.name === 'EMBEDDED')) {
+  if (readsItself && !isMaterialized(kind)) {
     throw new UserError(`${key} reads itself, which a model of kind ${kind.name} cannot do.`, {
       code: 'model',
       place: query?.place,
@@ -48,27 +49,10 @@ function checkQuery({ kind, query, place, preStatements, readsItself, key }: Mod
   }
 }
 
-function checkPartitionKey({ partitionedBy, place }: Model, properties: Properties): void {
-  if (partitionedBy.length === 0) {
-    throw new UserError('INCREMENTAL_BY_PARTITION needs partitioned_by.', {
-      code: 'model',
-      place,
-      fix: 'Add partitioned_by (column) to MODEL (…).',
-    });
-  }
-  if (partitionedBy.some(({ transform }) => transform === 'bucket')) {
-    throw new UserError('INCREMENTAL_BY_PARTITION cannot replace a bucket, which holds unrelated keys.', {
-      code: 'model',
-      place: properties.get('partitioned_by')?.place,
-      fix: 'Partition by the column itself, or use INCREMENTAL_BY_UNIQUE_KEY.',
-    });
-  }
-}
-
 function checkDeclaredColumns(model: Model, properties: Properties): void {
   const { kind, columns = [] } = model;
-  const added = 'validFrom' in kind ? [kind.validFrom, kind.validTo] : [];
-  const declared = new Set([...columns.map(({ name }) => name), ...added]);
+  const { added = [] } = rulesOf(kind).columns;
+  const declared = new Set([...columns, ...added].map(({ name }) => name));
   const missing = namedColumns(model, properties).find(({ column }) => !declared.has(column));
   if (!missing) return;
   throw new UserError(`${missing.option} names ${missing.column}, which is not in the model's columns.`, {
@@ -79,14 +63,15 @@ function checkDeclaredColumns(model: Model, properties: Properties): void {
 }
 
 function namedColumns({ kind, partitionedBy }: Model, properties: Properties): NamedColumn[] {
-  const inKind = (option: string, column: string | undefined): NamedColumn[] =>
-    column === undefined ? [] : [{ option, column, place: properties.get('kind')?.place }];
+  const { named = {}, expressions = {} } = rulesOf(kind).columns;
   const partitionPlace = properties.get('partitioned_by')?.place;
   return [
-    ...inKind('time_column', 'timeColumn' in kind ? kind.timeColumn : undefined),
-    ...inKind('updated_at_name', 'validFrom' in kind ? kind.updatedAt : undefined),
-    ...plainColumns('unique_key', 'uniqueKey' in kind ? kind.uniqueKey : []),
-    ...plainColumns('The kind', 'validFrom' in kind && typeof kind.watched === 'object' ? kind.watched : []),
+    ...Object.entries(named).map(([option, column]) => ({
+      option,
+      column,
+      place: properties.get('kind')?.place,
+    })),
+    ...Object.entries(expressions).flatMap(([option, templates]) => plainColumns(option, templates)),
     ...partitionedBy.map(({ column }) => ({ option: 'partitioned_by', column, place: partitionPlace })),
   ];
 }

@@ -1,4 +1,5 @@
 import { UserError } from '../../core/errors.ts';
+import { isEmbedded } from './kinds/model-kinds.ts';
 import type { Model } from './model.ts';
 
 /** The longest statement that Trino takes by default. */
@@ -32,7 +33,7 @@ export function withinEmbeddingLimits(
     const { length = 0, tables = [] } = outlines.get(model.key) ?? {};
     const copies = tables.flatMap((key) => embedded.get(key) ?? []);
     const size = copies.reduce(withCopy, { length, depth: 0 });
-    if (model.kind.name === 'EMBEDDED') embedded.set(model.key, size);
+    if (isEmbedded(model.kind)) embedded.set(model.key, size);
     if (copies.length === 0 || fits(size)) return true;
     if (copies.every(fits)) problems.push(tooLarge(model, size));
     return false;

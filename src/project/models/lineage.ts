@@ -1,5 +1,6 @@
 import { downstreamOf, upstreamOf } from './graph.ts';
-import type { Kind, Model } from './model.ts';
+import type { Kind } from './kinds/model-kinds.ts';
+import type { Model } from './model.ts';
 
 export interface LineageNode {
   readonly name: string;

@@ -2,6 +2,7 @@ import type { Place } from '../../core/errors.ts';
 import type { SqlTemplate } from '../../core/sql/fragment.ts';
 import type { VariableValue } from '../../core/sql/macro-context.ts';
 import type { Column, TableName } from '../../core/sql/names.ts';
+import type { Kind } from './kinds/model-kinds.ts';
 
 /** No model may be in a schema that starts so: those hold the tables behind the models' views. */
 export const OWN_SCHEMA_PREFIX = 'ldk__';
@@ -44,25 +45,6 @@ export interface Model {
   readonly ignoredRules: readonly string[];
 }
 
-export type Kind =
-  | { readonly name: 'VIEW' }
-  | { readonly name: 'FULL' }
-  | { readonly name: 'EMBEDDED' }
-  | SeedKind
-  | TimeRangeKind
-  | PartitionKind
-  | UniqueKeyKind
-  | ScdKind;
-
-export interface SeedKind {
-  readonly name: 'SEED';
-  /** Relative to the project. */
-  readonly path: string;
-  /** Of the file's bytes. */
-  readonly contentDigest: string;
-  readonly csv: CsvSettings;
-}
-
 export interface CsvSettings {
   readonly delimiter?: string;
   readonly quoteChar?: string;
@@ -72,53 +54,6 @@ export interface CsvSettings {
   readonly encoding?: string;
   readonly naValues?: readonly string[];
   readonly keepDefaultNa?: boolean;
-}
-
-export type ChangePolicy = 'allow' | 'warn' | 'error';
-
-export interface IncrementalOptions {
-  readonly forwardOnly: boolean;
-  readonly disableRestatement: boolean;
-  readonly onDestructiveChange: ChangePolicy;
-  readonly onAdditiveChange: ChangePolicy;
-  readonly lookback: number;
-  readonly batchSize?: number;
-}
-
-export interface TimeRangeKind extends IncrementalOptions {
-  readonly name: 'INCREMENTAL_BY_TIME_RANGE';
-  readonly timeColumn: string;
-  /** strftime, for a text or integer column. */
-  readonly timeFormat: string;
-  readonly partitionByTimeColumn: boolean;
-}
-
-interface PartitionKind extends IncrementalOptions {
-  readonly name: 'INCREMENTAL_BY_PARTITION';
-}
-
-export interface UniqueKeyKind extends IncrementalOptions {
-  readonly name: 'INCREMENTAL_BY_UNIQUE_KEY';
-  /** Column names or expressions. */
-  readonly uniqueKey: readonly SqlTemplate[];
-  /** The WHEN clauses, without the brackets around them. */
-  readonly whenMatched?: SqlTemplate;
-  readonly mergeFilter?: SqlTemplate;
-}
-
-export interface ScdKind extends IncrementalOptions {
-  readonly name: 'SCD_TYPE_2_BY_TIME' | 'SCD_TYPE_2_BY_COLUMN';
-  readonly uniqueKey: readonly SqlTemplate[];
-  readonly validFrom: string;
-  readonly validTo: string;
-  readonly timeType: string;
-  readonly invalidateHardDeletes: boolean;
-  /** Always set for BY_TIME; for BY_COLUMN only when the model names one. */
-  readonly updatedAt?: string;
-  readonly updatedAtAsValidFrom: boolean;
-  /** BY_COLUMN only: the columns or expressions whose change opens a version. */
-  readonly watched?: readonly SqlTemplate[] | '*';
-  readonly executionTimeAsValidFrom: boolean;
 }
 
 export type IntervalUnit = 'year' | 'month' | 'day' | 'hour' | 'half_hour' | 'quarter_hour' | 'five_minute';

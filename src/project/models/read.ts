@@ -18,8 +18,9 @@ import { readSchedule } from './header/schedule.ts';
 import { asPartitionFields, readTableSettings } from './header/storage.ts';
 import { asText, repeated } from './header/value.ts';
 import { type ModelHeader, readHeaders } from './header.ts';
+import { type Kind, seedOf } from './kinds/model-kinds.ts';
 import { scopeFor } from './loading.ts';
-import type { AuditUse, ExternalModel, Kind, Model } from './model.ts';
+import type { AuditUse, ExternalModel, Model } from './model.ts';
 import { kindTemplates, scanModel } from './reads.ts';
 import { sealModel } from './sealed.ts';
 import { readStatements } from './sql-file.ts';
@@ -56,8 +57,8 @@ export function readModelFile(path: string, surroundings: Surroundings): (ModelD
       audits: readAudits(header, file, surroundings),
     };
     if (kind.name === 'EXTERNAL') return { ...common, columns: common.columns ?? [] };
-    if (kind.name === 'SEED' && file.query) checkSeedQuery(file.query);
-    const query = kind.name === 'SEED' ? undefined : file.query;
+    if (seedOf(kind) && file.query) checkSeedQuery(file.query);
+    const query = seedOf(kind) ? undefined : file.query;
     return completeModel({ ...common, kind }, header, { ...file, query }, surroundings);
   });
 }

@@ -8,8 +8,9 @@ import { renderSql, renderStatements } from '../../core/sql/render.ts';
 import { scanTables } from '../../core/sql/scan-tables.ts';
 import type { Config } from '../config/config.ts';
 import type { QueryOutline } from './embedded-size.ts';
+import { type Kind, rulesOf } from './kinds/model-kinds.ts';
 import { SAMPLE_MOMENT, tablesIn } from './loading.ts';
-import type { Kind, MacroScope, Model } from './model.ts';
+import type { MacroScope, Model } from './model.ts';
 import { macroContext } from './scope.ts';
 
 type ModelSql = Pick<
@@ -26,11 +27,6 @@ interface ModelReads {
 
 /** Rendering is most of the cost of reading a model, and each plan asks for the same text again. */
 const scannedQueries = new WeakMap<MacroScope, { readonly query: SqlTemplate; readonly canonical: string }>();
-
-/** Whether the kind's SQL may use `@start_*` and `@end_*`. */
-export function hasWindow({ name }: Kind): boolean {
-  return name !== 'FULL' && name !== 'VIEW' && name !== 'SEED';
-}
 
 /** Renders all of a model's SQL, so that a fault in any macro shows before a cluster is needed. */
 export function scanModel(model: ModelSql, config: Config): ModelReads {
@@ -75,17 +71,12 @@ export function sampleContext(
   config: Config,
   stage: RuntimeStage,
 ): MacroContext {
-  const window = hasWindow(kind) ? SAMPLE_MOMENT.window : undefined;
+  const window = rulesOf(kind).schedule.hasWindow ? SAMPLE_MOMENT.window : undefined;
   return macroContext(scope, config, { ...SAMPLE_MOMENT, stage, window, thisModel: name });
 }
 
 /** The SQL among a kind's options. */
 export function kindTemplates(kind: Kind): SqlTemplate[] {
-  if (!('uniqueKey' in kind)) return [];
-  if (kind.name === 'INCREMENTAL_BY_UNIQUE_KEY') {
-    return [...kind.uniqueKey, kind.whenMatched, kind.mergeFilter].filter(
-      (template) => template !== undefined,
-    );
-  }
-  return [...kind.uniqueKey, ...(typeof kind.watched === 'object' ? kind.watched : [])];
+  const { expressions = {}, clauses = [] } = rulesOf(kind).columns;
+  return [...Object.values(expressions).flat(), ...clauses];
 }

@@ -6,6 +6,7 @@ import { tableKey } from '../../core/sql/names.ts';
 import { renderSql, renderStatements } from '../../core/sql/render.ts';
 import type { Project } from '../project.ts';
 import { maskFor } from '../secrets.ts';
+import { isEmbedded, seedOf } from './kinds/model-kinds.ts';
 import type { Model } from './model.ts';
 import { macroContext } from './scope.ts';
 
@@ -30,7 +31,7 @@ export function renderModel({ config, models }: Project, model: Model, moment: M
     bindTables(renderSql(queryTemplate(owner), contextOf(owner)), config.catalog, inline);
   const inline: Resolver = (name) => {
     const parent = byKey.get(tableKey(name));
-    return parent?.kind.name === 'EMBEDDED' ? { query: queryOf(parent) } : undefined;
+    return parent && isEmbedded(parent.kind) ? { query: queryOf(parent) } : undefined;
   };
   const statements = (templates: readonly SqlTemplate[]): string[] =>
     templates
@@ -50,7 +51,7 @@ function queryTemplate({ key, query, kind, place }: Model): SqlTemplate {
   throw new UserError(`${key} is a seed, and has no query.`, {
     code: 'usage',
     place,
-    fix: `Open ${'path' in kind ? kind.path : place.file} to see its rows.`,
+    fix: `Open ${seedOf(kind)?.path ?? place.file} to see its rows.`,
     exitCode: 2,
   });
 }

@@ -1,6 +1,7 @@
 import { UserError } from '../../core/errors.ts';
 import type { Column } from '../../core/sql/names.ts';
 import { didYouMean } from '../../core/words.ts';
+import { isEmbedded } from '../../project/models/kinds/model-kinds.ts';
 import type { Model } from '../../project/models/model.ts';
 import { joinGraph } from '../join-paths.ts';
 import type { SemanticLayer } from '../layer.ts';
@@ -44,7 +45,7 @@ function wrappable({ name, dependsOn }: ModelDraft, models: ReadonlyMap<string, 
     const suggestion = didYouMean(dependsOn.name, models.keys());
     throw refuse('is not a model', `${suggestion}To use a source table, put a VIEW model over it.`);
   }
-  if (model.kind.name === 'EMBEDDED') throw refuse('is EMBEDDED, and so has no table', 'Make it a VIEW.');
+  if (isEmbedded(model.kind)) throw refuse('is EMBEDDED, and so has no table', 'Make it a VIEW.');
   if (model.grains.length === 0)
     throw refuse(
       'has no grain',

@@ -4,6 +4,7 @@ import { nextDue } from '../../engine/plan/due.ts';
 import { union } from '../../engine/plan/intervals.ts';
 import { tableIn } from '../../engine/plan/plan.ts';
 import { requireEnvironment } from '../../engine/prepare/goals.ts';
+import { seedOf } from '../../project/models/kinds/model-kinds.ts';
 import type { Model } from '../../project/models/model.ts';
 import { findTable } from '../../project/models/select.ts';
 import { activityOf } from './activity.ts';
@@ -57,7 +58,7 @@ function modelDefinition(facts: Facts, model: Model): Definition {
       description: descriptions.get(column.name),
     })),
     sql: model.query?.text.trim(),
-    seedFile: kind.name === 'SEED' ? kind.path : undefined,
+    seedFile: seedOf(kind)?.path,
     loaded: next === undefined ? [] : (table?.intervals ?? []).map(spanOf),
     due: union(due).map(spanOf),
   };

@@ -4,6 +4,7 @@ import { rollbackGoal } from '../../engine/prepare/goals.ts';
 import { type PreparedPlan, preparePlan } from '../../engine/prepare/prepare.ts';
 import type { Environment } from '../../engine/state/records.ts';
 import type { Writer } from '../../engine/writer.ts';
+import { seedOf } from '../../project/models/kinds/model-kinds.ts';
 import { checkQuality } from '../audit/quality-steps.ts';
 import type { AllowOptions } from './allowances.ts';
 import { offerPlan, type Review } from './plan.ts';
@@ -35,7 +36,7 @@ async function prepareRollback(
   const plan = await preparePlan(writer, rollbackGoal(writer.ledger.state, environment, clock));
   // State keeps no seed's rows, and the file may have changed since.
   const lostSeed = plan.models.find(
-    ({ definition, placement }) => definition.model.kind.name === 'SEED' && placement.action === 'create',
+    ({ definition, placement }) => seedOf(definition.model.kind) && placement.action === 'create',
   );
   if (!lostSeed) return plan;
   const { key } = lostSeed.definition.model;

@@ -19,6 +19,7 @@ import { driftError, driftedViews } from '../../engine/warehouse/view-drift.ts';
 import { whileWriting } from '../../engine/while-writing.ts';
 import { openWriter, usableState, type Writer } from '../../engine/writer.ts';
 import { upstreamOf } from '../../project/models/graph.ts';
+import { isEmbedded } from '../../project/models/kinds/model-kinds.ts';
 import { selectModels } from '../../project/models/select.ts';
 
 export interface RunOptions {
@@ -138,7 +139,7 @@ async function loadDue(
   await runProjectStatements(writer, 'before_all', shared);
   await recordingAudits(writer, name, async (report) => {
     const work = due.map(({ model, deployment, table, loads }): ModelWork => {
-      if (model.kind.name === 'EMBEDDED') return embeddedWork({ ...shared, report }, model, due, false);
+      if (isEmbedded(model.kind)) return embeddedWork({ ...shared, report }, model, due, false);
       if (!table || loads.length === 0) return { model };
       const job = jobFor({ ...shared, report }, model, { columns: deployment.columns });
       return {

@@ -13,9 +13,9 @@ import { UNIT_LENGTHS_MS } from '../../../project/models/cron.ts';
 import { isIncremental } from '../../../project/models/kinds/model-kinds.ts';
 import type { Model } from '../../../project/models/model.ts';
 import { macroContext } from '../../../project/models/scope.ts';
-import { type TimeColumn, windowFor } from '../../../project/models/write/time-column.ts';
+import type { TimeColumn } from '../../../project/models/write/time-column.ts';
 import { type RenderSite, renderQuery, resolver } from '../../bindings.ts';
-import { addUnits, floorTo } from '../../plan/intervals.ts';
+import { addUnits, floorTo, windowFor } from '../../plan/intervals.ts';
 
 /**
  * A model's query, rendered for a few batches in a row. The tokens that differ are those that the window gave,

@@ -2,7 +2,7 @@ import { UserError } from '../../../core/errors.ts';
 import type { Interval } from '../../../core/sql/macro-context.ts';
 import { QueryError } from '../../../core/trino/query-error.ts';
 import type { Trino } from '../../../core/trino/trino.ts';
-import { isIncremental } from '../../../project/models/kinds/model-kinds.ts';
+import { hasIndependentWindows, isIncremental } from '../../../project/models/kinds/model-kinds.ts';
 import type { Model } from '../../../project/models/model.ts';
 import { type TimeColumn, timeColumnOf } from '../../../project/models/write/time-column.ts';
 import type { RenderSite } from '../../bindings.ts';
@@ -45,8 +45,7 @@ export async function windowFaults(
   site: RenderSite,
   { columns, queried = columns }: Shape,
 ): Promise<UserError[]> {
-  const { kind } = model;
-  const column = kind.name === 'INCREMENTAL_BY_TIME_RANGE' ? timeColumnOf(model, kind, columns) : undefined;
+  const column = timeColumnOf(model, columns);
   const trial = trialOf(model, site, column);
   const timeType = queried.find(({ name }) => name.toLowerCase() === column?.name)?.type;
   const faults = trial ? await trialFaults(trino, trial, column, timeType) : [];
@@ -147,7 +146,7 @@ async function filterFault(
   const times = probeTimes(trial.batches, trial.model.schedule.unit, subject.encoding.step);
   const outcomes = await tryFilter(trino, trial, filter, subject, time, times);
   const { kind, key } = trial.model;
-  const clips = kind.name === 'INCREMENTAL_BY_TIME_RANGE';
+  const clips = hasIndependentWindows(kind);
   const hasUnitBatches = isIncremental(kind) && kind.batchSize === 1;
   const miss = findMiss({ ...context, clips, hasUnitBatches, step: subject.encoding.step, times, outcomes });
   if (!miss) return undefined;

@@ -1,6 +1,7 @@
 import type { Place } from '../../../core/errors.ts';
 import type { Tokens } from '../../../core/sql/lexer.ts';
 import type { OutputColumn } from '../../../core/sql/projections.ts';
+import { isEmbedded } from '../../../project/models/kinds/model-kinds.ts';
 import type { Model } from '../../../project/models/model.ts';
 import type { Analysis } from './analyse-query.ts';
 
@@ -56,7 +57,7 @@ export const RULES: Readonly<Record<string, (facts: ModelFacts) => readonly Faul
       .map(({ place }) => ({ message: 'The outer query selects *.', place, fix: 'List the columns.' })),
 
   nomissingaudits({ model: { audits, kind, place } }) {
-    if (audits.length > 0 || kind.name === 'EMBEDDED') return [];
+    if (audits.length > 0 || isEmbedded(kind)) return [];
     return [
       {
         message: 'The model has no audit.',
@@ -67,7 +68,7 @@ export const RULES: Readonly<Record<string, (facts: ModelFacts) => readonly Faul
   },
 
   nomissingunittest({ model: { query, kind, place }, hasUnitTest }) {
-    if (hasUnitTest || !query || kind.name === 'EMBEDDED') return [];
+    if (hasUnitTest || !query || isEmbedded(kind)) return [];
     return [
       { message: 'The model has no unit test.', place, fix: 'Add one in a file tests/test_<name>.yaml.' },
     ];

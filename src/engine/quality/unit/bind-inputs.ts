@@ -5,6 +5,7 @@ import type { Tokens } from '../../../core/sql/lexer.ts';
 import { type Column, tableKey } from '../../../core/sql/names.ts';
 import { renderSql } from '../../../core/sql/render.ts';
 import { didYouMean } from '../../../core/words.ts';
+import { isEmbedded } from '../../../project/models/kinds/model-kinds.ts';
 import type { Model } from '../../../project/models/model.ts';
 import { macroContext, projectScope } from '../../../project/models/scope.ts';
 import type { Project } from '../../../project/project.ts';
@@ -47,7 +48,7 @@ export async function bindInputs(
       const key = tableKey(name);
       const given = relations.get(key);
       if (given) return { query: given };
-      const embedded = models.find((model) => model.key === key && model.kind.name === 'EMBEDDED');
+      const embedded = models.find((model) => model.key === key && isEmbedded(model.kind));
       if (embedded?.query) return { query: bind(render(embedded.query, embedded)) };
       throw new UserError(`The query reads ${key}, and the test gives no input for it.`, {
         code: 'unit-test',

@@ -1,48 +1,80 @@
-import type { IncrementalOptions, Kind, Model, ScdKind } from '../model.ts';
+import type { IncrementalOptions } from '../header/incremental.ts';
+import { embedded } from './embedded.ts';
+import { external } from './external.ts';
+import { full } from './full.ts';
+import type { KindRules, ModelKind } from './model-kind.ts';
+import { byPartition } from './partition.ts';
+import { scdByColumn, scdByTime } from './scd.ts';
+import { type SeedKind, seed } from './seed.ts';
+import { byTimeRange } from './time-range.ts';
+import { byUniqueKey } from './unique-key.ts';
+import { view } from './view.ts';
+
+export const MODEL_KINDS = [
+  view,
+  full,
+  embedded,
+  external,
+  seed,
+  byTimeRange,
+  byPartition,
+  byUniqueKey,
+  scdByTime,
+  scdByColumn,
+] as const;
+
+type BuiltKind = Exclude<(typeof MODEL_KINDS)[number], typeof external>;
+
+/** A kind's name with a model's options for it. */
+export type Kind = ReturnType<BuiltKind['read']>;
+
+export function modelKind({ name }: Kind): ModelKind<Kind> {
+  const found = MODEL_KINDS.find((each): each is BuiltKind => each.name === name);
+  if (!found) throw new Error(`There is no kind ${name}.`);
+  return found;
+}
+
+export function rulesOf(kind: Kind): KindRules {
+  return modelKind(kind).rules(kind);
+}
 
 /** Incremental kinds load a window at a time; the others are evaluated whole. */
 export function isIncremental(kind: Kind): kind is Extract<Kind, IncrementalOptions> {
   return 'lookback' in kind;
 }
 
-export function isScd(kind: Kind): kind is ScdKind {
-  return kind.name === 'SCD_TYPE_2_BY_TIME' || kind.name === 'SCD_TYPE_2_BY_COLUMN';
+export function isEmbedded(kind: Kind): boolean {
+  return rulesOf(kind).write.type === 'subquery';
+}
+
+export function isView(kind: Kind): boolean {
+  return rulesOf(kind).write.type === 'view';
 }
 
 /** Whether the model holds rows of its own. */
 export function isMaterialized(kind: Kind): boolean {
-  return kind.name !== 'VIEW' && kind.name !== 'EMBEDDED';
+  return !isView(kind) && !isEmbedded(kind);
 }
 
-/** Whether its table may hold rows that the source can no longer give back. */
+/** The file that gives the model its rows, in place of a query. */
+export function seedOf(kind: Kind): SeedKind | undefined {
+  const { write } = rulesOf(kind);
+  return write.type === 'file' ? write.seed : undefined;
+}
+
+/** Whether it holds rows that fall due with time. */
+export function hasSchedule(kind: Kind): boolean {
+  return isMaterialized(kind) && rulesOf(kind).schedule.due !== 'never';
+}
+
+export function hasIndependentWindows(kind: Kind): boolean {
+  return rulesOf(kind).schedule.hasIndependentWindows;
+}
+
 export function keepsHistory(kind: Kind): boolean {
-  return isScd(kind) || kind.name === 'INCREMENTAL_BY_PARTITION' || (isIncremental(kind) && kind.forwardOnly);
+  return rulesOf(kind).history.isKept;
 }
 
-/** Whether a batch may add to the rows that it matches, so that a second load of it would count twice. */
 export function accumulates(kind: Kind): boolean {
-  return kind.name === 'INCREMENTAL_BY_UNIQUE_KEY' && kind.whenMatched !== undefined;
-}
-
-/** Whether time that it holds can be loaded again, unasked, without doubling rows or rewriting history. */
-export function canReload(kind: Kind): boolean {
-  if (!isIncremental(kind)) return true;
-  if (kind.disableRestatement || accumulates(kind)) return false;
-  return kind.name === 'INCREMENTAL_BY_PARTITION' || !keepsHistory(kind);
-}
-
-/** Whether a new table may take the place of such a load. */
-export function canRebuild(kind: Kind): boolean {
-  return isIncremental(kind) && accumulates(kind) && !kind.disableRestatement && !kind.forwardOnly;
-}
-
-/** Whether rows written under `before` mean the same under `after`, so that `after` can add to them. */
-export function continuesHistory(before: Model, after: Model): boolean {
-  return keepsHistory(after.kind) && rowMeaning(before.kind) === rowMeaning(after.kind);
-}
-
-function rowMeaning(kind: Kind): string {
-  if (isScd(kind)) return `SCD ${kind.validFrom} ${kind.validTo}`;
-  if (kind.name === 'INCREMENTAL_BY_TIME_RANGE') return `${kind.name} ${kind.timeColumn} ${kind.timeFormat}`;
-  return kind.name;
+  return rulesOf(kind).history.accumulates;
 }

@@ -1,9 +1,20 @@
 import { dirname, relative, resolve } from 'node:path';
 import { unsupported } from '../../../core/errors.ts';
+import type { Config } from '../../config/config.ts';
 import { fileDigest } from '../../files/digest.ts';
 import { optional, type Properties, required, unknownProperty } from '../header/properties.ts';
 import { asAssignments, asFlag, asList, asText, badValue, type Value } from '../header/value.ts';
-import type { CsvSettings, SeedKind } from '../model.ts';
+import type { CsvSettings } from '../model.ts';
+import { type ModelKind, NO_HISTORY, NO_WINDOWS } from './model-kind.ts';
+
+export interface SeedKind {
+  readonly name: 'SEED';
+  /** Relative to the project. */
+  readonly path: string;
+  /** Of the file's bytes. */
+  readonly contentDigest: string;
+  readonly csv: CsvSettings;
+}
 
 const CSV_SETTINGS = [
   'delimiter',
@@ -21,7 +32,20 @@ const ESCAPES: ReadonlyMap<string, string> = new Map([
   ['\\\\', '\\'],
 ]);
 
-export function readSeed(options: Properties, owner: Value, root: string): SeedKind {
+/** A table of a CSV file's rows, made anew whenever the file changes. */
+export const seed: ModelKind<SeedKind> = {
+  name: 'SEED',
+  options: ['path', 'csv_settings', 'batch_size'],
+  read: readSeed,
+  rules: (kind) => ({
+    columns: {},
+    schedule: { ...NO_WINDOWS, due: 'never' },
+    write: { type: 'file', seed: kind },
+    history: NO_HISTORY,
+  }),
+};
+
+function readSeed(options: Properties, owner: Value, { root }: Config): SeedKind {
   const written = required(options, 'path', owner);
   const given = asText(written).replaceAll('\\', '/');
   const file = given.startsWith('$root/')

@@ -1,18 +1,75 @@
-import { sql } from '../../../core/sql/fragment.ts';
+import { bracketed } from '../../../core/sql/brackets.ts';
+import { type SqlTemplate, sql } from '../../../core/sql/fragment.ts';
 import type { Tokens } from '../../../core/sql/lexer.ts';
 import { mergeByKey } from '../../../core/sql/merge.ts';
 import { toSql } from '../../../core/sql/print.ts';
 import { isName, nameOf } from '../../../core/sql/tokens.ts';
-import type { UniqueKeyKind } from '../model.ts';
-import { type Batch, insertRows, rowsAfter, selectRows, type Write } from '../write/batch.ts';
-import { keyParts, keysMatch } from '../write/keys.ts';
-import { writeFull } from './full.ts';
+import {
+  asExpressions,
+  INCREMENTAL_OPTIONS,
+  type IncrementalOptions,
+  readIncremental,
+} from '../header/incremental.ts';
+import { type Properties, required } from '../header/properties.ts';
+import { asTemplate, part, type Value } from '../header/value.ts';
+import { type Batch, insertRows, replaceTable, rowsAfter, selectRows, type Write } from '../write/batch.ts';
+import { keysMatch } from '../write/keys.ts';
+import type { ModelKind } from './model-kind.ts';
+
+interface UniqueKeyKind extends IncrementalOptions {
+  readonly name: 'INCREMENTAL_BY_UNIQUE_KEY';
+  /** Column names or expressions. */
+  readonly uniqueKey: readonly SqlTemplate[];
+  /** The WHEN clauses, without the brackets around them. */
+  readonly whenMatched?: SqlTemplate;
+  readonly mergeFilter?: SqlTemplate;
+}
+
+export const byUniqueKey: ModelKind<UniqueKeyKind> = {
+  name: 'INCREMENTAL_BY_UNIQUE_KEY',
+  options: [...INCREMENTAL_OPTIONS, 'unique_key', 'when_matched', 'merge_filter'],
+  read: readUniqueKey,
+  rules: (kind) => ({
+    columns: {
+      expressions: { unique_key: kind.uniqueKey },
+      clauses: [kind.whenMatched, kind.mergeFilter].filter((clause) => clause !== undefined),
+    },
+    // The last write of a key wins.
+    schedule: { hasWindow: true, due: 'missing', hasIndependentWindows: false, reloadsAfterGap: true },
+    write: {
+      type: 'batches',
+      forBatch: (batch) => writeUniqueKey(batch, kind),
+      replacesTable: false,
+      hasPreview: !kind.whenMatched && !kind.mergeFilter,
+    },
+    history: {
+      isKept: kind.forwardOnly,
+      isLostOnReload: kind.forwardOnly,
+      isCumulative: true,
+      accumulates: kind.whenMatched !== undefined,
+      key: kind.uniqueKey,
+      rowMeaning: kind.name,
+    },
+  }),
+};
+
+function readUniqueKey(options: Properties, owner: Value): UniqueKeyKind {
+  const [whenMatched, mergeFilter] = [options.get('when_matched'), options.get('merge_filter')];
+  return {
+    name: 'INCREMENTAL_BY_UNIQUE_KEY',
+    ...readIncremental(options),
+    uniqueKey: asExpressions(required(options, 'unique_key', owner)),
+    whenMatched:
+      whenMatched && asTemplate(part(whenMatched, bracketed(whenMatched.tokens) ?? whenMatched.tokens)),
+    mergeFilter: mergeFilter && asTemplate(mergeFilter),
+  };
+}
 
 /** The batch updates the rows whose keys it has, and adds the rest. */
-export function writeUniqueKey(batch: Batch, kind: UniqueKeyKind): Write {
-  const key = keyParts(batch, kind.uniqueKey);
+function writeUniqueKey(batch: Batch, kind: UniqueKeyKind): Write {
+  const key = batch.keyParts(kind.uniqueKey);
   const uniqueKey = key.map(({ on }) => on('source'));
-  if (batch.past === 'restated') return { ...writeFull(batch), uniqueKey };
+  if (batch.past === 'restated') return { ...replaceTable(batch), uniqueKey };
   if (batch.past === 'empty') return { commit: insertRows(batch), preview: selectRows(batch), uniqueKey };
   const sameKey = keysMatch(key, 'target', 'source');
   const filter = kind.mergeFilter ? sql` AND (${toSql(batch.render(kind.mergeFilter))})` : '';

@@ -3,6 +3,7 @@ import type { Tokens } from '../../../core/sql/lexer.ts';
 import type { Interval } from '../../../core/sql/macro-context.ts';
 import { type Column, quoteColumns, quoteTable, type TableName } from '../../../core/sql/names.ts';
 import type { Model } from '../model.ts';
+import type { KeyPart } from './keys.ts';
 import { tableOptions } from './partitioning.ts';
 
 /** One evaluation's rows, and the table that they are for. */
@@ -26,6 +27,7 @@ export interface Batch {
    */
   readonly past: 'empty' | 'unloaded' | 'restated' | 'loaded';
   readonly render: (template: SqlTemplate) => Tokens;
+  readonly keyParts: (templates: readonly SqlTemplate[]) => KeyPart[];
 }
 
 /** How a kind puts a batch into its table. */
@@ -77,8 +79,12 @@ export function replaceWith(
   return { statement, rows: sql`(${query})` };
 }
 
+export function replaceTable(batch: Batch): Write {
+  return { commit: replaceWith(batch, selectStored(batch)), preview: selectRows(batch) };
+}
+
 /** The batch's rows with every stored column, which is NULL where the model no longer fills it. */
-export function selectStored({ stored, columns, rows }: Batch): Sql {
+function selectStored({ stored, columns, rows }: Batch): Sql {
   const cells = stored.map((column) => {
     const filled = columns.some(({ name }) => name === column.name);
     return filled ? quoteColumns([column]) : `CAST(NULL AS ${column.type}) AS ${quoteColumns([column])}`;

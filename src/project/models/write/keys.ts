@@ -1,27 +1,11 @@
-import { columnStarts } from '../../../core/sql/column-references.ts';
-import { joinSql, type Sql, type SqlTemplate, sql } from '../../../core/sql/fragment.ts';
-import type { Tokens } from '../../../core/sql/lexer.ts';
+import { joinSql, type Sql, sql } from '../../../core/sql/fragment.ts';
 import { hashableFloat } from '../../../core/sql/merge.ts';
-import type { Column } from '../../../core/sql/names.ts';
-import { toSql } from '../../../core/sql/print.ts';
-import { nameOf } from '../../../core/sql/tokens.ts';
 import { isFloatType, isNestedType } from '../../../core/sql/types.ts';
-import type { Batch } from './batch.ts';
 
 /** One part of a key: its SQL over a table with this alias, and its type where that is known. */
 export interface KeyPart {
   readonly on: (alias: string) => Sql;
   readonly type?: string | undefined;
-}
-
-export function keyParts({ render, columns }: Batch, templates: readonly SqlTemplate[]): KeyPart[] {
-  return templates.map(render).map((tokens) => {
-    const [only] = tokens.length === 1 ? tokens : [];
-    return {
-      on: qualifier(tokens, columns),
-      type: columns.find(({ name }) => only && name === nameOf(only))?.type,
-    };
-  });
 }
 
 /** Every part equal, with NULL equal to NULL and NaN to NaN. */
@@ -42,17 +26,4 @@ export function hashable(value: Sql, type: string | undefined): Sql | undefined 
   if (isFloatType(type)) return hashableFloat(value);
   if (/^(integer|bigint|decimal)/.test(type ?? '')) return sql`coalesce(${value}, 0)`;
   return isNestedType(type) ? undefined : sql`format('%s', ${value})`;
-}
-
-/** Puts `alias.` before each name of one of the model's columns. */
-function qualifier(tokens: Tokens, columns: readonly Column[]): KeyPart['on'] {
-  const starts = columnStarts(tokens);
-  return (alias) => {
-    const qualified = tokens.map((token, index) =>
-      starts.has(index) && columns.some(({ name }) => name === nameOf(token))
-        ? { ...token, text: `${alias}.${token.text}` }
-        : token,
-    );
-    return sql`(${toSql(qualified)})`;
-  };
 }

@@ -16,7 +16,7 @@ export function partitionFields(
 ): TypedField[] {
   const typeOf = (column: string): string => columns.find(({ name }) => name === column)?.type ?? '';
   const declared = partitionedBy.map((field) => ({ ...field, type: typeOf(field.column) }));
-  if (kind.name !== 'INCREMENTAL_BY_TIME_RANGE' || !kind.partitionByTimeColumn) return declared;
+  if (!('timeColumn' in kind) || !kind.partitionByTimeColumn) return declared;
   if ('partitioning' in physicalProperties || declared.some(({ column }) => column === kind.timeColumn))
     return declared;
   const type = typeOf(kind.timeColumn);

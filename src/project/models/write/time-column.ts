@@ -2,9 +2,8 @@ import { UserError } from '../../../core/errors.ts';
 import type { Interval } from '../../../core/sql/macro-context.ts';
 import type { Column } from '../../../core/sql/names.ts';
 import { quoteIdentifier, quoteString } from '../../../core/sql/quote.ts';
-import { findColumn } from '../../../engine/columns.ts';
-import { widen } from '../../../engine/plan/intervals.ts';
-import type { IntervalUnit, Model, TimeRangeKind } from '../model.ts';
+import { findColumn } from '../find-column.ts';
+import type { IntervalUnit, Model } from '../model.ts';
 import { isTimestamp } from './partitioning.ts';
 
 export interface TimeColumn extends Column {
@@ -25,7 +24,10 @@ const FORMAT_FIELDS: readonly { code: string; from: number; to: number; resoluti
   { code: '%S', from: 17, to: 19 },
 ];
 
-export function timeColumnOf(model: Model, kind: TimeRangeKind, columns: readonly Column[]): TimeColumn {
+/** Undefined for a kind that has none. */
+export function timeColumnOf(model: Model, columns: readonly Column[]): TimeColumn | undefined {
+  const { kind } = model;
+  if (!('timeColumn' in kind)) return undefined;
   const column = findColumn(model, columns, kind.timeColumn, 'time_column');
   const value = quoteIdentifier(column.name);
   const isUntimed = `${value} IS NULL`;
@@ -66,11 +68,6 @@ export function timeColumnOf(model: Model, kind: TimeRangeKind, columns: readonl
     resolution: FORMAT_FIELDS[codes.length - 1]?.resolution,
     isUntimed: `${isUntimed} OR date_format(try(date_parse(${text}, ${pattern})), ${pattern}) IS DISTINCT FROM ${text}`,
   };
-}
-
-/** An hour's window on a DATE column would replace the whole day with one hour's rows. */
-export function windowFor({ resolution }: TimeColumn, window: Interval): Interval {
-  return resolution ? widen(window, resolution) : window;
 }
 
 export function between(

@@ -4,7 +4,12 @@ import { PROD } from '../../../engine/names.ts';
 import { PARTITION_LIMIT } from '../../../project/catalogs/types/iceberg.ts';
 import { type Fault, warn } from '../../../project/fault.ts';
 import { UNIT_LENGTHS_MS } from '../../../project/models/cron.ts';
-import { isIncremental, isMaterialized, isScd } from '../../../project/models/kinds/model-kinds.ts';
+import {
+  hasIndependentWindows,
+  isIncremental,
+  isMaterialized,
+  rulesOf,
+} from '../../../project/models/kinds/model-kinds.ts';
 import type { Model, PartitionField } from '../../../project/models/model.ts';
 import { partitionFields } from '../../../project/models/write/partitioning.ts';
 import type { Facts } from '../facts.ts';
@@ -51,7 +56,7 @@ function productionLimit({ name }: Model, { manifests }: Facts): number {
 }
 
 function isTimeField({ kind }: Model, { column }: PartitionField): boolean {
-  return kind.name === 'INCREMENTAL_BY_TIME_RANGE' && column === kind.timeColumn;
+  return 'timeColumn' in kind && column === kind.timeColumn;
 }
 
 /** How many partitions of time a batch of the first load covers. */
@@ -83,16 +88,15 @@ async function builtPartitions(model: Model, { cluster, state }: Facts): Promise
   return Math.ceil(Number(rows[0]?.[0]) * Math.min(1, batchLength(model) / loaded));
 }
 
-/** An SCD batch writes the whole table. */
 function batchLength({ kind, schedule }: Model): number {
-  return isIncremental(kind) && !isScd(kind) && kind.batchSize
+  const { write } = rulesOf(kind);
+  return isIncremental(kind) && write.type === 'batches' && !write.replacesTable && kind.batchSize
     ? kind.batchSize * UNIT_LENGTHS_MS[schedule.unit]
     : Infinity;
 }
 
 function faultOf({ key, kind, place }: Model, partitions: number, limit: number): Fault {
-  const smaller =
-    kind.name === 'INCREMENTAL_BY_TIME_RANGE' ? 'Set a smaller batch_size' : 'Partition more coarsely';
+  const smaller = hasIndependentWindows(kind) ? 'Set a smaller batch_size' : 'Partition more coarsely';
   return warn(
     `A batch of ${key} has ${partitions} partitions, and a writer in production takes at most ${limit}.`,
     place,

@@ -78,7 +78,7 @@ function partitionFaults(model: Model, project: Project): Fault[] {
       `Write partitioned_by (day(${column})).`,
     ),
   );
-  if (kind.name !== 'INCREMENTAL_BY_TIME_RANGE' || !kind.partitionByTimeColumn) return faults;
+  if (!('timeColumn' in kind) || !kind.partitionByTimeColumn) return faults;
   const isNamed =
     'partitioning' in physicalProperties || partitionedBy.some(({ column }) => column === kind.timeColumn);
   if (isNamed || !isRaw(kind.timeColumn)) return faults;

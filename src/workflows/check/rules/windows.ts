@@ -10,7 +10,11 @@ import { didYouMean } from '../../../core/words.ts';
 import type { Binding } from '../../../engine/bindings.ts';
 import { hasStandardFilters, windowFaults } from '../../../engine/prepare/windows/window-faults.ts';
 import { type Fault, fail, replaceText, warn } from '../../../project/fault.ts';
-import { isIncremental } from '../../../project/models/kinds/model-kinds.ts';
+import {
+  hasIndependentWindows,
+  isEmbedded,
+  isIncremental,
+} from '../../../project/models/kinds/model-kinds.ts';
 import type { Model } from '../../../project/models/model.ts';
 import { isTimestamp } from '../../../project/models/write/partitioning.ts';
 import type { Project } from '../../../project/project.ts';
@@ -79,7 +83,7 @@ export const windowFilter: Rule = {
 function windowTester(facts: Facts, project: Project): (model: Model) => Promise<UserError[]> {
   const bindings = new Map<string, Binding>();
   const site = { bindings, config: project.config };
-  for (const model of project.models.filter(({ kind }) => kind.name === 'EMBEDDED'))
+  for (const model of project.models.filter(({ kind }) => isEmbedded(kind)))
     bindings.set(model.key, { model, columns: [], hidesColumns: false });
   const lookUp = once(async () => {
     const { trino } = await facts.cluster();
@@ -117,7 +121,7 @@ export function isAboutTimeColumn({ message }: UserError): boolean {
 
 function timeColumnFaults(model: Model, project: Project): Fault[] {
   const { kind, place } = model;
-  if (kind.name !== 'INCREMENTAL_BY_TIME_RANGE') return [];
+  if (!('timeColumn' in kind)) return [];
   const outputs = outputColumns(renderedQuery(model, project));
   const names = outputs.flatMap(({ name }) => name ?? []);
   if (outputs.length === 0 || outputs.some(({ star }) => star) || names.includes(kind.timeColumn)) return [];
@@ -126,7 +130,7 @@ function timeColumnFaults(model: Model, project: Project): Fault[] {
 }
 
 function missingBounds(model: Model, project: Project): Fault[] {
-  if (model.kind.name !== 'INCREMENTAL_BY_TIME_RANGE') return [];
+  if (!hasIndependentWindows(model.kind)) return [];
   const used = withEmbedded(model, project).flatMap(templatesOf).flatMap(namesUsed).filter(isTimeVariable);
   const [hasStart, hasEnd] = ['start', 'end'].map((side) => used.some((name) => name.startsWith(side)));
   const place = model.query?.place;
@@ -149,7 +153,7 @@ function withEmbedded(model: Model, project: Project): Model[] {
   const found = new Set([model]);
   for (const { reads } of found) {
     for (const parent of project.models)
-      if (parent.kind.name === 'EMBEDDED' && reads.includes(parent.key)) found.add(parent);
+      if (isEmbedded(parent.kind) && reads.includes(parent.key)) found.add(parent);
   }
   return [...found];
 }
