@@ -1,3 +1,4 @@
+import { plainNumber } from '../../core/fraction.ts';
 import { type Sql, sql } from '../../core/sql/fragment.ts';
 import type { Column } from '../../core/sql/names.ts';
 import { quoteIdentifier } from '../../core/sql/quote.ts';
@@ -6,7 +7,6 @@ import { QueryError } from '../../core/trino/query-error.ts';
 import type { Trino, Value } from '../../core/trino/trino.ts';
 import { valueText } from '../../core/trino/value-text.ts';
 import { didYouMean } from '../../core/words.ts';
-import { plainNumber } from './fraction.ts';
 import { fieldsOf, measure, type Probe } from './probe.ts';
 import type { QualityResult } from './result.ts';
 import { exactMean, exactSum } from './subject.ts';

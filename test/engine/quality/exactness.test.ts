@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { compare, parseFraction, plainNumber } from '../../../src/core/fraction.ts';
 import { shapeOf } from '../../../src/core/sql/types.ts';
-import { compare, parseFraction, plainNumber } from '../../../src/engine/quality/fraction.ts';
 import { compareRows } from '../../../src/engine/quality/unit/compare-rows.ts';
 import { fromValue } from '../../../src/engine/quality/unit/datum.ts';
 import { canonicalScalar } from '../../../src/engine/quality/unit/scalars.ts';

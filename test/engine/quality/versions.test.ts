@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
+import { fraction } from '../../../src/core/fraction.ts';
 import { tableKey } from '../../../src/core/sql/names.ts';
 import { currentQuality, releaseOf } from '../../../src/engine/current-quality.ts';
 import { loadQualityPacks } from '../../../src/engine/quality/checks.ts';
 import { fileChecks, modelChecks } from '../../../src/engine/quality/declared.ts';
 import { readBaseline } from '../../../src/engine/quality/dq/change.ts';
-import { fraction } from '../../../src/engine/quality/fraction.ts';
 import { dataVersions } from '../../../src/engine/table-versions.ts';
 import { loadProject } from '../../../src/project/project.ts';
 import { earlierRuns } from '../../../src/workflows/audit/audit-published.ts';

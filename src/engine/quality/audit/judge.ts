@@ -1,8 +1,8 @@
+import { plainNumber } from '../../../core/fraction.ts';
 import { QueryError } from '../../../core/trino/query-error.ts';
 import type { Trino } from '../../../core/trino/trino.ts';
 import { valueText } from '../../../core/trino/value-text.ts';
 import { count } from '../../../core/words.ts';
-import { plainNumber } from '../fraction.ts';
 import { fieldsOf, measure, type ProbeRun, type Reading } from '../probe.ts';
 import type { QualityResult } from '../result.ts';
 import { SAMPLE_ROWS, sampleOf } from '../sample.ts';

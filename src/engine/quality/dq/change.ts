@@ -1,6 +1,6 @@
+import { add, compare, type Fraction, fraction, parseFraction } from '../../../core/fraction.ts';
 import { DAY_MS } from '../../../core/time.ts';
 import { count } from '../../../core/words.ts';
-import { add, compare, type Fraction, fraction, parseFraction } from '../fraction.ts';
 import { KEPT_RESULTS, type QualityResult } from '../result.ts';
 
 /** What a `change … for` rule compares with. */

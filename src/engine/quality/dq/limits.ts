@@ -1,6 +1,6 @@
 import { type Place, UserError } from '../../../core/errors.ts';
+import { compare, type Fraction, fraction, parseFraction } from '../../../core/fraction.ts';
 import { text } from '../../../project/yaml/schema.ts';
-import { compare, type Fraction, fraction, parseFraction } from '../fraction.ts';
 import type { QualityStatus } from '../result.ts';
 import type { Settings } from './settings.ts';
 

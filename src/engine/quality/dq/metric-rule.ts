@@ -1,11 +1,4 @@
 import { type Place, UserError } from '../../../core/errors.ts';
-import { splitAtCommas } from '../../../core/sql/brackets.ts';
-import { type SqlTemplate, sql } from '../../../core/sql/fragment.ts';
-import { tokenize } from '../../../core/sql/lexer.ts';
-import { sliceTemplate } from '../../../core/sql/tokens.ts';
-import type { Value } from '../../../core/trino/trino.ts';
-import { valueText } from '../../../core/trino/value-text.ts';
-import { didYouMean } from '../../../core/words.ts';
 import {
   type Fraction,
   fractionText,
@@ -13,7 +6,14 @@ import {
   percentage,
   plainNumber,
   subtract,
-} from '../fraction.ts';
+} from '../../../core/fraction.ts';
+import { splitAtCommas } from '../../../core/sql/brackets.ts';
+import { type SqlTemplate, sql } from '../../../core/sql/fragment.ts';
+import { tokenize } from '../../../core/sql/lexer.ts';
+import { sliceTemplate } from '../../../core/sql/tokens.ts';
+import type { Value } from '../../../core/trino/trino.ts';
+import { valueText } from '../../../core/trino/value-text.ts';
+import { didYouMean } from '../../../core/words.ts';
 import { fieldsOf } from '../probe.ts';
 import { KEPT_RESULTS, type QualityResult } from '../result.ts';
 import { type Baseline, readBaseline } from './change.ts';

@@ -1,6 +1,6 @@
 import type { Place } from '../../../core/errors.ts';
+import { compare, fraction, fractionText, parseFraction } from '../../../core/fraction.ts';
 import { type Sql, sql } from '../../../core/sql/fragment.ts';
-import { compare, fraction, fractionText, parseFraction } from '../fraction.ts';
 import { countOf, type Probe } from '../probe.ts';
 import {
   countWhere,

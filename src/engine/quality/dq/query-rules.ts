@@ -1,13 +1,13 @@
 import picomatch from 'picomatch';
 import * as z from 'zod';
 import { type Place, UserError } from '../../../core/errors.ts';
+import { fraction, parseFraction } from '../../../core/fraction.ts';
 import { sql } from '../../../core/sql/fragment.ts';
 import { quoteIdentifier } from '../../../core/sql/quote.ts';
 import type { Value } from '../../../core/trino/trino.ts';
 import { valueText } from '../../../core/trino/value-text.ts';
 import { count } from '../../../core/words.ts';
 import { listOf, text, wholeNumber } from '../../../project/yaml/schema.ts';
-import { fraction, parseFraction } from '../fraction.ts';
 import { countOf, fieldsOf } from '../probe.ts';
 import { SAMPLE_ROWS } from '../sample.ts';
 import { rowsWhere } from '../subject.ts';

@@ -1,11 +1,11 @@
 import { isLosslessNumber } from 'lossless-json';
 import { type Place, UserError } from '../../../core/errors.ts';
+import { plainNumber } from '../../../core/fraction.ts';
 import { type Sql, sql } from '../../../core/sql/fragment.ts';
 import { quoteString } from '../../../core/sql/quote.ts';
 import { listedItems, type Yaml } from '../../../project/yaml/file.ts';
 import { listOf, text, wholeNumber } from '../../../project/yaml/schema.ts';
 import { FORMATS } from '../formats.ts';
-import { plainNumber } from '../fraction.ts';
 import { anyOf } from '../subject.ts';
 import { nearestOf, notSupported } from './rule.ts';
 import type { Settings } from './settings.ts';

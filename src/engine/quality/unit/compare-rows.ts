@@ -1,8 +1,8 @@
 import { parse } from 'lossless-json';
+import { plainNumber } from '../../../core/fraction.ts';
 import type { Column } from '../../../core/sql/names.ts';
 import type { SqlType } from '../../../core/sql/type-syntax.ts';
 import { shapeOf } from '../../../core/sql/types.ts';
-import { plainNumber } from '../fraction.ts';
 import { type DataRow, type Datum, fromValue, isScalar, memberOf, rowFields, toJson } from './datum.ts';
 import { canonicalScalar } from './scalars.ts';
 

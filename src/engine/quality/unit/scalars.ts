@@ -1,6 +1,6 @@
+import { plainNumber } from '../../../core/fraction.ts';
 import type { SqlType } from '../../../core/sql/type-syntax.ts';
 import { findZone, instantOf } from '../../../core/wall-time.ts';
-import { plainNumber } from '../fraction.ts';
 
 export const TIMESTAMP =
   /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(?::(\d\d)(?:\.(\d+))?)? ?(Z|UTC|[-+]\d\d(?::?\d\d)?|[A-Za-z]+\/[\w/+-]+)?)?$/;
