@@ -1,24 +1,31 @@
-/** An exact number. The denominator is never negative; zero makes the fraction infinite. */
+import { type Decimal, decimalText, parseDecimal } from './decimal.ts';
+
+/**
+ * An exact number. A decimal of any precision would round an average of three, and so tip a threshold.
+ * The denominator is never negative; zero makes the fraction infinite.
+ */
 export interface Fraction {
   readonly numerator: bigint;
   readonly denominator: bigint;
 }
 
-const NUMERAL = /^([-+]?)(?=\.?\d)(\d*)(?:\.(\d*))?(?:e([-+]?\d{1,3}))?$/i;
-
-export function parseFraction(text: string): Fraction | undefined {
-  const [, sign, whole, decimals = '', exponent = '0'] = NUMERAL.exec(text) ?? [];
-  if (sign === undefined) return undefined;
-  const digits = BigInt(`${sign}${whole}${decimals}`);
-  const shift = BigInt(Number(exponent) - decimals.length);
-  return shift < 0n ? fraction(digits, 10n ** -shift) : fraction(digits * 10n ** shift);
-}
+const HUGE_EXPONENT = /e[-+]?\d{4}/i;
 
 export function fraction(numerator: bigint, denominator: bigint = 1n): Fraction {
-  return { numerator, denominator };
+  return denominator < 0n ? fraction(-numerator, -denominator) : { numerator, denominator };
 }
 
-/** Negative, zero or positive, as `a` is below, at or above `b`. */
+export function parseFraction(text: string): Fraction | undefined {
+  const decimal = boundedDecimal(text);
+  return decimal && fractionOf(decimal);
+}
+
+export function fractionOf({ sign, digits, exponent }: Decimal): Fraction {
+  const [units, power] = [BigInt(`${sign}0${digits}`), 10n ** BigInt(Math.abs(exponent))];
+  return exponent < 0 ? fraction(units, power) : fraction(units * power);
+}
+
+/** -1, 0 or 1, as `a` is below, at or above `b`. */
 export function compare(a: Fraction, b: Fraction): number {
   return Math.sign(Number(subtract(a, b).numerator));
 }
@@ -31,29 +38,43 @@ export function subtract(a: Fraction, b: Fraction): Fraction {
   return add(a, fraction(-b.numerator, b.denominator));
 }
 
+export function multiply(a: Fraction, b: Fraction): Fraction {
+  return fraction(a.numerator * b.numerator, a.denominator * b.denominator);
+}
+
+export function divide(a: Fraction, b: Fraction): Fraction {
+  return multiply(a, fraction(b.denominator, b.numerator));
+}
+
+export function remainder(a: Fraction, b: Fraction): Fraction {
+  const units = (a.numerator * b.denominator) % (b.numerator * a.denominator);
+  return fraction(units, a.denominator * b.denominator);
+}
+
+export function magnitude({ numerator, denominator }: Fraction): Fraction {
+  return fraction(numerator < 0n ? -numerator : numerator, denominator);
+}
+
 /** `part` as a percentage of the size of `whole`. Nothing is 0% of nothing. */
 export function percentage(part: Fraction, whole: Fraction): Fraction {
-  if (part.numerator === 0n) return part;
-  return fraction(100n * part.numerator * whole.denominator, part.denominator * magnitude(whole.numerator));
+  return part.numerator === 0n ? part : divide(multiply(part, fraction(100n)), magnitude(whole));
 }
 
 /** Rounded to `places` decimals, with no trailing zeros. */
-export function fractionText({ numerator, denominator }: Fraction, places: number): string {
-  const sign = numerator < 0n ? '-' : '';
+export function fractionText(value: Fraction, places: number): string {
+  const sign = value.numerator < 0n ? '-' : '';
+  const { numerator, denominator } = magnitude(value);
   if (denominator === 0n) return `${sign}Infinity`;
-  const rounded = (2n * magnitude(numerator) * 10n ** BigInt(places) + denominator) / (2n * denominator);
-  const digits = rounded.toString().padStart(places + 1, '0');
-  const point = digits.length - places;
-  const decimals = digits.slice(point).replace(/0+$/, '');
-  return `${rounded === 0n ? '' : sign}${digits.slice(0, point)}${decimals && `.${decimals}`}`;
+  const rounded = (2n * numerator * 10n ** BigInt(places) + denominator) / (2n * denominator);
+  return plainNumber(`${sign}${rounded}e-${places}`);
 }
 
 /** One spelling for each decimal number: `1.50` and `15e-1` are `1.5`. Other text is returned as it is. */
 export function plainNumber(text: string): string {
-  const number = parseFraction(text);
-  return number ? fractionText(number, number.denominator.toString().length) : text;
+  const decimal = boundedDecimal(text);
+  return decimal ? decimalText(decimal) : text;
 }
 
-function magnitude(value: bigint): bigint {
-  return value < 0n ? -value : value;
+function boundedDecimal(text: string): Decimal | undefined {
+  return HUGE_EXPONENT.test(text) ? undefined : parseDecimal(text);
 }

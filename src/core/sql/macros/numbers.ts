@@ -1,19 +1,28 @@
+import {
+  add,
+  compare,
+  divide,
+  type Fraction,
+  fraction,
+  fractionText,
+  multiply,
+  parseFraction,
+  remainder,
+  subtract,
+} from '../../fraction.ts';
+
 /** Whole numbers and decimals stay exact, as in Trino. A `number` is a double. */
 export type Numeric = bigint | Decimal | number;
 
-/** `units` / 10^`scale`. */
-interface Decimal {
-  readonly units: bigint;
-  readonly scale: number;
-}
+/** Its denominator is a power of ten. */
+type Decimal = Fraction;
 
 /** The most digits that Trino takes in a literal. */
 const MOST_DIGITS = 38;
 
 export function readNumber(text: string): Numeric | undefined {
   if (/^\d+$/.test(text)) return BigInt(text);
-  const [, whole, fraction] = /^(\d*)\.(\d*)$/.exec(text) ?? [];
-  if (fraction !== undefined) return trimmed(BigInt(whole + fraction), fraction.length);
+  if (/^\d*\.\d*$/.test(text)) return parseFraction(text);
   return Number.isNaN(Number(text)) ? undefined : Number(text);
 }
 
@@ -22,37 +31,34 @@ export function numberText(value: Numeric): string {
   if (typeof value === 'bigint') return String(value);
   if (typeof value === 'number')
     return Number.isInteger(value) ? value.toFixed(1) : String(value).toUpperCase();
-  const digits = String(value.units < 0n ? -value.units : value.units).padStart(value.scale + 1, '0');
-  const point = digits.length - value.scale;
-  return `${value.units < 0n ? '-' : ''}${digits.slice(0, point)}.${digits.slice(point) || '0'}`;
+  return fractionText(value, String(value.denominator).length).replace(/^-?\d+$/, '$&.0');
 }
 
 /** -1, 0 or 1. */
 export function compareNumbers(left: Numeric, right: Numeric): number {
-  const [a, b] = alike(left, right);
+  if (typeof left !== 'number' && typeof right !== 'number') return compare(exact(left), exact(right));
+  const [a, b] = [toDouble(left), toDouble(right)];
   return a < b ? -1 : a > b ? 1 : 0;
 }
 
 /** Undefined for a division by zero, and for a result too large for Trino. */
 export function arithmetic(left: Numeric, operator: string, right: Numeric): Numeric | undefined {
   if ('/%'.includes(operator) && compareNumbers(right, 0n) === 0) return undefined;
-  const exact = exactly(left, operator, right);
-  const value =
-    exact !== undefined && fits(exact) ? exact : operate(toDouble(left), operator, toDouble(right));
-  const isTooLarge =
-    typeof exact === 'bigint' ? !fits(exact) : Math.abs(toDouble(value)) >= 10 ** MOST_DIGITS;
-  return isTooLarge ? undefined : value;
+  if (typeof left === 'bigint' && typeof right === 'bigint') {
+    const whole = operate(left, operator, right);
+    return fits(whole) ? whole : undefined;
+  }
+  const value = asDecimal(left, operator, right) ?? operate(toDouble(left), operator, toDouble(right));
+  return Math.abs(toDouble(value)) >= 10 ** MOST_DIGITS ? undefined : value;
 }
 
-/** Undefined where a double takes part, and for a quotient that does not end. */
-function exactly(left: Numeric, operator: string, right: Numeric): bigint | Decimal | undefined {
+/** Undefined where a double takes part, and for a result with too many digits. */
+function asDecimal(left: Numeric, operator: string, right: Numeric): Decimal | undefined {
   if (typeof left === 'number' || typeof right === 'number') return undefined;
-  if (typeof left === 'bigint' && typeof right === 'bigint') return operate(left, operator, right);
-  const scale = sharedScale(left, right);
-  const [a, b] = [unitsAt(left, scale), unitsAt(right, scale)];
-  if (operator !== '/') return trimmed(operate(a, operator, b), operator === '*' ? 2 * scale : scale);
-  const dividend = a * 10n ** BigInt(MOST_DIGITS);
-  return dividend % b === 0n ? trimmed(dividend / b, MOST_DIGITS) : undefined;
+  const operation = { '+': add, '-': subtract, '*': multiply, '/': divide }[operator] ?? remainder;
+  const result = operation(exact(left), exact(right));
+  const rounded = parseFraction(fractionText(result, MOST_DIGITS));
+  return rounded && compare(rounded, result) === 0 && fits(rounded) ? rounded : undefined;
 }
 
 function operate<N extends bigint | number>(left: N, operator: string, right: N): N {
@@ -64,24 +70,8 @@ function operate<N extends bigint | number>(left: N, operator: string, right: N)
   return (operator === '/' ? a / b : a % b) as N;
 }
 
-function alike(left: Numeric, right: Numeric): [number, number] | [bigint, bigint] {
-  if (typeof left === 'number' || typeof right === 'number') return [toDouble(left), toDouble(right)];
-  const scale = sharedScale(left, right);
-  return [unitsAt(left, scale), unitsAt(right, scale)];
-}
-
-function sharedScale(...values: readonly (bigint | Decimal)[]): number {
-  return Math.max(...values.map((value) => (typeof value === 'bigint' ? 0 : value.scale)));
-}
-
-function unitsAt(value: bigint | Decimal, scale: number): bigint {
-  const own = typeof value === 'bigint' ? { units: value, scale: 0 } : value;
-  return own.units * 10n ** BigInt(scale - own.scale);
-}
-
-function trimmed(units: bigint, scale: number): Decimal {
-  const zeros = units === 0n ? scale : Math.min(scale, /0*$/.exec(String(units))?.[0].length ?? 0);
-  return { units: units / 10n ** BigInt(zeros), scale: scale - zeros };
+function exact(value: bigint | Decimal): Fraction {
+  return typeof value === 'bigint' ? fraction(value) : value;
 }
 
 function fits(value: bigint | Decimal): boolean {
