@@ -1,3 +1,4 @@
+import { epochMs, isOffset, parseDateTime, UTC } from './date-time.ts';
 import { type Place, UserError } from './errors.ts';
 
 export const DAY_MS = 86_400_000;
@@ -8,18 +9,6 @@ const NAMED_DAYS = new Map([
   ['today', 0],
   ['tomorrow', 1],
 ]);
-const MONTHS = 'january february march april may june july august september october november december'.split(
-  ' ',
-);
-
-const DATES = [
-  /^(?<year>\d{4})[-/.](?<month>\d\d?)[-/.](?<day>\d\d?)(?<rest>[t ].*)?$/,
-  /^(?<year>\d{4})(?<month>\d\d)(?<day>\d\d)$/,
-  /^(?<month>[a-z]{3,9})\.? (?<day>\d\d?),? (?<year>\d{4})(?<rest> .*)?$/,
-  /^(?<day>\d\d?)[ -](?<month>[a-z]{3,9}),?[ -](?<year>\d{4})(?<rest> .*)?$/,
-];
-const CLOCK =
-  /^[t ]([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d)(?:\.(\d{1,9}))?)? ?(?:z|utc|([-+])([01]\d):?([0-5]\d)?)?$/;
 const SPAN = /^(\d{1,6}|an?) ?(second|minute|hour|day|week|month|year)s?$/;
 
 interface Span {
@@ -61,11 +50,6 @@ export function ttlMs(text: string): number {
   return span.amount * { ...UNIT_MS, month: 30 * DAY_MS, year: 365 * DAY_MS }[span.unit];
 }
 
-/** From 1, for a number or the start of an English name. 0 for a word that is no month. */
-export function monthNumber(month: string): number {
-  return Number(month) || MONTHS.findIndex((name) => name.startsWith(month.toLowerCase())) + 1;
-}
-
 function tidy(text: string): string {
   return text.trim().toLowerCase().replace(/\s+/g, ' ');
 }
@@ -73,23 +57,9 @@ function tidy(text: string): string {
 function absoluteTime(words: string): { time: number; dateOnly: boolean } | undefined {
   // Ten digits would be epoch seconds, which as milliseconds silently mean January 1970.
   if (/^(0|\d{11,15})$/.test(words)) return { time: Number(words), dateOnly: false };
-  const { year, month, day, rest } = DATES.map((form) => form.exec(words)).find(Boolean)?.groups ?? {};
-  if (month === undefined) return undefined;
-  const monthIndex = monthNumber(month) - 1;
-  const date = new Date(0);
-  date.setUTCFullYear(Number(year), monthIndex, Number(day));
-  const clock = rest === undefined ? 0 : clockMs(rest);
-  if (date.getUTCMonth() !== monthIndex || clock === undefined) return undefined;
-  return { time: date.getTime() + clock, dateOnly: rest === undefined };
-}
-
-function clockMs(text: string): number | undefined {
-  const match = CLOCK.exec(text);
-  if (!match) return undefined;
-  const [, hour, minute, second = 0, fraction = '', sign, zoneHour = 0, zoneMinute = 0] = match;
-  const offset = (sign === '-' ? -1 : 1) * (Number(zoneHour) * 60 + Number(zoneMinute));
-  const minutes = Number(hour) * 60 + Number(minute) - offset;
-  return minutes * 60_000 + Number(second) * 1000 + Number(fraction.padEnd(3, '0').slice(0, 3));
+  const dateTime = parseDateTime(words.replace(/^(\d{4})(\d\d)(\d\d)$/, '$1-$2-$3'));
+  if (!dateTime || !isOffset(dateTime.zone ?? UTC)) return undefined;
+  return { time: epochMs(dateTime), dateOnly: !dateTime.clock };
 }
 
 /** A phrase in days or longer units counts from midnight, so that it means the same all day. */

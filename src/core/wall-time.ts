@@ -1,5 +1,3 @@
-import { DAY_MS } from './time.ts';
-
 export interface Zone {
   /** Its canonical name. */
   readonly zone: string;
@@ -7,6 +5,8 @@ export interface Zone {
   wallTime(instant: number): number;
 }
 
+/** No zone's clocks change twice within this. */
+const ONE_CHANGE_MS = 86_400_000;
 const OFFSET = /GMT([-+])(\d\d):(\d\d)(?::(\d\d))?/;
 
 /** By lower-case name. A formatter is slow to make, and UTC needs none. */
@@ -26,7 +26,7 @@ export function findZone(name: string): Zone | undefined {
 /** As in Trino, a time that the clocks repeat is its first instant, and one that they skip moves forward. */
 export function instantOf(wall: number, { wallTime }: Zone): number {
   const withOffsetAt = (near: number): number => wall - (wallTime(near) - near);
-  const [before, after] = [withOffsetAt(wall - DAY_MS), withOffsetAt(wall + DAY_MS)];
+  const [before, after] = [withOffsetAt(wall - ONE_CHANGE_MS), withOffsetAt(wall + ONE_CHANGE_MS)];
   return wallTime(before) !== wall && wallTime(after) === wall ? after : before;
 }
 

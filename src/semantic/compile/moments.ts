@@ -1,3 +1,4 @@
+import { parseDateTime } from '../../core/date-time.ts';
 import { UserError } from '../../core/errors.ts';
 import { DAY_MS, parseEnd, parseTime } from '../../core/time.ts';
 import { findZone, type Zone } from '../../core/wall-time.ts';
@@ -44,8 +45,9 @@ export function clockIn(written: string, now: number): Clock {
 
 export function readMoment(written: string, clock: Clock): Moment {
   const text = written.trim();
-  const finer = /:\d\d\.\d{3}(\d+)/.exec(text)?.[1] ?? '';
-  const absolute = /:\d\d(\.\d+)? ?(z|utc|[-+]\d\d:?(\d\d)?)$|^\d{11,}$/i.test(text);
+  const dateTime = parseDateTime(text.replace(/\s+/g, ' '));
+  const finer = dateTime?.clock?.fraction.slice(3);
+  const absolute = dateTime?.zone || /^\d{11,}$/.test(text);
   const time = parseTime(text, clock.wallNow);
   return absolute ? instantAt(time, clock, finer) : momentAt(time, finer);
 }

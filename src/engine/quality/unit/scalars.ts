@@ -1,7 +1,8 @@
+import { epochMs, parseDateTime } from '../../../core/date-time.ts';
 import { plainNumber } from '../../../core/fraction.ts';
 import type { SqlType } from '../../../core/sql/type-syntax.ts';
-import { findZone, instantOf } from '../../../core/wall-time.ts';
 
+/** The one spelling that a test may use, since Trino reads it too. */
 export const TIMESTAMP =
   /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(?::(\d\d)(?:\.(\d+))?)? ?(Z|UTC|[-+]\d\d(?::?\d\d)?|[A-Za-z]+\/[\w/+-]+)?)?$/;
 
@@ -23,20 +24,8 @@ export function canonicalScalar(text: string, type: SqlType): string {
 
 /** Midnight is the date alone, and a fraction has no trailing zeros. */
 function utcTimestamp(text: string): string {
-  const [, date, clock = '00:00', seconds = '00', fraction = '', zone = 'Z'] = TIMESTAMP.exec(text) ?? [];
-  const wall = Date.parse(`${date}T${clock}:${seconds}Z`);
-  // Date.parse takes 30 February for a day in March.
-  if (Number.isNaN(wall) || !new Date(wall).toISOString().startsWith(`${date}`)) return text;
-  const instant = instantIn(zone, wall);
-  if (instant === undefined) return text;
-  const whole = new Date(instant).toISOString().slice(0, 19).replace('T', ' ');
-  return `${whole}.${fraction}`.replace(/\.?0*$/, '').replace(/ 00:00:00$/, '');
-}
-
-/** `written` is an offset, or the name of a zone. */
-function instantIn(written: string, wall: number): number | undefined {
-  const [, sign, hours, minutes = 0] = /^([-+])(\d\d):?(\d\d)?$/.exec(written) ?? [];
-  if (sign) return wall - (sign === '-' ? -1 : 1) * (Number(hours) * 60 + Number(minutes)) * 60_000;
-  const zone = findZone(written === 'Z' ? 'UTC' : written);
-  return zone && instantOf(wall, zone);
+  const dateTime = TIMESTAMP.test(text) && parseDateTime(text.trimEnd());
+  if (!dateTime) return text;
+  const whole = new Date(epochMs(dateTime)).toISOString().slice(0, 19).replace('T', ' ');
+  return `${whole}.${dateTime.clock?.fraction ?? ''}`.replace(/\.$/, '').replace(/ 00:00:00$/, '');
 }
