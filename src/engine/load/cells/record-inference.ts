@@ -79,5 +79,6 @@ export class RecordInference implements Inference {
 function kindOf(value: NonNullable<Datum>): Kind {
   if (typeof value === 'string') return 'text';
   if (Array.isArray(value)) return 'array';
-  return value instanceof Map ? 'object' : value.form;
+  if (value instanceof Map) return 'object';
+  return value.form === 'unquoted' ? 'text' : value.form;
 }

@@ -3,7 +3,8 @@ import { plainNumber } from '../../../core/fraction.ts';
 import type { Column } from '../../../core/sql/names.ts';
 import type { SqlType } from '../../../core/sql/type-syntax.ts';
 import { shapeOf } from '../../../core/sql/types.ts';
-import { type DataRow, type Datum, fromValue, isScalar, memberOf, rowFields, toJson } from './datum.ts';
+import { type Datum, isContainer, textOf, toJson } from '../../load/cells/datum.ts';
+import { type DataRow, fromValue, memberOf, rowFields } from './datum.ts';
 import { canonicalScalar } from './scalars.ts';
 
 /** Rows by their index in the list that they came from. */
@@ -59,13 +60,11 @@ export function compareRows(
 
 function comparable(datum: Datum, type: SqlType): Comparable {
   if (datum === null) return null;
-  if (type.name === 'json')
-    return comparableJson(isScalar(datum) ? parseJson(datum.text) : fromValue(parse(toJson(datum))));
-  if (isScalar(datum)) {
-    const isFloat = (type.name === 'double' || type.name === 'real') && /\d/.test(datum.text);
-    return isFloat && Number.isFinite(Number(datum.text))
-      ? Number(datum.text)
-      : canonicalScalar(datum.text, type);
+  if (type.name === 'json') return comparableJson(parseJson(textOf(datum)));
+  if (!isContainer(datum)) {
+    const text = textOf(datum);
+    const isFloat = (type.name === 'double' || type.name === 'real') && /\d/.test(text);
+    return isFloat && Number.isFinite(Number(text)) ? Number(text) : canonicalScalar(text, type);
   }
   if (type.name === 'row') {
     return (
@@ -81,7 +80,7 @@ function comparable(datum: Datum, type: SqlType): Comparable {
 
 function comparableJson(datum: Datum): Comparable {
   if (datum === null) return 'null';
-  if (isScalar(datum)) return datum.quoted ? toJson(datum) : plainNumber(datum.text);
+  if (!isContainer(datum)) return typeof datum === 'string' ? toJson(datum) : plainNumber(datum.text);
   if (Array.isArray(datum)) return datum.map(comparableJson);
   return ['object', ...sortedEntries(datum).map(([key, item]) => [key, comparableJson(item)])];
 }
@@ -90,7 +89,7 @@ function parseJson(text: string): Datum {
   try {
     return fromValue(parse(text));
   } catch {
-    return { text, quoted: true };
+    return text;
   }
 }
 

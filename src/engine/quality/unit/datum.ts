@@ -1,15 +1,7 @@
 import { isLosslessNumber } from 'lossless-json';
 import type { SqlType } from '../../../core/sql/type-syntax.ts';
 import type { Yaml } from '../../../project/yaml/file.ts';
-
-/** A value in a test, kept as text until the type of its column is known. */
-export type Datum = null | Scalar | Datum[] | Map<string, Datum>;
-
-export interface Scalar {
-  readonly text: string;
-  /** Quoted text is text, whatever it looks like. */
-  readonly quoted: boolean;
-}
+import type { Datum } from '../../load/cells/datum.ts';
 
 /** Column names are lower-case. An absent cell is NULL. */
 export type DataRow = ReadonlyMap<string, Datum>;
@@ -23,7 +15,7 @@ export function fromYaml(yaml: Yaml, lines: readonly string[]): Datum {
   if (yaml.parts.length > 0) {
     const { line, column } = yaml.sql().place;
     const text = typeof value === 'number' && !Number.isFinite(value) ? String(value) : yaml.text();
-    return { text, quoted: /['"]/.test(lines[line - 1]?.[column - 2] ?? '') };
+    return /['"]/.test(lines[line - 1]?.[column - 2] ?? '') ? text : unquoted(text);
   }
   const entries = yaml.entries().map(([key, item]) => [key, fromYaml(item, lines)] as const);
   return Array.isArray(value) ? entries.map(([, item]) => item) : new Map(entries);
@@ -33,23 +25,14 @@ export function fromYaml(yaml: Yaml, lines: readonly string[]): Datum {
 export function fromValue(value: unknown): Datum {
   if (value === null || value === undefined) return null;
   if (Array.isArray(value)) return value.map(fromValue);
-  if (typeof value !== 'object' || isLosslessNumber(value))
-    return { text: String(value), quoted: typeof value === 'string' };
+  if (typeof value === 'string') return value;
+  if (typeof value !== 'object' || isLosslessNumber(value)) return unquoted(String(value));
   return new Map(Object.entries(value).map(([key, item]) => [key, fromValue(item)]));
 }
 
-export function isScalar(datum: Datum): datum is Scalar {
-  return datum !== null && 'text' in datum;
-}
-
-export function toJson(datum: Datum): string {
-  if (datum === null) return 'null';
-  if (Array.isArray(datum)) return `[${datum.map(toJson).join(',')}]`;
-  if (!isScalar(datum))
-    return `{${[...datum].map(([key, item]) => `${JSON.stringify(key)}:${toJson(item)}`).join(',')}}`;
-  const isLiteral =
-    !datum.quoted && /^(?:true|false|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:e[-+]?\d+)?)$/.test(datum.text);
-  return isLiteral ? datum.text : JSON.stringify(datum.text);
+/** Quoted text is text, whatever it looks like. This may be a number or a date. */
+export function unquoted(text: string): Datum {
+  return { form: 'unquoted', text };
 }
 
 /** The fields of a ROW in the order of its type, from a list or a mapping. Undefined if they do not fit. */

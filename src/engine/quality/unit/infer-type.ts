@@ -1,5 +1,6 @@
 import type { SqlType } from '../../../core/sql/type-syntax.ts';
-import { type Datum, isScalar, type Scalar, TEXT_TYPE } from './datum.ts';
+import { type Datum, isContainer, textOf } from '../../load/cells/datum.ts';
+import { TEXT_TYPE } from './datum.ts';
 import { TIMESTAMP } from './scalars.ts';
 
 /** A leading zero makes it a code, such as 007, and so text. */
@@ -22,12 +23,12 @@ export function inferType(data: readonly Datum[]): SqlType | undefined {
     }));
     return { name: 'row', sizes: [], members };
   }
-  return scalarType(present.filter(isScalar));
+  return scalarType(present.filter((datum) => !isContainer(datum)));
 }
 
-function scalarType(scalars: readonly Scalar[]): SqlType {
-  const texts = scalars.map(({ text }) => text);
-  if (scalars.some(({ quoted }) => quoted)) return TEXT_TYPE;
+function scalarType(scalars: readonly Datum[]): SqlType {
+  const texts = scalars.map(textOf);
+  if (scalars.some((datum) => typeof datum === 'string')) return TEXT_TYPE;
   if (texts.every((text) => /^(?:true|false)$/i.test(text))) return simple('boolean');
   if (texts.every((text) => NUMBER.test(text))) return numberType(texts);
   const times = texts.flatMap((text) => [TIMESTAMP.exec(text)].filter((match) => match !== null));

@@ -5,7 +5,8 @@ import { quoteString } from '../../../core/sql/quote.ts';
 import { printType, type SqlType } from '../../../core/sql/type-syntax.ts';
 import { shapeOf } from '../../../core/sql/types.ts';
 import { didYouMean } from '../../../core/words.ts';
-import { type DataRow, type Datum, isScalar, memberOf, rowFields, toJson } from './datum.ts';
+import { type Datum, isContainer, textOf, toJson } from '../../load/cells/datum.ts';
+import { type DataRow, memberOf, rowFields, unquoted } from './datum.ts';
 import { inferType } from './infer-type.ts';
 import { canonicalScalar, isExactNumber } from './scalars.ts';
 
@@ -73,10 +74,10 @@ function literal(datum: Datum, type: SqlType, refuse: (datum: Datum) => never): 
   const cast = (value: string): string => `CAST(${value} AS ${printType(type)})`;
   const member = (item: Datum, index: number): string => literal(item, memberOf(type, index), refuse);
   if (datum === null) return cast('NULL');
-  if (type.name === 'json') return `json_parse(${quoteString(isScalar(datum) ? datum.text : toJson(datum))})`;
-  if (isScalar(datum)) {
-    if (type.name === 'varbinary') return `from_base64(${quoteString(datum.text)})`;
-    return cast(quoteString(castableText(datum.text, type) ?? refuse(datum)));
+  if (type.name === 'json') return `json_parse(${quoteString(textOf(datum))})`;
+  if (!isContainer(datum)) {
+    if (type.name === 'varbinary') return `from_base64(${quoteString(textOf(datum))})`;
+    return cast(quoteString(castableText(textOf(datum), type) ?? refuse(datum)));
   }
   if (type.name === 'row')
     return cast(`ROW(${(rowFields(datum, type) ?? refuse(datum)).map(member).join(', ')})`);
@@ -86,7 +87,7 @@ function literal(datum: Datum, type: SqlType, refuse: (datum: Datum) => never): 
       : refuse(datum);
   }
   if (type.name !== 'map') return refuse(datum);
-  const keys = [...datum.keys()].map((text) => member({ text, quoted: false }, 0));
+  const keys = [...datum.keys()].map((text) => member(unquoted(text), 0));
   return cast(
     `MAP(ARRAY[${keys.join(', ')}], ARRAY[${[...datum.values()].map((item) => member(item, 1)).join(', ')}])`,
   );

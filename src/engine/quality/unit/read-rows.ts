@@ -12,7 +12,7 @@ import { listedItems, parseYaml, type Yaml } from '../../../project/yaml/file.ts
 import { anyValue, flag, listOf, mapping, section, text } from '../../../project/yaml/schema.ts';
 import type { FileLocation } from '../../load/open-source.ts';
 import { withScratchFolder } from '../../load/scratch-folder.ts';
-import { type DataRow, fromYaml } from './datum.ts';
+import { type DataRow, fromYaml, unquoted } from './datum.ts';
 
 /** An input or an expected output. */
 export interface TestData {
@@ -144,7 +144,7 @@ function csvRow(names: readonly string[], cells: readonly (string | null)[], hea
       place: header,
     });
   }
-  const data = cells.map((cell) => (cell === null ? null : { text: cell, quoted: false }));
+  const data = cells.map((cell) => (cell === null ? null : unquoted(cell)));
   return new Map(names.flatMap((name, index) => (name ? [[name, data[index] ?? null]] : [])));
 }
 

@@ -1,8 +1,9 @@
 import type { Column } from '../../../core/sql/names.ts';
 import { count } from '../../../core/words.ts';
+import { type Datum, isContainer, textOf } from '../../load/cells/datum.ts';
 import { alignColumns, visibleText } from '../sample.ts';
 import { compareRows } from './compare-rows.ts';
-import { type DataRow, type Datum, isScalar, toJson } from './datum.ts';
+import type { DataRow } from './datum.ts';
 
 interface Comparison {
   readonly columns: readonly Column[];
@@ -60,5 +61,5 @@ function pick(rows: readonly DataRow[], indexes: readonly number[]): DataRow[] {
 
 function cellText(datum: Datum): string {
   if (datum === null) return visibleText(null);
-  return isScalar(datum) ? visibleText(datum.text) : toJson(datum);
+  return isContainer(datum) ? textOf(datum) : visibleText(textOf(datum));
 }
