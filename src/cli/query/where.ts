@@ -30,7 +30,7 @@ export function readWhere(text: string, layer: SemanticLayer, near: readonly str
     return selection === true ? [] : [selection];
   } catch (error) {
     if (!(error instanceof SqlError)) throw error;
-    const fix = /only with a value/.test(error.message) ? 'Put text in single quotes.' : error.fix;
+    const fix = error.fault === 'not-a-value' ? 'Put text in single quotes.' : error.fix;
     throw new UserError(`--where ${text}: ${error.message}`, {
       code: 'semantic-query',
       fix: `${fix} ${EXAMPLE}`,

@@ -21,7 +21,7 @@ export function vetManifest(config: Config, settings: Settings): string[] {
   const unreadable: UserError[] = [];
   const manifest = attempt(unreadable, () => loadManifest(config.root, config.name));
   // The rest of the file says nothing about the local cluster.
-  const misread = manifest?.problems.filter(({ message }) => /^spec\.(depots|trino)\b/.test(message)) ?? [];
+  const misread = ['depots', 'trino'].flatMap((key) => manifest?.problemsAt('spec', key) ?? []);
   const cluster = manifest?.cluster;
   const heaps = cluster ? heapFaults(cluster).filter(({ status }) => status === 'fail') : [];
   // ldk gives a heap to a role that has none, and trino.memory replaces any.

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { UserError } from '../../core/errors.ts';
+import { asUserError, type UserError } from '../../core/errors.ts';
 import { shortestGapMs } from '../models/cron.ts';
 import { attempt } from '../problems.ts';
 import type { Yaml } from '../yaml/file.ts';
@@ -20,7 +20,7 @@ import { cores, depotAddress, instant, memoryBytes, timeZone } from './values.ts
 
 /** Reads each value on its own, so that one mistake hides no other. */
 interface Reader {
-  readonly problems: UserError[];
+  readonly problems: { error: UserError; path: readonly string[] }[];
   required<Schema extends z.ZodType>(yaml: Yaml, schema: Schema): Located<z.output<Schema>> | undefined;
   optional<Schema extends z.ZodType>(yaml: Yaml, schema: Schema): Located<z.output<Schema>> | undefined;
   /** The same value, with a problem if it is there and is no mapping. */
@@ -35,6 +35,10 @@ export function readManifest(yaml: Yaml): Manifest {
   read.required(spec, mapping);
   const workflow = read.mapping(spec.at('workflow'));
   const workflowResources = readResources(workflow.at('resource'), read);
+  const problemsAt = (...steps: string[]): UserError[] =>
+    read.problems
+      .filter(({ path }) => steps.every((step, at) => step === path[at]))
+      .map(({ error }) => error);
   const api = read.mapping(spec.at('api'));
   return {
     file: yaml.place.file,
@@ -60,7 +64,8 @@ export function readManifest(yaml: Yaml): Manifest {
           resources: readResources(api.at('resource'), read),
         }
       : undefined,
-    problems: read.problems,
+    problems: problemsAt(),
+    problemsAt,
     yaml,
   };
 }
@@ -142,10 +147,16 @@ function readSchedule(yaml: Yaml, read: Reader): ManifestSchedule | undefined {
 }
 
 function createReader(): Reader {
-  const problems: UserError[] = [];
   const read: Reader = {
-    problems,
-    required: (yaml, schema) => attempt(problems, () => ({ value: yaml.parse(schema), place: yaml.place })),
+    problems: [],
+    required(yaml, schema) {
+      try {
+        return { value: yaml.parse(schema), place: yaml.place };
+      } catch (error) {
+        read.problems.push({ error: asUserError(error), path: yaml.path });
+        return undefined;
+      }
+    },
     optional: (yaml, schema) => (yaml.value == null ? undefined : read.required(yaml, schema)),
     mapping(yaml) {
       read.optional(yaml, mapping);

@@ -19,6 +19,8 @@ export interface Manifest {
   readonly api: Api | undefined;
   /** Values that are missing or cannot be read. */
   readonly problems: readonly UserError[];
+  /** Those at or below a path, such as `spec`, `trino`. */
+  problemsAt(...path: string[]): UserError[];
   /** The whole file, for the place of what it leaves out. */
   readonly yaml: Yaml;
 }

@@ -19,6 +19,8 @@ export interface Yaml {
   readonly value: unknown;
   /** Its own, or that of the nearest thing around it that exists. */
   readonly place: Required<Place>;
+  /** The keys that lead to it from the top of the file. */
+  readonly path: readonly string[];
   /** A scalar's text as written, cut at each `env_var`. */
   readonly parts: readonly TextPart[];
   /** A snake_case step also finds its camelCase spelling. */
@@ -102,6 +104,7 @@ function view(node: YamlNode | undefined, around: Required<Place>, path: readonl
   const yaml: Yaml = {
     value: node?.value,
     place,
+    path,
     parts: node?.parts ?? [],
     at(step, ...rest) {
       if (step === undefined) return yaml;

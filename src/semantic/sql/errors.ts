@@ -1,7 +1,8 @@
 import { UserError } from '../../core/errors.ts';
 
-/** `inexact`: the SQL is sound, but no semantic query means the same. */
-type SqlFault = 'syntax' | 'unknown-database' | 'unknown-table' | 'unknown-column' | 'inexact';
+/** `inexact`: the SQL is sound, but no semantic query means the same. `not-a-value` is one way to be so. */
+type SqlFault =
+  'syntax' | 'unknown-database' | 'unknown-table' | 'unknown-column' | 'inexact' | 'not-a-value';
 
 /** Why a statement gets no answer. Clients of the MySQL protocol tell these apart by number. */
 export class SqlError extends UserError {

@@ -1,6 +1,6 @@
 import { isNumberType } from '../../core/sql/types.ts';
 import { isTimeType } from '../layer.ts';
-import { inexact, USE_PLAIN_SQL } from './errors.ts';
+import { inexact, SqlError, USE_PLAIN_SQL } from './errors.ts';
 import type { Expression, Literal } from './expression.ts';
 import { type Field, hasField, type Scope } from './scope.ts';
 
@@ -13,7 +13,8 @@ const TRUTHS: ReadonlyMap<string, string> = new Map(
 export function literalOf(expression: Expression, scope: Scope): Literal {
   if (expression.kind === 'literal') return expression;
   if (expression.kind !== 'name' || !expression.doubleQuoted)
-    throw inexact(
+    throw new SqlError(
+      'not-a-value',
       `A column can be compared only with a value, which ${expression.text} is not.`,
       `Write the value out. ${USE_PLAIN_SQL}`,
     );

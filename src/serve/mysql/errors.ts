@@ -18,6 +18,7 @@ const CODES = {
   'unknown-variable': [1193, 'HY000'],
   'bad-setting': [1231, '42000'],
   inexact: [1235, '42000'],
+  'not-a-value': [1235, '42000'],
   'unknown-statement': [1243, 'HY000'],
   'read-only': [1290, 'HY000'],
   interrupted: [1317, '70100'],

@@ -7,6 +7,7 @@ import { loadUnitTests, type UnitTest, unitTestFiles } from '../../engine/qualit
 import { askedGateway, type Config } from '../../project/config/config.ts';
 import { readTextFile } from '../../project/files/text-file.ts';
 import { tryTableName } from '../../project/models/table-name.ts';
+import { UnknownModelError } from '../../project/models/unknown-model.ts';
 import { attempt, keepProblem } from '../../project/problems.ts';
 import { type Project, readProject } from '../../project/project.ts';
 import type { Drafts } from '../../semantic/read/draft.ts';
@@ -43,7 +44,7 @@ export async function readSources(config: Config): Promise<Sources> {
   const packs = await eachFile(packFiles(project), (file) => loadQualityPacks(project, [file]));
   const tests = await eachFile(unitTestFiles(project), (file) => loadUnitTests(project, [file]));
   // A dq rule or a test is not at fault for naming a model whose own file is.
-  const own = later.filter(({ message }) => !unread.some((key) => message.includes(key)));
+  const own = later.filter((error) => !(error instanceof UnknownModelError && unread.includes(error.key)));
   const semantic = readDrafts(config);
   return {
     project,

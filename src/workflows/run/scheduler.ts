@@ -25,9 +25,7 @@ const LONGEST_SLEEP_MS = 10_000;
 export function timetableOf(manifest: Manifest | undefined, now: number): Timetable {
   const schedule = manifest?.schedule;
   const written = manifest?.yaml.at('spec', 'workflow', 'schedule');
-  const problem =
-    schedule?.cronProblems[0] ??
-    manifest?.problems.find(({ message }) => message.startsWith('spec.workflow.schedule'));
+  const problem = schedule?.cronProblems[0] ?? manifest?.problemsAt('spec', 'workflow', 'schedule')[0];
   if (problem) throw problem;
   if (!schedule || schedule.crons.length === 0) {
     throw new UserError(

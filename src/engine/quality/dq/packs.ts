@@ -1,11 +1,12 @@
 import * as z from 'zod';
-import { type Place, UserError } from '../../../core/errors.ts';
+import type { Place } from '../../../core/errors.ts';
 import type { SqlTemplate } from '../../../core/sql/fragment.ts';
 import { type TableName, tableKey } from '../../../core/sql/names.ts';
 import { didYouMean } from '../../../core/words.ts';
 import { listFiles } from '../../../project/files/list.ts';
 import { readTextFile } from '../../../project/files/text-file.ts';
 import { parseTableName } from '../../../project/models/table-name.ts';
+import { UnknownModelError } from '../../../project/models/unknown-model.ts';
 import type { Project } from '../../../project/project.ts';
 import { documentsOf } from '../../../project/yaml/documents.ts';
 import { parseYaml, type Yaml } from '../../../project/yaml/file.ts';
@@ -99,7 +100,7 @@ function packFor(name: string, place: Place, yaml: Yaml, project: Project): Omit
     ...project.externalModels.map((model) => model.key),
   ];
   if (!known.includes(key)) {
-    throw new UserError(`These rules are for ${key}, and the project has no such model.`, {
+    throw new UnknownModelError(key, `These rules are for ${key}, and the project has no such model.`, {
       code: 'dq-rule',
       fix: `${didYouMean(key, known)}Name a model, an external model or a table that a model reads.`,
       place,

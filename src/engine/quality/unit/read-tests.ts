@@ -8,6 +8,7 @@ import { listFiles } from '../../../project/files/list.ts';
 import { readTextFile } from '../../../project/files/text-file.ts';
 import type { Model } from '../../../project/models/model.ts';
 import { parseTableName } from '../../../project/models/table-name.ts';
+import { UnknownModelError } from '../../../project/models/unknown-model.ts';
 import type { Project } from '../../../project/project.ts';
 import { parseYaml, type Yaml } from '../../../project/yaml/file.ts';
 import { anyValue, flag, mapping, section, text } from '../../../project/yaml/schema.ts';
@@ -90,11 +91,12 @@ function testedModel(yaml: Yaml, { models, config }: Project): Model {
   const key = tableKey(parseTableName(yaml.parse(text), config.catalog, yaml.place));
   const model = models.find((candidate) => candidate.key === key);
   if (model?.query) return model;
+  const facts = { code: 'unit-test', fix: 'Name a SQL model of this project.', place: yaml.place } as const;
+  if (model) throw new UserError(`${key} is a seed, which has no query to test.`, facts);
   const keys = models.map((candidate) => candidate.key);
-  throw new UserError(model ? `${key} is a seed, which has no query to test.` : `There is no model ${key}.`, {
-    code: 'unit-test',
-    fix: `${model ? '' : didYouMean(key, keys)}Name a SQL model of this project.`,
-    place: yaml.place,
+  throw new UnknownModelError(key, `There is no model ${key}.`, {
+    ...facts,
+    fix: didYouMean(key, keys) + facts.fix,
   });
 }
 

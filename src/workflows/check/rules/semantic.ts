@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { asUserError, UserError } from '../../../core/errors.ts';
 import type { Column } from '../../../core/sql/names.ts';
 import type { Trino } from '../../../core/trino/trino.ts';
@@ -37,7 +38,8 @@ export const semanticColumns: Rule = {
         wholeNumberDivisions(layer),
         'Trino accepts every dimension, measure, segment and join.',
       );
-    if (faultsInNames(sources).some(({ message }) => message === layer.message))
+    const failures = faultsInNames(sources).filter(({ status }) => status === 'fail');
+    if (failures.some(({ place }) => isDeepStrictEqual(place, layer.place)))
       throw new Skip('semantic-names must pass first.');
     return verdict([faultOf(layer)], '');
   },
