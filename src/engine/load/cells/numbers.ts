@@ -3,8 +3,8 @@ import { compare, fractionOf, magnitude, subtract } from '../../../core/fraction
 import { type CellReader, unreadable, wouldChange } from './cell-error.ts';
 
 const PLAIN_NUMBER = /^-?\d+(?:\.\d+)?$/;
-/** A double gives back any number of this many digits. */
-const DOUBLE_DIGITS = 15;
+/** Each type gives back any number of this many digits. */
+const SURE_DIGITS = { real: 6, double: 15 };
 const MAX_NUMBER_LENGTH = 1000;
 const NOT_FINITE = /^(?:-?nan|([+-]?)inf(?:inity)?)$/i;
 
@@ -29,7 +29,7 @@ export function decimalReader(type: string, precision: number, scale: number): C
 /** Binary floats hold few decimal fractions exactly, so a value fits when every written digit survives. */
 export function floatReader(type: 'real' | 'double'): CellReader {
   return (text) => {
-    if (type === 'double' && text.length <= DOUBLE_DIGITS && PLAIN_NUMBER.test(text)) return text;
+    if (text.length <= SURE_DIGITS[type] && PLAIN_NUMBER.test(text)) return text;
     const special = NOT_FINITE.exec(text);
     if (special) return special[1] === undefined ? 'NaN' : `${special[1]}Infinity`;
     const written = readDecimal(text);
