@@ -6,7 +6,8 @@ import type { Owner } from './state/records.ts';
 
 export const PROD = 'prod';
 
-const SCRATCH_SUFFIXES = { stage: '__stage', rehearsal: '__rehearsal' } as const;
+/** They must stay as they are: by them a writer finds what an earlier ldk left behind. */
+const SCRATCH_SUFFIXES = { stage: '__stage', copy: '__rehearsal' } as const;
 const ANY_SCRATCH_SUFFIX = `(${Object.values(SCRATCH_SUFFIXES).join('|')})+`;
 
 /** Leaves room for the suffixes, and for the one that Iceberg gives a table's folder, within 128 characters. */

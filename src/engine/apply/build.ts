@@ -14,7 +14,7 @@ import { audit, auditedRows } from './audit.ts';
 import { sendCommit } from './commit.ts';
 import { copyHistory } from './copy-history.ts';
 import { afterLoad, type Job, momentOf } from './job.ts';
-import { loadUnseen } from './load.ts';
+import { loadTable } from './load.ts';
 import { runBatchStatements, runCreationStatements } from './statements.ts';
 
 interface Building {
@@ -56,7 +56,7 @@ export async function buildTable({
     table =
       rulesOf(model.kind).write.type !== 'batches'
         ? await evaluateInPlace(job, table, load, audits)
-        : await loadUnseen(job, table, load, index === 0 && !source, audits);
+        : await loadTable(job, table, index === 0 && !source ? 'empty' : 'unpublished', load, audits);
   }
   if (!startsEmpty) await runCreationStatements(job, 'postStatements', planned.name, window);
   return { ...table, complete: true };

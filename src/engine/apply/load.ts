@@ -8,13 +8,7 @@ import type { WriteRules } from '../../project/models/kinds/model-kind.ts';
 import { isIncremental, rulesOf } from '../../project/models/kinds/model-kinds.ts';
 import type { AuditUse, Model } from '../../project/models/model.ts';
 import { macroContext } from '../../project/models/scope.ts';
-import {
-  type Batch,
-  type Commit,
-  replaceWith,
-  selectRows,
-  type Write,
-} from '../../project/models/write/batch.ts';
+import { type Batch, replaceWith, selectRows, type Write } from '../../project/models/write/batch.ts';
 import { valueFields } from '../../project/models/write/partitioning.ts';
 import { adoptPartitions, changedPartitions } from '../../project/models/write/replace-partitions.ts';
 import { between, boundsOf, timeColumnOf } from '../../project/models/write/time-column.ts';
@@ -32,79 +26,70 @@ import { keyParts } from './key-parts.ts';
 import { inBatchesThatFit } from './smaller-batches.ts';
 import { runBatchStatements, tablesChangedBy } from './statements.ts';
 
-/** One load of one table. */
+/** `served`: readers may be looking at the table. `empty`: it was just created. */
+type Target = 'served' | 'unpublished' | 'empty';
+
+/** One batch of one table. */
 interface Pass {
   readonly job: Job;
   readonly table: PhysicalTable;
+  readonly isServed: boolean;
+  readonly load: Load;
+  /** The load's, widened to what the time column can tell apart. */
   readonly window: Interval | undefined;
   readonly past: Batch['past'];
   readonly audits: readonly AuditUse[];
 }
 
-/** Loads a table that nobody reads yet: write, then audit. A failure leaves it incomplete, so it is never used. */
-export function loadUnseen(
-  job: Job,
-  table: PhysicalTable,
-  load: Load,
-  isEmpty: boolean,
-  audits: readonly AuditUse[],
-): Promise<PhysicalTable> {
-  return inBatchesThatFit(job.model, table, load, async (current, batch) => {
-    const pass = passFor(job, current, batch, audits);
-    await writeThenAudit(isEmpty && current === table ? { ...pass, past: 'empty' } : pass);
-    return afterLoad(current, batch);
-  });
-}
+type UseWrite = (write: Write) => Promise<void>;
 
-/** Loads a table that readers may be looking at: audit first, then one commit, which state knows of beforehand. */
-export function loadLive(
+/** State learns of each batch of a served table. Any other stays incomplete until its last, and so unused. */
+export function loadTable(
   job: Job,
   table: PhysicalTable,
-  load: Load,
+  target: Target,
+  whole: Load,
   audits: readonly AuditUse[],
 ): Promise<PhysicalTable> {
+  const { model, shape, writer } = job;
   const key = tableKey(table.name);
-  return inBatchesThatFit(job.model, table, load, async (current, batch) => {
-    const pass = passFor(job, current, batch, audits);
-    await (needsRehearsal(pass) ? rehearseThenCommit(pass, batch) : auditThenCommit(pass, batch));
-    const loaded = afterLoad(current, batch);
-    await job.writer.ledger.record([put('tables', key, loaded), remove('intents', key)]);
+  const isServed = target === 'served';
+  return inBatchesThatFit(model, table, whole, async (current, load) => {
+    const window = load.window && windowFor(timeColumnOf(model, shape.columns), load.window);
+    const past = target === 'empty' && current === table ? 'empty' : pastOf(current);
+    await loadBatch({ job, table: current, isServed, load, window, past, audits });
+    const loaded = afterLoad(current, load);
+    if (isServed) await writer.ledger.record([put('tables', key, loaded), remove('intents', key)]);
     return loaded;
   });
 }
 
-function passFor(job: Job, table: PhysicalTable, { window }: Load, audits: readonly AuditUse[]): Pass {
-  const { model, shape } = job;
-  const past = table.intervals.length > 0 ? 'loaded' : table.reached > 0 ? 'restated' : 'unloaded';
-  return {
-    job,
-    table,
-    window: window && windowFor(timeColumnOf(model, shape.columns), window),
-    past,
-    audits,
-  };
+function pastOf({ intervals, reached }: PhysicalTable): Batch['past'] {
+  return intervals.length > 0 ? 'loaded' : reached > 0 ? 'restated' : 'unloaded';
 }
 
-async function writeThenAudit(pass: Pass, statements?: 'others'): Promise<void> {
-  const { job, table, window, audits } = pass;
-  await runBatchStatements(job, 'preStatements', table.name, window, statements);
-  await withWrite(pass, false, ({ commit }) => sendCommit(job, table.columns, commit));
-  await runBatchStatements(job, 'postStatements', table.name, window, statements);
-  await audit(job, audits, auditedRows(job, table.name, window), window);
-}
-
-async function auditThenCommit(pass: Pass, load: Load): Promise<void> {
-  const { job, table, window, audits } = pass;
-  await runBatchStatements(job, 'preStatements', table.name, window);
-  await withWrite(pass, audits.length > 0, async ({ commit, preview }) => {
-    if (preview) await audit(job, audits, preview, window);
-    await commitWithIntent(pass, load, commit, job.model.postStatements.length > 0);
+/**
+ * Every batch is one commit between the model's statements. A served table is audited before that commit, of which
+ * state knows beforehand. Any other is audited last, which needs no preview of its rows.
+ */
+async function loadBatch(pass: Pass, statements?: 'others'): Promise<void> {
+  const { job, table, isServed, window, audits } = pass;
+  const isCopied = isServed && needsCopy(pass);
+  const only = isCopied ? 'upkeep' : statements;
+  await runBatchStatements(job, 'preStatements', table.name, window, only);
+  await (isCopied ? withLoadedCopy : withWrite)(pass, async ({ commit, preview }) => {
+    if (isServed) {
+      if (preview) await audit(job, audits, preview, window);
+      await recordIntent(pass, !isCopied && job.model.postStatements.length > 0);
+    }
+    await sendCommit(job, table.columns, commit);
   });
-  await runBatchStatements(job, 'postStatements', table.name, window);
+  await runBatchStatements(job, 'postStatements', table.name, window, only);
+  if (!isServed) await audit(job, audits, auditedRows(job, table.name, window), window);
 }
 
 /** Whether only doing the whole load, on a copy, can show what readers would get. */
-function needsRehearsal({ job, window, audits }: Pass): boolean {
+function needsCopy({ job, window, audits }: Pass): boolean {
   if (!batchRules(job.model).hasPreview && audits.length > 0) return true;
   const changedAfter = tablesChangedBy(job, 'postStatements', window);
   return (
@@ -113,51 +98,35 @@ function needsRehearsal({ job, window, audits }: Pass): boolean {
   );
 }
 
-async function rehearseThenCommit(pass: Pass, load: Load): Promise<void> {
-  const { job, table, window } = pass;
-  const copy = scratchName(table.name, 'rehearsal');
-  await runBatchStatements(job, 'preStatements', table.name, window, 'upkeep');
-  await withScratch(job, copy, sql`SELECT * FROM ${quoteTable(table.name)}`, async () => {
-    await writeThenAudit({ ...pass, table: { ...table, name: copy } }, 'others');
-    await commitCopy(pass, load, copy);
-  });
-  await runBatchStatements(job, 'postStatements', table.name, window, 'upkeep');
-}
-
-/** A table that grows by partitions soon has too many to be replaced whole, so only those that differ are. */
-function commitCopy(pass: Pass, load: Load, name: TableName): Promise<void> {
+/** Loads and audits a copy of the table, and gives the write that makes the table equal to it. */
+function withLoadedCopy(pass: Pass, use: UseWrite): Promise<void> {
   const { job, table } = pass;
   const { model } = job;
   const { columns } = table;
+  const name = scratchName(table.name, 'copy');
   const copy = { model, target: table.name, stored: columns, columns, rows: sql`${quoteTable(name)}` };
-  if (!isIncremental(model.kind) || valueFields(model, columns).length === 0)
-    return commitWithIntent(pass, load, replaceWith(copy, selectRows(copy)), false);
-  const changed = scratchName(table.name, 'stage');
-  return withScratch(job, changed, changedPartitions(copy), () =>
-    commitWithIntent(pass, load, adoptPartitions(copy, changed), false),
-  );
+  return withScratch(job, name, sql`SELECT * FROM ${quoteTable(table.name)}`, async () => {
+    await loadBatch({ ...pass, table: { ...table, name }, isServed: false }, 'others');
+    if (!isIncremental(model.kind) || valueFields(model, columns).length === 0)
+      return use({ commit: replaceWith(copy, selectRows(copy)) });
+    // A table that grows by partitions soon has too many to be replaced whole, so only those that differ are.
+    const changed = scratchName(table.name, 'stage');
+    return withScratch(job, changed, changedPartitions(copy), () =>
+      use({ commit: adoptPartitions(copy, changed) }),
+    );
+  });
 }
 
-async function commitWithIntent(
-  { job, table, window }: Pass,
-  load: Load,
-  commit: Commit,
-  hasFollowUp: boolean,
-): Promise<void> {
+async function recordIntent({ job, table, load, window }: Pass, hasFollowUp: boolean): Promise<void> {
   const { trino, writer, executionTime, environment } = job;
   const followUp = hasFollowUp ? { environment, release: reachableRelease(job, job.model.key) } : undefined;
   const snapshot = await currentSnapshot(trino, table.name);
   const intent = { table: table.name, snapshot, load: { ...load, window }, executionTime, followUp };
   await writer.ledger.record([put('intents', tableKey(table.name), intent)]);
-  await sendCommit(job, table.columns, commit);
 }
 
 /** Evaluates the query, into a staging table if its rows are read more than once. */
-async function withWrite(
-  pass: Pass,
-  isPreviewed: boolean,
-  use: (write: Write) => Promise<void>,
-): Promise<void> {
+async function withWrite(pass: Pass, use: UseWrite): Promise<void> {
   const { job, table, window, past } = pass;
   const { model, site, shape } = job;
   const context = macroContext(model.scope, site.config, momentOf(job, 'evaluating', window));
@@ -181,6 +150,7 @@ async function withWrite(
     if (write.untimed) await countUntimed(job, write.untimed);
   };
   const query = await batchQuery(pass);
+  const isPreviewed = pass.isServed && pass.audits.length > 0;
   const isStaged = isPreviewed || isIncremental(model.kind) || model.partitionedBy.length > 0;
   if (!isStaged) return useRows(sql`(${query})`);
   const stage = scratchName(table.name, 'stage');

@@ -14,7 +14,7 @@ import { scheduledModels } from '../unloaded-time.ts';
 import { auditAsRead } from './audit.ts';
 import { buildTable, evaluateInPlace, extendTable } from './build.ts';
 import { type Campaign, type Job, jobFor } from './job.ts';
-import { loadLive } from './load.ts';
+import { loadTable } from './load.ts';
 import type { ModelWork, OnLoad } from './work-through.ts';
 
 /** What the plan does to one model's table. */
@@ -98,7 +98,7 @@ export async function loadServedTable(
   let table: PhysicalTable = { ...served, auditedWith, writtenAt: Date.now() };
   for (const [index, load] of loads.entries()) {
     onLoad(index, loads.length);
-    if (table.type === 'table') table = await loadLive(job, table, load, audits);
+    if (table.type === 'table') table = await loadTable(job, table, 'served', load, audits);
     else {
       // It may be defined anew, which must not pass for someone else's edit should this command die.
       table = { ...table, viewText: undefined };
