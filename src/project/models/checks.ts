@@ -4,6 +4,7 @@ import { tokenize } from '../../core/sql/lexer.ts';
 import { isName, nameOf } from '../../core/sql/tokens.ts';
 import { didYouMean } from '../../core/words.ts';
 import type { Properties } from './header/properties.ts';
+import { codeFor } from './header/value.ts';
 import { isMaterialized, modelKind, rulesOf, seedOf } from './kinds/model-kinds.ts';
 import type { Model } from './model.ts';
 
@@ -56,7 +57,7 @@ function checkDeclaredColumns(model: Model, properties: Properties): void {
   const missing = namedColumns(model, properties).find(({ column }) => !declared.has(column));
   if (!missing) return;
   throw new UserError(`${missing.option} names ${missing.column}, which is not in the model's columns.`, {
-    code: 'model',
+    code: codeFor(missing.option),
     place: missing.place,
     fix: `${didYouMean(missing.column, declared)}Correct the name, or add it to columns (…).`,
   });

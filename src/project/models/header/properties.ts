@@ -2,7 +2,7 @@ import { UserError, unsupported } from '../../../core/errors.ts';
 import { pairBrackets } from '../../../core/sql/brackets.ts';
 import type { Tokens } from '../../../core/sql/lexer.ts';
 import { didYouMean } from '../../../core/words.ts';
-import { asText, isNothing, repeated, type Value } from './value.ts';
+import { asText, codeFor, isNothing, repeated, type Value } from './value.ts';
 
 /** By lower-case key. */
 export type Properties = ReadonlyMap<string, Value>;
@@ -47,7 +47,7 @@ export function required(properties: Properties, key: string, owner: Pick<Value,
   const value = properties.get(key);
   if (value && !isNothing(value)) return value;
   throw new UserError(`${owner.key} needs ${key}.`, {
-    code: 'model',
+    code: codeFor(key),
     place: owner.place,
     fix: `Add it, as in ${owner.key} (${key} …).`,
   });
@@ -61,7 +61,7 @@ export function refuseOtherDialects(dialect: Value): void {
 export function unknownProperty(written: string, { key, place }: Value, known: readonly string[]): UserError {
   const choices = known.length > 0 ? `Use one of: ${known.join(', ')}.` : 'It takes none.';
   return new UserError(`${key} has no property ${written}.`, {
-    code: 'model',
+    code: codeFor(written),
     place,
     fix: didYouMean(written, known).trim() || choices,
   });
@@ -73,7 +73,7 @@ function refuseMalformed(tokens: Tokens, { place }: Value, keys: readonly string
     throw new UserError(
       first ? `${key?.text} takes no ${first.text} before its value.` : `${key?.text} has no value.`,
       {
-        code: 'model',
+        code: codeFor(key?.text),
         place,
         fix: `Write ${key?.text}, a space, then the value.`,
       },
@@ -91,7 +91,7 @@ function refuseMalformed(tokens: Tokens, { place }: Value, keys: readonly string
       previous.kind === 'symbol' ? ')]*'.includes(previous.key) : !OPERATOR_WORDS.has(previous.key);
     if (endsValue) {
       throw new UserError(`A comma is missing before ${token.text}.`, {
-        code: 'model',
+        code: codeFor(token.text),
         place: token.place,
         fix: 'Put a comma after each property.',
       });

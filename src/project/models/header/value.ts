@@ -1,3 +1,4 @@
+import type { ErrorCode } from '../../../core/error-codes.ts';
 import { type Place, UserError } from '../../../core/errors.ts';
 import { bracketed, insideList, splitAtCommas } from '../../../core/sql/brackets.ts';
 import type { SqlTemplate } from '../../../core/sql/fragment.ts';
@@ -108,12 +109,21 @@ export function part(whole: Value, tokens: Tokens): Value {
   return { ...whole, tokens, place: tokens[0]?.place ?? whole.place };
 }
 
+/** A fault in a time column has a code of its own, since `ldk check` has a rule for it. */
+export function codeFor(property: string | undefined): ErrorCode {
+  return property === 'time_column' ? 'time-column' : 'model';
+}
+
 export function badValue({ key, place }: Value, expected: string, fix: string): UserError {
-  return new UserError(`${key} must be ${expected}.`, { code: 'model', place, fix });
+  return new UserError(`${key} must be ${expected}.`, { code: codeFor(key), place, fix });
 }
 
 export function repeated(what: string, place: Place): UserError {
-  return new UserError(`${what} is given twice.`, { code: 'model', place, fix: 'Keep one of the two.' });
+  return new UserError(`${what} is given twice.`, {
+    code: codeFor(what),
+    place,
+    fix: 'Keep one of the two.',
+  });
 }
 
 /** Macros further in are left for later: an audit's arguments may need the window. */

@@ -4,7 +4,6 @@ import { fail, warn } from '../../../project/fault.ts';
 import { findPlugins, PLUGINS } from '../../../project/plugins.ts';
 import { modelRule } from '../model-rule.ts';
 import { faultOf, type Rule, Skip, verdict } from '../rule.ts';
-import { isAboutTimeColumn } from './windows.ts';
 
 export const configFile: Rule = {
   name: 'config-file',
@@ -25,7 +24,7 @@ export const projectFiles: Rule = {
   async check({ sources, engine }) {
     const { project, problems } = await sources();
     const own = problems.filter(
-      (problem) => !isAboutTimeColumn(problem) && (engine === 'ldk' || problem.code !== 'unsupported'),
+      ({ code }) => code !== 'time-column' && (engine === 'ldk' || code !== 'unsupported'),
     );
     if (own.length === 0 && problems.length > 0)
       throw new Skip('Some files are left to another rule, or to another engine.');

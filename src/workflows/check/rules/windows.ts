@@ -43,7 +43,8 @@ export const timeColumn: Rule = modelRule(
   },
   'Each time-range model has a time_column among its columns.',
   ({ project, problems }) => [
-    ...problems.filter(isAboutTimeColumn).map(faultOf),
+    // Such a model cannot be read at all, and it is this rule that says so.
+    ...problems.filter(({ code }) => code === 'time-column').map(faultOf),
     ...project.models.flatMap((model) => timeColumnFaults(model, project)),
   ],
 );
@@ -112,11 +113,6 @@ function withRepairs(fault: Fault, written: readonly Fault[]): Fault {
     ({ place }) => place?.file === fault.place?.file && place?.line === fault.place?.line,
   );
   return { ...fault, repairs: same?.repairs ?? [] };
-}
-
-/** Such a model cannot be read at all, and it is this rule that says so. */
-export function isAboutTimeColumn({ message }: UserError): boolean {
-  return /\btime_column\b/.test(message);
 }
 
 function timeColumnFaults(model: Model, project: Project): Fault[] {
