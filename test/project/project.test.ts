@@ -210,9 +210,9 @@ test.each([
   expect(await cpuTime(3000)).toBeLessThan(small * 30);
 });
 
-test('the samples in docs/project.md make a project', async () => {
-  const page = readFileSync(new URL('../../docs/project.md', import.meta.url), 'utf8');
-  const [config, model, audit, externals] = [...page.matchAll(/^```\w+\n([^`]+)^```/gm)].map(
+test('the samples in docs/reference/project.md make a project', async () => {
+  const page = readFileSync(new URL('../../docs/reference/project.md', import.meta.url), 'utf8');
+  const [config, model, audit, externals] = [...page.matchAll(/^```\w.*\n([^`]+)^```/gm)].map(
     ([, text]) => text,
   );
   const project = await projectWith({

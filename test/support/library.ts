@@ -6,7 +6,9 @@ import { scratchProject } from './scratch-project.ts';
 
 /** The example in the library's page. It is both TypeScript and JavaScript. */
 export function libraryExample() {
-  const [, code] = /```ts\n(.*?)```/s.exec(readFileSync(join(PACKAGE_ROOT, 'docs/library.md'), 'utf8'));
+  const [, code] = /```ts\n(.*?)```/s.exec(
+    readFileSync(join(PACKAGE_ROOT, 'docs/guides/library.md'), 'utf8'),
+  );
   return code;
 }
 
