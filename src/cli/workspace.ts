@@ -4,7 +4,7 @@ import { workerHeapMb } from '../cluster/worker-heap.ts';
 import { inEnvironment } from '../core/command-text.ts';
 import { UserError } from '../core/errors.ts';
 import { openRecovered } from '../engine/apply/recover.ts';
-import { type Heading, withJournal } from '../engine/journal.ts';
+import { type Heading, withJournal } from '../engine/run-log.ts';
 import { withLockedState, withStore } from '../engine/state/open-state.ts';
 import type { Workspace } from '../engine/workspace.ts';
 import type { Expected, Writer } from '../engine/writer.ts';

@@ -2,7 +2,7 @@ import type { Progress } from '../core/progress.ts';
 import type { Trino } from '../core/trino/trino.ts';
 import type { Uploads } from '../core/uploads.ts';
 import type { Config } from '../project/config/config.ts';
-import type { Journal } from './journal.ts';
+import type { Journal } from './run-log.ts';
 import type { StateStore } from './state/state-store.ts';
 
 /** The outside systems that the engine works with. */

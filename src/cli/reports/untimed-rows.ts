@@ -1,4 +1,4 @@
-import { type UntimedRows, untimedText } from '../../engine/journal.ts';
+import { type UntimedRows, untimedText } from '../../engine/run-log.ts';
 import type { Outcome } from '../command.ts';
 
 /** Adds the rows that were left out to a command's result. */

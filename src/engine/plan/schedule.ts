@@ -14,6 +14,7 @@ import {
 } from '../../project/models/kinds/model-kinds.ts';
 import type { Model, Schedule } from '../../project/models/model.ts';
 import type { Load, Revisions } from '../state/records.ts';
+import { keepsEveryWindow, type Outlook, upstreamOutlook } from './availability.ts';
 import {
   ALL_TIME,
   addUnits,
@@ -25,7 +26,6 @@ import {
   union,
   widen,
 } from './intervals.ts';
-import { keepsEveryWindow, type Outlook, upstreamOutlook } from './outlook.ts';
 import { changedSince, NO_REVISIONS, revise, withLoad } from './revisions.ts';
 
 export interface Clock {

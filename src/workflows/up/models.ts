@@ -1,9 +1,9 @@
 import { environmentFrom } from '../../engine/environment-name.ts';
-import { type UntimedRows, withJournal } from '../../engine/journal.ts';
 import type { DueModel } from '../../engine/plan/due.ts';
 import type { Clock } from '../../engine/plan/schedule.ts';
 import type { CheckedProject } from '../../engine/prepare/checked-project.ts';
 import { hasWork, type PreparedPlan } from '../../engine/prepare/prepare.ts';
+import { type UntimedRows, withJournal } from '../../engine/run-log.ts';
 import { openWriter, type Writer } from '../../engine/writer.ts';
 import { checkQuality } from '../audit/quality-steps.ts';
 import type { AllowOptions } from '../plan/allowances.ts';

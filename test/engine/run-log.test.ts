@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { UserError } from '../../src/core/errors.ts';
-import { withJournal } from '../../src/engine/journal.ts';
+import { withJournal } from '../../src/engine/run-log.ts';
 import { crowdedOut, KEPT_ENTRIES, KEPT_LOADS } from '../../src/engine/state/history.ts';
 import { loadConfig } from '../../src/project/config/config.ts';
 import { scratchProject, setVariable } from '../support/scratch-project.ts';
