@@ -4,7 +4,7 @@ import { workerHeapMb } from '../cluster/worker-heap.ts';
 import { inEnvironment } from '../core/command-text.ts';
 import { UserError } from '../core/errors.ts';
 import { openRecovered } from '../engine/apply/recover.ts';
-import { type Heading, withJournal } from '../engine/run-log.ts';
+import { type Heading, withRunLog } from '../engine/run-log.ts';
 import { withLockedState, withStore } from '../engine/state/open-state.ts';
 import type { Workspace } from '../engine/workspace.ts';
 import type { Expected, Writer } from '../engine/writer.ts';
@@ -57,9 +57,7 @@ export function withRecordedWriter(
   work: (writer: Writer) => Promise<Outcome>,
 ): Promise<Outcome> {
   const recorded = (writer: Writer): Promise<Outcome> =>
-    withJournal(writer, heading, async (each) =>
-      withUntimedRows(await work(each), each.journal.untimedRows()),
-    );
+    withRunLog(writer, heading, async (each) => withUntimedRows(await work(each), each.runLog.untimedRows()));
   return withWriter(context, config, heading.command, explain ? work : recorded, {
     log,
     expected,

@@ -21,7 +21,7 @@ const MAX_TEXT_LENGTH = 600;
 const MAX_DETAILS = 12;
 
 /** Collects one command's entry in the run history. */
-export interface Journal {
+export interface RunLog {
   /** Marks the start of real work. The changes ride on a write that the command makes anyway. */
   open(): StateChange[];
   /** Does one model's work, and notes how it went. */
@@ -43,28 +43,28 @@ export function untimedText({ model, rows }: UntimedRows): string {
 
 export type Heading = Pick<HistoryEntry, 'command' | 'environment'>;
 
-/** Gives `work` the writer with a journal, and records the outcome if there was work to do or it failed. */
-export async function withJournal<
+/** Gives `work` the writer with a run log, and records the outcome if there was work to do or it failed. */
+export async function withRunLog<
   W extends { readonly ledger: Ledger; readonly config: Config; readonly progress: Progress },
   T,
->(writer: W, heading: Heading, work: (writer: W & { readonly journal: Journal }) => Promise<T>): Promise<T> {
-  const journal = createJournal(writer.ledger, writer.config, heading);
-  const result = await work({ ...writer, journal }).catch(async (error: unknown) => {
+>(writer: W, heading: Heading, work: (writer: W & { readonly runLog: RunLog }) => Promise<T>): Promise<T> {
+  const runLog = createRunLog(writer.ledger, writer.config, heading);
+  const result = await work({ ...writer, runLog }).catch(async (error: unknown) => {
     // What was loaded before the fault stays, and no result will tell of it.
-    for (const each of journal.untimedRows()) writer.progress.warn(untimedText(each));
+    for (const each of runLog.untimedRows()) writer.progress.warn(untimedText(each));
     // The first fault is the one to report. An entry that stays open reads as interrupted.
-    await journal.close({ error }).catch(() => {});
+    await runLog.close({ error }).catch(() => {});
     throw error;
   });
-  await journal.close();
+  await runLog.close();
   return result;
 }
 
-interface OpenJournal extends Journal {
+interface OpenRunLog extends RunLog {
   close(thrown?: { readonly error: unknown }): Promise<void>;
 }
 
-function createJournal(ledger: Ledger, config: Config, heading: Heading): OpenJournal {
+function createRunLog(ledger: Ledger, config: Config, heading: Heading): OpenRunLog {
   const earlier = newestFirst(ledger.state.history);
   const loads: ModelLoad[] = [];
   const id = (earlier[0]?.id ?? 0) + 1;

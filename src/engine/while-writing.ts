@@ -41,8 +41,8 @@ async function workAndNote(writer: Writer, work: () => Promise<void>): Promise<v
 }
 
 function markWriting(writer: Writer, facts: Partial<Owner> = {}): Promise<void> {
-  const { ledger, journal } = writer;
-  return ledger.record([ownerChange(writer, { ...facts, writing: true }), ...(journal?.open() ?? [])]);
+  const { ledger, runLog } = writer;
+  return ledger.record([ownerChange(writer, { ...facts, writing: true }), ...(runLog?.open() ?? [])]);
 }
 
 /** The next writer may be a team-mate, or have a copy of this state, and needs to know more of this one. */

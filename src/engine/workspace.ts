@@ -2,7 +2,7 @@ import type { Progress } from '../core/progress.ts';
 import type { Trino } from '../core/trino/trino.ts';
 import type { Uploads } from '../core/uploads.ts';
 import type { Config } from '../project/config/config.ts';
-import type { Journal } from './run-log.ts';
+import type { RunLog } from './run-log.ts';
 import type { StateStore } from './state/state-store.ts';
 
 /** The outside systems that the engine works with. */
@@ -18,7 +18,7 @@ export interface Workspace {
   /** Known of the local cluster only. */
   readonly workerHeapMb?: (() => Promise<number | undefined>) | undefined;
   /** Present in a command that the run history records. */
-  readonly journal?: Journal;
+  readonly runLog?: RunLog;
   /** Absent on the local cluster. */
   readonly remote?: Remote | undefined;
 }

@@ -13,7 +13,7 @@ import { sortModels } from './models/graph.ts';
 import { type ModelDefaults, readModelDefaults } from './models/header/defaults.ts';
 import { NO_LOCALS, SAMPLE_MOMENT, scopeFor } from './models/loading.ts';
 import type { ExternalModel, Model, StandaloneAudit } from './models/model.ts';
-import { type ModelDraft, readModelFile, type Surroundings } from './models/read.ts';
+import { type ModelDraft, readModelFile, type SharedInputs } from './models/read.ts';
 import { macroContext } from './models/scope.ts';
 import { attempt, keepProblem } from './problems.ts';
 import { maskError, sqlMask } from './secrets.ts';
@@ -57,16 +57,16 @@ export async function readProject(
   const problems = [...config.engineProblems, ...refusedFiles(config)];
   checkHooks(config, problems);
   const defaults = attempt(problems, () => readModelDefaults(config)) ?? NO_DEFAULTS;
-  const surroundings = { config, defaults, audits: readAudits(config, problems) };
-  const standaloneAudits = [...surroundings.audits.values()]
+  const shared = { config, defaults, audits: readAudits(config, problems) };
+  const standaloneAudits = [...shared.audits.values()]
     .filter(({ standalone, skip }) => standalone && !skip)
     .flatMap((audit) => attempt(problems, () => standaloneAudit(audit, config)) ?? []);
   const found = await killable(() =>
     listFiles(config, 'models', ['.sql']).flatMap(
-      (file) => attempt(problems, () => readModelFile(file, surroundings)) ?? [],
+      (file) => attempt(problems, () => readModelFile(file, shared)) ?? [],
     ),
   );
-  const all = [...found, ...(await readExternals(surroundings, problems))];
+  const all = [...found, ...(await readExternals(shared, problems))];
   const declared = withoutDuplicates(all, (entry) => ('model' in entry ? entry.model : entry), problems);
   const drafts = declared.filter((entry) => 'model' in entry);
   const { ordered, cycles } = sortModels(linkStatements(drafts));
@@ -106,12 +106,10 @@ function readAudits(config: Config, problems: UserError[]): Map<string, AuditDef
 }
 
 /** A later declaration of a table replaces an earlier one. */
-async function readExternals(surroundings: Surroundings, problems: UserError[]): Promise<ExternalModel[]> {
+async function readExternals(shared: SharedInputs, problems: UserError[]): Promise<ExternalModel[]> {
   const byKey = new Map<string, ExternalModel>();
-  for (const file of externalModelFiles(surroundings.config)) {
-    const models = await readExternalModels(file, surroundings).catch((error) =>
-      keepProblem(problems, error),
-    );
+  for (const file of externalModelFiles(shared.config)) {
+    const models = await readExternalModels(file, shared).catch((error) => keepProblem(problems, error));
     for (const model of models ?? []) byKey.set(model.key, model);
   }
   return [...byKey.values()];

@@ -9,6 +9,6 @@ export interface Service {
   readonly statements: Statements;
   readonly facts: () => Promise<Facts>;
   /** How long a request waits for its rows before it is told to come back. */
-  readonly patienceMs: number;
+  readonly maxWaitMs: number;
   readonly reportBug: BugReporter;
 }

@@ -47,7 +47,7 @@ export function planSweep(state: State, config: Config, options: SweepOptions): 
       .flatMap(({ release, previous }) => [...tablesOf(release), ...tablesOf(previous)]),
   );
   const isStale = ({ complete, neededAt }: PhysicalTable): boolean =>
-    options.ignoreTtl || !complete || options.now - neededAt > ttlMs(config.snapshotTtl);
+    options.ignoreTtl || !complete || options.now - neededAt > ttlMs(config.unusedTableTtl);
   return {
     environments: all.filter(goes),
     tables: [...state.tables]

@@ -1,6 +1,6 @@
 import { eraseCluster } from '../cluster/stop.ts';
 import { type LockRequest, withLock } from '../core/lock.ts';
-import { doubtInterruptedLoads } from '../engine/load/write/journal.ts';
+import { noteTablesExchanged } from '../engine/load/write/journal.ts';
 import { eraseState } from '../engine/state/duckdb-state.ts';
 import { moveAsideIfUnreadable } from '../engine/state/dump.ts';
 import type { Config } from '../project/config/config.ts';
@@ -13,7 +13,7 @@ export async function resetProject(
 ): Promise<void> {
   const { progress } = task;
   await withLock(root, { ...task, command: 'reset' }, async () => {
-    await doubtInterruptedLoads(root);
+    await noteTablesExchanged(root);
     // In this order, an interruption leaves state whose tables are missing, which the next plan rebuilds.
     await progress.step('Delete the warehouse', () => eraseCluster(root, progress));
     await progress.step("Delete ldk's state", async () => {

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { UserError } from '../../src/core/errors.ts';
-import { withJournal } from '../../src/engine/run-log.ts';
+import { withRunLog } from '../../src/engine/run-log.ts';
 import { crowdedOut, KEPT_ENTRIES, KEPT_LOADS } from '../../src/engine/state/history.ts';
 import { loadConfig } from '../../src/project/config/config.ts';
 import { scratchProject, setVariable } from '../support/scratch-project.ts';
@@ -28,10 +28,10 @@ async function recorder(configText = '') {
 test('records each load, and leaves an entry with no end until the command has one', async () => {
   const { writer, history, writes } = await recorder();
   const loads = [0, 10].map((start) => ({ window: { start, end: start + 10 }, covers: [] }));
-  await withJournal(writer, RUN, async ({ journal, ledger }) => {
-    await ledger.record(journal.open());
-    expect(journal.open()).toEqual([]);
-    await journal.track('c.s.a', loads, async () => {});
+  await withRunLog(writer, RUN, async ({ runLog, ledger }) => {
+    await ledger.record(runLog.open());
+    expect(runLog.open()).toEqual([]);
+    await runLog.track('c.s.a', loads, async () => {});
     expect(history.get('1').end).toBeUndefined();
   });
   expect(writes).toHaveLength(2);
@@ -44,9 +44,9 @@ test('records each load, and leaves an entry with no end until the command has o
 
 test('writes nothing for a command with nothing to do, a mistyped flag, or a Ctrl-C before any work', async () => {
   const { writer, writes } = await recorder();
-  await withJournal(writer, RUN, async () => {});
+  await withRunLog(writer, RUN, async () => {});
   for (const error of [new UserError('x', { fix: 'y', exitCode: 2 }), new DOMException('', 'AbortError')]) {
-    await expect(withJournal(writer, RUN, () => Promise.reject(error))).rejects.toBe(error);
+    await expect(withRunLog(writer, RUN, () => Promise.reject(error))).rejects.toBe(error);
   }
   expect(writes).toEqual([]);
 });
@@ -55,7 +55,7 @@ test("a failure before any work is recorded, but not in another cluster's state"
   const { writer, history } = await recorder();
   const error = new UserError('x', { fix: 'y' });
   for (const remote of [true, false]) {
-    const failing = withJournal({ ...writer, config: { ...writer.config, remote } }, RUN, () =>
+    const failing = withRunLog({ ...writer, config: { ...writer.config, remote } }, RUN, () =>
       Promise.reject(error),
     );
     await expect(failing).rejects.toBe(error);
@@ -71,9 +71,9 @@ test('keeps a failure short and free of secrets, and tells it from an interrupti
     details: Array(500).fill('row hunter2-hunter2'),
   });
   for (const error of [failure, new DOMException('', 'AbortError')]) {
-    const failing = withJournal(writer, RUN, ({ journal }) => {
-      journal.open();
-      return journal.track('c.s.a', [], () => Promise.reject(error));
+    const failing = withRunLog(writer, RUN, ({ runLog }) => {
+      runLog.open();
+      return runLog.track('c.s.a', [], () => Promise.reject(error));
     });
     await expect(failing).rejects.toBe(error);
   }

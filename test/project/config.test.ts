@@ -37,7 +37,7 @@ gateways:
     statePath: join(root, '.state/local.db'),
     pinnedPort: undefined,
     concurrentTasks: 4,
-    snapshotTtl: 'in 1 week',
+    unusedTableTtl: 'in 1 week',
   });
 });
 

@@ -147,7 +147,7 @@ it('binds parameters as values, and writes nothing', async () => {
 
 it('cancels on Trino at the time-out and on request, and tells a client that cannot wait to come back', async () => {
   setVariable('VULCAN_API_QUERY_TIMEOUT', '3');
-  const hasty = await startServer(root, { patienceMs: 50 });
+  const hasty = await startServer(root, { maxWaitMs: 50 });
   onTestFinished(hasty.stop);
   const [slow, unwanted] = [endlessQuery(), endlessQuery()];
   const pending = await hasty.post('statement?wait=true', { sql: slow.sql });

@@ -122,7 +122,7 @@ it('answers in GraphQL, with every digit', async () => {
     json: { errors: [{ message: expect.stringContaining('Did you mean "revenue"?') }] },
   });
 
-  const hasty = await startServer(project.root, { backend: server.backend, patienceMs: 0 });
+  const hasty = await startServer(project.root, { backend: server.backend, maxWaitMs: 0 });
   const pending = await hasty.graphql('{ lines { quantity } }');
   expect([pending.status, pending.headers.get('retry-after'), pending.json.data]).toEqual([202, '30', null]);
   const result = async () => (await hasty.get(pending.json.extensions._links.result.href)).json.rows;

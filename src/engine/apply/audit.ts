@@ -30,7 +30,7 @@ export async function audit(
     moment,
     resolve,
   });
-  settle(job, hasIndependentWindows(job.model.kind) ? 'window' : 'load', results);
+  reportOrThrow(job, hasIndependentWindows(job.model.kind) ? 'window' : 'load', results);
 }
 
 /** The same for the model as its readers find it, in the time of `batches`. */
@@ -41,10 +41,10 @@ export async function auditAsRead(
 ): Promise<void> {
   const { trino, site, model } = job;
   const moment = momentOf(job, 'auditing', undefined);
-  settle(job, 'table', await auditSpan({ trino, site, model: { ...model, audits }, moment, batches }));
+  reportOrThrow(job, 'table', await auditSpan({ trino, site, model: { ...model, audits }, moment, batches }));
 }
 
-function settle(job: Job, part: AuditedPart, results: readonly QualityResult[]): void {
+function reportOrThrow(job: Job, part: AuditedPart, results: readonly QualityResult[]): void {
   job.report(job, part, results);
   const failure = auditFailure(results);
   if (failure) throw failure;

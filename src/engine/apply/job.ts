@@ -13,7 +13,7 @@ import type { Writer } from '../writer.ts';
 import type { AuditedPart } from './audit-records.ts';
 
 /** What all the models of one plan or run share. */
-export interface Campaign {
+export interface Execution {
   readonly writer: Writer;
   readonly environment: string;
   readonly release: Release;
@@ -24,7 +24,7 @@ export interface Campaign {
 }
 
 /** The work on one model. */
-export interface Job extends Campaign {
+export interface Job extends Execution {
   /** Unsealed, so it may hold secrets. */
   readonly model: Model;
   readonly shape: Shape;
@@ -32,10 +32,10 @@ export interface Job extends Campaign {
   readonly trino: Trino;
 }
 
-export function jobFor(campaign: Campaign, stored: Model, shape: Shape): Job {
-  const model = unsealModel(stored, campaign.writer.config);
-  const trino = campaign.writer.trino.withSession({ properties: model.sessionProperties });
-  return { ...campaign, model, shape, trino };
+export function jobFor(execution: Execution, stored: Model, shape: Shape): Job {
+  const model = unsealModel(stored, execution.writer.config);
+  const trino = execution.writer.trino.withSession({ properties: model.sessionProperties });
+  return { ...execution, model, shape, trino };
 }
 
 export function momentOf(job: Job, stage: RuntimeStage, window: Interval | undefined): Moment {

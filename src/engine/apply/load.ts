@@ -18,7 +18,7 @@ import { scratchName } from '../names.ts';
 import { floorTo, windowFor } from '../plan/intervals.ts';
 import type { Load, PhysicalTable } from '../state/records.ts';
 import { put, remove } from '../state/state-store.ts';
-import { currentSnapshot } from '../warehouse/warehouse.ts';
+import { icebergSnapshotId } from '../warehouse/warehouse.ts';
 import { audit, auditedRows } from './audit.ts';
 import { refuseDuplicateKeys, sendCommit } from './commit.ts';
 import { afterLoad, type Job, momentOf, reachableRelease } from './job.ts';
@@ -120,7 +120,7 @@ function withLoadedCopy(pass: Pass, use: UseWrite): Promise<void> {
 async function recordIntent({ job, table, load, window }: Pass, hasFollowUp: boolean): Promise<void> {
   const { trino, writer, executionTime, environment } = job;
   const followUp = hasFollowUp ? { environment, release: reachableRelease(job, job.model.key) } : undefined;
-  const snapshot = await currentSnapshot(trino, table.name);
+  const snapshot = await icebergSnapshotId(trino, table.name);
   const intent = { table: table.name, snapshot, load: { ...load, window }, executionTime, followUp };
   await writer.ledger.record([put('intents', tableKey(table.name), intent)]);
 }
@@ -165,7 +165,7 @@ function batchRules({ key, kind }: Model): Extract<WriteRules, { type: 'batches'
 
 async function countUntimed({ trino, writer, model }: Job, query: Sql): Promise<void> {
   const [rows, ...checksums] = (await trino.query(query)).rows[0] ?? [];
-  writer.journal?.noteUntimed(model.key, Number(rows), checksums.join());
+  writer.runLog?.noteUntimed(model.key, Number(rows), checksums.join());
 }
 
 /** A window that is loaded late shows the source as a run at its end would have found it. */

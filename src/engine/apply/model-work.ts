@@ -13,12 +13,12 @@ import { put } from '../state/state-store.ts';
 import { scheduledModels } from '../unloaded-time.ts';
 import { auditAsRead } from './audit.ts';
 import { buildTable, evaluateInPlace, extendTable } from './build.ts';
-import { type Campaign, type Job, jobFor } from './job.ts';
+import { type Execution, type Job, jobFor } from './job.ts';
 import { loadTable } from './load.ts';
 import type { ModelWork, OnLoad } from './work-through.ts';
 
 /** What the plan does to one model's table. */
-export function modelWork(campaign: Campaign, planned: PlannedModel, plan: PreparedPlan): ModelWork {
+export function modelWork(execution: Execution, planned: PlannedModel, plan: PreparedPlan): ModelWork {
   const {
     definition: { model },
     placement,
@@ -26,11 +26,11 @@ export function modelWork(campaign: Campaign, planned: PlannedModel, plan: Prepa
   } = planned;
   if (isEmbedded(model.kind)) {
     const isChanging = planned.change.category !== undefined && !plan.request.restoring;
-    return embeddedWork(campaign, model, scheduledModels(plan), isChanging);
+    return embeddedWork(execution, model, scheduledModels(plan), isChanging);
   }
   if (!placement.table || (placement.action === 'keep' && loads.length === 0)) return { model };
-  const job = plannedJob(campaign, planned, plan);
-  const { ledger } = campaign.writer;
+  const job = plannedJob(execution, planned, plan);
+  const { ledger } = execution.writer;
   const key = tableKey(placement.table);
   return {
     model,
@@ -51,7 +51,7 @@ export function modelWork(campaign: Campaign, planned: PlannedModel, plan: Prepa
 
 /** An EMBEDDED model has no batch of its own, so its blocking audits see what its readers are about to load. */
 export function embeddedWork(
-  campaign: Campaign,
+  execution: Execution,
   model: Model,
   scheduled: readonly { readonly model: Model; readonly loads: readonly Load[] }[],
   isChanging: boolean,
@@ -64,8 +64,8 @@ export function embeddedWork(
   return {
     model,
     run() {
-      const { release, writer } = campaign;
-      const job = jobFor(campaign, model, { columns: release[model.key]?.columns ?? [] });
+      const { release, writer } = execution;
+      const job = jobFor(execution, model, { columns: release[model.key]?.columns ?? [] });
       const audits = auditsThatCanRun(job).filter(({ blocking }) => blocking);
       const held = isChanging ? heldBatches(model, release, writer.ledger.state) : [];
       return auditAsRead(job, audits, [...held, ...loads.flatMap(({ window }) => window ?? [])]);
@@ -110,8 +110,8 @@ export async function loadServedTable(
 }
 
 /** Rows that this plan did not write, or that waited for a table built later, must pass its audits too. */
-export async function auditKeptRows(campaign: Campaign, plan: PreparedPlan): Promise<void> {
-  const { ledger, config } = campaign.writer;
+export async function auditKeptRows(execution: Execution, plan: PreparedPlan): Promise<void> {
+  const { ledger, config } = execution.writer;
   await runForEach(plan.models, config.concurrentTasks, async (planned) => {
     const { definition, placement, change } = planned;
     const { model } = definition;
@@ -121,7 +121,7 @@ export async function auditKeptRows(campaign: Campaign, plan: PreparedPlan): Pro
     if (!table || !isChanging || model.audits.length === 0 || table.auditedWith === metadata.audits) return;
     // A rollback returns to rows that were already served.
     if (plan.request.restoring && placement.action !== 'create') return;
-    const job = plannedJob(campaign, planned, plan);
+    const job = plannedJob(execution, planned, plan);
     await auditAsRead(job, model.audits, heldBatches(model, plan.release, ledger.state));
     await ledger.record([put('tables', tableKey(table.name), { ...table, auditedWith: metadata.audits })]);
   });
@@ -161,10 +161,10 @@ async function build(
   ]);
 }
 
-function plannedJob(campaign: Campaign, { definition: { model } }: PlannedModel, plan: PreparedPlan): Job {
+function plannedJob(execution: Execution, { definition: { model } }: PlannedModel, plan: PreparedPlan): Job {
   const shape = plan.shapes.get(model.key);
   if (!shape) throw new Error(`${model.key} was not validated.`);
-  return jobFor(campaign, model, shape);
+  return jobFor(execution, model, shape);
 }
 
 /** An audit may read a model that is built later. */

@@ -31,13 +31,13 @@ export async function finishSwap(writer: Writer, environment: Environment): Prom
   );
   await createSchemas(trino, views, writer.inventory.values());
   const site = { config, bindings: bindRelease(release, ledger.state) };
-  const campaign = { writer, environment: name, release, site, executionTime: updatedAt, report: () => {} };
+  const execution = { writer, environment: name, release, site, executionTime: updatedAt, report: () => {} };
   await runForEach(served, config.concurrentTasks, ({ model, deployment }) =>
     createView(writer, name, model, deployment),
   );
   await dropOwnViews(writer, swap.drop);
   for (const { model, deployment } of served)
-    await runVirtualUpdateStatements(jobFor(campaign, model, deployment));
+    await runVirtualUpdateStatements(jobFor(execution, model, deployment));
   await ledger.record([put('environments', name, { ...environment, swap: undefined })]);
 }
 

@@ -6,7 +6,7 @@ import { dropLeftovers, isLeftover } from '../load/staging/staging-table.ts';
 import { isScratchName } from '../names.ts';
 import type { Intent } from '../state/records.ts';
 import { put, remove } from '../state/state-store.ts';
-import { currentSnapshot } from '../warehouse/warehouse.ts';
+import { icebergSnapshotId } from '../warehouse/warehouse.ts';
 import { whileWriting } from '../while-writing.ts';
 import type { Workspace } from '../workspace.ts';
 import { type Expected, openWriter, type Writer } from '../writer.ts';
@@ -27,7 +27,7 @@ export async function openRecovered(workspace: Workspace, expected?: Expected): 
   // Those statements may have changed the warehouse after it was listed.
   const writer = await openWriter(workspace);
   await whileWriting(writer, async () => {
-    for (const intent of [...writer.ledger.state.intents.values()]) await settle(writer, intent);
+    for (const intent of [...writer.ledger.state.intents.values()]) await resolveIntent(writer, intent);
     for (const name of writer.inventory.values()) {
       if (isScratchName(name, writer.projectId))
         await writer.trino.query(`DROP TABLE IF EXISTS ${quoteTable(name)}`);
@@ -53,10 +53,10 @@ function leftNothing({ owner, ledger: { state }, inventory, projectId }: Writer)
   );
 }
 
-async function settle(writer: Writer, intent: Intent): Promise<void> {
+async function resolveIntent(writer: Writer, intent: Intent): Promise<void> {
   const key = tableKey(intent.table);
   const table = writer.inventory.has(key) ? writer.ledger.state.tables.get(key) : undefined;
-  if (!table || (await currentSnapshot(writer.trino, intent.table)) === intent.snapshot) {
+  if (!table || (await icebergSnapshotId(writer.trino, intent.table)) === intent.snapshot) {
     return writer.ledger.record([remove('intents', key)]);
   }
   await warnOnFault(

@@ -19,7 +19,7 @@ export interface ModelWork {
 
 /** Does each model's work after that of the models it reads, several at once. Throws if any fails. */
 export async function workThrough(
-  { config, journal }: Workspace,
+  { config, runLog }: Workspace,
   work: readonly ModelWork[],
   step: Step,
   onFailure: 'stop' | 'go on',
@@ -40,9 +40,7 @@ export async function workThrough(
         show();
       };
       onLoad(0, 1);
-      await (journal?.track(key, planned, () => run(onLoad)) ?? run(onLoad)).finally(() =>
-        active.delete(key),
-      );
+      await (runLog?.track(key, planned, () => run(onLoad)) ?? run(onLoad)).finally(() => active.delete(key));
       done += 1;
       show();
     },

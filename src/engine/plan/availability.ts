@@ -5,7 +5,7 @@ import type { Revisions } from '../state/records.ts';
 import { union } from './intervals.ts';
 
 /** What a model's readers need to know of it, once its loads are done. A view passes on what it reads. */
-export interface Outlook {
+export interface Availability {
   readonly start: number;
   /** Time that is due and will still be missing. A reader that loaded it would record missing rows as done. */
   readonly gaps: readonly Interval[];
@@ -22,8 +22,11 @@ export interface Outlook {
 }
 
 /** All that a model's query reads, as one. */
-export function upstreamOutlook(model: Model, outlooks: ReadonlyMap<string, Outlook>): Outlook {
-  const parents = model.reads.flatMap((key) => outlooks.get(key) ?? []);
+export function upstreamAvailability(
+  model: Model,
+  availabilities: ReadonlyMap<string, Availability>,
+): Availability {
+  const parents = model.reads.flatMap((key) => availabilities.get(key) ?? []);
   return {
     start: Math.min(...parents.map(({ start }) => start)),
     gaps: union(parents.flatMap(({ gaps }) => gaps)),
@@ -31,7 +34,7 @@ export function upstreamOutlook(model: Model, outlooks: ReadonlyMap<string, Outl
     changed: union(parents.flatMap(({ changed }) => changed)),
     revisions: Object.assign({}, ...parents.map(({ revisions }) => revisions)),
     usesWindow: namesWindow(model) || parents.some(({ usesWindow }) => usesWindow),
-    isRepeatable: model.reads.every((key) => outlooks.get(key)?.isRepeatable),
+    isRepeatable: model.reads.every((key) => availabilities.get(key)?.isRepeatable),
   };
 }
 

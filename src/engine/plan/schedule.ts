@@ -14,7 +14,7 @@ import {
 } from '../../project/models/kinds/model-kinds.ts';
 import type { Model, Schedule } from '../../project/models/model.ts';
 import type { Load, Revisions } from '../state/records.ts';
-import { keepsEveryWindow, type Outlook, upstreamOutlook } from './availability.ts';
+import { type Availability, keepsEveryWindow, upstreamAvailability } from './availability.ts';
 import {
   ALL_TIME,
   addUnits,
@@ -73,20 +73,24 @@ export function scheduleLoads<M>(
   targetOf: (model: M) => LoadTarget,
   clock: Clock,
 ): (M & Scheduled)[] {
-  const outlooks = new Map<string, Outlook>();
+  const availabilities = new Map<string, Availability>();
   return models.map((each) => {
     const target = targetOf(each);
-    const { scheduled, outlook } = scheduleModel(target, upstreamOutlook(target.model, outlooks), clock);
-    outlooks.set(target.model.key, outlook);
+    const { scheduled, availability } = scheduleModel(
+      target,
+      upstreamAvailability(target.model, availabilities),
+      clock,
+    );
+    availabilities.set(target.model.key, availability);
     return { ...each, ...scheduled };
   });
 }
 
 function scheduleModel(
   target: LoadTarget,
-  upstream: Outlook,
+  upstream: Availability,
   clock: Clock,
-): { scheduled: Scheduled; outlook: Outlook } {
+): { scheduled: Scheduled; availability: Availability } {
   const { model, loaded, revisions = NO_REVISIONS } = target;
   const { key, kind, schedule } = model;
   const inUnits = (time: readonly Interval[]): Interval[] => time.map((each) => widen(each, schedule.unit));
@@ -112,7 +116,7 @@ function scheduleModel(
   if (!isMaterialized(kind)) {
     return {
       scheduled: { loads: planned, span, waiting: [], missed: [], needsRebuild: false },
-      outlook: {
+      availability: {
         ...upstream,
         start: span.start,
         usesWindow: isEmbedded(kind) && upstream.usesWindow,
@@ -139,7 +143,7 @@ function scheduleModel(
         (left.length > 0 || target.redo === 'latest') &&
         subtract(loaded, allowed(loaded)).length === 0,
     },
-    outlook: {
+    availability: {
       start: span.start,
       gaps: subtract(missing, filled),
       pending: hasSchedule(kind) ? union([...unloaded, ...(reloads ? upstream.pending : [])]) : [],
@@ -162,7 +166,7 @@ function canRebuild(kind: Kind): boolean {
   return isIncremental(kind) && accumulates(kind) && !kind.disableRestatement && !keepsHistory(kind);
 }
 
-function changedUpstream({ parents }: Revisions, { revisions }: Outlook): Interval[] {
+function changedUpstream({ parents }: Revisions, { revisions }: Availability): Interval[] {
   return Object.entries(revisions).flatMap(([key, current]) => changedSince(parents[key] ?? [], current));
 }
 

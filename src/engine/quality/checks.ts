@@ -13,7 +13,7 @@ import { runAudits } from './audits.ts';
 import { type QualityPack, readPacks } from './dq/packs.ts';
 import { planRule, runRules } from './dq/run-rules.ts';
 import { maskResults } from './mask-results.ts';
-import { type Profile, profileColumns } from './profiles.ts';
+import { type ColumnProfile, profileColumns } from './profiles.ts';
 import type { CheckId, QualityResult } from './result.ts';
 import { sourceOf } from './subject.ts';
 import { withUniqueNames } from './unique-names.ts';
@@ -85,7 +85,7 @@ async function takeProfiles(
   key: string,
   table: TableName,
   names: readonly string[],
-): Promise<Profile[]> {
+): Promise<ColumnProfile[]> {
   if (names.length === 0) return [];
   const source = sourceOf(table, run.resolve);
   try {

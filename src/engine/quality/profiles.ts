@@ -19,7 +19,7 @@ interface ProfileRun {
   readonly names: readonly string[];
 }
 
-export type Profile = Pick<QualityResult, 'name' | 'status' | 'message' | 'statistics'>;
+export type ColumnProfile = Pick<QualityResult, 'name' | 'status' | 'message' | 'statistics'>;
 
 /** Some named figures, and the probe that gives a ROW of them. */
 interface Figures {
@@ -33,7 +33,12 @@ const BUCKETS = '10';
 const FREQUENT_VALUES = '5';
 
 /** One profile for each column. One that cannot be taken fails. */
-export async function profileColumns({ trino, source, columns, names }: ProfileRun): Promise<Profile[]> {
+export async function profileColumns({
+  trino,
+  source,
+  columns,
+  names,
+}: ProfileRun): Promise<ColumnProfile[]> {
   const planned = [...new Set(names.map((name) => name.toLowerCase()))].map((name) => {
     const column = columns.find((candidate) => candidate.name.toLowerCase() === name);
     return { name, figures: column ? figuresFor(column, source) : [] };

@@ -181,7 +181,7 @@ export interface Load {
   readonly revisions?: Revisions | undefined;
 }
 
-/** A commit that was about to be sent. If the table's snapshot has moved on, it landed. */
+/** A commit that was about to be sent. If the table's Iceberg snapshot has moved on, it landed. */
 export interface Intent {
   readonly table: TableName;
   readonly snapshot: string;

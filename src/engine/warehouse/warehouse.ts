@@ -32,7 +32,7 @@ export async function catalogConnectors(trino: Trino): Promise<Map<string, strin
 }
 
 /** Empty for a table that no commit has written to. */
-export async function currentSnapshot(trino: Trino, table: TableName): Promise<string> {
+export async function icebergSnapshotId(trino: Trino, table: TableName): Promise<string> {
   const refs = quoteTable({ ...table, table: `${table.table}$refs` });
   const { rows } = await trino.query(`SELECT snapshot_id FROM ${refs} WHERE name = 'main'`);
   return String(rows[0]?.[0] ?? '');

@@ -32,7 +32,7 @@ export interface Config {
   readonly linter: LinterConfig;
   readonly defaultEnvironment: string;
   /** As written: read them with `ttlMs`. */
-  readonly snapshotTtl: string;
+  readonly unusedTableTtl: string;
   readonly environmentTtl: string;
   readonly pinnedEnvironments: readonly string[];
   readonly ignorePatterns: readonly string[];
@@ -94,7 +94,7 @@ function toConfig(root: string, yaml: Yaml, remoteGateway: string | undefined): 
       place: yaml.at('linter').place,
     },
     defaultEnvironment: file.default_target_environment.toLowerCase(),
-    snapshotTtl: file.snapshot_ttl,
+    unusedTableTtl: file.snapshot_ttl,
     environmentTtl: file.environment_ttl,
     pinnedEnvironments: file.pinned_environments,
     ignorePatterns: file.ignore_patterns,

@@ -16,7 +16,7 @@ import {
   required,
   writtenText,
 } from './connection-parts.ts';
-import { type Profile, type Surroundings, withPassword } from './profile.ts';
+import { type ConnectionProfile, type SearchPath, withPassword } from './profile.ts';
 
 const DEFAULT_PORT = 8080;
 const DEFAULT_USER = 'osi';
@@ -29,10 +29,10 @@ const trinoKeys = section({
 });
 
 /** The entries under `datasources:` in the file that Dosi itself would read. */
-export function dosiProfiles(surroundings: Surroundings): Profile[] {
-  const file = findFile(surroundings);
+export function dosiProfiles(searchPath: SearchPath): ConnectionProfile[] {
+  const file = findFile(searchPath);
   if (!file) return [];
-  const { dir, environment } = surroundings;
+  const { dir, environment } = searchPath;
   const yaml = parseMarkedYaml(markShellVariables(readTextFile(dir, file), environment), file);
   // The last two are where an agent.yml of Datus has them.
   const holder = [yaml, yaml.at('agent', 'services'), yaml.at('services')].find(
@@ -43,11 +43,11 @@ export function dosiProfiles(surroundings: Surroundings): Profile[] {
     name: name.toLowerCase(),
     isDefault: flag.safeParse(entry.at('default').value).data ?? false,
     place: entry.place,
-    open: () => openEntry(name, entry, surroundings),
+    open: () => openEntry(name, entry, searchPath),
   }));
 }
 
-function findFile({ dir, folders, environment }: Surroundings): string | undefined {
+function findFile({ dir, folders, environment }: SearchPath): string | undefined {
   if (environment.DOSI_CONNECTIONS) return environment.DOSI_CONNECTIONS;
   const near = (...names: string[]): string[] =>
     folders.flatMap((folder) => names.map((name) => relative(dir, join(folder, name))));
@@ -59,7 +59,7 @@ function findFile({ dir, folders, environment }: Surroundings): string | undefin
   ].find((file) => isFile(dir, file));
 }
 
-function openEntry(name: string, entry: Yaml, { dir, environment }: Surroundings): Connection {
+function openEntry(name: string, entry: Yaml, { dir, environment }: SearchPath): Connection {
   const unset = unsetVariable(entry);
   if (unset)
     throw new UserError(unset.message, {

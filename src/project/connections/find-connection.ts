@@ -5,7 +5,7 @@ import { loadShellFirst } from '../config/environment.ts';
 import { findProjectRoot } from '../files/find-root.ts';
 import { attempt } from '../problems.ts';
 import { dosiProfiles } from './dosi.ts';
-import type { Profile, Surroundings } from './profile.ts';
+import type { ConnectionProfile, SearchPath } from './profile.ts';
 import { vdkProfiles } from './vdk.ts';
 
 const DEFAULT = 'default';
@@ -13,10 +13,10 @@ const DEFAULT = 'default';
 /** The connection that `--connection` names: `NAME`, `dosi:NAME` or `vdk:NAME`. It needs no project. */
 export function findConnection(dir: string, typed: string): Connection {
   const [, tool, name = ''] = /^(?:(dosi|vdk):)?(.*)$/s.exec(typed.toLowerCase()) ?? [];
-  const surroundings = surroundingsOf(dir);
+  const searchPath = searchPathOf(dir);
   const profiles = [
-    ...(tool === 'vdk' ? [] : dosiProfiles(surroundings)),
-    ...(tool === 'dosi' ? [] : vdkProfiles(surroundings)),
+    ...(tool === 'vdk' ? [] : dosiProfiles(searchPath)),
+    ...(tool === 'dosi' ? [] : vdkProfiles(searchPath)),
   ];
   const named = profiles.filter((profile) => profile.name === name);
   const found =
@@ -35,7 +35,7 @@ export function findConnection(dir: string, typed: string): Connection {
   });
 }
 
-function surroundingsOf(dir: string): Surroundings {
+function searchPathOf(dir: string): SearchPath {
   const root = attempt([], () => findProjectRoot(dir)) ?? dir;
   return {
     dir,
@@ -44,11 +44,11 @@ function surroundingsOf(dir: string): Surroundings {
   };
 }
 
-function fullName({ tool, name }: Profile): string {
+function fullName({ tool, name }: ConnectionProfile): string {
   return `${tool}:${name}`;
 }
 
-function unknownConnection(typed: string, profiles: readonly Profile[]): UserError {
+function unknownConnection(typed: string, profiles: readonly ConnectionProfile[]): UserError {
   const names = profiles.map(({ name }) => name);
   const files = [...new Set(profiles.map(({ place }) => place.file))];
   return new UserError(`There is no connection called '${typed}'.`, {

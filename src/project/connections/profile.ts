@@ -4,7 +4,7 @@ import type { Environment } from '../config/environment.ts';
 import { basicLogin } from './connection-parts.ts';
 
 /** An entry in another tool's file. Only the one that is used is opened, so a fault in another does no harm. */
-export interface Profile {
+export interface ConnectionProfile {
   readonly tool: 'dosi' | 'vdk';
   /** In lower case. */
   readonly name: string;
@@ -14,7 +14,7 @@ export interface Profile {
 }
 
 /** Where profiles are looked for. */
-export interface Surroundings {
+export interface SearchPath {
   /** The working folder. Relative paths, and the places in errors, start here. */
   readonly dir: string;
   /** That folder, and then its project's. */

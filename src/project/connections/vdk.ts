@@ -8,7 +8,7 @@ import { isFile, readTextFile } from '../files/text-file.ts';
 import { flag, wholeNumber } from '../yaml/schema.ts';
 import { bundleFrom, originOf, portNumber, readAuthorities, unverifiedTls } from './connection-parts.ts';
 import { type IniSection, type IniValue, iniValue, parseIni } from './ini.ts';
-import { type Profile, type Surroundings, withPassword } from './profile.ts';
+import { type ConnectionProfile, type SearchPath, withPassword } from './profile.ts';
 
 const FILE = 'config.ini';
 const MAIN_SECTION = 'vdk';
@@ -27,8 +27,8 @@ const OPTIONS = [
 type Lookup = (option: string) => IniValue | undefined;
 
 /** `[vdk]`, which is called trino, and each `[vdk_<name>]`. A section that has no Trino option is another database's. */
-export function vdkProfiles(surroundings: Surroundings): Profile[] {
-  const { dir, folders, environment } = surroundings;
+export function vdkProfiles(searchPath: SearchPath): ConnectionProfile[] {
+  const { dir, folders, environment } = searchPath;
   const file = folders.map((folder) => relative(dir, join(folder, FILE))).find((path) => isFile(dir, path));
   const text = file ? readTextFile(dir, file) : '';
   const written = file && MENTIONS_VDK.test(text) ? parseIni(text, file) : [];
@@ -37,7 +37,7 @@ export function vdkProfiles(surroundings: Surroundings): Profile[] {
     [MAIN_SECTION, { place: { file: file ?? FILE }, values: new Map() }],
     ...written,
   ]);
-  return [...sections].flatMap(([header, section]): Profile[] => {
+  return [...sections].flatMap(([header, section]): ConnectionProfile[] => {
     const name = header === MAIN_SECTION ? MAIN_NAME : /^vdk_(.+)$/.exec(header)?.[1];
     if (name === undefined) return [];
     const prefix = header === MAIN_SECTION ? '' : `${name}_`;
@@ -54,7 +54,7 @@ export function vdkProfiles(surroundings: Surroundings): Profile[] {
       const found = overriding(option) ?? iniValue(section, option);
       return found?.text ? found : undefined;
     };
-    const open = (): Connection => openSection(name, section, lookup, surroundings);
+    const open = (): Connection => openSection(name, section, lookup, searchPath);
     return [{ tool: 'vdk', name, isDefault: !prefix, place: section.place, open }];
   });
 }
@@ -73,7 +73,7 @@ function openSection(
   name: string,
   section: IniSection,
   lookup: Lookup,
-  { dir, environment }: Surroundings,
+  { dir, environment }: SearchPath,
 ): Connection {
   refuseUnknownOptions(section);
   const parsed = <T>(option: string, schema: z.ZodType<T>, form: string): T | undefined => {

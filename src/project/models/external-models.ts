@@ -12,7 +12,7 @@ import { auditTokens } from './header/defaults.ts';
 import { repeated } from './header/value.ts';
 import { headerContext, NO_LOCALS } from './loading.ts';
 import type { AuditUse, ExternalModel } from './model.ts';
-import type { Surroundings } from './read.ts';
+import type { SharedInputs } from './read.ts';
 import { parseTableName } from './table-name.ts';
 
 const ROOT_FILES = ['external_models', 'schema', 'input', 'inputs'].flatMap((name) => [
@@ -50,15 +50,15 @@ export function externalModelFiles(config: Config): string[] {
 }
 
 /** Entries for another gateway are left out, and those for the gateway in use come last. */
-export async function readExternalModels(file: string, surroundings: Surroundings): Promise<ExternalModel[]> {
-  const { root, gateway } = surroundings.config;
+export async function readExternalModels(file: string, shared: SharedInputs): Promise<ExternalModel[]> {
+  const { root, gateway } = shared.config;
   const yaml = await readYamlFile(root, file, { environment: loadEnvironment(root), jinja: true });
   const entries = yaml.parse(z.array(entrySchema).nullable()) ?? [];
   return [undefined, gateway].flatMap((wanted) => {
     const models = new Map<string, ExternalModel>();
     for (const [index, entry] of entries.entries()) {
       if (entry.gateway?.toLowerCase() !== wanted) continue;
-      const model = toExternalModel(entry, yaml.at(index), surroundings);
+      const model = toExternalModel(entry, yaml.at(index), shared);
       if (models.has(model.key)) throw repeated(`The external model ${model.key}`, model.place);
       models.set(model.key, model);
     }
@@ -69,9 +69,9 @@ export async function readExternalModels(file: string, surroundings: Surrounding
 function toExternalModel(
   entry: z.output<typeof entrySchema>,
   yaml: Yaml,
-  surroundings: Surroundings,
+  shared: SharedInputs,
 ): ExternalModel {
-  const { config, audits } = surroundings;
+  const { config, audits } = shared;
   const { place } = yaml.at('name');
   const name = parseTableName(entry.name, config.catalog, place);
   const readAudits = (key: 'audits' | 'assertions'): AuditUse[] => {

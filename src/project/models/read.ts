@@ -26,7 +26,7 @@ import { sealModel } from './sealed.ts';
 import { readStatements } from './sql-file.ts';
 
 /** What every model's file is read against. */
-export interface Surroundings {
+export interface SharedInputs {
   readonly config: Config;
   readonly defaults: ModelDefaults;
   readonly audits: ReadonlyMap<string, AuditDefinition>;
@@ -40,8 +40,8 @@ export interface ModelDraft {
 }
 
 /** A file with no SQL in it holds no model. */
-export function readModelFile(path: string, surroundings: Surroundings): (ModelDraft | ExternalModel)[] {
-  const { config, defaults } = surroundings;
+export function readModelFile(path: string, shared: SharedInputs): (ModelDraft | ExternalModel)[] {
+  const { config, defaults } = shared;
   const statements = readStatements(config.root, path);
   if (statements.length === 0) return [];
   const file = splitModelFile(statements);
@@ -54,12 +54,12 @@ export function readModelFile(path: string, surroundings: Surroundings): (ModelD
       place,
       columns: optional(properties, 'columns', asColumns),
       description: optional(properties, 'description', asText) ?? leadingComment(file),
-      audits: readAudits(header, file, surroundings),
+      audits: readAudits(header, file, shared),
     };
     if (kind.name === 'EXTERNAL') return { ...common, columns: common.columns ?? [] };
     if (seedOf(kind) && file.query) checkSeedQuery(file.query);
     const query = seedOf(kind) ? undefined : file.query;
-    return completeModel({ ...common, kind }, header, { ...file, query }, surroundings);
+    return completeModel({ ...common, kind }, header, { ...file, query }, shared);
   });
 }
 
@@ -69,7 +69,7 @@ function completeModel(
   },
   header: ModelHeader,
   file: ModelFile,
-  { config, defaults }: Surroundings,
+  { config, defaults }: SharedInputs,
 ): ModelDraft {
   const { properties, layers, locals } = header;
   const statements = {
@@ -105,7 +105,7 @@ function completeModel(
 function readAudits(
   { name, layers, locals }: ModelHeader,
   file: ModelFile,
-  { config, audits }: Surroundings,
+  { config, audits }: SharedInputs,
 ): AuditUse[] {
   const inline = new Map<string, AuditDefinition>();
   for (const audit of file.audits.map((block) => readAudit(block, config))) {

@@ -42,7 +42,7 @@ export class Asker implements Resolver {
       variables: this.#variables,
     });
     const { statement } = this.#service.statements.submit(semanticJob(this.#current, query));
-    await statement.wait(this.#service.patienceMs);
+    await statement.wait(this.#service.maxWaitMs);
     if (statement.table) {
       const { hasMore = false, warnings = [] } = statement.table;
       this.hasMore ||= hasMore;

@@ -10,7 +10,7 @@ import { Statements } from '../statements.ts';
 import { createApp } from './app.ts';
 
 /** Under the minute after which many clients and proxies give up. */
-const PATIENCE_MS = 55_000;
+const MAX_WAIT_MS = 55_000;
 /** Longer than clients keep an idle connection, so that none is closed just as it is used again. */
 const KEEP_ALIVE_MS = 120_000;
 /** For the last responses to leave, when the server stops. */
@@ -21,7 +21,7 @@ export interface HttpOptions extends Access {
   /** 0: any that is free. */
   readonly port: number;
   readonly reportBug: BugReporter;
-  readonly patienceMs?: number | undefined;
+  readonly maxWaitMs?: number | undefined;
 }
 
 interface HttpServer {
@@ -32,9 +32,9 @@ interface HttpServer {
 
 /** Serves REST, GraphQL and the web page. A port that cannot be had rejects with the system's error. */
 export async function listenHttp(options: HttpOptions): Promise<HttpServer> {
-  const { backend, host, port, reportBug, patienceMs = PATIENCE_MS } = options;
+  const { backend, host, port, reportBug, maxWaitMs = MAX_WAIT_MS } = options;
   const statements = new Statements(backend, reportBug);
-  const app = createApp({ backend, statements, facts: followFacts(backend), patienceMs, reportBug }, options);
+  const app = createApp({ backend, statements, facts: followFacts(backend), maxWaitMs, reportBug }, options);
   const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, getRequestListener(app.fetch));
   await once(server.listen(port, host), 'listening');
   server.on('error', reportBug);

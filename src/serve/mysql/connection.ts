@@ -6,7 +6,7 @@ import { describeError, WireError } from './errors.ts';
 import { type Gate, shakeHands } from './handshake.ts';
 import { PreparedStatements } from './prepared.ts';
 import { binaryRow, errorPacket, OK, type RowEncoder, resultPackets, textRow } from './replies.ts';
-import { runStatement, type Session, type Source, type Surroundings } from './statements.ts';
+import { runStatement, type Session, type Source, type StatementContext } from './statements.ts';
 
 const COMMAND = {
   quit: 0x01,
@@ -25,7 +25,7 @@ const COMMAND = {
 export interface Host extends Gate {
   readonly source: Source;
   readonly reportBug: BugReporter;
-  readonly kill: Surroundings['kill'];
+  readonly kill: StatementContext['kill'];
   readonly handshakeMs: number;
 }
 

@@ -24,7 +24,7 @@ export interface Session {
   warnings?: readonly string[];
 }
 
-export interface Surroundings {
+export interface StatementContext {
   readonly source: Source;
   readonly signal: AbortSignal;
   /** Ends another connection's statement, or all of it. Clients send KILL QUERY at Ctrl-C. */
@@ -50,10 +50,10 @@ const WRITES = [
 export async function runStatement(
   text: string,
   session: Session,
-  around: Surroundings,
+  context: StatementContext,
 ): Promise<Reply | undefined> {
   const cursor = new Cursor(text);
-  const shown: Shown = { ...session, layer: async () => (await around.source.current()).layer };
+  const shown: Shown = { ...session, layer: async () => (await context.source.current()).layer };
   if (cursor.accept('SHOW')) return show(cursor, shown);
   if (cursor.acceptAny('DESCRIBE', 'DESC')) return describe(cursor, shown);
   if (cursor.acceptAny(...WRITES))
@@ -68,11 +68,11 @@ export async function runStatement(
   else if (cursor.accept('KILL')) {
     const what = cursor.acceptAny('QUERY', 'CONNECTION') ?? 'CONNECTION';
     const id = cursor.take('the number of a connection', ({ kind }) => kind === 'number').value;
-    around.kill(Number(readToEnd(cursor, id)), what);
+    context.kill(Number(readToEnd(cursor, id)), what);
   } else if (cursor.acceptAny(...TRANSACTION_WORDS)) {
     while (cursor.peek()?.kind === 'word') cursor.take('a word');
     cursor.expectEnd();
-  } else return answerSelect(readSelect(cursor), session, around);
+  } else return answerSelect(readSelect(cursor), session, context);
   return undefined;
 }
 
@@ -84,7 +84,7 @@ function readToEnd(cursor: Cursor, argument: string): string {
 async function answerSelect(
   select: Select,
   session: Session,
-  { source, signal }: Surroundings,
+  { source, signal }: StatementContext,
 ): Promise<Reply> {
   if (select.from.length === 0) return selectConstants(select, session);
   session.warnings = [];

@@ -9,13 +9,13 @@ import { fileOf, MEDIA_TYPES, readPart, readView, sendResult, type View } from '
 
 /** Poll, cancel, and fetch the result. */
 export function statementRoutes(service: Service): Hono {
-  const { statements, patienceMs } = service;
+  const { statements, maxWaitMs } = service;
   return new Hono()
     .get('/statement/:id', (c) => sendJson(c, describeStatement(statements.find(c.req.param('id')))))
     .delete('/statement/:id', async (c) => {
       const statement = statements.find(c.req.param('id'));
       statement.cancel();
-      await statement.wait(patienceMs);
+      await statement.wait(maxWaitMs);
       return sendJson(c, describeStatement(statement));
     })
     .get('/statement/:id/result', (c) =>
@@ -41,11 +41,11 @@ export function sendRows(c: Context, service: Service, statement: Statement, vie
 /** Waiting here spares a client the polling, and the delay that it adds. */
 async function whenEnded(
   c: Context,
-  { backend, patienceMs }: Service,
+  { backend, maxWaitMs }: Service,
   statement: Statement,
   send: (table: Table) => Promise<Response>,
 ): Promise<Response> {
-  await statement.wait(patienceMs);
+  await statement.wait(maxWaitMs);
   const { table, failure, version } = statement;
   if (failure) return sendJson(c, { error: failure }, STATUSES[failure.code]);
   if (!table) return sendJson(c, describeStatement(statement), 202, RETRY_AFTER);

@@ -2,7 +2,7 @@ import type { LockRequest } from '../../core/lock.ts';
 import { type Progress, silentProgress } from '../../core/progress.ts';
 import type { AttachOptions, Cancellable } from './api.ts';
 
-/** Test files that run side by side all call `start`, and must outwait the first one's download and boot. */
+/** Test files that run side by side all call `start`, and must wait for the first one's download and boot. */
 const LOCK_WAIT_MS = 30 * 60_000;
 
 /** What a command gets from its terminal, a call gets from its options. */

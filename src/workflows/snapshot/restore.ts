@@ -6,7 +6,7 @@ import { COORDINATOR } from '../../cluster/render/stack.ts';
 import { withGeneratedSecrets } from '../../cluster/services/services.ts';
 import { startCluster } from '../../cluster/start.ts';
 import { stopIfReachable } from '../../cluster/stop.ts';
-import { doubtInterruptedLoads } from '../../engine/load/write/journal.ts';
+import { noteTablesExchanged } from '../../engine/load/write/journal.ts';
 import { DamagedStateError } from '../../engine/state/damaged-state.ts';
 import { moveAsideIfUnreadable } from '../../engine/state/dump.ts';
 import { loadEnvironment } from '../../project/config/environment.ts';
@@ -91,7 +91,7 @@ async function replaceData(
       throw error;
     });
   });
-  await doubtInterruptedLoads(config.root);
+  await noteTablesExchanged(config.root);
   await saveRecord({ ...record, restoring: { snapshot: snapshot.name, before } });
   await progress
     .step('Restore the data and the state', () => apply(data, snapshot))

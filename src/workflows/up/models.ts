@@ -3,7 +3,7 @@ import type { DueModel } from '../../engine/plan/due.ts';
 import type { Clock } from '../../engine/plan/schedule.ts';
 import type { CheckedProject } from '../../engine/prepare/checked-project.ts';
 import { hasWork, type PreparedPlan } from '../../engine/prepare/prepare.ts';
-import { type UntimedRows, withJournal } from '../../engine/run-log.ts';
+import { type UntimedRows, withRunLog } from '../../engine/run-log.ts';
 import { openWriter, type Writer } from '../../engine/writer.ts';
 import { checkQuality } from '../audit/quality-steps.ts';
 import type { AllowOptions } from '../plan/allowances.ts';
@@ -32,19 +32,19 @@ export async function bringUpModels(
   const environment = environmentFrom(undefined, checked.project.config);
   const { clock, onPlan } = options;
   const request = { ...options, environment };
-  const planned = await withJournal(writer, { command: 'plan', environment }, async (planner) => {
+  const planned = await withRunLog(writer, { command: 'plan', environment }, async (planner) => {
     const plan = await makePlan(planner, checked, request);
     if (checked.project.models.length === 0 && !hasWork(plan)) return undefined;
     await offerPlan(planner, plan, request, { show: onPlan, accepts: async () => true });
-    return { plan, untimedRows: planner.journal.untimedRows() };
+    return { plan, untimedRows: planner.runLog.untimedRows() };
   });
   if (!planned) return undefined;
   const { plan } = planned;
   const run = { environment, clock, select: [], autoUpstream: true, force: false };
   const afterPlan = hasWork(plan) || writer.resumed ? await openWriter(writer) : writer;
-  return withJournal(afterPlan, { command: 'run', environment }, async (runner) => {
+  return withRunLog(afterPlan, { command: 'run', environment }, async (runner) => {
     const due = await runEnvironment(runner, run);
     await checkQuality(runner, checked, { environment, executionTime: clock.executionTime });
-    return { plan, run, due, untimedRows: [...planned.untimedRows, ...runner.journal.untimedRows()] };
+    return { plan, run, due, untimedRows: [...planned.untimedRows, ...runner.runLog.untimedRows()] };
   });
 }

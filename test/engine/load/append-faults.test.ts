@@ -1,7 +1,7 @@
 import { beforeEach, expect, test } from 'vitest';
 import { QueryError } from '../../../src/core/trino/query-error.ts';
 import { ingest } from '../../../src/engine/load/ingest.ts';
-import { doubtInterruptedLoads, withJournal } from '../../../src/engine/load/write/journal.ts';
+import { noteTablesExchanged, withJournal } from '../../../src/engine/load/write/journal.ts';
 import { setVariable } from '../../support/scratch-project.ts';
 import { failure, folderWith } from './files.ts';
 
@@ -108,7 +108,7 @@ test("a commit that was noted outlasts Trino's record, but not this cluster's re
   ]) {
     const { load } = faultyServer('memory');
     await expect(load({ commit: LOST, record: FINISHED })).rejects.toBe(LOST);
-    await doubtInterruptedLoads(cluster);
+    await noteTablesExchanged(cluster);
     expect(await outcome(load())).toBe(expected);
   }
 });

@@ -12,7 +12,11 @@ import type { TargetTable } from './target-table.ts';
 import type { Verdict, Write } from './write.ts';
 
 /** Whether the table's present rows descend from a commit of this query. Trino writes its id into the snapshot. */
-export async function findSnapshotOf(trino: Trino, name: TableName, queryId: string): Promise<Verdict> {
+export async function findIcebergSnapshotOf(
+  trino: Trino,
+  name: TableName,
+  queryId: string,
+): Promise<Verdict> {
   const metadata = (suffix: string): string => quoteTable({ ...name, table: `${name.table}$${suffix}` });
   const { rows } = await trino
     .query(`SELECT element_at(summary, 'trino_query_id'), committed_at < ${timeOfQuery(queryId)}, parent_id IS NULL

@@ -90,7 +90,7 @@ export async function withJournal<T>(
 }
 
 /** For before all of a cluster's tables are deleted or exchanged. */
-export async function doubtInterruptedLoads(cluster: string): Promise<void> {
+export async function noteTablesExchanged(cluster: string): Promise<void> {
   for (const { tag, append } of await readNotes(await listTags(clusterPrefix(cluster)))) {
     if (append) await writeJson(pathOf(tag), { tag, append: { ...append, isTableExchanged: true } });
   }

@@ -1,7 +1,7 @@
 import { isQueryError } from '../../../core/trino/query-error.ts';
 import { stopStatements } from '../../../core/trino/stop-statements.ts';
 import type { Trino } from '../../../core/trino/trino.ts';
-import { findSnapshotOf } from './iceberg.ts';
+import { findIcebergSnapshotOf } from './iceberg.ts';
 import type { Append, Intent } from './journal.ts';
 import { dropCommitMarker, hasCommitMarker } from './postgres.ts';
 import { awaitQueryRecord, neverStarted, type QueryRecord, readQueryRecord } from './query-record.ts';
@@ -78,7 +78,7 @@ async function judge(
 ): Promise<Verdict> {
   const { queryId = record?.id, staging, isCommitted, isTableExchanged } = append;
   if (connector === 'iceberg' && queryId) {
-    const verdict = await unlessDenied(findSnapshotOf(trino, name, queryId));
+    const verdict = await unlessDenied(findIcebergSnapshotOf(trino, name, queryId));
     if (verdict === 'committed' || (verdict === 'absent' && hasEnded)) return verdict;
   }
   const isMarked = staging ? await unlessDenied(hasCommitMarker(trino, name, staging)) : undefined;
