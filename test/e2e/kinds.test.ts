@@ -137,6 +137,15 @@ test('a key may hold keywords, lambda parameters and ROW fields that are also na
     expect(await project.lines(`SELECT n FROM lakehouse.shadowed.${table}`), table).toEqual(['2', '3', '4']);
 });
 
+test('a column builds though lower-casing makes its name longer', async () => {
+  const project = await useModels('dotted', {
+    'models/a.sql': model('dotted.a', 'kind FULL', 'SELECT 1 AS "İd", 2 AS "İl"'),
+    'models/b.sql': model('dotted.b', 'kind VIEW', 'SELECT "İd" + "İl" AS "İkisi" FROM dotted.a'),
+  });
+  await project.apply(...onDay(2));
+  expect(await project.lines('SELECT "İkisi" FROM lakehouse.dotted.b')).toEqual(['3']);
+});
+
 test.runIf(THOROUGH)(
   'a NaN key matches itself, and neither 0 nor NULL, and a NaN partition is explained',
   async () => {

@@ -28,6 +28,12 @@ async function onlyRow(table) {
   return Object.fromEntries(columns.map(({ name, type }, index) => [name, [type, rows[0][index]]]));
 }
 
+test("a query's column loads though lower-casing makes its name longer", async () => {
+  const schema = `fixtures_${randomBytes(4).toString('hex')}`;
+  await load(folderWith({ [`fixtures/sources/${schema}/t.sql`]: 'SELECT 1 AS "İd"' }));
+  expect(await onlyRow(`sources.${schema}.t`)).toEqual({ ['İd'.toLowerCase()]: ['integer', 1] });
+});
+
 test('each format loads its values exactly, and only a change loads again', async () => {
   const root = folderWith({
     [`fixtures/sources/${exact}/order.csv`]: `Group,zip,price,day,at,"it's ""x""",none\n9007199254740993,007,1.10,2026-01-31,2026-01-31T23:59:59.999999,"é😀'\\\n""",\n`,

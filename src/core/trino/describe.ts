@@ -1,5 +1,5 @@
 import { type Sql, sql } from '../sql/fragment.ts';
-import type { Column } from '../sql/names.ts';
+import { type Column, quoteColumns } from '../sql/names.ts';
 import { isQueryError } from './query-error.ts';
 import type { Trino } from './trino.ts';
 
@@ -13,6 +13,16 @@ export async function describeQuery(trino: Trino, query: Sql): Promise<Column[]>
     const madeUp = name === `_col${index}` && !query.text.includes(name);
     return { name: madeUp ? '' : name, type };
   });
+}
+
+/**
+ * `query` as what a FROM reads, given its `columns`. Trino cannot find a column by a name that lower-casing
+ * lengthens, such as İd, so then they are all named again by position, in lower case.
+ */
+export function asSubquery(query: Sql, columns: readonly Column[]): Sql {
+  if (columns.every(({ name }) => name.toLowerCase().length === name.length)) return sql`(\n${query}\n)`;
+  const renamed = columns.map(({ name }, index) => ({ name: name.toLowerCase() || `_col${index}` }));
+  return sql`(\n${query}\n) AS renamed (${quoteColumns(renamed)})`;
 }
 
 /** Trino plans LIMIT 0 as an empty list of values. Unlike a prepared statement, it need not fit in a header. */

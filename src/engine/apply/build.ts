@@ -3,6 +3,7 @@ import { type Column, quoteTable } from '../../core/sql/names.ts';
 import { quoteIdentifier, quoteString } from '../../core/sql/quote.ts';
 import { pinFields } from '../../core/sql/row-fields.ts';
 import { shapeOf } from '../../core/sql/types.ts';
+import { asSubquery } from '../../core/trino/describe.ts';
 import { isIncremental, rulesOf } from '../../project/models/kinds/model-kinds.ts';
 import type { AuditUse } from '../../project/models/model.ts';
 import { replaceWith } from '../../project/models/write/batch.ts';
@@ -100,7 +101,7 @@ function viewQuery(job: Job): Sql {
   const cells = columns.map(({ name, type }) =>
     untyped.has(name) ? `CAST(NULL AS ${type}) AS ${quoteIdentifier(name)}` : viewCell(job, { name, type }),
   );
-  return sql`SELECT ${cells.join(', ')} FROM (\n${query}\n)`;
+  return sql`SELECT ${cells.join(', ')} FROM ${asSubquery(query, queried)}`;
 }
 
 /** Trino fits a source's ROW to the view's by position, so the view itself picks each field by name. */

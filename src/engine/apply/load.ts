@@ -3,7 +3,7 @@ import type { Tokens } from '../../core/sql/lexer.ts';
 import type { Interval } from '../../core/sql/macro-context.ts';
 import { quoteTable, type TableName, tableKey } from '../../core/sql/names.ts';
 import { renderSql } from '../../core/sql/render.ts';
-import { describeQuery } from '../../core/trino/describe.ts';
+import { asSubquery, describeQuery } from '../../core/trino/describe.ts';
 import type { WriteRules } from '../../project/models/kinds/model-kind.ts';
 import { isIncremental, rulesOf } from '../../project/models/kinds/model-kinds.ts';
 import type { AuditUse, Model } from '../../project/models/model.ts';
@@ -189,7 +189,7 @@ async function batchQuery({ job, table, window }: Pass): Promise<Sql> {
   const site = rebind(job.site, { model, table: table.name, columns: shape.columns, hidesColumns: true });
   const query = renderQuery(model, site, momentOf(job, 'evaluating', window));
   const queried = shape.queried ?? (await describeQuery(job.trino, query));
-  const typed = sql`SELECT ${selectList(model, shape.columns, queried)} FROM (\n${query}\n)`;
+  const typed = sql`SELECT ${selectList(model, shape.columns, queried)} FROM ${asSubquery(query, queried)}`;
   const column = window && timeColumnOf(model, shape.columns);
   if (!column) return typed;
   return sql`SELECT * FROM (${typed}) WHERE ${between(column, boundsOf(column, window))} OR ${column.isUntimed}`;

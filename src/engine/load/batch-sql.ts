@@ -45,7 +45,7 @@ export function roomForCells(fields: readonly Field[]): number {
 }
 
 /** `text` is SQL for a checked cell. */
-export function castFromText(text: string, type: string): string {
+function castFromText(text: string, type: string): string {
   if (type === 'varbinary') return `from_hex(${text})`;
   if (type === 'json') return `json_parse(${text})`;
   const shape = shapeOf(type);

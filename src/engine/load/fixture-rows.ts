@@ -3,7 +3,7 @@ import { type Sql, sql } from '../../core/sql/fragment.ts';
 import type { Column } from '../../core/sql/names.ts';
 import { quoteIdentifier } from '../../core/sql/quote.ts';
 import { castByName, icebergType, missingFields } from '../../core/sql/types.ts';
-import { describeQuery } from '../../core/trino/describe.ts';
+import { asSubquery, describeQuery } from '../../core/trino/describe.ts';
 import type { Trino } from '../../core/trino/trino.ts';
 import { didYouMean } from '../../core/words.ts';
 import { type DataFile, inspectDataFile } from './data-file.ts';
@@ -36,7 +36,7 @@ export async function storableQuery(trino: Trino, fixture: PlannedFixture, query
     }
     return `${castByName(column, type, stored)} AS ${column}`;
   });
-  return sql`SELECT ${projections.join(', ')} FROM (\n${query}\n)`;
+  return sql`SELECT ${projections.join(', ')} FROM ${asSubquery(query, described)}`;
 }
 
 function findColumn({ path }: PlannedFixture, columns: readonly Column[], name: string): Column {
