@@ -14,6 +14,8 @@ const INLINED = [
   'diff',
   'execa',
   'fastest-levenshtein',
+  'hyparquet',
+  'hyparquet-compressors',
   'listr2',
   'lossless-json',
   'picomatch',

@@ -1,10 +1,9 @@
-import type { DuckDBType } from '@duckdb/node-api';
+import type { DuckDBResultReader, DuckDBType } from '@duckdb/node-api';
 import { UserError } from '../../../core/errors.ts';
 import { quoteIdentifier } from '../../../core/sql/quote.ts';
 import { type DuckDb, openDuckDb, parquetChunks, parquetSchema, parquetTable } from '../duckdb.ts';
 import { MAX_COLUMNS, type Source, type SourceRow, tooManyColumns } from '../source.ts';
 import type { TextFile } from '../text.ts';
-import { type RunQuery, refuseNanoseconds } from './nanoseconds.ts';
 
 /** DuckDB's name for a type, and the Trino type that holds all its values. Others have one name in both. */
 const TRINO_TYPES: Readonly<Record<string, string>> = {
@@ -26,6 +25,8 @@ const TRINO_TYPES: Readonly<Record<string, string>> = {
 
 const MAX_DIGITS = 38;
 const CODECS = ['UNCOMPRESSED', 'SNAPPY', 'GZIP', 'ZSTD', 'BROTLI', 'LZ4_RAW'];
+const MAY_HOLD_NANOSECONDS =
+  "type = 'INT96' OR logical_type LIKE 'TimestampType(isAdjustedToUTC=1,%NANOS=NanoSeconds%'";
 
 export async function openParquet(file: TextFile): Promise<Source> {
   const duckDb = await openDuckDb(file.signal);
@@ -40,7 +41,7 @@ export async function openParquet(file: TextFile): Promise<Source> {
 async function readParquet(duckDb: DuckDb, file: TextFile): Promise<Source> {
   const { absolutePath, path } = file;
   const table = parquetTable(absolutePath);
-  const run: RunQuery = (query) =>
+  const run = (query: string): Promise<DuckDBResultReader> =>
     duckDb.connection.runAndReadAll(query).catch((error: unknown) => Promise.reject(damaged(path, error)));
   const layout = await run(`FROM ${table} LIMIT 0`);
   const rowCount = Number((await run(`SELECT count(*) FROM ${table}`)).value(0, 0));
@@ -56,7 +57,8 @@ async function readParquet(duckDb: DuckDb, file: TextFile): Promise<Source> {
     .map(String)
     .find((name) => !CODECS.includes(name));
   if (codec) throw unsupportedCodec(path, codec);
-  await refuseNanoseconds(run, file, layout);
+  const timestamps = await run(`FROM ${parquetSchema(absolutePath)} WHERE ${MAY_HOLD_NANOSECONDS}`);
+  if (timestamps.currentRowCount > 0) await refuseNanoseconds(file);
   const columns = layout.columnNames().map((name, index) => ({ name, type: layout.columnType(index) }));
   const query = `SELECT ${columns.map(({ name, type }) => asText(quoteIdentifier(name), type)).join(', ')} FROM ${table}`;
   return {
@@ -72,10 +74,26 @@ async function readParquet(duckDb: DuckDb, file: TextFile): Promise<Source> {
         }
         if (read !== rowCount) throw new Error(`Only ${read} of its ${rowCount} rows are readable.`);
       } catch (error) {
-        throw (error as Error).name === 'AbortError' ? error : damaged(path, error);
+        throw damaged(path, error);
       }
     },
   };
+}
+
+async function refuseNanoseconds(file: TextFile): Promise<void> {
+  const { findNanoseconds } = await import('./nanoseconds.ts');
+  const found = await findNanoseconds(file).catch((error: unknown) =>
+    Promise.reject(damaged(file.path, error)),
+  );
+  if (!found) return;
+  throw new UserError(
+    `In row ${found.row}, column ${found.column} holds a time that is finer than the microseconds that ldk loads.`,
+    {
+      code: 'data-value',
+      place: { file: file.path },
+      fix: 'Export the timestamps rounded to microseconds, or as text.',
+    },
+  );
 }
 
 function trinoType(type: DuckDBType): string {
@@ -127,7 +145,8 @@ function unsupportedCodec(path: string, codec: string): UserError {
   });
 }
 
-function damaged(path: string, cause: unknown): UserError {
+function damaged(path: string, cause: unknown): unknown {
+  if ((cause as Error).name === 'AbortError') return cause;
   return new UserError(`${path} cannot be read as Parquet.`, {
     code: 'data-file',
     place: { file: path },
