@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import pg from 'pg';
 import { vi } from 'vitest';
-import { findPostgres } from '../../src/cluster/native/find-postgres.ts';
+import { postgresBin } from '../../src/cluster/programs/postgres.ts';
 import { unprivilegedUser } from '../../src/cluster/services/postgres.ts';
 import { issueCertificates } from './certificates.ts';
 import { freePort } from './listener.ts';
@@ -13,7 +13,7 @@ export type TestPostgres = Awaited<ReturnType<typeof startPostgres>>;
 
 /** A real PostgreSQL on loopback, with a password and with TLS on offer. The caller stops it. */
 export async function startPostgres() {
-  const bin = await findPostgres({ catalog: 'state' });
+  const bin = await postgresBin('state');
   const dir = mkdtempSync(join(tmpdir(), 'ldk-postgres-'));
   const login = {
     host: '127.0.0.1',

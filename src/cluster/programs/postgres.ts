@@ -1,12 +1,15 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { UserError } from '../../core/errors.ts';
 import { listIfPresent } from '../../core/own-files.ts';
 import { userCacheDir } from '../../core/user-dirs.ts';
+import type { Task } from '../runtime.ts';
 import { fromConda } from './clients.ts';
-import { pathFolders } from './machine.ts';
-import { cachedHomes, type Program } from './program.ts';
+import { howToInstall, pathFolders } from './machine.ts';
+import { cachedHomes, findOrFetch, findProgram, type Program } from './program.ts';
 
 const DEFAULT_MAJOR = '17';
+export const POSTGRES_PACKAGE = { apt: 'postgresql', dnf: 'postgresql-server', brew: 'postgresql@17' };
 
 /** Folders in which installers put a release, and what its entry is called. */
 const RELEASE_FOLDERS: readonly (readonly [folder: string, entry: RegExp])[] = [
@@ -17,20 +20,37 @@ const RELEASE_FOLDERS: readonly (readonly [folder: string, entry: RegExp])[] = [
   ['/Applications/Postgres.app/Contents/Versions', /^\d/],
 ];
 
-/** Gives the folder of the server's programs: those of the release that wrote the data, else the first in sight. */
+/** Gives the folder of the server's programs: those of the release that wrote the data, else the machine's first. */
 export function postgresProgram(dataMajor?: string): Program<string> {
   const major = dataMajor ?? DEFAULT_MAJOR;
   return {
     title: `PostgreSQL ${major}`,
     async find() {
       const bins = await findPostgresBins();
-      return bins.find((bin) => bin.endsWith(`${dataMajor}/bin`)) ?? bins[0];
+      return (
+        bins.find((bin) => bin.endsWith(`${dataMajor}/bin`)) ??
+        bins.find((bin) => !bin.startsWith(cacheFolder()))
+      );
     },
     home: join(cacheFolder(), major),
     read: async (home) => [join(home, 'bin')].find(hasServer),
     downloadMb: 40,
     sources: fromConda(`postgresql=${major}`),
   };
+}
+
+/** Without a task, it only looks. */
+export async function postgresBin(catalog: string, dataMajor?: string, task?: Task): Promise<string> {
+  const program = postgresProgram(dataMajor);
+  const { found, failures } = task
+    ? await findOrFetch(program, task)
+    : { found: await findProgram(program), failures: [] };
+  if (found) return found;
+  throw new UserError(`The catalog ${catalog} needs PostgreSQL, and its server is not installed.`, {
+    code: 'program-missing',
+    details: failures,
+    fix: `${howToInstall(POSTGRES_PACKAGE)}, or give ${catalog} a host in ldk.yaml.`,
+  });
 }
 
 /** Every PostgreSQL in sight, in order of preference: the PATH, the usual folders from the newest, ldk's cache. */

@@ -6,7 +6,7 @@ import { DEFAULT_PASSWORD_VARIABLE, loginVariables } from '../../project/catalog
 import { lastLines } from '../last-lines.ts';
 import { hideSecrets } from '../login/secrets.ts';
 import { recordDir } from '../record.ts';
-import type { Secrets } from '../runtime.ts';
+import type { Secrets, Task } from '../runtime.ts';
 import type { Command, ServerFolder, Service } from './service.ts';
 
 export const OFFICIAL_POSTGRES_IMAGE = 'postgres:17';
@@ -93,9 +93,10 @@ async function processOf(server: ServerFolder): Promise<{ bin: string; options: 
   return { bin, options: { cwd: server.dir, env, ...(isRoot() && (await unprivilegedUser())) } };
 }
 
-async function findBin({ id, dir }: ServerFolder): Promise<string> {
-  const { findPostgres } = await import('../native/find-postgres.ts');
-  return findPostgres({ catalog: id, major: (await readIfPresent(join(dir, 'data', 'PG_VERSION')))?.trim() });
+/** With a task, it fetches PostgreSQL if the machine has none. */
+async function findBin({ id, dir }: ServerFolder, task?: Task): Promise<string> {
+  const { postgresBin } = await import('../programs/postgres.ts');
+  return postgresBin(id, (await readIfPresent(join(dir, 'data', 'PG_VERSION')))?.trim(), task);
 }
 
 function isRoot(): boolean {
