@@ -2,6 +2,7 @@
 
 import json as _json
 import os as _os
+from typing import Any as _Any
 
 _given = dict(_os.environ)
 
@@ -11,15 +12,15 @@ from ldk_project_config import config as _written
 _local = _json.loads(_given["LDK_ENGINE_CONFIG"])
 
 
-def _pick(settings, keys):
+def _pick(settings: object, keys: list[str]) -> dict[str, _Any]:
     return {key: getattr(settings, key) for key in keys if getattr(settings, key, None) is not None}
 
 
-def _is_trino(connection):
+def _is_trino(connection: object) -> bool:
     return getattr(connection, "type_", None) == "trino"
 
 
-def _local_gateway(gateway):
+def _local_gateway(gateway: _Any) -> dict[str, _Any]:
     written = gateway.connection or _written.default_connection
     connection = {**_local["connection"], **(_pick(written, _local["trino_keys"]) if _is_trino(written) else {})}
     tests_on_trino = _is_trino(gateway.test_connection or _written.default_test_connection_)
@@ -31,7 +32,7 @@ def _local_gateway(gateway):
     }
 
 
-def _undo_overrides():
+def _undo_overrides() -> None:
     """The project's file may have loaded a .env of its own, and the program reads these variables next."""
     for name in list(_os.environ):
         if name.upper().startswith(("SQLMESH__", "VULCAN__", "NO_PROXY")):

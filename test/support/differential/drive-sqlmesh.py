@@ -33,6 +33,6 @@ for line in sys.stdin:
     try:
         with contextlib.redirect_stdout(output):
             perform(**json.loads(line))
-    except Exception:
+    except Exception:  # noqa: BLE001 (every failure is an answer)
         failure = output.getvalue() + traceback.format_exc()
     print(json.dumps(failure), flush=True)
