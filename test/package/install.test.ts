@@ -50,6 +50,16 @@ async function expectWorkingInstall(scratch, specifier) {
   );
   // It opens DuckDB, whose native part must have been installed.
   await ldk('-C', 'demo', 'migrate');
+  await expectAllImports(user);
+  expect(readdirSync(join(user, 'node_modules/trino-ldk/dist/library')).sort()).toEqual([
+    'api.d.ts',
+    'index.d.ts',
+    'index.js',
+  ]);
+  return user;
+}
+
+async function expectAllImports(user) {
   // Every bundle must find its imports among the installed dependencies, with no development one.
   const importAll = `const chunks = path.resolve('node_modules/trino-ldk/dist/chunks');
     for (const file of fs.readdirSync(chunks)) await import(url.pathToFileURL(path.join(chunks, file)));
@@ -65,12 +75,6 @@ async function expectWorkingInstall(scratch, specifier) {
     cwd: user,
   });
   expect(required.stdout).toContain('dockerode');
-  expect(readdirSync(join(user, 'node_modules/trino-ldk/dist/library')).sort()).toEqual([
-    'api.d.ts',
-    'index.d.ts',
-    'index.js',
-  ]);
-  return user;
 }
 
 async function expectTypedExample(user) {
@@ -107,14 +111,30 @@ test
   .runIf(THOROUGH)
   .concurrent('an install from a git URL builds itself and works', async ({ onTestFinished }) => {
     const scratch = scratchFolder(onTestFinished);
-    const checkout = await freshCheckout(scratch);
-    const git = (...args) =>
-      execa('git', ['-c', 'user.name=test', '-c', 'user.email=test@example.com', ...args], { cwd: checkout });
-    await git('init');
-    await git('add', '.');
-    await git('commit', '--no-gpg-sign', '--message', 'Test');
-    await expectWorkingInstall(scratch, `git+${pathToFileURL(checkout)}`);
+    await expectWorkingInstall(scratch, await gitUrl(scratch));
   });
+
+test.concurrent('a global install from a git URL builds itself and works', async ({ onTestFinished }) => {
+  const scratch = scratchFolder(onTestFinished);
+  const prefix = join(scratch, 'prefix');
+  await npm(scratch, 'install', '--global', '--prefix', prefix, await gitUrl(scratch));
+  const ldk = (...args) => execa(join(prefix, 'bin/ldk'), args, { cwd: scratch });
+  await ldk('init', 'demo', '--yes');
+  expect((await ldk('-C', 'demo', 'lineage')).stdout).toContain('gold.customer_value');
+  await ldk('-C', 'demo', 'migrate');
+  // npm loses files of the dependencies on this route, which scripts/mend-global-install.mjs must put back.
+  await expectAllImports(join(prefix, 'lib'));
+});
+
+async function gitUrl(scratch) {
+  const checkout = await freshCheckout(scratch);
+  const git = (...args) =>
+    execa('git', ['-c', 'user.name=test', '-c', 'user.email=test@example.com', ...args], { cwd: checkout });
+  await git('init');
+  await git('add', '.');
+  await git('commit', '--no-gpg-sign', '--message', 'Test');
+  return `git+${pathToFileURL(checkout)}`;
+}
 
 function scratchFolder(onTestFinished) {
   const folder = mkdtempSync(join(tmpdir(), 'ldk-package-'));
