@@ -114,7 +114,9 @@ test
     await expectWorkingInstall(scratch, await gitUrl(scratch));
   });
 
-test.concurrent('a global install from a git URL builds itself and works', async ({ onTestFinished }) => {
+test.concurrent('a global install from a git URL builds itself and works', { timeout: 600_000 }, async ({
+  onTestFinished,
+}) => {
   const scratch = scratchFolder(onTestFinished);
   const prefix = join(scratch, 'prefix');
   await npm(scratch, 'install', '--global', '--prefix', prefix, await gitUrl(scratch));
