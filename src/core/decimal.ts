@@ -18,6 +18,11 @@ export function parseDecimal(text: string): Decimal | undefined {
   return { sign: sign === '-' ? '-' : '', digits, exponent };
 }
 
+/** Only one that is safe to spell out: its exponent has at most three digits. */
+export function parseBoundedDecimal(text: string): Decimal | undefined {
+  return /e[-+]?\d{4}/i.test(text) ? undefined : parseDecimal(text);
+}
+
 /** With no exponent, and no zero that can be left out. */
 export function decimalText({ sign, digits, exponent }: Decimal): string {
   if (digits === '') return '0';

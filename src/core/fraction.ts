@@ -1,4 +1,4 @@
-import { type Decimal, decimalText, parseDecimal } from './decimal.ts';
+import { type Decimal, decimalText, parseBoundedDecimal } from './decimal.ts';
 
 /**
  * An exact number. A decimal of any precision would round an average of three, and so tip a threshold.
@@ -9,14 +9,12 @@ export interface Fraction {
   readonly denominator: bigint;
 }
 
-const HUGE_EXPONENT = /e[-+]?\d{4}/i;
-
 export function fraction(numerator: bigint, denominator: bigint = 1n): Fraction {
   return denominator < 0n ? fraction(-numerator, -denominator) : { numerator, denominator };
 }
 
 export function parseFraction(text: string): Fraction | undefined {
-  const decimal = boundedDecimal(text);
+  const decimal = parseBoundedDecimal(text);
   return decimal && fractionOf(decimal);
 }
 
@@ -71,10 +69,6 @@ export function fractionText(value: Fraction, places: number): string {
 
 /** One spelling for each decimal number: `1.50` and `15e-1` are `1.5`. Other text is returned as it is. */
 export function plainNumber(text: string): string {
-  const decimal = boundedDecimal(text);
+  const decimal = parseBoundedDecimal(text);
   return decimal ? decimalText(decimal) : text;
-}
-
-function boundedDecimal(text: string): Decimal | undefined {
-  return HUGE_EXPONENT.test(text) ? undefined : parseDecimal(text);
 }

@@ -1,8 +1,8 @@
+import { decimalText, parseBoundedDecimal } from '../../core/decimal.ts';
 import { UserError } from '../../core/errors.ts';
 import { quoteString } from '../../core/sql/quote.ts';
 import { isNestedType } from '../../core/sql/types.ts';
 
-const NUMBER = /^([-+]?)(?=\.?\d)(\d*)(?:\.(\d*))?(?:e([-+]?\d{1,3}))?$/i;
 const MAX_DIGITS = 38;
 
 /** A filter's value as a literal that compares exactly with `member`, which has the type `type`. */
@@ -32,7 +32,7 @@ function literalOf(value: string, family: string): string | undefined {
       return exactNumber(trimmed);
     case 'real':
     case 'double':
-      return NUMBER.test(trimmed) || /^(NaN|-?Infinity)$/.test(trimmed)
+      return parseBoundedDecimal(trimmed) || /^(NaN|-?Infinity)$/.test(trimmed)
         ? `${family.toUpperCase()} '${trimmed}'`
         : undefined;
     case 'boolean':
@@ -50,13 +50,11 @@ function literalOf(value: string, family: string): string | undefined {
 
 /** With an exponent Trino would read it as a double, and round the column to match. */
 function exactNumber(text: string): string | undefined {
-  const [, sign, whole, fraction = '', exponent = '0'] = NUMBER.exec(text) ?? [];
-  if (whole === undefined) return undefined;
-  const point = whole.length + Number(exponent);
-  const digits = '0'.repeat(Math.max(0, -point)) + (whole + fraction).padEnd(point, '0');
-  const before = digits.slice(0, Math.max(0, point)).replace(/^0+/, '');
-  const after = digits.slice(Math.max(0, point)).replace(/0+$/, '');
+  const decimal = parseBoundedDecimal(text);
+  if (!decimal) return undefined;
+  const unsigned = decimalText({ ...decimal, sign: '' });
+  const [before = '', after = ''] = unsigned.replace(/^0/, '').split('.');
   if (before.length + after.length > MAX_DIGITS) return undefined;
-  const plain = `${sign === '-' ? '-' : ''}${before || '0'}${after && `.${after}`}`;
+  const plain = decimal.sign + unsigned;
   return before.length > 18 ? `DECIMAL '${plain}'` : plain;
 }
