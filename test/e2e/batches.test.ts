@@ -86,36 +86,42 @@ test('the heap also limits partitioning by physical_properties, and loads into a
 test("past a catalog's limit, a time range is loaded in smaller batches, and another kind names the setting", async () => {
   const schema = uniqueName('narrow');
   const days = `SELECT d, date_diff('day', @start_date, @end_date) + 1 AS length FROM UNNEST(sequence(@start_date, @end_date)) t (d)`;
+  // The limit of 2 is each writer's. With one on each of at most two workers, six days are too many.
+  const oneWriter = 'session_properties (task_max_writer_count = 1)';
   const edit = (query) => ({
     'models/a.sql': model(
       `narrow.${schema}.a`,
-      `kind INCREMENTAL_BY_TIME_RANGE (time_column d, forward_only true), ${START}, audits (accepted_range(column := day(d), max_v := 5))`,
+      `kind INCREMENTAL_BY_TIME_RANGE (time_column d, forward_only true), ${START}, audits (accepted_range(column := day(d), max_v := 7)), ${oneWriter}`,
       query,
     ),
   });
   const project = await useModels(schema, edit(days));
   await project.apply(...onDay(2));
   // The window has a day that fails the audit, so none of it is written.
-  expect(await project.fail('run', ...onDay(8))).toMatch(/accepted_range/);
-  await project.succeed('run', ...onDay(6));
+  expect(await project.fail('run', ...onDay(10))).toMatch(/accepted_range/);
+  await project.succeed('run', ...onDay(8));
   expect(await project.lines(`SELECT day(d), length FROM narrow.${schema}.a`)).toEqual([
     '1|1',
     '2|2',
     '3|2',
     '4|2',
     '5|2',
+    '6|2',
+    '7|2',
   ]);
-  expect((await project.succeed('run', ...onDay(6))).stdout).toMatch(/Nothing to run/);
+  expect((await project.succeed('run', ...onDay(8))).stdout).toMatch(/Nothing to run/);
 
   // A copy of the history has more partitions than any one batch had.
   project.write(edit(`SELECT *, 1 AS more FROM (${days})`));
-  await project.apply('dev', ...onDay(6));
+  await project.apply('dev', ...onDay(8));
   expect(await project.lines(`SELECT day(d) FROM narrow.${schema}__dev.a`)).toEqual([
     '1',
     '2',
     '3',
     '4',
     '5',
+    '6',
+    '7',
   ]);
 
   project.write({
@@ -125,7 +131,7 @@ test("past a catalog's limit, a time range is loaded in smaller batches, and ano
       'SELECT n FROM UNNEST(sequence(1, 200)) t (n)',
     ),
   });
-  expect(await project.fail('plan', '--auto-apply', ...onDay(6))).toMatch(
+  expect(await project.fail('plan', '--auto-apply', ...onDay(8))).toMatch(
     /more than the 2 partitions[\s\S]*iceberg.max-partitions-per-writer/,
   );
 });
