@@ -110,6 +110,19 @@ describe('prune', () => {
     },
   );
 
+  test('keeps one that may be in a folder which it could not search, unless given its id', async () => {
+    const project = await register('w/p/a');
+    const marker = join(move(project.root, 'w/p/b'), '.ldk/project-id');
+    rmSync(marker);
+    mkdirSync(marker);
+    expect((await prune(context(), {}, [])).json).toMatchObject({
+      pruned: [],
+      kept: [{ folder: 'unreachable', reason: expect.stringContaining('w/p/b could not be searched') }],
+    });
+    await prune(context(), {}, [project.id]);
+    expect(project.hasData()).toBe(false);
+  });
+
   test('keeps one whose parent was renamed, and one that it is run in', async () => {
     const [a, b] = [await register('w/p/q/a'), await register('w/p/b')];
     move(dirname(a.root), 'w/p/r');
