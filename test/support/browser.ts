@@ -1,6 +1,6 @@
-import { execa } from 'execa';
 import { chromium } from 'playwright-core';
 import { onTestFinished } from 'vitest';
+import { findBrowser } from './machine/needs.ts';
 
 /** Without these, Chromium calls home at every start. */
 const QUIET = [
@@ -10,12 +10,10 @@ const QUIET = [
   '--disable-quic',
 ];
 
-/** A tab in the Chromium on the PATH, which closes when the test ends. */
+/** A tab in the machine's Chromium, which closes when the test ends. */
 export async function openBrowser() {
-  const { stdout: executablePath } = await execa('sh', [
-    '-c',
-    'command -v chromium || command -v google-chrome',
-  ]);
+  const executablePath = findBrowser();
+  if (!executablePath) throw new Error('Chromium is not installed. `npm test` says how to get it.');
   const browser = await chromium.launch({ executablePath, args: [...QUIET, '--disable-gpu'] });
   onTestFinished(() => browser.close());
   return browser.newPage({ viewport: { width: 1280, height: 800 } });

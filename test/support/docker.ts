@@ -1,16 +1,14 @@
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { execa } from 'execa';
 import { DEFAULT_VERSION } from '../../src/cluster/render/versions.ts';
 import { OFFICIAL_POSTGRES_IMAGE } from '../../src/cluster/services/postgres.ts';
-import { PACKAGE_ROOT } from './project-folder.ts';
-import { trinoRelease } from './release.ts';
+import { engineAnswers } from './machine/docker-engine.ts';
+import { BUILT_IMAGE, BUILT_POSTGRES, buildImage, buildPostgresImage } from './machine/images.ts';
 
-const BUILT_IMAGE = `ldk-trino:${DEFAULT_VERSION}`;
-const BUILT_POSTGRES = 'ldk-postgres:15';
 const OFFICIAL_IMAGE = `trinodb/trino:${DEFAULT_VERSION}`;
 
 /** The lifecycle project's set-up says so loudly when it is false, and fails in CI. */
-export const hasDocker = !(await execa('docker', ['info'], { reject: false, timeout: 20_000 })).failed;
+export const hasDocker = await engineAnswers();
 
 export async function docker(...args: string[]) {
   return (await execa('docker', args)).stdout;
@@ -21,12 +19,7 @@ export async function testImage() {
   for (const image of [BUILT_IMAGE, OFFICIAL_IMAGE])
     if (await succeeds('image', 'inspect', image)) return image;
   if (await succeeds('pull', OFFICIAL_IMAGE)) return OFFICIAL_IMAGE;
-  const { home, java } = await trinoRelease(DEFAULT_VERSION);
-  await execa(join(PACKAGE_ROOT, 'docker', 'build-image.sh'), [
-    home,
-    dirname(dirname(java.path)),
-    BUILT_IMAGE,
-  ]);
+  await buildImage();
   return BUILT_IMAGE;
 }
 
@@ -35,7 +28,7 @@ export async function postgresImage() {
   for (const image of [BUILT_POSTGRES, OFFICIAL_POSTGRES_IMAGE])
     if (await succeeds('image', 'inspect', image)) return image;
   if (await succeeds('pull', OFFICIAL_POSTGRES_IMAGE)) return OFFICIAL_POSTGRES_IMAGE;
-  await execa(join(PACKAGE_ROOT, 'docker', 'build-postgres-image.sh'), [BUILT_POSTGRES]);
+  await buildPostgresImage();
   return BUILT_POSTGRES;
 }
 
