@@ -29,7 +29,7 @@ export type Placement =
       readonly refresh: boolean;
     };
 
-export interface Site {
+export interface PlacementContext {
   readonly environment: string;
   readonly owner: Owner;
   /** Its `tables` are only those that are complete and still in the warehouse. */
@@ -58,7 +58,7 @@ interface Deployed extends Deployment {
   readonly physical: PhysicalTable;
 }
 
-export function placeModel(candidate: Candidate, site: Site): Placement {
+export function placeModel(candidate: Candidate, site: PlacementContext): Placement {
   const { model } = candidate.definition;
   if (isEmbedded(model.kind)) return placeEmbedded(candidate, site);
   if (isView(model.kind)) return placeView(candidate, site);
@@ -79,13 +79,16 @@ export function tablesOf(release: Release | undefined): string[] {
   return Object.values(release ?? {}).flatMap(({ table }) => (table ? [tableKey(table)] : []));
 }
 
-function placeEmbedded({ definition, inputs }: Candidate, { baseline }: Site): Placement {
+function placeEmbedded({ definition, inputs }: Candidate, { baseline }: PlacementContext): Placement {
   const deployed = baseline[definition.model.key];
   return deployed?.inputs === inputs ? { action: 'keep', columns: deployed.columns } : { action: 'create' };
 }
 
 /** A view's text names its parents' tables, so it is never shared across a change of those. */
-function placeView({ definition, inputs, binding }: Candidate, { owner, state }: Site): Placement {
+function placeView(
+  { definition, inputs, binding }: Candidate,
+  { owner, state }: PlacementContext,
+): Placement {
   const table =
     state.builds.get(viewBuildKey(inputs, binding))?.table ??
     physicalName(definition.model.name, owner, [inputs, binding]);
@@ -93,7 +96,7 @@ function placeView({ definition, inputs, binding }: Candidate, { owner, state }:
   return built ? { action: 'keep', table, columns: built.columns } : { action: 'create', table };
 }
 
-function continueHistory(candidate: Candidate, site: Site): Placement | undefined {
+function continueHistory(candidate: Candidate, site: PlacementContext): Placement | undefined {
   const { definition, inputs, change } = candidate;
   const { model } = definition;
   const [own, prod] = [site.baseline, site.state.environments.get(PROD)?.release].map((release) => {
@@ -131,7 +134,10 @@ function continuesHistory(before: Model, after: Model): boolean {
   return isKept && rowMeaning === rulesOf(before.kind).history.rowMeaning;
 }
 
-function reuseTable({ definition, inputs, change }: Candidate, site: Site): Placement | undefined {
+function reuseTable(
+  { definition, inputs, change }: Candidate,
+  site: PlacementContext,
+): Placement | undefined {
   const { key } = definition.model;
   const current = deployedIn(site.baseline, key, site);
   const restored = deployedIn(site.restoring, key, site);
@@ -144,14 +150,14 @@ function reuseTable({ definition, inputs, change }: Candidate, site: Site): Plac
   return reusable && { action: 'keep', table: reusable.table, columns: reusable.columns };
 }
 
-function createTable(candidate: Candidate, site: Site): Placement {
+function createTable(candidate: Candidate, site: PlacementContext): Placement {
   return { action: 'create', table: unusedName(candidate, site, []) };
 }
 
 /** A table that keeps history outlives the inputs that named it, so a name may be taken. */
 function unusedName(
   { definition, inputs }: Candidate,
-  { owner, state, taken }: Site,
+  { owner, state, taken }: PlacementContext,
   origin: unknown,
 ): TableName {
   for (let attempt = 0; ; attempt += 1) {
@@ -160,7 +166,11 @@ function unusedName(
   }
 }
 
-function deployedIn(release: Release | undefined, key: string, { state }: Site): Deployed | undefined {
+function deployedIn(
+  release: Release | undefined,
+  key: string,
+  { state }: PlacementContext,
+): Deployed | undefined {
   const deployment = release?.[key];
   const physical = deployment?.table && state.tables.get(tableKey(deployment.table));
   return deployment && physical ? { ...deployment, physical } : undefined;

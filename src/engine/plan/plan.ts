@@ -15,10 +15,10 @@ import type { State } from '../state/state-store.ts';
 import { type Change, classifyChange } from './change.ts';
 import { bindingOf, inputsOf, type Parent, versionOf } from './identity.ts';
 import { ALL_TIME, subtract } from './intervals.ts';
-import { type Placement, placeModel, reservedTables, type Site } from './placement.ts';
+import { type Placement, type PlacementContext, placeModel, reservedTables } from './placement.ts';
 import { type Clock, type LoadTarget, type Scheduled, scheduleLoads } from './schedule.ts';
 
-export interface PlanRequest extends Omit<Site, 'baseline'> {
+export interface PlanRequest extends Omit<PlacementContext, 'baseline'> {
   readonly config: Config;
   readonly clock: Clock;
   /** What the environment should hold, parents before children. */
@@ -97,7 +97,7 @@ function refuseDanglingReads(definitions: readonly Definition[], removed: readon
   }
 }
 
-function placeAll(site: Site, { definitions, config }: PlanRequest): PlacedModel[] {
+function placeAll(site: PlacementContext, { definitions, config }: PlanRequest): PlacedModel[] {
   const placed = new Map<string, PlacedModel & Parent>();
   for (const definition of definitions) {
     const { key, kind, reads } = definition.model;

@@ -7,9 +7,9 @@ import { fields, parseJson, readJson, sendJson, urlParameters } from '../http/js
 import { Refusal, STATUSES } from '../refusal.ts';
 import { linksOf, RETRY_AFTER } from '../rest/links.ts';
 import type { Service } from '../service.ts';
-import { Asker } from './asker.ts';
 import { type Catalogue, catalogueOf } from './catalogue.ts';
 import { parseWithinLimits } from './limits.ts';
+import { RootResolver } from './root-resolver.ts';
 import { schemaOf } from './schema.ts';
 
 /** A value that its type cannot carry, such as NaN, gives an error for each row. */
@@ -44,20 +44,20 @@ async function answer(c: Context, service: Service): Promise<Response> {
   const { catalogue, schema } = schemaFor(current.layer);
   const errors = validate(schema, document, undefined, { maxErrors: MAX_ERRORS });
   if (errors.length > 0) return sendJson(c, { errors }, 400);
-  const asker = new Asker(service, current, catalogue, variables ?? {});
+  const resolver = new RootResolver(service, current, catalogue, variables ?? {});
   const result = await execute({
     schema,
     document,
     operationName,
     variableValues: variables,
-    contextValue: asker,
+    contextValue: resolver,
   });
-  if (!asker.unfinished) {
-    const { hasMore, warnings } = asker;
+  if (!resolver.unfinished) {
+    const { hasMore, warnings } = resolver;
     const extensions = warnings.length > 0 ? { hasMore, warnings } : undefined;
     return sendJson(c, { ...explained(result, service), extensions }, result.data ? 200 : 400);
   }
-  const { id, status } = asker.unfinished;
+  const { id, status } = resolver.unfinished;
   const extensions = { status, statementId: id, _links: linksOf(id) };
   return sendJson(c, { data: null, extensions }, 202, RETRY_AFTER);
 }

@@ -9,7 +9,7 @@ import { questionOf } from './question.ts';
 import type { Cells, Resolver } from './schema.ts';
 
 /** Gets the rows for the root fields of one request. */
-export class Asker implements Resolver {
+export class RootResolver implements Resolver {
   /** A statement that was still running when the request could wait no longer. */
   unfinished: Statement | undefined;
   /** Whether the default limit has cut the rows of any root field. */
