@@ -3,8 +3,7 @@ import { createTrino } from '../core/trino/client.ts';
 import type { Trino } from '../core/trino/trino.ts';
 import { type Endpoint, localAccess, localUrl, serverInfo } from './readiness/server-info.ts';
 import { findRecord } from './record.ts';
-import { LOCAL_USER } from './render/login.ts';
-import { environmentName } from './render/stack.ts';
+import { environmentName, LOCAL_USER } from './render/stack.ts';
 
 /** It may hold a password: print only parts of it. */
 export interface LocalCluster extends Endpoint {

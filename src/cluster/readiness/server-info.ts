@@ -2,8 +2,7 @@ import { get } from 'node:http';
 import { Agent } from 'node:https';
 import { json } from 'node:stream/consumers';
 import { type Access, accessHeaders } from '../../core/trino/connection.ts';
-import { LOCAL_USER } from '../render/login.ts';
-import { isIdOf, type Stack } from '../render/stack.ts';
+import { isIdOf, LOCAL_USER, type Stack } from '../render/stack.ts';
 
 const DEADLINE_MS = 5_000;
 

@@ -3,12 +3,11 @@ import type { Catalog } from '../../project/catalogs/catalog.ts';
 import type { Properties } from '../../project/catalogs/properties.ts';
 import { connectorOf } from './catalogs.ts';
 import { isOnLoopback } from './loopback.ts';
-import { CONTAINER_TLS_PORT, type Login, type Role, type Stack } from './stack.ts';
+import { CONTAINER_TLS_PORT, LOCAL_USER, type Login, type Role, type Stack } from './stack.ts';
 
 // Every user of the machine can reach a loopback port. Trino checks a password only over HTTPS, so a cluster with
 // a login serves its clients that way, and keeps plain HTTP for the nodes, which show the shared secret.
 
-export const LOCAL_USER = 'trino';
 export const PASSWORD_PLUGIN = 'password-authenticators';
 export const KEYSTORE_FILE = 'keystore.pem';
 export const PASSWORD_FILE = 'password.db';

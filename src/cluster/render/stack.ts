@@ -92,6 +92,7 @@ export interface Node {
 }
 
 export const COORDINATOR = 'coordinator';
+export const LOCAL_USER = 'trino';
 
 export const CONTAINER_PORT = 8080;
 export const CONTAINER_TLS_PORT = 8443;
