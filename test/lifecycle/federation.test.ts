@@ -2,6 +2,7 @@ import { chmodSync, existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { openRuntime } from '../../src/cluster/open-runtime.ts';
 import { findRecord } from '../../src/cluster/record.ts';
 import { postgres } from '../../src/cluster/services/postgres.ts';
 import { status, up } from '../support/cluster-commands.ts';
@@ -258,9 +259,13 @@ ${inDocker ? `    image: ${await postgresImage()}\n` : ''}`;
         inDocker
           ? (await docker('volume', 'ls')).includes(`${projectId}-postgres-crm`)
           : existsSync(postgres.native.dataDir(projectId));
+      const { volumes } = await openRuntime(runtime, project.root, projectId);
       expect(await hasData()).toBe(true);
+      // An empty PostgreSQL already takes more, and the warehouse far less.
+      expect(await volumes.bytes()).toBeGreaterThan(20e6);
       expect((await project.ldk('reset', '--yes')).exitCode).toBe(0);
       expect(await hasData()).toBe(false);
+      expect(await volumes.bytes()).toBe(0);
     });
   });
 }
