@@ -200,3 +200,22 @@ test('lint says what it ran when config.yaml has no linter', async () => {
     'Ran ambiguousorinvalidcolumn, noambiguousprojections on 1 model: 1 error, 0 warnings.',
   );
 });
+
+test('a freshness rule fails once time has passed, though nothing is loaded', async () => {
+  const name = `${uniqueName('fresh')}.m`;
+  const project = withModelCommands(
+    useProject({
+      'models/m.sql': model(
+        name,
+        "kind FULL, cron '@monthly'",
+        "SELECT TIMESTAMP '2026-03-02 00:00:00' AS seen",
+      ),
+      'dq/m.yaml': `kind: dq\ndepends_on: ${name}\nrules: [freshness(seen) < 2d]\n`,
+    }),
+  );
+  await project.apply(...onDay(2));
+  await project.succeed('audit');
+  expect((await project.succeed('plan', ...onDay(2))).stderr).not.toContain('Quality checks');
+  expect((await project.succeed('run', ...onDay(9))).stdout).toContain('Nothing to run');
+  expect((await project.ldk('audit')).exitCode).toBe(1);
+});

@@ -10,6 +10,7 @@ import type { Project } from '../../project/project.ts';
 import { maskFor } from '../../project/secrets.ts';
 import { type AuditedTable, type AuditSetting, compileAudits, compileQuery } from './audit/compile.ts';
 import type { QualityPack } from './dq/packs.ts';
+import type { Rule } from './dq/rule.ts';
 import { planRule } from './dq/run-rules.ts';
 import type { Probe } from './probe.ts';
 import type { CheckId } from './result.ts';
@@ -26,6 +27,8 @@ export interface DeclaredCheck extends CheckId {
   /** For a rule that compares with earlier runs, a digest of what it measures. A new threshold leaves it as it is. */
   readonly series?: string | undefined;
   readonly standalone?: StandaloneAudit;
+  /** What it asks at that time. If that differs from when it last ran, as a `freshness` rule does, it is due. */
+  readonly sqlAt?: ((time: number) => string) | undefined;
 }
 
 export interface CheckSetting {
@@ -91,8 +94,20 @@ function ruleChecks(pack: QualityPack, setting: CheckSetting): DeclaredCheck[] {
       reads,
       canFail: !rule.warnOnly,
       series: usesHistory ? version : undefined,
+      // A series gains a value only with a load.
+      sqlAt: usesHistory ? undefined : (time) => ruleSqlAt(rule, pack, config, time),
     };
   });
+}
+
+/** To the minute, so that commands in quick succession share one result. */
+export function ruleSqlAt(rule: Rule, pack: QualityPack, config: Config, time: number): string {
+  const executionTime = time - (time % 60_000);
+  return sqlOf(planRule(rule, pack, { config, resolve: () => undefined, executionTime }).probe);
+}
+
+function sqlOf(probe: Probe): string {
+  return ('query' in probe ? probe.query : probe.aggregate).text;
 }
 
 function profileChecks({ key, profiles }: Pick<Model, 'key' | 'profiles'>): DeclaredCheck[] {
@@ -111,7 +126,7 @@ function describeProbe(
   own: string | undefined,
   { config, salt }: CheckSetting,
 ): { version: string; reads: string[] } {
-  const { text } = 'query' in probe ? probe.query : probe.aggregate;
+  const text = sqlOf(probe);
   const tokens = tokenize({ text, place: { line: 1, column: 1, ...place } });
   const secrets = [...config.variables].filter(([, value]) => maskFor([value])(text) !== text);
   const masked = maskFor(secrets.map(([, value]) => value))(text);

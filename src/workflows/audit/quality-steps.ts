@@ -6,7 +6,7 @@ import { resultFinder, runnableChecks } from '../../engine/current-quality.ts';
 import type { CheckedProject } from '../../engine/prepare/checked-project.ts';
 import { appliedDefinitions, requireEnvironment } from '../../engine/prepare/goals.ts';
 import { isAuditDue, isInSchedule } from '../../engine/quality/audit/due.ts';
-import type { CheckFiles, DeclaredCheck } from '../../engine/quality/declared.ts';
+import { type CheckFiles, type DeclaredCheck, ruleSqlAt } from '../../engine/quality/declared.ts';
 import { checkKey, isBad, lastOfEach, type QualityResult } from '../../engine/quality/result.ts';
 import { sampleLines } from '../../engine/quality/sample.ts';
 import { runUnitTests, unitTestFailure } from '../../engine/quality/unit-tests.ts';
@@ -88,10 +88,11 @@ export function findWork(
   );
   const latest = new Map(lastOfEach(own).map((result) => [checkKey(result), result]));
   const isDue = (check: DeclaredCheck): boolean => {
-    const { standalone } = check;
-    if (!standalone?.schedule) return !resultOf(check);
+    const { standalone, sqlAt } = check;
+    const result = resultOf(check);
+    if (!standalone?.schedule) return !result || sqlAt?.(result.checkedAt) !== sqlAt?.(executionTime);
     if (isAuditDue(standalone, own, executionTime)) return true;
-    return !waitsForTick && !resultOf(check) && isInSchedule(standalone.schedule, executionTime);
+    return !waitsForTick && !result && isInSchedule(standalone.schedule, executionTime);
   };
   const checks = runnableChecks(facts);
   const revived = checks.flatMap((check) => {
@@ -131,6 +132,7 @@ function checkedDigest(
     [...state.tables.values()].reduce((sum, { loads = 0 }) => sum + loads, 0),
     [...state.fixtures].sort(),
     packs.map(({ source }) => source),
+    packs.map((pack) => pack.rules.map((rule) => ruleSqlAt(rule, pack, project.config, executionTime))),
     packs.length > 0 && projectScope(project.config).variables,
     project.standaloneAudits,
     project.standaloneAudits.map(
