@@ -64,7 +64,7 @@ test('a view that reads something else stops a run and a server, and a plan mend
   const backend = openBackend(await loadConfig(project.root), 'prod');
   const answer = backend.run((trino) => trino.query(`SELECT n FROM ${s}.base`));
   await expect(answer.finally(backend.close)).rejects.toMatchObject({
-    code: 'STATE_UNAVAILABLE',
+    restCode: 'STATE_UNAVAILABLE',
     details: [`lakehouse.${s}.base is missing, or reads something else`],
   });
 });
