@@ -8,6 +8,7 @@ import { defineModel } from '../../src/engine/plan/definition.ts';
 import { findDue } from '../../src/engine/plan/due.ts';
 import { ALL_TIME } from '../../src/engine/plan/intervals.ts';
 import { frozenUntil, planRelease } from '../../src/engine/plan/plan.ts';
+import { formerKeysOf, renamedTables } from '../../src/engine/plan/renames.ts';
 import { COLLECTIONS } from '../../src/engine/state/state-store.ts';
 import { keepsHistory, rulesOf } from '../../src/project/models/kinds/model-kinds.ts';
 import { sampleQuery } from '../../src/project/models/reads.ts';
@@ -78,7 +79,9 @@ export function simulatedState() {
     load(table, load) {
       state.tables.set(tableKey(table), afterLoad(state.tables.get(tableKey(table)), load));
     },
-    apply({ models, request }) {
+    apply({ models, request, renames }) {
+      for (const [key, table] of renamedTables(state, renames, request.environment))
+        state.tables.set(key, table);
       const release = {};
       const tables = { catalog: 'lakehouse', columnsOf: (name) => release[tableKey(name)]?.columns };
       for (const planned of models) {
@@ -87,7 +90,8 @@ export function simulatedState() {
         const { table, action, source } = placement;
         state.definitions.set(definition.id, definition);
         const columns = placement.columns ?? columnsOf(definition.model, request.config, tables);
-        release[key] = { name, definition: definition.id, inputs, version, table, columns };
+        const formerKeys = formerKeysOf(key, planned.deployed, renames);
+        release[key] = { name, definition: definition.id, inputs, version, table, columns, formerKeys };
         if (!table) continue;
         const fresh = {
           intervals: [],

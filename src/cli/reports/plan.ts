@@ -163,6 +163,7 @@ function isSpared({ change, inputs, deployed }: PlannedModel): boolean {
 function whyOf(planned: PlannedModel, { models }: PreparedPlan): string {
   const { impact, uses, cause } = planned.change;
   if (isSpared(planned)) {
+    if (models.every(({ change }) => change.impact === 'none')) return 'only a name has changed';
     const { reads } = planned.definition.model;
     const changed = models.flatMap(({ definition: { model }, change }) =>
       change.impact !== 'none' && reads.includes(model.key) ? model.key : [],

@@ -4,8 +4,9 @@ import type { Token, Tokens } from './lexer.ts';
 import { quoteTable, type TableName, tableKey } from './names.ts';
 import { toSql } from './print.ts';
 import { quoteIdentifier } from './quote.ts';
-import { type Block, findReferences, type QualifiedColumn, type TableReference } from './references.ts';
+import { type Block, findReferences, type TableReference } from './references.ts';
 import { fullName } from './scan-tables.ts';
+import { findQualifier, type Qualifier } from './table-mentions.ts';
 import { nest } from './token-groups.ts';
 
 export type Relation = { readonly table: TableName } | { readonly query: Sql };
@@ -14,13 +15,6 @@ export type Relation = { readonly table: TableName } | { readonly query: Sql };
 export type Resolver = (name: TableName) => Relation | undefined;
 
 type Replacements = Map<Token, Sql | string>;
-
-/** A column whose first `length` parts name the table of `reference`. */
-interface Qualifier {
-  readonly column: QualifiedColumn;
-  readonly reference: TableReference;
-  readonly length: number;
-}
 
 /**
  * Swaps tables for what `resolve` gives, in such a way that columns can still use the old names.
@@ -58,29 +52,6 @@ export function bindTables(original: Tokens, defaultCatalog: string, resolve: Re
     if (newName && !stillWorks) replace(replacements, column.tokens.slice(0, length * 2 - 1), newName);
   }
   return toSql(tokens, replacements);
-}
-
-/** As in Trino, the innermost query wins, and within it the longest qualifier. */
-function findQualifier(
-  column: QualifiedColumn,
-  block: Block | undefined,
-  catalog: string,
-): Qualifier | undefined {
-  if (!block) return undefined;
-  for (let length = Math.min(3, column.parts.length - 1); length > 0; length -= 1) {
-    const written = column.parts.slice(0, length);
-    const namesakes = block.relations.get(written.at(-1) ?? '') ?? [];
-    const reference = namesakes.find(
-      (candidate) => candidate && endsWith([catalog, ...candidate.parts], written),
-    );
-    if (reference) return { column, reference, length };
-    if (length === 1 && namesakes.length > 0) return undefined;
-  }
-  return findQualifier(column, block.outer, catalog);
-}
-
-function endsWith(parts: readonly string[], ending: readonly string[]): boolean {
-  return ending.every((part, index) => parts[parts.length - ending.length + index] === part);
 }
 
 /** Whether the table's name alone could mean another relation, as `a.orders.id` beside `b.orders` would. */

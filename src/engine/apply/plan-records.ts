@@ -4,6 +4,7 @@ import { carriedColumns } from '../carry-over.ts';
 import { restatementTimes } from '../plan/auto-restatement.ts';
 import { tablesOf } from '../plan/placement.ts';
 import { frozenUntil, isKeptAcrossChange, type PlannedModel, tableIn } from '../plan/plan.ts';
+import { renamedTables } from '../plan/renames.ts';
 import { clearedTables } from '../plan/restatement.ts';
 import { editTimes } from '../prepare/edits.ts';
 import { changesDefinitions, hasQuietEdits, type PreparedPlan } from '../prepare/prepare.ts';
@@ -25,7 +26,10 @@ export async function recordQuietEdits(writer: Writer, plan: PreparedPlan): Prom
 }
 
 /** What state must know before the first write: the tables about to be made, and the time being restated. */
-export function recordOpening(writer: Writer, plan: PreparedPlan): Promise<void> {
+export async function recordOpening(writer: Writer, plan: PreparedPlan): Promise<void> {
+  const renamed = renamedTables(writer.ledger.state, plan.renames, plan.request.environment);
+  if (renamed.length > 0)
+    await writer.ledger.record(renamed.map(([key, table]) => put('tables', key, table)));
   const tables = plan.models.flatMap((planned) => plannedTable(planned, plan) ?? []);
   const restated = clearedTables(writer.ledger.state, plan.request, plan.release);
   return writer.ledger.record([

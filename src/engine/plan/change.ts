@@ -1,11 +1,13 @@
 import type { Column } from '../../core/sql/names.ts';
 import type { Config } from '../../project/config/config.ts';
+import type { Model } from '../../project/models/model.ts';
 import type { Aspects, Definition } from '../state/records.ts';
 import { FIXTURE_ASPECT, metadataOf } from './definition.ts';
 import type { Reach, Upstream } from './impact/impact.ts';
 import { traceChange } from './impact/trace-change.ts';
+import type { Renames } from './renames.ts';
 
-export type Category = 'added' | 'breaking' | 'non-breaking' | 'metadata' | 'indirect';
+export type Category = 'added' | 'breaking' | 'non-breaking' | 'metadata' | 'indirect' | 'renamed';
 
 export interface Change extends Reach {
   /** Absent when the model is as it was, and no change upstream reaches it. */
@@ -70,6 +72,16 @@ export function classifyChange(
     reasons: [...own, ...felt.map((key) => `upstream ${key}`)],
     newSourceRows: data.some(isFixtureAspect) || parents.some((parent) => parent.newSourceRows),
   };
+}
+
+/** Adds that the model, or a parent that it names, has another name. */
+export function withRenames(change: Change, { key, reads }: Model, renames: Renames): Change {
+  const old = renames.get(key);
+  const parents = change.category === 'added' ? [] : reads.filter((parent) => renames.has(parent));
+  if (old === undefined && parents.length === 0) return change;
+  const reasons = [...(old ? [`was ${old}`] : []), ...parents.map((parent) => `new name of ${parent}`)];
+  const category = change.impact !== 'none' ? change.category : old ? 'renamed' : 'metadata';
+  return { ...change, category, reasons: [...reasons, ...change.reasons] };
 }
 
 function changedAspects(before: Aspects, after: Aspects): string[] {

@@ -38,6 +38,8 @@ export interface PlacementContext {
   readonly taken: ReadonlySet<string>;
   /** What the plan is compared with: the environment's release, or prod's for a new one. */
   readonly baseline: Release;
+  /** The keys of the baseline's tables. */
+  readonly served: ReadonlySet<string>;
   /** For a rollback, the release that is being restored. */
   readonly restoring?: Release | undefined;
   /** The time to load again, by model key. */
@@ -143,10 +145,13 @@ function reuseTable(
   const current = deployedIn(site.baseline, key, site);
   const restored = deployedIn(site.restoring, key, site);
   const build = site.state.builds.get(inputs);
+  const built = build && site.state.tables.get(tableKey(build.table));
+  // The model that it was built for may have taken it to another name.
+  const isAnothers = built && built !== current?.physical && site.served.has(tableKey(built.name));
   const reusable = [
     restored?.inputs === inputs ? restored : undefined,
     current?.inputs === inputs || change.impact === 'none' ? current : undefined,
-    build && site.state.tables.has(tableKey(build.table)) ? build : undefined,
+    built && !isAnothers ? build : undefined,
   ].find((each) => each !== undefined);
   return reusable && { action: 'keep', table: reusable.table, columns: reusable.columns };
 }

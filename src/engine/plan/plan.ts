@@ -11,15 +11,16 @@ import {
   rulesOf,
 } from '../../project/models/kinds/model-kinds.ts';
 import { PROD } from '../names.ts';
-import type { Definition, Deployment, Environment, PhysicalTable } from '../state/records.ts';
+import type { Definition, Deployment, Environment, PhysicalTable, Release } from '../state/records.ts';
 import type { State } from '../state/state-store.ts';
-import { type Change, classifyChange, type ParentChange } from './change.ts';
+import { type Change, classifyChange, type ParentChange, withRenames } from './change.ts';
 import { bindingOf, inputsOf, type Parent, versionOf } from './identity.ts';
 import { ALL_TIME, subtract } from './intervals.ts';
-import { type Placement, type PlacementContext, placeModel, reservedTables } from './placement.ts';
+import { type Placement, type PlacementContext, placeModel, reservedTables, tablesOf } from './placement.ts';
+import { findRenames, type Renames, renamedTables, underNewNames } from './renames.ts';
 import { type Clock, type LoadTarget, type Scheduled, scheduleLoads } from './schedule.ts';
 
-export interface PlanRequest extends Omit<PlacementContext, 'baseline'> {
+export interface PlanRequest extends Omit<PlacementContext, 'baseline' | 'served'> {
   readonly config: Config;
   readonly clock: Clock;
   /** What the environment should hold, parents before children. */
@@ -33,6 +34,7 @@ export interface Plan {
   /** Parents before children. */
   readonly models: readonly PlannedModel[];
   readonly removed: readonly RemovedModel[];
+  readonly renames: Renames;
 }
 
 interface PlacedModel {
@@ -54,22 +56,41 @@ interface RemovedModel {
 }
 
 /** What it takes to bring an environment to `definitions`. Pure: applying it is separate. */
-export function planRelease(request: PlanRequest): Plan {
-  const { state, environment, definitions } = request;
-  const baseline = baselineOf(state, environment)?.release ?? {};
-  const wanted = new Set(definitions.map(({ model }) => model.key));
-  const removed = Object.entries(baseline)
-    .filter(([key]) => !wanted.has(key))
-    .map(([, deployed]) => ({ deployed, before: definitionOf(deployed, state) }));
-  refuseDanglingReads(definitions, removed);
-  const placed = placeAll({ ...request, baseline }, request);
+export function planRelease(asked: PlanRequest): Plan {
+  const { environment, definitions } = asked;
+  const { baseline, removed, renames } = compareWithBaseline(asked);
+  refuseDanglingReads(definitions, removed, renames);
+  const tables = new Map([...asked.state.tables, ...renamedTables(asked.state, renames, environment)]);
+  const state = { ...asked.state, tables };
+  const request = { ...asked, state };
+  const placed = placeAll({ ...request, baseline, served: new Set(tablesOf(baseline)) }, request, renames);
   const offLimits = reservedTables(state, environment);
   const models = scheduleLoads(placed, (each) => loadTarget(each, request, offLimits), request.clock);
   const rebuilt = models.flatMap(({ needsRebuild, definition }) =>
     needsRebuild ? definition.model.key : [],
   );
-  if (rebuilt.length === 0) return { request, models, removed };
-  return planRelease({ ...request, detach: new Set([...request.detach, ...rebuilt]) });
+  if (rebuilt.length === 0) return { request, models, removed, renames };
+  return planRelease({ ...asked, detach: new Set([...request.detach, ...rebuilt]) });
+}
+
+/** In the `baseline` that it gives, a renamed model stands under its new key. */
+function compareWithBaseline(
+  request: PlanRequest,
+): Pick<Plan, 'removed' | 'renames'> & { baseline: Release } {
+  const { state, environment, definitions } = request;
+  const release = baselineOf(state, environment)?.release ?? {};
+  const wanted = new Set(definitions.map(({ model }) => model.key));
+  const gone = Object.entries(release)
+    .filter(([key]) => !wanted.has(key))
+    .map(([key, deployed]) => ({ key, deployed, before: definitionOf(deployed, state) }));
+  const renames = findRenames(request, release, new Map(gone.map(({ key, before }) => [key, before])));
+  const newKeys = new Map([...renames].map(([key, old]) => [old, key]));
+  const moved = Object.entries(release).map(([key, deployed]) => [newKeys.get(key) ?? key, deployed]);
+  return {
+    baseline: Object.fromEntries(moved),
+    removed: gone.filter(({ key }) => !newKeys.has(key)),
+    renames,
+  };
 }
 
 /** What a plan is compared with. A new environment starts from prod. */
@@ -87,8 +108,12 @@ export function tableIn(state: State, table: TableName | undefined): PhysicalTab
   return table && state.tables.get(tableKey(table));
 }
 
-function refuseDanglingReads(definitions: readonly Definition[], removed: readonly RemovedModel[]): void {
-  const gone = new Set(removed.map(({ before }) => before.model.key));
+function refuseDanglingReads(
+  definitions: readonly Definition[],
+  removed: readonly RemovedModel[],
+  renames: Renames,
+): void {
+  const gone = new Set([...removed.map(({ before }) => before.model.key), ...renames.values()]);
   for (const { model } of definitions) {
     const missing = model.reads.find((key) => gone.has(key));
     if (missing === undefined) continue;
@@ -100,7 +125,11 @@ function refuseDanglingReads(definitions: readonly Definition[], removed: readon
   }
 }
 
-function placeAll(site: PlacementContext, { definitions, config, unforeseen }: PlanRequest): PlacedModel[] {
+function placeAll(
+  site: PlacementContext,
+  { definitions, config, unforeseen }: PlanRequest,
+  renames: Renames,
+): PlacedModel[] {
   const placed = new Map<string, PlacedModel & Parent & { readonly forReaders: ParentChange }>();
   for (const definition of definitions) {
     const { model } = definition;
@@ -111,7 +140,8 @@ function placeAll(site: PlacementContext, { definitions, config, unforeseen }: P
     const parentChanges = parents.map(({ forReaders }) => forReaders);
     const columns = deployed?.columns ?? [];
     const context = { columns, parents: parentChanges, isUnforeseen: unforeseen?.has(key) ?? false };
-    const classified = classifyChange(before, definition, context, config);
+    const comparable = before && underNewNames(before, definition, renames, config);
+    const classified = withRenames(classifyChange(comparable, definition, context, config), model, renames);
     const inputs = inputsOf(definition, parents);
     const binding = bindingOf(parents);
     const placement = placeModel({ definition, inputs, change: classified, binding }, site);
@@ -163,7 +193,9 @@ function startsOtherHistory(
 /** An edit to a model that keeps history applies from the next interval on. */
 export function frozenUntil({ placement, change: { category } }: PlacedModel): number | undefined {
   if (!('source' in placement)) return undefined;
-  return category && category !== 'metadata' ? placement.source.reached : placement.source.frozenUntil;
+  return category && category !== 'metadata' && category !== 'renamed'
+    ? placement.source.reached
+    : placement.source.frozenUntil;
 }
 
 function loadTarget(placed: PlacedModel, request: PlanRequest, offLimits: ReadonlySet<string>): LoadTarget {

@@ -1,5 +1,6 @@
 import { UserError } from '../../core/errors.ts';
 import type { Interval } from '../../core/sql/macro-context.ts';
+import { tableKey } from '../../core/sql/names.ts';
 import { downstreamOf } from '../../project/models/graph.ts';
 import {
   hasIndependentWindows,
@@ -13,7 +14,6 @@ import { PROD } from '../names.ts';
 import type { PhysicalTable, Release } from '../state/records.ts';
 import type { State } from '../state/state-store.ts';
 import { ALL_TIME, subtract, widen } from './intervals.ts';
-import { tablesOf } from './placement.ts';
 import type { PlanRequest } from './plan.ts';
 
 interface RestatementRequest {
@@ -70,7 +70,9 @@ export function clearedTables(
   release: Release,
 ): PhysicalTable[] {
   if (restate.size === 0) return [];
-  const served = new Set(tablesOf(release));
+  const served = new Map(
+    Object.entries(release).flatMap(([model, { table }]) => (table ? [[tableKey(table), model]] : [])),
+  );
   const readers = downstreamOf(
     [...definitions.values()].map(({ model }) => model),
     restate.keys(),
@@ -78,7 +80,8 @@ export function clearedTables(
   return [...tables].flatMap(([key, table]) => {
     const isOtherVersion = !served.has(key) && environment === PROD && !table.keepsHistory;
     const range =
-      restate.get(table.model) ?? (isOtherVersion && readers.has(table.model) ? ALL_TIME : undefined);
+      restate.get(served.get(key) ?? table.model) ??
+      (isOtherVersion && readers.has(table.model) ? ALL_TIME : undefined);
     return range && (served.has(key) || isOtherVersion)
       ? [{ ...table, intervals: subtract(table.intervals, [range]) }]
       : [];

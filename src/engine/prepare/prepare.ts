@@ -9,6 +9,7 @@ import { metadataOf } from '../plan/definition.ts';
 import { type HistoryRisk, historyRisks, retypedModels } from '../plan/history-risk.ts';
 import { isAsForeseen } from '../plan/impact/impact.ts';
 import { type Plan, type PlanRequest, planRelease } from '../plan/plan.ts';
+import { formerKeysOf } from '../plan/renames.ts';
 import { swapFor, viewsPublishedBy } from '../plan/swap.ts';
 import type { Release, Swap } from '../state/records.ts';
 import { refuseForeignNames } from '../warehouse/own-views.ts';
@@ -120,7 +121,7 @@ function refuseStrangersState({ config }: Writer, { models, removed }: Plan): vo
   );
 }
 
-export function changesDefinitions({ models, removed, request, semantic }: PreparedPlan): boolean {
+export function changesDefinitions({ models, removed, renames, request, semantic }: PreparedPlan): boolean {
   const edited = models.some(
     ({ before, definition }) =>
       !before ||
@@ -128,7 +129,7 @@ export function changesDefinitions({ models, removed, request, semantic }: Prepa
   );
   return (
     edited ||
-    removed.length + semantic.changes.length > 0 ||
+    removed.length + renames.size + semantic.changes.length > 0 ||
     (models.length > 0 && !request.state.environments.has(request.environment))
   );
 }
@@ -145,7 +146,7 @@ export function hasQuietEdits({ request, release, semantic }: PreparedPlan): boo
 }
 
 function releaseOf(
-  { models, request: { environment, config } }: Plan,
+  { models, renames, request: { environment, config } }: Plan,
   columnsOf: (key: string) => readonly Column[],
   { keepsViews }: Goal,
 ): Release {
@@ -163,6 +164,7 @@ function releaseOf(
         version,
         table: placement.table,
         view: keepsViews ? deployed?.view : unlessDefault(model.name),
+        formerKeys: formerKeysOf(model.key, deployed, renames),
         columns: columnsOf(model.key),
       },
     ]),

@@ -114,6 +114,8 @@ export interface Deployment {
   readonly table?: TableName | undefined;
   /** Absent where it is the default one. Read it with `viewOf`. */
   readonly view?: TableName | undefined;
+  /** The keys that the model had before it was renamed, by which another environment knows it. */
+  readonly formerKeys?: readonly string[] | undefined;
   /** What readers see. A table that keeps history may hold more. */
   readonly columns: readonly Column[];
 }

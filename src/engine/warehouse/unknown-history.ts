@@ -27,7 +27,8 @@ export function unknownHistory(
     if (originals[model]) return [];
     const text = views.get(tableKey(view)) ?? '';
     const own = unknown.filter(([, table]) => isTableOf(table, name, projectId));
-    const served = own.filter(([, { table }]) => text.includes(table));
+    // A renamed model's table still has the old name.
+    const served = unknown.filter(([, { table }]) => text.includes(table));
     // A table that has no load record tells its kind only by its columns.
     const isHistory = (key: string): boolean =>
       loadRecords.get(key)?.keepsHistory ?? (keepsHistory(kind) || /"valid_from".*"valid_to"/s.test(text));

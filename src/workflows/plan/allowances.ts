@@ -38,7 +38,7 @@ export function allowancesFrom(options: AllowOptions, models: readonly Model[], 
 }
 
 /** Refuses a risk to history that the user has not accepted, and gives a warning for each that only calls for one. */
-function judgeRisks({ risks }: PreparedPlan, allowed: Allowances): string[] {
+function judgeRisks({ risks, removed, models }: PreparedPlan, allowed: Allowances): string[] {
   const open = risks.filter(({ type, model }) => !allowed[type].has(model));
   const refused = open.filter(({ policy }) => policy === 'error');
   const [first] = refused;
@@ -49,10 +49,15 @@ function judgeRisks({ risks }: PreparedPlan, allowed: Allowances): string[] {
     first.type === 'destructive'
       ? 'lose history that the source cannot give back'
       : 'add columns where on_additive_change forbids it';
+  const mayBeRenamed =
+    removed.some(({ before }) => before.model.key === first.model) && models.some(({ before }) => !before);
+  const ifRenamed = mayBeRenamed
+    ? ' If it was renamed, apply the new name in one plan and its other edits in the next.'
+    : '';
   throw new UserError(`This plan would ${harm}. Nothing was changed.`, {
     code: 'history-at-risk',
     place: first.place,
     details: refused.map(({ model, what }) => `${model}: ${what}`),
-    fix: `Undo the edit, or accept it with ${[...flags].join(' ')}.`,
+    fix: `Undo the edit, or accept it with ${[...flags].join(' ')}.${ifRenamed}`,
   });
 }
