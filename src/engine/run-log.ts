@@ -28,7 +28,7 @@ export interface RunLog {
   /** Marks the start of real work. The changes ride on a write that the command makes anyway. */
   open(): StateChange[];
   /** Does one model's work, and notes how it went. */
-  track(model: string, loads: readonly Load[], work: () => Promise<void>): Promise<void>;
+  track(model: string, loads: readonly Load[], work: () => Promise<void>, isView?: boolean): Promise<void>;
   /** A query that does not filter by its window gives the same such rows to every batch, and they count once. */
   noteUntimed(model: string, rows: number, checksum: string): void;
   untimedRows(): UntimedRows[];
@@ -102,7 +102,7 @@ function createRunLog(ledger: Ledger, config: Config, heading: Heading): OpenRun
       opened = entryFrom(Date.now());
       return storing(opened);
     },
-    async track(model, planned, work) {
+    async track(model, planned, work, isView) {
       const startedAt = Date.now();
       const note = (outcome: Ending, error?: string): void => {
         const intervals = union(planned.flatMap(({ window }) => window ?? []));
@@ -114,6 +114,7 @@ function createRunLog(ledger: Ledger, config: Config, heading: Heading): OpenRun
           durationMs,
           outcome,
           batches: planned.length,
+          isView: isView || undefined,
           intervals,
           untimedRows,
           error,

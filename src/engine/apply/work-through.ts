@@ -2,6 +2,7 @@ import { UserError } from '../../core/errors.ts';
 import type { Step } from '../../core/progress.ts';
 import { count } from '../../core/words.ts';
 import { upstreamOf } from '../../project/models/graph.ts';
+import { isMaterialized } from '../../project/models/kinds/model-kinds.ts';
 import type { Model } from '../../project/models/model.ts';
 import { runTasks, type TaskOutcomes } from '../concurrency.ts';
 import type { Load } from '../state/records.ts';
@@ -29,7 +30,7 @@ export async function workThrough(
   let done = 0;
   const show = (): void => step.update([`${done}/${total}`, ...active.values()].join(' · '));
   const after = waitingOrder(work.map(({ model }) => model));
-  const tasks = work.map(({ model: { key, name }, loads: planned = [], run }) => ({
+  const tasks = work.map(({ model: { key, name, kind }, loads: planned = [], run }) => ({
     key,
     after: after.get(key) ?? [],
     async run() {
@@ -40,7 +41,8 @@ export async function workThrough(
         show();
       };
       onLoad(0, 1);
-      await (runLog?.track(key, planned, () => run(onLoad)) ?? run(onLoad)).finally(() => active.delete(key));
+      const tracked = runLog?.track(key, planned, () => run(onLoad), !isMaterialized(kind));
+      await (tracked ?? run(onLoad)).finally(() => active.delete(key));
       done += 1;
       show();
     },

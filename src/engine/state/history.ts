@@ -26,6 +26,8 @@ export interface ModelLoad {
   readonly durationMs: number;
   readonly outcome: Ending;
   readonly batches: number;
+  /** Set for a model that holds no rows, which a run only renews and audits. */
+  readonly isView?: true | undefined;
   /** What it set out to load. Empty for a kind that has no window. */
   readonly intervals: readonly Interval[];
   /** Rows that were left out, because their time column held no time. */
