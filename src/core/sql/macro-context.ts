@@ -1,4 +1,5 @@
 import { type Place, UserError } from '../errors.ts';
+import { didYouMean } from '../words.ts';
 import type { SqlTemplate } from './fragment.ts';
 import type { TableName } from './names.ts';
 
@@ -50,4 +51,14 @@ export function unknownColumns({ onUnknownColumns }: MacroContext, form: string,
       place,
     },
   );
+}
+
+/** SQLMesh ignores a name that a star lacks, so a typo publishes the very column that was to be left out. */
+export function requireColumn(name: string, columns: readonly string[], place: Place): void {
+  if (columns.includes(name)) return;
+  throw new UserError(`This star has no column ${name}.`, {
+    code: 'columns',
+    fix: didYouMean(name, columns).trim() || `Remove it, or name one of: ${columns.join(', ')}.`,
+    place,
+  });
 }

@@ -6,7 +6,7 @@ export const PARENTS = {
 
 /** A model's query, and the SQL that it stands for. */
 export const MACRO_CASES: readonly (readonly [string, string])[] = [
-  ['SELECT * EXCEPT (B, gone) FROM s.t', 'SELECT a, c FROM s.t'],
+  ['SELECT * EXCEPT (B) FROM s.t', 'SELECT a, c FROM s.t'],
   ['SELECT * EXCLUDE (a) REPLACE (b + 1 AS b), 1 AS e FROM s.t', 'SELECT b + 1 AS b, c, 1 AS e FROM s.t'],
   [
     'SELECT t.* EXCEPT (b), o.* EXCEPT (a, c) FROM s.t LEFT JOIN s.u AS o ON t.a = o.a',

@@ -1,7 +1,7 @@
 import { UserError } from '../../errors.ts';
 import { compose, joinNodes } from '../compose.ts';
 import { asDottedName, dottedName, endsValue, keywords } from '../grammar.ts';
-import { type MacroContext, unknownColumns } from '../macro-context.ts';
+import { type MacroContext, requireColumn, unknownColumns } from '../macro-context.ts';
 import { identifier } from '../macros/patterns.ts';
 import { type NamesOf, starColumns, withCtes } from '../query-columns.ts';
 import { itemName, readCtes } from '../query-shape.ts';
@@ -51,7 +51,7 @@ function modifierAt(nodes: Nodes, index: number): Nodes[] | undefined {
   return list && !isQuery ? listItems(list) : undefined;
 }
 
-/** As in SQLMesh, a modifier goes by the column's name alone, and one that names no column does nothing. */
+/** As in SQLMesh, a modifier goes by the column's name alone. */
 function expandStar(
   nodes: Nodes,
   index: number,
@@ -64,12 +64,14 @@ function expandStar(
   if (!isModified(nodes, star) || (star > index && keyAt(nodes, star - 1) !== '.')) return undefined;
   const at = firstToken(first);
   const changes = new Map<string, Nodes>();
+  const named: [string, Node][] = [];
   let end = star + 1;
   for (let items = modifierAt(nodes, end); items; end += 2, items = modifierAt(nodes, end)) {
     const replaces = keyAt(nodes, end) === 'REPLACE';
     for (const item of items) {
       const name = replaces ? itemName(item) : asDottedName(item)?.at(-1);
       if (name === undefined) throw badStar(item[0] ?? at, 'This names no column.');
+      named.push([name, item[0] ?? at]);
       if (!replaces || !changes.has(name)) changes.set(name, replaces ? item : []);
     }
   }
@@ -78,6 +80,8 @@ function expandStar(
     unknownColumns(context, `* ${keyAt(nodes, star + 1)}`, at.place);
     return { end, nodes: nodes.slice(index, star + 1) };
   }
+  const known = columns.map(({ name }) => name);
+  for (const [name, node] of named) requireColumn(name, known, firstToken(node).place);
   const path = (parts: readonly string[]): string => parts.map((part) => identifier(at, part).text).join('.');
   const items = columns
     .map(({ name, qualifier }) => changes.get(name) ?? compose(at)`${path([...qualifier, name])}`)

@@ -1,7 +1,7 @@
 import { UserError } from '../../errors.ts';
 import { compose, joinNodes } from '../compose.ts';
 import { asDottedName } from '../grammar.ts';
-import { unknownColumns } from '../macro-context.ts';
+import { requireColumn, unknownColumns } from '../macro-context.ts';
 import { quoteIdentifier } from '../quote.ts';
 import { listItems, type Nodes } from '../token-groups.ts';
 import { type Call, type Operator, wrongUse } from './call.ts';
@@ -35,6 +35,7 @@ function star(call: Call): Nodes[] {
   const excluded = itemsOf(exclude ?? except_ ?? []).map(
     (item) => asDottedName(item)?.at(-1) ?? textOf(item).toLowerCase(),
   );
+  for (const name of excluded) requireColumn(name, columns, call.macro.place);
   const owner = quoteIdentifier(textOf(alias ?? []) || textOf(relation.slice(-1)));
   return columns
     .filter((name) => !excluded.includes(name))
