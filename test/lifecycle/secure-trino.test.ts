@@ -1,4 +1,4 @@
-import { chmodSync, readdirSync, readFileSync } from 'node:fs';
+import { appendFileSync, chmodSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { inspect } from 'node:util';
 import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test } from 'vitest';
@@ -271,6 +271,61 @@ test('a catalog that cannot hold views is refused before any write', async () =>
   expect(
     await postgres.rows('SELECT FROM iceberg_namespace_properties UNION SELECT FROM iceberg_tables'),
   ).toEqual([]);
+});
+
+describe('grants', () => {
+  const report = (grants, n = 1) => ({
+    'models/report.sql': model('granted.report', `kind FULL, ${grants}`, `SELECT ${n} AS n`),
+  });
+
+  test('a catalog that has none is refused before anything is built', async () => {
+    const refusal = await project('ungranted', {}, report("grants ('select' = ['ada'])")).fail(
+      'plan',
+      '--yes',
+      ...TEAM,
+    );
+    expect(refusal).toMatch(/The catalog lake does not support grants[\s\S]*models\/report.sql/);
+    expect(await rows("SHOW SCHEMAS FROM lake LIKE '%granted%'")).toEqual([]);
+  });
+
+  test('they follow the model through edits and a rollback, and those of others stay', async () => {
+    await rows('SET ROLE admin IN hive');
+    await rows('CREATE ROLE analysts IN hive');
+    const team = project(
+      'granted',
+      { roles: { hive: 'admin' } },
+      report("grants ('select' = ['ada', 'ROLE analysts'])"),
+    );
+    appendFileSync(join(team.root, 'config.yaml'), 'environment_catalog_mapping: { ^prod$: hive }\n');
+    const held = async () =>
+      (await rows('SHOW GRANTS ON hive.granted.report'))
+        .filter(([, , grantee]) => grantee !== 'admin')
+        .map(([, , grantee, type, , , , privilege]) => `${privilege} ${type} ${grantee}`)
+        .sort();
+    const plan = (files) => {
+      team.write(files);
+      return team.apply('--yes', ...TEAM);
+    };
+    await plan({});
+    expect(await held()).toEqual(['SELECT ROLE analysts', 'SELECT USER ada']);
+
+    await rows('GRANT SELECT ON hive.granted.report TO USER bo');
+    expect((await plan(report("grants ('select' = ['bo', 'ROLE analysts'])"))).report).toMatchObject({
+      change: 'metadata',
+      action: 'no rebuild',
+      grants: ['- grant SELECT to USER ada on its view', '+ grant SELECT to USER bo on its view'],
+    });
+    expect(await held()).toEqual(['SELECT ROLE analysts', 'SELECT USER bo']);
+
+    await plan(report("grants ('select' = ['cy'])"));
+    expect(await held()).toEqual(['SELECT USER bo', 'SELECT USER cy']);
+
+    await plan(report("grants ('select' = ['cy', 'di'])", 2));
+    expect(await held()).toEqual(expect.arrayContaining(['SELECT USER cy', 'SELECT USER di']));
+    await team.succeed('rollback', '--yes', ...TEAM);
+    expect(await rows('SELECT n FROM hive.granted.report')).toEqual([[1]]);
+    expect((await held()).filter((grant) => !grant.endsWith('bo'))).toEqual(['SELECT USER cy']);
+  });
 });
 
 /** Leaves state as a command of admin's that was killed does, and gives a way to recover it as `user`. */

@@ -5,6 +5,7 @@ import type { Category, Change } from '../../engine/plan/change.ts';
 import { type PlannedModel, tableIn } from '../../engine/plan/plan.ts';
 import { publicViews } from '../../engine/plan/swap.ts';
 import { hasWork, type PreparedPlan } from '../../engine/prepare/prepare.ts';
+import { grantText } from '../../project/models/header/grants.ts';
 import { isEmbedded, isMaterialized, isView } from '../../project/models/kinds/model-kinds.ts';
 import type { LayerChange } from '../../semantic/changes.ts';
 import type { Paint } from '../terminal/colour.ts';
@@ -29,6 +30,8 @@ interface Entry {
   readonly rebuilds: boolean;
   readonly intervals: ReturnType<typeof loadsJson>;
   readonly diff: readonly string[];
+  /** Those that it gains, after a `+`, and those that it loses, after a `-`. */
+  readonly grants: readonly string[];
 }
 
 const MARKS: Partial<Record<Label | LayerChange['change'], ['green' | 'red', string]>> = {
@@ -52,7 +55,7 @@ export function planText(plan: PreparedPlan, paint: Paint, showDiffs: boolean): 
   const entries = entriesOf(plan);
   const kept = keptModels(plan);
   const nameWidth = Math.max(0, ...[...entries, ...kept].map(({ model }) => model.length));
-  const lines = entries.flatMap(({ model, change, reasons, why, action, diff }) => {
+  const lines = entries.flatMap(({ model, change, reasons, why, action, diff, grants }) => {
     const [colour, mark] = MARKS[change] ?? (['yellow', '~'] as const);
     const label = reasons.length > 0 ? `${change} (${reasons.join(', ')})` : change;
     const diffLines = diff.map(
@@ -61,6 +64,9 @@ export function planText(plan: PreparedPlan, paint: Paint, showDiffs: boolean): 
     return [
       `  ${paint(colour, mark)} ${model.padEnd(nameWidth)}  ${label}: ${action}`,
       ...(why ? [`      ${paint('dim', why)}`] : []),
+      ...grants.map(
+        (line) => `      ${line}${plan.request.config.remote ? '' : paint('dim', ' (on a gateway only)')}`,
+      ),
       ...(showDiffs ? diffLines : []),
     ];
   });
@@ -126,6 +132,7 @@ function entriesOf(plan: PreparedPlan): Entry[] {
         rebuilds: placement.action === 'create' && isMaterialized(model.kind),
         intervals: loadsJson(loads),
         diff: queryDiff(planned),
+        grants: grantsDiff(planned),
       },
     ];
   });
@@ -141,6 +148,7 @@ function entriesOf(plan: PreparedPlan): Entry[] {
       rebuilds: false,
       intervals: [],
       diff: [],
+      grants: [],
     }),
   );
   return [...changed, ...removed];
@@ -208,6 +216,18 @@ function actionOf({ definition: { model }, placement, deployed, loads }: Planned
   const isSameTable = placement.table?.table === deployed?.table?.table;
   if (loads.length > 0) return isSameTable ? 'load' : 'reuse the built table and load';
   return isSameTable ? 'no rebuild' : 'reuse the built table';
+}
+
+function grantsDiff({ before, definition }: PlannedModel): string[] {
+  const [old = [], current = []] = [before, definition].map((each) => {
+    const { list = [], layer = 'virtual' } = each?.model.grants ?? {};
+    const targets = { virtual: ['view'], physical: ['table'], all: ['view', 'table'] }[layer];
+    return targets.flatMap((target) => list.map((grant) => `grant ${grantText(grant)} on its ${target}`));
+  });
+  return [
+    ...old.filter((line) => !current.includes(line)).map((line) => `- ${line}`),
+    ...current.filter((line) => !old.includes(line)).map((line) => `+ ${line}`),
+  ];
 }
 
 function queryDiff({ before, definition }: PlannedModel): string[] {

@@ -11,6 +11,7 @@ import { whileWriting } from '../while-writing.ts';
 import type { Remote } from '../workspace.ts';
 import type { Writer } from '../writer.ts';
 import { recordingAudits } from './audit-records.ts';
+import { requireGrants } from './grants.ts';
 import { reviseReusedTables } from './late-rows.ts';
 import { auditKeptRows, modelWork } from './model-work.ts';
 import { recordOpening, recordQuietEdits, recordRelease } from './plan-records.ts';
@@ -75,7 +76,7 @@ async function buildAndPublish(
 }
 
 /** Otherwise a catalog without views would show only after every table was built. */
-async function checkCatalogs({ trino }: Writer, remote: Remote, plan: PreparedPlan): Promise<void> {
+async function checkCatalogs(writer: Writer, remote: Remote, plan: PreparedPlan): Promise<void> {
   await remote.permit();
   const served = viewsPublishedBy(plan.swap, plan, plan.release);
   const places = new Map(
@@ -84,5 +85,6 @@ async function checkCatalogs({ trino }: Writer, remote: Remote, plan: PreparedPl
       .flatMap(({ model, view }) => [model.name, view].map(({ catalog }) => [catalog, model.place] as const)),
   );
   for (const [catalog, place] of places)
-    await requireViews((statement) => trino.query(statement), catalog, place);
+    await requireViews((statement) => writer.trino.query(statement), catalog, place);
+  await requireGrants(writer, plan);
 }

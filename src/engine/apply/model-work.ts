@@ -13,6 +13,7 @@ import { put } from '../state/state-store.ts';
 import { scheduledModels } from '../unloaded-time.ts';
 import { auditAsRead } from './audit.ts';
 import { buildTable, evaluateInPlace, extendTable } from './build.ts';
+import { restoreGrants } from './grants.ts';
 import { type Execution, type Job, jobFor } from './job.ts';
 import { rebuiltRevisions } from './late-rows.ts';
 import { loadTable } from './load.ts';
@@ -108,6 +109,7 @@ export async function loadServedTable(
       table = await evaluateInPlace(job, table, load, audits);
       await job.writer.ledger.record([put('tables', tableKey(table.name), table)]);
     }
+    await restoreGrants(job.writer, table.name);
   }
 }
 

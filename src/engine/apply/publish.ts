@@ -1,3 +1,4 @@
+import { UserError } from '../../core/errors.ts';
 import { quoteTable } from '../../core/sql/names.ts';
 import { quoteIdentifier, quoteString } from '../../core/sql/quote.ts';
 import type { Model } from '../../project/models/model.ts';
@@ -11,6 +12,7 @@ import { dropOwnViews, recheckNames } from '../warehouse/own-views.ts';
 import { publicViewQuery } from '../warehouse/view-drift.ts';
 import { createSchemas } from '../warehouse/warehouse.ts';
 import type { Writer } from '../writer.ts';
+import { applyGrants, restoreGrants } from './grants.ts';
 import { jobFor } from './job.ts';
 import { runVirtualUpdateStatements } from './statements.ts';
 
@@ -37,6 +39,7 @@ export async function finishSwap(writer: Writer, environment: Environment): Prom
   await dropOwnViews(writer, swap.drop);
   for (const { model, deployment } of served)
     await runVirtualUpdateStatements(jobFor(execution, model, deployment));
+  await applyGrants(writer, environment);
   await ledger.record([put('environments', name, { ...environment, swap: undefined })]);
 }
 
@@ -55,6 +58,10 @@ async function createView(
   await trino.query(
     `CREATE OR REPLACE VIEW ${view}${comment} AS\n${publicViewQuery(table, columns, projectId)}`,
   );
+  // A refused grant must not stop the other views from moving. `applyGrants` meets it again.
+  await restoreGrants(writer, viewOf(deployment, environment)).catch((error: unknown) => {
+    if (!(error instanceof UserError)) throw error;
+  });
   for (const { name } of config.registerComments ? columns : []) {
     const text = Object.hasOwn(model.columnDescriptions, name) ? model.columnDescriptions[name] : undefined;
     if (text) await trino.query(`COMMENT ON COLUMN ${view}.${quoteIdentifier(name)} IS ${quoteString(text)}`);

@@ -120,6 +120,7 @@ function metadataAspects(model: Model): object {
     profiles: model.profiles,
     owner: model.owner,
     tags: model.tags,
+    grants: model.grants,
   };
 }
 

@@ -1,6 +1,6 @@
 import type { Interval } from '../../core/sql/macro-context.ts';
 import type { Column, TableName } from '../../core/sql/names.ts';
-import type { Model } from '../../project/models/model.ts';
+import type { Grant, Model } from '../../project/models/model.ts';
 import type { SemanticLayer } from '../../semantic/layer.ts';
 import type { Drafts } from '../../semantic/read/draft.ts';
 import type { HistoryEntry } from './history.ts';
@@ -25,6 +25,8 @@ export interface Records {
   readonly layers: AppliedLayer;
   /** By `HistoryEntry.id`. */
   readonly history: HistoryEntry;
+  /** By the `tableKey` of a table or a view on a gateway. */
+  readonly grants: Granted;
 }
 
 export const OWNER_KEY = 'owner';
@@ -118,6 +120,14 @@ export interface Deployment {
   readonly formerKeys?: readonly string[] | undefined;
   /** What readers see. A table that keeps history may hold more. */
   readonly columns: readonly Column[];
+}
+
+export interface Granted {
+  readonly name: TableName;
+  /** Those that ldk made, or was about to. It revokes no other. */
+  readonly own: readonly Grant[];
+  /** What the models asked for, once all of it is in place. */
+  readonly applied?: readonly Grant[] | undefined;
 }
 
 export interface Swap {

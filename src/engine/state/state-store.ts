@@ -13,6 +13,7 @@ export const COLLECTIONS = [
   'fixtures',
   'layers',
   'history',
+  'grants',
 ] as const satisfies readonly Collection[];
 
 export type State = { readonly [C in Collection]: ReadonlyMap<string, Records[C]> };

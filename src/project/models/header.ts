@@ -52,12 +52,13 @@ const VOCABULARY = {
     ...['cron', 'cron_tz', 'interval_unit', 'start', 'end', 'allow_partials'],
     ...['partitioned_by', 'storage_format', 'physical_properties', 'session_properties'],
     ...['description', 'column_descriptions', 'grains', 'profiles', 'tags', 'owner', 'ignored_rules'],
+    ...['grants', 'grants_target_layer'],
     // These change no result on Trino.
     ...['table_format', 'clustered_by', 'virtual_properties', 'references', 'project', 'optimize_query'],
     ...['formatting', 'retention', 'physical_schema_override', 'terms', 'column_tags', 'column_terms'],
   ],
   aliases: { assertions: 'audits', grain: 'grains', table_properties: 'physical_properties' },
-  refused: ['signals', 'grants', 'grants_target_layer', 'physical_version'],
+  refused: ['signals', 'physical_version'],
 };
 
 /** One for each enabled model of the file. */

@@ -43,6 +43,20 @@ export interface Model {
   readonly owner?: string;
   readonly stamp?: string;
   readonly ignoredRules: readonly string[];
+  readonly grants?: Grants | undefined;
+}
+
+export interface Grants {
+  readonly list: readonly Grant[];
+  /** On the model's view, on the table behind it, or on both. */
+  readonly layer: 'virtual' | 'physical' | 'all';
+}
+
+export interface Grant {
+  readonly privilege: string;
+  readonly type: 'USER' | 'ROLE';
+  /** In lower case. */
+  readonly grantee: string;
 }
 
 export interface CsvSettings {

@@ -10,6 +10,7 @@ import type { QueryOutline } from './embedded-size.ts';
 import { type ModelFile, splitModelFile } from './file.ts';
 import { asColumns } from './header/columns.ts';
 import type { ModelDefaults } from './header/defaults.ts';
+import { readGrants } from './header/grants.ts';
 import { readKind } from './header/kind.ts';
 import { asDescriptions, readMetadata } from './header/metadata.ts';
 import { asTableKeys } from './header/names.ts';
@@ -97,6 +98,7 @@ function completeModel(
     schedule: readSchedule(properties),
     partitionedBy: optional(properties, 'partitioned_by', asPartitionFields) ?? [],
     columnDescriptions: optional(properties, 'column_descriptions', asDescriptions) ?? columnComments(query),
+    grants: readGrants(properties, layers.at(-1), common.kind),
   };
   checkModel(model, properties);
   return { model: withPlaceholders(model, header), statementTables, outline, needsColumns };

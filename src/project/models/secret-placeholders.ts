@@ -5,7 +5,7 @@ import type { Config } from '../config/config.ts';
 import { maskFor, sqlSettings, type WrittenForm, writtenForms } from '../secrets.ts';
 import { isMacro } from './header/value.ts';
 import type { ModelHeader } from './header.ts';
-import type { Model } from './model.ts';
+import type { Grant, Model } from './model.ts';
 
 // State stores a model as it is read. So where its properties took a value from the environment, which may be
 // a secret, they hold a placeholder instead: the variable's name and a digest of the value, which gets a salt on its way
@@ -21,6 +21,18 @@ export function withPlaceholders(model: Model, { settings, layers }: ModelHeader
   const values = [...placeholders.keys()].sort((a, b) => b.length - a.length).map(escapeRegExp);
   const hide = (text: string): string =>
     text.replace(new RegExp(values.join('|'), 'g'), (value) => placeholders.get(value) ?? '');
+  const isSecret = ({ grantee }: Grant): boolean =>
+    forms.some(({ text }) => grantee.includes(text.toLowerCase().replace(/^(role|user)\s+/, '')));
+  if (model.grants?.list.some(isSecret)) {
+    throw new UserError(
+      'Grantees are kept in state, to be revoked later, so they cannot come from the environment.',
+      {
+        code: 'model',
+        place: model.place,
+        fix: "Write the name in the model, or under each gateway's variables.",
+      },
+    );
+  }
   // What only describes a model is shown to people and written into comments, so it is masked for good.
   const mask = (key: string): Mask => {
     const [inherited, own] = layers.map((layer) => layer.get(key));

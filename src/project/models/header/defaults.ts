@@ -39,7 +39,14 @@ const defaultsSchema = section({
     'virtual_properties',
     'session_properties',
   ),
-  ...anyValue('optimize_query', 'formatting', 'batch_concurrency', ...STATEMENT_KEYS),
+  ...anyValue(
+    'optimize_query',
+    'formatting',
+    'batch_concurrency',
+    'grants',
+    'grants_target_layer',
+    ...STATEMENT_KEYS,
+  ),
 });
 
 export function readModelDefaults(config: Config): ModelDefaults {
