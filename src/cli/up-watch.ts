@@ -7,6 +7,7 @@ import type { CommandContext, Outcome } from './command.ts';
 import { playRound } from './repeated-command.ts';
 import { resultLines } from './reports/audit.ts';
 import { planJson } from './reports/plan.ts';
+import { withUnbuilt } from './reports/unbuilt.ts';
 import { withUntimedRows } from './reports/untimed-rows.ts';
 import type { UpResult } from './reports/up.ts';
 import { paint, paintStatus } from './terminal/colour.ts';
@@ -54,7 +55,10 @@ export async function reportSave({ workspace, models, external }: UpResult): Pro
   const { plan } = models;
   const preview = await previewPlan(workspace, plan);
   const json = { plan: planJson(plan, hasWork(plan)), ...preview };
-  return withUntimedRows({ text: previewText(preview), json }, models.untimedRows);
+  return withUnbuilt(
+    withUntimedRows({ text: previewText(preview), json }, models.untimedRows),
+    models.unbuilt,
+  );
 }
 
 function previewText({ samples, findings }: Preview): string {

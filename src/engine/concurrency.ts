@@ -1,4 +1,4 @@
-interface Task {
+export interface Task {
   readonly key: string;
   /** Keys of tasks that must succeed first. Others are ignored. */
   readonly after: readonly string[];

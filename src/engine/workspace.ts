@@ -1,3 +1,4 @@
+import type { UserError } from '../core/errors.ts';
 import type { Progress } from '../core/progress.ts';
 import type { Trino } from '../core/trino/trino.ts';
 import type { Uploads } from '../core/uploads.ts';
@@ -19,6 +20,8 @@ export interface Workspace {
   readonly workerHeapMb?: (() => Promise<number | undefined>) | undefined;
   /** Present in a command that the run history records. */
   readonly runLog?: RunLog;
+  /** Present in a command that keeps going past the models that fail. */
+  readonly onModelFailure?: (key: string, error: UserError) => void;
   /** Absent on the local cluster. */
   readonly remote?: Remote | undefined;
 }

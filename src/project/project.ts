@@ -36,11 +36,15 @@ const NO_DEFAULTS: ModelDefaults = {
 };
 const LISTED_PROBLEMS = 10;
 
-/** Throws the first problem, with the others listed under it. */
 export async function loadProject(root: string, remoteGateway?: string): Promise<Project> {
   const { project, problems } = await readProject(root, remoteGateway);
-  const [first, ...others] = problems;
-  if (!first) return project;
+  throwProblems(problems);
+  return project;
+}
+
+/** Throws the first problem, with the others listed under it. */
+export function throwProblems([first, ...others]: readonly UserError[]): void {
+  if (!first) return;
   if (others.length === 0) throw first;
   const lines = others
     .slice(0, LISTED_PROBLEMS)

@@ -11,6 +11,7 @@ import * as common from '../options/common.ts';
 import { clockFrom } from '../options/models.ts';
 import { notAppliedText, planJson } from '../reports/plan.ts';
 import { promotionJson, promotionLines } from '../reports/promotion.ts';
+import { withUnbuilt } from '../reports/unbuilt.ts';
 import { showPlan } from '../show-plan.ts';
 import { confirm } from '../terminal/prompt.ts';
 import { withRecordedWriter } from '../workspace.ts';
@@ -31,6 +32,7 @@ export const declaration = {
     },
     ...common.timeOptions,
     ...common.allowOptions,
+    common.keepGoing,
     { flags: '--skip-tests', help: 'do not run the unit tests' },
     { flags: '--skip-linter', help: 'do not run the linter' },
     { flags: '--no-diff', help: 'do not show SQL diffs' },
@@ -52,9 +54,9 @@ export async function run(
     const { handOver } = await import('../hand-over.ts');
     return handOver(context, { root, engine, command: 'plan', options, environment: typed });
   }
-  if (options.restateModel && options.selectModel) {
+  if (options.restateModel && (options.selectModel || options.keepGoing)) {
     throw new UserError(
-      '--restate-model reloads the applied models, so it cannot be combined with --select-model.',
+      `--restate-model reloads the applied models, so it cannot be combined with ${options.selectModel ? '--select-model' : '--keep-going'}.`,
       { code: 'usage', fix: 'Run two plans.', exitCode: 2 },
     );
   }
@@ -70,17 +72,18 @@ export async function run(
   } as const;
   return withRecordedWriter(context, config, heading, async (writer) => {
     const request = { ...options, environment, clock };
-    const { plan, accepted, promotionRisks } = await planProject(writer, checked, request, {
+    const { plan, accepted, promotionRisks, unbuilt } = await planProject(writer, checked, request, {
       show: (plan) => showPlan(context, plan, options.diff),
       accepts: () => accepts(context, writer, environment, options),
     });
     const verdict = accepted
       ? `Applied to ${environment}.`
       : notAppliedText(options, writer.remote ? '--yes' : '--auto-apply');
-    return {
+    const outcome = {
       text: [...promotionLines(promotionRisks), ...(hasWork(plan) ? [verdict] : [])].join('\n'),
       json: { ...planJson(plan, accepted && hasWork(plan)), ...promotionJson(promotionRisks) },
     };
+    return withUnbuilt(outcome, unbuilt);
   });
 }
 

@@ -30,6 +30,7 @@ export const declaration = {
     { flags: '--watch', help: 'keep running: apply each save, and show the first rows of what changed' },
     common.executionTime,
     ...common.allowOptions,
+    common.keepGoing,
     common.engine,
   ],
 } as const satisfies Declaration;
@@ -66,14 +67,23 @@ async function up(
   const engine = options.models ? await externalEngine(root, options) : undefined;
   const external =
     engine && (await (await import('../hand-over.ts')).handOverUp(context, root, engine, options));
-  const checked = options.models && !engine ? await loadCheckedProject(root, progress, {}) : undefined;
+  const checked = options.models && !engine ? await loadCheckedProject(root, progress, options) : undefined;
   const project = checked?.project;
   const config = project?.config ?? (await loadConfig(root));
   const onPlan = async (plan: PreparedPlan): Promise<void> => {
     await showPlan(context, plan);
     await askAboutDevEdits(context, plan);
   };
-  const request = { config, settings, project, flags: options, progress, waitMs, ...connectOptions(context) };
+  const request = {
+    config,
+    settings,
+    project,
+    keepGoing: options.keepGoing,
+    flags: options,
+    progress,
+    waitMs,
+    ...connectOptions(context),
+  };
   return bringUp(request, async (cluster, writer) =>
     report({
       cluster,

@@ -65,6 +65,11 @@ export const allowOptions = [
   },
 ] as const;
 
+export const keepGoing = {
+  flags: '--keep-going',
+  help: 'leave each model that fails as it was, with its downstream, and build the rest',
+} as const;
+
 export const timeOptions = [
   { flags: '-s, --start <time>', help: 'load nothing earlier' },
   { flags: '-e, --end <time>', help: 'load nothing later; a date includes that day' },

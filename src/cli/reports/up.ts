@@ -9,6 +9,7 @@ import type { CommandContext, Outcome } from '../command.ts';
 import { paint } from '../terminal/colour.ts';
 import { planJson } from './plan.ts';
 import { loadedModels, runJson, runText } from './run.ts';
+import { withUnbuilt } from './unbuilt.ts';
 import { withUntimedRows } from './untimed-rows.ts';
 
 export interface UpResult {
@@ -26,6 +27,7 @@ export async function summariseUp(context: CommandContext, done: UpResult): Prom
   return {
     text: [text, models?.text].filter(Boolean).join('\n'),
     json: { cluster: json, ...(models?.json ?? {}) },
+    failed: models?.failed ?? false,
   };
 }
 
@@ -42,10 +44,10 @@ async function reportModels(
   const example = due.findLast(({ table }) => table)?.model.key;
   const hint = example && run.environment === PROD ? ` Try: ldk sql 'SELECT * FROM ${example} LIMIT 10'` : '';
   const outcome = {
-    text: `${count(plan.models.length, 'model is', 'models are')} up to date.${hint}`,
+    text: `${count(plan.models.length, 'model is', 'models are')} ${built.unbuilt.length > 0 ? 'published' : 'up to date'}.${hint}`,
     json: { plan: planJson(plan, hasWork(plan)), run: runJson(due, run) },
   };
-  return withUntimedRows(outcome, built.untimedRows);
+  return withUnbuilt(withUntimedRows(outcome, built.untimedRows), built.unbuilt);
 }
 
 function describeCluster({ projectId, url, port, stack, started }: StartedCluster): {

@@ -4,7 +4,8 @@ import { count } from '../../core/words.ts';
 import { upstreamOf } from '../../project/models/graph.ts';
 import { isMaterialized } from '../../project/models/kinds/model-kinds.ts';
 import type { Model } from '../../project/models/model.ts';
-import { runTasks, type TaskOutcomes } from '../concurrency.ts';
+import type { TaskOutcomes } from '../concurrency.ts';
+import { runModelTasks } from '../model-tasks.ts';
 import type { Load } from '../state/records.ts';
 import type { Workspace } from '../workspace.ts';
 
@@ -20,11 +21,12 @@ export interface ModelWork {
 
 /** Does each model's work after that of the models it reads, several at once. Throws if any fails. */
 export async function workThrough(
-  { config, runLog }: Workspace,
+  workspace: Workspace,
   work: readonly ModelWork[],
   step: Step,
   onFailure: 'stop' | 'go on',
 ): Promise<void> {
+  const { runLog } = workspace;
   const total = work.filter(({ run }) => run).length;
   const active = new Map<string, string>();
   let done = 0;
@@ -47,9 +49,9 @@ export async function workThrough(
       show();
     },
   }));
-  const outcomes = await runTasks(
+  const outcomes = await runModelTasks(
+    workspace,
     tasks,
-    config.concurrentTasks,
     (error) => onFailure === 'stop' || !(error instanceof UserError),
   );
   show();

@@ -1,14 +1,14 @@
-import { formatPlace } from '../../core/errors.ts';
+import { asUserError, formatPlace, type UserError } from '../../core/errors.ts';
 import type { Progress } from '../../core/progress.ts';
 import { killable } from '../../core/signals.ts';
 import { seedOf } from '../../project/models/kinds/model-kinds.ts';
-import { loadProject, type Project } from '../../project/project.ts';
+import { type Project, readProject, throwProblems } from '../../project/project.ts';
 import type { Drafts } from '../../semantic/read/draft.ts';
 import { loadDrafts } from '../../semantic/read/files.ts';
 import { checkAuditUses } from '../quality/audits.ts';
 import { loadQualityPacks, type QualityPack } from '../quality/checks.ts';
 import { lintFailure, lintProject } from '../quality/lint.ts';
-import { loadUnitTests, type UnitTest } from '../quality/unit-tests.ts';
+import { loadUnitTests, type UnitTest, unitTestFiles } from '../quality/unit/read-tests.ts';
 import type { StateStore } from '../state/state-store.ts';
 import { inspectSeed } from './shapes.ts';
 
@@ -19,6 +19,8 @@ export interface CheckedProject {
   readonly tests: readonly UnitTest[];
   /** The semantic models and metrics. */
   readonly drafts: Drafts;
+  /** Only for a command that keeps going: by model, or by the model's file where that cannot be read. */
+  readonly faults?: ReadonlyMap<string, UserError> | undefined;
 }
 
 export interface Skips {
@@ -26,24 +28,78 @@ export interface Skips {
   readonly skipLinter?: boolean | undefined;
 }
 
+interface LoadOptions extends Skips {
+  readonly gateway?: string | undefined;
+  /** Whether a model's fault goes into `faults`, and is not thrown. */
+  readonly keepGoing?: boolean | undefined;
+}
+
 export async function loadCheckedProject(
   root: string,
   progress: Progress,
-  { gateway, ...skips }: Skips & { readonly gateway?: string | undefined },
+  { gateway, keepGoing, ...skips }: LoadOptions,
 ): Promise<CheckedProject> {
-  const project = await loadProject(root, gateway);
-  checkAuditUses(project);
+  const { project, problems } = await readProject(root, gateway);
+  const unread = problems.filter(
+    ({ place }) => keepGoing && /^models\/.*\.(sql|py)$/.test(place?.file ?? ''),
+  );
+  throwProblems(problems.filter((problem) => !unread.includes(problem)));
+  const faults = new Map(
+    unread.flatMap((problem) => modelsAt(project, problem).map((key) => [key, problem] as const)),
+  );
+  const blame = (key: string, error: UserError | undefined): void => {
+    if (error && !keepGoing) throw error;
+    if (error && !faults.has(key)) faults.set(key, error);
+  };
+  checkAuditUses({ ...project, models: [] });
+  for (const model of project.models) {
+    try {
+      checkAuditUses({ ...project, models: [model], externalModels: [] });
+    } catch (error) {
+      blame(model.key, asUserError(error));
+    }
+  }
   const packs = await loadQualityPacks(project);
   const drafts = loadDrafts(project.config);
   const lints = !skips.skipLinter && project.config.linter.enabled;
-  const tests = skips.skipTests && !lints ? [] : await loadUnitTests(project);
+  const tests = skips.skipTests && !lints ? [] : await readableTests(project, unread.length > 0, progress);
   const findings = lints ? await killable(() => lintProject(project, tests)) : [];
   for (const { level, place, message, rule } of findings) {
     if (level !== 'error') progress.warn(`${formatPlace(place)}: ${message} (${rule})`);
   }
   const failure = lintFailure(findings);
-  if (failure) throw failure;
-  return { project, packs, drafts, tests: skips.skipTests ? [] : tests };
+  if (failure && !keepGoing) throw failure;
+  for (const { key } of failure ? project.models : [])
+    blame(key, lintFailure(findings.filter(({ model }) => model === key)));
+  return {
+    project,
+    packs,
+    drafts,
+    tests: skips.skipTests ? [] : tests,
+    faults: keepGoing ? faults : undefined,
+  };
+}
+
+/** The keys of the models in the problem's file, or else that file. */
+function modelsAt({ models }: Project, { place }: UserError): string[] {
+  const keys = models.flatMap((model) => (model.place.file === place?.file ? model.key : []));
+  return keys.length > 0 ? keys : [place?.file ?? ''];
+}
+
+/** A test may be of a model that could not be read. */
+async function readableTests(
+  project: Project,
+  lacksModels: boolean,
+  progress: Progress,
+): Promise<UnitTest[]> {
+  if (!lacksModels) return loadUnitTests(project);
+  const files = unitTestFiles(project).map((file) =>
+    loadUnitTests(project, [file]).catch((error: unknown) => {
+      progress.warn(`The tests in ${file} are left out: ${asUserError(error).message}`);
+      return [];
+    }),
+  );
+  return (await Promise.all(files)).flat();
 }
 
 /** Reads every cell of the seeds that no plan has seen yet. */

@@ -33,22 +33,25 @@ export interface RestatementGoal extends Goal, Omit<Restatement, 'restate'> {
   readonly selections: ReadonlyMap<string, readonly string[]>;
 }
 
-/** The project's files. With selectors, every other model stays as it was applied. */
+/** The project's files. With selectors, every other model stays as it was applied, as do the keys and files in `held`. */
 export function goalFromFiles(
   { ledger: { state }, config, owner }: Writer,
   { project: { models }, drafts }: CheckedProject,
   selectors: readonly string[],
   destination: Destination,
+  held: ReadonlySet<string> = new Set(),
 ): Goal {
   refuseDeletedFixtures(models, config, state);
   const local = defineModels(models, config, state, destination.environment, owner);
-  if (selectors.length === 0) return { ...destination, definitions: local, semantic: { drafts } };
+  if (selectors.length + held.size === 0) return { ...destination, definitions: local, semantic: { drafts } };
   const baseline = baselineOf(state, destination.environment);
   const applied = appliedDefinitions(baseline?.release ?? {}, state);
   const known = new Map([...applied, ...local].map(({ model }) => [model.key, model]));
-  const selected = selectModels([...known.values()], selectors, config);
+  const selected =
+    selectors.length > 0 ? selectModels([...known.values()], selectors, config) : [...known.keys()];
   const unbuiltParents = [...upstreamOf(models, selected)].filter((key) => !baseline?.release[key]);
-  const taken = new Set([...selected, ...unbuiltParents]);
+  const isHeld = (key: string): boolean => held.has(key) || held.has(known.get(key)?.place.file ?? '');
+  const taken = new Set([...selected, ...unbuiltParents].filter((key) => !isHeld(key)));
   const mixed = [
     ...applied.filter(({ model }) => !taken.has(model.key)),
     ...local.filter(({ model }) => taken.has(model.key)),

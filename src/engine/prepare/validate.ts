@@ -3,7 +3,7 @@ import type { Step } from '../../core/progress.ts';
 import { isEmbedded, seedOf } from '../../project/models/kinds/model-kinds.ts';
 import type { Model } from '../../project/models/model.ts';
 import { type Binding, bind, resolver } from '../bindings.ts';
-import { runAll, runForEach } from '../concurrency.ts';
+import { runModelTasks } from '../model-tasks.ts';
 import type { Plan, PlannedModel } from '../plan/plan.ts';
 import { validateAudits } from '../quality/audits.ts';
 import { catalogConnectors } from '../warehouse/warehouse.ts';
@@ -47,28 +47,36 @@ export async function validatePlan(
     done += 1;
     step.update(`${done}/${changing.length}`);
   };
-  await runAll(
-    changing.map((planned) => ({
-      key: planned.definition.model.key,
-      after: planned.definition.model.reads,
-      run: () => describe(planned),
-    })),
-    config.concurrentTasks,
-  );
+  await checkEach(workspace, changing, describe, ({ reads }) => reads);
   // One that only loads is checked too: its source's types may have changed, or an older ldk applied it.
   const windowed = plan.models.filter(
     (each) => each.loads.length > 0 || (needsValidation(each) && !plan.request.restoring),
   );
-  await runForEach(windowed, config.concurrentTasks, async ({ definition: { model } }) => {
+  await checkEach(workspace, windowed, async ({ definition: { model } }) => {
     const shape = shapes.get(model.key);
     if (shape) await requireWholeWindows(trino, model, site, shape);
   });
-  const audited = models.filter(({ audits }) => audits.length > 0);
-  await runForEach(audited, config.concurrentTasks, (model) => {
+  const audited = changing.filter(({ definition }) => definition.model.audits.length > 0);
+  await checkEach(workspace, audited, ({ definition: { model } }) => {
     const moment = trialMoment(model, 'auditing', clock.executionTime);
     return validateAudits({ trino, config, model, moment, resolve: resolver(site, moment) });
   });
   return shapes;
+}
+
+/** Throws the first failure. */
+async function checkEach(
+  workspace: Workspace,
+  models: readonly PlannedModel[],
+  check: (planned: PlannedModel) => Promise<void>,
+  waitsFor: (model: Model) => readonly string[] = () => [],
+): Promise<void> {
+  const tasks = models.map((planned) => {
+    const { model } = planned.definition;
+    return { key: model.key, after: waitsFor(model), run: () => check(planned) };
+  });
+  const [failure] = (await runModelTasks(workspace, tasks)).failures;
+  if (failure) throw failure.error;
 }
 
 /** A model that keeps its table is checked too when a parent changed, since a new column can clash with its names. */

@@ -28,15 +28,23 @@ interface Occasion {
 }
 
 export async function passUnitTests(
-  { trino, progress }: Workspace,
+  { trino, progress, onModelFailure }: Workspace,
   { project, tests }: CheckedProject,
   known: KnownColumns,
 ): Promise<void> {
   if (tests.length === 0) return;
   await progress.step('Unit tests', async (step) => {
-    const failure = unitTestFailure(
-      await runUnitTests({ trino, project, tests, columnsOf: columnLookup(trino, project, known) }),
-    );
+    const results = await runUnitTests({
+      trino,
+      project,
+      tests,
+      columnsOf: columnLookup(trino, project, known),
+    });
+    for (const key of new Set(results.map(({ model }) => model))) {
+      const own = unitTestFailure(results.filter(({ model }) => model === key));
+      if (own) onModelFailure?.(key, own);
+    }
+    const failure = unitTestFailure(results);
     if (failure) throw failure;
     step.update(`${tests.length} passed`);
   });

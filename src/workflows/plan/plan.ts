@@ -16,6 +16,7 @@ import type { Writer } from '../../engine/writer.ts';
 import type { Model } from '../../project/models/model.ts';
 import { checkQuality, passUnitTests } from '../audit/quality-steps.ts';
 import { type AllowOptions, allowancesFrom, warnOfRisks } from './allowances.ts';
+import { keepingGoing, type Unbuilt } from './keep-going.ts';
 import { noteUnappliedEdits } from './unapplied-edits.ts';
 
 interface PlanRequest extends Destination, AllowOptions {
@@ -36,24 +37,32 @@ export interface Review {
 
 /** `ldk plan`. `promotionRisks` are the changes that the plan for prod will refuse. */
 export async function planProject(
-  writer: Writer,
+  opened: Writer,
   checked: CheckedProject,
   request: PlanRequest,
   review: Review,
-): Promise<{ plan: PreparedPlan; accepted: boolean; promotionRisks: HistoryRisk[] }> {
+): Promise<{
+  plan: PreparedPlan;
+  accepted: boolean;
+  promotionRisks: HistoryRisk[];
+  unbuilt: readonly Unbuilt[];
+}> {
   const { environment, clock } = request;
-  const plan = await makePlan(writer, checked, request);
-  const risks = request.restateModel ? [] : promotionRisks(plan, request);
-  const accepted = await offerPlan(writer, plan, request, review);
-  if (accepted) await checkQuality(writer, checked, { environment, executionTime: clock.executionTime });
-  return { plan, accepted, promotionRisks: risks };
+  return keepingGoing(opened, checked, async (writer, held) => {
+    const plan = await makePlan(writer, checked, request, held);
+    const risks = request.restateModel ? [] : promotionRisks(plan, request);
+    const accepted = await offerPlan(writer, plan, request, review);
+    if (accepted) await checkQuality(writer, checked, { environment, executionTime: clock.executionTime });
+    return { plan, accepted, promotionRisks: risks };
+  });
 }
 
-/** A plan whose models have passed their unit tests. */
+/** A plan whose models have passed their unit tests. Those in `held` stay as they were applied. */
 export async function makePlan(
   writer: Writer,
   checked: CheckedProject,
   request: PlanRequest,
+  held: ReadonlySet<string>,
 ): Promise<PreparedPlan> {
   const { environment, clock, selectModel = [], restateModel } = request;
   if (restateModel) {
@@ -62,10 +71,10 @@ export async function makePlan(
     requireRestated(plan, goal.selections);
     return plan;
   }
-  const goal = goalFromFiles(writer, checked, selectModel, { environment, clock });
+  const goal = goalFromFiles(writer, checked, selectModel, { environment, clock }, held);
   const plan = await preparePlan(writer, goal);
   const planned = new Set(goal.definitions.map(({ model }) => model.key));
-  const tests = checked.tests.filter(({ model }) => planned.has(model.key));
+  const tests = checked.tests.filter(({ model }) => planned.has(model.key) && !held.has(model.key));
   await passUnitTests(writer, { ...checked, tests }, plan.shapes);
   return plan;
 }

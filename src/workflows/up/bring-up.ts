@@ -18,6 +18,8 @@ import { bringUpFixtures, readFixtures } from './fixtures.ts';
 interface UpRequest extends StartRequest, Pick<LockRequest, 'waitMs'> {
   /** Where its models are to be built. Its seeds are then checked before any JVM starts. */
   readonly project?: Project | undefined;
+  /** A bad seed is then left for the plan to find. */
+  readonly keepGoing?: boolean | undefined;
 }
 
 /** Starts the cluster and loads the fixtures. Then runs `build`, still under the project's lock. */
@@ -32,7 +34,7 @@ export function bringUp<T>(
     const store = duckDbState(config.statePath);
     try {
       const fixtures = await readFixtures(request, project);
-      if (project) await checkNewSeeds(project, store);
+      if (project && !request.keepGoing) await checkNewSeeds(project, store);
       await checkChangedCatalogs(request, store);
 
       const earlierPlugins = await copiedPlugins(root);

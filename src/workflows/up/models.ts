@@ -7,6 +7,7 @@ import { type UntimedRows, withRunLog } from '../../engine/run-log.ts';
 import { openWriter, type Writer } from '../../engine/writer.ts';
 import { checkQuality } from '../audit/quality-steps.ts';
 import type { AllowOptions } from '../plan/allowances.ts';
+import { keepingGoing, type Unbuilt } from '../plan/keep-going.ts';
 import { makePlan, offerPlan, type Review } from '../plan/plan.ts';
 import { type RunOptions, runEnvironment } from '../run/run.ts';
 
@@ -19,6 +20,7 @@ export interface BuiltModels {
   readonly plan: PreparedPlan;
   readonly run: RunOptions;
   readonly due: readonly DueModel[];
+  readonly unbuilt: readonly Unbuilt[];
   /** Of the plan, and then of the run. */
   readonly untimedRows: readonly UntimedRows[];
 }
@@ -33,18 +35,25 @@ export async function bringUpModels(
   const { clock, onPlan } = options;
   const request = { ...options, environment };
   const planned = await withRunLog(writer, { command: 'plan', environment }, async (planner) => {
-    const plan = await makePlan(planner, checked, request);
-    if (checked.project.models.length === 0 && !hasWork(plan)) return undefined;
-    await offerPlan(planner, plan, request, { show: onPlan, accepts: async () => true });
-    return { plan, untimedRows: planner.runLog.untimedRows() };
+    const applied = await keepingGoing(planner, checked, async (each, held) => {
+      const plan = await makePlan(each, checked, request, held);
+      if (!isEmpty(plan)) await offerPlan(each, plan, request, { show: onPlan, accepts: async () => true });
+      return { plan };
+    });
+    return { ...applied, untimedRows: planner.runLog.untimedRows() };
   });
-  if (!planned) return undefined;
-  const { plan } = planned;
+  const { plan, unbuilt } = planned;
+  if (isEmpty(plan) && unbuilt.length === 0) return undefined;
   const run = { environment, clock, select: [], autoUpstream: true, force: false };
-  const afterPlan = hasWork(plan) || writer.resumed ? await openWriter(writer) : writer;
+  if (isEmpty(plan)) return { ...planned, run, due: [] };
+  const afterPlan = hasWork(plan) || writer.resumed || unbuilt.length > 0 ? await openWriter(writer) : writer;
   return withRunLog(afterPlan, { command: 'run', environment }, async (runner) => {
     const due = await runEnvironment(runner, run);
     await checkQuality(runner, checked, { environment, executionTime: clock.executionTime });
-    return { plan, run, due, untimedRows: [...planned.untimedRows, ...runner.runLog.untimedRows()] };
+    return { plan, run, due, unbuilt, untimedRows: [...planned.untimedRows, ...runner.runLog.untimedRows()] };
   });
+}
+
+function isEmpty(plan: PreparedPlan): boolean {
+  return plan.models.length === 0 && !hasWork(plan);
 }

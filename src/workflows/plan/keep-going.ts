@@ -1,0 +1,79 @@
+import type { Place, UserError } from '../../core/errors.ts';
+import { openRecovered } from '../../engine/apply/recover.ts';
+import { isModelFault } from '../../engine/model-tasks.ts';
+import type { CheckedProject } from '../../engine/prepare/checked-project.ts';
+import type { Writer } from '../../engine/writer.ts';
+import { downstreamOf } from '../../project/models/graph.ts';
+import { maskError, sqlMask } from '../../project/secrets.ts';
+
+/** A model that a plan left as it was. */
+export interface Unbuilt {
+  /** Its key, or the file that could not be read. */
+  readonly model: string;
+  readonly reason: string;
+  readonly place: Place | undefined;
+  readonly details: readonly string[];
+  readonly fix?: string;
+  /** The failed model that it waits for, if it has no fault of its own. */
+  readonly upstream?: string;
+}
+
+/**
+ * Runs `attempt` again without each model that fails, until it succeeds. It is given the keys of the
+ * models to leave as they are. Tables that were finished on the way are not built twice.
+ */
+export async function keepingGoing<W extends Writer, T>(
+  opened: W,
+  checked: CheckedProject,
+  attempt: (writer: W, held: ReadonlySet<string>) => Promise<T>,
+): Promise<T & { readonly unbuilt: readonly Unbuilt[] }> {
+  const { faults, project } = checked;
+  if (!faults) return { ...(await attempt(opened, new Set())), unbuilt: [] };
+  const failures = new Map(faults);
+  const onModelFailure = (key: string, error: UserError): void => {
+    if (!failures.has(key)) failures.set(key, error);
+  };
+  for (let writer: W = { ...opened, onModelFailure }; ; ) {
+    const unbuilt = unbuiltModels(checked, failures);
+    const known = failures.size;
+    try {
+      return { ...(await attempt(writer, new Set(unbuilt.map(({ model }) => model)))), unbuilt };
+    } catch (error) {
+      if (!isModelFault(error)) throw error;
+      const inFile = project.models.filter(({ place }) => place.file === error.place?.file);
+      if (failures.size === known) for (const { key } of inFile) onModelFailure(key, error);
+      if (failures.size === known) throw error;
+      writer = {
+        ...writer,
+        ...(await openRecovered({ ...writer, trino: writer.trino.withSession({ source: 'ldk' }) })),
+      };
+    }
+  }
+}
+
+function unbuiltModels(
+  { project: { models, config } }: CheckedProject,
+  failures: ReadonlyMap<string, UserError>,
+): Unbuilt[] {
+  const mask = sqlMask(config);
+  const placeOf = (key: string): Place | undefined => models.find((model) => model.key === key)?.place;
+  const causes = [...failures].map(([model, error]) => {
+    const { message, place = placeOf(model), details, fix } = maskError(error, mask);
+    return { model, reason: message, place, details, fix };
+  });
+  const waiting = new Map(
+    causes.flatMap(({ model }) => [...downstreamOf(models, [model])].map((key) => [key, model] as const)),
+  );
+  return [
+    ...causes,
+    ...[...waiting]
+      .filter(([model]) => !failures.has(model))
+      .map(([model, upstream]) => ({
+        model,
+        reason: `It is downstream of ${upstream}.`,
+        place: placeOf(model),
+        details: [],
+        upstream,
+      })),
+  ];
+}
