@@ -8,6 +8,8 @@ const HEARTBEAT_MS = 10_000;
 /** Ends the drawing of the step that is under way, but not its work. */
 let stopDrawing: (() => Promise<unknown>) | undefined;
 
+let showInStep: ((line: string) => void) | undefined;
+
 /** For a question in the middle of a step, which listr2 would draw over. */
 export async function freeTerminal(): Promise<void> {
   await stopDrawing?.();
@@ -21,10 +23,11 @@ export async function announce(message: string): Promise<void> {
 
 /** Progress on standard error: listr2 tasks when `live`, otherwise one plain line for each step. */
 export function terminalProgress({ live }: { readonly live: boolean }): Progress {
-  // listr2 redraws its own lines, so notes made during a step wait for its end.
+  // listr2 redraws its own lines, so notes made during a step are printed at its end. Until then it shows the latest.
   let heldLines: string[] | undefined;
   const print = (line: string): void => {
-    if (heldLines) heldLines.push(line);
+    heldLines?.push(line);
+    if (heldLines) showInStep?.(line);
     else process.stderr.write(`${line}\n`);
   };
   return {
@@ -71,7 +74,11 @@ async function liveStep<T>(title: string, work: (step: Step) => Promise<T>): Pro
   const processOutput = new ProcessOutput(process.stderr, process.stderr, { leaveEmptyLine: false });
   const logger = new ListrLogger({ processOutput });
   let result!: Promise<T>;
-  const task = async (_context: unknown, shown: { title: string; skip(): void }): Promise<void> => {
+  const task = async (
+    _context: unknown,
+    shown: { title: string; output: string; skip(): void },
+  ): Promise<void> => {
+    showInStep = (line) => (shown.output = line);
     let detail = '';
     result = work({
       update(latest) {
@@ -95,6 +102,7 @@ async function liveStep<T>(title: string, work: (step: Step) => Promise<T>): Pro
   }).run();
   await drawing;
   stopDrawing = undefined;
+  showInStep = undefined;
   return result;
 }
 

@@ -5,6 +5,7 @@ import { explainFailure } from './explain-failure.ts';
 import { oauthTransport } from './oauth.ts';
 import type { SignInOptions } from './oauth-grants.ts';
 import { type Page, parsePage } from './page.ts';
+import { queryLink } from './query-error.ts';
 import { newSession, type Session, sessionHeaders, withReply, withSettings } from './session.ts';
 import { createTransport, pathOf, type Request, type Transport, type TransportOptions } from './transport.ts';
 import type { Result, Row, SessionSettings, Trino } from './trino.ts';
@@ -86,6 +87,7 @@ class Client implements Trino {
       for (;;) {
         next = page.nextUri && pathOf(page.nextUri);
         const { id, stats } = page;
+        this.#session.onReply?.({ queryId: id, link: queryLink(this.#server.url, id), stats });
         if (page.error || !next) this.#session.onEnded?.({ stats, queryInfo: () => this.#queryInfo(id) });
         if (page.error) throw explainFailure(page.error, page.id, statement, this.#server);
         yield page;

@@ -2,7 +2,7 @@ import type { Place } from '../errors.ts';
 import { placeAt, type Sql } from '../sql/fragment.ts';
 import type { Address } from './connection-error.ts';
 import type { PageError } from './page.ts';
-import { QueryError } from './query-error.ts';
+import { QueryError, queryLink } from './query-error.ts';
 
 const MORE_MEMORY =
   "Make the query read less. Or raise trino.memory in ldk.yaml, or the deploy manifest's -Xmx and memory caps, and run `ldk up`.";
@@ -96,7 +96,8 @@ export function explainFailure(
   const ofStore = storeFault(error.failureInfo);
   const fix = ofStore && !isRemote ? CHECK_STORE : fixFor(error, isRemote);
   const whole = ofStore && !message.includes(ofStore) ? `${message}: ${ofStore}` : message;
-  return new QueryError(whole, { errorName, queryId, fix, place: placeOf(error, statement) });
+  const link = queryLink(server.url, queryId);
+  return new QueryError(whole, { errorName, queryId, link, fix, place: placeOf(error, statement) });
 }
 
 /** The connectors say only which table they could not read, and leave the store's answer among the causes. */

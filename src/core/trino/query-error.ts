@@ -4,6 +4,8 @@ interface QueryErrorFacts {
   /** Trino's name for the fault, such as TABLE_NOT_FOUND. */
   readonly errorName: string;
   readonly queryId: string;
+  /** To its page in Trino's web UI. */
+  readonly link?: string | undefined;
   readonly fix: string;
   readonly place?: Place | undefined;
 }
@@ -12,12 +14,25 @@ interface QueryErrorFacts {
 export class QueryError extends UserError {
   readonly errorName: string;
   readonly queryId: string;
+  readonly link: string | undefined;
 
-  constructor(message: string, { errorName, queryId, fix, place }: QueryErrorFacts) {
+  constructor(message: string, { errorName, queryId, link, fix, place }: QueryErrorFacts) {
     super(message, { code: 'query-failed', fix, place, details: [`Trino: ${errorName}, query ${queryId}`] });
     this.errorName = errorName;
     this.queryId = queryId;
+    this.link = link;
   }
+}
+
+/** From the address that ldk uses. Trino's own `infoUri` may name a host that only its network knows. */
+export function queryLink({ origin, pathname }: URL, queryId: string): string {
+  return `${origin}${pathname.replace(/\/+$/, '')}/ui/query.html?${encodeURIComponent(queryId)}`;
+}
+
+/** The link of the statement that caused `error`, if one did. */
+export function linkBehind(error: unknown): string | undefined {
+  if (error instanceof QueryError) return error.link;
+  return error instanceof Error ? linkBehind(error.cause) : undefined;
 }
 
 export function isQueryError(error: unknown, ...errorNames: readonly string[]): error is QueryError {

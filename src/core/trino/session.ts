@@ -8,6 +8,7 @@ export interface Session {
   readonly source: string;
   readonly signal?: AbortSignal | undefined;
   readonly onAccepted?: SessionSettings['onAccepted'] | undefined;
+  readonly onReply?: SessionSettings['onReply'] | undefined;
   readonly onEnded?: SessionSettings['onEnded'] | undefined;
   readonly catalog?: string | undefined;
   readonly schema?: string | undefined;
@@ -38,6 +39,7 @@ export function withSettings(session: Session, settings: SessionSettings): Sessi
     source: settings.source ?? session.source,
     signal: settings.signal === null ? undefined : (settings.signal ?? session.signal),
     onAccepted: settings.onAccepted ?? session.onAccepted,
+    onReply: settings.onReply ?? session.onReply,
     onEnded: settings.onEnded ?? session.onEnded,
     catalog: settings.catalog ?? session.catalog,
     schema: settings.schema ?? session.schema,

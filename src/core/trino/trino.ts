@@ -20,12 +20,20 @@ export interface Result {
 
 /** The totals that come with each of Trino's replies. An older release leaves some out. */
 export interface StatementStats {
+  readonly elapsedTimeMillis?: number;
   readonly cpuTimeMillis?: number;
   readonly processedRows?: number;
   readonly physicalInputBytes?: number;
   readonly internalNetworkInputBytes?: number;
   readonly spilledBytes?: number;
   readonly peakMemoryBytes?: number;
+}
+
+export interface RunningStatement {
+  readonly queryId: string;
+  /** To its page in Trino's web UI. */
+  readonly link: string;
+  readonly stats: StatementStats;
 }
 
 /** A statement that Trino finished or failed. */
@@ -43,6 +51,8 @@ export interface SessionSettings {
   readonly source?: string | undefined;
   /** Hears each statement's id. Trino starts the statement only after this has resolved. */
   readonly onAccepted?: (queryId: string) => Promise<void>;
+  /** Hears each of Trino's replies, which come about once a second. */
+  readonly onReply?: (statement: RunningStatement) => void;
   readonly onEnded?: (statement: EndedStatement) => void;
   /** Aborting cancels running statements on the server. `null` lifts an inherited signal, for clean-up. */
   readonly signal?: AbortSignal | null;

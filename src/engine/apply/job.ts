@@ -11,6 +11,7 @@ import type { QualityResult } from '../quality/result.ts';
 import type { Load, PhysicalTable, Release } from '../state/records.ts';
 import type { Writer } from '../writer.ts';
 import type { AuditedPart } from './audit-records.ts';
+import { slowStatementNote } from './slow-statement.ts';
 
 /** What all the models of one plan or run share. */
 export interface Execution {
@@ -37,6 +38,7 @@ export function jobFor(execution: Execution, stored: Model, shape: Shape): Job {
   const model = withSecrets(stored, writer.config);
   const trino = writer.trino.withSession({
     properties: model.sessionProperties,
+    onReply: slowStatementNote(writer.progress, model.key),
     onEnded: ({ stats }) => writer.runLog?.noteStatement(model.key, stats),
   });
   return { ...execution, model, shape, trino };
