@@ -1,7 +1,7 @@
 import { UserError } from '../core/errors.ts';
 import { type TableName, tableKey } from '../core/sql/names.ts';
 import { didYouMean } from '../core/words.ts';
-import { fileDigest } from './files/digest.ts';
+import { cachedFileDigests } from './files/digest.ts';
 import { listFiles } from './files/list.ts';
 import type { CsvSettings } from './models/model.ts';
 import type { FixtureSetting } from './settings/fixtures.ts';
@@ -30,8 +30,8 @@ const NOT_DATA =
 /** The files under `fixtures/`, sorted by path. */
 export function findFixtures(root: string, settings: readonly FixtureSetting[] = []): Fixture[] {
   const fixtures = new Map<string, Fixture>();
-  for (const path of fixturePaths(root)) {
-    const { name, format } = readPath(path);
+  const paths = fixturePaths(root).map((path) => ({ path, ...readPath(path) }));
+  for (const { path, name, format, digest } of cachedFileDigests(root, paths)) {
     const key = tableKey(name);
     const twin = fixtures.get(key);
     if (twin) {
@@ -42,7 +42,7 @@ export function findFixtures(root: string, settings: readonly FixtureSetting[] =
       });
     }
     const csv = settings.find((each) => each.key === key)?.csv;
-    fixtures.set(key, { key, name, path, format, digest: fileDigest(root, path), csv });
+    fixtures.set(key, { key, name, path, format, digest, csv });
   }
   const stray = settings.find(({ key }) => (fixtures.get(key)?.format ?? 'sql') === 'sql');
   if (stray) {
