@@ -32,6 +32,7 @@ export const COMMANDS: Readonly<Record<string, Readonly<Record<string, Loader>>>
     migrate: command(() => import('./commands/migrate.ts')),
     diff: command(() => import('./commands/diff.ts')),
     rollback: command(() => import('./commands/rollback.ts')),
+    use: command(() => import('./commands/use.ts')),
     environments: command(() => import('./commands/environments.ts')),
     janitor: command(() => import('./commands/janitor.ts')),
     render: command(() => import('./commands/render.ts')),

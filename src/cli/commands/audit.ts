@@ -41,7 +41,7 @@ export async function run(
     gateway: options.gateway,
   });
   const { config } = files.project;
-  const environment = environmentFrom(typed, config);
+  const environment = environmentFrom(typed, config, context.progress);
   const audited = await auditEnvironment(files, {
     environment,
     selectors: options.model,

@@ -27,7 +27,7 @@ export const declaration = {
   usage: 'diff [name] [table]',
   summary: "Compare an environment's columns, rows and metrics with prod's, or compare two tables",
   arguments: {
-    name: 'the environment (default: default_target_environment, or the only one beside prod), or the first table',
+    name: 'the environment (default: the current one, or the only one beside prod), or the first table',
     table: 'the second table, as [catalog.]schema.table',
   },
   options: [
@@ -97,7 +97,9 @@ async function compareEnvironments(
   }
   const { config, models } = (await readProject(findProjectRoot(context.dir), gateway)).project;
   await requireOwnEngine(config, 'diff');
-  const [environment, baseName] = [typed, base].map((each) => each && environmentFrom(each, config));
+  const isChosen = typed !== undefined || config.currentEnvironment !== undefined;
+  const environment = isChosen ? environmentFrom(typed, config, context.progress) : undefined;
+  const baseName = base && environmentFrom(base, config);
   const request = { environment, base: baseName, selectors: model, key: columnList(key), samples };
   const json = await withWorkspace(context, config, async ({ trino, store }) => {
     const state = await store.read();

@@ -33,7 +33,8 @@ export async function run(context: CommandContext, options: Options): Promise<Ou
   const width = Math.max(0, ...listed.map(({ name }) => name.length));
   const lines = listed.map(({ name, models, plannedAt, expiresAt }) => {
     const expiry = expiresAt === undefined ? '' : `, expires ${timeText(expiresAt)}`;
-    return `${name.padEnd(width)}  ${count(models, 'model')}, planned ${timeText(plannedAt)}${expiry}`;
+    const inUse = !config.remote && name === config.currentEnvironment ? ', in use' : '';
+    return `${name.padEnd(width)}  ${count(models, 'model')}, planned ${timeText(plannedAt)}${expiry}${inUse}`;
   });
   return {
     text:

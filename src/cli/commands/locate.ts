@@ -18,7 +18,7 @@ export async function run(
   [typed = '', typedEnvironment]: readonly string[],
 ): Promise<Outcome> {
   const config = await loadConfig(findProjectRoot(context.dir));
-  const environment = environmentFrom(typedEnvironment, config);
+  const environment = environmentFrom(typedEnvironment, config, context.progress);
   const { name, metadata } = await withWorkspace(context, config, (workspace) =>
     locateTable(workspace, typed, environment),
   );

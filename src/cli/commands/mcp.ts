@@ -28,7 +28,7 @@ export async function run(
   const { signal, progress } = context;
   const config = await loadConfig(findProjectRoot(context.dir));
   await requireOwnEngine(config, 'mcp');
-  const environment = environmentFrom(typed, config);
+  const environment = environmentFrom(typed, config, context.progress);
   const backend = openBackend(config, environment, { onStatement: connectOptions(context).onStatement });
   const kit: Kit = {
     backend,

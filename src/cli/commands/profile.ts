@@ -38,7 +38,7 @@ export const declaration = {
     { flags: '--session <name=value>', help: 'set a session property', type: 'list' },
     {
       flags: '--env <env>',
-      help: 'the environment whose tables a model reads (default: prod, or default_target_environment)',
+      help: 'the environment whose tables a model reads (default: the current one)',
     },
     ...windowOptions,
     common.gateway,
@@ -99,7 +99,7 @@ async function profileModel(
   const project = await loadProject(root, options.gateway);
   const { config } = project;
   const model = findModel(project.models, typed, config.catalog);
-  const environment = environmentFrom(options.env, config);
+  const environment = environmentFrom(options.env, config, context.progress);
   const state = await withStore(config, (store) => store.read());
   if (options.env !== undefined) requireEnvironment(state, environment, config.defaultEnvironment);
   const window = windowFrom(clock, model, context.progress);

@@ -73,7 +73,7 @@ export async function run(
   }
   const config = await loadConfig(findProjectRoot(context.dir), gateway);
   await requireOwnEngine(config, 'query');
-  const environment = environmentFrom(env, config);
+  const environment = environmentFrom(env, config, context.progress);
   const published = await readPublished(config, environment, context.progress);
   if (!asks) {
     await context.write(listing(published.layer, rowFormat));

@@ -30,7 +30,7 @@ export async function run(
 ): Promise<Outcome> {
   const config = await loadConfig(findProjectRoot(context.dir), options.gateway);
   await requireOwnEngine(config, 'rollback');
-  const name = environmentFrom(typed, config);
+  const name = environmentFrom(typed, config, context.progress);
   const advise = (text: string): string =>
     onGateway(inEnvironment(text, name, config.defaultEnvironment), options.gateway);
   return withRecordedWriter(context, config, { command: 'rollback', environment: name }, async (writer) => {

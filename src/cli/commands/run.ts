@@ -52,8 +52,10 @@ export async function run(
   clockFrom(options);
   await lineageLogFrom(context, options, 'run');
   const { runOnSchedule } = await import('../run-schedule.ts');
+  // Settled now, so that a later `ldk use` does not move the schedule.
+  const environment = environmentFrom(typed, await loadConfig(root, options.gateway), context.progress);
   const unattended = await agreedInAdvance(context, root, options);
-  return runOnSchedule(context, root, () => runOnce(unattended, root, options, typed));
+  return runOnSchedule(context, root, () => runOnce(unattended, root, options, environment));
 }
 
 /** Nobody will be there at each tick to allow a write to another cluster. */
@@ -81,7 +83,7 @@ async function runOnce(
   }
   const clock = clockFrom(options);
   const config = await loadConfig(root, options.gateway);
-  const environment = environmentFrom(typed, config);
+  const environment = environmentFrom(typed, config, context.progress);
   const request = {
     environment,
     clock,

@@ -54,7 +54,7 @@ export async function run(
   const [variables, login] = [loadEnvironment(config.root), (await findRecord(config.root))?.login];
   const access = chooseAccess(options.host, variables, login);
   const needsToken = access.token !== undefined;
-  const backend = openBackend(config, environmentFrom(args[0], config), {
+  const backend = openBackend(config, environmentFrom(args[0], config, context.progress), {
     onStatement: connectOptions(context).onStatement,
     isOpen: !needsToken,
   });

@@ -4,6 +4,7 @@ import { CONFIG_FILES } from '../files/find-root.ts';
 import { isFile } from '../files/text-file.ts';
 import { attempt } from '../problems.ts';
 import { parseYaml, readYamlFile, textsByKey, type Yaml } from '../yaml/file.ts';
+import { readCurrentEnvironment } from './current-environment.ts';
 import { type Environment, loadEnvironment } from './environment.ts';
 import { catalogOf, chooseGateway, connectionOptions, pinnedPortOf, statePathOf } from './gateway.ts';
 import { readHooks } from './hooks.ts';
@@ -34,6 +35,11 @@ export interface Config {
   /** Those in macros/. */
   readonly jinjaMacros: readonly SqlTemplate[];
   readonly linter: LinterConfig;
+  /** `default_target_environment`. */
+  readonly configuredEnvironment: string;
+  /** What `ldk use` chose in its place. */
+  readonly currentEnvironment?: string | undefined;
+  /** For a command that names none: the current one on the local cluster, or else the configured one. */
   readonly defaultEnvironment: string;
   readonly viewNaming: ViewNaming;
   /** As written: read them with `ttlMs`. */
@@ -65,12 +71,18 @@ export interface LinterConfig {
 /** A project with no config.yaml gets the defaults. Only `remoteGateway` leads away from the local cluster. */
 export async function loadConfig(root: string, remoteGateway?: string): Promise<Config> {
   const environment = loadEnvironment(root);
-  const config = toConfig(root, await readConfigFile(root, environment), remoteGateway);
+  const yaml = await readConfigFile(root, environment);
+  const config = toConfig(root, yaml, remoteGateway, await readCurrentEnvironment(root));
   refuseOverrides(config, environment);
   return config;
 }
 
-function toConfig(root: string, yaml: Yaml, remoteGateway: string | undefined): Config {
+function toConfig(
+  root: string,
+  yaml: Yaml,
+  remoteGateway: string | undefined,
+  currentEnvironment: string | undefined,
+): Config {
   const file = yaml.parse(configSchema);
   const gateway = chooseGateway(yaml, remoteGateway, file.default_gateway);
   const engineProblems = [
@@ -78,6 +90,7 @@ function toConfig(root: string, yaml: Yaml, remoteGateway: string | undefined): 
     ...refusedSettings(yaml, gateway.connection),
   ];
   const variables = [...yaml.at('variables').entries(), ...gateway.yaml.at('variables').entries()];
+  const configuredEnvironment = file.default_target_environment.toLowerCase();
   return {
     root,
     name: file.name,
@@ -99,7 +112,9 @@ function toConfig(root: string, yaml: Yaml, remoteGateway: string | undefined): 
       ignoredRules: file.linter?.ignored_rules ?? [],
       place: yaml.at('linter').place,
     },
-    defaultEnvironment: file.default_target_environment.toLowerCase(),
+    configuredEnvironment,
+    currentEnvironment,
+    defaultEnvironment: (gateway.remote ? undefined : currentEnvironment) ?? configuredEnvironment,
     viewNaming: attempt(engineProblems, () => readViewNaming(yaml)) ?? DEFAULT_VIEW_NAMING,
     unusedTableTtl: file.snapshot_ttl,
     environmentTtl: file.environment_ttl,
