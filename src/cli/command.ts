@@ -106,7 +106,7 @@ export interface CommandContext {
   readonly signal: AbortSignal;
   readonly progress: Progress;
   /** For results that stream, or that must show before a question. Resolves when there is room for more. */
-  write(text: string): Promise<void>;
+  write(text: string | Uint8Array): Promise<void>;
   /** For output that was cut: the command goes on, and then ends with this error. */
   failAtEnd(error: UserError): void;
 }

@@ -35,6 +35,12 @@ export function isSkipped(wall: number, zone: Zone): boolean {
   return zone.wallTime(instantOf(wall, zone)) !== wall;
 }
 
+/** Whether the zone's clocks show `wall` twice, as they do when daylight saving ends. */
+export function isRepeated(wall: number, zone: Zone): boolean {
+  const last = wall - (zone.wallTime(wall + ONE_CHANGE_MS) - (wall + ONE_CHANGE_MS));
+  return zone.wallTime(last) === wall && last !== instantOf(wall, zone);
+}
+
 function loadZone(name: string): Zone {
   // The first date format loads ICU's data, which most plans can do without.
   if (name === 'UTC') return { zone: name, wallTime: (instant) => instant };

@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { execa } from 'execa';
+import { parquetReadObjects } from 'hyparquet';
 import { expect, test } from 'vitest';
 import { LDK } from '../support/project-folder.ts';
 import { useProject } from '../support/shared-cluster.ts';
@@ -29,6 +30,22 @@ test('standard input is read, and an error names its line and stops the script',
   const { stdout, stderr, exitCode } = await command;
   expect([JSON.parse(stdout), exitCode]).toEqual([[{ a: 1 }], 1]);
   expect(stderr).toMatch(/^Error: Column 'nope'.*\n {2}at <stdin>:3:3/);
+});
+
+test('Parquet is printed whole, or not at all', async () => {
+  const { root } = useProject();
+  const print = (script) =>
+    execa(process.execPath, [LDK, '-C', root, 'sql', script, '--format', 'parquet'], {
+      encoding: 'buffer',
+      stripFinalNewline: false,
+      reject: false,
+    });
+  const [one, two] = await Promise.all([
+    print('USE tpch.tiny; SELECT count(*) AS n FROM nation'),
+    print('SELECT 1; SELECT 2'),
+  ]);
+  expect(await parquetReadObjects({ file: one.stdout.slice().buffer })).toEqual([{ n: 25n }]);
+  expect([two.exitCode, two.stdout.length]).toEqual([2, 0]);
 });
 
 test.each([[['x', '--file', 'q.sql']], [['x', '--json', '--format', 'csv']], [[]]])(

@@ -9,7 +9,7 @@ import type { CommandContext } from '../command.ts';
 import { reportError } from '../terminal/report-error.ts';
 import type { RowFormat } from '../terminal/rows.ts';
 import { HISTORY_SIZE, type SqlHistory } from './history.ts';
-import { runScript } from './script.ts';
+import { printingAs, runScript } from './script.ts';
 
 const HINT = 'End each statement with ";". Ctrl-C cancels a statement, and Ctrl-D leaves.';
 
@@ -124,7 +124,7 @@ export class SqlPrompt {
     const signal = AbortSignal.any([this.#context.signal, this.#running.signal]);
     this.#session = this.#session.withSession({ signal });
     try {
-      await runScript(this.#context, this.#session, script, this.#format);
+      await runScript(this.#context, this.#session, script, printingAs(this.#context, this.#format));
     } catch (error) {
       if (this.#running.signal.aborted) this.#context.progress.note('Cancelled.');
       else if (error instanceof UserError) reportError(error, { ...this.#context, json: false });

@@ -1,22 +1,38 @@
 import type { SqlTemplate } from '../../core/sql/fragment.ts';
 import { tokenize } from '../../core/sql/lexer.ts';
+import type { Column } from '../../core/sql/names.ts';
 import { toSql } from '../../core/sql/print.ts';
 import { splitTokens } from '../../core/sql/statements.ts';
-import type { Result, Trino } from '../../core/trino/trino.ts';
+import type { Result, Row, Trino } from '../../core/trino/trino.ts';
 import { count } from '../../core/words.ts';
 import type { CommandContext } from '../command.ts';
-import { type RowFormat, type RowPrinter, rowPrinter } from '../terminal/rows.ts';
+import { type RowFormat, rowPrinter } from '../terminal/rows.ts';
 
-/** Runs statements in one session until one fails, printing rows as they come. Counts those that gave rows. */
+/** Where one result's rows go. */
+interface RowSink {
+  add(rows: readonly Row[]): Promise<void>;
+  finish(): Promise<void>;
+}
+
+type OpenSink = (columns: readonly Column[]) => RowSink;
+
+export function printingAs({ write }: CommandContext, format: RowFormat): OpenSink {
+  return (columns) => {
+    const printer = rowPrinter(format, columns);
+    return { add: (rows) => write(printer.add(rows)), finish: () => write(printer.end()) };
+  };
+}
+
+/** Runs statements in one session until one fails, handing on rows as they come. Counts those that gave rows. */
 export async function runScript(
   context: CommandContext,
   trino: Trino,
   script: SqlTemplate,
-  format: RowFormat,
+  open: OpenSink,
 ): Promise<number> {
   let results = 0;
   for (const statement of splitTokens(tokenize(script))) {
-    if (await printResult(context, trino.stream(toSql(statement)), format)) results += 1;
+    if (await printResult(context, trino.stream(toSql(statement)), open)) results += 1;
   }
   return results;
 }
@@ -24,20 +40,20 @@ export async function runScript(
 async function printResult(
   context: CommandContext,
   pages: AsyncIterable<Result>,
-  format: RowFormat,
+  open: OpenSink,
 ): Promise<boolean> {
-  let printer: RowPrinter | undefined;
+  let sink: RowSink | undefined;
   let receipt: string | undefined;
   for await (const page of pages) {
     receipt = receiptOf(page);
     if (receipt) continue;
-    printer ??= rowPrinter(format, page.columns);
-    await context.write(printer.add(page.rows));
+    sink ??= open(page.columns);
+    await sink.add(page.rows);
   }
-  if (printer) await context.write(printer.end());
+  await sink?.finish();
   // Kept off standard output, so that a script's CSV or JSON holds rows alone.
   if (receipt) context.progress.note(receipt);
-  return printer !== undefined;
+  return sink !== undefined;
 }
 
 /** What a statement that changes something did, unless it has more to say than a count. */

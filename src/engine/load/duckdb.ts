@@ -55,6 +55,6 @@ export function parquetChunks(path: string): string {
 }
 
 /** DuckDB reads every path as a pattern. */
-function escapeGlob(path: string): string {
+export function escapeGlob(path: string): string {
   return path.replace(/[*?[]/g, '[$&]');
 }
