@@ -36,6 +36,7 @@ export const COMMANDS: Readonly<Record<string, Readonly<Record<string, Loader>>>
     environments: command(() => import('./commands/environments.ts')),
     janitor: command(() => import('./commands/janitor.ts')),
     render: command(() => import('./commands/render.ts')),
+    rename: command(() => import('./commands/rename.ts')),
     lineage: command(() => import('./commands/lineage.ts')),
     profile: command(() => import('./commands/profile.ts')),
   },

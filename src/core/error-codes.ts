@@ -55,6 +55,7 @@ export const ERROR_CODES = {
   'port-unavailable': 'A port or an address cannot be used.',
   'program-missing': 'A program that ldk needs is not on this machine.',
   'query-failed': 'Trino rejected a statement, or failed while running it.',
+  rename: 'A name cannot be changed safely in every place.',
   request: 'A request to `ldk serve` was refused.',
   'runtime-mismatch': "The project's data belongs to another runtime, release or Docker engine.",
   'scd-load': 'The source, the target or the options of an SCD load do not fit.',

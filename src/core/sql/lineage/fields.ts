@@ -1,4 +1,5 @@
 import type { Place } from '../../errors.ts';
+import type { SyntaxNode } from '../syntax.ts';
 import type { SqlType } from '../type-syntax.ts';
 import { through, type Use, uncertain, uniqueUses } from './uses.ts';
 
@@ -15,6 +16,8 @@ export interface Value {
 /** A column of a relation, or a member of a ROW. */
 export interface Field extends Value {
   readonly name?: string | undefined;
+  /** The key of the table, or the select item, that gave it that name. */
+  readonly namedBy?: string | SyntaxNode | undefined;
   /** The relation's alias, or all parts of its name. */
   readonly qualifier?: readonly string[] | undefined;
   /** The select item that gave it. Absent while nothing has named a table's column. */
@@ -85,7 +88,11 @@ export function byPosition(fields: readonly Field[], width: number): Field[] {
 
 export function renamed(fields: readonly Field[], names: readonly string[]): Field[] {
   if (names.length === 0) return [...fields];
-  return byPosition(fields, names.length).map((field, index) => ({ ...field, name: names[index] }));
+  return byPosition(fields, names.length).map((field, index) => ({
+    ...field,
+    name: names[index],
+    namedBy: undefined,
+  }));
 }
 
 /** Lists of columns that lie one under the other, as in UNION or VALUES. The first gives the names. */
@@ -94,11 +101,12 @@ export function stacked(lists: readonly (readonly Field[])[]): Field[] {
   if (lists.length === 1) return [...first];
   if (first.some(({ isOpen }) => isOpen)) {
     const uses = uncertain('Which columns the set operation pairs cannot be told.', usesOf(lists.flat()));
-    return first.map(({ name, place, isOpen }) => ({ name, place, isOpen, uses }));
+    return first.map(({ name, namedBy, place, isOpen }) => ({ name, namedBy, place, isOpen, uses }));
   }
   const aligned = lists.map((fields) => byPosition(fields, first.length));
-  return first.map(({ name, place }, index) => ({
+  return first.map(({ name, namedBy, place }, index) => ({
     name,
+    namedBy,
     place,
     uses: usesOf(aligned.flatMap((fields) => fields[index] ?? [])),
   }));

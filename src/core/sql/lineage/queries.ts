@@ -50,7 +50,9 @@ function withCtes(clause: SyntaxNode | undefined, outer: Scope): Scope {
     const body = childOf(cte, 'query') ?? cte;
     const read = (): Relation => {
       const { fields, rows } = queryRelation(body, { ...scope, ctes });
-      return { fields: renamed(fields, aliases), rows: uniqueUses(rows) };
+      const named = renamed(fields, aliases);
+      scope.analysis.observer?.cte(name, named);
+      return { fields: named, rows: uniqueUses(rows) };
     };
     if (!hasKeyword(clause, 'RECURSIVE') || aliases.length === 0) {
       ctes.set(name, read());
@@ -147,7 +149,9 @@ function selected(item: SyntaxNode, scope: Scope): Field[] {
   const [parts, place] = [dottedNameOf(expression), placeOf(item)];
   if (item.type === 'selectSingle') {
     const { uses, type, members, isStored } = resolveValue(expression, scope);
-    return [{ uses, type, members, isStored, place, name: namePartsOf(alias)[0] ?? parts?.at(-1) }];
+    scope.analysis.observer?.item(item);
+    const name = namePartsOf(alias)[0] ?? parts?.at(-1);
+    return [{ uses, type, members, isStored, place, name, namedBy: item }];
   }
   const columns = parts ? relationNamed(scope, parts) : [];
   if (columns.length > 0) return renamed(handedOn(columns, item, scope), namePartsOf(alias));

@@ -7,7 +7,7 @@ import { printType } from '../type-syntax.ts';
 import { shapeOf } from '../types.ts';
 import type { Field, Relation } from './fields.ts';
 import { queryRelation } from './queries.ts';
-import { type Scope, Unresolvable } from './scope.ts';
+import { type Analysis, Unresolvable } from './scope.ts';
 import { type Use, uniqueUses } from './uses.ts';
 
 /** Raise it when the same query comes to give another lineage, since lineages are cached. */
@@ -75,21 +75,8 @@ export function treeLineage(
 ): QueryLineage {
   const place = query.source[query.start]?.place ?? { file: '' };
   const mentions: Use[] = [];
-  const scope: Scope = {
-    analysis: {
-      table: (parts, at) => tableRelation(parts, at, tables),
-      query: queryRelation,
-      mentions,
-      opaque,
-    },
-    outer: undefined,
-    fields: [],
-    ctes: new Map(),
-    windows: new Map(),
-    labels: [],
-  };
   try {
-    const { fields, rows } = queryRelation(query, scope);
+    const { fields, rows } = resolveQuery(query, tables, { mentions, opaque });
     const outputs = fields.map((field) => outputOf(field, place));
     return { outputs, rows: uniqueUses(rows), mentions: uniqueUses(mentions) };
   } catch (error) {
@@ -97,6 +84,22 @@ export function treeLineage(
     if (error instanceof RangeError) return unknownLineage('The query is nested too deeply.', place);
     throw error;
   }
+}
+
+/** Throws `Unresolvable` where a lineage would be unknown. */
+export function resolveQuery(
+  query: SyntaxNode,
+  tables: Tables,
+  notes: Omit<Analysis, 'table' | 'query'>,
+): Relation {
+  return queryRelation(query, {
+    analysis: { ...notes, table: (parts, at) => tableRelation(parts, at, tables), query: queryRelation },
+    outer: undefined,
+    fields: [],
+    ctes: new Map(),
+    windows: new Map(),
+    labels: [],
+  });
 }
 
 /** Of a query that may do anything with any column. */
@@ -132,6 +135,7 @@ function tableRelation(parts: readonly string[], place: Place, tables: Tables): 
   const fields = tables.columnsOf(name)?.map(
     ({ name: column, type }): Field => ({
       name: column,
+      namedBy: table,
       qualifier,
       uses: [{ table, column, kind: 'copy', place }],
       type: type && /^(?:row|array|map)\b/i.test(type) ? shapeOf(type) : undefined,
@@ -140,6 +144,7 @@ function tableRelation(parts: readonly string[], place: Place, tables: Tables): 
   );
   const unknown = `The columns of ${table} are not known.`;
   const open: Field = {
+    namedBy: table,
     qualifier,
     uses: [{ table, kind: 'copy', place, unknown }],
     isStored: true,

@@ -12,6 +12,15 @@ export interface Analysis {
   readonly mentions: Use[];
   /** Select items that may give anything. */
   readonly opaque: ReadonlySet<SyntaxNode>;
+  readonly observer?: Observer | undefined;
+}
+
+/** Is told, in the order of resolution, what each name and each CTE stands for. */
+export interface Observer {
+  /** The column is part `index` of the dotted name at `place`. Several `fields` mean that it could be any of them. */
+  name(place: Place, index: number, fields: readonly Field[]): void;
+  item(item: SyntaxNode): void;
+  cte(name: string, fields: readonly Field[]): void;
 }
 
 /** The names that can be seen at one place in a query. */
@@ -53,7 +62,14 @@ export function relationNamed(scope: Scope | undefined, parts: readonly string[]
 /** What a dotted name stands for. */
 export function resolveName(scope: Scope, written: readonly string[], place: Place): Value {
   const parts = written.length > 1 && scope.labels.includes(written[0] ?? '') ? written.slice(1) : written;
-  const values = matches(scope, parts).map(({ field, length }) =>
+  const found = matches(scope, parts);
+  const index = written.length - parts.length + (found[0]?.length ?? parts.length) - 1;
+  scope.analysis.observer?.name(
+    place,
+    index,
+    found.map(({ field }) => field),
+  );
+  const values = found.map(({ field, length }) =>
     parts.slice(length).reduce<Value>(memberOf, mention(scope, place, field)),
   );
   const [first] = values;
