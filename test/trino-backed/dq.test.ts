@@ -141,6 +141,8 @@ test('rules about change compare with stored results', async () => {
     });
   const history = [
     ...['a', 'b', 'c', 'd', 'e', 'f'].flatMap((name) => past(name, ['5', '1', '1', '1', '1', '4', '10'])),
+    ...past('usual', ['5', '6', '4', '5', '6', '4', '5']),
+    ...past('drop', ['100', '101', '99', '100', '102', '98', '100']),
     ...past('zero', ['0']),
     ...past('towns', ['["north"]']),
   ];
@@ -154,6 +156,9 @@ test('rules about change compare with stored results', async () => {
       ['change avg last 8 for row_count = 0: {name: f}', 'skip', '5'],
       ['change for row_count < 1000%: {name: zero}', 'fail', '5'],
       ['change for row_count = 0: {name: first}', 'skip', '5'],
+      ['anomaly detection for row_count: {name: usual}', 'pass', '5'],
+      ['anomaly score for count(id) < default: {name: drop}', 'fail', '5'],
+      ['anomaly detection for missing_percent(fee)', 'skip', '40'],
       [
         'group evolution: {name: towns, query: "SELECT min(town) FROM library.loans GROUP BY id HAVING id < 3", fail: {when groups change: any}}',
         'pass',

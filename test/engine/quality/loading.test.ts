@@ -82,7 +82,8 @@ describe('dq files', () => {
   });
 
   test.each([
-    ['anomaly detection for row_count', 'anomaly detection', 'change avg last 7'],
+    ['anomaly detection for row_count > 5', 'finds its own thresholds', 'severity: warning'],
+    ['anomaly detection for row_cuont', 'is not a rule', 'Did you mean row_count?'],
     ['schema: {fail: {when required column missing: [id]}}', 'the rule "schema"', 'row_count, missing_count'],
     ['group evolushun: {query: SELECT 1}', 'is not a rule', 'Did you mean group evolution?'],
     ['row_count > 0: {sample size: 10}', 'the setting "sample size"', 'samples limit'],

@@ -60,6 +60,6 @@ function dayOf(time: number): number {
   return Math.floor(time / DAY_MS);
 }
 
-function valuesOf(results: readonly QualityResult[]): Fraction[] {
+export function valuesOf(results: readonly QualityResult[]): Fraction[] {
   return results.flatMap(({ value }) => parseFraction(value ?? '') ?? []);
 }

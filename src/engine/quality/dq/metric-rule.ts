@@ -1,6 +1,8 @@
 import { type Place, UserError } from '../../../core/errors.ts';
 import {
+  add,
   type Fraction,
+  fraction,
   fractionText,
   parseFraction,
   percentage,
@@ -13,10 +15,11 @@ import { splitAtCommas } from '../../../core/sql/token-groups.ts';
 import { sliceTemplate } from '../../../core/sql/tokens.ts';
 import type { Value } from '../../../core/trino/trino.ts';
 import { valueText } from '../../../core/trino/value-text.ts';
-import { didYouMean } from '../../../core/words.ts';
+import { count, didYouMean } from '../../../core/words.ts';
 import { fieldsOf } from '../probe.ts';
 import { KEPT_RESULTS, type QualityResult } from '../result.ts';
-import { type Baseline, readBaseline } from './change.ts';
+import { expectedRange, LEAST_RUNS, offsetFrom } from './anomaly.ts';
+import { type Baseline, readBaseline, valuesOf } from './change.ts';
 import { type Limits, readLimits } from './limits.ts';
 import { METRICS, type Metric, withRowCount } from './metrics.ts';
 import { nearestOf, notSupported, type Planner, type Verdict } from './rule.ts';
@@ -25,12 +28,16 @@ import { allowOnly, type Settings } from './settings.ts';
 /** `[change … for] metric[(arguments)] [threshold]`, with single spaces. */
 const LINE = /^(?:change ((?:\w+ )*?)for )?((\w+)(?: ?\((.*)\))?) ?((?:[<>=!]|not between|between).*)?$/i;
 
+/** The second is Soda's older spelling. */
+const ANOMALY = /^anomaly (?:detection for (.*)|score for (.*?) ?< ?default)$/i;
+
 /** How a rule reads and judges what its probe measured. */
 interface Criterion {
   /** The metric and its arguments, as written. */
   readonly call: string;
   readonly form: 'number' | 'share' | 'age';
-  readonly limits: Limits;
+  /** An anomaly rule has none, and goes by its history alone. */
+  readonly limits: Limits | undefined;
   /** With one, the limits apply to the change from it. */
   readonly baseline: Baseline | undefined;
   /** Whether that change is a percentage. */
@@ -42,13 +49,23 @@ const SHOWN_PLACES = 4;
 const STORED_PLACES = 12;
 
 export function readMetricRule(line: string, settings: Settings, place: Required<Place>): Planner {
-  const [, change, call, written = '', list = '', threshold = ''] = LINE.exec(line) ?? [];
+  const watched = ANOMALY.exec(line)?.slice(1).join('');
+  const [, change, call, written = '', list = '', threshold = ''] = LINE.exec(watched ?? line) ?? [];
   const name = written.toLowerCase();
   const metric = METRICS.get(name);
-  if (!call || !metric) throw unknownRule(line, place);
+  if (!call || !metric) throw unknownRule(watched ?? line, place);
+  if (watched && (change !== undefined || threshold || settings.has('warn') || settings.has('fail'))) {
+    throw new UserError('Anomaly detection takes a metric alone, and finds its own thresholds.', {
+      code: 'dq-rule',
+      fix: `Write anomaly detection for ${call}. To only warn, add severity: warning.`,
+      place,
+    });
+  }
   const baseline = change === undefined ? undefined : baselineFor(change.toLowerCase(), place);
-  const limits = readLimits(threshold, settings, name === 'freshness' ? 'duration' : 'number', place);
-  const asShare = name.endsWith('_percent') || (limits.percent && !baseline);
+  const limits = watched
+    ? undefined
+    : readLimits(threshold, settings, name === 'freshness' ? 'duration' : 'number', place);
+  const asShare = name.endsWith('_percent') || (limits?.percent && !baseline);
   if (asShare && !metric.isShare) {
     throw new UserError(`${call} is not a share of the rows, so its threshold cannot be a percentage.`, {
       code: 'dq-rule',
@@ -58,7 +75,7 @@ export function readMetricRule(line: string, settings: Settings, place: Required
   }
   allowOnly(settings, metric.settings ?? []);
   const templates = splitArguments({ text: list, place });
-  const relative = limits.percent || /percent/i.test(change ?? '');
+  const relative = limits?.percent || /percent/i.test(change ?? '');
   const form = name === 'freshness' ? 'age' : asShare ? 'share' : 'number';
   const criterion: Criterion = { call, form, limits, baseline, relative };
   return ({ subject, executionTime, toSql }) => {
@@ -70,7 +87,7 @@ export function readMetricRule(line: string, settings: Settings, place: Required
     return {
       probe: asShare ? withRowCount(measurement.probe, subject) : measurement.probe,
       offenders: measurement.offenders,
-      usesHistory: baseline !== undefined,
+      usesHistory: baseline !== undefined || !limits,
       judge: (measured, past) => judgeMetric(criterion, measured, past, executionTime),
     };
   };
@@ -88,6 +105,7 @@ function judgeMetric(
     return { status: 'fail', message: `${call} is ${measured === null ? 'NULL' : value}, not a number` };
   const shown = { number: value, share: percentText(number), age: ageText(Number(value)) }[form];
   const stated = `${call} is ${shown}`;
+  if (!limits) return { ...judgeAnomaly(number, valuesOf(past), stated), value };
   if (!baseline) return { ...judged(limits, number, stated), value };
 
   const kept = { value, ...baseline.keep?.(past, executionTime, value) };
@@ -100,6 +118,23 @@ function judgeMetric(
   return {
     ...judged(limits, change, `${stated}, a change of ${changeText} from ${baseline.description}`),
     ...kept,
+  };
+}
+
+function judgeAnomaly(number: Fraction, past: readonly Fraction[], stated: string): Verdict {
+  const [range, latest] = [expectedRange(past), past.at(-1)];
+  if (!range || !latest)
+    return {
+      status: 'skip',
+      message: `${stated}; it has ${past.length} of the ${LEAST_RUNS} earlier runs that it needs`,
+    };
+  const offset = offsetFrom(latest, number);
+  const [low, high] = [range.low, range.high].map((bound) =>
+    fractionText(add(latest, parseFraction(String(bound)) ?? fraction(0n)), SHOWN_PLACES),
+  );
+  return {
+    status: range.low <= offset && offset <= range.high ? 'pass' : 'fail',
+    message: `${stated} (${count(past.length, 'earlier run')} suggest ${low} to ${high})`,
   };
 }
 

@@ -5,7 +5,7 @@ import { flag, isMapping, text, wholeNumber } from '../../../project/yaml/schema
 import { SAMPLE_ROWS } from '../sample.ts';
 import { readMetricRule } from './metric-rule.ts';
 import { readFailedRows, readGroupCheck, readGroupEvolution } from './query-rules.ts';
-import { notSupported, type Planner, type Rule } from './rule.ts';
+import type { Planner, Rule } from './rule.ts';
 import { readSettings, required, type Settings } from './settings.ts';
 
 interface WrittenRule {
@@ -48,12 +48,6 @@ function singleRule(written: WrittenRule): Rule {
   const { line, settings, place } = written;
   return toRule(written, () => {
     const form = line.toLowerCase();
-    if (form.startsWith('anomaly '))
-      throw notSupported(
-        'anomaly detection',
-        place,
-        'Remove the rule, or compare with earlier runs, as in change avg last 7 for row_count < 20%.',
-      );
     if (form === 'failed rows') return readFailedRows(settings, place);
     return form === 'group evolution'
       ? readGroupEvolution(settings, place)
