@@ -60,6 +60,7 @@ paths:
       parameters: &submitParameters
         - $ref: "#/components/parameters/wait"
         - $ref: "#/components/parameters/format"
+        - $ref: "#/components/parameters/group"
       requestBody:
         required: true
         content:
@@ -112,6 +113,7 @@ paths:
         - { name: ttl_minutes, in: query, schema: { $ref: "#/components/schemas/TtlMinutes" } }
         - $ref: "#/components/parameters/wait"
         - $ref: "#/components/parameters/format"
+        - $ref: "#/components/parameters/group"
       responses: *submitResponses
     post:
       operationId: submitFilteredMetric
@@ -247,9 +249,10 @@ paths:
             application/json:
               schema:
                 type: object
-                required: [models]
+                required: [models, groups]
                 properties:
                   models: { type: array, items: { $ref: "#/components/schemas/SemanticModel" } }
+                  groups: { $ref: "#/components/schemas/Names" }
         default: { $ref: "#/components/responses/Error" }
 
   /api/v1/quality:
@@ -339,6 +342,13 @@ components:
       description: The value of LDK_API_TOKEN, if the server was started with it.
 
   parameters:
+    group:
+      name: Ldk-Group
+      in: header
+      description: >-
+        The group whose policies apply. Send it with each later request for the statement too.
+        Native SQL, quality and activity refuse it.
+      schema: { type: string }
     wait:
       name: wait
       in: query

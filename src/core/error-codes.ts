@@ -52,6 +52,7 @@ export const ERROR_CODES = {
   'partition-limit': 'A batch has more partitions than one commit can write.',
   permission: 'The Trino user lacks a right that ldk needs.',
   plugin: 'A plugin is named wrongly, or does not suit this Trino.',
+  policy: "A semantic model's policies do not let this group, or a query with no group, see that.",
   'port-unavailable': 'A port or an address cannot be used.',
   'program-missing': 'A program that ldk needs is not on this machine.',
   'query-failed': 'Trino rejected a statement, or failed while running it.',

@@ -48,7 +48,7 @@ export function compileQuery(
   const graph = joinGraph(layer.models, hints);
   const parts = planParts(question, graph);
   graph.refuseBypassedHints(parts.flatMap(({ steps }) => steps));
-  const relations = new Relations(layer);
+  const relations = new Relations(layer, now);
   const grouping = groupParts(parts, relations, question.ungrouped);
   const measureSql = ({ member, metric }: Found<'measure'>): string =>
     printFormula(member.formula, measureLookup(layer), (aggregate) => grouping.value({ aggregate, metric }));

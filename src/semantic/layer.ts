@@ -1,10 +1,13 @@
 import type { Place } from '../core/errors.ts';
 import type { TableName } from '../core/sql/names.ts';
+import type { Filter } from './query.ts';
 
 /** The semantic models and metrics, checked against real columns. Plain JSON, so state can store it. */
 export interface SemanticLayer {
   readonly models: readonly SemanticModel[];
   readonly metrics: readonly Metric[];
+  /** The group whose policies its queries follow. State holds none. */
+  readonly viewer?: string | undefined;
 }
 
 export const EMPTY_LAYER: SemanticLayer = { models: [], metrics: [] };
@@ -39,10 +42,20 @@ export interface SemanticModel extends Named {
   readonly measures: readonly Measure[];
   readonly segments: readonly Segment[];
   readonly joins: readonly Join[];
-  /** The groups that its access policies name. */
-  readonly policies: readonly string[];
+  /** With any, only their groups may read it. */
+  readonly policies: readonly Policy[];
+  /** Set if an older ldk applied it, and left out rules that its answers depend on. */
+  readonly incomplete?: boolean | undefined;
   /** Names that it defines, and that ldk cannot answer for. */
   readonly unsupported: readonly UnsupportedMember[];
+}
+
+/** What the group of this name sees of a model. */
+export interface Policy extends Named {
+  /** The columns whose dimensions show their `mask`. */
+  readonly masked: readonly string[];
+  /** They name the model's own dimensions and segments, without the model, and test unmasked values. */
+  readonly filters: readonly Filter[];
 }
 
 export interface UnsupportedMember {
@@ -56,7 +69,8 @@ export interface Dimension extends Named {
   readonly column: string;
   /** In Trino's spelling. */
   readonly type: string;
-  readonly masked: boolean;
+  /** What a policy may show in its place. */
+  readonly mask?: Expression | undefined;
   readonly granularities: readonly CustomGranularity[];
 }
 

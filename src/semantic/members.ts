@@ -50,6 +50,18 @@ export function listModels(layer: SemanticLayer): QueryableModel[] {
   ];
 }
 
+/** The groups that any policy names. */
+export function listGroups({ models }: SemanticLayer): string[] {
+  return [
+    ...new Set(models.flatMap(({ policies }) => policies.map(({ name }) => name.toLowerCase()))),
+  ].sort();
+}
+
+/** For the project's owner, who can read its tables anyway. */
+export function withoutPolicies(layer: SemanticLayer): SemanticLayer {
+  return { ...layer, models: layer.models.map((model) => ({ ...model, policies: [] })) };
+}
+
 export function metricsFirst(models: readonly QueryableModel[]): QueryableModel[] {
   return models.toSorted((a, b) => Number(a.kind === 'model') - Number(b.kind === 'model'));
 }

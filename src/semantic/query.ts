@@ -115,6 +115,11 @@ export function parseQuery(json: unknown): SemanticQuery {
   throw invalid('query', 'asks for nothing', 'Give at least one of measures, dimensions and timeDimensions.');
 }
 
+/** One filter, outside any query. */
+export function parseFilter(json: unknown): Filter {
+  return filter(json, 'filter', 1, { conditions: MAX_CONDITIONS, values: MAX_VALUES });
+}
+
 function timeDimension(value: unknown, path: string): TimeDimension {
   const compareDateRange = list(dateRange, MAX_COMPARED_RANGES);
   const read = fields(value, path, { dimension: text, granularity: text, dateRange, compareDateRange });
@@ -232,6 +237,6 @@ function flag(value: unknown, path: string): boolean {
   throw invalid(path, 'must be true or false');
 }
 
-function invalid(path: string, fault: string, fix: string = 'Correct the query.'): UserError {
+function invalid(path: string, fault: string, fix: string = 'Correct it.'): UserError {
   return new UserError(`${path} ${fault}.`, { code: 'semantic-query', fix });
 }

@@ -10,6 +10,7 @@ import { type Answer, answerQuery } from '../semantic/answer.ts';
 import { compileQuery } from '../semantic/compile.ts';
 import type { SemanticQuery } from '../semantic/query.ts';
 import { type CatalogReader, liveReader } from '../workflows/catalog/search.ts';
+import { layerFor } from '../workflows/viewer.ts';
 import { boundedTrino } from './bounded-trino.ts';
 import { type LinkOptions, linkCluster } from './cluster-link.ts';
 import { queryQueue, queryTimeoutMs } from './query-queue.ts';
@@ -28,6 +29,10 @@ export interface Current extends Published {
 export interface Backend {
   readonly config: Config;
   readonly environment: string;
+  /** The name that `as` was given. Such a client gets no rows but through the semantic layer. */
+  readonly askedAs?: string | undefined;
+  /** The same backend for a client that names this group, or none. Its layer follows that group's policies. */
+  as(name: string | undefined): Backend;
   /** Cheap, and the same object until state changes. */
   state(): Promise<State>;
   /** Cheap, and follows new plans. None before the first. */
@@ -73,17 +78,25 @@ export function openBackend(config: Config, environment: string, options: LinkOp
   };
   const run: Backend['run'] = (work, signal) =>
     queue.run((own) => onCluster(own, (trino) => checked(boundedTrino(trino)).then(work)), signal);
-  return {
+  const ask = async ({ layer }: Current, query: SemanticQuery, signal?: AbortSignal): Promise<Answer> => {
+    const compiled = compileQuery(layer, query, { now: Date.now() });
+    return run((trino) => answerQuery(trino, compiled), signal);
+  };
+  const backend: Backend = {
     config,
     environment,
+    as(askedAs) {
+      const seen = async (): Promise<Current> => {
+        const found = await current();
+        return { ...found, layer: await layerFor(config, found.layer, askedAs) };
+      };
+      return { ...backend, askedAs, current: seen, ask: async (...asked) => ask(await seen(), ...asked) };
+    },
     state: follower.read,
     published,
     current,
     withStore: follower.withStore,
-    async ask(query, signal) {
-      const compiled = compileQuery((await current()).layer, query, { now: Date.now() });
-      return run((trino) => answerQuery(trino, compiled), signal);
-    },
+    ask: async (...asked) => ask(await current(), ...asked),
     run,
     catalogReader(signal) {
       const read = <T>(own: AbortSignal, work: (reader: CatalogReader) => Promise<T>): Promise<T> =>
@@ -100,6 +113,7 @@ export function openBackend(config: Config, environment: string, options: LinkOp
       await follower.idle();
     },
   };
+  return backend;
 }
 
 function refuseUnplanned(environment: string): never {

@@ -37,6 +37,7 @@ export function failureOf(thrown: unknown, reportBug: BugReporter, environment: 
 
 function codeOf(error: UserError): Code {
   if (error instanceof Refusal) return error.restCode;
+  if (error.code === 'policy') return 'FORBIDDEN';
   if (fileFault(error.cause)) return 'DISK_UNAVAILABLE';
   return error instanceof QueryError || error.cause instanceof QueryError ? 'QUERY_FAILED' : 'BAD_REQUEST';
 }

@@ -50,6 +50,7 @@ interface Submission {
 interface Entry {
   readonly statement: Statement;
   readonly submittedAt: number;
+  readonly group: string | undefined;
   /** Weak, so that kept results do not keep old copies of state. */
   readonly state: WeakRef<State> | undefined;
 }
@@ -68,16 +69,18 @@ export class Statements {
     this.#reportBug = reportBug;
   }
 
-  submit(job: Job): Submission {
-    const twin = this.#twinOf(job);
-    if (twin) return { statement: this.find(twin.id), strategy: twin.table ? 'from_cache' : 'await_primary' };
+  /** Only a client that names the same `group` will find the statement, or be given its rows. */
+  submit(job: Job, group?: string): Submission {
+    const twin = this.#twinOf(job, group);
+    if (twin)
+      return { statement: this.find(twin.id, group), strategy: twin.table ? 'from_cache' : 'await_primary' };
     const statement = this.#start(job);
     const state = job.reuse && new WeakRef(job.reuse.state);
-    this.#entries.set(statement.id, { statement, submittedAt: performance.now(), state });
+    this.#entries.set(statement.id, { statement, submittedAt: performance.now(), group, state });
     return { statement, strategy: 'execute' };
   }
 
-  find(id: string): Statement {
+  find(id: string, group?: string): Statement {
     const entry = this.#entries.get(id);
     if (!entry) {
       throw new Refusal(
@@ -86,16 +89,21 @@ export class Statements {
         'Submit the query again. The server keeps only its latest results, and none over a restart.',
       );
     }
+    if (entry.group !== group) {
+      const fix = 'Send the header Ldk-Group just as the query did.';
+      throw new Refusal('FORBIDDEN', `The statement ${id} was submitted for another group.`, fix);
+    }
     const bytes = this.#ended.get(id);
     if (bytes !== undefined && this.#ended.delete(id)) this.#ended.set(id, bytes);
     return entry.statement;
   }
 
-  #twinOf({ reuse, fingerprint }: Job): Statement | undefined {
+  #twinOf({ reuse, fingerprint }: Job, group: string | undefined): Statement | undefined {
     if (!reuse) return undefined;
     const since = performance.now() - reuse.maxAgeMs;
     return [...this.#entries.values()].findLast(
-      ({ statement, submittedAt, state }) =>
+      ({ statement, submittedAt, state, group: asker }) =>
+        asker === group &&
         statement.fingerprint === fingerprint &&
         !statement.failure &&
         submittedAt > since &&

@@ -64,8 +64,10 @@ export async function answerQuery(
   else await requireViewsInPlace(trino, store.read, environment);
   await use(answerPages(trino, compiled));
   // A key that no join relied on has not been checked. Another cluster's tables may be too large to scan twice.
+  // A scan's warning quotes a key, which a policy may hide.
+  const mayScan = !config.remote && layer.viewer === undefined;
   for (const model of layer.models.filter(({ table }) => compiled.reads.includes(table))) {
-    const scanned = !config.remote && (await warnOfBrokenKeys(workspace, layer, model, SCAN_SECONDS));
+    const scanned = mayScan && (await warnOfBrokenKeys(workspace, layer, model, SCAN_SECONDS));
     if (!scanned) for (const warning of model.keyWarnings ?? []) progress.warn(warning);
   }
 }

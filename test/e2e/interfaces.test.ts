@@ -5,6 +5,7 @@ import { execa } from 'execa';
 import { parse } from 'lossless-json';
 import { createConnection } from 'mysql2/promise';
 import { beforeAll, expect, it, onTestFinished } from 'vitest';
+import { attach } from '../../src/workflows/library/index.ts';
 import { openMcp } from '../support/mcp-client.ts';
 import { useModels } from '../support/models.ts';
 import { BIG_ID, semanticProject } from '../support/semantic-project.ts';
@@ -138,4 +139,64 @@ it('announces a call that works, names what has taken its port, and cancels on T
   expect(await server.stop()).toEqual({ exitCode: 130, stderr: '' });
   expect((await waiting).json.error.message).toBe('The server is stopping.');
   expect(await fate()).toBe('USER_CANCELED');
+});
+
+it('shows a group the same through every interface, and nothing by another way', async () => {
+  const file = 'models/semantics/customers.yml';
+  const masked = readFileSync(join(project.root, file), 'utf8').replace(
+    'name, ',
+    '{ name: name, mask_expression: "substr(name, 1, 1)" }, ',
+  );
+  const rule =
+    '{ group: support, mask: [name], filter: [{ member: region, operator: equals, values: [north] }] }';
+  project.write({ [file]: `${masked}policies: [{ group: staff }, ${rule}]\n` });
+  await project.apply();
+  const own = await spawnServer(project);
+  onTestFinished(async () => void (await own.stop()));
+  const query = { dimensions: ['customers.name'] };
+  const header = (group) => ({ ...authorized, ...(group && { 'ldk-group': group }) });
+  const flag = (group) => (group ? ['--as', group] : []);
+  const interfaces = {
+    async command(group) {
+      const { stdout, stderr } = await project.ldk('query', '-g', 'customers.name', '--json', ...flag(group));
+      return stdout + stderr;
+    },
+    library: async (as) => JSON.stringify(await (await attach({ dir: project.root })).ask(query, { as })),
+    rest: async (group) => (await own.post('semantic/rest?wait=true', { query }, header(group))).text,
+    sql: async (group) =>
+      (await own.post('semantic/sql?wait=true', { sql: 'SELECT name FROM customers' }, header(group))).text,
+    graphql: async (group) =>
+      (await own.post('/graphql', { query: '{ table { customers { name } } }' }, header(group))).text,
+    async mysql(user = '') {
+      const { host, port, certificate } = own.mysql;
+      const ssl = { ca: readFileSync(certificate) };
+      const client = await createConnection({ host, port, user, password: TOKEN, ssl });
+      onTestFinished(() => client.destroy());
+      return JSON.stringify((await client.query('SELECT name FROM customers'))[0]);
+    },
+    async mcp(group) {
+      const { client } = await openMcp(project.root, ...flag(group));
+      if (group) expect((await client.listTools()).tools.map(({ name }) => name)).toEqual(['about', 'data']);
+      return (await client.callTool({ name: 'data', arguments: query })).content[0].text;
+    },
+  };
+  for (const [name, ask] of Object.entries(interfaces)) {
+    const [seen, refused] = await Promise.all(
+      ['support', undefined].map((group) => ask(group).catch(String)),
+    );
+    expect(seen.match(/"(A|B|O|Z)(da|o|'|oë)?"/g), `${name}: ${seen}`).toEqual(['"A"']);
+    expect(refused, name).toContain('this query names no group');
+  }
+
+  const { _links } = (await own.post('semantic/rest', { query }, header('staff'))).json;
+  expect((await own.get(_links.result.href, header('staff'))).text).toContain('Ada');
+  const refusals = await Promise.all([
+    own.get(_links.result.href, header('support')),
+    own.get(_links.result.href, header()),
+    own.post('semantic/rest', { query }, header('guest')),
+    own.post('statement', { sql: 'SELECT 1' }, header('support')),
+    own.get('/api/v1/quality', header('support')),
+  ]);
+  expect(refusals.map(({ status }) => status)).toEqual([403, 403, 403, 403, 403]);
+  expect((await own.get('/api/v1/metadata/semantic', authorized)).json.groups).toEqual(['staff', 'support']);
 });

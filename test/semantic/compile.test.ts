@@ -129,17 +129,13 @@ test.each([
 });
 
 test('what ldk lacks is refused by name, and only where the answer depends on it', async () => {
-  const [orders, customers] = ['models/semantics/orders.yml', 'models/semantics/customers.yml'];
+  const orders = 'models/semantics/orders.yml';
   const layer = await shopLayer({
-    [orders]: `${FILES[orders].replace('- status', `- { name: status, mask_expression: "'x'" }`).replace('measures:', 'measures:\n  - { name: so_far, type: count, rolling_window: { trailing: unbounded } }\n  - { name: twice, type: number, expression: "2 * so_far" }')}rollups: [{ name: daily, measures: [revenue] }]\n`,
-    [customers]: `${FILES[customers]}policies: [{ group: analysts }]\n`,
+    [orders]: `${FILES[orders].replace('measures:', 'measures:\n  - { name: so_far, type: count, rolling_window: { trailing: unbounded } }\n  - { name: twice, type: number, expression: "2 * so_far" }')}rollups: [{ name: daily, measures: [revenue] }]\n`,
   });
   const outcome = (query) => refusal(() => sqlOf(query, layer));
   expect(outcome({ measures: ['orders.twice'] })).toContain('the rolling window of orders.so_far');
-  expect(outcome({ measures: ['orders.paid_revenue'] })).toContain('the mask on orders.status');
-  expect(outcome({ ...count, segments: ['orders.paid'] })).toContain('the mask on orders.status');
   expect(outcome({ dimensions: ['orders.daily'] })).toContain('the rollup orders.daily');
-  expect(outcome(where('revenue.region', 'set'))).toContain('the policies of customers (analysts)');
   expect(outcome({ measures: ['orders.revenue'], dimensions: ['lines.product'] })).toMatch(/^WITH/);
 });
 

@@ -10,7 +10,7 @@ export async function mysqlServer(source, options: Partial<MysqlOptions> & { roo
   const { root = scratchProject().root, token } = options;
   const host = '127.0.0.1';
   const bugs: unknown[] = [];
-  const backend = { ...source, config: { root } };
+  const backend = { as: () => source, ...source, config: { root } };
   const server = await listenMysql({
     backend,
     host,

@@ -7,7 +7,7 @@ import { followFacts } from '../../serve/follow-facts.ts';
 import { serveMcp } from '../../serve/mcp/server.ts';
 import type { Kit } from '../../serve/mcp/tool.ts';
 import { requireOwnEngine } from '../../workflows/hand-over/choose-engine.ts';
-import type { CommandContext, Declaration, Outcome } from '../command.ts';
+import type { CommandContext, Declaration, OptionsOf, Outcome } from '../command.ts';
 import { connectOptions } from '../connect.ts';
 import * as common from '../options/common.ts';
 import { runAsChild } from '../run-as-child.ts';
@@ -18,11 +18,14 @@ export const declaration = {
   usage: 'mcp [env]',
   summary: 'Give an AI assistant the project as MCP tools, over standard input and output',
   arguments: common.environmentArgument,
+  options: [
+    { flags: '--as <group>', help: 'give it only the semantic layer, as this group of the policies sees it' },
+  ],
 } as const satisfies Declaration;
 
 export async function run(
   context: CommandContext,
-  _options: object,
+  options: OptionsOf<typeof declaration>,
   [typed]: readonly string[],
 ): Promise<Outcome> {
   const { signal, progress } = context;
@@ -31,7 +34,7 @@ export async function run(
   const environment = environmentFrom(typed, config, context.progress);
   const backend = openBackend(config, environment, { onStatement: connectOptions(context).onStatement });
   const kit: Kit = {
-    backend,
+    backend: backend.as(options.as),
     facts: followFacts(backend),
     // With `=`, a selector can never be taken for a flag.
     run: (selectors, call) =>

@@ -8,6 +8,7 @@ import { type CompiledQuery, compileQuery } from '../../semantic/compile.ts';
 import type { SemanticLayer } from '../../semantic/layer.ts';
 import { requireOwnEngine } from '../../workflows/hand-over/choose-engine.ts';
 import { answerQuery, readPublished } from '../../workflows/query.ts';
+import { layerFor } from '../../workflows/viewer.ts';
 import type { CommandContext, Declaration, OptionsOf, Outcome } from '../command.ts';
 import * as common from '../options/common.ts';
 import { chooseFormat } from '../options/format.ts';
@@ -49,6 +50,7 @@ export const declaration = {
       help: 'models to join through, where there are two ways',
       type: 'list',
     },
+    { flags: '--as <group>', help: 'show what this group of the policies sees' },
     { flags: '--sql', help: 'print the SQL instead of running it' },
     { flags: '--env <env>', help: common.environmentArgument.env },
     common.rowFormat,
@@ -60,7 +62,7 @@ type Options = OptionsOf<typeof declaration>;
 
 export async function run(
   context: CommandContext,
-  { sql, env, gateway, format, ...flags }: Options,
+  { sql, as, env, gateway, format, ...flags }: Options,
 ): Promise<Outcome> {
   const rowFormat = chooseFormat(context, format) ?? 'table';
   const asks = flags.metrics !== undefined || flags.groupBy !== undefined;
@@ -79,7 +81,7 @@ export async function run(
     await context.write(listing(published.layer, rowFormat));
     return {};
   }
-  const layer = sql ? overViews(published, environment) : published.layer;
+  const layer = await layerFor(config, sql ? overViews(published, environment) : published.layer, as);
   const compiled = compileQuery(layer, queryFromFlags(layer, flags), { now: Date.now() });
   if (sql) return { text: compiled.sql, json: { sql: compiled.sql } };
   await withWorkspace(context, config, (workspace) =>

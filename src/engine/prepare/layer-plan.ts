@@ -8,6 +8,7 @@ import { type LayerChange, layerChanges } from '../../semantic/changes.ts';
 import { EMPTY_LAYER } from '../../semantic/layer.ts';
 import { type Drafts, NO_DRAFTS } from '../../semantic/read/draft.ts';
 import { baselineOf, type Plan } from '../plan/plan.ts';
+import { upgradedLayer } from '../state/older-layers.ts';
 import type { AppliedLayer } from '../state/records.ts';
 import type { State } from '../state/state-store.ts';
 import type { Workspace } from '../workspace.ts';
@@ -31,7 +32,7 @@ export interface LayerPlan {
 export function appliedLayer(state: State, id: string | undefined): AppliedLayer {
   const applied = id === undefined ? NO_LAYER : state.layers.get(id);
   if (!applied) throw new Error(`State has lost the semantic layer ${id}.`);
-  return applied;
+  return upgradedLayer(applied);
 }
 
 /** The layer of an environment. A new one starts from prod's. */
@@ -77,7 +78,8 @@ export async function planLayer(
       throw new UserError(error.message, { ...error, details: [...error.details, ...details] });
     },
   );
-  return { id, applied, changes: applied === before ? [] : layerChanges(before.layer, applied.layer) };
+  const isSame = id === baselineOf(plan.request.state, plan.request.environment)?.layer;
+  return { id, applied, changes: isSame ? [] : layerChanges(before.layer, applied.layer) };
 }
 
 async function checkedLayer(

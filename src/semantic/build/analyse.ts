@@ -4,11 +4,13 @@ import { quoteIdentifier } from '../../core/sql/quote.ts';
 import { describeQuery } from '../../core/trino/describe.ts';
 import { QueryError } from '../../core/trino/query-error.ts';
 import type { Trino } from '../../core/trino/trino.ts';
+import { maskSql, visibleRows } from '../compile/policies.ts';
 import { printAggregate, printExpression } from '../formulas.ts';
 import {
   type ColumnReference,
   findNamed,
   type Measure,
+  type Policy,
   type SemanticLayer,
   type SemanticModel,
 } from '../layer.ts';
@@ -29,6 +31,7 @@ export async function analyseLayer(
       if (!(error instanceof QueryError) || error.place) throw error;
       throw new UserError(error.message, { ...error, place: model.place });
     });
+    for (const policy of model.policies) checkFilters(model, policy);
     const measures = model.measures.map((each, index) => ({
       ...each,
       type: columns[index]?.type ?? each.type,
@@ -45,6 +48,16 @@ export async function analyseLayer(
     }
   }
   return { ...layer, models };
+}
+
+/** Whether each value suits its member is known only once the members have their types. */
+function checkFilters(model: SemanticModel, policy: Policy): void {
+  try {
+    visibleRows(model, policy, 0);
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    throw new UserError(error.message, { code: 'semantic-model', place: policy.place, fix: error.fix });
+  }
 }
 
 /** One query with all of a model's SQL. Its columns are renamed, so a name that ldk did not resolve is an error. */
@@ -68,7 +81,10 @@ function probe(model: SemanticModel, layer: SemanticLayer, wrapped: WrappedModel
   const conditions = [...model.segments, ...model.joins].map(({ condition, place }) =>
     at(place, `(${printExpression(condition, column)})`),
   );
-  const where = joinSql(['true', ...conditions], '\nAND ');
+  const masks = model.dimensions.flatMap(({ mask, type, place }) =>
+    mask ? at(place, `${maskSql(printExpression(mask, column), type)} IS NULL`) : [],
+  );
+  const where = joinSql(['true', ...conditions, ...masks], '\nAND ');
   return sql`SELECT ${joinSql(values, ',\n')}\nFROM (SELECT ${[...cells].join(', ')})\nWHERE ${where}`;
 }
 

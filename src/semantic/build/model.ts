@@ -1,7 +1,9 @@
 import { UserError } from '../../core/errors.ts';
+import type { SqlTemplate } from '../../core/sql/fragment.ts';
 import { columnsIn } from '../formulas.ts';
 import {
   type Dimension,
+  type Expression,
   type Formula,
   findNamed,
   isTimeType,
@@ -14,6 +16,7 @@ import {
 import type { DimensionDraft, MeasureDraft, SegmentDraft } from '../read/draft.ts';
 import { readExpression, readFormula } from './expressions.ts';
 import { buildJoin } from './joins.ts';
+import { buildPolicy } from './policy.ts';
 import { columnNamed, refuseRepeats, type Scope } from './scope.ts';
 
 const FUNCTIONS: Partial<Record<MeasureKind, string>> = {
@@ -29,11 +32,12 @@ const FUNCTIONS: Partial<Record<MeasureKind, string>> = {
 /** Its measures are `UNTYPED`. */
 export function buildModel(scope: Scope): SemanticModel {
   const { draft, wrapped } = scope;
-  const { name, meta, place, policies, unsupported } = draft;
+  const { name, meta, place, incomplete, unsupported } = draft;
   const grain = wrapped.grain.map((column) => grainColumn(column, scope));
   refuseRepeats(`In ${name}, the name`, [...draft.dimensions, ...draft.measures, ...draft.segments]);
   refuseRepeats(`In ${name}, the join to`, draft.joins);
-  return {
+  refuseRepeats(`In ${name}, the group`, draft.policies);
+  const model = {
     name,
     meta,
     place,
@@ -46,9 +50,10 @@ export function buildModel(scope: Scope): SemanticModel {
     measures: [...impliedCount(scope), ...draft.measures].map((each) => buildMeasure(each, scope)),
     segments: draft.segments.map((each) => buildSegment(each, scope)),
     joins: draft.joins.map((each) => buildJoin(each, scope)),
-    policies,
+    incomplete,
     unsupported,
   };
+  return { ...model, policies: draft.policies.map((each) => buildPolicy(each, model)) };
 }
 
 function grainColumn(name: string, { draft: { dependsOn }, wrapped }: Scope): string {
@@ -69,7 +74,7 @@ function impliedDimensions(scope: Scope, grain: readonly string[]): DimensionDra
   return scope.wrapped.columns
     .filter(({ name }) => (excluded ? !excluded.includes(name) : grain.includes(name)))
     .filter(({ name }) => !findNamed(taken, name) && name !== 'count')
-    .map(({ name }) => ({ name, meta: {}, place, public: true, masked: false, granularities: [] }));
+    .map(({ name }) => ({ name, meta: {}, place, public: true, granularities: [] }));
 }
 
 function buildDimension(draft: DimensionDraft, scope: Scope): Dimension {
@@ -81,9 +86,10 @@ function buildDimension(draft: DimensionDraft, scope: Scope): Dimension {
       fix: 'Cast it to DATE or TIMESTAMP in the model.',
     });
   }
+  const mask = draft.mask && ownExpression(`The mask of ${draft.name}`, draft.mask, scope);
   const { descriptions } = scope.wrapped;
   const described = Object.hasOwn(descriptions, column) ? { description: descriptions[column] } : {};
-  return { ...draft, meta: { ...described, ...draft.meta }, column, type };
+  return { ...draft, meta: { ...described, ...draft.meta }, column, type, mask };
 }
 
 function impliedCount({ draft: { dimensions, measures, segments, place } }: Scope): MeasureDraft[] {
@@ -140,13 +146,18 @@ function formulaOf({ name, kind, expression, filters, place }: MeasureDraft, sco
 }
 
 function buildSegment({ expression, ...rest }: SegmentDraft, scope: Scope): Segment {
-  const { place } = expression;
-  const condition = readExpression(expression, scope);
-  const foreign = columnsIn(condition).find(({ model }) => model !== scope.draft.name);
-  if (!foreign) return { ...rest, place, condition };
-  throw new UserError(`The segment ${rest.name} reads ${foreign.model}, and may read only its own model.`, {
+  const condition = ownExpression(`The segment ${rest.name}`, expression, scope);
+  return { ...rest, place: expression.place, condition };
+}
+
+/** `what` has this SQL, as in "The segment paid". */
+function ownExpression(what: string, template: SqlTemplate, scope: Scope): Expression {
+  const expression = readExpression(template, scope);
+  const foreign = columnsIn(expression).find(({ model }) => model !== scope.draft.name);
+  if (!foreign) return expression;
+  throw new UserError(`${what} reads ${foreign.model}, and may read only its own model.`, {
     code: 'semantic-model',
-    place,
+    place: template.place,
     fix: `Move it to the semantic model ${foreign.model}.`,
   });
 }

@@ -12,7 +12,6 @@ export function structureWarnings(layer: SemanticLayer, config: Config): Fault[]
   return layer.models.flatMap((model) => [
     ...unlistedColumns(model, layer),
     ...circles(model, layer, allowsBothWays),
-    ...refusedQueries(model),
   ]);
 }
 
@@ -69,9 +68,4 @@ function circles({ name, joins }: SemanticModel, layer: SemanticLayer, allowsBot
       ? []
       : [warn(`${name} and ${target} each declare a join to the other, which Vulcan refuses.`, place, fix)];
   });
-}
-
-function refusedQueries({ name, policies, place }: SemanticModel): Fault[] {
-  const message = `${name} has policies, so ldk refuses every query that reads it.`;
-  return policies.length > 0 ? [warn(message, place, 'To query it here, remove them.')] : [];
 }

@@ -3,7 +3,6 @@ import {
   identifier,
   ignoresRepeats,
   printAggregate,
-  printExpression,
   printFilters,
   qualified,
   valuesOf,
@@ -54,7 +53,7 @@ function groupPart(part: Part, relations: Relations, ungrouped: boolean): Groupi
   const byRow = ungrouped && (repeats || values.length > 0);
   const from = joinedRows(part, relations, dedupes || byRow);
   const keys = part.keys.map(({ sql }) => sql);
-  const grain = home.grain.map((column) => ({ model: home.name, column }));
+  const grain = relations.grainOf(home);
   if (dedupes) return onceEach(part, { from, keys }, grain, ungrouped);
   const hiddenKeys = byRow ? grain.map(qualified) : ungrouped ? undefined : [];
   return { from, keys, hiddenKeys, value: ({ aggregate }) => printAggregate(aggregate) };
@@ -67,8 +66,7 @@ function joinedRows({ home, steps, conditions }: Part, relations: Relations, byG
   return [
     root,
     ...joins.map(
-      ({ relation, to, join }) =>
-        `LEFT JOIN ${relation} AS ${identifier(to)} ON ${printExpression(join.condition)}`,
+      ({ relation, to, join }) => `LEFT JOIN ${relation} AS ${identifier(to)} ON ${relations.on(join)}`,
     ),
     ...tests.map((test, index) => `${index === 0 ? 'WHERE' : '  AND'} ${test}`),
   ];

@@ -4,7 +4,6 @@ import { fansOut, type JoinGraph, type Path } from '../join-paths.ts';
 import type { Aggregate, Metric, SemanticModel } from '../layer.ts';
 import { measureLookup, modelNamed } from '../members.ts';
 import { type Question, type RowQuestion, rowQuestion } from './question.ts';
-import { refuseMasks, refusePolicies } from './refusals.ts';
 
 /** Each is a scan of its own, and Trino limits the stages of a query. */
 const MAX_PARTS = 48;
@@ -63,8 +62,6 @@ export function planParts(question: Question, graph: JoinGraph): Part[] {
         share.home,
         columns.map(({ model }) => model),
       );
-      for (const name of [share.home, ...steps.map(({ to }) => to)]) refusePolicies(modelNamed(layer, name));
-      refuseMasks(layer, columns);
       return {
         ...rows,
         home: modelNamed(layer, share.home),

@@ -14,6 +14,7 @@ import {
 } from './filters.ts';
 import { type Found, lookUp } from './lookup.ts';
 import { type Clock, clockIn, type Period, readPeriod } from './moments.ts';
+import { restrictionOf } from './policies.ts';
 import { refuseUnsupportedMeasure } from './refusals.ts';
 import { withinPeriod } from './times.ts';
 
@@ -74,6 +75,8 @@ export function readQuestion(layer: SemanticLayer, query: SemanticQuery, now: nu
     .map((name) => lookUp(layer, name, 'dimension', 'measure'))
     .filter((found) => found.role === 'measure');
   const everyMeasure = distinct([...measures, ...mentioned]);
+  // A measure may read only other models, and is still its own model's to give or withhold.
+  for (const { model } of everyMeasure) restrictionOf(layer, model);
   for (const { model, member } of everyMeasure)
     refuseUnsupportedMeasure(layer, { model: model.name, measure: member.name });
   if (times.filter(({ compareDateRange }) => compareDateRange).length > 1)

@@ -1,10 +1,11 @@
 import type { Place } from '../../core/errors.ts';
 import type { TableName } from '../../core/sql/names.ts';
 import { quoteString } from '../../core/sql/quote.ts';
-import { identifier, printExpression } from '../formulas.ts';
+import { identifier } from '../formulas.ts';
 import type { Step } from '../join-paths.ts';
-import type { SemanticLayer, SemanticModel } from '../layer.ts';
+import type { ColumnReference, Join, SemanticLayer, SemanticModel } from '../layer.ts';
 import { modelNamed } from '../members.ts';
+import { joinCondition, restrictedRows, restrictionOf, trueKey } from './policies.ts';
 
 /** A declaration that the SQL relies on, and checks as it runs. If the data breaks it, Trino fails with `message`. */
 export interface Guard {
@@ -19,16 +20,34 @@ export class Relations {
   readonly guards: Guard[] = [];
   readonly reads = new Set<TableName>();
   readonly #layer: SemanticLayer;
+  readonly #now: number;
   /** The name of each WITH query, by its text. */
-  readonly #checked = new Map<string, string>();
+  readonly #queries = new Map<string, string>();
 
-  constructor(layer: SemanticLayer) {
+  constructor(layer: SemanticLayer, now: number) {
     this.#layer = layer;
+    this.#now = now;
   }
 
-  table({ table }: SemanticModel): string {
-    this.reads.add(table);
-    return printTable(table);
+  /** Its rows, as the layer's viewer may see them. */
+  table(model: SemanticModel): string {
+    this.reads.add(model.table);
+    const [table, policy] = [printTable(model.table), restrictionOf(this.#layer, model)];
+    if (!policy) return table;
+    return this.#named(
+      'visible',
+      model,
+      restrictedRows(this.#layer, model, policy, { table, now: this.#now }),
+    );
+  }
+
+  /** The columns that tell its rows apart. */
+  grainOf(model: SemanticModel): ColumnReference[] {
+    return this.#keys(model, model.grain);
+  }
+
+  on(join: Join): string {
+    return joinCondition(this.#layer, join);
   }
 
   /** Its rows, for SQL that tells them apart by their grain. */
@@ -53,28 +72,38 @@ export class Relations {
     const keys = declared ? join.keys?.target : join.keys?.own;
     if (!keys) return { relation: this.table(target), check: this.#singleMatch(step, guard) };
     // A NULL key matches nothing, so it may repeat.
-    const matchable = keys.map((key) => `${identifier(key)} IS NOT NULL`);
+    const matchable = this.#keys(target, keys).map(({ column }) => `${identifier(column)} IS NOT NULL`);
     return { relation: this.#unique(target, keys, matchable, guard) };
   }
 
   /** Empty, or lines that go before the query. */
   withClause(): string[] {
-    const queries = [...this.#checked].map(([text, name]) => `${name} AS (\n${text}\n)`);
+    const queries = [...this.#queries].map(([text, name]) => `${name} AS (\n${text}\n)`);
     return queries.length > 0 ? [`WITH ${queries.join(',\n')}`] : [];
   }
 
+  #keys({ name }: SemanticModel, columns: readonly string[]): ColumnReference[] {
+    return columns.map((column) => trueKey(this.#layer, { model: name, column }));
+  }
+
   #unique(model: SemanticModel, columns: readonly string[], only: readonly string[], guard: Guard): string {
-    const keys = columns.map(identifier).join(', ');
+    const keys = this.#keys(model, columns)
+      .map(({ column }) => identifier(column))
+      .join(', ');
     const values = columns.map((column) => `${column.replaceAll('%', '%%')} = %s`).join(' and ');
     const message = quoteString(`${guard.message} ${model.name} has %s rows with ${values}.`);
     const text = [
       `  SELECT * FROM (SELECT *, count(*) OVER (PARTITION BY ${keys}) AS ldk_copies FROM ${this.table(model)})`,
       `  WHERE IF(${['ldk_copies > 1', ...only].join(' AND ')},`,
-      `    fail(format(${message}, ldk_copies, ${keys})), true)`,
+      `    fail(format(${message}, ldk_copies, ${columns.map(identifier).join(', ')})), true)`,
     ].join('\n');
-    const name = this.#checked.get(text) ?? `checked_${this.#checked.size + 1}_${model.name}`;
-    this.#checked.set(text, name);
     this.guards.push(guard);
+    return this.#named('checked', model, text);
+  }
+
+  #named(purpose: string, model: SemanticModel, text: string): string {
+    const name = this.#queries.get(text) ?? `${purpose}_${this.#queries.size + 1}_${model.name}`;
+    this.#queries.set(text, name);
     return name;
   }
 
@@ -86,7 +115,7 @@ export class Relations {
     return [
       `(SELECT IF(max(matches) > 1, fail(format(${message}, max(matches))), true) FROM (`,
       `    SELECT count(*) AS matches FROM (SELECT *, row_number() OVER () AS ldk_row FROM ${source}) AS ${identifier(from)}`,
-      `    JOIN ${target} AS ${identifier(to)} ON ${printExpression(join.condition)} GROUP BY ldk_row))`,
+      `    JOIN ${target} AS ${identifier(to)} ON ${this.on(join)} GROUP BY ldk_row))`,
     ].join('\n');
   }
 }

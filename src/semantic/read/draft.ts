@@ -1,6 +1,7 @@
 import type { Place } from '../../core/errors.ts';
 import type { SqlTemplate } from '../../core/sql/fragment.ts';
 import type { CustomGranularity, Join, MeasureKind, Meta, Named, UnsupportedMember } from '../layer.ts';
+import type { Filter } from '../query.ts';
 
 /** What the files say, before any name in them is looked up. Plain JSON, so state can store it. */
 export interface Drafts {
@@ -25,13 +26,14 @@ export interface ModelDraft extends Named {
   readonly measures: readonly MeasureDraft[];
   readonly segments: readonly SegmentDraft[];
   readonly joins: readonly JoinDraft[];
-  readonly policies: readonly string[];
+  readonly policies: readonly PolicyDraft[];
+  readonly incomplete?: boolean | undefined;
   readonly unsupported: readonly UnsupportedMember[];
 }
 
 export interface DimensionDraft extends Named {
   readonly public: boolean;
-  readonly masked: boolean;
+  readonly mask?: SqlTemplate | undefined;
   readonly granularities: readonly CustomGranularity[];
 }
 
@@ -51,6 +53,11 @@ export interface SegmentDraft extends Named {
 export interface JoinDraft extends Named {
   readonly type: Join['type'];
   readonly expression: SqlTemplate;
+}
+
+export interface PolicyDraft extends Named {
+  readonly masked: readonly Mention[];
+  readonly filters: readonly Filter[];
 }
 
 export interface MetricDraft extends Named {

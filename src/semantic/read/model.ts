@@ -1,4 +1,3 @@
-import * as z from 'zod';
 import { UserError } from '../../core/errors.ts';
 import { tableKey } from '../../core/sql/names.ts';
 import { parseTableName } from '../../project/models/table-name.ts';
@@ -20,6 +19,7 @@ import {
 import { readGranularity } from './granularity.ts';
 import { readJoin } from './join.ts';
 import { BEHAVIOR_KEYS, behaviorOf, readMeasure } from './measure.ts';
+import { readPolicy } from './policy.ts';
 
 const sharedKeys = {
   ...metaKeys,
@@ -74,7 +74,7 @@ function readMembers(model: string, yaml: Yaml): Omit<ModelDraft, 'name' | 'meta
     measures: namedItems(yaml.at('measures')).map(([written, item]) => readMeasure(written, item)),
     segments: namedItems(yaml.at('segments')).map(([written, item]) => readSegment(written, item)),
     joins: namedItems(yaml.at('joins')).map(([target, item]) => readJoin(model, target, item)),
-    policies: itemsOf(yaml.at('policies')).map((item) => item.parse(z.looseObject({ group: text })).group),
+    policies: itemsOf(yaml.at('policies')).map(readPolicy),
     unsupported: [
       ...unsupported(yaml.at('rollups'), 'rollup'),
       ...unsupported(yaml.at('dimensions', 'proxies'), 'proxy dimension'),
@@ -96,15 +96,15 @@ function readDimensions(yaml: Yaml): Pick<ModelDraft, 'dimensions' | 'everyColum
 }
 
 function readDimension(yaml: Yaml): DimensionDraft {
-  if (!isMapping(yaml.value))
-    return { ...mention(yaml), meta: {}, public: true, masked: false, granularities: [] };
+  if (!isMapping(yaml.value)) return { ...mention(yaml), meta: {}, public: true, granularities: [] };
   const parsed = yaml.parse(dimensionSchema);
+  const mask = yaml.at('mask_expression');
   return {
     name: parsed.name,
     meta: metaOf(parsed, behaviorOf(yaml)?.value),
     place: yaml.place,
     public: parsed.public,
-    masked: parsed.mask_expression !== undefined,
+    mask: isAbsent(mask) ? undefined : mask.sql(),
     granularities: namedItems(yaml.at('granularities')).map(([written, item]) =>
       readGranularity(written, item),
     ),

@@ -3,6 +3,7 @@ import type { Context } from 'hono';
 import * as z from 'zod';
 import type { SemanticLayer } from '../../semantic/layer.ts';
 import { type Failure, failureOf } from '../failure.ts';
+import { groupOf } from '../http/group.ts';
 import { fields, parseJson, readJson, sendJson, urlParameters } from '../http/json.ts';
 import { Refusal, STATUSES } from '../refusal.ts';
 import { linksOf, RETRY_AFTER } from '../rest/links.ts';
@@ -25,7 +26,7 @@ const readRequest = fields(
   '{"query": "{ table { orders { count } } }"}',
 );
 
-const schemas = new WeakMap<SemanticLayer, { catalogue: Catalogue; schema: GraphQLSchema }>();
+const schemas = new WeakMap<SemanticLayer['models'], { catalogue: Catalogue; schema: GraphQLSchema }>();
 
 /** Answers GET and POST. Whatever fails is reported under `errors`, where GraphQL clients look. */
 export function graphqlHandler(service: Service): (c: Context) => Promise<Response> {
@@ -40,11 +41,12 @@ export function graphqlHandler(service: Service): (c: Context) => Promise<Respon
 async function answer(c: Context, service: Service): Promise<Response> {
   const { query, variables, operationName } = readRequest(await requestOf(c));
   const document = parseWithinLimits(query);
-  const current = await service.backend.current();
+  const backend = service.backend.as(groupOf(c));
+  const current = await backend.current();
   const { catalogue, schema } = schemaFor(current.layer);
   const errors = validate(schema, document, undefined, { maxErrors: MAX_ERRORS });
   if (errors.length > 0) return sendJson(c, { errors }, 400);
-  const resolver = new RootResolver(service, current, catalogue, variables ?? {});
+  const resolver = new RootResolver({ ...service, backend }, current, catalogue, variables ?? {});
   const result = await execute({
     schema,
     document,
@@ -69,7 +71,7 @@ async function requestOf(c: Context): Promise<unknown> {
 }
 
 function schemaFor(layer: SemanticLayer): { catalogue: Catalogue; schema: GraphQLSchema } {
-  const known = schemas.get(layer);
+  const known = schemas.get(layer.models);
   if (known) return known;
   const catalogue = catalogueOf(layer);
   if (catalogue.size === 0) {
@@ -77,7 +79,7 @@ function schemaFor(layer: SemanticLayer): { catalogue: Catalogue; schema: GraphQ
     throw new Refusal('NO_PLAN', 'The applied plan has no semantic model.', fix);
   }
   const built = { catalogue, schema: schemaOf(catalogue) };
-  schemas.set(layer, built);
+  schemas.set(layer.models, built);
   return built;
 }
 

@@ -41,7 +41,8 @@ export class RootResolver implements Resolver {
       model,
       variables: this.#variables,
     });
-    const { statement } = this.#service.statements.submit(semanticJob(this.#current, query));
+    const { statements, backend } = this.#service;
+    const { statement } = statements.submit(semanticJob(this.#current, query), backend.askedAs);
     await statement.wait(this.#service.maxWaitMs);
     if (statement.table) {
       const { hasMore = false, warnings = [] } = statement.table;

@@ -15,6 +15,12 @@ import type { Call, Kit, Tool } from './tool.ts';
 
 const TOOLS: readonly Tool[] = [about, catalog, lineage, quality, data, diff, run, activity];
 
+/** The others show sample rows and error messages, which no policy covers, or they write. */
+const GROUP_TOOLS: readonly Tool[] = [about, data];
+
+const GROUP_INSTRUCTIONS =
+  'A semantic layer, whose members are named `model.member`. Call `about` first, then `data` for numbers.';
+
 const INSTRUCTIONS =
   'A data project on Trino. SQL models are its tables, named `schema.table`. Semantic models and metrics sit on ' +
   'top of them, and their members are named `model.member`. Call `about` first, then `data` for numbers. ' +
@@ -37,9 +43,12 @@ export async function serveMcp(
   kit: Kit,
   { input, output, version, signal, reportBug }: Session,
 ): Promise<void> {
-  const server = new McpServer({ name: 'ldk', version }, { instructions: INSTRUCTIONS });
+  const [tools, instructions] = kit.backend.askedAs
+    ? [GROUP_TOOLS, GROUP_INSTRUCTIONS]
+    : [TOOLS, INSTRUCTIONS];
+  const server = new McpServer({ name: 'ldk', version }, { instructions });
   const calls = new Set<Promise<CallToolResult>>();
-  for (const tool of TOOLS) {
+  for (const tool of tools) {
     const { name, title, description, annotations } = tool;
     server.registerTool(
       name,

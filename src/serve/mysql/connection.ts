@@ -22,8 +22,13 @@ const COMMAND = {
   resetConnection: 0x1f,
 } as const;
 
+/** A client's user name is the group that it asks as. */
+export interface Sources extends Pick<Source, 'environment'> {
+  as(user: string): Source;
+}
+
 export interface Host extends Gate {
-  readonly source: Source;
+  readonly source: Sources;
   readonly reportBug: BugReporter;
   readonly kill: StatementContext['kill'];
   readonly handshakeMs: number;
@@ -117,7 +122,8 @@ export class Connection {
     this.running = new AbortController();
     const { signal } = this.running;
     try {
-      const result = await runStatement(text, session, { ...this.host, signal });
+      const source = this.host.source.as(session.user);
+      const result = await runStatement(text, session, { ...this.host, source, signal });
       return result ? resultPackets(result, encode) : [OK];
     } catch (error) {
       throw signal.aborted

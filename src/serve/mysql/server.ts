@@ -4,17 +4,16 @@ import type { Config } from '../../project/config/config.ts';
 import type { BugReporter } from '../failure.ts';
 import { loadIdentity } from './certificate.ts';
 import { Channel } from './channel.ts';
-import { Connection, type Host } from './connection.ts';
+import { Connection, type Host, type Sources } from './connection.ts';
 import { describeError, WireError } from './errors.ts';
 import { errorPacket } from './replies.ts';
-import type { Source } from './statements.ts';
 import { IDLE_SECONDS } from './variables.ts';
 
 const MAX_CONNECTIONS = 100;
 const HANDSHAKE_MS = 10_000;
 
 export interface MysqlOptions {
-  readonly backend: Source & { readonly config: Pick<Config, 'root'> };
+  readonly backend: Sources & { readonly config: Pick<Config, 'root'> };
   readonly host: string;
   /** 0: any that is free. */
   readonly port: number;

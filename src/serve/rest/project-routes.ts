@@ -1,7 +1,8 @@
 import { type Context, Hono } from 'hono';
 import * as z from 'zod';
 import type { Meta } from '../../semantic/layer.ts';
-import { listModels, type Member, type QueryableModel } from '../../semantic/members.ts';
+import { listGroups, listModels, type Member, type QueryableModel } from '../../semantic/members.ts';
+import { refuseGroups } from '../http/group.ts';
 import { fields, sendJson, urlParameters } from '../http/json.ts';
 import { logicalType } from '../logical-type.ts';
 import { aboutOf } from '../overview/about.ts';
@@ -35,9 +36,12 @@ export function projectRoutes({ backend, facts: loadFacts }: Service): Hono {
       const lineage = graphOf(facts);
       return sendJson(c, { ...aboutOf(facts, lineage), lineage });
     })
-    .get('/metadata/semantic', async (c) =>
-      sendJson(c, { models: listModels((await backend.current()).layer).map(describeModel) }),
-    )
+    .get('/metadata/semantic', async (c) => {
+      const { layer } = await backend.current();
+      return sendJson(c, { models: listModels(layer).map(describeModel), groups: listGroups(layer) });
+    })
+    .use('/quality/*', refuseGroups)
+    .use('/activity/*', refuseGroups)
     .get('/quality', byModel(qualityOf))
     .get(
       '/quality/checks',

@@ -1,4 +1,5 @@
 import { type Context, Hono } from 'hono';
+import { groupOf } from '../http/group.ts';
 import { sendJson, urlParameters } from '../http/json.ts';
 import { STATUSES } from '../refusal.ts';
 import type { Service } from '../service.ts';
@@ -10,20 +11,19 @@ import { fileOf, MEDIA_TYPES, readPart, readView, sendResult, type View } from '
 /** Poll, cancel, and fetch the result. */
 export function statementRoutes(service: Service): Hono {
   const { statements, maxWaitMs } = service;
+  const find = (c: Context): Statement => statements.find(c.req.param('id') ?? '', groupOf(c));
   return new Hono()
-    .get('/statement/:id', (c) => sendJson(c, describeStatement(statements.find(c.req.param('id')))))
+    .get('/statement/:id', (c) => sendJson(c, describeStatement(find(c))))
     .delete('/statement/:id', async (c) => {
-      const statement = statements.find(c.req.param('id'));
+      const statement = find(c);
       statement.cancel();
       await statement.wait(maxWaitMs);
       return sendJson(c, describeStatement(statement));
     })
-    .get('/statement/:id/result', (c) =>
-      sendRows(c, service, statements.find(c.req.param('id')), readView(urlParameters(c))),
-    )
+    .get('/statement/:id/result', (c) => sendRows(c, service, find(c), readView(urlParameters(c))))
     .get(`/statement/:id/result${PARQUET_SUFFIX}`, (c) => {
       const part = readPart(urlParameters(c));
-      return whenEnded(c, service, statements.find(c.req.param('id')), async (table) =>
+      return whenEnded(c, service, find(c), async (table) =>
         c.body(await toParquet(fileOf(c, table, part)), 200, { 'Content-Type': MEDIA_TYPES.parquet }),
       );
     });

@@ -5,6 +5,7 @@ import { UserError } from '../../core/errors.ts';
 import { findNamed } from '../../semantic/layer.ts';
 import { metricQuery } from '../../semantic/metric-query.ts';
 import { parseQuery } from '../../semantic/query.ts';
+import { groupOf, refuseGroups } from '../http/group.ts';
 import { fields, readJson, sendJson, urlParameters } from '../http/json.ts';
 import { nativeJob, semanticJob, semanticSqlJob } from '../jobs.ts';
 import { refuseAs } from '../refusal.ts';
@@ -73,18 +74,19 @@ export function submitRoutes(service: Service): Hono {
   const post = (jobOf: (c: Context) => Promise<Job>) => async (c: Context) =>
     submit(c, service, readDelivery(urlParameters(c)), await jobOf(c));
   return new Hono()
+    .use('/statement', refuseGroups)
     .post(
       '/semantic/rest',
       post(async (c) => {
         const { query, ttl_minutes } = readSemantic(await readJson(c));
-        return semanticJob(await backend.current(), parseQuery(query), ttl_minutes);
+        return semanticJob(await backend.as(groupOf(c)).current(), parseQuery(query), ttl_minutes);
       }),
     )
     .post(
       '/semantic/sql',
       post(async (c) => {
         const { sql, ttl_minutes } = readSemanticSql(await readJson(c));
-        return semanticSqlJob(await backend.current(), sql, ttl_minutes);
+        return semanticSqlJob(await backend.as(groupOf(c)).current(), sql, ttl_minutes);
       }),
     )
     .get('/metric/:name', async (c) => {
@@ -106,7 +108,7 @@ export function submitRoutes(service: Service): Hono {
 
 async function metricJob(c: Context, { backend }: Service, request: MetricRequest): Promise<Job> {
   const name = c.req.param('name') ?? '';
-  const current = await backend.current();
+  const current = await backend.as(groupOf(c)).current();
   try {
     return semanticJob(current, metricQuery(current.layer, name, request), request.ttl_minutes);
   } catch (error) {
@@ -127,7 +129,7 @@ function submit(
       fix: "Add wait=true, or give the format to the result's link.",
     });
   }
-  const { statement, strategy } = service.statements.submit(job);
+  const { statement, strategy } = service.statements.submit(job, groupOf(c));
   if (wait) return sendRows(c, service, statement, { format });
   return sendJson(c, { ...describeStatement(statement), strategy }, 202, {
     Location: linksOf(statement.id).self.href,

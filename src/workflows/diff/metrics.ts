@@ -14,6 +14,7 @@ import { overModels, type Published } from '../../engine/published.ts';
 import { answerQuery } from '../../semantic/answer.ts';
 import { type CompiledQuery, compileQuery } from '../../semantic/compile.ts';
 import { findNamed, type SemanticLayer } from '../../semantic/layer.ts';
+import { withoutPolicies } from '../../semantic/members.ts';
 import { metricQuery } from '../../semantic/metric-query.ts';
 import { maskValue } from './mask.ts';
 import { diffRelations } from './tables.ts';
@@ -151,11 +152,14 @@ async function periodsOf(
 
 function totalQuery(layer: SemanticLayer, name: string): CompiledQuery | undefined {
   const metric = findNamed(layer.metrics, name);
-  return metric && compileQuery(layer, { measures: [`${metric.name}.measure`] }, { now: Date.now() });
+  return (
+    metric &&
+    compileQuery(withoutPolicies(layer), { measures: [`${metric.name}.measure`] }, { now: Date.now() })
+  );
 }
 
 function periodQuery(layer: SemanticLayer, name: string): CompiledQuery | undefined {
   if (!findNamed(layer.metrics, name)?.ts) return undefined;
   const query = { ...metricQuery(layer, name, {}), order: [], limit: Infinity };
-  return compileQuery(layer, query, { now: Date.now() });
+  return compileQuery(withoutPolicies(layer), query, { now: Date.now() });
 }

@@ -41,6 +41,8 @@ export interface Cluster {
     parameters?: readonly Parameter[],
     options?: Cancellable,
   ): Promise<QueryResult<R>>;
+  /** Asks the applied semantic layer. `query` is the query object of REST, such as `{ measures: ['orders.count'] }`. */
+  ask<R = Row>(query: object, options?: AskOptions): Promise<Answer<R>>;
   /** Writes all of `data` to `schema.table` or `catalog.schema.table`, or nothing. A new table is created. */
   ingest(table: string, data: Data, options?: IngestOptions): Promise<IngestResult>;
   /** Stops the cluster, for every process that uses it. The data stays. */
@@ -69,6 +71,19 @@ export interface QueryResult<R = Row> {
   readonly rows: R[];
   /** For a statement that changes rows: how many. */
   readonly changed?: number;
+}
+
+export interface AskOptions extends Cancellable {
+  /** The group whose policies apply, as with `ldk query --as`. */
+  readonly as?: string | undefined;
+  /** By default the project's, which is usually `prod`. */
+  readonly environment?: string | undefined;
+}
+
+export interface Answer<R = Row> extends QueryResult<R> {
+  /** How many rows there are without the limit and the offset, if the query asked for its `total`. */
+  readonly total?: number | undefined;
+  readonly warnings: readonly string[];
 }
 
 /** Objects whose keys name the columns, arrays together with the columns' names, or a file. */

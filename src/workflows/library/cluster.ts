@@ -6,7 +6,7 @@ import { UserError } from '../../core/errors.ts';
 import { withLock } from '../../core/lock.ts';
 import type { Result } from '../../core/trino/trino.ts';
 import type { Config } from '../../project/config/config.ts';
-import type { AttachOptions, Cancellable, Cluster, Parameter, QueryResult } from './api.ts';
+import type { AskOptions, AttachOptions, Cancellable, Cluster, Parameter, QueryResult } from './api.ts';
 import { bindParameters } from './parameters.ts';
 import { taskFor } from './task.ts';
 
@@ -37,6 +37,12 @@ export function openCluster(config: Config, local: LocalCluster, log: AttachOpti
       if (signal && result.updateType) session = trino.withSession({ signal: lasting.signal });
       return withNamedRows<R>(result);
     },
+    async ask<R>(query: object, options: AskOptions = {}) {
+      await requireSameCluster();
+      const { askLayer } = await import('./ask.ts');
+      const { columns, rows, total, warnings } = await askLayer(config, fresh, query, { ...options, log });
+      return { ...withNamedRows<R>({ columns, rows }), total, warnings };
+    },
     async ingest(table, data, options = {}) {
       await requireSameCluster();
       const { ingestData } = await import('./ingest.ts');
@@ -48,7 +54,11 @@ export function openCluster(config: Config, local: LocalCluster, log: AttachOpti
   };
 }
 
-function withNamedRows<R>({ columns, rows, updateCount }: Result): QueryResult<R> {
+function withNamedRows<R>({
+  columns,
+  rows,
+  updateCount,
+}: Pick<Result, 'columns' | 'rows' | 'updateCount'>): QueryResult<R> {
   const names = columns.map(({ name }) => name);
   const repeated = names.find((name, index) => names.indexOf(name) !== index);
   if (repeated !== undefined) {

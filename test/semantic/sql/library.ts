@@ -14,7 +14,6 @@ function dimensions(types: Record<string, string>): Dimension[] {
     public: name !== 'secret',
     column: name,
     type,
-    masked: false,
     granularities: [],
   }));
 }

@@ -1,0 +1,24 @@
+import type { AppliedLayer } from './records.ts';
+
+/** A semantic model or its draft, from when ldk noted these features only in order to refuse them. */
+interface OlderModel {
+  readonly dimensions: readonly { readonly masked?: boolean }[];
+  readonly policies: readonly unknown[];
+}
+
+/** A stored layer in today's shape. A plan of the same files then finds no change, unless they use such a feature. */
+export function upgradedLayer({ drafts, layer }: AppliedLayer): AppliedLayer {
+  return {
+    drafts: { ...drafts, models: drafts.models.map(upgraded) },
+    layer: { ...layer, models: layer.models.map(upgraded) },
+  };
+}
+
+function upgraded<T extends object>(stored: T): T {
+  const { dimensions, policies } = stored as OlderModel;
+  return {
+    ...stored,
+    dimensions: dimensions.map(({ masked: _, ...dimension }) => dimension),
+    ...(policies.some((policy) => typeof policy === 'string') && { policies: [], incomplete: true }),
+  };
+}
