@@ -3,6 +3,7 @@ import { resolve } from 'node:path';
 import type { UserError } from '../core/errors.ts';
 import { exitAsInterrupted, onStopSignal } from '../core/signals.ts';
 import { exactJson } from '../core/trino/value-text.ts';
+import { reportInstallsTo } from '../project/python/environment.ts';
 import { recoverRestoreNear } from '../workflows/snapshot/recover.ts';
 import type { Call, CommandContext } from './command.ts';
 import { loadCommand } from './commands.ts';
@@ -44,6 +45,7 @@ export async function execute({ program, name, flags, args }: Call): Promise<voi
     setTimeout(exitAsInterrupted, CLEAN_UP_GRACE_MS).unref();
   };
   onStopSignal(stop);
+  reportInstallsTo(context.progress);
   stdout.on('error', (error) => {
     cutOutput ??= cutOutputError(error);
     interrupt.abort();

@@ -54,7 +54,7 @@ export async function handOverUp(
 
 async function checkRequest(context: CommandContext, request: ExternalRequest): Promise<Handover> {
   const { root, engine, command, environment } = request;
-  const [config, settings] = [await loadConfig(root), await loadSettings(root)];
+  const [config, settings] = [await loadConfig(root, undefined, engine), await loadSettings(root)];
   const flags: Flags = { ...request.options, engine: undefined };
   const args = programArguments(
     engine,

@@ -7,6 +7,9 @@ export interface Place {
   readonly column?: number;
 }
 
+/** A place in SQL that was translated says which line it became. As a symbol, it stays out of JSON. */
+export const TRANSLATED_LINE: unique symbol = Symbol('translated line');
+
 interface UserErrorFacts {
   readonly code: ErrorCode;
   /** What the user should do next. */
@@ -17,6 +20,8 @@ interface UserErrorFacts {
   /** 1: the project, data or cluster failed. 2: the command was used wrongly. Or another engine's status. */
   readonly exitCode?: number;
   readonly cause?: unknown;
+  /** The file that cannot be used because of it, where `place` may be in another, such as a macro's. */
+  readonly stops?: string | undefined;
 }
 
 /** A fault that the user can mend. Any other error that reaches the top is a bug in ldk. */
@@ -26,14 +31,19 @@ export class UserError extends Error {
   readonly place: Place | undefined;
   readonly details: readonly string[];
   readonly exitCode: number;
+  readonly stops: string | undefined;
 
   constructor(message: string, facts: UserErrorFacts) {
     super(message, { cause: facts.cause });
     this.name = 'UserError';
     this.code = facts.code;
     this.fix = facts.fix;
-    this.place = facts.place;
-    this.details = facts.details ?? [];
+    const { [TRANSLATED_LINE]: translated, ...place } = { ...facts.place } as Place & {
+      [TRANSLATED_LINE]?: string;
+    };
+    this.place = facts.place && place;
+    this.details = [...(translated ? [translated] : []), ...(facts.details ?? [])];
+    this.stops = facts.stops;
     this.exitCode = facts.exitCode ?? 1;
   }
 }

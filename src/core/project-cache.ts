@@ -38,7 +38,7 @@ export function projectCacheFile(name: string, root: string): string {
   return join(userCacheDir(), name, `${digest(root)}.json`);
 }
 
-function unlessFailed<T>(act: () => T): T | undefined {
+export function unlessFailed<T>(act: () => T): T | undefined {
   try {
     return act();
   } catch {

@@ -1,22 +1,24 @@
-import { formatPlace, type Place, UserError } from '../core/errors.ts';
+import { asUserError, formatPlace, type Place, UserError } from '../core/errors.ts';
 import { killable } from '../core/signals.ts';
 import { renderStatements } from '../core/sql/render.ts';
 import { count } from '../core/words.ts';
 import { type AuditDefinition, readAuditFile } from './audits/file.ts';
 import { standaloneAudit } from './audits/use.ts';
 import { type Config, loadConfig } from './config/config.ts';
-import { refusedFiles } from './files/foreign-files.ts';
 import { listFiles } from './files/list.ts';
 import { withinEmbeddingLimits } from './models/embedded-size.ts';
 import { externalModelFiles, readExternalModels } from './models/external-models.ts';
 import { sortModels } from './models/graph.ts';
-import { type ModelDefaults, readModelDefaults } from './models/header/defaults.ts';
+import { NO_DEFAULTS, readModelDefaults } from './models/header/defaults.ts';
 import { NO_LOCALS, SAMPLE_MOMENT, scopeFor } from './models/loading.ts';
 import type { ExternalModel, Model, StandaloneAudit } from './models/model.ts';
 import { type ModelDraft, readModelFile, type SharedInputs } from './models/read.ts';
 import { macroContext } from './models/scope.ts';
 import { withUpstreamColumns } from './models/upstream-columns.ts';
 import { attempt, keepProblem } from './problems.ts';
+import { foreignDialect } from './python/needs-python.ts';
+import { translatedAudits, translatedModels, translationFaults } from './python/read-translated.ts';
+import { type Translation, translateProject } from './python/translation.ts';
 import { maskError, sqlMask } from './secrets.ts';
 
 export interface Project {
@@ -28,12 +30,6 @@ export interface Project {
   readonly externalModels: readonly ExternalModel[];
 }
 
-const NO_DEFAULTS: ModelDefaults = {
-  properties: new Map(),
-  preStatements: [],
-  postStatements: [],
-  onVirtualUpdate: [],
-};
 const LISTED_PROBLEMS = 10;
 
 export async function loadProject(root: string, remoteGateway?: string): Promise<Project> {
@@ -53,25 +49,35 @@ export function throwProblems([first, ...others]: readonly UserError[]): void {
   throw new UserError(first.message, { ...first, details: [...first.details, heading, ...lines] });
 }
 
-/** All that can be read, and a problem for each file that cannot. It throws only if config.yaml is unreadable. */
+/** All that can be read, and a problem for each file that cannot. It throws only if the config is unreadable, or Python fails. */
 export async function readProject(
   root: string,
   remoteGateway?: string,
 ): Promise<{ project: Project; problems: UserError[] }> {
   const config = await loadConfig(root, remoteGateway);
-  const problems = [...config.engineProblems, ...refusedFiles(config)];
+  const problems = [...config.engineProblems];
+  const translation = await translateProject(config).catch((error) => {
+    throw maskError(asUserError(error), sqlMask(config));
+  });
+  problems.push(...translationFaults(translation, root));
   checkHooks(config, problems);
-  const defaults = attempt(problems, () => readModelDefaults(config)) ?? NO_DEFAULTS;
-  const shared = { config, defaults, audits: readAudits(config, problems) };
+  const defaults = foreignDialect(config) ? undefined : attempt(problems, () => readModelDefaults(config));
+  const shared = {
+    config,
+    defaults: defaults ?? NO_DEFAULTS,
+    audits: readAudits(config, translation, problems),
+  };
   const standaloneAudits = [...shared.audits.values()]
     .filter(({ standalone, skip }) => standalone && !skip)
     .flatMap((audit) => attempt(problems, () => standaloneAudit(audit, config)) ?? []);
   const found = await killable(() =>
-    listFiles(config, 'models', ['.sql']).flatMap(
-      (file) => attempt(problems, () => readModelFile(file, shared)) ?? [],
-    ),
+    listFiles(config, 'models', ['.sql', '.py']).flatMap((file) => {
+      const translated = translation[file];
+      if (translated) return translatedModels(file, translated, shared, problems);
+      return /\.sql$/i.test(file) ? (attempt(problems, () => readModelFile(file, shared)) ?? []) : [];
+    }),
   );
-  const all = [...found, ...(await readExternals(shared, problems))];
+  const all = [...found, ...(await readExternals(shared, translation, problems))];
   const declared = withoutDuplicates(all, (entry) => ('model' in entry ? entry.model : entry), problems);
   const drafts = declared.filter((entry) => 'model' in entry);
   const { ordered, cycles } = sortModels(linkStatements(drafts));
@@ -99,10 +105,17 @@ function checkHooks(config: Config, problems: UserError[]): void {
   }
 }
 
-function readAudits(config: Config, problems: UserError[]): Map<string, AuditDefinition> {
-  const audits = listFiles(config, 'audits', ['.sql']).flatMap(
-    (file) => attempt(problems, () => readAuditFile(file, config)) ?? [],
-  );
+function readAudits(
+  config: Config,
+  translation: Translation,
+  problems: UserError[],
+): Map<string, AuditDefinition> {
+  const audits = listFiles(config, 'audits', ['.sql']).flatMap((file) => {
+    const translated = translation[file];
+    const read = (): AuditDefinition[] =>
+      translated ? translatedAudits(file, translated, config) : readAuditFile(file, config);
+    return attempt(problems, read) ?? [];
+  });
   const unique = withoutDuplicates(
     audits,
     ({ name, place }) => ({ key: `The audit ${name}`, place }),
@@ -112,10 +125,17 @@ function readAudits(config: Config, problems: UserError[]): Map<string, AuditDef
 }
 
 /** A later declaration of a table replaces an earlier one. */
-async function readExternals(shared: SharedInputs, problems: UserError[]): Promise<ExternalModel[]> {
+async function readExternals(
+  shared: SharedInputs,
+  translation: Translation,
+  problems: UserError[],
+): Promise<ExternalModel[]> {
   const byKey = new Map<string, ExternalModel>();
   for (const file of externalModelFiles(shared.config)) {
-    const models = await readExternalModels(file, shared).catch((error) => keepProblem(problems, error));
+    const translated = translation[file];
+    const models = translated
+      ? (translatedModels(file, translated, shared, problems) as ExternalModel[])
+      : await readExternalModels(file, shared).catch((error) => keepProblem(problems, error));
     for (const model of models ?? []) byKey.set(model.key, model);
   }
   return [...byKey.values()];
@@ -163,7 +183,7 @@ function linkStatements(drafts: readonly ModelDraft[]): Model[] {
 /** A fault in `model_defaults` strikes every model, and is reported once. No message shows an environment value. */
 function presentable(problems: readonly UserError[], config: Config): UserError[] {
   const unique = new Map(
-    problems.map((problem) => [JSON.stringify([problem.place, problem.message]), problem]),
+    problems.map((problem) => [JSON.stringify([problem.place, problem.message, problem.stops]), problem]),
   );
   const mask = sqlMask(config);
   return [...unique.values()].map((problem) => maskError(problem, mask));

@@ -42,11 +42,12 @@ export function sqlSettings({ variables, yaml, gatewayYaml }: Config): Yaml[] {
 }
 
 export function maskError(error: UserError, mask: Mask): UserError {
-  const { place, exitCode } = error;
+  const { place, exitCode, stops } = error;
   return new UserError(mask(error.message), {
     code: error.code,
     place,
     exitCode,
+    stops,
     fix: error.fix,
     details: error.details.map(mask),
   });

@@ -143,10 +143,6 @@ test.each([
   [{ 'config.yaml': 'before_all: gone.sql' }, /^config.yaml:1 There is no file gone.sql/],
   [{ 'config.yaml': 'after_all: SELECT @nope' }, /^config.yaml:1 .*nope/],
   [{ 'config.yaml': 'model_defaults: { strat: 2026-01-01 }' }, /Did you mean start/],
-  [{ 'config.py': 'config = Config()' }, /^config.py .*Python configuration/],
-  [{ 'models/a.py': 'import x' }, /^models\/a.py .*Python models/],
-  [{ 'macros/__init__.py': 'def f(): pass' }, /Python macros/],
-  [{ 'signals/s.py': 'def f(): pass' }, /Python signals/],
   [{ 'macros/m.sql': '\n{% macro f() %}1' }, /^macros\/m.sql:2 .*never ends/],
 ])('the config loads, and the project does not: %j', async (files, expected) => {
   const root = folderWith(files);

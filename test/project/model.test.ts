@@ -282,7 +282,7 @@ test.each([
   ['cron @daily', /in single quotes/],
   ["cron_tz 'Paris'", /time zone/],
   ["cron '@hourly', interval_unit day", /allow_partials/],
-  ['dialect snowflake', /snowflake dialect.*--engine/],
+  ['dialect trinio', /trinio dialect.*--engine/],
   ['kind MANAGED', /MANAGED.*--engine/],
   ['kind INCREMENTAL_UNMANAGED (lookback 1)', /lookback/],
   ['kind INCREMENTAL_UNMANAGED, allow_partials true', /append the same rows again/],

@@ -41,24 +41,24 @@ test("every file's problem is reported in one go, beside what did load", async (
     'models/b.sql': view('s.b', 's.a'),
     'models/c.sql': view('lakehouse.S.A'),
     'models/d.sql': 'MODEL (name s.d',
-    'models/e.py': 'import x',
   });
   const { project, problems } = await readProject(root);
   expect(project.models).toHaveLength(2);
   expect(problems.map(({ place, message }) => `${place.file} ${message}`)).toEqual([
-    "models/e.py ldk's engine does not support Python models.",
     'audits/bad.sql This statement belongs to no audit.',
     'models/d.sql This ( is never closed.',
     'external_models.yaml Unknown key 0.nme.',
     'models/c.sql lakehouse.s.a is already defined at models/a.sql:1:1.',
     'models/a.sql Models read each other in a loop: lakehouse.s.a -> lakehouse.s.b -> lakehouse.s.a.',
   ]);
-  expect(await refusal(() => loadProject(root))).toMatch(/Python models.*5 more problems.*audits\/bad.sql:1/);
+  expect(await refusal(() => loadProject(root))).toMatch(
+    /audits\/bad.sql:1.*4 more problems.*models\/d.sql:1/,
+  );
 });
 
 test('a fault in model_defaults is reported once', async () => {
   const root = folderWith({
-    'config.yaml': 'model_defaults:\n  dialect: duckdb',
+    'config.yaml': 'model_defaults:\n  cron: never',
     'models/a.sql': view('s.a'),
     'models/b.sql': view('s.b'),
   });
@@ -133,7 +133,7 @@ describe('audits', () => {
     ['AUDIT (name a, standalone true, blocking true); SELECT 1', /cannot block/],
     ["AUDIT (name a, cron '@daily'); SELECT 1", /cron would have no effect/],
     ["AUDIT (name a, standalone true, cron 'often'); SELECT 1", /not a valid cron/],
-    ['AUDIT (name a, dialect spark); SELECT 1', /spark dialect/],
+    ['AUDIT (name a, dialect trinio); SELECT 1', /trinio dialect/],
   ])('refuses the file %j', async (sql, expected) => {
     expect(await refusal(() => projectWith({ 'audits/a.sql': sql }))).toMatch(expected);
   });

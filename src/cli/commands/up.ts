@@ -69,7 +69,7 @@ async function up(
     engine && (await (await import('../hand-over.ts')).handOverUp(context, root, engine, options));
   const checked = options.models && !engine ? await loadCheckedProject(root, progress, options) : undefined;
   const project = checked?.project;
-  const config = project?.config ?? (await loadConfig(root));
+  const config = project?.config ?? (await loadConfig(root, undefined, options.engine));
   const onPlan = async (plan: PreparedPlan): Promise<void> => {
     await showPlan(context, plan);
     await askAboutDevEdits(context, plan);

@@ -5,6 +5,23 @@ export interface SqlTemplate {
   readonly text: string;
   /** Where `text` starts. */
   readonly place: Required<Place>;
+  /** Only if it is in another dialect or calls Python, so that SQLMesh must render it. */
+  readonly foreign?: ForeignSql;
+}
+
+/** What is known of such SQL without rendering it. Its `@DEF`s and the macros that it calls count as a part of it. */
+export interface ForeignSql {
+  readonly dialect: string;
+  /** Of its source without comments and layout, so that it does not depend on the version of SQLMesh. */
+  readonly digest: string;
+  /** Those that it may read: the project's by name, and the environment's as `$NAME`. */
+  readonly variables: readonly string[];
+  /** The parts of the moment that it names. */
+  readonly reads: readonly ('stage' | 'window' | 'executionTime' | 'environment')[];
+  /** Whether it calls Python. */
+  readonly hasCode: boolean;
+  /** All else that SQLMesh needs: the macros' source and the columns of the tables that it reads. */
+  readonly context: { readonly role: 'query' | 'statement' | 'audit'; readonly [key: string]: unknown };
 }
 
 /** SQL ready for Trino that remembers which parts came from a user's file. */

@@ -1,6 +1,6 @@
 import { type Place, UserError } from '../errors.ts';
 import { didYouMean } from '../words.ts';
-import type { SqlTemplate } from './fragment.ts';
+import type { ForeignSql, SqlTemplate } from './fragment.ts';
 import type { TableName } from './names.ts';
 
 /** Half-open, in milliseconds since the epoch, UTC. */
@@ -34,6 +34,8 @@ export interface MacroContext extends Moment {
   readonly bindings: Readonly<Record<string, SqlTemplate>>;
   /** `@DEF(...)` statements, in order, which beat `bindings`. Then Jinja macros from macros/. */
   readonly definitions: readonly SqlTemplate[];
+  /** Has SQLMesh render a template, to statements in Trino's dialect. */
+  readonly translate?: (template: SqlTemplate, foreign: ForeignSql, context: MacroContext) => string[];
   /** Of a table, by the parts of its name, if they are known. */
   readonly columnsOf?: (parts: readonly string[]) => readonly string[] | undefined;
   /** Set while a model is first read, to find its parents. A plain `*` then stands for their columns. */

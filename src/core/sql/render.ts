@@ -1,7 +1,7 @@
-import { UserError } from '../errors.ts';
+import { TRANSLATED_LINE, UserError } from '../errors.ts';
 import { expandStars } from './dialect/star-modifiers.ts';
 import { toTrino } from './dialect/to-trino.ts';
-import type { SqlTemplate } from './fragment.ts';
+import type { ForeignSql, SqlTemplate } from './fragment.ts';
 import { type Token, type Tokens, tokenize } from './lexer.ts';
 import type { MacroContext } from './macro-context.ts';
 import { expand, expandStatement } from './macros/expand.ts';
@@ -33,6 +33,7 @@ function render(
   context: MacroContext,
   expandOne: (statement: Nodes, scope: Scope) => readonly Nodes[],
 ): Tokens[] {
+  if (template.foreign) return translated(template, template.foreign, context);
   let scope = withDefinitions(
     emptyScope(context),
     context.definitions.map((text) => nest(tokenize(text))),
@@ -46,6 +47,26 @@ function render(
     return expandOne(statement, scope)
       .filter((nodes) => nodes.length > 0)
       .map((nodes) => keepEnding(tokens, flatten(toTrino(expandStars(nodes, context), context))));
+  });
+}
+
+/** It still goes through `toTrino`, which stops a test's clock and makes a window's end exact. */
+function translated(template: SqlTemplate, foreign: ForeignSql, context: MacroContext): Tokens[] {
+  if (!context.translate) throw new Error('This context cannot render foreign SQL.');
+  const { thisModel } = context;
+  const subject =
+    thisModel && foreign.context.role !== 'audit' ? `${thisModel.schema}.${thisModel.table}` : 'It';
+  return context.translate(template, foreign, context).flatMap((text) => {
+    const places = text.split('\n').map((line) => ({
+      ...template.place,
+      [TRANSLATED_LINE]: `${subject}, as translated for Trino: ${line.trim()}`,
+    }));
+    const tokens = tokenize({ text, place: { ...template.place, line: 1 } }).map((token) => ({
+      ...token,
+      place: places[token.place.line - 1] ?? template.place,
+      generated: true,
+    }));
+    return splitTokens(tokens).map((statement) => flatten(toTrino(nest(statement), context)));
   });
 }
 
@@ -64,6 +85,7 @@ function keepEnding(written: Tokens, rendered: Token[]): Tokens {
 
 /** The lower-case names that `template` may read. It may list more, but never fewer. */
 export function variablesUsed(template: SqlTemplate): string[] {
+  if (template.foreign) return [...template.foreign.variables];
   const tokens = tokenize(template);
   const readsStrings = tokens.some(
     ({ key }, index) => ['@SQL', '@RESOLVE_TEMPLATE'].includes(key) && tokens[index + 1]?.key === '(',

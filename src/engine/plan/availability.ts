@@ -43,11 +43,13 @@ export function keepsEveryWindow({ kind, preStatements, postStatements, scope }:
   const statements = [...preStatements, ...postStatements];
   const trims =
     statements.length > 0 && mentions(/\b(?:delete|truncate|merge|update|replace)\b/i, statements, scope);
-  return seedOf(kind) !== undefined || (hasIndependentWindows(kind) && !trims);
+  const mayTrim = trims || statements.some(({ foreign }) => foreign?.hasCode);
+  return seedOf(kind) !== undefined || (hasIndependentWindows(kind) && !mayTrim);
 }
 
 function namesWindow({ kind, query, scope }: Model): boolean {
-  return hasIndependentWindows(kind) || mentions(/@\{?(start|end)_/i, [query], scope);
+  const isNamed = query?.foreign?.reads.includes('window') ?? mentions(/@\{?(start|end)_/i, [query], scope);
+  return hasIndependentWindows(kind) || isNamed;
 }
 
 /** In the SQL itself, or in a macro that it may use. */

@@ -1,5 +1,5 @@
 import { digest } from '../../core/digest.ts';
-import type { SqlTemplate } from '../../core/sql/fragment.ts';
+import type { ForeignSql, SqlTemplate } from '../../core/sql/fragment.ts';
 import { tokenize } from '../../core/sql/lexer.ts';
 import { jinjaMacroName } from '../../core/sql/macros/jinja-macros.ts';
 import { canonicalText } from '../../core/sql/print.ts';
@@ -50,17 +50,24 @@ export function hasMacroArguments(use: AuditUse): boolean {
 
 function dataAspects(model: Model, config: Config, fixtures: ReadonlyMap<string, string>): object {
   const { kind } = model;
+  // Not the SQL that SQLMesh makes of it, or another version of SQLMesh would rebuild the model.
+  const sourceOf = ({ digest: source, variables }: ForeignSql): string => {
+    const values = sampleContext(model, config, 'evaluating').variables;
+    return digest([source, variables.map((name) => values[name])]);
+  };
   const statements = (templates: readonly SqlTemplate[]): string[][] =>
     (['creating', 'evaluating'] as const).map((stage) =>
-      templates
-        .flatMap((each) => renderStatements(each, sampleContext(model, config, stage)))
-        .map(canonicalText),
+      templates.flatMap((each) =>
+        each.foreign
+          ? sourceOf(each.foreign)
+          : renderStatements(each, sampleContext(model, config, stage)).map(canonicalText),
+      ),
     );
   return {
     kind: kind.name,
     'kind options': kindOptions(model),
     'seed file': seedOf(kind)?.contentDigest,
-    query: canonicalQuery(model, config),
+    query: model.query?.foreign ? sourceOf(model.query.foreign) : canonicalQuery(model, config),
     'conditional SQL':
       branchesOnTime(model) || namesEnvironment(model)
         ? [model.query, model.scope, model.preStatements, model.postStatements]
@@ -83,6 +90,7 @@ function kindOptions({ kind, schedule }: Model): unknown {
 
 /** One sample moment cannot see an edit to a branch that is taken only at other times. */
 function branchesOnTime({ query, scope }: Model): boolean {
+  if (query?.foreign) return false;
   const text = [query, ...scope.definitions].map((template) => template?.text).join('\n');
   const macros = scope.definitions.filter(jinjaMacroName);
   const passesTime = /\{\{[^}]*\([^}]*\b(start|end|execution|latest)_/.test(text);
@@ -99,7 +107,11 @@ function namesEnvironment({ query, scope, preStatements, postStatements }: Model
     ...preStatements,
     ...postStatements,
   ];
-  return templates.some((template) => /(@\{?|\{[{%][^}]*\b)this_env\b/i.test(template?.text ?? ''));
+  return templates.some(
+    (template) =>
+      template?.foreign?.reads.includes('environment') ||
+      /(@\{?|\{[{%][^}]*\b)this_env\b/i.test(template?.text ?? ''),
+  );
 }
 
 function metadataAspects(model: Model): object {
@@ -135,7 +147,7 @@ function digestEach(aspects: object): Aspects {
 /** Where something stands in its file, and how its SQL is laid out, are no part of its meaning. */
 function withoutLayout(key: string, value: unknown): unknown {
   if (key === 'place' && typeof value === 'object' && value !== null && 'file' in value) return undefined;
-  return isTemplate(value) ? canonicalText(tokenize(value)) : value;
+  return isTemplate(value) ? (value.foreign?.digest ?? canonicalText(tokenize(value))) : value;
 }
 
 function isTemplate(value: unknown): value is SqlTemplate {

@@ -41,7 +41,7 @@ export async function loadCheckedProject(
 ): Promise<CheckedProject> {
   const { project, problems } = await readProject(root, gateway);
   const unread = problems.filter(
-    ({ place }) => keepGoing && /^models\/.*\.(sql|py)$/.test(place?.file ?? ''),
+    ({ place, stops = place?.file ?? '' }) => keepGoing && /^models\/.*\.(sql|py)$/.test(stops),
   );
   throwProblems(problems.filter((problem) => !unread.includes(problem)));
   const faults = new Map(
@@ -81,9 +81,9 @@ export async function loadCheckedProject(
 }
 
 /** The keys of the models in the problem's file, or else that file. */
-function modelsAt({ models }: Project, { place }: UserError): string[] {
-  const keys = models.flatMap((model) => (model.place.file === place?.file ? model.key : []));
-  return keys.length > 0 ? keys : [place?.file ?? ''];
+function modelsAt({ models }: Project, { place, stops = place?.file ?? '' }: UserError): string[] {
+  const keys = models.flatMap((model) => (model.place.file === stops ? model.key : []));
+  return keys.length > 0 ? keys : [stops];
 }
 
 /** A test may be of a model that could not be read. */

@@ -148,5 +148,5 @@ function describeProbe(
 /** One sample moment cannot see an edit to a branch that is taken only at other times. */
 function writtenSql({ arguments: given, custom }: Pick<AuditUse, 'arguments' | 'custom'>): string[] {
   const templates = [...Object.values(given), ...(custom ? [custom.query, ...custom.scope.definitions] : [])];
-  return templates.map((template) => canonicalText(tokenize(template)));
+  return templates.map((template) => template.foreign?.digest ?? canonicalText(tokenize(template)));
 }

@@ -1,8 +1,11 @@
-import { type Place, UserError, unsupported } from '../../core/errors.ts';
+import { type Place, UserError } from '../../core/errors.ts';
 import type { SqlTemplate } from '../../core/sql/fragment.ts';
 import { CONFIG_FILES } from '../files/find-root.ts';
 import { isFile } from '../files/text-file.ts';
 import { attempt } from '../problems.ts';
+import { asProjectSql } from '../python/project-sql.ts';
+import { PYTHON_CONFIG, readPythonConfig } from '../python/python-config.ts';
+import { loadSettings } from '../settings/settings.ts';
 import { parseYaml, readYamlFile, textsByKey, type Yaml } from '../yaml/file.ts';
 import { readCurrentEnvironment } from './current-environment.ts';
 import { type Environment, loadEnvironment } from './environment.ts';
@@ -68,13 +71,18 @@ export interface LinterConfig {
   readonly place: Place;
 }
 
-/** A project with no config.yaml gets the defaults. Only `remoteGateway` leads away from the local cluster. */
-export async function loadConfig(root: string, remoteGateway?: string): Promise<Config> {
+/**
+ * A project with no config.yaml or config.py gets the defaults. Only `remoteGateway` leads away from the local cluster.
+ * `engine` is the one that the command asked for, in place of that of ldk.yaml.
+ */
+export async function loadConfig(root: string, remoteGateway?: string, engine?: string): Promise<Config> {
   const environment = loadEnvironment(root);
-  const yaml = await readConfigFile(root, environment);
+  const yaml = await readConfigFile(root, environment, engine);
   const config = toConfig(root, yaml, remoteGateway, await readCurrentEnvironment(root));
   refuseOverrides(config, environment);
-  return config;
+  const hooks = (written: readonly SqlTemplate[]): SqlTemplate[] =>
+    written.map((hook) => asProjectSql(hook, config));
+  return { ...config, beforeAll: hooks(config.beforeAll), afterAll: hooks(config.afterAll) };
 }
 
 function toConfig(
@@ -85,10 +93,7 @@ function toConfig(
 ): Config {
   const file = yaml.parse(configSchema);
   const gateway = chooseGateway(yaml, remoteGateway, file.default_gateway);
-  const engineProblems = [
-    ...(isFile(root, 'config.py') ? [unsupported('a Python configuration', { file: 'config.py' })] : []),
-    ...refusedSettings(yaml, gateway.connection),
-  ];
+  const engineProblems = refusedSettings(yaml, gateway.connection);
   const variables = [...yaml.at('variables').entries(), ...gateway.yaml.at('variables').entries()];
   const configuredEnvironment = file.default_target_environment.toLowerCase();
   return {
@@ -135,8 +140,16 @@ export function askedGateway({ remote, gateway }: Config): string | undefined {
   return remote ? gateway : undefined;
 }
 
-async function readConfigFile(root: string, environment: Environment): Promise<Yaml> {
-  const [file, other] = CONFIG_FILES.filter((name) => isFile(root, name));
+async function readConfigFile(
+  root: string,
+  environment: Environment,
+  engine: string | undefined,
+): Promise<Yaml> {
+  // Another engine runs config.py itself, in its own Python.
+  const runsPython = isFile(root, PYTHON_CONFIG) && (engine ?? (await loadSettings(root)).engine) === 'ldk';
+  const [file, other] = [...CONFIG_FILES, ...(runsPython ? [PYTHON_CONFIG] : [])].filter((name) =>
+    isFile(root, name),
+  );
   if (other) {
     throw new UserError(`The project has both ${file} and ${other}.`, {
       code: 'config',
@@ -145,5 +158,6 @@ async function readConfigFile(root: string, environment: Environment): Promise<Y
     });
   }
   if (!file) return parseYaml('', CONFIG_FILES[0]);
+  if (runsPython) return readPythonConfig(root, environment);
   return readYamlFile(root, file, { environment, jinja: true });
 }

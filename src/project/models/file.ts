@@ -12,6 +12,8 @@ export interface ModelFile {
   readonly postStatements: readonly SqlTemplate[];
   readonly onVirtualUpdate: readonly SqlTemplate[];
   readonly audits: readonly AuditBlock[];
+  /** Whether SQLMesh read it, and so has put variables' values into its header. */
+  readonly isTranslated?: boolean;
 }
 
 export function splitModelFile(statements: readonly Statement[]): ModelFile {

@@ -26,11 +26,12 @@ export const NO_LOCALS: Locals = { definitions: [], bindings: {} };
 /** The scope for `templates`, with just the variables and Jinja macros that they use. */
 export function scopeFor(templates: readonly SqlTemplate[], locals: Locals, config: Config): MacroScope {
   const { definitions, bindings } = locals;
-  const texts = templates.map(({ text }) => text);
+  const texts = templates.filter(({ foreign }) => !foreign).map(({ text }) => text);
   const macros = jinjaMacrosUsed(texts, config.jinjaMacros);
   const known = ['gateway', ...config.variables.keys()];
   // Most SQL mentions no variable, and a search of its text costs far less than its tokens.
-  const mayUseOne = ({ text }: SqlTemplate): boolean => {
+  const mayUseOne = ({ text, foreign }: SqlTemplate): boolean => {
+    if (foreign) return true;
     const lowered = text.toLowerCase();
     return known.some((name) => lowered.includes(name));
   };

@@ -5,6 +5,7 @@ import { commentsIn } from '../../core/sql/tokens.ts';
 import { type AuditDefinition, readAudit } from '../audits/file.ts';
 import { type AuditTarget, asAuditUses } from '../audits/use.ts';
 import type { Config } from '../config/config.ts';
+import { sqlSettings } from '../secrets.ts';
 import { checkModel, checkSeedQuery } from './checks.ts';
 import type { QueryOutline } from './embedded-size.ts';
 import { type ModelFile, splitModelFile } from './file.ts';
@@ -43,10 +44,16 @@ export interface ModelDraft {
 
 /** A file with no SQL in it holds no model. */
 export function readModelFile(path: string, shared: SharedInputs): (ModelDraft | ExternalModel)[] {
+  const statements = readStatements(shared.config.root, path);
+  return statements.length === 0 ? [] : readModels(path, splitModelFile(statements), shared);
+}
+
+export function readModels(
+  path: string,
+  file: ModelFile,
+  shared: SharedInputs,
+): (ModelDraft | ExternalModel)[] {
   const { config, defaults } = shared;
-  const statements = readStatements(config.root, path);
-  if (statements.length === 0) return [];
-  const file = splitModelFile(statements);
   return readHeaders(path, file, defaults, config).map((header) => {
     const { name, place, properties } = header;
     const kind = readKind(properties, config);
@@ -101,7 +108,8 @@ function completeModel(
     grants: readGrants(properties, layers.at(-1), common.kind),
   };
   checkModel(model, properties);
-  return { model: withPlaceholders(model, header), statementTables, outline, needsColumns };
+  const settings = file.isTranslated ? sqlSettings(config) : header.settings;
+  return { model: withPlaceholders(model, { ...header, settings }), statementTables, outline, needsColumns };
 }
 
 /** The default audits, then the model's own. An audit in the model's file hides one of the same name in audits/. */

@@ -4,6 +4,8 @@ import { UserError } from '../../core/errors.ts';
 import type { MacroContext, Moment, VariableValue } from '../../core/sql/macro-context.ts';
 import { tableKey } from '../../core/sql/names.ts';
 import type { Config } from '../config/config.ts';
+import { loadEnvironment } from '../config/environment.ts';
+import { renderForeign } from '../python/render.ts';
 import { isFromEnvironment, unsetVariable, type Yaml } from '../yaml/file.ts';
 import type { MacroScope, SecretVariable, StoredVariable } from './model.ts';
 
@@ -18,6 +20,7 @@ export function macroContext(scope: MacroScope, config: Config, moment: Moment):
     variables: Object.fromEntries(variables),
     bindings: scope.bindings,
     definitions: scope.definitions,
+    translate: (template, foreign, context) => renderForeign(config.root, template, foreign, context),
     columnsOf: (parts) => scope.columns?.[keyOfParts(parts, config)],
   };
 }
@@ -41,6 +44,7 @@ export function projectScope(config: Config): MacroScope {
 /** Those of `names` that are variables, with no value from the environment. `saltScope` makes them fit for state. */
 export function storeVariables(names: readonly string[], config: Config): MacroScope['variables'] {
   const stored = names.flatMap((name): [string, StoredVariable][] => {
+    if (name.startsWith('$')) return [[name, { digest: digest(environmentValue(name, config)) }]];
     const variable = config.variables.get(name);
     if (!variable) return name === 'gateway' ? [[name, { value: config.gateway }]] : [];
     const value = variableValue(variable);
@@ -65,7 +69,7 @@ function withSalt(plain: string, salt: string | undefined): string {
 
 function plannedValue(name: string, planned: SecretVariable, config: Config): VariableValue {
   const variable = config.variables.get(name);
-  const value = variable && variableValue(variable);
+  const value = name.startsWith('$') ? environmentValue(name, config) : variable && variableValue(variable);
   if (value !== undefined && withSalt(digest(value), planned.salt) === planned.digest) return value;
   throw new UserError(
     `The variable ${name} comes from the environment, and has changed since the last plan.`,
@@ -77,7 +81,12 @@ function plannedValue(name: string, planned: SecretVariable, config: Config): Va
   );
 }
 
-function variableValue(variable: Yaml): VariableValue {
+/** `$NAME` is a variable of the environment that Python code reads. */
+function environmentValue(name: string, { root }: Config): VariableValue {
+  return loadEnvironment(root)[name.slice(1)] ?? null;
+}
+
+export function variableValue(variable: Yaml): VariableValue {
   const { value, place } = variable;
   if (typeof value === 'symbol') throw unsetVariable(variable);
   if (isLosslessNumber(value) || (typeof value === 'number' && !Number.isFinite(value))) {

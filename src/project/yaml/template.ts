@@ -119,6 +119,6 @@ export function splitAtMarkers(text: string, { substitutions }: MarkedYaml): Tex
     .filter((part) => part !== '');
 }
 
-function mark(substitutions: Substitution[], substitution: Substitution): string {
+export function mark(substitutions: Substitution[], substitution: Substitution): string {
   return `\uE000${substitutions.push(substitution) - 1}\uE001`;
 }

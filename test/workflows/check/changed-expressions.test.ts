@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { activateSqlmesh } from '../../support/sqlmesh.ts';
 import { goodProject } from './good-project.ts';
 
 /** Each expression, and the safe spelling that the warning gives. */
@@ -45,6 +46,7 @@ test('one in a Jinja macro is found there, once', async () => {
 });
 
 test('a Python model is warned of, and a module beside it is not', async () => {
+  await activateSqlmesh();
   const faults = await faultsOf('python-models', {
     'models/score.py': '"""\n@model\n"""\nfrom vulcan import model\n@model("gold.score")\ndef execute(): ...',
     'models/shared.py': 'RATE = 2',

@@ -22,7 +22,12 @@ export function hiddenReads(model: Model, config: Config): string | undefined {
   const text = [query, ...statements, ...scope.definitions, ...Object.values(scope.bindings)]
     .map((template) => template?.text)
     .join('\n');
-  if (/\bthis_env\b/i.test(text) || (MOMENT.test(text) && CHOICE.test(text)))
+  const mayChoose = [query, ...statements].some(
+    (each) =>
+      each?.foreign?.reads.length &&
+      (each.foreign.hasCode || CHOICE.test(JSON.stringify(each.foreign.context))),
+  );
+  if (mayChoose || /\bthis_env\b/i.test(text) || (MOMENT.test(text) && CHOICE.test(text)))
     return `the SQL of ${key} may differ with the time or the environment`;
   if (kindTokens(model, config).some(({ key: word }) => word === 'SELECT' || word === 'TABLE'))
     return `a subquery in the kind of ${key} may use any column`;

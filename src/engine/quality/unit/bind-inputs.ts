@@ -9,6 +9,7 @@ import { isEmbedded } from '../../../project/models/kinds/model-kinds.ts';
 import type { Model } from '../../../project/models/model.ts';
 import { macroContext, projectScope } from '../../../project/models/scope.ts';
 import type { Project } from '../../../project/project.ts';
+import { asProjectSql } from '../../../project/python/project-sql.ts';
 import { inlineRows } from './inline-rows.ts';
 import type { UnitTest } from './read-tests.ts';
 
@@ -40,7 +41,7 @@ export async function bindInputs(
     return renderSql(template, { ...context, variables: { ...context.variables, ...variables } });
   };
   const renderOwn = (template: SqlTemplate): Tokens =>
-    render(template, { scope: projectScope(config), name: test.model.name });
+    render(asProjectSql(template, config), { scope: projectScope(config), name: test.model.name });
 
   const relations = new Map<string, Sql>();
   const bind = (tokens: Tokens): Sql =>

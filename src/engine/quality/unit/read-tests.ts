@@ -10,6 +10,7 @@ import type { Model } from '../../../project/models/model.ts';
 import { parseTableName } from '../../../project/models/table-name.ts';
 import { UnknownModelError } from '../../../project/models/unknown-model.ts';
 import type { Project } from '../../../project/project.ts';
+import { inLocalCatalog } from '../../../project/python/catalogs.ts';
 import { parseYaml, type Yaml } from '../../../project/yaml/file.ts';
 import { anyValue, flag, mapping, section, text } from '../../../project/yaml/schema.ts';
 import { readTestData, type TestData, type TestFile } from './read-rows.ts';
@@ -67,7 +68,7 @@ async function readTest(name: string, yaml: Yaml, project: Project, file: TestFi
   yaml.parse(testSchema);
   const inputs = new Map<string, TestData>();
   for (const [table, input] of yaml.at('inputs').entries()) {
-    const key = tableKey(parseTableName(table, project.config.catalog, input.place));
+    const key = keyOf(table, input, project.config);
     if (inputs.has(key))
       throw new UserError(`The input ${key} is given twice.`, {
         code: 'unit-test',
@@ -87,8 +88,12 @@ async function readTest(name: string, yaml: Yaml, project: Project, file: TestFi
   };
 }
 
+function keyOf(written: string, { place }: Yaml, config: Project['config']): string {
+  return tableKey(inLocalCatalog(parseTableName(written, config.catalog, place), config));
+}
+
 function testedModel(yaml: Yaml, { models, config }: Project): Model {
-  const key = tableKey(parseTableName(yaml.parse(text), config.catalog, yaml.place));
+  const key = keyOf(yaml.parse(text), yaml, config);
   const model = models.find((candidate) => candidate.key === key);
   if (model?.query) return model;
   const facts = { code: 'unit-test', fix: 'Name a SQL model of this project.', place: yaml.place } as const;

@@ -8,6 +8,7 @@ import { readHooks } from '../../config/hooks.ts';
 import { isFromEnvironment, listedItems, unsetVariable, type Yaml } from '../../yaml/file.ts';
 import { anyValue, isMapping, section, snakeCase, text } from '../../yaml/schema.ts';
 import { isCronAlias } from '../cron.ts';
+import { variableValue } from '../scope.ts';
 import { repeated } from './value.ts';
 
 /** `model_defaults`, put into the syntax of `MODEL (...)` so that one reader serves both. */
@@ -49,7 +50,15 @@ const defaultsSchema = section({
   ),
 });
 
-export function readModelDefaults(config: Config): ModelDefaults {
+export const NO_DEFAULTS: ModelDefaults = {
+  properties: new Map(),
+  preStatements: [],
+  postStatements: [],
+  onVirtualUpdate: [],
+};
+
+/** The gateway's over the project's. */
+function defaultSettings(config: Config): Map<string, Yaml> {
   const settings = new Map<string, Yaml>();
   for (const defaults of [config.yaml.at('model_defaults'), config.gatewayYaml.at('model_defaults')]) {
     const given = defaults.parse(defaultsSchema);
@@ -62,6 +71,21 @@ export function readModelDefaults(config: Config): ModelDefaults {
     .flatMap((key) => settings.get(key) ?? [])
     .find(isFromEnvironment);
   if (exposed) throw storedSecret(exposed);
+  return settings;
+}
+
+/** As SQLMesh takes them. */
+export function plainModelDefaults(config: Config): Record<string, unknown> {
+  const plain = (key: string, setting: Yaml): unknown => {
+    if (STATEMENT_KEYS.includes(key)) return readHooks(config.root, setting).map((hook) => hook.text);
+    if (key === 'audits') return listedItems(setting).map((item) => call(item, ' := '));
+    return key === 'kind' ? call(setting, ' ') : variableValue(setting);
+  };
+  return Object.fromEntries([...defaultSettings(config)].map(([key, setting]) => [key, plain(key, setting)]));
+}
+
+export function readModelDefaults(config: Config): ModelDefaults {
+  const settings = defaultSettings(config);
   const statements = (key: string): SqlTemplate[] => {
     const setting = settings.get(key);
     return setting ? readHooks(config.root, setting).flatMap(splitStatements) : [];

@@ -1,0 +1,37 @@
+import { parse } from 'node:path';
+import type { TableName } from '../../core/sql/names.ts';
+import type { Config } from '../config/config.ts';
+import { foreignDialect } from './needs-python.ts';
+
+type Gateway = Pick<Config, 'yaml' | 'gatewayYaml' | 'connectionYaml' | 'catalog'>;
+
+/** The project's SQL calls the default catalog `written`, such as db for db.duckdb. `local` takes its place. */
+export interface Catalogs {
+  readonly written: string;
+  readonly local: string;
+}
+
+export function catalogsOf(config: Gateway): Catalogs {
+  return { written: gatewayCatalogs(config)[0] ?? config.catalog, local: config.catalog };
+}
+
+/** Those of a gateway that is not Trino, the default one first. */
+export function gatewayCatalogs(config: Gateway): string[] {
+  if (!foreignDialect(config)) return [];
+  const setting = (key: string): string | undefined => {
+    const { value } = config.connectionYaml.at(key);
+    return typeof value === 'string' && value ? value : undefined;
+  };
+  const database = setting('database');
+  if ((setting('type') ?? 'duckdb').toLowerCase() !== 'duckdb')
+    return [setting('catalog') ?? database ?? setting('project') ?? []].flat();
+  const attached = config.connectionYaml.at('catalogs').entries();
+  if (attached.length > 0) return attached.map(([name]) => name);
+  return [database && database !== ':memory:' ? (parse(database).name.split('.')[0] as string) : 'memory'];
+}
+
+/** For a name that ldk reads itself, as in a unit test. */
+export function inLocalCatalog(name: TableName, config: Gateway): TableName {
+  const { written, local } = catalogsOf(config);
+  return name.catalog === written.toLowerCase() ? { ...name, catalog: local } : name;
+}

@@ -1,0 +1,78 @@
+import type { ForeignSql } from '../../core/sql/fragment.ts';
+import type { Config } from '../config/config.ts';
+import { listFiles } from '../files/list.ts';
+import { externalModelFiles } from '../models/external-models.ts';
+import { plainModelDefaults } from '../models/header/defaults.ts';
+import { variableValue } from '../models/scope.ts';
+import { unsetVariable } from '../yaml/file.ts';
+import { type Answer, cacheSlot, checkProgramAgain, dropOldAnswers } from './cache.ts';
+import { catalogsOf } from './catalogs.ts';
+import { pythonFor } from './child.ts';
+import type { Fault } from './faults.ts';
+import { foreignDialect, macroFiles, needsPython, pythonFiles } from './needs-python.ts';
+
+/** By path, the files that only SQLMesh can read. ldk reads the others itself. */
+export type Translation = Readonly<Record<string, TranslatedFile>>;
+
+export interface TranslatedFile {
+  readonly models: readonly TranslatedModel[];
+  readonly audits: readonly TranslatedAudit[];
+  readonly faults: readonly (Fault & { readonly model: string | null })[];
+}
+
+/** Each property as a Trino project would write it, with the defaults applied. */
+export type TranslatedHeader = Readonly<Record<string, string>>;
+
+export interface TranslatedModel {
+  readonly header: TranslatedHeader;
+  readonly query: TranslatedSql | null;
+  readonly preStatements: readonly TranslatedSql[];
+  readonly postStatements: readonly TranslatedSql[];
+  readonly onVirtualUpdate: readonly TranslatedSql[];
+  /** Those defined in its file. */
+  readonly audits: readonly TranslatedAudit[];
+}
+
+export interface TranslatedAudit {
+  readonly header: TranslatedHeader;
+  readonly query: TranslatedSql;
+}
+
+export interface TranslatedSql {
+  /** As the user wrote it. */
+  readonly text: string;
+  readonly line: number;
+  readonly foreign: ForeignSql;
+}
+
+/** Has SQLMesh load the project, if it needs that and the last answer no longer holds. */
+export async function translateProject(config: Config): Promise<Translation> {
+  if (!needsPython(config)) return {};
+  const { root } = config;
+  const dialect = foreignDialect(config);
+  const variables = [...config.variables].filter(([, value]) => !unsetVariable(value));
+  const args = {
+    isForeign: dialect !== undefined,
+    defaults: { ...plainModelDefaults(config), dialect: dialect ?? 'trino' },
+    variables: {
+      gateway: config.gateway,
+      ...Object.fromEntries(variables.map(([name, value]) => [name, variableValue(value)])),
+    },
+    catalogs: catalogsOf(config),
+    timeColumnFormat: config.timeColumnFormat,
+    inferNames: config.inferNames,
+    files: {
+      macros: macroFiles(config),
+      signals: pythonFiles(config, 'signals'),
+      audits: listFiles(config, 'audits', ['.sql']),
+      externals: externalModelFiles(config),
+      models: [...listFiles(config, 'models', ['.sql']), ...pythonFiles(config, 'models')],
+    },
+  };
+  checkProgramAgain(root);
+  const slot = cacheSlot<Translation>(root, 'load', args);
+  const kept = slot.read();
+  if (kept) return kept.value;
+  dropOldAnswers(root);
+  return slot.write(await pythonFor(root).call<Answer<Translation>>('load', args)).value;
+}

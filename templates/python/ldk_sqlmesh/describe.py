@@ -1,0 +1,54 @@
+"""A loaded model or audit, as ldk reads it. src/project/python/translation.ts has the types."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from sqlmesh.core import dialect as d
+
+from .faults import Unsupported
+from .header import audit_header, model_header
+from .inputs import Inputs
+from .macros import Macros
+from .protocol import Json
+from .template import Owner, template
+from .translate import Catalogs
+
+
+def describe_model(model: Any, source: str, catalogs: Catalogs, seen: Inputs) -> Json:
+    if model.is_python:
+        raise Unsupported("Python models")
+    if model.signals:
+        raise Unsupported("signals in MODEL")
+    options = {
+        "model": model.fqn,
+        "kind": model.kind.name.value,
+        "schema": model.mapping_schema,
+        "optimize": model.optimize_query,
+    }
+    owner = Owner(
+        source, model.dialect, catalogs, model.macro_definitions, model.python_env, model.jinja_macros, seen, options
+    )
+
+    def statements(written: list[Any] | None) -> list[Json]:
+        return [
+            template(each.sql, "statement", owner)
+            for each in written or []
+            if not isinstance(each.parse(model.dialect), d.MacroDef)
+        ]
+
+    return {
+        "header": model_header(model, owner),
+        "query": template(model.query_.sql, "query", owner) if model.is_sql else None,
+        "preStatements": statements(model.pre_statements_),
+        "postStatements": statements(model.post_statements_),
+        "onVirtualUpdate": statements(model.on_virtual_update_),
+    }
+
+
+def describe_audit(audit: Any, source: str, catalogs: Catalogs, macros: Macros, variables: Json) -> Json:
+    python_env, jinja = macros.needed_by(
+        [audit.query, *audit.expressions, *audit.defaults.values()], audit.dialect, variables
+    )
+    owner = Owner(source, audit.dialect, catalogs, audit.macro_definitions, python_env, jinja)
+    return {"header": audit_header(audit, owner), "query": template(audit.query_.sql, "audit", owner)}
