@@ -1,6 +1,7 @@
 import { hostname } from 'node:os';
 import { UserError } from '../core/errors.ts';
 import type { Progress } from '../core/progress.ts';
+import { isQueryLink } from '../core/trino/query-error.ts';
 import type { StatementStats } from '../core/trino/trino.ts';
 import { count } from '../core/words.ts';
 import type { Config } from '../project/config/config.ts';
@@ -157,7 +158,15 @@ function failureOf(error: unknown, config: Config): Failure | undefined {
   if (!(error instanceof UserError))
     return { message: kept(String(error)), details: [], fix: 'See what the command printed.' };
   const { message, place, details, fix } = error;
-  return { message: kept(message), place, details: details.slice(0, MAX_DETAILS).map(kept), fix: kept(fix) };
+  return {
+    message: kept(message),
+    place,
+    details: details
+      .filter((line) => !isQueryLink(line))
+      .slice(0, MAX_DETAILS)
+      .map(kept),
+    fix: kept(fix),
+  };
 }
 
 function shorten(text: string): string {

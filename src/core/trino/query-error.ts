@@ -1,5 +1,7 @@
 import { type Place, UserError } from '../errors.ts';
 
+const QUERY_PAGE = '/ui/query.html?';
+
 interface QueryErrorFacts {
   /** Trino's name for the fault, such as TABLE_NOT_FOUND. */
   readonly errorName: string;
@@ -26,11 +28,22 @@ export class QueryError extends UserError {
 
 /** From the address that ldk uses. Trino's own `infoUri` may name a host that only its network knows. */
 export function queryLink({ origin, pathname }: URL, queryId: string): string {
-  return `${origin}${pathname.replace(/\/+$/, '')}/ui/query.html?${encodeURIComponent(queryId)}`;
+  return `${origin}${pathname.replace(/\/+$/, '')}${QUERY_PAGE}${encodeURIComponent(queryId)}`;
 }
 
-/** The link of the statement that caused `error`, if one did. */
-export function linkBehind(error: unknown): string | undefined {
+/** For a detail of an error that is kept. Trino soon forgets the page, and a gateway's address stays out of state. */
+export function isQueryLink(detail: string): boolean {
+  return detail.includes(QUERY_PAGE);
+}
+
+/** For a build's failure. A mistyped statement has a page too, but that says no more than its error. */
+export function withQueryLink(error: unknown): unknown {
+  const link = linkBehind(error);
+  if (!link || !(error instanceof UserError)) return error;
+  return new UserError(error.message, { ...error, details: [...error.details, link], cause: error });
+}
+
+function linkBehind(error: unknown): string | undefined {
   if (error instanceof QueryError) return error.link;
   return error instanceof Error ? linkBehind(error.cause) : undefined;
 }

@@ -1,5 +1,6 @@
 import { UserError } from '../../core/errors.ts';
 import type { Step } from '../../core/progress.ts';
+import { withQueryLink } from '../../core/trino/query-error.ts';
 import { count } from '../../core/words.ts';
 import { upstreamOf } from '../../project/models/graph.ts';
 import { isMaterialized } from '../../project/models/kinds/model-kinds.ts';
@@ -44,7 +45,9 @@ export async function workThrough(
       };
       onLoad(0, 1);
       const tracked = runLog?.track(key, planned, () => run(onLoad), !isMaterialized(kind));
-      await (tracked ?? run(onLoad)).finally(() => active.delete(key));
+      await (tracked ?? run(onLoad))
+        .catch((error: unknown) => Promise.reject(withQueryLink(error)))
+        .finally(() => active.delete(key));
       done += 1;
       show();
     },
