@@ -35,10 +35,11 @@ export async function handOverUp(
   root: string,
   engine: ExternalEngine,
   {
+    environment,
     executionTime,
     allowDestructiveModel,
     allowAdditiveModel,
-  }: AllowOptions & { readonly executionTime?: string },
+  }: AllowOptions & { readonly executionTime?: string; readonly environment?: string | undefined },
 ): Promise<(cluster: LocalCluster) => Promise<Outcome>> {
   const options = {
     autoApply: true,
@@ -48,7 +49,7 @@ export async function handOverUp(
     allowDestructiveModel,
     allowAdditiveModel,
   };
-  const handover = await checkRequest(context, { root, engine, command: 'plan', options });
+  const handover = await checkRequest(context, { root, engine, command: 'plan', options, environment });
   return (cluster) => launch(context, handover, cluster);
 }
 
@@ -56,11 +57,13 @@ async function checkRequest(context: CommandContext, request: ExternalRequest): 
   const { root, engine, command, environment } = request;
   const [config, settings] = [await loadConfig(root, undefined, engine), await loadSettings(root)];
   const flags: Flags = { ...request.options, engine: undefined };
+  const isChosen =
+    environment !== undefined || (command !== 'migrate' && config.currentEnvironment !== undefined);
   const args = programArguments(
     engine,
     command,
     command === 'plan' ? withConsent(context, flags) : flags,
-    environment === undefined ? undefined : environmentFrom(environment, config),
+    isChosen ? environmentFrom(environment, config, context.progress) : undefined,
   );
   return checkHandover({ engine, args, config, settings });
 }

@@ -65,6 +65,14 @@ export function fixtureKeys(root: string): Set<string> {
   );
 }
 
+export function csvFixturePath({ catalog, schema, table }: TableName): string {
+  return `fixtures/${catalog}/${schema}/${table}.csv`;
+}
+
+export function isFixtureName({ catalog, schema, table }: TableName): boolean {
+  return [catalog, schema, table].every((part) => NAME.test(part));
+}
+
 function fixturePaths(root: string): string[] {
   return listFiles({ root, ignorePatterns: [] }, 'fixtures', ['']).filter((path) => !NOT_DATA.test(path));
 }

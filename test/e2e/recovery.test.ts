@@ -144,7 +144,7 @@ test("a deleted fixture loses its table, unless that holds someone's rows", asyn
   await project.succeed('ingest', 'mine.csv', `sources.${s}.replaced`, '--mode', 'replace', '--yes');
 
   project.remove(path('a.csv'));
-  expect(await project.fail('plan', ...onDay(2))).toContain(`sources.${s}.a, whose fixture has been deleted`);
+  expect(await project.fail('plan', '--explain')).toContain(`sources.${s}.a, whose fixture has been deleted`);
   expect(await project.fail('up', ...onDay(2))).toMatch(/does not exist.*b\.sql/s);
 
   project.remove('fixtures');

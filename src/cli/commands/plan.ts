@@ -63,7 +63,7 @@ export async function run(
   const clock = clockFrom(options);
   const checked = await loadCheckedProject(root, context.progress, options);
   const { config, models } = checked.project;
-  const environment = environmentFrom(typed, config);
+  const environment = environmentFrom(typed, config, context.progress);
   const heading = {
     command: 'plan',
     environment,

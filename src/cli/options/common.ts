@@ -1,6 +1,8 @@
 // The arguments and flags that several commands take.
 
-export const environmentArgument = { env: 'the environment (default: prod, or default_target_environment)' };
+export const environmentArgument = {
+  env: 'the environment (default: the one that `ldk use` shows, at first prod)',
+};
 
 export const gateway = {
   flags: '--gateway <name>',
@@ -50,6 +52,11 @@ export const engine = {
   flags: '--engine <engine>',
   help: 'what builds the models (default: ldk, or engine in ldk.yaml)',
   choices: ['ldk', 'vulcan', 'sqlmesh'],
+} as const;
+
+export const stubSources = {
+  flags: '--stub-sources',
+  help: 'first write an empty fixture and a declaration for each source table that does not exist',
 } as const;
 
 export const allowOptions = [

@@ -1,7 +1,8 @@
 import { isHosted, isWritable } from '../../cluster/render/catalogs.ts';
 import type { StartedCluster } from '../../cluster/start.ts';
+import { tableKey } from '../../core/sql/names.ts';
 import { count } from '../../core/words.ts';
-import { PROD } from '../../engine/names.ts';
+import { PROD, publicName } from '../../engine/names.ts';
 import { hasWork } from '../../engine/prepare/prepare.ts';
 import type { Workspace } from '../../engine/workspace.ts';
 import type { BuiltModels } from '../../workflows/up/models.ts';
@@ -41,10 +42,12 @@ async function reportModels(
   const { plan, run, due } = built;
   if (!context.json && (loadedModels(due).length > 0 || !hasWork(plan)))
     await context.write(`${runText(due, run, config.defaultEnvironment)}\n`);
-  const example = due.findLast(({ table }) => table)?.model.key;
-  const hint = example && run.environment === PROD ? ` Try: ldk sql 'SELECT * FROM ${example} LIMIT 10'` : '';
+  const example = due.findLast(({ table }) => table)?.model.name;
+  const view = example && tableKey(publicName(example, run.environment, config.viewNaming));
+  const hint = view ? ` Try: ldk sql 'SELECT * FROM ${view} LIMIT 10'` : '';
+  const where = run.environment === PROD ? '' : ` in ${run.environment}`;
   const outcome = {
-    text: `${count(plan.models.length, 'model is', 'models are')} ${built.unbuilt.length > 0 ? 'published' : 'up to date'}.${hint}`,
+    text: `${count(plan.models.length, 'model is', 'models are')} ${built.unbuilt.length > 0 ? 'published' : 'up to date'}${where}.${hint}`,
     json: { plan: planJson(plan, hasWork(plan)), run: runJson(due, run) },
   };
   return withUnbuilt(withUntimedRows(outcome, built.untimedRows), built.unbuilt);

@@ -61,7 +61,7 @@ export function goalFromFiles(
   return { ...destination, definitions: ordered.map(({ definition }) => definition), semantic };
 }
 
-/** Only `up` drops such a fixture's table, and until then a plan would pass here and nowhere else. */
+/** Until such a fixture's table is dropped, a plan that only explains would pass here and nowhere else. */
 function refuseDeletedFixtures(models: readonly Model[], { root }: Config, { fixtures }: State): void {
   if (fixtures.size === 0) return;
   const present = fixtureKeys(root);

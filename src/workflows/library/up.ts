@@ -1,4 +1,5 @@
 import { UserError } from '../../core/errors.ts';
+import { environmentFrom } from '../../engine/environment-name.ts';
 import { ALL_TIME } from '../../engine/plan/intervals.ts';
 import { loadCheckedProject } from '../../engine/prepare/checked-project.ts';
 import type { PreparedPlan } from '../../engine/prepare/prepare.ts';
@@ -27,11 +28,13 @@ export async function up(root: string, options: StartOptions): Promise<StartedCl
   const checked = models ? await loadCheckedProject(root, task.progress, {}) : undefined;
   const project = checked?.project;
   const config = project?.config ?? (await loadConfig(root));
+  // Code must do the same on every machine, whatever `ldk use` says there.
+  const environment = environmentFrom(config.configuredEnvironment, config);
   const built = await bringUp(
-    { ...task, config, settings, project, flags: { workers, port, runtime } },
+    { ...task, config, settings, project, environment, flags: { workers, port, runtime } },
     async (_, writer) => {
       const clock = { executionTime: Date.now(), range: ALL_TIME, ignoreCron: false };
-      return checked && bringUpModels(writer, checked, { clock, onPlan: refuseDevEdits });
+      return checked && bringUpModels(writer, checked, { environment, clock, onPlan: refuseDevEdits });
     },
   );
   return built?.untimedRows ?? [];
@@ -39,5 +42,5 @@ export async function up(root: string, options: StartOptions): Promise<StartedCl
 
 async function refuseDevEdits(plan: PreparedPlan): Promise<void> {
   const edits = findDevEdits(plan);
-  if (edits) throw devEditsError(edits, 'pass `models: false`');
+  if (edits) throw devEditsError(edits, `pass \`models: false\` and run \`ldk plan ${edits.environment}\``);
 }

@@ -16,6 +16,7 @@ import type { Writer } from '../../engine/writer.ts';
 import type { Model } from '../../project/models/model.ts';
 import { checkQuality, passUnitTests } from '../audit/quality-steps.ts';
 import { type AllowOptions, allowancesFrom, warnOfRisks } from './allowances.ts';
+import { loadChangedFixtures } from './changed-fixtures.ts';
 import { keepingGoing, type Unbuilt } from './keep-going.ts';
 import { noteUnappliedEdits } from './unapplied-edits.ts';
 
@@ -48,6 +49,7 @@ export async function planProject(
   unbuilt: readonly Unbuilt[];
 }> {
   const { environment, clock } = request;
+  await loadChangedFixtures(opened, checked.project, request);
   return keepingGoing(opened, checked, async (writer, held) => {
     const plan = await makePlan(writer, checked, request, held);
     const risks = request.restateModel ? [] : promotionRisks(plan, request);

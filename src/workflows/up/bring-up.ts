@@ -8,8 +8,7 @@ import { openRecovered } from '../../engine/apply/recover.ts';
 import { environmentFrom } from '../../engine/environment-name.ts';
 import { checkNewSeeds } from '../../engine/prepare/checked-project.ts';
 import { duckDbState } from '../../engine/state/duckdb-state.ts';
-import { recordFixtures, recordPlugins, type Writer } from '../../engine/writer.ts';
-import type { Model } from '../../project/models/model.ts';
+import { recordPlugins, type Writer } from '../../engine/writer.ts';
 import type { Project } from '../../project/project.ts';
 import { recoverRestore } from '../snapshot/recover.ts';
 import { checkChangedCatalogs } from './changed-catalogs.ts';
@@ -18,6 +17,8 @@ import { bringUpFixtures, readFixtures } from './fixtures.ts';
 interface UpRequest extends StartRequest, Pick<LockRequest, 'waitMs'> {
   /** Where its models are to be built. Its seeds are then checked before any JVM starts. */
   readonly project?: Project | undefined;
+  /** In which they are to be built, if not the default one. */
+  readonly environment?: string;
   /** A bad seed is then left for the plan to find. */
   readonly keepGoing?: boolean | undefined;
 }
@@ -27,7 +28,7 @@ export function bringUp<T>(
   request: UpRequest,
   build: (cluster: StartedCluster, writer: Writer) => Promise<T>,
 ): Promise<T> {
-  const { config, project, progress, signal } = request;
+  const { config, project, environment, progress, signal } = request;
   const { root } = config;
   return withLock(root, { ...request, command: 'up' }, async () => {
     await recoverRestore(root, request);
@@ -51,7 +52,7 @@ export function bringUp<T>(
       };
       const writer = await openRecovered(
         workspace,
-        project && { environment: environmentFrom(undefined, config), models: project.models },
+        project && { environment: environmentFrom(environment, config), models: project.models },
       );
       const { catalogs, plugins = [] } = cluster.stack;
       await recordPlugins(
@@ -59,17 +60,10 @@ export function bringUp<T>(
         plugins.filter(({ isBuiltIn }) => !isBuiltIn).map(({ digest }) => digest),
         earlierPlugins,
       );
-      // State may have missed a load, so the tables that the models read are looked at too.
-      const earlier = [...writer.ledger.state.fixtures.keys(), ...sourcesOf(project?.models ?? [])];
-      await recordFixtures(writer, await bringUpFixtures(workspace, fixtures, catalogs, earlier));
+      await bringUpFixtures({ ...writer, trino }, fixtures, catalogs);
       return await build(cluster, writer).finally(cluster.prepareNextStart);
     } finally {
       await store.close();
     }
   });
-}
-
-function sourcesOf(models: readonly Model[]): string[] {
-  const own = new Set(models.map(({ key }) => key));
-  return models.flatMap(({ reads }) => reads.filter((key) => !own.has(key)));
 }

@@ -1,62 +1,99 @@
 import { chooseCatalogs } from '../../cluster/choose-catalogs.ts';
 import { connectorOf, isHosted } from '../../cluster/render/catalogs.ts';
 import type { StartRequest } from '../../cluster/start.ts';
-import type { Column } from '../../core/sql/names.ts';
+import { type DeclaredColumns, planFixtures } from '../../engine/load/fixture-plan.ts';
 import { dropDeletedFixtures } from '../../engine/load/fixture-tables.ts';
 import { checkFixtures, loadFixtures } from '../../engine/load/load-fixtures.ts';
 import { tableComments } from '../../engine/load/table-comments.ts';
-import type { Workspace } from '../../engine/workspace.ts';
+import type { State } from '../../engine/state/state-store.ts';
+import { recordFixtures, type Writer } from '../../engine/writer.ts';
 import type { Catalog } from '../../project/catalogs/catalog.ts';
 import { type Fixture, findFixtures } from '../../project/fixtures.ts';
 import { externalModelFiles } from '../../project/models/external-models.ts';
 import { tryTableName } from '../../project/models/table-name.ts';
 import { type Project, readProject } from '../../project/project.ts';
+import type { Settings } from '../../project/settings/settings.ts';
 
-/** The project's fixtures, read and found sound before any JVM starts. */
-interface CheckedFixtures {
+/** The project's fixtures, as its files have them. */
+export interface ProjectFixtures {
   readonly fixtures: readonly Fixture[];
-  readonly columnsOf: (key: string) => readonly Column[] | undefined;
+  readonly columnsOf: DeclaredColumns;
+  /** What each one's table is to hold, by key. */
+  readonly versions: Readonly<Record<string, string>>;
+  /** The keys of the tables that the models read and do not build. */
+  readonly sources: readonly string[];
 }
 
-/** Without a `project`, only faults in the files that declare the fixtures' columns count. */
+/** In state, for a fixture whose table may hold either version. */
+const LOADING = 'loading';
+
+/** Finds them sound before any JVM starts. Without a `project`, only faults in their declarations count. */
 export async function readFixtures(
   { config, settings, signal }: Pick<StartRequest, 'config' | 'settings' | 'signal'>,
   project: Project | undefined,
-): Promise<CheckedFixtures> {
-  const { root } = config;
-  const fixtures = findFixtures(root, settings.fixtures);
-  const externals = fixtures.length === 0 ? [] : (project ?? (await readSources(root))).externalModels;
-  const columnsOf = (key: string): readonly Column[] | undefined =>
-    externals.find((each) => each.key === key)?.columns;
+): Promise<ProjectFixtures> {
+  const found = await projectFixtures(config.root, settings, project);
   const catalogs = (await chooseCatalogs(config, settings)).map(({ catalog }) => catalog);
-  await checkFixtures(root, fixtures, { columnsOf, signal, hostedCatalogs: hostedNames(catalogs) });
-  return { fixtures, columnsOf };
+  await checkFixtures(config.root, found.fixtures, {
+    ...found,
+    signal,
+    hostedCatalogs: hostedNames(catalogs),
+  });
+  return found;
 }
 
-/** Gives the version of each fixture that the warehouse now holds, by table. `earlier` may have been fixtures. */
+export async function projectFixtures(
+  root: string,
+  settings: Settings,
+  project: Project | undefined,
+): Promise<ProjectFixtures> {
+  const fixtures = findFixtures(root, settings.fixtures);
+  const externals = fixtures.length === 0 ? [] : (project ?? (await readSources(root))).externalModels;
+  const columnsOf: DeclaredColumns = (key) => externals.find((each) => each.key === key)?.columns;
+  const planned = planFixtures(root, fixtures, columnsOf);
+  const versions = Object.fromEntries(planned.map(({ key, version }) => [key, version]));
+  const models = project?.models ?? [];
+  const own = new Set(models.map(({ key }) => key));
+  const sources = models.flatMap(({ reads }) => reads.filter((key) => !own.has(key)));
+  return { fixtures, columnsOf, versions, sources };
+}
+
+/** The keys of those that are new, edited or deleted since state last heard of them. */
+export function changedFixtures({ versions }: ProjectFixtures, { fixtures: loaded }: State): string[] {
+  const keys = new Set([...loaded.keys(), ...Object.keys(versions)]);
+  return [...keys].filter((key) => loaded.get(key) !== versions[key]);
+}
+
+/** Brings the warehouse, and then state, in line with the files. */
 export async function bringUpFixtures(
-  { trino, projectId, config, progress, uploads }: Omit<Workspace, 'store'>,
-  checked: CheckedFixtures,
+  writer: Writer,
+  found: ProjectFixtures,
   catalogs: readonly Catalog[],
-  earlier: readonly string[],
-): Promise<Readonly<Record<string, string>>> {
-  const { fixtures } = checked;
+): Promise<void> {
+  const { trino, projectId, config, progress, uploads } = writer;
+  const { state } = writer.ledger;
+  const { fixtures } = found;
   const hostedCatalogs = hostedNames(catalogs);
   const connectors = new Map(catalogs.map((catalog) => [catalog.name, connectorOf(catalog)]));
+  // State may have missed a load, so the tables that the models read are looked at too.
+  const earlier = new Set([...state.fixtures.keys(), ...found.sources]);
   const near = [
     ...fixtures.map(({ name }) => name),
-    ...[...new Set(earlier)].flatMap((key) => tryTableName(key, config.catalog) ?? []),
+    ...[...earlier].flatMap((key) => tryTableName(key, config.catalog) ?? []),
   ].filter(({ catalog }) => hostedCatalogs.includes(catalog));
   const existing = await tableComments(trino, near);
+  // Otherwise an edit that is undone after a failed load would look loaded.
+  const unsettled = changedFixtures(found, state).map((key) => [key, LOADING] as const);
+  await recordFixtures(writer, Object.fromEntries([...state.fixtures, ...unsettled]));
   const site = { trino, projectId, fixtures, connectors, existing };
   // First, so that a .sql fixture cannot read what has been deleted.
   await dropDeletedFixtures(site, progress);
-  if (fixtures.length === 0) return {};
+  if (fixtures.length === 0) return recordFixtures(writer, {});
   const { versions, warnings } = await progress.step('Fixtures', (step) =>
-    loadFixtures({ ...checked, ...site, root: config.root, hostedCatalogs, uploads, step }),
+    loadFixtures({ ...found, ...site, root: config.root, hostedCatalogs, uploads, step }),
   );
   for (const warning of warnings) progress.warn(warning);
-  return versions;
+  await recordFixtures(writer, versions);
 }
 
 function hostedNames(catalogs: readonly Catalog[]): string[] {

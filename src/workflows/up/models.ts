@@ -12,6 +12,7 @@ import { makePlan, offerPlan, type Review } from '../plan/plan.ts';
 import { type RunOptions, runEnvironment } from '../run/run.ts';
 
 interface BuildOptions extends AllowOptions {
+  readonly environment?: string;
   readonly clock: Clock;
   readonly onPlan: Review['show'];
 }
@@ -31,7 +32,7 @@ export async function bringUpModels(
   checked: CheckedProject,
   options: BuildOptions,
 ): Promise<BuiltModels | undefined> {
-  const environment = environmentFrom(undefined, checked.project.config);
+  const environment = environmentFrom(options.environment, checked.project.config);
   const { clock, onPlan } = options;
   const request = { ...options, environment };
   const planned = await withRunLog(writer, { command: 'plan', environment }, async (planner) => {
