@@ -44,7 +44,10 @@ export function withWriter<T>(
     const cluster = await reachCluster(context, config, { command, lost });
     const trino = log?.({ ...cluster, config, environment, state: await store.read() }) ?? cluster.trino;
     return work(
-      await openRecovered({ ...cluster, trino, config, store, progress: context.progress }, expected),
+      await openRecovered(
+        { ...cluster, trino, config, store, progress: context.progress, signal: context.signal },
+        expected,
+      ),
     );
   });
 }

@@ -14,6 +14,8 @@ export interface Workspace {
   readonly trino: Trino;
   readonly store: StateStore;
   readonly progress: Progress;
+  /** Stops the user's Python. `trino` has its own. */
+  readonly signal?: AbortSignal | undefined;
   /** The quick way in for seeds and fixtures. Only the local cluster has one. */
   readonly uploads?: Uploads | undefined;
   /** Known of the local cluster only. */

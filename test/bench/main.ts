@@ -10,6 +10,7 @@ import { compareKoralium } from './koralium.ts';
 import { compareLakehouses } from './lakehouse.ts';
 import { compareModels, compareRebuilds, compareSeeds } from './models.ts';
 import { comparePlanSizes } from './plan-scale.ts';
+import { comparePythonModel } from './python-model.ts';
 import { compareServing } from './serve.ts';
 import { compareStartUp } from './start-up.ts';
 
@@ -35,6 +36,7 @@ const SUITES: Readonly<Record<string, () => Promise<Comparison[]>>> = {
   diff: () => compareDiff(runs),
   plan: () => comparePlanSizes(runs),
   serve: () => compareServing(runs),
+  'python-model': () => comparePythonModel(runs),
 };
 
 const comparisons: Comparison[] = [];

@@ -114,3 +114,47 @@ test('lookback does not reach before --start', async () => {
   const clock = { ...clockAt(march(10)), range: { ...ALL_TIME, start: march(7) } };
   expect((await loadsOf(header, [days(1, 8)], clock)).map(({ window }) => window)).toEqual([days(7, 10)]);
 });
+
+test.each([
+  ['other days load', DAILY, [days(1, 3), days(4, 6)]],
+  [
+    'lookback does not cross it',
+    'kind INCREMENTAL_BY_TIME_RANGE (time_column d, lookback 2)',
+    [days(1, 3), days(4, 6)],
+  ],
+  ['an SCD model, which never goes back, stops before it', 'kind SCD_TYPE_2 (unique_key d)', [days(1, 3)]],
+  ['a FULL model loads, and stays due for it', 'kind FULL', [days(1, 3), days(4, 6)]],
+])('a day that a signal holds back: %s', async (_name, kind, covered) => {
+  const header = `${kind}, start '2026-03-01'`;
+  const { models } = await readModels({
+    m: [header, 'SELECT 1 AS d, 1 AS updated_at'],
+    reader: [header, 'SELECT d, updated_at FROM s.m'],
+  });
+  const [own, reader] = scheduleLoads(
+    models,
+    (model) => ({ model, loaded: [], limit: ALL_TIME.end, unready: model === models[0] ? [days(3, 4)] : [] }),
+    clockAt(march(6, 6)),
+  );
+  for (const { loads } of [own, reader]) expect(loads.flatMap(({ covers }) => covers)).toEqual(covered);
+  const rest = subtract([days(1, 6)], covered);
+  expect([own.unready, own.waiting, reader.unready, reader.waiting]).toEqual([rest, [], [], rest]);
+});
+
+test('a new FULL model with nothing ready is not evaluated, nor is its reader', async () => {
+  const { models } = await readModels({
+    m: ['kind FULL', 'SELECT 1 AS d'],
+    reader: ['kind FULL', 'SELECT d FROM s.m'],
+  });
+  const scheduled = scheduleLoads(
+    models,
+    (model) => ({
+      model,
+      loaded: [],
+      limit: ALL_TIME.end,
+      redo: 'all',
+      unready: model === models[0] ? [days(5, 6)] : [],
+    }),
+    clockAt(march(6, 6)),
+  );
+  expect(scheduled.map(({ loads }) => loads)).toEqual([[], []]);
+});

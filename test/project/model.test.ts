@@ -286,7 +286,7 @@ test.each([
   ['kind MANAGED', /MANAGED.*--engine/],
   ['kind INCREMENTAL_UNMANAGED (lookback 1)', /lookback/],
   ['kind INCREMENTAL_UNMANAGED, allow_partials true', /append the same rows again/],
-  ['signals (ready())', /signals.*--engine/],
+  ["physical_version 'a'", /physical_version.*--engine/],
   ['gateway other', /gateway other than the one in use/],
   ["kind SCD_TYPE_2 (unique_key a, auto_restatement_cron 'daily')", /not a valid cron/],
   ['kind SCD_TYPE_2 (unique_key a, auto_restatement_intervals 2)', /auto_restatement_intervals/],

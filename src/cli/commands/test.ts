@@ -41,7 +41,13 @@ export async function run(
   }
   const cluster = await reachCluster(context, project.config);
   const trino = cluster.trino.withSession({ properties: project.config.sessionProperties });
-  const results = await runUnitTests({ trino, project, tests, columnsOf: projectColumns(trino, project) });
+  const results = await runUnitTests({
+    trino,
+    signal: context.signal,
+    project,
+    tests,
+    columnsOf: projectColumns(trino, project),
+  });
   const failures = results.filter(({ failure }) => failure).length;
   const summary = `${results.length - failures} of ${count(results.length, 'test')} passed.`;
   return {

@@ -5,11 +5,14 @@ import type { Category, Change } from '../../engine/plan/change.ts';
 import { type PlannedModel, tableIn } from '../../engine/plan/plan.ts';
 import { publicViews } from '../../engine/plan/swap.ts';
 import { hasWork, type PreparedPlan } from '../../engine/prepare/prepare.ts';
+import { scheduledModels } from '../../engine/unloaded-time.ts';
 import { grantText } from '../../project/models/header/grants.ts';
 import { isEmbedded, isMaterialized, isView } from '../../project/models/kinds/model-kinds.ts';
+import { pythonSource } from '../../project/models/python-code.ts';
 import type { LayerChange } from '../../semantic/changes.ts';
 import type { Paint } from '../terminal/colour.ts';
 import { loadsJson, loadsText } from '../terminal/time-text.ts';
+import { waitingJson, waitingLines } from './waiting.ts';
 
 /** Past this many changed lines a diff is no longer read, and takes long to work out. */
 const MAX_DIFF_EDITS = 2_000;
@@ -46,6 +49,7 @@ export function planJson(plan: PreparedPlan, applied: boolean): object {
     changes: entriesOf(plan),
     kept: keptModels(plan),
     semantic: plan.semantic.changes,
+    ...(plan.request.unready && waitingJson(scheduledModels(plan))),
   };
 }
 
@@ -86,6 +90,7 @@ export function planText(plan: PreparedPlan, paint: Paint, showDiffs: boolean): 
     ...rest,
     ...moveLines(plan),
     ...layerLines(plan, paint),
+    ...(plan.request.unready ? waitingLines(scheduledModels(plan)) : []),
   ].join('\n');
 }
 
@@ -231,9 +236,11 @@ function grantsDiff({ before, definition }: PlannedModel): string[] {
 }
 
 function queryDiff({ before, definition }: PlannedModel): string[] {
-  if (!before || before.data.query === definition.data.query) return [];
+  if (!before || ['query', 'Python code'].every((aspect) => before.data[aspect] === definition.data[aspect]))
+    return [];
   const [old = '', current = ''] = [before, definition].map(
-    ({ model }) => `${model.query?.text.replaceAll('\r\n', '\n') ?? ''}\n`,
+    ({ model }) =>
+      `${model.python ? pythonSource(model.python) : (model.query?.text.replaceAll('\r\n', '\n') ?? '')}\n`,
   );
   const patch = structuredPatch('', '', old, current, '', '', { context: 2, maxEditLength: MAX_DIFF_EDITS });
   if (!patch) return ['(too many changed lines to show)'];

@@ -1,19 +1,16 @@
 import { inEnvironment, onGateway } from '../../core/command-text.ts';
 import { count } from '../../core/words.ts';
 import { type DueModel, nextDue } from '../../engine/plan/due.ts';
-import type { Load } from '../../engine/state/records.ts';
 import { isMaterialized } from '../../project/models/kinds/model-kinds.ts';
 import type { RunOptions } from '../../workflows/run/run.ts';
 import { loadsJson, loadsText, timeText } from '../terminal/time-text.ts';
+import { waitingJson, waitingLines } from './waiting.ts';
 
 export function runJson(due: readonly DueModel[], { environment }: RunOptions): object {
-  const waiting = waitingModels(due);
   return {
     environment,
     loaded: loadedModels(due).map(({ model, loads }) => ({ model: model.key, intervals: loadsJson(loads) })),
-    ...(waiting.length > 0 && {
-      waiting: waiting.map(({ model, loads }) => ({ model, intervals: loadsJson(loads) })),
-    }),
+    ...waitingJson(due),
   };
 }
 
@@ -27,9 +24,7 @@ export function runText(
   const left = due.filter(({ sharing }) => sharing === 'leave').map(({ model }) => model.key);
   const notes = [
     ...(left.length > 0 ? [`Shared with prod, whose run loads them: ${left.join(', ')}.`] : []),
-    ...waitingModels(due).map(
-      ({ model, loads }) => `${model} waits for its upstream to load ${loadsText(loads)}.`,
-    ),
+    ...waitingLines(due),
   ];
   if (loaded.length === 0)
     return [
@@ -48,21 +43,12 @@ export function loadedModels(due: readonly DueModel[]): DueModel[] {
   return due.filter(({ model, loads }) => loads.length > 0 && isMaterialized(model.kind));
 }
 
-/** With the loads that each is waiting to make. */
-function waitingModels(due: readonly DueModel[]): { model: string; loads: Load[] }[] {
-  return due
-    .filter(({ waiting }) => waiting.length > 0)
-    .map(({ model, waiting }) => ({
-      model: model.key,
-      loads: waiting.map((window) => ({ window, covers: [] })),
-    }));
-}
-
 function whyNothing(due: readonly DueModel[], { clock, select }: RunOptions): string {
   const next = nextDue(
     due.map(({ model }) => model),
     clock.executionTime,
   );
+  if (due.some(({ unready }) => unready.length > 0)) return 'Nothing is ready to run.';
   if (next === undefined)
     return 'Nothing to run: views are always current, and seeds load when a plan sees them change.';
   const limited =

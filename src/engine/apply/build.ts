@@ -40,8 +40,8 @@ export async function buildTable({
 }: Building): Promise<PhysicalTable> {
   const { model, executionTime } = job;
   const { window } = loads[0] ?? trialMoment(model, 'creating', executionTime);
-  // The other kinds come into being with their one load.
-  const startsEmpty = isIncremental(model.kind) || model.readsItself;
+  // The other kinds come into being with their one load, unless a signal holds it back.
+  const startsEmpty = isIncremental(model.kind) || model.readsItself || loads.length === 0;
   await runCreationStatements(job, 'preStatements', planned.name, window);
   if (startsEmpty) {
     await job.trino.query(

@@ -15,7 +15,7 @@ import { between, boundsOf, timeColumnOf } from '../../project/models/write/time
 import { rebind, renderQuery } from '../bindings.ts';
 import { ownColumns, selectList } from '../columns.ts';
 import { scratchName } from '../names.ts';
-import { floorTo, windowFor } from '../plan/intervals.ts';
+import { addUnits, floorTo, windowFor } from '../plan/intervals.ts';
 import type { Load, PhysicalTable } from '../state/records.ts';
 import { put, remove } from '../state/state-store.ts';
 import { icebergSnapshotId } from '../warehouse/warehouse.ts';
@@ -149,12 +149,14 @@ async function withWrite(pass: Pass, use: UseWrite): Promise<void> {
     await use(write);
     if (write.untimed) await countUntimed(job, write.untimed);
   };
-  const query = await batchQuery(pass);
   const isPreviewed = pass.isServed && pass.audits.length > 0;
   const isStaged = isPreviewed || isIncremental(model.kind) || model.partitionedBy.length > 0;
-  if (!isStaged) return useRows(sql`(${query})`);
   const stage = scratchName(table.name, 'stage');
-  return withScratch(job, stage, query, () => useRows(sql`${quoteTable(stage)}`));
+  return withModelRows(pass, (typed) => {
+    const query = insideWindow(pass, typed);
+    if (!isStaged) return useRows(sql`(${query})`);
+    return withScratch(job, stage, query, () => useRows(sql`${quoteTable(stage)}`));
+  });
 }
 
 function batchRules({ key, kind }: Model): Extract<WriteRules, { type: 'batches' }> {
@@ -178,18 +180,36 @@ function batchTime({ job, table, window }: Pass): Pick<Batch, 'observedAt' | 'is
     rulesOf(model.kind).schedule.due === 'later' &&
     window.end < floorTo(executionTime, model.schedule.unit);
   // A query that ignores its window shows the source as it is now.
-  if (!isLate || textFor(window) === textFor({ start: 0, end: 1 }))
+  if (!isLate || !(model.python?.usesWindow ?? textFor(window) !== textFor({ start: 0, end: 1 })))
     return { observedAt: executionTime, isOvertaken: false };
   return { observedAt: window.end, isOvertaken: window.end < (table.intervals.at(-1)?.end ?? 0) };
 }
 
-/** The model's query with its table's columns and types, and only the rows inside the window or with no time. */
-async function batchQuery({ job, table, window }: Pass): Promise<Sql> {
+/** Gives `use` what the model's query or its Python gives, with its table's columns and types. */
+async function withModelRows(
+  { job, table, load, window, past }: Pass,
+  use: (typed: Sql) => Promise<void>,
+): Promise<void> {
   const { model, shape } = job;
+  if (model.python) {
+    const { withPythonRows } = await import('./python-rows.ts');
+    const exists = past !== 'empty' || isIncremental(model.kind) || model.readsItself;
+    return withPythonRows(job, { table: table.name, exists, window: window ?? coveredTime(job, load) }, use);
+  }
   const site = rebind(job.site, { model, table: table.name, columns: shape.columns, hidesColumns: true });
   const query = renderQuery(model, site, momentOf(job, 'evaluating', window));
   const queried = shape.queried ?? (await describeQuery(job.trino, query));
-  const typed = sql`SELECT ${selectList(model, shape.columns, queried)} FROM ${asSubquery(query, queried)}`;
+  return use(sql`SELECT ${selectList(model, shape.columns, queried)} FROM ${asSubquery(query, queried)}`);
+}
+
+/** Python gets a start and an end even where its kind has no window. */
+function coveredTime({ model: { schedule }, executionTime }: Job, { covers }: Load): Interval {
+  const end = covers.at(-1)?.end ?? floorTo(executionTime, schedule.unit);
+  return { start: covers[0]?.start ?? addUnits(end, -1, schedule.unit), end };
+}
+
+/** The rows inside the window, and those with no time. */
+function insideWindow({ job: { model, shape }, window }: Pass, typed: Sql): Sql {
   const column = window && timeColumnOf(model, shape.columns);
   if (!column) return typed;
   return sql`SELECT * FROM (${typed}) WHERE ${between(column, boundsOf(column, window))} OR ${column.isUntimed}`;

@@ -22,7 +22,9 @@ export function modelEdges(
     })),
   );
   const rowsOfParents = ({ key, reads }: Model): Edge[] =>
-    reads.filter((parent) => models.get(parent)?.query).map((parent) => rowsEdge(parent, key));
+    reads
+      .filter((parent) => models.get(parent)?.query ?? models.get(parent)?.python)
+      .map((parent) => rowsEdge(parent, key));
 
   const into: Edges = (item) => {
     const model = models.get(item.table ?? '');

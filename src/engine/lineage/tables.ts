@@ -63,6 +63,7 @@ export function projectTables(
     });
   };
   const resolveModel = (model: Model): Resolved | undefined => {
+    if (model.python) return unknownLineage(`${model.key} is a Python model.`, model.place);
     if (!model.query) return undefined;
     try {
       // The text and the macros' definitions decide the places.

@@ -1,5 +1,5 @@
 import type { Interval } from '../../core/sql/macro-context.ts';
-import { hasIndependentWindows, seedOf } from '../../project/models/kinds/model-kinds.ts';
+import { hasIndependentWindows, isIncremental, seedOf } from '../../project/models/kinds/model-kinds.ts';
 import type { Model } from '../../project/models/model.ts';
 import type { Revisions } from '../state/records.ts';
 import { union } from './intervals.ts';
@@ -9,6 +9,8 @@ export interface Availability {
   readonly start: number;
   /** Time that is due and will still be missing. A reader that loaded it would record missing rows as done. */
   readonly gaps: readonly Interval[];
+  /** The part of that time which a signal holds back. */
+  readonly unready: readonly Interval[];
   /** Time that is not due yet, and that a later cron tick will load. */
   readonly pending: readonly Interval[];
   /** Time in which these loads give it other rows. */
@@ -30,6 +32,7 @@ export function upstreamAvailability(
   return {
     start: Math.min(...parents.map(({ start }) => start)),
     gaps: union(parents.flatMap(({ gaps }) => gaps)),
+    unready: union(parents.flatMap(({ unready }) => unready)),
     pending: union(parents.flatMap(({ pending }) => pending)),
     changed: union(parents.flatMap(({ changed }) => changed)),
     revisions: Object.assign({}, ...parents.map(({ revisions }) => revisions)),
@@ -47,7 +50,8 @@ export function keepsEveryWindow({ kind, preStatements, postStatements, scope }:
   return seedOf(kind) !== undefined || (hasIndependentWindows(kind) && !mayTrim);
 }
 
-function namesWindow({ kind, query, scope }: Model): boolean {
+function namesWindow({ kind, query, python, scope }: Model): boolean {
+  if (python && isIncremental(kind) && python.usesWindow) return true;
   const isNamed = query?.foreign?.reads.includes('window') ?? mentions(/@\{?(start|end)_/i, [query], scope);
   return hasIndependentWindows(kind) || isNamed;
 }

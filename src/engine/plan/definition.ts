@@ -51,7 +51,7 @@ export function hasMacroArguments(use: AuditUse): boolean {
 function dataAspects(model: Model, config: Config, fixtures: ReadonlyMap<string, string>): object {
   const { kind } = model;
   // Not the SQL that SQLMesh makes of it, or another version of SQLMesh would rebuild the model.
-  const sourceOf = ({ digest: source, variables }: ForeignSql): string => {
+  const sourceOf = ({ digest: source, variables }: Pick<ForeignSql, 'digest' | 'variables'>): string => {
     const values = sampleContext(model, config, 'evaluating').variables;
     return digest([source, variables.map((name) => values[name])]);
   };
@@ -68,6 +68,7 @@ function dataAspects(model: Model, config: Config, fixtures: ReadonlyMap<string,
     'kind options': kindOptions(model),
     'seed file': seedOf(kind)?.contentDigest,
     query: model.query?.foreign ? sourceOf(model.query.foreign) : canonicalQuery(model, config),
+    'Python code': model.python && sourceOf(model.python),
     'conditional SQL':
       branchesOnTime(model) || namesEnvironment(model)
         ? [model.query, model.scope, model.preStatements, model.postStatements]
@@ -133,6 +134,11 @@ function metadataAspects(model: Model): object {
     owner: model.owner,
     tags: model.tags,
     grants: model.grants,
+    signals: model.signals && [
+      model.signals.digest,
+      model.signals.calls,
+      model.signals.variables.map((name) => model.scope.variables[name]),
+    ],
   };
 }
 

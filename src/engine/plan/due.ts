@@ -1,3 +1,4 @@
+import type { Interval } from '../../core/sql/macro-context.ts';
 import { tableKey } from '../../core/sql/names.ts';
 import { nextTick } from '../../project/models/cron.ts';
 import { hasSchedule, keepsHistory, seedOf } from '../../project/models/kinds/model-kinds.ts';
@@ -22,6 +23,8 @@ interface DueRequest {
   readonly selected: ReadonlySet<string>;
   /** Keys of the models that load their latest interval even though it is done. */
   readonly forced: ReadonlySet<string>;
+  /** By model key, the time that signals say is not ready. */
+  readonly unready?: ReadonlyMap<string, readonly Interval[]>;
 }
 
 export interface DueModel extends Scheduled {
@@ -60,7 +63,7 @@ export function findDue(request: DueRequest): DueModel[] {
       const known = { model, loaded: intervals, firstLoaded: began, revisions, frozenUntil };
       if (!isSelected || sharing === 'leave') return { ...known, limit: ALL_TIME.start };
       const redo = forced.has(model.key) && !seedOf(model.kind) ? 'latest' : undefined;
-      return { ...known, limit: ALL_TIME.end, redo };
+      return { ...known, limit: ALL_TIME.end, redo, unready: request.unready?.get(model.key) };
     },
     clock,
   );

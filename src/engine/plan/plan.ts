@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { digest } from '../../core/digest.ts';
 import { UserError } from '../../core/errors.ts';
+import type { Interval } from '../../core/sql/macro-context.ts';
 import { type TableName, tableKey } from '../../core/sql/names.ts';
 import type { Config } from '../../project/config/config.ts';
 import {
@@ -27,6 +28,8 @@ export interface PlanRequest extends Omit<PlacementContext, 'baseline' | 'served
   readonly definitions: readonly Definition[];
   /** Models whose columns Trino found to differ in more than their edits explain. */
   readonly unforeseen?: ReadonlySet<string>;
+  /** By model key, the time that signals say is not ready. */
+  readonly unready?: ReadonlyMap<string, readonly Interval[]>;
 }
 
 export interface Plan {
@@ -65,7 +68,14 @@ export function planRelease(asked: PlanRequest): Plan {
   const request = { ...asked, state };
   const placed = placeAll({ ...request, baseline, served: new Set(tablesOf(baseline)) }, request, renames);
   const offLimits = reservedTables(state, environment);
-  const models = scheduleLoads(placed, (each) => loadTarget(each, request, offLimits), request.clock);
+  const models = scheduleLoads(
+    placed,
+    (each) => ({
+      ...loadTarget(each, request, offLimits),
+      unready: request.unready?.get(each.definition.model.key),
+    }),
+    request.clock,
+  );
   const rebuilt = models.flatMap(({ needsRebuild, definition }) =>
     needsRebuild ? definition.model.key : [],
   );

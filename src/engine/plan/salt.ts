@@ -49,7 +49,15 @@ function saltModel(plain: Model, salt: string): { model: Model; secretAspects: s
     );
   const model = {
     ...plain,
-    scope: noting(plain.scope, saltScope(plain.scope, salt), 'query', 'conditional SQL', 'statements'),
+    scope: noting(
+      plain.scope,
+      saltScope(plain.scope, salt),
+      'query',
+      'conditional SQL',
+      'statements',
+      'Python code',
+      'signals',
+    ),
     physicalProperties: properties(plain.physicalProperties, 'physical properties'),
     sessionProperties: properties(plain.sessionProperties, 'session properties'),
     stamp: plain.stamp && noting(plain.stamp, saltPlaceholders(plain.stamp, salt), 'stamp'),

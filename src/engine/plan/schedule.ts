@@ -53,6 +53,8 @@ export interface LoadTarget {
   readonly limit: number;
   /** Where a restatement begins. Earlier rows stay as they are, whatever the lookback. */
   readonly restatedFrom?: number | undefined;
+  /** Time that its signals say is not ready. */
+  readonly unready?: readonly Interval[] | undefined;
   /** What to load even though it is not missing. A kind with no window is simply evaluated. */
   readonly redo?: 'latest' | 'all' | undefined;
 }
@@ -61,6 +63,10 @@ export interface Scheduled {
   readonly loads: readonly Load[];
   /** From its start to the last time that is due. */
   readonly span: Interval;
+  /** The part of the loads that it lacks, which is what signals are asked about. */
+  readonly fresh: readonly Interval[];
+  /** Time that is due, and that its signals hold back. */
+  readonly unready: readonly Interval[];
   /** Time that is due, and that a parent must load first. */
   readonly waiting: readonly Interval[];
   /** Time that a parent is about to load, and that this model holds and cannot load a second time. */
@@ -107,19 +113,29 @@ function scheduleModel(
   const due = reloads ? union([...missing, ...stale]) : missing;
   // A window that is loaded only once must wait until its parents have it. A partial unit is loaded again anyway.
   const pending = clip(upstream.pending, wholeUnits(span, schedule));
-  const blocked = inUnits([...upstream.gaps, ...(!reloads && upstream.usesWindow ? pending : [])]);
+  const own = heldBack(model, missing, inUnits(target.unready ?? []));
+  const held = union([...own, ...heldBack(model, missing, inUnits(upstream.unready))]);
+  const blocked = inUnits([...upstream.gaps, ...held, ...(!reloads && upstream.usesWindow ? pending : [])]);
   const allowed = (time: readonly Interval[]): Interval[] =>
     clip(clip(subtract(time, blocked), widen(clock.range, schedule.unit)), {
       ...ALL_TIME,
       end: target.limit,
     });
   const planned = isIncremental(kind)
-    ? windowedLoads(target, span, allowed(missing), reloads ? allowed(stale) : [], clock)
-    : wholeLoad(target, subtract(due, blocked), allowed(due));
-  const waiting = clip(intersect(due, blocked), { ...ALL_TIME, end: target.limit });
+    ? windowedLoads(target, subtract([span], held), allowed(missing), reloads ? allowed(stale) : [], clock)
+    : wholeLoad(target, subtract(due, blocked), allowed(due), held);
+  const waiting = clip(subtract(intersect(due, blocked), own), { ...ALL_TIME, end: target.limit });
   if (!isMaterialized(kind)) {
     return {
-      scheduled: { loads: planned, span, waiting: [], missed: [], needsRebuild: false },
+      scheduled: {
+        loads: planned,
+        span,
+        fresh: [],
+        unready: [],
+        waiting: [],
+        missed: [],
+        needsRebuild: false,
+      },
       availability: {
         ...upstream,
         start: span.start,
@@ -141,6 +157,8 @@ function scheduleModel(
     scheduled: {
       loads,
       span,
+      fresh: allowed(missing),
+      unready: own,
       waiting,
       missed: reloads || isRebuildable || !upstream.usesWindow ? [] : intersect(left, upstream.changed),
       needsRebuild:
@@ -151,6 +169,7 @@ function scheduleModel(
     availability: {
       start: span.start,
       gaps: subtract(missing, filled),
+      unready: held,
       pending: hasSchedule(kind) ? union([...unloaded, ...(reloads ? upstream.pending : [])]) : [],
       revisions: { [key]: after.own },
       changed,
@@ -158,6 +177,18 @@ function scheduleModel(
       isRepeatable: keepsEveryWindow(model),
     },
   };
+}
+
+/** What of `missing` must wait for `unready`. Where rows build on earlier ones, that is all from its first. */
+function heldBack(
+  { kind, readsItself }: Model,
+  missing: readonly Interval[],
+  unready: readonly Interval[],
+): Interval[] {
+  const held = intersect(missing, unready);
+  const { due, reloadsAfterGap } = rulesOf(kind).schedule;
+  const isInOrder = readsItself || due === 'later' || (reloadsAfterGap && accumulates(kind));
+  return held[0] && isInOrder ? clip(missing, { ...ALL_TIME, start: held[0].start }) : held;
 }
 
 /** Whether time that it holds can be loaded again, unasked, without doubling rows or rewriting history. */
@@ -216,8 +247,10 @@ function missingFrom(span: Interval, { model: { kind }, loaded }: LoadTarget): I
   return subtract([span], loaded);
 }
 
-function wholeLoad(target: LoadTarget, possible: Interval[], wanted: Interval[]): Load[] {
-  const { model, redo } = target;
+function wholeLoad(target: LoadTarget, possible: Interval[], wanted: Interval[], held: Interval[]): Load[] {
+  const { model, loaded, redo } = target;
+  // Its new table starts empty.
+  if (isMaterialized(model.kind) && held.length > 0 && possible.length + loaded.length === 0) return [];
   if (isEmbedded(model.kind) || (!redo && wanted.length === 0)) return [];
   const covers = union([...possible, ...(redo === 'latest' ? latestUnit(target) : [])]);
   return [{ covers: covers.map((interval) => wholeUnits(interval, model.schedule)) }];
@@ -225,7 +258,7 @@ function wholeLoad(target: LoadTarget, possible: Interval[], wanted: Interval[])
 
 function windowedLoads(
   target: LoadTarget,
-  span: Interval,
+  open: readonly Interval[],
   missing: readonly Interval[],
   stale: readonly Interval[],
   clock: Clock,
@@ -238,7 +271,7 @@ function windowedLoads(
     start: Math.max(addUnits(start, -kind.lookback, unit), Math.min(start, earliest)),
     end,
   }));
-  const windows = clip([...lookedBack, ...stale, ...repeated(target, missing, stale)], span);
+  const windows = intersect([...lookedBack, ...stale, ...repeated(target, missing, stale)], open);
   return windows
     .flatMap((window) => (kind.batchSize ? splitEvery(window, kind.batchSize, unit) : [window]))
     .map((window) => ({ window, covers: [wholeUnits(window, schedule)] }));

@@ -16,6 +16,7 @@ import { refuseForeignNames } from '../warehouse/own-views.ts';
 import { type UnknownHistory, unknownHistory } from '../warehouse/unknown-history.ts';
 import { driftedViews } from '../warehouse/view-drift.ts';
 import { usableState, type Writer, withSchemasOf } from '../writer.ts';
+import { heedSignals } from './heed-signals.ts';
 import { type LayerGoal, type LayerPlan, planLayer } from './layer-plan.ts';
 import type { Shape } from './shapes.ts';
 import { needsValidation, validatePlan } from './validate.ts';
@@ -54,10 +55,11 @@ export async function preparePlan(opened: Writer, goal: Goal): Promise<PreparedP
   };
   const draft = planRelease(request);
   refuseStrangersState(writer, draft);
-  const { plan, shapes } = draft.models.some(needsValidation)
+  const { plan: settled, shapes } = draft.models.some(needsValidation)
     ? await writer.progress.step('Check the plan on Trino', (step) => settle(writer, request, draft, step))
     : await settle(writer, request, draft, { update: () => {} });
   const columnsOf = (key: string): readonly Column[] => shapes.get(key)?.columns ?? [];
+  const plan = await heedSignals(writer, settled, columnsOf);
   const semantic = await planLayer(writer, plan, goal.semantic, columnsOf);
   const drifted = driftedViews(writer.ledger.state, goal.environment, writer.views);
   const release = releaseOf(plan, columnsOf, goal);

@@ -69,6 +69,7 @@ async function readShape(
     const seed = await inspectSeed(model, file, site.config.root);
     return { columns: modelColumns(model, seed.columns), seed };
   }
+  if (model.python) return { columns: modelColumns(model, model.columns ?? []) };
   const moment = trialMoment(model, 'evaluating', executionTime);
   const declared = (reason: string): Column[] => {
     if (model.columns) return modelColumns(model, model.columns);

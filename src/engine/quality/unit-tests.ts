@@ -18,6 +18,7 @@ export { loadUnitTests, type UnitTest } from './unit/read-tests.ts';
 
 export interface UnitTestRun {
   readonly trino: Trino;
+  readonly signal?: AbortSignal | undefined;
   readonly project: Project;
   readonly tests: readonly UnitTest[];
   /** The columns of a model or a source table, where they can be known. */
@@ -61,7 +62,7 @@ export function unitTestFailure(results: readonly UnitTestResult[]): UserError |
 }
 
 async function runUnitTest(
-  { trino, project, columnsOf }: UnitTestRun,
+  { trino, signal, project, columnsOf }: UnitTestRun,
   test: UnitTest,
 ): Promise<UnitTestResult> {
   const result = { name: test.name, model: test.model.key, place: test.place };
@@ -70,7 +71,11 @@ async function runUnitTest(
     const session = trino.withSession({
       properties: withSecrets(test.model, project.config).sessionProperties,
     });
-    for (const output of test.outputs) await checkOutput(session, testSql, output);
+    const reader = { root: project.root, trino: session, signal, bind: testSql.bind };
+    const returned =
+      test.model.python &&
+      (await (await import('./unit/python-query.ts')).pythonQuery(test, project.config, reader));
+    for (const output of test.outputs) await checkOutput(session, testSql, output, returned);
     return result;
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
@@ -79,11 +84,17 @@ async function runUnitTest(
   }
 }
 
-async function checkOutput(trino: Trino, testSql: TestSql, output: ExpectedOutput): Promise<void> {
+/** `returned` has the rows of a Python model. */
+async function checkOutput(
+  trino: Trino,
+  testSql: TestSql,
+  output: ExpectedOutput,
+  returned?: Sql,
+): Promise<void> {
   const { place, cte, partial } = output;
   const subject = cte === undefined ? 'The query' : `The CTE ${cte}`;
   const query = queryFor(testSql.query, output);
-  const actual = await fetchRows(trino, testSql.bind(query), place);
+  const actual = await fetchRows(trino, returned ?? testSql.bind(query), place);
   const expected = output.query
     ? (await fetchRows(trino, testSql.fromTemplate(output.query), place)).rows
     : output.rowsFor(actual.columns);

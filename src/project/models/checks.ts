@@ -33,8 +33,8 @@ export function checkSeedQuery(query: SqlTemplate): void {
   });
 }
 
-function checkQuery({ kind, query, place, preStatements, readsItself, key }: Model): void {
-  if (!seedOf(kind) && !query) {
+function checkQuery({ kind, query, python, place, preStatements, readsItself, key }: Model): void {
+  if (!seedOf(kind) && !query && !python) {
     throw new UserError('This model has no query.', {
       code: 'model',
       place: preStatements.findLast((statement) => statement.place.file === place.file)?.place ?? place,

@@ -1,10 +1,11 @@
 import { UserError } from '../../core/errors.ts';
 import type { SqlTemplate } from '../../core/sql/fragment.ts';
 import { type AuditBlock, takeAuditBlock } from '../audits/file.ts';
+import type { Model } from './model.ts';
 import { isDefinition, isHeader, isQuery, type Statement } from './sql-file.ts';
 
 /** A model's file, cut into its parts. No macro is expanded yet. */
-export interface ModelFile {
+export interface ModelFile extends Pick<Model, 'python' | 'signals'> {
   readonly header: Statement | undefined;
   readonly query: SqlTemplate | undefined;
   readonly definitions: readonly SqlTemplate[];

@@ -23,8 +23,13 @@ export type Locals = Omit<MacroScope, 'variables'>;
 
 export const NO_LOCALS: Locals = { definitions: [], bindings: {} };
 
-/** The scope for `templates`, with just the variables and Jinja macros that they use. */
-export function scopeFor(templates: readonly SqlTemplate[], locals: Locals, config: Config): MacroScope {
+/** The scope for `templates`, with just the variables and Jinja macros that they use, and the variables in `also`. */
+export function scopeFor(
+  templates: readonly SqlTemplate[],
+  locals: Locals,
+  config: Config,
+  also: readonly string[] = [],
+): MacroScope {
   const { definitions, bindings } = locals;
   const texts = templates.filter(({ foreign }) => !foreign).map(({ text }) => text);
   const macros = jinjaMacrosUsed(texts, config.jinjaMacros);
@@ -41,7 +46,7 @@ export function scopeFor(templates: readonly SqlTemplate[], locals: Locals, conf
   // A macro may read a variable whose name its caller gives.
   if (macros.length > 0)
     names.push(...variablesInJinja([...texts, ...macros.map(({ text }) => text)].join('\n')));
-  const variables = storeVariables([...new Set(names)].sort(), config);
+  const variables = storeVariables([...new Set([...names, ...also])].sort(), config);
   return { definitions: [...definitions, ...macros], bindings, variables };
 }
 

@@ -3,6 +3,7 @@ import type { SqlTemplate } from '../../core/sql/fragment.ts';
 import type { VariableValue } from '../../core/sql/macro-context.ts';
 import type { Column, TableName } from '../../core/sql/names.ts';
 import type { Kind } from './kinds/model-kinds.ts';
+import type { PythonFunction, Signals } from './python-code.ts';
 
 /** No model may be in a schema that starts so: those hold the tables behind the models' views. */
 export const OWN_SCHEMA_PREFIX = 'ldk__';
@@ -17,8 +18,10 @@ export interface Model {
   readonly name: TableName;
   readonly place: Place;
   readonly kind: Kind;
-  /** Absent for seeds only. */
+  /** Absent for seeds and Python models. */
   readonly query?: SqlTemplate;
+  readonly python?: PythonFunction | undefined;
+  readonly signals?: Signals | undefined;
   readonly scope: MacroScope;
   readonly preStatements: readonly SqlTemplate[];
   readonly postStatements: readonly SqlTemplate[];

@@ -92,7 +92,14 @@ function completeModel(
     ...kindTemplates(common.kind),
     ...common.audits.flatMap((audit) => Object.values(audit.arguments)),
   ];
-  const withSql = { ...common, ...statements, query: file.query, scope: scopeFor(templates, locals, config) };
+  const { python, signals } = file;
+  const scope = scopeFor(
+    templates,
+    locals,
+    config,
+    [python, signals].flatMap((code) => code?.variables ?? []),
+  );
+  const withSql = { ...common, ...statements, query: file.query, python, signals, scope };
   const { query, queryTables, statementTables, outline, needsColumns } = scanModel(withSql, config);
   const dependsOn = optional(properties, 'depends_on', (value) => asTableKeys(value, config.catalog)) ?? [];
   const reads = new Set([...queryTables, ...dependsOn]);

@@ -8,6 +8,7 @@ import type { Project } from '../project.ts';
 import { maskFor } from '../secrets.ts';
 import { isEmbedded, seedOf } from './kinds/model-kinds.ts';
 import type { Model } from './model.ts';
+import { pythonSource } from './python-code.ts';
 import { macroContext } from './scope.ts';
 
 interface RenderedModel {
@@ -39,19 +40,19 @@ export function renderModel({ config, models }: Project, model: Model, moment: M
       .map((tokens) => bindTables(tokens, config.catalog, inline).text);
   const [pre, query, post] = [
     statements(model.preStatements),
-    queryOf(model).text,
+    model.python ? pythonSource(model.python) : queryOf(model).text,
     statements(model.postStatements),
   ];
   const mask = maskFor([...usedVariables].flatMap((name) => config.variables.get(name) ?? []));
   return { preStatements: pre.map(mask), query: mask(query), postStatements: post.map(mask) };
 }
 
-export function queryTemplate({ key, query, kind, place }: Model): SqlTemplate {
+export function queryTemplate({ key, query, python, kind, place }: Model): SqlTemplate {
   if (query) return query;
-  throw new UserError(`${key} is a seed, and has no query.`, {
+  throw new UserError(`${key} is ${python ? 'a Python model' : 'a seed'}, and has no query.`, {
     code: 'usage',
     place,
-    fix: `Open ${seedOf(kind)?.path ?? place.file} to see its rows.`,
+    fix: `Open ${seedOf(kind)?.path ?? place.file} to see its ${python ? 'code' : 'rows'}.`,
     exitCode: 2,
   });
 }

@@ -58,6 +58,8 @@ export function translatedModels(
       const parts = {
         header: headerOf('MODEL', model.header, source),
         query: model.query ? templateOf(model.query, file) : undefined,
+        python: model.python ?? undefined,
+        signals: model.signals ?? undefined,
         definitions: [],
         preStatements: templates(model.preStatements),
         postStatements: templates(model.postStatements),

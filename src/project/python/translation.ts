@@ -3,6 +3,7 @@ import type { Config } from '../config/config.ts';
 import { listFiles } from '../files/list.ts';
 import { externalModelFiles } from '../models/external-models.ts';
 import { plainModelDefaults } from '../models/header/defaults.ts';
+import type { PythonFunction, Signals } from '../models/python-code.ts';
 import { variableValue } from '../models/scope.ts';
 import { unsetVariable } from '../yaml/file.ts';
 import { type Answer, cacheSlot, checkProgramAgain, dropOldAnswers } from './cache.ts';
@@ -26,6 +27,8 @@ export type TranslatedHeader = Readonly<Record<string, string>>;
 export interface TranslatedModel {
   readonly header: TranslatedHeader;
   readonly query: TranslatedSql | null;
+  readonly python: PythonFunction | null;
+  readonly signals: Signals | null;
   readonly preStatements: readonly TranslatedSql[];
   readonly postStatements: readonly TranslatedSql[];
   readonly onVirtualUpdate: readonly TranslatedSql[];

@@ -28,7 +28,7 @@ interface Occasion {
 }
 
 export async function passUnitTests(
-  { trino, progress, onModelFailure }: Workspace,
+  { trino, progress, signal, onModelFailure }: Workspace,
   { project, tests }: CheckedProject,
   known: KnownColumns,
 ): Promise<void> {
@@ -36,6 +36,7 @@ export async function passUnitTests(
   await progress.step('Unit tests', async (step) => {
     const results = await runUnitTests({
       trino,
+      signal,
       project,
       tests,
       columnsOf: columnLookup(trino, project, known),

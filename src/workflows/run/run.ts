@@ -16,6 +16,7 @@ import type { Clock } from '../../engine/plan/schedule.ts';
 import { appliedDefinitions, requireEnvironment } from '../../engine/prepare/goals.ts';
 import { type Goal, preparePlan } from '../../engine/prepare/prepare.ts';
 import { requireWholeWindows } from '../../engine/prepare/windows/window-faults.ts';
+import { askSignals } from '../../engine/python/signals.ts';
 import type { Environment } from '../../engine/state/records.ts';
 import { put } from '../../engine/state/state-store.ts';
 import { requireRunnable, warnOfMissedTime } from '../../engine/unloaded-time.ts';
@@ -46,7 +47,7 @@ export async function runEnvironment(writer: Writer, options: RunOptions): Promi
     });
   }
   const environment = requireEnvironment(writer.ledger.state, options.environment);
-  const due = dueModels(writer, environment, options);
+  const due = await dueModels(writer, environment, options);
   const detach = due.filter(({ sharing, loads }) => sharing === 'detach' && loads.length > 0);
   if (detach.length > 0) {
     const goal = {
@@ -140,7 +141,7 @@ async function recordOutcome({ ledger }: Writer, { name }: Environment, hasRun: 
     await ledger.record([put('environments', name, { ...current, hasRun })]);
 }
 
-function dueModels(writer: Writer, environment: Environment, options: RunOptions): DueModel[] {
+async function dueModels(writer: Writer, environment: Environment, options: RunOptions): Promise<DueModel[]> {
   const { state } = usableState(writer);
   const models = appliedDefinitions(environment.release, state).map(({ model }) => model);
   const named =
@@ -148,14 +149,15 @@ function dueModels(writer: Writer, environment: Environment, options: RunOptions
       ? selectModels(models, options.select, writer.config)
       : new Set(models.map(({ key }) => key));
   const selected = options.autoUpstream ? new Set([...named, ...upstreamOf(models, named)]) : named;
-  const due = findDue({
+  const request = {
     state,
     environment,
     clock: options.clock,
     now: Date.now(),
     selected,
-    forced: options.force ? named : new Set(),
-  });
+    forced: options.force ? named : new Set<string>(),
+  };
+  const due = findDue(request);
   const lost = due.find(({ deployment, table }) => deployment.table && !table);
   if (lost) {
     throw new UserError(
@@ -172,7 +174,16 @@ function dueModels(writer: Writer, environment: Environment, options: RunOptions
     due.filter(({ model }) => named.has(model.key)),
     options,
   );
-  return due;
+  const unready = await askSignals(
+    writer,
+    due.map(({ model, fresh }) => ({ model, time: fresh })),
+    {
+      site: { config: writer.config, bindings: bindRelease(environment.release, state) },
+      environment: environment.name,
+      executionTime: options.clock.executionTime,
+    },
+  );
+  return unready.size > 0 ? findDue({ ...request, unready }) : due;
 }
 
 async function loadDue(

@@ -45,6 +45,7 @@ export function bringUp<T>(
         config,
         store,
         progress,
+        signal,
         trino,
         projectId,
         uploads: warehouseUploads(root),

@@ -14,16 +14,20 @@ from .faults import describe_fault
 from .inputs import with_inputs
 from .load import load
 from .protocol import Channel, Json, Request
+from .python_models import evaluate
 from .render import render
+from .signals import ready_intervals
 
 CALLS: dict[str, Callable[[Json, Request], Json]] = {
     "config": with_inputs(export_config),
     "load": with_inputs(load),
     "render": with_inputs(render),
+    "evaluate": evaluate,
+    "ready_intervals": ready_intervals,
 }
 
 # These may take long or wait for ldk, which must be able to render meanwhile.
-THREADED: set[str] = set()
+THREADED = {"evaluate", "ready_intervals"}
 
 
 def serve(channel: Channel) -> NoReturn:

@@ -6,20 +6,17 @@ from typing import Any
 
 from sqlmesh.core import dialect as d
 
-from .faults import Unsupported
 from .header import audit_header, model_header
 from .inputs import Inputs
 from .macros import Macros
 from .protocol import Json
+from .python_models import describe_python
+from .signals import describe_signals
 from .template import Owner, template
 from .translate import Catalogs
 
 
 def describe_model(model: Any, source: str, catalogs: Catalogs, seen: Inputs) -> Json:
-    if model.is_python:
-        raise Unsupported("Python models")
-    if model.signals:
-        raise Unsupported("signals in MODEL")
     options = {
         "model": model.fqn,
         "kind": model.kind.name.value,
@@ -40,6 +37,8 @@ def describe_model(model: Any, source: str, catalogs: Catalogs, seen: Inputs) ->
     return {
         "header": model_header(model, owner),
         "query": template(model.query_.sql, "query", owner) if model.is_sql else None,
+        "python": describe_python(model, owner) if model.is_python else None,
+        "signals": describe_signals(model, owner),
         "preStatements": statements(model.pre_statements_),
         "postStatements": statements(model.post_statements_),
         "onVirtualUpdate": statements(model.on_virtual_update_),

@@ -18,6 +18,7 @@ const CHOICE =
 /** Why the model may use any column of any parent, if it may. */
 export function hiddenReads(model: Model, config: Config): string | undefined {
   const { key, query, scope, preStatements, postStatements } = model;
+  if (model.python) return `the Python code of ${key} may use any column`;
   const statements = [...preStatements, ...postStatements];
   const text = [query, ...statements, ...scope.definitions, ...Object.values(scope.bindings)]
     .map((template) => template?.text)

@@ -46,7 +46,7 @@ export async function windowFaults(
   { columns, queried = columns }: Shape,
 ): Promise<UserError[]> {
   const column = timeColumnOf(model, columns);
-  const trial = trialOf(model, site, column);
+  const trial = model.query && trialOf(model, site, column);
   const timeType = queried.find(({ name }) => name.toLowerCase() === column?.name)?.type;
   const faults = trial ? await trialFaults(trino, trial, column, timeType) : [];
   for (const staging of stagingTrials(model, site, column))
@@ -91,7 +91,7 @@ async function trialFaults(
 /** Whether the model's filters are known to be right without a cluster. */
 export function hasStandardFilters(model: Model, site: RenderSite): boolean {
   const { kind } = model;
-  const trial = trialOf(model, site, undefined);
+  const trial = model.query && trialOf(model, site, undefined);
   if (stagingTrials(model, site, undefined).length > 0) return false;
   if (!trial) return true;
   const terms = 'timeColumn' in kind ? outputTerms(trial.query, kind.timeColumn) : [];

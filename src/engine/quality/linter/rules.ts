@@ -1,7 +1,7 @@
 import type { Place } from '../../../core/errors.ts';
 import type { Tokens } from '../../../core/sql/lexer.ts';
 import type { OutputColumn } from '../../../core/sql/projections.ts';
-import { isEmbedded } from '../../../project/models/kinds/model-kinds.ts';
+import { isEmbedded, seedOf } from '../../../project/models/kinds/model-kinds.ts';
 import type { Model } from '../../../project/models/model.ts';
 import type { Analysis } from './analyse-query.ts';
 
@@ -14,7 +14,7 @@ export interface Fault {
 /** What the rules can know about one model. */
 interface ModelFacts {
   readonly model: Model;
-  /** Empty for a seed, as are its outputs. */
+  /** Empty for a seed or a Python model, as are its outputs. */
   readonly tokens: Tokens;
   readonly outputs: readonly OutputColumn[];
   readonly analysis: Analysis;
@@ -67,8 +67,8 @@ export const RULES: Readonly<Record<string, (facts: ModelFacts) => readonly Faul
     ];
   },
 
-  nomissingunittest({ model: { query, kind, place }, hasUnitTest }) {
-    if (hasUnitTest || !query || isEmbedded(kind)) return [];
+  nomissingunittest({ model: { kind, place }, hasUnitTest }) {
+    if (hasUnitTest || seedOf(kind) || isEmbedded(kind)) return [];
     return [
       { message: 'The model has no unit test.', place, fix: 'Add one in a file tests/test_<name>.yaml.' },
     ];

@@ -95,8 +95,12 @@ function keyOf(written: string, { place }: Yaml, config: Project['config']): str
 function testedModel(yaml: Yaml, { models, config }: Project): Model {
   const key = keyOf(yaml.parse(text), yaml, config);
   const model = models.find((candidate) => candidate.key === key);
-  if (model?.query) return model;
-  const facts = { code: 'unit-test', fix: 'Name a SQL model of this project.', place: yaml.place } as const;
+  if (model?.query || model?.python) return model;
+  const facts = {
+    code: 'unit-test',
+    fix: 'Name a SQL or Python model of this project.',
+    place: yaml.place,
+  } as const;
   if (model) throw new UserError(`${key} is a seed, which has no query to test.`, facts);
   const keys = models.map((candidate) => candidate.key);
   throw new UnknownModelError(key, `There is no model ${key}.`, {

@@ -126,7 +126,7 @@ function timeColumnFaults(model: Model, project: Project): Fault[] {
 }
 
 function missingBounds(model: Model, project: Project): Fault[] {
-  if (!hasIndependentWindows(model.kind)) return [];
+  if (!hasIndependentWindows(model.kind) || model.python) return [];
   const used = withEmbedded(model, project).flatMap(templatesOf).flatMap(namesUsed).filter(isTimeVariable);
   const [hasStart, hasEnd] = ['start', 'end'].map((side) => used.some((name) => name.startsWith(side)));
   const place = model.query?.place;
