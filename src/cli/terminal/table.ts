@@ -21,11 +21,11 @@ export function layOutTable(columns: readonly Column[], sample: readonly Row[]):
   const widths = names.map((name, index) =>
     [name, ...sample.map((row) => row[index] ?? null)]
       .flatMap(cellLines)
-      .reduce((widest, line) => Math.max(widest, Math.min(stringWidth(line), MAX_COLUMN_WIDTH)), 1),
+      .reduce((widest, line) => Math.max(widest, Math.min(widthOf(line), MAX_COLUMN_WIDTH)), 1),
   );
   const rightAligned = columns.map(({ type }) => isNumberType(type));
   const pad = (text: string, index: number, value: Value | undefined): string => {
-    const gap = ' '.repeat(Math.max(0, (widths[index] ?? 0) - stringWidth(text)));
+    const gap = ' '.repeat(Math.max(0, (widths[index] ?? 0) - widthOf(text)));
     const shown = value === null ? paint('dim', text) : text;
     return rightAligned[index] ? gap + shown : shown + gap;
   };
@@ -48,6 +48,13 @@ export function layOutTable(columns: readonly Column[], sample: readonly Row[]):
         .map((line) => `${line}\n`)
         .join(''),
   };
+}
+
+/** Cutting text into graphemes is slow, and these scripts have one narrow character for each. */
+const NARROW = /^[ -~\u00AF-\u02AF\u0370-\u0482]*$/;
+
+function widthOf(text: string): number {
+  return NARROW.test(text) ? text.length : stringWidth(text);
 }
 
 function cellLines(value: Value): string[] {

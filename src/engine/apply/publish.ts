@@ -1,6 +1,8 @@
+import { isDeepStrictEqual } from 'node:util';
 import { UserError } from '../../core/errors.ts';
-import { quoteTable } from '../../core/sql/names.ts';
+import { type Column, quoteTable, type TableName, tableKey } from '../../core/sql/names.ts';
 import { quoteIdentifier, quoteString } from '../../core/sql/quote.ts';
+import type { Trino } from '../../core/trino/trino.ts';
 import type { Model } from '../../project/models/model.ts';
 import { bindRelease } from '../bindings.ts';
 import { runForEach } from '../concurrency.ts';
@@ -9,7 +11,7 @@ import { definitionOf } from '../plan/plan.ts';
 import type { Deployment, Environment } from '../state/records.ts';
 import { put } from '../state/state-store.ts';
 import { dropOwnViews, recheckNames } from '../warehouse/own-views.ts';
-import { publicViewQuery } from '../warehouse/view-drift.ts';
+import { isViewOf, publicViewQuery } from '../warehouse/view-drift.ts';
 import { createSchemas } from '../warehouse/warehouse.ts';
 import type { Writer } from '../writer.ts';
 import { applyGrants, restoreGrants } from './grants.ts';
@@ -29,12 +31,12 @@ export async function finishSwap(writer: Writer, environment: Environment): Prom
     ];
   });
   const views = served.map(({ view }) => view);
-  await recheckNames(writer, served);
+  const texts = await recheckNames(writer, served);
   await createSchemas(trino, views, writer.inventory.values());
   const site = { config, bindings: bindRelease(release, ledger.state) };
   const execution = { writer, environment: name, release, site, executionTime: updatedAt, report: () => {} };
-  await runForEach(served, config.concurrentTasks, ({ model, deployment }) =>
-    createView(writer, name, model, deployment),
+  await runForEach(served, config.concurrentTasks, ({ model, deployment, view }) =>
+    publishView(writer, view, texts.get(tableKey(view)) ?? '', model, deployment),
   );
   await dropOwnViews(writer, swap.drop);
   for (const { model, deployment } of served)
@@ -43,27 +45,51 @@ export async function finishSwap(writer: Writer, environment: Environment): Prom
   await ledger.record([put('environments', name, { ...environment, swap: undefined })]);
 }
 
-async function createView(
+/** Trino takes one statement for each column's comment, so a view that already reads the right table is only amended. */
+async function publishView(
   writer: Writer,
-  environment: string,
-  model: Model,
-  deployment: Deployment,
+  view: TableName,
+  stored: string,
+  { description, columnDescriptions }: Model,
+  { table, columns }: Deployment,
 ): Promise<void> {
-  const { table, columns } = deployment;
   if (!table) return;
   const { trino, projectId, config } = writer;
-  const view = quoteTable(viewOf(deployment, environment));
-  const comment =
-    config.registerComments && model.description ? ` COMMENT ${quoteString(model.description)}` : '';
+  const [name, query] = [quoteTable(view), publicViewQuery(table, columns, projectId)];
+  const wanted = new Map(Object.entries(config.registerComments ? columnDescriptions : {}));
+  const comment = config.registerComments ? description : undefined;
+  const found =
+    wanted.size > 0 && isViewOf(stored, query) ? await commentsOn(trino, name, columns) : undefined;
   await trino.query(
-    `CREATE OR REPLACE VIEW ${view}${comment} AS\n${publicViewQuery(table, columns, projectId)}`,
+    found
+      ? `COMMENT ON VIEW ${name} IS ${commentText(comment)}`
+      : `CREATE OR REPLACE VIEW ${name}${comment ? ` COMMENT ${commentText(comment)}` : ''} AS\n${query}`,
   );
   // A refused grant must not stop the other views from moving. `applyGrants` meets it again.
-  await restoreGrants(writer, viewOf(deployment, environment)).catch((error: unknown) => {
+  await restoreGrants(writer, view).catch((error: unknown) => {
     if (!(error instanceof UserError)) throw error;
   });
-  for (const { name } of config.registerComments ? columns : []) {
-    const text = Object.hasOwn(model.columnDescriptions, name) ? model.columnDescriptions[name] : undefined;
-    if (text) await trino.query(`COMMENT ON COLUMN ${view}.${quoteIdentifier(name)} IS ${quoteString(text)}`);
+  for (const column of columns) {
+    const text = wanted.get(column.name) ?? '';
+    if (text !== (found?.get(column.name) ?? ''))
+      await trino.query(`COMMENT ON COLUMN ${name}.${quoteIdentifier(column.name)} IS ${commentText(text)}`);
   }
+}
+
+/** By column. Undefined unless the view has just these columns. */
+async function commentsOn(
+  trino: Trino,
+  view: string,
+  columns: readonly Column[],
+): Promise<Map<string, string> | undefined> {
+  const { rows } = await trino.query(`SHOW COLUMNS FROM ${view}`);
+  const isSame = isDeepStrictEqual(
+    rows.map(([name, type]) => [name, type]),
+    columns.map(({ name, type }) => [name, type]),
+  );
+  return isSame ? new Map(rows.map(([name, , , comment]) => [String(name), String(comment)])) : undefined;
+}
+
+function commentText(text: string | undefined): string {
+  return text ? quoteString(text) : 'NULL';
 }

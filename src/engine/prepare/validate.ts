@@ -5,7 +5,7 @@ import type { Model } from '../../project/models/model.ts';
 import { type Binding, bind, resolver } from '../bindings.ts';
 import { runModelTasks } from '../model-tasks.ts';
 import type { Plan, PlannedModel } from '../plan/plan.ts';
-import { validateAudits } from '../quality/audits.ts';
+import { isSurelyValid, validateAudits } from '../quality/audits.ts';
 import { catalogConnectors } from '../warehouse/warehouse.ts';
 import type { Workspace } from '../workspace.ts';
 import { describeModel, type Shape, trialMoment } from './shapes.ts';
@@ -21,7 +21,8 @@ export async function validatePlan(
   const { state, clock } = plan.request;
   const changing = plan.models.filter(needsValidation);
   const models = changing.map(({ definition }) => definition.model);
-  if (models.length > 0) await requireIcebergCatalogs(workspace, models);
+  const proven = new Set([...state.tables.values()].map(({ name }) => name.catalog));
+  if (models.some(({ name }) => !proven.has(name.catalog))) await requireIcebergCatalogs(workspace, models);
   const shapes = new Map<string, Shape>();
   const bindings = new Map<string, Binding>();
   for (const {
@@ -59,7 +60,14 @@ export async function validatePlan(
   const audited = changing.filter(({ definition }) => definition.model.audits.length > 0);
   await checkEach(workspace, audited, ({ definition: { model } }) => {
     const moment = trialMoment(model, 'auditing', clock.executionTime);
-    return validateAudits({ trino, config, model, moment, resolve: resolver(site, moment) });
+    const audits = model.audits.filter((use) => !isSurelyValid(use, shapes.get(model.key)?.columns ?? []));
+    return validateAudits({
+      trino,
+      config,
+      model: { ...model, audits },
+      moment,
+      resolve: resolver(site, moment),
+    });
   });
   return shapes;
 }

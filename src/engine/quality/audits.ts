@@ -1,7 +1,13 @@
 import { UserError } from '../../core/errors.ts';
+import { isIdentifier } from '../../core/sql/grammar.ts';
+import { tokenize } from '../../core/sql/lexer.ts';
+import type { Column } from '../../core/sql/names.ts';
+import { insideList, splitAtCommas } from '../../core/sql/token-groups.ts';
+import { nameOf } from '../../core/sql/tokens.ts';
 import { QueryError } from '../../core/trino/query-error.ts';
 import type { Trino } from '../../core/trino/trino.ts';
 import { count } from '../../core/words.ts';
+import type { AuditUse } from '../../project/models/model.ts';
 import type { Project } from '../../project/project.ts';
 import { type AuditedTable, type AuditSetting, compileAudits, compileSampleAudits } from './audit/compile.ts';
 import { judgeAudits } from './audit/judge.ts';
@@ -35,6 +41,22 @@ export async function runAudits(
     about,
   );
   return maskResults(results, run.config);
+}
+
+/** These take a column of any type. */
+const UNTYPED_AUDITS = ['not_null', 'unique_values', 'unique_combination_of_columns'];
+
+/** Whether it needs no `validateAudits`, since it only lists some of these columns. */
+export function isSurelyValid(
+  { name, custom, arguments: given }: AuditUse,
+  columns: readonly Column[],
+): boolean {
+  if (custom || !UNTYPED_AUDITS.includes(name) || !given.columns || Object.keys(given).length > 1)
+    return false;
+  const names = new Set(columns.map((column) => column.name));
+  return splitAtCommas(insideList(tokenize(given.columns))).every(
+    ([token, more]) => isIdentifier(token) && !more && names.has(nameOf(token)),
+  );
 }
 
 /** Has Trino check the audits' columns and types, and read nothing. */

@@ -2,7 +2,7 @@ import { UserError } from '../../core/errors.ts';
 import { quoteTable, type TableName, tableKey } from '../../core/sql/names.ts';
 import { hasViewMark, type ModelView } from '../names.ts';
 import type { Workspace } from '../workspace.ts';
-import { type Inventory, namedViews, takeInventory } from './warehouse.ts';
+import { type Inventory, namedViews, takeInventory, type ViewTexts } from './warehouse.ts';
 
 /** A table or view without this project's mark is somebody else's. */
 export function refuseForeignNames(workspace: Workspace & Inventory, published: readonly ModelView[]): void {
@@ -28,14 +28,18 @@ export function refuseForeignNames(workspace: Workspace & Inventory, published: 
   }
 }
 
-/** The same as things stand now. Looking up a view is much quicker than listing its schema. */
-export async function recheckNames(workspace: Workspace, published: readonly ModelView[]): Promise<void> {
+/** The same as things stand now, and gives the texts that it found. Looking up a view is much quicker than listing its schema. */
+export async function recheckNames(
+  workspace: Workspace,
+  published: readonly ModelView[],
+): Promise<ViewTexts> {
   const { trino, projectId } = workspace;
   const names = published.map(({ view }) => view);
   const texts = await namedViews(trino, names);
   const others = names.filter((name) => !hasViewMark(texts.get(tableKey(name)) ?? '', projectId));
   const { inventory, views } = await takeInventory(trino, others);
   refuseForeignNames({ ...workspace, inventory, views }, published);
+  return texts;
 }
 
 export async function dropOwnViews(

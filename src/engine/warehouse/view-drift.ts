@@ -27,8 +27,7 @@ export function driftedViews(state: State, environment: string, texts: ViewTexts
     if (!table || pending.has(model)) return [];
     const view = viewOf(deployment, environment);
     const text = texts.get(tableKey(view)) ?? '';
-    if (withoutLayout(text) !== withoutLayout(publicViewQuery(table, columns, projectId)))
-      return [{ model, view }];
+    if (!isViewOf(text, publicViewQuery(table, columns, projectId))) return [{ model, view }];
     const physical = state.tables.get(tableKey(table));
     return physical && isRedefined(physical, state, texts) ? [{ model, view: table }] : [];
   });
@@ -84,6 +83,7 @@ function textDigest(text: string | undefined, { owner }: State): string {
 }
 
 /** Trino lays the SQL out anew, and drops the AS before an alias. */
-function withoutLayout(text: string): string {
-  return text.replace(/\bAS\b|["\s]/g, '');
+export function isViewOf(stored: string, query: string): boolean {
+  const withoutLayout = (text: string): string => text.replace(/\bAS\b|["\s]/g, '');
+  return withoutLayout(stored) === withoutLayout(query);
 }
