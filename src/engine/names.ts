@@ -22,9 +22,9 @@ export interface ModelView {
 
 /** Where the settings put a model's view: by default its own name in prod, and `schema__env` elsewhere. */
 export function publicName(model: TableName, environment: string, naming: ViewNaming): TableName {
-  const { suffixTarget: part, catalogs } = naming;
+  const { suffixTarget: part, catalogs, schemaPrefix = '' } = naming;
   const catalog = catalogs.find(({ pattern }) => pattern.test(environment))?.catalog ?? model.catalog;
-  const name = { ...model, catalog };
+  const name = { ...model, catalog, schema: schemaPrefix + model.schema };
   return environment === PROD ? name : { ...name, [part]: `${name[part]}__${environment}` };
 }
 
@@ -39,14 +39,14 @@ export function isInOwnSchema({ catalog, schema }: TableName, environment: strin
 }
 
 /** The schema of a model's tables. */
-function physicalSchema(model: TableName): TableName {
-  return { ...model, schema: `${OWN_SCHEMA_PREFIX}${model.schema}` };
+function physicalSchema(model: TableName, { schemaPrefix = '' }: Partial<ViewNaming> = {}): TableName {
+  return { ...model, schema: `${schemaPrefix}${OWN_SCHEMA_PREFIX}${model.schema}` };
 }
 
 /** A name in each schema that holds the models' tables, or their views in that environment. */
 export function schemasOf(models: readonly Model[], environment: string, naming: ViewNaming): TableName[] {
   return models.flatMap(({ name, kind }) =>
-    isEmbedded(kind) ? [] : [physicalSchema(name), publicName(name, environment, naming)],
+    isEmbedded(kind) ? [] : [physicalSchema(name, naming), publicName(name, environment, naming)],
   );
 }
 
@@ -59,10 +59,15 @@ export function isTableOf(name: TableName, model: TableName, projectId: string):
 }
 
 /** The project id in the name marks the table as this project's. */
-export function physicalName(model: TableName, owner: Owner, identity: unknown): TableName {
+export function physicalName(
+  model: TableName,
+  owner: Owner,
+  identity: unknown,
+  naming: ViewNaming,
+): TableName {
   const hash = digest([owner.stateId, model, identity]).slice(0, 12);
   return {
-    ...physicalSchema(model),
+    ...physicalSchema(model, naming),
     table: `${model.table.slice(0, MAX_NAME_PREFIX)}__${owner.projectId}_${hash}`,
   };
 }

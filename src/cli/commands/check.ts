@@ -1,5 +1,6 @@
 import { relative } from 'node:path';
-import { asUserError, UserError } from '../../core/errors.ts';
+import { asUserError, misuse, UserError } from '../../core/errors.ts';
+import { exactJson } from '../../core/trino/value-text.ts';
 import { loadConfig } from '../../project/config/config.ts';
 import { gatewayConnection } from '../../project/connections/gateway-connection.ts';
 import { findProjectRoot } from '../../project/files/find-root.ts';
@@ -12,6 +13,7 @@ import { connectOptions } from '../connect.ts';
 import * as common from '../options/common.ts';
 import { chooseFormat } from '../options/format.ts';
 import { clockFrom } from '../options/models.ts';
+import { rehearseProject } from '../rehearsal.ts';
 import { guardRemote } from '../remote.ts';
 import { checkText } from '../reports/check.ts';
 import { checkJson, githubText, junitText } from '../reports/check-formats.ts';
@@ -23,6 +25,7 @@ export const declaration = {
   options: [
     { flags: '--strict', help: 'also fail on warnings, and on rules that needed a cluster and had none' },
     { flags: '--fix', help: 'mend what has one right answer, keeping comments and layout' },
+    { flags: '--rehearse', help: 'also build the project with ldk and with SQLMesh, and compare the rows' },
     { flags: '--no-live', help: 'leave out the rules that ask the cluster' },
     { flags: '--skip <rules>', help: 'turn these rules off, separated by commas', type: 'list' },
     {
@@ -31,7 +34,10 @@ export const declaration = {
       choices: ['text', 'json', 'junit', 'github'],
     },
     common.engine,
-    { ...common.executionTime, help: "the time against which the manifest's endOn is judged" },
+    {
+      ...common.executionTime,
+      help: "the time against which the manifest's endOn is judged, and at which --rehearse builds",
+    },
     common.gateway,
   ],
 } as const satisfies Declaration;
@@ -44,6 +50,9 @@ export async function run(context: CommandContext, options: Options): Promise<Ou
   const skipped = (options.skip ?? []).flatMap((list) => list.match(/[^,\s]+/g) ?? []);
   const misnamed = skipped.map((name) => unknownRule(name)).find(Boolean);
   if (misnamed) throw misnamed;
+  if (options.rehearse && (gateway !== undefined || !live)) {
+    throw misuse('--rehearse builds on the local cluster.', `Leave out ${live ? '--gateway' : '--no-live'}.`);
+  }
   const root = findProjectRoot(context.dir);
   const now = clockFrom(options).executionTime;
   const mayWrite = gateway !== undefined && (await allowsTrialWrite(context, root, options, skipped));
@@ -58,13 +67,15 @@ export async function run(context: CommandContext, options: Options): Promise<Ou
     ...connectOptions(context),
   };
   const fixed = options.fix ? await repairProject(request, skipped) : undefined;
-  const results = await runChecks(request, skipped);
+  const checks = await runChecks(request, skipped);
+  const rehearsed = options.rehearse ? await rehearseProject(context, root, now) : undefined;
+  const results = [...checks, ...(rehearsed?.results ?? [])];
   context.signal.throwIfAborted();
   const report = { results, fixed, strict, gateway };
-  const json = checkJson(report);
+  const json = { ...checkJson(report), ...rehearsed?.json };
   const text = {
-    text: () => checkText(report),
-    json: () => JSON.stringify(json, undefined, 2),
+    text: () => [rehearsed?.diff, checkText(report)].filter(Boolean).join('\n\n'),
+    json: () => exactJson(json, 2),
     junit: () => junitText(report),
     // GitHub finds a file from the top of the repository.
     github: () => githubText(report, relative(process.env.GITHUB_WORKSPACE ?? process.cwd(), root)),

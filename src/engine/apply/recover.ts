@@ -6,6 +6,7 @@ import { dropLeftovers, isLeftover } from '../load/staging/staging-table.ts';
 import { isScratchName } from '../names.ts';
 import type { Intent } from '../state/records.ts';
 import { put, remove } from '../state/state-store.ts';
+import { clearRehearsal } from '../warehouse/rehearsal.ts';
 import { icebergSnapshotId } from '../warehouse/warehouse.ts';
 import { whileWriting } from '../while-writing.ts';
 import type { Workspace } from '../workspace.ts';
@@ -17,6 +18,8 @@ import { runBatchStatements } from './statements.ts';
 
 /** Opens the state for writing, first tying up whatever an earlier command left half done. */
 export async function openRecovered(workspace: Workspace, expected?: Expected): Promise<Writer> {
+  const { root, remote, viewNaming } = workspace.config;
+  if (!remote && !viewNaming.schemaPrefix) await clearRehearsal(root, workspace);
   const found = await openWriter(workspace, expected);
   if (!found.resumed || leftNothing(found)) return found;
   if (found.remote) {

@@ -1,5 +1,6 @@
 import type { Interval } from '../../core/sql/macro-context.ts';
 import { type Column, type TableName, tableKey } from '../../core/sql/names.ts';
+import type { Config } from '../../project/config/config.ts';
 import {
   accumulates,
   hasIndependentWindows,
@@ -32,6 +33,7 @@ export type Placement =
 export interface PlacementContext {
   readonly environment: string;
   readonly owner: Owner;
+  readonly config: Config;
   /** Its `tables` are only those that are complete and still in the warehouse. */
   readonly state: State;
   /** Keys that a new table must not take, such as those of tables that have gone, or that state does not know. */
@@ -90,11 +92,11 @@ function placeEmbedded({ definition, inputs }: Candidate, { baseline }: Placemen
 /** A view's text names its parents' tables, so it is never shared across a change of those. */
 function placeView(
   { definition, inputs, binding }: Candidate,
-  { owner, state }: PlacementContext,
+  { owner, state, config }: PlacementContext,
 ): Placement {
   const table =
     state.builds.get(viewBuildKey(inputs, binding))?.table ??
-    physicalName(definition.model.name, owner, [inputs, binding]);
+    physicalName(definition.model.name, owner, [inputs, binding], config.viewNaming);
   const built = state.tables.get(tableKey(table));
   return built ? { action: 'keep', table, columns: built.columns } : { action: 'create', table };
 }
@@ -163,11 +165,11 @@ function createTable(candidate: Candidate, site: PlacementContext): Placement {
 /** A table that keeps history outlives the inputs that named it, so a name may be taken. */
 function unusedName(
   { definition, inputs }: Candidate,
-  { owner, state, taken }: PlacementContext,
+  { owner, state, taken, config }: PlacementContext,
   origin: unknown,
 ): TableName {
   for (let attempt = 0; ; attempt += 1) {
-    const name = physicalName(definition.model.name, owner, [inputs, origin, attempt]);
+    const name = physicalName(definition.model.name, owner, [inputs, origin, attempt], config.viewNaming);
     if (!state.tables.has(tableKey(name)) && !taken.has(tableKey(name))) return name;
   }
 }

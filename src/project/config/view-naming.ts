@@ -9,6 +9,8 @@ export interface ViewNaming {
   readonly suffixTarget: 'schema' | 'table' | 'catalog';
   /** The first whose pattern matches the environment's name holds all of its views. */
   readonly catalogs: readonly { readonly pattern: RegExp; readonly catalog: string; readonly place: Place }[];
+  /** Only in a rehearsal: it goes before the schema of every view and table. */
+  readonly schemaPrefix?: string;
 }
 
 export const DEFAULT_VIEW_NAMING: ViewNaming = { suffixTarget: 'schema', catalogs: [] };

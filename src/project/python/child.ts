@@ -55,6 +55,12 @@ export function pythonFor(root: string): Python {
   };
 }
 
+/** For a call that changes SQLMesh itself: its child has done nothing before, and does nothing after. */
+export function callAlone<T>(root: string, name: string, args: unknown, options: CallOptions): Promise<T> {
+  const child = new Child(commandFor(root));
+  return child.call<T>(name, args, options).finally(() => child.retire());
+}
+
 function commandFor(root: string): Command {
   // Those variables would configure SQLMesh's gateways.
   const given = Object.entries(loadEnvironment(root)).filter(([name]) => !/^(SQLMESH|VULCAN)__/i.test(name));

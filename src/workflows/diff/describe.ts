@@ -60,7 +60,7 @@ function modelSection(diff: ModelDiff, labels: Pair<string>): Section {
   };
 }
 
-function tableSection(diff: TableDiff, labels: Pair<string>): Omit<Section, 'title'> {
+export function tableSection(diff: TableDiff, labels: Pair<string>): Omit<Section, 'title'> {
   const { key, rows, duplicateKeys, samples } = diff;
   const moves = (['added', 'removed', 'changed'] as const).flatMap((kind) =>
     rows[kind] > 0 ? [`${digits(rows[kind])} ${kind}`] : [],

@@ -1,5 +1,6 @@
 import { mapAtOnce } from '../../core/at-once.ts';
 import { misuse, UserError } from '../../core/errors.ts';
+import type { Mask } from '../../core/mask.ts';
 import { bothSides, type Pair } from '../../core/sql/comparable.ts';
 import { type Column, quoteColumns, quoteTable } from '../../core/sql/names.ts';
 import { QueryError } from '../../core/trino/query-error.ts';
@@ -24,7 +25,7 @@ import {
 } from './tables.ts';
 
 /** Each comparison may fill much of the cluster's memory. */
-const AT_ONCE = 2;
+export const AT_ONCE = 2;
 
 export interface EnvironmentRequest extends Omit<DiffOptions, 'mask'> {
   /** Absent: the default environment, or where that is the base, the only other one. */
@@ -88,11 +89,7 @@ export async function diffEnvironments(
   if (key) requireKeyFits(key, candidates);
   const mask = sqlMask(config);
   const models = await mapAtOnce(unshared, AT_ONCE, ({ model, before, after }) =>
-    diffModel(trino, model, { before, after }, { key, samples, mask }).catch((error: unknown): ModelDiff => {
-      if (!(error instanceof QueryError || (error instanceof UserError && error.code === 'limit')))
-        throw error;
-      return { model, status: 'failed', error: mask(error.message) };
-    }),
+    diffModel(trino, model, { before, after }, { key, samples, mask }),
   );
   const differing = new Map(models.map((diff) => [diff.model, differingColumns(diff)]));
   const metrics = await mapAtOnce(affectedMetrics(published, { differing, selected }), AT_ONCE, (metric) =>
@@ -139,7 +136,20 @@ function servedIn({ release }: Published, key: string, state: State): Served | u
   return { model: definitionOf(deployment, state).model, query, columns };
 }
 
-async function diffModel(
+/** By its grain, unless `options` has a key that fits. A comparison that Trino cannot make is a result too. */
+export function diffModel(
+  trino: Trino,
+  model: string,
+  served: Pair<Served | undefined>,
+  options: DiffOptions & { readonly mask: Mask },
+): Promise<ModelDiff> {
+  return compareServed(trino, model, served, options).catch((error: unknown): ModelDiff => {
+    if (!(error instanceof QueryError || (error instanceof UserError && error.code === 'limit'))) throw error;
+    return { model, status: 'failed', error: options.mask(error.message) };
+  });
+}
+
+async function compareServed(
   trino: Trino,
   model: string,
   served: Pair<Served | undefined>,
