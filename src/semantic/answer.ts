@@ -47,6 +47,11 @@ function explained(error: unknown, { guards }: CompiledQuery): unknown {
   if (!isQueryError(error, 'GENERIC_USER_ERROR')) return error;
   const guard = guards.find(({ message }) => error.message.startsWith(message));
   return guard
-    ? new UserError(error.message, { code: 'broken-key', place: guard.place, fix: guard.fix, cause: error })
+    ? new UserError(error.message, {
+        code: guard.code ?? 'broken-key',
+        place: guard.place,
+        fix: guard.fix,
+        cause: error,
+      })
     : error;
 }

@@ -6,6 +6,7 @@ import { groupParts, select } from './compile/grouping.ts';
 import { type Found, lookUp, lookUpModel } from './compile/lookup.ts';
 import { orderTerms } from './compile/order.ts';
 import { type Part, planParts } from './compile/parts.ts';
+import { proxyQueries } from './compile/proxies.ts';
 import { COMPARED_COLUMN, columnName, hasOneRow, type Question, readQuestion } from './compile/question.ts';
 import { type Guard, Relations } from './compile/relations.ts';
 import { commonType, inZone } from './compile/times.ts';
@@ -48,7 +49,7 @@ export function compileQuery(
   const graph = joinGraph(layer.models, hints);
   const parts = planParts(question, graph);
   graph.refuseBypassedHints(parts.flatMap(({ steps }) => steps));
-  const relations = new Relations(layer, now);
+  const relations = new Relations(layer, now, proxyQueries(question));
   const grouping = groupParts(parts, relations, question.ungrouped);
   const measureSql = ({ member, metric }: Found<'measure'>): string =>
     printFormula(member.formula, measureLookup(layer), (aggregate) => grouping.value({ aggregate, metric }));

@@ -1,5 +1,7 @@
 import { isReserved } from '../core/sql/grammar.ts';
+import { tokensOf } from '../core/sql/lexer.ts';
 import { quoteIdentifier } from '../core/sql/quote.ts';
+import { nest } from '../core/sql/token-groups.ts';
 import type { Aggregate, ColumnReference, Expression, Formula, Measure, MeasureReference } from './layer.ts';
 
 // Walking and printing the SQL that the layer stores.
@@ -33,10 +35,24 @@ export function columnsReadBy(aggregate: Aggregate): ColumnReference[] {
 
 /** Whether it gives the same value however often a row is repeated. */
 export function ignoresRepeats(aggregate: Aggregate): boolean {
-  // With a second argument, min and max give the first few values, repeats included.
-  const hasComma = aggregate.arguments.some((part) => typeof part === 'string' && part.includes(','));
-  const mayList = hasComma && ['min', 'max'].includes(aggregate.function);
-  return aggregate.distinct || (!mayList && IGNORING_REPEATS.includes(aggregate.function));
+  return aggregate.distinct || (!mayList(aggregate) && IGNORING_REPEATS.includes(aggregate.function));
+}
+
+/** SQL that gives its value from those in `column`, each for some of its rows. None if that cannot be done. */
+export function merged(aggregate: Aggregate, column: string): string | undefined {
+  const { function: name, distinct } = aggregate;
+  if (['min', 'max', 'bool_and', 'bool_or'].includes(name))
+    return mayList(aggregate) ? undefined : `${name}(${column})`;
+  if (distinct) return undefined;
+  if (name === 'count' || name === 'count_if') return `coalesce(sum(${column}), 0)`;
+  return name === 'sum' ? `sum(${column})` : undefined;
+}
+
+/** With a second argument, min and max give the first few values, repeats included. */
+function mayList({ function: name, arguments: parts }: Aggregate): boolean {
+  if (name !== 'min' && name !== 'max') return false;
+  const text = printExpression(parts);
+  return text.includes(',') && nest(tokensOf(text)).some(({ key }) => key === ',');
 }
 
 export function referencesIn(formula: Formula): MeasureReference[] {
@@ -51,8 +67,13 @@ export function ownAggregates(formula: Formula): Aggregate[] {
 export function aggregatesIn(formula: Formula, lookUp: MeasureLookup): Aggregate[] {
   return formula.flatMap((part) => {
     if (typeof part === 'string') return [];
-    return 'measure' in part ? aggregatesIn(lookUp(part).formula, lookUp) : [part];
+    if (!('measure' in part)) return [part];
+    return aggregatesIn(lookUp(part).formula, lookUp).map((aggregate) => through(part, aggregate));
   });
+}
+
+function through({ window }: MeasureReference, aggregate: Aggregate): Aggregate {
+  return window ? { ...aggregate, window } : aggregate;
 }
 
 export function printExpression(expression: Expression, column: ColumnPrinter = qualified): string {
@@ -68,7 +89,7 @@ export function printFormula(
     if (typeof part === 'string') return part;
     if (!('measure' in part)) return value(part);
     const inner = lookUp(part).formula;
-    const text = printFormula(inner, lookUp, value);
+    const text = printFormula(inner, lookUp, (aggregate) => value(through(part, aggregate)));
     return inner.length > 1 ? `(${text})` : text;
   });
   return parts.join('');

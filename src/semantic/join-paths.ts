@@ -81,6 +81,13 @@ export function fansOut(path: Path): boolean {
   return path.some((step) => step.fansOut);
 }
 
+/** Those steps of a tree that lead to the models of these columns. */
+export function stepsTo(tree: Path, columns: readonly { readonly model: string }[]): Path {
+  const wanted = new Set(columns.map(({ model }) => model));
+  for (const { from, to } of tree.toReversed()) if (wanted.has(to)) wanted.add(from);
+  return tree.filter(({ to }) => wanted.has(to));
+}
+
 /** By the model that they leave. Where two models each declare a join to the other, each uses its own. */
 function stepsOf(models: readonly Joined[]): Map<string, Step[]> {
   const steps = new Map(

@@ -60,7 +60,7 @@ export interface Policy extends Named {
 
 export interface UnsupportedMember {
   readonly name: string;
-  readonly feature: 'rollup' | 'proxy dimension';
+  readonly feature: 'rollup';
   readonly place: Place;
 }
 
@@ -71,6 +71,8 @@ export interface Dimension extends Named {
   readonly type: string;
   /** What a policy may show in its place. */
   readonly mask?: Expression | undefined;
+  /** Set if no table has its `column`, whose value is then this measure's for the row. */
+  readonly proxy?: MeasureReference | undefined;
   readonly granularities: readonly CustomGranularity[];
 }
 
@@ -107,7 +109,6 @@ export interface Measure extends Named {
   /** Of its value, in Trino's spelling. */
   readonly type: string;
   readonly formula: Formula;
-  readonly rollingWindow: boolean;
 }
 
 /** SQL over one row of each model that it names. */
@@ -124,6 +125,20 @@ export type Formula = readonly (string | Aggregate | MeasureReference)[];
 export interface MeasureReference {
   readonly model: string;
   readonly measure: string;
+  /** For each aggregate of that measure. */
+  readonly window?: RollingWindow | undefined;
+}
+
+/** The time from `trailing` before the start or the end of a period, until `leading` after it. */
+export interface RollingWindow {
+  readonly trailing: Duration | 'unbounded';
+  readonly leading: Duration | 'unbounded';
+  readonly offset: 'start' | 'end';
+}
+
+export interface Duration {
+  readonly amount: number;
+  readonly unit: 'minute' | 'hour' | 'day' | 'week' | 'month' | 'year';
 }
 
 /** One call of an aggregate function, over the rows of `model`. */
@@ -137,6 +152,7 @@ export interface Aggregate {
   /** What the user wrote after the brackets, such as `WITHIN GROUP (…)`. */
   readonly suffix: Expression;
   readonly filters: readonly Expression[];
+  readonly window?: RollingWindow | undefined;
 }
 
 export interface Segment extends Named {

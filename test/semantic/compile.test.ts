@@ -128,17 +128,6 @@ test.each([
   expect(refusal(() => sqlOf(query))).toMatch(message);
 });
 
-test('what ldk lacks is refused by name, and only where the answer depends on it', async () => {
-  const orders = 'models/semantics/orders.yml';
-  const layer = await shopLayer({
-    [orders]: `${FILES[orders].replace('measures:', 'measures:\n  - { name: so_far, type: count, rolling_window: { trailing: unbounded } }\n  - { name: twice, type: number, expression: "2 * so_far" }')}rollups: [{ name: daily, measures: [revenue] }]\n`,
-  });
-  const outcome = (query) => refusal(() => sqlOf(query, layer));
-  expect(outcome({ measures: ['orders.twice'] })).toContain('the rolling window of orders.so_far');
-  expect(outcome({ dimensions: ['orders.daily'] })).toContain('the rollup orders.daily');
-  expect(outcome({ measures: ['orders.revenue'], dimensions: ['lines.product'] })).toMatch(/^WITH/);
-});
-
 test('two ways to join are refused until a hint picks one, and no way is refused', async () => {
   const wrapper = (name, table, joins) =>
     `kind: semantic\nname: ${name}\ndepends_on: shop.${table}\njoins: [${joins}]\n`;

@@ -1,5 +1,6 @@
 import { columnsIn, ownAggregates, referencesIn, valuesOf } from '../../semantic/formulas.ts';
 import { type ColumnReference, findNamed, type Named, type SemanticLayer } from '../../semantic/layer.ts';
+import { dimensionOver } from '../../semantic/members.ts';
 import {
   columnItem,
   type Edge,
@@ -15,7 +16,12 @@ export function semanticEdges({ models, metrics }: SemanticLayer): Edges {
   const edges = new Map<string, Edge[]>();
   const tableOf = (model: string): string => findNamed(models, model)?.dependsOn ?? '';
   const columns = (references: readonly ColumnReference[]): LineageItem[] =>
-    references.map(({ model, column }) => columnItem(tableOf(model), column.toLowerCase()));
+    references.map(({ model, column }) => {
+      const { proxy, name } = dimensionOver({ models, metrics }, { model, column }) ?? {};
+      return proxy
+        ? itemOf('dimension', `${model}.${name}`)
+        : columnItem(tableOf(model), column.toLowerCase());
+    });
   const linker =
     (to: LineageItem, { place }: Named) =>
     (kind: LinkKind, sources: readonly LineageItem[]): void => {
@@ -25,7 +31,13 @@ export function semanticEdges({ models, metrics }: SemanticLayer): Edges {
   for (const { name: model, dimensions, measures, segments, joins } of models) {
     const into = (type: SemanticType, member: Named) =>
       linker(itemOf(type, `${model}.${member.name}`), member);
-    for (const each of dimensions) into('dimension', each)('copy', columns([{ model, column: each.column }]));
+    for (const each of dimensions) {
+      const { proxy, column } = each;
+      const sources = proxy
+        ? [itemOf('measure', `${proxy.model}.${proxy.measure}`)]
+        : columns([{ model, column }]);
+      into('dimension', each)('copy', sources);
+    }
     for (const each of segments) into('segment', each)('expression', columns(columnsIn(each.condition)));
     for (const each of joins) into('join', each)('join', columns(columnsIn(each.condition)));
     for (const each of measures) {

@@ -3,6 +3,7 @@ import type { AppliedLayer } from './records.ts';
 /** A semantic model or its draft, from when ldk noted these features only in order to refuse them. */
 interface OlderModel {
   readonly dimensions: readonly { readonly masked?: boolean }[];
+  readonly measures: readonly { readonly rollingWindow?: boolean }[];
   readonly policies: readonly unknown[];
 }
 
@@ -15,10 +16,13 @@ export function upgradedLayer({ drafts, layer }: AppliedLayer): AppliedLayer {
 }
 
 function upgraded<T extends object>(stored: T): T {
-  const { dimensions, policies } = stored as OlderModel;
+  const { dimensions, measures, policies } = stored as OlderModel;
+  const lacksRules =
+    policies.some((each) => typeof each === 'string') || measures.some((each) => each.rollingWindow);
   return {
     ...stored,
     dimensions: dimensions.map(({ masked: _, ...dimension }) => dimension),
-    ...(policies.some((policy) => typeof policy === 'string') && { policies: [], incomplete: true }),
+    measures: measures.map(({ rollingWindow: _, ...measure }) => measure),
+    ...(lacksRules && { policies: [], incomplete: true }),
   };
 }

@@ -5,16 +5,17 @@ import { describeQuery } from '../../core/trino/describe.ts';
 import { QueryError } from '../../core/trino/query-error.ts';
 import type { Trino } from '../../core/trino/trino.ts';
 import { maskSql, visibleRows } from '../compile/policies.ts';
-import { printAggregate, printExpression } from '../formulas.ts';
+import { printAggregate, printExpression, printFormula } from '../formulas.ts';
 import {
   type ColumnReference,
+  type Dimension,
   findNamed,
   type Measure,
   type Policy,
   type SemanticLayer,
   type SemanticModel,
 } from '../layer.ts';
-import { measureLookup, modelNamed } from '../members.ts';
+import { dimensionOver, measureLookup, modelNamed } from '../members.ts';
 import type { WrappedModels } from './build-layer.ts';
 
 /** How many models Trino is asked about at once. */
@@ -47,7 +48,10 @@ export async function analyseLayer(
       models.push(outcome.value);
     }
   }
-  return { ...layer, models };
+  const lookUp = measureLookup({ ...layer, models });
+  const typed = (each: Dimension): Dimension =>
+    each.proxy ? { ...each, type: lookUp(each.proxy).type } : each;
+  return { ...layer, models: models.map((model) => ({ ...model, dimensions: model.dimensions.map(typed) })) };
 }
 
 /** Whether each value suits its member is known only once the members have their types. */
@@ -62,13 +66,7 @@ function checkFilters(model: SemanticModel, policy: Policy): void {
 
 /** One query with all of a model's SQL. Its columns are renamed, so a name that ldk did not resolve is an error. */
 function probe(model: SemanticModel, layer: SemanticLayer, wrapped: WrappedModels): Sql {
-  const cells = new Set(['1 AS ldk_row']);
-  const column = (reference: ColumnReference): string => {
-    const { columns = [] } = wrapped[modelNamed(layer, reference.model).dependsOn] ?? {};
-    const name = quoteIdentifier(`${reference.model}.${reference.column}`);
-    cells.add(`CAST(NULL AS ${findNamed(columns, reference.column)?.type}) AS ${name}`);
-    return name;
-  };
+  const { column, relation } = emptyRow(layer, wrapped);
   const measureSql = ({ formula, place }: Measure): Sql => {
     const parts = formula.map((part) => {
       if (typeof part === 'string') return at(place, part);
@@ -85,7 +83,32 @@ function probe(model: SemanticModel, layer: SemanticLayer, wrapped: WrappedModel
     mask ? at(place, `${maskSql(printExpression(mask, column), type)} IS NULL`) : [],
   );
   const where = joinSql(['true', ...conditions, ...masks], '\nAND ');
-  return sql`SELECT ${joinSql(values, ',\n')}\nFROM (SELECT ${[...cells].join(', ')})\nWHERE ${where}`;
+  return sql`SELECT ${joinSql(values, ',\n')}\nFROM ${relation()}\nWHERE ${where}`;
+}
+
+/** A relation that has each column that `column` was asked to name. */
+function emptyRow(
+  layer: SemanticLayer,
+  wrapped: WrappedModels,
+): { column(reference: ColumnReference): string; relation(): string } {
+  const cells = new Set(['1 AS ldk_row']);
+  const lookUp = measureLookup(layer);
+  const cellOf = (reference: ColumnReference): string => {
+    const { columns = [] } = wrapped[modelNamed(layer, reference.model).dependsOn] ?? {};
+    const { proxy } = dimensionOver(layer, reference) ?? {};
+    if (!proxy) return `CAST(NULL AS ${findNamed(columns, reference.column)?.type})`;
+    const inner = emptyRow(layer, wrapped);
+    const value = printFormula(lookUp(proxy).formula, lookUp, (each) => printAggregate(each, inner.column));
+    return `(SELECT ${value} FROM ${inner.relation()})`;
+  };
+  return {
+    column(reference) {
+      const name = quoteIdentifier(`${reference.model}.${reference.column}`);
+      cells.add(`${cellOf(reference)} AS ${name}`);
+      return name;
+    },
+    relation: () => `(SELECT ${[...cells].join(', ')})`,
+  };
 }
 
 function at(place: Place, text: string): Sql {

@@ -7,9 +7,10 @@ import { joinGraph } from '../join-paths.ts';
 import type { SemanticLayer } from '../layer.ts';
 import { measureLookup } from '../members.ts';
 import type { Drafts, ModelDraft } from '../read/draft.ts';
-import { checkReach, checkReferences } from './measure-checks.ts';
+import { checkReach, checkReferences, refuseNestedWindows } from './measure-checks.ts';
 import { buildMetric } from './metric.ts';
 import { buildModel } from './model.ts';
+import { checkProxies, withProxyColumns } from './proxies.ts';
 import { refuseRepeats, type Source, type WrappedModel } from './scope.ts';
 
 /** By model key. */
@@ -60,12 +61,16 @@ export function buildLayer(drafts: Drafts, wrapped: WrappedModels): SemanticLaye
   const sources = new Map<string, Source>(
     drafts.models.map((draft) => [
       draft.name.toLowerCase(),
-      { draft, wrapped: wrapped[draft.dependsOn.name] as WrappedModel },
+      { draft, wrapped: withProxyColumns(wrapped[draft.dependsOn.name] as WrappedModel, draft) },
     ]),
   );
   const models = [...sources.values()].map((source) => buildModel({ ...source, sources }));
   const built = { models, graph: joinGraph(models), lookUp: measureLookup({ models, metrics: [] }) };
   checkReferences(models, built.lookUp);
-  for (const measure of models.flatMap(({ measures }) => measures)) checkReach(measure, built.graph);
+  for (const measure of models.flatMap(({ measures }) => measures)) {
+    checkReach(measure, built.graph);
+    refuseNestedWindows(measure, built.lookUp);
+  }
+  checkProxies({ models, metrics: [] }, built.graph);
   return { models, metrics: drafts.metrics.map((draft) => buildMetric(draft, built)) };
 }

@@ -1,5 +1,6 @@
 import { type Place, UserError } from '../../core/errors.ts';
 import {
+  aggregatesIn,
   columnsReadBy,
   ignoresRepeats,
   type MeasureLookup,
@@ -54,6 +55,18 @@ export function checkReach({ name, formula, place }: Measure, graph: JoinGraph):
       },
     );
   }
+}
+
+export function refuseNestedWindows({ name, formula, place }: Measure, lookUp: MeasureLookup): void {
+  const inner = referencesIn(formula).find(
+    (each) => each.window && aggregatesIn(lookUp(each).formula, lookUp).some(({ window }) => window),
+  );
+  if (!inner) return;
+  throw new UserError(`The measure ${name} has a rolling window, and so does ${inner.measure} in it.`, {
+    code: 'semantic-model',
+    place,
+    fix: 'Remove one of the two.',
+  });
 }
 
 /** A fault in joins that a file needs. A file can give no hint, so its fix is another one. */

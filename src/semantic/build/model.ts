@@ -17,6 +17,7 @@ import type { DimensionDraft, MeasureDraft, SegmentDraft } from '../read/draft.t
 import { readExpression, readFormula } from './expressions.ts';
 import { buildJoin } from './joins.ts';
 import { buildPolicy } from './policy.ts';
+import { proxiedMeasure } from './proxies.ts';
 import { columnNamed, refuseRepeats, type Scope } from './scope.ts';
 
 const FUNCTIONS: Partial<Record<MeasureKind, string>> = {
@@ -87,9 +88,10 @@ function buildDimension(draft: DimensionDraft, scope: Scope): Dimension {
     });
   }
   const mask = draft.mask && ownExpression(`The mask of ${draft.name}`, draft.mask, scope);
+  const proxy = draft.proxy && proxiedMeasure(draft.proxy, scope);
   const { descriptions } = scope.wrapped;
   const described = Object.hasOwn(descriptions, column) ? { description: descriptions[column] } : {};
-  return { ...draft, meta: { ...described, ...draft.meta }, column, type, mask };
+  return { ...draft, meta: { ...described, ...draft.meta }, column, type, mask, proxy };
 }
 
 function impliedCount({ draft: { dimensions, measures, segments, place } }: Scope): MeasureDraft[] {
@@ -102,16 +104,18 @@ function impliedCount({ draft: { dimensions, measures, segments, place } }: Scop
     });
   }
   const meta = { description: 'The number of rows.' };
-  return [{ name: 'count', meta, place, public: true, kind: 'count', filters: [], rollingWindow: false }];
+  return [{ name: 'count', meta, place, public: true, kind: 'count', filters: [] }];
 }
 
 function buildMeasure(draft: MeasureDraft, scope: Scope): Measure {
-  const { expression, filters, ...rest } = draft;
+  const { expression, filters, window, ...rest } = draft;
   return {
     ...rest,
     place: expression?.place ?? draft.place,
     type: UNTYPED,
-    formula: formulaOf(draft, scope),
+    formula: formulaOf(draft, scope).map((part) =>
+      window && typeof part !== 'string' ? { ...part, window } : part,
+    ),
   };
 }
 

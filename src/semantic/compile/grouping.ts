@@ -2,15 +2,17 @@ import { quoteString } from '../../core/sql/quote.ts';
 import {
   identifier,
   ignoresRepeats,
+  merged,
   printAggregate,
   printFilters,
   qualified,
   valuesOf,
 } from '../formulas.ts';
-import { fansOut } from '../join-paths.ts';
-import type { ColumnReference } from '../layer.ts';
+import { fansOut, stepsTo } from '../join-paths.ts';
+import type { ColumnReference, SemanticModel } from '../layer.ts';
 import { type Part, type Value, valueKey } from './parts.ts';
 import type { Relations } from './relations.ts';
+import type { Series } from './windows.ts';
 
 /** These give 0 for no rows, where other aggregates give NULL. */
 const COUNTING = ['count', 'count_if', 'approx_distinct'];
@@ -27,9 +29,12 @@ interface Grouping {
 }
 
 export function groupParts(parts: readonly Part[], relations: Relations, ungrouped: boolean): Grouping {
+  const groupOf = (part: Part): Grouping =>
+    part.series
+      ? groupWindows(part, part.series, periodsOf(part.series, part.home, parts, relations), relations)
+      : groupPart(part, relations, ungrouped);
   const [only, second] = parts;
-  if (only && !second && only.label === undefined) return groupPart(only, relations, ungrouped);
-  return stitch(parts, relations, ungrouped);
+  return only && !second && only.label === undefined ? groupOf(only) : stitch(parts, groupOf, ungrouped);
 }
 
 /** `items` start with the grouping's keys. */
@@ -46,12 +51,12 @@ export function select(
   ];
 }
 
-function groupPart(part: Part, relations: Relations, ungrouped: boolean): Grouping {
+function groupPart(part: Part, relations: Relations, ungrouped: boolean, lastJoin?: string): Grouping {
   const { home, steps, values } = part;
   const repeats = fansOut(steps);
   const dedupes = repeats && values.some(({ aggregate }) => !ignoresRepeats(aggregate));
   const byRow = ungrouped && (repeats || values.length > 0);
-  const from = joinedRows(part, relations, dedupes || byRow);
+  const from = joinedRows(part, relations, dedupes || byRow, lastJoin);
   const keys = part.keys.map(({ sql }) => sql);
   const grain = relations.grainOf(home);
   if (dedupes) return onceEach(part, { from, keys }, grain, ungrouped);
@@ -59,17 +64,66 @@ function groupPart(part: Part, relations: Relations, ungrouped: boolean): Groupi
   return { from, keys, hiddenKeys, value: ({ aggregate }) => printAggregate(aggregate) };
 }
 
-function joinedRows({ home, steps, conditions }: Part, relations: Relations, byGrain: boolean): string[] {
-  const root = `FROM ${byGrain ? relations.byGrain(home) : relations.table(home)} AS ${identifier(home.name)}`;
+function joinedRows(
+  { home, steps, conditions, columns }: Pick<Part, 'home' | 'steps' | 'conditions' | 'columns'>,
+  relations: Relations,
+  byGrain: boolean,
+  lastJoin?: string,
+): string[] {
+  const aliased = (relation: string, name: string): string =>
+    `${relations.withProxies(relation, name, columns)} AS ${identifier(name)}`;
+  const root = `FROM ${aliased(byGrain ? relations.byGrain(home) : relations.table(home), home.name)}`;
   const joins = steps.map((step) => ({ ...step, ...relations.reachedBy(step) }));
   const tests = [...conditions.map(({ sql }) => sql), ...joins.flatMap(({ check }) => check ?? [])];
   return [
     root,
-    ...joins.map(
-      ({ relation, to, join }) => `LEFT JOIN ${relation} AS ${identifier(to)} ON ${relations.on(join)}`,
-    ),
+    ...joins.map(({ relation, to, join }) => `LEFT JOIN ${aliased(relation, to)} ON ${relations.on(join)}`),
+    ...(lastJoin ? [lastJoin] : []),
     ...tests.map((test, index) => `${index === 0 ? 'WHERE' : '  AND'} ${test}`),
   ];
+}
+
+/** The rows of every part decide the periods, so that a running total goes on wherever another measure does. */
+function periodsOf(
+  series: Series,
+  home: SemanticModel,
+  parts: readonly Part[],
+  relations: Relations,
+): string {
+  const scans = parts.map((part) => {
+    const { sql, columns } = series.sliceFor(part.metric);
+    const steps = stepsTo(part.steps, columns);
+    const from = joinedRows({ home: part.home, steps, conditions: [], columns }, relations, false);
+    return `  SELECT DISTINCT ${sql} AS slice ${from.join('\n  ')}`;
+  });
+  const slices = relations.named('slices', home, [...new Set(scans)].join('\n  UNION\n'));
+  return relations.periods(home, series.periods(slices));
+}
+
+/** Each row joins every period whose window holds it. Where the aggregates allow, a slice's totals do instead. */
+function groupWindows(part: Part, { position }: Series, periods: string, relations: Relations): Grouping {
+  const joinOn = (slice: string | undefined): string =>
+    `JOIN ${periods} AS ldk_periods ON ldk_periods.slice = ${slice}`;
+  const { values } = part;
+  if (fansOut(part.steps) || values.some(({ aggregate }) => !merged(aggregate, ''))) {
+    const keys = part.keys.map((key, index) =>
+      index === position ? { ...key, sql: 'ldk_periods.period' } : key,
+    );
+    return groupPart({ ...part, keys }, relations, false, joinOn(part.keys[position]?.sql));
+  }
+  const bySlice = groupPart(part, relations, false);
+  const keys = bySlice.keys.map((_, index) => `key_${index + 1}`);
+  const slot = (value: Value): string => `slice_${values.map(valueKey).indexOf(valueKey(value)) + 1}`;
+  const items = [
+    ...bySlice.keys.map((key, index) => `${key} AS ${keys[index]}`),
+    ...values.map((value) => `${bySlice.value(value)} AS ${slot(value)}`),
+  ];
+  return {
+    from: [...subquery(select(items, bySlice)), joinOn(keys[position])],
+    keys: keys.with(position, 'ldk_periods.period'),
+    hiddenKeys: [],
+    value: (value) => merged(value.aggregate, slot(value)) as string,
+  };
 }
 
 /** The joins repeat rows, so each is first reduced to one copy for each group that it belongs to. */
@@ -99,12 +153,12 @@ function onceEach(
 }
 
 /** The parts' results, stacked and grouped again. Unlike a join, that matches NULL with NULL and loses no group. */
-function stitch(parts: readonly Part[], relations: Relations, ungrouped: boolean): Grouping {
+function stitch(parts: readonly Part[], groupOf: (part: Part) => Grouping, ungrouped: boolean): Grouping {
   const slots = [...new Set(parts.flatMap(({ values }) => values.map(valueKey)))];
   let keys: string[] = [];
   let rowKeys: string[] = [];
   const branches = parts.map((part) => {
-    const grouping = groupPart(part, relations, ungrouped);
+    const grouping = groupOf(part);
     const own = new Map(part.values.map((value) => [valueKey(value), grouping.value(value)]));
     const shown = [...grouping.keys, ...(part.label === undefined ? [] : [quoteString(part.label)])];
     const hidden = grouping.hiddenKeys ?? [];

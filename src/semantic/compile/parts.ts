@@ -1,9 +1,10 @@
 import { UserError } from '../../core/errors.ts';
 import { aggregatesIn, columnsIn, columnsReadBy, valuesOf } from '../formulas.ts';
 import { fansOut, type JoinGraph, type Path } from '../join-paths.ts';
-import type { Aggregate, Metric, SemanticModel } from '../layer.ts';
+import type { Aggregate, ColumnReference, Metric, SemanticModel } from '../layer.ts';
 import { measureLookup, modelNamed } from '../members.ts';
 import { type Question, type RowQuestion, rowQuestion } from './question.ts';
+import { type Series, windowedRows } from './windows.ts';
 
 /** Each is a scan of its own, and Trino limits the stages of a query. */
 const MAX_PARTS = 48;
@@ -21,6 +22,11 @@ export interface Part extends RowQuestion {
   readonly values: readonly Value[];
   /** Of the range that it is for, where ranges are compared. */
   readonly label: string | undefined;
+  /** All that its keys, conditions and values read. */
+  readonly columns: readonly ColumnReference[];
+  readonly metric: Metric | undefined;
+  /** Set if its values have a rolling window, and the question has periods. */
+  readonly series?: Series | undefined;
 }
 
 interface Share {
@@ -53,7 +59,10 @@ export function planParts(question: Question, graph: JoinGraph): Part[] {
     });
   return (compared.length > 0 ? compared : [undefined]).flatMap((range) =>
     shares.map((share): Part => {
-      const rows = rowQuestion(question, share.metric, range);
+      const window = share.values[0]?.aggregate.window;
+      const rows = window
+        ? windowedRows(question, window, share.metric, range)
+        : rowQuestion(question, share.metric, range);
       const columns = [
         ...[...rows.keys, ...rows.conditions].flatMap((each) => each.columns),
         ...share.values.flatMap(({ aggregate }) => columnsReadBy(aggregate)),
@@ -68,6 +77,8 @@ export function planParts(question: Question, graph: JoinGraph): Part[] {
         steps,
         values: share.values,
         label: range?.label,
+        columns,
+        metric: share.metric,
       };
     }),
   );
@@ -84,7 +95,7 @@ function shareValues(values: readonly Value[], graph: JoinGraph): Share[] {
         .filter((model) => fansOut(graph.path(home, model)))
         .sort(),
     );
-    const key = JSON.stringify([home, repeating, effectOf(metric)]);
+    const key = JSON.stringify([home, repeating, effectOf(metric), aggregate.window]);
     shares.set(key, { home, metric, values: [...(shares.get(key)?.values ?? []), value] });
   }
   return [...shares.values()];

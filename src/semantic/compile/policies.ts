@@ -132,7 +132,9 @@ function memberColumns({ models }: SemanticLayer, model: SemanticModel): string[
     ...measures.flatMap(({ formula }) => ownAggregates(formula).flatMap(columnsReadBy)),
     ...segments.flatMap((segment) => columnsIn(segment.condition)),
   ]);
-  return [...model.dimensions.map(({ column }) => column), ...ownColumns(model, read)];
+  const proxies = model.dimensions.flatMap(({ column, proxy }) => (proxy ? [column] : []));
+  const all = [...model.dimensions.map(({ column }) => column), ...ownColumns(model, read)];
+  return all.filter((column) => !proxies.includes(column));
 }
 
 function ownColumns({ name }: SemanticModel, references: readonly ColumnReference[]): string[] {

@@ -15,7 +15,6 @@ import {
 import { type Found, lookUp } from './lookup.ts';
 import { type Clock, clockIn, type Period, readPeriod } from './moments.ts';
 import { restrictionOf } from './policies.ts';
-import { refuseUnsupportedMeasure } from './refusals.ts';
 import { withinPeriod } from './times.ts';
 
 export const COMPARED_COLUMN = 'compareDateRange';
@@ -37,7 +36,7 @@ export interface Question {
   readonly ungrouped: boolean;
 }
 
-interface Range {
+export interface Range {
   readonly dimension: Found<'dimension'>;
   readonly period: Period;
 }
@@ -77,8 +76,6 @@ export function readQuestion(layer: SemanticLayer, query: SemanticQuery, now: nu
   const everyMeasure = distinct([...measures, ...mentioned]);
   // A measure may read only other models, and is still its own model's to give or withhold.
   for (const { model } of everyMeasure) restrictionOf(layer, model);
-  for (const { model, member } of everyMeasure)
-    refuseUnsupportedMeasure(layer, { model: model.name, measure: member.name });
   if (times.filter(({ compareDateRange }) => compareDateRange).length > 1)
     throw new UserError('Two time dimensions have a compareDateRange.', {
       code: 'semantic-query',
@@ -107,8 +104,7 @@ export function readQuestion(layer: SemanticLayer, query: SemanticQuery, now: nu
 /** For the measures of `metric`, which brings its own segments and time. `compared` is one of the compared ranges. */
 export function rowQuestion(question: Question, metric: Metric | undefined, compared?: Range): RowQuestion {
   const { layer, clock } = question;
-  const measured = question.everyMeasure.flatMap((each) => each.metric ?? []);
-  const view = { layer, clock, metric, measured };
+  const view = viewOf(question, metric);
   const segments = new Set([
     ...(metric?.segments ?? []).map(({ ref }) => follow(layer, 'segments', ref).member),
     ...question.segments.map(({ member }) => member),
@@ -125,6 +121,12 @@ export function rowQuestion(question: Question, metric: Metric | undefined, comp
       ...question.rowFilters.map((filter) => rowFilter(filter, view)),
     ],
   };
+}
+
+export type View = Parameters<typeof columnSql>[1];
+
+export function viewOf({ layer, clock, everyMeasure }: Question, metric: Metric | undefined): View {
+  return { layer, clock, metric, measured: everyMeasure.flatMap((each) => each.metric ?? []) };
 }
 
 export function hasOneRow({ dimensions, compared, ungrouped }: Question): boolean {

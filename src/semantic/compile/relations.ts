@@ -1,11 +1,12 @@
-import type { Place } from '../../core/errors.ts';
+import type { Place, UserError } from '../../core/errors.ts';
 import type { TableName } from '../../core/sql/names.ts';
 import { quoteString } from '../../core/sql/quote.ts';
-import { identifier } from '../formulas.ts';
+import { identifier, qualified } from '../formulas.ts';
 import type { Step } from '../join-paths.ts';
-import type { ColumnReference, Join, SemanticLayer, SemanticModel } from '../layer.ts';
+import type { ColumnReference, Join, MeasureReference, SemanticLayer, SemanticModel } from '../layer.ts';
 import { modelNamed } from '../members.ts';
 import { joinCondition, restrictedRows, restrictionOf, trueKey } from './policies.ts';
+import { TOO_MANY_PERIODS } from './windows.ts';
 
 /** A declaration that the SQL relies on, and checks as it runs. If the data breaks it, Trino fails with `message`. */
 export interface Guard {
@@ -13,7 +14,12 @@ export interface Guard {
   readonly message: string;
   readonly place: Place;
   readonly fix: string;
+  /** By default `broken-key`. */
+  readonly code?: UserError['code'];
 }
+
+/** Gives a query with the measure's `value` for each row of the model, whose grain is in `key_1` and so on. */
+export type ProxyQuery = (relations: Relations, model: SemanticModel, measure: MeasureReference) => string;
 
 /** The tables of one query. A check is part of the query itself, so it sees the very rows that the answer does. */
 export class Relations {
@@ -21,10 +27,12 @@ export class Relations {
   readonly reads = new Set<TableName>();
   readonly #layer: SemanticLayer;
   readonly #now: number;
+  readonly #proxyQuery: ProxyQuery;
   /** The name of each WITH query, by its text. */
   readonly #queries = new Map<string, string>();
 
-  constructor(layer: SemanticLayer, now: number) {
+  constructor(layer: SemanticLayer, now: number, proxyQuery: ProxyQuery) {
+    this.#proxyQuery = proxyQuery;
     this.#layer = layer;
     this.#now = now;
   }
@@ -34,11 +42,45 @@ export class Relations {
     this.reads.add(model.table);
     const [table, policy] = [printTable(model.table), restrictionOf(this.#layer, model)];
     if (!policy) return table;
-    return this.#named(
+    return this.named(
       'visible',
       model,
       restrictedRows(this.#layer, model, policy, { table, now: this.#now }),
     );
+  }
+
+  /** A relation of the named model, with those of its proxy dimensions that are among `columns`. */
+  withProxies(relation: string, name: string, columns: readonly ColumnReference[]): string {
+    const model = modelNamed(this.#layer, name);
+    const wanted = columns.filter((each) => each.model === name).map(({ column }) => column);
+    const proxies = model.dimensions.flatMap(({ column, proxy }) =>
+      proxy && wanted.includes(column)
+        ? [
+            {
+              column,
+              rows: this.named('proxy', model, this.#proxyQuery(this, model, proxy)),
+              alias: identifier(`ldk_${column}`),
+            },
+          ]
+        : [],
+    );
+    if (proxies.length === 0) return relation;
+    const items = proxies.map(({ column, alias }) => `${alias}.value AS ${identifier(column)}`);
+    const joins = proxies.map(({ rows, alias }) => {
+      const sameRow = this.grainOf(model).map(
+        (key, index) => `${qualified(key)} = ${alias}.key_${index + 1}`,
+      );
+      return `  LEFT JOIN ${rows} AS ${alias} ON ${sameRow.join(' AND ')}`;
+    });
+    const own = `  SELECT ${identifier(name)}.*, ${items.join(', ')} FROM ${relation} AS ${identifier(name)}`;
+    return this.named('extended', model, [own, ...joins].join('\n'));
+  }
+
+  /** Names the query of a `Series`. */
+  periods(model: SemanticModel, text: string): string {
+    const fix = 'Ask for a shorter range, or for longer periods.';
+    this.guards.push({ message: TOO_MANY_PERIODS, code: 'semantic-query', place: model.place, fix });
+    return this.named('periods', model, text);
   }
 
   /** The columns that tell its rows apart. */
@@ -98,10 +140,11 @@ export class Relations {
       `    fail(format(${message}, ldk_copies, ${columns.map(identifier).join(', ')})), true)`,
     ].join('\n');
     this.guards.push(guard);
-    return this.#named('checked', model, text);
+    return this.named('checked', model, text);
   }
 
-  #named(purpose: string, model: SemanticModel, text: string): string {
+  /** Gives the name of a WITH query. */
+  named(purpose: string, model: SemanticModel, text: string): string {
     const name = this.#queries.get(text) ?? `${purpose}_${this.#queries.size + 1}_${model.name}`;
     this.#queries.set(text, name);
     return name;

@@ -59,6 +59,14 @@ function customBucket(wall: Typed, { unit, length, origin, shiftSeconds }: Custo
   return { sql: `CAST(${shifted(whole, shiftSeconds)} AS ${result})`, type: result };
 }
 
+/** Whether each period of `coarse` is made of whole periods of `fine`. Both are standard granularities. */
+export function divides(fine: string, coarse: string): boolean {
+  const [inner = -1, outer = -1] = [fine, coarse].map((unit) =>
+    (GRANULARITIES as readonly string[]).indexOf(unit),
+  );
+  return inner >= 0 && (fine === 'week' ? coarse === 'week' : inner <= outer);
+}
+
 /** Where it can, it leaves the column bare, so that Trino can skip partitions. */
 export function compareTime(value: Typed, operator: string, { text, utc }: Moment, zone: string): string {
   if (value.type === 'date' && text.endsWith(' 00:00:00'))
@@ -80,12 +88,12 @@ export function commonType(types: readonly string[]): string {
   return `timestamp(${precision})${timestamps.some(isZoned) ? ' with time zone' : ''}`;
 }
 
-function wallClock(value: Typed, zone: string): Typed {
+export function wallClock(value: Typed, zone: string): Typed {
   const { sql, type } = inZone(value, zone);
   return isZoned(type) ? { sql: `CAST(${sql} AS ${withoutZone(type)})`, type: withoutZone(type) } : value;
 }
 
-function asTimestamp(value: Typed): Typed {
+export function asTimestamp(value: Typed): Typed {
   return value.type === 'date' ? { sql: `CAST(${value.sql} AS timestamp(6))`, type: 'timestamp(6)' } : value;
 }
 

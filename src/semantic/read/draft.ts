@@ -1,6 +1,14 @@
 import type { Place } from '../../core/errors.ts';
 import type { SqlTemplate } from '../../core/sql/fragment.ts';
-import type { CustomGranularity, Join, MeasureKind, Meta, Named, UnsupportedMember } from '../layer.ts';
+import type {
+  CustomGranularity,
+  Join,
+  MeasureKind,
+  Meta,
+  Named,
+  RollingWindow,
+  UnsupportedMember,
+} from '../layer.ts';
 import type { Filter } from '../query.ts';
 
 /** What the files say, before any name in them is looked up. Plain JSON, so state can store it. */
@@ -34,6 +42,8 @@ export interface ModelDraft extends Named {
 export interface DimensionDraft extends Named {
   readonly public: boolean;
   readonly mask?: SqlTemplate | undefined;
+  /** The `model.measure` of a proxy dimension. */
+  readonly proxy?: Mention | undefined;
   readonly granularities: readonly CustomGranularity[];
 }
 
@@ -42,7 +52,7 @@ export interface MeasureDraft extends Named {
   readonly kind: MeasureKind;
   readonly expression?: SqlTemplate | undefined;
   readonly filters: readonly SqlTemplate[];
-  readonly rollingWindow: boolean;
+  readonly window?: RollingWindow | undefined;
 }
 
 export interface SegmentDraft extends Named {

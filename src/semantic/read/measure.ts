@@ -5,6 +5,7 @@ import { anyValue, section, word } from '../../project/yaml/schema.ts';
 import { MEASURE_KINDS } from '../layer.ts';
 import type { MeasureDraft } from './draft.ts';
 import { isAbsent, isPublic, itemsOf, mention, metaKeys, metaOf } from './fields.ts';
+import { readWindow } from './window.ts';
 
 /** The current spelling, and two older ones. */
 export const BEHAVIOR_KEYS = ['behavior', 'behaviour', 'semantic_config'] as const;
@@ -37,7 +38,7 @@ export function readMeasure(name: string, yaml: Yaml): MeasureDraft {
     kind: parsed.type,
     expression: countsRows ? undefined : expression,
     filters: itemsOf(yaml.at('filters')).map((item) => item.sql()),
-    rollingWindow: parsed.rolling_window !== undefined,
+    window: isAbsent(yaml.at('rolling_window')) ? undefined : readWindow(yaml.at('rolling_window')),
   };
 }
 

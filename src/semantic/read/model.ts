@@ -34,6 +34,7 @@ const dimensionSchema = section({
   ...metaKeys,
   ...anyValue('mask_expression', 'granularities', ...BEHAVIOR_KEYS),
 });
+const proxySchema = section({ measure: text, public: isPublic, ...metaKeys, ...anyValue('name') });
 const segmentSchema = section({ expression: text, public: isPublic, ...metaKeys, ...anyValue('name') });
 
 export function readModel(yaml: Yaml, catalog: string): ModelDraft {
@@ -75,10 +76,7 @@ function readMembers(model: string, yaml: Yaml): Omit<ModelDraft, 'name' | 'meta
     segments: namedItems(yaml.at('segments')).map(([written, item]) => readSegment(written, item)),
     joins: namedItems(yaml.at('joins')).map(([target, item]) => readJoin(model, target, item)),
     policies: itemsOf(yaml.at('policies')).map(readPolicy),
-    unsupported: [
-      ...unsupported(yaml.at('rollups'), 'rollup'),
-      ...unsupported(yaml.at('dimensions', 'proxies'), 'proxy dimension'),
-    ],
+    unsupported: [...unsupported(yaml.at('rollups'), 'rollup')],
   };
 }
 
@@ -92,7 +90,11 @@ function readDimensions(yaml: Yaml): Pick<ModelDraft, 'dimensions' | 'everyColum
   ) as [DimensionDraft[], DimensionDraft[]];
   const excluded = itemsOf(yaml.at('excludes')).map(mention);
   const plain = included.filter((each) => !findNamed([...enhanced, ...excluded], each.name));
-  return { dimensions: [...plain, ...enhanced], everyColumnBut: included.length > 0 ? undefined : excluded };
+  const proxies = namedItems(yaml.at('proxies')).map(([written, item]) => readProxy(written, item));
+  return {
+    dimensions: [...plain, ...enhanced, ...proxies],
+    everyColumnBut: included.length > 0 ? undefined : excluded,
+  };
 }
 
 function readDimension(yaml: Yaml): DimensionDraft {
@@ -109,6 +111,12 @@ function readDimension(yaml: Yaml): DimensionDraft {
       readGranularity(written, item),
     ),
   };
+}
+
+function readProxy(written: string, yaml: Yaml): DimensionDraft {
+  const parsed = yaml.parse(proxySchema);
+  const named = { name: written, meta: metaOf(parsed), place: yaml.place };
+  return { ...named, public: parsed.public, granularities: [], proxy: mention(yaml.at('measure')) };
 }
 
 function readSegment(written: string, yaml: Yaml): SegmentDraft {

@@ -26,7 +26,7 @@ function measure(model: string, name: string, kind: MeasureKind, type: string, c
     arguments: column ? [{ model, column }] : [],
   };
   const formula = [{ model, ...call, suffix: [], filters: [] }];
-  return { ...named(name), public: true, kind, type, formula, rollingWindow: false };
+  return { ...named(name), public: true, kind, type, formula };
 }
 
 /** Loans, and the members who took them, as tables of these names in `catalog.schema`. */
