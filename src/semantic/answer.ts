@@ -43,7 +43,7 @@ export async function* answerPages(trino: Trino, compiled: CompiledQuery): Async
   }
 }
 
-function explained(error: unknown, { guards }: CompiledQuery): unknown {
+export function explained(error: unknown, { guards }: Pick<CompiledQuery, 'guards'>): unknown {
   if (!isQueryError(error, 'GENERIC_USER_ERROR')) return error;
   const guard = guards.find(({ message }) => error.message.startsWith(message));
   return guard

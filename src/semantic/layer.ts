@@ -74,6 +74,8 @@ export interface Dimension extends Named {
   /** Set if no table has its `column`, whose value is then this measure's for the row. */
   readonly proxy?: MeasureReference | undefined;
   readonly granularities: readonly CustomGranularity[];
+  /** SQL over other members, which stands in for `column`. Semantic SQL adds such dimensions, and state holds none. */
+  readonly computed?: readonly (string | { readonly member: string })[];
 }
 
 /** Periods of `length` units, counted from `origin`, and then moved by `shiftSeconds`. */

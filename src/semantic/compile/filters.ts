@@ -1,6 +1,6 @@
 import { UserError } from '../../core/errors.ts';
 import { columnsIn, printExpression, printFilters, qualified } from '../formulas.ts';
-import type { ColumnReference, Metric, Segment, SemanticLayer } from '../layer.ts';
+import type { ColumnReference, Dimension, Metric, Segment, SemanticLayer } from '../layer.ts';
 import type { Filter, MemberFilter } from '../query.ts';
 import { combine, condition, requireTime } from './conditions.ts';
 import { type Found, lookUp } from './lookup.ts';
@@ -13,7 +13,7 @@ export interface RowSql extends Typed {
 }
 
 /** Where a query's names are read. `metric` is that of the measures that the rows are for. */
-interface View {
+export interface View {
   readonly layer: SemanticLayer;
   readonly clock: Clock;
   readonly metric?: Metric | undefined;
@@ -87,8 +87,22 @@ export function dimensionSql(found: Found<'dimension'>, view: View): RowSql {
 /** A dimension as its table holds it. */
 export function columnSql(found: Found<'dimension'>, view: View): RowSql {
   const { model, member } = seenFrom(found, view);
+  if (member.computed) return computedSql(member.computed, member.type, view);
   const reference = { model: model.name, column: member.column };
   return { sql: qualified(reference), type: member.type, columns: [reference] };
+}
+
+function computedSql(computed: NonNullable<Dimension['computed']>, type: string, view: View): RowSql {
+  const parts = computed.map((part) => {
+    if (typeof part === 'string') return { sql: part, columns: [] };
+    const found = lookUp(view.layer, part.member, 'dimension', 'segment');
+    return found.role === 'segment' ? segmentSql(found.member) : columnSql(found, view);
+  });
+  return {
+    sql: `(${parts.map(({ sql }) => sql).join('')})`,
+    type,
+    columns: parts.flatMap(({ columns }) => columns),
+  };
 }
 
 /** Among metrics that are measured side by side, the `ts` of one stands for the time of each. */

@@ -11,6 +11,7 @@ import {
   rowFilter,
   segmentSql,
   splitFilters,
+  type View,
 } from './filters.ts';
 import { type Found, lookUp } from './lookup.ts';
 import { type Clock, clockIn, type Period, readPeriod } from './moments.ts';
@@ -122,8 +123,6 @@ export function rowQuestion(question: Question, metric: Metric | undefined, comp
     ],
   };
 }
-
-export type View = Parameters<typeof columnSql>[1];
 
 export function viewOf({ layer, clock, everyMeasure }: Question, metric: Metric | undefined): View {
   return { layer, clock, metric, measured: everyMeasure.flatMap((each) => each.metric ?? []) };

@@ -2,10 +2,10 @@ import { UserError } from '../../core/errors.ts';
 import { DAY_MS } from '../../core/time.ts';
 import { isTimeType, type Metric } from '../layer.ts';
 import type { Filter, MemberFilter } from '../query.ts';
-import { columnSql, leavesOf, type RowSql } from './filters.ts';
+import { columnSql, leavesOf, type RowSql, type View } from './filters.ts';
 import { type Found, lookUp } from './lookup.ts';
 import { type Clock, momentAt, type Period, readDay, readMoment, readPeriod } from './moments.ts';
-import { type Question, type Range, type View, viewOf } from './question.ts';
+import { type Question, type Range, viewOf } from './question.ts';
 import { divides } from './times.ts';
 
 /** Wall-clock times, as in a `Moment`. The first is included, and the second is not. */

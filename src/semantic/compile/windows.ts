@@ -9,9 +9,9 @@ import {
 } from '../layer.ts';
 import { MAX_LIMIT } from '../query.ts';
 import { condition } from './conditions.ts';
-import { columnSql, printFilter, type RowSql } from './filters.ts';
+import { columnSql, printFilter, type RowSql, type View } from './filters.ts';
 import { type Found, lookUp } from './lookup.ts';
-import { type Question, type Range, type RowQuestion, rowQuestion, type View, viewOf } from './question.ts';
+import { type Question, type Range, type RowQuestion, rowQuestion, viewOf } from './question.ts';
 import { type Bounds, refusal, type Timeline, timelineOf } from './timeline.ts';
 import { asTimestamp, bucket, wallClock } from './times.ts';
 
