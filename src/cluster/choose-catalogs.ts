@@ -4,6 +4,7 @@ import { type Place, UserError } from '../core/errors.ts';
 import { listIfPresent } from '../core/own-files.ts';
 import { type CatalogSetting, catalogName } from '../project/catalogs/settings.ts';
 import type { Config } from '../project/config/config.ts';
+import { gatewayCatalogs } from '../project/python/catalogs.ts';
 import type { Settings } from '../project/settings/settings.ts';
 import { secretCatalogs, withOverrides } from './manifest/catalogs.ts';
 import { followedManifest } from './manifest/follow.ts';
@@ -11,12 +12,15 @@ import { isWritable } from './render/catalogs.ts';
 
 /**
  * Those of ldk.yaml and of the manifest's secrets, and a local Iceberg catalog for the models', for those of
- * their views, for each depot and for each one under fixtures/.
+ * their views, for the others that a DuckDB gateway attaches, for each depot and for each one under fixtures/.
  */
 export async function chooseCatalogs(config: Config, settings: Settings): Promise<CatalogSetting[]> {
   const manifest = followedManifest(config, settings);
   const implied: [string, Place][] = [
     [config.catalog, config.gatewayYaml.at('connection', 'catalog').place],
+    ...gatewayCatalogs(config)
+      .slice(1)
+      .map((name): [string, Place] => [name, config.connectionYaml.at('catalogs', name).place]),
     ...config.viewNaming.catalogs.map(({ catalog, place }): [string, Place] => [catalog, place]),
     ...(manifest?.depots ?? []).map(({ name, place }): [string, Place] => [name, place]),
     ...(await fixtureFolders(config.root)).map((name): [string, Place] => [

@@ -53,8 +53,8 @@ before_all: ["SELECT 7 // 2"]
       'audits/small.sql': 'AUDIT (name small); FROM @this_model WHERE half ** 1 > @most',
       'tests/test_totals.yaml': `test_totals:
   model: shop.${s}.totals
-  inputs: { '"shop"."${s}"."days"': { query: "SELECT unnest([2, 3]) AS id, DATE '2026-03-01' AS day, '' AS label" } }
-  outputs: { query: [{ half: 2.5 }] }
+  inputs: { '"shop"."${s}"."days"': { columns: { id: INT8 }, rows: [{ id: 2 }, { id: 3 }] } }
+  outputs: { query: { query: "SELECT 5 / 2 AS half" } }
 `,
     }),
   );
@@ -65,6 +65,9 @@ before_all: ["SELECT 7 // 2"]
   await project.apply(...onDay(3));
   expect(await days()).toEqual(['1|on Sun 13', '2|on Mon 13']);
   expect(await half()).toEqual(['1.5']);
+
+  const { stdout } = await project.ldk('check');
+  expect(stdout).toMatch(/pass +window-filter/);
 
   const before = starts();
   expect(await project.apply(...onDay(3))).toEqual({});

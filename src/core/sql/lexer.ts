@@ -51,7 +51,9 @@ const CLOSERS: ReadonlyMap<string, string> = new Map([
   ['/*', '*/'],
 ]);
 
-export function tokenize({ text, place }: SqlTemplate): Tokens {
+/** Foreign SQL has no tokens as it is written: only SQLMesh can read it. */
+export function tokenize({ text, place, foreign }: SqlTemplate): Tokens {
+  if (foreign) return [];
   if (text.length > MAX_SQL_LENGTH) {
     throw new UserError(`This SQL is longer than ${MAX_SQL_LENGTH.toLocaleString('en-US')} characters.`, {
       code: 'limit',

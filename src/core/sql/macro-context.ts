@@ -25,6 +25,8 @@ export interface Moment {
   readonly thisModel?: TableName | undefined;
   /** The environment's name, for `@this_env`. */
   readonly environment?: string | undefined;
+  /** The environment's views, which Python macros in `before_all` and `after_all` can list. */
+  readonly views?: readonly TableName[] | undefined;
 }
 
 /** All that macros can read. Names are lower-case. */

@@ -1,4 +1,4 @@
-import type { Place } from '../errors.ts';
+import { type Place, TRANSLATED_LINE } from '../errors.ts';
 import { placeAt, type Sql } from '../sql/fragment.ts';
 import type { Address } from './connection-error.ts';
 import type { PageError } from './page.ts';
@@ -113,8 +113,15 @@ function fixFor({ errorName, errorType, message }: PageError, isRemote: boolean)
   return isRemote ? ASK_OPERATORS : CHECK_CLUSTER;
 }
 
+/** A failure at run time has no position. The user must still learn that Trino ran other text than the file's. */
+function translatedPlace({ origins }: Sql): Place | undefined {
+  const place = origins.find((origin) => TRANSLATED_LINE in origin.place)?.place;
+  const note = { [TRANSLATED_LINE]: 'Trino ran a translation of this SQL, which `ldk render` shows.' };
+  return place && { ...place, ...note };
+}
+
 function placeOf({ errorLocation, message }: PageError, statement: Sql): Place | undefined {
-  if (!errorLocation) return undefined;
+  if (!errorLocation) return translatedPlace(statement);
   if (message?.includes("input '<EOF>'")) return statement.origins.at(-1)?.place;
   return placeAt(statement, errorLocation.lineNumber, errorLocation.columnNumber);
 }

@@ -80,10 +80,13 @@ export function runProjectStatements(
   stage: 'before_all' | 'after_all',
   { environment, release, executionTime }: { environment: string; release: Release; executionTime: number },
 ): Promise<void> {
+  const views = Object.values(release).flatMap((deployment) =>
+    deployment.table ? viewOf(deployment, environment) : [],
+  );
   const statements = (stage === 'before_all' ? config.beforeAll : config.afterAll).flatMap((template) =>
     renderStatements(
       template,
-      macroContext(projectScope(config), config, { stage, environment, executionTime }),
+      macroContext(projectScope(config), config, { stage, environment, executionTime, views }),
     ),
   );
   return runEach(trino.withSession({}), statements, config.catalog, publicNames(environment, release));

@@ -76,8 +76,9 @@ export function connectionOptions({ connection }: Gateway): {
   concurrentTasks: number;
   registerComments: boolean;
 } {
-  const isTrino = (ifSet(connection.at('type')) ?? 'trino').toLowerCase() === 'trino';
-  const options = isTrino ? connection.parse(trinoConnectionSchema) : trinoConnectionSchema.parse({});
+  const options = isTrino(connection)
+    ? connection.parse(trinoConnectionSchema)
+    : trinoConnectionSchema.parse({});
   return { concurrentTasks: options.concurrent_tasks, registerComments: options.register_comments };
 }
 
@@ -102,9 +103,13 @@ export function isLocalFile(database: string): boolean {
 /** The port, where the file hard-wires a cluster on this machine. */
 export function pinnedPortOf({ connection }: Gateway): number | undefined {
   const [host, port] = [connection.at('host'), connection.at('port')];
-  if (isFromEnvironment(host) || !isLoopback(ifSet(host) ?? '')) return undefined;
+  if (!isTrino(connection) || isFromEnvironment(host) || !isLoopback(ifSet(host) ?? '')) return undefined;
   if (port.value == null || port.parts.some((part) => typeof part !== 'string')) return undefined;
   return port.parse(portNumber);
+}
+
+export function isTrino(connection: Yaml): boolean {
+  return (ifSet(connection.at('type')) ?? 'trino').toLowerCase() === 'trino';
 }
 
 export function isLoopback(host: string): boolean {

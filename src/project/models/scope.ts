@@ -20,7 +20,7 @@ export function macroContext(scope: MacroScope, config: Config, moment: Moment):
     variables: Object.fromEntries(variables),
     bindings: scope.bindings,
     definitions: scope.definitions,
-    translate: (template, foreign, context) => renderForeign(config.root, template, foreign, context),
+    translate: (template, foreign, context) => renderForeign(config, template, foreign, context),
     columnsOf: (parts) => scope.columns?.[keyOfParts(parts, config)],
   };
 }

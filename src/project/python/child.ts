@@ -26,7 +26,7 @@ type Reply = { readonly id: number } & (
   | { readonly result: unknown }
   | { readonly error: Fault }
   | { readonly ask: unknown }
-  | { readonly at: string }
+  | { readonly at: string | null }
 );
 
 interface OpenCall {
@@ -85,6 +85,7 @@ class Child {
   readonly #silenceMs: number;
   #lastId = 0;
   #isRetired = false;
+  #hasStarted = false;
 
   constructor(command: Command) {
     this.#command = command;
@@ -109,8 +110,8 @@ class Child {
     let timer: NodeJS.Timeout | undefined;
     let refused: unknown;
     const watch = (): void => {
-      if (silenceMs < Infinity)
-        timer = setTimeout(() => this.#end(silenceError(silenceMs)), silenceMs).unref();
+      const ms = this.#limit(silenceMs);
+      if (ms < Infinity) timer = setTimeout(() => this.#end(silenceError(ms)), ms).unref();
     };
     signal?.addEventListener('abort', abort);
     return new Promise<T>((resolve, reject) => {
@@ -150,9 +151,10 @@ class Child {
       },
     });
     while (!outcome) {
-      const output = this.#process.next(this.#silenceMs);
+      const ms = this.#limit(this.#silenceMs);
+      const output = this.#process.next(ms);
       if (output) this.#receive(output);
-      else this.#end(silenceError(this.#silenceMs));
+      else this.#end(silenceError(ms));
     }
     if ('error' in outcome) throw outcome.error;
     return outcome.result as T;
@@ -176,7 +178,7 @@ class Child {
     };
     this.#calls.set(id, {
       onReply: (reply) => {
-        if ('at' in reply) file = reply.at;
+        if ('at' in reply) file = reply.at ?? undefined;
         if ('at' in reply || 'ask' in reply) return caller.onSign?.(reply);
         close();
         if ('result' in reply) caller.resolve(reply.result);
@@ -195,6 +197,11 @@ class Child {
     this.#send({ id, call: name, args });
   }
 
+  /** A short limit is meant for the user's code, and importing SQLMesh takes seconds. */
+  #limit(ms: number): number {
+    return this.#hasStarted ? ms : Math.max(ms, DEFAULT_SILENCE_SECONDS * 1000);
+  }
+
   #send(message: object): void {
     this.#process.send(JSON.stringify(message));
   }
@@ -203,6 +210,7 @@ class Child {
     if ('line' in output) {
       // A virtual environment's start-up files may print before the child takes its output for itself.
       const reply: Reply | undefined = output.line.startsWith('{"id"') ? JSON.parse(output.line) : undefined;
+      this.#hasStarted ||= reply !== undefined;
       if (reply) this.#calls.get(reply.id)?.onReply(reply);
       return;
     }

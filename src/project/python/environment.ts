@@ -5,7 +5,6 @@ import { digest } from '../../core/digest.ts';
 import { UserError } from '../../core/errors.ts';
 import { type Progress, silentProgress } from '../../core/progress.ts';
 import { userCacheDir } from '../../core/user-dirs.ts';
-import { hasPythonCode } from './needs-python.ts';
 import { packageOf, projectRequirements } from './requirements.ts';
 
 /** The virtual environment in which a project's SQLMesh runs. */
@@ -36,7 +35,7 @@ export function chooseEnvironment(root: string): VirtualEnvironment {
     if (packages && readdirSync(packages).some((name) => SUITABLE.test(name)))
       return { folder, version: `${folder} ${statSync(packages).mtimeMs}` };
   }
-  const requirements = hasPythonCode(root) ? projectRequirements(root) : [];
+  const requirements = projectRequirements(root);
   const name = [
     `sqlmesh-${SQLMESH_VERSION}`,
     ...(requirements.length > 0 ? [digest(requirements).slice(0, 12)] : []),

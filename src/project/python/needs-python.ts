@@ -1,6 +1,6 @@
 import type { Config } from '../config/config.ts';
 import { listFiles } from '../files/list.ts';
-import { isFile, readTextFile } from '../files/text-file.ts';
+import { readTextFile } from '../files/text-file.ts';
 import { attempt } from '../problems.ts';
 
 type Folder = Pick<Config, 'root' | 'ignorePatterns'>;
@@ -11,6 +11,7 @@ const DIALECTS =
   'athena bigquery clickhouse databricks doris dremio drill druid duckdb dune exasol fabric hive materialize mysql ' +
   'oracle postgres presto redshift risingwave snowflake spark spark2 sqlite starrocks teradata tsql';
 const OTHER_DIALECT = new RegExp(`[(,]\\s*dialect\\s+['"]?(${DIALECTS.replaceAll(' ', '|')})\\b`, 'i');
+const SIGNALS = /[(,]\s*signals\s*[([]/i;
 
 /** That of `model_defaults`, with any settings after a comma. Undefined for Trino's. */
 export function foreignDialect({
@@ -25,24 +26,29 @@ export function foreignDialect({
 
 /** Whether any of the project's files is one that only SQLMesh can read. */
 export function needsPython(config: Config): boolean {
-  const namesDialect = (file: string): boolean => {
+  const isForSqlmesh = (file: string): boolean => {
     const text = textOf(config.root, file);
-    return /dialect/i.test(text) && OTHER_DIALECT.test(text.replace(SQL_COMMENTS, ''));
+    return (
+      /dialect|signals/i.test(text) &&
+      [OTHER_DIALECT, SIGNALS].some((sign) => sign.test(text.replace(SQL_COMMENTS, '')))
+    );
   };
   return (
     foreignDialect(config) !== undefined ||
     ['models', 'macros', 'signals'].some((folder) => pythonFiles(config, folder).length > 0) ||
-    ['models', 'audits'].some((folder) => listFiles(config, folder, ['.sql']).some(namesDialect))
+    ['models', 'audits'].some((folder) => listFiles(config, folder, ['.sql']).some(isForSqlmesh))
   );
 }
 
-/** Whether anything can import a package. */
-export function hasPythonCode(root: string): boolean {
-  const folders = ['models', 'macros', 'signals'];
-  return (
-    isFile(root, 'config.py') ||
-    folders.some((name) => pythonFiles({ root, ignorePatterns: [] }, name).length > 0)
+/** All of the Python that SQLMesh imports by itself. */
+export function projectCode(root: string): string {
+  const files = ['models', 'macros', 'signals'].flatMap((name) =>
+    listFiles({ root, ignorePatterns: [] }, name, ['.py']),
   );
+  return ['config.py', ...files]
+    .map((file) => pythonCode(root, file))
+    .join('\n')
+    .trim();
 }
 
 /** Without those that hold no code. */

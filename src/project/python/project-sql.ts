@@ -1,9 +1,10 @@
 import { digest } from '../../core/digest.ts';
 import type { SqlTemplate } from '../../core/sql/fragment.ts';
 import type { Config } from '../config/config.ts';
-import { unsetVariable } from '../yaml/file.ts';
+import { unsetVariable, type Yaml } from '../yaml/file.ts';
 import { catalogsOf } from './catalogs.ts';
 import { foreignDialect, macroFiles, pythonCode, pythonFiles } from './needs-python.ts';
+import { renderForeign } from './render.ts';
 
 /**
  * For SQL that no state keeps, such as `before_all` or a unit test's query. If it needs SQLMesh, it is rendered with
@@ -36,4 +37,19 @@ export function asProjectSql(template: SqlTemplate, config: Config): SqlTemplate
       },
     },
   };
+}
+
+/** A type in the project's dialect, as Trino spells it. */
+export function trinoType(type: Yaml, config: Config): string {
+  const template = asProjectSql({ text: `CAST(NULL AS ${type.text()})`, place: type.place }, config);
+  if (!template.foreign) return type.text();
+  const context = {
+    stage: 'testing',
+    executionTime: 0,
+    variables: {},
+    bindings: {},
+    definitions: [],
+  } as const;
+  const [cast = ''] = renderForeign(config, template, template.foreign, context);
+  return cast.slice('CAST(NULL AS '.length, -1);
 }

@@ -98,7 +98,7 @@ function headerOf(keyword: 'MODEL' | 'AUDIT', header: TranslatedHeader, { file, 
     return index < 0 ? undefined : index;
   };
   const ownName = /(\w+)\W*$/.exec(header.name ?? '')?.[1]?.toLowerCase();
-  const named = find(`name\\b.*\\b${ownName}\\b`, 0);
+  const named = find(`name\\b.*\\b${ownName}\\b`, 0) ?? findDecorated(lines, ownName);
   const opening = new RegExp(`\\b${keyword}\\s*\\(`, 'i');
   const opened = lines.findLastIndex((line, at) => at <= (named ?? lines.length) && opening.test(line));
   const start = opened < 0 ? (named ?? 0) : opened;
@@ -109,10 +109,22 @@ function headerOf(keyword: 'MODEL' | 'AUDIT', header: TranslatedHeader, { file, 
   const tokens = [
     ...tokensAt(`${keyword} (`, start),
     ...Object.entries(header).flatMap(([key, value]) =>
-      tokensAt(`${key} ${value},`, find(`${key.replace(/s$/, '')}s?\\b`, start) ?? start),
+      tokensAt(
+        `${key} ${value},`,
+        find(key === 'audits' ? '(audits|assertions)\\b' : `${key.replace(/s$/, '')}s?\\b`, start) ?? start,
+      ),
     ),
     ...tokensAt(')', start),
   ];
   const first = tokens[0] as Token;
   return { first, tokens, template: { text: '', place: first.place } };
+}
+
+/** A Python model's name is the first argument of its decorator, on that line or the next. */
+function findDecorated(lines: readonly string[], name: string | undefined): number | undefined {
+  const decorator = new RegExp(`^\\s*@[\\w.]*model\\(\\s*["'][^"']*\\b${name}["']`);
+  const index = lines.findIndex(
+    (line, at) => decorator.test(line + (lines[at + 1] ?? '')) && line.includes('@'),
+  );
+  return index < 0 ? undefined : index;
 }

@@ -5,6 +5,8 @@ import type { MacroContext } from '../../core/sql/macro-context.ts';
 import { quoteTable } from '../../core/sql/names.ts';
 import { toSql } from '../../core/sql/print.ts';
 import { renderSql } from '../../core/sql/render.ts';
+import type { Config } from '../config/config.ts';
+import { isTrino } from '../config/gateway.ts';
 import { type Answer, cacheSlot } from './cache.ts';
 import { pythonFor } from './child.ts';
 import { stopping } from './faults.ts';
@@ -14,7 +16,7 @@ const FIRST_REAL_TIME = Date.UTC(2004, 0, 1);
 
 /** The statements that the template stands for at this moment, as SQLMesh writes them for Trino. */
 export function renderForeign(
-  root: string,
+  { root, connectionYaml }: Config,
   template: SqlTemplate,
   foreign: ForeignSql,
   context: MacroContext,
@@ -33,7 +35,10 @@ export function renderForeign(
     executionTime: given('executionTime'),
     environment: given('environment'),
     thisModel: context.thisModel && quoteTable(context.thisModel),
+    views: context.views,
     variables: context.variables,
+    // A project for Trino must fail here as it would in production.
+    coercesText: connectionYaml.value == null || !isTrino(connectionYaml),
     bindings: Object.fromEntries(
       Object.entries(context.bindings)
         .filter((entry) => foreign.context.role === 'audit' && (foreign.hasCode || mentions(entry)))

@@ -6,6 +6,7 @@ import type { Fault } from '../../project/fault.ts';
 import { readTextFile } from '../../project/files/text-file.ts';
 import type { Model } from '../../project/models/model.ts';
 import type { Project } from '../../project/project.ts';
+import { foreignDialect } from '../../project/python/needs-python.ts';
 import type { Facts } from './facts.ts';
 import { type Rule, type RuleInfo, Skip, verdict } from './rule.ts';
 import type { Sources } from './sources.ts';
@@ -32,8 +33,12 @@ export function unlessUnread(faults: Fault[], problems: readonly UserError[]): F
   throw new Skip(`Nothing found, but ${count(unread, 'file')} cannot be read.`);
 }
 
-/** A model's file as written: the items of `MODEL (...)`, and what follows it. */
-export function modelText({ place: { file } }: Model, { root }: Project): { header: Nodes[]; body: Nodes } {
+/** A model's file as written: the items of `MODEL (...)`, and what follows it. Nothing unless it is Trino SQL. */
+export function modelText(
+  { place: { file }, query }: Model,
+  { root, config }: Project,
+): { header: Nodes[]; body: Nodes } {
+  if (query?.foreign || foreignDialect(config) || !/\.sql$/i.test(file)) return { header: [], body: [] };
   const nodes = nest(tokenize({ text: readTextFile(root, file), place: { file, line: 1, column: 1 } }));
   const items = keyAt(nodes, 0) === 'MODEL' ? inParentheses(nodes[1]) : undefined;
   return items ? { header: listItems(items), body: nodes.slice(2) } : { header: [], body: nodes };

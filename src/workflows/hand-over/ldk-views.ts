@@ -8,8 +8,10 @@ import { viewMark } from '../../engine/names.ts';
 import { catalogConnectors } from '../../engine/warehouse/warehouse.ts';
 import type { Config } from '../../project/config/config.ts';
 import { readProject } from '../../project/project.ts';
+import { needsPython } from '../../project/python/needs-python.ts';
 import type { Settings } from '../../project/settings/settings.ts';
 import type { ExternalEngine } from './engines.ts';
+import { hasPythonConfig } from './stand-in.ts';
 
 /** Trino adds this schema to an Iceberg catalog, and a REST catalog fails when it is asked for its views. */
 const STORED_SCHEMAS = "NOT contains(ARRAY['system'], table_schema)";
@@ -26,10 +28,11 @@ export async function refuseLdkViews(
 ): Promise<void> {
   const views = await markedViews(config, settings, cluster);
   if (views.length === 0) return;
-  const { project, problems } = await readProject(config.root);
-  const schemas = new Set(project.models.map(({ name }) => baseSchema(name)));
-  // A model that ldk cannot read, such as one in Python, could have any name.
-  const view = views.find((name) => problems.length > 0 || schemas.has(baseSchema(name)));
+  // A model that ldk cannot read by itself, such as one in Python, could have any name.
+  const read =
+    hasPythonConfig(config.root) || needsPython(config) ? undefined : await readProject(config.root);
+  const schemas = new Set(read?.project.models.map(({ name }) => baseSchema(name)));
+  const view = views.find((name) => read?.problems.length !== 0 || schemas.has(baseSchema(name)));
   if (!view) return;
   throw new UserError(`ldk's own engine built ${tableKey(view)}, and ${engine} could replace it.`, {
     code: 'foreign-table',

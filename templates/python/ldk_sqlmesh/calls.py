@@ -44,6 +44,7 @@ def serve(channel: Channel) -> NoReturn:
     is_first = True
     while True:
         request = channel.calls.get()
+        request.at(None)
         if is_first and request.name not in ("config", "load"):
             # It may set up sys.path or the environment for the project's other code.
             with suppress(Exception):

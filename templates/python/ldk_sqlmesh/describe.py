@@ -20,6 +20,7 @@ def describe_model(model: Any, source: str, catalogs: Catalogs, seen: Inputs) ->
     options = {
         "model": model.fqn,
         "kind": model.kind.name.value,
+        "parents": sorted(model.depends_on),
         "schema": model.mapping_schema,
         "optimize": model.optimize_query,
     }

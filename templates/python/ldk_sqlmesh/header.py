@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from enum import Enum
 from typing import Any
@@ -81,7 +82,9 @@ def _kind(kind: Any, owner: Owner) -> str:
         )
     if settings := getattr(kind, "csv_settings", None):
         options["csv_settings"] = _arguments(settings.dict(), owner)
-    return str(kind.name.value) + _list(f"{key} {text}" for key, text in options.items() if text)
+    written = _list(f"{key} {text}" for key, text in options.items() if text)
+    # SQLMesh has names of its own for the two sides of a MERGE.
+    return str(kind.name.value) + re.sub(r'"?__MERGE_(TARGET|SOURCE)__"?', lambda side: side[1].lower(), written)
 
 
 def _fields(node: Any, names: Iterable[str], owner: Owner) -> Header:

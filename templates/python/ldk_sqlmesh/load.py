@@ -176,6 +176,10 @@ class _Loader:
             return []
         header = expressions[0].expressions if isinstance(expressions[0], d.Model) else []
         extras = {each.name: each.pop().args["value"].meta["sql"] for each in list(header) if each.name in _VULCAN_ONLY}
+        kind = self.args["defaults"].get("kind")
+        if kind and header and not any(each.name == "kind" for each in header):
+            # SQLMesh documents this default, and then puts VIEW in its place.
+            expressions[0].append("expressions", d.parse(f"MODEL (kind {kind})", self.dialect)[0].expressions[0])
         models = load_sql_based_models(expressions, **self._model_options(file))
         return [
             _Loaded(

@@ -73,7 +73,7 @@ class Request:
             raise Refusal(reply["refusal"])
         return reply.get("answer")
 
-    def at(self, file: str) -> None:
+    def at(self, file: str | None) -> None:
         """Shows that the work goes on, and where to look if it stops."""
         self._channel.send({"id": self._id, "at": file})
 

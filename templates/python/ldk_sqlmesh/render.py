@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace
 from typing import Any, NoReturn
 
 from sqlglot import exp
+from sqlglot.helper import ensure_list
 from sqlmesh.core import dialect as d
-from sqlmesh.core.macros import RuntimeStage
+from sqlmesh.core.macros import MacroEvaluator, RuntimeStage
 from sqlmesh.core.renderer import ExpressionRenderer, QueryRenderer
 from sqlmesh.utils.jinja import JinjaMacroRegistry
 
@@ -16,16 +18,38 @@ from .faults import Unsupported
 from .macros import load_macros
 from .project import forget_modules
 from .protocol import Json, Request
-from .translate import to_trino
+from .translate import to_trino, with_typed_text
 
 
-class _NoEngine:
+class _Engine:
+    """ldk renders where there may be no cluster, so a macro can have statements run, and cannot read a result."""
+
     dialect = DIALECT = "trino"
+
+    def __init__(self, statements: list[Any] | None) -> None:
+        self._statements = statements
+
+    def execute(self, sql: Any, **_options: Any) -> None:
+        if self._statements is None:
+            raise Unsupported("macros that run statements from within a query")
+        for each in ensure_list(sql):
+            self._statements += d.parse(each, default_dialect="trino") if isinstance(each, str) else [each]
 
     def __getattr__(self, name: str) -> NoReturn:
         if name.startswith("_"):
             raise AttributeError(name)
-        raise Unsupported(f"macros that run SQL themselves (engine_adapter.{name})")
+        raise Unsupported(f"macros that ask the database (engine_adapter.{name})")
+
+
+def _snapshot(evaluator: Any, name: Any) -> Any:
+    """ldk has no snapshots. A macro can still ask for the name and the parents of the model that it is in."""
+    model, parents = evaluator.locals.get("ldk_model") or (None, [])
+    if d.normalize_model_name(name, evaluator.default_catalog, evaluator.dialect) != model:
+        return None
+    return SimpleNamespace(name=model, parents=[SimpleNamespace(name=parent) for parent in parents])
+
+
+MacroEvaluator.get_snapshot = _snapshot
 
 
 def render(args: Json, _request: Request) -> Json:
@@ -54,8 +78,10 @@ def render(args: Json, _request: Request) -> Json:
             optimize_query=context.get("optimize"),
         )
         renderer._model_fqn = context.get("model")
-        rendered = renderer.render(**_moment(args))
+        rendered = renderer.render(engine_adapter=_Engine(None if is_query else statements), **_moment(args))
         statements += [rendered] if is_query else rendered or []
+    if args["coercesText"] and dialect != "trino":
+        statements = [with_typed_text(each) for each in statements if each]
     return [to_trino(each, context["catalogs"], pretty=True) for each in statements if each]
 
 
@@ -68,9 +94,16 @@ def _moment(args: Json) -> dict[str, Any]:
         "runtime_stage": RuntimeStage(args.get("stage", "evaluating")),
         "this_env": args.get("environment"),
         "this_model": "thisModel" in args and exp.to_table(args["thisModel"], dialect="trino") or None,
+        "ldk_model": (args["context"].get("model"), args["context"].get("parents", [])),
         "model_kind_name": args["context"].get("kind"),
-        "engine_adapter": _NoEngine(),
     }
+    if args.get("stage") in ("before_all", "after_all"):
+        views, local = args.get("views", []), args["context"]["catalogs"]["local"]
+        given["schemas"] = sorted({view["schema"] for view in views})
+        given["views"] = [
+            exp.table_(view["table"], view["schema"], None if view["catalog"] == local else view["catalog"]).sql()
+            for view in views
+        ]
     if args["context"]["role"] == "audit":
         given.update({name: d.parse_one(text, dialect="trino") for name, text in args["bindings"].items()})
     return {name: value for name, value in given.items() if value is not None}

@@ -2,10 +2,18 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any, TypedDict
 
 from sqlglot import ErrorLevel, exp
 from sqlmesh.core import dialect as d
+
+_TRINO_TYPES = {
+    "BOOLEAN": "BOOLEAN",
+    "DATE": "DATE",
+    **dict.fromkeys(("DATETIME", "TIMESTAMP", "TIMESTAMPNTZ"), "TIMESTAMP(6)"),
+    **dict.fromkeys(("TIMESTAMPTZ", "TIMESTAMPLTZ"), "TIMESTAMP(6) WITH TIME ZONE"),
+}
 
 
 class Catalogs(TypedDict):
@@ -21,6 +29,23 @@ def to_trino(expression: Any, catalogs: Catalogs, *, pretty: bool = False) -> st
         if node.catalog and node.catalog.lower() == catalogs["written"].lower():
             node.set("catalog", exp.to_identifier(catalogs["local"], quoted=True))
     return str(expression.sql("trino", copy=False, comments=False, pretty=pretty, unsupported_level=ErrorLevel.RAISE))
+
+
+def with_typed_text(expression: Any) -> Any:
+    """Other engines read a string as the type of what it is compared with. Trino refuses the comparison."""
+    for node in list(expression.find_all(exp.EQ, exp.NEQ, exp.LT, exp.LTE, exp.GT, exp.GTE, exp.Between, exp.In)):
+        operands = list(node.iter_expressions())
+        kind = next((each.type for each in operands if not each.is_string and each.type), None)
+        for text in [each for each in operands if each.is_string and kind]:
+            text.replace(_as_type(text, kind))
+    return expression
+
+
+def _as_type(text: Any, kind: Any) -> Any:
+    if kind.is_type(*exp.DataType.NUMERIC_TYPES) and re.fullmatch(r"\d+(\.\d+)?", text.name):
+        return exp.Literal.number(text.name)
+    name = _TRINO_TYPES.get(kind.this.name)
+    return exp.cast(text.copy(), name, dialect="trino") if name else text
 
 
 def table_key(name: str, dialect: str, catalogs: Catalogs) -> str:

@@ -30,6 +30,8 @@ export interface TestData {
 export interface TestFile {
   readonly root: string;
   readonly lines: readonly string[];
+  /** For a type that is written in the project's dialect. */
+  readonly typeText?: (type: Yaml) => string;
 }
 
 type RowsFor = TestData['rowsFor'];
@@ -76,7 +78,7 @@ export async function readTestData(yaml: Yaml, file: TestFile): Promise<TestData
       },
     );
   }
-  const data = { place, columns: readColumns(yaml.at('columns')), partial: written.partial };
+  const data = { place, columns: readColumns(yaml.at('columns'), file.typeText), partial: written.partial };
   if (written.query !== undefined) return { ...data, rowsFor: () => [], query: yaml.at('query').sql() };
   return { ...data, rowsFor: await readRows(yaml, written, file) };
 }

@@ -11,6 +11,7 @@ import { parseTableName } from '../../../project/models/table-name.ts';
 import { UnknownModelError } from '../../../project/models/unknown-model.ts';
 import type { Project } from '../../../project/project.ts';
 import { inLocalCatalog } from '../../../project/python/catalogs.ts';
+import { trinoType } from '../../../project/python/project-sql.ts';
 import { parseYaml, type Yaml } from '../../../project/yaml/file.ts';
 import { anyValue, flag, mapping, section, text } from '../../../project/yaml/schema.ts';
 import { readTestData, type TestData, type TestFile } from './read-rows.ts';
@@ -57,7 +58,11 @@ export async function loadUnitTests(
   for (const path of paths) {
     const source = readTextFile(project.root, path);
     const yaml = parseYaml(source, path);
-    const file = { root: project.root, lines: source.split('\n') };
+    const file = {
+      root: project.root,
+      lines: source.split('\n'),
+      typeText: (type: Yaml) => trinoType(type, project.config),
+    };
     yaml.parse(mapping.nullable());
     for (const [name, test] of yaml.entries()) tests.push(await readTest(name, test, project, file));
   }

@@ -10,8 +10,13 @@ export function sqlBlock(text: string): HTMLElement {
 }
 
 function coloured(text: string): Child {
-  const tokens = tokenize({ text, place: { file: '', line: 1, column: 1 } });
-  return tokens.map((token) => [gap(token.before), word(token), gap(token.after)]);
+  try {
+    const tokens = tokenize({ text, place: { file: '', line: 1, column: 1 } });
+    return tokens.map((token) => [gap(token.before), word(token), gap(token.after)]);
+  } catch {
+    // Another dialect may end its strings in another way.
+    return text;
+  }
 }
 
 function gap(text: string): Child {

@@ -141,6 +141,7 @@ function missingBounds(model: Model, project: Project): Fault[] {
 
 /** In Jinja, a time variable is a plain word. */
 function namesUsed(template: SqlTemplate): string[] {
+  if (template.foreign) return template.foreign.reads.includes('window') ? ['start_dt', 'end_dt'] : [];
   const blocks = tokenize(template).filter(({ kind }) => kind === 'jinja');
   return [...variablesUsed(template), ...blocks.flatMap(({ text }) => text.match(/\w+/g) ?? [])];
 }

@@ -1,0 +1,243 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { chooseCatalogs } from '../../../src/cluster/choose-catalogs.ts';
+import { digest } from '../../../src/core/digest.ts';
+import { toSql } from '../../../src/core/sql/print.ts';
+import { renderStatements } from '../../../src/core/sql/render.ts';
+import { userCacheDir } from '../../../src/core/user-dirs.ts';
+import { defineModel } from '../../../src/engine/plan/definition.ts';
+import { loadConfig } from '../../../src/project/config/config.ts';
+import { macroContext, projectScope } from '../../../src/project/models/scope.ts';
+import { loadProject, readProject } from '../../../src/project/project.ts';
+import { loadSettings } from '../../../src/project/settings/settings.ts';
+import { macro, oneFolder, rendered } from './sqlmesh-project.ts';
+
+const folderWith = oneFolder();
+const projectWith = (files) => loadProject(folderWith(files).root);
+const DUCKDB = { 'config.yaml': 'model_defaults: { dialect: duckdb }' };
+
+async function aspectsOf(files) {
+  const { models, config } = await projectWith(files);
+  return Object.fromEntries(
+    models.map((model) => [model.name.table, defineModel(model, config, new Map(), 'prod').data]),
+  );
+}
+
+test("a PostgreSQL project's headers, sources and audits become ordinary ones", async () => {
+  const project = await projectWith({
+    'config.yaml': `gateways: { pg: { connection: { type: postgres, host: localhost, port: 5432, database: shop } } }
+model_defaults: { dialect: postgres, cron: '@hourly', start: 2026-01-01, audits: ['number_of_rows(threshold := 0)'] }`,
+    'external_models.yaml': `- name: '"shop"."raw"."sales"'\n  columns: { id: int8, price: float, at: timestamp, tags: "text[]" }`,
+    'models/sales.sql': `-- Each sale.
+MODEL (
+  name s.sales,
+  kind INCREMENTAL_BY_UNIQUE_KEY (
+    unique_key id,
+    when_matched (WHEN MATCHED THEN UPDATE SET target.price = source.price::int4 / 2),
+    merge_filter target.at > @start_dt
+  ),
+  grain (id, at),
+  tags (a, b),
+  assertions (cheap(most := 5::int2)),
+  profiles (price)
+);
+SELECT * FROM raw.sales WHERE at >= @start_ds AND id <> '7';
+AUDIT (name cheap); SELECT * FROM @this_model WHERE price > @most AND id::text ~ '^1'`,
+    'audits/alone.sql':
+      "AUDIT (name alone, standalone true, cron '@weekly'); SELECT 1 FROM s.sales WHERE id ^ 2 < 0",
+  });
+  expect(project.config.pinnedPort).toBeUndefined();
+  expect(project.externalModels).toMatchObject([
+    {
+      key: 'lakehouse.raw.sales',
+      columns: [{ type: 'bigint' }, { type: 'double' }, { type: 'timestamp(3)' }, { type: 'array(varchar)' }],
+    },
+  ]);
+  expect(project.models).toMatchObject([
+    {
+      key: 'lakehouse.s.sales',
+      place: { file: 'models/sales.sql', line: 2 },
+      description: 'Each sale.',
+      reads: ['lakehouse.raw.sales'],
+      schedule: { cron: '@hourly', start: '2026-01-01' },
+      kind: {
+        whenMatched: { text: expect.stringMatching(/^WHEN MATCHED.*AS INTEGER\) \/ 2/) },
+        mergeFilter: { text: expect.stringMatching(/^"?target"?\."?at"? > @start_dt$/) },
+      },
+      grains: [['id', 'at']],
+      tags: ['a', 'b'],
+      profiles: ['price'],
+      audits: [{ name: 'number_of_rows' }, { name: 'cheap', place: { line: 11 }, custom: {} }],
+    },
+  ]);
+  expect(project.standaloneAudits).toMatchObject([
+    { reads: ['lakehouse.s.sales'], schedule: { cron: '@weekly' } },
+  ]);
+  expect(rendered(project, 'sales')).toMatch(
+    /sales.tags AS tags FROM lakehouse.raw.sales .* sales.at >= CAST\('2000-01-01' AS TIMESTAMP\(6\)\) AND sales.id <> 7$/,
+  );
+});
+
+test('in a Trino project only the files that need SQLMesh go to it, and the others keep their fingerprints', async () => {
+  const plain = { 'models/plain.sql': "MODEL (name s.plain); SELECT 100 * DECIMAL '0.25' AS x" };
+  const alone = await aspectsOf(plain);
+  const files = {
+    ...plain,
+    'macros/m.py': macro(
+      'regions',
+      "return '(' + ', '.join(f'(region := {each})' for each in ('eu', 'us')) + ')'",
+    ),
+    'macros/t.py': macro('twice', 'return x * 2', ', x').replace('sqlmesh', 'vulcan'),
+    'macros/j.sql': '{% macro named(x) %}{{ x }} AS n{% endmacro %}',
+    'models/each.sql': "MODEL (name s.in_@{region}, blueprints @regions()); SELECT @'@{region}' AS r",
+    'models/jinja.sql': 'MODEL (name s.jinja); JINJA_QUERY_BEGIN; SELECT {{ named(twice(2)) }}; JINJA_END;',
+    'models/big.sql': "MODEL (name s.big, dialect bigquery); # it's\nSELECT 'it\\'s' AS `a`, * FROM s.plain",
+  };
+  expect((await aspectsOf(files)).plain).toEqual(alone.plain);
+  const project = await projectWith(files);
+  expect(['plain', 'in_us', 'jinja', 'big'].map((name) => rendered(project, name))).toEqual([
+    "SELECT 100 * DECIMAL '0.25' AS x",
+    expect.stringMatching(/^SELECT '?us'? AS r$/),
+    'SELECT 4 AS n',
+    "SELECT 'it''s' AS a, plain.x AS x FROM lakehouse.s.plain AS plain",
+  ]);
+});
+
+test('a fingerprint follows the source, the macros and the variables that a model uses, and not their layout', async () => {
+  const files = ({ query = 'SELECT @rate() * @n AS x', rate = 'return 2', n = 1, star = '1 AS a' }) => ({
+    'config.yaml': `model_defaults: { dialect: duckdb }\nvariables: { n: ${n} }`,
+    'macros/m.py': macro('rate', rate),
+    'models/m.sql': `MODEL (name s.m); ${query}`,
+    'models/wide.sql': `MODEL (name s.wide); SELECT ${star}`,
+    'models/star.sql': 'MODEL (name s.star); SELECT * FROM s.wide',
+  });
+  const first = await aspectsOf(files({}));
+  const changedBy = async (edit) =>
+    Object.entries(await aspectsOf(files(edit))).flatMap(([name, data]) =>
+      digest(data) === digest(first[name]) ? [] : name,
+    );
+  expect(
+    await changedBy({ query: '\nSELECT /* why */ @rate()*@n  AS x', rate: 'return (2)  # why' }),
+  ).toEqual([]);
+  // SQLMesh makes the same SQL of this one.
+  expect(await changedBy({ query: 'SELECT @n * @rate() AS x' })).toEqual(['m']);
+  expect(await changedBy({ rate: 'return 3' })).toEqual(['m']);
+  expect(await changedBy({ n: 2 })).toEqual(['m']);
+  expect(await changedBy({ star: '1 AS a, 2 AS b' })).toEqual(['wide', 'star']);
+});
+
+test('a file that a macro reads is an input of the cache and of the fingerprint', async () => {
+  const files = (rate) => ({
+    ...DUCKDB,
+    'rate.txt': rate,
+    'macros/m.py': macro('rate', "return open('rate.txt').read()"),
+    'models/m.sql': 'MODEL (name s.m); SELECT @rate() AS x',
+  });
+  expect(await aspectsOf(files('1'))).not.toEqual(await aspectsOf(files('2')));
+  expect(rendered(await projectWith(files('3')), 'm')).toBe('SELECT 3 AS x');
+});
+
+test('each fault is told at its own line, and stops only its own model', async () => {
+  const { project, problems } = await readProject(
+    folderWith({
+      ...DUCKDB,
+      'macros/m.py': macro('share', 'parts = [\n        0,\n    ]\n    # Why.\n    return 1 / parts[0]'),
+      'macros/ask.py': macro(
+        'ask',
+        "return 1 if evaluator.runtime_stage == 'loading' else evaluator.engine_adapter.fetchone('x')",
+      ),
+      'macros/broken.py': 'def f(:\n  pass',
+      'models/asks.sql': 'MODEL (name s.asks); SELECT @ask() AS x',
+      'models/fine.sql': 'MODEL (name s.fine); SELECT 1 AS x',
+      'models/raises.sql': 'MODEL (name s.raises); SELECT @share() AS x',
+      'models/typo.sql': 'MODEL (name s.typo);\nSELECT 1 AS x\nFROM (SELECT 1',
+      'models/no_trino.sql':
+        "MODEL (name s.no_trino);\nSELECT list_sort([1], 'DESC') AS x, quantile_cont(1, 0.5) AS y, mode(1) AS z FROM t.u ASOF JOIN t.v USING (a) PIVOT(sum(a) FOR b IN (1))",
+    }).root,
+  );
+  expect(project.models.map(({ key }) => key)).toEqual(['lakehouse.s.fine']);
+  expect(
+    problems
+      .map(({ place, code, message, stops }) => [`${place.file}:${place.line}`, code, message, stops])
+      .sort(),
+  ).toEqual([
+    ['macros/ask.py:7', 'unsupported', expect.stringContaining('engine_adapter.fetchone'), 'models/asks.sql'],
+    ['macros/broken.py:1', 'python', expect.stringContaining('SyntaxError'), undefined],
+    ['macros/m.py:11', 'python', 'ZeroDivisionError: division by zero.', 'models/raises.sql'],
+    [
+      'models/no_trino.sql:2',
+      'untranslatable',
+      expect.stringContaining('cannot translate'),
+      'models/no_trino.sql',
+    ],
+    ['models/typo.sql:3', 'python', expect.stringContaining('Expecting )'), undefined],
+  ]);
+});
+
+test("a macro in after_all lists the environment's schemas, and has statements run", async () => {
+  const { config } = await projectWith({
+    'config.yaml': "after_all: ['@open_up()']",
+    'macros/m.py': macro(
+      'open_up',
+      "for each in evaluator.schemas: evaluator.engine_adapter.execute(f'CREATE SCHEMA {each}_log')",
+    ),
+  });
+  const moment = {
+    stage: 'after_all',
+    executionTime: 0,
+    views: [{ catalog: 'lakehouse', schema: 's__dev', table: 't' }],
+  };
+  const statements = renderStatements(config.afterAll[0], macroContext(projectScope(config), config, moment));
+  expect(statements.map((tokens) => toSql(tokens).text)).toEqual(['CREATE SCHEMA s__dev_log']);
+});
+
+test('config.py needs no driver or credential, and its secrets reach neither a model nor the cache', async () => {
+  const { root } = folderWith({
+    '.env': 'API_TOKEN=hunter2-token',
+    'config.py': `import os
+from sqlmesh.core.config import *
+
+config = Config(
+    gateways={
+        "local": GatewayConfig(connection=DuckDBConnectionConfig(catalogs={"main": "main.db", "raw": "raw.db"})),
+        "pg": GatewayConfig(connection=PostgresConnectionConfig(host="db", user=None, password=os.environ["PG_PASSWORD"])),
+        "prod": {"connection": {"type": "trino", "port": int(os.getenv("PROD_PORT"))}},
+    },
+    default_gateway="local",
+    model_defaults=ModelDefaultsConfig(dialect="duckdb", kind="FULL", audits=["not_null(columns := (t))"]),
+    variables={"token": os.environ["API_TOKEN"][::-1], "size": 3},
+    linter=LinterConfig(enabled=True, rules=["noselectstar"]),
+)
+`,
+    'models/m.sql': 'MODEL (name main.s.m); SELECT @token AS t, @size AS n',
+  });
+  const project = await loadProject(root);
+  const { config, models } = project;
+  expect(config).toMatchObject({
+    gateway: 'local',
+    linter: { enabled: true, place: { file: 'config.py', line: 13 } },
+  });
+  expect(models).toMatchObject([
+    { key: 'lakehouse.s.m', kind: { name: 'FULL' }, audits: [{ name: 'not_null' }] },
+  ]);
+  expect(rendered(project, 'm')).toBe("SELECT '${token}' AS t, 3 AS n");
+  const catalogs = await chooseCatalogs(config, await loadSettings(root));
+  expect(catalogs.map(({ catalog }) => catalog.name)).toEqual(expect.arrayContaining(['lakehouse', 'raw']));
+  const cache = join(userCacheDir(), 'translations', digest(root));
+  const kept = readdirSync(cache).map((name) => readFileSync(join(cache, name), 'utf8'));
+  expect(JSON.stringify([models, kept])).not.toMatch(/hunter2|2retnuh/);
+  expect(readdirSync(root).sort()).toEqual(['.env', 'config.py', 'models']);
+});
+
+test('a variable that config.py lacks is an error where it decides a branch', async () => {
+  const { root } = folderWith({
+    'config.py': `import os
+from sqlmesh.core.config import Config
+config = Config(variables={"size": 1 if os.environ["STAGE_OF_SHOP"] == "prod" else 2})`,
+  });
+  await expect(loadConfig(root)).rejects.toMatchObject({
+    message: "KeyError: 'STAGE_OF_SHOP'.",
+    place: { file: 'config.py', line: 3 },
+  });
+});
