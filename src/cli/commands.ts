@@ -49,6 +49,7 @@ export const COMMANDS: Readonly<Record<string, Readonly<Record<string, Loader>>>
     sql: command(() => import('./commands/sql.ts')),
     catalog: command(() => import('./commands/catalog.ts')),
     ingest: command(() => import('./commands/ingest.ts')),
+    pull: command(() => import('./commands/pull.ts')),
     scd1: command(() => import('./commands/scd1.ts')),
     scd2: command(() => import('./commands/scd2.ts')),
     locate: command(() => import('./commands/locate.ts')),

@@ -8,6 +8,7 @@ import { scanTables } from '../../core/sql/scan-tables.ts';
 import { splitTokens } from '../../core/sql/statements.ts';
 import { readTextFile } from '../../project/files/text-file.ts';
 import type { Fixture } from '../../project/fixtures.ts';
+import { isPulled } from '../../project/pulled-fixtures.ts';
 
 /** The columns that external_models.yaml declares for a table, if any. */
 export type DeclaredColumns = (key: string) => readonly Column[] | undefined;
@@ -40,7 +41,8 @@ export function planFixtures(
     const inputs = (tokens ? scanTables(tokens, fixture.name.catalog) : [])
       .flatMap(({ name }) => byKey.get(tableKey(name)) ?? [])
       .map((input) => plan(input, [...readers, fixture]).version);
-    const columns = columnsOf?.(fixture.key);
+    // The source's own columns know better than a declaration, which may be old or guessed.
+    const columns = isPulled(root, fixture) ? undefined : columnsOf?.(fixture.key);
     const declared = columns?.length ? columns.map(({ name, type }) => ({ name, type })) : undefined;
     const settings = fixture.csv ? [fixture.csv] : [];
     const version = digest([READER_VERSION, fixture.format, fixture.digest, declared, inputs, ...settings]);

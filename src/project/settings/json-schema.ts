@@ -30,6 +30,8 @@ const HINTS: Readonly<Record<string, string>> = {
   'trino.jit': 'quick, the default, starts sooner; full runs long queries faster.',
   catalogs: 'By name. The catalog of the models, each depot and each one under fixtures/ needs no entry.',
   fixtures: 'By `catalog.schema.table`: the options with which that fixture is read, such as `date_order`.',
+  'pull.hash': 'The columns that every `ldk pull` hashes, as `[table.]column`.',
+  'pull.blank': 'Those that it makes NULL.',
   manifest: 'With false, `ldk up` takes nothing from the deploy manifest.',
   'check.skip': 'The rules that `ldk check` leaves out.',
 };

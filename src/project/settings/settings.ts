@@ -29,6 +29,8 @@ export interface Settings {
   readonly trino: TrinoSettings;
   readonly catalogs: readonly CatalogSetting[];
   readonly fixtures: readonly FixtureSetting[];
+  /** The columns that every `ldk pull` hashes or blanks. */
+  readonly pull: { readonly hash: readonly string[]; readonly blank: readonly string[] };
   /** Whether the deploy manifest fills in what this file leaves unsaid. */
   readonly followsManifest: boolean;
   /** The rules that `ldk check` leaves out. */
@@ -82,6 +84,7 @@ export const settingsSchema = section({
   }).optional(),
   catalogs: mapping.optional(),
   fixtures: fixturesSchema.optional(),
+  pull: section({ hash: listOf(text).optional(), blank: listOf(text).optional() }).optional(),
   manifest: flag.default(true),
   check: section({ skip: listOf(text).optional() }).optional(),
 });
@@ -89,7 +92,7 @@ export const settingsSchema = section({
 /** A project with no ldk.yaml gets the defaults. */
 export async function loadSettings(root: string): Promise<Settings> {
   const yaml = await readSettingsFile(root);
-  const { engine, runtime, trino = {}, fixtures = {}, manifest, check } = yaml.parse(settingsSchema);
+  const { engine, runtime, trino = {}, fixtures = {}, pull, manifest, check } = yaml.parse(settingsSchema);
   const setting = <Value>(value: Value | undefined, ...path: string[]): Setting<Value> | undefined =>
     value === undefined ? undefined : { value, place: yaml.at(...path).place };
   const image = setting(trino.image, 'trino', 'image');
@@ -116,6 +119,7 @@ export async function loadSettings(root: string): Promise<Settings> {
     },
     catalogs: readCatalogSettings(root, yaml.at('catalogs')),
     fixtures: readFixtureSettings(fixtures, yaml.at('fixtures')),
+    pull: { hash: pull?.hash ?? [], blank: pull?.blank ?? [] },
     followsManifest: manifest,
     skippedRules: { value: check?.skip ?? [], place: yaml.at('check', 'skip').place },
   };

@@ -1,6 +1,7 @@
 import type { Place } from '../../errors.ts';
 import type { SyntaxNode } from '../syntax.ts';
 import type { SqlType } from '../type-syntax.ts';
+import type { Scope } from './scope.ts';
 import { through, type Use, uncertain, uniqueUses } from './uses.ts';
 
 /** What is known of an expression. */
@@ -11,6 +12,10 @@ export interface Value {
   readonly members?: readonly Field[] | undefined;
   /** It is a table's column, or a field of one, untouched. So its own fields have the table's names. */
   readonly isStored?: boolean | undefined;
+  /** The select item's expression that computes it. */
+  readonly definition?: { readonly node: SyntaxNode; readonly scope: Scope } | undefined;
+  /** It is any one of these, as in a UNION. */
+  readonly branches?: readonly Value[] | undefined;
 }
 
 /** A column of a relation, or a member of a ROW. */
@@ -104,10 +109,8 @@ export function stacked(lists: readonly (readonly Field[])[]): Field[] {
     return first.map(({ name, namedBy, place, isOpen }) => ({ name, namedBy, place, isOpen, uses }));
   }
   const aligned = lists.map((fields) => byPosition(fields, first.length));
-  return first.map(({ name, namedBy, place }, index) => ({
-    name,
-    namedBy,
-    place,
-    uses: usesOf(aligned.flatMap((fields) => fields[index] ?? [])),
-  }));
+  return first.map(({ name, namedBy, place }, index) => {
+    const branches = aligned.flatMap((fields) => fields[index] ?? []);
+    return { name, namedBy, place, uses: usesOf(branches), branches };
+  });
 }

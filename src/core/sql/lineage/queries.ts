@@ -110,6 +110,8 @@ function select(node: SyntaxNode, scope: Scope): { relation: Relation; inner: Sc
         usesOf(items.flatMap((each) => (aggregates(each.item) ? [] : each.fields))),
       ),
     );
+  const where = childAfter(node, 'WHERE');
+  if (where) scope.analysis.conditions?.push({ node: where, scope: inner });
   const quantifier = childOf(node, 'setQuantifier');
   const rows = [
     ...from.rows,
@@ -151,7 +153,9 @@ function selected(item: SyntaxNode, scope: Scope): Field[] {
     const { uses, type, members, isStored } = resolveValue(expression, scope);
     scope.analysis.observer?.item(item);
     const name = namePartsOf(alias)[0] ?? parts?.at(-1);
-    return [{ uses, type, members, isStored, place, name, namedBy: item }];
+    return [
+      { uses, type, members, isStored, place, name, namedBy: item, definition: { node: expression, scope } },
+    ];
   }
   const columns = parts ? relationNamed(scope, parts) : [];
   if (columns.length > 0) return renamed(handedOn(columns, item, scope), namePartsOf(alias));

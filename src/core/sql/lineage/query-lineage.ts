@@ -25,6 +25,8 @@ export interface Tables {
   readonly schema?: string | undefined;
   /** All of them, in order, or undefined if they are not known. */
   readonly columnsOf: (table: TableName) => readonly KnownColumn[] | undefined;
+  /** By key: the queries to see through, as if they were CTEs. */
+  readonly relations?: ReadonlyMap<string, Relation>;
 }
 
 export interface OutputLineage {
@@ -132,6 +134,8 @@ function tableRelation(parts: readonly string[], place: Place, tables: Tables): 
   const [last = '', schema = tables.schema ?? '', catalog = tables.catalog] = parts.toReversed();
   const name = { catalog, schema, table: last };
   const [table, qualifier] = [tableKey(name), [catalog, schema, last]];
+  const query = tables.relations?.get(table);
+  if (query) return { ...query, fields: query.fields.map((field) => ({ ...field, qualifier })) };
   const fields = tables.columnsOf(name)?.map(
     ({ name: column, type }): Field => ({
       name: column,

@@ -76,8 +76,11 @@ function join(left: Relation, rightNode: SyntaxNode, scope: Scope, node?: Syntax
   if (fields.length > MAX_COLUMNS) throw new Unresolvable(`A join has more than ${MAX_COLUMNS} columns.`);
   if (!node) return { fields, rows };
   const criteria = childOf(node, 'joinCriteria');
-  if (hasKeyword(criteria, 'ON'))
-    return { fields, rows: [...rows, ...usesIn('join', criteria?.children ?? [], within(scope, fields))] };
+  if (hasKeyword(criteria, 'ON')) {
+    const [nodes, inner] = [criteria?.children ?? [], within(scope, fields)];
+    scope.analysis.conditions?.push(...nodes.map((each) => ({ node: each, scope: inner })));
+    return { fields, rows: [...rows, ...usesIn('join', nodes, inner)] };
+  }
 
   const isNatural = hasKeyword(node, 'NATURAL');
   if (isNatural && fields.some(({ isOpen }) => isOpen))
@@ -87,15 +90,13 @@ function join(left: Relation, rightNode: SyntaxNode, scope: Scope, node?: Syntax
   );
   const names = isNatural ? shared : childrenOf(criteria, 'identifier').flatMap(namePartsOf);
   const place = placeOf(criteria ?? rightNode);
-  const merged = names.map((name) => ({
-    name,
-    place,
-    uses: usesOf(
-      [left, right].map((side) =>
-        resolveName({ ...scope, outer: undefined, fields: side.fields }, [name], place),
-      ),
-    ),
-  }));
+  const merged = names.map((name) => {
+    const on = (side: Relation): Value =>
+      resolveName({ ...scope, outer: undefined, fields: side.fields }, [name], place);
+    const branches = [on(left), on(right)] as const;
+    return { name, place, uses: usesOf(branches), branches };
+  });
+  scope.analysis.conditions?.push({ using: merged.map(({ branches }) => branches) });
   return {
     fields: [...merged, ...fields.filter(({ name }) => name === undefined || !names.includes(name))],
     rows: [...rows, ...usedAt('join', place, usesOf(merged))],

@@ -13,7 +13,13 @@ export interface Analysis {
   /** Select items that may give anything. */
   readonly opaque: ReadonlySet<SyntaxNode>;
   readonly observer?: Observer | undefined;
+  /** Collects each WHERE, ON and USING. */
+  readonly conditions?: Condition[] | undefined;
 }
+
+export type Condition =
+  | { readonly node: SyntaxNode; readonly scope: Scope }
+  | { readonly using: readonly (readonly [Value, Value])[] };
 
 /** Is told, in the order of resolution, what each name and each CTE stands for. */
 export interface Observer {
