@@ -14,11 +14,8 @@ from .faults import describe_fault
 from .inputs import with_inputs
 from .load import load
 from .protocol import Channel, Json, Request
-<<<<<<< Updated upstream
 from .python_models import evaluate
-=======
 from .rehearse import rehearse
->>>>>>> Stashed changes
 from .render import render
 from .signals import ready_intervals
 
@@ -26,12 +23,9 @@ CALLS: dict[str, Callable[[Json, Request], Json]] = {
     "config": with_inputs(export_config),
     "load": with_inputs(load),
     "render": with_inputs(render),
-<<<<<<< Updated upstream
     "evaluate": evaluate,
     "ready_intervals": ready_intervals,
-=======
     "rehearse": rehearse,
->>>>>>> Stashed changes
 }
 
 # These may take long or wait for ldk, which must be able to render meanwhile.
