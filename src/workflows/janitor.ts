@@ -1,7 +1,6 @@
 import { UserError } from '../core/errors.ts';
-import { quoteSchema, quoteTable, tableKey } from '../core/sql/names.ts';
+import { quoteTable, tableKey } from '../core/sql/names.ts';
 import { ttlMs } from '../core/time.ts';
-import { isQueryError } from '../core/trino/query-error.ts';
 import { finishSwap } from '../engine/apply/publish.ts';
 import { isInOwnSchema, PROD } from '../engine/names.ts';
 import { tablesOf } from '../engine/plan/placement.ts';
@@ -10,7 +9,7 @@ import { requireEnvironment } from '../engine/prepare/goals.ts';
 import type { Environment, PhysicalTable } from '../engine/state/records.ts';
 import { put, remove, type State } from '../engine/state/state-store.ts';
 import { dropOwnViews } from '../engine/warehouse/own-views.ts';
-import { viewDefinitions } from '../engine/warehouse/warehouse.ts';
+import { dropEmptySchemas, viewDefinitions } from '../engine/warehouse/warehouse.ts';
 import { whileWriting } from '../engine/while-writing.ts';
 import type { Writer } from '../engine/writer.ts';
 import type { Config } from '../project/config/config.ts';
@@ -101,11 +100,10 @@ async function refuseTablesInUse({ trino, ledger }: Writer, tables: readonly Phy
 async function dropEnvironment(writer: Writer, { name, release, swap }: Environment): Promise<void> {
   const views = [...publicViews(name, release).values(), ...(swap?.drop ?? [])];
   await dropOwnViews(writer, views);
-  for (const schema of new Set(views.filter((view) => isInOwnSchema(view, name)).map(quoteSchema))) {
-    await writer.trino.query(`DROP SCHEMA IF EXISTS ${schema}`).catch((error: unknown) => {
-      if (!isQueryError(error, 'SCHEMA_NOT_EMPTY', 'CATALOG_NOT_FOUND')) throw error;
-    });
-  }
+  await dropEmptySchemas(
+    writer.trino,
+    views.filter((view) => isInOwnSchema(view, name)),
+  );
   await writer.ledger.record([remove('environments', name)]);
 }
 

@@ -34,6 +34,20 @@ test('views follow the settings from the next plan on, and none is left behind',
   expect(await project.lines(`SHOW SCHEMAS FROM lakehouse LIKE '${s}'`)).toEqual([s]);
 });
 
+test('removing a mapping leaves nothing in its catalog', async () => {
+  const s = uniqueName('unmapped');
+  const config = defaultConfig();
+  const project = await useModels(s, {
+    'config.yaml': `${config}environment_catalog_mapping: { dev: sources }`,
+    'models/m.sql': model(`${s}.m`, 'kind VIEW', 'SELECT 1 AS n'),
+  });
+  await project.apply('dev');
+  project.write({ 'config.yaml': config });
+  await project.apply('dev');
+  expect(await project.lines(`SHOW SCHEMAS FROM sources LIKE '${s}__dev'`)).toEqual([]);
+  expect(await project.lines(`SELECT n FROM lakehouse.${s}__dev.m`)).toEqual(['1']);
+});
+
 test('a view with no place of its own is refused before anything is built', async () => {
   const s = uniqueName('placeless');
   const config = defaultConfig();

@@ -1,18 +1,19 @@
 import { isDeepStrictEqual } from 'node:util';
 import { UserError } from '../../core/errors.ts';
-import { type Column, quoteTable, type TableName, tableKey } from '../../core/sql/names.ts';
+import { type Column, quoteSchema, quoteTable, type TableName, tableKey } from '../../core/sql/names.ts';
 import { quoteIdentifier, quoteString } from '../../core/sql/quote.ts';
 import type { Trino } from '../../core/trino/trino.ts';
 import type { Model } from '../../project/models/model.ts';
 import { bindRelease } from '../bindings.ts';
 import { runForEach } from '../concurrency.ts';
-import { viewOf } from '../names.ts';
+import { isInOwnSchema, viewOf } from '../names.ts';
 import { definitionOf } from '../plan/plan.ts';
+import { publicViews } from '../plan/swap.ts';
 import type { Deployment, Environment } from '../state/records.ts';
 import { put } from '../state/state-store.ts';
 import { dropOwnViews, recheckNames } from '../warehouse/own-views.ts';
 import { isViewOf, publicViewQuery } from '../warehouse/view-drift.ts';
-import { createSchemas } from '../warehouse/warehouse.ts';
+import { createSchemas, dropEmptySchemas } from '../warehouse/warehouse.ts';
 import type { Writer } from '../writer.ts';
 import { applyGrants, restoreGrants } from './grants.ts';
 import { jobFor } from './job.ts';
@@ -39,6 +40,12 @@ export async function finishSwap(writer: Writer, environment: Environment): Prom
     publishView(writer, view, texts.get(tableKey(view)) ?? '', model, deployment),
   );
   await dropOwnViews(writer, swap.drop);
+  // The janitor knows only the schemas that the environment still uses.
+  const used = new Set([...publicViews(name, release).values()].map(quoteSchema));
+  await dropEmptySchemas(
+    trino,
+    swap.drop.filter((view) => isInOwnSchema(view, name) && !used.has(quoteSchema(view))),
+  );
   for (const { model, deployment } of served)
     await runVirtualUpdateStatements(jobFor(execution, model, deployment));
   await applyGrants(writer, environment);

@@ -61,6 +61,15 @@ export async function createSchemas(
   }
 }
 
+/** Drops the schemas of `names`, apart from those that still hold something. */
+export async function dropEmptySchemas(trino: Trino, names: readonly TableName[]): Promise<void> {
+  for (const schema of new Set(names.map(quoteSchema))) {
+    await trino.query(`DROP SCHEMA IF EXISTS ${schema}`).catch((error: unknown) => {
+      if (!isQueryError(error, 'SCHEMA_NOT_EMPTY', 'CATALOG_NOT_FOUND', 'PERMISSION_DENIED')) throw error;
+    });
+  }
+}
+
 interface Listed {
   readonly name: TableName;
   readonly text: Value | undefined;
