@@ -11,7 +11,7 @@ import { THOROUGH } from '../support/thorough.ts';
 const CALM = uniqueName('calm');
 const STORM = uniqueName('storm');
 const SOURCE = uniqueName('crash');
-const TABLES = ['days', 'totals', 'latest', 'versions', 'report'];
+const TABLES = ['days', 'totals', 'appended', 'latest', 'versions', 'report'];
 
 function models(schema, edit) {
   const window = `FROM sources.${SOURCE}.events WHERE d BETWEEN @start_date AND @end_date`;
@@ -26,6 +26,8 @@ function models(schema, edit) {
       "kind INCREMENTAL_BY_UNIQUE_KEY (unique_key id, when_matched (WHEN MATCHED THEN UPDATE SET target.n = target.n + source.n)), start '2026-03-01'",
       `SELECT id, sum(n) AS n ${window} GROUP BY id`,
     ],
+    // A batch that lands twice repeats its rows.
+    appended: [`kind INCREMENTAL_UNMANAGED, start '2026-03-01', ${audits}`, `SELECT id, n ${window}`],
     latest: [`kind FULL, ${audits}`, `SELECT id, max(n) AS n FROM ${schema}.days GROUP BY id`],
     versions: [
       'kind SCD_TYPE_2_BY_COLUMN (unique_key id, columns (n))',
