@@ -32,6 +32,7 @@ const days = (last = 'pass') =>
     'days',
     `${DAILY}, columns={"d": "date", "n": "int"}, audits=[("not_null", {"columns": [sqlglot.column("n")]})], signals=[("arrived", {"source": "${s}"})]`,
     `(n,) = context.engine_adapter.fetchone(f"SELECT n FROM {context.resolve_table('${s}.parent')}")
+print("token", os.environ["PY_TOKEN"])
 for day in pd.date_range(start, end):
     yield pd.DataFrame({"N": [n * context.var("factor")], "d": [day]})
 ${last}`,
@@ -50,6 +51,7 @@ beforeAll(async () => {
 def arrived(batch, context, source: str):
     found = set(context.fetchdf(f"SELECT day FROM sources.{source}.arrived").day)
     return [each for each in batch if each[0].day in found]`,
+    '.env': 'PY_TOKEN=sup3r-s3cret-value',
     ...parent(1),
     ...days(),
     'models/reader.sql': model(
@@ -85,6 +87,7 @@ return rows.assign(size=[{"w": 0.1, "h": "é"}, None], third=rows.price / 3)`,
 test('DataFrames, generators and queries are built with exact values, as far as the signal allows', async () => {
   const { stdout, stderr } = await project.succeed('plan', '--auto-apply', ...onDay(4));
   expect(stderr).toContain('Unit tests');
+  expect(stderr).toMatch(/models\/days.py: token \$\{PY_TOKEN\}/);
   expect(stdout).toMatch(
     /days waits for a signal that 2026-03-02.*\n.*reader waits for its upstream to load 2026-03-02/,
   );

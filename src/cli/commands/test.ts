@@ -43,6 +43,7 @@ export async function run(
   const trino = cluster.trino.withSession({ properties: project.config.sessionProperties });
   const results = await runUnitTests({
     trino,
+    progress: context.progress,
     signal: context.signal,
     project,
     tests,

@@ -5,7 +5,7 @@ import { quoteTable, type TableName, tableKey } from '../../core/sql/names.ts';
 import { renderSql } from '../../core/sql/render.ts';
 import { asSubquery, describeQuery } from '../../core/trino/describe.ts';
 import type { WriteRules } from '../../project/models/kinds/model-kind.ts';
-import { isIncremental, rulesOf } from '../../project/models/kinds/model-kinds.ts';
+import { accumulates, isIncremental, rulesOf } from '../../project/models/kinds/model-kinds.ts';
 import type { AuditUse, Model } from '../../project/models/model.ts';
 import { macroContext } from '../../project/models/scope.ts';
 import { type Batch, replaceWith, selectRows, type Write } from '../../project/models/write/batch.ts';
@@ -194,7 +194,12 @@ async function withModelRows(
   if (model.python) {
     const { withPythonRows } = await import('./python-rows.ts');
     const exists = past !== 'empty' || isIncremental(model.kind) || model.readsItself;
-    return withPythonRows(job, { table: table.name, exists, window: window ?? coveredTime(job, load) }, use);
+    const mustWrite = past === 'restated' && accumulates(model.kind);
+    return withPythonRows(
+      job,
+      { table: table.name, exists, mustWrite, window: window ?? coveredTime(job, load) },
+      use,
+    );
   }
   const site = rebind(job.site, { model, table: table.name, columns: shape.columns, hidesColumns: true });
   const query = renderQuery(model, site, momentOf(job, 'evaluating', window));

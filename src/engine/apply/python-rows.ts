@@ -13,16 +13,18 @@ interface PythonBatch {
   /** False while a load is yet to create the table. */
   readonly exists: boolean;
   readonly window: Interval;
+  /** Whether the table's rows must go, even if the model yields none in their place. */
+  readonly mustWrite: boolean;
 }
 
 /** Stages a Python model's rows for the time of `use`. As in SQLMesh, one that yields nothing leaves its table as it is. */
 export function withPythonRows(
   job: Job,
-  { table, exists, window }: PythonBatch,
+  { table, exists, window, mustWrite }: PythonBatch,
   use: (rows: Sql) => Promise<void>,
 ): Promise<void> {
   const { model, shape, trino, writer } = job;
-  const { config, uploads, signal } = writer;
+  const { config, uploads } = writer;
   const moment = momentOf(job, 'evaluating', window);
   const site = rebind(job.site, {
     model,
@@ -31,9 +33,9 @@ export function withPythonRows(
     hidesColumns: true,
   });
   const context = { ...macroContext(model.scope, config, moment), window };
-  const reader = { root: config.root, trino, signal, bind: bindDeclared(model, site, moment) };
+  const reader = { ...writer, trino, bind: bindDeclared(model, site, moment) };
   return withPythonOutput(model, context, reader, async ({ isNothing, fields, batches, select }) => {
-    if (isNothing && exists) return;
+    if (isNothing && exists && !mustWrite) return;
     await withStagedRows({ trino, beside: table, uploads, fields, batches }, (staged) =>
       use(select(staged.select)),
     );

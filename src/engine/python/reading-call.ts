@@ -4,15 +4,15 @@ import { type Tokens, tokensOf } from '../../core/sql/lexer.ts';
 import type { Column } from '../../core/sql/names.ts';
 import { writeRisk } from '../../core/sql/read-only.ts';
 import { splitTokens } from '../../core/sql/statements.ts';
-import type { Result, Trino, Value } from '../../core/trino/trino.ts';
+import type { Result, Value } from '../../core/trino/trino.ts';
 import { loadEnvironment } from '../../project/config/environment.ts';
 import { pythonFor } from '../../project/python/child.ts';
+import { secretMask } from '../../project/python/faults.ts';
+import { sqlMask } from '../../project/secrets.ts';
+import type { Workspace } from '../workspace.ts';
 
-/** How the queries of a Python model or a signal are answered. */
-export interface Reader {
-  readonly root: string;
-  readonly trino: Trino;
-  readonly signal: AbortSignal | undefined;
+/** What a Python model or a signal reaches of ldk. */
+export interface Reader extends Pick<Workspace, 'config' | 'trino' | 'progress' | 'signal'> {
   /** Puts the right tables in place of those that a query names. */
   readonly bind: (query: Tokens) => Sql;
 }
@@ -27,10 +27,21 @@ const SILENCE_SECONDS = 3600;
 const READING = ['SELECT', 'WITH', 'VALUES', 'TABLE', '(', 'SHOW', 'DESCRIBE', 'DESC'];
 
 /** Calls the user's Python, and answers its queries a page at a time. */
-export async function callWithReader<T>(call: string, args: object, reader: Reader): Promise<T> {
+export async function callWithReader<T>(
+  call: string,
+  args: { readonly file: string; readonly [name: string]: unknown },
+  reader: Reader,
+): Promise<T> {
+  const { config, progress } = reader;
+  const { root } = config;
   let pages: AsyncIterator<Result> | undefined;
-  const answer = async (question: unknown): Promise<Page> => {
-    const { query } = question as { readonly query?: string };
+  const answer = async (question: unknown): Promise<Page | undefined> => {
+    const { query, printed } = question as { readonly query?: string; readonly printed?: string };
+    if (printed !== undefined) {
+      for (const line of secretMask(root)(sqlMask(config)(printed)).split('\n'))
+        progress.note(`${args.file}: ${line}`);
+      return undefined;
+    }
     try {
       if (query !== undefined) {
         await pages?.return?.();
@@ -52,10 +63,10 @@ export async function callWithReader<T>(call: string, args: object, reader: Read
     }
   };
   try {
-    return await pythonFor(reader.root).call<T>(call, args, {
+    return await pythonFor(root).call<T>(call, args, {
       answer,
       signal: reader.signal,
-      silenceMs: (Number(loadEnvironment(reader.root).LDK_PYTHON_TIMEOUT) || SILENCE_SECONDS) * 1000,
+      silenceMs: (Number(loadEnvironment(root).LDK_PYTHON_TIMEOUT) || SILENCE_SECONDS) * 1000,
     });
   } finally {
     await pages?.return?.();

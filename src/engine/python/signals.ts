@@ -49,20 +49,19 @@ function signalOwners(model: Model, { bindings }: RenderSite): Model[] {
 }
 
 function readyIntervals(
-  { trino, config, signal }: Workspace,
+  workspace: Workspace,
   { key, place, scope, signals }: Model,
   intervals: readonly Interval[],
   { site, ...when }: Occasion,
 ): Promise<Interval[]> {
+  const { config } = workspace;
   const moment = { ...when, stage: 'evaluating' } as const;
   const { variables } = macroContext(scope, config, moment);
   return callWithReader(
     'ready_intervals',
     { model: key, file: place.file, signals, variables, intervals },
     {
-      root: config.root,
-      trino,
-      signal,
+      ...workspace,
       bind: (query) => bindTables(query, config.catalog, resolver(site, moment)),
     },
   );

@@ -1,5 +1,6 @@
 import { mapAtOnce } from '../../core/at-once.ts';
 import { type Place, UserError } from '../../core/errors.ts';
+import { type Progress, silentProgress } from '../../core/progress.ts';
 import { cteNames, hasOuterOrderBy, selectCte } from '../../core/sql/ctes.ts';
 import type { Sql } from '../../core/sql/fragment.ts';
 import type { Tokens } from '../../core/sql/lexer.ts';
@@ -18,6 +19,8 @@ export { loadUnitTests, type UnitTest } from './unit/read-tests.ts';
 
 export interface UnitTestRun {
   readonly trino: Trino;
+  /** For what a Python model prints. */
+  readonly progress?: Progress;
   readonly signal?: AbortSignal | undefined;
   readonly project: Project;
   readonly tests: readonly UnitTest[];
@@ -62,7 +65,7 @@ export function unitTestFailure(results: readonly UnitTestResult[]): UserError |
 }
 
 async function runUnitTest(
-  { trino, signal, project, columnsOf }: UnitTestRun,
+  { trino, progress = silentProgress, signal, project, columnsOf }: UnitTestRun,
   test: UnitTest,
 ): Promise<UnitTestResult> {
   const result = { name: test.name, model: test.model.key, place: test.place };
@@ -71,10 +74,9 @@ async function runUnitTest(
     const session = trino.withSession({
       properties: withSecrets(test.model, project.config).sessionProperties,
     });
-    const reader = { root: project.root, trino: session, signal, bind: testSql.bind };
+    const reader = { config: project.config, trino: session, progress, signal, bind: testSql.bind };
     const returned =
-      test.model.python &&
-      (await (await import('./unit/python-query.ts')).pythonQuery(test, project.config, reader));
+      test.model.python && (await (await import('./unit/python-query.ts')).pythonQuery(test, reader));
     for (const output of test.outputs) await checkOutput(session, testSql, output, returned);
     return result;
   } catch (error) {

@@ -36,6 +36,7 @@ export async function passUnitTests(
   await progress.step('Unit tests', async (step) => {
     const results = await runUnitTests({
       trino,
+      progress,
       signal,
       project,
       tests,

@@ -13,6 +13,7 @@ from sqlmesh.utils.errors import SQLMeshError
 
 from .code import freeze, reachable, thaw, words
 from .context import Context, trino_text
+from .printing import showing_prints
 from .protocol import Json, Request
 from .template import Owner
 
@@ -31,6 +32,7 @@ def describe_python(model: Any, owner: Owner) -> Json:
     return {**describe_code(model.entrypoint, owner), "entrypoint": model.entrypoint, "usesWindow": bool(used & {"start", "end", "kwargs"})}
 
 
+@showing_prints
 def evaluate(args: Json, request: Request) -> Json:
     """Gives nothing if the model yields nothing."""
     import pandas as pd

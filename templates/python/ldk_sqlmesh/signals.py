@@ -12,6 +12,7 @@ from sqlmesh.utils.metaprogramming import prepare_env
 
 from .code import BLUEPRINT_VARIABLES, thaw, values_in
 from .context import Context
+from .printing import showing_prints
 from .protocol import Json, Request
 from .python_models import describe_code
 from .template import Owner
@@ -24,6 +25,7 @@ def describe_signals(model: Any, owner: Owner) -> Json:
     return {**describe_code(text, owner), "calls": calls} if calls else None
 
 
+@showing_prints
 def ready_intervals(args: Json, request: Request) -> Json:
     """Those that every signal lets through."""
     request.at(args["file"])

@@ -1,6 +1,5 @@
 import { UserError } from '../../../core/errors.ts';
 import type { Sql } from '../../../core/sql/fragment.ts';
-import type { Config } from '../../../project/config/config.ts';
 import { macroContext } from '../../../project/models/scope.ts';
 import { selectText, selectTyped } from '../../load/batch-sql.ts';
 import { withPythonOutput } from '../../python/evaluate.ts';
@@ -8,9 +7,9 @@ import type { Reader } from '../../python/reading-call.ts';
 import type { UnitTest } from './read-tests.ts';
 
 /** Runs a Python model on a test's inputs, and gives its rows as a query. Nothing is written. */
-export function pythonQuery(test: UnitTest, config: Config, reader: Reader): Promise<Sql> {
+export function pythonQuery(test: UnitTest, reader: Reader): Promise<Sql> {
   const { model, window, executionTime } = test;
-  const context = macroContext(model.scope, config, { stage: 'testing', executionTime });
+  const context = macroContext(model.scope, reader.config, { stage: 'testing', executionTime });
   const variables = { ...context.variables, ...test.variables };
   return withPythonOutput(
     model,
