@@ -649,7 +649,9 @@ components:
         unpublished:
           type: boolean
           description: Found in a plan or a load that was not published.
-    Outcome: { enum: [success, failed, interrupted, running] }
+    Outcome:
+      description: An idle run succeeded, and had no rows to load.
+      enum: [success, failed, interrupted, running, idle]
     Command:
       type: object
       required: [id, command, environment, startedAt, outcome, loads]

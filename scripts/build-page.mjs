@@ -10,6 +10,9 @@ export async function buildPage(outdir) {
     loader: { '.html': 'copy', '.svg': 'copy' },
     outdir,
     bundle: true,
+    // The SQL tab's libraries load only there. src/serve/page/routes.ts lists the files by name.
+    splitting: true,
+    chunkNames: '[name]',
     minify: true,
     format: 'esm',
     target: 'es2023',

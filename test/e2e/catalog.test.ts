@@ -90,6 +90,7 @@ test('a search takes three reading statements for each catalog, and finds by any
   expect(await found(`memory.${schema} net`)).toEqual(['view orders_net', 'table orders amount']);
   expect(await found(`${ODD} qdigest`)).toEqual(['table odd.name select']);
   expect(await found(`memory.${schema} %`)).toEqual([]);
+  expect(await found(`memory.${schema} emory`)).toEqual([]);
 
   // Past what ldk holds, a listing says so, and a search still reaches the last table.
   const small = { maxCharacters: 1500 };

@@ -26,6 +26,8 @@ const INTERVAL_FIELDS = keywords('YEAR MONTH DAY HOUR MINUTE SECOND');
 const FETCH_AMOUNTS = keywords('ROW ROWS ?');
 const SET_OPERATORS = keywords('UNION INTERSECT EXCEPT');
 
+export const RESERVED_WORDS: readonly string[] = [...RESERVED_SYNTAX, ...RESERVED_VALUES];
+
 export function isReserved(key: string): boolean {
   return RESERVED_SYNTAX.has(key) || RESERVED_VALUES.has(key);
 }

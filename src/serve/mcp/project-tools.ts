@@ -118,7 +118,7 @@ export const activity = defineTool({
   name: 'activity',
   title: 'Run history',
   description:
-    'Lists recent plans, runs and rollbacks, newest first: when, how long, the outcome (running, success, failed ' +
+    'Lists recent plans, runs and rollbacks, newest first: when, how long, the outcome (running, success, idle, failed ' +
     `or interrupted), any error with its fix, and up to ${LOADS_PER_COMMAND} of the models loaded, failures first. ` +
     'A command that had nothing to do is not recorded. It sends no query to Trino.',
   input: keys({

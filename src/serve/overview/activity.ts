@@ -40,10 +40,15 @@ export function summaryOf(entry: HistoryEntry, { running }: Facts): CommandSumma
     environment,
     startedAt: isoTime(startedAt),
     durationMs: end && end.at - startedAt,
-    outcome: end?.outcome ?? (id === running ? 'running' : 'interrupted'),
+    outcome: isIdle(entry) ? 'idle' : (end?.outcome ?? (id === running ? 'running' : 'interrupted')),
     error: end?.error,
     models: loads.length,
   };
+}
+
+/** A run for which `ldk run` says "Nothing to run". */
+export function isIdle({ command, end, loads }: HistoryEntry): boolean {
+  return command === 'run' && end?.outcome === 'success' && loads.every(({ isView }) => isView);
 }
 
 function runOf(load: ModelLoad, { id, command }: HistoryEntry): ModelRun {

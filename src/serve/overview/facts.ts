@@ -5,6 +5,7 @@ import { definitionOf } from '../../engine/plan/plan.ts';
 import type { CheckedProject } from '../../engine/prepare/checked-project.ts';
 import { appliedDefinitions } from '../../engine/prepare/goals.ts';
 import type { QualityResult } from '../../engine/quality/result.ts';
+import type { Failure } from '../../engine/state/history.ts';
 import type { State } from '../../engine/state/state-store.ts';
 import type { Config } from '../../project/config/config.ts';
 import type { Model } from '../../project/models/model.ts';
@@ -23,6 +24,8 @@ export interface Facts {
   readonly files?: Pick<Project, 'models' | 'externalModels'> | undefined;
   /** The same, with the dq rules and the semantic files. */
   readonly checked?: CheckedProject | undefined;
+  /** Why `files` is absent. */
+  readonly fileFault?: Failure | undefined;
   /** The id of the history entry whose command is still running, if any. */
   readonly running: number | undefined;
   readonly now: number;

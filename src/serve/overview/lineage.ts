@@ -5,22 +5,24 @@ import type { Load } from '../../engine/state/records.ts';
 import { isMaterialized } from '../../project/models/kinds/model-kinds.ts';
 import { lineageOf } from '../../project/models/lineage.ts';
 import { tryTableName } from '../../project/models/table-name.ts';
-import { entriesOf } from './activity.ts';
-import { appliedModels, type Facts } from './facts.ts';
+import type { Facts } from './facts.ts';
+import { failures, newModels, shownModels } from './failures.ts';
 import type { GraphNode, ModelState } from './views.ts';
 
 /** For each table that it concerns, a sentence. */
 type Reasons = ReadonlyMap<string, string>;
 
-/** The applied models and their sources, parents first. With `focus`, only what feeds it and what it feeds. */
+const NEW = 'It is new, and no plan has published it. `ldk plan` builds it.';
+
+/** The models and their sources, parents first. With `focus`, only what feeds it and what it feeds. */
 export function graphOf(facts: Facts, focus?: string): GraphNode[] {
   const due = [...dueLoads(facts).keys()].map((key) => [key, 'It is due. `ldk run` loads it.'] as const);
   const troubles: [ModelState, Reasons][] = [
     ['failed', failures(facts)],
     ['warning', warnings(facts)],
-    ['due', new Map(due)],
+    ['due', new Map([...due, ...newModels(facts).map(({ key }) => [key, NEW] as const)])],
   ];
-  return lineageOf(appliedModels(facts), focus).map((node) => {
+  return lineageOf(shownModels(facts), focus).map((node) => {
     const own = troubles.filter(([, reasons]) => reasons.has(node.name));
     const { schema = '', table = node.name } = tryTableName(node.name, facts.config.catalog) ?? {};
     return {
@@ -44,24 +46,6 @@ export function dueLoads({ state, environment: name, now }: Facts): Map<string, 
       .filter(({ model, loads }) => loads.length > 0 && isMaterialized(model.kind))
       .map(({ model, loads }) => [model.key, loads]),
   );
-}
-
-/** A failed load stands until the model next loads. A failed plan published nothing, so any later success ends it. */
-function failures(facts: Facts): Reasons {
-  const seen = new Set<string>();
-  const failed = new Map<string, string>();
-  let hasLaterSuccess = false;
-  for (const { command, end, loads } of entriesOf(facts)) {
-    const isUnpublished = command !== 'run' && end?.outcome !== 'success';
-    for (const { model, outcome, error } of loads) {
-      const isMoot = isUnpublished && (outcome === 'success' || hasLaterSuccess);
-      if (isMoot || outcome === 'interrupted' || seen.has(model)) continue;
-      seen.add(model);
-      if (outcome === 'failed') failed.set(model, `Its last ${command} failed: ${error}`);
-    }
-    hasLaterSuccess ||= end?.outcome === 'success';
-  }
-  return failed;
 }
 
 function warnings({ results }: Facts): Reasons {

@@ -6,25 +6,29 @@ import { tableIn } from '../../engine/plan/plan.ts';
 import { requireEnvironment } from '../../engine/prepare/goals.ts';
 import { seedOf } from '../../project/models/kinds/model-kinds.ts';
 import type { Model } from '../../project/models/model.ts';
+import { pythonSource } from '../../project/models/python-code.ts';
 import { findTable } from '../../project/models/select.ts';
 import { activityOf } from './activity.ts';
-import { appliedModels, type Facts, isoTime, spanOf } from './facts.ts';
+import { type Facts, isoTime, spanOf } from './facts.ts';
+import { shownModels } from './failures.ts';
 import { dueLoads, graphOf } from './lineage.ts';
 import { qualityOf } from './quality.ts';
 import type { GraphNode, ModelDetail } from './views.ts';
 
 type Definition = Omit<ModelDetail, keyof GraphNode | 'readers' | 'quality' | 'runs'>;
 
-/** The key of the applied model or the source table that `typed` means. An unknown one suggests the nearest. */
+/** The key of the model or the source table in the graph that `typed` means. An unknown one suggests the nearest. */
 export function resolveTable(facts: Facts, typed: string): string {
-  requireEnvironment(facts.state, facts.environment, facts.config.defaultEnvironment);
-  return findTable(appliedModels(facts), typed, facts.config.catalog);
+  const models = shownModels(facts);
+  if (models.length === 0)
+    requireEnvironment(facts.state, facts.environment, facts.config.defaultEnvironment);
+  return findTable(models, typed, facts.config.catalog);
 }
 
-/** One applied model or source table, by any name that `resolveTable` takes. */
+/** One model or source table, by any name that `resolveTable` takes. */
 export function modelDetail(facts: Facts, typed: string): ModelDetail {
   const key = resolveTable(facts, typed);
-  const models = appliedModels(facts);
+  const models = shownModels(facts);
   const model = models.find((each) => each.key === key);
   const node = graphOf(facts, key).find(({ name }) => name === key);
   if (!node) throw new Error(`${key} is not in its own lineage.`);
@@ -58,6 +62,7 @@ function modelDefinition(facts: Facts, model: Model): Definition {
       description: descriptions.get(column.name),
     })),
     sql: model.query?.text.trim(),
+    python: model.python && pythonSource(model.python),
     seedFile: seedOf(kind)?.path,
     loaded: next === undefined ? [] : (table?.intervals ?? []).map(spanOf),
     due: union(due).map(spanOf),

@@ -20,7 +20,8 @@ export async function readFacts(config: Config, environment: string, withStore: 
     history: await store.qualityHistory(environment),
   }));
   const running = runningCommand(state, Date.now());
-  const files = await readableFiles(config);
+  const read = await readableFiles(config);
+  const [files, fault] = read instanceof UserError ? [undefined, read] : [read, undefined];
   return {
     config,
     environment,
@@ -28,6 +29,12 @@ export async function readFacts(config: Config, environment: string, withStore: 
     ...currentQuality({ config: files?.project.config ?? config, environment, state, history, files }),
     files: files?.project,
     checked: files,
+    fileFault: fault && {
+      message: fault.message,
+      place: fault.place,
+      details: fault.details,
+      fix: fault.fix,
+    },
     running,
     now: Date.now(),
   };
@@ -49,13 +56,13 @@ function isAlive(pid: number): boolean {
 }
 
 /** A half-edited file must not hide what was applied. */
-function readableFiles(config: Config): Promise<CheckedProject | undefined> {
+function readableFiles(config: Config): Promise<CheckedProject | UserError> {
   return loadCheckedProject(config.root, silentProgress, {
     skipLinter: true,
     skipTests: true,
     gateway: askedGateway(config),
   }).catch((error: unknown) => {
-    if (error instanceof UserError) return undefined;
+    if (error instanceof UserError) return error;
     throw error;
   });
 }

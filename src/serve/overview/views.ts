@@ -48,6 +48,8 @@ export interface ModelDetail extends GraphNode {
   readonly columns: readonly ColumnDetail[];
   /** As written, with its macros. */
   readonly sql?: string | undefined;
+  /** In place of `sql`, for a Python model. */
+  readonly python?: string | undefined;
   readonly seedFile?: string | undefined;
   readonly readers: readonly string[];
   readonly loaded: readonly Span[];
@@ -89,7 +91,8 @@ export interface CommandSummary {
   readonly startedAt: string;
   /** Absent while it runs, and if it was killed. */
   readonly durationMs?: number | undefined;
-  readonly outcome: Ending | 'running';
+  /** `idle` is a run that had no rows to load. */
+  readonly outcome: Ending | 'running' | 'idle';
   readonly error?: Failure | undefined;
   /** How many models it worked on. */
   readonly models: number;
@@ -109,6 +112,7 @@ export interface ModelRun {
   readonly durationMs: number;
   readonly outcome: Ending;
   readonly batches: number;
+  readonly isView?: true | undefined;
   readonly intervals: readonly Span[];
   readonly untimedRows?: number | undefined;
   readonly usage?: Usage | undefined;

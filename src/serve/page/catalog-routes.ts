@@ -14,7 +14,9 @@ export function catalogRoutes({ backend, facts }: Service): Hono {
     .get('/', async (c) => {
       const known = await facts();
       const reader = readerAt(`${resets} ${(await backend.published())?.version}`);
-      const search = { text: c.req.query('search') ?? '', limit: SHOWN_TABLES };
+      // Completion needs every name.
+      const limit = c.req.query('whole') ? undefined : SHOWN_TABLES;
+      const search = { text: c.req.query('search') ?? '', limit };
       return c.json(await searchCatalogs(reader, { ...search, views: appliedViews(known) }));
     })
     .delete('/', (c) => {

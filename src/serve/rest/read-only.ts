@@ -12,30 +12,35 @@ import { Refusal } from '../refusal.ts';
 type Parameter = string | LosslessNumber | boolean | null;
 
 /** Other statements are refused even if they only read, since some change the session that all clients share. */
-const QUERY_STARTS = keywords('SELECT WITH VALUES TABLE');
+export const QUERY_STARTS = keywords('SELECT WITH VALUES TABLE');
 /** The places that put a line and a column in an error take many times the memory of the text. */
 const MAX_PLACED_TOKENS = 10_000;
 const BIGINT_LIMIT = 2n ** 63n;
 
 /** The statement to send for a client's SQL, which must be one query. Trino itself binds each `?`. */
-export function readOnlyStatement(text: string, parameters: readonly Parameter[]): Sql | string {
+export function readOnlyStatement(
+  text: string,
+  parameters: readonly Parameter[],
+  starts: ReadonlySet<string> = QUERY_STARTS,
+): Sql | string {
   const statements = splitTokens(tokenize({ text, place: { file: 'sql', line: 1, column: 1 } }));
   const [tokens] = statements;
   if (!tokens)
     throw new UserError('`sql` holds no query.', { code: 'request', fix: 'Send one, such as SELECT 1.' });
-  if (statements.length > 1) throw refusal(`\`sql\` holds ${statements.length} statements`);
-  refuseWriting(tokens);
+  if (statements.length > 1) throw refusal(`there are ${statements.length} statements`);
+  refuseWriting(tokens, starts);
   const query = toSql(tokens);
   if (parameters.length === 0) return tokens.length > MAX_PLACED_TOKENS ? query.text : query;
   return `EXECUTE IMMEDIATE ${quoteString(query.text)} USING ${parameters.map(literal).join(', ')}`;
 }
 
-function refuseWriting(tokens: Tokens): void {
+function refuseWriting(tokens: Tokens, starts: ReadonlySet<string>): void {
   const first = tokens.find(({ key }) => key !== '(');
-  if (!QUERY_STARTS.has(first?.key ?? '')) throw refusal(`\`sql\` begins with ${first?.text.slice(0, 40)}`);
+  if (!starts.has(first?.key ?? '')) throw refusal(`this begins with ${first?.text.slice(0, 40)}`);
   const risk = writeRisk(tokens);
   if (risk?.cause === 'tableFunction')
     throw refusal(`the table function ${risk.name} could write to its source`);
+  if (risk?.cause === 'statement') throw refusal(`this would run ${risk.at?.text.slice(0, 40)}`);
   if (!risk) return;
   throw new Refusal(
     'QUERY_FAILED',

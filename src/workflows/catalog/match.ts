@@ -37,8 +37,11 @@ export function pathOf({ name }: CatalogTable): string {
   return name.replaceAll('"', '');
 }
 
+/** A part of the catalog's name would match all of its tables, so only the whole counts. */
 function tableHas(table: CatalogTable, word: string): boolean {
-  return pathOf(table).includes(word) || has(table.comment, word);
+  const path = pathOf(table);
+  if (word.includes('.') ? path.includes(word) : path.startsWith(`${word}.`)) return true;
+  return [table.schema, table.table, table.comment].some((text) => has(text, word));
 }
 
 function columnHas(table: CatalogTable, { name, type, comment }: CatalogColumn, word: string): boolean {

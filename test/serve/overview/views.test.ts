@@ -6,6 +6,7 @@ import { releaseOf } from '../../../src/engine/current-quality.ts';
 import { loadCheckedProject } from '../../../src/engine/prepare/checked-project.ts';
 import { fileChecks } from '../../../src/engine/quality/declared.ts';
 import { dataVersions } from '../../../src/engine/table-versions.ts';
+import { loadProject } from '../../../src/project/project.ts';
 import { followFacts } from '../../../src/serve/follow-facts.ts';
 import { aboutOf } from '../../../src/serve/overview/about.ts';
 import { activityOf } from '../../../src/serve/overview/activity.ts';
@@ -14,6 +15,7 @@ import { modelDetail } from '../../../src/serve/overview/model-detail.ts';
 import { qualityOf } from '../../../src/serve/overview/quality.ts';
 import { runningCommand } from '../../../src/serve/overview/read-facts.ts';
 import { march } from '../../engine/simulation.ts';
+import { model } from '../../support/models.ts';
 import { appliedFacts } from './applied-project.ts';
 
 const states = (facts) => Object.fromEntries(graphOf(facts).map(({ table, state }) => [table, state]));
@@ -139,4 +141,35 @@ test('quality shows what holds for each check that still exists, worst first', a
   expect((await read()).counts).toEqual({ fail: 0, warn: 0, skip: 1, pass: 0 });
   project.write({ 'models/half.sql': 'MODEL (' });
   expect((await read()).checks.map(({ name }) => name)).toEqual(['removed', 'kept']);
+});
+
+test('a new model that failed is in the graph, with the new models that it reads, while its file is there', async () => {
+  const { facts: applied, project, key, record } = await appliedFacts();
+  project.write({
+    'models/base.sql': model('s.base', 'kind FULL', 'SELECT amount FROM s.daily'),
+    'models/fresh.sql': model('s.fresh', 'kind FULL', 'SELECT nope FROM s.base'),
+    'models/other.sql': model('s.other', 'kind FULL', 'SELECT 1 AS one'),
+  });
+  const facts = { ...applied, files: await loadProject(project.root) };
+  const calm = states(applied);
+  expect(states(facts)).toEqual(calm);
+  const failIn = (file) =>
+    record(
+      'plan',
+      'failed',
+      {},
+      { end: { outcome: 'failed', error: { message: 'No nope', place: { file } } } },
+    );
+  failIn('models/fresh.sql');
+  record('run', 'success', { daily: 'success' });
+  expect(states(facts)).toEqual({ ...calm, base: 'due', fresh: 'failed' });
+  expect(modelDetail(facts, 'fresh')).toMatchObject({
+    reads: [key('base')],
+    sql: 'SELECT nope FROM s.base',
+    reasons: ['Its last plan failed: No nope', expect.stringContaining('It is new')],
+  });
+  expect(states(applied)).toEqual(calm);
+  record('plan', 'failed', { fresh: 'success', other: 'failed' });
+  failIn('models/apart.sql');
+  expect(states(facts)).toEqual({ ...calm, other: 'failed', apart: 'failed' });
 });

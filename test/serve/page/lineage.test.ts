@@ -1,7 +1,10 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { stepFor } from '../../../src/serve/page/browser/lineage/arrow-keys.ts';
 import { excerptOf, lineageAround } from '../../../src/serve/page/browser/lineage/excerpt.ts';
-import { layOut, NODE } from '../../../src/serve/page/browser/lineage/layout.ts';
+import { layOut } from '../../../src/serve/page/browser/lineage/layout.ts';
+
+const NODE = { width: 208, height: 54 };
 
 /** Each entry says how far back the tables are that a model reads. */
 const graphOf = (backs: number[][]) =>
@@ -38,7 +41,10 @@ test('a small graph is drawn whole, and no edge runs behind a node or out of the
   fc.assert(
     fc.property(graphs(12, 20), (graph) => {
       expect(excerptOf(graph, 'm0')).toBe(graph);
-      const { centres, edges, height } = layOut(graph);
+      const { centres, edges, height } = layOut(graph, {
+        ...NODE,
+        heights: new Map(graph.map(({ name }) => [name, NODE.height])),
+      });
       for (const { from, to, path } of edges) {
         const levels = [...path.matchAll(/ ([-\d.]+)H([\d.]+)/g)].map(([, y, end]) => ({ y: +y, end: +end }));
         expect(levels.pop()).toEqual({ y: centres.get(to).y, end: centres.get(to).x - NODE.width / 2 });
@@ -54,5 +60,25 @@ test('a small graph is drawn whole, and no edge runs behind a node or out of the
       }
     }),
     { seed: 1, numRuns: 15 },
+  );
+});
+
+test('the arrow keys reach every parent and every reader, drawn or not, and lead back', () => {
+  fc.assert(
+    fc.property(graphs(100, 100), fc.nat(99), (graph, index) => {
+      const { name, reads } = graph[index];
+      const centres = new Map(graph.filter((_, at) => at % 2).map((each, y) => [each.name, { x: 0, y }]));
+      const readers = graph.filter((each) => each.reads.includes(name)).map((each) => each.name);
+      for (const [out, back, wanted] of [
+        ['ArrowLeft', 'ArrowRight', reads],
+        ['ArrowRight', 'ArrowLeft', readers],
+      ]) {
+        const steps = [stepFor(out, { selected: name }, graph, centres)].filter(Boolean);
+        while (steps.length < wanted.length) steps.push(stepFor('ArrowDown', steps.at(-1), graph, centres));
+        expect(steps.map(({ selected }) => selected).sort()).toEqual(wanted.toSorted());
+        for (const step of steps) expect(stepFor(back, step, graph, centres).selected).toBe(name);
+      }
+    }),
+    { seed: 1, numRuns: 30 },
   );
 });

@@ -4,7 +4,7 @@ import type { Command, ModelRun } from '../../overview/views.ts';
 import { Fault, follower, getJson } from './api.ts';
 import { type Child, h, region } from './dom.ts';
 import { spanText, timeText } from './format.ts';
-import { emptyState, failureBox, hint, modelLink, table } from './parts.ts';
+import { emptyState, failureBox, hint, pastModelLinks, records } from './parts.ts';
 import { badge } from './status.ts';
 import type { View } from './view.ts';
 
@@ -12,9 +12,10 @@ import type { View } from './view.ts';
 export function createActivityView(): View {
   const list = region(h('section', { class: 'activity', 'aria-label': 'Activity' }));
   const chosen = new Map<number, boolean>();
-  let catalog = '';
+  let linkTo: (model: string) => Child = String;
+  let names: readonly string[] = [];
   const follow = follower<Command[]>((answer) =>
-    list.show(answer, () => {
+    list.show([answer, names], () => {
       if (answer instanceof Fault) return failureBox(answer);
       if (answer.length === 0)
         return emptyState(
@@ -24,7 +25,7 @@ export function createActivityView(): View {
       return answer.map((command, index) => {
         const entry = h('details', { open: chosen.get(command.id) ?? index === 0 }, summary(command));
         // All of history can have thousands of rows, so an entry gets its own only once it is open.
-        entry.addEventListener('toggle', () => entry.append(body(command, catalog)), { once: true });
+        entry.addEventListener('toggle', () => entry.append(body(command, linkTo)), { once: true });
         entry.firstElementChild?.addEventListener('click', () => chosen.set(command.id, !entry.open));
         return entry;
       });
@@ -32,9 +33,10 @@ export function createActivityView(): View {
   );
   return {
     element: list.element,
-    update({ revision, about }) {
-      catalog = about.catalog;
-      follow(revision, (signal) => getJson('/page/activity', signal));
+    update(overview) {
+      linkTo = pastModelLinks(overview);
+      names = overview.graph.map(({ name }) => name);
+      follow(overview.revision, (signal) => getJson('/page/activity', signal));
     },
   };
 }
@@ -46,12 +48,12 @@ function summary({ id, command, outcome, startedAt, durationMs, models }: Comman
     h('span', {}, h('strong', {}, command), ' ', h('span', { class: 'muted' }, `#${id}`)),
     h('span', {}, badge(outcome)),
     h('span', {}, timeText(startedAt)),
-    h('span', { class: 'muted' }, models > 0 && count(models, 'model')),
+    h('span', { class: 'muted' }, outcome !== 'idle' && models > 0 && count(models, 'model')),
     h('span', { class: 'muted number' }, durationText(durationMs)),
   );
 }
 
-function body({ error, loads, outcome, durationMs }: Command, catalog: string): HTMLElement {
+function body({ error, loads, outcome, durationMs }: Command, linkTo: (model: string) => Child): HTMLElement {
   const why = (): string => {
     if (outcome === 'running') return 'Its models are listed when it ends.';
     return durationMs === undefined
@@ -62,9 +64,10 @@ function body({ error, loads, outcome, durationMs }: Command, catalog: string): 
     'div',
     {},
     error && failureBox(error),
-    loads.length > 0
-      ? runsTable(loads, 'Model', ({ model }) => modelLink(model, catalog, 'runs'))
-      : !error && hint(why()),
+    outcome === 'idle' &&
+      loads.length > 0 &&
+      hint('No rows were due. It only renewed and audited these views.'),
+    loads.length > 0 ? runsTable(loads, 'Model', ({ model }) => linkTo(model)) : !error && hint(why()),
   );
 }
 
@@ -74,11 +77,11 @@ export function runsTable(
   title: string,
   name: (run: ModelRun) => Child,
 ): HTMLElement {
-  return table(
+  return records(
     [
-      { title, style: 'tight' },
+      { title, style: 'name' },
       { title: 'Outcome', style: 'tight' },
-      { title: 'Loaded' },
+      { title: 'Loaded', style: 'text' },
       { title: 'Took', style: 'number' },
     ],
     runs.map((run) => [
@@ -90,7 +93,8 @@ export function runsTable(
   );
 }
 
-function loadText({ intervals, batches, outcome }: ModelRun): string {
+function loadText({ intervals, batches, outcome, isView }: ModelRun): string {
+  if (isView) return 'No rows: it is a view';
   if (intervals.length === 0) return outcome === 'success' && batches > 0 ? 'The whole model' : '';
   return [...intervals.map(spanText), ...(batches > 1 ? [`${batches} batches`] : [])].join(', ');
 }

@@ -1,3 +1,6 @@
+import type { Place } from '../../../core/errors.ts';
+import { groupHeader } from './group.ts';
+
 const DEADLINE_MS = 30_000;
 const RETRY_MS = 3_000;
 const PASSING_FAULTS = ['UNREACHABLE', 'CLUSTER_UNAVAILABLE', 'STATE_UNAVAILABLE', 'TOO_MANY_QUERIES'];
@@ -7,12 +10,14 @@ export class Fault extends Error {
   readonly code: string;
   readonly fix: string;
   readonly details: readonly string[];
+  readonly place: Place | undefined;
 
-  constructor({ code, message, fix, details = [] }: FaultBody) {
+  constructor({ code, message, fix, details = [], place }: FaultBody) {
     super(message);
     this.code = code;
     this.fix = fix;
     this.details = details;
+    this.place = place;
   }
 }
 
@@ -21,6 +26,7 @@ export interface FaultBody {
   readonly message: string;
   readonly fix: string;
   readonly details?: readonly string[];
+  readonly place?: Place | undefined;
 }
 
 const UNREACHABLE = {
@@ -39,7 +45,11 @@ const NO_TOKEN = {
 export async function request(path: string, init: RequestInit = {}): Promise<string> {
   const signal = init.signal ?? AbortSignal.timeout(DEADLINE_MS);
   // `fetch` refuses a relative path on a page whose own address has the token in it.
-  const { status, ok, body } = await fetch(location.origin + path, { ...init, signal })
+  const { status, ok, body } = await fetch(location.origin + path, {
+    ...init,
+    signal,
+    headers: { ...init.headers, ...groupHeader() },
+  })
     .then(async (response) => ({ status: response.status, ok: response.ok, body: await response.text() }))
     .catch(() => Promise.reject(new Fault(UNREACHABLE)));
   if (ok) return body;

@@ -8,7 +8,7 @@ import {
 import { Fault, follower, getJson } from './api.ts';
 import { type Child, h, region } from './dom.ts';
 import { emptyState, failureBox, hint, table, valueCell } from './parts.ts';
-import { hrefOf } from './route.ts';
+import { hrefOf, pin } from './route.ts';
 import type { View } from './view.ts';
 
 const STATUSES: Readonly<Record<Section['status'], readonly [tone: string, label: string]>> = {
@@ -46,6 +46,7 @@ export function createDiffView(): View {
         answer.show('none', () => emptyState('There is only prod', advice));
         return;
       }
+      pin({ env });
       follow([env, tablesVersion], (signal) => {
         answer.show('waiting', () => hint(`Comparing ${env} with prod…`));
         return getJson(`/page/diff?${new URLSearchParams({ env })}`, signal);

@@ -2,6 +2,8 @@ export type Child = Node | string | false | undefined | readonly Child[];
 
 type Attributes = Readonly<Record<string, string | number | boolean | undefined>>;
 
+const REVEALED_MARGIN = 32;
+
 /** Strings become text nodes and nothing is ever parsed as HTML, so users' text stays text. */
 export function h<Tag extends keyof HTMLElementTagNameMap>(
   tag: Tag,
@@ -54,6 +56,19 @@ export function region(element: HTMLElement): Region {
 
 export function withKey(parent: Element, key: string): HTMLElement | null {
   return parent.querySelector(`[data-key="${CSS.escape(key)}"]`);
+}
+
+/** Scrolls `pane` alone. `scrollIntoView` would move the whole page too, which scrolls on a narrow screen. */
+export function reveal(element: Element, pane: Element, where: 'nearest' | 'center'): void {
+  const [inner, outer] = [element.getBoundingClientRect(), pane.getBoundingClientRect()];
+  const shift = (before: number, after: number): number => {
+    if (where === 'center' || before - after < 2 * REVEALED_MARGIN) return (before + after) / 2;
+    return Math.min(0, before - REVEALED_MARGIN) + Math.max(0, after + REVEALED_MARGIN);
+  };
+  pane.scrollBy(
+    shift(inner.left - outer.left, inner.right - outer.right),
+    shift(inner.top - outer.top, inner.bottom - outer.bottom),
+  );
 }
 
 function fill<E extends Element>(element: E, attributes: Attributes, children: Child): E {

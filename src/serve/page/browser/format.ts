@@ -3,8 +3,8 @@ import type { GraphNode, Span } from '../../overview/views.ts';
 const MIDNIGHT = 'T00:00:00.000Z';
 
 /** Always UTC, as the commands print it. */
-export function timeText(iso: string): string {
-  return `${iso.slice(0, 16).replace('T', ' ')} UTC`;
+export function timeText(iso: string, to: 'minute' | 'second' = 'minute'): string {
+  return `${iso.slice(0, to === 'minute' ? 16 : 19).replace('T', ' ')} UTC`;
 }
 
 /** Whole days are named inclusively, as people count them. */
@@ -22,4 +22,8 @@ export function kindText(kind: string): string {
 /** The catalog is worth naming only where it is not the one that the models land in. */
 export function schemaText({ name, schema }: GraphNode, catalog: string): string {
   return name.startsWith(`${catalog}.`) ? schema : `${name.split('.')[0]}.${schema}`;
+}
+
+export function shortName(model: string, catalog: string): string {
+  return model.startsWith(`${catalog}.`) ? model.slice(catalog.length + 1) : model;
 }

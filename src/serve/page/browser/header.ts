@@ -1,6 +1,8 @@
+import type { CommandSummary } from '../../overview/views.ts';
 import type { Overview } from '../overview.ts';
 import { type Child, h } from './dom.ts';
 import { timeText } from './format.ts';
+import { groupPicker } from './group.ts';
 import { icon, labelOf } from './status.ts';
 
 export interface Tab {
@@ -9,7 +11,7 @@ export interface Tab {
   readonly isCurrent: boolean;
 }
 
-export function header({ about, trinoUi }: Overview, tabs: readonly Tab[]): Child {
+export function header({ about, groups, trinoUi }: Overview, tabs: readonly Tab[]): Child {
   const { name, description, environment, lastCommand: last } = about;
   const links = tabs.map(({ title, href, isCurrent }) =>
     h('a', { href, class: 'screen-link', 'data-key': title, 'aria-current': isCurrent && 'page' }, title),
@@ -23,15 +25,19 @@ export function header({ about, trinoUi }: Overview, tabs: readonly Tab[]): Chil
       h('span', { class: 'pill', title: 'Environment' }, environment),
     ),
     h('nav', { class: 'screens', 'aria-label': 'Screens' }, links),
+    groupPicker(groups),
     last &&
       h(
         'a',
-        { class: 'last-command', href: '#view=activity', 'data-key': 'last' },
+        {
+          class: 'last-command',
+          title: timeText(last.startedAt),
+          href: '#view=activity',
+          'data-key': 'last',
+        },
         icon(last.outcome),
-        last.outcome === 'running'
-          ? `A ${last.command} is going on`
-          : `Last ${last.command} ${labelOf(last.outcome).toLowerCase()}`,
-        h('span', { class: 'muted' }, timeText(last.startedAt)),
+        lastText(last),
+        h('span', { class: 'muted when' }, timeText(last.startedAt)),
       ),
     trinoUi
       ? h(
@@ -47,4 +53,9 @@ export function header({ about, trinoUi }: Overview, tabs: readonly Tab[]): Chil
           h('code', {}, environment === 'prod' ? 'ldk up' : 'ldk up --no-models'),
         ),
   ];
+}
+
+function lastText({ command, outcome }: CommandSummary): string {
+  if (outcome === 'running') return `A ${command} is going on`;
+  return `Last ${command} ${outcome === 'idle' ? 'had nothing to do' : labelOf(outcome).toLowerCase()}`;
 }

@@ -3,7 +3,7 @@ import type { ModelTiming } from '../../../engine/state/history.ts';
 import { Fault, follower, getJson } from './api.ts';
 import { type Child, h, region, styled } from './dom.ts';
 import { timeText } from './format.ts';
-import { emptyState, failureBox, hint, modelLink, table } from './parts.ts';
+import { emptyState, failureBox, hint, pastModelLinks, records } from './parts.ts';
 import type { View } from './view.ts';
 
 const LISTED_MODELS = 100;
@@ -25,9 +25,10 @@ const FIGURES = [
 /** The slowest models, each against its load before. */
 export function createPerformanceView(): View {
   const list = region(h('section', { class: 'performance', 'aria-label': 'Performance' }));
-  let catalog = '';
+  let linkTo: (model: string) => Child = String;
+  let names: readonly string[] = [];
   const follow = follower<ModelTiming[]>((answer) =>
-    list.show(answer, () => {
+    list.show([answer, names], () => {
       if (answer instanceof Fault) return failureBox(answer);
       const [slowest] = answer;
       if (!slowest)
@@ -40,9 +41,14 @@ export function createPerformanceView(): View {
         h(
           'div',
           { class: 'card' },
-          table(
-            [{ title: 'Model' }, ...FIGURES.map((title) => ({ title, style: 'number' as const }))],
-            answer.slice(0, LISTED_MODELS).map((timing) => row(timing, slowest.durationMs, catalog)),
+          records(
+            [
+              { title: 'Model', style: 'name' },
+              ...FIGURES.map((title) => ({ title, style: 'number' as const })),
+            ],
+            answer
+              .slice(0, LISTED_MODELS)
+              .map((timing) => row(timing, slowest.durationMs, linkTo(timing.model))),
           ),
         ),
       ];
@@ -50,19 +56,21 @@ export function createPerformanceView(): View {
   );
   return {
     element: list.element,
-    update({ revision, about }) {
-      catalog = about.catalog;
-      follow(revision, (signal) => getJson('/page/slowest', signal));
+    update(overview) {
+      linkTo = pastModelLinks(overview);
+      names = overview.graph.map(({ name }) => name);
+      follow(overview.revision, (signal) => getJson('/page/slowest', signal));
     },
   };
 }
 
-function row(timing: ModelTiming, longestMs: number, catalog: string): Child[] {
-  const { model, durationMs, usage, previous } = timing;
+function row(timing: ModelTiming, longestMs: number, link: Child): Child[] {
+  const { durationMs, usage, previous } = timing;
   const bar = styled(h('div', { class: 'bar' }), { width: `${(100 * durationMs) / longestMs}%` });
   const size = (bytes: number | undefined): Child => bytes !== undefined && bytesText(bytes);
+  const rowsChange = changeText(previous?.usage?.rows, usage?.rows) || undefined;
   return [
-    [modelLink(model, catalog, 'runs'), bar],
+    [link, bar],
     h('span', { title: loadText(timing) }, durationText(durationMs)),
     previous &&
       h(
@@ -74,7 +82,7 @@ function row(timing: ModelTiming, longestMs: number, catalog: string): Child[] {
         changeText(previous.durationMs, durationMs),
       ),
     usage?.rows.toLocaleString('en-US'),
-    h('span', { class: 'muted' }, changeText(previous?.usage?.rows, usage?.rows)),
+    rowsChange && h('span', { class: 'muted' }, rowsChange),
     size(usage?.bytes),
     durationText(usage?.cpuMs),
     ...[usage?.exchangeBytes, usage?.peakMemoryBytes, usage?.spilledBytes].map(size),

@@ -1,10 +1,9 @@
-import { type Child, h, region, withKey } from './dom.ts';
-import { hint } from './parts.ts';
+import { type Child, h, region, reveal, withKey } from './dom.ts';
+import { breakable, hint } from './parts.ts';
+import { type Searchable, search } from './search.ts';
 
-export interface Choice {
-  readonly key: string;
+export interface Choice extends Searchable {
   readonly group: string;
-  readonly label: string;
   readonly href: string;
   readonly mark?: () => Child;
 }
@@ -27,7 +26,7 @@ const STEPS: Readonly<Record<string, number>> = {
 /** A searchable list of links. It is one stop for Tab however long it is, and arrow keys move in it. */
 export function createPicker(noun: string): Picker {
   const label = `Find a ${noun}`;
-  const search = h('input', {
+  const input = h('input', {
     type: 'search',
     placeholder: label,
     'aria-label': label,
@@ -40,8 +39,7 @@ export function createPicker(noun: string): Picker {
 
   const draw = (): void => {
     const [choices, selected, inputs] = known;
-    const words = search.value.toLowerCase().split(/\s+/);
-    const found = choices.filter(({ key }) => words.every((word) => key.toLowerCase().includes(word)));
+    const found = search(choices, input.value);
     const isNew = list.show([found.map(({ key }) => key), inputs], () =>
       found.length > 0
         ? found.map((choice, index) => entry(choice, found[index - 1]))
@@ -54,8 +52,8 @@ export function createPicker(noun: string): Picker {
       setChanged(link, 'aria-current', String(link === current));
       setChanged(link, 'tabindex', link === (current ?? all[0]) ? '0' : '-1');
     }
-    if (marked !== selected || (isNew && search.value))
-      current?.scrollIntoView({ block: marked ? 'nearest' : 'center' });
+    if (isNew && input.value) list.element.scrollTop = 0;
+    else if (marked !== selected && current) reveal(current, list.element, marked ? 'nearest' : 'center');
     marked = selected;
   };
   const move = (event: KeyboardEvent, to: HTMLAnchorElement | undefined): void => {
@@ -65,8 +63,8 @@ export function createPicker(noun: string): Picker {
     location.replace(to.hash);
   };
 
-  search.addEventListener('input', draw);
-  search.addEventListener('keydown', (event) => {
+  input.addEventListener('input', draw);
+  input.addEventListener('keydown', (event) => {
     if (event.key === 'Enter' || event.key === 'ArrowDown') move(event, links()[0]);
   });
   list.element.addEventListener('keydown', (event) => {
@@ -79,7 +77,7 @@ export function createPicker(noun: string): Picker {
     element: h(
       'aside',
       { class: 'picker' },
-      h('div', { class: 'search' }, search, h('kbd', {}, '/')),
+      h('div', { class: 'search' }, input, h('kbd', {}, '/')),
       list.element,
     ),
     update(...given) {
@@ -97,6 +95,6 @@ function setChanged(element: Element, attribute: string, value: string): void {
 function entry({ key, group, label, mark }: Choice, previous: Choice | undefined): Child {
   return [
     group !== previous?.group && h('h3', {}, group),
-    h('a', { 'data-key': key, title: key }, mark?.(), h('span', { class: 'clipped' }, label)),
+    h('a', { 'data-key': key, title: key }, mark?.(), h('span', {}, breakable(label))),
   ];
 }

@@ -10,7 +10,8 @@ type Key =
   | 'range'
   | 'by'
   | 'env'
-  | 'search';
+  | 'search'
+  | 'sql';
 
 /** What is selected. It lives in the URL's fragment, so a link, a reload and Back all keep it. */
 export type Route = { readonly [K in Key]?: string | undefined };
@@ -32,4 +33,29 @@ export function go(change: Route): void {
 /** A step too small for the browser's history, such as an arrow key's. */
 export function slide(change: Route): void {
   location.replace(hrefOf({ ...currentRoute(), ...change }));
+}
+
+/** A value in the address that is none of those that its key takes. */
+export interface Unknown {
+  readonly key: Key;
+  readonly noun: string;
+  readonly value: string;
+  readonly known: readonly string[];
+}
+
+export function unknownIn(
+  route: Route,
+  key: Key,
+  noun: string,
+  known: readonly string[],
+): Unknown | undefined {
+  const value = route[key];
+  return value === undefined || known.includes(value) ? undefined : { key, noun, value, known };
+}
+
+/** Writes defaults into the address, so that it shows the same once the project has changed. */
+export function pin(defaults: Route): void {
+  const route = currentRoute();
+  const missing = Object.entries(defaults).filter(([key, value]) => value !== undefined && !(key in route));
+  if (missing.length > 0) slide(Object.fromEntries(missing));
 }

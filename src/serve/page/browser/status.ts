@@ -29,6 +29,7 @@ const STATUSES: Readonly<Record<Status, readonly [tone: keyof typeof SHAPES, lab
   skip: ['idle', 'Skipped'],
   'not run': ['waiting', 'Not run'],
   success: ['good', 'Succeeded'],
+  idle: ['idle', 'Nothing to run'],
   running: ['waiting', 'Running'],
   interrupted: ['idle', 'Interrupted'],
 };

@@ -1,3 +1,4 @@
+import { rankOf } from '../../../../workflows/catalog/match.ts';
 import {
   type CatalogReport,
   type FoundCatalog,
@@ -6,7 +7,7 @@ import {
 } from '../../../../workflows/catalog/report.ts';
 import { type Child, h } from '../dom.ts';
 import { kindText } from '../format.ts';
-import { emptyState, failureBox, hint, table } from '../parts.ts';
+import { breakable, emptyState, failureBox, hint, records } from '../parts.ts';
 import { hrefOf } from '../route.ts';
 import { browseHref, searchHref } from './schemas.ts';
 
@@ -17,7 +18,8 @@ export function results({ catalogs, within, words, nearest }: CatalogReport): Ch
     catalog.pending && h('p', { class: 'callout tone-waiting' }, `Still reading ${catalog.name}…`),
     warningsOf(catalog).map((warning) => failureBox({ ...warning, details: [] })),
   ]);
-  const found = catalogs.filter(({ total }) => total > 0);
+  const rank = ({ tables: [best] }: FoundCatalog): number => (best ? rankOf(best, words) : 0);
+  const found = catalogs.filter(({ total }) => total > 0).sort((a, b) => rank(a) - rank(b));
   const named = within?.table === undefined ? undefined : found[0]?.tables[0];
   if (within && named) return [notices, tableDetail(named, within.catalog)];
   if (found.length > 0) return [notices, found.map(tableList)];
@@ -48,7 +50,7 @@ function tableList({ name, connector, tables, total }: FoundCatalog): HTMLElemen
         h(
           'a',
           { href: searchHref(each.name), 'data-key': each.name },
-          h('code', {}, `${each.schema}.${each.table}`),
+          h('code', {}, breakable(`${each.schema}.${each.table}`)),
         ),
         pills(each),
       ),
@@ -56,7 +58,7 @@ function tableList({ name, connector, tables, total }: FoundCatalog): HTMLElemen
       matches
         .slice(0, SHOWN_MATCHES)
         .map(({ name, type, comment }) =>
-          h('p', { class: 'match clipped' }, h('code', {}, h('mark', {}, name), ` ${type} `), comment),
+          h('p', { class: 'match' }, h('code', {}, h('mark', {}, name), ` ${type} `), comment),
         ),
       matches.length > SHOWN_MATCHES &&
         h('p', { class: 'match' }, `and ${matches.length - SHOWN_MATCHES} more`),
@@ -91,7 +93,7 @@ function tableDetail(found: FoundTable, catalog: string): HTMLElement {
       h(
         'dd',
         {},
-        names.map((model) => h('a', { href: hrefOf({ model }) }, model)),
+        names.map((model) => h('a', { href: hrefOf({ model }) }, breakable(model))),
       ),
     ];
   const rows = columns.map(({ name, type, comment }) => {
@@ -128,8 +130,12 @@ function tableDetail(found: FoundTable, catalog: string): HTMLElement {
       'div',
       { class: 'card' },
       rows.length > 0
-        ? table(
-            [{ title: 'Column', style: 'code' }, { title: 'Type', style: 'code' }, { title: 'Comment' }],
+        ? records(
+            [
+              { title: 'Column', style: 'code' },
+              { title: 'Type', style: 'code' },
+              { title: 'Comment', style: 'text' },
+            ],
             rows,
           )
         : hint('Trino could not read its columns.'),

@@ -1,6 +1,6 @@
 import type { CatalogReport, FoundCatalog } from '../../../../workflows/catalog/report.ts';
 import { type Child, h } from '../dom.ts';
-import { hint } from '../parts.ts';
+import { breakable, hint } from '../parts.ts';
 import { hrefOf } from '../route.ts';
 import { icon } from '../status.ts';
 
@@ -21,7 +21,7 @@ export function schemaList(catalogs: readonly FoundCatalog[], within: CatalogRep
   const link = (kind: string, catalog: string, schema: string | undefined, mark?: Child): HTMLElement => {
     const href = schema === undefined ? browseHref(catalog) : browseHref(catalog, schema);
     const isCurrent = within?.catalog === catalog && within.schema === schema;
-    const name = h('span', { class: 'clipped' }, schema ?? catalog);
+    const name = h('span', {}, breakable(schema ?? catalog));
     return h(
       'a',
       { href, class: kind, 'data-key': href, 'aria-current': isCurrent, title: schema },

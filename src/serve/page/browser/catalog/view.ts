@@ -1,15 +1,13 @@
-import type { CatalogReport } from '../../../../workflows/catalog/report.ts';
-import { asFault, Fault, follower, getJson, request } from '../api.ts';
+import { asFault, Fault, request } from '../api.ts';
 import { button, h, region } from '../dom.ts';
 import { emptyState } from '../parts.ts';
 import { currentRoute, go, slide } from '../route.ts';
 import type { View } from '../view.ts';
+import { reportFollower } from './report-follower.ts';
 import { results } from './results.ts';
 import { schemaList } from './schemas.ts';
 
 const TYPING_MS = 250;
-
-type Answer = CatalogReport | Fault | undefined;
 
 /** Every catalog's schemas, and beside them what the search finds. Browsing is searching for a full name. */
 export function createCatalogView(): View {
@@ -62,8 +60,8 @@ export function createCatalogView(): View {
         found.element.scrollTop = 0;
       }
       const inputs = [overview.version, overview.trinoUi, scans, visits];
-      const all = everything('', inputs);
-      const answer = search ? matching(search, inputs) : all;
+      const all = everything({ search: '' }, inputs);
+      const answer = search ? matching({ search }, inputs) : all;
       const within = answer instanceof Fault ? undefined : answer?.within;
       const catalogs = all instanceof Fault ? [] : (all?.catalogs ?? []);
       list.show([catalogs.map((each) => ({ ...each, tables: [] })), within], () =>
@@ -75,22 +73,4 @@ export function createCatalogView(): View {
     },
   };
   return view;
-}
-
-/** Gives the latest answer, and asks again while a catalog is still being read. */
-function reportFollower(onAnswer: () => void): (search: string, inputs: unknown) => Answer {
-  let answer: Answer;
-  let round = 0;
-  const follow = follower<CatalogReport>((latest) => {
-    answer = latest;
-    onAnswer();
-    // The page's next poll then asks.
-    if (!(latest instanceof Fault) && latest.catalogs.some(({ pending }) => pending)) round += 1;
-  });
-  return (search, inputs) => {
-    follow([search, inputs, round], (signal) =>
-      getJson(`/page/catalog?${new URLSearchParams({ search })}`, signal),
-    );
-    return answer;
-  };
 }

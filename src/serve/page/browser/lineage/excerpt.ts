@@ -38,10 +38,25 @@ export function lineageAround(graph: readonly GraphNode[], selected: string): Se
   return found;
 }
 
-function neighbours(
+export function neighbours(
   graph: readonly GraphNode[],
 ): Record<'parents' | 'readers', Map<string, readonly string[]>> {
   const readers = new Map<string, string[]>(graph.map(({ name }) => [name, []]));
   for (const { name, reads } of graph) for (const parent of reads) readers.get(parent)?.push(name);
   return { parents: new Map(graph.map(({ name, reads }) => [name, reads])), readers };
+}
+
+export type CutEdges = ReadonlyMap<string, { readonly parents: number; readonly readers: number }>;
+
+/** How many of each drawn table's neighbours are not drawn. */
+export function cutEdges(graph: readonly GraphNode[], nodes: readonly GraphNode[]): CutEdges {
+  const { parents, readers } = neighbours(graph);
+  const drawn = new Set(nodes.map(({ name }) => name));
+  const missing = (names: readonly string[] = []): number => names.filter((name) => !drawn.has(name)).length;
+  return new Map(
+    nodes.map(({ name }) => [
+      name,
+      { parents: missing(parents.get(name)), readers: missing(readers.get(name)) },
+    ]),
+  );
 }

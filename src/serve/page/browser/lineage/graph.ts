@@ -1,113 +1,89 @@
-import type { GraphNode } from '../../../overview/views.ts';
-import { h, region, styled, svg, withKey } from '../dom.ts';
-import { kindText, schemaText } from '../format.ts';
-import { hrefOf, type Route, slide } from '../route.ts';
-import { icon, labelOf, toneOf } from '../status.ts';
-import { lineageAround } from './excerpt.ts';
-import { type Layout, layOut, NODE } from './layout.ts';
+import { count } from '../../../../core/words.ts';
+import { type Child, h, region, reveal, withKey } from '../dom.ts';
+import { shortName } from '../format.ts';
+import { slide } from '../route.ts';
+import { type Step, stepFor } from './arrow-keys.ts';
+import { type Drawn, draw, type Scene } from './draw.ts';
+import { cutEdges, excerptOf } from './excerpt.ts';
+import { layOut } from './layout.ts';
+import { nodeSizes } from './node-sizes.ts';
 import { createViewport } from './viewport.ts';
-
-export interface Scene {
-  readonly nodes: readonly GraphNode[];
-  readonly selected: string;
-  readonly catalog: string;
-  readonly route: Route;
-  /** With a column selected, the tables that its values pass through, and their columns that hold them. */
-  readonly path?: Readonly<Record<string, readonly string[]>> | undefined;
-}
 
 export interface GraphDrawing {
   readonly element: HTMLElement;
   readonly controls: HTMLElement;
+  /** Says what is left out, and where the arrow keys lead. */
+  readonly notes: HTMLElement;
   update(scene: Scene): void;
 }
 
 export function createGraph(): GraphDrawing {
   const drawing = region(h('div', { class: 'drawing', role: 'group', 'aria-label': 'Lineage graph' }));
+  const notes = region(h('div', { class: 'graph-notes', role: 'status' }));
   const { element, controls, resize } = createViewport(drawing.element);
-  let shown: { scene: Scene; shape: string; layout: Layout } | undefined;
+  let shown: Drawn | undefined;
+  let step: Step | undefined;
 
+  const update = (scene: Scene): void => {
+    const before = shown;
+    if (step?.selected !== scene.centre) step = undefined;
+    // The arrow keys move within what is drawn, or the other parents would vanish at the first step.
+    const stays = step && before?.nodes.some(({ name }) => name === scene.centre);
+    const drawn = arrange(scene, stays && before ? before.anchor : scene.centre, before);
+    shown = drawn;
+    const { nodes, layout } = drawn;
+    const hadFocus = drawing.element.contains(document.activeElement);
+    const cut = cutEdges(scene.graph, nodes);
+    drawing.show([{ ...scene, graph: nodes }, [...cut]], () => draw(drawn, cut));
+    notes.show([nodes.length, scene.graph.length, step], () => [
+      cutNote(drawn),
+      stepNote(step, scene.catalog),
+    ]);
+    const isNew = layout !== before?.layout;
+    if (isNew) resize(layout.width, layout.height);
+    const card = withKey(drawing.element, scene.centre);
+    if (!card || (!isNew && scene.centre === before?.scene.centre)) return;
+    if (hadFocus) card.focus({ preventScroll: true });
+    reveal(card, element, isNew ? 'center' : 'nearest');
+  };
   drawing.element.addEventListener('keydown', (event) => {
-    const next = shown && !event.altKey && neighbourFor(event.key, shown.scene, shown.layout);
+    if (!shown || event.altKey) return;
+    const { scene, layout } = shown;
+    const next = stepFor(event.key, step ?? { selected: scene.centre }, scene.graph, layout.centres);
     if (!next) return;
     event.preventDefault();
-    withKey(drawing.element, next)?.focus({ preventScroll: true });
-    slide({ model: next, column: undefined });
+    step = next;
+    slide({ model: next.selected, column: undefined });
   });
-  return {
-    element,
-    controls,
-    update(scene) {
-      const before = shown;
-      const shape = JSON.stringify(scene.nodes.map(({ name, reads }) => [name, reads]));
-      const layout = before?.shape === shape ? before.layout : layOut(scene.nodes);
-      shown = { scene, shape, layout };
-      drawing.show(scene, () => draw(scene, layout));
-      const isNew = layout !== before?.layout;
-      if (isNew) resize(layout.width, layout.height);
-      if (!isNew && scene.selected === before?.scene.selected) return;
-      const where = isNew ? 'center' : 'nearest';
-      withKey(drawing.element, scene.selected)?.scrollIntoView({ block: where, inline: where });
-    },
-  };
+  return { element, controls, notes: notes.element, update };
 }
 
-function draw(
-  { nodes, selected, catalog, route, path: columns }: Scene,
-  { width, height, centres, edges }: Layout,
-): Element[] {
-  const related = columns ? new Set(Object.keys(columns)) : lineageAround(nodes, selected);
-  const paths = edges
-    .map(({ from, to, path }) => ({ path, isRelated: related.has(from) && related.has(to) }))
-    // Where edges meet, the selected model's own are on top.
-    .sort((a, b) => Number(a.isRelated) - Number(b.isRelated))
-    .map(({ path, isRelated }) => svg('path', { d: path, class: isRelated && 'related' }));
-  const cards = nodes.map((node) => {
-    const { name, table, kind, state, reasons } = node;
-    const { x = 0, y = 0 } = centres.get(name) ?? {};
-    const isFaded = columns ? !related.has(name) : route.state && route.state !== state;
-    const attributes = {
-      class: `node ${toneOf(state)}${isFaded ? ' faded' : ''}`,
-      href: hrefOf({ ...route, model: name, column: undefined }),
-      title: [name, kindText(kind), ...reasons].join('\n'),
-      tabindex: name === selected ? 0 : -1,
-      'data-key': name,
-      'aria-label': `${name}: ${labelOf(state)}`,
-      'aria-current': name === selected,
-    };
-    const card = h(
-      'a',
-      attributes,
-      icon(state),
-      h('strong', { class: 'clipped' }, table),
-      h(
-        'small',
-        { class: 'clipped' },
-        columns?.[name]?.join(', ') ??
-          `${schemaText(node, catalog)} · ${kindText(kind).replace(/ by .*/, '')}`,
-      ),
-    );
-    return styled(card, {
-      left: `${x - NODE.width / 2}px`,
-      top: `${y - NODE.height / 2}px`,
-      width: `${NODE.width}px`,
-      height: `${NODE.height}px`,
-    });
-  });
-  return [svg('svg', { class: 'edges', width, height, 'aria-hidden': true }, paths), ...cards];
+function arrange(scene: Scene, anchor: string, before: Drawn | undefined): Drawn {
+  const nodes = excerptOf(scene.graph, anchor);
+  if (anchor !== scene.centre && !nodes.some(({ name }) => name === scene.centre))
+    return arrange(scene, scene.centre, before);
+  const shape = JSON.stringify(nodes.map(({ name, kind, reads }) => [name, kind, reads]));
+  if (before?.shape === shape) return { ...before, scene, anchor, nodes };
+  const sizes = nodeSizes(nodes, scene.catalog);
+  return { scene, anchor, nodes, shape, sizes, layout: layOut(nodes, sizes) };
 }
 
-/** Left and right follow an edge. Up and down stay in the column. */
-function neighbourFor(key: string, { nodes, selected }: Scene, { centres }: Layout): string | undefined {
-  const offset = (name: string, axis: 'x' | 'y'): number =>
-    (centres.get(name)?.[axis] ?? 0) - (centres.get(selected)?.[axis] ?? 0);
-  const parents = nodes.find(({ name }) => name === selected)?.reads ?? [];
-  const tests: Record<string, (node: GraphNode) => boolean> = {
-    ArrowLeft: ({ name }) => parents.includes(name),
-    ArrowRight: ({ reads }) => reads.includes(selected),
-    ArrowUp: ({ name }) => offset(name, 'x') === 0 && offset(name, 'y') < 0,
-    ArrowDown: ({ name }) => offset(name, 'x') === 0 && offset(name, 'y') > 0,
-  };
-  const distance = ({ name }: GraphNode): number => Math.hypot(offset(name, 'x'), offset(name, 'y'));
-  return nodes.filter((node) => tests[key]?.(node)).sort((a, b) => distance(a) - distance(b))[0]?.name;
+function cutNote({ nodes, scene: { graph } }: Drawn): Child {
+  const part = `${nodes.length} of ${count(graph.length, 'table')}`;
+  return (
+    nodes.length < graph.length &&
+    h(
+      'p',
+      {},
+      h('strong', {}, `The graph is cut: ${part} are drawn.`),
+      ' Click a table with a + to see more of its lineage.',
+    )
+  );
+}
+
+function stepNote(step: Step | undefined, catalog: string): Child {
+  if (!step?.among || step.among.names.length < 2) return undefined;
+  const { from, side, names } = step.among;
+  const place = `${names.indexOf(step.selected) + 1} of the ${names.length} ${side}`;
+  return h('p', {}, `${place} of ${shortName(from, catalog)}. ↑ and ↓ go to the others.`);
 }

@@ -1,7 +1,11 @@
 import { type EdgeLabel, Graph, type GraphLabel, layout, type NodeLabel, type Point } from '@dagrejs/dagre';
 import type { GraphNode } from '../../../overview/views.ts';
 
-export const NODE = { width: 208, height: 54 } as const;
+/** All nodes of a drawing are as wide, so that they stand in columns. */
+export interface NodeSizes {
+  readonly width: number;
+  readonly heights: ReadonlyMap<string, number>;
+}
 
 const MARGIN = 28;
 const COLUMN_GAP = 64;
@@ -17,11 +21,12 @@ export interface Layout {
 }
 
 /** Left to right, parents first. */
-export function layOut(nodes: readonly GraphNode[]): Layout {
+export function layOut(nodes: readonly GraphNode[], sizes: NodeSizes): Layout {
   const graph = new Graph<GraphLabel, NodeLabel, EdgeLabel>();
   graph.setGraph({ rankdir: 'LR', nodesep: 20, edgesep: 10, ranksep: COLUMN_GAP, marginx: MARGIN });
   const links = nodes.flatMap(({ name, reads }) => reads.map((from) => ({ from, to: name })));
-  for (const { name } of nodes) graph.setNode(name, { ...NODE });
+  for (const { name } of nodes)
+    graph.setNode(name, { width: sizes.width, height: sizes.heights.get(name) ?? 0 });
   for (const { from, to } of links) graph.setEdge(from, to, {});
   layout(graph);
   const { width = 0, height = 0 } = graph.graph();
@@ -38,14 +43,13 @@ export function layOut(nodes: readonly GraphNode[]): Layout {
     edges: links.map(({ from, to }, index) => ({
       from,
       to,
-      path: pathThrough(centreOf(from), routes[index]?.map(placed) ?? [], centreOf(to)),
+      path: pathThrough(centreOf(from), routes[index]?.map(placed) ?? [], centreOf(to), sizes.width / 2),
     })),
   };
 }
 
 /** Runs level through each column that it crosses, where dagre left it room, and curves in the gaps between. */
-function pathThrough(from: Point, route: readonly Point[], to: Point): string {
-  const half = NODE.width / 2;
+function pathThrough(from: Point, route: readonly Point[], to: Point, half: number): string {
   // Between its two ends, the route's points alternate between a gap and a column.
   const crossings = route.slice(1, -1).filter((_, index) => index % 2 === 1);
   const steps = [...crossings, to].map(({ x, y }, index) => {

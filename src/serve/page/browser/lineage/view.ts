@@ -1,15 +1,15 @@
 import type { ColumnLineage } from '../../../../engine/lineage/graph.ts';
 import type { About, GraphNode, ModelState } from '../../../overview/views.ts';
+import type { Overview } from '../../overview.ts';
 import { Fault, follower, getJson } from '../api.ts';
 import { button, type Child, h, region } from '../dom.ts';
-import { schemaText } from '../format.ts';
-import { createModelPanel } from '../model/panel.ts';
-import { emptyState } from '../parts.ts';
+import { schemaText, shortName } from '../format.ts';
+import { createModelPanel, TABS } from '../model/panel.ts';
+import { emptyState, failureBox, unknownInAddress } from '../parts.ts';
 import { type Choice, createPicker } from '../picker.ts';
-import { go, hrefOf, type Route, slide } from '../route.ts';
+import { go, hrefOf, pin, type Route, slide, unknownIn } from '../route.ts';
 import { icon, labelOf, namedIcon } from '../status.ts';
 import type { View } from '../view.ts';
-import { excerptOf } from './excerpt.ts';
 import { createGraph } from './graph.ts';
 
 const LEGEND: readonly ModelState[] = ['current', 'due', 'warning', 'failed', 'source'];
@@ -21,8 +21,15 @@ export function createLineageView(): View {
   const drawing = createGraph();
   const panel = createModelPanel();
   const legend = region(h('div', { class: 'legend', role: 'group', 'aria-label': 'Show only' }));
-  const note = region(h('p', { class: 'excerpt-note muted' }));
-  const toolbar = h('div', { class: 'toolbar' }, legend.element, note.element, drawing.controls);
+  const failure = region(h('div', { class: 'last-failure' }));
+  const toolbar = h(
+    'div',
+    { class: 'toolbar' },
+    legend.element,
+    drawing.controls,
+    failure.element,
+    drawing.notes,
+  );
   const stage = h('div', { class: 'stage' }, toolbar, drawing.element, panel.element);
   const screen = region(h('div', { class: 'screen' }));
   let redraw = (): void => {};
@@ -49,17 +56,26 @@ export function createLineageView(): View {
       redraw = () => view.update(overview, route);
       const { graph, about } = overview;
       const suggested = mostTelling(graph);
-      screen.show(!suggested, () =>
-        suggested
-          ? [picker.element, stage]
-          : emptyState('There are no models', 'Add a SQL file under `models/`, then run `ldk plan`.'),
-      );
-      if (!suggested) return;
-      // Written into the address, or the selection would jump whenever a state changes.
-      if (!route.model) slide({ model: suggested.name });
-      const selected = route.model ?? suggested.name;
-      const centre = graph.some(({ name }) => name === selected) ? selected : suggested.name;
-      const nodes = excerptOf(graph, centre);
+      const unknown =
+        unknownIn(route, 'state', 'state', LEGEND) ??
+        unknownIn(
+          route,
+          'tab',
+          'tab',
+          TABS.map(({ name }) => name),
+        );
+      screen.show([!suggested, unknown], () => {
+        if (unknown) return unknownInAddress(unknown, { ...route, [unknown.key]: undefined });
+        if (suggested) return [picker.element, stage];
+        return emptyState('There are no models', 'Add a SQL file under `models/`, then run `ldk plan`.');
+      });
+      if (!suggested || unknown) return;
+      pin({ model: suggested.name });
+      const typed = route.model ?? suggested.name;
+      const [meant, ...others] = graph.filter(({ name }) => `.${name}`.endsWith(`.${typed}`));
+      const selected = meant && others.length === 0 ? meant.name : typed;
+      if (selected !== typed) return slide({ model: selected });
+      const centre = meant?.name ?? suggested.name;
       const listed = graph.filter(({ state }) => !route.state || state === route.state);
       picker.update(
         choicesFor(listed, about, route),
@@ -67,10 +83,10 @@ export function createLineageView(): View {
         listed.map(({ state }) => state),
       );
       legend.show([about.states, route.state], () => legendFor(about, route));
-      note.show([nodes.length, graph.length], () => excerptNote(nodes.length, graph.length));
+      failure.show([about, overview.fileFault], () => unplacedFailure(overview));
       const lineage = lineageFor(selected, route.column, overview.revision);
       const path = lineage instanceof Fault ? undefined : lineage && tablesOnPath(lineage);
-      drawing.update({ nodes, selected: centre, catalog: about.catalog, route, path });
+      drawing.update({ graph, centre, catalog: about.catalog, route, path });
       panel.update(overview, { ...route, model: selected }, lineage);
     },
   };
@@ -99,6 +115,7 @@ function choicesFor(nodes: readonly GraphNode[], { catalog }: About, route: Rout
     .toSorted((a, b) => NATURAL_ORDER.compare(rank(a), rank(b)))
     .map((node) => ({
       key: node.name,
+      name: shortName(node.name, catalog),
       group: schemaText(node, catalog),
       label: node.table,
       href: hrefOf({ model: node.name, tab: route.tab, state: route.state }),
@@ -119,6 +136,18 @@ function legendFor({ states }: About, route: Route): Child {
   });
 }
 
-function excerptNote(drawn: number, all: number): Child {
-  return drawn < all && `Nearest lineage: ${drawn} of ${all.toLocaleString('en-US')} tables`;
+/** A failure that is no model's, such as a file that cannot be read, must not leave the graph all green. */
+function unplacedFailure({ about: { lastCommand: last, states }, fileFault }: Overview): Child {
+  if (fileFault)
+    return failureBox({
+      ...fileFault,
+      message: `The files cannot be planned: ${fileFault.message}`,
+      details: [],
+    });
+  if (!last?.error || states.failed > 0) return undefined;
+  return failureBox({
+    ...last.error,
+    message: `The last ${last.command} failed: ${last.error.message}`,
+    details: [],
+  });
 }

@@ -11,6 +11,8 @@ export interface Answer {
   readonly isCut: boolean;
   readonly warnings: readonly string[];
   readonly sql: string;
+  /** When Trino was asked, in ISO 8601. */
+  readonly asOf: string;
 }
 
 interface Statement {
@@ -27,7 +29,9 @@ interface Result {
 
 /** Through the public REST API, as any other client would. */
 export async function ask(question: Question, signal: AbortSignal): Promise<Answer> {
-  const body = JSON.stringify({ query: queryFor(question) });
+  const asOf = new Date().toISOString();
+  // A cached result would be older than `asOf`.
+  const body = JSON.stringify({ query: queryFor(question), ttl_minutes: 0 });
   const headers = { 'Content-Type': 'application/json' };
   const { sql, _links }: Statement = JSON.parse(
     await request(`${QUERY_PATH}/semantic/rest`, { method: 'POST', headers, body, signal }),
@@ -41,7 +45,7 @@ export async function ask(question: Question, signal: AbortSignal): Promise<Answ
     ) as Result;
     if (!rows) continue;
     const readings = rows.slice(0, MAX_ROWS).map((row) => readingOf(question, cols, row));
-    return { question, readings, isCut: rows.length > MAX_ROWS, warnings, sql };
+    return { question, readings, isCut: rows.length > MAX_ROWS, warnings, sql, asOf };
   }
 }
 

@@ -15,6 +15,7 @@ import {
 } from 'chart.js';
 import { h } from '../dom.ts';
 import type { Mark, Plot } from './series.ts';
+import { shortLabels } from './short-labels.ts';
 
 Chart.register(BarController, BarElement, CategoryScale, Legend, LinearScale);
 Chart.register(LineController, LineElement, PointElement, Tooltip);
@@ -32,7 +33,9 @@ const POINTS: readonly PointStyle[] = [
 ];
 /** More points than this would merge into a thick line. */
 const MAX_MARKED_POINTS = 70;
-const TICK_SPACING_PX = 130;
+const Y_AXIS_PX = 80;
+/** Half as much again as a character takes, because the first and the last label stand to one side of their tick. */
+const TICK_PX_PER_CHARACTER = 12;
 
 type Configuration = ChartConfiguration<Plot['type'], Mark[]>;
 
@@ -62,35 +65,48 @@ export function createChart(): ChartBox {
   };
 }
 
-function configure({ type, series }: Plot): Configuration {
+function configure({ type, series, longestStep }: Plot): Configuration {
   const labels = new Map(series.flatMap(({ marks }) => marks.map(({ x, label }) => [x, label])));
-  const datasets = series.map(({ name, marks }, index) => ({
-    label: name,
+  const names = shortLabels(series.map(({ name }) => name));
+  const datasets = series.map(({ marks }, index) => ({
+    label: names[index],
     data: [...marks],
     borderColor: colour(`series-${index + 1}`),
     backgroundColor: colour(`series-${index + 1}`),
     ...(type === 'line'
-      ? { borderWidth: 2, pointStyle: POINTS[index], pointRadius: marks.length > MAX_MARKED_POINTS ? 0 : 3.5 }
+      ? {
+          borderWidth: 2,
+          spanGaps: longestStep,
+          pointStyle: POINTS[index],
+          pointRadius: marks.map(({ isAlone }) => (isAlone || marks.length <= MAX_MARKED_POINTS ? 3.5 : 0)),
+        }
       : { borderRadius: 4, maxBarThickness: 56 }),
   }));
+  const tickPx = TICK_PX_PER_CHARACTER * Math.max(...[...labels.values()].map(({ length }) => length));
   const periods = {
     type: 'linear',
     bounds: 'data',
-    offset: true,
+    // A lone period belongs in the middle.
+    offset: labels.size === 1,
     afterBuildTicks: (axis: Scale) => {
-      axis.ticks = spaced([...labels.keys()], axis.chart.width / TICK_SPACING_PX).map((value) => ({ value }));
+      axis.ticks = spaced([...labels.keys()], (axis.chart.width - Y_AXIS_PX) / tickPx).map((value) => ({
+        value,
+      }));
     },
-    ticks: { maxRotation: 0, callback: (x: number | string) => labels.get(Number(x)) },
+    ticks: { maxRotation: 0, align: 'inner', callback: (x: number | string) => labels.get(Number(x)) },
   } as const;
   return {
     type,
-    data: { labels: type === 'bar' ? [...labels.values()].map(shorten) : undefined, datasets },
+    data: { labels: type === 'bar' ? shortLabels([...labels.values()]) : undefined, datasets },
     options: {
       animation: false,
       maintainAspectRatio: false,
       interaction: { mode: 'nearest', axis: 'x', intersect: false },
       scales: {
-        x: { ...(type === 'line' && periods), grid: { display: false } },
+        x: {
+          ...(type === 'line' ? periods : { ticks: { autoSkip: false, maxRotation: 90 } }),
+          grid: { display: false },
+        },
         y: { beginAtZero: true, border: { display: false }, ticks: { maxTicksLimit: 6 } },
       },
       plugins: {
@@ -99,7 +115,7 @@ function configure({ type, series }: Plot): Configuration {
           usePointStyle: true,
           callbacks: {
             title: ([item]) => (item?.raw as Mark | undefined)?.label,
-            label: ({ dataset, raw }) => ` ${dataset.label}: ${(raw as Mark).exact}`,
+            label: ({ datasetIndex, raw }) => ` ${series[datasetIndex]?.name}: ${(raw as Mark).exact}`,
           },
         },
       },
@@ -114,10 +130,6 @@ function spaced(times: readonly number[], most: number): number[] {
   const kept: number[] = [];
   for (const time of sorted) if (time - (kept.at(-1) ?? Number.NEGATIVE_INFINITY) >= gap) kept.push(time);
   return kept;
-}
-
-function shorten(label: string): string {
-  return label.replace(/^(.{22}).{2,}$/su, '$1…');
 }
 
 function colour(name: string): string {

@@ -1,6 +1,7 @@
 import { FINER_THAN_A_DAY } from '../../../../semantic/layer.ts';
 import { type Member, metricsFirst, type QueryableModel } from '../../../../semantic/members.ts';
-import type { Route } from '../route.ts';
+import type { Overview } from '../../overview.ts';
+import { type Route, type Unknown, unknownIn } from '../route.ts';
 
 export const MAX_ROWS = 2_000;
 /** The grain that asks for a total over time. */
@@ -13,6 +14,9 @@ export const RANGES = [
   'this year',
   'last year',
 ];
+
+/** A custom range, as the REST API words it. Both days are included. */
+const CUSTOM_RANGE = /^from (\d{4}-\d\d-\d\d) to (\d{4}-\d\d-\d\d)$/;
 
 /** A metric, or one measure of a semantic model. */
 export interface Subject {
@@ -29,6 +33,8 @@ export interface Question {
   readonly time: string | undefined;
   readonly grains: readonly string[];
   readonly grain: string | undefined;
+  /** About how long a period of the grain lasts. */
+  readonly periodMs: number;
   readonly range: string | undefined;
   readonly splits: readonly string[];
   readonly by: string | undefined;
@@ -46,8 +52,29 @@ export function titleOf({ model, measure }: Subject): string {
   return model.kind === 'metric' ? model.name : measure.name;
 }
 
-/** Whatever in `route` no longer applies, as after a plan, falls back to its default. */
-export function questionFor(subject: Subject, models: readonly QueryableModel[], route: Route): Question {
+/** The first and the last day, if `range` is a custom one. */
+export function customDays(range = ''): readonly [string, string] | undefined {
+  const [, first, last] = CUSTOM_RANGE.exec(range) ?? [];
+  return first && last ? [first, last] : undefined;
+}
+
+/** What `route` asks for that `question` cannot be asked with, as after a plan. */
+export function unknownPart({ times, time, grains, splits }: Question, route: Route): Unknown | undefined {
+  const ranges = time ? [...RANGES, ...(route.range && customDays(route.range) ? [route.range] : [])] : [];
+  return (
+    unknownIn(route, 'time', 'time dimension', times) ??
+    unknownIn(route, 'grain', 'grain', [NO_GRAIN, ...grains]) ??
+    unknownIn(route, 'range', 'period', ranges) ??
+    unknownIn(route, 'by', 'split', splits)
+  );
+}
+
+/** Ask it only if `unknownPart` finds nothing. */
+export function questionFor(
+  subject: Subject,
+  { semantic: models, grainLengths }: Overview,
+  route: Route,
+): Question {
   const { model } = subject;
   const joined = models.filter(({ name }) => model.joins.some((join) => join.name === name));
   const dimensions = [model, ...joined].flatMap((owner) =>
@@ -63,16 +90,18 @@ export function questionFor(subject: Subject, models: readonly QueryableModel[],
     (each) => time?.type !== 'date' || !FINER_THAN_A_DAY.includes(each),
   );
   const splits = dimensions.filter((each) => each !== time).map(({ key }) => key);
-  const grain = grains.find((each) => each === route.grain) ?? model.defaultGranularity ?? 'day';
+  const grain = route.grain ?? model.defaultGranularity ?? 'day';
   return {
     subject,
     times: times.map(({ key }) => key),
     time: time?.key,
-    grains,
+    // A metric's own grain may be finer than its column, such as an hour of a date.
+    grains: time ? [...new Set([...grains, model.defaultGranularity ?? 'day'])] : [],
     grain: time && route.grain !== NO_GRAIN ? grain : undefined,
-    range: time && RANGES.find((each) => each === route.range),
+    periodMs: grainLengths[`${time?.key}.${grain}`] ?? grainLengths[grain] ?? 0,
+    range: route.range,
     splits,
-    by: splits.find((each) => each === route.by),
+    by: route.by,
   };
 }
 

@@ -16,17 +16,23 @@ export interface Mark {
   readonly y: number;
   readonly label: string;
   readonly exact: string;
+  /** Whether no line reaches it, so that only its point can show it. */
+  readonly isAlone?: boolean;
 }
 
 export interface Plot {
   readonly type: 'line' | 'bar';
   readonly series: readonly { readonly name: string; readonly marks: readonly Mark[] }[];
+  /** A line breaks between marks that are further apart. */
+  readonly longestStep?: number;
   /** What it leaves out, if anything. */
   readonly note?: string | undefined;
 }
 
-/** A line for each of the largest groups. A row with no period has no place on the axis. */
-export function linesOf(readings: readonly Reading[], title: string): Plot {
+/** A line for each of the largest groups, broken where a period has no value. A row with no period has no place on the axis. */
+export function linesOf(readings: readonly Reading[], title: string, periodMs: number): Plot {
+  // Months differ in length, but one is always shorter than this and two are longer.
+  const longestStep = 1.5 * periodMs;
   const groups = new Map<Reading['group'], Mark[]>();
   for (const { period, group, value } of readings) {
     if (!period || !isFiniteNumber(value)) continue;
@@ -40,9 +46,16 @@ export function linesOf(readings: readonly Reading[], title: string): Plot {
     .slice(0, MAX_LINES)
     .map(([group, marks]) => ({
       name: group === undefined ? title : (group ?? 'NULL'),
-      marks: marks.sort((a, b) => a.x - b.x),
+      marks: marks
+        .sort((a, b) => a.x - b.x)
+        .map((mark, index) => ({
+          ...mark,
+          isAlone: ![marks[index - 1], marks[index + 1]].some(
+            (next) => next && Math.abs(next.x - mark.x) <= longestStep,
+          ),
+        })),
     }));
-  return { type: 'line', series, note: leftOut(series.length, groups.size) };
+  return { type: 'line', series, longestStep, note: leftOut(series.length, groups.size) };
 }
 
 /** `readings` come largest first. */

@@ -1,16 +1,26 @@
 import { isNumberType } from '../../../../core/sql/types.ts';
 import { count } from '../../../../core/words.ts';
 import { Fault, follower } from '../api.ts';
-import { type Child, h, region } from '../dom.ts';
-import { type Column, emptyState, failureBox, hint, table, valueCell } from '../parts.ts';
+import { button, type Child, h, region } from '../dom.ts';
+import { timeText } from '../format.ts';
+import { type Column, emptyState, failureBox, hint, table, unknownInAddress, valueCell } from '../parts.ts';
 import { type Choice, createPicker } from '../picker.ts';
-import { hrefOf } from '../route.ts';
+import { hrefOf, pin, unknownIn } from '../route.ts';
 import { sqlBlock } from '../sql-block.ts';
 import type { View } from '../view.ts';
 import { type Answer, ask } from './ask.ts';
 import { createChart } from './chart.ts';
 import { controlsFor, shortName } from './controls.ts';
-import { MAX_ROWS, queryFor, questionFor, type Subject, subjectsOf, titleOf } from './question.ts';
+import {
+  MAX_ROWS,
+  NO_GRAIN,
+  queryFor,
+  questionFor,
+  type Subject,
+  subjectsOf,
+  titleOf,
+  unknownPart,
+} from './question.ts';
 import { barsOf, linesOf, type Plot } from './series.ts';
 
 /** One metric or measure at a time: a chart, and the exact values behind it. */
@@ -18,42 +28,72 @@ export function createMetricsView(): View {
   const picker = createPicker('metric');
   const controls = region(h('div', { class: 'controls' }));
   const result = region(h('div', { class: 'answer' }));
-  const explorer = h('section', { class: 'explorer' }, controls.element, result.element);
+  const asOf = h('span', { class: 'muted' });
+  let refreshes = 0;
+  let redraw = (): void => {};
+  const refresh = (): void => {
+    refreshes += 1;
+    redraw();
+  };
+  const freshness = h('div', { class: 'freshness' }, asOf, button({ class: 'button' }, refresh, 'Refresh'));
+  const body = region(h('div'));
+  const explorer = h('section', { class: 'explorer' }, controls.element, body.element);
   const screen = region(h('div', { class: 'screen' }));
   const chart = createChart();
   const follow = follower<Answer>((answer) => {
     result.element.ariaBusy = 'false';
+    asOf.textContent = answer instanceof Fault ? '' : `As of ${timeText(answer.asOf, 'second')}`;
     if (answer instanceof Fault) return void result.show(answer.message, () => trouble(answer));
     const plot = plotOf(answer);
-    const isNew = result.show(answer, () => [
+    const isNew = result.show({ ...answer, asOf: undefined }, () => [
       ...answer.warnings.map(warningBox),
       answerBody(answer, plot, chart.element),
     ]);
     if (isNew && plot)
       chart.draw(plot, `Chart of ${titleOf(answer.question.subject)}. The table has its values.`);
   });
-  return {
+  const view: View = {
     element: screen.element,
-    update({ semantic, version, trinoUi }, route) {
-      const subjects = subjectsOf(semantic);
-      const subject = subjects.find(({ key }) => key === route.measure) ?? subjects[0];
-      screen.show(!subject, () => (subject ? [picker.element, explorer] : noMetrics()));
-      if (!subject) return;
-      const question = questionFor(subject, semantic, route);
-      picker.update(subjects.map(choiceOf), subject.key);
-      controls.show(question, () => controlsFor(question));
-      follow([queryFor(question), version, trinoUi], (signal) => {
+    update(overview, route) {
+      redraw = () => view.update(overview, route);
+      const subjects = subjectsOf(overview.semantic);
+      screen.show(subjects.length > 0, () =>
+        subjects.length > 0 ? [picker.element, explorer] : noMetrics(),
+      );
+      const subject =
+        route.measure === undefined ? subjects[0] : subjects.find(({ key }) => key === route.measure);
+      const question = subject && questionFor(subject, overview, route);
+      const unknown = question
+        ? unknownPart(question, route)
+        : unknownIn(
+            route,
+            'measure',
+            'measure',
+            subjects.map(({ key }) => key),
+          );
+      picker.update(subjects.map(choiceOf), subject?.key);
+      controls.show(question, () => question && controlsFor(question));
+      body.show(unknown && route, () =>
+        unknown
+          ? unknownInAddress(unknown, question ? { ...route, [unknown.key]: undefined } : { view: 'metrics' })
+          : [freshness, result.element],
+      );
+      if (!question || unknown) return;
+      pin({ measure: question.subject.key, time: question.time, grain: question.grain ?? NO_GRAIN });
+      follow([queryFor(question), overview.version, overview.trinoUi, refreshes], (signal) => {
         result.element.ariaBusy = 'true';
         return ask(question, signal);
       });
     },
   };
+  return view;
 }
 
 function choiceOf(subject: Subject): Choice {
   const { key, model } = subject;
-  const group = model.kind === 'metric' ? 'Metrics' : `Measures of ${model.name}`;
-  return { key, group, label: titleOf(subject), href: hrefOf({ view: 'metrics', measure: key }) };
+  const [group, name] =
+    model.kind === 'metric' ? ['Metrics', model.name] : [`Measures of ${model.name}`, key];
+  return { key, name, group, label: titleOf(subject), href: hrefOf({ view: 'metrics', measure: key }) };
 }
 
 function noMetrics(): HTMLElement {
@@ -64,6 +104,8 @@ function noMetrics(): HTMLElement {
 }
 
 function trouble(fault: Fault): HTMLElement {
+  if (fault.code === 'FORBIDDEN')
+    return emptyState(fault.message, 'Choose a group under "View as", at the top.');
   if (fault.code !== 'CLUSTER_UNAVAILABLE') return failureBox(fault);
   return emptyState(fault.message, `${fault.fix} The numbers appear here as soon as it answers.`);
 }
@@ -72,9 +114,9 @@ function warningBox(text: string): HTMLElement {
   return h('div', { class: 'callout tone-warned', role: 'status' }, h('p', {}, text));
 }
 
-function plotOf({ question: { subject, grain, by }, readings }: Answer): Plot | undefined {
+function plotOf({ question: { subject, grain, periodMs, by }, readings }: Answer): Plot | undefined {
   if (!isNumberType(subject.measure.type) || !(grain || by)) return undefined;
-  const plot = (grain ? linesOf : barsOf)(readings, titleOf(subject));
+  const plot = grain ? linesOf(readings, titleOf(subject), periodMs) : barsOf(readings, titleOf(subject));
   return plot.series.length > 0 ? plot : undefined;
 }
 

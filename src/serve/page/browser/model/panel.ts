@@ -5,7 +5,7 @@ import { runsTable } from '../activity.ts';
 import { Fault, follower, getJson } from '../api.ts';
 import { button, type Child, h, region, withKey } from '../dom.ts';
 import { timeText } from '../format.ts';
-import { emptyState, hint, table } from '../parts.ts';
+import { breakable, emptyState, hint, records } from '../parts.ts';
 import { hrefOf, type Route, slide } from '../route.ts';
 import { sqlBlock } from '../sql-block.ts';
 import { columnPath } from './column-path.ts';
@@ -27,7 +27,7 @@ const COLUMNS: Tab = {
   draw: columnsTab,
 };
 
-const TABS: readonly Tab[] = [
+export const TABS: readonly Tab[] = [
   COLUMNS,
   { name: 'sql', title: 'SQL', draw: sqlTab },
   { name: 'intervals', title: 'Intervals', draw: intervalsTab },
@@ -86,7 +86,7 @@ function tabbed(model: ModelDetail, current: Tab, content: Child): HTMLElement {
     return button(
       { role: 'tab', 'data-key': name, 'aria-selected': isCurrent, tabindex: isCurrent ? 0 : -1 },
       () => slide({ tab: name }),
-      title,
+      name === 'sql' && model.python !== undefined ? 'Python' : title,
       amount > 0 && h('span', { class: 'tally' }, String(amount)),
     );
   });
@@ -105,12 +105,17 @@ function tabbed(model: ModelDetail, current: Tab, content: Child): HTMLElement {
 function columnsTab({ name: model, columns, grains, kind }: ModelDetail): Child {
   if (columns.length === 0 && kind === 'SOURCE')
     return hint('To see the columns of a source table here, declare them in `external_models.yaml`.');
+  if (columns.length === 0) return hint('Its columns are known once a plan has published it.');
   const keys = new Set(grains.flat());
-  return table(
-    [{ title: 'Name', style: 'code' }, { title: 'Type', style: 'code' }, { title: 'Description' }],
+  return records(
+    [
+      { title: 'Name', style: 'code' },
+      { title: 'Type', style: 'code' },
+      { title: 'Description', style: 'text' },
+    ],
     columns.map(({ name, type, description }) => [
       [
-        h('a', { href: hrefOf({ model, column: name }), title: 'Show its lineage' }, name),
+        h('a', { href: hrefOf({ model, column: name }), title: 'Show its lineage' }, breakable(name)),
         keys.has(name) && h('span', { class: 'pill' }, 'grain'),
       ],
       h('span', { class: 'muted' }, type),
@@ -119,7 +124,8 @@ function columnsTab({ name: model, columns, grains, kind }: ModelDetail): Child 
   );
 }
 
-function sqlTab({ sql, seedFile }: ModelDetail): Child {
+function sqlTab({ sql, python, seedFile }: ModelDetail): Child {
+  if (python !== undefined) return h('pre', { class: 'sql' }, python);
   if (sql !== undefined) return sqlBlock(sql);
   return hint(
     seedFile
@@ -134,7 +140,7 @@ function runsTab({ runs, kind }: ModelDetail): Child {
       kind === 'SOURCE' ? 'The project only reads this table.' : 'No recent plan or run has worked on it.',
     );
   return runsTable(runs, 'Command', ({ command, commandId, startedAt }) => [
-    `${command} #${commandId} `,
-    h('span', { class: 'muted' }, timeText(startedAt)),
+    h('div', {}, `${command} #${commandId}`),
+    h('small', { class: 'muted' }, timeText(startedAt)),
   ]);
 }

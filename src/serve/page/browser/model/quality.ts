@@ -2,20 +2,23 @@ import { formatPlace } from '../../../../core/errors.ts';
 import type { Check, ModelDetail } from '../../../overview/views.ts';
 import { type Child, h } from '../dom.ts';
 import { timeText } from '../format.ts';
-import { hint, table, valueCell } from '../parts.ts';
+import { closedToGroup } from '../group.ts';
+import { hint, records, table, valueCell } from '../parts.ts';
 import { badge } from '../status.ts';
 
 const UNPUBLISHED = 'Found in a plan or a load that was not published.';
 
 export function qualityTab({ quality }: ModelDetail): Child {
+  const closed = closedToGroup();
+  if (closed) return hint(closed);
   if (quality.length === 0)
     return hint('It has no checks. Add `assertions` to the model, or a `kind: dq` file, and run `ldk plan`.');
   return checksTable(quality);
 }
 
 function checksTable(checks: readonly Check[]): HTMLElement {
-  return table(
-    [{ title: 'Result', style: 'tight' }, { title: 'Check' }, { title: 'Finding' }],
+  return records(
+    [{ title: 'Result', style: 'tight' }, { title: 'Check' }, { title: 'Finding', style: 'text' }],
     checks.map((check) => [
       badge(check.checkedAt ? check.status : 'not run'),
       [h('div', {}, check.name), h('small', { class: 'muted' }, natureOf(check))],

@@ -1,7 +1,7 @@
 import type { ModelDetail } from '../../../overview/views.ts';
 import { type Child, h } from '../dom.ts';
 import { kindText } from '../format.ts';
-import { modelLink, prose } from '../parts.ts';
+import { breakable, modelLink, prose } from '../parts.ts';
 import { badge, toneOf } from '../status.ts';
 
 export function modelSummary(model: ModelDetail, catalog: string): HTMLElement {
@@ -21,7 +21,7 @@ export function modelSummary(model: ModelDetail, catalog: string): HTMLElement {
   return h(
     'div',
     { class: 'summary' },
-    h('div', { class: 'title' }, h('h2', {}, table), badge(state)),
+    h('div', { class: 'title' }, h('h2', {}, breakable(table)), badge(state)),
     description && h('p', { class: 'muted' }, description),
     reasons.length > 0 &&
       h(
@@ -37,14 +37,6 @@ export function modelSummary(model: ModelDetail, catalog: string): HTMLElement {
   );
 }
 
-/** A long name or path wraps between its parts. */
 function code(text: string | undefined): Child {
-  return (
-    text &&
-    h(
-      'code',
-      {},
-      text.split(/(?<=[./])/).map((part) => [part, h('wbr')]),
-    )
-  );
+  return text && h('code', {}, breakable(text));
 }
