@@ -1,5 +1,5 @@
 import { withoutValues } from '../quality/without-values.ts';
-import type { HistoryEntry } from './history.ts';
+import { withoutErrors } from './history.ts';
 import { OWNER_KEY } from './records.ts';
 import type { StateChange, StateStore } from './state-store.ts';
 
@@ -34,20 +34,6 @@ function changeWithoutValues(change: StateChange): StateChange {
   if (change.collection === 'owner' && change.record)
     return { ...change, record: { ...change.record, keepsNoValues: true } };
   if (change.collection === 'history' && change.record)
-    return { ...change, record: withoutErrors(change.record) };
+    return { ...change, record: withoutErrors(change.record, NOT_KEPT) };
   return change;
-}
-
-function withoutErrors({ end, loads, ...entry }: HistoryEntry): HistoryEntry {
-  const error = end?.error && {
-    message: NOT_KEPT,
-    place: end.error.place,
-    details: [],
-    fix: 'See what the command printed.',
-  };
-  return {
-    ...entry,
-    end: end && { ...end, error },
-    loads: loads.map((load) => ({ ...load, error: load.error && NOT_KEPT })),
-  };
 }

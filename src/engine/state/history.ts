@@ -85,3 +85,18 @@ export function crowdedOut(earlier: readonly HistoryEntry[], added: HistoryEntry
     return index + 2 > KEPT_ENTRIES || loads > KEPT_LOADS;
   });
 }
+
+/** An error can quote rows, so `message` takes the place of each. */
+export function withoutErrors({ end, loads, ...entry }: HistoryEntry, message: string): HistoryEntry {
+  const error = end?.error && {
+    message,
+    place: end.error.place,
+    details: [],
+    fix: 'See what the command printed.',
+  };
+  return {
+    ...entry,
+    end: end && { ...end, error },
+    loads: loads.map((load) => ({ ...load, error: load.error && message })),
+  };
+}

@@ -1,4 +1,4 @@
-import type { HistoryEntry } from '../../engine/state/history.ts';
+import { withoutErrors } from '../../engine/state/history.ts';
 import type { Facts } from '../overview/facts.ts';
 
 const WITHHELD = 'Its error is not shown to a group.';
@@ -10,23 +10,11 @@ export function withoutErrorText(facts: Facts): Facts {
   const { state } = facts;
   const plain = known.get(facts) ?? {
     ...facts,
-    state: { ...state, history: new Map([...state.history].map(([id, entry]) => [id, withheld(entry)])) },
+    state: {
+      ...state,
+      history: new Map([...state.history].map(([id, entry]) => [id, withoutErrors(entry, WITHHELD)])),
+    },
   };
   known.set(facts, plain);
   return plain;
-}
-
-function withheld(entry: HistoryEntry): HistoryEntry {
-  const { end, loads } = entry;
-  const error = end?.error && {
-    message: WITHHELD,
-    place: end.error.place,
-    details: [],
-    fix: 'View as no group.',
-  };
-  return {
-    ...entry,
-    end: end && { ...end, error },
-    loads: loads.map((load) => ({ ...load, error: load.error && WITHHELD })),
-  };
 }
