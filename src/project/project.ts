@@ -18,7 +18,7 @@ import { withUpstreamColumns } from './models/upstream-columns.ts';
 import { attempt, keepProblem } from './problems.ts';
 import { foreignDialect } from './python/needs-python.ts';
 import { translatedAudits, translatedModels, translationFaults } from './python/read-translated.ts';
-import { type Translation, translateProject } from './python/translation.ts';
+import { type OwnRules, type Translation, translateProject } from './python/translation.ts';
 import { maskError, sqlMask } from './secrets.ts';
 
 export interface Project {
@@ -28,6 +28,7 @@ export interface Project {
   readonly models: readonly Model[];
   readonly standaloneAudits: readonly StandaloneAudit[];
   readonly externalModels: readonly ExternalModel[];
+  readonly ownRules?: OwnRules;
 }
 
 const LISTED_PROBLEMS = 10;
@@ -85,8 +86,9 @@ export async function readProject(
   const externalModels = declared.filter((entry): entry is ExternalModel => !('model' in entry));
   const complete = withUpstreamColumns(ordered, drafts, externalModels, config, problems);
   const models = withinEmbeddingLimits(complete, outlines, problems);
+  const ownRules = Object.assign({}, ...Object.values(translation).map(({ rules }) => rules));
   return {
-    project: { root, config, models, standaloneAudits, externalModels },
+    project: { root, config, models, standaloneAudits, externalModels, ownRules },
     problems: presentable([...problems, ...cycles], config),
   };
 }

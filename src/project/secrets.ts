@@ -1,6 +1,8 @@
 import { UserError } from '../core/errors.ts';
 import { type Mask, maskSecrets, mayBeSecret } from '../core/mask.ts';
 import type { Config } from './config/config.ts';
+import { listFiles } from './files/list.ts';
+import { secretMask } from './python/faults.ts';
 import { environmentValues, type Yaml } from './yaml/file.ts';
 
 export interface WrittenForm {
@@ -29,7 +31,14 @@ export function writtenForms(settings: readonly Yaml[]): WrittenForm[] {
 
 /** For text that may quote the project's SQL. */
 export function sqlMask(config: Config): Mask {
-  return maskFor(sqlSettings(config));
+  return withPythonSecrets(maskFor(sqlSettings(config)), config);
+}
+
+/** A Python macro can write any variable of the environment into SQL. */
+export function withPythonSecrets(mask: Mask, config: Config): Mask {
+  if (listFiles(config, 'macros', ['.py']).length === 0) return mask;
+  const ofEnvironment = secretMask(config.root);
+  return (text) => ofEnvironment(mask(text));
 }
 
 /** The settings that can end up in the project's SQL. */

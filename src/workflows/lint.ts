@@ -4,7 +4,6 @@ import { loadQualityPacks } from '../engine/quality/checks.ts';
 import { type LintFinding, lintWith } from '../engine/quality/lint.ts';
 import { BASIC_RULES, type LintLevels, lintLevels, PLATFORM_RULE } from '../engine/quality/linter/levels.ts';
 import { loadUnitTests } from '../engine/quality/unit-tests.ts';
-import type { LinterConfig } from '../project/config/config.ts';
 import { selectModels } from '../project/models/select.ts';
 import type { Project } from '../project/project.ts';
 
@@ -27,7 +26,7 @@ export async function lintModels(
   const selected = selectors
     ? selectModels(models, selectors, config)
     : new Set(models.map(({ key }) => key));
-  const { levels, notes } = chooseRules(config.linter);
+  const { levels, notes } = chooseRules(project);
   const tests = await loadUnitTests(project);
   const found = await killable(() => lintWith(levels, project, tests));
   const findings = found.filter(({ model }) => selected.has(model));
@@ -35,14 +34,17 @@ export async function lintModels(
 }
 
 /** Someone who runs the command wants an answer, even where `plan` would not lint. */
-function chooseRules(linter: LinterConfig): { levels: LintLevels; notes: string[] } {
+function chooseRules({ config: { linter }, ownRules }: Project): { levels: LintLevels; notes: string[] } {
   const listed = [...linter.rules, ...linter.warnRules];
   if (listed.length === 0) {
     return {
-      levels: lintLevels({
-        ...linter,
-        rules: BASIC_RULES.filter((rule) => !linter.ignoredRules.includes(rule)),
-      }),
+      levels: lintLevels(
+        {
+          ...linter,
+          rules: BASIC_RULES.filter((rule) => !linter.ignoredRules.includes(rule)),
+        },
+        ownRules,
+      ),
       notes: [
         'config.yaml lists no linter rules, so these are the basic ones, and `ldk plan` does not lint.',
       ],
@@ -54,5 +56,5 @@ function chooseRules(linter: LinterConfig): { levels: LintLevels; notes: string[
       ? [`Not run: ${PLATFORM_RULE}, which only the platform can answer.`]
       : []),
   ];
-  return { levels: lintLevels(linter), notes };
+  return { levels: lintLevels(linter, ownRules), notes };
 }

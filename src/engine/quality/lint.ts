@@ -27,7 +27,7 @@ export interface LintFinding extends Fault {
 /** The findings of the rules in config.yaml: none while the linter is disabled. Needs no cluster. */
 export function lintProject(project: Project, tests: readonly UnitTest[]): LintFinding[] {
   const { linter } = project.config;
-  return linter.enabled ? lintWith(lintLevels(linter), project, tests) : [];
+  return linter.enabled ? lintWith(lintLevels(linter, project.ownRules), project, tests) : [];
 }
 
 /** Every plan lints, and one that changes nothing must not have to load the grammar. */
@@ -72,9 +72,19 @@ function lint(
     return [...levels]
       .filter(([rule]) => !model.ignoredRules.includes(rule) && !model.ignoredRules.includes('all'))
       .flatMap(([rule, level]) =>
-        (RULES[rule]?.(facts) ?? []).map((fault) => ({ rule, level, model: model.key, ...fault })),
+        (RULES[rule]?.(facts) ?? ownFaults(rule, model, project)).map((fault) => ({
+          rule,
+          level,
+          model: model.key,
+          ...fault,
+        })),
       );
   });
+}
+
+function ownFaults(rule: string, { key, place }: Model, { ownRules }: Project): Fault[] {
+  const found = (ownRules?.[rule] ?? []).filter(({ model }) => model === key);
+  return found.map(({ message }) => ({ message, place, fix: 'Change the model, or the rule in linter/.' }));
 }
 
 export function lintFailure(findings: readonly LintFinding[]): UserError | undefined {

@@ -5,7 +5,7 @@ import type { MacroContext, Moment } from '../../core/sql/macro-context.ts';
 import { tableKey } from '../../core/sql/names.ts';
 import { renderSql, renderStatements } from '../../core/sql/render.ts';
 import type { Project } from '../project.ts';
-import { maskFor } from '../secrets.ts';
+import { maskFor, withPythonSecrets } from '../secrets.ts';
 import { isEmbedded, seedOf } from './kinds/model-kinds.ts';
 import type { Model } from './model.ts';
 import { pythonSource } from './python-code.ts';
@@ -43,7 +43,10 @@ export function renderModel({ config, models }: Project, model: Model, moment: M
     model.python ? pythonSource(model.python) : queryOf(model).text,
     statements(model.postStatements),
   ];
-  const mask = maskFor([...usedVariables].flatMap((name) => config.variables.get(name) ?? []));
+  const mask = withPythonSecrets(
+    maskFor([...usedVariables].flatMap((name) => config.variables.get(name) ?? [])),
+    config,
+  );
   return { preStatements: pre.map(mask), query: mask(query), postStatements: post.map(mask) };
 }
 

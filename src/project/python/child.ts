@@ -214,6 +214,11 @@ class Child {
       if (reply) this.#calls.get(reply.id)?.onReply(reply);
       return;
     }
+    // Ctrl-C reaches both, and ldk may be blocked until the child ends.
+    if (output.ended.endsWith('SIGINT')) {
+      this.#end(new DOMException('Interrupted', 'AbortError'));
+      return;
+    }
     this.#end(
       new UserError(`Python ${output.ended} in the middle of its work.`, {
         code: 'python',

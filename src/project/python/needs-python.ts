@@ -35,6 +35,7 @@ export function needsPython(config: Config): boolean {
   };
   return (
     foreignDialect(config) !== undefined ||
+    ruleFiles(config).length > 0 ||
     ['models', 'macros', 'signals'].some((folder) => pythonFiles(config, folder).length > 0) ||
     ['models', 'audits'].some((folder) => listFiles(config, folder, ['.sql']).some(isForSqlmesh))
   );
@@ -42,7 +43,7 @@ export function needsPython(config: Config): boolean {
 
 /** All of the Python that SQLMesh imports by itself. */
 export function projectCode(root: string): string {
-  const files = ['models', 'macros', 'signals'].flatMap((name) =>
+  const files = ['models', 'macros', 'signals', 'linter'].flatMap((name) =>
     listFiles({ root, ignorePatterns: [] }, name, ['.py']),
   );
   return ['config.py', ...files]
@@ -68,4 +69,12 @@ function textOf(root: string, file: string): string {
 
 export function macroFiles(config: Folder): string[] {
   return [...pythonFiles(config, 'macros'), ...listFiles(config, 'macros', ['.sql'])];
+}
+
+/** None unless the linter is given rules, since they would not be used. */
+export function ruleFiles(config: Config): string[] {
+  const { rules, warnRules, ignoredRules } = config.linter;
+  return [rules, warnRules, ignoredRules].some(({ length }) => length > 0)
+    ? pythonFiles(config, 'linter')
+    : [];
 }

@@ -10,7 +10,7 @@ import { type Answer, cacheSlot, checkProgramAgain, dropOldAnswers } from './cac
 import { catalogsOf } from './catalogs.ts';
 import { pythonFor } from './child.ts';
 import type { Fault } from './faults.ts';
-import { foreignDialect, macroFiles, needsPython, pythonFiles } from './needs-python.ts';
+import { foreignDialect, macroFiles, needsPython, pythonFiles, ruleFiles } from './needs-python.ts';
 
 /** By path, the files that only SQLMesh can read. ldk reads the others itself. */
 export type Translation = Readonly<Record<string, TranslatedFile>>;
@@ -18,8 +18,15 @@ export type Translation = Readonly<Record<string, TranslatedFile>>;
 export interface TranslatedFile {
   readonly models: readonly TranslatedModel[];
   readonly audits: readonly TranslatedAudit[];
+  /** Those that a file in linter/ defines. */
+  readonly rules?: OwnRules;
   readonly faults: readonly (Fault & { readonly model: string | null })[];
 }
+
+/** By the name of each of the project's own lint rules, what it found, with the key of the model. */
+export type OwnRules = Readonly<
+  Record<string, readonly { readonly model: string; readonly message: string }[]>
+>;
 
 /** Each property as a Trino project would write it, with the defaults applied. */
 export type TranslatedHeader = Readonly<Record<string, string>>;
@@ -66,6 +73,7 @@ export async function translateProject(config: Config): Promise<Translation> {
     inferNames: config.inferNames,
     files: {
       macros: macroFiles(config),
+      rules: ruleFiles(config),
       signals: pythonFiles(config, 'signals'),
       audits: listFiles(config, 'audits', ['.sql']),
       externals: externalModelFiles(config),

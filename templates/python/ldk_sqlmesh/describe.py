@@ -21,6 +21,7 @@ def describe_model(model: Any, source: str, catalogs: Catalogs, seen: Inputs) ->
         "model": model.fqn,
         "kind": model.kind.name.value,
         "parents": sorted(model.depends_on),
+        "selectsStar": model.is_sql and bool(getattr(model.query, "is_star", False)),
         "schema": model.mapping_schema,
         "optimize": model.optimize_query,
     }

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 from types import FrameType
 from typing import Any
 
@@ -122,5 +124,24 @@ def _note_variable(environ: Any, name: str) -> Any:
     return _get_variable(environ, name)
 
 
+def _noting_path(test: Callable[..., bool]) -> Callable[..., bool]:
+    """Python reports no event for a test of whether a file exists."""
+
+    def noted(path: Any, **options: Any) -> bool:
+        if _is_recording() and _runs_users_code(sys._getframe(1)):
+            _audit("open", (path, "r", os.O_RDONLY))
+        return test(path, **options)
+
+    return noted
+
+
+def note_native_readers(code: str) -> None:
+    """Nothing shows what these packages read."""
+    if re.search(r"\b(import|from)\s+(duckdb|ibis|polars|psycopg2?|pyarrow|pyodbc)\b", code):
+        whole_call().volatile = True
+
+
 sys.addaudithook(_audit)
+for _owner, _name in ((os.path, "exists"), (os.path, "isfile"), (Path, "exists"), (Path, "is_file")):
+    setattr(_owner, _name, _noting_path(getattr(_owner, _name)))
 type(os.environ).__getitem__ = _note_variable  # type: ignore[method-assign]

@@ -23,6 +23,7 @@ from .config import import_config
 from .describe import describe_audit, describe_model
 from .faults import describe_fault
 from .inputs import Inputs, recording
+from .lint import run_rules
 from .macros import load_macros
 from .project import ROOT, forget_modules
 from .protocol import Json, Request
@@ -86,6 +87,10 @@ class _Loader:
         for each in loaded:
             if each.file in self.files:
                 self._attempt(each.file, partial(self._describe, each), each.model.name)
+        models = [each.model for each in loaded]
+        for file in files["rules"]:
+            rules = self._attempt_code(file, partial(run_rules, file, models, self.catalogs))
+            self.files[file]["rules"] = rules or {}
         return self.files
 
     def _attempt(self, file: str, work: Callable[[], Any], model: str | None = None) -> Any:

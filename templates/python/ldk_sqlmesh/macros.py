@@ -18,6 +18,7 @@ from sqlmesh.utils.jinja import (
 from sqlmesh.utils.metaprogramming import import_python_file
 
 from .code import PythonEnv, words
+from .inputs import note_native_readers
 from .project import ROOT
 from .protocol import Json
 
@@ -56,6 +57,7 @@ def load_macros(files: list[str], dialect: str, attempt: Attempt) -> Macros:
     def load_file(file: str) -> None:
         if file.lower().endswith(".py"):
             import_python_file(ROOT / file, ROOT)
+            note_native_readers((ROOT / file).read_text("utf-8-sig"))
         else:
             jinja.add_macros(MacroExtractor().extract((ROOT / file).read_text("utf-8-sig"), dialect=dialect))
 

@@ -31,6 +31,7 @@ class Channel:
         self._writing = threading.Lock()
         self.calls: SimpleQueue[Request] = SimpleQueue()
         self.open: dict[int, Request] = {}
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
         if sys.platform == "linux":
             # The reader cannot see the end of its input while native code holds the interpreter's lock.
             ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)

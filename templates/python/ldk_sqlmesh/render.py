@@ -15,6 +15,7 @@ from sqlmesh.utils.jinja import JinjaMacroRegistry
 
 from .code import thaw
 from .faults import Unsupported
+from .inputs import note_native_readers
 from .macros import load_macros
 from .project import forget_modules
 from .protocol import Json, Request
@@ -61,6 +62,7 @@ def render(args: Json, _request: Request) -> Json:
         python_env, jinja = macros.needed_by(expressions, dialect, args["variables"])
     else:
         python_env = thaw(context["code"], args["variables"])
+        note_native_readers(" ".join(each.payload for each in python_env.values()))
         jinja = JinjaMacroRegistry.parse_obj(context["jinja"] or {})
     definitions = [d.parse_one(text, dialect=dialect) for text in context.get("definitions", [])]
     statements: list[Any] = []

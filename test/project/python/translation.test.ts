@@ -7,6 +7,7 @@ import { toSql } from '../../../src/core/sql/print.ts';
 import { renderStatements } from '../../../src/core/sql/render.ts';
 import { userCacheDir } from '../../../src/core/user-dirs.ts';
 import { defineModel } from '../../../src/engine/plan/definition.ts';
+import { lintProject } from '../../../src/engine/quality/lint.ts';
 import { loadConfig } from '../../../src/project/config/config.ts';
 import { macroContext, projectScope } from '../../../src/project/models/scope.ts';
 import { loadProject, readProject } from '../../../src/project/project.ts';
@@ -138,6 +139,19 @@ test('a file that a macro reads is an input of the cache and of the fingerprint'
   expect(rendered(await projectWith(files('3')), 'm')).toBe('SELECT 3 AS x');
 });
 
+test('so are a file that it only looks for, and a variable of the environment, which is not shown', async () => {
+  const files = (password) => ({
+    '.env': `SHOP_PASSWORD=${password}`,
+    'macros/m.py': `import os\n${macro('login', "return repr(os.environ['SHOP_PASSWORD'] + str(os.path.exists('data/on')))")}`,
+    'models/m.sql': 'MODEL (name s.m); SELECT @login() AS x',
+  });
+  const before = await aspectsOf(files('hunter-one'));
+  expect(await aspectsOf(files('hunter-two'))).not.toEqual(before);
+  const project = await projectWith({ ...files('hunter-two'), 'data/on': '' });
+  expect(rendered(project, 'm')).toBe("SELECT '${SHOP_PASSWORD}True' AS x");
+  expect(JSON.stringify(project.models)).not.toContain('hunter');
+});
+
 test('each fault is told at its own line, and stops only its own model', async () => {
   const { project, problems } = await readProject(
     folderWith({
@@ -190,6 +204,24 @@ test("a macro in after_all lists the environment's schemas, and has statements r
   };
   const statements = renderStatements(config.afterAll[0], macroContext(projectScope(config), config, moment));
   expect(statements.map((tokens) => toSql(tokens).text)).toEqual(['CREATE SCHEMA s__dev_log']);
+});
+
+test("the project's own lint rules run, and a star that SQLMesh expands is still found", async () => {
+  const project = await projectWith({
+    'config.yaml': 'linter: { enabled: true, rules: [NoMissingOwner], warn_rules: [noselectstar] }',
+    'linter/user.py': `from sqlmesh.core.linter.rule import Rule
+
+class NoMissingOwner(Rule):
+    def check_model(self, model):
+        return None if model.owner else self.violation(f"One of {len(self.context.models)} has no owner.")
+`,
+    'models/a.sql': 'MODEL (name s.a); SELECT 1 AS x',
+    'models/b.sql': 'MODEL (name s.b, owner me, dialect duckdb); SELECT * FROM s.a',
+  });
+  expect(lintProject(project, [])).toMatchObject([
+    { model: 'lakehouse.s.a', rule: 'nomissingowner', level: 'error', message: 'One of 2 has no owner.' },
+    { model: 'lakehouse.s.b', rule: 'noselectstar', level: 'warning' },
+  ]);
 });
 
 test('config.py needs no driver or credential, and its secrets reach neither a model nor the cache', async () => {

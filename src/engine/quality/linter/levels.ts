@@ -1,6 +1,7 @@
 import { UserError } from '../../../core/errors.ts';
 import { didYouMean } from '../../../core/words.ts';
 import type { LinterConfig } from '../../../project/config/config.ts';
+import type { OwnRules } from '../../../project/python/translation.ts';
 import { RULES } from './rules.ts';
 
 export type LintLevel = 'error' | 'warning';
@@ -15,14 +16,18 @@ export const PLATFORM_RULE = 'nomissingdataosusername';
 export const BASIC_RULES: readonly string[] = ['ambiguousorinvalidcolumn', 'noambiguousprojections'];
 
 /** Whether or not the linter is enabled. A rule that is named wins over an `ALL` in another list. */
-export function lintLevels({ rules, warnRules, ignoredRules, place }: LinterConfig): LintLevels {
-  const known = [...Object.keys(RULES), PLATFORM_RULE, 'all'];
+export function lintLevels(
+  { rules, warnRules, ignoredRules, place }: LinterConfig,
+  ownRules: OwnRules = {},
+): LintLevels {
+  const names = Object.keys({ ...RULES, ...ownRules });
+  const known = [...names, PLATFORM_RULE, 'all'];
   const listed = [rules, warnRules, ignoredRules].flatMap((list) => [...new Set(list)]);
   for (const [index, name] of listed.entries()) {
     if (!known.includes(name)) {
       throw new UserError(`The linter has no rule ${name}.`, {
         code: 'config',
-        fix: `${didYouMean(name, known)}The rules are ${Object.keys(RULES).join(', ')}.`,
+        fix: `${didYouMean(name, known)}The rules are ${names.join(', ')}.`,
         place,
       });
     }
@@ -34,7 +39,7 @@ export function lintLevels({ rules, warnRules, ignoredRules, place }: LinterConf
       });
     }
   }
-  const levels = Object.keys(RULES).flatMap((name): [string, LintLevel][] => {
+  const levels = names.flatMap((name): [string, LintLevel][] => {
     const listedAs = listed.includes(name) ? name : 'all';
     if (rules.includes(listedAs)) return [[name, 'error']];
     return warnRules.includes(listedAs) ? [[name, 'warning']] : [];

@@ -51,10 +51,13 @@ export const RULES: Readonly<Record<string, (facts: ModelFacts) => readonly Faul
     return [...unnamed, ...repeated];
   },
 
-  noselectstar: ({ outputs }) =>
-    outputs
-      .filter(({ star }) => star)
-      .map(({ place }) => ({ message: 'The outer query selects *.', place, fix: 'List the columns.' })),
+  // SQLMesh may have written out the columns.
+  noselectstar: ({ outputs, model: { query } }) =>
+    (query?.foreign?.context.selectsStar ? [query] : outputs.filter(({ star }) => star)).map(({ place }) => ({
+      message: 'The outer query selects *.',
+      place,
+      fix: 'List the columns.',
+    })),
 
   nomissingaudits({ model: { audits, kind, place } }) {
     if (audits.length > 0 || isEmbedded(kind)) return [];
