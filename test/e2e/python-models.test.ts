@@ -126,6 +126,20 @@ test("an edit upstream rebuilds it from that environment's tables, with the time
   expect(await loaded(`${s}__dev`)).toEqual(['1|20', '2|20', '3|20', '4|20']);
 });
 
+test('a plan that would publish a model without time that it has, for want of a signal, is refused', async () => {
+  const never = `kind FULL, start '2026-03-01', signals [arrived(source := '${s}')]`;
+  await arrived(0);
+  project.write({
+    'models/late.sql': model(`${s}.late`, never, 'SELECT 1 AS n'),
+    ...parent(`(FROM ${s}.late)`),
+  });
+  expect(await project.fail('plan', '--auto-apply', '--skip-tests', ...onDay(6))).toMatch(
+    /parent would lose 2026-03-0.*[\s\S]*signal: lakehouse.\w+.late/,
+  );
+  project.remove('models/late.sql');
+  project.write(parent(2));
+});
+
 test('each fault is told at its line, and publishes nothing', async () => {
   const faults = {
     raises: ['x = 1\n\n# A comment.\nreturn x / 0', /raises.py:9/, 'ZeroDivisionError'],

@@ -1,8 +1,10 @@
+import { UserError } from '../../core/errors.ts';
 import type { Column } from '../../core/sql/names.ts';
 import { bind } from '../bindings.ts';
-import { subtract } from '../plan/intervals.ts';
+import { intersect, subtract } from '../plan/intervals.ts';
 import { type Plan, planRelease, tableIn } from '../plan/plan.ts';
 import { askSignals } from '../python/signals.ts';
+import { rangeText } from '../unloaded-time.ts';
 import type { Workspace } from '../workspace.ts';
 
 /**
@@ -32,5 +34,29 @@ export async function heedSignals(
     environment,
     executionTime: clock.executionTime,
   });
-  return unready.size > 0 ? planRelease({ ...request, unready }) : plan;
+  if (unready.size === 0) return plan;
+  const held = planRelease({ ...request, unready });
+  refuseLostTime(plan, held);
+  return held;
+}
+
+/** A model that is rebuilt over a new parent would be published without the time that this parent waits for. */
+function refuseLostTime(free: Plan, { models, request: { state, environment } }: Plan): void {
+  const served = state.environments.get(environment)?.release;
+  for (const [index, { definition, waiting }] of models.entries()) {
+    const { key, place } = definition.model;
+    const had = tableIn(state, served?.[key]?.table)?.intervals ?? [];
+    const lost = intersect(had, subtract(waiting, free.models[index]?.waiting ?? []));
+    if (lost.length === 0) continue;
+    const unready = models.flatMap((each) => (each.unready.length > 0 ? each.definition.model.key : []));
+    throw new UserError(
+      `${key} would lose ${lost.map(rangeText).join(', ')}, which a signal upstream holds back.`,
+      {
+        code: 'history-at-risk',
+        place,
+        details: [`Waiting for a signal: ${unready.join(', ')}`],
+        fix: 'Plan again once that time is ready, or plan the new upstream model alone with --select-model.',
+      },
+    );
+  }
 }
