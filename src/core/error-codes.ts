@@ -38,6 +38,7 @@ export const ERROR_CODES = {
   locked: 'Another command is changing the project.',
   macro: 'A macro or a Jinja block cannot be expanded.',
   manifest: 'The deploy manifest is wrong, or lacks what the command needs.',
+  'missing-source': 'Models read tables that do not exist.',
   model: "A model's file is wrong.",
   'model-graph': 'Models share a name, read each other in a loop, or read one that is gone.',
   'newer-format': 'A newer ldk wrote this state or snapshot.',

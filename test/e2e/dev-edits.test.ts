@@ -23,9 +23,7 @@ test('a dev plan names what prod will refuse, and `up` publishes its edits only 
   const allowed = ['--allow-destructive-model', 'previewed.people', ...onDay(2)];
   const stopped = await project.ldk('up', ...allowed);
   expect(stopped.exitCode).toBe(2);
-  expect(stopped.stderr).toMatch(
-    /planned only in dev.*`ldk plan prod`.*`ldk up --no-models`.*`ldk plan dev`/s,
-  );
+  expect(stopped.stderr).toMatch(/planned only in dev.*`ldk plan prod`.*`ldk use dev`/s);
   await expect(start({ dir: project.root })).rejects.toMatchObject({
     message: expect.stringContaining('planned only in dev'),
     fix: expect.stringContaining('`models: false`'),
@@ -37,5 +35,5 @@ test('a dev plan names what prod will refuse, and `up` publishes its edits only 
   project.write({
     'models/b.sql': model('previewed.lost', 'kind FULL', 'SELECT x FROM sources.previewed.none'),
   });
-  expect(await project.fail('plan', 'dev')).toContain('`ldk up --no-models`');
+  expect(await project.fail('plan', 'dev')).toContain('`ldk up --no-models --stub-sources`');
 });

@@ -33,6 +33,24 @@ test('after `ldk use`, a plan stays in dev and loads the fixtures that changed',
   expect(await project.fail('plan')).toMatch(/catalog elsewhere is new.*`ldk up/s);
 });
 
+test('a plan names all missing sources at once, and builds on the stubs that `check` writes', async () => {
+  const s = uniqueName('stub');
+  const project = await useModels(s, {
+    'models/sales.sql': model(
+      `${s}.sales`,
+      'kind VIEW',
+      `SELECT date_trunc('day', placed) AS day, upper(c.name) AS name, sum(o.net) AS net, max(cardinality(o.tags)) AS tags
+FROM sources.${s}.orders o JOIN sources.${s}.customers c USING (customer_id) WHERE o.size.width > 0 GROUP BY 1, 2`,
+    ),
+  });
+  expect(await project.fail('plan', '--yes')).toMatch(
+    /2 tables that do not exist.*orders.*net.*customers.*name/s,
+  );
+  await project.ldk('check', '--no-live', '--stub-sources');
+  await project.apply();
+  expect(await project.rows(`SELECT * FROM lakehouse.${s}.sales`)).toEqual([]);
+});
+
 test("a failed build, and a slow one, lead to the query's page", async () => {
   const s = uniqueName('link');
   const { trino, url } = sharedCluster();

@@ -6,7 +6,7 @@ import { gatewayConnection } from '../../project/connections/gateway-connection.
 import { findProjectRoot } from '../../project/files/find-root.ts';
 import { isFailure, runChecks } from '../../workflows/check/check.ts';
 import { repairProject } from '../../workflows/check/repair.ts';
-import { catalogWrite } from '../../workflows/check/rules/catalogs.ts';
+import { catalogWrite, sourceRows } from '../../workflows/check/rules/catalogs.ts';
 import { unknownRule } from '../../workflows/check/rules.ts';
 import type { CommandContext, Declaration, OptionsOf, Outcome } from '../command.ts';
 import { connectOptions } from '../connect.ts';
@@ -17,6 +17,7 @@ import { rehearseProject } from '../rehearsal.ts';
 import { guardRemote } from '../remote.ts';
 import { checkText } from '../reports/check.ts';
 import { checkJson, githubText, junitText } from '../reports/check-formats.ts';
+import { mayOfferStubs, stubAbsentSources } from '../stub-sources.ts';
 import { showSignIn } from '../terminal/sign-in.ts';
 
 export const declaration = {
@@ -26,6 +27,7 @@ export const declaration = {
     { flags: '--strict', help: 'also fail on warnings, and on rules that needed a cluster and had none' },
     { flags: '--fix', help: 'mend what has one right answer, keeping comments and layout' },
     { flags: '--rehearse', help: 'also build the project with ldk and with SQLMesh, and compare the rows' },
+    common.stubSources,
     { flags: '--no-live', help: 'leave out the rules that ask the cluster' },
     { flags: '--skip <rules>', help: 'turn these rules off, separated by commas', type: 'list' },
     {
@@ -53,6 +55,8 @@ export async function run(context: CommandContext, options: Options): Promise<Ou
   if (options.rehearse && (gateway !== undefined || !live)) {
     throw misuse('--rehearse builds on the local cluster.', `Leave out ${live ? '--gateway' : '--no-live'}.`);
   }
+  if (options.stubSources && gateway !== undefined)
+    throw misuse('Fixtures exist on the local cluster only.', 'Leave out --gateway or --stub-sources.');
   const root = findProjectRoot(context.dir);
   const now = clockFrom(options).executionTime;
   const mayWrite = gateway !== undefined && (await allowsTrialWrite(context, root, options, skipped));
@@ -67,6 +71,7 @@ export async function run(context: CommandContext, options: Options): Promise<Ou
     ...connectOptions(context),
   };
   const fixed = options.fix ? await repairProject(request, skipped) : undefined;
+  if (options.stubSources) await stubAbsentSources(context, request);
   const checks = await runChecks(request, skipped);
   const rehearsed = options.rehearse ? await rehearseProject(context, root, now) : undefined;
   const results = [...checks, ...(rehearsed?.results ?? [])];
@@ -80,7 +85,12 @@ export async function run(context: CommandContext, options: Options): Promise<Ou
     // GitHub finds a file from the top of the repository.
     github: () => githubText(report, relative(process.env.GITHUB_WORKSPACE ?? process.cwd(), root)),
   }[format]();
-  return { text, json, failed: results.some((result) => isFailure(result, strict)) };
+  const failed = results.some((result) => isFailure(result, strict));
+  const lacksSources = results.some(({ rule, status }) => rule === sourceRows.name && status === 'fail');
+  if (!lacksSources || format !== 'text' || !mayOfferStubs(context)) return { text, json, failed };
+  await context.write(`${text}\n`);
+  await stubAbsentSources(context, request, 'ask');
+  return { failed };
 }
 
 /** False where nobody can be asked. An unknown gateway is wrong usage; its other faults are for the rules to report. */

@@ -1,6 +1,9 @@
+import { UserError } from '../../core/errors.ts';
+import { environmentFrom, usingText } from '../../engine/environment-name.ts';
 import { loadCheckedProject } from '../../engine/prepare/checked-project.ts';
 import type { PreparedPlan } from '../../engine/prepare/prepare.ts';
 import { loadConfig } from '../../project/config/config.ts';
+import { readCurrentEnvironment } from '../../project/config/current-environment.ts';
 import { findProjectRoot } from '../../project/files/find-root.ts';
 import { loadSettings } from '../../project/settings/settings.ts';
 import { externalEngine } from '../../workflows/hand-over/choose-engine.ts';
@@ -14,6 +17,7 @@ import { clockFrom } from '../options/models.ts';
 import { summariseUp, type UpResult } from '../reports/up.ts';
 import { showPlan } from '../show-plan.ts';
 import { confirm } from '../terminal/prompt.ts';
+import { reportError } from '../terminal/report-error.ts';
 
 export const declaration = {
   usage: 'up',
@@ -28,6 +32,7 @@ export const declaration = {
     common.runtime,
     { flags: '--no-models', help: 'stop after the fixtures' },
     { flags: '--watch', help: 'keep running: apply each save, and show the first rows of what changed' },
+    common.stubSources,
     common.executionTime,
     ...common.allowOptions,
     common.keepGoing,
@@ -37,13 +42,30 @@ export const declaration = {
 
 type Options = OptionsOf<typeof declaration>;
 
+/** `current` is what `ldk use` said at the start. A later one does not move a watch. */
+type Request = Options & { readonly current: string | undefined };
+
 /** Words the outcome, while the lock is still held. */
 type Report = (done: UpResult) => Promise<Outcome>;
 
-export async function run(context: CommandContext, { watch, ...options }: Options): Promise<Outcome> {
+export async function run(
+  context: CommandContext,
+  { watch, stubSources, ...flags }: Options,
+): Promise<Outcome> {
   const root = findProjectRoot(context.dir);
+  const options = { ...flags, current: await readCurrentEnvironment(root) };
+  if (stubSources) await stub(context, root, options, 'given');
   const summary: Report = (done) => summariseUp(context, done);
-  if (!watch) return up(context, root, options, summary);
+  if (!watch) {
+    return up(context, root, options, summary).catch(async (error: unknown) => {
+      if (!(error instanceof UserError && error.code === 'missing-source')) throw error;
+      if (!(await import('../stub-sources.ts')).mayOfferStubs(context)) throw error;
+      reportError(error, context);
+      return (await stub(context, root, options, 'ask'))
+        ? up(context, root, options, summary)
+        : { failed: true };
+    });
+  }
   const { reportSave, upOnEverySave } = await import('../up-watch.ts');
   // A save that gave up on the lock would never be applied.
   return upOnEverySave(context, root, options, (round) =>
@@ -57,7 +79,7 @@ export async function run(context: CommandContext, { watch, ...options }: Option
 async function up(
   context: CommandContext,
   root: string,
-  options: Options,
+  options: Request,
   report: Report,
   waitMs?: number,
 ): Promise<Outcome> {
@@ -65,11 +87,18 @@ async function up(
   const clock = clockFrom(options);
   const settings = await loadSettings(root);
   const engine = options.models ? await externalEngine(root, options) : undefined;
-  const external =
-    engine && (await (await import('../hand-over.ts')).handOverUp(context, root, engine, options));
   const checked = options.models && !engine ? await loadCheckedProject(root, progress, options) : undefined;
   const project = checked?.project;
   const config = project?.config ?? (await loadConfig(root, undefined, options.engine));
+  const environment = environmentFrom(options.current ?? config.configuredEnvironment, config);
+  if (options.models && options.current) progress.note(usingText(environment));
+  // Another engine knows the configured default by itself.
+  const named = (options.current ?? config.currentEnvironment) && environment;
+  const external =
+    engine &&
+    (await (
+      await import('../hand-over.ts')
+    ).handOverUp(context, root, engine, { ...options, environment: named }));
   const onPlan = async (plan: PreparedPlan): Promise<void> => {
     await showPlan(context, plan);
     await askAboutDevEdits(context, plan);
@@ -78,6 +107,7 @@ async function up(
     config,
     settings,
     project,
+    environment,
     keepGoing: options.keepGoing,
     flags: options,
     progress,
@@ -88,9 +118,25 @@ async function up(
     report({
       cluster,
       workspace: writer,
-      models: checked && ((await bringUpModels(writer, checked, { ...options, clock, onPlan })) ?? 'none'),
+      models:
+        checked &&
+        ((await bringUpModels(writer, checked, { ...options, environment, clock, onPlan })) ?? 'none'),
       external: await external?.(cluster),
     }),
+  );
+}
+
+async function stub(
+  context: CommandContext,
+  root: string,
+  { engine }: Options,
+  consent: 'given' | 'ask',
+): Promise<boolean> {
+  const { stubAbsentSources } = await import('../stub-sources.ts');
+  return stubAbsentSources(
+    context,
+    { root, engine, now: Date.now(), live: true, ...connectOptions(context) },
+    consent,
   );
 }
 
@@ -99,5 +145,5 @@ async function askAboutDevEdits(context: CommandContext, plan: PreparedPlan): Pr
   if (!edits) return;
   const mayAsk = context.interactive && !context.json;
   if (mayAsk && (await confirm(context, `${devEditsText(edits)} Publish them to prod?`))) return;
-  throw devEditsError(edits, 'start with `ldk up --no-models`');
+  throw devEditsError(edits, `run \`ldk use ${edits.environment}\` first`);
 }

@@ -1,20 +1,18 @@
 import { UserError, unsupported } from '../../core/errors.ts';
 import type { Moment, RuntimeStage } from '../../core/sql/macro-context.ts';
 import { type Column, tableKey } from '../../core/sql/names.ts';
-import { renderStatements } from '../../core/sql/render.ts';
-import { scanTables } from '../../core/sql/scan-tables.ts';
 import { describeQuery } from '../../core/trino/describe.ts';
 import { isQueryError } from '../../core/trino/query-error.ts';
 import type { Trino } from '../../core/trino/trino.ts';
 import { rulesOf, seedOf } from '../../project/models/kinds/model-kinds.ts';
 import type { SeedKind } from '../../project/models/kinds/seed.ts';
 import type { Model } from '../../project/models/model.ts';
-import { macroContext, projectScope } from '../../project/models/scope.ts';
 import { timeColumnOf } from '../../project/models/write/time-column.ts';
 import { type RenderSite, rebind, renderQuery } from '../bindings.ts';
 import { modelColumns } from '../columns.ts';
 import type { DataFile } from '../load/data-file.ts';
 import { addUnits, floorTo } from '../plan/intervals.ts';
+import { tablesCreatedBefore } from './created-tables.ts';
 
 /** What a model's rows look like. */
 export interface Shape {
@@ -101,17 +99,7 @@ function tableFromStatements(
   moment: Moment,
   error: Error,
 ): string | undefined {
-  const statements = [
-    ...model.preStatements.flatMap((each) =>
-      renderStatements(each, macroContext(model.scope, config, moment)),
-    ),
-    ...config.beforeAll.flatMap((each) =>
-      renderStatements(each, macroContext(projectScope(config), config, { ...moment, stage: 'before_all' })),
-    ),
-  ];
-  return statements
-    .filter((tokens) => tokens[0]?.key === 'CREATE')
-    .flatMap((tokens) => scanTables(tokens, config.catalog).slice(0, 1))
-    .map(({ name }) => (error.message.includes(name.schema) ? tableKey(name) : ''))
+  return tablesCreatedBefore(model, config, moment)
+    .map((name) => (error.message.includes(name.schema) ? tableKey(name) : ''))
     .find((key) => model.reads.includes(key));
 }

@@ -74,7 +74,10 @@ export async function makePlan(
     return plan;
   }
   const goal = goalFromFiles(writer, checked, selectModel, { environment, clock }, held);
-  const plan = await preparePlan(writer, goal);
+  const plan = await preparePlan(writer, goal).catch(async (error: unknown) => {
+    const { withAllMissingSources } = await import('../missing-sources/missing-sources.ts');
+    throw await withAllMissingSources(error, writer.trino, checked.project);
+  });
   const planned = new Set(goal.definitions.map(({ model }) => model.key));
   const tests = checked.tests.filter(({ model }) => planned.has(model.key) && !held.has(model.key));
   await passUnitTests(writer, { ...checked, tests }, plan.shapes);

@@ -35,11 +35,11 @@ export function devEditsText({ environment, names }: DevEdits): string {
   return `Edits to ${names.slice(0, MOST_NAMES).join(', ')}${more} have been planned only in ${environment}.`;
 }
 
-/** `withoutModels` says how the caller starts the cluster alone. */
-export function devEditsError(edits: DevEdits, withoutModels: string): UserError {
+/** `toStay` says how the caller keeps out of prod. */
+export function devEditsError(edits: DevEdits, toStay: string): UserError {
   return new UserError(`${devEditsText(edits)} They were not published to prod.`, {
     code: 'not-confirmed',
-    fix: `To publish them, run \`ldk plan prod\`. To stay in ${edits.environment}, ${withoutModels} and run \`ldk plan ${edits.environment}\`.`,
+    fix: `To publish them, run \`ldk plan prod\`. To stay in ${edits.environment}, ${toStay}.`,
     exitCode: 2,
   });
 }

@@ -80,7 +80,7 @@ const BREAKAGES: Breakage[] = [
   },
   {
     finding: 'warn undeclared-sources',
-    edits: { [SALES]: [['sales.orders', 'sales.returns']] },
+    edits: { [SALES]: [['sales.orders', 'sales.returns']], 'fixtures/shop/sales/returns.csv': 'id\n' },
     at: 'returns',
   },
   {

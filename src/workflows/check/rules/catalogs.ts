@@ -8,8 +8,11 @@ import { icebergType } from '../../../core/sql/types.ts';
 import { count, didYouMean } from '../../../core/words.ts';
 import { requireViews } from '../../../engine/apply/view-support.ts';
 import { type Fault, fail, warn } from '../../../project/fault.ts';
+import { csvFixturePath, fixtureKeys } from '../../../project/fixtures.ts';
 import { type ExternalModel, OWN_SCHEMA_PREFIX } from '../../../project/models/model.ts';
 import { attempt } from '../../../project/problems.ts';
+import { type MissingSource, usageText } from '../../missing-sources/missing-sources.ts';
+import { absentSources } from '../absent-sources.ts';
 import type { Facts } from '../facts.ts';
 import { sourceTables } from '../mentions.ts';
 import { type Rule, Skip, verdict } from '../rule.ts';
@@ -52,20 +55,30 @@ async function catalogsInUse({ config, sources }: Facts): Promise<string[]> {
 
 export const sourceRows: Rule = {
   name: 'source-rows',
-  finds: 'A source table that gives an error. An empty one is a warning.',
+  finds:
+    'A source table that gives an error, or, even with no cluster, lacks a fixture. An empty one is a warning.',
   manual: 'F4 F7 O8',
-  async check({ cluster, sources, gateway }) {
-    const ask = await cluster();
+  async check(facts) {
+    const { root, cluster, sources, gateway } = facts;
+    const absent = await absentSources(facts);
+    const ask = await cluster().catch((error: unknown) => {
+      if (absent.length === 0) throw error;
+    });
+    if (!ask) return verdict(absent.map(absenceFault), '');
     const { mentions, modelKeys } = await sources();
     const tables = sourceTables(mentions, modelKeys);
     if (tables.length === 0) throw new Skip('The models read no source table.');
     const faults = await faultsAmong(tables, async ({ key, name, place }) => {
-      const fixture = `fixtures/${name.catalog}/${name.schema}/${name.table}.csv`;
+      const missing = absent.find((source) => source.key === key);
+      if (missing) return [absenceFault(missing)];
+      const fixture = csvFixturePath(name);
       const result = await ask(`SELECT 1 FROM ${quoteTable(name)} LIMIT 1`).catch(asUserError);
       if (result instanceof UserError) {
         const fix = gateway
           ? ASK_FOR_ACCESS
-          : `Correct the name or the catalog's settings, or add ${fixture} and run \`ldk up\`.`;
+          : fixtureKeys(root).has(key)
+            ? 'Run `ldk up`, which loads its fixture.'
+            : "Correct the name or the catalog's settings.";
         return [fail(`${key} cannot be read: ${result.message}`, place, fix)];
       }
       if (result.rows.length > 0) return [];
@@ -80,6 +93,15 @@ export const sourceRows: Rule = {
     return verdict(faults, `A row was read from ${count(tables.length, 'source table')}.`);
   },
 };
+
+function absenceFault(source: MissingSource): Fault {
+  const { key, name, place, hint } = source;
+  return fail(
+    `${key} is no model and has no fixture. ${usageText(source)}`,
+    place,
+    `${hint}Correct the name, or add ${csvFixturePath(name)}: \`ldk check --stub-sources\` writes an empty one.`,
+  );
+}
 
 export const catalogWrite: Rule = {
   name: 'catalog-write',

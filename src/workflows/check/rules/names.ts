@@ -60,7 +60,7 @@ function partialNameFaults(mention: Mention, sources: Sources): Fault[] {
 }
 
 /** The other catalogs in which the project knows a table of this schema and name, if it knows none in this one. */
-function catalogsHolding({ key, name }: Mention, { project, mentions, modelKeys }: Sources): string[] {
+export function catalogsHolding({ key, name }: Mention, { project, mentions, modelKeys }: Sources): string[] {
   if (modelKeys.has(key)) return [];
   const known = [
     ...project.externalModels,
