@@ -14,6 +14,7 @@ export const COMMANDS: Readonly<Record<string, Readonly<Record<string, Loader>>>
   Project: {
     init: command(() => import('./commands/init.ts')),
     check: command(() => import('./commands/check.ts')),
+    ci: command(() => import('./commands/ci.ts')),
     plugin: command(() => import('./commands/plugin.ts')),
     completion: command(() => import('./commands/completion.ts')),
   },

@@ -77,7 +77,7 @@ export function writeStarter(root: string, choices: StarterChoices, now: number)
 }
 
 /** One that is cut short goes again, since the next try would keep it as the user's own. */
-function createFile(path: string, text: string): void {
+export function createFile(path: string, text: string): void {
   try {
     writeFileSync(path, text, { flag: 'wx' });
   } catch (error) {

@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { parse } from 'yaml';
 import { run } from '../../src/cli/commands/init.ts';
 import { silentProgress } from '../../src/core/progress.ts';
 import { checkFixtures } from '../../src/engine/load/load-fixtures.ts';
@@ -32,6 +33,16 @@ test('the starter is a whole project, named after its folder', async () => {
   });
   expect(readFileSync(join(root, '.gitignore'), 'utf8')).toContain('.ldk/');
   expect((await loadSettings(root)).catalogs.map(({ catalog }) => catalog.name)).toEqual(['tpch']);
+});
+
+test('--github adds a workflow at the top of the repository, and never replaces one', async () => {
+  const top = folderWith({ '.git/HEAD': '' });
+  const { root } = await init(top, {}, 'data/shop');
+  const path = '../../.github/workflows/ldk-data-shop.yml';
+  expect(await init(root, { github: true })).toMatchObject({ created: [path], warnings: [] });
+  const { steps } = parse(readFileSync(join(root, path), 'utf8')).jobs.ci;
+  expect(steps.find(({ run }) => run?.startsWith('ldk ci'))['working-directory']).toBe('data/shop');
+  expect(await init(root, { github: true })).toMatchObject({ created: [], kept: [path] });
 });
 
 test.each([

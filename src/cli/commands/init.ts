@@ -2,8 +2,10 @@ import { basename, join, resolve } from 'node:path';
 import { checkClusterFlags } from '../../cluster/flags.ts';
 import { UserError } from '../../core/errors.ts';
 import { count, didYouMean } from '../../core/words.ts';
+import { isFile } from '../../project/files/text-file.ts';
+import { writeGithubWorkflow } from '../../project/github-workflow.ts';
 import { SCHEMA_FILE, writeSettingsSchema } from '../../project/settings/json-schema.ts';
-import { DEFAULT_WORKERS, MOST_WORKERS } from '../../project/settings/settings.ts';
+import { DEFAULT_WORKERS, MOST_WORKERS, SETTINGS_FILE } from '../../project/settings/settings.ts';
 import {
   EXTRA_CATALOGS,
   hasConfig,
@@ -38,6 +40,10 @@ export const declaration = {
       help: 'the catalog lakehouse: embedded, or a REST catalog on S3 as in production (default: embedded)',
       choices: ['embedded', 'rest'],
     },
+    {
+      flags: '--github',
+      help: 'add a GitHub Actions workflow that runs `ldk ci`, also to an existing project',
+    },
     { flags: '--adopt', help: "use the folder's hand-written catalog/*.properties, without asking" },
     { flags: '--no-adopt', help: 'leave those files unused' },
     common.port,
@@ -54,12 +60,26 @@ const LONGEST_NAME = 60;
 
 export async function run(
   context: CommandContext,
-  options: Options,
+  { github, ...options }: Options,
   args: readonly string[],
 ): Promise<Outcome> {
   const root = resolve(context.dir, args[0] ?? '.');
   const wasProject = hasConfig(root);
-  const outcome = writeStarter(root, await choose(context, options, root), Date.now());
+  const written = [
+    // It would ask about a cluster that ldk.yaml has already settled.
+    ...(github && isFile(root, SETTINGS_FILE) && wasProject
+      ? []
+      : [writeStarter(root, await choose(context, options, root), Date.now())]),
+    ...(github ? [writeGithubWorkflow(root)] : []),
+  ];
+  const outcome = {
+    created: written.flatMap(({ created }) => created),
+    kept: written.flatMap(({ kept }) => kept),
+  };
+  if (github)
+    context.progress.note(
+      'On GitHub, set the repository variable LDK_PACKAGE to the git URL or tarball of ldk.',
+    );
   if (outcome.created.includes('ldk.yaml')) writeSettingsSchema(join(root, SCHEMA_FILE));
   if (outcome.kept.includes('.gitignore') && !wasProject) {
     context.progress.warn('.gitignore was kept as it is. Check that it lists .ldk/, .secrets/ and .env.');

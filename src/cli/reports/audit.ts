@@ -7,7 +7,7 @@ import { printable } from '../terminal/printable.ts';
 import { timeText } from '../terminal/time-text.ts';
 
 /** Worst first. */
-const STATUSES = {
+export const STATUSES = {
   fail: { mark: '✖', colour: 'red', word: 'failed' },
   warn: { mark: '!', colour: 'yellow', word: 'warned' },
   skip: { mark: '-', colour: 'dim', word: 'skipped' },
@@ -38,7 +38,7 @@ function evidenceLines({ sample, statistics }: QualityResult): string[] {
 }
 
 /** "1 failed, 12 passed". */
-export function tally(results: readonly QualityResult[]): string {
+export function tally(results: readonly Pick<QualityResult, 'status'>[]): string {
   return Object.entries(STATUSES)
     .map(([status, { word }]) => ({
       word,

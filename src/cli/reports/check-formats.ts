@@ -1,6 +1,5 @@
 import { isAbsolute, join } from 'node:path';
-import { formatPlace } from '../../core/errors.ts';
-import { type CheckResult, isFailure } from '../../workflows/check/check.ts';
+import { type CheckResult, isFailure, titleOf } from '../../workflows/check/check.ts';
 import { printable } from '../terminal/printable.ts';
 import { type CheckReport, summaryLines } from './check.ts';
 
@@ -21,7 +20,10 @@ export function checkJson({ results, fixed, strict }: CheckReport): object {
 }
 
 /** A suite for each group. JUnit has no warnings: one is a passing case with output, or under `--strict` a failure. */
-export function junitText({ results, strict }: CheckReport): string {
+export function junitText(
+  { results, strict }: Pick<CheckReport, 'results' | 'strict'>,
+  name: string = 'ldk check',
+): string {
   const counts = (cases: readonly CheckResult[]): string => {
     const failures = cases.filter((result) => isFailure(result, strict));
     const skipped = cases.filter((result) => result.status === 'skip' && !isFailure(result, strict));
@@ -37,7 +39,7 @@ export function junitText({ results, strict }: CheckReport): string {
   });
   return [
     '<?xml version="1.0" encoding="UTF-8"?>',
-    `<testsuites name="ldk check" ${counts(results)}>`,
+    `<testsuites name="${name}" ${counts(results)}>`,
     ...suites,
     '</testsuites>',
   ].join('\n');
@@ -60,15 +62,14 @@ export function githubText(report: CheckReport, folder: string): string {
 }
 
 function testCase(result: CheckResult, strict: boolean): string {
-  const { group, rule, status, message, place } = result;
+  const { group, status, message, place } = result;
   const where = place ? ` file="${xml(place.file)}"${place.line ? ` line="${place.line}"` : ''}` : '';
-  const name = place ? `${rule} (${formatPlace(place)})` : rule;
   const inner = isFailure(result, strict)
     ? `<failure type="${status}" message="${xml(message)}">${xml(withFix(result))}</failure>`
     : status === 'skip'
       ? `<skipped message="${xml(message)}"/>`
       : `<system-out>${status === 'warn' ? 'Warning: ' : ''}${xml(withFix(result))}</system-out>`;
-  return `<testcase classname="${xml(group)}" name="${xml(name)}"${where}>${inner}</testcase>`;
+  return `<testcase classname="${xml(group)}" name="${xml(titleOf(result))}"${where}>${inner}</testcase>`;
 }
 
 function withFix({ message, fix }: CheckResult): string {

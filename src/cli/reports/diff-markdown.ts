@@ -50,7 +50,7 @@ function sentence(phrases: readonly Phrase[]): string {
 }
 
 /** Users' text is code, because GitHub makes links and mentions even of escaped text. */
-function markdown(phrase: Phrase): string {
+export function markdown(phrase: Phrase): string {
   if (typeof phrase === 'string') return phrase.replaceAll('<', '&lt;');
   if (phrase.text === null) return '*NULL*';
   const text = printable(phrase.text).replaceAll('\n', '\\n');

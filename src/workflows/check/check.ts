@@ -1,6 +1,6 @@
 import { clusterMask } from '../../cluster/login/cluster-mask.ts';
 import { onGateway } from '../../core/command-text.ts';
-import { type Place, UserError } from '../../core/errors.ts';
+import { formatPlace, type Place, UserError } from '../../core/errors.ts';
 import type { Repair } from '../../project/fault.ts';
 import { maskFor } from '../../project/secrets.ts';
 import { type CheckRequest, type Facts, gatherFacts } from './facts.ts';
@@ -55,6 +55,10 @@ export function isFailure({ status, blocked }: CheckResult, strict: boolean): bo
   return status === 'fail' || (strict && (status === 'warn' || blocked === true));
 }
 
+export function titleOf({ rule, place }: CheckResult): string {
+  return place ? `${rule} (${formatPlace(place)})` : rule;
+}
+
 async function findingsOf(rule: Rule, facts: Facts): Promise<Finding[]> {
   try {
     const { faults, otherwise } = await rule.check(facts);
@@ -77,8 +81,13 @@ function withFaults(results: CheckResult[], rule: string, errors: readonly UserE
 }
 
 /** Trino and its drivers quote values in their complaints, and a variable may be part of a name. */
-async function secretHider({ root, unreadable, config }: Facts): Promise<(text: string) => string> {
-  const hideSecrets = await clusterMask(root);
+async function secretHider({
+  root,
+  elsewhere,
+  unreadable,
+  config,
+}: Facts): Promise<(text: string) => string> {
+  const hideSecrets = await clusterMask(elsewhere?.root ?? root);
   const mask = maskFor(unreadable.config ? [] : [...config().variables.values()]);
   return (text) => mask(hideSecrets(text));
 }

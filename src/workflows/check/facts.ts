@@ -15,6 +15,8 @@ import { readSources, type Sources } from './sources.ts';
 
 export interface CheckRequest extends SignInOptions {
   readonly root: string;
+  /** The folder whose cluster is asked, and the state, in place of the project's own. */
+  readonly elsewhere?: { readonly root: string; readonly statePath: string } | undefined;
   readonly now: number;
   /** Whether rules may ask the cluster. */
   readonly live: boolean;
@@ -46,11 +48,14 @@ export interface FileFacts extends CheckRequest {
 export type Facts = FileFacts & MachineFacts & LiveFacts;
 
 export async function gatherFacts(request: CheckRequest): Promise<Facts> {
-  const { root } = request;
+  const { root, elsewhere } = request;
   const [config, settings, record] = await Promise.all([
-    loadConfig(root, request.gateway).catch(asUserError),
+    loadConfig(root, request.gateway).then(
+      (own) => ({ ...own, statePath: elsewhere?.statePath ?? own.statePath }),
+      asUserError,
+    ),
     loadSettings(root).catch(asUserError),
-    findRecord(root),
+    findRecord(elsewhere?.root ?? root),
   ]);
   const { manifests, problems } = readManifests(root);
   const files: FileFacts = {

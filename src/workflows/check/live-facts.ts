@@ -31,7 +31,8 @@ const TIMEOUT_MS = 30_000;
 const RETRY_MS = 10_000;
 
 export function liveFacts(facts: FileFacts): LiveFacts {
-  const { root, live, signal, onStatement, gateway } = facts;
+  const { live, signal, onStatement, gateway } = facts;
+  const { root } = facts.elsewhere ?? facts;
   const status = once(async () => {
     if (!live) throw new Skip('Live checks are left out.');
     const { clusterStatus } = await import('../../cluster/status.ts');

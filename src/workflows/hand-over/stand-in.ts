@@ -1,7 +1,8 @@
-import { copyFile, mkdir, readdir, rm, symlink, writeFile } from 'node:fs/promises';
+import { copyFile, mkdir, readdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { packageFile } from '../../core/package-files.ts';
 import { CONFIG_FILES } from '../../project/files/find-root.ts';
+import { link } from '../../project/files/link.ts';
 import { isFile } from '../../project/files/text-file.ts';
 import { CONFIG_VARIABLE } from './variables.ts';
 
@@ -43,11 +44,4 @@ export async function writeStandIn(root: string, folder: string): Promise<void> 
   } else {
     await writeFile(join(folder, CONFIG_FILES[0]), `{{ env_var('${CONFIG_VARIABLE}') }}\n`, { flag: 'wx' });
   }
-}
-
-/** Without special rights, Windows links only folders, as junctions. Other systems ignore that word. */
-function link(root: string, name: string, path: string): Promise<void> {
-  return process.platform === 'win32' && isFile(root, name)
-    ? copyFile(join(root, name), path)
-    : symlink(join(root, name), path, 'junction');
 }

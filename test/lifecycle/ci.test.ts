@@ -1,0 +1,91 @@
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { expect, test } from 'vitest';
+import { openRuntime } from '../../src/cluster/open-runtime.ts';
+import { allRecords } from '../../src/cluster/record.ts';
+import { userDataDir } from '../../src/core/user-dirs.ts';
+import { commitAll, git } from '../support/git.ts';
+import { model } from '../support/models.ts';
+import { newProject } from '../support/project-folder.ts';
+import { THOROUGH } from '../support/thorough.ts';
+
+const totals = (factor) =>
+  model('m.totals', 'kind FULL, grain id', `SELECT id, n * ${factor} AS n FROM shop.s.t`);
+const FILES = {
+  'ldk.yaml': 'runtime: native\n',
+  'config.yaml': 'model_defaults: { dialect: trino }\n',
+  'fixtures/shop/s/t.csv': 'id,n\n1,1\n2,2\n',
+  'models/totals.sql': totals(1),
+};
+
+const ciRecords = async () => (await allRecords()).filter(({ folder }) => folder.path.includes('/ci/run-'));
+const leftovers = async () => [...(await ciRecords()), ...readdirSync(join(userDataDir(), 'ci'))];
+
+function repository(files) {
+  const project = newProject(files);
+  git(project.root, 'init', '-b', 'main');
+  commitAll(project.root);
+  return project;
+}
+
+test('in a shallow clone, a failed dq rule fails the gate, and the reports have the diff', async () => {
+  const origin = repository(FILES);
+  git(origin.root, 'checkout', '-b', 'work');
+  origin.write({
+    'models/totals.sql': totals(10),
+    'dq/totals.yaml': 'kind: dq\nname: totals\ndepends_on: m.totals\nrules:\n  - max(n) < 5\n',
+  });
+  commitAll(origin.root);
+  git(origin.root, 'checkout', 'main');
+  const clone = newProject();
+  git(clone.root, 'clone', '--depth=1', '--branch=work', pathToFileURL(origin.root).href, '.');
+  clone.write({ '.state/environment': 'prod\n' });
+
+  const { exitCode, stdout, stderr } = await clone.ldk('ci', '--json', '--junit', 'out/junit.xml');
+  expect(exitCode, stderr).toBe(1);
+  const { results, diff } = JSON.parse(stdout);
+  expect(results.filter(({ status }) => status === 'fail')).toMatchObject([
+    { stage: 'Audits and dq rules', file: 'dq/totals.yaml' },
+  ]);
+  expect(diff.models).toMatchObject([{ model: 'lakehouse.m.totals', status: 'changed' }]);
+  const read = (file) => readFileSync(join(clone.root, file), 'utf8');
+  expect(read('out/junit.xml')).toMatch(/<testsuites name="ldk ci" tests="\d+" failures="1"/);
+  expect(read('.state/ci/summary.md')).toMatch(/^## ldk ci failed.*max\(n\).*\| `2` \| `20` \|/s);
+  expect(['.ldk', '.state/local.db'].filter((path) => existsSync(join(clone.root, path)))).toEqual([]);
+  expect(await leftovers()).toEqual([]);
+});
+
+test.each(THOROUGH ? ['SIGKILL', 'SIGINT', 'SIGTERM'] : ['SIGKILL'])(
+  '%s leaves no cluster',
+  async (signal) => {
+    const running = repository(FILES).spawn('ci');
+    for await (const line of running.iterable({ from: 'stderr', preserveNewlines: false })) {
+      if (!line.includes('Start Trino')) continue;
+      const [{ projectId }] = await ciRecords();
+      const nodes = async () =>
+        (await (await openRuntime('native', '.', projectId)).nodes()).filter((node) => node.running);
+      const [{ handle }] = await nodes();
+      running.kill(signal);
+      await expect.poll(leftovers, { timeout: 60_000 }).toEqual([]);
+      await expect.poll(() => isAlive(Number(handle.replace('pid ', ''))), { timeout: 10_000 }).toBe(false);
+    }
+    expect.assertions(2);
+  },
+);
+
+test.runIf(THOROUGH)('a change that mends a broken base passes', async () => {
+  const project = repository({ ...FILES, 'models/totals.sql': totals('nothing') });
+  project.write(FILES);
+  const { exitCode, stdout, stderr } = await project.ldk('ci');
+  expect(exitCode, stdout + stderr).toBe(0);
+  expect(stdout).toContain('main does not build');
+});
+
+function isAlive(pid: number) {
+  try {
+    return process.kill(pid, 0);
+  } catch {
+    return false;
+  }
+}
