@@ -1,7 +1,7 @@
 const DATA_COMMANDS = ['sql', 'ingest', 'scd1', 'scd2', 'diff', 'catalog', 'profile'];
 const MODEL_COMMANDS = [
   ...['plan', 'run', 'migrate', 'rollback', 'environments', 'janitor', 'render', 'lineage'],
-  ...['test', 'audit', 'lint', 'check', 'query'],
+  ...['test', 'audit', 'lint', 'check', 'query', 'pull'],
 ];
 
 /** Makes the commands that `advice` suggests reach the same cluster as the one that was typed. */

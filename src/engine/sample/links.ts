@@ -8,6 +8,8 @@ export interface SampledTable {
   readonly key: string;
   /** A query for the rows that may be taken, as they are to be given. */
   readonly query: Sql;
+  /** The same rows, if another query gives them for less work. Only counts are read from it. */
+  readonly counted?: Sql;
   /** The query leaves rows out, so the tables that refer to this one must follow it. */
   readonly isFiltered: boolean;
   /** Only rows that others refer to may go beyond it. */
@@ -54,8 +56,8 @@ export async function linksOf(
   for (const join of joins) {
     const counts: KeyCounts[] = [];
     for (const key of join) {
-      const { query } = tables.get(key.table) as SampledTable;
-      const found = counted.get(keyText(key)) ?? (await countKeys(trino, query, key));
+      const table = tables.get(key.table) as SampledTable;
+      const found = counted.get(keyText(key)) ?? (await countKeys(trino, table.counted ?? table.query, key));
       counted.set(keyText(key), found);
       counts.push(found);
     }

@@ -90,11 +90,13 @@ async function pullInto(scratch: string, salt: string, request: PullRequest): Pr
     [...settings.pull.blank, ...request.blank],
   ];
   const masks = planMasks({ hash, blank, salt }, columns, joins);
+  const blanks = new Map([...masks].filter(([, mask]) => mask === 'blank'));
   const drafts = chosen.map((source, index): Draft => {
     const { key, name } = source;
     return {
       key,
       query: sourceQuery(source, columns.get(key) ?? [], masks, filters.get(key) ?? []),
+      counted: sourceQuery(source, columns.get(key) ?? [], blanks, filters.get(key) ?? []),
       isFiltered: filters.has(key),
       limit: limit ?? (filters.has(key) ? Number.POSITIVE_INFINITY : DEFAULT_LIMIT),
       path: `fixtures/${name.catalog}/${name.schema}/${name.table}.parquet`,
