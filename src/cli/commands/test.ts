@@ -1,6 +1,7 @@
 import picomatch from 'picomatch';
-import { formatPlace, UserError } from '../../core/errors.ts';
+import { formatPlace, misuse, UserError } from '../../core/errors.ts';
 import { count, didYouMean } from '../../core/words.ts';
+import { environmentFrom } from '../../engine/environment-name.ts';
 import { projectColumns } from '../../engine/project-columns.ts';
 import {
   loadUnitTests,
@@ -9,18 +10,24 @@ import {
   type UnitTestResult,
 } from '../../engine/quality/unit-tests.ts';
 import { findProjectRoot } from '../../project/files/find-root.ts';
-import { loadProject } from '../../project/project.ts';
+import { findModel } from '../../project/models/select.ts';
+import { loadProject, type Project } from '../../project/project.ts';
+import { createTest } from '../../workflows/create-test/create-test.ts';
 import type { CommandContext, Declaration, OptionsOf, Outcome } from '../command.ts';
 import * as common from '../options/common.ts';
 import { paint } from '../terminal/colour.ts';
 import { printable } from '../terminal/printable.ts';
-import { reachCluster } from '../workspace.ts';
+import { reachCluster, withWorkspace } from '../workspace.ts';
 
 export const declaration = {
   usage: 'test [pattern]',
   summary: 'Run the unit tests in tests/ on Trino',
   arguments: { pattern: 'only the tests whose name, model or file contains this' },
-  options: [common.gateway],
+  options: [
+    { flags: '--create <model>', help: "write a new test from a few live rows of this model's parents" },
+    { flags: '--env <env>', help: 'the environment in which --create reads them' },
+    common.gateway,
+  ],
 } as const satisfies Declaration;
 
 type Options = OptionsOf<typeof declaration>;
@@ -31,6 +38,10 @@ export async function run(
   [pattern]: readonly string[],
 ): Promise<Outcome> {
   const project = await loadProject(findProjectRoot(context.dir), options.gateway);
+  if (options.create !== undefined && pattern === undefined)
+    return create(context, project, options.create, options.env);
+  if (options.create !== undefined || options.env !== undefined)
+    throw misuse('--create takes no pattern, and --env goes only with --create.', 'Leave it out.');
   const all = await loadUnitTests(project);
   const tests = pattern ? matching(all, pattern) : all;
   if (tests.length === 0) {
@@ -56,6 +67,29 @@ export async function run(
     json: { ok: failures === 0, tests: results },
     failed: failures > 0,
   };
+}
+
+async function create(
+  context: CommandContext,
+  project: Project,
+  typed: string,
+  env: string | undefined,
+): Promise<Outcome> {
+  const { config, models } = project;
+  const model = findModel(models, typed, config.catalog);
+  const environment = environmentFrom(env, config, context.progress);
+  const created = await withWorkspace(context, config, (workspace) =>
+    context.progress.step('Find rows that give output', () =>
+      createTest(workspace, project, model, environment),
+    ),
+  );
+  const { file, inputRows, outputRows, omitted } = created;
+  const lines = [
+    `Wrote ${file}, with ${count(inputRows, 'input row')} and ${count(outputRows, 'output row')}.`,
+    ...(omitted.length > 0 ? [`It leaves out ${omitted.join(', ')}, which no two runs give alike.`] : []),
+    'It expects what the model gives today, so check that those rows are right.',
+  ];
+  return { text: lines.map(printable).join('\n'), json: created };
 }
 
 /** The pattern is looked for in each test's name, its model and `file::name`. */

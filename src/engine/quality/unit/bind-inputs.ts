@@ -13,6 +13,8 @@ import { asProjectSql } from '../../../project/python/project-sql.ts';
 import { inlineRows } from './inline-rows.ts';
 import type { UnitTest } from './read-tests.ts';
 
+type Owner = Pick<Model, 'scope' | 'name'>;
+
 export type ColumnsOf = (key: string) => Promise<readonly Column[] | undefined>;
 
 /** Turns a test's SQL into SQL that reads the test's inputs and no real table. */
@@ -29,17 +31,8 @@ export async function bindInputs(
   { config, models }: Project,
   columnsOf: ColumnsOf,
 ): Promise<TestSql> {
-  const { window, executionTime, variables } = test;
-  const render = (template: SqlTemplate, { scope, name }: Pick<Model, 'scope' | 'name'>): Tokens => {
-    const context = macroContext(scope, config, {
-      stage: 'testing',
-      executionTime,
-      window,
-      thisModel: name,
-      environment: 'prod',
-    });
-    return renderSql(template, { ...context, variables: { ...context.variables, ...variables } });
-  };
+  const render = (template: SqlTemplate, owner: Owner): Tokens =>
+    renderForTest(template, owner, test, config);
   const renderOwn = (template: SqlTemplate): Tokens =>
     render(asProjectSql(template, config), { scope: projectScope(config), name: test.model.name });
 
@@ -65,4 +58,20 @@ export async function bindInputs(
   }
   const query = test.model.query ? render(test.model.query, test.model) : [];
   return { query, bind, fromTemplate: (template) => bind(renderOwn(template)) };
+}
+
+export function renderForTest(
+  template: SqlTemplate,
+  { scope, name }: Owner,
+  { window, executionTime, variables }: UnitTest,
+  config: Project['config'],
+): Tokens {
+  const context = macroContext(scope, config, {
+    stage: 'testing',
+    executionTime,
+    window,
+    thisModel: name,
+    environment: 'prod',
+  });
+  return renderSql(template, { ...context, variables: { ...context.variables, ...variables } });
 }

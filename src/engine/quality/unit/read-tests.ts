@@ -55,17 +55,21 @@ export async function loadUnitTests(
   paths: readonly string[] = unitTestFiles(project),
 ): Promise<UnitTest[]> {
   const tests: UnitTest[] = [];
-  for (const path of paths) {
-    const source = readTextFile(project.root, path);
-    const yaml = parseYaml(source, path);
-    const file = {
-      root: project.root,
-      lines: source.split('\n'),
-      typeText: (type: Yaml) => trinoType(type, project.config),
-    };
-    yaml.parse(mapping.nullable());
-    for (const [name, test] of yaml.entries()) tests.push(await readTest(name, test, project, file));
-  }
+  for (const path of paths)
+    tests.push(...(await parseUnitTests(project, path, readTextFile(project.root, path))));
+  return tests;
+}
+
+export async function parseUnitTests(project: Project, path: string, source: string): Promise<UnitTest[]> {
+  const yaml = parseYaml(source, path);
+  const file = {
+    root: project.root,
+    lines: source.split('\n'),
+    typeText: (type: Yaml) => trinoType(type, project.config),
+  };
+  yaml.parse(mapping.nullable());
+  const tests: UnitTest[] = [];
+  for (const [name, test] of yaml.entries()) tests.push(await readTest(name, test, project, file));
   return tests;
 }
 
