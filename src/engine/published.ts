@@ -2,9 +2,11 @@ import { digest } from '../core/digest.ts';
 import type { TableName } from '../core/sql/names.ts';
 import { keysDigest } from '../semantic/broken-keys.ts';
 import type { SemanticLayer } from '../semantic/layer.ts';
+import { withoutRollups } from '../semantic/members.ts';
 import { viewOf } from './names.ts';
 import { tableIn } from './plan/plan.ts';
 import { appliedLayer } from './prepare/layer-plan.ts';
+import { withRollupTables } from './published-rollups.ts';
 import type { Deployment, Release } from './state/records.ts';
 import type { State } from './state/state-store.ts';
 import { dataVersions } from './table-versions.ts';
@@ -23,7 +25,11 @@ export function publishedOf(state: State, environment: string): Published | unde
   if (!release) return undefined;
   const tables = Object.values(release).map(({ table }) => [table, tableIn(state, table)?.loads]);
   const layer = withKeyWarnings(
-    readingFrom(appliedLayer(state, id).layer, release, ({ table, name }) => table ?? name),
+    readingFrom(
+      withRollupTables(appliedLayer(state, id).layer, state, release),
+      release,
+      ({ table, name }) => table ?? name,
+    ),
     state,
     release,
   );
@@ -43,14 +49,14 @@ function withKeyWarnings(layer: SemanticLayer, state: State, release: Release): 
   return { ...layer, models };
 }
 
-/** The same layer over the models' public names, for SQL that is kept, and so must outlive the next plan. */
+/** The same layer over the models' public names, for SQL that is kept, and so must outlive the next plan or run. */
 export function overViews({ layer, release }: Published, environment: string): SemanticLayer {
-  return readingFrom(layer, release, (deployment) => viewOf(deployment, environment));
+  return readingFrom(withoutRollups(layer), release, (deployment) => viewOf(deployment, environment));
 }
 
 /** The same layer over the models' own names, which no environment changes. */
 export function overModels({ layer, release }: Published): SemanticLayer {
-  return readingFrom(layer, release, ({ name }) => name);
+  return readingFrom(withoutRollups(layer), release, ({ name }) => name);
 }
 
 function readingFrom(

@@ -14,19 +14,27 @@ export interface Answer {
   readonly hasMore: boolean;
   /** What a reader of the rows must know. Every interface passes these on. */
   readonly warnings: readonly string[];
+  /** Those that it was read from. */
+  readonly rollups: readonly string[];
 }
 
 export const HOW_TO_GET_MORE = `Give a \`limit\` of up to ${count(MAX_LIMIT, 'row')} and page with \`offset\`, or use \`ldk query\`, which gives every row.`;
 
 /** Throws a UserError that names the key, if the data breaks a grain or a join that the answer relies on. */
 export async function answerQuery(trino: Trino, compiled: CompiledQuery): Promise<Answer> {
-  const { columns, totalSql, cutAt = Infinity } = compiled;
+  const { columns, rollups, totalSql, cutAt = Infinity } = compiled;
   const pages: (readonly Row[])[] = [];
   for await (const page of answerPages(trino, compiled)) pages.push(page);
   const rows = pages.flat();
   const hasMore = rows.length > cutAt;
   const cut = hasMore ? [`There are more than these ${count(cutAt, 'row')}. ${HOW_TO_GET_MORE}`] : [];
-  const answer = { columns, rows: rows.slice(0, cutAt), hasMore, warnings: [...compiled.warnings, ...cut] };
+  const answer = {
+    columns,
+    rows: rows.slice(0, cutAt),
+    hasMore,
+    rollups,
+    warnings: [...compiled.warnings, ...cut],
+  };
   if (totalSql === undefined) return answer;
   const counted = await trino.query(totalSql).catch((error: unknown) => {
     throw explained(error, compiled);

@@ -29,6 +29,8 @@ export interface CompiledQuery {
   /** The dimensions, the time dimensions that have a granularity, `compareDateRange`, and then the measures. */
   readonly columns: readonly ResultColumn[];
   readonly reads: readonly TableName[];
+  /** Those that stand in for some of these tables, as `model.rollup`. */
+  readonly rollups: readonly string[];
   /** Counts the rows that there are without a limit and an offset. Set if the query asks for its `total`. */
   readonly totalSql?: string;
   /** Set if the limit is not the user's. The SQL then asks for one row more, which shows that the answer is cut. */
@@ -76,6 +78,7 @@ export function compileQuery(
     sql: lines.join('\n'),
     columns,
     reads: [...relations.reads],
+    rollups: [...relations.rollups],
     ...(query.total && { totalSql: `SELECT count(*) FROM (\n${body}\n)` }),
     ...(query.limit === undefined && { cutAt: DEFAULT_LIMIT }),
     guards: relations.guards,

@@ -46,8 +46,7 @@ export interface SemanticModel extends Named {
   readonly policies: readonly Policy[];
   /** Set if an older ldk applied it, and left out rules that its answers depend on. */
   readonly incomplete?: boolean | undefined;
-  /** Names that it defines, and that ldk cannot answer for. */
-  readonly unsupported: readonly UnsupportedMember[];
+  readonly rollups?: readonly Rollup[] | undefined;
 }
 
 /** What the group of this name sees of a model. */
@@ -58,10 +57,24 @@ export interface Policy extends Named {
   readonly filters: readonly Filter[];
 }
 
-export interface UnsupportedMember {
-  readonly name: string;
-  readonly feature: 'rollup';
-  readonly place: Place;
+/** A model's rows, aggregated beforehand. */
+export interface Rollup extends Named {
+  /** The columns that it groups by. They keep their names. */
+  readonly dimensions: readonly string[];
+  /** A further one, which holds the start of each period in UTC. */
+  readonly time?: { readonly column: string; readonly granularity: Granularity } | undefined;
+  /** It also groups by each condition's outcome. */
+  readonly segments: readonly { readonly column: string; readonly condition: Expression }[];
+  /** An average is kept as a sum and a count, whose columns start with `column`. `type` is the aggregate's. */
+  readonly values: readonly {
+    readonly column: string;
+    readonly aggregate: Aggregate;
+    readonly type: string;
+  }[];
+  /** The measures and segments that its file lists, and that no table could hold exactly. */
+  readonly omitted: readonly string[];
+  /** In a published layer, set if it was made from the very rows that its model has. */
+  readonly table?: TableName | undefined;
 }
 
 export interface Dimension extends Named {
@@ -183,6 +196,8 @@ export interface Metric extends Named {
 }
 
 export const GRANULARITIES = ['second', 'minute', 'hour', 'day', 'week', 'month', 'quarter', 'year'] as const;
+
+export type Granularity = (typeof GRANULARITIES)[number];
 
 export const FINER_THAN_A_DAY: readonly string[] = ['second', 'minute', 'hour'];
 

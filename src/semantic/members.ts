@@ -62,6 +62,10 @@ export function withoutPolicies(layer: SemanticLayer): SemanticLayer {
   return { ...layer, models: layer.models.map((model) => ({ ...model, policies: [] })) };
 }
 
+export function withoutRollups(layer: SemanticLayer): SemanticLayer {
+  return { ...layer, models: layer.models.map((model) => ({ ...model, rollups: undefined })) };
+}
+
 export function metricsFirst(models: readonly QueryableModel[]): QueryableModel[] {
   return models.toSorted((a, b) => Number(a.kind === 'model') - Number(b.kind === 'model'));
 }

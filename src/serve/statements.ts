@@ -13,7 +13,7 @@ const KEPT_BYTES = 256 * MEBIBYTE;
 type Status = 'QUEUED' | 'IN_PROGRESS' | 'SUCCESS' | 'FAILED' | 'CANCELLED';
 
 export type Table = Pick<Result, 'columns' | 'rows'> &
-  Partial<Pick<Answer, 'total' | 'hasMore' | 'warnings'>>;
+  Partial<Pick<Answer, 'total' | 'hasMore' | 'warnings' | 'rollups'>>;
 
 /** A query that is ready to run. */
 export interface Job {

@@ -63,9 +63,11 @@ export async function answerQuery(
   if (config.remote) await requireLatestStore(trino, store);
   else await requireViewsInPlace(trino, store.read, environment);
   await use(answerPages(trino, compiled));
+  if (compiled.rollups.length > 0)
+    progress.note(`Read from the rollup ${compiled.rollups.join(' and the rollup ')}.`);
   // A key that no join relied on has not been checked. Another cluster's tables may be too large to scan twice.
-  // A scan's warning quotes a key, which a policy may hide.
-  const mayScan = !config.remote && layer.viewer === undefined;
+  // A scan's warning quotes a key, which a policy may hide, and a scan would undo what a rollup saves.
+  const mayScan = !config.remote && layer.viewer === undefined && compiled.rollups.length === 0;
   for (const model of layer.models.filter(({ table }) => compiled.reads.includes(table))) {
     const scanned = mayScan && (await warnOfBrokenKeys(workspace, layer, model, SCAN_SECONDS));
     if (!scanned) for (const warning of model.keyWarnings ?? []) progress.warn(warning);

@@ -46,6 +46,7 @@ test("an older ldk's layer is no change, and its policies keep everyone out unti
     const models = layer.models.map((model) => ({
       ...model,
       policies,
+      unsupported: [],
       measures: model.measures.map((measure) => ({ ...measure, rollingWindow: false })),
       dimensions: model.dimensions.map((dimension) => ({ ...dimension, masked: false })),
     }));

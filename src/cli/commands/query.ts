@@ -6,6 +6,7 @@ import { loadConfig } from '../../project/config/config.ts';
 import { findProjectRoot } from '../../project/files/find-root.ts';
 import { type CompiledQuery, compileQuery } from '../../semantic/compile.ts';
 import type { SemanticLayer } from '../../semantic/layer.ts';
+import { withoutRollups } from '../../semantic/members.ts';
 import { requireOwnEngine } from '../../workflows/hand-over/choose-engine.ts';
 import { answerQuery, readPublished } from '../../workflows/query.ts';
 import { layerFor } from '../../workflows/viewer.ts';
@@ -51,6 +52,7 @@ export const declaration = {
       type: 'list',
     },
     { flags: '--as <group>', help: 'show what this group of the policies sees' },
+    { flags: '--no-rollups', help: 'read the models themselves' },
     { flags: '--sql', help: 'print the SQL instead of running it' },
     { flags: '--env <env>', help: common.environmentArgument.env },
     common.rowFormat,
@@ -62,7 +64,7 @@ type Options = OptionsOf<typeof declaration>;
 
 export async function run(
   context: CommandContext,
-  { sql, as, env, gateway, format, ...flags }: Options,
+  { sql, as, rollups, env, gateway, format, ...flags }: Options,
 ): Promise<Outcome> {
   const rowFormat = chooseFormat(context, format) ?? 'table';
   const asks = flags.metrics !== undefined || flags.groupBy !== undefined;
@@ -81,7 +83,8 @@ export async function run(
     await context.write(listing(published.layer, rowFormat));
     return {};
   }
-  const layer = await layerFor(config, sql ? overViews(published, environment) : published.layer, as);
+  const applied = sql ? overViews(published, environment) : published.layer;
+  const layer = await layerFor(config, rollups ? applied : withoutRollups(applied), as);
   const compiled = compileQuery(layer, queryFromFlags(layer, flags), { now: Date.now() });
   if (sql) return { text: compiled.sql, json: { sql: compiled.sql } };
   await withWorkspace(context, config, (workspace) =>

@@ -54,12 +54,15 @@ export function momentOf(job: Job, stage: RuntimeStage, window: Interval | undef
   };
 }
 
-export function afterLoad(table: PhysicalTable, { covers, revisions: loaded }: Load): PhysicalTable {
+export function afterLoad(
+  table: PhysicalTable,
+  { covers, revisions: loaded, madeFrom }: Load,
+): PhysicalTable {
   const intervals = union([...table.intervals, ...covers]);
   const began = intervals[0] ? Math.min(intervals[0].start, table.began ?? Infinity) : table.began;
   const reached = Math.max(table.reached, intervals.at(-1)?.end ?? 0);
   const revisions = loaded ? withLoad(table.revisions ?? NO_REVISIONS, loaded, covers) : table.revisions;
-  return { ...table, intervals, began, reached, revisions, loads: (table.loads ?? 0) + 1 };
+  return { ...table, intervals, began, reached, revisions, madeFrom, loads: (table.loads ?? 0) + 1 };
 }
 
 /** The part of the release that this model's SQL can name. */

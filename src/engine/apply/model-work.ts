@@ -6,6 +6,7 @@ import { runForEach } from '../concurrency.ts';
 import { PROD } from '../names.ts';
 import { hasMacroArguments, metadataOf } from '../plan/definition.ts';
 import { definitionOf, isKeptAcrossChange, type PlannedModel, tableIn } from '../plan/plan.ts';
+import { finderOf, sourceVersion } from '../plan/rollups.ts';
 import type { PreparedPlan } from '../prepare/prepare.ts';
 import { requireWholeWindows } from '../prepare/windows/window-faults.ts';
 import type { Deployment, Load, PhysicalTable } from '../state/records.ts';
@@ -101,7 +102,7 @@ export async function loadServedTable(
   let table: PhysicalTable = { ...served, auditedWith, writtenAt: Date.now() };
   for (const [index, load] of loads.entries()) {
     onLoad(index, loads.length);
-    if (table.type === 'table') table = await loadTable(job, table, 'served', load, audits);
+    if (table.type === 'table') table = await loadTable(job, table, 'served', withSource(job, load), audits);
     else {
       // It may be defined anew, which must not pass for someone else's edit should this command die.
       table = { ...table, viewText: undefined };
@@ -163,7 +164,7 @@ async function build(
     job,
     table,
     source,
-    loads,
+    loads: loads.map((load) => withSource(job, load)),
     audits,
     onLoad: (index) => onLoad(index, loads.length),
   });
@@ -183,6 +184,12 @@ async function build(
       ? []
       : [put('builds', inputs, { table: table.name, columns: job.shape.columns })]),
   ]);
+}
+
+/** A rollup's parents are done by the time that it loads, so state then says which rows it reads. */
+function withSource({ model, release, writer: { ledger } }: Job, load: Load): Load {
+  if (!model.isRollup) return load;
+  return { ...load, madeFrom: sourceVersion(model, finderOf(release, ledger.state), ledger.state) };
 }
 
 function plannedJob(execution: Execution, { definition: { model } }: PlannedModel, plan: PreparedPlan): Job {

@@ -46,7 +46,10 @@ export function classifyChange(
     ...data,
     ...changedAspects(metadataOf(before), metadataOf(after)).filter((name) => name !== 'dependencies'),
   ];
-  const broken = parents.filter(({ impact }) => impact === 'breaking').map(({ model }) => model.key);
+  // A rollup serves only the table that it was made from.
+  const breaks = ({ impact }: ParentChange): boolean =>
+    impact === 'breaking' || (!!after.model.isRollup && impact !== 'none');
+  const broken = parents.filter(breaks).map(({ model }) => model.key);
   const edits = data.includes('query') ? 'query' : data.length > 0 ? 'table' : 'none';
   const reachOf = (): Reach => {
     if (broken.length > 0 || data.some((aspect) => !TRACED_ASPECTS.includes(aspect)))

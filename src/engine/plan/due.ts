@@ -11,6 +11,7 @@ import { fingerprint } from './definition.ts';
 import { ALL_TIME } from './intervals.ts';
 import { reservedTables } from './placement.ts';
 import { definitionOf, tableIn } from './plan.ts';
+import { withRollupLoads } from './rollups.ts';
 import { type Clock, type Scheduled, scheduleLoads } from './schedule.ts';
 
 interface DueRequest {
@@ -56,7 +57,7 @@ export function findDue(request: DueRequest): DueModel[] {
       sharing: table && shared.has(tableKey(table.name)) ? ifShared : undefined,
     } as const;
   });
-  return scheduleLoads(
+  const scheduled = scheduleLoads(
     models,
     ({ model, table, isSelected, sharing }) => {
       const { intervals = [], began, revisions, frozenUntil } = table ?? {};
@@ -66,6 +67,15 @@ export function findDue(request: DueRequest): DueModel[] {
       return { ...known, limit: ALL_TIME.end, redo, unready: request.unready?.get(model.key) };
     },
     clock,
+  );
+  return withRollupLoads(
+    scheduled,
+    ({ deployment, sharing }) => ({
+      definition: definitionOf(deployment, state),
+      table: deployment.table,
+      mayLoad: sharing !== 'leave',
+    }),
+    state,
   );
 }
 

@@ -19,6 +19,7 @@ import { bindingOf, inputsOf, type Parent, versionOf } from './identity.ts';
 import { ALL_TIME, subtract } from './intervals.ts';
 import { type Placement, type PlacementContext, placeModel, reservedTables, tablesOf } from './placement.ts';
 import { findRenames, type Renames, renamedTables, underNewNames } from './renames.ts';
+import { withRollupLoads } from './rollups.ts';
 import { type Clock, type LoadTarget, type Scheduled, scheduleLoads } from './schedule.ts';
 
 export interface PlanRequest extends Omit<PlacementContext, 'baseline' | 'served'> {
@@ -68,13 +69,22 @@ export function planRelease(asked: PlanRequest): Plan {
   const request = { ...asked, state };
   const placed = placeAll({ ...request, baseline, served: new Set(tablesOf(baseline)) }, request, renames);
   const offLimits = reservedTables(state, environment);
-  const models = scheduleLoads(
+  const scheduled = scheduleLoads(
     placed,
     (each) => ({
       ...loadTarget(each, request, offLimits),
       unready: request.unready?.get(each.definition.model.key),
     }),
     request.clock,
+  );
+  const models = withRollupLoads(
+    scheduled,
+    ({ definition, placement: { table } }) => ({
+      definition,
+      table,
+      mayLoad: !!table && !offLimits.has(tableKey(table)),
+    }),
+    state,
   );
   const rebuilt = models.flatMap(({ needsRebuild, definition }) =>
     needsRebuild ? definition.model.key : [],

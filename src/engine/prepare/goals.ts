@@ -22,6 +22,7 @@ import type { Writer } from '../writer.ts';
 import type { CheckedProject } from './checked-project.ts';
 import { appliedLayer, baselineLayer, selectedLayer } from './layer-plan.ts';
 import type { Goal } from './prepare.ts';
+import { rollupModels } from './rollup-models.ts';
 
 export interface Destination {
   readonly environment: string;
@@ -35,17 +36,38 @@ export interface RestatementGoal extends Goal, Omit<Restatement, 'restate'> {
 
 /** The project's files. With selectors, every other model stays as it was applied, as do the keys and files in `held`. */
 export function goalFromFiles(
-  { ledger: { state }, config, owner }: Writer,
-  { project: { models }, drafts }: CheckedProject,
+  writer: Writer,
+  checked: CheckedProject,
   selectors: readonly string[],
   destination: Destination,
   held: ReadonlySet<string> = new Set(),
 ): Goal {
+  const { ledger, config, owner } = writer;
+  const { environment } = destination;
+  const goal = writtenGoal(writer, checked, selectors, destination, held);
+  const rollups = rollupModels(goal.definitions, goal.semantic.drafts, () => ({
+    drafts: baselineLayer(ledger.state, environment).drafts,
+    definitions: appliedDefinitions(baselineOf(ledger.state, environment)?.release ?? {}, ledger.state),
+  })).filter(({ key }) => !held.has(key));
+  return {
+    ...goal,
+    definitions: [...goal.definitions, ...defineModels(rollups, config, ledger.state, environment, owner)],
+  };
+}
+
+/** Without the models of rollups. */
+function writtenGoal(
+  { ledger: { state }, config, owner }: Writer,
+  { project: { models }, drafts }: CheckedProject,
+  selectors: readonly string[],
+  destination: Destination,
+  held: ReadonlySet<string>,
+): Goal & Required<Pick<Goal, 'semantic'>> {
   refuseDeletedFixtures(models, config, state);
   const local = defineModels(models, config, state, destination.environment, owner);
   if (selectors.length + held.size === 0) return { ...destination, definitions: local, semantic: { drafts } };
   const baseline = baselineOf(state, destination.environment);
-  const applied = appliedDefinitions(baseline?.release ?? {}, state);
+  const applied = writtenDefinitions(baseline?.release ?? {}, state);
   const known = new Map([...applied, ...local].map(({ model }) => [model.key, model]));
   const selected =
     selectors.length > 0 ? selectModels([...known.values()], selectors, config) : [...known.keys()];
@@ -137,6 +159,11 @@ export function appliedDefinitions(release: Release, state: State): Definition[]
   return Object.values(release).map((deployment) => definitionOf(deployment, state));
 }
 
+/** Those that model files stand behind. */
+function writtenDefinitions(release: Release, state: State): Definition[] {
+  return appliedDefinitions(release, state).filter(({ model }) => !model.isRollup);
+}
+
 /** The project's `defaultEnvironment` only words the advice, which `withRecordedWriter` also does for its commands. */
 export function requireEnvironment(
   { environments }: State,
@@ -159,7 +186,7 @@ export function unappliedModels(
   local: readonly Model[],
   environment: string,
 ): string[] {
-  const before = fingerprints(appliedDefinitions(requireEnvironment(state, environment).release, state));
+  const before = fingerprints(writtenDefinitions(requireEnvironment(state, environment).release, state));
   const after = fingerprints(defineModels(local, config, state, environment));
   return [...new Set([...after.keys(), ...before.keys()])].filter(
     (key) => before.get(key) !== after.get(key),

@@ -12,6 +12,7 @@ import { upgradedLayer } from '../state/older-layers.ts';
 import type { AppliedLayer } from '../state/records.ts';
 import type { State } from '../state/state-store.ts';
 import type { Workspace } from '../workspace.ts';
+import { unbuiltRollups } from './rollup-models.ts';
 
 const NO_LAYER: AppliedLayer = { drafts: NO_DRAFTS, layer: EMPTY_LAYER };
 
@@ -100,7 +101,12 @@ async function checkedLayer(
   const layer = await progress.step('Check the semantic layer', async () =>
     analyseLayer(trino, buildLayer(drafts, wrapped), wrapped),
   );
-  for (const { place, message, fix } of [...structureWarnings(layer, config), ...wholeNumberDivisions(layer)])
+  const warnings = [
+    ...structureWarnings(layer, config),
+    ...wholeNumberDivisions(layer),
+    ...unbuiltRollups(layer, definitions),
+  ];
+  for (const { place, message, fix } of warnings)
     progress.warn(`${place ? `${formatPlace(place)}: ` : ''}${message} ${fix}`);
   return { id, applied: { drafts, layer } };
 }

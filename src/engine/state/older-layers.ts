@@ -5,6 +5,7 @@ interface OlderModel {
   readonly dimensions: readonly { readonly masked?: boolean }[];
   readonly measures: readonly { readonly rollingWindow?: boolean }[];
   readonly policies: readonly unknown[];
+  readonly unsupported?: unknown;
 }
 
 /** A stored layer in today's shape. A plan of the same files then finds no change, unless they use such a feature. */
@@ -16,11 +17,12 @@ export function upgradedLayer({ drafts, layer }: AppliedLayer): AppliedLayer {
 }
 
 function upgraded<T extends object>(stored: T): T {
-  const { dimensions, measures, policies } = stored as OlderModel;
+  const { unsupported: _, ...model } = stored as OlderModel;
+  const { dimensions, measures, policies } = model;
   const lacksRules =
     policies.some((each) => typeof each === 'string') || measures.some((each) => each.rollingWindow);
   return {
-    ...stored,
+    ...(model as T),
     dimensions: dimensions.map(({ masked: _, ...dimension }) => dimension),
     measures: measures.map(({ rollingWindow: _, ...measure }) => measure),
     ...(lacksRules && { policies: [], incomplete: true }),

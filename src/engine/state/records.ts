@@ -156,6 +156,8 @@ export interface PhysicalTable {
   readonly viewText?: string | undefined;
   /** When it was last built or loaded, which tells it from an earlier table of the same name. 0.1.0 did not set it. */
   readonly writtenAt?: number | undefined;
+  /** For a rollup, the `sourceVersion` of the rows that it was made from. */
+  readonly madeFrom?: string | undefined;
   /** What was found of its semantic keys, by `keysDigest` and the version of its rows. */
   readonly keyScans?: readonly KeyScan[] | undefined;
   /** The `audits` aspect that its rows last passed. */
@@ -193,6 +195,8 @@ export interface Load {
   readonly window?: Interval | undefined;
   /** What counts as loaded afterwards. */
   readonly covers: readonly Interval[];
+  /** The table's `madeFrom` afterwards. */
+  readonly madeFrom?: string | undefined;
   /** What the table has for that time afterwards. */
   readonly revisions?: Revisions | undefined;
 }

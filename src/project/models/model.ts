@@ -47,6 +47,8 @@ export interface Model {
   readonly stamp?: string;
   readonly ignoredRules: readonly string[];
   readonly grants?: Grants | undefined;
+  /** Set if ldk wrote it for a semantic model, and no model file has it. */
+  readonly isRollup?: boolean | undefined;
 }
 
 export interface Grants {

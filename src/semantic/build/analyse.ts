@@ -37,7 +37,12 @@ export async function analyseLayer(
       ...each,
       type: columns[index]?.type ?? each.type,
     }));
-    return { ...model, measures };
+    const types = new Map(columns.map(({ name, type }) => [name, type]));
+    const rollups = model.rollups?.map((rollup) => ({
+      ...rollup,
+      values: rollup.values.map((each) => ({ ...each, type: types.get(each.column) ?? each.type })),
+    }));
+    return { ...model, measures, rollups };
   };
   const models: SemanticModel[] = [];
   while (models.length < layer.models.length) {
@@ -76,6 +81,11 @@ function probe(model: SemanticModel, layer: SemanticLayer, wrapped: WrappedModel
     return joinSql([at(place, '('), ...parts, at(place, ')')]);
   };
   const values = model.measures.map((measure, index) => sql`${measureSql(measure)} AS m${String(index)}`);
+  const stored = (model.rollups ?? []).flatMap((rollup) =>
+    rollup.values.map(
+      (each) => `${printAggregate(each.aggregate, column)} AS ${quoteIdentifier(each.column)}`,
+    ),
+  );
   const conditions = [...model.segments, ...model.joins].map(({ condition, place }) =>
     at(place, `(${printExpression(condition, column)})`),
   );
@@ -83,7 +93,7 @@ function probe(model: SemanticModel, layer: SemanticLayer, wrapped: WrappedModel
     mask ? at(place, `${maskSql(printExpression(mask, column), type)} IS NULL`) : [],
   );
   const where = joinSql(['true', ...conditions, ...masks], '\nAND ');
-  return sql`SELECT ${joinSql(values, ',\n')}\nFROM ${relation()}\nWHERE ${where}`;
+  return sql`SELECT ${joinSql([...values, ...new Set(stored)], ',\n')}\nFROM ${relation()}\nWHERE ${where}`;
 }
 
 /** A relation that has each column that `column` was asked to name. */

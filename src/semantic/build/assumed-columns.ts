@@ -1,5 +1,6 @@
 import type { Column } from '../../core/sql/names.ts';
 import type { Model } from '../../project/models/model.ts';
+import { leavesOf } from '../compile/filters.ts';
 import { UNTYPED } from '../layer.ts';
 import type { Drafts, ModelDraft } from '../read/draft.ts';
 
@@ -37,6 +38,13 @@ export function assumedColumns(drafts: Drafts, models: readonly Model[]): (key: 
   };
 }
 
-function listed({ dimensions, everyColumnBut = [] }: ModelDraft): string[] {
-  return [...dimensions, ...everyColumnBut].map(({ name }) => name);
+function listed({ dimensions, everyColumnBut = [], policies, rollups = [] }: ModelDraft): string[] {
+  const rolledUp = rollups
+    .filter(({ joined }) => joined.length === 0)
+    .flatMap(({ dimensions: keys, time }) => (time ? [...keys, time] : keys));
+  return [
+    ...[...dimensions, ...everyColumnBut].map(({ name }) => name),
+    ...rolledUp.map(({ name }) => name.slice(name.indexOf('.') + 1)),
+    ...policies.flatMap(({ filters }) => filters.flatMap(leavesOf)).map(({ member }) => member),
+  ];
 }

@@ -11,6 +11,7 @@ import { checkReach, checkReferences, refuseNestedWindows } from './measure-chec
 import { buildMetric } from './metric.ts';
 import { buildModel } from './model.ts';
 import { checkProxies, withProxyColumns } from './proxies.ts';
+import { buildRollups } from './rollup.ts';
 import { refuseRepeats, type Source, type WrappedModel } from './scope.ts';
 
 /** By model key. */
@@ -72,5 +73,9 @@ export function buildLayer(drafts: Drafts, wrapped: WrappedModels): SemanticLaye
     refuseNestedWindows(measure, built.lookUp);
   }
   checkProxies({ models, metrics: [] }, built.graph);
-  return { models, metrics: drafts.metrics.map((draft) => buildMetric(draft, built)) };
+  const withRollups = models.map((model) => ({
+    ...model,
+    rollups: buildRollups(model, { models, metrics: [] }, drafts),
+  }));
+  return { models: withRollups, metrics: drafts.metrics.map((draft) => buildMetric(draft, built)) };
 }

@@ -33,7 +33,7 @@ const FUNCTIONS: Partial<Record<MeasureKind, string>> = {
 /** Its measures are `UNTYPED`. */
 export function buildModel(scope: Scope): SemanticModel {
   const { draft, wrapped } = scope;
-  const { name, meta, place, incomplete, unsupported } = draft;
+  const { name, meta, place, incomplete } = draft;
   const grain = wrapped.grain.map((column) => grainColumn(column, scope));
   refuseRepeats(`In ${name}, the name`, [...draft.dimensions, ...draft.measures, ...draft.segments]);
   refuseRepeats(`In ${name}, the join to`, draft.joins);
@@ -52,7 +52,6 @@ export function buildModel(scope: Scope): SemanticModel {
     segments: draft.segments.map((each) => buildSegment(each, scope)),
     joins: draft.joins.map((each) => buildJoin(each, scope)),
     incomplete,
-    unsupported,
   };
   return { ...model, policies: draft.policies.map((each) => buildPolicy(each, model)) };
 }

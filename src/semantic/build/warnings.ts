@@ -12,6 +12,7 @@ export function structureWarnings(layer: SemanticLayer, config: Config): Fault[]
   return layer.models.flatMap((model) => [
     ...unlistedColumns(model, layer),
     ...circles(model, layer, allowsBothWays),
+    ...omittedFromRollups(model),
   ]);
 }
 
@@ -68,4 +69,18 @@ function circles({ name, joins }: SemanticModel, layer: SemanticLayer, allowsBot
       ? []
       : [warn(`${name} and ${target} each declare a join to the other, which Vulcan refuses.`, place, fix)];
   });
+}
+
+function omittedFromRollups({ rollups = [] }: SemanticModel): Fault[] {
+  const fix =
+    'It holds sums, counts, averages, minimums and maximums of its own model, with no window or clock.';
+  return rollups
+    .filter(({ omitted }) => omitted.length > 0)
+    .map(({ name, omitted, place }) =>
+      warn(
+        `The rollup ${name} cannot hold ${omitted.join(', ')} exactly, so such queries read the model.`,
+        place,
+        fix,
+      ),
+    );
 }

@@ -1,15 +1,29 @@
 import { UserError } from '../../core/errors.ts';
 import { columnsIn, printExpression, printFilters, qualified } from '../formulas.ts';
-import type { ColumnReference, Dimension, Metric, Segment, SemanticLayer } from '../layer.ts';
+import {
+  type ColumnReference,
+  type Dimension,
+  findNamed,
+  isTimeType,
+  type Metric,
+  type Segment,
+  type SemanticLayer,
+} from '../layer.ts';
 import type { Filter, MemberFilter } from '../query.ts';
+import { type Bounds, cutsNoPeriod, filterBounds, narrowest } from './bounds.ts';
 import { combine, condition, requireTime } from './conditions.ts';
 import { type Found, lookUp } from './lookup.ts';
 import type { Clock } from './moments.ts';
-import { bucket, inZone, type Typed } from './times.ts';
+import { bucket, divides, inZone, type Typed } from './times.ts';
 
 /** SQL over one row of each model whose columns it reads. */
 export interface RowSql extends Typed {
-  readonly columns: readonly ColumnReference[];
+  readonly columns: readonly ColumnUse[];
+}
+
+export interface ColumnUse extends ColumnReference {
+  /** Of a time: whether the SQL gives the same for the start of its period in UTC, so that a rollup will do. */
+  readonly survives?: (granularity: string) => boolean;
 }
 
 /** Where a query's names are read. `metric` is that of the measures that the rows are for. */
@@ -59,7 +73,7 @@ export function printFilter(filter: Filter, leaf: (each: MemberFilter) => string
 }
 
 export function rowFilter(filter: Filter, view: View): RowSql {
-  const columns: ColumnReference[] = [];
+  const columns: ColumnUse[] = [];
   const sql = printFilter(filter, (leaf) => {
     const tested = rowTest(leaf, view);
     columns.push(...tested.columns);
@@ -68,7 +82,7 @@ export function rowFilter(filter: Filter, view: View): RowSql {
   return { sql, type: 'boolean', columns };
 }
 
-export function segmentSql({ condition: written }: Segment): RowSql {
+export function segmentSql({ condition: written }: Pick<Segment, 'condition'>): RowSql {
   return { sql: `(${printExpression(written)})`, type: 'boolean', columns: columnsIn(written) };
 }
 
@@ -78,10 +92,30 @@ export function dimensionSql(found: Found<'dimension'>, view: View): RowSql {
   const { zone } = view.clock;
   if (found.granularity === undefined) return { ...column, ...inZone(column, zone) };
   requireTime(column, found.name);
+  const { member } = seenFrom(found, view);
+  const custom = findNamed(member.granularities, found.granularity);
+  const unit = custom
+    ? custom.shiftSeconds === 0
+      ? custom.unit
+      : 'second'
+    : found.granularity.toLowerCase();
   return {
-    ...column,
-    ...bucket(column, seenFrom(found, view).member, found.granularity, zone),
+    ...surviving(column, zone, (granularity) => divides(granularity, unit)),
+    ...bucket(column, member, found.granularity, zone),
   };
+}
+
+/** `column`, for SQL that tests only whether it is within the bounds. */
+export function withinBounds(column: RowSql, bounds: Bounds | undefined, zone: string): RowSql {
+  if (!bounds) return column;
+  return surviving(column, zone, (granularity) => cutsNoPeriod(narrowest([bounds], column), granularity));
+}
+
+/** Periods in another zone are not those of UTC, and a computed time may have been moved. */
+function surviving(time: RowSql, zone: string, survives: NonNullable<ColumnUse['survives']>): RowSql {
+  const [only] = time.columns;
+  const isPlain = only && time.sql === qualified(only) && (zone === 'UTC' || time.type === 'date');
+  return isPlain ? { ...time, columns: [{ ...only, survives }] } : time;
 }
 
 /** A dimension as its table holds it. */
@@ -123,7 +157,9 @@ function rowTest(filter: MemberFilter, view: View): RowSql {
     return { ...start, sql: condition({ ...start, isWallClock: true }, filter, view.clock) };
   }
   const value = found.role === 'segment' ? segmentSql(found.member) : columnSql(found, view);
-  return { ...value, sql: condition(value, filter, view.clock) };
+  const sql = condition(value, filter, view.clock);
+  const bounds = isTimeType(value.type) ? filterBounds(filter, view.clock) : undefined;
+  return { ...withinBounds(value, bounds, view.clock.zone), sql };
 }
 
 /** The rows that a measure's own filters let through. */

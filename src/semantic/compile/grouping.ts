@@ -61,18 +61,30 @@ function groupPart(part: Part, relations: Relations, ungrouped: boolean, lastJoi
   const grain = relations.grainOf(home);
   if (dedupes) return onceEach(part, { from, keys }, grain, ungrouped);
   const hiddenKeys = byRow ? grain.map(qualified) : ungrouped ? undefined : [];
-  return { from, keys, hiddenKeys, value: ({ aggregate }) => printAggregate(aggregate) };
+  return {
+    from,
+    keys,
+    hiddenKeys,
+    value: ({ aggregate }) => part.rolledUp?.value(aggregate) ?? printAggregate(aggregate),
+  };
 }
 
 function joinedRows(
-  { home, steps, conditions, columns }: Pick<Part, 'home' | 'steps' | 'conditions' | 'columns'>,
+  {
+    home,
+    steps,
+    conditions,
+    columns,
+    rolledUp,
+  }: Pick<Part, 'home' | 'steps' | 'conditions' | 'columns' | 'rolledUp'>,
   relations: Relations,
   byGrain: boolean,
   lastJoin?: string,
 ): string[] {
   const aliased = (relation: string, name: string): string =>
     `${relations.withProxies(relation, name, columns)} AS ${identifier(name)}`;
-  const root = `FROM ${aliased(byGrain ? relations.byGrain(home) : relations.table(home), home.name)}`;
+  const rows = (): string => (byGrain ? relations.byGrain(home) : relations.table(home));
+  const root = `FROM ${aliased(rolledUp ? relations.rollup(home, rolledUp.rollup) : rows(), home.name)}`;
   const joins = steps.map((step) => ({ ...step, ...relations.reachedBy(step) }));
   const tests = [...conditions.map(({ sql }) => sql), ...joins.flatMap(({ check }) => check ?? [])];
   return [

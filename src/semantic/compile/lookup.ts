@@ -11,7 +11,6 @@ import {
 } from '../layer.ts';
 import { follow, listModels, type Role } from '../members.ts';
 import { timeless } from '../metric-query.ts';
-import { refuseUnsupportedName } from './refusals.ts';
 
 interface Members {
   readonly dimension: Dimension;
@@ -65,7 +64,6 @@ export function lookUpModel(layer: SemanticLayer, written: string): SemanticMode
 }
 
 function inModel(model: SemanticModel, name: string): Found | undefined {
-  refuseUnsupportedName(model, name);
   for (const role of ['dimension', 'measure', 'segment'] as const) {
     const member = findNamed<Members[Role]>(model[`${role}s`], name);
     if (member) return { role, name: `${model.name}.${member.name}`, model, member } as Found;

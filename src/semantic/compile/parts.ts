@@ -4,6 +4,7 @@ import { fansOut, type JoinGraph, type Path } from '../join-paths.ts';
 import type { Aggregate, ColumnReference, Metric, SemanticModel } from '../layer.ts';
 import { measureLookup, modelNamed } from '../members.ts';
 import { type Question, type RowQuestion, rowQuestion } from './question.ts';
+import { type RolledUp, withRollup } from './rollups.ts';
 import { type Series, windowedRows } from './windows.ts';
 
 /** Each is a scan of its own, and Trino limits the stages of a query. */
@@ -27,6 +28,7 @@ export interface Part extends RowQuestion {
   readonly metric: Metric | undefined;
   /** Set if its values have a rolling window, and the question has periods. */
   readonly series?: Series | undefined;
+  readonly rolledUp?: RolledUp | undefined;
 }
 
 interface Share {
@@ -71,7 +73,7 @@ export function planParts(question: Question, graph: JoinGraph): Part[] {
         share.home,
         columns.map(({ model }) => model),
       );
-      return {
+      const part = {
         ...rows,
         home: modelNamed(layer, share.home),
         steps,
@@ -80,6 +82,7 @@ export function planParts(question: Question, graph: JoinGraph): Part[] {
         columns,
         metric: share.metric,
       };
+      return withRollup(part, question);
     }),
   );
 }

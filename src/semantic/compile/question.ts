@@ -2,6 +2,7 @@ import { UserError } from '../../core/errors.ts';
 import type { Metric, SemanticLayer } from '../layer.ts';
 import { follow } from '../members.ts';
 import type { Filter, SemanticQuery } from '../query.ts';
+import { periodBounds } from './bounds.ts';
 import { requireTime } from './conditions.ts';
 import {
   columnSql,
@@ -12,6 +13,7 @@ import {
   segmentSql,
   splitFilters,
   type View,
+  withinBounds,
 } from './filters.ts';
 import { type Found, lookUp } from './lookup.ts';
 import { type Clock, clockIn, type Period, readPeriod } from './moments.ts';
@@ -112,7 +114,10 @@ export function rowQuestion(question: Question, metric: Metric | undefined, comp
   ]);
   const ranges = [...question.ranges, ...(compared ? [compared] : [])].map(({ dimension, period }) => {
     const column = columnSql(dimension, view);
-    return { ...column, sql: withinPeriod(column, period, clock.zone) };
+    return {
+      ...withinBounds(column, periodBounds(period), clock.zone),
+      sql: withinPeriod(column, period, clock.zone),
+    };
   });
   return {
     keys: question.dimensions.map((found) => dimensionSql(found, view)),

@@ -3,8 +3,16 @@ import type { TableName } from '../../core/sql/names.ts';
 import { quoteString } from '../../core/sql/quote.ts';
 import { identifier, qualified } from '../formulas.ts';
 import type { Step } from '../join-paths.ts';
-import type { ColumnReference, Join, MeasureReference, SemanticLayer, SemanticModel } from '../layer.ts';
+import type {
+  ColumnReference,
+  Join,
+  MeasureReference,
+  Rollup,
+  SemanticLayer,
+  SemanticModel,
+} from '../layer.ts';
 import { modelNamed } from '../members.ts';
+import { restoredColumns } from '../rollup-table.ts';
 import { joinCondition, restrictedRows, restrictionOf, trueKey } from './policies.ts';
 import { TOO_MANY_PERIODS } from './windows.ts';
 
@@ -24,7 +32,10 @@ export type ProxyQuery = (relations: Relations, model: SemanticModel, measure: M
 /** The tables of one query. A check is part of the query itself, so it sees the very rows that the answer does. */
 export class Relations {
   readonly guards: Guard[] = [];
+  /** The models' tables, also where a rollup stands in for one. */
   readonly reads = new Set<TableName>();
+  /** As `model.rollup`. */
+  readonly rollups = new Set<string>();
   readonly #layer: SemanticLayer;
   readonly #now: number;
   readonly #proxyQuery: ProxyQuery;
@@ -47,6 +58,13 @@ export class Relations {
       model,
       restrictedRows(this.#layer, model, policy, { table, now: this.#now }),
     );
+  }
+
+  rollup(model: SemanticModel, rollup: Rollup): string {
+    this.reads.add(model.table);
+    this.rollups.add(`${model.name}.${rollup.name}`);
+    const items = restoredColumns(model, rollup).join(', ');
+    return this.named('rollup', model, `  SELECT ${items} FROM ${printTable(rollup.table as TableName)}`);
   }
 
   /** A relation of the named model, with those of its proxy dimensions that are among `columns`. */

@@ -1,18 +1,11 @@
 import { UserError } from '../../core/errors.ts';
-import { DAY_MS } from '../../core/time.ts';
 import { isTimeType, type Metric } from '../layer.ts';
 import type { Filter, MemberFilter } from '../query.ts';
+import { type Bounds, filterBounds, narrowest, periodBounds } from './bounds.ts';
 import { columnSql, leavesOf, type RowSql, type View } from './filters.ts';
 import { type Found, lookUp } from './lookup.ts';
-import { type Clock, momentAt, type Period, readDay, readMoment, readPeriod } from './moments.ts';
 import { type Question, type Range, viewOf } from './question.ts';
 import { divides } from './times.ts';
-
-/** Wall-clock times, as in a `Moment`. The first is included, and the second is not. */
-export interface Bounds {
-  readonly from?: string | undefined;
-  readonly until?: string | undefined;
-}
 
 /** The time that a question's rolling windows move along. What it says of that time chooses periods, and no rows. */
 export interface Timeline extends Bounds {
@@ -118,64 +111,4 @@ function filteredTime(
 function testsPeriods({ granularity }: Found, { type }: RowSql, shown: string | undefined): boolean {
   const unit = granularity?.toLowerCase() ?? (type === 'date' ? 'day' : undefined);
   return shown !== undefined && unit !== undefined && (unit === shown || divides(shown, unit));
-}
-
-/** None, if what passes is not one stretch of time. */
-function filterBounds({ operator, values = [] }: MemberFilter, clock: Clock): Bounds | undefined {
-  if (operator === 'set') return {};
-  const [first, last] = values;
-  if (typeof first !== 'string' || last === null) return undefined;
-  const moment = (): string => readMoment(first, clock).text;
-  const period = (): Bounds => periodBounds(readPeriod(last === undefined ? first : [first, last], clock));
-  switch (operator) {
-    case 'equals':
-    case 'in':
-      return last === undefined ? { from: moment(), until: justAfter(moment()) } : undefined;
-    case 'gte':
-      return { from: moment() };
-    case 'gt':
-      return { from: justAfter(moment()) };
-    case 'lt':
-      return { until: moment() };
-    case 'lte':
-      return { until: justAfter(moment()) };
-    case 'inDateRange':
-      return period();
-    case 'onTheDate':
-      return periodBounds(readDay(first, clock));
-    case 'afterOrOnDate':
-      return { from: period().from };
-    case 'afterDate':
-      return { from: period().until };
-    case 'beforeDate':
-      return { until: period().from };
-    case 'beforeOrOnDate':
-      return { until: period().until };
-    default:
-      return undefined;
-  }
-}
-
-function periodBounds({ start, end, includesEnd }: Period): Bounds {
-  return { from: start.text, until: includesEnd ? justAfter(end.text) : end.text };
-}
-
-/** Trino's times have at most twelve digits of a second. */
-function justAfter(text: string): string {
-  const [whole, fraction = ''] = text.split('.');
-  return `${whole}.${fraction.padEnd(11, '0').slice(0, 11)}1`;
-}
-
-/** A date passes or fails as its midnight does, so its bounds move up to whole days. */
-function narrowest(all: readonly Bounds[], { type }: RowSql): Bounds {
-  const sorted = (side: keyof Bounds): string[] =>
-    all
-      .flatMap((bounds) => bounds[side] ?? [])
-      .map((text) =>
-        type === 'date' && !text.endsWith(' 00:00:00')
-          ? momentAt(Date.parse(text.slice(0, 10)) + DAY_MS).text
-          : text,
-      )
-      .sort();
-  return { from: sorted('from').at(-1), until: sorted('until')[0] };
 }

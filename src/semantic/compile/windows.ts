@@ -8,11 +8,12 @@ import {
   type RollingWindow,
 } from '../layer.ts';
 import { MAX_LIMIT } from '../query.ts';
+import type { Bounds } from './bounds.ts';
 import { condition } from './conditions.ts';
 import { columnSql, printFilter, type RowSql, type View } from './filters.ts';
 import { type Found, lookUp } from './lookup.ts';
 import { type Question, type Range, type RowQuestion, rowQuestion, viewOf } from './question.ts';
-import { type Bounds, refusal, type Timeline, timelineOf } from './timeline.ts';
+import { refusal, type Timeline, timelineOf } from './timeline.ts';
 import { asTimestamp, bucket, wallClock } from './times.ts';
 
 // Windows are measured on the clock of the query's zone, as periods are. Rows are first put into slices of time

@@ -2,12 +2,12 @@ import type { Place } from '../../core/errors.ts';
 import type { SqlTemplate } from '../../core/sql/fragment.ts';
 import type {
   CustomGranularity,
+  Granularity,
   Join,
   MeasureKind,
   Meta,
   Named,
   RollingWindow,
-  UnsupportedMember,
 } from '../layer.ts';
 import type { Filter } from '../query.ts';
 
@@ -36,7 +36,7 @@ export interface ModelDraft extends Named {
   readonly joins: readonly JoinDraft[];
   readonly policies: readonly PolicyDraft[];
   readonly incomplete?: boolean | undefined;
-  readonly unsupported: readonly UnsupportedMember[];
+  readonly rollups?: readonly RollupDraft[] | undefined;
 }
 
 export interface DimensionDraft extends Named {
@@ -68,6 +68,16 @@ export interface JoinDraft extends Named {
 export interface PolicyDraft extends Named {
   readonly masked: readonly Mention[];
   readonly filters: readonly Filter[];
+}
+
+export interface RollupDraft extends Named {
+  readonly measures: readonly Mention[];
+  readonly dimensions: readonly Mention[];
+  readonly segments: readonly Mention[];
+  readonly time?: Mention | undefined;
+  readonly granularity?: Granularity | undefined;
+  /** The two rollups that it joins, if it has no table of its own. */
+  readonly joined: readonly Mention[];
 }
 
 export interface MetricDraft extends Named {

@@ -3,7 +3,7 @@ import { tableKey } from '../../core/sql/names.ts';
 import { parseTableName } from '../../project/models/table-name.ts';
 import type { Yaml } from '../../project/yaml/file.ts';
 import { anyValue, isMapping, section, text } from '../../project/yaml/schema.ts';
-import { findNamed, type UnsupportedMember } from '../layer.ts';
+import { findNamed } from '../layer.ts';
 import type { DimensionDraft, ModelDraft, SegmentDraft } from './draft.ts';
 import {
   checkedName,
@@ -20,6 +20,7 @@ import { readGranularity } from './granularity.ts';
 import { readJoin } from './join.ts';
 import { BEHAVIOR_KEYS, behaviorOf, readMeasure } from './measure.ts';
 import { readPolicy } from './policy.ts';
+import { readRollup } from './rollup.ts';
 
 const sharedKeys = {
   ...metaKeys,
@@ -68,15 +69,14 @@ export function readOlderModel(written: string, yaml: Yaml, catalog: string): Mo
 }
 
 function readMembers(model: string, yaml: Yaml): Omit<ModelDraft, 'name' | 'meta' | 'place' | 'dependsOn'> {
-  const unsupported = (list: Yaml, feature: UnsupportedMember['feature']): UnsupportedMember[] =>
-    namedItems(list).map(([written, { place }]) => ({ name: written, feature, place }));
+  const rollups = namedItems(yaml.at('rollups')).map(([written, item]) => readRollup(written, item));
   return {
     ...readDimensions(yaml.at('dimensions')),
     measures: namedItems(yaml.at('measures')).map(([written, item]) => readMeasure(written, item)),
     segments: namedItems(yaml.at('segments')).map(([written, item]) => readSegment(written, item)),
     joins: namedItems(yaml.at('joins')).map(([target, item]) => readJoin(model, target, item)),
     policies: itemsOf(yaml.at('policies')).map(readPolicy),
-    unsupported: [...unsupported(yaml.at('rollups'), 'rollup')],
+    rollups: rollups.length > 0 ? rollups : undefined,
   };
 }
 

@@ -56,7 +56,8 @@ async function answer(c: Context, service: Service): Promise<Response> {
   });
   if (!resolver.unfinished) {
     const { hasMore, warnings } = resolver;
-    const extensions = warnings.length > 0 ? { hasMore, warnings } : undefined;
+    const rollups = resolver.rollups.size > 0 ? [...resolver.rollups] : undefined;
+    const extensions = warnings.length > 0 || rollups ? { hasMore, warnings, rollups } : undefined;
     return sendJson(c, { ...explained(result, service), extensions }, result.data ? 200 : 400);
   }
   const { id, status } = resolver.unfinished;

@@ -16,6 +16,7 @@ export class RootResolver implements Resolver {
   hasMore = false;
   /** Each starts with the name of its root field. */
   readonly warnings: string[] = [];
+  readonly rollups = new Set<string>();
   readonly #service: Service;
   readonly #current: Current;
   readonly #catalogue: Catalogue;
@@ -45,7 +46,8 @@ export class RootResolver implements Resolver {
     const { statement } = statements.submit(semanticJob(this.#current, query), backend.askedAs);
     await statement.wait(this.#service.maxWaitMs);
     if (statement.table) {
-      const { hasMore = false, warnings = [] } = statement.table;
+      const { hasMore = false, warnings = [], rollups = [] } = statement.table;
+      for (const rollup of rollups) this.rollups.add(rollup);
       this.hasMore ||= hasMore;
       this.warnings.push(...warnings.map((warning) => `${info.path.key}: ${warning}`));
       return this.#cellsOf(statement.table, shown);

@@ -71,13 +71,14 @@ export const data = defineTool({
       // One more than is wanted tells whether there is another page.
       limit: limit + 1,
     });
-    const { columns, rows, warnings } = await backend.ask(query, signal);
+    const { columns, rows, warnings, rollups } = await backend.ask(query, signal);
     const { items, nextOffset } = pageFrom(rows, { limit, offset: rest.offset });
     return {
       columns: columns.map(({ name, type }) => ({ name, type })),
       rows: items,
       nextOffset,
       ...(warnings.length > 0 && { warnings }),
+      ...(rollups.length > 0 && { rollups }),
     };
   },
 });

@@ -75,6 +75,7 @@ export async function sendResult(c: Context, whole: Table, links: Links, view: V
     total: whole.total,
     has_more: whole.hasMore ?? false,
     warnings: whole.warnings ?? [],
+    rollups: whole.rollups?.length ? whole.rollups : undefined,
     _links: { self: links.result, statement: links.self },
   };
   return format === 'json' ? sendJson(c, body) : c.body(await yamlOf(body), 200, headers);
@@ -108,7 +109,7 @@ function acceptedFormat(c: Context): Format {
 
 /** A file has no place to say that rows are missing, so it is refused. Other warnings go into a header. */
 export function fileOf(c: Context, whole: Table, view: View): Table {
-  const { rows, hasMore, warnings = [] } = whole;
+  const { rows, hasMore, warnings = [], rollups = [] } = whole;
   const { offset = 0, limit = Infinity } = view;
   if (hasMore && offset + limit > rows.length) {
     const message = `The answer has more than ${count(rows.length, 'row')}, so this file would be incomplete.`;
@@ -116,6 +117,7 @@ export function fileOf(c: Context, whole: Table, view: View): Table {
   }
   for (const warning of warnings)
     c.header('Ldk-Warning', warning.replace(/[^ -~]+/gu, encodeURIComponent), { append: true });
+  if (rollups.length > 0) c.header('Ldk-Rollups', rollups.join(', '));
   return partOf(whole, view);
 }
 

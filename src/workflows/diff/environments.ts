@@ -72,7 +72,9 @@ export async function diffEnvironments(
   const names = comparedEnvironments({ state, config }, request);
   const published = bothSides((side) => publishedOf(state, names[side]) as Published);
   const deployments = { ...published.before.release, ...published.after.release };
-  const all = Object.values(deployments).map((deployment) => definitionOf(deployment, state).model);
+  const all = Object.values(deployments)
+    .map((deployment) => definitionOf(deployment, state).model)
+    .filter(({ isRollup }) => !isRollup);
   const selected = selectors?.length ? selectModels(all, selectors, config) : undefined;
   const pairs = all
     .filter((model) => selected?.has(model.key) ?? true)

@@ -84,6 +84,8 @@ export interface Answer<R = Row> extends QueryResult<R> {
   /** How many rows there are without the limit and the offset, if the query asked for its `total`. */
   readonly total?: number | undefined;
   readonly warnings: readonly string[];
+  /** Those that it was read from, as `model.rollup`. */
+  readonly rollups: readonly string[];
 }
 
 /** Objects whose keys name the columns, arrays together with the columns' names, or a file. */

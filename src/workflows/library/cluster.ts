@@ -40,8 +40,11 @@ export function openCluster(config: Config, local: LocalCluster, log: AttachOpti
     async ask<R>(query: object, options: AskOptions = {}) {
       await requireSameCluster();
       const { askLayer } = await import('./ask.ts');
-      const { columns, rows, total, warnings } = await askLayer(config, fresh, query, { ...options, log });
-      return { ...withNamedRows<R>({ columns, rows }), total, warnings };
+      const { columns, rows, total, warnings, rollups } = await askLayer(config, fresh, query, {
+        ...options,
+        log,
+      });
+      return { ...withNamedRows<R>({ columns, rows }), total, warnings, rollups };
     },
     async ingest(table, data, options = {}) {
       await requireSameCluster();

@@ -1,0 +1,206 @@
+import fc from 'fast-check';
+import { beforeAll, expect, test } from 'vitest';
+import { publishedOf } from '../../src/engine/published.ts';
+import { withStore } from '../../src/engine/state/open-state.ts';
+import { loadConfig } from '../../src/project/config/config.ts';
+import { compileQuery } from '../../src/semantic/compile.ts';
+import { withoutRollups } from '../../src/semantic/members.ts';
+import { parseQuery } from '../../src/semantic/query.ts';
+import { model, onDay, useModels } from '../support/models.ts';
+import { sharedTrino, uniqueName } from '../support/shared-cluster.ts';
+import { THOROUGH } from '../support/thorough.ts';
+
+const s = uniqueName('rollups');
+/** A sale every 7 hours from November, and with partials the last day is loaded again at each run. */
+const salesModel = (more = '') =>
+  model(
+    `${s}.sales`,
+    `kind INCREMENTAL_BY_TIME_RANGE (time_column loaded), start '2026-03-01', allow_partials true, grain id`,
+    `SELECT id, DATE '2026-03-01' + INTERVAL '1' DAY * (id / 600) AS loaded, sold, with_timezone(sold, 'UTC') AS zoned,
+  CAST(sold AS date) AS dated, nullif(id % 4, 3) AS shop, ARRAY['a', 'b', NULL][id % 3 + 1] AS kind, id % 11 AS buyer,
+  CAST(nullif(id * id % 23, 5) - 9 AS decimal(9,0)) * 0.07 AS amount${more}
+FROM (SELECT id, IF(id % 50 > 0, TIMESTAMP '2025-11-01 00:00:00.000000' + INTERVAL '7' HOUR * id) AS sold
+  FROM UNNEST(sequence(1, 3000)) t (id))
+WHERE DATE '2026-03-01' + INTERVAL '1' DAY * (id / 600) BETWEEN @start_date AND @end_date`,
+  );
+const STORED = 'total, mean, mean_buyer, least, buyers, of_a, share';
+const SALES = `kind: semantic
+name: sales
+depends_on: ${s}.sales
+dimensions: [shop, kind, buyer, sold, zoned, dated, { name: amount, mask_expression: "0" }]
+measures:
+  - { name: total, type: sum, expression: amount }
+  - { name: mean, type: avg, expression: amount }
+  - { name: mean_buyer, type: avg, expression: buyer }
+  - { name: least, type: min, expression: "coalesce(amount, 0)" }
+  - { name: buyers, type: count_distinct, expression: buyer }
+  - { name: kinds, type: count_distinct, expression: kind }
+  - { name: of_a, type: count, filters: ["kind = 'a'"] }
+  - { name: share, type: number, expression: "sum(amount) / nullif(avg(amount), 0) + of_a" }
+  - { name: recent, type: count, filters: ["dated > current_date"] }
+segments:
+  - { name: gain, expression: "amount > 0" }
+  - { name: early, expression: "hour(sold) < 9" }
+joins: [{ name: shops, type: many_to_one, on: shop }]
+policies: [{ group: staff }, { group: guest, mask: [amount] }]
+rollups:
+  - { name: daily, measures: [${STORED}], dimensions: [shop, kind], segments: [gain], time_dimension: sold, granularity: day }
+  - { name: weekly, measures: [${STORED}], dimensions: [kind], time_dimension: zoned, granularity: week }
+  - { name: monthly, measures: [${STORED}, recent], dimensions: [shop], time_dimension: dated, granularity: month }
+  - { name: by_town, rollups: [sales.daily, shops.towns], measures: [total], dimensions: [shops.town] }
+`;
+
+let project: Awaited<ReturnType<typeof useModels>>;
+let firstPlan: string;
+beforeAll(async () => {
+  project = await useModels(s, {
+    'models/sales.sql': salesModel(),
+    'models/places.sql': model(
+      `${s}.places`,
+      'kind FULL',
+      "SELECT * FROM (VALUES (0, 'Bath'), (1, 'Bath'), (7, 'York')) t (shop, town)",
+    ),
+    'models/shops.sql': model(`${s}.shops`, 'kind VIEW, grain shop', `SELECT * FROM ${s}.places`),
+    'models/clock.sql': model(`${s}.clock`, 'kind VIEW, grain today', 'SELECT current_date AS today'),
+    'models/semantics/sales.yml': SALES,
+    'models/semantics/shops.yml': `kind: semantic\nname: shops\ndepends_on: ${s}.shops\nrollups: [{ name: towns, dimensions: [town] }]\n`,
+    'models/semantics/clock.yml': `kind: semantic\nname: clock\ndepends_on: ${s}.clock\nrollups: [{ name: days, dimensions: [today] }]\n`,
+  });
+  firstPlan = (await project.succeed('plan', '--auto-apply', ...onDay(2))).stderr;
+});
+
+const readState = async () => withStore(await loadConfig(project.root), (store) => store.read());
+const layerIn = (state, environment = 'prod', viewer = 'staff') => ({
+  ...publishedOf(state, environment).layer,
+  viewer,
+});
+const compile = (layer, query) => compileQuery(layer, parseQuery(query), { now: 0 });
+
+/** Gives the rollups that were used, having checked that the models themselves give the same. */
+async function usedFor(layer, query) {
+  const compiled = compile(layer, query);
+  if (compiled.rollups.length === 0) return [];
+  const answers = [compiled, compile(withoutRollups(layer), query)].map((each) =>
+    sharedTrino().query(each.sql),
+  );
+  const [rolledUp, plain] = (await Promise.all(answers)).map(({ columns, rows }) => ({ columns, rows }));
+  expect(rolledUp, JSON.stringify(query)).toEqual(plain);
+  return compiled.rollups;
+}
+
+test('a plan says what it cannot roll up', () => {
+  expect(firstPlan).toContain('The rollup monthly cannot hold recent exactly');
+  expect(firstPlan).toContain('The rollup days is not built');
+});
+
+test('random questions have the same answers with and without rollups', async () => {
+  const sales = (names) => names.split(/,? /).map((name) => `sales.${name}`);
+  const day = fc.constantFrom(
+    '2025-12-01',
+    '2026-01-01',
+    '2026-01-31',
+    '2026-02-01',
+    '2026-02-10',
+    '2026-02-10 07:00',
+  );
+  const question = fc.constantFrom(...sales('sold zoned dated')).chain((time) =>
+    fc.record({
+      measures: fc.shuffledSubarray([...sales(`${STORED} kinds count`), 'shops.count'], {
+        minLength: 1,
+        maxLength: 3,
+      }),
+      dimensions: fc.subarray([...sales('shop kind'), 'shops.town', time], { maxLength: 2 }),
+      timeDimensions: fc.array(
+        fc.record({
+          dimension: fc.constant(time),
+          granularity: fc.constantFrom(undefined, 'hour', 'day', 'week', 'month', 'quarter', 'year'),
+          dateRange: fc.option(fc.tuple(day, day).map((range) => range.sort())),
+        }),
+        { maxLength: 1 },
+      ),
+      filters: fc.array(
+        fc.oneof(
+          fc.record({
+            member: fc.constant(time),
+            operator: fc.constantFrom(
+              'gte',
+              'gt',
+              'lt',
+              'lte',
+              'equals',
+              'afterDate',
+              'beforeOrOnDate',
+              'onTheDate',
+            ),
+            values: fc.tuple(day),
+          }),
+          fc.constant({ member: 'sales.kind', operator: 'notEquals', values: ['a'] }),
+          fc.constant({ member: 'sales.total', operator: 'gt', values: [0] }),
+        ),
+        { maxLength: 1 },
+      ),
+      segments: fc.subarray(sales('gain early'), { maxLength: 1 }),
+      timezone: fc.constantFrom('UTC', 'UTC', 'Asia/Kolkata'),
+    }),
+  );
+  const layer = layerIn(await readState());
+  const rolledUp = fc
+    .sample(question, { seed: 20, numRuns: THOROUGH ? 1500 : 70 })
+    .filter((query) => compile(layer, query).rollups.some((name) => name.startsWith('sales')));
+  const used = new Set();
+  while (rolledUp.length > 0) {
+    const queries = rolledUp.splice(0, 3);
+    for (const names of await Promise.all(queries.map((query) => usedFor(layer, query))))
+      for (const name of names) used.add(name);
+  }
+  expect([...used]).toEqual(expect.arrayContaining(sales('daily weekly monthly')));
+});
+
+test('a rollup is used just where it is exact', async () => {
+  const state = await readState();
+  const [buyers, total] = [{ measures: ['sales.buyers', 'sales.mean'] }, { measures: ['sales.total'] }];
+  expect(
+    await usedFor(layerIn(state), { ...buyers, dimensions: ['sales.shop', 'sales.dated.month'] }),
+  ).toEqual(['sales.monthly']);
+  expect(await usedFor(layerIn(state), { measures: ['shops.count'], dimensions: ['shops.town'] })).toEqual([
+    'shops.towns',
+  ]);
+  const inexact = [
+    { ...buyers, dimensions: ['sales.shop', 'sales.dated.year'] },
+    { ...total, dimensions: ['sales.zoned.month'] },
+    { ...total, dimensions: ['sales.sold.day'], timezone: 'Europe/Paris' },
+    { ...total, filters: [{ member: 'sales.sold', operator: 'lte', values: ['2026-01-01'] }] },
+    { ...total, ungrouped: true },
+    { measures: ['sales.recent'] },
+  ];
+  expect(inexact.flatMap((query) => compile(layerIn(state), query).rollups)).toEqual([]);
+  expect(compile(layerIn(state, 'prod', 'guest'), total).rollups).toEqual([]);
+});
+
+test('every load makes a rollup stale, and the same run or plan makes it current', async () => {
+  const count = { measures: ['sales.count'] };
+  const before = await readState();
+  await project.succeed('run', '--select-model', `${s}.sales`, ...onDay(3));
+  const after = await readState();
+  const isRollup = ([key]) => key.includes('rollup__');
+  const halfway = { ...after, tables: new Map([...after.tables, ...[...before.tables].filter(isRollup)]) };
+  expect(compile(layerIn(halfway), count).rollups).toEqual([]);
+  const { stdout, stderr } = await project.succeed(
+    'query',
+    '-m',
+    'sales.count',
+    '--as',
+    'staff',
+    '--format',
+    'csv',
+  );
+  expect(stdout).toBe('sales.count\n1199');
+  expect(stderr).toContain('Read from the rollup sales.monthly.');
+  expect(stderr).not.toContain('Edits');
+
+  project.write({ 'models/sales.sql': salesModel(', 1 AS one') });
+  await project.apply('dev', ...onDay(3));
+  const edited = await readState();
+  expect(await usedFor(layerIn(edited, 'dev'), count)).toEqual(['sales.monthly']);
+  expect(compile(layerIn(edited), count).sql).toBe(compile(layerIn(after), count).sql);
+});
