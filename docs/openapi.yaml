@@ -403,6 +403,7 @@ components:
                 properties:
                   hasMore: { type: boolean }
                   warnings: { type: array, items: { type: string } }
+                  rollups: { $ref: "#/components/schemas/Names" }
                   status: { $ref: "#/components/schemas/Status" }
                   statementId: { type: string }
                   _links: { $ref: "#/components/schemas/Links" }
@@ -550,6 +551,7 @@ components:
           }
         warnings:
           { type: array, items: { type: string }, description: What a reader of these rows must know. }
+        rollups: { type: array, items: { type: string }, description: "Those that were read, if any." }
         _links: { $ref: "#/components/schemas/Links" }
     Failure:
       type: object

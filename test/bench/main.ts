@@ -11,6 +11,7 @@ import { compareLakehouses } from './lakehouse.ts';
 import { compareModels, compareRebuilds, compareSeeds } from './models.ts';
 import { comparePlanSizes } from './plan-scale.ts';
 import { comparePythonModel } from './python-model.ts';
+import { compareRollups } from './rollups.ts';
 import { compareServing } from './serve.ts';
 import { compareStartUp } from './start-up.ts';
 
@@ -35,6 +36,7 @@ const SUITES: Readonly<Record<string, () => Promise<Comparison[]>>> = {
   koralium: () => compareKoralium(runs),
   diff: () => compareDiff(runs),
   plan: () => comparePlanSizes(runs),
+  rollups: () => compareRollups(runs),
   serve: () => compareServing(runs),
   'python-model': () => comparePythonModel(runs),
 };

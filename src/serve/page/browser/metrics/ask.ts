@@ -10,6 +10,7 @@ export interface Answer {
   /** Whether there are more rows than these. */
   readonly isCut: boolean;
   readonly warnings: readonly string[];
+  readonly rollups: readonly string[];
   readonly sql: string;
   /** When Trino was asked, in ISO 8601. */
   readonly asOf: string;
@@ -23,6 +24,7 @@ interface Statement {
 interface Result {
   readonly cols: readonly string[];
   readonly warnings: readonly string[];
+  readonly rollups?: readonly string[];
   /** Absent while the query still runs. */
   readonly rows?: readonly (readonly unknown[])[];
 }
@@ -38,14 +40,15 @@ export async function ask(question: Question, signal: AbortSignal): Promise<Answ
   );
   for (;;) {
     // The server holds this request until the rows are there, or for most of a minute. Numbers stay text.
-    const { cols, rows, warnings } = parse(
-      await request(_links.result.href, { signal }),
-      null,
-      String,
-    ) as Result;
+    const {
+      cols,
+      rows,
+      warnings,
+      rollups = [],
+    } = parse(await request(_links.result.href, { signal }), null, String) as Result;
     if (!rows) continue;
     const readings = rows.slice(0, MAX_ROWS).map((row) => readingOf(question, cols, row));
-    return { question, readings, isCut: rows.length > MAX_ROWS, warnings, sql, asOf };
+    return { question, readings, isCut: rows.length > MAX_ROWS, warnings, rollups, sql, asOf };
   }
 }
 

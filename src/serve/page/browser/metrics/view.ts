@@ -42,7 +42,7 @@ export function createMetricsView(): View {
   const chart = createChart();
   const follow = follower<Answer>((answer) => {
     result.element.ariaBusy = 'false';
-    asOf.textContent = answer instanceof Fault ? '' : `As of ${timeText(answer.asOf, 'second')}`;
+    asOf.textContent = answer instanceof Fault ? '' : provenance(answer);
     if (answer instanceof Fault) return void result.show(answer.message, () => trouble(answer));
     const plot = plotOf(answer);
     const isNew = result.show({ ...answer, asOf: undefined }, () => [
@@ -87,6 +87,12 @@ export function createMetricsView(): View {
     },
   };
   return view;
+}
+
+function provenance({ asOf, rollups }: Answer): string {
+  return [`As of ${timeText(asOf, 'second')}`, ...rollups.map((name) => `from the rollup ${name}`)].join(
+    ', ',
+  );
 }
 
 function choiceOf(subject: Subject): Choice {
