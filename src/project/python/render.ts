@@ -26,6 +26,8 @@ export function renderForeign(
   const given = <Part extends ForeignSql['reads'][number]>(part: Part): MacroContext[Part] | undefined =>
     foreign.hasCode || foreign.reads.includes(part) ? context[part] : undefined;
   const mentions = ([name]: [string, unknown]): boolean => text.toLowerCase().includes(name);
+  const isSample = Math.max(given('executionTime') ?? 0, given('window')?.end ?? 0) < FIRST_REAL_TIME;
+  const namesTime = foreign.reads.some((part) => part === 'window' || part === 'executionTime');
   const args = {
     text,
     dialect: foreign.dialect,
@@ -36,6 +38,8 @@ export function renderForeign(
     environment: given('environment'),
     thisModel: context.thisModel && quoteTable(context.thisModel),
     views: context.views,
+    // An analysis must also see the branches that are taken at other times.
+    simplifies: !(isSample && namesTime && context.stage !== 'testing'),
     variables: context.variables,
     // A project for Trino must fail here as it would in production.
     coercesText: connectionYaml.value == null || !isTrino(connectionYaml),
@@ -47,7 +51,7 @@ export function renderForeign(
   };
   const ask = (): Answer<string[]> => pythonFor(root).callSync('render', args);
   try {
-    if (Math.max(args.executionTime ?? 0, args.window?.end ?? 0) > FIRST_REAL_TIME) return ask().value;
+    if (!isSample) return ask().value;
     // The name leaves out the variables, which may be secrets.
     const slot = cacheSlot<string[]>(
       root,

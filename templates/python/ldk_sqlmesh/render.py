@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
 from typing import Any, NoReturn
@@ -9,6 +11,7 @@ from typing import Any, NoReturn
 from sqlglot import exp
 from sqlglot.helper import ensure_list
 from sqlmesh.core import dialect as d
+from sqlmesh.core import renderer as renderers
 from sqlmesh.core.macros import MacroEvaluator, RuntimeStage
 from sqlmesh.core.renderer import ExpressionRenderer, QueryRenderer
 from sqlmesh.utils.jinja import JinjaMacroRegistry
@@ -80,11 +83,21 @@ def render(args: Json, _request: Request) -> Json:
             optimize_query=context.get("optimize"),
         )
         renderer._model_fqn = context.get("model")
-        rendered = renderer.render(engine_adapter=_Engine(None if is_query else statements), **_moment(args))
+        with nullcontext() if args["simplifies"] else _without_simplifying():
+            rendered = renderer.render(engine_adapter=_Engine(None if is_query else statements), **_moment(args))
         statements += [rendered] if is_query else rendered or []
     if args["coercesText"] and dialect != "trino":
         statements = [with_typed_text(each) for each in statements if each]
     return [to_trino(each, context["catalogs"], pretty=True) for each in statements if each]
+
+
+@contextmanager
+def _without_simplifying() -> Iterator[None]:
+    simplify, renderers.simplify = renderers.simplify, lambda query, **_options: query
+    try:
+        yield
+    finally:
+        renderers.simplify = simplify
 
 
 def _moment(args: Json) -> dict[str, Any]:

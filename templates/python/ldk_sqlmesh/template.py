@@ -82,6 +82,7 @@ def template(text: str, role: str, owner: Owner) -> Json:
             "context": {
                 **owner.options,
                 "role": role,
+                "readsFiles": has_code and bool(owner.seen and owner.seen.data_files),
                 "catalogs": owner.catalogs,
                 "definitions": definitions,
                 "code": frozen["code"],

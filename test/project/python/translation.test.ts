@@ -152,6 +152,16 @@ test('so are a file that it only looks for, and a variable of the environment, w
   expect(JSON.stringify(project.models)).not.toContain('hunter');
 });
 
+test('what is read only at other times still counts as read', async () => {
+  const { models } = await projectWith({
+    ...DUCKDB,
+    'models/m.sql': `MODEL (name s.m);
+SELECT CASE WHEN @execution_date > DATE '2025-01-01' THEN (SELECT x FROM s.later) ELSE 0 END AS x`,
+    'models/later.sql': 'MODEL (name s.later); SELECT 1 AS x',
+  });
+  expect(models.at(-1)).toMatchObject({ key: 'lakehouse.s.m', reads: ['lakehouse.s.later'] });
+});
+
 test('each fault is told at its own line, and stops only its own model', async () => {
   const { project, problems } = await readProject(
     folderWith({

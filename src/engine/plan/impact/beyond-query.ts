@@ -23,6 +23,8 @@ export function hiddenReads(model: Model, config: Config): string | undefined {
   const text = [query, ...statements, ...scope.definitions, ...Object.values(scope.bindings)]
     .map((template) => template?.text)
     .join('\n');
+  // Its earlier SQL would be rendered from the files as they are now.
+  if (query?.foreign?.context.readsFiles) return `a macro of ${key} reads files`;
   const mayChoose = [query, ...statements].some(
     (each) =>
       each?.foreign?.reads.length &&
