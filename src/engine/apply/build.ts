@@ -14,6 +14,7 @@ import type { Load, PhysicalTable } from '../state/records.ts';
 import { audit, auditedRows } from './audit.ts';
 import { sendCommit } from './commit.ts';
 import { copyHistory } from './copy-history.ts';
+import { emptyBatches } from './empty-batches.ts';
 import { afterLoad, type Job, momentOf } from './job.ts';
 import { loadTable } from './load.ts';
 import { runBatchStatements, runCreationStatements } from './statements.ts';
@@ -52,8 +53,13 @@ export async function buildTable({
     await runCreationStatements(job, 'postStatements', planned.name, window);
   }
   let table = planned;
+  const isEmpty = emptyBatches(job, source ? [] : loads, audits);
   for (const [index, load] of loads.entries()) {
     onLoad(index);
+    if (await isEmpty(index)) {
+      table = afterLoad(table, load);
+      continue;
+    }
     table =
       rulesOf(model.kind).write.type !== 'batches'
         ? await evaluateInPlace(job, table, load, audits)
