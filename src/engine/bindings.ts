@@ -49,10 +49,15 @@ export function bind(
 }
 
 /** The model's query, reading other models' physical tables. */
-export function renderQuery(model: Model, site: RenderSite, moment: Moment): Sql {
+export function renderQuery(
+  model: Model,
+  site: RenderSite,
+  moment: Moment,
+  resolve: Resolver = resolver(site, moment),
+): Sql {
   if (!model.query) throw new Error(`${model.key} has no query.`);
   const context = macroContext(model.scope, site.config, { ...moment, thisModel: model.name });
-  return bindTables(renderSql(model.query, context), site.config.catalog, resolver(site, moment));
+  return bindTables(renderSql(model.query, context), site.config.catalog, resolve);
 }
 
 export function resolver(site: RenderSite, moment: Moment): Resolver {

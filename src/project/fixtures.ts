@@ -20,20 +20,24 @@ export interface Fixture {
   readonly csv?: CsvSettings | undefined;
 }
 
-const LAYOUT = /^fixtures\/([^/]+)\/([^/]+)\/([^/]+)\.(sql|csv|tsv|parquet|xlsx)$/;
+/** Laid out like `fixtures/`, with ldk's copies of the source tables in a DuckDB gateway's files. */
+export const DATABASE_FIXTURES = '.state/fixtures';
+
+const LAYOUT = /^(?:\.state\/)?fixtures\/([^/]+)\/([^/]+)\/([^/]+)\.(sql|csv|tsv|parquet|xlsx)$/;
 const NAME = /^[a-z0-9_][a-z0-9_-]*$/;
 
 /** What editors, office programs and file managers leave behind, and notes for people. */
 const NOT_DATA =
   /\/__MACOSX\/|\/(?:~\$[^/]*|#[^/]*#|thumbs\.db|desktop\.ini|icon\r|readme(?:\.txt)?)$|(?:~|\.(?:md|bak|orig|tmp|sw[op])|:zone\.identifier)$/i;
 
-/** The files under `fixtures/`, sorted by path. */
+/** The files under `fixtures/`, sorted by path, and then ldk's copies of the tables that have none. */
 export function findFixtures(root: string, settings: readonly FixtureSetting[] = []): Fixture[] {
   const fixtures = new Map<string, Fixture>();
   const paths = fixturePaths(root).map((path) => ({ path, ...readPath(path) }));
   for (const { path, name, format, digest } of cachedFileDigests(root, paths)) {
     const key = tableKey(name);
     const twin = fixtures.get(key);
+    if (twin && path.startsWith(DATABASE_FIXTURES)) continue;
     if (twin) {
       throw new UserError(`${twin.path} and ${path} both stand in for ${key}.`, {
         code: 'fixture',
@@ -74,7 +78,9 @@ export function isFixtureName({ catalog, schema, table }: TableName): boolean {
 }
 
 function fixturePaths(root: string): string[] {
-  return listFiles({ root, ignorePatterns: [] }, 'fixtures', ['']).filter((path) => !NOT_DATA.test(path));
+  return ['fixtures', DATABASE_FIXTURES]
+    .flatMap((folder) => listFiles({ root, ignorePatterns: [] }, folder, ['']))
+    .filter((path) => !NOT_DATA.test(path));
 }
 
 function readPath(path: string): Pick<Fixture, 'name' | 'format'> {

@@ -19,7 +19,8 @@ test('--keep-going names each model that fails, leaves it as it was, and builds 
     ...file('reader', `SELECT n + 1 AS n FROM ${schema}.audited`),
     ...file('invalid', 'SELECT no_such_function(1) AS n'),
     ...file('untested', 'SELECT 1 AS n'),
-    ...file('sound', `SELECT n + 10 AS n FROM ${schema}.unread`, 'kind FULL'),
+    ...file('behind', `SELECT n FROM ${schema}.unread`),
+    ...file('sound', 'SELECT 11 AS n', 'kind FULL'),
     'tests/test_a.yaml': `a:\n  model: ${schema}.untested\n  outputs: { query: [{ n: 2 }] }\n`,
   });
   await project.fail('plan', '--auto-apply');
@@ -29,10 +30,11 @@ test('--keep-going names each model that fails, leaves it as it was, and builds 
   const key = (name) => `lakehouse.${schema}.${name}`;
   const reasons = JSON.parse(stdout).unbuilt.map(({ model, reason }) => [model, reason]);
   expect(Object.fromEntries(reasons)).toEqual({
-    'models/unread.sql': expect.stringMatching(/no_such_kind/i),
+    [key('unread')]: expect.stringMatching(/no_such_kind/i),
     [key('invalid')]: expect.stringContaining('no_such_function'),
     [key('untested')]: '1 of 1 unit test failed.',
     [key('audited')]: expect.stringContaining('not_null'),
+    [key('behind')]: `It is downstream of ${key('unread')}.`,
     [key('reader')]: `It is downstream of ${key('audited')}.`,
   });
   const served = ['unread', 'audited', 'reader', 'sound'];

@@ -9,7 +9,14 @@ import { matchNames, newColumnNames } from './match-names.ts';
 import { inferNotations } from './notation/infer-notations.ts';
 import type { Notation } from './notation/notation.ts';
 import type { ReadSettings } from './read-settings.ts';
-import { comparable, type OnShare, placeOfColumn, placeOfLine, type Source } from './source.ts';
+import {
+  comparable,
+  type OnShare,
+  placeOfColumn,
+  placeOfLine,
+  type Source,
+  type SourceRow,
+} from './source.ts';
 
 /** A column to load, with the type that its table has. */
 export interface Field extends Column {
@@ -61,13 +68,19 @@ export async function inferredFields(source: Source, options: InferenceOptions):
     (inferences[index] ??= source.isRecords
       ? new RecordInference()
       : new TypeInference(isSeed ? ['values'] : ['values', 'times']));
-  for await (const rows of isTyped ? [] : namedChunks(source, onShare)) {
+  const names = newColumnNames(source, settings);
+  const chunks = (): ReturnType<Source['chunks']> =>
+    isSeed ? source.chunks(onShare) : namedChunks(source, onShare);
+  for await (const rows of isTyped ? [] : chunks()) {
+    // As pandas calls it. Its own files start with such a column.
+    for (const [index, name] of names.entries())
+      if (!name && hasValues(rows, index)) names[index] = `unnamed: ${index}`;
     for (const { cells, line } of rows) {
       for (let index = 0; index < cells.length; index++) inferenceAt(index).add(cells[index] ?? null, line);
     }
   }
   const given = new Map(declaredFields(source, declared).map((field) => [field.index, field]));
-  const plain = newColumnNames(source, settings).flatMap((name, index) => {
+  const plain = names.flatMap((name, index) => {
     if (!name || given.has(index)) return given.get(index) ?? [];
     return fieldAt(source, index, { name, type: source.columns[index]?.type ?? inferenceAt(index).type });
   });
@@ -88,7 +101,7 @@ export async function inferredFields(source: Source, options: InferenceOptions):
 export async function* namedChunks(source: Source, onShare?: OnShare): ReturnType<Source['chunks']> {
   for await (const rows of source.chunks(onShare)) {
     for (const [index, name] of columnNames(source).entries()) {
-      if (name || !rows.some(({ cells }) => textOf(cells[index] ?? '').trim())) continue;
+      if (name || !hasValues(rows, index)) continue;
       throw new UserError(`Column ${index + 1} has values but no name.`, {
         code: 'columns',
         place: placeOfColumn(source, index),
@@ -97,6 +110,10 @@ export async function* namedChunks(source: Source, onShare?: OnShare): ReturnTyp
     }
     yield rows;
   }
+}
+
+function hasValues(rows: readonly SourceRow[], index: number): boolean {
+  return rows.some(({ cells }) => textOf(cells[index] ?? '').trim());
 }
 
 export function columnNames({ columns }: Source): string[] {
@@ -112,7 +129,7 @@ function fieldAt(source: Source, index: number, column: Column): Field {
 export function refuseUnclear(source: Source, index: number, { name, type }: Column): void {
   const names = columnNames(source);
   const last = names.lastIndexOf(names[index] ?? '');
-  if (last !== index) {
+  if (last !== index && names[index]) {
     throw new UserError(`Two columns are named "${names[index]}".`, {
       code: 'columns',
       place: placeOfColumn(source, last),

@@ -2,6 +2,7 @@ import { asUserError, formatPlace, type UserError } from '../../core/errors.ts';
 import type { Progress } from '../../core/progress.ts';
 import { killable } from '../../core/signals.ts';
 import { seedOf } from '../../project/models/kinds/model-kinds.ts';
+import { modelKeyIn } from '../../project/models/unread-model.ts';
 import { type Project, readProject, throwProblems } from '../../project/project.ts';
 import type { Drafts } from '../../semantic/read/draft.ts';
 import { loadDrafts } from '../../semantic/read/files.ts';
@@ -80,10 +81,11 @@ export async function loadCheckedProject(
   };
 }
 
-/** The keys of the models in the problem's file, or else that file. */
-function modelsAt({ models }: Project, { place, stops = place?.file ?? '' }: UserError): string[] {
+/** The keys of the models in the problem's file, or else the one that it seems to define, or else that file. */
+function modelsAt({ models, config }: Project, { place, stops = place?.file ?? '' }: UserError): string[] {
   const keys = models.flatMap((model) => (model.place.file === stops ? model.key : []));
-  return keys.length > 0 ? keys : [stops];
+  const seeming = modelKeyIn(stops, config);
+  return keys.length > 0 ? keys : [seeming && !models.some(({ key }) => key === seeming) ? seeming : stops];
 }
 
 /** A test may be of a model that could not be read. */

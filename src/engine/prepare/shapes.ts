@@ -12,7 +12,7 @@ import { type RenderSite, rebind, renderQuery } from '../bindings.ts';
 import { modelColumns } from '../columns.ts';
 import type { DataFile } from '../load/data-file.ts';
 import { addUnits, floorTo } from '../plan/intervals.ts';
-import { tablesCreatedBefore } from './created-tables.ts';
+import { standInsForCreated, tablesCreatedBefore } from './created-tables.ts';
 
 /** What a model's rows look like. */
 export interface Shape {
@@ -69,16 +69,8 @@ async function readShape(
   }
   if (model.python) return { columns: modelColumns(model, model.columns ?? []) };
   const moment = trialMoment(model, 'evaluating', executionTime);
-  const declared = (reason: string): Column[] => {
-    if (model.columns) return modelColumns(model, model.columns);
-    throw new UserError(`The columns of ${model.key} cannot be worked out, because ${reason}.`, {
-      code: 'columns',
-      place: model.place,
-      fix: 'Declare them in the MODEL block: columns (name TYPE, …).',
-    });
-  };
   const withItself = model.readsItself
-    ? rebind(site, { model, columns: declared('it reads itself'), hidesColumns: false })
+    ? rebind(site, { model, columns: ownColumns(model), hidesColumns: false })
     : site;
   try {
     const queried = await describeQuery(trino, renderQuery(model, withItself, moment));
@@ -88,8 +80,19 @@ async function readShape(
       isQueryError(error, 'TABLE_NOT_FOUND', 'SCHEMA_NOT_FOUND') &&
       tableFromStatements(model, site, moment, error);
     if (!made) throw error;
-    return { columns: declared(`it reads ${made}, which only its statements create`) };
+    if (model.columns) return { columns: modelColumns(model, model.columns) };
+    const query = renderQuery(model, withItself, moment, standInsForCreated(model, withItself, moment));
+    return { columns: modelColumns(model, await describeQuery(trino, query)) };
   }
+}
+
+function ownColumns(model: Model): Column[] {
+  if (model.columns) return modelColumns(model, model.columns);
+  throw new UserError(`The columns of ${model.key} cannot be worked out, because it reads itself.`, {
+    code: 'columns',
+    place: model.place,
+    fix: 'Declare them in the MODEL block: columns (name TYPE, …).',
+  });
 }
 
 /** The table that `error` misses, if a pre-statement or `before_all` may be about to create it. */

@@ -1,4 +1,4 @@
-import { parse } from 'node:path';
+import { parse, resolve } from 'node:path';
 import type { TableName } from '../../core/sql/names.ts';
 import type { Config } from '../config/config.ts';
 import { foreignDialect } from './needs-python.ts';
@@ -28,6 +28,26 @@ export function gatewayCatalogs(config: Gateway): string[] {
   const attached = config.connectionYaml.at('catalogs').entries();
   if (attached.length > 0) return attached.map(([name]) => name);
   return [database && database !== ':memory:' ? (parse(database).name.split('.')[0] as string) : 'memory'];
+}
+
+/** A DuckDB file, and the local catalog that takes its place. */
+export interface DatabaseFile {
+  readonly catalog: string;
+  /** Absolute. */
+  readonly path: string;
+}
+
+/** Those of a DuckDB gateway. They need not exist. */
+export function databaseFiles(config: Gateway & Pick<Config, 'root'>): DatabaseFile[] {
+  const connection = config.connectionYaml;
+  if (String(connection.at('type').value).toLowerCase() !== 'duckdb') return [];
+  const attached = connection.at('catalogs').entries();
+  const written = attached.length > 0 ? attached.map(([, each]) => each) : [connection.at('database')];
+  return gatewayCatalogs(config).flatMap((name, index) => {
+    const path = written[index]?.value;
+    const catalog = index === 0 ? config.catalog : name.toLowerCase();
+    return typeof path === 'string' && path ? [{ catalog, path: resolve(config.root, path) }] : [];
+  });
 }
 
 /** For a name that ldk reads itself, as in a unit test. */

@@ -17,6 +17,8 @@ const FIXES = {
   refusal: 'Correct the Python code.',
   import: "Add its package to requirements.txt, or install it in the project's virtual environment.",
   sqlmesh: 'Correct the file. SQLMesh cannot read it either.',
+  readsFile:
+    'Make the file a SEED model, or put it under fixtures/<catalog>/<schema>/ and read it as a table.',
   untranslatable: 'Write that part in a way that Trino has, or give the model `dialect trino` and Trino SQL.',
 };
 
@@ -27,7 +29,7 @@ export function faultError(fault: Fault, root: string, reading?: string): UserEr
   const place: Place | undefined = file ? { file, ...(fault.line ? { line: fault.line } : {}) } : undefined;
   const text = mask(fault.message).replace(/[.:]$/, '');
   if (fault.kind === 'unsupported') return unsupported(text, place);
-  const isUntranslatable = fault.kind === 'untranslatable';
+  const isUntranslatable = fault.kind === 'untranslatable' || fault.kind === 'readsFile';
   return new UserError(isUntranslatable ? `SQLMesh cannot translate this for Trino: ${text}.` : `${text}.`, {
     code: isUntranslatable ? 'untranslatable' : 'python',
     place,

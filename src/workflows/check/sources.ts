@@ -1,13 +1,11 @@
 import type { UserError } from '../../core/errors.ts';
-import { tableKey } from '../../core/sql/names.ts';
 import { checkAuditUses } from '../../engine/quality/audits.ts';
 import { loadQualityPacks, type QualityPack } from '../../engine/quality/checks.ts';
 import { packFiles } from '../../engine/quality/dq/packs.ts';
 import { loadUnitTests, type UnitTest, unitTestFiles } from '../../engine/quality/unit/read-tests.ts';
 import { askedGateway, type Config } from '../../project/config/config.ts';
-import { readTextFile } from '../../project/files/text-file.ts';
-import { tryTableName } from '../../project/models/table-name.ts';
 import { UnknownModelError } from '../../project/models/unknown-model.ts';
+import { modelKeyIn } from '../../project/models/unread-model.ts';
 import { attempt, keepProblem } from '../../project/problems.ts';
 import { type Project, readProject } from '../../project/project.ts';
 import type { Drafts } from '../../semantic/read/draft.ts';
@@ -59,11 +57,4 @@ export async function readSources(config: Config): Promise<Sources> {
     mentions: mentionsIn(project, packs),
     modelKeys: new Set([...project.models.map(({ key }) => key), ...unread]),
   };
-}
-
-function modelKeyIn(file: string, { root, catalog }: Config): string | undefined {
-  if (!/^models\/.*\.sql$/i.test(file)) return undefined;
-  const written = /[(,]\s*name\s+([\w".]+)/i.exec(attempt([], () => readTextFile(root, file)) ?? '')?.[1];
-  const name = written && tryTableName(written, catalog);
-  return name ? tableKey(name) : undefined;
 }

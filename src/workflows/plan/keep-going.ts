@@ -30,14 +30,18 @@ export async function keepingGoing<W extends Writer, T>(
   const { faults, project } = checked;
   if (!faults) return { ...(await attempt(opened, new Set())), unbuilt: [] };
   const failures = new Map(faults);
+  const unreadFiles = [...faults].flatMap(([key, { place, stops = place?.file }]) =>
+    stops === undefined || project.models.some((model) => model.key === key) ? [] : stops,
+  );
   const onModelFailure = (key: string, error: UserError): void => {
     if (!failures.has(key)) failures.set(key, error);
   };
   for (let writer: W = { ...opened, onModelFailure }; ; ) {
     const unbuilt = unbuiltModels(checked, failures);
+    const held = new Set([...unbuilt.map(({ model }) => model), ...unreadFiles]);
     const known = failures.size;
     try {
-      return { ...(await attempt(writer, new Set(unbuilt.map(({ model }) => model)))), unbuilt };
+      return { ...(await attempt(writer, held)), unbuilt };
     } catch (error) {
       if (!isModelFault(error)) throw error;
       const inFile = project.models.filter(({ place }) => place.file === error.place?.file);

@@ -3,7 +3,7 @@ import type { Place } from '../../core/errors.ts';
 import type { Mask } from '../../core/mask.ts';
 import { quoteColumns, quoteTable } from '../../core/sql/names.ts';
 import type { Trino } from '../../core/trino/trino.ts';
-import { upstreamOf } from '../../project/models/graph.ts';
+import { downstreamOf } from '../../project/models/graph.ts';
 import { isEmbedded } from '../../project/models/kinds/model-kinds.ts';
 import type { Model } from '../../project/models/model.ts';
 import { AT_ONCE, diffModel } from '../diff/environments.ts';
@@ -50,18 +50,19 @@ export async function compareBuilds(
   );
   const unread = builds.ldk.unbuilt
     .filter(({ model }) => !models.some(({ key }) => key === model))
-    .map(({ model, place, reason }): RehearsedModel => {
-      const failure = builds.sqlmesh.models.find(({ file, error }) => file === model && error)?.error;
+    .map(({ model, place, reason }) => {
+      const failure = builds.sqlmesh.models.find(
+        ({ key, file, error }) => error && (key === model || file === place?.file),
+      )?.error;
       return {
         model,
         place,
-        status: 'unbuilt',
+        status: 'unbuilt' as const,
         ldk: mask(reason),
         sqlmesh: failure && mask(failure),
-        causes: [],
       };
     });
-  return [...unread, ...withCauses(compared, models)];
+  return withCauses([...unread, ...compared], models);
 }
 
 async function compare(trino: Trino, model: Model, { ldk, sqlmesh }: Builds, mask: Mask): Promise<Outcome> {
@@ -103,8 +104,9 @@ function withCauses<T extends Outcome & { readonly model: string }>(
   const roots: T[] = [];
   return compared.map((each) => {
     if (each.status === 'same' || each.status === 'failed') return { ...each, causes: [] };
-    const upstream = upstreamOf(models, [each.model]);
-    const causes = roots.filter((root) => upstream.has(root.model) && explains(root, each));
+    const causes = roots.filter(
+      (root) => downstreamOf(models, [root.model]).has(each.model) && explains(root, each),
+    );
     if (causes.length === 0) roots.push(each);
     return { ...each, causes: causes.map(({ model }) => model) };
   });

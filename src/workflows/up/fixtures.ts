@@ -1,6 +1,7 @@
 import { chooseCatalogs } from '../../cluster/choose-catalogs.ts';
 import { connectorOf, isHosted } from '../../cluster/render/catalogs.ts';
 import type { StartRequest } from '../../cluster/start.ts';
+import { exportDatabaseFixtures } from '../../engine/load/database-fixtures.ts';
 import { type DeclaredColumns, planFixtures } from '../../engine/load/fixture-plan.ts';
 import { dropDeletedFixtures } from '../../engine/load/fixture-tables.ts';
 import { checkFixtures, loadFixtures } from '../../engine/load/load-fixtures.ts';
@@ -12,6 +13,7 @@ import { type Fixture, findFixtures } from '../../project/fixtures.ts';
 import { externalModelFiles } from '../../project/models/external-models.ts';
 import { tryTableName } from '../../project/models/table-name.ts';
 import { type Project, readProject } from '../../project/project.ts';
+import { databaseFiles } from '../../project/python/catalogs.ts';
 import type { Settings } from '../../project/settings/settings.ts';
 
 /** The project's fixtures, as its files have them. */
@@ -47,14 +49,15 @@ export async function projectFixtures(
   settings: Settings,
   project: Project | undefined,
 ): Promise<ProjectFixtures> {
+  const models = project?.models ?? [];
+  const own = new Set(models.map(({ key }) => key));
+  const sources = models.flatMap(({ reads }) => reads.filter((key) => !own.has(key)));
+  if (project) await exportDatabaseFixtures(root, databaseFiles(project.config), new Set(sources));
   const fixtures = findFixtures(root, settings.fixtures);
   const externals = fixtures.length === 0 ? [] : (project ?? (await readSources(root))).externalModels;
   const columnsOf: DeclaredColumns = (key) => externals.find((each) => each.key === key)?.columns;
   const planned = planFixtures(root, fixtures, columnsOf);
   const versions = Object.fromEntries(planned.map(({ key, version }) => [key, version]));
-  const models = project?.models ?? [];
-  const own = new Set(models.map(({ key }) => key));
-  const sources = models.flatMap(({ reads }) => reads.filter((key) => !own.has(key)));
   return { fixtures, columnsOf, versions, sources };
 }
 

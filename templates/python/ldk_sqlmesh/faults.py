@@ -14,6 +14,7 @@ from sqlmesh.utils.errors import SQLMeshError
 
 from .project import ROOT, is_users, relative
 from .protocol import Json, Refusal
+from .translate import ReadsFile
 
 _COLOURS = re.compile(r"\x1b\[\d+m")
 
@@ -46,7 +47,7 @@ def _kind(cause: BaseException, frames: list[Frame]) -> str:
     if isinstance(cause, Unsupported):
         return "unsupported"
     if isinstance(cause, UnsupportedError):
-        return "untranslatable"
+        return "readsFile" if isinstance(cause, ReadsFile) else "untranslatable"
     if isinstance(cause, ModuleNotFoundError):
         return "import"
     return "python" if frames else "sqlmesh"

@@ -6,14 +6,22 @@ import re
 from typing import Any, TypedDict
 
 from sqlglot import ErrorLevel, exp
+from sqlglot.errors import UnsupportedError
 from sqlmesh.core import dialect as d
 
+_FILE_READER = re.compile(r"(read_\w+|\w+_scan|st_read|glob)\(", re.IGNORECASE)
+_FILE_NAME = re.compile(r"\.(csv|tsv|parquet|json|jsonl|ndjson|xlsx)(\.gz)?$", re.IGNORECASE)
 _TRINO_TYPES = {
     "BOOLEAN": "BOOLEAN",
     "DATE": "DATE",
     **dict.fromkeys(("DATETIME", "TIMESTAMP", "TIMESTAMPNTZ"), "TIMESTAMP(6)"),
     **dict.fromkeys(("TIMESTAMPTZ", "TIMESTAMPLTZ"), "TIMESTAMP(6) WITH TIME ZONE"),
 }
+
+
+class ReadsFile(UnsupportedError):  # type: ignore[misc]
+    def __init__(self, reader: str) -> None:
+        super().__init__(f"{reader} reads a file, which Trino cannot")
 
 
 class Catalogs(TypedDict):
@@ -28,7 +36,21 @@ def to_trino(expression: Any, catalogs: Catalogs, *, pretty: bool = False) -> st
     for node in expression.find_all(exp.Table, exp.Column):
         if node.catalog and node.catalog.lower() == catalogs["written"].lower():
             node.set("catalog", exp.to_identifier(catalogs["local"], quoted=True))
+    for node in expression.find_all(exp.In):
+        # DuckDB's `x IN [1, 2]`, which SQLGlot would write with ARRAY.
+        if isinstance(node.args.get("field"), exp.Array):
+            node.set("expressions", node.args.pop("field").expressions)
+    for table in expression.find_all(exp.Table):
+        _refuse_file_reader(table)
     return str(expression.sql("trino", copy=False, comments=False, pretty=pretty, unsupported_level=ErrorLevel.RAISE))
+
+
+def _refuse_file_reader(table: Any) -> None:
+    call = table.this.sql("duckdb") if isinstance(table.this, exp.Func) else ""
+    if reader := _FILE_READER.match(call):
+        raise ReadsFile(reader[1].lower())
+    if not table.db and _FILE_NAME.search(table.name):
+        raise ReadsFile(f"'{table.name}'")
 
 
 def with_typed_text(expression: Any) -> Any:

@@ -10,6 +10,7 @@ import type { Model } from '../../../project/models/model.ts';
 import { macroContext, projectScope } from '../../../project/models/scope.ts';
 import type { Project } from '../../../project/project.ts';
 import { asProjectSql } from '../../../project/python/project-sql.ts';
+import { noRows } from '../../bindings.ts';
 import { inlineRows } from './inline-rows.ts';
 import type { UnitTest } from './read-tests.ts';
 
@@ -50,6 +51,8 @@ export async function bindInputs(
         place: test.place,
       });
     });
+  // As in SQLMesh, a model that reads itself starts empty.
+  if (test.model.readsItself) relations.set(test.model.key, noRows(test.model.columns ?? []));
   for (const [key, input] of test.inputs) {
     relations.set(
       key,
