@@ -11,6 +11,7 @@ const quick = {
 };
 
 const withMockedModules = [
+  'test/semantic/sql/statement.test.ts',
   'test/workflows/check/machine-rules.test.ts',
   'test/workflows/run/scheduler.test.ts',
 ];

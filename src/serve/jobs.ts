@@ -4,7 +4,9 @@ import type { Trino } from '../core/trino/trino.ts';
 import { type Answer, answerQuery } from '../semantic/answer.ts';
 import { compileQuery } from '../semantic/compile.ts';
 import type { SemanticQuery } from '../semantic/query.ts';
-import { selectedRows, semanticSqlToQuery } from '../semantic/sql/to-query.ts';
+import { Cursor } from '../semantic/sql/read/cursor.ts';
+import { readSelect } from '../semantic/sql/read/parser.ts';
+import { answerSql, compileSql } from '../semantic/sql/statement.ts';
 import type { Current } from './backend.ts';
 import { isRepeatable } from './repeatable.ts';
 import type { Job } from './statements.ts';
@@ -28,16 +30,20 @@ export function semanticJob(
   };
 }
 
-export function semanticSqlJob(current: Current, text: string, ttlMinutes?: number): Job {
-  const reduced = semanticSqlToQuery(current.layer, text);
-  const job = semanticJob(current, reduced.query, ttlMinutes);
+export function semanticSqlJob(
+  current: Current,
+  text: string,
+  ttlMinutes: number = DEFAULT_TTL_MINUTES,
+): Job {
+  const compiled = compileSql(current.layer, readSelect(new Cursor(text)), { now: Date.now() });
   return {
-    ...job,
-    fingerprint: digest([job.fingerprint, reduced]),
-    async answer(trino) {
-      const answer = await job.answer(trino);
-      return { ...answer, ...selectedRows(reduced, answer) };
-    },
+    sql: compiled.sql,
+    fingerprint: digest([compiled.sql, compiled.names, compiled.unbounded]),
+    version: current.version,
+    reuse: isRepeatable(compiled.sql, current)
+      ? { state: current.state, maxAgeMs: ttlMinutes * 60_000 }
+      : undefined,
+    answer: (trino) => answerSql(trino, compiled),
   };
 }
 

@@ -12,6 +12,7 @@ import { mysqlServer } from '../support/mysql.ts';
 
 const current = async () => ({ layer: libraryLayer() });
 const TOKEN = 'a töken $with "marks"';
+const answering = (result) => (work) => work({ query: async () => result });
 const TITLES = 'SELECT title FROM loans';
 
 function packet(sequence: number, ...parts: (string | ArrayLike<number>)[]) {
@@ -76,7 +77,8 @@ describe('what tools send', () => {
       SHOW VARIABLES WHERE Variable_name = 'time_zone' OR Variable_name IN ('autocommit');
       SHOW FULL TABLES FROM public LIKE '%\\_f_es'; SHOW TABLES; DESCRIBE weekly_fees;
       SHOW FULL COLUMNS FROM public.loans LIKE 'id'; SHOW KEYS FROM loans FROM public;
-      SHOW CREATE TABLE members;`,
+      SHOW CREATE TABLE members; SHOW CHARSET; SHOW TABLE STATUS LIKE 'l%'; SHOW GRANTS FOR CURRENT_USER();
+      SET max_execution_time = 5000; SELECT @@max_execution_time; USE information_schema; SHOW TABLES LIKE 'col%ns';`,
       '--skip-column-names',
       '--comments',
     );
@@ -96,6 +98,10 @@ describe('what tools send', () => {
       'id|bigint|NULL|YES|PRI|NULL|dimension|select|',
       'loans|0|PRIMARY|1|id|A|NULL|NULL|NULL|YES|BTREE|',
       expect.stringContaining('members|CREATE TABLE `members` (\\n  `id` int,\\n  `town` varchar(65535),'),
+      'utf8mb4|UTF-8 Unicode|utf8mb4_bin|4',
+      `loans|ldk|${'NULL|'.repeat(12)}utf8mb4_bin|NULL||`,
+      ...['GRANT USAGE ON *.* TO `me`@`%`', 'GRANT SELECT ON `public`.* TO `me`@`%`'],
+      ...['5000', 'COLLATIONS', 'COLUMNS'],
     ]);
   });
 
@@ -107,14 +113,16 @@ describe('what tools send', () => {
       "SET time_zone = '+05:30'": 1231,
       "SET GLOBAL time_zone = 'UTC'": 1231,
       "SET sql_mode = 'NO_BACKSLASH_ESCAPES'": 1231,
-      'SET div_precision_increment = 1': 1193,
+      'SET div_precision_increment = 1': 1231,
+      'SET sql_moode = 1': 1193,
       'DELETE FROM loans': 1290,
       'DESCRIBE loan': 1146,
       'SELECT titel FROM loans': 1054,
-      'SELECT * FROM information_schema.tables': 1049,
-      'SELECT NOW()': 1235,
-      'SHOW GRANTS': 1235,
-      'SELECT 2 AND 1': 1235,
+      'SELECT * FROM information_schema.files': 1146,
+      'SELECT * FROM mysql.user': 1049,
+      'SELECT SLEEP(1)': 1235,
+      'SHOW PROCESSLIST': 1235,
+      'SET autocommit = 2 AND 1': 1235,
       "SHOW VARIABLES WHERE Variable_name LIKE 'time!_zone' ESCAPE '!'": 1235,
       'KILL 999': 1094,
       '': 1064,
@@ -126,7 +134,10 @@ describe('what tools send', () => {
 
   test('about the server treats NULL as MySQL does', async () => {
     const client = await (await mysqlServer({ current })).mysql2();
-    const sql = "SELECT NULL = '', CONCAT('a', NULL), 1 IN (2, NULL), 1 IN (1, NULL), NULL AND 0, 1 <> 2";
+    await client.query(`SET autocommit = NULL = '', wait_timeout = CONCAT('a', NULL),
+      tx_read_only = 1 IN (2, NULL), net_read_timeout = 1 IN (1, NULL), sql_safe_updates = NULL AND 0, net_write_timeout = NOT 1 = 2`);
+    const sql =
+      'SELECT @@autocommit, @@wait_timeout, @@tx_read_only, @@net_read_timeout, @@sql_safe_updates, @@net_write_timeout';
     expect((await client.query({ sql, rowsAsArray: true }))[0]).toEqual([[null, null, null, '1', '0', '1']]);
     expect((await client.query("SHOW COLUMNS FROM loans WHERE `Default` = ''"))[0]).toEqual([]);
   });
@@ -143,35 +154,40 @@ describe('what tools send', () => {
 test('a column of values that MySQL has no type for is text, and a row may exceed one packet', async () => {
   const long = 'é'.repeat(2 ** 23);
   const columns = Object.entries({ fee: 'double', due: 'date', late: 'array(bigint)', title: 'varchar' });
-  const ask = async () => ({
-    columns: columns.map(([name, type]) => ({ name: `loans.${name}`, type })),
+  const run = answering({
+    columns: columns.map(([name, type]) => ({ name, type })),
     rows: [['NaN', '+10000-01-01', [9007199254740993n], long]],
   });
-  const client = await (await mysqlServer({ current, ask })).mysql2();
+  const client = await (await mysqlServer({ current, run })).mysql2();
   const [[{ title, ...others }]] = await client.query('SELECT fee, due, late, title FROM loans');
   expect(others).toEqual({ fee: 'NaN', due: '+10000-01-01', late: '[9007199254740993]' });
   expect(title === long).toBe(true);
 });
 
-test("an answer's warnings reach the client, and zero keeps its sign", async () => {
-  const ask = async () => ({
-    columns: [{ name: 'loans.fee', type: 'double' }],
+test("an answer's warnings and rollups reach the client, and zero keeps its sign", async () => {
+  const run = async () => ({
+    columns: [{ name: 'fee', type: 'double' }],
     rows: [[-0]],
     warnings: ['Mind.'],
+    rollups: ['loans.daily'],
   });
-  const { mariadb } = await mysqlServer({ current, ask });
+  const { mariadb } = await mysqlServer({ current, run });
   const { stdout } = await mariadb('SELECT fee FROM loans', '--show-warnings');
-  expect(stdout).toBe('fee\n-0.0\nWarning (Code 1105): Mind.');
+  expect(stdout).toBe(
+    'fee\n-0.0\nWarning (Code 1105): Mind.\nNote (Code 1105): Read from the rollup loans.daily.',
+  );
 });
 
-test('KILL QUERY cancels a query and leaves its connection open', async () => {
-  const ask = vi.fn((_, signal) => once(signal, 'abort').then(() => signal.throwIfAborted()));
-  const { mysql2 } = await mysqlServer({ current, ask });
+test('KILL QUERY and max_execution_time cancel a query, and leave its connection open', async () => {
+  const run = vi.fn((_, signal) => once(signal, 'abort').then(() => signal.throwIfAborted()));
+  const { mysql2 } = await mysqlServer({ current, run });
   const [waiting, other] = [await mysql2(), await mysql2()];
   const outcome = waiting.query(TITLES).catch((error) => error.errno);
-  await expect.poll(() => ask).toHaveBeenCalled();
+  await expect.poll(() => run).toHaveBeenCalled();
   await other.query(`KILL QUERY ${waiting.threadId}`);
   expect(await outcome).toBe(1317);
+  await waiting.query('SET max_execution_time = 20');
+  await expect(waiting.query(TITLES)).rejects.toMatchObject({ errno: 3024 });
   await waiting.ping();
 });
 
@@ -187,7 +203,8 @@ describe('bad input', () => {
   });
 
   test('never meets a bug', async () => {
-    const { port, mysql2 } = await mysqlServer({ current }, { handshakeMs: 200 });
+    const run = answering({ columns: [{ name: 'c1', type: 'double' }], rows: [] });
+    const { port, mysql2 } = await mysqlServer({ current, run }, { handshakeMs: 200 });
     const noise = fc.uint8Array({ maxLength: 40, size: 'max' });
     const execute = fc
       .tuple(fc.nat(1), fc.nat(16), noise)

@@ -1,8 +1,6 @@
 import { beforeAll, expect, test, vi } from 'vitest';
-import { answerQuery } from '../../src/semantic/answer.ts';
-import { compileQuery } from '../../src/semantic/compile.ts';
 import { libraryLayer } from '../semantic/sql/library.ts';
-import { mysqlServer } from '../support/mysql.ts';
+import { serveLayer } from '../support/library-tables.ts';
 import { sharedTrino, uniqueName } from '../support/shared-cluster.ts';
 
 const schema = uniqueName('mysql');
@@ -23,14 +21,7 @@ beforeAll(async () => {
   await trino.query("CREATE VIEW members AS SELECT * FROM (VALUES (1, 'Bath'), (2, 'York')) AS t (id, town)");
 });
 
-function serve(served = layer) {
-  const ask = (query, signal) =>
-    answerQuery(
-      sharedTrino().withSession({ signal, source: schema }),
-      compileQuery(served, query, { now: 0 }),
-    );
-  return mysqlServer({ current: async () => ({ layer: served }), ask }, { token: 'open sesame' });
-}
+const serve = (served = layer) => serveLayer(served, { token: 'open sesame' });
 
 test('the mariadb client gets right totals over a join, in its own time zone', async () => {
   const { mariadb } = await serve();

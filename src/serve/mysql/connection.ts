@@ -1,4 +1,4 @@
-import { checkDatabase, DATABASE } from '../../semantic/sql/select.ts';
+import { checkDatabase, DATABASE } from '../../semantic/sql/read/select.ts';
 import type { BugReporter } from '../failure.ts';
 import { PacketReader, utf8 } from './bytes.ts';
 import type { Channel } from './channel.ts';

@@ -23,6 +23,7 @@ const CODES = {
   'read-only': [1290, 'HY000'],
   interrupted: [1317, '70100'],
   'too-many-statements': [1461, '42000'],
+  'timed-out': [3024, 'HY000'],
   'needs-tls': [3159, 'HY000'],
 } as const;
 

@@ -1,15 +1,15 @@
 import { lacks } from '../../semantic/sql/errors.ts';
-import type { Expression } from '../../semantic/sql/expression.ts';
-import type { Scalar } from './variables.ts';
+import type { Scalar } from '../../semantic/sql/plan/planner.ts';
+import type { Expression } from '../../semantic/sql/read/tree.ts';
 
 /** What the names, variables and functions of an expression stand for. Undefined: there is no such thing. */
 export type Lookup = (reference: Expression<'name' | 'variable' | 'call'>) => Scalar | undefined;
 
-/** The little that clients compute about the server itself: in SET, in SHOW … WHERE, and in SELECT with no FROM. */
+/** The little that clients compute about the server itself: in SET and in SHOW … WHERE. */
 export function evaluate(expression: Expression, lookup: Lookup): Scalar {
   const value = compute(expression, lookup);
   if (value !== undefined) return value;
-  throw lacks(`${expression.text} outside a query of a model`, 'Select from a table of SHOW TABLES.');
+  throw lacks(`${expression.text} in SET or SHOW`, 'Give a plain value, or select from information_schema.');
 }
 
 function compute(expression: Expression, lookup: Lookup): Scalar | undefined {
@@ -34,25 +34,25 @@ function compute(expression: Expression, lookup: Lookup): Scalar | undefined {
       return lookup(expression);
     case 'compare': {
       if (expression.by !== '=' && expression.by !== '<>') return undefined;
-      const same = equals(value(expression.left), value(expression.right));
+      const same = equals(value(expression.args[0]), value(expression.args[1]));
       return same === null || expression.by === '=' ? same : 1n - same;
     }
     case 'in': {
-      const operand = value(expression.operand);
+      const [operand = null, ...values] = expression.args.map(value);
       return decide(
-        expression.values.map((each) => equals(operand, value(each))),
+        values.map((each) => equals(operand, each)),
         1n,
       );
     }
     case 'like':
-      if (expression.operand.kind !== 'name' || expression.escape !== undefined) return undefined;
-      return ofTexts([expression.operand, expression.pattern], ([name = '', pattern = '']) =>
-        BigInt(isLike(name, pattern)),
-      );
+      if (expression.args[0].kind !== 'name' || expression.escape !== undefined) return undefined;
+      return ofTexts(expression.args, ([name = '', pattern = '']) => BigInt(isLike(name, pattern)));
+    case 'not':
+      return equals(decide(expression.args.map(value), 1n) ?? null, 0n);
     case 'and':
-      return decide(expression.operands.map(value), 0n);
+      return decide(expression.args.map(value), 0n);
     case 'or':
-      return decide(expression.operands.map(value), 1n);
+      return decide(expression.args.map(value), 1n);
     default:
       return undefined;
   }

@@ -1,4 +1,4 @@
-import { quoteText, type Token, tokenize } from '../../semantic/sql/lexer.ts';
+import { quoteText, type Token, tokenize } from '../../semantic/sql/read/lexer.ts';
 import { integer, type PacketReader, utf8 } from './bytes.ts';
 import { TYPE, wireType } from './column-types.ts';
 import { badPacket, WireError } from './errors.ts';

@@ -1,7 +1,8 @@
-import type { Cursor } from '../../semantic/sql/cursor.ts';
-import { readExpression } from '../../semantic/sql/expression.ts';
+import type { Scalar } from '../../semantic/sql/plan/planner.ts';
+import type { Cursor } from '../../semantic/sql/read/cursor.ts';
+import { readExpression } from '../../semantic/sql/read/parser.ts';
 import { evaluate } from './evaluate.ts';
-import { readVariable, type Scalar, type Settings, withVariable } from './variables.ts';
+import { readVariable, type Settings, withVariable } from './variables.ts';
 
 const SET_BY_NAMES = ['character_set_client', 'character_set_connection', 'character_set_results'];
 

@@ -1,18 +1,15 @@
-import type { Result, Value } from '../../core/trino/trino.ts';
-import { Cursor } from '../../semantic/sql/cursor.ts';
-import { lacks } from '../../semantic/sql/errors.ts';
-import { checkDatabase, readSelect, type Select } from '../../semantic/sql/select.ts';
-import { reduceSelect, selectedRows } from '../../semantic/sql/to-query.ts';
+import { Cursor } from '../../semantic/sql/read/cursor.ts';
+import { readSelect } from '../../semantic/sql/read/parser.ts';
+import { checkDatabase } from '../../semantic/sql/read/select.ts';
 import type { Backend } from '../backend.ts';
-import { shownType } from './column-types.ts';
 import { WireError } from './errors.ts';
-import { evaluate, type Lookup } from './evaluate.ts';
 import type { Reply } from './replies.ts';
+import { answerSelect } from './select.ts';
 import { readSet } from './set.ts';
 import { describe, type Shown, show } from './show.ts';
-import { queryDefaults, readVariable, type Scalar, SERVER_VERSION, type Settings } from './variables.ts';
+import type { Settings } from './variables.ts';
 
-export type Source = Pick<Backend, 'current' | 'ask' | 'environment'>;
+export type Source = Pick<Backend, 'current' | 'run' | 'environment'>;
 
 /** What a statement can read and change of its connection. */
 export interface Session {
@@ -21,7 +18,7 @@ export interface Session {
   database: string;
   settings: Settings;
   /** Of the last statement that read a table. */
-  warnings?: readonly string[];
+  last?: Shown['last'];
 }
 
 export interface StatementContext {
@@ -79,48 +76,4 @@ export async function runStatement(
 function readToEnd(cursor: Cursor, argument: string): string {
   cursor.expectEnd();
   return argument;
-}
-
-async function answerSelect(
-  select: Select,
-  session: Session,
-  { source, signal }: StatementContext,
-): Promise<Reply> {
-  if (select.from.length === 0) return selectConstants(select, session);
-  session.warnings = [];
-  const { timezone, limit } = queryDefaults(session.settings);
-  const reduced = reduceSelect((await source.current()).layer, { ...select, limit: select.limit ?? limit });
-  const answer = await source.ask({ ...reduced.query, timezone }, signal);
-  const { columns, rows } = selectedRows(reduced, answer);
-  session.warnings = answer.warnings;
-  const shown = columns.map(({ name, type }) => ({ name, type: shownType(type) }));
-  const losesZone = columns.map(({ type }, index) => type !== shown[index]?.type);
-  const wallClock = (value: Value, index: number): Value =>
-    losesZone[index] && typeof value === 'string' ? value.replace(/ \S+$/, '') : value;
-  return { columns: shown, rows: rows.map((row) => row.map(wallClock)), warnings: answer.warnings };
-}
-
-function selectConstants({ items, where, having, limit, offset }: Select, session: Session): Result {
-  if (where || having) throw lacks('conditions without FROM', 'Select from a table of SHOW TABLES.');
-  const lookup: Lookup = (reference) => {
-    if (reference.kind === 'variable') return readVariable(session.settings, reference.name);
-    if (reference.kind === 'name') return reference.doubleQuoted ? reference.parts[0] : undefined;
-    return reference.args.length === 0 ? serverFunction(reference.name, session) : undefined;
-  };
-  const row = items.map(({ expression }) => evaluate(expression, lookup));
-  const columns = items.map(({ expression, alias }, index) => ({
-    name: alias ?? expression.text,
-    type: constantType(row[index] ?? null),
-  }));
-  return { columns, rows: limit === 0 || offset > 0 ? [] : [row] };
-}
-
-function serverFunction(name: string, { id, user, database }: Session): Scalar | undefined {
-  const values = { DATABASE: database, SCHEMA: database, USER: user, CURRENT_USER: user };
-  return new Map(Object.entries({ ...values, VERSION: SERVER_VERSION, CONNECTION_ID: BigInt(id) })).get(name);
-}
-
-function constantType(value: Scalar): string {
-  if (typeof value !== 'bigint') return 'varchar';
-  return BigInt.asIntN(64, value) === value ? 'bigint' : `decimal(${String(value).length},0)`;
 }

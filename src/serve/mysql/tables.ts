@@ -1,71 +1,67 @@
 import type { SemanticLayer } from '../../semantic/layer.ts';
-import { listModels, type Member, type QueryableModel } from '../../semantic/members.ts';
-import { JOIN_FIELD } from '../../semantic/sql/scope.ts';
-import { COLLATION, shownType, wireType } from './column-types.ts';
+import { listModels, type QueryableModel } from '../../semantic/members.ts';
+import { JOIN_FIELD } from '../../semantic/sql/plan/scope.ts';
+import { quoteText } from '../../semantic/sql/read/lexer.ts';
+import { COLLATION, shownType, type WireType, wireType } from './column-types.ts';
 
 // Models and metrics as MySQL describes its tables.
 
-export interface Listing {
-  readonly names: readonly string[];
-  readonly rows: readonly (readonly (string | null)[])[];
+export interface TableFacts {
+  readonly name: string;
+  readonly comment: string;
+  readonly columns: readonly ColumnFacts[];
 }
 
-const INDEX_COLUMNS =
-  'Table Non_unique Key_name Seq_in_index Column_name Collation Cardinality Sub_part Packed Null Index_type Comment';
-
-export function listTables(layer: SemanticLayer, database: string, full: boolean): Listing {
-  const tables = listModels(layer).map(({ name }) => name);
-  return {
-    names: [`Tables_in_${database}`, ...(full ? ['Table_type'] : [])],
-    rows: tables.sort().map((name) => [name, ...(full ? ['BASE TABLE'] : [])]),
-  };
+export interface ColumnFacts {
+  readonly name: string;
+  readonly wire: WireType;
+  readonly role: string;
+  readonly comment: string;
+  readonly isKey: boolean;
 }
 
-/** `Extra` tells dimensions, measures and segments apart. */
-export function listColumns(model: QueryableModel, full: boolean): Listing {
-  const ifFull = <T>(...cells: T[]): T[] => (full ? cells : []);
-  const last = ifFull('Privileges', 'Comment');
-  return {
-    names: ['Field', 'Type', ...ifFull('Collation'), 'Null', 'Key', 'Default', 'Extra', ...last],
-    rows: columnsOf(model).map(({ name, type, role, meta, primaryKey }) => {
-      const wire = wireType(shownType(type));
-      const collation = wire.charset === COLLATION.id ? COLLATION.name : null;
-      const more = ifFull('select', meta.description ?? '');
-      return [name, wire.name, ...ifFull(collation), 'YES', primaryKey ? 'PRI' : '', null, role, ...more];
-    }),
-  };
+export function describeTables(layer: SemanticLayer): TableFacts[] {
+  return listModels(layer)
+    .map(describeTable)
+    .sort((a, b) => (a.name < b.name ? -1 : 1));
 }
 
-/** The grain is the primary key. */
-export function listKeys({ name: table, members }: QueryableModel): Listing {
-  const rest = ['A', null, null, null, 'YES', 'BTREE', ''];
-  const grain = members.filter(({ primaryKey }) => primaryKey);
-  return {
-    names: INDEX_COLUMNS.split(' '),
-    rows: grain.map(({ name }, index) => [table, '0', 'PRIMARY', String(index + 1), name, ...rest]),
-  };
+export function describeTable({ name, meta, members }: QueryableModel): TableFacts {
+  const columns = members.map((member) => ({
+    ...describeColumn(member),
+    role: member.role,
+    comment: member.meta.description ?? '',
+    isKey: member.primaryKey ?? false,
+  }));
+  const joinField = describeColumn({ name: JOIN_FIELD, type: 'varchar' });
+  return { name, comment: meta.description ?? '', columns: [...columns, joinField] };
+}
+
+export function describeColumn({
+  name,
+  type,
+}: {
+  readonly name: string;
+  readonly type: string;
+}): ColumnFacts {
+  return { name, wire: wireType(shownType(type)), role: '', comment: '', isKey: false };
 }
 
 /** Some drivers learn a table's columns by parsing this, a line at a time. */
-export function listDefinition(model: QueryableModel): Listing {
-  const lines = columnsOf(model).map(
-    (column) => `  ${backTicked(column.name)} ${wireType(shownType(column.type)).name}`,
-  );
-  return {
-    names: ['Table', 'Create Table'],
-    rows: [
-      [
-        model.name,
-        `CREATE TABLE ${backTicked(model.name)} (\n${lines.join(',\n')}\n) DEFAULT CHARSET=${COLLATION.charset}`,
-      ],
-    ],
-  };
+export function createTable({ name, comment, columns }: TableFacts): string {
+  const commented = (mark: string, text: string): string =>
+    text && ` ${mark}${quoteText(text.trim().replace(/\s+/g, ' '))}`;
+  const key = columns.filter(({ isKey }) => isKey).map((column) => backTicked(column.name));
+  const lines = [
+    ...columns.map(
+      (column) => `${backTicked(column.name)} ${column.wire.name}${commented('COMMENT ', column.comment)}`,
+    ),
+    ...(key.length > 0 ? [`PRIMARY KEY (${key})`] : []),
+  ];
+  const options = `DEFAULT CHARSET=${COLLATION.charset}${commented('COMMENT=', comment)}`;
+  return `CREATE TABLE ${backTicked(name)} (\n  ${lines.join(',\n  ')}\n) ${options}`;
 }
 
-function columnsOf({ members }: QueryableModel): (Omit<Member, 'role'> & { readonly role: string })[] {
-  return [...members, { name: JOIN_FIELD, type: 'varchar', role: '', meta: {} }];
-}
-
-function backTicked(name: string): string {
+export function backTicked(name: string): string {
   return `\`${name.replaceAll('`', '``')}\``;
 }

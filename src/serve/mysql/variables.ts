@@ -1,10 +1,10 @@
 import { findZone } from '../../core/wall-time.ts';
 import { didYouMean } from '../../core/words.ts';
+import type { Scalar } from '../../semantic/sql/plan/planner.ts';
+import { DIVISION_DECIMALS } from '../../semantic/sql/translate/numbers.ts';
 import { MAX_REQUEST_BYTES } from './channel.ts';
 import { COLLATION } from './column-types.ts';
 import { WireError } from './errors.ts';
-
-export type Scalar = string | bigint | null;
 
 export const SERVER_VERSION = '8.0.0-ldk';
 export const IDLE_SECONDS = 8 * 60 * 60;
@@ -41,25 +41,34 @@ const VARIABLES: ReadonlyMap<string, Variable> = new Map(
     collation_connection: unicode(COLLATION.name),
     collation_database: fixed(COLLATION.name),
     collation_server: fixed(COLLATION.name),
+    default_storage_engine: fixed('ldk'),
+    default_week_format: fixed(0n),
+    div_precision_increment: fixed(BigInt(DIVISION_DECIMALS)),
+    group_concat_max_len: harmless(NO_LIMIT),
     init_connect: fixed(''),
     interactive_timeout: harmless(BigInt(IDLE_SECONDS)),
+    lc_time_names: matching('en_US', /^en_US$/i, 'Use en_US.'),
     license: fixed(''),
     lower_case_table_names: fixed(2n),
     max_allowed_packet: fixed(BigInt(MAX_REQUEST_BYTES)),
+    max_execution_time: matching(0n, /^\d{1,9}$/, 'Give a number of milliseconds, or 0 for no limit.'),
     net_buffer_length: fixed(16_384n),
     net_read_timeout: harmless(30n),
     net_write_timeout: harmless(60n),
     performance_schema: fixed(0n),
     query_cache_size: fixed(0n),
     query_cache_type: harmless('OFF'),
+    read_only: fixed(1n),
     session_track_schema: harmless(0n),
     session_track_system_variables: harmless(''),
     sql_auto_is_null: harmless(0n),
+    sql_big_selects: harmless(1n),
     sql_mode: matching(
       'ONLY_FULL_GROUP_BY,STRICT_TRANS_TABLES',
       /^(?!.*(NO_BACKSLASH_ESCAPES|HIGH_NOT_PRECEDENCE))/is,
       'Leave out NO_BACKSLASH_ESCAPES and HIGH_NOT_PRECEDENCE.',
     ),
+    sql_quote_show_create: harmless(1n),
     sql_safe_updates: harmless(0n),
     sql_select_limit: matching(NO_LIMIT, /^\d+$/, 'Give a whole number, or DEFAULT.'),
     system_time_zone: fixed('UTC'),
@@ -105,12 +114,15 @@ export function withVariable(settings: Settings, written: string, value: Scalar 
 export function queryDefaults(settings: Settings): {
   timezone: string;
   limit: number | undefined;
+  /** 0: none. */
+  timeoutMs: number;
 } {
   const zone = String(readVariable(settings, 'time_zone'));
   const limit = Number(readVariable(settings, 'sql_select_limit'));
   return {
     timezone: zoneName(zone),
     limit: limit < Number(NO_LIMIT) ? limit : undefined,
+    timeoutMs: Number(readVariable(settings, 'max_execution_time')),
   };
 }
 

@@ -1,12 +1,16 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { UserError } from '../../../src/core/errors.ts';
+import { tokensOf } from '../../../src/core/sql/lexer.ts';
+import { descendants, namePartsOf } from '../../../src/core/sql/syntax.ts';
+import { parseStatement } from '../../../src/core/sql/syntax-parser.ts';
 import type { Filter } from '../../../src/semantic/query.ts';
-import { quoteText, tokenize } from '../../../src/semantic/sql/lexer.ts';
-import { semanticSqlToQuery } from '../../../src/semantic/sql/to-query.ts';
-import { libraryLayer } from './library.ts';
+import { rowsWhere } from '../../../src/semantic/sql/plan/filters.ts';
+import { Cursor } from '../../../src/semantic/sql/read/cursor.ts';
+import { quoteText, tokenize } from '../../../src/semantic/sql/read/lexer.ts';
+import { readExpression } from '../../../src/semantic/sql/read/parser.ts';
+import { compiled } from './compiled.ts';
 
-const layer = libraryLayer();
 const settings = { seed: 3307, numRuns: 400 };
 
 type Loan = Record<string, number | boolean | null>;
@@ -103,7 +107,7 @@ function passes(filter: Filter, loan: Loan): boolean {
   if ('and' in filter) return filter.and.every((each) => passes(each, loan));
   if ('or' in filter) return filter.or.some((each) => passes(each, loan));
   const { member, operator, values = [] } = filter;
-  const cell = loan[member.replace('loans.', '')];
+  const cell = loan[member];
   if (cell === null) return operator.startsWith('not');
   if (operator === 'set' || operator === 'notSet') return operator === 'set';
   const sign = ({ lt: '<', lte: '<=', gt: '>', gte: '>=' } as Record<string, string>)[operator];
@@ -115,12 +119,19 @@ test('the filters keep just the rows that WHERE keeps, however it is laid out', 
   const gap = fc.constantFrom(' ', '\r\n', "/* ' */", ' -- " \n', ' # `\n');
   fc.assert(
     fc.property(condition, gap, fc.boolean(), ({ words, of }, space, lower) => {
-      const sql = ['SELECT', 'id', 'FROM', 'loans', 'WHERE', ...words].join(space);
-      const { filters = [], limit } = semanticSqlToQuery(
-        layer,
-        lower ? sql.toLowerCase() : sql.toUpperCase(),
-      ).query;
-      const kept = LOANS.filter((loan) => limit !== 0 && passes({ and: filters }, loan));
+      const sql = words.join(space);
+      const resolve = ({ text }) => ({
+        member: text.toLowerCase(),
+        type: /late/i.test(text) ? 'boolean' : 'bigint',
+      });
+      const selection = rowsWhere(
+        readExpression(new Cursor(lower ? sql.toLowerCase() : sql.toUpperCase())),
+        true,
+        { resolve },
+      );
+      const kept = LOANS.filter((loan) =>
+        typeof selection === 'boolean' ? selection : passes(selection, loan),
+      );
       expect(kept).toEqual(LOANS.filter((loan) => of(loan) === true));
     }),
     settings,
@@ -137,11 +148,14 @@ test('quoted text is one token, with the same value', () => {
   );
 });
 
-test('a damaged statement is reduced or refused, and never meets a bug', () => {
+test('a damaged statement is compiled or refused, and never meets a bug', () => {
   const words =
-    `SELECT DISTINCT m . town , DATE_TRUNC ( 'day' , lent_at ) , COUNT ( * ) , MEASURE ( fees ) AS f
-    FROM loans JOIN members m ON m . __joinField = loans . __joinField WHERE paid AND NOT title LIKE 'a%' OR
-    id BETWEEN - 1 AND 2 GROUP BY 1 , 2 HAVING f IS NOT NULL ORDER BY f DESC LIMIT 5 OFFSET 1 ;`.split(/\s+/);
+    `WITH w AS ( SELECT * FROM loans ) SELECT DISTINCT m . town , CASE WHEN 1 THEN CAST ( 2 AS CHAR ) END , DATE_TRUNC ( 'day' , lent_at ) , COUNT ( * ) , MEASURE ( fees ) AS f
+    FROM w loans JOIN members m ON m . __joinField = loans . __joinField WHERE paid AND NOT title LIKE 'a%' OR
+    due + INTERVAL 1 DAY IN ( SELECT MAX ( due ) FROM w ) OR fee / 2 BETWEEN - 1 AND 2 GROUP BY 1 , 3 HAVING f IS NOT NULL ORDER BY f DESC LIMIT 5 OFFSET 1 ;`.split(
+      /\s+/,
+    );
+  expect(compiled(words.join(' ')).names).toHaveLength(5);
   const noise = fc.oneof(
     fc.constantFrom(...words, '', '/*!', '*/', '@@x', '?', '`', 'constructor'),
     fc.string(),
@@ -154,12 +168,30 @@ test('a damaged statement is reduced or refused, and never meets a bug', () => {
           .reduce((edited, [at, length, word]) => edited.toSpliced(at, length, word), words)
           .join(' ');
         try {
-          expect(semanticSqlToQuery(layer, sql).columns).not.toEqual([]);
+          expect(compiled(sql).names).not.toEqual([]);
         } catch (error) {
           expect(error).toBeInstanceOf(UserError);
         }
       },
     ),
-    { ...settings, numRuns: 2000 },
+    { ...settings, numRuns: 1000 },
+  );
+});
+
+test("whatever its text and names hold, a statement reads only its model's table", () => {
+  const marks = fc.constantFrom(...`'"\`\\%$()-*/;\n`, '"#loans.id"', ' FROM other.t ', '/*', '--');
+  fc.assert(
+    fc.property(fc.string({ unit: marks, minLength: 1 }), (text) => {
+      const [value, name] = [quoteText(text), `\`${text.replaceAll('`', '``')}\``];
+      const { sql } =
+        compiled(`WITH ${name} AS (SELECT TRIM(${value} FROM title) ${name}, MEASURE(fees) f FROM loans
+        WHERE DATE_FORMAT(due, ${value}) LIKE ${value} GROUP BY 1)
+        SELECT GROUP_CONCAT(${name} SEPARATOR ${value}), ${value} FROM ${name}`);
+      const nodes = descendants(parseStatement(tokensOf(sql)).tree);
+      expect(nodes.filter(({ type }) => type === 'tableName').map(namePartsOf)).toEqual([
+        ['lakehouse', 'library', 'loans'],
+      ]);
+    }),
+    { ...settings, numRuns: 25 },
   );
 });

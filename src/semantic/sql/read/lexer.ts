@@ -1,5 +1,5 @@
-import { count } from '../../core/words.ts';
-import { SqlError } from './errors.ts';
+import { count } from '../../../core/words.ts';
+import { SqlError } from '../errors.ts';
 
 // Trino's lexer cannot serve here: MySQL has backslash escapes, back-ticks, and comments of its own.
 

@@ -1,13 +1,13 @@
-import { SqlError } from './errors.ts';
+import { SqlError } from '../errors.ts';
 import { type Token, tokenize } from './lexer.ts';
 
-const MAX_NESTING = 50;
+const MAX_NESTING = 100;
 const LONGEST_EXCERPT = 40;
 
 /** Words that cannot be a name without quotes, since they would hide where a clause starts. */
-const RESERVED = new Set(
-  `AND AS ASC BETWEEN BY CASE CROSS DESC DISTINCT EXCEPT FOR FROM FULL GROUP HAVING ILIKE IN INNER INTERSECT INTO IS
-  JOIN LEFT LIKE LIMIT NATURAL NOT NULL OFFSET ON OR ORDER OVER RIGHT SELECT UNION USING WHERE WINDOW WITH`.split(
+export const RESERVED: ReadonlySet<string> = new Set(
+  `AND AS ASC BETWEEN BY CASE CROSS DESC DISTINCT ELSE EXCEPT FOR FROM FULL GROUP HAVING ILIKE IN INNER INTERSECT INTO
+  IS JOIN LEFT LIKE LIMIT NATURAL NOT NULL OFFSET ON OR ORDER OVER RIGHT SELECT THEN UNION USING WHEN WHERE WINDOW WITH`.split(
     /\s+/,
   ),
 );
@@ -33,8 +33,8 @@ export class Cursor {
     return keys.every((key, ahead) => this.peek(ahead)?.key === key);
   }
 
-  seesName(): boolean {
-    const { kind, key = '' } = this.peek() ?? {};
+  seesName(ahead = 0): boolean {
+    const { kind, key = '' } = this.peek(ahead) ?? {};
     return kind === 'word' ? !RESERVED.has(key) : kind === 'back-ticked' || kind === 'double-quoted';
   }
 
@@ -72,6 +72,13 @@ export class Cursor {
     const items = [read()];
     while (this.accept(separator)) items.push(read());
     return items;
+  }
+
+  bracketed<T>(read: () => T): T {
+    this.expect('(');
+    const result = this.nested(read);
+    this.expect(')');
+    return result;
   }
 
   nested<T>(read: () => T): T {

@@ -1,17 +1,16 @@
-import type { Filter, MemberFilter, Operator } from '../query.ts';
-import { inexact } from './errors.ts';
-import type { Comparator, Expression } from './expression.ts';
-import type { Field, Scope } from './scope.ts';
-import { comparedValue, likePattern, literalOf } from './values.ts';
+import type { Filter, MemberFilter, Operator } from '../../query.ts';
+import { inexact } from '../errors.ts';
+import type { Comparator, Expression, Field } from '../read/tree.ts';
+import { likePattern } from '../translate/translate.ts';
+import { comparedValue, literalOf } from './filter-values.ts';
 
 /** The rows for which a condition is true: those that pass a filter, all of them, or none. */
 export type Selection = Filter | boolean;
 
 /** Gives the field that a side of a comparison stands for, and refuses one that its clause cannot use. */
-type Resolver = (expression: Expression) => Field;
+type Resolver = (expression: Expression) => Pick<Field, 'member' | 'type'>;
 
 interface Clause {
-  readonly scope: Scope;
   readonly resolve: Resolver;
   /** What escapes in a LIKE that has no ESCAPE. Absent: a backslash, as in MySQL. */
   readonly escaper?: string;
@@ -35,10 +34,10 @@ const MIRRORED = { '=': '=', '<>': '<>', '<': '>', '<=': '>=', '>': '<', '>=': '
 export function rowsWhere(condition: Expression, truth: boolean, clause: Clause): Selection {
   switch (condition.kind) {
     case 'not':
-      return rowsWhere(condition.operand, !truth, clause);
+      return rowsWhere(condition.args[0], !truth, clause);
     case 'and':
     case 'or': {
-      const parts = condition.operands.map((operand) => rowsWhere(operand, truth, clause));
+      const parts = condition.args.map((operand) => rowsWhere(operand, truth, clause));
       return combine((condition.kind === 'and') === truth ? 'and' : 'or', parts);
     }
     case 'is':
@@ -46,12 +45,7 @@ export function rowsWhere(condition: Expression, truth: boolean, clause: Clause)
     case 'compare':
       return rowsCompared(condition, truth ? condition.by : OPPOSITES[condition.by], clause);
     case 'in':
-      return filterOn(
-        clause.resolve(condition.operand),
-        truth ? 'in' : 'notIn',
-        condition.values,
-        clause.scope,
-      );
+      return filterOn(clause.resolve(condition.args[0]), truth ? 'in' : 'notIn', condition.args.slice(1));
     case 'like':
       return rowsLike(condition, truth, clause);
     default:
@@ -59,12 +53,7 @@ export function rowsWhere(condition: Expression, truth: boolean, clause: Clause)
   }
 }
 
-export function conjuncts(condition: Expression | undefined): Expression[] {
-  if (!condition) return [];
-  return condition.kind === 'and' ? condition.operands.flatMap(conjuncts) : [condition];
-}
-
-export function combine(joiner: 'and' | 'or', parts: readonly Selection[]): Selection {
+function combine(joiner: 'and' | 'or', parts: readonly Selection[]): Selection {
   const decisive = joiner === 'or';
   if (parts.includes(decisive)) return decisive;
   const filters = parts.filter((part) => typeof part !== 'boolean').flatMap((part) => partsOf(joiner, part));
@@ -72,12 +61,12 @@ export function combine(joiner: 'and' | 'or', parts: readonly Selection[]): Sele
   return joiner === 'and' ? { and: filters } : { or: filters };
 }
 
-export function partsOf(joiner: 'and' | 'or', filter: Filter): readonly Filter[] {
+function partsOf(joiner: 'and' | 'or', filter: Filter): readonly Filter[] {
   if ('and' in filter) return joiner === 'and' ? filter.and : [filter];
   return 'or' in filter && joiner === 'or' ? filter.or : [filter];
 }
 
-function rowsWhereIs({ operand, what }: Expression<'is'>, truth: boolean, clause: Clause): Selection {
+function rowsWhereIs({ args: [operand], what }: Expression<'is'>, truth: boolean, clause: Clause): Selection {
   if (what !== 'NULL' && truth) return rowsWhere(operand, what === 'TRUE', clause);
   const { member } = clause.resolve(operand);
   const isNull: Filter = { member, operator: truth || what !== 'NULL' ? 'notSet' : 'set' };
@@ -85,7 +74,7 @@ function rowsWhereIs({ operand, what }: Expression<'is'>, truth: boolean, clause
 }
 
 function rowsCompared(
-  { left, right, text }: Expression<'compare'>,
+  { args: [left, right], text }: Expression<'compare'>,
   by: Comparator,
   clause: Clause,
 ): Selection {
@@ -97,7 +86,7 @@ function rowsCompared(
   }
   const isMirrored = left.kind === 'literal';
   const [subject, value] = isMirrored ? [right, left] : [left, right];
-  return filterOn(clause.resolve(subject), OPERATORS[isMirrored ? MIRRORED[by] : by], [value], clause.scope);
+  return filterOn(clause.resolve(subject), OPERATORS[isMirrored ? MIRRORED[by] : by], [value]);
 }
 
 function rowsFlagged(condition: Expression, truth: boolean, { resolve }: Clause): Selection {
@@ -109,9 +98,9 @@ function rowsFlagged(condition: Expression, truth: boolean, { resolve }: Clause)
 }
 
 function rowsLike(condition: Expression<'like'>, truth: boolean, clause: Clause): Filter {
-  const { scope, resolve, escaper = '\\' } = clause;
-  const { member, type } = resolve(condition.operand);
-  const pattern = literalOf(condition.pattern, scope);
+  const { resolve, escaper = '\\' } = clause;
+  const { member, type } = resolve(condition.args[0]);
+  const pattern = literalOf(condition.args[1]);
   if (!/^(var)?char\b/.test(type) || pattern.type !== 'text')
     throw inexact(`${condition.text} needs text on both sides.`, 'Compare other types with =, < and >.');
   const [matches, differs] = condition.ignoresCase
@@ -124,8 +113,8 @@ function rowsLike(condition: Expression<'like'>, truth: boolean, clause: Clause)
   });
 }
 
-function filterOn(field: Field, operator: Operator, values: readonly Expression[], scope: Scope): Filter {
-  const compared = values.map((value) => comparedValue(field, literalOf(value, scope)));
+function filterOn(field: ReturnType<Resolver>, operator: Operator, values: readonly Expression[]): Filter {
+  const compared = values.map((value) => comparedValue(field, literalOf(value)));
   return withoutNulls({ member: field.member, operator, values: compared });
 }
 

@@ -1,0 +1,84 @@
+import {
+  type Aggregate,
+  type Dimension,
+  findNamed,
+  type Measure,
+  type SemanticLayer,
+  type SemanticModel,
+} from '../../layer.ts';
+import { modelNamed } from '../../members.ts';
+
+// What a statement computes from dimensions is added to a copy of the layer. So it is compiled as any member is:
+// before measures are aggregated, and after policies are applied.
+
+/** The compiler moves a timestamp to the query's zone, which these have been already. */
+const OPAQUE = 'computed';
+
+export interface Extended {
+  readonly layer: SemanticLayer;
+  /** As a query names it. */
+  readonly member: string;
+}
+
+/** `table` is the model or the metric that it is named through, and `model` is the one whose rows it describes. */
+export interface Owner {
+  readonly table: string;
+  readonly model: string;
+}
+
+export function withDimension(
+  layer: SemanticLayer,
+  owner: Owner,
+  computed: NonNullable<Dimension['computed']>,
+  isCondition: boolean,
+): Extended {
+  const model = modelNamed(layer, owner.model);
+  const name = newName(layer);
+  const dimension = {
+    ...named(name, model),
+    column: model.grain[0] ?? '',
+    type: isCondition ? 'boolean' : OPAQUE,
+    granularities: [],
+    computed,
+  };
+  const reference = { name, ref: `${model.name}.${name}`, meta: {} };
+  const metrics = layer.metrics.map((each) =>
+    each.name === owner.table ? { ...each, dimensions: [...each.dimensions, reference] } : each,
+  );
+  return {
+    layer: replaced({ ...layer, metrics }, { ...model, dimensions: [...model.dimensions, dimension] }),
+    member: `${owner.table}.${name}`,
+  };
+}
+
+export function withMeasure(layer: SemanticLayer, owner: Owner, aggregate: Aggregate): Extended {
+  const model = modelNamed(layer, owner.model);
+  const name = newName(layer);
+  const measure: Measure = {
+    ...named(name, model),
+    kind: 'number',
+    type: OPAQUE,
+    formula: [aggregate],
+  };
+  const extended = replaced(layer, { ...model, measures: [...model.measures, measure] });
+  const metric = findNamed(layer.metrics, owner.table);
+  if (!metric) return { layer: extended, member: `${model.name}.${name}` };
+  const twin = { ...metric, name, measure: `${model.name}.${name}` };
+  return { layer: { ...extended, metrics: [...layer.metrics, twin] }, member: `${name}.measure` };
+}
+
+/** No name in a file can have a `#`. */
+function newName({ models }: SemanticLayer): string {
+  return `#${models.reduce((sum, { dimensions, measures }) => sum + dimensions.length + measures.length, 0)}`;
+}
+
+function named(
+  name: string,
+  { place }: SemanticModel,
+): Pick<Dimension, 'name' | 'meta' | 'place' | 'public'> {
+  return { name, meta: {}, place, public: true };
+}
+
+function replaced(layer: SemanticLayer, model: SemanticModel): SemanticLayer {
+  return { ...layer, models: layer.models.map((each) => (each.name === model.name ? model : each)) };
+}
