@@ -6,7 +6,7 @@ import type { Filter } from './query.ts';
 export interface SemanticLayer {
   readonly models: readonly SemanticModel[];
   readonly metrics: readonly Metric[];
-  /** The group whose policies its queries follow. State holds none. */
+  /** The group whose policies its queries follow. Empty if `after_authorize` gave none. State holds none. */
   readonly viewer?: string | undefined;
 }
 

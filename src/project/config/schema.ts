@@ -44,7 +44,7 @@ export const configSchema = section({
   }).optional(),
   // Read only when the models are.
   ...anyValue('model_defaults', 'before_all', 'after_all', 'default_connection'),
-  ...anyValue('allow_reciprocal_joins', 'metric_join_path'),
+  ...anyValue('allow_reciprocal_joins', 'metric_join_path', 'after_authorize'),
   ...anyValue('environment_suffix_target', 'environment_catalog_mapping'),
   // Refused then, unless they hold their defaults.
   ...anyValue('gateway_managed_virtual_layer', 'loader', 'loader_kwargs', 'dbt', 'plan'),

@@ -38,10 +38,9 @@ export function restrictionOf({ viewer }: SemanticLayer, model: SemanticModel): 
   const policy = viewer === undefined ? undefined : findNamed(policies, viewer);
   if (policy) return policy.masked.length + policy.filters.length > 0 ? policy : undefined;
   const groups = policies.map((each) => each.name);
-  const fault =
-    viewer === undefined
-      ? `${name} has policies, and this query names no group.`
-      : `The group ${viewer} has no rule in the policies of ${name}, so it sees nothing of it.`;
+  const fault = !viewer
+    ? `${name} has policies, and ${viewer === '' ? 'after_authorize gives this query' : 'this query names'} no group.`
+    : `The group ${viewer} has no rule in the policies of ${name}, so it sees nothing of it.`;
   throw new UserError(fault, {
     code: 'policy',
     place,

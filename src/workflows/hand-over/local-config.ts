@@ -25,7 +25,7 @@ const OUTWARD_KEYS = [
 /** SQLMesh would refuse these, and none but `vde` changes what is built. */
 const VULCAN_KEYS = [
   ...['name', 'description', 'display_name', 'tenant', 'version', 'alignment', 'discoverable', 'domain'],
-  ...['tags', 'terms', 'metadata', 'reference_links', 'users', 'vde'],
+  ...['tags', 'terms', 'metadata', 'reference_links', 'users', 'vde', 'after_authorize'],
 ];
 
 const GATEWAY_KEYS = ['variables', 'model_defaults'];

@@ -9,6 +9,7 @@ from contextlib import suppress
 from typing import NoReturn
 
 from . import project
+from .authorize import authorize
 from .config import export_config, import_config
 from .faults import describe_fault
 from .inputs import with_inputs
@@ -20,6 +21,7 @@ from .render import render
 from .signals import ready_intervals
 
 CALLS: dict[str, Callable[[Json, Request], Json]] = {
+    "authorize": authorize,
     "config": with_inputs(export_config),
     "load": with_inputs(load),
     "render": with_inputs(render),
