@@ -132,7 +132,9 @@ test('a metric whose amounts only move between days is shown, and secrets are no
   const project = await useModels(schema, {
     'config.yaml': `model_defaults: { dialect: trino }\nvariables: { token: "{{ env_var('DIFF_TOKEN') }}" }\n`,
     '.env': `DIFF_TOKEN=${secret}\n`,
-    'models/semantics/sales.yaml': `kind: semantic\nname: sales\ndepends_on: ${schema}.sales\ndimensions: [day]\n`,
+    'models/semantics/sales.yaml': `kind: semantic\nname: sales\ndepends_on: ${schema}.sales\ndimensions: [day]
+measures: [{ name: recent, type: count, rolling_window: { trailing: 2 days } }]\npolicies: [{ group: staff }]\n`,
+    ...metric('lately', 'recent'),
     ...metric('sold', 'count'),
     ...models('2026-03-01', "'1'"),
   });
@@ -144,6 +146,7 @@ test('a metric whose amounts only move between days is shown, and secrets are no
     [['dev', '--json'], tables('sales'), tables('parsed')].map((args) => project.ldk('diff', ...args)),
   );
   expect(JSON.parse(results[0].stdout).metrics).toMatchObject([
+    { metric: 'lately', status: 'changed', change: '0', periods: { all: 2, differing: 2 } },
     { metric: 'sold', status: 'changed', change: '0', periods: { all: 2, differing: 2 } },
   ]);
   for (const { stdout, stderr } of results) {

@@ -2,7 +2,7 @@ import { type Context, Hono } from 'hono';
 import * as z from 'zod';
 import type { Meta } from '../../semantic/layer.ts';
 import { listGroups, listModels, type Member, type QueryableModel } from '../../semantic/members.ts';
-import { refuseGroups } from '../http/group.ts';
+import { groupOf, refuseGroups } from '../http/group.ts';
 import { fields, sendJson, urlParameters } from '../http/json.ts';
 import { logicalType } from '../logical-type.ts';
 import { aboutOf } from '../overview/about.ts';
@@ -11,6 +11,7 @@ import type { Facts } from '../overview/facts.ts';
 import { graphOf } from '../overview/lineage.ts';
 import { resolveTable } from '../overview/model-detail.ts';
 import { qualityOf } from '../overview/quality.ts';
+import { withoutErrorText } from '../page/group-facts.ts';
 import type { Service } from '../service.ts';
 import { API_PATH } from './links.ts';
 
@@ -32,7 +33,7 @@ export function projectRoutes({ backend, facts: loadFacts }: Service): Hono {
   return new Hono()
     .get('/', (c) => sendJson(c, { _links: STARTING_POINTS }))
     .get('/metadata', async (c) => {
-      const facts = await loadFacts();
+      const facts = groupOf(c) === undefined ? await loadFacts() : withoutErrorText(await loadFacts());
       const lineage = graphOf(facts);
       return sendJson(c, { ...aboutOf(facts, lineage), lineage });
     })

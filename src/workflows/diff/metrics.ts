@@ -13,9 +13,11 @@ import { exactJson, valueText } from '../../core/trino/value-text.ts';
 import { overModels, type Published } from '../../engine/published.ts';
 import { answerQuery } from '../../semantic/answer.ts';
 import { type CompiledQuery, compileQuery } from '../../semantic/compile.ts';
+import { aggregatesIn } from '../../semantic/formulas.ts';
 import { findNamed, type SemanticLayer } from '../../semantic/layer.ts';
-import { withoutPolicies } from '../../semantic/members.ts';
+import { follow, measureLookup, withoutPolicies } from '../../semantic/members.ts';
 import { metricQuery } from '../../semantic/metric-query.ts';
+import type { SemanticQuery } from '../../semantic/query.ts';
 import { maskValue } from './mask.ts';
 import { diffRelations } from './tables.ts';
 
@@ -84,7 +86,7 @@ export async function moveOf(
     const [before, after] = await Promise.all(
       Object.values(queries).map(async (query) => {
         if (!query) return undefined;
-        const total = (await answerQuery(trino, query)).rows[0]?.[0] ?? null;
+        const total = (await answerQuery(trino, query)).rows[0]?.at(-1) ?? null;
         return givesNumber(query) ? total : maskValue(total, mask);
       }),
     );
@@ -110,7 +112,7 @@ export async function moveOf(
 }
 
 function givesNumber(query: CompiledQuery | undefined): boolean {
-  return isNumberType(query?.columns[0]?.type ?? '');
+  return isNumberType(query?.columns.at(-1)?.type ?? '');
 }
 
 function changeOf(
@@ -150,12 +152,16 @@ async function periodsOf(
   return { granularity: grains.after, all, differing: all - rows.unchanged };
 }
 
+/** A rolling window has no total, so its latest period stands for one. */
 function totalQuery(layer: SemanticLayer, name: string): CompiledQuery | undefined {
   const metric = findNamed(layer.metrics, name);
-  return (
-    metric &&
-    compileQuery(withoutPolicies(layer), { measures: [`${metric.name}.measure`] }, { now: Date.now() })
-  );
+  if (!metric) return undefined;
+  const { formula } = follow(layer, 'measures', metric.measure).member;
+  const query: SemanticQuery =
+    metric.ts && aggregatesIn(formula, measureLookup(layer)).some(({ window }) => window)
+      ? { ...metricQuery(layer, name, { limit: 1 }), order: [[`${metric.name}.ts`, 'desc']] }
+      : { measures: [`${metric.name}.measure`] };
+  return compileQuery(withoutPolicies(layer), query, { now: Date.now() });
 }
 
 function periodQuery(layer: SemanticLayer, name: string): CompiledQuery | undefined {
