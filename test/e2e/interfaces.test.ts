@@ -7,19 +7,19 @@ import { createConnection } from 'mysql2/promise';
 import { beforeAll, expect, it, onTestFinished } from 'vitest';
 import { attach } from '../../src/workflows/library/index.ts';
 import { openMcp } from '../support/mcp-client.ts';
-import { useModels } from '../support/models.ts';
+import { model, useModels } from '../support/models.ts';
 import { BIG_ID, semanticProject } from '../support/semantic-project.ts';
 import { endlessQuery, spawnServer } from '../support/server.ts';
 import { uniqueName } from '../support/shared-cluster.ts';
 
 const TOKEN = randomUUID();
 const CUSTOMERS = 'models/customers.sql';
+const schema = uniqueName('five');
 const authorized = { authorization: `Bearer ${TOKEN}` };
 
 let project: Awaited<ReturnType<typeof useModels>>;
 let server: Awaited<ReturnType<typeof spawnServer>>;
 beforeAll(async () => {
-  const schema = uniqueName('five');
   project = await useModels(schema, { ...semanticProject(schema), '.env': `LDK_API_TOKEN=${TOKEN}\n` });
   await project.apply();
   server = await spawnServer(project);
@@ -199,4 +199,12 @@ it('shows a group the same through every interface, and nothing by another way',
   ]);
   expect(refusals.map(({ status }) => status)).toEqual([403, 403, 403, 403, 403]);
   expect((await own.get('/api/v1/metadata/semantic', authorized)).json.groups).toEqual(['staff', 'support']);
+
+  const cast = `SELECT CAST(name AS integer) AS n FROM ${schema}.customers WHERE customer_id = 1`;
+  project.write({ 'models/broken.sql': model(`${schema}.broken`, 'kind FULL', cast) });
+  expect(await project.fail('plan', '--auto-apply')).toContain('Ada');
+  expect((await own.get('/api/v1/metadata', authorized)).text).toContain('Ada');
+  expect((await own.get('/api/v1/metadata', header('support'))).text).not.toContain('Ada');
+  const assistant = await openMcp(project.root, '--as', 'support');
+  expect(JSON.stringify(await assistant.call('about', {}))).not.toContain('Ada');
 });

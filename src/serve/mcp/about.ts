@@ -3,6 +3,7 @@ import { firstBuild, inEnvironment } from '../../core/command-text.ts';
 import { EMPTY_LAYER } from '../../semantic/layer.ts';
 import { listModels, metricsFirst, type QueryableModel, type Role } from '../../semantic/members.ts';
 import { aboutOf } from '../overview/about.ts';
+import { withoutErrorText } from '../overview/group-facts.ts';
 import { pageOf } from './output.ts';
 import { defineTool, keys, paging, READS_ONLY } from './tool.ts';
 
@@ -31,7 +32,7 @@ export const about = defineTool({
       ? 'There is no semantic layer, so `data` has nothing to query. It takes `kind: semantic` files and `ldk plan`.'
       : `No plan has been applied yet. Ask the user to run ${firstBuild(backend.environment)}.`;
     return {
-      ...aboutOf(await facts()),
+      ...aboutOf(backend.askedAs ? withoutErrorText(await facts()) : await facts()),
       ...(all.length === 0 && { note: inEnvironment(note, backend.environment) }),
       semanticModels: items,
       nextOffset,

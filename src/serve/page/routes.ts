@@ -16,6 +16,7 @@ import { aboutOf } from '../overview/about.ts';
 import { activityOf } from '../overview/activity.ts';
 import { columnLineageOf } from '../overview/column-lineage.ts';
 import type { Facts } from '../overview/facts.ts';
+import { withoutErrorText } from '../overview/group-facts.ts';
 import { graphOf } from '../overview/lineage.ts';
 import { modelDetail } from '../overview/model-detail.ts';
 import type { GraphNode } from '../overview/views.ts';
@@ -23,7 +24,6 @@ import type { Service } from '../service.ts';
 import { catalogRoutes } from './catalog-routes.ts';
 import { readPageFile } from './files.ts';
 import { grainLengths } from './grain-lengths.ts';
-import { withoutErrorText } from './group-facts.ts';
 import type { Overview } from './overview.ts';
 import { sqlRoutes } from './sql-routes.ts';
 

@@ -8,10 +8,10 @@ import { logicalType } from '../logical-type.ts';
 import { aboutOf } from '../overview/about.ts';
 import { activityOf } from '../overview/activity.ts';
 import type { Facts } from '../overview/facts.ts';
+import { withoutErrorText } from '../overview/group-facts.ts';
 import { graphOf } from '../overview/lineage.ts';
 import { resolveTable } from '../overview/model-detail.ts';
 import { qualityOf } from '../overview/quality.ts';
-import { withoutErrorText } from '../page/group-facts.ts';
 import type { Service } from '../service.ts';
 import { API_PATH } from './links.ts';
 

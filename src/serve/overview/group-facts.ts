@@ -1,5 +1,5 @@
 import { withoutErrors } from '../../engine/state/history.ts';
-import type { Facts } from '../overview/facts.ts';
+import type { Facts } from './facts.ts';
 
 const WITHHELD = 'Its error is not shown to a group.';
 
