@@ -24,6 +24,7 @@ export const COMMANDS: Readonly<Record<string, Readonly<Record<string, Loader>>>
     status: command(() => import('./commands/status.ts')),
     logs: command(() => import('./commands/logs.ts')),
     env: command(() => import('./commands/env.ts')),
+    connect: command(() => import('./commands/connect.ts')),
     reset: command(() => import('./commands/reset.ts')),
     snapshot: command(() => import('./commands/snapshot.ts')),
   },

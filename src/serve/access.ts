@@ -6,6 +6,7 @@ import { misuse } from '../core/errors.ts';
 import type { Environment } from '../project/config/environment.ts';
 
 export const TOKEN_VARIABLE = 'LDK_API_TOKEN';
+export const DEFAULT_MYSQL_PORT = 3307;
 
 /** Where the server listens, and what a client must show. */
 export interface Access {

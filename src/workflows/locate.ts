@@ -20,10 +20,11 @@ const FILE = 'file://';
 
 /** Finds the table that holds a model's rows in that environment, or else the table of that name. */
 export async function locateTable(
-  { trino, config, store, projectId }: Workspace,
+  workspace: Workspace,
   typed: string,
   environment: string,
 ): Promise<TableLocation> {
+  const { config, store } = workspace;
   const asked = tryTableName(typed, config.catalog);
   if (!asked) {
     throw new UserError(`${typed} is not a name with a schema.`, {
@@ -33,9 +34,8 @@ export async function locateTable(
     });
   }
   const release = (await store.read()).environments.get(environment)?.release;
-  const name = release?.[tableKey(asked)]?.table ?? asked;
-  const metadata = await metadataFile(trino, name);
-  if (!metadata) {
+  const location = await locationOf(workspace, release?.[tableKey(asked)]?.table ?? asked, asked);
+  if (!location) {
     throw new UserError(
       `${tableKey(asked)} is neither an Iceberg table nor a model that has one in ${environment}.`,
       {
@@ -44,6 +44,17 @@ export async function locateTable(
       },
     );
   }
+  return location;
+}
+
+/** Undefined unless `name` is an Iceberg table. `asked` is the name by which the user knows it. */
+export async function locationOf(
+  { trino, config, projectId }: Workspace,
+  name: TableName,
+  asked: TableName,
+): Promise<TableLocation | undefined> {
+  const metadata = await metadataFile(trino, name);
+  if (!metadata) return undefined;
   if (!/^(file|local):/.test(metadata)) return { name, metadata };
   const inDocker = (await findRecord(config.root))?.launch?.runtime === 'docker';
   const root = inDocker ? copiesDir(projectId) : warehouseDir(projectId);

@@ -7,6 +7,7 @@ import { createConnection } from 'mysql2/promise';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { recordDir } from '../../src/cluster/record.ts';
 import { openBrowser } from '../support/browser.ts';
+import { askThrough } from '../support/clients.ts';
 import { status, up } from '../support/cluster-commands.ts';
 import { expectClosedToStrangers } from '../support/login.ts';
 import { startPostgres, type TestPostgres } from '../support/postgres-server.ts';
@@ -64,6 +65,13 @@ test('serve asks every interface for the token of `ldk env`', async () => {
   await expect(login('')).rejects.toThrow('Access denied');
   await (await login(token)).end();
 });
+
+test.for(THOROUGH ? ['python', 'mysql', 'jdbc', 'dbt'] : ['python', 'mysql'])(
+  '%s logs in with what `ldk connect` prints',
+  async (client) => {
+    expect(await askThrough[client](project, 'SELECT 42')).toBe('42');
+  },
+);
 
 test('the page opens from the link that serve prints', async () => {
   const child = project.spawn('serve', '--port', '0');

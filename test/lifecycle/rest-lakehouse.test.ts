@@ -3,6 +3,7 @@ import { basename, join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { openRuntime } from '../../src/cluster/open-runtime.ts';
 import { findRecord } from '../../src/cluster/record.ts';
+import { readThrough } from '../support/clients.ts';
 import { killNodes, status, up } from '../support/cluster-commands.ts';
 import { hasDocker, testImage } from '../support/docker.ts';
 import { seaweedfsImage } from '../support/machine/seaweedfs-image.ts';
@@ -64,6 +65,16 @@ catalogs:
     test('pyiceberg reads the model, and a table of the embedded catalog', async () => {
       expect(await readWithPyiceberg(project, 'gold.people', 'shop.raw.people')).toEqual([PEOPLE, PEOPLE]);
     });
+
+    test.for(THOROUGH ? ['pyiceberg', 'duckdb'] : ['pyiceberg'])(
+      '%s reads both with what `ldk connect` prints',
+      async (client) => {
+        expect(await readThrough[client](project, ['gold.people', 'shop.raw.people'])).toEqual([
+          PEOPLE,
+          PEOPLE,
+        ]);
+      },
+    );
 
     test('the embedded catalog stays inside the warehouse', async () => {
       const { root } = newProject();

@@ -9,6 +9,7 @@ import { findProjectRoot } from '../../project/files/find-root.ts';
 import { EMPTY_LAYER } from '../../semantic/layer.ts';
 import {
   chooseAccess,
+  DEFAULT_MYSQL_PORT,
   generatedToken,
   isLoopback,
   TOKEN_VARIABLE,
@@ -43,7 +44,6 @@ export const declaration = {
 type Options = OptionsOf<typeof declaration>;
 
 const DEFAULT_PORT = 8000;
-const DEFAULT_MYSQL_PORT = 3307;
 
 export async function run(
   context: CommandContext,

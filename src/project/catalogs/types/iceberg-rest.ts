@@ -59,11 +59,15 @@ export const icebergRest: LocalCatalog = {
       S3__ACCESS_KEY_ID: LAKE_CLIENT,
       S3__SECRET_ACCESS_KEY: secretKey,
     };
-    // Two underscores would end the name.
-    const prefix = `PYICEBERG_CATALOG__${name.toUpperCase().replace(/[-_]+/g, '_')}__`;
+    const prefix = pyicebergPrefix(name);
     return Object.fromEntries(Object.entries(settings).map(([key, value]) => [prefix + key, value]));
   },
 };
+
+/** Of a catalog's variables. Two underscores would end its name. */
+export function pyicebergPrefix(name: string): string {
+  return `PYICEBERG_CATALOG__${name.toUpperCase().replace(/[-_]+/g, '_')}__`;
+}
 
 function accessTo(
   name: string,
