@@ -4,7 +4,9 @@ import { familyOfText } from '../notation/notation.ts';
 import { MAYBE_THOUSANDS } from '../notation/numbers.ts';
 import { CellError } from './cell-error.ts';
 import { type Datum, textOf } from './datum.ts';
+import { SURE_DIGITS } from './numbers.ts';
 import { scalarReader } from './scalars.ts';
+import { PLAIN_DATE } from './times.ts';
 
 type Form = 'boolean' | 'integer' | 'fraction' | 'exponent' | 'date' | 'timestamp' | 'zoned' | 'text';
 
@@ -14,6 +16,7 @@ type Pattern = readonly [Form, RegExp];
 
 const INTEGER: Pattern = ['integer', /^(?:0|-?[1-9]\d*)$/];
 const FRACTION: Pattern = ['fraction', /^-?(?:0|[1-9]\d*)?\.\d+$/];
+const ANY_NUMBER: Pattern = ['exponent', /./];
 
 /** With a currency, a percent sign, thousands separators or a decimal comma. */
 const LOCAL_NUMBER = /^-?\p{Sc}? ?(?:\d{1,3}(?:[,.\s]\d{3})+|\d+)(?:[.,]\d+)? ?[\p{Sc}%]?$/u;
@@ -33,7 +36,7 @@ const READINGS = {
     lookalikes: [LOCAL_NUMBER],
   },
   /** For cells that are known to be numbers. */
-  numbers: { patterns: [INTEGER, FRACTION, ['exponent', /./]], lookalikes: [] },
+  numbers: { patterns: [INTEGER, FRACTION, ANY_NUMBER], lookalikes: [] },
   times: {
     patterns: [
       ['date', /^\d{4}-\d\d-\d\d$/],
@@ -81,6 +84,9 @@ export class TypeInference implements Inference {
   readonly #patterns: readonly Pattern[];
   readonly #lookalikes: readonly RegExp[];
   #candidates = CANDIDATES.map(([type, forms]) => ({ type, forms, read: scalarReader(shapeOf(type)) }));
+  /** Most cells are like the one before, so that is tried first. */
+  #lastPattern: Pattern | undefined;
+  #lastForm: Form | undefined;
   #cells = 0;
   #fixedPointCells = 0;
   #valueLikeCells = 0;
@@ -113,6 +119,8 @@ export class TypeInference implements Inference {
       this.#firstText ??= { text, line };
       if (!familyOfText(text)) this.#firstWord = { text, line };
     }
+    if (form === this.#lastForm && this.#changesNoCandidate(form, text)) return;
+    this.#lastForm = form;
     for (const candidate of this.#candidates) {
       if (candidate.forms.includes(form) && holds(candidate.read, text)) continue;
       this.#candidates = this.#candidates.filter((other) => other !== candidate);
@@ -147,8 +155,17 @@ export class TypeInference implements Inference {
   }
 
   #formOf(text: string): Form {
-    for (const [form, pattern] of this.#patterns) if (pattern.test(text)) return form;
-    return 'text';
+    if (this.#lastPattern?.[1].test(text)) return this.#lastPattern[0];
+    const found = this.#patterns.find(([, pattern]) => pattern.test(text));
+    // No other pattern takes a cell that an earlier one would.
+    this.#lastPattern = found === ANY_NUMBER ? undefined : found;
+    return found?.[0] ?? 'text';
+  }
+
+  /** For a cell in the form of the one before, which every candidate that is left takes. */
+  #changesNoCandidate(form: Form, text: string): boolean {
+    if (form === 'integer' || form === 'fraction') return text.length <= SURE_DIGITS.double;
+    return form === 'boolean' || (form === 'date' && PLAIN_DATE.test(text));
   }
 
   #measure(text: string): void {

@@ -4,7 +4,7 @@ import { type CellReader, unreadable, wouldChange } from './cell-error.ts';
 
 const PLAIN_NUMBER = /^-?\d+(?:\.\d+)?$/;
 /** Each type gives back any number of this many digits. */
-const SURE_DIGITS = { real: 6, double: 15 };
+export const SURE_DIGITS = { real: 6, double: 15 };
 const MAX_NUMBER_LENGTH = 1000;
 const NOT_FINITE = /^(?:-?nan|([+-]?)inf(?:inity)?)$/i;
 
@@ -32,10 +32,9 @@ export function floatReader(type: 'real' | 'double'): CellReader {
     if (text.length <= SURE_DIGITS[type] && PLAIN_NUMBER.test(text)) return text;
     const special = NOT_FINITE.exec(text);
     if (special) return special[1] === undefined ? 'NaN' : `${special[1]}Infinity`;
-    const written = readDecimal(text);
     const stored = type === 'real' ? Math.fround(Number(text)) : Number(text);
-    if (String(stored) !== text && !keepsDigits(stored, written)) throw wouldChange(type);
-    return text;
+    if (String(stored) === text || keepsDigits(stored, readDecimal(text))) return text;
+    throw wouldChange(type);
   };
 }
 
@@ -43,6 +42,11 @@ function keepsDigits(stored: number, written: Decimal): boolean {
   const { digits, exponent } = written;
   if (digits === '') return true;
   if (stored === 0 || !Number.isFinite(stored) || digits.length > 90) return false;
+  // Rounding settles all but ties, and far sooner than fractions do.
+  const [significand, power] = Math.abs(stored)
+    .toExponential(digits.length - 1)
+    .split('e');
+  if (significand?.replace('.', '') === digits && Number(power) === exponent + digits.length - 1) return true;
   const gap = subtract(fractionOf(readDecimal(stored.toPrecision(digits.length + 2))), fractionOf(written));
   return compare(magnitude(gap), fractionOf({ sign: '', digits: '5', exponent: exponent - 1 })) <= 0;
 }

@@ -15,7 +15,9 @@ import { CellError, type CellReader, unreadable, wouldChange } from './cell-erro
 const MAX_PRECISION = 6;
 /** Spellings that need no closer look. Not every month has the days after the 28th. */
 const PLAIN_DAY = String.raw`(?!0000)\d{4}-(?:(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8])|(?:0[13-9]|1[0-2])-(?:29|30))`;
-const PLAIN_DATE = new RegExp(`^${PLAIN_DAY}$`);
+export const PLAIN_DATE = new RegExp(String.raw`^(?:${PLAIN_DAY}|(?!0000)\d{4}-(?:0[13578]|1[02])-31)$`);
+const PLAIN_OFFSET = String.raw`\+00|[+-](?:0[1-9]|1[0-3])`;
+const IDLE_ZEROS = /\.0+$|(?<=\.\d+?)0+$/;
 const TWELVE_HOURS = /(?<![\d:])(0?[1-9]|1[0-2])(:[\d:.]+)\s?([ap])m\b/i;
 
 export function readDate(text: string): string {
@@ -37,8 +39,14 @@ export function timestampReader(type: string, precision: number): CellReader {
   const zoned = type.endsWith('with time zone');
   const digits = Math.min(precision, MAX_PRECISION);
   const fraction = digits > 0 ? String.raw`(?:\.\d{1,${digits}})?` : '';
-  const plain = new RegExp(String.raw`^${PLAIN_DAY}[T ](?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d${fraction}Z?$`);
+  const time = String.raw`(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d${fraction}`;
+  const unchanged = new RegExp(`^${PLAIN_DAY} ${time}$`);
+  const plain = new RegExp(`^${PLAIN_DAY}[T ]${time}Z?$`);
+  const withOffset = new RegExp(String.raw`^(${PLAIN_DAY})[T ](${time})(${PLAIN_OFFSET})(:[0-5]\d)?$`);
   return (text) => {
+    if (!zoned && unchanged.test(text)) return text;
+    const parts = zoned && withOffset.exec(text);
+    if (parts) return `${parts[1]} ${parts[2]?.replace(IDLE_ZEROS, '')} ${parts[3]}${parts[4] ?? ':00'}`;
     if (plain.test(text) || PLAIN_DATE.test(text)) {
       const clock = text.slice(11, text.endsWith('Z') ? -1 : undefined) || MIDNIGHT.seconds;
       const local = `${text.slice(0, 10)} ${clock}`;
