@@ -109,6 +109,40 @@ test('rows that are staged as SQL and as Parquet arrive alike and exact', async 
   expect(await lines('SHOW TABLES FROM $')).toEqual(['order']);
 });
 
+test('DuckDB casts the edges of each type as Trino does', async () => {
+  const edges = {
+    boolean: ['Y', 'off'],
+    integer: ['-2147483648', '+2147483647', '007', '-0', '1e3'],
+    bigint: ['-9223372036854775808', '9223372036854775807', '5.000'],
+    'decimal(2,2)': ['.5', '-0.99', '0', '-0.0'],
+    'decimal(4,1)': ['-999.9', '001', '1e-1'],
+    'decimal(9,0)': ['999999999', '-1'],
+    'decimal(18,6)': ['-999999999999.999999', '0.000001', '12'],
+    date: ['0001-01-01', '1582-10-10', '1969-12-31', '29 Feb 2024', '9999-12-31'],
+    'timestamp(6)': [
+      '0001-01-01',
+      '1582-10-10T01:02:03Z',
+      '1969-12-31 23:59:59.999999',
+      '2026-03-29 2:30 AM',
+      '9999-12-31 23:59:59.999999',
+    ],
+  };
+  const types = Object.fromEntries(Object.keys(edges).map((type, at) => [`v${at}`, type]));
+  const rows = Array.from({ length: 6 }, (_, n) => [
+    ...Object.values(edges).map((cells) => cells[n] ?? null),
+    n,
+    'x'.repeat(200_000),
+  ]);
+  const source = { columns: [...Object.keys(types), 'n', 'filler'], rows };
+  const { load, query } = loader();
+  const read = async () => (await query(`SELECT ${Object.keys(types)} FROM $."order" ORDER BY n`)).rows;
+  await load(source, { types });
+  const byTrino = await read();
+  expect(byTrino[0].slice(0, 4)).toEqual([true, -2147483648, -(2n ** 63n), '0.50']);
+  await load(source, { mode: 'replace', uploads: warehouseUploads(process.env.LDK_TEST_SHARED_ROOT) });
+  expect(await read()).toEqual(byTrino);
+});
+
 test("a late bad row and Ctrl-C change nothing, and a running load's staging table is spared", async () => {
   const { load, refusal, lines } = loader();
   await load({ objects: [{ n: 0, text: '' }] });

@@ -29,7 +29,7 @@ FROM UNNEST(ARRAY[ROW(${texts.join(', ')})]) AS packed(${columns.map((_, index) 
 CROSS JOIN UNNEST(${lists.join(', ')}) AS t(${names.join(', ')})${rows === 0 ? ' WHERE false' : ''}`;
 }
 
-/** The fields with their names and types, from a relation of text columns. */
+/** The fields with their names and types, from a relation whose columns are text, or have their types already. */
 export function selectTyped(fields: readonly Field[], relation: string): string {
   const cells = fields.map(
     ({ name, type }, index) => `${castFromText(textColumn(index), type)} AS ${quoteIdentifier(name)}`,

@@ -3,11 +3,14 @@ import { quoteString } from '../../core/sql/quote.ts';
 
 type TextRow = (string | null)[];
 
+const CELL_MARK = '\x1f';
+const NULL_MARK = '\x1e';
+
 /** A private in-memory DuckDB for reading or writing Parquet. */
 export interface DuckDb {
   readonly connection: DuckDBConnection;
-  /** Streams a query whose columns are all VARCHAR. A failure midway only ends it early: count the rows. */
-  chunks(query: string): AsyncIterable<TextRow[]>;
+  /** Streams these VARCHAR expressions over a relation. A failure midway only ends it early: count the rows. */
+  chunks(cells: readonly string[], relation: string): AsyncIterable<TextRow[]>;
   close(): void;
 }
 
@@ -26,10 +29,10 @@ export async function openDuckDb(signal?: AbortSignal): Promise<DuckDb> {
   await connection.run("SET TimeZone = 'UTC'; SET Calendar = 'gregorian'");
   return {
     connection,
-    async *chunks(query) {
-      for await (const chunk of await connection.stream(query)) {
+    async *chunks(cells, relation) {
+      for await (const chunk of await connection.stream(selectLines(cells, relation))) {
         signal?.throwIfAborted();
-        yield chunk.getRows() as TextRow[];
+        yield (chunk.getColumnValues(0) as string[]).map(cellsOfLine);
       }
     },
     close() {
@@ -37,6 +40,28 @@ export async function openDuckDb(signal?: AbortSignal): Promise<DuckDb> {
       instance.closeSync();
     },
   };
+}
+
+/** Fetching a value costs far more than cutting it up, so each row is one: its marked cells, or else JSON. */
+function selectLines(cells: readonly string[], relation: string): string {
+  const names = cells.map((_, index) => `c${index}`);
+  const marked = names.map((name) => `'${CELL_MARK}', coalesce(${name}, '${NULL_MARK}')`);
+  const clashes = names.map((name) => `contains(${name}, '${CELL_MARK}') OR ${name} = '${NULL_MARK}'`);
+  return `SELECT CASE WHEN ${clashes.join(' OR ')} THEN json_array(${names})::VARCHAR ELSE concat(${marked}) END
+FROM (SELECT ${cells} FROM ${relation}) AS texts(${names})`;
+}
+
+function cellsOfLine(line: string): TextRow {
+  if (!line.startsWith(CELL_MARK)) return JSON.parse(line);
+  const cells: TextRow = [];
+  for (let at = 1; at <= line.length; ) {
+    const next = line.indexOf(CELL_MARK, at);
+    const end = next === -1 ? line.length : next;
+    const cell = line.slice(at, end);
+    cells.push(cell === NULL_MARK ? null : cell);
+    at = end + 1;
+  }
+  return cells;
 }
 
 /** SQL for the rows of one Parquet file. A folder named like `day=1` adds no column. */

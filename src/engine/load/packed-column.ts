@@ -9,6 +9,7 @@ type Cell = string | null;
 
 const USUAL_MARKS = { separator: '|', nullMark: '~' };
 const FIRST_SPARE = 0xa1;
+const BELOW_SPARES = /[^\xa1-\uffff]+/g;
 /** Cells are joined early, since a whole batch of small strings would outlive V8's cheap collections. */
 const CELLS_PER_PIECE = 256;
 
@@ -26,11 +27,19 @@ export class ColumnPacker {
   }
 
   finish(): PackedColumn {
-    const pieces = [...this.#pieces, pack(this.#cells)];
-    if (pieces.some(({ separator }) => separator !== USUAL_MARKS.separator))
-      return pack(pieces.flatMap(unpack));
-    return { ...USUAL_MARKS, text: pieces.map(({ text }) => text).join(USUAL_MARKS.separator) };
+    return joinColumns([...this.#pieces, pack(this.#cells)]);
   }
+}
+
+/** The cells of all the pieces, none of which may be empty. */
+export function joinColumns(pieces: readonly PackedColumn[]): PackedColumn {
+  const [first = pack([])] = pieces;
+  if (!pieces.every((piece) => haveSameMarks(piece, first))) return pack(pieces.flatMap(unpack));
+  return { ...first, text: pieces.map(({ text }) => text).join(first.separator) };
+}
+
+export function haveSameMarks(one: PackedColumn, other: PackedColumn | undefined): boolean {
+  return one.separator === other?.separator && one.nullMark === other.nullMark;
 }
 
 export function pack(cells: readonly Cell[]): PackedColumn {
@@ -58,7 +67,7 @@ function isClash(cell: Cell): boolean {
 
 /** Unicode has more characters than a batch has room for, so two are always left. */
 function spareMarks(cells: readonly Cell[]): typeof USUAL_MARKS {
-  const used = new Set(cells.join(''));
+  const used = new Set(cells.join('').replace(BELOW_SPARES, ''));
   let code = FIRST_SPARE;
   const next = (): string => {
     for (;;) {

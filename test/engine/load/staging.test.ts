@@ -7,7 +7,7 @@ import { openDuckDb, parquetTable } from '../../../src/engine/load/duckdb.ts';
 import { ColumnPacker, pack, unpack } from '../../../src/engine/load/packed-column.ts';
 import { sendOverlapped } from '../../../src/engine/load/staging/overlap.ts';
 import { writeParquetParts } from '../../../src/engine/load/staging/parquet-parts.ts';
-import { folderWith } from './files.ts';
+import { declare, folderWith, readInput, writeParquet } from './files.ts';
 
 test('a packed column gives its cells back, wherever one of them holds a mark', () => {
   const odd = fc.option(fc.string({ unit: fc.constantFrom(...'|~¡¢a'), maxLength: 2 }));
@@ -26,18 +26,38 @@ test('a packed column gives its cells back, wherever one of them holds a mark', 
 });
 
 test('the Parquet files hold every cell as it was', async () => {
-  const cases = [[''], [null], ['~', null, ''], ['a|b', '¡', '¢'], ["\0'\\\n😀", '~~'], ['last']];
+  const cases = [
+    [''],
+    [null],
+    ['~', null, ''],
+    ['a|b', '¡', '¢'],
+    ["\0'\\\n😀", '~~'],
+    ['a'],
+    ['b'],
+    ['c'],
+    ['last'],
+  ];
   async function* batches() {
     for (const cells of cases) yield { columns: [pack(cells), pack(cells)], isLast: cells === cases.at(-1) };
   }
   const folder = folderWith();
-  await writeParquetParts(batches(), folder);
-  expect(readdirSync(folder)).toHaveLength(2);
+  await writeParquetParts(batches(), folder, declare({ a: 'varchar', b: 'varchar' }));
+  expect(readdirSync(folder)).toHaveLength(5);
   const duckDb = await openDuckDb();
   const parts = readdirSync(folder).map((file) => `FROM ${parquetTable(join(folder, file))}`);
   const found = await duckDb.connection.runAndReadAll(parts.join(' UNION ALL '));
   duckDb.close();
   expect(found.getRows()).toEqual(cases.flat().map((cell) => [cell, cell]));
+});
+
+test('a Parquet file gives every cell as it was, whatever marks it holds', async () => {
+  const cells = ['', null, '\x1f', '\x1e', 'a\x1e', '\uFEFFa', '["\0😀\\'];
+  const literal = (cell) =>
+    cell === null ? 'NULL' : `decode(unhex('${Buffer.from(cell).toString('hex')}'))`;
+  const rows = cells.flatMap((one) => cells.map((other) => [one, other]));
+  const file = join(folderWith(), 'x.parquet');
+  await writeParquet(file, `VALUES ${rows.map((row) => `(${row.map(literal)})`)}`);
+  expect((await readInput({ file })).rows).toEqual(rows);
 });
 
 test('the next item is made while one is sent, and a fault waits for what is under way', async () => {

@@ -60,14 +60,14 @@ async function readParquet(duckDb: DuckDb, file: TextFile): Promise<Source> {
   const timestamps = await run(`FROM ${parquetSchema(absolutePath)} WHERE ${MAY_HOLD_NANOSECONDS}`);
   if (timestamps.currentRowCount > 0) await refuseNanoseconds(file);
   const columns = layout.columnNames().map((name, index) => ({ name, type: layout.columnType(index) }));
-  const query = `SELECT ${columns.map(({ name, type }) => asText(quoteIdentifier(name), type)).join(', ')} FROM ${table}`;
+  const texts = columns.map(({ name, type }) => asText(quoteIdentifier(name), type));
   return {
     header,
     columns: columns.map(({ name, type }) => ({ name, type: trinoType(type) })),
     async *chunks(onShare): AsyncGenerator<SourceRow[]> {
       let read = 0;
       try {
-        for await (const chunk of duckDb.chunks(query)) {
+        for await (const chunk of duckDb.chunks(texts, table)) {
           read += chunk.length;
           onShare?.(read / rowCount);
           yield chunk.map((cells) => ({ cells }));

@@ -1,51 +1,73 @@
 import { join } from 'node:path';
+import type { Column } from '../../../core/sql/names.ts';
 import { quoteString } from '../../../core/sql/quote.ts';
 import { textColumn } from '../batch-sql.ts';
 import type { Batch } from '../batches.ts';
 import { type DuckDb, openDuckDb } from '../duckdb.ts';
+import { haveSameMarks, joinColumns } from '../packed-column.ts';
 import { sendOverlapped } from './overlap.ts';
 
 /** Trino spends time on each file, and DuckDB holds a file's rows until it is written. */
 const BATCHES_PER_FILE = 4;
 
-/** Writes the batches into `folder` as Parquet files of text columns. Trino does all the casting, as for SQL. */
-export async function writeParquetParts(batches: AsyncIterable<Batch>, folder: string): Promise<void> {
+/** Types that DuckDB names as Trino does, and casts a checked cell to in the same way, but sooner. Not so a wider decimal. */
+const CAST_ALIKE = /^(?:boolean|integer|bigint|decimal\((?:\d|1[0-8]),\d+\)|date|timestamp\(6\))$/;
+
+/** The type that a field has in the files. Trino casts those that are left as text, as it does for SQL. */
+export function stagedType({ type }: Column): string {
+  return CAST_ALIKE.test(type) ? type : 'varchar';
+}
+
+/** Writes the batches into `folder` as Parquet files. */
+export async function writeParquetParts(
+  batches: AsyncIterable<Batch>,
+  folder: string,
+  fields: readonly Column[],
+): Promise<void> {
+  const types = fields.map(stagedType);
   const duckDb = await openDuckDb();
   let files = 0;
   try {
     await sendOverlapped(inGroups(batches), (group) =>
-      writePart(duckDb, group, join(folder, `part-${files++}.parquet`)),
+      writePart(duckDb, group, types, join(folder, `part-${files++}.parquet`)),
     );
   } finally {
     duckDb.close();
   }
 }
 
+/** Each column of a group has one pair of marks, so that it joins without being packed again. */
 async function* inGroups(batches: AsyncIterable<Batch>): AsyncGenerator<Batch[]> {
-  let group: Batch[] = [];
+  const group: Batch[] = [];
   for await (const batch of batches) {
-    if (group.push(batch) < BATCHES_PER_FILE && !batch.isLast) continue;
-    yield group;
-    group = [];
+    const joins = group[0]?.columns.every((column, index) => haveSameMarks(column, batch.columns[index]));
+    if (joins === false) yield group.splice(0);
+    if (group.push(batch) === BATCHES_PER_FILE || batch.isLast) yield group.splice(0);
   }
 }
 
-async function writePart({ connection }: DuckDb, batches: readonly Batch[], path: string): Promise<void> {
-  const selects = batches.map(({ columns }) => {
-    const lists = columns.map(
-      ({ separator }, index) => `unnest(string_split(decode(?), '${separator}')) AS ${textColumn(index)}`,
-    );
-    const cells = columns.map(
-      ({ nullMark }, index) => `nullif(${textColumn(index)}, '${nullMark}') AS ${textColumn(index)}`,
-    );
-    return `SELECT ${cells.join(', ')} FROM (SELECT ${lists.join(', ')})`;
-  });
+async function writePart(
+  { connection }: DuckDb,
+  batches: readonly Batch[],
+  types: readonly string[],
+  path: string,
+): Promise<void> {
+  const columns = types.map((_, index) =>
+    joinColumns(batches.flatMap((batch) => batch.columns[index] ?? [])),
+  );
+  const lists = columns.map(
+    ({ separator }, index) => `unnest(string_split(decode(?::BLOB), '${separator}')) AS ${textColumn(index)}`,
+  );
+  const cells = columns.map(
+    ({ nullMark }, index) =>
+      `nullif(${textColumn(index)}, '${nullMark}')::${types[index]} AS ${textColumn(index)}`,
+  );
   const statement = await connection.prepare(
-    `COPY (${selects.join(' UNION ALL ')}) TO ${quoteString(path)} (FORMAT parquet)`,
+    `COPY (SELECT ${cells.join(', ')} FROM (SELECT ${lists.join(', ')})) TO ${quoteString(path)} (FORMAT parquet)`,
   );
   try {
     // Bound as bytes, a value is freed with the statement, and may hold a NUL.
-    for (const [index, { text }] of batches.flatMap(({ columns }) => columns).entries()) {
+    for (const [index, { text }] of columns.entries()) {
       statement.bindBlob(index + 1, Buffer.from(text));
     }
     await statement.run();

@@ -10,7 +10,7 @@ import type { Batch } from '../batches.ts';
 import type { Field } from '../fields.ts';
 import { withScratchFolder } from '../scratch-folder.ts';
 import { sendOverlapped } from './overlap.ts';
-import { writeParquetParts } from './parquet-parts.ts';
+import { stagedType, writeParquetParts } from './parquet-parts.ts';
 import { withStagingTable } from './staging-table.ts';
 
 export interface Staging {
@@ -53,9 +53,11 @@ export async function withStagedRows<T>(staging: Staging, use: (staged: Staged) 
     }
     const area = await uploads?.(beside.catalog);
     return await withStagingTable(trino, beside, async (table, session) => {
-      const columns = fields.map((_, index) => `${textColumn(index)} varchar`);
+      const columns = fields.map(
+        (field, index) => `${textColumn(index)} ${area ? stagedType(field) : 'varchar'}`,
+      );
       const create = `CREATE TABLE ${quoteTable(table)} (${columns.join(', ')})`;
-      const filling = { trino: session, table, create, batches: batches() };
+      const filling = { trino: session, table, create, fields, batches: batches() };
       await (area ? fillWithFiles(filling, area) : fillWithStatements(filling));
       await requireRows(session, table, rows);
       return use({ trino: session, select: selectTyped(fields, quoteTable(table)), rows });
@@ -69,6 +71,7 @@ interface Filling {
   readonly trino: Trino;
   readonly table: TableName;
   readonly create: string;
+  readonly fields: readonly Field[];
   readonly batches: AsyncIterable<Batch>;
 }
 
@@ -88,11 +91,11 @@ async function fillWithStatements({ trino, table, create, batches }: Filling): P
 }
 
 /** The files go into the staging table's own folder, so that dropping the table removes them. */
-function fillWithFiles({ trino, table, create, batches }: Filling, area: UploadArea): Promise<void> {
+function fillWithFiles({ trino, table, create, fields, batches }: Filling, area: UploadArea): Promise<void> {
   const location = quoteString(area.location(table.table));
   return withScratchFolder(async (folder) => {
     await trino.query(`${create} WITH (location = ${location})`);
-    await writeParquetParts(batches, folder);
+    await writeParquetParts(batches, folder, fields);
     await area.upload(folder, table.table);
     await trino.query(`ALTER TABLE ${quoteTable(table)}
 EXECUTE add_files(location => ${location}, format => 'PARQUET', recursive_directory => 'FALSE')`);
