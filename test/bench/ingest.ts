@@ -1,13 +1,18 @@
 import { createWriteStream } from 'node:fs';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
+import { quoteString } from '../../src/core/sql/quote.ts';
 import type { Trino } from '../../src/core/trino/trino.ts';
 import type { Comparison } from './comparison.ts';
-import { type BenchProject, type Sample, sampleLdk, withProject, writeFiles } from './project.ts';
+import { type BenchProject, type Sample, sampleLdk, time, withProject, writeFiles } from './project.ts';
 
 const SLOWEST_ROWS_PER_SECOND = 20_000;
 const VALUES_BATCH_ROWS = 1000;
 const VALUES_ROWS = 3 * VALUES_BATCH_ROWS;
+const TABLE = 'lakehouse.bench.orders';
+const RUN_IN_DUCKDB = `import { DuckDBInstance } from '@duckdb/node-api';
+const instance = await DuckDBInstance.create();
+await (await instance.connect()).run(process.argv[1]);`;
 
 /** Each column's name, the type that `ingest` infers, and its text in row `n`. */
 const COLUMNS: readonly (readonly [string, string, (n: number) => string])[] = [
@@ -21,20 +26,30 @@ const COLUMNS: readonly (readonly [string, string, (n: number) => string])[] = [
   ['quantity', 'bigint', (n) => String(n % 977)],
 ];
 
-/** Whole `ldk ingest` commands, each making a new table from a CSV file, on one native node. */
+/** Whole `ldk ingest` commands, each making a new table from a file, on one native node. */
 export function compareIngest(runs: number, rows: number = 1_000_000): Promise<Comparison[]> {
   return withProject({ 'ldk.yaml': 'runtime: native\ntrino: { workers: 0 }\n' }, async (project) => {
     const { trino, port } = await project.start();
     const profile = `[vdk]\ntrino_host=127.0.0.1\ntrino_port=${port}\ntrino_user=trino\ntrino_use_ssl=False\n`;
     await writeFiles(project.root, { 'config.ini': profile });
     for (const size of [rows / 10, rows]) await writeCsv(join(project.root, `${size}.csv`), size);
-    const [small, large, asSql, values]: [Sample[], Sample[], Sample[], number[]] = [[], [], [], []];
+    const [small, large, parquet, asSql]: [Sample[], Sample[], Sample[], Sample[]] = [[], [], [], []];
+    const [duckDb, values]: [number[], number[]] = [[], []];
     for (let run = 0; run < runs; run++) {
-      small.push(await ingest(project, trino, rows / 10));
-      large.push(await ingest(project, trino, rows));
-      asSql.push(await ingest(project, trino, rows, '--connection', 'trino', '--yes'));
+      duckDb.push(await convertWithDuckDb(join(project.root, String(rows))));
+      small.push(await ingest(project, trino, `${rows / 10}.csv`));
+      large.push(await ingest(project, trino, `${rows}.csv`));
+      parquet.push(await ingest(project, trino, `${rows}.parquet`));
+      asSql.push(await ingest(project, trino, `${rows}.csv`, '--connection', 'trino', '--yes'));
       values.push(await insertValues(trino));
     }
+    const againstDuckDb = (format: string, samples: readonly Sample[]): Comparison => ({
+      title: `Ingest them from ${format}, against DuckDB turning the CSV into Parquet`,
+      unit: 's',
+      ldk: samples.map(({ seconds }) => seconds),
+      baseline: duckDb,
+      target: 4,
+    });
     const speeds = (title: string, samples: readonly Sample[]): Comparison[] => {
       const measured = { unit: 'µs a row', ldk: samples.map(({ seconds }) => (seconds / rows) * 1e6) };
       const limit = 1e6 / SLOWEST_ROWS_PER_SECOND;
@@ -46,6 +61,8 @@ export function compareIngest(runs: number, rows: number = 1_000_000): Promise<C
     const megabytes = (samples: readonly Sample[]): number[] => samples.map((sample) => sample.megabytes);
     return [
       ...speeds(`Ingest ${rows.toLocaleString('en-US')} rows`, large),
+      againstDuckDb('CSV', large),
+      againstDuckDb('Parquet', parquet),
       ...speeds('Ingest them as into another cluster', asSql),
       {
         title: 'Peak memory of ingest, against a tenth of the rows',
@@ -54,33 +71,62 @@ export function compareIngest(runs: number, rows: number = 1_000_000): Promise<C
         baseline: megabytes(small),
         target: 1.5,
       },
+      await comparePrinting(project, runs, rows),
     ];
   });
 }
 
+/** The file is named by its number of rows. */
 async function ingest(
   project: BenchProject,
   trino: Trino,
-  rows: number,
+  file: string,
   ...flags: string[]
 ): Promise<Sample> {
-  const sample = await sampleLdk(project, 'ingest', `${rows}.csv`, 'lakehouse.bench.orders', ...flags);
-  await checkAndDrop(trino, rows);
+  const sample = await sampleLdk(project, 'ingest', file, TABLE, ...flags);
+  await checkAndDrop(trino, Number.parseInt(file, 10));
   return sample;
+}
+
+/** Seconds for a whole Node program, with DuckDB at its defaults. */
+async function convertWithDuckDb(stem: string): Promise<number> {
+  const copy = `COPY (FROM ${quoteString(`${stem}.csv`)}) TO ${quoteString(`${stem}.parquet`)}`;
+  return (await time([process.execPath, '--input-type=module', '-e', RUN_IN_DUCKDB, copy], '.')).seconds;
+}
+
+/** The processor time of `ldk sql` for each further row, so that its start does not count. */
+async function comparePrinting(project: BenchProject, runs: number, rows: number): Promise<Comparison> {
+  await project.ldk('ingest', `${rows / 10}.csv`, TABLE);
+  const perRow = async (format: string): Promise<number> => {
+    const print = async (limit: number): Promise<number> =>
+      (await sampleLdk(project, 'sql', '--format', format, `SELECT * FROM ${TABLE} LIMIT ${limit}`))
+        .processorSeconds;
+    return (((await print(rows / 10)) - (await print(0))) / (rows / 10)) * 1e6;
+  };
+  const [ldk, baseline]: [number[], number[]] = [[], []];
+  for (let run = 0; run < runs; run++) {
+    ldk.push(await perRow('table'));
+    baseline.push(await perRow('csv'));
+  }
+  return {
+    title: 'Processor time of `sql` as a table, against CSV',
+    unit: 'µs a row',
+    ldk,
+    baseline,
+    target: 3,
+  };
 }
 
 /** Microseconds a row. It is given fewer rows, since its time grows in step with them. */
 async function insertValues(trino: Trino): Promise<number> {
   const started = performance.now();
-  await trino.query(
-    `CREATE TABLE lakehouse.bench.orders (${COLUMNS.map(([name, type]) => `${name} ${type}`)})`,
-  );
+  await trino.query(`CREATE TABLE ${TABLE} (${COLUMNS.map(([name, type]) => `${name} ${type}`)})`);
   for (let first = 0; first < VALUES_ROWS; first += VALUES_BATCH_ROWS) {
     const tuples = Array.from(
       { length: VALUES_BATCH_ROWS },
       (_, offset) => `(${COLUMNS.map(([, type, cell]) => literal(type, cell(first + offset)))})`,
     );
-    await trino.query(`INSERT INTO lakehouse.bench.orders VALUES ${tuples}`);
+    await trino.query(`INSERT INTO ${TABLE} VALUES ${tuples}`);
   }
   const microseconds = ((performance.now() - started) * 1000) / VALUES_ROWS;
   await checkAndDrop(trino, VALUES_ROWS);
@@ -95,7 +141,7 @@ function literal(type: string, text: string): string {
 
 async function checkAndDrop(trino: Trino, rows: number): Promise<void> {
   const { rows: found } = await trino.query(
-    'SELECT count(*), sum(id), CAST(max(placed) AS timestamp(3)) FROM lakehouse.bench.orders',
+    `SELECT count(*), sum(id), CAST(max(placed) AS timestamp(3)) FROM ${TABLE}`,
   );
   const expected = [
     rows,
@@ -105,7 +151,7 @@ async function checkAndDrop(trino: Trino, rows: number): Promise<void> {
       .replace('T', ' '),
   ];
   if (String(found) !== String(expected)) throw new Error(`The table has ${found}, not ${expected}.`);
-  await trino.query('DROP TABLE lakehouse.bench.orders');
+  await trino.query(`DROP TABLE ${TABLE}`);
 }
 
 function writeCsv(path: string, rows: number): Promise<void> {

@@ -6,8 +6,8 @@ import { createTrino } from '../../src/core/trino/client.ts';
 import type { Trino } from '../../src/core/trino/trino.ts';
 
 export const LDK = resolve('dist/cli/main.js');
-const PRINT_PEAK_MEMORY =
-  'data:text/javascript,process.on("exit", () => console.error(process.resourceUsage().maxRSS))';
+const PRINT_USAGE =
+  'data:text/javascript,process.on("exit", () => console.error(JSON.stringify(process.resourceUsage())))';
 
 export type Files = Readonly<Record<string, string>>;
 
@@ -20,6 +20,7 @@ export interface Timed {
 export interface Sample extends Timed {
   /** The command's peak resident memory. */
   readonly megabytes: number;
+  readonly processorSeconds: number;
 }
 
 export interface BenchProject {
@@ -53,8 +54,13 @@ export async function withProject<T>(files: Files, work: (project: BenchProject)
 
 /** Runs the built command for its time and memory. */
 export async function sampleLdk({ root, env }: BenchProject, ...args: string[]): Promise<Sample> {
-  const timed = await time([process.execPath, '--import', PRINT_PEAK_MEMORY, LDK, ...args], root, env);
-  return { ...timed, megabytes: Number(timed.stderr.split('\n').at(-1)) / 1000 };
+  const timed = await time([process.execPath, '--import', PRINT_USAGE, LDK, ...args], root, env);
+  const usage: NodeJS.ResourceUsage = JSON.parse(timed.stderr.split('\n').at(-1) ?? '');
+  return {
+    ...timed,
+    megabytes: usage.maxRSS / 1000,
+    processorSeconds: (usage.userCPUTime + usage.systemCPUTime) / 1e6,
+  };
 }
 
 /** Times a whole command. */
