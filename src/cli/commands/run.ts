@@ -52,8 +52,10 @@ export async function run(
   clockFrom(options);
   await lineageLogFrom(context, options, 'run');
   const { runOnSchedule } = await import('../run-schedule.ts');
-  // Settled now, so that a later `ldk use` does not move the schedule.
-  const environment = environmentFrom(typed, await loadConfig(root, options.gateway), context.progress);
+  // Settled now, so that a later `ldk use` does not move the schedule. Another engine knows its own default.
+  const config = await loadConfig(root, options.gateway, options.engine);
+  const isOthersDefault = config.currentEnvironment === undefined && (await externalEngine(root, options));
+  const environment = isOthersDefault ? typed : environmentFrom(typed, config, context.progress);
   const unattended = await agreedInAdvance(context, root, options);
   return runOnSchedule(context, root, () => runOnce(unattended, root, options, environment));
 }
