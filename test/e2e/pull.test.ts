@@ -137,8 +137,12 @@ test("a filter carries over to the joined tables, and the user's files are never
   const edited = `fixtures/sources/${schema}/items.parquet`;
   project.write({ [edited]: readFileSync(join(project.folder, 'orders.parquet')) });
   expect((await project.pull('items')).stderr).toContain('or that was edited since');
-  expect((await project.pull('orders', '--limit', '3')).stderr).toContain('customers.parquet may not match');
+  expect((await project.pull('orders', '--limit', '3', '--no-gitignore')).stderr).toContain(
+    'customers.parquet may not match',
+  );
   expect([(await project.read('orders')).length, (await project.read('items')).length]).toEqual([3, 30]);
+  const ignored = readFileSync(join(project.root, 'fixtures/.gitignore'), 'utf8');
+  expect(ignored.match(/\w+(?=\.parquet)/g)).toEqual(['customers', 'items']);
 });
 
 test('a misspelt column, or a query that fails midway, leaves no file', async () => {
