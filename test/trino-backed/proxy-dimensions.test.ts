@@ -1,6 +1,7 @@
 import { beforeAll, expect, test } from 'vitest';
 import type { SemanticLayer } from '../../src/semantic/layer.ts';
-import { askInline, semanticProject, shopLayer } from '../support/semantic-project.ts';
+import { compiled } from '../semantic/sql/compiled.ts';
+import { askInline, inlineTables, semanticProject, shopLayer, TABLES } from '../support/semantic-project.ts';
 import { sharedTrino } from '../support/shared-cluster.ts';
 
 const [CUSTOMERS, ORDERS] = ['customers', 'orders'].map((name) => `models/semantics/${name}.yml`);
@@ -63,6 +64,18 @@ test.concurrent('filters, segments, measures and periods take it as a column', a
     timezone: 'Asia/Tokyo',
   };
   expect(await ask(query)).toEqual(['2026-02-01 00:00:00.000000|30.75']);
+});
+
+test.concurrent('semantic SQL computes with it', async () => {
+  const text =
+    'SELECT orders_made > 0, SUM(spent) / 2, COUNT(*) FROM customers WHERE IFNULL(units, 0) < 5 GROUP BY 1';
+  const { rows } = await sharedTrino().query(
+    inlineTables(compiled(text, { ...layer, viewer: 'staff' }).sql, TABLES),
+  );
+  expect(rows).toEqual([
+    [true, '52.625000', 2n],
+    [false, null, 1n],
+  ]);
 });
 
 test.concurrent("it follows the policies of its measure's model", async () => {

@@ -51,7 +51,10 @@ function shift(time: Value, amount: Value, unit: Value = textLiteral('DAY'), sig
 function difference(unit: Value, from: Value, to: Value): Value {
   const name = choose(UNITS, unit, 'unit of time');
   const months = { month: 1, quarter: 3, year: 12 }[name as string];
-  if (!months) return integer`date_diff('${name}', ${from}, ${to})`;
+  const seconds = { minute: 60, hour: 3600, day: 86_400, week: 604_800 }[name as string] ?? 1;
+  // Trino's date_diff sees only milliseconds.
+  if (!months)
+    return integer`(CAST((${secondsSince1970(to)} - ${secondsSince1970(from)}) * 1000000 AS bigint) / ${seconds * 1e6})`;
   const apart = integer`date_diff('month', date_trunc('month', ${from}), date_trunc('month', ${to}))`;
   const [start, end] = [formatDate(from, '%d%T%f'), formatDate(to, '%d%T%f')] as const;
   return integer`((${apart} + CASE WHEN ${apart} > 0 AND ${end} < ${start} THEN -1 WHEN ${apart} < 0 AND ${end} > ${start} THEN 1 ELSE 0 END) / ${months})`;
