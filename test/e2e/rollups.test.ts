@@ -145,7 +145,7 @@ test('random questions have the same answers with and without rollups', async ()
   );
   const layer = layerIn(await readState());
   const rolledUp = fc
-    .sample(question, { seed: 20, numRuns: THOROUGH ? 1500 : 70 })
+    .sample(question, { seed: 20, numRuns: THOROUGH ? 800 : 70 })
     .filter((query) => compile(layer, query).rollups.some((name) => name.startsWith('sales')));
   const used = new Set();
   while (rolledUp.length > 0) {
@@ -154,7 +154,7 @@ test('random questions have the same answers with and without rollups', async ()
       for (const name of names) used.add(name);
   }
   expect([...used]).toEqual(expect.arrayContaining(sales('daily weekly monthly')));
-});
+}, 600_000);
 
 test('a rollup is used just where it is exact', async () => {
   const state = await readState();

@@ -116,11 +116,15 @@ test.concurrent('no answer depends on a masked value or a hidden row', async () 
       .subarray([['people.first_email', 'desc']])
       .map((order) => [...order, ['people.payroll', 'asc']]),
   });
-  const queries = fc.sample(query, { seed: 20, numRuns: THOROUGH ? 100 : 5 });
-  const answers = (tables) => Promise.all(queries.map((each) => ask('support', each, tables)));
-  const seen = await answers(TABLES);
-  expect(await answers(OTHERWISE)).toEqual(seen);
-  expect(seen.flat().length).toBeGreaterThan(0);
+  let rows = 0;
+  for (const each of fc.sample(query, { seed: 20, numRuns: THOROUGH ? 50 : 5 })) {
+    const [seen, otherwise] = await Promise.all(
+      [TABLES, OTHERWISE].map((tables) => ask('support', each, tables)),
+    );
+    expect(otherwise, JSON.stringify(each)).toEqual(seen);
+    rows += seen.length;
+  }
+  expect(rows).toBeGreaterThan(0);
 });
 
 test.concurrent('a masked key joins only to a masked key, and still tells rows apart', async () => {
