@@ -34,6 +34,7 @@ test('a model with policies is read only by a group that has a rule, however the
     { measures: ['orders.count'], dimensions: ['orders.status'], order: [['customers.count', 'asc']] },
   ]) {
     expect(compile(query)).toThrow('customers has policies, and this query names no group');
+    expect(compile(query, '')).toThrow('after_authorize gives this query no group');
     expect(compile(query, 'guest')).toThrow('The group guest has no rule');
     expect(compile(query, 'Staff')).not.toThrow();
   }

@@ -38,14 +38,19 @@ export function restrictionOf({ viewer }: SemanticLayer, model: SemanticModel): 
   const policy = viewer === undefined ? undefined : findNamed(policies, viewer);
   if (policy) return policy.masked.length + policy.filters.length > 0 ? policy : undefined;
   const groups = policies.map((each) => each.name);
-  const fault = !viewer
-    ? `${name} has policies, and ${viewer === '' ? 'after_authorize gives this query' : 'this query names'} no group.`
-    : `The group ${viewer} has no rule in the policies of ${name}, so it sees nothing of it.`;
-  throw new UserError(fault, {
-    code: 'policy',
-    place,
-    fix: `${didYouMean(viewer ?? '', groups)}Ask as one of: ${groups.join(', ')}. Name it with --as, the header Ldk-Group, or MySQL's user name.`,
-  });
+  const refuse = (fault: string, fix: string): UserError =>
+    new UserError(fault, { code: 'policy', place, fix });
+  const [listed, how] = [groups.join(', '), "with --as, the header Ldk-Group, or MySQL's user name"];
+  if (viewer === undefined)
+    throw refuse(`${name} has policies, and this query names no group.`, `Name one of ${listed}, ${how}.`);
+  if (viewer === '') {
+    const fix = `Name a role that the hook turns into one of ${listed}, ${how}.`;
+    throw refuse(`${name} has policies, and after_authorize gives this query no group.`, fix);
+  }
+  throw refuse(
+    `The group ${viewer} has no rule in the policies of ${name}, so it sees nothing of it.`,
+    `${didYouMean(viewer, groups)}Name one of ${listed}, ${how}.`,
+  );
 }
 
 /** A relation with what the policy shows of `table`. */
