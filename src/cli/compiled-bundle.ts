@@ -1,3 +1,4 @@
+import { readFileSync, statSync } from 'node:fs';
 import { mkdir, readdir, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
@@ -12,39 +13,39 @@ import { compiledCodeDir } from '../core/user-dirs.ts';
 
 /** New code clears away what was written longer ago, and another install of ldk then compiles once more. */
 const STALE_MS = 86_400_000;
+/** A run this long has probably compiled more, and hardly notices the time that keeping it takes. */
+const LONG_RUN_MS = 2_000;
+const [OPENING, CLOSING] = [Buffer.from('(function (module, require, bundleUrl) {'), Buffer.from('\n})')];
 
-/** The exports of a CommonJS bundle, which is compiled once for each build of ldk and of Node. */
-export async function loadBundle<Exports>(url: URL): Promise<Exports> {
-  const bytes = await readFile(url);
-  const kept = join(compiledCodeDir(), await nameFor(bytes));
-  const source = `(function (module, require, bundleUrl) {${bytes}\n})`;
-  const script = await compile(source, fileURLToPath(url), kept);
+/**
+ * Gives `use` the exports of a CommonJS bundle in ASCII. The functions that it runs stay compiled for later runs of
+ * `command`, which load several times faster than the whole bundle's. Code that cannot be kept costs only speed.
+ */
+export async function withBundle<Exports, T>(
+  url: URL,
+  command: string,
+  use: (exports: Exports) => Promise<T>,
+): Promise<T> {
+  // V8 would otherwise forget, during a long run, the functions that only start it.
+  setFlagsFromString('--no-flush-bytecode');
+  const began = Date.now();
+  const bytes = Buffer.concat([OPENING, readFileSync(url), CLOSING]);
+  const kept = join(compiledCodeDir(), nameFor(bytes, command));
+  const cachedData = await readFile(kept).catch(() => undefined);
+  const script = new Script(bytes.toString('latin1'), { filename: fileURLToPath(url), cachedData });
   const module = { exports: {} as Exports };
   script.runInThisContext()(module, createRequire(url), url.href);
-  return module.exports;
+  const result = await use(module.exports);
+  if (!cachedData || script.cachedDataRejected || Date.now() - began > LONG_RUN_MS)
+    await keep(kept, script).catch(() => {});
+  return result;
 }
 
 /** V8 checks only the source's length and its own version, and crashes on code from another build of Node. */
-async function nameFor(bytes: Buffer): Promise<string> {
+function nameFor(bytes: Buffer, command: string): string {
   const { version, execPath } = process;
-  const { size, mtimeMs } = await stat(execPath);
-  return digest([crc32(bytes), cachedDataVersionTag(), version, execPath, size, mtimeMs]);
-}
-
-/** Code that cannot be read, used or written costs only speed. */
-async function compile(source: string, filename: string, kept: string): Promise<Script> {
-  const cachedData = await readFile(kept).catch(() => undefined);
-  if (cachedData) {
-    const script = new Script(source, { filename, cachedData });
-    if (script.cachedDataRejected) await rm(kept).catch(() => {});
-    return script;
-  }
-  // V8 otherwise leaves each function until its first call, and so out of what is kept.
-  setFlagsFromString('--no-lazy');
-  const script = new Script(source, { filename });
-  setFlagsFromString('--lazy');
-  await keep(kept, script).catch(() => {});
-  return script;
+  const { size, mtimeMs } = statSync(execPath);
+  return digest([crc32(bytes), command, cachedDataVersionTag(), version, execPath, size, mtimeMs]);
 }
 
 async function keep(path: string, script: Script): Promise<void> {

@@ -5,9 +5,9 @@ import { buildProgram } from './program.ts';
 
 // `commands.cjs` is execute.ts with all that it imports. Help and wrong usage need none of it.
 const execute: Execute = async (call) => {
-  const { loadBundle } = await import('./compiled-bundle.ts');
-  const bundle = await loadBundle<{ execute: Execute }>(new URL('commands.cjs', import.meta.url));
-  await bundle.execute(call);
+  const { withBundle } = await import('./compiled-bundle.ts');
+  const url = new URL('commands.cjs', import.meta.url);
+  await withBundle(url, call.name, (bundle: { execute: Execute }) => bundle.execute(call));
 };
 
 const declarations = JSON.parse(readFileSync(new URL('declarations.json', import.meta.url), 'utf8'));

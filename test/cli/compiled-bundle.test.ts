@@ -2,15 +2,15 @@ import { readdirSync, readFileSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, onTestFinished, test } from 'vitest';
-import { loadBundle } from '../../src/cli/compiled-bundle.ts';
+import { withBundle } from '../../src/cli/compiled-bundle.ts';
 import { scratchProject, setVariable } from '../support/scratch-project.ts';
 
 function bundles() {
   const { root } = scratchProject();
   setVariable('XDG_CACHE_HOME', root);
-  const load = async (answer) => {
+  const load = async (answer, command = 'plan') => {
     writeFileSync(join(root, 'a.cjs'), `module.exports = { answer: () => ${answer} };`);
-    return (await loadBundle(pathToFileURL(join(root, 'a.cjs')))).answer();
+    return withBundle(pathToFileURL(join(root, 'a.cjs')), command, async (bundle) => bundle.answer());
   };
   const kept = () => readdirSync(join(root, 'ldk/code')).map((name) => join(root, 'ldk/code', name));
   return { root, load, kept };
@@ -25,6 +25,12 @@ test("a new build of the same length never runs the old one's code, which goes o
   utimesSync(first, 0, 0);
   expect(await load(3)).toBe(3);
   expect(kept()).not.toContain(first);
+});
+
+test('each command keeps the code that it ran', async () => {
+  const { load, kept } = bundles();
+  expect([await load(7, 'plan'), await load(7, 'run'), await load(7, 'plan')]).toEqual([7, 7, 7]);
+  expect(kept()).toHaveLength(2);
 });
 
 test('another release of Node with the same V8 gets code of its own', async () => {

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { UserError } from '../../core/errors.ts';
 import { poll } from '../../core/poll.ts';
 import { ConnectionError } from '../../core/trino/connection-error.ts';
