@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, statSync } from 'node:fs';
 
 /** A file that ships with ldk. This module and every bundle lie two folders below the package's root. */
 export function packageFile(path: string): URL {
@@ -7,4 +7,10 @@ export function packageFile(path: string): URL {
 
 export function packageInfo(): { readonly name: string; readonly version: string } {
   return JSON.parse(readFileSync(packageFile('package.json'), 'utf8'));
+}
+
+/** Differs for every build and install of ldk, so that what other code worked out is never used. */
+export function buildStamp(): string {
+  const { ino, size, ctimeMs } = statSync(new URL(import.meta.url));
+  return `${ino} ${size} ${ctimeMs}`;
 }

@@ -1,10 +1,16 @@
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
 import { digest } from './digest.ts';
 import { userCacheDir } from './user-dirs.ts';
 
-/** `inputs` are all that the value depends on. Both are JSON data. */
-export type Cached<Value> = (inputs: unknown, compute: () => Value) => Value;
+const STALE_MS = 7 * 86_400_000;
+
+/** `inputs` are all that the value depends on. Both are JSON data. A value that `mayKeep` refuses is computed every time. */
+export type Cached<Value> = (
+  inputs: unknown,
+  compute: () => Value,
+  mayKeep?: (value: Value) => boolean,
+) => Value;
 
 /**
  * Keeps the values that `use` asks for until the next such call, and the latest `spare` of the others.
@@ -19,10 +25,10 @@ export function withProjectCache<Value, Result>(
   const path = projectCacheFile(name, root);
   const kept = unlessFailed(() => new Map<string, Value>(JSON.parse(readFileSync(path, 'utf8'))));
   const used = new Map<string, Value>();
-  const result = use((inputs, compute) => {
+  const result = use((inputs, compute, mayKeep = () => true) => {
     const key = digest(inputs);
     const value = used.get(key) ?? kept?.get(key) ?? compute();
-    used.set(key, value);
+    if (mayKeep(value)) used.set(key, value);
     return value;
   });
   if ([...used.keys()].some((key) => !kept?.has(key)))
@@ -30,8 +36,16 @@ export function withProjectCache<Value, Result>(
       mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
       const others = [...(kept ?? [])].filter(([key]) => !used.has(key)).slice(0, spare);
       writeFileSync(path, JSON.stringify([...used, ...others]), { mode: 0o600 });
+      if (!kept) removeStale(path);
     });
   return result;
+}
+
+/** Projects come and go. Each new one looks at a share of the others' files: those with the same first digit. */
+function removeStale(path: string): void {
+  const names = readdirSync(dirname(path)).filter((name) => name[0] === basename(path)[0]);
+  for (const other of names.map((name) => join(dirname(path), name)))
+    if (Date.now() - statSync(other).mtimeMs > STALE_MS) rmSync(other);
 }
 
 export function projectCacheFile(name: string, root: string): string {

@@ -39,11 +39,10 @@ export function warnOfMissedTime(
 export function requireRestated(plan: Plan, selections: ReadonlyMap<string, readonly string[]>): void {
   const scheduled = scheduledModels(plan);
   const models = scheduled.map(({ model }) => model);
+  const withRows = new Set(models.flatMap(({ key, kind }) => (hasSchedule(kind) ? key : [])));
   for (const [selector, keys] of selections) {
     // A source, a seed or a view stands for its readers.
-    const passing = keys.filter(
-      (key) => !models.some((model) => model.key === key && hasSchedule(model.kind)),
-    );
+    const passing = keys.filter((key) => !withRows.has(key));
     const meant = new Set([...keys, ...downstreamOf(models, passing)]);
     const asked = scheduled.filter(({ model }) => meant.has(model.key) && hasSchedule(model.kind));
     const isRestated = ({ model, loads }: ScheduledModel): boolean => {

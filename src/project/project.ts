@@ -12,7 +12,8 @@ import { sortModels } from './models/graph.ts';
 import { NO_DEFAULTS, readModelDefaults } from './models/header/defaults.ts';
 import { NO_LOCALS, SAMPLE_MOMENT, scopeFor } from './models/loading.ts';
 import type { ExternalModel, Model, StandaloneAudit } from './models/model.ts';
-import { type ModelDraft, readModelFile, type SharedInputs } from './models/read.ts';
+import { withModelCache } from './models/model-cache.ts';
+import type { ModelDraft, SharedInputs } from './models/read.ts';
 import { macroContext } from './models/scope.ts';
 import { withUpstreamColumns } from './models/upstream-columns.ts';
 import { attempt, keepProblem } from './problems.ts';
@@ -72,11 +73,13 @@ export async function readProject(
     .filter(({ standalone, skip }) => standalone && !skip)
     .flatMap((audit) => attempt(problems, () => standaloneAudit(audit, config)) ?? []);
   const found = await killable(() =>
-    listFiles(config, 'models', ['.sql', '.py']).flatMap((file) => {
-      const translated = translation[file];
-      if (translated) return translatedModels(file, translated, shared, problems);
-      return /\.sql$/i.test(file) ? (attempt(problems, () => readModelFile(file, shared)) ?? []) : [];
-    }),
+    withModelCache(shared, (read) =>
+      listFiles(config, 'models', ['.sql', '.py']).flatMap((file) => {
+        const translated = translation[file];
+        if (translated) return translatedModels(file, translated, shared, problems);
+        return /\.sql$/i.test(file) ? (attempt(problems, () => read(file)) ?? []) : [];
+      }),
+    ),
   );
   const all = [...found, ...(await readExternals(shared, translation, problems))];
   const declared = withoutDuplicates(all, (entry) => ('model' in entry ? entry.model : entry), problems);
@@ -178,6 +181,7 @@ function linkStatements(drafts: readonly ModelDraft[]): Model[] {
   const keys = new Set(drafts.map(({ model }) => model.key));
   return drafts.map(({ model, statementTables }) => {
     const parents = statementTables.filter((key) => keys.has(key) && key !== model.key);
+    if (parents.length === 0) return model;
     return { ...model, reads: [...new Set([...model.reads, ...parents])].sort() };
   });
 }

@@ -173,16 +173,14 @@ function isSpared({ change, inputs, deployed }: PlannedModel): boolean {
   return change.impact === 'none' && inputs !== deployed?.inputs;
 }
 
-function whyOf(planned: PlannedModel, { models }: PreparedPlan): string {
+function whyOf(planned: PlannedModel, { models, byKey }: PreparedPlan): string {
   const { impact, uses, cause } = planned.change;
   if (isSpared(planned)) {
-    if (models.every(({ change }) => change.impact === 'none')) return 'only a name has changed';
     const { reads } = planned.definition.model;
-    const changed = models.flatMap(({ definition: { model }, change }) =>
-      change.impact !== 'none' && reads.includes(model.key) ? model.key : [],
-    );
-    return changed.length > 0
-      ? `it uses no changed column of ${changed.join(', ')}`
+    const changed = reads.filter((key) => (byKey.get(key)?.change.impact ?? 'none') !== 'none');
+    if (changed.length > 0) return `it uses no changed column of ${changed.join(', ')}`;
+    return models.every(({ change }) => change.impact === 'none')
+      ? 'only a name has changed'
       : 'the change reaches none of its parents';
   }
   const columns = typeof impact === 'object' ? impact.changed : undefined;

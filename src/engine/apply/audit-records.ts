@@ -39,7 +39,9 @@ export async function recordingAudits(
     await work((job, part, results) => {
       for (const verdict of verdictsOf(job, part, results)) {
         const key = checkKey(verdict.check);
-        byCheck.set(key, [...(byCheck.get(key) ?? []), verdict]);
+        const earlier = byCheck.get(key);
+        if (earlier) earlier.push(verdict);
+        else byCheck.set(key, [verdict]);
       }
     });
   } finally {

@@ -72,5 +72,5 @@ export function reachableRelease({ release, site }: Job, start: string): Release
     const model = site.bindings.get(key)?.model;
     if (model && (key === start || isEmbedded(model.kind))) for (const read of model.reads) keys.add(read);
   }
-  return Object.fromEntries(Object.entries(release).filter(([key]) => keys.has(key)));
+  return Object.fromEntries([...keys].flatMap((key) => (release[key] ? [[key, release[key]]] : [])));
 }

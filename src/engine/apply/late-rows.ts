@@ -64,14 +64,16 @@ export async function reviseReusedTables(site: Omit<Site, 'model'>, plan: Plan):
 }
 
 /** Those that read the model directly or through views, and keep rows made from another table of it. */
-function keptReaders(key: string, { models }: Plan): string[] {
-  const passing = new Set([key]);
-  return models.flatMap(({ definition: { model }, placement }) => {
-    if (!model.reads.some((parent) => passing.has(parent))) return [];
-    if (isMaterialized(model.kind)) return placement.action === 'create' ? [] : model.key;
-    passing.add(model.key);
-    return [];
-  });
+function keptReaders(key: string, { byKey, readers }: Plan): string[] {
+  const reached = new Set(readers.get(key));
+  const kept: string[] = [];
+  for (const reader of reached) {
+    const { definition, placement } = byKey.get(reader) as PlannedModel;
+    if (!isMaterialized(definition.model.kind))
+      for (const next of readers.get(reader) ?? []) reached.add(next);
+    else if (placement.action !== 'create') kept.push(reader);
+  }
+  return kept.sort();
 }
 
 /** Where the new table differs from the one that it replaces, in the columns that were to stay as they were. */

@@ -28,6 +28,7 @@ export function modelWork(execution: Execution, planned: PlannedModel, plan: Pre
     loads,
   } = planned;
   if (isEmbedded(model.kind)) {
+    if (!model.audits.some(({ blocking }) => blocking)) return { model };
     const isReached = planned.change.category !== undefined || auditsOfOthers(planned, plan).length > 0;
     const isChanging = isReached && !plan.request.restoring;
     return embeddedWork(execution, model, scheduledModels(plan), isChanging);
@@ -77,12 +78,11 @@ export function embeddedWork(
   };
 }
 
-function readsNewText({ reads }: Model, { models, shapes }: PreparedPlan): boolean {
-  return models.some(
-    ({ definition: { model }, placement }) =>
-      placement.action !== 'keep' &&
-      reads.includes(model.key) &&
-      shapes.get(model.key)?.columns.some(({ type }) => type === 'varchar'),
+function readsNewText({ reads }: Model, { byKey, shapes }: PreparedPlan): boolean {
+  return reads.some(
+    (key) =>
+      byKey.get(key)?.placement.action !== 'keep' &&
+      shapes.get(key)?.columns.some(({ type }) => type === 'varchar'),
   );
 }
 
@@ -136,13 +136,9 @@ export async function auditKeptRows(execution: Execution, plan: PreparedPlan): P
 }
 
 /** Of a model downstream of a change, the audits that may read a changed model, whatever its own query reads. */
-function auditsOfOthers(
-  { definition, inputs, deployed }: PlannedModel,
-  { models }: PreparedPlan,
-): AuditUse[] {
+function auditsOfOthers({ definition, inputs, deployed }: PlannedModel, { byKey }: PreparedPlan): AuditUse[] {
   if (inputs === deployed?.inputs) return [];
-  const isChanged = (key: string): boolean =>
-    models.some((each) => each.definition.model.key === key && each.change.impact !== 'none');
+  const isChanged = (key: string): boolean => (byKey.get(key)?.change.impact ?? 'none') !== 'none';
   return definition.model.audits.filter((use) =>
     use.custom
       ? use.custom.reads.some(isChanged)

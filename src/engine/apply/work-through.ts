@@ -2,7 +2,7 @@ import { UserError } from '../../core/errors.ts';
 import type { Step } from '../../core/progress.ts';
 import { withQueryLink } from '../../core/trino/query-error.ts';
 import { count } from '../../core/words.ts';
-import { upstreamOf } from '../../project/models/graph.ts';
+import { reach } from '../../project/models/graph.ts';
 import { isMaterialized } from '../../project/models/kinds/model-kinds.ts';
 import type { Model } from '../../project/models/model.ts';
 import type { TaskOutcomes } from '../concurrency.ts';
@@ -64,14 +64,14 @@ export async function workThrough(
 
 /** A model also waits for those that its audits read, unless they wait for it. */
 function waitingOrder(models: readonly Model[]): Map<string, string[]> {
-  const vertices = new Map(models.map(({ key, reads, place }) => [key, { key, reads: [...reads], place }]));
+  const after = new Map(models.map(({ key, reads }) => [key, [...reads]]));
   for (const { key, audits } of models) {
     for (const audited of audits.flatMap(({ custom }) => custom?.reads ?? [])) {
-      const closesLoop = audited === key || upstreamOf([...vertices.values()], [audited]).has(key);
-      if (!closesLoop) vertices.get(key)?.reads.push(audited);
+      const closesLoop = audited === key || reach([audited], (each) => after.get(each) ?? []).has(key);
+      if (!closesLoop) after.get(key)?.push(audited);
     }
   }
-  return new Map([...vertices].map(([key, { reads }]) => [key, reads]));
+  return after;
 }
 
 function throwFailures({ failures, notRun }: TaskOutcomes, work: readonly ModelWork[]): void {

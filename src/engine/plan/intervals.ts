@@ -17,6 +17,7 @@ export function union(intervals: readonly Interval[]): Interval[] {
 }
 
 export function subtract(from: readonly Interval[], removed: readonly Interval[]): Interval[] {
+  if (from.length === 0 || removed.length === 0) return union(from);
   const cuts = union(removed);
   const between = [...cuts, { start: ALL_TIME.end }].map(({ start }, index) => ({
     start: cuts[index - 1]?.end ?? ALL_TIME.start,
@@ -26,6 +27,7 @@ export function subtract(from: readonly Interval[], removed: readonly Interval[]
 }
 
 export function intersect(some: readonly Interval[], others: readonly Interval[]): Interval[] {
+  if (some.length === 0 || others.length === 0) return [];
   const [left, right] = [union(some), union(others)];
   const common: Interval[] = [];
   for (let [i, j] = [0, 0]; ; ) {

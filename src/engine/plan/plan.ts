@@ -1,9 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
-import { digest } from '../../core/digest.ts';
+import { isSameData } from '../../core/digest.ts';
 import { UserError } from '../../core/errors.ts';
 import type { Interval } from '../../core/sql/macro-context.ts';
 import { type TableName, tableKey } from '../../core/sql/names.ts';
 import type { Config } from '../../project/config/config.ts';
+import { readersByKey } from '../../project/models/graph.ts';
 import {
   hasIndependentWindows,
   isIncremental,
@@ -37,6 +38,9 @@ export interface Plan {
   readonly request: PlanRequest;
   /** Parents before children. */
   readonly models: readonly PlannedModel[];
+  readonly byKey: ReadonlyMap<string, PlannedModel>;
+  /** The keys of the models that read each table directly. */
+  readonly readers: ReadonlyMap<string, readonly string[]>;
   readonly removed: readonly RemovedModel[];
   readonly renames: Renames;
 }
@@ -89,8 +93,10 @@ export function planRelease(asked: PlanRequest): Plan {
   const rebuilt = models.flatMap(({ needsRebuild, definition }) =>
     needsRebuild ? definition.model.key : [],
   );
-  if (rebuilt.length === 0) return { request, models, removed, renames };
-  return planRelease({ ...asked, detach: new Set([...request.detach, ...rebuilt]) });
+  if (rebuilt.length > 0) return planRelease({ ...asked, detach: new Set([...request.detach, ...rebuilt]) });
+  const byKey = new Map(models.map((planned) => [planned.definition.model.key, planned]));
+  const readers = readersByKey(definitions.map(({ model }) => model));
+  return { request, models, byKey, readers, removed, renames };
 }
 
 /** In the `baseline` that it gives, a renamed model stands under its new key. */
@@ -207,7 +213,7 @@ function startsOtherHistory(
 ): boolean {
   if (placement.action === 'copy' && (detached || placement.refresh)) return true;
   const origin = placement.action === 'copy' ? placement.source.name : placement.table;
-  return digest([origin]) !== digest([deployed?.table]);
+  return !isSameData([origin], [deployed?.table]);
 }
 
 /** An edit to a model that keeps history applies from the next interval on. */

@@ -1,4 +1,4 @@
-import { digest } from '../../core/digest.ts';
+import { isSameData } from '../../core/digest.ts';
 import { type TableName, tableKey } from '../../core/sql/names.ts';
 import { type ModelView, viewOf } from '../names.ts';
 import type { Definition, Release, Swap } from '../state/records.ts';
@@ -26,7 +26,7 @@ export function swapFor({ request, models }: Plan, release: Release, drifted: Re
     if (!deployed || placement.action !== 'keep' || unfinished.has(key)) return true;
     return (
       tableKey(viewOf(deployed, environment)) !== tableKey(view) ||
-      viewFacts(definitionOf(deployed, state), deployed) !== viewFacts(definition, placement) ||
+      !isSameData(viewFacts(definitionOf(deployed, state), deployed), viewFacts(definition, placement)) ||
       drifted.has(tableKey(view))
     );
   });
@@ -52,11 +52,11 @@ export function viewsPublishedBy({ create }: Swap, { models, request }: Plan, re
 function viewFacts(
   { metadata }: Definition,
   { table, columns }: { table?: unknown; columns: unknown },
-): string {
+): unknown {
   const shown = [
     metadata.description,
     metadata['column descriptions'],
     metadata['virtual update statements'],
   ];
-  return digest([table, columns, shown]);
+  return [table, columns, shown];
 }

@@ -2,10 +2,12 @@ import { asUserError, formatPlace, type UserError } from '../../core/errors.ts';
 import type { Progress } from '../../core/progress.ts';
 import { killable } from '../../core/signals.ts';
 import { seedOf } from '../../project/models/kinds/model-kinds.ts';
+import { type CachedForModel, withModelFacts } from '../../project/models/model-cache.ts';
 import { modelKeyIn } from '../../project/models/unread-model.ts';
 import { type Project, readProject, throwProblems } from '../../project/project.ts';
 import type { Drafts } from '../../semantic/read/draft.ts';
 import { loadDrafts } from '../../semantic/read/files.ts';
+import { compileSampleAudits } from '../quality/audit/compile.ts';
 import { checkAuditUses } from '../quality/audits.ts';
 import { loadQualityPacks, type QualityPack } from '../quality/checks.ts';
 import { lintFailure, lintProject } from '../quality/lint.ts';
@@ -53,13 +55,15 @@ export async function loadCheckedProject(
     if (error && !faults.has(key)) faults.set(key, error);
   };
   checkAuditUses({ ...project, models: [] });
-  for (const model of project.models) {
-    try {
-      checkAuditUses({ ...project, models: [model], externalModels: [] });
-    } catch (error) {
-      blame(model.key, asUserError(error));
+  withModelFacts('audits', root, (cached: CachedForModel<number>) => {
+    for (const model of project.models) {
+      try {
+        cached(model, [], () => compileSampleAudits(model, project.config).length);
+      } catch (error) {
+        blame(model.key, asUserError(error));
+      }
     }
-  }
+  });
   const packs = await loadQualityPacks(project);
   const drafts = loadDrafts(project.config);
   const lints = !skips.skipLinter && project.config.linter.enabled;

@@ -6,6 +6,7 @@ import type { Config } from '../../project/config/config.ts';
 import { fixtureKeys } from '../../project/fixtures.ts';
 import { inDependencyOrder, upstreamOf } from '../../project/models/graph.ts';
 import type { Model } from '../../project/models/model.ts';
+import { type CachedForModel, withModelFacts } from '../../project/models/model-cache.ts';
 import { findTable, selectModels } from '../../project/models/select.ts';
 import { tryTableName } from '../../project/models/table-name.ts';
 import { PROD } from '../names.ts';
@@ -202,11 +203,20 @@ export function defineModels(
 ): Definition[] {
   const plugins = state.owner.get(OWNER_KEY)?.plugins?.current || undefined;
   const release = baselineOf(state, environment)?.release ?? {};
-  return models.map((model) => {
-    const deployed = release[model.key];
-    const definition = defineModel(model, config, state.fixtures, environment, plugins);
-    return salted(definition, owner, deployed && definitionOf(deployed, state));
-  });
+  const defineAll = (cached: CachedForModel<Omit<Definition, 'model'>>): Definition[] =>
+    models.map((model) => {
+      const deployed = release[model.key];
+      const inputs = [environment, plugins, model.reads.map((table) => state.fixtures.get(table))];
+      const digests = cached(model, inputs, () => {
+        const { id, data, metadata } = defineModel(model, config, state.fixtures, environment, plugins);
+        return { id, data, metadata };
+      });
+      return salted({ ...digests, model }, owner, deployed && definitionOf(deployed, state));
+    });
+  // The cache holds a whole project's, and one model is not worth reading it.
+  return models.length > 1
+    ? withModelFacts('definitions', config.root, defineAll)
+    : defineAll((_model, _inputs, compute) => compute());
 }
 
 function fingerprints(definitions: readonly Definition[]): Map<string, string> {

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { digest } from '../../core/digest.ts';
+import { isSameData } from '../../core/digest.ts';
 import { UserError } from '../../core/errors.ts';
 import type { Step } from '../../core/progress.ts';
 import { type Column, type TableName, tableKey } from '../../core/sql/names.ts';
@@ -127,7 +127,8 @@ export function changesDefinitions({ models, removed, renames, request, semantic
   const edited = models.some(
     ({ before, definition }) =>
       !before ||
-      !isDeepStrictEqual([before.data, metadataOf(before)], [definition.data, metadataOf(definition)]),
+      (before.id !== definition.id &&
+        !isDeepStrictEqual([before.data, metadataOf(before)], [definition.data, metadataOf(definition)])),
   );
   return (
     edited ||
@@ -144,7 +145,7 @@ export function hasWork(plan: PreparedPlan): boolean {
 /** Whether state would record other text, such as comments, even if the plan has no work. */
 export function hasQuietEdits({ request, release, semantic }: PreparedPlan): boolean {
   const current = request.state.environments.get(request.environment);
-  return !!current && (current.layer !== semantic.id || digest(current.release) !== digest(release));
+  return !!current && (current.layer !== semantic.id || !isSameData(current.release, release));
 }
 
 function releaseOf(

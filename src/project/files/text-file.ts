@@ -1,6 +1,7 @@
-import { existsSync, readFileSync, statSync } from 'node:fs';
+import { readFileSync, type Stats, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { type Place, UserError } from '../../core/errors.ts';
+import { unlessFailed } from '../../core/project-cache.ts';
 
 const MAX_MEGABYTES = 8;
 const utf8 = new TextDecoder('utf-8', { fatal: true });
@@ -29,7 +30,8 @@ export function readTextFile(root: string, file: string, namedAt: Place = { file
 
 /** In bytes. Anything but a regular file is an error. */
 export function fileSize(root: string, file: string, namedAt: Place): number {
-  if (isFile(root, file)) return statSync(resolve(root, file)).size;
+  const stats = statsOf(root, file);
+  if (stats?.isFile()) return stats.size;
   throw new UserError(`There is no file ${file}.`, {
     code: 'not-found',
     place: namedAt,
@@ -38,6 +40,9 @@ export function fileSize(root: string, file: string, namedAt: Place): number {
 }
 
 export function isFile(root: string, file: string): boolean {
-  const path = resolve(root, file);
-  return existsSync(path) && statSync(path).isFile();
+  return statsOf(root, file)?.isFile() ?? false;
+}
+
+function statsOf(root: string, file: string): Stats | undefined {
+  return unlessFailed(() => statSync(resolve(root, file), { throwIfNoEntry: false }));
 }

@@ -70,7 +70,8 @@ export function readersByKey(models: readonly Pick<Model, 'key' | 'reads'>[]): M
   return readers;
 }
 
-function reach(keys: Iterable<string>, neighbours: (key: string) => readonly string[]): Set<string> {
+/** All that lies one or more steps from `keys`. */
+export function reach(keys: Iterable<string>, neighbours: (key: string) => readonly string[]): Set<string> {
   const found = new Set([...keys].flatMap(neighbours));
   for (const key of found) for (const next of neighbours(key)) found.add(next);
   return found;

@@ -25,7 +25,7 @@ import { scopeFor } from './loading.ts';
 import type { AuditUse, ExternalModel, Model } from './model.ts';
 import { kindTemplates, scanModel } from './reads.ts';
 import { withPlaceholders } from './secret-placeholders.ts';
-import { readStatements } from './sql-file.ts';
+import { statementsIn } from './sql-file.ts';
 
 /** What every model's file is read against. */
 export interface SharedInputs {
@@ -40,11 +40,17 @@ export interface ModelDraft {
   readonly statementTables: readonly string[];
   readonly outline: QueryOutline;
   readonly needsColumns: boolean;
+  /** Its `canonicalQuery`. */
+  readonly canonical: string;
 }
 
 /** A file with no SQL in it holds no model. */
-export function readModelFile(path: string, shared: SharedInputs): (ModelDraft | ExternalModel)[] {
-  const statements = readStatements(shared.config.root, path);
+export function readModelFile(
+  path: string,
+  text: string,
+  shared: SharedInputs,
+): (ModelDraft | ExternalModel)[] {
+  const statements = statementsIn(path, text);
   return statements.length === 0 ? [] : readModels(path, splitModelFile(statements), shared);
 }
 
@@ -100,7 +106,7 @@ function completeModel(
     [python, signals].flatMap((code) => code?.variables ?? []),
   );
   const withSql = { ...common, ...statements, query: file.query, python, signals, scope };
-  const { query, queryTables, statementTables, outline, needsColumns } = scanModel(withSql, config);
+  const { query, queryTables, ...scanned } = scanModel(withSql, config);
   const dependsOn = optional(properties, 'depends_on', (value) => asTableKeys(value, config.catalog)) ?? [];
   const reads = new Set([...queryTables, ...dependsOn]);
   const model: Model = {
@@ -116,7 +122,7 @@ function completeModel(
   };
   checkModel(model, properties);
   const settings = file.isTranslated ? sqlSettings(config) : header.settings;
-  return { model: withPlaceholders(model, { ...header, settings }), statementTables, outline, needsColumns };
+  return { model: withPlaceholders(model, { ...header, settings }), ...scanned };
 }
 
 /** The default audits, then the model's own. An audit in the model's file hides one of the same name in audits/. */

@@ -25,6 +25,7 @@ interface ModelReads {
   readonly statementTables: readonly string[];
   /** Whether its SQL is complete only once its scope has the columns of those tables. */
   readonly needsColumns: boolean;
+  readonly canonical: string;
 }
 
 /** Rendering is most of the cost of reading a model, and each plan asks for the same text again. */
@@ -51,8 +52,9 @@ export function scanModel(model: ModelSql, config: Config): ModelReads {
   );
   for (const template of model.onVirtualUpdate) renderStatements(template, at('promoting'));
   for (const template of kindTemplates(kind)) renderSql(template, at('evaluating'));
-  if (query) scannedQueries.set(scope, { query, canonical: canonicalText(queries[0] ?? []) });
   const [evaluated = [], ...others] = queries;
+  const canonical = canonicalText(evaluated);
+  rememberCanonicalQuery(model, canonical);
   const tables = scanTables(evaluated, config.catalog).map(({ name }) => tableKey(name));
   return {
     query: queries[0],
@@ -60,7 +62,12 @@ export function scanModel(model: ModelSql, config: Config): ModelReads {
     outline: { length: lengthOf(evaluated), tables },
     statementTables: tablesIn(statements, config),
     needsColumns,
+    canonical,
   };
+}
+
+export function rememberCanonicalQuery({ query, scope }: ModelSql, canonical: string): void {
+  if (query) scannedQueries.set(scope, { query, canonical });
 }
 
 /** The query at a fixed moment, so that two definitions can be compared. Empty for a seed. */

@@ -15,7 +15,11 @@ export interface Statement {
 const QUERY_STARTS = new Set(['SELECT', 'WITH', 'VALUES', 'TABLE', '(', '@WITH']);
 
 export function readStatements(root: string, file: string): Statement[] {
-  const source = { text: readTextFile(root, file), place: { file, line: 1, column: 1 } };
+  return statementsIn(file, readTextFile(root, file));
+}
+
+export function statementsIn(file: string, text: string): Statement[] {
+  const source = { text, place: { file, line: 1, column: 1 } };
   return splitTokens(tokenize(source)).map((tokens) => ({
     first: tokens[0] as Token,
     tokens,
