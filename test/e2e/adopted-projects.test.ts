@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { join } from 'node:path';
 import { DuckDBInstance } from '@duckdb/node-api';
 import { beforeAll, expect, test } from 'vitest';
@@ -29,6 +30,21 @@ CROSS JOIN ${s}_raw.totals LEFT JOIN sources.${s}.notes ON notes.id = rates.id`,
     ),
     ...file('grown', `SELECT count(*)::INT + 1 AS n FROM ${s}.grown`, 'kind FULL, columns (n INT)'),
     'tests/test_grown.yaml': `first:\n  model: ${s}.grown\n  outputs: { query: [{ n: 1 }] }\n`,
+    'macros/own.py': `from sqlmesh import macro
+
+@macro()
+def note_width(evaluator, model):
+    width = len(evaluator.columns_to_types(model)) if evaluator.runtime_stage != "loading" else 0
+    return f"CREATE OR REPLACE TABLE ${s}_width AS SELECT {width} AS n"
+`,
+    ...file(
+      'spelled',
+      `INSTALL httpfs; CREATE SCHEMA IF NOT EXISTS ${s}_more;
+SELECT i % 2 AS odd, string_agg(i::TEXT, '+') AS terms, sum(i)::HUGEINT AS total, max(sha1(name)) AS hash,
+  max(date_part('month', DATE '2026-03-01')) AS month FROM range(4) AS r (i), ${s}.saved GROUP BY ALL;
+CREATE INDEX i ON ${s}.spelled (odd); @note_width(${s}.spelled);`,
+      "kind FULL, session_properties (threads = 1), physical_properties (compression = 'zstd')",
+    ),
     ...file('called', "SELECT a FROM read_csv('seeds/saved.csv', header = true)"),
     ...file('quoted', "SELECT a FROM 'data/*.parquet'"),
   });
@@ -46,6 +62,12 @@ CROSS JOIN ${s}_raw.totals LEFT JOIN sources.${s}.notes ON notes.id = rates.id`,
     ['models/quoted.sql', expect.stringContaining("'data/*.parquet' reads a file")],
   ]);
   expect(await project.lines(`SELECT * FROM lakehouse.${s}.joined`)).toEqual([`a|2|${2n ** 71n + 1n}|null`]);
+  const hash = createHash('sha1').update('a').digest('hex');
+  expect(await project.lines(`SELECT * FROM lakehouse.${s}.spelled`)).toEqual([
+    `0|0+2|2|${hash}|3`,
+    `1|1+3|4|${hash}|3`,
+  ]);
+  expect(await project.lines(`SELECT * FROM lakehouse.main.${s}_width`)).toEqual(['5']);
 });
 
 test('a long backfill leaves out its empty batches, and still audits one', async () => {

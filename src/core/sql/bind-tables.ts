@@ -51,7 +51,17 @@ export function bindTables(original: Tokens, defaultCatalog: string, resolve: Re
     const stillWorks = length === 1 && reference.role !== 'target' && !needLongAlias.has(reference);
     if (newName && !stillWorks) replace(replacements, column.tokens.slice(0, length * 2 - 1), newName);
   }
+  const schema = bareSchema(tokens);
+  if (schema) replacements.set(schema, `${quoteIdentifier(defaultCatalog)}.${schema.text}`);
   return toSql(tokens, replacements);
+}
+
+/** The name in CREATE, DROP or ALTER SCHEMA, if it has no catalog. */
+function bareSchema(tokens: Tokens): Token | undefined {
+  const keys = tokens.slice(0, 5).map(({ key }) => `${key} `);
+  const prefix = /^(CREATE|DROP|ALTER) SCHEMA (IF (NOT )?EXISTS )?/.exec(keys.join(''))?.[0];
+  const [name, next] = prefix ? tokens.slice(prefix.split(' ').length - 1) : [];
+  return next?.key === '.' ? undefined : name;
 }
 
 /** Whether the table's name alone could mean another relation, as `a.orders.id` beside `b.orders` would. */

@@ -13,6 +13,9 @@ const MISSING_TABLE =
 const BAD_VALUE = 'Correct the value, or use TRY_CAST or TRY(…) to get NULL in its place.';
 const NAN_PARTITION =
   'Trino cannot change a table that has NaN in a partition column. Make it NULL there: IF(is_nan(x), NULL, x).';
+const UNKNOWN_TO_TRINO = ['SYNTAX_ERROR', 'FUNCTION_NOT_FOUND'];
+const RESPELL =
+  "SQLMesh's translation of this is not valid on Trino. Write it another way, or give the model `dialect trino` and Trino SQL.";
 
 const FIXES: Readonly<Record<string, string>> = {
   SYNTAX_ERROR: "Correct the SQL. It must be in Trino's dialect.",
@@ -94,10 +97,12 @@ export function explainFailure(
   const message = (error.message ?? errorName).replace(/^line \d+:\d+: /, '');
   const isRemote = server.place !== undefined;
   const ofStore = storeFault(error.failureInfo);
-  const fix = ofStore && !isRemote ? CHECK_STORE : fixFor(error, isRemote);
+  const place = placeOf(error, statement);
+  const isMistranslated = place && TRANSLATED_LINE in place && UNKNOWN_TO_TRINO.includes(errorName);
+  const fix = isMistranslated ? RESPELL : ofStore && !isRemote ? CHECK_STORE : fixFor(error, isRemote);
   const whole = ofStore && !message.includes(ofStore) ? `${message}: ${ofStore}` : message;
   const link = queryLink(server.url, queryId);
-  return new QueryError(whole, { errorName, queryId, link, fix, place: placeOf(error, statement) });
+  return new QueryError(whole, { errorName, queryId, link, fix, place });
 }
 
 /** The connectors say only which table they could not read, and leave the store's answer among the causes. */

@@ -1,6 +1,7 @@
 import { parse, resolve } from 'node:path';
 import type { TableName } from '../../core/sql/names.ts';
 import type { Config } from '../config/config.ts';
+import { isTrino } from '../config/gateway.ts';
 import { foreignDialect } from './needs-python.ts';
 
 type Gateway = Pick<Config, 'yaml' | 'gatewayYaml' | 'connectionYaml' | 'catalog'>;
@@ -9,10 +10,25 @@ type Gateway = Pick<Config, 'yaml' | 'gatewayYaml' | 'connectionYaml' | 'catalog
 export interface Catalogs {
   readonly written: string;
   readonly local: string;
+  /** Where the gateway finds a table that has no schema. Empty if, and only if, the gateway is Trino. */
+  readonly defaultSchema: string;
 }
 
+const DEFAULT_SCHEMAS: Readonly<Record<string, string>> = {
+  ...{ duckdb: 'main', motherduck: 'main' },
+  ...{ postgres: 'public', gcp_postgres: 'public', redshift: 'public', snowflake: 'public' },
+  ...{ mssql: 'dbo', azuresql: 'dbo', fabric: 'dbo' },
+};
+
 export function catalogsOf(config: Gateway): Catalogs {
-  return { written: gatewayCatalogs(config)[0] ?? config.catalog, local: config.catalog };
+  const { connectionYaml, catalog } = config;
+  const isForTrino = connectionYaml.value == null ? !foreignDialect(config) : isTrino(connectionYaml);
+  const type = String(connectionYaml.at('type').value ?? 'duckdb').toLowerCase();
+  return {
+    written: gatewayCatalogs(config)[0] ?? catalog,
+    local: catalog,
+    defaultSchema: isForTrino ? '' : (DEFAULT_SCHEMAS[type] ?? 'default'),
+  };
 }
 
 /** Those of a gateway that is not Trino, the default one first. */

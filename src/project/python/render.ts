@@ -6,7 +6,6 @@ import { quoteTable } from '../../core/sql/names.ts';
 import { toSql } from '../../core/sql/print.ts';
 import { renderSql } from '../../core/sql/render.ts';
 import type { Config } from '../config/config.ts';
-import { isTrino } from '../config/gateway.ts';
 import { type Answer, cacheSlot } from './cache.ts';
 import { pythonFor } from './child.ts';
 import { stopping } from './faults.ts';
@@ -16,7 +15,7 @@ const FIRST_REAL_TIME = Date.UTC(2004, 0, 1);
 
 /** The statements that the template stands for at this moment, as SQLMesh writes them for Trino. */
 export function renderForeign(
-  { root, connectionYaml }: Config,
+  { root }: Config,
   template: SqlTemplate,
   foreign: ForeignSql,
   context: MacroContext,
@@ -41,8 +40,6 @@ export function renderForeign(
     // An analysis must also see the branches that are taken at other times.
     simplifies: !(isSample && namesTime && context.stage !== 'testing'),
     variables: context.variables,
-    // A project for Trino must fail here as it would in production.
-    coercesText: connectionYaml.value == null || !isTrino(connectionYaml),
     bindings: Object.fromEntries(
       Object.entries(context.bindings)
         .filter((entry) => foreign.context.role === 'audit' && (foreign.hasCode || mentions(entry)))

@@ -17,10 +17,13 @@ from .translate import Catalogs
 
 
 def describe_model(model: Any, source: str, catalogs: Catalogs, seen: Inputs) -> Json:
+    # Only Python asks for them.
+    columns = any(not each.is_value for each in model.python_env.values()) and model.columns_to_types or {}
     options = {
         "model": model.fqn,
         "kind": model.kind.name.value,
         "parents": sorted(model.depends_on),
+        "columns": {name: kind.sql() for name, kind in columns.items()},
         "selectsStar": model.is_sql and bool(getattr(model.query, "is_star", False)),
         "schema": model.mapping_schema,
         "optimize": model.optimize_query,

@@ -14,6 +14,7 @@ from sqlmesh.utils.metaprogramming import SqlValue
 
 from .code import BLUEPRINT_VARIABLES, reachable, values_in
 from .faults import Unsupported
+from .other_engines import is_storage_setting
 from .template import Owner, template
 from .translate import quote, quote_name, table_key, to_trino
 
@@ -41,10 +42,12 @@ def model_header(model: Any, owner: Owner) -> Header:
         for name, value in values_in(model.python_env, BLUEPRINT_VARIABLES).items()
     }
     columns = model.columns_to_types_ or {}
+    is_foreign = bool(owner.catalogs["defaultSchema"])
+    names = [name for name in _PLAIN + _EXPRESSIONS if not (is_foreign and is_storage_setting(name, model))]
     header = {
         "name": table_key(model.fqn, "", owner.catalogs),
         "kind": _kind(model.kind, owner),
-        **_fields(model, _PLAIN + _EXPRESSIONS, owner),
+        **_fields(model, names, owner),
         **_fields(model, ["grants_target_layer"] if model.grants_ else [], owner),
         "depends_on": _tables(model.depends_on_, owner),
         "columns": _list(f"{quote_name(name)} {quote(_value(type_, owner))}" for name, type_ in columns.items()),

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
 import sqlmesh
 from sqlglot import exp
 from sqlglot.parser import Parser
+from sqlmesh.core import constants
 from sqlmesh.core.config import Config
 from sqlmesh.core.config.connection import ConnectionConfig
 from sqlmesh.core.console import NoopConsole, set_console
 from sqlmesh.core.context import Context
+from sqlmesh.core.snapshot.evaluator import get_custom_materialization_type
 from sqlmesh.utils.errors import ConfigError, NodeAuditsErrors
 
 from .project import ROOT, relative
@@ -33,6 +36,8 @@ class _Failures(NoopConsole):  # type: ignore[misc]
 def rehearse(args: Json, request: Request) -> Json:
     # config.py has switched off the checks of connections, and here one is opened.
     del ConnectionConfig.__init__
+    # A forked worker would outlive a kill.
+    constants.MAX_FORK_WORKERS = 1
     _confine(request)
     _rename_catalog(args["catalogs"])
     failures = _Failures()
@@ -42,6 +47,7 @@ def rehearse(args: Json, request: Request) -> Json:
     error = None
     try:
         context = _load(args["settings"], args["source"], unread)
+        failures.by_model |= _missing_materializations(context)
         error = _build(context, args["executionTime"], failures.by_model)
         models = _outcomes(context, failures.by_model, is_complete=error is None)
     except ConfigError as fault:
@@ -93,6 +99,15 @@ def _load(settings: str, source: str, unread: dict[str, str]) -> Any:
             unread[file] = _reason(error)
 
 
+def _missing_materializations(context: Any) -> dict[str, str]:
+    """One would fail the whole plan."""
+    return {
+        name: f"The materialization {model.kind.materialization} is not installed."
+        for name, model in context.models.items()
+        if model.kind.is_custom and not get_custom_materialization_type(model.kind.materialization, raise_errors=False)
+    }
+
+
 def _build(context: Any, execution_time: int, failed: dict[str, str]) -> str | None:
     """Plans again without the models that fail. Gives the reason for a failure that is no model's."""
     while rest := [model.name for name, model in context.models.items() if not _failed_upstream(context, name, failed)]:
@@ -111,7 +126,7 @@ def _build(context: Any, execution_time: int, failed: dict[str, str]) -> str | N
 def _outcomes(context: Any, failed: dict[str, str], *, is_complete: bool) -> list[Json]:
     def outcome(name: str, snapshot: Any) -> Json:
         if cause := _failed_upstream(context, name, failed):
-            return {"error": failed.get(name, f"It is downstream of {cause}.")}
+            return {"error": failed.get(name, f"It is downstream of {'.'.join(_parts(cause).values())}.")}
         is_built = not snapshot.is_symbolic and (is_complete or snapshot.intervals)
         return {"table": _parts(snapshot.table_name())} if is_built else {}
 
@@ -136,4 +151,6 @@ def _reason(error: BaseException) -> str:
         return " ".join(str(each).splitlines()[0] for each in error.errors)
     # That of Trino's driver is without the class and the query's id.
     lines = str(getattr(error, "message", None) or error).replace(f"{ROOT}/", "").strip().splitlines()
-    return " ".join(line.strip() for line in lines if line.strip())[-600:] or type(error).__name__
+    text = " ".join(line.strip() for line in lines if line.strip())
+    # That position is in a statement that the user never saw.
+    return re.sub(r"^line \d+:\d+: ", "", text)[:600] or type(error).__name__

@@ -20,6 +20,7 @@ from .code import thaw
 from .faults import Unsupported
 from .inputs import note_native_readers
 from .macros import load_macros
+from .other_engines import is_upkeep, schema_creation
 from .project import forget_modules
 from .protocol import Json, Request
 from .translate import to_trino, with_typed_text
@@ -46,11 +47,16 @@ class _Engine:
 
 
 def _snapshot(evaluator: Any, name: Any) -> Any:
-    """ldk has no snapshots. A macro can still ask for the name and the parents of the model that it is in."""
-    model, parents = evaluator.locals.get("ldk_model") or (None, [])
-    if d.normalize_model_name(name, evaluator.default_catalog, evaluator.dialect) != model:
+    """ldk has no snapshots. A macro can still ask for the name, the columns and the parents of its own model."""
+    own = evaluator.locals.get("ldk_model") or {}
+    if d.normalize_model_name(name, evaluator.default_catalog, evaluator.dialect) != own.get("model"):
         return None
-    return SimpleNamespace(name=model, parents=[SimpleNamespace(name=parent) for parent in parents])
+    columns = {column: exp.DataType.build(kind, udt=True) for column, kind in own.get("columns", {}).items()}
+    return SimpleNamespace(
+        name=own["model"],
+        node=SimpleNamespace(is_model=True, columns_to_types=columns or None),
+        parents=[SimpleNamespace(name=parent) for parent in own.get("parents", [])],
+    )
 
 
 MacroEvaluator.get_snapshot = _snapshot
@@ -86,8 +92,10 @@ def render(args: Json, _request: Request) -> Json:
         with nullcontext() if args["simplifies"] else _without_simplifying():
             rendered = renderer.render(engine_adapter=_Engine(None if is_query else statements), **_moment(args))
         statements += [rendered] if is_query else rendered or []
-    if args["coercesText"] and dialect != "trino":
-        statements = [with_typed_text(each) for each in statements if each]
+    # A project for Trino must fail here as it would in production.
+    if (schema := context["catalogs"]["defaultSchema"]) and dialect != "trino":
+        statements = [with_typed_text(each) for each in statements if each and not is_upkeep(each, dialect)]
+        statements = [*schema_creation(statements, schema), *statements]
     return [to_trino(each, context["catalogs"], pretty=True) for each in statements if each]
 
 
@@ -109,7 +117,7 @@ def _moment(args: Json) -> dict[str, Any]:
         "runtime_stage": RuntimeStage(args.get("stage", "evaluating")),
         "this_env": args.get("environment"),
         "this_model": "thisModel" in args and exp.to_table(args["thisModel"], dialect="trino") or None,
-        "ldk_model": (args["context"].get("model"), args["context"].get("parents", [])),
+        "ldk_model": args["context"],
         "model_kind_name": args["context"].get("kind"),
     }
     if args.get("stage") in ("before_all", "after_all"):

@@ -9,6 +9,8 @@ from sqlglot import ErrorLevel, exp
 from sqlglot.errors import UnsupportedError
 from sqlmesh.core import dialect as d
 
+from .other_engines import add_default_schema, respell
+
 _FILE_READER = re.compile(r"(read_\w+|\w+_scan|st_read|glob)\(", re.IGNORECASE)
 _FILE_NAME = re.compile(r"\.(csv|tsv|parquet|json|jsonl|ndjson|xlsx)(\.gz)?$", re.IGNORECASE)
 _TRINO_TYPES = {
@@ -29,20 +31,22 @@ class Catalogs(TypedDict):
     written: str
     # The one that takes its place.
     local: str
+    # Where the gateway finds a table that has no schema. Empty if, and only if, the gateway is Trino.
+    defaultSchema: str
 
 
 def to_trino(expression: Any, catalogs: Catalogs, *, pretty: bool = False) -> str:
-    expression = expression.copy()
+    # Under a parent, since the node itself may be replaced.
+    expression = exp.Paren(this=expression.copy())
     for node in expression.find_all(exp.Table, exp.Column):
         if node.catalog and node.catalog.lower() == catalogs["written"].lower():
             node.set("catalog", exp.to_identifier(catalogs["local"], quoted=True))
-    for node in expression.find_all(exp.In):
-        # DuckDB's `x IN [1, 2]`, which SQLGlot would write with ARRAY.
-        if isinstance(node.args.get("field"), exp.Array):
-            node.set("expressions", node.args.pop("field").expressions)
     for table in expression.find_all(exp.Table):
         _refuse_file_reader(table)
-    return str(expression.sql("trino", copy=False, comments=False, pretty=pretty, unsupported_level=ErrorLevel.RAISE))
+    if schema := catalogs["defaultSchema"]:
+        respell(expression)
+        add_default_schema(expression, schema)
+    return str(expression.this.sql("trino", copy=False, comments=False, pretty=pretty, unsupported_level=ErrorLevel.RAISE))
 
 
 def _refuse_file_reader(table: Any) -> None:
