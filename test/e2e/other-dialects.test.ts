@@ -2,6 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
 import { model, onDay, withModelCommands } from '../support/models.ts';
+import { projectAt } from '../support/project-folder.ts';
 import { uniqueName, useProject } from '../support/shared-cluster.ts';
 import { activateSqlmesh } from '../support/sqlmesh.ts';
 
@@ -11,7 +12,6 @@ const macros = (label) => `import os
 from sqlmesh import macro
 
 TOKEN = os.environ["SHOP_TOKEN"][::-1]
-open("starts.log", "a").write("x")
 
 @macro()
 def weekday(evaluator):
@@ -55,12 +55,16 @@ before_all: ["SELECT 7 // 2"]
   model: shop.${s}.totals
   inputs: { '"shop"."${s}"."days"': { columns: { id: INT8 }, rows: [{ id: 2 }, { id: 3 }] } }
   outputs: { query: { query: "SELECT 5 / 2 AS half" } }
+test_days:
+  model: ${s}.days
+  vars: { start: 2026-03-06, end: 2026-03-06 }
+  inputs: { ${s}.sales: [{ id: 1, day: 2026-03-06 }, { id: 2, day: 2026-03-07 }] }
+  outputs: { query: [{ id: 1, day: 2026-03-06, label: on Fri 13 }] }
 `,
     }),
   );
   const days = () => project.lines(`SELECT id, label FROM lakehouse.${s}.days`);
   const half = () => project.lines(`SELECT half FROM lakehouse.${s}.totals`);
-  const starts = () => readFileSync(join(project.root, 'starts.log'), 'utf8').length;
 
   await project.apply(...onDay(3));
   expect(await days()).toEqual(['1|on Sun 13', '2|on Mon 13']);
@@ -69,9 +73,9 @@ before_all: ["SELECT 7 // 2"]
   const { stdout } = await project.ldk('check');
   expect(stdout).toMatch(/pass +window-filter/);
 
-  const before = starts();
-  expect(await project.apply(...onDay(3))).toEqual({});
-  expect(starts()).toBe(before);
+  const withoutPython = withModelCommands(projectAt(project.root, { PYTHONHOME: '/nowhere' }));
+  expect(await withoutPython.apply(...onDay(3))).toEqual({});
+  expect(await withoutPython.fail('render', `${s}.days`)).toContain('Python exited');
 
   project.write({ 'macros/days.py': macros('edited') });
   await project.succeed('run', ...onDay(4));

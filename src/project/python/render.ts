@@ -48,13 +48,9 @@ export function renderForeign(
   };
   const ask = (): Answer<string[]> => pythonFor(root).callSync('render', args);
   try {
-    if (!isSample) return ask().value;
-    // The name leaves out the variables, which may be secrets.
-    const slot = cacheSlot<string[]>(
-      root,
-      digest({ ...args, variables: undefined, bindings: context.bindings }),
-      args,
-    );
+    // Every plan renders the samples and runs the unit tests. A build's moment never comes again.
+    if (!isSample && context.stage !== 'testing') return ask().value;
+    const slot = cacheSlot<string[]>(root, digest(args), args);
     return (slot.read() ?? slot.write(ask())).value;
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
