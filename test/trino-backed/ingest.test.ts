@@ -3,7 +3,7 @@ import { Readable } from 'node:stream';
 import { expect, test } from 'vitest';
 import { warehouseUploads } from '../../src/cluster/warehouse-uploads.ts';
 import { createTrino } from '../../src/core/trino/client.ts';
-import { failure, folderWith, writeParquet } from '../engine/load/files.ts';
+import { failure, folderWith, PARQUET_EDGES, writeParquet } from '../engine/load/files.ts';
 import { sharedCluster } from '../support/shared-cluster.ts';
 import { THOROUGH } from '../support/thorough.ts';
 import { checkRepeatedAppends, dying, ingest, intercepting, scratchSchema } from './loads.ts';
@@ -141,6 +141,26 @@ test('DuckDB casts the edges of each type as Trino does', async () => {
   expect(byTrino[0].slice(0, 4)).toEqual([true, -2147483648, -(2n ** 63n), '0.50']);
   await load(source, { mode: 'replace', uploads: warehouseUploads(process.env.LDK_TEST_SHARED_ROOT) });
   expect(await read()).toEqual(byTrino);
+});
+
+test('Parquet that is copied gives the table, and the refusals, of Parquet that is read', async () => {
+  const { load, refusal, query } = loader();
+  const uploads = warehouseUploads(process.env.LDK_TEST_SHARED_ROOT);
+  const file = join(folderWith(), 'x.parquet');
+  const save = (rows) => writeParquet(file, `SELECT *, repeat('x', 200000) AS filler FROM (${rows})`);
+  const read = async () => (await query('SELECT * FROM $."order" ORDER BY n')).rows;
+  await save(PARQUET_EDGES);
+  await load({ file });
+  const expected = await read();
+  expect(await load({ file }, { mode: 'replace', uploads })).toMatchObject({ rows: 6 });
+  expect(await read()).toEqual(expected);
+
+  await save('SELECT unnest([1, 2, 3, 4, 5, 6, 2]::BIGINT[]) AS n');
+  const repeated = await refusal({ file }, { mode: 'upsert', key: ['n'], uploads });
+  expect(repeated.details.join()).toMatch(/rows 2 and 7/);
+  const day = "if(range < 4999, DATE '2026-01-01', DATE 'infinity')";
+  await writeParquet(file, `SELECT ${day} AS day, repeat('x', 1000) AS text FROM range(5000)`);
+  expect((await refusal({ file }, { uploads })).message).toMatch(/In row 5000, column day holds "infinity"/);
 });
 
 test("a late bad row and Ctrl-C change nothing, and a running load's staging table is spared", async () => {

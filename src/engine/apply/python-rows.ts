@@ -34,9 +34,9 @@ export function withPythonRows(
   });
   const context = { ...macroContext(model.scope, config, moment), window };
   const reader = { ...writer, trino, bind: bindDeclared(model, site, moment) };
-  return withPythonOutput(model, context, reader, async ({ isNothing, fields, batches, select }) => {
+  return withPythonOutput(model, context, reader, async ({ isNothing, fields, source, select }) => {
     if (isNothing && exists && !mustWrite) return;
-    await withStagedRows({ trino, beside: table, uploads, fields, batches }, (staged) =>
+    await withStagedRows({ trino, beside: table, uploads, fields, source }, (staged) =>
       use(select(staged.select)),
     );
   });

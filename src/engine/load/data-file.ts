@@ -71,12 +71,12 @@ async function checkCells(source: Source, fields: readonly Field[]): Promise<rea
 /** Stages the file's rows for the time of `use`. */
 export async function withFileRows(
   file: DataFile,
-  staging: Omit<Staging, 'fields' | 'batches'> & Pick<DataFileRequest, 'signal'>,
+  staging: Omit<Staging, 'source' | 'fields'> & Pick<DataFileRequest, 'signal'>,
   use: (staged: Staged) => Promise<void>,
 ): Promise<void> {
   const source = await openSource(file, staging.signal);
   try {
-    await withStagedRows({ ...staging, fields: file.fields, batches: readBatches(source, file.fields) }, use);
+    await withStagedRows({ ...staging, source, fields: file.fields }, use);
   } finally {
     await source.close?.();
   }

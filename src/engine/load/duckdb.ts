@@ -1,14 +1,20 @@
-import type { DuckDBConnection } from '@duckdb/node-api';
+import type { DuckDBConnection, DuckDBValue } from '@duckdb/node-api';
 import { quoteString } from '../../core/sql/quote.ts';
 
 type TextRow = (string | null)[];
 
-const CELL_MARK = '\x1f';
-const NULL_MARK = '\x1e';
+/** For many cells in one value. Text seldom holds them. */
+export const CELL_MARK = '\x1f';
+export const NULL_MARK = '\x1e';
+
+/** A row group can be sized in bytes only so. With one thread the rows keep their order all the same. */
+export const ALLOW_SIZED_ROW_GROUPS = 'SET preserve_insertion_order = false';
 
 /** A private in-memory DuckDB for reading or writing Parquet. */
 export interface DuckDb {
   readonly connection: DuckDBConnection;
+  /** All the rows of the last statement. The signal interrupts it. */
+  read(statements: string): Promise<DuckDBValue[][]>;
   /** Streams these VARCHAR expressions over a relation. A failure midway only ends it early: count the rows. */
   chunks(cells: readonly string[], relation: string): AsyncIterable<TextRow[]>;
   close(): void;
@@ -29,6 +35,18 @@ export async function openDuckDb(signal?: AbortSignal): Promise<DuckDb> {
   await connection.run("SET TimeZone = 'UTC'; SET Calendar = 'gregorian'");
   return {
     connection,
+    async read(statements) {
+      const interrupt = (): void => connection.interrupt();
+      signal?.throwIfAborted();
+      signal?.addEventListener('abort', interrupt);
+      try {
+        return (await connection.runAndReadAll(statements)).getRows();
+      } catch (error) {
+        throw signal?.aborted ? signal.reason : error;
+      } finally {
+        signal?.removeEventListener('abort', interrupt);
+      }
+    },
     async *chunks(cells, relation) {
       for await (const chunk of await connection.stream(selectLines(cells, relation))) {
         signal?.throwIfAborted();

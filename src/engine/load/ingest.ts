@@ -1,7 +1,7 @@
 import { UserError } from '../../core/errors.ts';
 import { type Column, quoteColumns, tableKey } from '../../core/sql/names.ts';
 import type { Uploads } from '../../core/uploads.ts';
-import { readBatches } from './batches.ts';
+import type { Batch } from './batches.ts';
 import type { Field, FieldChoice } from './fields.ts';
 import { ingestFields } from './ingest-fields.ts';
 import { type Input, withInput } from './input.ts';
@@ -141,9 +141,9 @@ async function stageAndCommit(
         outcome === 'found' ? [ALREADY_APPENDED] : [...choice.warnings, ...(source.warnings?.() ?? [])],
     };
   };
-  const batches = digest.watch(readBatches(source, fields));
+  const onBatch = mode === 'append' ? (batch: Batch): void => digest.add(batch) : undefined;
   const onRows = (rows: number, share: number): void => onProgress?.({ phase: 'loading', rows, share });
-  return withStagedRows({ trino, beside: target.name, fields, batches, uploads, onRows }, commit);
+  return withStagedRows({ trino, beside: target.name, source, fields, uploads, onBatch, onRows }, commit);
 }
 
 /** One statement updates the same columns in every row. */

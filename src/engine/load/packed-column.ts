@@ -7,7 +7,7 @@ export interface PackedColumn {
 
 type Cell = string | null;
 
-const USUAL_MARKS = { separator: '|', nullMark: '~' };
+export const USUAL_MARKS = { separator: '|', nullMark: '~' };
 const FIRST_SPARE = 0xa1;
 const BELOW_SPARES = /[^\xa1-\uffff]+/g;
 /** Cells are joined early, since a whole batch of small strings would outlive V8's cheap collections. */
@@ -55,6 +55,10 @@ export function unpack({ text, separator, nullMark }: PackedColumn): Cell[] {
 export function canonicalText(column: PackedColumn): string {
   const { separator, nullMark } = USUAL_MARKS;
   if (column.separator === separator) return column.text + separator;
+  if (!column.text.includes(separator) && !column.text.includes(nullMark))
+    return (
+      column.text.replaceAll(column.separator, separator).replaceAll(column.nullMark, nullMark) + separator
+    );
   const spell = (cell: string): string => (isClash(cell) ? `\0${cell.length}:${cell}` : cell);
   return unpack(column)
     .map((cell) => (cell === null ? nullMark : spell(cell)) + separator)

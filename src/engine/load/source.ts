@@ -24,11 +24,19 @@ export interface Source<Cell extends Datum = Datum> {
   locate?(line: number, index?: number): Place;
   /** Of several files: which of them lack columns that others have. */
   readonly gaps?: readonly string[];
+  /** Of a single Parquet file, which may be copied instead of read. */
+  readonly parquet?: ParquetFile;
   /** May be read more than once. */
   chunks(onShare?: OnShare): AsyncIterable<readonly SourceRow<Cell>[]>;
   /** What the last reading left out. */
   warnings?(): string[];
   close?(): Promise<void>;
+}
+
+interface ParquetFile {
+  readonly absolutePath: string;
+  readonly signal: AbortSignal | undefined;
+  readonly rows: number;
 }
 
 export interface SourceColumn {

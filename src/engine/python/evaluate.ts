@@ -4,7 +4,6 @@ import type { Column } from '../../core/sql/names.ts';
 import { asSubquery, describeQuery } from '../../core/trino/describe.ts';
 import type { Model } from '../../project/models/model.ts';
 import { modelColumns, ownColumns, selectList } from '../columns.ts';
-import { type Batch, readBatches } from '../load/batches.ts';
 import type { Field } from '../load/fields.ts';
 import { openParquet } from '../load/parquet/parquet-source.ts';
 import { withScratchFolder } from '../load/scratch-folder.ts';
@@ -17,7 +16,7 @@ export interface PythonOutput {
   readonly isNothing: boolean;
   /** The rows of its DataFrames. */
   readonly fields: readonly Field[];
-  readonly batches: AsyncIterable<Batch>;
+  readonly source: Source;
   /** Its whole result, given a SELECT of those rows. It may have returned queries too. */
   select(rows: string): Sql;
 }
@@ -59,7 +58,7 @@ export function withPythonOutput<T>(
     return use({
       isNothing: !output,
       fields,
-      batches: readBatches(filesSource(output?.files ?? [], columns, model), fields),
+      source: filesSource(output?.files ?? [], columns, model),
       select: (rows) => joinSql([rows, ...queries]),
     });
   });

@@ -33,6 +33,21 @@ export async function writeParquet(path, query) {
   instance.closeSync();
 }
 
+/** Six rows, with the edges of each type that is copied from Parquet. */
+export const PARQUET_EDGES = `SELECT unnest(range(6)) AS n, unnest([true, false]) AS "Source",
+unnest([-128, 127]::TINYINT[]) AS tiny, unnest([0, 4294967295]::UINTEGER[]) AS unsigned,
+unnest([-9223372036854775808, 9223372036854775807]::BIGINT[]) AS c0,
+unnest([-0.05, 0, 99.9]::DECIMAL(4, 2)[]) AS price,
+unnest(['-${'9'.repeat(28)}.5', '1e-10']::DECIMAL(38, 10)[]) AS wide,
+unnest(['0', '-0', 'nan', '-inf', '5e-324', '0.30000000000000004']::DOUBLE[]) AS double,
+unnest(['-0', '0', '-nan', 'inf', '1.1', '3.4028235e38']::REAL[]) AS real,
+unnest(['0', '-0', '0', '-0', '0', '-0']::DOUBLE[]) AS zero,
+unnest(['0001-01-01', '1582-10-10', '9999-12-31']::DATE[]) AS day,
+unnest(['0001-01-01', '1969-12-31 23:59:59.5', '9999-12-31 23:59:59.999999']::TIMESTAMP[]) AS micros,
+unnest(['1969-12-31 23:59:59.000001', '2026-01-01']::TIMESTAMP_NS[]) AS nanos,
+unnest(['0001-01-01 00:00:00Z', '2026-10-25 02:30:00.120+02']::TIMESTAMPTZ[]) AS zoned,
+unnest([chr(65279) || 'a', '', '~', 'a|😀', chr(0)]) AS text, unnest([' a', '']) AS plain`;
+
 export const declare = (types) => Object.entries(types).map(([name, type]) => ({ name, type }));
 
 /** The column types of a seed or a fixture, and the text that each cell is sent as. */

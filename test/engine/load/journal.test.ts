@@ -50,7 +50,7 @@ test('a data folder that cannot be written is refused before any work', async ()
 async function digestOf(...parts) {
   const digest = new RowsDigest(declare({ a: 'varchar', b: 'varchar' }));
   const batches = parts.map((cells) => ({ columns: [pack(cells), pack(cells)], rows: cells.length }));
-  for await (const _ of digest.watch(batches));
+  for (const batch of batches) digest.add(batch);
   return digest.value();
 }
 

@@ -64,6 +64,7 @@ async function readParquet(duckDb: DuckDb, file: TextFile): Promise<Source> {
   return {
     header,
     columns: columns.map(({ name, type }) => ({ name, type: trinoType(type) })),
+    parquet: { absolutePath, signal: file.signal, rows: rowCount },
     async *chunks(onShare): AsyncGenerator<SourceRow[]> {
       let read = 0;
       try {

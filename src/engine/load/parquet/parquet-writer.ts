@@ -3,7 +3,7 @@ import { UserError } from '../../../core/errors.ts';
 import type { Column } from '../../../core/sql/names.ts';
 import { quoteIdentifier, quoteString } from '../../../core/sql/quote.ts';
 import type { Row } from '../../../core/trino/trino.ts';
-import { escapeGlob, openDuckDb } from '../duckdb.ts';
+import { ALLOW_SIZED_ROW_GROUPS, escapeGlob, openDuckDb } from '../duckdb.ts';
 import { type Encoding, encodingOf } from './column-encoding.ts';
 
 /** Writes Trino's rows with their types. Memory stays flat, since the rows wait in a file beside the result. */
@@ -58,14 +58,9 @@ FROM read_ndjson(${quoteString(escapeGlob(spool))}, columns = {${texts.join(', '
 }
 
 async function convert(statement: string, signal: AbortSignal | undefined): Promise<void> {
-  const { connection, close } = await openDuckDb();
-  const interrupt = (): void => connection.interrupt();
-  signal?.addEventListener('abort', interrupt);
+  const { read, close } = await openDuckDb(signal);
   try {
-    signal?.throwIfAborted();
-    // A row group can be sized in bytes only so. With one thread the rows keep their order all the same.
-    await connection.run('SET preserve_insertion_order = false');
-    await connection.run(statement);
+    await read(`${ALLOW_SIZED_ROW_GROUPS}; ${statement}`);
   } catch (cause) {
     const { message } = cause as Error;
     if (!message.startsWith('Conversion Error')) throw cause;
@@ -76,7 +71,6 @@ async function convert(statement: string, signal: AbortSignal | undefined): Prom
       cause,
     });
   } finally {
-    signal?.removeEventListener('abort', interrupt);
     close();
   }
 }

@@ -14,16 +14,16 @@ const BATCHES_PER_FILE = 4;
 const CAST_ALIKE = /^(?:boolean|integer|bigint|decimal\((?:\d|1[0-8]),\d+\)|date|timestamp\(6\))$/;
 
 /** The type that a field has in the files. Trino casts those that are left as text, as it does for SQL. */
-export function stagedType({ type }: Column): string {
+function stagedType({ type }: Column): string {
   return CAST_ALIKE.test(type) ? type : 'varchar';
 }
 
-/** Writes the batches into `folder` as Parquet files. */
+/** Writes the batches into `folder` as Parquet files, and gives their columns' types. */
 export async function writeParquetParts(
   batches: AsyncIterable<Batch>,
   folder: string,
   fields: readonly Column[],
-): Promise<void> {
+): Promise<readonly string[]> {
   const types = fields.map(stagedType);
   const duckDb = await openDuckDb();
   let files = 0;
@@ -31,6 +31,7 @@ export async function writeParquetParts(
     await sendOverlapped(inGroups(batches), (group) =>
       writePart(duckDb, group, types, join(folder, `part-${files++}.parquet`)),
     );
+    return types;
   } finally {
     duckDb.close();
   }

@@ -6,20 +6,24 @@ import type { Trino } from '../../../core/trino/trino.ts';
 import type { UploadArea, Uploads } from '../../../core/uploads.ts';
 import { count } from '../../../core/words.ts';
 import { selectText, selectTyped, textColumn } from '../batch-sql.ts';
-import type { Batch } from '../batches.ts';
+import { type Batch, readBatches } from '../batches.ts';
 import type { Field } from '../fields.ts';
 import { withScratchFolder } from '../scratch-folder.ts';
+import type { Source } from '../source.ts';
 import { sendOverlapped } from './overlap.ts';
-import { stagedType, writeParquetParts } from './parquet-parts.ts';
+import { copyParquet } from './parquet-copy.ts';
+import { writeParquetParts } from './parquet-parts.ts';
 import { withStagingTable } from './staging-table.ts';
 
 export interface Staging {
   readonly trino: Trino;
   /** The table that the rows are for. Its schema must exist. */
   readonly beside: TableName;
+  readonly source: Source;
   readonly fields: readonly Field[];
-  readonly batches: AsyncIterable<Batch>;
   readonly uploads?: Uploads | undefined;
+  /** Hears all the rows, in order. */
+  readonly onBatch?: ((batch: Batch) => void) | undefined;
   /** Hears how many rows have been taken so far, and what share of the source that is. */
   readonly onRows?: ((rows: number, share: number) => void) | undefined;
 }
@@ -35,47 +39,60 @@ export interface Staged {
 
 /** The one loader. Rows that do not fit in one statement are gathered in a staging table for the time of `use`. */
 export async function withStagedRows<T>(staging: Staging, use: (staged: Staged) => Promise<T>): Promise<T> {
-  const { trino, beside, fields, uploads, onRows } = staging;
-  const source = staging.batches[Symbol.asyncIterator]();
+  const { trino, beside, source, fields, uploads, onBatch, onRows } = staging;
+  const reading = readBatches(source, fields);
   try {
-    const first: Batch = (await source.next()).value;
+    const first: Batch = (await reading.next()).value;
     if (first.isLast) {
+      onBatch?.(first);
       const select = selectTyped(fields, `(${selectText(first.columns, first.rows)})`);
       return await use({ trino, select, rows: first.rows });
     }
     let rows = 0;
+    const take = (batch: Batch): void => {
+      onBatch?.(batch);
+      rows += batch.rows;
+      onRows?.(rows, batch.share);
+    };
     async function* batches(): AsyncGenerator<Batch> {
-      for (let batch: Batch | undefined = first; batch; batch = (await source.next()).value) {
+      for (let batch: Batch | undefined = first; batch; batch = (await reading.next()).value) {
         yield batch;
-        rows += batch.rows;
-        onRows?.(rows, batch.share);
+        take(batch);
       }
     }
+    const writeFiles = async (folder: string): Promise<readonly string[]> => {
+      const copied = await copyParquet(source, fields, folder, onBatch && take);
+      if (copied === undefined) return writeParquetParts(batches(), folder, fields);
+      rows = copied;
+      return fields.map(({ type }) => type);
+    };
     const area = await uploads?.(beside.catalog);
     return await withStagingTable(trino, beside, async (table, session) => {
-      const columns = fields.map(
-        (field, index) => `${textColumn(index)} ${area ? stagedType(field) : 'varchar'}`,
-      );
-      const create = `CREATE TABLE ${quoteTable(table)} (${columns.join(', ')})`;
-      const filling = { trino: session, table, create, fields, batches: batches() };
-      await (area ? fillWithFiles(filling, area) : fillWithStatements(filling));
+      await (area
+        ? fillWithFiles(session, table, area, writeFiles)
+        : fillWithStatements(session, table, fields, batches()));
       await requireRows(session, table, rows);
       return use({ trino: session, select: selectTyped(fields, quoteTable(table)), rows });
     });
   } finally {
-    await source.return?.();
+    await reading.return(undefined);
   }
 }
 
-interface Filling {
-  readonly trino: Trino;
-  readonly table: TableName;
-  readonly create: string;
-  readonly fields: readonly Field[];
-  readonly batches: AsyncIterable<Batch>;
+function createTable(table: TableName, types: readonly string[]): string {
+  return `CREATE TABLE ${quoteTable(table)} (${types.map((type, index) => `${textColumn(index)} ${type}`).join(', ')})`;
 }
 
-async function fillWithStatements({ trino, table, create, batches }: Filling): Promise<void> {
+async function fillWithStatements(
+  trino: Trino,
+  table: TableName,
+  fields: readonly Field[],
+  batches: AsyncIterable<Batch>,
+): Promise<void> {
+  const create = createTable(
+    table,
+    fields.map(() => 'varchar'),
+  );
   // Iceberg spends a quarter of each INSERT on statistics. Other connectors do not know the property.
   let session = trino.withSession({
     properties: { [`${table.catalog}.collect_extended_statistics_on_write`]: 'false' },
@@ -90,12 +107,16 @@ async function fillWithStatements({ trino, table, create, batches }: Filling): P
   );
 }
 
-/** The files go into the staging table's own folder, so that dropping the table removes them. */
-function fillWithFiles({ trino, table, create, fields, batches }: Filling, area: UploadArea): Promise<void> {
+/** The files go into the staging table's own folder, so that dropping the table removes them. `write` gives their types. */
+function fillWithFiles(
+  trino: Trino,
+  table: TableName,
+  area: UploadArea,
+  write: (folder: string) => Promise<readonly string[]>,
+): Promise<void> {
   const location = quoteString(area.location(table.table));
   return withScratchFolder(async (folder) => {
-    await trino.query(`${create} WITH (location = ${location})`);
-    await writeParquetParts(batches, folder, fields);
+    await trino.query(`${createTable(table, await write(folder))} WITH (location = ${location})`);
     await area.upload(folder, table.table);
     await trino.query(`ALTER TABLE ${quoteTable(table)}
 EXECUTE add_files(location => ${location}, format => 'PARQUET', recursive_directory => 'FALSE')`);

@@ -14,13 +14,9 @@ export class RowsDigest {
     this.#hashes = columns.map(({ name }) => createHash('sha1').update(JSON.stringify(name)));
   }
 
-  async *watch(batches: AsyncIterable<Batch>): AsyncGenerator<Batch> {
-    for await (const batch of batches) {
-      for (const [index, column] of batch.columns.entries())
-        this.#hashes[index]?.update(canonicalText(column));
-      this.#rows += batch.rows;
-      yield batch;
-    }
+  add({ columns, rows }: Batch): void {
+    for (const [index, column] of columns.entries()) this.#hashes[index]?.update(canonicalText(column));
+    this.#rows += rows;
   }
 
   value(): string {

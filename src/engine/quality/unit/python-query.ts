@@ -2,6 +2,7 @@ import { UserError } from '../../../core/errors.ts';
 import type { Sql } from '../../../core/sql/fragment.ts';
 import { macroContext } from '../../../project/models/scope.ts';
 import { selectText, selectTyped } from '../../load/batch-sql.ts';
+import { readBatches } from '../../load/batches.ts';
 import { withPythonOutput } from '../../python/evaluate.ts';
 import type { Reader } from '../../python/reading-call.ts';
 import type { UnitTest } from './read-tests.ts';
@@ -15,8 +16,8 @@ export function pythonQuery(test: UnitTest, reader: Reader): Promise<Sql> {
     model,
     { ...context, window, variables },
     reader,
-    async ({ fields, batches, select }) => {
-      for await (const { isLast, columns, rows } of batches) {
+    async ({ fields, source, select }) => {
+      for await (const { isLast, columns, rows } of readBatches(source, fields)) {
         if (!isLast) break;
         return select(selectTyped(fields, `(${selectText(columns, rows)})`));
       }

@@ -1,0 +1,45 @@
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { readBatches } from '../../../src/engine/load/batches.ts';
+import { inferredFields } from '../../../src/engine/load/fields.ts';
+import { withInput } from '../../../src/engine/load/input.ts';
+import { copyParquet } from '../../../src/engine/load/staging/parquet-copy.ts';
+import { RowsDigest } from '../../../src/engine/load/write/rows-digest.ts';
+import { folderWith, PARQUET_EDGES, writeParquet } from './files.ts';
+
+async function withParquet(query, use) {
+  const file = join(folderWith(), 'x.parquet');
+  await writeParquet(file, query);
+  await withInput({ file }, undefined, async (source) =>
+    use(source, (await inferredFields(source, {})).fields),
+  );
+}
+
+test('copied rows have the digest that they have when read', () =>
+  withParquet(PARQUET_EDGES, async (source, fields) => {
+    const [read, copied] = [new RowsDigest(fields), new RowsDigest(fields)];
+    for await (const batch of readBatches(source, fields)) read.add(batch);
+    expect(await copyParquet(source, fields, folderWith(), (batch) => copied.add(batch))).toBe(6);
+    expect(copied.value()).toBe(read.value());
+  }));
+
+test.each([
+  ["DATE '10000-01-01'"],
+  ["DATE '0001-01-01' - 1"],
+  ["TIMESTAMP 'infinity'"],
+  ["TIMESTAMP_NS '2026-01-01 00:00:00.000000001'"],
+  ["TIMESTAMPTZ '9999-12-31 23:00:00-01'"],
+  ['repeat(chr(39), 460000)'],
+  ['chr(31)'],
+  ['[1]'],
+  ['1', { requiredBecause: 'it is the key' }],
+  ['1.25', { type: 'decimal(3,1)', checkedAs: 'decimal(3,1)' }],
+  ['70000', { checkedAs: 'smallint' }],
+])('%s is left to be read', (value, changes = {}) =>
+  withParquet(`SELECT unnest([NULL, ${value}]) AS v`, async (source, [field]) => {
+    const folder = folderWith();
+    expect(await copyParquet(source, [{ ...field, ...changes }], folder)).toBeUndefined();
+    expect(readdirSync(folder)).toEqual([]);
+  }),
+);
