@@ -15,6 +15,8 @@ import { copyParquet } from './parquet-copy.ts';
 import { writeParquetParts } from './parquet-parts.ts';
 import { withStagingTable } from './staging-table.ts';
 
+const MIDDLING_CELLS = { least: 1_000_000, most: 40_000_000 };
+
 export interface Staging {
   readonly trino: Trino;
   /** The table that the rows are for. Its schema must exist. */
@@ -72,11 +74,18 @@ export async function withStagedRows<T>(staging: Staging, use: (staged: Staged) 
         ? fillWithFiles(session, table, area, writeFiles)
         : fillWithStatements(session, table, fields, batches()));
       await requireRows(session, table, rows);
-      return use({ trino: session, select: selectTyped(fields, quoteTable(table)), rows });
+      const properties = area ? writerProperties(rows * fields.length) : {};
+      return use({ trino: session.withSession({ properties }), select: selectTyped(fields, quoteTable(table)), rows });
     });
   } finally {
     await reading.return(undefined);
   }
+}
+
+/** Trino adds a second writer only after 120 MB, so a middling load would keep one core busy. */
+function writerProperties(cells: number): Record<string, string> {
+  const isMiddling = cells >= MIDDLING_CELLS.least && cells <= MIDDLING_CELLS.most;
+  return isMiddling ? { task_scale_writers_enabled: 'false', task_min_writer_count: '2' } : {};
 }
 
 function createTable(table: TableName, types: readonly string[]): string {
