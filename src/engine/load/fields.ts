@@ -68,18 +68,20 @@ export async function inferredFields(source: Source, options: InferenceOptions):
     (inferences[index] ??= source.isRecords
       ? new RecordInference()
       : new TypeInference(isSeed ? ['values'] : ['values', 'times']));
-  const names = newColumnNames(source, settings);
+  const standIns = new Map<number, string>();
   const chunks = (): ReturnType<Source['chunks']> =>
     isSeed ? source.chunks(onShare) : namedChunks(source, onShare);
   for await (const rows of isTyped ? [] : chunks()) {
     // As pandas calls it. Its own files start with such a column.
-    for (const [index, name] of names.entries())
-      if (!name && hasValues(rows, index)) names[index] = `unnamed: ${index}`;
+    for (const [index, name] of columnNames(source).entries())
+      if (!name && hasValues(rows, index)) standIns.set(index, `unnamed: ${index}`);
     for (const { cells, line } of rows) {
       for (let index = 0; index < cells.length; index++) inferenceAt(index).add(cells[index] ?? null, line);
     }
   }
   const given = new Map(declaredFields(source, declared).map((field) => [field.index, field]));
+  // Records have named all their columns only now.
+  const names = newColumnNames(source, settings).map((name, index) => standIns.get(index) ?? name);
   const plain = names.flatMap((name, index) => {
     if (!name || given.has(index)) return given.get(index) ?? [];
     return fieldAt(source, index, { name, type: source.columns[index]?.type ?? inferenceAt(index).type });

@@ -75,7 +75,11 @@ export async function withStagedRows<T>(staging: Staging, use: (staged: Staged) 
         : fillWithStatements(session, table, fields, batches()));
       await requireRows(session, table, rows);
       const properties = area ? writerProperties(rows * fields.length) : {};
-      return use({ trino: session.withSession({ properties }), select: selectTyped(fields, quoteTable(table)), rows });
+      return use({
+        trino: session.withSession({ properties }),
+        select: selectTyped(fields, quoteTable(table)),
+        rows,
+      });
     });
   } finally {
     await reading.return(undefined);
