@@ -45,6 +45,7 @@ SELECT i % 2 AS odd, string_agg(i::TEXT, '+') AS terms, sum(i)::HUGEINT AS total
 CREATE INDEX i ON ${s}.spelled (odd); @note_width(${s}.spelled);`,
       "kind FULL, session_properties (threads = 1), physical_properties (compression = 'zstd')",
     ),
+    ...file('managed', `SELECT name || "unnamed: 0" || 'x' AS label FROM ${s}.saved`, 'kind MANAGED'),
     ...file('called', "SELECT a FROM read_csv('seeds/saved.csv', header = true)"),
     ...file('quoted', "SELECT a FROM 'data/*.parquet'"),
   });
@@ -62,6 +63,7 @@ CREATE INDEX i ON ${s}.spelled (odd); @note_width(${s}.spelled);`,
     ['models/quoted.sql', expect.stringContaining("'data/*.parquet' reads a file")],
   ]);
   expect(await project.lines(`SELECT * FROM lakehouse.${s}.joined`)).toEqual([`a|2|${2n ** 71n + 1n}|null`]);
+  expect(await project.lines(`SELECT * FROM lakehouse.${s}.managed`)).toEqual(['a0x']);
   const hash = createHash('sha1').update('a').digest('hex');
   expect(await project.lines(`SELECT * FROM lakehouse.${s}.spelled`)).toEqual([
     `0|0+2|2|${hash}|3`,

@@ -76,6 +76,7 @@ describe('selectors', () => {
     [['shop.orders+'], 'shop.orders shop.totals'],
     [['crm.app.sales+'], 'raw.orders shop.orders shop.totals'],
     [['tag:daily & ^tag:fin*'], 'shop.orders'],
+    [['resource_type:model & totals'], 'shop.totals'],
     [['misc | tag:daily & totals'], 'shop.totals other.shop.misc'],
     [['+(misc | shop.orders) & ^raw.*'], 'shop.orders other.shop.misc'],
   ])('%j picks %s', (selectors, expected) => {
@@ -92,7 +93,7 @@ describe('selectors', () => {
     ['totals misc', /unexpected misc/],
     ['('.repeat(5000), /more than 1000 parts/],
     ['git:', /lacks a branch/],
-    ['resource_type:model', /does not support resource_type: selectors/],
+    ['resource_type:audit', /picks no model/],
   ])('refuses %#', async (selector, expected) => {
     expect(await refusal(() => selectModels(models, [selector], { catalog: 'lake' }))).toMatch(expected);
   });

@@ -1,4 +1,4 @@
-import { UserError, unsupported } from '../../core/errors.ts';
+import { UserError } from '../../core/errors.ts';
 import { tableKey } from '../../core/sql/names.ts';
 import { didYouMean } from '../../core/words.ts';
 import type { Config } from '../config/config.ts';
@@ -124,7 +124,7 @@ function readAtom(selection: Selection): Set<string> {
 function keysMatching(word: string, selection: Selection): string[] {
   const { models, config } = selection;
   const [, method, tag = ''] = /^(tag|git|resource_type):(.*)$/.exec(word.toLowerCase()) ?? [];
-  if (method === 'resource_type') throw unsupported(`${method}: selectors`, undefined);
+  if (method === 'resource_type') return tag === 'model' ? models.map(({ key }) => key) : [];
   if (method === 'git') {
     const ref = word.slice('git:'.length).replaceAll('"', '');
     if (!ref) throw badSelector(selection, 'lacks a branch');

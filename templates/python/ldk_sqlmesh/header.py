@@ -78,6 +78,9 @@ def audit_header(audit: Any, owner: Owner) -> Header:
 
 
 def _kind(kind: Any, owner: Owner) -> str:
+    if kind.is_managed and owner.catalogs["defaultSchema"]:
+        # That engine would keep the table equal to its query.
+        return "FULL"
     options = _fields(kind, sorted(kind.model_fields_set - {"name", "dialect", "time_column", "csv_settings"}), owner)
     if column := getattr(kind, "time_column", None):
         options["time_column"] = _list(

@@ -98,6 +98,14 @@ def _hash(node: Any) -> None:
         as_text.set("this", exp.Anonymous(this="TO_HEX", expressions=[node]))
 
 
+def _concatenation(node: Any) -> None:
+    """Trino joins only text. It writes these types as the other engines do, but not a double."""
+    parts = list(node.iter_expressions())
+    for part in [] if any(each.is_type("array") for each in parts) else parts:
+        if part.is_type(*exp.DataType.INTEGER_TYPES, "decimal", "date"):
+            part.replace(exp.cast(part.copy(), "text"))
+
+
 def _group_by_all(node: Any) -> None:
     items = node.parent.expressions
     if node.args.get("all") and not node.expressions and not node.parent.is_star:
@@ -123,6 +131,7 @@ _SPELLINGS: dict[type, Callable[[Any], None]] = {
     exp.Table: _series,
     exp.GroupConcat: _string_agg,
     **dict.fromkeys((exp.MD5, exp.MD5Digest, exp.SHA, exp.SHA1Digest, exp.SHA2, exp.SHA2Digest), _hash),
+    **dict.fromkeys((exp.Concat, exp.DPipe), _concatenation),
     exp.Group: _group_by_all,
     exp.Anonymous: _date_part,
     exp.DataType: _type,

@@ -47,7 +47,6 @@ def rehearse(args: Json, request: Request) -> Json:
     error = None
     try:
         context = _load(args["settings"], args["source"], unread)
-        failures.by_model |= _missing_materializations(context)
         error = _build(context, args["executionTime"], failures.by_model)
         models = _outcomes(context, failures.by_model, is_complete=error is None)
     except ConfigError as fault:
@@ -91,7 +90,9 @@ def _load(settings: str, source: str, unread: dict[str, str]) -> Any:
             gateway.connection.source = source
         config.ignore_patterns = [*config.ignore_patterns, *unread]
         try:
-            return Context(paths=ROOT, config=config)
+            context = Context(paths=ROOT, config=config)
+            _require_materializations(context)
+            return context
         except ConfigError as error:
             file = relative(Path(getattr(error, "location", None) or ROOT))
             if not file.startswith("models/") or file in unread:
@@ -99,13 +100,11 @@ def _load(settings: str, source: str, unread: dict[str, str]) -> Any:
             unread[file] = _reason(error)
 
 
-def _missing_materializations(context: Any) -> dict[str, str]:
-    """One would fail the whole plan."""
-    return {
-        name: f"The materialization {model.kind.materialization} is not installed."
-        for name, model in context.models.items()
-        if model.kind.is_custom and not get_custom_materialization_type(model.kind.materialization, raise_errors=False)
-    }
+def _require_materializations(context: Any) -> None:
+    """SQLMesh would notice later, and not say for which model."""
+    for model in context.models.values():
+        if model.kind.is_custom and not get_custom_materialization_type(model.kind.materialization, raise_errors=False):
+            raise ConfigError(f"The materialization {model.kind.materialization} is not installed.", model._path)
 
 
 def _build(context: Any, execution_time: int, failed: dict[str, str]) -> str | None:
