@@ -8,7 +8,7 @@ import { compareIngest } from './ingest.ts';
 import { compareJit } from './jit.ts';
 import { compareKoralium } from './koralium.ts';
 import { compareLakehouses } from './lakehouse.ts';
-import { compareModels, compareRebuilds, compareSeeds } from './models.ts';
+import { compareDialects, compareModels, compareRebuilds, compareSeeds } from './models.ts';
 import { comparePlanSizes } from './plan-scale.ts';
 import { comparePythonModel } from './python-model.ts';
 import { compareRollups } from './rollups.ts';
@@ -28,6 +28,7 @@ const SUITES: Readonly<Record<string, () => Promise<Comparison[]>>> = {
   start: () => compareStartUp(values.image, runs),
   lakehouse: () => compareLakehouses(runs),
   models: () => compareModels(runs),
+  dialect: () => compareDialects(runs),
   rebuild: () => compareRebuilds(runs),
   seed: () => compareSeeds(runs),
   help: () => compareHelp(runs),

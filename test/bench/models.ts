@@ -6,7 +6,15 @@ import type { Trino } from '../../src/core/trino/trino.ts';
 import { sqlmeshBin } from '../support/sqlmesh.ts';
 import type { Comparison } from './comparison.ts';
 import { type BenchProject, type Timed, time, withProject, writeFiles } from './project.ts';
-import { type Sample, SOURCE, SOURCE_ROWS, sampleModels, sampleSeed, wideModels } from './sample-models.ts';
+import {
+  duckDbModels,
+  type Sample,
+  SOURCE,
+  SOURCE_ROWS,
+  sampleModels,
+  sampleSeed,
+  wideModels,
+} from './sample-models.ts';
 
 const MODELS = 100;
 /** Of the commands that take only seconds, whatever the number of runs. */
@@ -55,6 +63,22 @@ export function compareModels(runs: number): Promise<Comparison[]> {
   });
 }
 
+/** ldk needs Python to read this project, but not to see that it has not changed. */
+export function compareDialects(runs: number, size: number = MODELS): Promise<Comparison[]> {
+  return withRig(async (rig) => {
+    const sample = duckDbModels('duck', size);
+    const build = await applyBoth(rig, sample, 'afresh');
+    const unchanged: Pair[] = [];
+    for (let turn = 1; turn <= Math.max(runs, SHORT_TURNS); turn++)
+      unchanged.push(await applyBoth(rig, { ...sample, names: [] }, 'on top'));
+    const models = `${size} DuckDB models with a Python macro`;
+    return [
+      comparison(`First build of ${models}, against SQLMesh`, [build]),
+      comparison(`\`plan\` of ${models}, with no change, against SQLMesh`, unchanged, 1 / 5),
+    ];
+  }, 'duckdb');
+}
+
 /** An edit to one column of a wide table, which 5 of its readers use. */
 export function compareRebuilds(runs: number, readers: number = MODELS): Promise<Comparison[]> {
   return withRig(async (rig) => {
@@ -92,9 +116,12 @@ export function compareSeeds(runs: number): Promise<Comparison[]> {
   });
 }
 
-async function withRig(work: (rig: Rig) => Promise<Comparison[]>): Promise<Comparison[]> {
+async function withRig(
+  work: (rig: Rig) => Promise<Comparison[]>,
+  dialect: string = 'trino',
+): Promise<Comparison[]> {
   const sqlmesh = join(await sqlmeshBin(), 'sqlmesh');
-  return withProject({ 'ldk.yaml': SETTINGS, 'config.yaml': configFor('ours') }, async (project) => {
+  return withProject({ 'ldk.yaml': SETTINGS, 'config.yaml': configFor('ours', dialect) }, async (project) => {
     const { trino, port } = await project.start();
     const root = `${project.root}-sqlmesh`;
     const env = { SQLMESH__DISABLE_ANONYMIZED_ANALYTICS: 'true' };
@@ -106,13 +133,17 @@ async function withRig(work: (rig: Rig) => Promise<Comparison[]>): Promise<Compa
         {
           root: project.root,
           catalog: 'ours',
-          config: configFor('ours'),
+          config: configFor('ours', dialect),
           apply: () => project.ldk(...flags),
         },
         {
           root,
           catalog: 'theirs',
-          config: configFor('theirs', `host: 127.0.0.1, port: ${port}, user: trino, http_scheme: http`),
+          config: configFor(
+            'theirs',
+            dialect,
+            `host: 127.0.0.1, port: ${port}, user: trino, http_scheme: http`,
+          ),
           apply: () => time([sqlmesh, ...flags], root, env),
         },
       ],
@@ -125,12 +156,12 @@ async function withRig(work: (rig: Rig) => Promise<Comparison[]>): Promise<Compa
   });
 }
 
-function configFor(catalog: string, ...keys: string[]): string {
+function configFor(catalog: string, dialect: string, ...keys: string[]): string {
   return `gateways:
   default:
     connection: { ${['type: trino', `catalog: ${catalog}`, ...keys].join(', ')} }
     state_connection: { type: duckdb, database: state.db }
-model_defaults: { dialect: trino }
+model_defaults: { dialect: ${dialect} }
 `;
 }
 

@@ -36,6 +36,25 @@ WHERE id % 101 <> ${index % 101};
   };
 }
 
+const MACRO = `from sqlglot import exp
+from sqlmesh import macro
+
+
+@macro()
+def with_fee(evaluator, amount: exp.Column, fee: int):
+    return amount + fee
+`;
+
+/** The same models in DuckDB's dialect, each with a call of a Python macro. */
+export function duckDbModels(prefix: string, size: number): Sample {
+  const { files, names } = sampleModels(prefix, size);
+  const models = Object.entries(files).map(([path, text]) => [
+    path,
+    text.replace(/CAST\(amount \+ (\d+) AS (.*?\))\)/, '@with_fee(amount, $1)::$2'),
+  ]);
+  return { files: { ...Object.fromEntries(models), 'macros/fees.py': MACRO }, names };
+}
+
 /** One table of 20 columns, and readers that each sum one. `edit` changes the column that the first five use. */
 export function wideModels(schema: string, readers: number, edit: number = 0): Sample {
   const columns = Array.from({ length: 20 }, (_, index) => `id + ${index === 0 ? edit : index} AS c${index}`);
