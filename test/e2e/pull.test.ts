@@ -89,6 +89,8 @@ test('samples match through models and hashes, load with their types, and are hi
   expect(exitCode, stderr).toBe(0);
   expect(stdout).toMatch(/orders.parquet: \d+ rows; hashed buyer/);
   expect(stderr).not.toMatch(/^(?:CREATE|INSERT|DROP)|secret/m);
+  expect(stderr).toContain('hmac_sha256');
+  expect(stderr).not.toContain(JSON.parse(readFileSync(join(project.root, '.state/pull-salt.json'), 'utf8')));
   const [countries, customers, orders, items] = await Promise.all(Object.keys(TABLES).map(project.read));
   expect([countries.length, items.length]).toEqual([5, 40]);
   expect(
@@ -145,10 +147,11 @@ test("a filter carries over to the joined tables, and the user's files are never
   expect(ignored.match(/\w+(?=\.parquet)/g)).toEqual(['customers', 'items']);
 });
 
-test('a misspelt column, or a query that fails midway, leaves no file', async () => {
+test('a misspelt column, or a query that fails midway, leaves no file and shows no hidden value', async () => {
   const project = clone();
   expect((await project.pull('--hash', 'customers.emial')).stderr).toContain('Did you mean customers.email?');
-  const failed = await project.pull('items', 'countries', '--where', 'items: 1 / (quantity - 1) = 1');
-  expect(failed.stderr).toContain('Division by zero');
+  const failed = await project.pull('--hash', 'email', '--where', 'customers: CAST(email AS integer) = 1');
+  expect(failed.stderr).toContain('INVALID_CAST_ARGUMENT');
+  expect(failed.stderr).not.toContain('secret');
   expect(readdirSync(project.root)).not.toContain('fixtures');
 });

@@ -46,13 +46,17 @@ export async function run(
     throw misuse(`--limit must be from 1 to ${count(MAX_SAMPLE_ROWS, 'row')}.`, 'Correct it.');
   const root = findProjectRoot(context.dir);
   const [remote, local] = [await loadProject(root, gateway), await loadProject(root)];
-  const trino = connectRemote(context, gatewayConnection(remote.config));
+  const connection = gatewayConnection(remote.config);
   const [hash = [], blank = []] = [options.hash, options.blank].map((lists) =>
     lists?.flatMap((list) => list.split(',')),
   );
   const { signal, progress } = context;
   const report = await pull({
-    trino,
+    connect: (mask) =>
+      connectRemote(
+        { ...context, progress: { ...progress, note: (text) => progress.note(mask(text)) } },
+        connection,
+      ),
     local,
     remote,
     tables,

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
 import { asUserError, UserError } from '../../core/errors.ts';
 import { type LockRequest, withFileLock } from '../../core/lock.ts';
+import { type Mask, maskSecrets } from '../../core/mask.ts';
 import { readJson, writeJson } from '../../core/own-files.ts';
 import type { Step } from '../../core/progress.ts';
 import { type Conditions, conditionsOf, type Join } from '../../core/sql/lineage/conditions.ts';
@@ -9,6 +10,7 @@ import { type Column, tableKey } from '../../core/sql/names.ts';
 import { queryOf } from '../../core/sql/select-scope.ts';
 import { makeStateFolder } from '../../core/state-folder.ts';
 import { describeQuery } from '../../core/trino/describe.ts';
+import { QueryError } from '../../core/trino/query-error.ts';
 import type { Trino } from '../../core/trino/trino.ts';
 import { count } from '../../core/words.ts';
 import { inspectDataFile } from '../../engine/load/data-file.ts';
@@ -29,8 +31,8 @@ import { pullWarnings } from './warnings.ts';
 export const DEFAULT_LIMIT = 1_000;
 
 export interface PullRequest extends Omit<LockRequest, 'command'> {
-  /** On the gateway. */
-  readonly trino: Trino;
+  /** To the gateway. A statement may be shown only through `mask`, since it holds the salt. */
+  connect(mask: Mask): Trino;
   /** The project as it is read for the local cluster, and for the gateway. */
   readonly local: Project;
   readonly remote: Project;
@@ -74,7 +76,8 @@ async function projectSalt(path: string): Promise<string> {
 }
 
 async function pullInto(scratch: string, salt: string, request: PullRequest): Promise<PullReport> {
-  const { trino, local, progress, limit } = request;
+  const { local, progress, limit } = request;
+  const trino = request.connect(maskSecrets([{ text: salt, standIn: '***' }]));
   const settings = await loadSettings(local.root);
   const sources = pullSources(local, request.remote);
   const { chosen, skipped } = await chooseTables(local.config, settings, sources, request.tables);
@@ -104,7 +107,9 @@ async function pullInto(scratch: string, salt: string, request: PullRequest): Pr
       rows: 0,
     };
   });
-  await progress.step('Sample the sources', (step) => writeDrafts(request, drafts, joins, step));
+  await progress.step('Sample the sources', (step) =>
+    writeDrafts({ ...request, trino, hidesValues: masks.size > 0 }, drafts, joins, step),
+  );
   const warnings = pullWarnings(request, { pulled: chosen, columns, joins, masks, unresolved });
   request.signal.throwIfAborted();
   await placeFiles(local.root, drafts, request.gitignore);
@@ -122,6 +127,15 @@ async function pullInto(scratch: string, salt: string, request: PullRequest): Pr
     };
   });
   return { tables, skipped, warnings };
+}
+
+/** Trino's message may quote a clear value, as when a filter fails to cast one. */
+function withoutValues(error: unknown): unknown {
+  if (!(error instanceof QueryError)) return error;
+  return new QueryError(
+    'A query failed on the gateway. Its message may hold a hidden value, so it stays there.',
+    error,
+  );
 }
 
 function refuseUnread(messages: readonly string[]): void {
@@ -146,7 +160,12 @@ function modelConditions(
 }
 
 async function writeDrafts(
-  { trino, signal, local }: PullRequest,
+  {
+    trino,
+    signal,
+    local,
+    hidesValues,
+  }: PullRequest & { readonly trino: Trino; readonly hidesValues: boolean },
   drafts: readonly Draft[],
   joins: readonly Join[],
   step: Step,
@@ -162,6 +181,8 @@ async function writeDrafts(
     await writer.add(rows);
     draft.rows += rows.length;
     step.update(`${key}, ${count(draft.rows, 'row')}`);
+  }).catch((error) => {
+    throw hidesValues ? withoutValues(error) : error;
   });
   for (const { draft, writer } of targets.values()) {
     await writer.finish();
