@@ -72,6 +72,28 @@ test('of two equal histories, neither is taken for the new model', async () => {
   expect((await world.plan({ c: model })).renames.size).toBe(0);
 });
 
+test('a history goes to the model that has its very query, and to neither of two that have', async () => {
+  const model = [HISTORY, 'SELECT d, n FROM raw.events'];
+  const world = await applied({ a: model });
+  const { renames } = await world.plan({ b: [HISTORY, 'SELECT d, n, m FROM raw.events'], c: model });
+  expect([...renames.keys()]).toEqual(['lakehouse.s.c']);
+  expect((await world.plan({ b: model, c: model })).renames.size).toBe(0);
+  world.apply(await world.plan({ c: model }, { environment: 'dev' }));
+  expect([...(await world.plan({ b: model, c: model })).renames.keys()]).toEqual(['lakehouse.s.c']);
+});
+
+test('two models never share the table that was built under both names', async () => {
+  const world = await applied({ a: [DAILY, SOURCE] });
+  const [[, build]] = world.state.builds;
+  const renamed = await world.plan({ b: [DAILY, SOURCE] });
+  world.apply(renamed);
+  // As a real plan records a table that it keeps.
+  world.state.builds.set(renamed.models[0].inputs, build);
+  world.apply(await world.plan({ z: ['kind FULL', 'SELECT 1 AS n'] }));
+  const plan = await world.plan({ a: [DAILY, SOURCE], b: [DAILY, SOURCE] });
+  expect(summary(plan)).toEqual(['a added keep 0', 'b added create 1', 'z removed']);
+});
+
 test('a new model with the old name gets a table of its own', async () => {
   const world = await applied({ a: [DAILY, SOURCE] });
   world.apply(await world.plan({ b: [DAILY, SOURCE] }));

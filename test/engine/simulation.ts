@@ -41,8 +41,9 @@ export function simulatedState() {
   const owner = { projectId: 'abcd1234', stateId: 'state', writing: false };
   return {
     state,
+    /** Of a project, or of what `readModels` takes. */
     async plan(models, { environment = 'prod', day = 5, range = ALL_TIME } = {}) {
-      const project = await readModels(models);
+      const project = 'config' in models ? models : await readModels(models);
       const definitions = project.models.map((model) =>
         defineModel(model, project.config, state.fixtures, environment),
       );

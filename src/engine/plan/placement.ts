@@ -40,7 +40,7 @@ export interface PlacementContext {
   readonly taken: ReadonlySet<string>;
   /** What the plan is compared with: the environment's release, or prod's for a new one. */
   readonly baseline: Release;
-  /** The keys of the baseline's tables. */
+  /** The keys of the baseline's tables, and of those that this plan has given to a model so far. */
   readonly served: ReadonlySet<string>;
   /** For a rollback, the release that is being restored. */
   readonly restoring?: Release | undefined;

@@ -71,7 +71,7 @@ export function planRelease(asked: PlanRequest): Plan {
   const tables = new Map([...asked.state.tables, ...renamedTables(asked.state, renames, environment)]);
   const state = { ...asked.state, tables };
   const request = { ...asked, state };
-  const placed = placeAll({ ...request, baseline, served: new Set(tablesOf(baseline)) }, request, renames);
+  const placed = placeAll({ ...request, baseline }, request, renames);
   const offLimits = reservedTables(state, environment);
   const scheduled = scheduleLoads(
     placed,
@@ -152,10 +152,11 @@ function refuseDanglingReads(
 }
 
 function placeAll(
-  site: PlacementContext,
+  given: Omit<PlacementContext, 'served'>,
   { definitions, config, unforeseen }: PlanRequest,
   renames: Renames,
 ): PlacedModel[] {
+  const site = { ...given, served: new Set(tablesOf(given.baseline)) };
   const placed = new Map<string, PlacedModel & Parent & { readonly forReaders: ParentChange }>();
   for (const definition of definitions) {
     const { model } = definition;
@@ -177,6 +178,7 @@ function placeAll(
         ? { ...classified, impact: 'breaking' as const }
         : classified;
     const { table } = placement;
+    if (table) site.served.add(tableKey(table));
     const version = versionOf(definition, inputs, table);
     const { impact, newSourceRows } = change;
     const forReaders = { model, columns, parents: parentChanges, impact, newSourceRows };

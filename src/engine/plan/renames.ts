@@ -4,7 +4,8 @@ import { tokensOf } from '../../core/sql/lexer.ts';
 import { queryOf } from '../../core/sql/select-scope.ts';
 import type { Config } from '../../project/config/config.ts';
 import { keepsHistory } from '../../project/models/kinds/model-kinds.ts';
-import { renamedSql } from '../../project/models/renamed-sql.ts';
+import type { Model } from '../../project/models/model.ts';
+import { renamedPython, renamedSql } from '../../project/models/renamed-sql.ts';
 import { PROD } from '../names.ts';
 import type { Definition, Deployment, PhysicalTable, Release } from '../state/records.ts';
 import type { State } from '../state/state-store.ts';
@@ -29,6 +30,8 @@ interface Form {
   readonly rest: string;
 }
 
+type QueryTest = (before: string, after: string) => boolean;
+
 const ITSELF = 'this.model';
 
 /**
@@ -39,22 +42,40 @@ export function findRenames(search: Search, baseline: Release, gone: Gone): Rena
   const renames = new Map<string, string>();
   const added = search.definitions.filter(({ model }) => !baseline[model.key]);
   if (gone.size === 0 || added.length === 0) return renames;
-  const free = new Map(
-    [...gone].map(([key, definition]) => [key, formOf(definition, new Map(), search.config)]),
-  );
-  for (const definition of added) {
-    const { key, kind } = definition.model;
-    const form = formOf(definition, renames, search.config);
-    const alike = [...free].flatMap(([old, was]) => (was && was.rest === form?.rest ? { old, was } : []));
-    const only = (found: typeof alike): string | undefined =>
-      found.length === 1 ? found[0]?.old : undefined;
-    const old =
-      recordedNames(key, search, baseline).find((name) => free.has(name)) ??
-      only(alike.filter(({ was }) => was.query === form?.query)) ??
-      only(form && keepsHistory(kind) ? alike.filter(({ was }) => onlyGains(was.query, form.query)) : []);
-    if (old === undefined) continue;
-    renames.set(key, old);
-    free.delete(old);
+  const free = new Map(gone);
+  const pair = (key: string, old: string | undefined): void => {
+    if (old !== undefined && free.delete(old)) renames.set(key, old);
+  };
+  for (const { model } of added)
+    pair(
+      model.key,
+      recordedNames(model.key, search, baseline).find((name) => free.has(name)),
+    );
+  // Each is first asked for once all of its parents have been paired.
+  const forms = new Map<Definition, Form | undefined>();
+  const form = (definition: Definition, names: Renames): Form | undefined => {
+    if (!forms.has(definition)) forms.set(definition, formOf(definition, names, search.config));
+    return forms.get(definition);
+  };
+  const fits = (before: Definition, after: Definition, test: QueryTest): boolean => {
+    const [was, is] = [form(before, new Map()), form(after, renames)];
+    return !!was && was.rest === is?.rest && test(was.query, is.query);
+  };
+  for (const definition of added.filter(({ model }) => !renames.has(model.key))) {
+    const { key, kind, reads, python } = definition.model;
+    const isHistory = keepsHistory(kind);
+    // Any model with the same query may have a table that can be rebuilt, but only one can claim a history.
+    const rivals = added.filter(
+      ({ model }) =>
+        isHistory && model.key !== key && !renames.has(model.key) && `${model.reads}` === `${reads}`,
+    );
+    const only = (test: QueryTest): string | undefined => {
+      const [before, second] = [...free.values()].filter((each) => fits(each, definition, test));
+      return !before || second || rivals.some((rival) => fits(before, rival, test))
+        ? undefined
+        : before.model.key;
+    };
+    pair(key, only(isSame) ?? (isHistory && !python ? only(losesNothing) : undefined));
   }
   return renames;
 }
@@ -65,13 +86,20 @@ function recordedNames(key: string, { state, restoring }: Search, baseline: Rele
 }
 
 function formOf({ model, data }: Definition, renames: Renames, config: Config): Form | undefined {
-  const sql = renamedSql(model, (key) => (key === model.key ? ITSELF : (renames.get(key) ?? key)), config);
-  const others = { ...data, query: undefined, statements: sql?.statements };
+  const rename = (key: string): string => (key === model.key ? ITSELF : (renames.get(key) ?? key));
+  const sql = renamedSql(model, rename, config);
+  const code = renamedPython(model, rename);
+  const others = { ...data, query: undefined, statements: sql?.statements, 'Python code': code };
   // A table cannot move to another catalog.
   return sql && { query: sql.query, rest: digest([model.name.catalog, others]) };
 }
 
-function onlyGains(before: string, after: string): boolean {
+function isSame(before: string, after: string): boolean {
+  return before === after;
+}
+
+function losesNothing(before: string, after: string): boolean {
+  if (before === after) return true;
   const [old, current] = [before, after].map((text) => queryOf(tokensOf(text)));
   const edit = old && current && editedItems(old, current);
   return !!edit && 'items' in edit && edit.items.every(({ source }) => source === current.source);
@@ -85,7 +113,7 @@ export function underNewNames(
   config: Config,
 ): Definition {
   const { key, reads } = after.model;
-  if (![key, ...reads].some((each) => renames.has(each))) return before;
+  if (![key, ...reads].some((each) => renames.has(each)) || mayBranchOnTime(after.model)) return before;
   const was = renamedSql(before.model, (each) => each, config);
   const is = renamedSql(after.model, (each) => renames.get(each) ?? each, config);
   const same = (['query', 'statements'] as const).filter(
@@ -93,6 +121,12 @@ export function underNewNames(
   );
   const aspects = Object.entries(after.data).filter(([name]) => same.some((part) => part === name));
   return { ...before, data: { ...before.data, ...Object.fromEntries(aspects) } };
+}
+
+/** Its translation at one moment would not show an edit to a branch that is taken at another. */
+function mayBranchOnTime({ query }: Model): boolean {
+  if (!query?.foreign?.reads.some((part) => part === 'window' || part === 'executionTime')) return false;
+  return query.foreign.hasCode || /@IF\b|\{%/i.test(query.text);
 }
 
 /** What `Deployment.formerKeys` becomes when `deployed` goes on under `key`. */

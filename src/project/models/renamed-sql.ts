@@ -1,9 +1,11 @@
 import { UserError } from '../../core/errors.ts';
-import { type Tokens, tokensOf } from '../../core/sql/lexer.ts';
+import { type Token, type Tokens, tokensOf } from '../../core/sql/lexer.ts';
 import { tableKey } from '../../core/sql/names.ts';
 import { canonicalText, toSql } from '../../core/sql/print.ts';
+import { type Block, findReferences } from '../../core/sql/references.ts';
 import { renderStatements } from '../../core/sql/render.ts';
 import { tableMentions } from '../../core/sql/table-mentions.ts';
+import { nest } from '../../core/sql/token-groups.ts';
 import type { Config } from '../config/config.ts';
 import type { Model } from './model.ts';
 import { sampleContext, sampleQuery } from './reads.ts';
@@ -26,7 +28,8 @@ export function renamedSql(
     const replacements = tableMentions(tokens, config.catalog).flatMap(({ name, tokens: written }) =>
       written.map((token, index) => [token, index === 0 ? rename(tableKey(name)) : ''] as const),
     );
-    return canonicalText(tokensOf(toSql(tokens, new Map(replacements)).text));
+    const aliases = model.query?.foreign ? withoutAliases(tokens) : [];
+    return canonicalText(tokensOf(toSql(tokens, new Map([...replacements, ...aliases])).text));
   };
   try {
     const statements = (['creating', 'evaluating'] as const).flatMap((stage) =>
@@ -41,4 +44,37 @@ export function renamedSql(
     if (error instanceof UserError) return undefined;
     throw error;
   }
+}
+
+/** SQLMesh gives each table its own name as an alias. So aliases go, and a column names its relation by position. */
+function withoutAliases(tokens: Tokens): (readonly [Token, string])[] {
+  const { tables, columns } = findReferences(nest(tokens));
+  const aliases = tables.flatMap(({ tokens: written }) => {
+    const next = tokens.indexOf(written.at(-1) as Token) + 1;
+    return tokens[next]?.key === 'AS' && tokens[next + 1]?.kind === 'quoted'
+      ? tokens.slice(next, next + 2)
+      : [];
+  });
+  const qualifiers = columns.flatMap(({ parts: [name = ''], tokens: [first], block }) => {
+    const position = positionOf(name, block);
+    return first && position ? [[first, position] as const] : [];
+  });
+  return [...aliases.map((token) => [token, ''] as const), ...qualifiers];
+}
+
+function positionOf(name: string, block: Block | undefined, depth = 0): string | undefined {
+  if (!block) return undefined;
+  const index = [...block.relations.keys()].indexOf(name);
+  return index < 0 ? positionOf(name, block.outer, depth + 1) : `relation_${depth}_${index}`;
+}
+
+/** The same for a Python model's source, in which ldk can find a table only as the text `schema.table`. */
+export function renamedPython({ key, reads, python }: Model, rename: (key: string) => string): string {
+  const source = Object.values(python?.code ?? {})
+    .map(({ payload }) => payload)
+    .join('\n');
+  return source.replace(/\w+(?:\.\w+)+/g, (written) => {
+    const found = [key, ...reads].find((each) => `.${each}`.endsWith(`.${written.toLowerCase()}`));
+    return found ? rename(found) : written;
+  });
 }
