@@ -1,8 +1,9 @@
 import { expect, test } from 'vitest';
 import { model, onDay, useModels } from '../support/models.ts';
 import { uniqueName } from '../support/shared-cluster.ts';
+import { THOROUGH } from '../support/thorough.ts';
 
-test('a renamed model keeps its table and its history through dev, a run and a rollback', async () => {
+test('a renamed model keeps its table and its history through a run and a rollback', async () => {
   const s = uniqueName('renames');
   const project = await useModels(s, {
     'models/prices.sql': model(
@@ -19,7 +20,7 @@ test('a renamed model keeps its table and its history through dev, a run and a r
 
   const { stdout } = await project.succeed('rename', 'prices', 'tariffs', '--yes');
   expect(stdout).toContain('models/prices.sql → models/tariffs.sql');
-  for (const environment of ['dev', 'prod']) {
+  for (const environment of THOROUGH ? ['dev', 'prod'] : ['prod']) {
     expect(await project.apply(environment, ...onDay(3))).toMatchObject({
       tariffs: { change: 'renamed', action: 'no rebuild' },
       counts: { change: 'metadata', action: 'no rebuild' },

@@ -136,6 +136,37 @@ dimensions: [orders.«cid|buyer», { name: person, ref: people.cid }]
     'buyer',
   ));
 
+test('policies, masks and rollups follow a column, and a measure of its name stays', () =>
+  expectRename(
+    {
+      'models/a.sql': 'MODEL (name s.a, grain id);\nSELECT 1 AS id, 2 AS «paid|sum_paid», now() AS at',
+      'semantics/a.yaml': `kind: semantic
+name: a
+depends_on: s.a
+dimensions: [id, at, { name: «paid|sum_paid», mask_expression: "round(«paid|sum_paid», -2)" }]
+measures: [{ name: total, type: sum, expression: «paid|sum_paid», rolling_window: { trailing: 7 days } }]
+policies: [{ group: paid, mask: [«paid|sum_paid»], filter: [{ member: «paid|sum_paid», operator: equals, values: [paid] }] }]
+rollups: [{ name: paid, dimensions: [«paid|sum_paid»], time_dimension: at, granularity: day }]
+---
+kind: semantic
+name: b
+depends_on: s.a
+dimensions: [id]
+measures: [{ name: paid, type: sum, expression: «paid|sum_paid» }]
+rollups: [{ name: all, measures: [paid] }]
+---
+kind: semantic
+name: c
+depends_on: s.a
+dimensions: { includes: [id], proxies: [{ name: spent, measure: b.paid }] }
+---
+{ kind: metric, name: m, measure: b.paid }
+`,
+    },
+    'a.paid',
+    'sum_paid',
+  ));
+
 test("a seed's column is renamed in its file", () =>
   expectRename(
     {
@@ -162,6 +193,15 @@ test.each([
   [reader('SELECT 1 AS id'), 's.a', 'b', 'already has a table'],
   [reader('SELECT 1 AS id', ', audits (own())'), 's.a.id', 'c', 'audits/own.sql: This text serves several'],
   [reader('SELECT n FROM s.a JOIN raw.t USING (id)'), 's.a.id', 'c', 'models/b.sql: This join needs id'],
+  [
+    reader(
+      'SELECT * FROM s.a',
+      ', kind INCREMENTAL_BY_UNIQUE_KEY (unique_key id, forward_only true, on_destructive_change allow)',
+    ),
+    's.a.n',
+    'c',
+    'without asking',
+  ],
   [reader('SELECT * FROM s.a'), 's.b.id', 'c', 'comes through a *'],
   [reader('SELECT id, c FROM s.a, (SELECT 1 AS c)'), 's.a.id', 'c', 'would read something else'],
   [reader('SELECT c.id FROM s.a, raw.t AS c'), 's.a', 'c', 'would read something else'],

@@ -31,7 +31,7 @@ export async function run(
   if (!context.json) await context.write(files.map(fileText).join(''));
   for (const model of histories)
     progress.warn(
-      `${model} keeps history. A plan will ask before it drops ${from.split('.').at(-1)} from the earlier rows.`,
+      `${model} keeps history, and its earlier rows would lose ${from.split('.').at(-1)}. A plan refuses that, unless you pass --allow-destructive-model.`,
     );
   if (explain) return outcome(false, 'Nothing was changed. To make these edits, leave out --explain.');
   if (!(await confirm(context, `Edit ${count(files.length, 'file')}?`)))

@@ -16,6 +16,8 @@ export interface ColumnRenaming {
   readonly owners: ReadonlySet<string>;
   /** As they are before the rename. */
   readonly tables: Tables;
+  /** A project in another dialect has its own name for the default catalog. */
+  localKey(key: string): string;
 }
 
 /** What becomes of the query's own column of that name. With `follow`, it is renamed if what it selects is. */
@@ -28,7 +30,7 @@ interface QueryEdits {
   readonly renamedCtes: readonly string[];
 }
 
-const BY_HAND = 'Change the name there by hand, or write that part as plain SQL, and try again.';
+export const BY_HAND = 'Change the name there by hand, or write that part as plain SQL, and try again.';
 
 /** `tokens` are rendered, and their places lie in `sources`. */
 export function queryEdits(
@@ -38,10 +40,10 @@ export function queryEdits(
   sources: Sources,
   bindings: Readonly<Record<string, SqlTemplate>> = {},
 ): QueryEdits {
-  const { from, to, owners, tables } = renaming;
+  const { from, to, owners, tables, localKey } = renaming;
   const place = tokens[0]?.place;
   const query = queryOf(tokens);
-  if (!query) throw cannotRename('ldk cannot parse this query.', place, BY_HAND);
+  if (!query) throw cannotRename("ldk cannot parse this query as Trino's SQL.", place, BY_HAND);
   const outputOf = (observer?: Observer): Field | undefined => {
     const { fields } = resolveQuery(query, tables, { mentions: [], opaque: new Set(), observer });
     return (
@@ -50,7 +52,7 @@ export function queryEdits(
   };
   const renamedItems = new Set<Field['namedBy']>();
   const isRenamed = ({ namedBy }: Field): boolean =>
-    typeof namedBy === 'string' ? owners.has(namedBy) : renamedItems.has(namedBy);
+    typeof namedBy === 'string' ? owners.has(localKey(namedBy)) : renamedItems.has(namedBy);
   const isIt = (token: Token | undefined): boolean => !!token && isName(token) && nameOf(token) === from;
   /** What each token of that name becomes, and the alias that it then needs. */
   const names = new Map<Token, { name: string; alias?: string | undefined }>();

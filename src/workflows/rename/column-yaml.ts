@@ -1,5 +1,4 @@
 import { tokensOf } from '../../core/sql/lexer.ts';
-import { tableKey } from '../../core/sql/names.ts';
 import { renderSql } from '../../core/sql/render.ts';
 import type { CheckedProject } from '../../engine/prepare/checked-project.ts';
 import { SAMPLE_MOMENT } from '../../project/models/loading.ts';
@@ -39,6 +38,8 @@ const PROSE = [
   'values',
   'group',
 ];
+/** A member under these is a measure, a segment or a rollup, though a column may have its name. */
+const NOT_COLUMNS = ['measure', 'measures', 'segments', 'rollups', 'numerator', 'denominator'];
 const SEMANTIC_COLUMNS = ['dimensions', 'policies', 'rollups'];
 const SEMANTIC_SQL = ['expression', 'filters', 'time_dimension'];
 
@@ -62,9 +63,8 @@ export function yamlEdits(renaming: YamlRenaming): FileEdit[] {
   ];
 }
 
-function keyOf(written: unknown, { checked }: YamlRenaming): string {
-  const name = tryTableName(String([written].flat()[0]), checked.project.config.catalog);
-  return name ? tableKey(name) : '';
+function keyOf(written: unknown, { localKey }: YamlRenaming): string {
+  return localKey(String([written].flat()[0]));
 }
 
 /** An edit of the whole scalar, if it is the column's name. */
@@ -183,7 +183,8 @@ function semanticEdits(scalar: Scalar, _source: Source, renaming: YamlRenaming):
     owners.has(dependsOn.name) ? name.toLowerCase() : [],
   );
   const isOwn = owners.has(keyOf(isOlder ? path[1] : scalar.at('depends_on'), renaming));
-  if (keys[0] === 'depends_on') return [];
+  if (keys[0] === 'depends_on' || keys.includes('proxies') || NOT_COLUMNS.includes(keys.at(-1) ?? ''))
+    return [];
   if (keys[0] === 'joins' && keys.includes('on')) {
     const join = path.slice(0, isOlder ? 4 : 2);
     const target = String(scalar.at(...join, 'name') ?? join.at(-1)).toLowerCase();

@@ -1,6 +1,8 @@
-import { UserError } from '../../core/errors.ts';
+import { asUserError, UserError } from '../../core/errors.ts';
+import type { SqlTemplate } from '../../core/sql/fragment.ts';
 import type { Tokens } from '../../core/sql/lexer.ts';
 import type { Use } from '../../core/sql/lineage/uses.ts';
+import type { MacroContext } from '../../core/sql/macro-context.ts';
 import { type TableName, tableKey } from '../../core/sql/names.ts';
 import { renderSql } from '../../core/sql/render.ts';
 import { isName, nameOf } from '../../core/sql/tokens.ts';
@@ -12,12 +14,15 @@ import { splitModelFile } from '../../project/models/file.ts';
 import { seedOf } from '../../project/models/kinds/model-kinds.ts';
 import { SAMPLE_MOMENT } from '../../project/models/loading.ts';
 import type { AuditQuery, AuditUse, Model } from '../../project/models/model.ts';
+import { pythonSource } from '../../project/models/python-code.ts';
 import { sampleContext } from '../../project/models/reads.ts';
 import { macroContext } from '../../project/models/scope.ts';
 import { readStatements } from '../../project/models/sql-file.ts';
+import { tryTableName } from '../../project/models/table-name.ts';
 import type { Project } from '../../project/project.ts';
+import { inLocalCatalog } from '../../project/python/catalogs.ts';
 import { headerEdits } from './column-header.ts';
-import { type ColumnRenaming, queryEdits } from './column-sql.ts';
+import { BY_HAND, type ColumnRenaming, queryEdits } from './column-sql.ts';
 import { csvHeaderEdits, yamlEdits } from './column-yaml.ts';
 import {
   applyEdits,
@@ -58,11 +63,16 @@ export function columnEdits(
   const { project } = checked;
   const sources = sourcesIn(project.root);
   const owners = new Set([target.key]);
-  const tables = {
-    catalog: project.config.catalog,
-    columnsOf: (name: TableName) => known.columnsOf(tableKey(name)),
+  const { config } = project;
+  const localKey = (key: string): string => {
+    const name = tryTableName(key, config.catalog);
+    return name ? tableKey(inLocalCatalog(name, config)) : key;
   };
-  const renaming = { from, to, owners, tables };
+  const tables = {
+    catalog: config.catalog,
+    columnsOf: (name: TableName) => known.columnsOf(localKey(tableKey(name))),
+  };
+  const renaming = { from, to, owners, tables, localKey };
   const names = known.columnsOf(target.key)?.map(({ name }) => name);
   if (names && !names.includes(from)) {
     throw new UserError(`${target.key} has no column ${from}.`, {
@@ -78,7 +88,7 @@ export function columnEdits(
     if (model !== target && !model.reads.some((key) => owners.has(key))) continue;
     const seed = model === target && seedOf(model.kind);
     if (seed) resolved.push(...seedEdits(seed.path, renaming, sources));
-    if (seedOf(model.kind)) continue;
+    if (seedOf(model.kind) || (model !== target && isPythonWithout(model, from))) continue;
     const tokens = writtenQuery(model, project);
     const { edits, renamesOutput, renamedCtes } = queryEdits(
       tokens.query,
@@ -108,13 +118,28 @@ export function columnEdits(
   return { files: applyEdits(edits, sources), owners };
 }
 
+function isPythonWithout({ python, columns = [] }: Model, column: string): boolean {
+  const named = columns.map(({ name }) => name);
+  return !!python && !named.includes(column) && !pythonSource(python).toLowerCase().includes(column);
+}
+
+/** By ldk's own macros, since the tokens of a translation have no place in the file. */
+function renderAsWritten(template: SqlTemplate, context: MacroContext): Tokens {
+  try {
+    return renderSql({ text: template.text, place: template.place }, context);
+  } catch (error) {
+    const { message, place } = asUserError(error);
+    throw cannotRename(`ldk can edit only SQL that it reads without SQLMesh: ${message}`, place, BY_HAND);
+  }
+}
+
 /** From the file, since the model's own query may be a translation of it. */
 function writtenQuery(model: Model, { root, config }: Project): { query: Tokens; start: Tokens[0]['place'] } {
   const { file } = model.place;
   const { query } = /\.sql$/i.test(file) ? splitModelFile(readStatements(root, file)) : {};
   if (!query)
     throw cannotRename(`${model.key} is not written in SQL.`, model.place, 'Rename the column by hand.');
-  return { query: renderSql(query, sampleContext(model, config, 'evaluating')), start: query.place };
+  return { query: renderAsWritten(query, sampleContext(model, config, 'evaluating')), start: query.place };
 }
 
 function notItsOwn({ key, place }: Model, column: string): UserError {
@@ -147,12 +172,13 @@ function auditEdits(
     thisModel?: TableName,
   ): readonly FileEdit[] => {
     const bound = { ...scope, bindings: { ...scope.bindings, ...args } };
-    const tokens = renderSql(
-      query,
-      macroContext(bound, config, { ...SAMPLE_MOMENT, stage: 'auditing', thisModel }),
+    const context = macroContext(bound, config, { ...SAMPLE_MOMENT, stage: 'auditing', thisModel });
+    const namesIt = renderSql(query, context).some(
+      (token) => isName(token) && nameOf(token) === renaming.from,
     );
-    const namesIt = tokens.some((token) => isName(token) && nameOf(token) === renaming.from);
-    return namesIt ? queryEdits(tokens, renaming, 'follow', sources, args).edits : [];
+    return namesIt
+      ? queryEdits(renderAsWritten(query, context), renaming, 'follow', sources, args).edits
+      : [];
   };
   return [
     ...[...models, ...externalModels].flatMap(({ name, audits }) =>
@@ -166,7 +192,7 @@ function auditEdits(
 export function changedByColumnRename(
   { models }: Project,
   [before, after]: readonly [ProjectTables, ProjectTables],
-  { from, to, owners }: Omit<ColumnRenaming, 'tables'>,
+  { from, to, owners }: Pick<ColumnRenaming, 'from' | 'to' | 'owners'>,
 ): Model | undefined {
   const meaning = (tables: ProjectTables, key: string, old: string): string => {
     const named = (table: string = '', column?: string): unknown => [

@@ -6,11 +6,13 @@ import { splitTokens } from '../../core/sql/statements.ts';
 import { tableMentions } from '../../core/sql/table-mentions.ts';
 import { nameOf } from '../../core/sql/tokens.ts';
 import type { CheckedProject } from '../../engine/prepare/checked-project.ts';
+import type { Config } from '../../project/config/config.ts';
 import { listFiles } from '../../project/files/list.ts';
 import type { Model } from '../../project/models/model.ts';
 import { renamedSql } from '../../project/models/renamed-sql.ts';
 import { tryTableName } from '../../project/models/table-name.ts';
 import type { Project } from '../../project/project.ts';
+import { catalogsOf, inLocalCatalog } from '../../project/python/catalogs.ts';
 import {
   applyEdits,
   asPattern,
@@ -32,7 +34,7 @@ import { isQuery, type Scalar, scalarsOf } from './yaml-scalars.ts';
 interface Renaming {
   readonly from: TableName;
   readonly to: TableName;
-  readonly catalog: string;
+  readonly config: Config;
 }
 
 const PYTHON_STRING = /#.*|("""|'''|"|')(?:\\[\s\S]|(?!\1)[^\\])*\1/g;
@@ -41,7 +43,7 @@ const KEYED_BY_MODEL = ['checks', 'models', 'semantic_models'];
 
 export function modelEdits(checked: CheckedProject, model: Model, to: TableName): EditedFile[] {
   const { root, config } = checked.project;
-  const renaming = { from: model.name, to, catalog: config.catalog };
+  const renaming = { from: model.name, to, config };
   const sources = sourcesIn(root);
   const edit = (files: readonly string[], editsOf: (source: Source) => Edit[]) =>
     files
@@ -49,10 +51,10 @@ export function modelEdits(checked: CheckedProject, model: Model, to: TableName)
       .flatMap((source) => (mentions(source, model.name) ? inFile(source, editsOf(source)) : []));
   const under = (extension: string): string[] =>
     ['models', 'audits', 'macros', 'signals'].flatMap((folder) => listFiles(config, folder, [extension]));
-  const settings = readdirSync(root).filter((file) => /^config\.ya?ml$|-deploy\.ya?ml$/.test(file));
+  const atTop = (pattern: RegExp): string[] => readdirSync(root).filter((file) => pattern.test(file));
   const edits = [
     ...edit(under('.sql'), (source) => sqlEdits(tokensOfSource(source), renaming)),
-    ...edit(under('.py'), ({ text }) =>
+    ...edit([...under('.py'), ...atTop(/^config\.py$/)], ({ text }) =>
       [...text.matchAll(PYTHON_STRING)].flatMap((match) =>
         shifted(textEdits(match[0], renaming), match.index),
       ),
@@ -60,7 +62,7 @@ export function modelEdits(checked: CheckedProject, model: Model, to: TableName)
     ...edit(Object.values(yamlFiles(checked)).flat(), (source) =>
       scalarsOf(source).flatMap((scalar) => scalar.place(scalarEdits(scalar, source, renaming))),
     ),
-    ...edit(settings, ({ text }) => textEdits(text, renaming)),
+    ...edit(atTop(/^config\.ya?ml$|-deploy\.ya?ml$/), ({ text }) => textEdits(text, renaming)),
   ];
   const { file } = model.place;
   const { text } = sources(file);
@@ -73,11 +75,15 @@ function mentions({ text }: Source, { table }: TableName): boolean {
   return text.toLowerCase().includes(table);
 }
 
+function isOldName(name: TableName, { from, config }: Renaming): boolean {
+  return tableKey(inLocalCatalog(name, config)) === tableKey(from);
+}
+
 function sqlEdits(tokens: Tokens, renaming: Renaming): Edit[] {
-  const { from, to, catalog } = renaming;
+  const { to, config } = renaming;
   return splitTokens(tokens).flatMap((statement) => {
-    const names = tableMentions(statement, catalog)
-      .filter(({ name }) => tableKey(name) === tableKey(from))
+    const names = tableMentions(statement, config.catalog)
+      .filter(({ name }) => isOldName(name, renaming))
       .flatMap(({ tokens: written }) => [
         [written.at(-1), to.table] as const,
         [written.at(-3), to.schema] as const,
@@ -97,9 +103,11 @@ function sqlEdits(tokens: Tokens, renaming: Renaming): Edit[] {
 }
 
 /** For text that ldk cannot read as SQL. */
-function textEdits(text: string, { from, to, catalog }: Renaming): Edit[] {
-  const [inCatalog, schema, table] = [from.catalog, from.schema, from.table].map(asPattern);
-  const prefix = String.raw`(?:"?${inCatalog}"?\.)${from.catalog === catalog ? '?' : ''}`;
+function textEdits(text: string, { from, to, config }: Renaming): Edit[] {
+  const [schema, table] = [from.schema, from.table].map(asPattern);
+  const isDefault = from.catalog === config.catalog;
+  const catalogs = [from.catalog, ...(isDefault ? [catalogsOf(config).written] : [])].map(asPattern);
+  const prefix = String.raw`(?:"?(?:${catalogs.join('|')})"?\.)${isDefault ? '?' : ''}`;
   const name = new RegExp(String.raw`(?<![\w."]|"\.)(${prefix}"?)${schema}("?\."?)${table}\b`, 'gi');
   return matchEdits(text, name, ([, before, dot]) => before + to.schema + dot + to.table);
 }
@@ -112,8 +120,8 @@ function scalarEdits(scalar: Scalar, source: Source, renaming: Renaming): Edit[]
   const namesModel = isKey
     ? isOlderKey || (path.length === 3 && keys[1] === 'inputs')
     : keys[0] === 'depends_on' || (path.length === 2 && keys[1] === 'model');
-  const name = namesModel ? tryTableName(value, renaming.catalog) : undefined;
-  if (!name || tableKey(name) !== tableKey(renaming.from)) return [];
+  const name = namesModel ? tryTableName(value, renaming.config.catalog) : undefined;
+  if (!name || !isOldName(name, renaming)) return [];
   const edits = textEdits(value, renaming);
   if (
     isOlderKey &&

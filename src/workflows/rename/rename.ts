@@ -6,7 +6,7 @@ import { isPlainName } from '../../core/sql/grammar.ts';
 import { tableKey } from '../../core/sql/names.ts';
 import { type CheckedProject, loadCheckedProject } from '../../engine/prepare/checked-project.ts';
 import { replaceFiles } from '../../project/files/replace-file.ts';
-import { keepsHistory } from '../../project/models/kinds/model-kinds.ts';
+import { isIncremental, keepsHistory } from '../../project/models/kinds/model-kinds.ts';
 import type { Model } from '../../project/models/model.ts';
 import { findModel } from '../../project/models/select.ts';
 import type { Project } from '../../project/project.ts';
@@ -97,12 +97,21 @@ async function renameColumn(
     throw misuse('A column cannot move to another model.', `Give only its new name, as in ${to}.`);
   const tables = await tablesOf(project);
   const { files, owners } = columnEdits(checked, tables, model, from, to);
+  const histories = project.models.filter(({ key, kind }) => owners.has(key) && keepsHistory(kind));
+  const unguarded = histories.find(({ kind }) => isIncremental(kind) && kind.onDestructiveChange !== 'error');
+  if (unguarded) {
+    throw cannotRename(
+      `${unguarded.key} keeps history, and its next plan would drop ${from} from the earlier rows without asking.`,
+      unguarded.place,
+      `Add ${to} beside ${from}, or set on_destructive_change to error.`,
+    );
+  }
   return {
     root: project.root,
     from: `${model.key}.${from}`,
     to,
     files,
-    histories: project.models.flatMap(({ key, kind }) => (owners.has(key) && keepsHistory(kind) ? key : [])),
+    histories: histories.map(({ key }) => key),
     changedIn: async (edited) =>
       changedByColumnRename(project, [tables, await tablesOf(edited)], { from, to, owners }),
   };
