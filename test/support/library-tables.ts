@@ -14,7 +14,7 @@ export const LIBRARY_TABLES = [
     (6, 3, 'Emma', 2.00, true, TIMESTAMP '2026-03-01 00:00:00.000000', DATE '2026-03-22'),
     (7, NULL, NULL, NULL, NULL, NULL, NULL)`,
   'CREATE TABLE members (id integer, town varchar(40))',
-  "INSERT INTO members VALUES (1, 'Bath'), (2, 'York'), (3, 'Bath')",
+  "INSERT INTO members VALUES (1, 'Bath'), (2, 'York'), (3, 'Bath'), (4, 'Hull')",
 ];
 
 /** Makes the tables on the shared cluster, and gives the layer over them. */

@@ -73,6 +73,32 @@ test("functions see the connection's clock", async () => {
   ]);
 });
 
+test("a rolling window follows a tool's time grain and time filter", async () => {
+  const [loans, members] = layer.models;
+  const window = {
+    trailing: { amount: 3, unit: 'month' },
+    leading: { amount: 0, unit: 'day' },
+    offset: 'end',
+  };
+  const measures = loans.measures.map((each) => ({ ...each, formula: [{ ...each.formula[0], window }] }));
+  const client = await (await serveLayer({ ...layer, models: [{ ...loans, measures }, members] })).mysql2();
+  const by = (day) =>
+    rowsOf(
+      client,
+      `SELECT DATE(DATE_SUB(due, INTERVAL ${day}(due) - 1 DAY)), MEASURE(fees) FROM loans
+       WHERE due >= STR_TO_DATE('2026-03-01', '%Y-%m-%d') AND due < STR_TO_DATE('2026-03-29', '%Y-%m-%d')
+       GROUP BY 1 ORDER BY 1`,
+    );
+  // February's 7.00 is before the filter, and within the window.
+  expect(await by('DAYOFMONTH')).toEqual(['2026-03-01|9.00']);
+  expect(await by('DAYOFWEEK')).toEqual([
+    '2026-03-01|7.00',
+    '2026-03-08|7.00',
+    '2026-03-15|7.00',
+    '2026-03-22|9.00',
+  ]);
+});
+
 test('no expression, aggregate or subquery gets round a policy', async () => {
   const [loans, members] = layer.models;
   const filters = [{ member: 'id', operator: 'lt', values: ['3'] }];
@@ -95,6 +121,7 @@ test.runIf(THOROUGH)('the answers are those of a real MySQL', async () => {
   const plain = STATEMENTS.map((sql) =>
     sql
       .replaceAll('MEASURE(borrowers)', 'COUNT(DISTINCT member_id)')
+      .replaceAll('MEASURE(members.count)', 'COUNT(DISTINCT members.id)')
       .replaceAll('MEASURE(', 'SUM(')
       .replace(/\bfees\b/g, 'fee')
       .replace(/\bpaid\b/g, 'fee > 0'),

@@ -58,6 +58,10 @@ test.each([
     'SELECT t, SUM(f) FROM (SELECT title t, fees f FROM loans WHERE paid) x GROUP BY t',
     { dimensions: ['loans.title'], measures: ['loans.fees'], segments: ['loans.paid'] },
   ],
+  [
+    "SELECT MEASURE(fees) FROM loans WHERE due >= TIMESTAMP('2026-01-01') GROUP BY CAST(MAKEDATE(YEAR(due), 1) AS datetime)",
+    { dimensions: ['loans.due.year'], filters: [on('due', 'gte', '2026-01-01')] },
+  ],
   ['SELECT title FROM loans WHERE 1 = 1 AND paid = true', { filters: [], segments: ['loans.paid'] }],
   ['SELECT title FROM loans /*!80000 WHERE paid */', { segments: ['loans.paid'] }],
   [
@@ -122,7 +126,7 @@ describe('what has no right answer is refused', () => {
     };
     const measures = loans.measures.map((each) => ({ ...each, formula: [{ ...each.formula[0], window }] }));
     const layer = { models: [{ ...loans, measures, joins: [] }], metrics: [] };
-    for (const clause of ['GROUP BY YEAR(due)', 'WHERE YEAR(due) = 2026 GROUP BY due'])
+    for (const clause of ['GROUP BY MONTH(due)', 'WHERE YEAR(due) = 2026 GROUP BY due'])
       expect(() => compiled(`SELECT MEASURE(fees) FROM loans ${clause}`, layer)).toThrow(
         'cannot follow an expression',
       );
@@ -168,6 +172,16 @@ describe('what has no right answer is refused', () => {
       'SELECT (SELECT SUM(fees) FROM loans WHERE member_id = m.id) FROM members m',
       'cannot refer to the outer',
     ],
+    ['SELECT SUM(fees), COUNT(*) FROM members m LEFT JOIN loans ON member_id = m.id', 'would miss each row'],
+    [
+      'SELECT SUM(fees), COUNT(town) FROM members m LEFT JOIN loans ON member_id = m.id',
+      'would miss each row',
+    ],
+    ['SELECT town, fees FROM members m LEFT JOIN loans ON member_id = m.id', 'would miss each row'],
+    [
+      "SELECT SUM(fees) FROM loans LEFT JOIN (SELECT id FROM members WHERE town = 'Bath') m ON member_id = m.id",
+      'could repeat the rows',
+    ],
     ['SELECT town FROM loans RIGHT JOIN members', 'no RIGHT JOIN'],
     ['SELECT title FROM loans GROUP BY 1 WITH ROLLUP', 'no WITH ROLLUP'],
     ['SELECT id FROM loans FOR UPDATE', "near 'FOR UPDATE' on line 1"],
@@ -188,6 +202,14 @@ describe('what has no right answer is refused', () => {
     ["title = 'open", 'never closed'],
   ])('WHERE %s', (condition, reason) => {
     expect(() => compiled(`SELECT id FROM loans WHERE ${condition}`)).toThrow(reason);
+  });
+
+  test('a LEFT JOIN from a model whose rows a mask could hide', () => {
+    const [loans, members] = libraryLayer().models;
+    const policies = [{ name: 'desk', meta: {}, place: loans.place, masked: ['id'], filters: [] }];
+    const layer = { models: [{ ...loans, policies }, members], metrics: [], viewer: 'desk' };
+    const sql = 'SELECT MEASURE(m.count) FROM loans LEFT JOIN members m ON member_id = m.id';
+    expect(() => compiled(sql, layer)).toThrow('its grain is masked');
   });
 
   test('with the nearest name', () => {

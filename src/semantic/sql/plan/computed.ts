@@ -1,3 +1,5 @@
+import { lookUp } from '../../compile/lookup.ts';
+import { trueKey } from '../../compile/policies.ts';
 import {
   type Aggregate,
   type Dimension,
@@ -7,6 +9,8 @@ import {
   type SemanticModel,
 } from '../../layer.ts';
 import { modelNamed } from '../../members.ts';
+import { lacks } from '../errors.ts';
+import { SUNDAY_WEEK } from './periods.ts';
 
 // What a statement computes from dimensions is added to a copy of the layer. So it is compiled as any member is:
 // before measures are aggregated, and after policies are applied.
@@ -67,9 +71,39 @@ export function withMeasure(layer: SemanticLayer, owner: Owner, aggregate: Aggre
   return { layer: { ...extended, metrics: [...layer.metrics, twin] }, member: `${name}.measure` };
 }
 
+/** A segment of the rows of a join to which the model gave a row. */
+export function withPresence(layer: SemanticLayer, modelName: string): Extended {
+  const model = modelNamed(layer, modelName);
+  const name = newName(layer);
+  const key = { model: model.name, column: model.grain[0] ?? '' };
+  // A mask may be NULL.
+  if (trueKey(layer, key).column !== key.column)
+    throw lacks(`LEFT JOIN … ON from ${model.name} while its grain is masked`, 'Write JOIN or CROSS JOIN.');
+  const condition = [key, ' IS NOT NULL'];
+  return {
+    layer: replaced(layer, { ...model, segments: [...model.segments, { ...named(name, model), condition }] }),
+    member: `${model.name}.${name}`,
+  };
+}
+
+export function withSundayWeeks(layer: SemanticLayer, time: string): Extended {
+  const { model, member } = lookUp(layer, time, 'dimension');
+  const weeks = {
+    ...named(SUNDAY_WEEK, model),
+    unit: 'day',
+    length: 7,
+    origin: Date.UTC(1970, 0, 4),
+    shiftSeconds: 0,
+  } as const;
+  const dimensions = model.dimensions.map((each) =>
+    each.name === member.name ? { ...each, granularities: [...each.granularities, weeks] } : each,
+  );
+  return { layer: replaced(layer, { ...model, dimensions }), member: `${time}.${SUNDAY_WEEK}` };
+}
+
 /** No name in a file can have a `#`. */
 function newName({ models }: SemanticLayer): string {
-  return `#${models.reduce((sum, { dimensions, measures }) => sum + dimensions.length + measures.length, 0)}`;
+  return `#${models.reduce((sum, each) => sum + each.dimensions.length + each.measures.length + each.segments.length, 0)}`;
 }
 
 function named(

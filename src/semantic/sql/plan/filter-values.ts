@@ -4,6 +4,16 @@ import { inexact, SqlError } from '../errors.ts';
 import type { Expression, Field, Literal } from '../read/tree.ts';
 
 const DATE_OR_TIME = /^\d{4}-\d\d-\d\d([ T]\d\d:\d\d|$)/;
+/** By function and format, the texts that it reads as they are. */
+const PLAIN_TIMES: ReadonlyMap<string, RegExp> = new Map(
+  Object.entries({
+    DATE: /^[\d-]{10}$/,
+    TIMESTAMP: /^[\d-]{10}( [\d:]{8}(\.\d{1,6})?)?$/,
+    'STR_TO_DATE %Y-%m-%d': /^[\d-]{10}$/,
+    'STR_TO_DATE %Y-%m-%d %H:%i:%s': /^[\d-]{10} [\d:]{8}$/,
+    'STR_TO_DATE %Y-%m-%d %H:%i:%s.%f': /^[\d-]{10} [\d:]{8}\.\d{1,6}$/,
+  }),
+);
 const TRUTHS: ReadonlyMap<string, string> = new Map(
   Object.entries({ true: 'true', 1: 'true', false: 'false', 0: 'false' }),
 );
@@ -18,6 +28,14 @@ export function literalOf(expression: Expression): Literal {
     `A column can be compared only with a value, which ${expression.text} is not.`,
     'Write the value out.',
   );
+}
+
+/** Superset writes a time as `STR_TO_DATE('2026-03-01', '%Y-%m-%d')`, and Tableau as `TIMESTAMP('2026-03-01')`. */
+export function timeLiteralOf(expression: Expression): Literal {
+  if (expression.kind !== 'call') return literalOf(expression);
+  const [text, format = ''] = expression.args.map((each) => literalOf(each).value);
+  const isPlain = PLAIN_TIMES.get(`${expression.name} ${format}`.trim())?.test(text ?? '');
+  return literalOf(isPlain && expression.args[0] ? expression.args[0] : expression);
 }
 
 /** The filter value that means for `field` what `literal` means in SQL. */

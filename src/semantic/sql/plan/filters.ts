@@ -1,8 +1,9 @@
+import { isTimeType } from '../../layer.ts';
 import type { Filter, MemberFilter, Operator } from '../../query.ts';
 import { inexact } from '../errors.ts';
 import type { Comparator, Expression, Field } from '../read/tree.ts';
 import { likePattern } from '../translate/translate.ts';
-import { comparedValue, literalOf } from './filter-values.ts';
+import { comparedValue, literalOf, timeLiteralOf } from './filter-values.ts';
 
 /** The rows for which a condition is true: those that pass a filter, all of them, or none. */
 export type Selection = Filter | boolean;
@@ -114,7 +115,8 @@ function rowsLike(condition: Expression<'like'>, truth: boolean, clause: Clause)
 }
 
 function filterOn(field: ReturnType<Resolver>, operator: Operator, values: readonly Expression[]): Filter {
-  const compared = values.map((value) => comparedValue(field, literalOf(value)));
+  const read = isTimeType(field.type) ? timeLiteralOf : literalOf;
+  const compared = values.map((value) => comparedValue(field, read(value)));
   return withoutNulls({ member: field.member, operator, values: compared });
 }
 

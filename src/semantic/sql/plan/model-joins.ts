@@ -30,6 +30,10 @@ export class ModelJoins {
     this.#graph = joinGraph(layer.models, this.hints);
   }
 
+  get first(): Owner | undefined {
+    return this.#tables[0];
+  }
+
   /** The table that the join has one row for each row of. */
   rowOwner(): Owner {
     const finest = this.#finest(this.#tables);

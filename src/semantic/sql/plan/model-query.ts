@@ -4,17 +4,26 @@ import { lookUp } from '../../compile/lookup.ts';
 import { bucket, inZone } from '../../compile/times.ts';
 import { compileQuery } from '../../compile.ts';
 import { aggregatesIn } from '../../formulas.ts';
-import type { SemanticLayer } from '../../layer.ts';
-import { measureLookup, type QueryableModel } from '../../members.ts';
+import type { Aggregate, SemanticLayer } from '../../layer.ts';
+import { measureLookup } from '../../members.ts';
 import type { Filter } from '../../query.ts';
 import { inexact, SqlError } from '../errors.ts';
-import type { Expression, Field } from '../read/tree.ts';
+import { type Expression, type Field, operandsOf } from '../read/tree.ts';
 import { isAggregate } from '../translate/aggregates.ts';
 import { type Context, translate } from '../translate/translate.ts';
 import { asTruth, type Value } from '../translate/value.ts';
-import { type Extended, withDimension, withMeasure } from './computed.ts';
+import {
+  type Extended,
+  type Owner,
+  withDimension,
+  withMeasure,
+  withPresence,
+  withSundayWeeks,
+} from './computed.ts';
 import { rowsWhere } from './filters.ts';
 import { ModelJoins } from './model-joins.ts';
+import type { Models } from './open-models.ts';
+import { SUNDAY_WEEK, spelledPeriod } from './periods.ts';
 import type { Planner } from './planner.ts';
 
 /** Gathers the semantic query of one SELECT. Each method asks it for a column, and gives that as outer SQL reads it. */
@@ -22,6 +31,8 @@ export class ModelQuery {
   readonly joins: ModelJoins;
   readonly #planner: Planner;
   readonly #alias: string;
+  /** The table on the left of a LEFT JOIN … ON: the join has all its rows, and no row without one. */
+  readonly #kept: Owner | undefined;
   #layer: SemanticLayer;
   readonly #dimensions = new Set<string>();
   readonly #measures = new Set<string>();
@@ -34,8 +45,9 @@ export class ModelQuery {
   /** A time that some computed key or condition reads. */
   #computedTime: string | undefined;
 
-  constructor(models: readonly QueryableModel[], planner: Planner) {
+  constructor({ models, hasLeftJoin }: Models, planner: Planner) {
     this.joins = new ModelJoins(planner.layer, models);
+    this.#kept = hasLeftJoin ? this.joins.first : undefined;
     this.#planner = planner;
     this.#alias = planner.newAlias();
     this.#layer = planner.layer;
@@ -43,6 +55,15 @@ export class ModelQuery {
 
   /** A dimension, or any expression of one row. */
   dimension(expression: Expression): Value {
+    const period = spelledPeriod(expression);
+    if (period) {
+      const { member, granularity } = period.field;
+      if (granularity === SUNDAY_WEEK)
+        this.#add(memberOf(period.field), () => withSundayWeeks(this.#layer, member));
+      const start = this.dimension(period);
+      const known = ({ kind }: Expression): Value | undefined => (kind === 'field' ? start : undefined);
+      return translate(expression, { clock: this.#planner.clock, known });
+    }
     const value = translate(expression, this.#rowContext());
     const isMember = expression.kind === 'field' && expression.field.role === 'dimension';
     const member = isMember ? memberOf(expression.field) : this.#computed(value, false);
@@ -58,6 +79,14 @@ export class ModelQuery {
   /** An aggregate of dimensions, over the rows that the joins give. */
   aggregate(root: Expression<'call'>): Value {
     const owner = this.joins.rowOwner();
+    // A row that has no match is NULL in the owner's columns, which an aggregate leaves out.
+    const [only] = operandsOf(root);
+    if (
+      only?.kind !== 'field' ||
+      only.field.role !== 'dimension' ||
+      this.joins.ownerOf([only.field], false).model !== owner.model
+    )
+      this.requireEveryRow(root.text);
     const apply = (name: string, sql: string): string => {
       const parts = this.#split(sql).flatMap((part) => {
         if (typeof part === 'string') return [part];
@@ -74,11 +103,19 @@ export class ModelQuery {
         suffix: [],
         filters: [],
       };
-      const member = this.#add(JSON.stringify(call), () => withMeasure(this.#layer, owner, call));
-      this.#measures.add(member);
-      return this.#column(member, '').sql;
+      return this.#column(this.#aggregated(owner, call), '').sql;
     };
     return translate(root, { ...this.#rowContext(root), aggregator: () => apply });
+  }
+
+  /** A semantic query has the rows of the join's finest table, and so none for a coarser row with no match. */
+  requireEveryRow(need: string): void {
+    const { table } = this.joins.rowOwner();
+    if (!this.#kept || this.#kept.table === table) return;
+    throw inexact(
+      `${need} would miss each row of ${this.#kept.table} that the LEFT JOIN finds no ${table} for.`,
+      `Ask only for measures, or write JOIN, or name ${table} first.`,
+    );
   }
 
   /** A plain comparison becomes a filter, which a rollup can serve and a time zone does not slow. */
@@ -95,6 +132,7 @@ export class ModelQuery {
   compile(ungrouped: boolean): string {
     const { clock, compiled } = this.#planner;
     this.#checkWindows();
+    if (this.#kept && !ungrouped) this.#keepRowsOf(this.#kept);
     const query = {
       dimensions: [...this.#dimensions],
       measures: [...this.#measures],
@@ -112,8 +150,29 @@ export class ModelQuery {
   }
 
   isRolling(member: string): boolean {
-    const { formula } = lookUp(this.#layer, member, 'measure').member;
-    return aggregatesIn(formula, measureLookup(this.#layer)).some(({ window }) => window);
+    return this.#aggregatesOf(member).some(({ window }) => window);
+  }
+
+  #aggregatesOf(member: string): Aggregate[] {
+    return aggregatesIn(lookUp(this.#layer, member, 'measure').member.formula, measureLookup(this.#layer));
+  }
+
+  /** Each measure's joins start at its own model, whichever table the statement names first. */
+  #keepRowsOf(kept: Owner): void {
+    const homes = [...this.#measures].flatMap((member) =>
+      this.#aggregatesOf(member).map(({ model }) => model),
+    );
+    if (homes.length > 0 && homes.every((model) => model === kept.model)) return;
+    this.#segments.add(this.#add('presence', () => withPresence(this.#layer, kept.model)));
+    // Only so that a group with no match is in the result.
+    const count = { function: 'count', distinct: false, arguments: [], suffix: [], filters: [] };
+    this.#aggregated(kept, { ...count, model: kept.model });
+  }
+
+  #aggregated(owner: Owner, call: Aggregate): string {
+    const member = this.#add(JSON.stringify(call), () => withMeasure(this.#layer, owner, call));
+    this.#measures.add(member);
+    return member;
   }
 
   /** A window reaches back past a filter on its time, and moves by periods. The compiler sees neither in an expression. */
@@ -122,7 +181,7 @@ export class ModelQuery {
     if (!rolling) return;
     throw inexact(
       `${rolling} has a rolling window, which cannot follow an expression of ${this.#computedTime}.`,
-      'Group by DATE_TRUNC, and compare the time itself with literals.',
+      'Group by DATE_TRUNC or a time grain of your tool, and compare the time itself with literals.',
     );
   }
 

@@ -30,6 +30,8 @@ export interface Models {
   readonly scope: Scope;
   /** What its joins and subqueries ask of each row. */
   readonly conditions: Expressions;
+  /** With an ON of its own, which leaves no doubt about the rows that it means. */
+  readonly hasLeftJoin?: boolean | undefined;
 }
 
 /** The query that a table stands for: one in brackets, or one of WITH. */
@@ -60,15 +62,12 @@ export function isDeclaredJoin({ on, using }: TableUse): boolean {
 export function openModels(select: Select, planner: Planner): Models | undefined {
   const [first, ...joined] = select.from;
   const view = first && queryOf(first, planner);
-  let opened =
-    first && (view ? openView(view, aliasOf(first), planner) : addModel(undefined, first, planner));
+  let opened = first && (view ? openView(view, aliasOf(first), planner) : openModel(first, planner));
   if (!opened) return undefined;
-  const models = joined.filter((use) => modelOf(use, planner));
+  const wholes = new Map(joined.map((use) => [use, openModel(use, planner) ?? openCopy(use, planner)]));
+  const models = joined.filter((use) => wholes.get(use));
   const queries = joined.filter((use) => !models.includes(use));
-  const columns = [
-    ...columnsOf(opened.scope, []),
-    ...models.flatMap((use) => modelColumns(modelOf(use, planner) as QueryableModel)),
-  ];
+  const columns = [opened, ...wholes.values()].flatMap((each) => (each ? columnsOf(each.scope, []) : []));
   const written = nodesIn(
     select.where,
     select.having,
@@ -85,9 +84,8 @@ export function openModels(select: Select, planner: Planner): Models | undefined
   if (!needsModels && (joined.length > 0 || mayCorrelate)) return undefined;
   for (const use of joined) {
     if (use.join === 'RIGHT') throw lacks('RIGHT JOIN between models', WRITE_CROSS_JOIN);
-    opened = models.includes(use)
-      ? (addModel(opened, use, planner) as Models)
-      : addSemiJoin(opened, use, planner);
+    const whole = wholes.get(use);
+    opened = whole ? addModel(opened, whole, use, planner) : addSemiJoin(opened, use, planner);
   }
   return opened;
 }
@@ -123,26 +121,44 @@ function openView(view: NamedQuery, alias: string, { outer }: Planner): Models |
   return { ...opened, scope: { tables, outer }, conditions: [...opened.conditions, ...where] };
 }
 
-function addModel(before: Models | undefined, use: TableUse, planner: Planner): Models | undefined {
+function openModel(use: TableUse, planner: Planner): Models | undefined {
   const model = modelOf(use, planner);
   if (!model) return undefined;
-  const {
-    models = [],
-    scope: earlier = { tables: [], outer: planner.outer },
-    conditions = [],
-  } = before ?? {};
-  if (findNamed(models, model.name))
-    throw inexact(`FROM names ${model.name} twice.`, 'Name each table once.');
-  const scope = withTable(earlier, { alias: aliasOf(use), columns: modelColumns(model) });
-  const opened = { models: [...models, model], scope, conditions };
+  const tables = [{ alias: aliasOf(use), columns: modelColumns(model) }];
+  return { models: [model], scope: { tables, outer: planner.outer }, conditions: [] };
+}
+
+/** Metabase joins a model as a subquery that lists its columns. */
+function openCopy(use: TableUse, planner: Planner): Models | undefined {
+  const query = queryOf(use, planner);
+  if (!query || isDeclaredJoin(use)) return undefined;
+  const { where, from, items } = query.select;
+  const isCopy =
+    !where &&
+    from.length === 1 &&
+    items.every(({ expression }) => ['name', 'star'].includes(expression.kind));
+  const [source] = from;
+  return isCopy && source && modelOf(source, enter(query.select, query.planner))
+    ? openView(query, aliasOf(use), planner)
+    : undefined;
+}
+
+/** `added` is one whole model. */
+function addModel(before: Models, added: Models, use: TableUse, planner: Planner): Models {
+  const name = added.models[0]?.name ?? '';
+  if (findNamed(before.models, name)) throw inexact(`FROM names ${name} twice.`, 'Name each table once.');
+  const scope = added.scope.tables.reduce(withTable, before.scope);
+  const opened = { ...before, models: [...before.models, ...added.models], scope };
   if (isDeclaredJoin(use)) return opened;
   const on = use.on && bind(use.on, { scope, planner });
   if (!on || !isDeclaredCondition(on, opened, planner))
     throw inexact(
-      `Measures follow only declared joins, and this is not the one to ${model.name}.`,
+      `Measures follow only declared joins, and this is not the one to ${name}.`,
       WRITE_CROSS_JOIN,
     );
-  return use.join === 'INNER' ? { ...opened, conditions: [...conditions, on] } : opened;
+  return use.join === 'INNER'
+    ? { ...opened, conditions: [...before.conditions, on] }
+    : { ...opened, hasLeftJoin: true };
 }
 
 /** Whether it spells out the keys of a join between the last model and an earlier one. */

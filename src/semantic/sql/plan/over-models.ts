@@ -23,12 +23,9 @@ const AGGREGATES: ReadonlyMap<string, readonly MeasureKind[]> = new Map([
 const ANY_ROW: Expression = { kind: 'literal', type: 'boolean', value: 'true', text: 'true' };
 
 /** One semantic query makes the groups and computes the measures. The rest is SQL over its result. */
-export function selectOverModels(
-  clauses: Clauses,
-  { models, conditions }: Models,
-  planner: Planner,
-): Relation {
-  const query = new ModelQuery(models, planner);
+export function selectOverModels(clauses: Clauses, from: Models, planner: Planner): Relation {
+  const { models, conditions } = from;
+  const query = new ModelQuery(from, planner);
   for (const condition of [...conditions, ...clauses.where]) query.where(condition);
   const keys = clauses.keys ?? distinctKeys(clauses);
   const groups = (keys ?? []).map((expression) => {
@@ -50,6 +47,7 @@ export function selectOverModels(
   const aggregated = (expression: Expression): Value | undefined => {
     if (expression.kind === 'field' && isMeasure(expression)) return measure(expression.field);
     if (expression.kind !== 'call' || !isAggregate(expression)) return undefined;
+    if (countsRows(expression)) query.requireEveryRow(expression.text);
     const field = countsRows(expression) ? rowCount(query, models) : measureIn(expression);
     return field ? measure(field) : query.aggregate(expression);
   };
@@ -63,6 +61,7 @@ export function selectOverModels(
   const context: Context = { clock: planner.clock, known };
   // With this, the rows are those of the join, whichever columns are selected.
   if (!keys) query.dimension(ANY_ROW);
+  if (!keys) query.requireEveryRow('A result with no groups');
   const projected = project(clauses, context);
   const period = groups.find(({ expression }) => expression.kind === 'field' && expression.field.granularity);
   const usual = period

@@ -15,6 +15,7 @@ import { week, weekOfItsYear, yearOfWeek } from './weeks.ts';
 
 /** Trino gives these the meaning that MySQL does. */
 const SHARED = 'abcdeHhIijklMmprSsTvWxYy%';
+const OF_THE_CALENDAR = /%[bcdejMmvxYy]/;
 const OF_THE_CLOCK = /%[HhIiklprSsTf]/;
 
 const twoDigits = (value: Value): Value => text`lpad(${asText(value)}, 2, '0')`;
@@ -55,9 +56,13 @@ export function parseDate(value: Value, format: string): Value {
   const unknown = format.match(/%.?/gs)?.find((code) => code.length < 2 || !SHARED.includes(code.charAt(1)));
   if (unknown) throw lacks(`${unknown} in STR_TO_DATE`, 'Use another format.');
   const type = OF_THE_CLOCK.test(format) ? 'timestamp(0)' : 'date';
-  // MySQL ignores what follows a date, such as a time of day.
-  const read = type === 'date' && !/[ T]/.test(format) ? text`regexp_replace(${value}, '[ T]\d.*')` : value;
-  return typed(type)`CAST(try(date_parse(${read}, ${textLiteral(format)})) AS ${type})`;
+  if (!OF_THE_CALENDAR.test(format)) throw lacks('STR_TO_DATE without a date', 'Use TIME or TIME_FORMAT.');
+  // MySQL ignores what follows the format's last part, and takes a missing time of day as midnight.
+  const rest = type === 'date' && !/[ T]/.test(format) ? /[ T]\d.*/ : /(?<=:\d\d)\.\d*$/;
+  const read = text`regexp_replace(${value}, ${textLiteral(rest.source)})`;
+  const formats = new Set([format, format.replace(/[ T]%[HT].*/, '')]);
+  const tries = [...formats].map((each) => text`try(date_parse(${read}, ${textLiteral(each)}))`);
+  return typed(type)`CAST(coalesce(${listOf(tries)}, NULL) AS ${type})`;
 }
 
 /** Such as `202609 Sunday`, which is how Metabase finds the start of a week. */

@@ -6,15 +6,18 @@ import { choose, type Functions, type SqlFunction, takes } from './function.ts';
 import {
   asDate,
   asInteger,
+  asText,
   asTimestamp,
   cast,
   constantOf,
   date,
   integer,
+  isText,
   scaleOf,
   text,
   textLiteral,
   typed,
+  unify,
   type Value,
 } from './value.ts';
 import { week, weekOfItsYear, yearOfWeek } from './weeks.ts';
@@ -22,6 +25,9 @@ import { week, weekOfItsYear, yearOfWeek } from './weeks.ts';
 const UNITS = Object.fromEntries(GRANULARITIES.map((unit) => [unit.toUpperCase(), unit]));
 /** What TO_DAYS gives for 1970-01-01. */
 const EPOCH_DAY = 719_528;
+
+const SECONDS = 'decimal(24,6)';
+const exact = typed(SECONDS);
 
 const part = (name: string) => (time: Value) => integer`${name}(${time})`;
 /** Each is a function, and a unit of EXTRACT. */
@@ -40,10 +46,8 @@ const PARTS: Readonly<Record<string, (time: Value) => Value>> = {
 function shift(time: Value, amount: Value, unit: Value = textLiteral('DAY'), sign: '' | '-' = ''): Value {
   const name = choose(UNITS, unit, 'unit of time');
   const start = FINER_THAN_A_DAY.includes(name) ? asTimestamp(time) : time;
-  if (name === 'second' && scaleOf(amount) > 0)
-    return typed(
-      'timestamp(6)',
-    )`date_add('millisecond', ${sign}CAST(${amount} * 1000 AS bigint), ${cast(start, 'timestamp(6)')})`;
+  if (name === 'second' && (amount.type === 'double' || scaleOf(amount) > 0))
+    return timeAfter1970(exact`(${secondsSince1970(start)} ${sign || '+'} ${cast(amount, SECONDS)})`);
   return typed(start.type)`date_add('${name}', ${sign}${asInteger(amount)}, ${start})`;
 }
 
@@ -78,9 +82,33 @@ function convertZone(time: Value, from: Value, to: Value): Value {
 
 // MySQL's TIME is a span of either sign, which Trino's is not. Here it is text such as -02:00:00.
 function span(seconds: Value): Value {
-  const size = integer`abs(${seconds})`;
-  return text`IF(${seconds} IS NOT NULL, format('%s%02d:%02d:%02d', IF(${seconds} < 0, '-', ''), ${size} / 3600, ${size} / 60 % 60, ${size} % 60))`;
+  const size = integer`CAST(floor(abs(${seconds})) AS bigint)`;
+  const fraction = seconds.type === 'bigint' ? textLiteral('') : fractionOf(seconds);
+  return text`IF(${seconds} IS NOT NULL, format('%s%02d:%02d:%02d%s', IF(${seconds} < 0, '-', ''), ${size} / 3600, ${size} / 60 % 60, ${size} % 60, ${fraction}))`;
 }
+
+function spanSeconds(value: Value): Value {
+  const [hours, minutes, seconds] = [2, 3, 4].map((group) => `CAST(${spanPart(value, group).sql} AS bigint)`);
+  return integer`(IF(${spanPart(value, 1)} = '-', -1, 1) * (${`${hours} * 3600 + ${minutes} * 60 + ${seconds}`}))`;
+}
+
+function exactSpanSeconds(value: Value): Value {
+  if (value.constant?.includes('.') === false) return spanSeconds(value);
+  const fraction = text`concat(${spanPart(value, 1)}, '0', coalesce(regexp_extract(${value}, '\.\d+'), ''))`;
+  return exact`(${spanSeconds(value)} + ${cast(fraction, SECONDS)})`;
+}
+
+/** A function of a time that also takes a span. */
+function orSpan(value: Value, ofTime: (time: Value) => Value, ofSpan: (span: Value) => Value): Value {
+  if (!isText(value)) return ofTime(asTimestamp(value));
+  if (value.constant !== undefined)
+    return /^-?\d+:/.test(value.constant) ? ofSpan(value) : ofTime(asTimestamp(value));
+  const time = ofTime(asTimestamp(value));
+  return typed(time.type)`coalesce(${time}, ${ofSpan(value)})`;
+}
+
+const clockPart = (name: string, group: number): SqlFunction =>
+  takes(['any'], (value) => orSpan(value, part(name), (each) => cast(spanPart(each, group), 'bigint')));
 
 function spanPart(value: Value, group: number): Value {
   return text`regexp_extract(${value}, '(-?)(\d+):(\d\d):(\d\d)', ${group})`;
@@ -104,6 +132,9 @@ const formatted = (format: string): SqlFunction => takes(['timestamp'], (time) =
 export const DATE_FUNCTIONS: Functions = {
   ...Object.fromEntries(Object.entries(PARTS).map(([name, of]) => [name, takes(['timestamp'], of)])),
   EXTRACT: takes(['text', 'timestamp'], (unit, time) => choose(PARTS, unit, 'unit of time')(time)),
+  HOUR: clockPart('hour', 2),
+  MINUTE: clockPart('minute', 3),
+  SECOND: clockPart('second', 4),
   DAYOFMONTH: takes(['date'], part('day')),
   DAYOFYEAR: takes(['date'], part('day_of_year')),
   DAYOFWEEK: takes(['date'], (day) => integer`(day_of_week(${day}) % 7 + 1)`),
@@ -116,7 +147,7 @@ export const DATE_FUNCTIONS: Functions = {
   ),
   DAYNAME: formatted('%W'),
   MONTHNAME: formatted('%M'),
-  TIME: formatted('%T'),
+  TIME: takes(['any'], (value) => orSpan(value, (time) => text`substr(${asText(time)}, 12)`, asText)),
   DATE: takes(['date'], (day) => day),
   TIMESTAMP: takes(['timestamp'], (time) => time),
   LAST_DAY: takes(['date'], (day) => date`last_day_of_month(${day})`),
@@ -167,16 +198,13 @@ export const DATE_FUNCTIONS: Functions = {
     );
     return format ? formatDate(time, constantOf(format, 'The format')) : time;
   }),
-  TIMEDIFF: takes(['timestamp', 'timestamp'], (to, from) =>
-    span(integer`date_diff('second', ${from}, ${to})`),
-  ),
-  SEC_TO_TIME: takes(['integer'], span),
-  TIME_TO_SEC: takes(['text'], (value) => {
-    const [hours, minutes, seconds] = [2, 3, 4].map(
-      (group) => `CAST(${spanPart(value, group).sql} AS bigint)`,
-    );
-    return integer`(IF(${spanPart(value, 1)} = '-', -1, 1) * (${`${hours} * 3600 + ${minutes} * 60 + ${seconds}`}))`;
+  TIMEDIFF: takes(['any', 'any'], (later, earlier) => {
+    const seconds = (value: Value): Value => orSpan(value, secondsSince1970, exactSpanSeconds);
+    const [to, from] = unify([seconds(later), seconds(earlier)]);
+    return span(typed(to.type)`(${to} - ${from})`);
   }),
+  SEC_TO_TIME: takes(['integer'], span),
+  TIME_TO_SEC: takes(['text'], spanSeconds),
   TIME_FORMAT: takes(['text', 'text'], formatSpan),
 };
 
@@ -184,5 +212,19 @@ export const DATE_FUNCTIONS: Functions = {
 function secondsSince1970(time: Value): Value {
   const whole = integer`date_diff('second', ${timestampAt(0)}, date_trunc('second', ${time}))`;
   if (time.type === 'timestamp(0)') return whole;
-  return typed('decimal(38,6)')`(${whole} + CAST(concat('0.', ${formatDate(time, '%f')}) AS decimal(6,6)))`;
+  return exact`CAST(${whole} + CAST(concat('0.', ${formatDate(time, '%f')}) AS decimal(6,6)) AS ${SECONDS})`;
+}
+
+/** Trino adds nothing finer than a millisecond, so the fraction goes in as text. */
+function timeAfter1970(seconds: Value): Value {
+  const whole = typed(
+    'timestamp(0)',
+  )`date_add('second', CAST(floor(${seconds}) AS bigint), ${timestampAt(0)})`;
+  const fraction = fractionOf(exact`(${seconds} - floor(${seconds}))`);
+  return typed('timestamp(6)')`CAST(concat(${asText(whole)}, ${fraction}) AS timestamp(6))`;
+}
+
+/** Such as `.250000`. */
+function fractionOf(seconds: Value): Value {
+  return text`substr(${asText(cast(seconds, SECONDS))}, -7)`;
 }

@@ -140,7 +140,8 @@ export function asTime(value: Value): Value {
   if (!isText(value)) throw mismatch(value, 'a date');
   const { constant } = value;
   if (constant === undefined) {
-    const dashed = text`regexp_replace(${value}, '^(\d{4})[-/.]?(\d\d|\d(?=\D))[-/.]?((?<=\D)\d|\d\d)(?:[T ]|$)', '$1-$2-$3 ')`;
+    const spaced = text`regexp_replace(${value}, '^(\d{8})(\d\d)(\d\d)(\d\d)$', '$1 $2:$3:$4')`;
+    const dashed = text`regexp_replace(${spaced}, '^(\d{4})[-/.]?(\d\d|\d(?=\D))[-/.]?((?<=\D)\d|\d\d)(?:[T ]|$)', '$1-$2-$3 ')`;
     return typed('timestamp(6)')`TRY_CAST(trim(${dashed}) AS timestamp(6))`;
   }
   const [whole, clock, fraction = ''] =
