@@ -2,6 +2,7 @@ import { isNumberType } from '../../../core/sql/types.ts';
 import { isTimeType } from '../../layer.ts';
 import { inexact } from '../errors.ts';
 import { choose, type Functions, type SqlFunction, takes, takesMany } from './function.ts';
+import { keepingDecimals, precise } from './numbers.ts';
 import {
   asDate,
   asInteger,
@@ -69,7 +70,7 @@ const toInteger = (value: Value): Value =>
     : asInteger(value);
 const toText = (value: Value, size?: string): Value =>
   size ? text`substr(${asText(value)}, 1, ${size})` : asText(value);
-const toDouble = (value: Value): Value => cast(asNumber(value), 'double');
+const toDouble = (value: Value): Value => cast(asNumber(precise(value)), 'double');
 const toTimestamp = (value: Value, size: string = '0'): Value =>
   cast(asTimestamp(value), `timestamp(${size})`);
 
@@ -92,7 +93,7 @@ const convert = takes(['any', 'text'], (value, { constant = '' }) => {
   return choose(CASTS, textLiteral(name), 'type')(value, size, scale);
 });
 
-export const CHOICE_FUNCTIONS: Functions = {
+const PICKS: Functions = {
   CASE: takesMany(caseOf),
   IF: takes(['truth', 'any', 'any'], (test, yes, no) => caseOf(test, yes, no)),
   COALESCE: takesMany((...values) => among('coalesce', values)),
@@ -101,13 +102,17 @@ export const CHOICE_FUNCTIONS: Functions = {
     const [left, right] = comparable([value, other]);
     return typed(value.type)`IF(${left} = ${right}, NULL, ${value})`;
   }),
-  ISNULL: takes(['any'], (value) => truth`(${value} IS NULL)`),
-  '<=>': takes(['any', 'any'], (a, b) => {
-    const [left, right] = comparable([a, b]);
-    return truth`(${left} IS NOT DISTINCT FROM ${right})`;
-  }),
   GREATEST: extreme('greatest'),
   LEAST: extreme('least'),
+};
+
+export const CHOICE_FUNCTIONS: Functions = {
+  ...Object.fromEntries(Object.entries(PICKS).map(([name, pick]) => [name, keepingDecimals(pick)])),
+  ISNULL: takes(['any'], (value) => truth`(${value} IS NULL)`),
+  '<=>': takes(['any', 'any'], (a, b) => {
+    const [left, right] = comparable([precise(a), precise(b)]);
+    return truth`(${left} IS NOT DISTINCT FROM ${right})`;
+  }),
   CAST: convert,
   CONVERT: convert,
 };

@@ -36,6 +36,20 @@ export function rounded(sql: string, type: string): Value {
   return { ...typed(type)`CAST(${sql} AS ${type})`, unrounded: sql };
 }
 
+/** A quotient with the decimals that it does not show. */
+export function precise(value: Value): Value {
+  return value.unrounded ? typed(decimalType(scaleOf(value) + HIDDEN_DECIMALS))`${value.unrounded}` : value;
+}
+
+/** For a function that hands on one of its arguments, so that `IFNULL(1 / 3, 0) * 3` is 1. */
+export function keepingDecimals(of: SqlFunction): SqlFunction {
+  return (args, clock) => {
+    const shown = of(args, clock);
+    if (!shown?.type.startsWith('decimal') || !args.some((each) => each.unrounded)) return shown;
+    return rounded(of(args.map(precise), clock)?.sql ?? '', shown.type);
+  };
+}
+
 function operate(left: Value, sign: string, right: Value): Value {
   const type = widest([left, right], sign === '*' ? scaleOf(left) + scaleOf(right) : undefined);
   const operand = sign === '%' ? `nullif(${unrounded(right)}, 0)` : unrounded(right);
@@ -79,8 +93,8 @@ export const NUMBER_FUNCTIONS: Functions = {
     ['number', 'number'],
     (a, b) => integer`CAST(${divide(operate(a, '-', operate(a, '%', b)), b)} AS bigint)`,
   ),
-  ABS: takes(['number'], (x) => typed(x.type)`abs(${x})`),
-  SIGN: takes(['number'], (x) => integer`CAST(sign(${x}) AS bigint)`),
+  ABS: keepingDecimals(takes(['number'], (x) => typed(x.type)`abs(${x})`)),
+  SIGN: takes(['number'], (x) => integer`CAST(sign(${unrounded(x)}) AS bigint)`),
   ROUND: takes(['number', 'integer?'], (x, digits) => toDecimals('round', x, digits)),
   TRUNCATE: takes(['number', 'integer'], (x, digits) => toDecimals('truncate', x, digits)),
   FLOOR: whole('floor'),

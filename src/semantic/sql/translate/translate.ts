@@ -5,7 +5,7 @@ import { type Aggregator, aggregate, isAggregate, refuseRegrouping } from './agg
 import { CHOICE_FUNCTIONS, comparable } from './choices.ts';
 import { DATE_FUNCTIONS } from './dates.ts';
 import type { StatementClock } from './function.ts';
-import { NUMBER_FUNCTIONS } from './numbers.ts';
+import { NUMBER_FUNCTIONS, precise } from './numbers.ts';
 import { TEXT_FUNCTIONS } from './texts.ts';
 import {
   asDate,
@@ -55,11 +55,11 @@ export function translate(expression: Expression, context: Context): Value {
     case 'call':
       return call(expression, context);
     case 'compare': {
-      const [left, right] = comparable([of(expression.args[0]), of(expression.args[1])]);
+      const [left, right] = comparable([precise(of(expression.args[0])), precise(of(expression.args[1]))]);
       return truth`(${left} ${expression.by} ${right})`;
     }
     case 'in': {
-      const [operand = NULL, ...values] = comparable(expression.args.map(of));
+      const [operand = NULL, ...values] = comparable(expression.args.map(of).map(precise));
       return truth`(${operand} IN (${listOf(values)}))`;
     }
     case 'is': {

@@ -130,7 +130,7 @@ export function asInteger(value: Value): Value {
 }
 
 export function asTruth(value: Value): Value {
-  return value.type === 'boolean' ? value : truth`(${asNumber(value)} <> 0)`;
+  return value.type === 'boolean' ? value : truth`(${value.unrounded ?? asNumber(value)} <> 0)`;
 }
 
 /** A date, or a timestamp as the connection's clock shows it. Text that is neither is NULL. */
