@@ -52,7 +52,7 @@ function movedOn(facts: Facts, state: State): Facts {
 
 /** Changes when a file that can hold a rule, or a variable for one, is saved. */
 function filesStamp(config: Config): string {
-  const folders = ['models', 'audits', 'dq', 'checks'];
+  const folders = ['models', 'audits', 'dq', 'checks', 'tests'];
   const files = folders.flatMap((folder) => listFiles(config, folder, ['.sql', '.yml', '.yaml']));
   return [...files, ...externalModelFiles(config), config.yaml.place.file, '.env']
     .map((file) => `${file} ${statSync(join(config.root, file), { throwIfNoEntry: false })?.ctimeMs}`)

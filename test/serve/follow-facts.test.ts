@@ -1,5 +1,8 @@
+import { appendFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { followFacts } from '../../src/serve/follow-facts.ts';
+import { projectAt } from '../support/project-folder.ts';
 import { appliedFacts } from './overview/applied-project.ts';
 
 test('polling opens the store only after a change, and not at each step of a running command', async () => {
@@ -24,4 +27,20 @@ test('polling opens the store only after a change, and not at each step of a run
   state.history.get('1').end = { at: Date.now(), outcome: 'success' };
   expect((await afterWrite()).running).toBeUndefined();
   expect(withStore).toHaveBeenCalledTimes(3);
+});
+
+test('what would stop a plan before it is recorded is a fault, and hides no model', async () => {
+  const { facts } = await appliedFacts();
+  const { config, state } = facts;
+  const withStore = (work) => work({ read: async () => state, qualityHistory: async () => [] });
+  const follow = followFacts({ config, environment: 'prod', state: async () => state, withStore });
+  const project = projectAt(config.root);
+  expect((await follow()).fileFault).toBeUndefined();
+  project.write({ 'tests/test_total.yaml': 'test_total: [' });
+  expect((await follow()).fileFault?.place.file).toBe('tests/test_total.yaml');
+  project.remove('tests');
+  appendFileSync(join(config.root, 'config.yaml'), '\nlinter: { enabled: true, rules: [nomissingaudits] }\n');
+  const { fileFault, files } = await follow();
+  expect(fileFault?.details[0]).toContain('nomissingaudits');
+  expect(files?.models).toHaveLength(4);
 });

@@ -24,7 +24,7 @@ export interface Facts {
   readonly files?: Pick<Project, 'models' | 'externalModels'> | undefined;
   /** The same, with the dq rules and the semantic files. */
   readonly checked?: CheckedProject | undefined;
-  /** Why `files` is absent. */
+  /** What would stop a plan before it is recorded, and why `files` is absent if it is. */
   readonly fileFault?: Failure | undefined;
   /** The id of the history entry whose command is still running, if any. */
   readonly running: number | undefined;

@@ -1,11 +1,14 @@
 import { hostname } from 'node:os';
-import { UserError } from '../../core/errors.ts';
+import { asUserError, UserError } from '../../core/errors.ts';
 import { silentProgress } from '../../core/progress.ts';
 import { currentQuality } from '../../engine/current-quality.ts';
 import { type CheckedProject, loadCheckedProject } from '../../engine/prepare/checked-project.ts';
+import { lintFailure, lintProject } from '../../engine/quality/lint.ts';
+import { loadUnitTests } from '../../engine/quality/unit/read-tests.ts';
 import { newestFirst } from '../../engine/state/history.ts';
 import type { State, StateStore } from '../../engine/state/state-store.ts';
 import { askedGateway, type Config } from '../../project/config/config.ts';
+import type { Project } from '../../project/project.ts';
 import type { Facts } from './facts.ts';
 
 /** A pid is used again in time, and one on another machine cannot be looked up at all. */
@@ -21,7 +24,8 @@ export async function readFacts(config: Config, environment: string, withStore: 
   }));
   const running = runningCommand(state, Date.now());
   const read = await readableFiles(config);
-  const [files, fault] = read instanceof UserError ? [undefined, read] : [read, undefined];
+  const [files, fault] =
+    read instanceof UserError ? [undefined, read] : [read, await lintFault(read.project)];
   return {
     config,
     environment,
@@ -53,6 +57,13 @@ function isAlive(pid: number): boolean {
   } catch (error) {
     return (error as NodeJS.ErrnoException).code === 'EPERM';
   }
+}
+
+/** The linter and a test that cannot be read stop a plan before it records anything, yet hide nothing of the models. */
+function lintFault(project: Project): Promise<UserError | undefined> {
+  return loadUnitTests(project)
+    .then((tests) => lintFailure(lintProject(project, tests)))
+    .catch(asUserError);
 }
 
 /** A half-edited file must not hide what was applied. */

@@ -138,16 +138,13 @@ function legendFor({ states }: About, route: Route): Child {
 
 /** A failure that is no model's, such as a file that cannot be read, must not leave the graph all green. */
 function unplacedFailure({ about: { lastCommand: last, states }, fileFault }: Overview): Child {
-  if (fileFault)
-    return failureBox({
-      ...fileFault,
-      message: `The files cannot be planned: ${fileFault.message}`,
-      details: [],
-    });
-  if (!last?.error || states.failed > 0) return undefined;
+  const failure = fileFault ?? (states.failed > 0 ? undefined : last?.error);
+  if (!failure) return undefined;
+  const heading = fileFault ? 'The files cannot be planned' : `The last ${last?.command} failed`;
+  // The first says which test or which rule. More would cover the graph.
   return failureBox({
-    ...last.error,
-    message: `The last ${last.command} failed: ${last.error.message}`,
-    details: [],
+    ...failure,
+    message: `${heading}: ${failure.message}`,
+    details: failure.details.slice(0, 1),
   });
 }
