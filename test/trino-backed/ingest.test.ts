@@ -3,6 +3,8 @@ import { Readable } from 'node:stream';
 import { expect, test } from 'vitest';
 import { warehouseUploads } from '../../src/cluster/warehouse-uploads.ts';
 import { createTrino } from '../../src/core/trino/client.ts';
+import { exactJson } from '../../src/core/trino/value-text.ts';
+import { KEEP_SIGNED_ZEROS } from '../../src/engine/load/duckdb.ts';
 import { failure, folderWith, PARQUET_EDGES, writeParquet } from '../engine/load/files.ts';
 import { sharedCluster } from '../support/shared-cluster.ts';
 import { THOROUGH } from '../support/thorough.ts';
@@ -144,23 +146,31 @@ test('DuckDB casts the edges of each type as Trino does', async () => {
 });
 
 test('Parquet that is copied gives the table, and the refusals, of Parquet that is read', async () => {
-  const { load, refusal, query } = loader();
+  const { load, refusal, query, lines } = loader();
   const uploads = warehouseUploads(process.env.LDK_TEST_SHARED_ROOT);
   const file = join(folderWith(), 'x.parquet');
-  const save = (rows) => writeParquet(file, `SELECT *, repeat('x', 200000) AS filler FROM (${rows})`);
-  const read = async () => (await query('SELECT * FROM $."order" ORDER BY n')).rows;
-  await save(PARQUET_EDGES);
+  const read = async () =>
+    new Set((await query('SELECT * FROM $."order"')).rows.map((row) => exactJson(row)));
+  await writeParquet(file, PARQUET_EDGES, [KEEP_SIGNED_ZEROS]);
   await load({ file });
   const expected = await read();
-  expect(await load({ file }, { mode: 'replace', uploads })).toMatchObject({ rows: 6 });
+  await writeParquet(file, `SELECT edges.* FROM (${PARQUET_EDGES}) edges, range(2000)`, [KEEP_SIGNED_ZEROS]);
+  const shares = [];
+  await load(
+    { file },
+    { uploads, onProgress: ({ phase, share }) => phase === 'loading' && shares.push(share) },
+  );
+  // Reading would take several batches.
+  expect(shares).toEqual([1]);
   expect(await read()).toEqual(expected);
+  expect(await lines('SELECT count(*) FROM $."order"')).toEqual(['12006']);
 
-  await save('SELECT unnest([1, 2, 3, 4, 5, 6, 2]::BIGINT[]) AS n');
+  await writeParquet(file, 'SELECT range % 49999 AS n FROM range(50000)');
   const repeated = await refusal({ file }, { mode: 'upsert', key: ['n'], uploads });
-  expect(repeated.details.join()).toMatch(/rows 2 and 7/);
-  const day = "if(range < 4999, DATE '2026-01-01', DATE 'infinity')";
-  await writeParquet(file, `SELECT ${day} AS day, repeat('x', 1000) AS text FROM range(5000)`);
-  expect((await refusal({ file }, { uploads })).message).toMatch(/In row 5000, column day holds "infinity"/);
+  expect(repeated.details.join()).toMatch(/rows 1 and 50000/);
+  const day = "if(range < 49999, DATE '2026-01-01', DATE 'infinity')";
+  await writeParquet(file, `SELECT range AS n, ${day} AS day FROM range(50000)`);
+  expect((await refusal({ file }, { uploads })).message).toMatch(/In row 50000, column day holds "infinity"/);
 });
 
 test("a late bad row and Ctrl-C change nothing, and a running load's staging table is spared", async () => {

@@ -10,6 +10,9 @@ export const NULL_MARK = '\x1e';
 /** A row group can be sized in bytes only so. With one thread the rows keep their order all the same. */
 export const ALLOW_SIZED_ROW_GROUPS = 'SET preserve_insertion_order = false';
 
+/** An option of COPY. A column's dictionary would take -0.0 and 0.0 for one value. */
+export const KEEP_SIGNED_ZEROS = 'DICTIONARY_SIZE_LIMIT 0';
+
 /** A private in-memory DuckDB for reading or writing Parquet. */
 export interface DuckDb {
   readonly connection: DuckDBConnection;

@@ -24,11 +24,13 @@ export function write(root, files) {
   projectAt(root).write(files);
 }
 
-export async function writeParquet(path, query) {
+export async function writeParquet(path, query, options = []) {
   mkdirSync(dirname(path), { recursive: true });
   const instance = await DuckDBInstance.create(':memory:');
   const connection = await instance.connect();
-  await connection.run(`COPY (${query}) TO '${path.replaceAll("'", "''")}' (FORMAT parquet)`);
+  await connection.run(
+    `COPY (${query}) TO '${path.replaceAll("'", "''")}' (${['FORMAT parquet', ...options]})`,
+  );
   connection.closeSync();
   instance.closeSync();
 }
@@ -41,7 +43,6 @@ unnest([-0.05, 0, 99.9]::DECIMAL(4, 2)[]) AS price,
 unnest(['-${'9'.repeat(28)}.5', '1e-10']::DECIMAL(38, 10)[]) AS wide,
 unnest(['0', '-0', 'nan', '-inf', '5e-324', '0.30000000000000004']::DOUBLE[]) AS double,
 unnest(['-0', '0', '-nan', 'inf', '1.1', '3.4028235e38']::REAL[]) AS real,
-unnest(['0', '-0', '0', '-0', '0', '-0']::DOUBLE[]) AS zero,
 unnest(['0001-01-01', '1582-10-10', '9999-12-31']::DATE[]) AS day,
 unnest(['0001-01-01', '1969-12-31 23:59:59.5', '9999-12-31 23:59:59.999999']::TIMESTAMP[]) AS micros,
 unnest(['1969-12-31 23:59:59.000001', '2026-01-01']::TIMESTAMP_NS[]) AS nanos,

@@ -2,27 +2,39 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { readBatches } from '../../../src/engine/load/batches.ts';
+import { KEEP_SIGNED_ZEROS } from '../../../src/engine/load/duckdb.ts';
 import { inferredFields } from '../../../src/engine/load/fields.ts';
 import { withInput } from '../../../src/engine/load/input.ts';
+import { parquetWriter } from '../../../src/engine/load/parquet/parquet-writer.ts';
 import { copyParquet } from '../../../src/engine/load/staging/parquet-copy.ts';
 import { RowsDigest } from '../../../src/engine/load/write/rows-digest.ts';
-import { folderWith, PARQUET_EDGES, writeParquet } from './files.ts';
+import { folderWith, PARQUET_EDGES, readInput, writeParquet } from './files.ts';
 
 async function withParquet(query, use) {
   const file = join(folderWith(), 'x.parquet');
-  await writeParquet(file, query);
+  await writeParquet(file, query, [KEEP_SIGNED_ZEROS]);
   await withInput({ file }, undefined, async (source) =>
     use(source, (await inferredFields(source, {})).fields),
   );
 }
 
 test('copied rows have the digest that they have when read', () =>
-  withParquet(PARQUET_EDGES, async (source, fields) => {
+  withParquet(`SELECT edges.* FROM (${PARQUET_EDGES}) edges, range(500)`, async (source, fields) => {
     const [read, copied] = [new RowsDigest(fields), new RowsDigest(fields)];
     for await (const batch of readBatches(source, fields)) read.add(batch);
-    expect(await copyParquet(source, fields, folderWith(), (batch) => copied.add(batch))).toBe(6);
+    expect(await copyParquet(source, fields, folderWith(), (batch) => copied.add(batch))).toBe(3000);
     expect(copied.value()).toBe(read.value());
   }));
+
+test('a result that is written as Parquet keeps the sign of each zero', async () => {
+  const file = join(folderWith(), 'x.parquet');
+  const writer = parquetWriter(file, [{ name: 'x', type: 'double' }]);
+  await writer.add(Array.from({ length: 3000 }, (_, n) => [n % 2 ? -0 : 0]));
+  await writer.finish();
+  expect((await readInput({ file })).rows).toEqual(
+    Array.from({ length: 3000 }, (_, n) => [n % 2 ? '-0.0' : '0.0']),
+  );
+});
 
 test.each([
   ["DATE '10000-01-01'"],

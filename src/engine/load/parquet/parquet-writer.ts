@@ -3,7 +3,8 @@ import { UserError } from '../../../core/errors.ts';
 import type { Column } from '../../../core/sql/names.ts';
 import { quoteIdentifier, quoteString } from '../../../core/sql/quote.ts';
 import type { Row } from '../../../core/trino/trino.ts';
-import { ALLOW_SIZED_ROW_GROUPS, escapeGlob, openDuckDb } from '../duckdb.ts';
+import { valueText } from '../../../core/trino/value-text.ts';
+import { ALLOW_SIZED_ROW_GROUPS, escapeGlob, KEEP_SIGNED_ZEROS, openDuckDb } from '../duckdb.ts';
 import { type Encoding, encodingOf } from './column-encoding.ts';
 
 /** Writes Trino's rows with their types. Memory stays flat, since the rows wait in a file beside the result. */
@@ -15,6 +16,7 @@ export interface ParquetWriter {
 
 /** DuckDB holds a row group until it is full. */
 const ROW_GROUP_BYTES = '32MB';
+const NEGATIVE_ZERO = JSON.stringify(valueText(-0));
 const LEAST_BUFFER_BYTES = 2 ** 24;
 
 /** `path` should be in a scratch folder, as a failure leaves files behind. A type that cannot be kept is refused at once. */
@@ -23,19 +25,21 @@ export function parquetWriter(path: string, columns: readonly Column[], signal?:
   const encoded = columns.map((column) => ({ name: column.name, ...encodingOf(column) }));
   const spool = `${path}.jsonl`;
   let bufferBytes = LEAST_BUFFER_BYTES;
+  let hasNegativeZero = false;
   const line = (row: Row): string => {
     const cells = encoded.map(
       ({ encode }, index) => `"c${index}":${JSON.stringify(encode(row[index] ?? null))}`,
     );
     const text = `{${cells.join(',')}}\n`;
     bufferBytes = Math.max(bufferBytes, Buffer.byteLength(text));
+    hasNegativeZero ||= text.includes(NEGATIVE_ZERO);
     return text;
   };
   return {
     add: async (rows) => appendFile(spool, rows.map(line).join('')),
     async finish() {
       await appendFile(spool, '');
-      await convert(copyStatement(spool, path, encoded, bufferBytes), signal);
+      await convert(copyStatement(spool, path, encoded, bufferBytes, hasNegativeZero), signal);
       await rm(spool);
     },
   };
@@ -46,6 +50,7 @@ function copyStatement(
   path: string,
   columns: readonly (Encoding & { readonly name: string })[],
   bufferBytes: number,
+  hasNegativeZero: boolean,
 ): string {
   const texts = columns.map(({ textType }, index) => `c${index}: ${quoteString(textType)}`);
   const casts = columns.map(
@@ -54,7 +59,7 @@ function copyStatement(
   return `COPY (
 SELECT ${casts.join(', ')}
 FROM read_ndjson(${quoteString(escapeGlob(spool))}, columns = {${texts.join(', ')}}, maximum_object_size = ${bufferBytes}, hive_partitioning = false) AS spooled
-) TO ${quoteString(path)} (FORMAT parquet, ROW_GROUP_SIZE_BYTES '${ROW_GROUP_BYTES}')`;
+) TO ${quoteString(path)} (FORMAT parquet, ROW_GROUP_SIZE_BYTES '${ROW_GROUP_BYTES}'${hasNegativeZero ? `, ${KEEP_SIGNED_ZEROS}` : ''})`;
 }
 
 async function convert(statement: string, signal: AbortSignal | undefined): Promise<void> {

@@ -9,6 +9,7 @@ import {
   ALLOW_SIZED_ROW_GROUPS,
   CELL_MARK,
   type DuckDb,
+  KEEP_SIGNED_ZEROS,
   NULL_MARK,
   openDuckDb,
   parquetTable,
@@ -57,8 +58,11 @@ const COPIES: readonly ColumnCopy[] = [
 
 /** No value but text is longer than this in a statement. */
 const VALUE_LENGTH = 48;
+/** Of one row. A file has 2,048 rows at the least, and its text is fetched whole. */
+const MAX_TEXT_BYTES = 16_000;
 /** DuckDB holds a file's rows until it is written. */
-const FILE_BYTES = '8MB';
+const FILE_BYTES = '4MB';
+const UTF8 = new TextDecoder('utf-8', { ignoreBOM: true });
 
 interface CopiedField extends Field, ColumnCopy {
   /** SQL for its value in the source. */
@@ -124,8 +128,8 @@ async function copySureRows(
     ({ value, type }, index) => `${value}::${type.replace('(6)', '')} AS ${textColumn(index)}`,
   );
   const written = await duckDb.read(`${ALLOW_SIZED_ROW_GROUPS};
-COPY (SELECT ${cells.join(', ')} FROM ${parquetTable(path)} AS source WHERE ${sureRows(fields)})
-TO ${quoteString(folder)} (FORMAT parquet, ROW_GROUP_SIZE_BYTES '${FILE_BYTES}', ROW_GROUPS_PER_FILE 1, RETURN_STATS)`);
+COPY (SELECT ${cells.join(', ')} FROM ${parquetTable(path)} AS source WHERE if(${sureRows(fields)}, true, error('unsure')))
+TO ${quoteString(folder)} (FORMAT parquet, ROW_GROUP_SIZE_BYTES '${FILE_BYTES}', ROW_GROUPS_PER_FILE 1, ${KEEP_SIGNED_ZEROS}, RETURN_STATS)`);
   return written.map(([part, rows]) => ({ path: String(part), rows: Number(rows) }));
 }
 
@@ -136,8 +140,9 @@ function sureRows(fields: readonly CopiedField[]): string {
   ]);
   const texts = fields.filter(({ type }) => type === 'varchar').map(({ value }) => value);
   // Every character could be a quote, which a statement doubles.
-  const length = `2 * strlen(concat(${["''", ...texts].join(', ')})) + ${VALUE_LENGTH * fields.length}`;
-  return [...conditions, `${length} <= ${roomForCells(fields)}`].join(' AND ');
+  const room = (roomForCells(fields) - VALUE_LENGTH * fields.length) / 2;
+  const length = `strlen(concat(${["''", ...texts].join(', ')}))`;
+  return [...conditions, `${length} <= ${Math.min(room, MAX_TEXT_BYTES)}`].join(' AND ');
 }
 
 async function readPacked(
@@ -154,7 +159,7 @@ async function readPacked(
   );
   const [texts = []] = await duckDb.read(`SELECT ${packed.join(', ')} FROM ${parquetTable(path)}`);
   return marked.map(({ separator, nullMark }, index) => ({
-    text: Buffer.from((texts[index] as DuckDBBlobValue).bytes).toString(),
+    text: UTF8.decode((texts[index] as DuckDBBlobValue).bytes),
     separator,
     nullMark,
   }));

@@ -15,6 +15,8 @@ import { copyParquet } from './parquet-copy.ts';
 import { writeParquetParts } from './parquet-parts.ts';
 import { withStagingTable } from './staging-table.ts';
 
+/** Fewer may fit in one statement, and are soon read. */
+const LEAST_COPIED_CELLS = 100_000;
 const MIDDLING_CELLS = { least: 1_000_000, most: 40_000_000 };
 
 export interface Staging {
@@ -42,10 +44,13 @@ export interface Staged {
 /** The one loader. Rows that do not fit in one statement are gathered in a staging table for the time of `use`. */
 export async function withStagedRows<T>(staging: Staging, use: (staged: Staged) => Promise<T>): Promise<T> {
   const { trino, beside, source, fields, uploads, onBatch, onRows } = staging;
+  const area = await uploads?.(beside.catalog);
+  const triesCopy = area !== undefined && (source.parquet?.rows ?? 0) * fields.length >= LEAST_COPIED_CELLS;
   const reading = readBatches(source, fields);
+  const next = async (): Promise<Batch | undefined> => (await reading.next()).value;
   try {
-    const first: Batch = (await reading.next()).value;
-    if (first.isLast) {
+    const first = triesCopy ? undefined : await next();
+    if (first?.isLast) {
       onBatch?.(first);
       const select = selectTyped(fields, `(${selectText(first.columns, first.rows)})`);
       return await use({ trino, select, rows: first.rows });
@@ -57,18 +62,17 @@ export async function withStagedRows<T>(staging: Staging, use: (staged: Staged) 
       onRows?.(rows, batch.share);
     };
     async function* batches(): AsyncGenerator<Batch> {
-      for (let batch: Batch | undefined = first; batch; batch = (await reading.next()).value) {
+      for (let batch = first ?? (await next()); batch; batch = await next()) {
         yield batch;
         take(batch);
       }
     }
     const writeFiles = async (folder: string): Promise<readonly string[]> => {
-      const copied = await copyParquet(source, fields, folder, onBatch && take);
+      const copied = triesCopy ? await copyParquet(source, fields, folder, onBatch && take) : undefined;
       if (copied === undefined) return writeParquetParts(batches(), folder, fields);
       rows = copied;
       return fields.map(({ type }) => type);
     };
-    const area = await uploads?.(beside.catalog);
     return await withStagingTable(trino, beside, async (table, session) => {
       await (area
         ? fillWithFiles(session, table, area, writeFiles)
