@@ -45,6 +45,7 @@ test.each([
   ['repeat(chr(39), 460000)'],
   ['chr(31)'],
   ['[1]'],
+  ['uuid()', { type: 'varchar' }],
   ['1', { requiredBecause: 'it is the key' }],
   ['1.25', { type: 'decimal(3,1)', checkedAs: 'decimal(3,1)' }],
   ['70000', { checkedAs: 'smallint' }],

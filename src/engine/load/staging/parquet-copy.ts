@@ -35,7 +35,7 @@ const inUtc = (time: string): string => `make_timestamp(epoch_us(${time}))`;
 
 const COPIES: readonly ColumnCopy[] = [
   // DuckDB writes a decimal that has no whole digits without its leading zero.
-  { types: /^(?:boolean|integer|bigint|decimal\((\d+),(?!\1\))\d+\))$/ },
+  { types: /^(?:boolean|integer|(?:tiny|small|big)int|decimal\((\d+),(?!\1\))\d+\))$/ },
   {
     types: /^(?:real|double)$/,
     text: (value) => `if(isnan(${value}), 'NaN', replace(${value}::VARCHAR, 'inf', 'Infinity'))`,
@@ -110,7 +110,7 @@ export async function copyParquet(
 
 function copiedField(field: Field, columns: Source['columns']): CopiedField | undefined {
   const { index, type, checkedAs } = field;
-  const copy = COPIES.find(({ types }) => types.test(type));
+  const copy = COPIES.find(({ types }) => types.test(checkedAs));
   if (index === 'position') return copy && { ...field, ...copy, value: 'row_number() OVER ()' };
   const { name = '', type: recorded = '' } = columns[index] ?? {};
   const fits = recorded === checkedAs || (/int$/.test(recorded) && icebergType(recorded) === checkedAs);
