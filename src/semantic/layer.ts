@@ -44,7 +44,7 @@ export interface SemanticModel extends Named {
   readonly joins: readonly Join[];
   /** With any, only their groups may read it. */
   readonly policies: readonly Policy[];
-  /** Set if an older ldk applied it, and left out rules that its answers depend on. */
+  /** Set if an older ldk applied it, and left out its policies. */
   readonly incomplete?: boolean | undefined;
   readonly rollups?: readonly Rollup[] | undefined;
 }
@@ -149,6 +149,8 @@ export interface RollingWindow {
   readonly trailing: Duration | 'unbounded';
   readonly leading: Duration | 'unbounded';
   readonly offset: 'start' | 'end';
+  /** Set if an older ldk applied it, and kept none of the above. */
+  readonly incomplete?: boolean | undefined;
 }
 
 export interface Duration {

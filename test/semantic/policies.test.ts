@@ -41,14 +41,14 @@ test('a model with policies is read only by a group that has a rule, however the
   expect(compile({ measures: ['orders.count'] }, 'guest')).not.toThrow();
 });
 
-test("an older ldk's layer is no change, and its policies keep everyone out until a plan", async () => {
+test("an older ldk's layer is no change, and refuses only what it refused then", async () => {
   const layer = await shopLayer();
-  const stored = (policies) => {
+  const stored = (policies, windowed?: string) => {
     const models = layer.models.map((model) => ({
       ...model,
       policies,
       unsupported: [],
-      measures: model.measures.map((measure) => ({ ...measure, rollingWindow: false })),
+      measures: model.measures.map((measure) => ({ ...measure, rollingWindow: measure.name === windowed })),
       dimensions: model.dimensions.map((dimension) => ({ ...dimension, masked: false })),
     }));
     return upgradedLayer({ drafts: { models: [], metrics: [] }, layer: { ...layer, models } }).layer;
@@ -56,4 +56,9 @@ test("an older ldk's layer is no change, and its policies keep everyone out unti
   expect(layerChanges(stored([]), layer)).toEqual([]);
   const guarded = { ...stored(['staff']), viewer: 'staff' };
   expect(() => compileQuery(guarded, { measures: ['orders.count'] }, { now: 0 })).toThrow('An older ldk');
+  const sqlOf = (each, measure) => compileQuery(each, { measures: [measure] }, { now: 0 }).sql;
+  const rolling = stored([], 'revenue');
+  expect(sqlOf(rolling, 'orders.count')).toBe(sqlOf(layer, 'orders.count'));
+  for (const measure of ['orders.revenue', 'revenue.measure'])
+    expect(() => sqlOf(rolling, measure)).toThrow('applied by an older ldk');
 });

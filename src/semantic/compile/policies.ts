@@ -28,7 +28,7 @@ import { clockIn } from './moments.ts';
 export function restrictionOf({ viewer }: SemanticLayer, model: SemanticModel): Policy | undefined {
   const { name, policies, place } = model;
   if (model.incomplete) {
-    throw new UserError(`An older ldk applied ${name}, and left out its policies and rolling windows.`, {
+    throw new UserError(`An older ldk applied ${name}, and left out its policies.`, {
       code: 'semantic-query',
       place,
       fix: 'Run `ldk plan`.',

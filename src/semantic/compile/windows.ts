@@ -41,6 +41,8 @@ export function windowedRows(
   metric: Metric | undefined,
   compared: Range | undefined,
 ): RowQuestion & { readonly series?: Series } {
+  if (window.incomplete)
+    throw refusal('was applied by an older ldk, which left out its length', 'Run `ldk plan`.');
   const timeline = timelineOf(question, metric, compared);
   const { time, position, rest } = timeline;
   const view = viewOf(question, metric);
