@@ -1,8 +1,9 @@
 import { UserError } from '../core/errors.ts';
-import type { Config } from '../project/config/config.ts';
+import { askedGateway, type Config, loadConfig } from '../project/config/config.ts';
 import type { Yaml } from '../project/yaml/file.ts';
 import { text } from '../project/yaml/schema.ts';
 import type { SemanticLayer } from '../semantic/layer.ts';
+import { listGroups } from '../semantic/members.ts';
 
 const ROLE_TAG = 'roles:id:';
 
@@ -13,10 +14,14 @@ const hookName = text.refine(
 
 /** The layer for whoever gave `name` with `--as`, or with its equivalent. */
 export async function layerFor(
-  { root, yaml }: Config,
+  config: Config,
   layer: SemanticLayer,
   name: string | undefined,
 ): Promise<SemanticLayer> {
+  // The hook decides nothing but which policy applies, so a project with none needs no Python.
+  if (listGroups(layer).length === 0) return { ...layer, viewer: name || undefined };
+  // A server outlives its config, and must not go on without a hook that was added since.
+  const { root, yaml } = await loadConfig(config.root, askedGateway(config));
   // The second is its older place.
   const hook = [yaml.at('after_authorize'), yaml.at('heimdall', 'after_authorize')].find(
     ({ value }) => value,

@@ -1,6 +1,5 @@
 import { expect, test } from 'vitest';
 import { loadConfig } from '../../src/project/config/config.ts';
-import { EMPTY_LAYER } from '../../src/semantic/layer.ts';
 import { layerFor } from '../../src/workflows/viewer.ts';
 import { scratchProject } from '../support/scratch-project.ts';
 import { activateSqlmesh } from '../support/sqlmesh.ts';
@@ -13,12 +12,17 @@ async def resolve(ctx: AuthExtensionContext) -> SecurityContext:
     return SecurityContext(group="staff" if "roles:id:ops" in ctx.user_tags else "", groups="")
 `;
 
-test('after_authorize decides the group, as its file now is, and a fault in it refuses', async () => {
+test('after_authorize decides the group, as the files now are, and a fault in it refuses', async () => {
   await activateSqlmesh();
   const project = scratchProject({ 'plugins/__init__.py': '', 'plugins/auth.py': HOOK });
-  const viewerFor = async (name, setting = 'afterAuthorize: plugins.auth:resolve') => {
+  const withoutHook = await loadConfig(project.root);
+  const viewerFor = async (
+    name,
+    setting = 'afterAuthorize: plugins.auth:resolve',
+    policies = [{ name: 'staff' }],
+  ) => {
     project.write({ 'config.yaml': setting });
-    return (await layerFor(await loadConfig(project.root), EMPTY_LAYER, name)).viewer;
+    return (await layerFor(withoutHook, { models: [{ policies }] }, name)).viewer;
   };
   expect(await viewerFor('sales, ops')).toBe('staff');
   expect(await viewerFor('staff')).toBe('');
@@ -30,6 +34,7 @@ test('after_authorize decides the group, as its file now is, and a fault in it r
   await expect(viewerFor('ops', 'after_authorize: plugins.auth:missing')).rejects.toMatchObject({
     place: { file: 'config.yaml', line: 1 },
   });
+  expect(await viewerFor('ops', 'after_authorize: plugins.auth:missing', [])).toBe('ops');
   project.write({ 'plugins/auth.py': HOOK.replace('"staff"', '"managers"') });
   expect(await viewerFor('ops', 'heimdall: { after_authorize: "plugins.auth:resolve" }')).toBe('managers');
 }, 120_000);
