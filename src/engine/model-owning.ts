@@ -13,7 +13,8 @@ export async function modelOwning(
   return appliedModel(state, table) ?? modelBehind(table) ?? modelInFiles(config, table);
 }
 
-function appliedModel({ tables, environments }: State, table: TableName): string | undefined {
+/** The same, as far as state knows. */
+export function appliedModel({ tables, environments }: State, table: TableName): string | undefined {
   const key = tableKey(table);
   const views = [...environments.values()].flatMap(({ name, release }) => [...publicViews(name, release)]);
   return tables.get(key)?.model ?? views.find(([, view]) => tableKey(view) === key)?.[0];

@@ -198,6 +198,11 @@ it('shows a group the same through every interface, and nothing by another way',
     own.get('/api/v1/quality', header('support')),
   ]);
   expect(refusals.map(({ status }) => status)).toEqual([403, 403, 403, 403, 403]);
+  for (const path of ['statement?wait=true', '/page/sql']) {
+    const read = (table) => own.post(path, { sql: `SELECT count(*) FROM (TABLE ${table})` }, header());
+    expect((await read(`${schema}.Customers`)).json.error.message).toContain('customers, which has policies');
+    expect((await read(`${schema}.orders`)).status).toBe(200);
+  }
   expect((await own.get('/api/v1/metadata/semantic', authorized)).json.groups).toEqual(['staff', 'support']);
 
   const cast = `SELECT CAST(name AS integer) AS n FROM ${schema}.customers WHERE customer_id = 1`;

@@ -6,6 +6,7 @@ import type { Trino } from '../../core/trino/trino.ts';
 import { valueText } from '../../core/trino/value-text.ts';
 import { failureOf } from '../failure.ts';
 import { fields, readJson } from '../http/json.ts';
+import { refusePolicedTables } from '../policed-tables.ts';
 import { STATUSES } from '../refusal.ts';
 import { QUERY_STARTS, readOnlyStatement } from '../rest/read-only.ts';
 import type { Service } from '../service.ts';
@@ -21,6 +22,7 @@ export function sqlRoutes({ backend, reportBug }: Service): Hono {
     .post('/', async (c) => {
       const { sql, whole } = readRequest(await readJson(c));
       const statement = readOnlyStatement(sql, [], STARTS);
+      refusePolicedTables(sql, await backend.published(), backend.config.catalog);
       const limit = whole ? Number.POSITIVE_INFINITY : SHOWN_ROWS;
       return c.json(await backend.run((trino) => firstRows(trino, statement, limit), c.req.raw.signal));
     })

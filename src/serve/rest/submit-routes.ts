@@ -8,6 +8,7 @@ import { parseQuery } from '../../semantic/query.ts';
 import { groupOf, refuseGroups } from '../http/group.ts';
 import { fields, readJson, sendJson, urlParameters } from '../http/json.ts';
 import { nativeJob, semanticJob, semanticSqlJob } from '../jobs.ts';
+import { refusePolicedTables } from '../policed-tables.ts';
 import { refuseAs } from '../refusal.ts';
 import type { Service } from '../service.ts';
 import type { Job } from '../statements.ts';
@@ -101,7 +102,9 @@ export function submitRoutes(service: Service): Hono {
       '/statement',
       post(async (c) => {
         const { sql, params } = readNative(await readJson(c, (digits) => new LosslessNumber(digits)));
-        return nativeJob(await backend.published(), readOnlyStatement(sql, params ?? []));
+        const [statement, current] = [readOnlyStatement(sql, params ?? []), await backend.published()];
+        refusePolicedTables(sql, current, backend.config.catalog);
+        return nativeJob(current, statement);
       }),
     );
 }
