@@ -1,5 +1,6 @@
 import { onGateway } from '../../core/command-text.ts';
 import { count } from '../../core/words.ts';
+import { writtenDefinitions } from '../../engine/prepare/goals.ts';
 import { withStore } from '../../engine/state/open-state.ts';
 import { loadConfig } from '../../project/config/config.ts';
 import { findProjectRoot } from '../../project/files/find-root.ts';
@@ -20,12 +21,12 @@ type Options = OptionsOf<typeof declaration>;
 export async function run(context: CommandContext, options: Options): Promise<Outcome> {
   const config = await loadConfig(findProjectRoot(context.dir), options.gateway);
   await requireOwnEngine(config, 'environments');
-  const { environments } = await withStore(config, (store) => store.read());
-  const listed = [...environments.values()]
+  const state = await withStore(config, (store) => store.read());
+  const listed = [...state.environments.values()]
     .toSorted((a, b) => (a.name < b.name ? -1 : 1))
     .map((environment) => ({
       name: environment.name,
-      models: Object.keys(environment.release).length,
+      models: writtenDefinitions(environment.release, state).length,
       plannedAt: environment.updatedAt,
       expiresAt: expiryOf(environment, config),
       canRollBack: environment.previous !== undefined,

@@ -161,7 +161,7 @@ export function appliedDefinitions(release: Release, state: State): Definition[]
 }
 
 /** Those that model files stand behind. */
-function writtenDefinitions(release: Release, state: State): Definition[] {
+export function writtenDefinitions(release: Release, state: State): Definition[] {
   return appliedDefinitions(release, state).filter(({ model }) => !model.isRollup);
 }
 

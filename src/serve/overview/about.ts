@@ -1,4 +1,5 @@
 import { basename } from 'node:path';
+import { writtenDefinitions } from '../../engine/prepare/goals.ts';
 import { entriesOf, summaryOf } from './activity.ts';
 import { type Facts, isoTime } from './facts.ts';
 import { graphOf } from './lineage.ts';
@@ -20,7 +21,7 @@ export function aboutOf(facts: Facts, graph: readonly GraphNode[] = graphOf(fact
     environment,
     plannedAt: applied && isoTime(applied.updatedAt),
     environments: [...state.environments.keys()].sort(),
-    models: Object.keys(applied?.release ?? {}).length,
+    models: writtenDefinitions(applied?.release ?? {}, state).length,
     states,
     lastCommand: last && summaryOf(last, facts),
   };

@@ -11,7 +11,7 @@ export async function columnLineageOf(facts: Facts, table: string, column: strin
   const { release, layer } = requireEnvironment(state, environment, config.defaultEnvironment);
   const files = checked?.project ?? { root: config.root, config, externalModels: [], standaloneAudits: [] };
   const applied = {
-    project: { ...files, models: appliedModels(facts) },
+    project: { ...files, models: appliedModels(facts).filter(({ isRollup }) => !isRollup) },
     packs: checked?.packs ?? [],
     layer: appliedLayer(state, layer).layer,
     columns: new Map(Object.entries(release).map(([key, { columns }]) => [key, columns])),

@@ -6,12 +6,12 @@ import { appliedModels, type Facts } from './facts.ts';
 
 type Attempt = Pick<ModelLoad, 'model' | 'outcome' | 'error'>;
 
-/** The applied models, then the new ones that failed and the new ones that those read. */
+/** The applied models, then the new ones that failed and the new ones that those read. A rollup, only if it failed. */
 export function shownModels(facts: Facts): Model[] {
-  const applied = appliedModels(facts);
-  const added = newModels(facts);
-  if (added.length === 0) return applied;
+  const [all, added] = [appliedModels(facts), newModels(facts)];
+  if (added.length === 0 && !all.some(({ isRollup }) => isRollup)) return all;
   const failed = failures(facts);
+  const applied = all.filter(({ key, isRollup }) => !isRollup || failed.has(key));
   const upstream = upstreamOf(
     added,
     added.flatMap(({ key }) => (failed.has(key) ? key : [])),
