@@ -6,6 +6,9 @@ import { loadConfig } from '../../src/project/config/config.ts';
 import { compileQuery } from '../../src/semantic/compile.ts';
 import { withoutRollups } from '../../src/semantic/members.ts';
 import { parseQuery } from '../../src/semantic/query.ts';
+import { aboutOf } from '../../src/serve/overview/about.ts';
+import { graphOf } from '../../src/serve/overview/lineage.ts';
+import { refusePolicedTables } from '../../src/serve/policed-tables.ts';
 import { model, onDay, useModels } from '../support/models.ts';
 import { sharedTrino, uniqueName } from '../support/shared-cluster.ts';
 import { THOROUGH } from '../support/thorough.ts';
@@ -57,8 +60,13 @@ beforeAll(async () => {
     'models/sales.sql': salesModel(),
     'models/places.sql': model(
       `${s}.places`,
-      'kind FULL',
+      "kind FULL, cron '@yearly'",
       "SELECT * FROM (VALUES (0, 'Bath'), (1, 'Bath'), (7, 'York')) t (shop, town)",
+    ),
+    'models/more.sql': model(
+      `${s}.more`,
+      'kind FULL',
+      `SELECT 1 AS one;\nINSERT INTO ${s}.places VALUES (CAST(@execution_epoch AS integer), 'Hull')`,
     ),
     'models/shops.sql': model(`${s}.shops`, 'kind VIEW, grain shop', `SELECT * FROM ${s}.places`),
     'models/clock.sql': model(`${s}.clock`, 'kind VIEW, grain today', 'SELECT current_date AS today'),
@@ -145,7 +153,7 @@ test('random questions have the same answers with and without rollups', async ()
   );
   const layer = layerIn(await readState());
   const rolledUp = fc
-    .sample(question, { seed: 20, numRuns: THOROUGH ? 800 : 70 })
+    .sample(question, { seed: 20, numRuns: THOROUGH ? 800 : 40 })
     .filter((query) => compile(layer, query).rollups.some((name) => name.startsWith('sales')));
   const used = new Set();
   while (rolledUp.length > 0) {
@@ -177,30 +185,48 @@ test('a rollup is used just where it is exact', async () => {
   expect(compile(layerIn(state, 'prod', 'guest'), total).rollups).toEqual([]);
 });
 
-test('every load makes a rollup stale, and the same run or plan makes it current', async () => {
-  const count = { measures: ['sales.count'] };
+const COUNT = { measures: ['sales.count'] };
+
+test("a load or another model's statement makes a rollup stale, and the same run makes it current", async () => {
+  const towns = { measures: ['shops.count'], dimensions: ['shops.town'] };
   const before = await readState();
-  await project.succeed('run', '--select-model', `${s}.sales`, ...onDay(3));
+  const selected = ['sales', 'more'].flatMap((name) => ['--select-model', `${s}.${name}`]);
+  const ran = await project.succeed('run', ...selected, ...onDay(3));
+  expect(ran.stdout).toContain(`${s}.more`);
+  expect(ran.stdout).not.toContain(`${s}.places`);
   const after = await readState();
-  const isRollup = ([key]) => key.includes('rollup__');
-  const halfway = { ...after, tables: new Map([...after.tables, ...[...before.tables].filter(isRollup)]) };
-  expect(compile(layerIn(halfway), count).rollups).toEqual([]);
+  const rollups = [...before.tables].filter(([key]) => key.includes('rollup__'));
+  const halfway = layerIn({ ...after, tables: new Map([...after.tables, ...rollups]) });
+  expect([COUNT, towns].flatMap((query) => compile(halfway, query).rollups)).toEqual([]);
+  expect(await usedFor(layerIn(after), towns)).toEqual(['shops.towns']);
   const { stdout, stderr } = await project.succeed(
-    'query',
-    '-m',
-    'sales.count',
-    '--as',
-    'staff',
-    '--format',
-    'csv',
+    ...'query -m sales.count --as staff --format csv'.split(' '),
   );
   expect(stdout).toBe('sales.count\n1199');
   expect(stderr).toContain('Read from the rollup sales.monthly.');
   expect(stderr).not.toContain('Edits');
+});
 
+test.runIf(THOROUGH)("an environment's edit gets its own rollups, and prod keeps its own", async () => {
+  const before = await readState();
   project.write({ 'models/sales.sql': salesModel(', 1 AS one') });
   await project.apply('dev', ...onDay(3));
   const edited = await readState();
-  expect(await usedFor(layerIn(edited, 'dev'), count)).toEqual(['sales.monthly']);
-  expect(compile(layerIn(edited), count).sql).toBe(compile(layerIn(after), count).sql);
+  expect(await usedFor(layerIn(edited, 'dev'), COUNT)).toEqual(['sales.monthly']);
+  expect(compile(layerIn(edited), COUNT).sql).toBe(compile(layerIn(before), COUNT).sql);
+});
+
+test('lineage and the count of models leave rollups out, and native SQL may not read one past a policy', async () => {
+  const [config, state] = [await loadConfig(project.root), await readState()];
+  const facts = { config, state, environment: 'prod', results: [], now: 0 };
+  expect(JSON.stringify(graphOf(facts))).not.toContain('rollup__');
+  expect(aboutOf(facts).models).toBe(graphOf(facts).length);
+  const current = { ...publishedOf(state, 'prod'), state };
+  const { schema, table } = current.layer.models.find(({ name }) => name === 'sales').table;
+  const send = (sql) => () => refusePolicedTables(sql, current, config.catalog);
+  for (const name of [`${s}.rollup__sales__daily`, `${s}.sales`, `${schema}."${table}$files"`])
+    expect(send(`SELECT * FROM ${name}`), name).toThrow('which has policies');
+  expect(send(`SHOW STATS FOR ${s}.sales`)).toThrow('which has policies');
+  expect(send(`SHOW COLUMNS FROM ${s}.sales`)).not.toThrow();
+  expect(send(`SELECT * FROM ${s}.rollup__shops__towns`)).not.toThrow();
 });

@@ -7,13 +7,13 @@ import { type TableName, tableKey } from '../../core/sql/names.ts';
 import { canonicalText } from '../../core/sql/print.ts';
 import { renderStatements } from '../../core/sql/render.ts';
 import { scanTables } from '../../core/sql/scan-tables.ts';
-import type { Trino } from '../../core/trino/trino.ts';
 import { macroContext, projectScope } from '../../project/models/scope.ts';
 import { resolver } from '../bindings.ts';
 import { viewOf } from '../names.ts';
 import { reservedTables } from '../plan/placement.ts';
 import type { Release } from '../state/records.ts';
-import type { Workspace } from '../workspace.ts';
+import { put } from '../state/state-store.ts';
+import type { Writer } from '../writer.ts';
 import { type Job, momentOf } from './job.ts';
 
 const ROW_CHANGING = ['INSERT', 'UPDATE', 'DELETE', 'MERGE', 'TRUNCATE', 'CREATE'];
@@ -72,14 +72,15 @@ export function runVirtualUpdateStatements(job: Job): Promise<void> {
     thisModel: viewOf(job.release[job.model.key] ?? job.model, job.environment),
   };
   const statements = render(job, job.model.onVirtualUpdate, moment);
-  return runEach(job.trino, statements, job.site.config.catalog, publicNames(job.environment, job.release));
+  return runEach({ ...job.writer, trino: job.trino }, statements, publicNames(job.environment, job.release));
 }
 
 export function runProjectStatements(
-  { trino, config }: Workspace,
+  writer: Writer,
   stage: 'before_all' | 'after_all',
   { environment, release, executionTime }: { environment: string; release: Release; executionTime: number },
 ): Promise<void> {
+  const { trino, config } = writer;
   const views = Object.values(release).flatMap((deployment) =>
     deployment.table ? viewOf(deployment, environment) : [],
   );
@@ -89,7 +90,7 @@ export function runProjectStatements(
       macroContext(projectScope(config), config, { stage, environment, executionTime, views }),
     ),
   );
-  return runEach(trino.withSession({}), statements, config.catalog, publicNames(environment, release));
+  return runEach({ ...writer, trino: trino.withSession({}) }, statements, publicNames(environment, release));
 }
 
 function render({ model, site }: Job, templates: readonly SqlTemplate[], moment: Moment): Tokens[] {
@@ -99,12 +100,31 @@ function render({ model, site }: Job, templates: readonly SqlTemplate[], moment:
 }
 
 async function runEach(
-  trino: Trino,
+  { trino, config: { catalog }, ledger }: Writer,
   statements: readonly Tokens[],
-  catalog: string,
   resolve: Resolver,
+  own?: TableName,
 ): Promise<void> {
-  for (const tokens of statements) await trino.query(bindTables(tokens, catalog, resolve));
+  for (const tokens of statements) {
+    const changed = changedTable(tokens, catalog, resolve);
+    // Rollups, checks and kept results of another model's table go by its count of loads.
+    const countLoad = async (): Promise<void> => {
+      const table = changed && changed !== (own && tableKey(own)) && ledger.state.tables.get(changed);
+      if (table) await ledger.record([put('tables', changed, { ...table, loads: (table.loads ?? 0) + 1 })]);
+    };
+    // Before, in case this command dies, and after, for whatever was read meanwhile.
+    await countLoad();
+    await trino.query(bindTables(tokens, catalog, resolve));
+    await countLoad();
+  }
+}
+
+/** The key of the table whose rows it may change. */
+function changedTable(tokens: Tokens, catalog: string, resolve: Resolver): string | undefined {
+  const mayChange = TABLE_CHANGING.includes(tokens[0]?.key ?? '') && !isUpkeep(tokens);
+  const [target] = mayChange ? scanTables(tokens, catalog) : [];
+  const relation = target && (resolve(target.name) ?? { table: target.name });
+  return relation && 'table' in relation ? tableKey(relation.table) : undefined;
 }
 
 function runOnTables(
@@ -114,10 +134,10 @@ function runOnTables(
 ): Promise<void> {
   for (const tokens of statements) refuseWriteToProd(job, tokens);
   return runEach(
-    job.trino,
+    { ...job.writer, trino: job.trino },
     statements,
-    job.site.config.catalog,
     physicalNames(job, moment.thisModel, moment),
+    moment.thisModel,
   );
 }
 

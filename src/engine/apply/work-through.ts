@@ -7,6 +7,7 @@ import { isMaterialized } from '../../project/models/kinds/model-kinds.ts';
 import type { Model } from '../../project/models/model.ts';
 import type { TaskOutcomes } from '../concurrency.ts';
 import { runModelTasks } from '../model-tasks.ts';
+import { mayWriteTo } from '../plan/rollups.ts';
 import type { Load } from '../state/records.ts';
 import type { Workspace } from '../workspace.ts';
 
@@ -62,13 +63,20 @@ export async function workThrough(
   throwFailures({ ...outcomes, notRun: outcomes.notRun.filter((key) => busy.has(key)) }, work);
 }
 
-/** A model also waits for those that its audits read, unless they wait for it. */
+/**
+ * A model also waits for those that its audits read, and a rollup for those whose statements may change the rows
+ * under it, unless they wait for it.
+ */
 function waitingOrder(models: readonly Model[]): Map<string, string[]> {
   const after = new Map(models.map(({ key, reads }) => [key, [...reads]]));
-  for (const { key, audits } of models) {
-    for (const audited of audits.flatMap(({ custom }) => custom?.reads ?? [])) {
-      const closesLoop = audited === key || reach([audited], (each) => after.get(each) ?? []).has(key);
-      if (!closesLoop) after.get(key)?.push(audited);
+  const upstream = (key: string): Set<string> => reach([key], (each) => after.get(each) ?? []);
+  const writersOf = (keys: ReadonlySet<string>): string[] =>
+    models.flatMap((model) => (mayWriteTo(model, keys) ? model.key : []));
+  for (const { key, audits, isRollup } of models) {
+    const audited = audits.flatMap(({ custom }) => custom?.reads ?? []);
+    for (const other of isRollup ? writersOf(upstream(key)) : audited) {
+      const closesLoop = other === key || upstream(other).has(key);
+      if (!closesLoop) after.get(key)?.push(other);
     }
   }
   return after;

@@ -11,6 +11,7 @@ import type { State } from '../state/state-store.ts';
 // time would miss some, such as a partial interval's, so its table records exactly what it was made from.
 
 const NAMES_TIME = /\b(start|end|execution|latest)_(ds|ts|tstz|date|dt|dtntz|epoch|millis|hour)\b/i;
+const CHANGES_ROWS = /\b(insert|update|delete|merge|truncate)\b/i;
 
 interface Placed {
   readonly definition: Definition;
@@ -65,6 +66,17 @@ export function isCurrent({ definition, table }: Placed, find: Finder, state: St
   return madeFrom !== undefined && madeFrom === sourceVersion(definition.model, find, state);
 }
 
+/** Whether its statements seem to change one of these models. It errs both ways, so it decides only when a rollup loads. */
+export function mayWriteTo(
+  { reads, preStatements, postStatements }: Model,
+  keys: ReadonlySet<string>,
+): boolean {
+  return (
+    [...preStatements, ...postStatements].some(({ text }) => CHANGES_ROWS.test(text)) &&
+    reads.some((key) => keys.has(key))
+  );
+}
+
 /** With a load for each rollup that is out of date, or will be after the other loads. */
 export function withRollupLoads<M extends { readonly loads: readonly Load[] }>(
   models: readonly M[],
@@ -80,7 +92,12 @@ export function withRollupLoads<M extends { readonly loads: readonly Load[] }>(
     const { model } = placed.definition;
     if (!model.isRollup || !mayLoad || each.loads.length > 0) return each;
     const sources = sourcesOf(model, find);
-    const isDue = sources && (sources.some(isLoading) || !isCurrent(placed, find, state));
+    if (!sources) return each;
+    const keys = new Set(sources.map(({ definition }) => definition.model.key));
+    const isWritten = described.some(
+      (other) => other.each.loads.length > 0 && mayWriteTo(other.definition.model, keys),
+    );
+    const isDue = sources.some(isLoading) || isWritten || !isCurrent(placed, find, state);
     return isDue ? { ...each, loads: [{ covers: [] }] } : each;
   });
 }
