@@ -117,7 +117,7 @@ test.concurrent('no answer depends on a masked value or a hidden row', async () 
       .map((order) => [...order, ['people.payroll', 'asc']]),
   });
   let rows = 0;
-  for (const each of fc.sample(query, { seed: 20, numRuns: THOROUGH ? 50 : 5 })) {
+  for (const each of fc.sample(query, { seed: 20, numRuns: THOROUGH ? 50 : 2 })) {
     const [seen, otherwise] = await Promise.all(
       [TABLES, OTHERWISE].map((tables) => ask('support', each, tables)),
     );

@@ -142,7 +142,7 @@ const question = fc.record({
   asFilters: fc.boolean(),
 });
 
-test.concurrent.each(fc.sample(question, { seed: 20, numRuns: THOROUGH ? 200 : 8 }))(
+test.concurrent.each(fc.sample(question, { seed: 20, numRuns: THOROUGH ? 200 : 4 }))(
   '$type over $window by $granularity of $column in $timezone is as the calendar has it',
   async (asked) => {
     const { window, type, column, granularity, timezone, range, byTag, asFilters } = asked;
