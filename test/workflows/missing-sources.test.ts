@@ -60,6 +60,24 @@ test('check names every source that has no fixture, with no cluster', async () =
   ]);
 });
 
+test.each([
+  ['skip', false, 'localhost'],
+  ['warn', true, 'trino.example.com'],
+  ['warn', true, `"{{ env_var('LDK_UNSET_HOST') }}"`],
+  ['fail', true, 'localhost'],
+])(
+  'with no fixture at all, the result is %s where live is %s and a gateway is at %s',
+  async (status, live, host) => {
+    const config = `model_defaults: { dialect: trino }\ngateways:\n  local: {}\n  prod:\n    connection:\n      type: trino\n      host: ${host}\n`;
+    const { request } = withModels({ a: 'SELECT id FROM shop.s.a' }, { 'config.yaml': config });
+    const results = await runChecks(
+      { ...request, live },
+      MACHINE_RULES.map(({ name }) => name),
+    );
+    expect(results.filter(({ rule }) => rule === 'source-rows')).toMatchObject([{ status }]);
+  },
+);
+
 test('columns are followed through stars and CTEs, and a bare name goes to one table', async () => {
   const { columns } = withModels({
     all: "SELECT *, 'x' AS own FROM shop.s.a",

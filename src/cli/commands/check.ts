@@ -86,7 +86,9 @@ export async function run(context: CommandContext, options: Options): Promise<Ou
     github: () => githubText(report, relative(process.env.GITHUB_WORKSPACE ?? process.cwd(), root)),
   }[format]();
   const failed = results.some((result) => isFailure(result, strict));
-  const lacksSources = results.some(({ rule, status }) => rule === sourceRows.name && status === 'fail');
+  const lacksSources = results.some(
+    ({ rule, status }) => rule === sourceRows.name && ['fail', 'warn'].includes(status),
+  );
   if (!lacksSources || format !== 'text' || !mayOfferStubs(context)) return { text, json, failed };
   await context.write(`${text}\n`);
   await stubAbsentSources(context, request, 'ask');

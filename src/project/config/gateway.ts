@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import { UserError } from '../../core/errors.ts';
 import { didYouMean } from '../../core/words.ts';
 import { portNumber, required } from '../connections/connection-parts.ts';
+import { attempt } from '../problems.ts';
 import { isFromEnvironment, type Yaml } from '../yaml/file.ts';
 import { text } from '../yaml/schema.ts';
 import { gatewaySchema, trinoConnectionSchema } from './schema.ts';
@@ -24,9 +25,7 @@ const LOOPBACK = /^(localhost|127(\.\d+){3}|\[?::1\]?)$/i;
 export function chooseGateway(config: Yaml, asked: string | undefined, usual: string | undefined): Gateway {
   const wanted = asked ?? usual;
   const gateways = gatewaysIn(config);
-  const named: [string, Yaml][] = gateways.at('connection').value
-    ? [['default', gateways]]
-    : gateways.entries();
+  const named = namedIn(gateways);
   const found = wanted ? named.find(([name]) => name.toLowerCase() === wanted.toLowerCase()) : named[0];
   const names = named.map(([name]) => name);
   if (asked !== undefined && !(asked && found)) throw unknownGateway(asked, names, gateways);
@@ -45,6 +44,19 @@ export function chooseGateway(config: Yaml, asked: string | undefined, usual: st
     connection: connection ? yaml.at('connection') : config.at('default_connection'),
     remote: asked !== undefined,
   };
+}
+
+function namedIn(gateways: Yaml): [string, Yaml][] {
+  return gateways.at('connection').value ? [['default', gateways]] : gateways.entries();
+}
+
+/** Whether any gateway names a Trino on another machine. A variable that is not set here counts as one. */
+export function hasRemoteGateway(config: Yaml): boolean {
+  return namedIn(gatewaysIn(config)).some(([, gateway]) => {
+    const connection = gateway.at('connection');
+    const host = connection.at('host');
+    return host.value != null && isTrino(connection) && !isLoopback(attempt([], () => ifSet(host)) ?? '');
+  });
 }
 
 /** SQLMesh also takes the key in the singular. */

@@ -7,6 +7,7 @@ import { quoteIdentifier } from '../../../core/sql/quote.ts';
 import { icebergType } from '../../../core/sql/types.ts';
 import { count, didYouMean } from '../../../core/words.ts';
 import { requireViews } from '../../../engine/apply/view-support.ts';
+import { hasRemoteGateway } from '../../../project/config/gateway.ts';
 import { type Fault, fail, warn } from '../../../project/fault.ts';
 import { csvFixturePath, fixtureKeys } from '../../../project/fixtures.ts';
 import { type ExternalModel, OWN_SCHEMA_PREFIX } from '../../../project/models/model.ts';
@@ -60,17 +61,25 @@ export const sourceRows: Rule = {
   manual: 'F4 F7 O8',
   async check(facts) {
     const { root, cluster, sources, gateway } = facts;
-    const absent = await absentSources(facts);
+    // With no fixture at all, the sources may live only in production.
+    const hasFixtures = fixtureKeys(root).size > 0;
+    const absent = facts.live || hasFixtures ? await absentSources(facts) : [];
     const ask = await cluster().catch((error: unknown) => {
       if (absent.length === 0) throw error;
     });
-    if (!ask) return verdict(absent.map(absenceFault), '');
+    if (!ask) {
+      const fault = hasFixtures || !hasRemoteGateway(facts.config().yaml) ? fail : warn;
+      return verdict(
+        absent.map((source) => absenceFault(source, fault)),
+        '',
+      );
+    }
     const { mentions, modelKeys } = await sources();
     const tables = sourceTables(mentions, modelKeys);
     if (tables.length === 0) throw new Skip('The models read no source table.');
     const faults = await faultsAmong(tables, async ({ key, name, place }) => {
       const missing = absent.find((source) => source.key === key);
-      if (missing) return [absenceFault(missing)];
+      if (missing) return [absenceFault(missing, fail)];
       const fixture = csvFixturePath(name);
       const result = await ask(`SELECT 1 FROM ${quoteTable(name)} LIMIT 1`).catch(asUserError);
       if (result instanceof UserError) {
@@ -94,9 +103,9 @@ export const sourceRows: Rule = {
   },
 };
 
-function absenceFault(source: MissingSource): Fault {
+function absenceFault(source: MissingSource, fault: typeof fail): Fault {
   const { key, name, place, hint } = source;
-  return fail(
+  return fault(
     `${key} is no model and has no fixture. ${usageText(source)}`,
     place,
     `${hint}Correct the name, or add ${csvFixturePath(name)}: \`ldk check --stub-sources\` writes an empty one.`,
