@@ -20,7 +20,7 @@ export function writeGithubWorkflow(root: string): StarterOutcome {
   return { created: shown, kept: [] };
 }
 
-function repositoryOf(folder: string): string | undefined {
+export function repositoryOf(folder: string): string | undefined {
   if (existsSync(join(folder, '.git'))) return folder;
   return folder === dirname(folder) ? undefined : repositoryOf(dirname(folder));
 }

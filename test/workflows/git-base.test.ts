@@ -43,6 +43,11 @@ test('a shallow clone fetches its base, by name, by commit or by default', async
   }
 });
 
+test('a repository that git cannot read is not taken for none', async () => {
+  const { root } = scratchProject({ '.git': 'gitdir: moved\n' });
+  await expect(findBase(root, undefined, signal)).rejects.toMatchObject({ code: 'file-unreadable' });
+});
+
 test('a wrong name gets the nearest one, and no repository means no base', async () => {
   await expect(findBase(branched().project, 'mian', signal)).rejects.toMatchObject({
     exitCode: 2,

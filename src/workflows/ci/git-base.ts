@@ -4,6 +4,7 @@ import { execa } from 'execa';
 import { UserError } from '../../core/errors.ts';
 import { didYouMean } from '../../core/words.ts';
 import { link } from '../../project/files/link.ts';
+import { repositoryOf } from '../../project/github-workflow.ts';
 
 /** The commit that a change is compared with. */
 export interface Base {
@@ -32,6 +33,7 @@ export async function findBase(
     signal.throwIfAborted();
     return failed ? undefined : stdout;
   };
+  const isShallow = await isShallowClone(root);
   const resolve = async (name: string, ref: string = name): Promise<Base | undefined> => {
     const tip = await ask('rev-parse', '--verify', '--quiet', '--end-of-options', `${name}^{commit}`);
     // A shallow clone may lack the commit at which the two parted.
@@ -41,7 +43,6 @@ export async function findBase(
     const base = await resolve(ref);
     if (base) return base;
   }
-  const isShallow = (await ask('rev-parse', '--is-shallow-repository')) === 'true';
   const ref = asked ?? 'origin/HEAD';
   const name = ref.replace(/^origin\//, '');
   // A refspec could move one of the user's branches.
@@ -61,6 +62,21 @@ export async function findBase(
       exitCode: 2,
     },
   );
+}
+
+/** False outside a repository. In one that git cannot read, the gate would otherwise pass with nothing compared. */
+async function isShallowClone(root: string): Promise<boolean> {
+  const { failed, stdout, stderr } = await execa('git', ['rev-parse', '--is-shallow-repository'], {
+    cwd: root,
+    reject: false,
+  });
+  const top = failed ? repositoryOf(root) : undefined;
+  if (top === undefined) return stdout === 'true';
+  throw new UserError(`git cannot read the repository at ${top}.`, {
+    code: 'file-unreadable',
+    details: stderr ? stderr.split('\n') : [],
+    fix: 'Install git, and see that `git status` works there.',
+  });
 }
 
 /**
