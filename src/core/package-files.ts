@@ -5,7 +5,11 @@ export function packageFile(path: string): URL {
   return new URL(`../../${path}`, import.meta.url);
 }
 
-export function packageInfo(): { readonly name: string; readonly version: string } {
+export function packageInfo(): {
+  readonly name: string;
+  readonly version: string;
+  readonly files: readonly string[];
+} {
   return JSON.parse(readFileSync(packageFile('package.json'), 'utf8'));
 }
 

@@ -77,9 +77,9 @@ export function writeStarter(root: string, choices: StarterChoices, now: number)
 }
 
 /** One that is cut short goes again, since the next try would keep it as the user's own. */
-export function createFile(path: string, text: string): void {
+export function createFile(path: string, content: string | Buffer): void {
   try {
-    writeFileSync(path, text, { flag: 'wx' });
+    writeFileSync(path, content, { flag: 'wx' });
   } catch (error) {
     if ((error as NodeJS.ErrnoException).syscall === 'write') rmSync(path);
     blameFolder(dirname(path))(error);

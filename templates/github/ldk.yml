@@ -26,15 +26,14 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
         with:
           micromamba-binary-path: /home/runner/.local/bin/micromamba
+      # To upgrade, delete that file and run `ldk init --github`.
       - name: Install ldk
-        env:
-          LDK_PACKAGE: ${{ vars.LDK_PACKAGE }}
-        run: npm install --global "${LDK_PACKAGE:?Set this repository variable to the git URL or tarball of ldk}"
+        run: npm install --global ./.github/ldk.tgz
       - name: Cache Trino
         uses: actions/cache@v4
         with:
           path: ~/.cache/ldk
-          key: ldk-${{ runner.os }}-${{ runner.arch }}-${{ vars.LDK_PACKAGE }}-${{ hashFiles('**/ldk.yaml', '**/*-deploy.yaml') }}
+          key: ldk-${{ runner.os }}-${{ runner.arch }}-${{ hashFiles('.github/ldk.tgz', '**/ldk.yaml', '**/*-deploy.yaml') }}
       - name: ldk ci
         working-directory: %folder%
         env:

@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
+import { list } from 'tar';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { run } from '../../src/cli/commands/init.ts';
@@ -39,10 +40,16 @@ test('--github adds a workflow at the top of the repository, and never replaces 
   const top = folderWith({ '.git/HEAD': '' });
   const { root } = await init(top, {}, 'data/shop');
   const path = '../../.github/workflows/ldk-data-shop.yml';
-  expect(await init(root, { github: true })).toMatchObject({ created: [path], warnings: [] });
+  const tarball = '../../.github/ldk.tgz';
+  expect(await init(root, { github: true })).toMatchObject({ created: [tarball, path], warnings: [] });
+  const packed = [];
+  await list({ file: join(root, tarball), onReadEntry: (entry) => packed.push(entry.path) });
+  expect(packed).toEqual(
+    expect.arrayContaining(['package/package.json', 'package/templates/github/ldk.yml']),
+  );
   const { steps } = parse(readFileSync(join(root, path), 'utf8')).jobs.ci;
   expect(steps.find(({ run }) => run?.startsWith('ldk ci'))['working-directory']).toBe('data/shop');
-  expect(await init(root, { github: true })).toMatchObject({ created: [], kept: [path] });
+  expect(await init(root, { github: true })).toMatchObject({ created: [], kept: [tarball, path] });
 });
 
 test.each([

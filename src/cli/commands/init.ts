@@ -70,16 +70,12 @@ export async function run(
     ...(github && isFile(root, SETTINGS_FILE) && wasProject
       ? []
       : [writeStarter(root, await choose(context, options, root), Date.now())]),
-    ...(github ? [writeGithubWorkflow(root)] : []),
+    ...(github ? [await writeGithubWorkflow(root)] : []),
   ];
   const outcome = {
     created: written.flatMap(({ created }) => created),
     kept: written.flatMap(({ kept }) => kept),
   };
-  if (github)
-    context.progress.note(
-      'On GitHub, set the repository variable LDK_PACKAGE to the git URL or tarball of ldk.',
-    );
   if (outcome.created.includes('ldk.yaml')) writeSettingsSchema(join(root, SCHEMA_FILE));
   if (outcome.kept.includes('.gitignore') && !wasProject) {
     context.progress.warn('.gitignore was kept as it is. Check that it lists .ldk/, .secrets/ and .env.');
