@@ -3,6 +3,7 @@ import { silentProgress } from '../../src/core/progress.ts';
 import { slowStatementNote } from '../../src/engine/apply/slow-statement.ts';
 import { model, useModels } from '../support/models.ts';
 import { sharedCluster, uniqueName } from '../support/shared-cluster.ts';
+import { THOROUGH } from '../support/thorough.ts';
 
 test('after `ldk use`, a plan stays in dev and loads the fixtures that changed', async () => {
   const s = uniqueName('day');
@@ -20,6 +21,7 @@ test('after `ldk use`, a plan stays in dev and loads the fixtures that changed',
   expect((await project.succeed('plan', '--auto-apply')).stderr).toContain('Using dev');
   expect([await rows(''), await rows('__dev')]).toEqual([['1'], ['2']]);
   expect((await project.succeed('plan', '--verbose')).stderr).not.toMatch(/table_comments|Fixtures/);
+  if (!THOROUGH) return;
 
   // One is loaded before the other fails, and then both edits are undone.
   project.write({ [a]: 'n\n3\n', [b]: 'SELECT nothing' });
