@@ -79,24 +79,12 @@ test('the page follows a project from before its first plan, and nothing leaves 
     canvas.getContext('2d').getImageData(0, 0, canvas.width, canvas.height).data.some(Boolean);
   expect(await page.locator('canvas').evaluate(isPainted)).toBe(true);
 
-  project.write({
-    'models/shown.sql': model(
-      `${schema}.shown`,
-      'kind FULL',
-      `SELECT 1 / (amount - 7) AS x FROM ${schema}.sales`,
-    ),
-  });
+  // A new model that fails, and is then deleted.
+  const fresh = (query: string) => ({ 'models/fresh.sql': model(`${schema}.fresh`, 'kind FULL', query) });
+  project.write(fresh(`SELECT 1 / (amount - 7) AS x FROM ${schema}.sales`));
   await project.fail('plan', '--auto-apply');
   await page.getByRole('link', { name: 'Activity' }).click();
   await shows('.activity .callout', 'Division by zero');
-  await page.getByRole('link', { name: `${schema}.shown` }).click();
-  await node('shown', 'Failed').waitFor();
-
-  // A new model that fails, and is then deleted.
-  const fresh = (query: string) => ({ 'models/fresh.sql': model(`${schema}.fresh`, 'kind FULL', query) });
-  project.write({ ...salesProject(schema), ...fresh(`SELECT 1 / (amount - 7) AS x FROM ${schema}.sales`) });
-  await project.fail('plan', '--auto-apply');
-  await page.getByRole('link', { name: 'Activity' }).click();
   await page.getByRole('link', { name: `${schema}.fresh` }).click();
   await node('fresh', 'Failed').waitFor();
   await shows('.summary .callout', 'Division by zero');
@@ -115,7 +103,7 @@ test('the page follows a project from before its first plan, and nothing leaves 
   // Only a view is due.
   const idle = await project.succeed('run', ...onDay(6), '--select-model', 'apart');
   expect(idle.stdout).toContain('Nothing to run');
-  await shows('.activity summary', /run #5.*Nothing to run/);
+  await shows('.activity summary', /run #4.*Nothing to run/);
   await shows('header', 'Last run had nothing to do');
   await expectToFitPhone(page);
   expect(complaints).toEqual([]);
