@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { runningNodes } from '../cluster/running-nodes.ts';
 import { warehouseUploads } from '../cluster/warehouse-uploads.ts';
 import { workerHeapMb } from '../cluster/worker-heap.ts';
 import { inEnvironment } from '../core/command-text.ts';
@@ -81,7 +82,9 @@ export async function reachCluster(
   config: Config,
   writing?: { readonly command: string; readonly lost: AbortSignal },
 ): Promise<
-  Pick<Workspace, 'trino' | 'projectId' | 'remote' | 'uploads' | 'workerHeapMb'> & { readonly url: string }
+  Pick<Workspace, 'trino' | 'projectId' | 'remote' | 'uploads' | 'workerHeapMb' | 'nodes'> & {
+    readonly url: string;
+  }
 > {
   if (!config.remote) {
     const { trino, projectId, url } = await connect(context, config.root);
@@ -91,6 +94,7 @@ export async function reachCluster(
       url,
       uploads: warehouseUploads(config.root),
       workerHeapMb: () => workerHeapMb(config.root),
+      nodes: runningNodes(config.root),
     };
   }
   const connection = gatewayConnection(config);

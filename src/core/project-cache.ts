@@ -22,23 +22,38 @@ export function withProjectCache<Value, Result>(
   use: (cached: Cached<Value>) => Result,
   spare: number = 0,
 ): Result {
+  const { cached, save } = openProjectCache<Value>(name, root, spare);
+  const result = use(cached);
+  save();
+  return result;
+}
+
+/** The same for work that is not synchronous. */
+export function openProjectCache<Value>(
+  name: string,
+  root: string,
+  spare: number = 0,
+): { readonly cached: Cached<Value>; save(): void } {
   const path = projectCacheFile(name, root);
   const kept = unlessFailed(() => new Map<string, Value>(JSON.parse(readFileSync(path, 'utf8'))));
   const used = new Map<string, Value>();
-  const result = use((inputs, compute, mayKeep = () => true) => {
-    const key = digest(inputs);
-    const value = used.get(key) ?? kept?.get(key) ?? compute();
-    if (mayKeep(value)) used.set(key, value);
-    return value;
-  });
-  if ([...used.keys()].some((key) => !kept?.has(key)))
-    unlessFailed(() => {
-      mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-      const others = [...(kept ?? [])].filter(([key]) => !used.has(key)).slice(0, spare);
-      writeFileSync(path, JSON.stringify([...used, ...others]), { mode: 0o600 });
-      if (!kept) removeStale(path);
-    });
-  return result;
+  const write = (): void => {
+    mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+    const others = [...(kept ?? [])].filter(([key]) => !used.has(key)).slice(0, spare);
+    writeFileSync(path, JSON.stringify([...used, ...others]), { mode: 0o600 });
+    if (!kept) removeStale(path);
+  };
+  return {
+    cached(inputs, compute, mayKeep = () => true) {
+      const key = digest(inputs);
+      const value = used.get(key) ?? kept?.get(key) ?? compute();
+      if (mayKeep(value)) used.set(key, value);
+      return value;
+    },
+    save() {
+      if ([...used.keys()].some((key) => !kept?.has(key))) unlessFailed(write);
+    },
+  };
 }
 
 /** Projects come and go. Each new one looks at a share of the others' files: those with the same first digit. */

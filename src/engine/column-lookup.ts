@@ -14,7 +14,8 @@ export function columnLookup(
   project: Project,
   known: KnownColumns,
 ): (key: string) => Promise<readonly Column[] | undefined> {
-  return async (key) => {
+  const asked = new Map<string, Promise<readonly Column[] | undefined>>();
+  const lookUp = async (key: string): Promise<readonly Column[] | undefined> => {
     const declared = known.get(key) ?? project.externalModels.find((external) => external.key === key);
     if (declared?.columns?.length) return declared.columns;
     const name = tryTableName(key, project.config.catalog);
@@ -23,5 +24,9 @@ export function columnLookup(
       if (error instanceof QueryError) return undefined;
       throw error;
     });
+  };
+  return (key) => {
+    if (!asked.has(key)) asked.set(key, lookUp(key));
+    return Promise.resolve(asked.get(key));
   };
 }

@@ -1,5 +1,6 @@
 import type { UserError } from '../core/errors.ts';
 import type { Progress } from '../core/progress.ts';
+import type { RunningNodes } from '../core/running-nodes.ts';
 import type { Trino } from '../core/trino/trino.ts';
 import type { Uploads } from '../core/uploads.ts';
 import type { Config } from '../project/config/config.ts';
@@ -20,6 +21,7 @@ export interface Workspace {
   readonly uploads?: Uploads | undefined;
   /** Known of the local cluster only. */
   readonly workerHeapMb?: (() => Promise<number | undefined>) | undefined;
+  readonly nodes?: (() => Promise<RunningNodes>) | undefined;
   /** Present in a command that the run history records. */
   readonly runLog?: RunLog;
   /** Present in a command that keeps going past the models that fail. */

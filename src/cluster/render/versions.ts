@@ -105,3 +105,15 @@ export const TUNING = {
   // The detector keeps a new worker out until it has answered a run of pings, and the cache hides it for a second.
   coordinator: { 'failure-detector.enabled': 'false', 'discovery.store-cache-ttl': '0s' },
 } as const;
+
+/** Session properties that keep a statement over few rows in few stages and threads. Their names vary by release. */
+export function smallQueryProperties(release: unknown): Readonly<Record<string, string>> | undefined {
+  if (release !== 476) return undefined;
+  return {
+    distinct_aggregations_strategy: 'single_step',
+    redistribute_writes: 'false',
+    scale_writers: 'false',
+    task_concurrency: '1',
+    task_scale_writers_enabled: 'false',
+  };
+}

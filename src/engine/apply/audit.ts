@@ -11,20 +11,23 @@ import { auditFailure, runAudits } from '../quality/audits.ts';
 import type { QualityResult } from '../quality/result.ts';
 import type { AuditedPart } from './audit-records.ts';
 import { type Job, momentOf } from './job.ts';
+import { auditedCount, sizedJob } from './small-queries.ts';
 
-/** Audits `rows` as the model's rows, and throws if a blocking audit fails. */
+/** Audits `rows` as the model's rows, and throws if a blocking audit fails. `size` is about how many there are. */
 export async function audit(
   job: Job,
   audits: readonly AuditUse[],
   rows: Sql,
   window: Interval | undefined,
+  size?: number,
 ): Promise<void> {
   if (audits.length === 0) return;
+  const { trino } = await sizedJob(job, auditedCount(audits, size));
   const moment = momentOf(job, 'auditing', window);
   const others = resolver(job.site, moment);
   const resolve: Resolver = (name) => (tableKey(name) === job.model.key ? { query: rows } : others(name));
   const results = await runAudits({
-    trino: job.trino,
+    trino,
     config: job.site.config,
     model: { ...job.model, audits },
     moment,

@@ -17,6 +17,7 @@ import { copyHistory } from './copy-history.ts';
 import { emptyBatches } from './empty-batches.ts';
 import { afterLoad, type Job, momentOf } from './job.ts';
 import { loadTable } from './load.ts';
+import { inputRows } from './small-queries.ts';
 import { runBatchStatements, runCreationStatements } from './statements.ts';
 
 interface Building {
@@ -88,13 +89,14 @@ export async function evaluateInPlace(
   audits: readonly AuditUse[],
 ): Promise<PhysicalTable> {
   await runBatchStatements(job, 'preStatements', table.name, undefined);
-  if (job.shape.seed) await loadSeed(job, table, job.shape.seed);
-  else if (!table.complete || viewQuery(job).text !== viewQuery({ ...job, executionTime: 0 }).text) {
+  const { seed } = job.shape;
+  const rows = seed && (await loadSeed(job, table, seed));
+  if (!seed && (!table.complete || viewQuery(job).text !== viewQuery({ ...job, executionTime: 0 }).text)) {
     await job.trino.query(sql`CREATE OR REPLACE VIEW ${quoteTable(table.name)} AS\n${viewQuery(job)}`);
   }
   await runBatchStatements(job, 'postStatements', table.name, undefined);
-  await audit(job, audits, auditedRows(job, table.name, undefined), undefined);
-  return afterLoad(table, load);
+  await audit(job, audits, auditedRows(job, table.name, undefined), undefined, rows ?? inputRows(job));
+  return { ...afterLoad(table, load), rows };
 }
 
 /** With explicit columns, the view stays valid when a table under it gains one. */
@@ -121,10 +123,20 @@ function viewCell({ model }: Job, { name, type }: Column): string {
   return `IF(${isSameType}, CAST(${pinned(column)} AS ${type}), fail(${quoteString(fault)})) AS ${column}`;
 }
 
-async function loadSeed(job: Job, { name, columns }: PhysicalTable, file: DataFile): Promise<void> {
+async function loadSeed(
+  job: Job,
+  { name, columns }: PhysicalTable,
+  file: DataFile,
+): Promise<number | undefined> {
   const { withFileRows } = await import('../load/data-file.ts');
   const { model, trino, writer } = job;
-  await withFileRows(file, { trino, beside: name, uploads: writer.uploads }, ({ select }) =>
-    sendCommit(job, columns, replaceWith({ model, target: name, stored: columns }, sql`${select}`)),
-  );
+  let rows: number | undefined;
+  await withFileRows(file, { trino, beside: name, uploads: writer.uploads }, async ({ select }) => {
+    rows = await sendCommit(
+      job,
+      columns,
+      replaceWith({ model, target: name, stored: columns }, sql`${select}`),
+    );
+  });
+  return rows;
 }

@@ -22,7 +22,7 @@ export async function copyHistory(
   source: PhysicalTable,
   { name, columns }: PhysicalTable,
 ): Promise<void> {
-  const insert = (rows: Sql): Promise<void> =>
+  const insert = (rows: Sql): Promise<unknown> =>
     sendCommit(job, columns, insertRows({ target: name, columns, rows }));
   const all = sql`(SELECT ${carriedCells(columns, source.columns)} FROM ${quoteTable(source.name)})`;
   await insert(all).catch(async (error: unknown) => {

@@ -23,6 +23,7 @@ import { audit, auditedRows } from './audit.ts';
 import { refuseDuplicateKeys, sendCommit } from './commit.ts';
 import { afterLoad, type Job, momentOf, reachableRelease } from './job.ts';
 import { keyParts } from './key-parts.ts';
+import { inputRows, sizedJob } from './small-queries.ts';
 import { inBatchesThatFit } from './smaller-batches.ts';
 import { runBatchStatements, tablesChangedBy } from './statements.ts';
 
@@ -41,7 +42,8 @@ interface Pass {
   readonly audits: readonly AuditUse[];
 }
 
-type UseWrite = (write: Write) => Promise<void>;
+/** `staged` is the count of the rows that it writes, if they were staged first. */
+type UseWrite = (write: Write, staged?: number) => Promise<void>;
 
 /** State learns of each batch of a served table. Any other stays incomplete until its last, and so unused. */
 export function loadTable(
@@ -57,8 +59,8 @@ export function loadTable(
   return inBatchesThatFit(model, table, whole, async (current, load) => {
     const window = load.window && windowFor(timeColumnOf(model, shape.columns), load.window);
     const past = target === 'empty' && current === table ? 'empty' : pastOf(current);
-    await loadBatch({ job, table: current, isServed, load, window, past, audits });
-    const loaded = afterLoad(current, load);
+    const rows = await loadBatch({ job, table: current, isServed, load, window, past, audits });
+    const loaded = { ...afterLoad(current, load), rows };
     if (isServed) await writer.ledger.record([put('tables', key, loaded), remove('intents', key)]);
     return loaded;
   });
@@ -70,22 +72,27 @@ function pastOf({ intervals, reached }: PhysicalTable): Batch['past'] {
 
 /**
  * Every batch is one commit between the model's statements. A served table is audited before that commit, of which
- * state knows beforehand. Any other is audited last, which needs no preview of its rows.
+ * state knows beforehand. Any other is audited last, which needs no preview of its rows. Gives their count, if known.
  */
-async function loadBatch(pass: Pass, statements?: 'others'): Promise<void> {
+async function loadBatch(pass: Pass, statements?: 'others'): Promise<number | undefined> {
   const { job, table, isServed, window, audits } = pass;
   const isCopied = isServed && needsCopy(pass);
   const only = isCopied ? 'upkeep' : statements;
   await runBatchStatements(job, 'preStatements', table.name, window, only);
-  await (isCopied ? withLoadedCopy : withWrite)(pass, async ({ commit, preview }) => {
+  let rows: number | undefined;
+  await (isCopied ? withLoadedCopy : withWrite)(pass, async ({ commit, preview }, staged) => {
+    // Any other commit also reads the table itself, or writes to many partitions.
+    const isPlain = !isIncremental(job.model.kind) && job.model.partitionedBy.length === 0;
+    const size = isPlain ? (staged ?? inputRows(job)) : undefined;
     if (isServed) {
-      if (preview) await audit(job, audits, preview, window);
+      if (preview) await audit(job, audits, preview, window, size);
       await recordIntent(pass, !isCopied && job.model.postStatements.length > 0);
     }
-    await sendCommit(job, table.columns, commit);
+    rows = await sendCommit(await sizedJob(job, size), table.columns, commit);
   });
   await runBatchStatements(job, 'postStatements', table.name, window, only);
-  if (!isServed) await audit(job, audits, auditedRows(job, table.name, window), window);
+  if (!isServed) await audit(job, audits, auditedRows(job, table.name, window), window, rows);
+  return rows;
 }
 
 /** Whether only doing the whole load, on a copy, can show what readers would get. */
@@ -132,7 +139,7 @@ async function withWrite(pass: Pass, use: UseWrite): Promise<void> {
   const context = macroContext(model.scope, site.config, momentOf(job, 'evaluating', window));
   const render = (template: SqlTemplate): Tokens => renderSql(template, context);
   const columns = ownColumns(model, shape.columns);
-  const useRows = async (rows: Sql): Promise<void> => {
+  const useRows = async (rows: Sql, staged?: number): Promise<void> => {
     const write = batchRules(model).forBatch({
       model,
       target: table.name,
@@ -146,16 +153,18 @@ async function withWrite(pass: Pass, use: UseWrite): Promise<void> {
       keyParts: (templates) => keyParts(templates.map(render), columns),
     });
     if (write.uniqueKey) await refuseDuplicateKeys(job.trino, model, rows, write.uniqueKey);
-    await use(write);
+    await use(write, staged);
     if (write.untimed) await countUntimed(job, write.untimed);
   };
   const isPreviewed = pass.isServed && pass.audits.length > 0;
   const isStaged = isPreviewed || isIncremental(model.kind) || model.partitionedBy.length > 0;
   const stage = scratchName(table.name, 'stage');
-  return withModelRows(pass, (typed) => {
+  return withModelRows(pass, async (typed) => {
     const query = insideWindow(pass, typed);
     if (!isStaged) return useRows(sql`(${query})`);
-    return withScratch(job, stage, query, () => useRows(sql`${quoteTable(stage)}`));
+    return withScratch(await sizedJob(job, inputRows(job)), stage, query, (staged) =>
+      useRows(sql`${quoteTable(stage)}`, staged),
+    );
   });
 }
 
@@ -224,12 +233,12 @@ async function withScratch(
   { trino }: Job,
   name: TableName,
   query: Sql,
-  work: () => Promise<void>,
+  work: (rows: number | undefined) => Promise<void>,
 ): Promise<void> {
-  await trino.query(sql`CREATE OR REPLACE TABLE ${quoteTable(name)} AS\n${query}`);
+  const { updateCount } = await trino.query(sql`CREATE OR REPLACE TABLE ${quoteTable(name)} AS\n${query}`);
   const drop = (): Promise<unknown> => trino.query(`DROP TABLE IF EXISTS ${quoteTable(name)}`);
   try {
-    await work();
+    await work(updateCount === undefined ? undefined : Number(updateCount));
   } catch (error) {
     // The first fault is the one to report. If this fails too, the next writer drops the table.
     await drop().catch(() => {});

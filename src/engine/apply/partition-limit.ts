@@ -35,18 +35,18 @@ export class TooManyPartitions extends UserError {
 let largeWrites: Promise<unknown> = Promise.resolve();
 
 /** Calls `send`, which sends the commit, unless the local cluster has too little memory for its partitions. */
-export async function withinPartitionLimit(
+export async function withinPartitionLimit<T>(
   job: Job,
   stored: readonly Column[],
   commit: Commit,
-  send: () => Promise<unknown>,
-): Promise<void> {
+  send: () => Promise<T>,
+): Promise<T> {
   const write = { ...commit, stored, fields: storedFields(job.model, stored) };
   const large = await measureLargeWrite(job.trino, job.writer.workerHeapMb, write);
   if (large && large.partitions > large.limit)
     throw new TooManyPartitions(job.model, stored, large.limit, 'trino.memory in ldk.yaml');
   const sending = large ? afterLargeWrites(send) : send();
-  await sending.catch((error: unknown) => {
+  return sending.catch((error: unknown) => {
     if (!isQueryError(error, 'ICEBERG_TOO_MANY_OPEN_PARTITIONS')) throw error;
     const limit = Number(/\d+/.exec(error.message)?.[0] ?? 100);
     throw new TooManyPartitions(
@@ -59,7 +59,8 @@ export async function withinPartitionLimit(
 }
 
 /** Each may take all of the heap, so they take turns. */
-function afterLargeWrites(send: () => Promise<unknown>): Promise<unknown> {
-  largeWrites = largeWrites.then(send, send);
-  return largeWrites;
+function afterLargeWrites<T>(send: () => Promise<T>): Promise<T> {
+  const sent = largeWrites.then(send, send);
+  largeWrites = sent;
+  return sent;
 }

@@ -9,8 +9,9 @@ import type { Trino } from '../../core/trino/trino.ts';
 import { count, didYouMean } from '../../core/words.ts';
 import { withSecrets } from '../../project/models/secret-placeholders.ts';
 import type { Project } from '../../project/project.ts';
-import { bindInputs, type ColumnsOf, type TestSql } from './unit/bind-inputs.ts';
+import { bindInputs, type ColumnsOf } from './unit/bind-inputs.ts';
 import { type DataRow, fromValue } from './unit/datum.ts';
+import type { PassedTests } from './unit/passed-tests.ts';
 import { MAX_ROWS, tooManyRows } from './unit/read-rows.ts';
 import type { ExpectedOutput, UnitTest } from './unit/read-tests.ts';
 import { diffRows } from './unit/row-diff.ts';
@@ -26,6 +27,8 @@ export interface UnitTestRun {
   readonly tests: readonly UnitTest[];
   /** The columns of a model or a source table, where they can be known. */
   readonly columnsOf: ColumnsOf;
+  /** Absent: every test runs. */
+  readonly passed?: PassedTests | undefined;
 }
 
 export interface UnitTestResult {
@@ -65,19 +68,31 @@ export function unitTestFailure(results: readonly UnitTestResult[]): UserError |
 }
 
 async function runUnitTest(
-  { trino, progress = silentProgress, signal, project, columnsOf }: UnitTestRun,
+  { trino, progress = silentProgress, signal, project, columnsOf, passed }: UnitTestRun,
   test: UnitTest,
 ): Promise<UnitTestResult> {
   const result = { name: test.name, model: test.model.key, place: test.place };
   try {
     const testSql = await bindInputs(test, project, columnsOf);
-    const session = trino.withSession({
-      properties: withSecrets(test.model, project.config).sessionProperties,
-    });
+    const { sessionProperties } = withSecrets(test.model, project.config);
+    const session = trino.withSession({ properties: sessionProperties });
     const reader = { config: project.config, trino: session, progress, signal, bind: testSql.bind };
     const returned =
       test.model.python && (await (await import('./unit/python-query.ts')).pythonQuery(test, reader));
-    for (const output of test.outputs) await checkOutput(session, testSql, output, returned);
+    for (const output of test.outputs) {
+      const query = queryFor(testSql.query, output);
+      const statements = {
+        actual: returned ?? testSql.bind(query),
+        expected: output.query && testSql.fromTemplate(output.query),
+      };
+      const check = (): Promise<void> => checkOutput(session, output, statements, hasOuterOrderBy(query));
+      const inputs = [
+        [statements.actual.text, statements.expected?.text],
+        [test.fileDigest, test.name, output.cte, output.fileDigest],
+        [project.config.sessionProperties, sessionProperties],
+      ];
+      await (passed && !returned ? passed.unlessPassed(inputs, testSql.rendered, check) : check());
+    }
     return result;
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
@@ -86,19 +101,17 @@ async function runUnitTest(
   }
 }
 
-/** `returned` has the rows of a Python model. */
 async function checkOutput(
   trino: Trino,
-  testSql: TestSql,
   output: ExpectedOutput,
-  returned?: Sql,
+  statements: { readonly actual: Sql; readonly expected: Sql | undefined },
+  ordered: boolean,
 ): Promise<void> {
   const { place, cte, partial } = output;
   const subject = cte === undefined ? 'The query' : `The CTE ${cte}`;
-  const query = queryFor(testSql.query, output);
-  const actual = await fetchRows(trino, returned ?? testSql.bind(query), place);
-  const expected = output.query
-    ? (await fetchRows(trino, testSql.fromTemplate(output.query), place)).rows
+  const actual = await fetchRows(trino, statements.actual, place);
+  const expected = statements.expected
+    ? (await fetchRows(trino, statements.expected, place)).rows
     : output.rowsFor(actual.columns);
   const named = new Set(expected.flatMap((row) => [...row.keys()]));
   const given = actual.columns.map(({ name }) => name);
@@ -111,7 +124,7 @@ async function checkOutput(
     });
   }
   const columns = actual.columns.filter(({ name }) => !partial || named.size === 0 || named.has(name));
-  const mismatch = diffRows({ columns, expected, actual: actual.rows, ordered: hasOuterOrderBy(query) });
+  const mismatch = diffRows({ columns, expected, actual: actual.rows, ordered });
   if (!mismatch) return;
   const hint =
     columns.length > named.size && named.size > 0

@@ -152,6 +152,8 @@ export interface PhysicalTable {
   readonly frozenUntil?: number | undefined;
   /** How often it was loaded, which tells those who keep results that its rows have changed. */
   readonly loads?: number | undefined;
+  /** How many rows it has, where its last load wrote them all. It only chooses session properties. */
+  readonly rows?: number | undefined;
   /** For a view, a digest of its SQL as Trino stores it. Absent until the command that defines it ends. */
   readonly viewText?: string | undefined;
   /** When it was last built or loaded, which tells it from an earlier table of the same name. 0.1.0 did not set it. */

@@ -9,11 +9,11 @@ import { isAuditDue, isInSchedule } from '../../engine/quality/audit/due.ts';
 import { type CheckFiles, type DeclaredCheck, ruleSqlAt } from '../../engine/quality/declared.ts';
 import { checkKey, isBad, lastOfEach, type QualityResult } from '../../engine/quality/result.ts';
 import { sampleLines } from '../../engine/quality/sample.ts';
+import { passedTests } from '../../engine/quality/unit/passed-tests.ts';
 import { runUnitTests, unitTestFailure } from '../../engine/quality/unit-tests.ts';
 import { checkSemanticKeys } from '../../engine/semantic-keys.ts';
 import { newestFirst } from '../../engine/state/history.ts';
 import { put } from '../../engine/state/state-store.ts';
-import type { Workspace } from '../../engine/workspace.ts';
 import type { Writer } from '../../engine/writer.ts';
 import { askedGateway } from '../../project/config/config.ts';
 import { lastTick } from '../../project/models/cron.ts';
@@ -27,13 +27,16 @@ interface Occasion {
   readonly waitsForTick?: boolean;
 }
 
+/** On the local cluster, it runs only those that have not yet passed as they now are. */
 export async function passUnitTests(
-  { trino, progress, signal, onModelFailure }: Workspace,
+  { trino, progress, signal, onModelFailure, nodes, owner }: Writer,
   { project, tests }: CheckedProject,
   known: KnownColumns,
 ): Promise<void> {
   if (tests.length === 0) return;
   await progress.step('Unit tests', async (step) => {
+    const running = (await nodes?.())?.id;
+    const passed = running === undefined ? undefined : passedTests(project.root, owner.stateId, running);
     const results = await runUnitTests({
       trino,
       progress,
@@ -41,7 +44,9 @@ export async function passUnitTests(
       project,
       tests,
       columnsOf: columnLookup(trino, project, known),
+      passed,
     });
+    passed?.save();
     for (const key of new Set(results.map(({ model }) => model))) {
       const own = unitTestFailure(results.filter(({ model }) => model === key));
       if (own) onModelFailure?.(key, own);

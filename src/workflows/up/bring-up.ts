@@ -1,5 +1,6 @@
 import { copiedPlugins } from '../../cluster/plugin-copies.ts';
 import { watchNodes } from '../../cluster/readiness/watch-nodes.ts';
+import { runningNodes } from '../../cluster/running-nodes.ts';
 import { type StartedCluster, type StartRequest, startCluster } from '../../cluster/start.ts';
 import { warehouseUploads } from '../../cluster/warehouse-uploads.ts';
 import { workerHeapMb } from '../../cluster/worker-heap.ts';
@@ -50,6 +51,7 @@ export function bringUp<T>(
         projectId,
         uploads: warehouseUploads(root),
         workerHeapMb: () => workerHeapMb(root),
+        nodes: runningNodes(root),
       };
       const writer = await openRecovered(
         workspace,

@@ -22,6 +22,8 @@ export type ColumnsOf = (key: string) => Promise<readonly Column[] | undefined>;
 export interface TestSql {
   /** The tested model's query. */
   readonly query: Tokens;
+  /** All the queries that have been rendered so far, with those of inputs and of EMBEDDED models. */
+  readonly rendered: readonly Tokens[];
   bind(tokens: Tokens): Sql;
   /** For a query that is written in the test. */
   fromTemplate(template: SqlTemplate): Sql;
@@ -32,8 +34,12 @@ export async function bindInputs(
   { config, models }: Project,
   columnsOf: ColumnsOf,
 ): Promise<TestSql> {
-  const render = (template: SqlTemplate, owner: Owner): Tokens =>
-    renderForTest(template, owner, test, config);
+  const rendered: Tokens[] = [];
+  const render = (template: SqlTemplate, owner: Owner): Tokens => {
+    const tokens = renderForTest(template, owner, test, config);
+    rendered.push(tokens);
+    return tokens;
+  };
   const renderOwn = (template: SqlTemplate): Tokens =>
     render(asProjectSql(template, config), { scope: projectScope(config), name: test.model.name });
 
@@ -60,7 +66,7 @@ export async function bindInputs(
     );
   }
   const query = test.model.query ? render(test.model.query, test.model) : [];
-  return { query, bind, fromTemplate: (template) => bind(renderOwn(template)) };
+  return { query, rendered, bind, fromTemplate: (template) => bind(renderOwn(template)) };
 }
 
 export function renderForTest(

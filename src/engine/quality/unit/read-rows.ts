@@ -5,7 +5,8 @@ import { asUserError, type Place, UserError } from '../../../core/errors.ts';
 import type { SqlTemplate } from '../../../core/sql/fragment.ts';
 import type { Column } from '../../../core/sql/names.ts';
 import { count } from '../../../core/words.ts';
-import { fileSize, readTextFile } from '../../../project/files/text-file.ts';
+import { fileDigest } from '../../../project/files/digest.ts';
+import { readTextFile } from '../../../project/files/text-file.ts';
 import type { CsvSettings } from '../../../project/models/model.ts';
 import { readColumns } from '../../../project/yaml/columns.ts';
 import { listedItems, parseYaml, type Yaml } from '../../../project/yaml/file.ts';
@@ -25,6 +26,8 @@ export interface TestData {
   readonly query?: SqlTemplate | undefined;
   readonly columns: readonly Column[];
   readonly partial?: boolean | undefined;
+  /** Of the file that `path` names. */
+  readonly fileDigest?: string | undefined;
 }
 
 export interface TestFile {
@@ -80,7 +83,10 @@ export async function readTestData(yaml: Yaml, file: TestFile): Promise<TestData
   }
   const data = { place, columns: readColumns(yaml.at('columns'), file.typeText), partial: written.partial };
   if (written.query !== undefined) return { ...data, rowsFor: () => [], query: yaml.at('query').sql() };
-  return { ...data, rowsFor: await readRows(yaml, written, file) };
+  // Taken before the rows, it also reports a missing file where that was named.
+  const digest =
+    written.path === undefined ? undefined : fileDigest(file.root, written.path, yaml.at('path').place);
+  return { ...data, fileDigest: digest, rowsFor: await readRows(yaml, written, file) };
 }
 
 async function readRows(
@@ -92,8 +98,6 @@ async function readRows(
   const csv = toCsvSettings(yaml.at('csv_settings'));
   if (path === undefined)
     return format === 'csv' ? inlineCsvRows(yaml.at('rows'), csv) : yamlRows(yaml.at('rows'), lines);
-  // The CSV reader would not know where a missing file was named.
-  fileSize(root, path, yaml.at('path').place);
   if (format === 'csv') return csvRows({ root, path, csv });
   const source = readTextFile(root, path);
   return yamlRows(parseYaml(source, path), source.split('\n'));

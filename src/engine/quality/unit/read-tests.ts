@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { digest } from '../../../core/digest.ts';
 import { type Place, UserError } from '../../../core/errors.ts';
 import type { Interval, VariableValue } from '../../../core/sql/macro-context.ts';
 import { tableKey } from '../../../core/sql/names.ts';
@@ -19,6 +20,8 @@ import { readTestData, type TestData, type TestFile } from './read-rows.ts';
 export interface UnitTest {
   readonly name: string;
   readonly place: Place;
+  /** Of the text of its file. */
+  readonly fileDigest: string;
   readonly model: Model;
   /** By table key. */
   readonly inputs: ReadonlyMap<string, TestData>;
@@ -69,11 +72,18 @@ export async function parseUnitTests(project: Project, path: string, source: str
   };
   yaml.parse(mapping.nullable());
   const tests: UnitTest[] = [];
-  for (const [name, test] of yaml.entries()) tests.push(await readTest(name, test, project, file));
+  const fileDigest = digest(source);
+  for (const [name, test] of yaml.entries())
+    tests.push({ ...(await readTest(name, test, project, file)), fileDigest });
   return tests;
 }
 
-async function readTest(name: string, yaml: Yaml, project: Project, file: TestFile): Promise<UnitTest> {
+async function readTest(
+  name: string,
+  yaml: Yaml,
+  project: Project,
+  file: TestFile,
+): Promise<Omit<UnitTest, 'fileDigest'>> {
   yaml.parse(testSchema);
   const inputs = new Map<string, TestData>();
   for (const [table, input] of yaml.at('inputs').entries()) {

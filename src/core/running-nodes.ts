@@ -1,0 +1,7 @@
+/** The local cluster as it now runs. */
+export interface RunningNodes {
+  /** Differs after every start of a node. */
+  readonly id: string | undefined;
+  /** Session properties for statements over few rows, where this release has been measured with them. */
+  readonly smallQueries: Readonly<Record<string, string>> | undefined;
+}
