@@ -1,5 +1,6 @@
 import { UserError } from '../core/errors.ts';
 import type { Column } from '../core/sql/names.ts';
+import { describeQuery } from '../core/trino/describe.ts';
 import type { Trino } from '../core/trino/trino.ts';
 import type { Model } from '../project/models/model.ts';
 import type { Project } from '../project/project.ts';
@@ -24,7 +25,12 @@ export function projectColumns(trino: Trino, project: Project): UnitTestRun['col
   const describe = async (model: Model): Promise<readonly Column[] | undefined> => {
     for (const parent of model.reads) if (models.has(parent) && parent !== model.key) await columnsOf(parent);
     try {
-      const { columns } = await describeModel(trino, model, { bindings, config: project.config }, Date.now());
+      const { columns } = await describeModel(
+        (query) => describeQuery(trino, query),
+        model,
+        { bindings, config: project.config },
+        Date.now(),
+      );
       bindings.set(model.key, { model, columns, hidesColumns: false });
     } catch (error) {
       // A test must run even when the sources behind its inputs are not there.

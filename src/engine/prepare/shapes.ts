@@ -1,9 +1,8 @@
 import { UserError, unsupported } from '../../core/errors.ts';
 import type { Moment, RuntimeStage } from '../../core/sql/macro-context.ts';
 import { type Column, tableKey } from '../../core/sql/names.ts';
-import { describeQuery } from '../../core/trino/describe.ts';
+import type { Describe } from '../../core/trino/describe-together.ts';
 import { isQueryError } from '../../core/trino/query-error.ts';
-import type { Trino } from '../../core/trino/trino.ts';
 import { rulesOf, seedOf } from '../../project/models/kinds/model-kinds.ts';
 import type { SeedKind } from '../../project/models/kinds/seed.ts';
 import type { Model } from '../../project/models/model.ts';
@@ -24,12 +23,12 @@ export interface Shape {
 
 /** Has Trino check the model's query, without running it. */
 export async function describeModel(
-  trino: Trino,
+  describe: Describe,
   model: Model,
   site: RenderSite,
   executionTime: number,
 ): Promise<Shape> {
-  const shape = await readShape(trino, model, site, executionTime);
+  const shape = await readShape(describe, model, site, executionTime);
   // Refuses one that cannot be compared with a time.
   timeColumnOf(model, shape.columns);
   if ('location' in model.physicalProperties) {
@@ -57,7 +56,7 @@ export async function inspectSeed(model: Model, kind: SeedKind, root: string): P
 }
 
 async function readShape(
-  trino: Trino,
+  describe: Describe,
   model: Model,
   site: RenderSite,
   executionTime: number,
@@ -73,7 +72,7 @@ async function readShape(
     ? rebind(site, { model, columns: ownColumns(model), hidesColumns: false })
     : site;
   try {
-    const queried = await describeQuery(trino, renderQuery(model, withItself, moment));
+    const queried = await describe(renderQuery(model, withItself, moment));
     return { columns: modelColumns(model, queried), queried };
   } catch (error) {
     const made =
@@ -82,7 +81,7 @@ async function readShape(
     if (!made) throw error;
     if (model.columns) return { columns: modelColumns(model, model.columns) };
     const query = renderQuery(model, withItself, moment, standInsForCreated(model, withItself, moment));
-    return { columns: modelColumns(model, await describeQuery(trino, query)) };
+    return { columns: modelColumns(model, await describe(query)) };
   }
 }
 

@@ -1,5 +1,7 @@
 import { UserError } from '../../core/errors.ts';
 import type { Step } from '../../core/progress.ts';
+import { describeQuery } from '../../core/trino/describe.ts';
+import { type Describe, describeTogether } from '../../core/trino/describe-together.ts';
 import { isEmbedded, seedOf } from '../../project/models/kinds/model-kinds.ts';
 import type { Model } from '../../project/models/model.ts';
 import { type Binding, bind, resolver } from '../bindings.ts';
@@ -10,6 +12,8 @@ import { catalogConnectors } from '../warehouse/warehouse.ts';
 import type { Workspace } from '../workspace.ts';
 import { describeModel, type Shape, trialMoment } from './shapes.ts';
 import { requireWholeWindows } from './windows/window-faults.ts';
+
+const DESCRIBED_PER_TASK = 4;
 
 /** Has Trino check all that the plan changes, writing nothing. Gives the shape of every model, by key. */
 export async function validatePlan(
@@ -34,11 +38,15 @@ export async function validatePlan(
     bindings.set(model.key, bind(model, placement, state));
   }
   const site = { bindings, config };
+  // Another cluster may be slow to find each table, and would then look for them one after another.
+  const describeOne: Describe = workspace.remote
+    ? (query) => describeQuery(trino, query)
+    : describeTogether(trino, config.concurrentTasks);
   let done = 0;
   const describe = async ({ definition: { model }, placement }: PlannedModel): Promise<void> => {
     // A seed that is already loaded has nothing for Trino to check.
     if (placement.action !== 'keep' || !seedOf(model.kind)) {
-      const shape = await describeModel(trino, model, site, clock.executionTime);
+      const shape = await describeModel(describeOne, model, site, clock.executionTime);
       if (placement.action !== 'keep') {
         for (const warning of shape.seed?.warnings ?? []) workspace.progress.warn(warning);
         shapes.set(model.key, shape);
@@ -48,7 +56,13 @@ export async function validatePlan(
     done += 1;
     step.update(`${done}/${changing.length}`);
   };
-  await checkEach(workspace, changing, describe, ({ reads }) => reads);
+  const concurrentTasks = config.concurrentTasks * (workspace.remote ? 1 : DESCRIBED_PER_TASK);
+  await checkEach(
+    { ...workspace, config: { ...config, concurrentTasks } },
+    changing,
+    describe,
+    ({ reads }) => reads,
+  );
   // One that only loads is checked too: its source's types may have changed, or an older ldk applied it.
   const windowed = plan.models.filter(
     (each) => each.loads.length > 0 || (needsValidation(each) && !plan.request.restoring),
