@@ -9,7 +9,7 @@ import { compareJit } from './jit.ts';
 import { compareKoralium } from './koralium.ts';
 import { compareLakehouses } from './lakehouse.ts';
 import { compareDialects, compareModels, compareRebuilds, compareSeeds } from './models.ts';
-import { comparePlanSizes } from './plan-scale.ts';
+import { compareComments, comparePlanSizes } from './plan-scale.ts';
 import { comparePythonModel } from './python-model.ts';
 import { compareRollups } from './rollups.ts';
 import { compareServing } from './serve.ts';
@@ -36,6 +36,7 @@ const SUITES: Readonly<Record<string, () => Promise<Comparison[]>>> = {
   ingest: () => compareIngest(runs),
   koralium: () => compareKoralium(runs),
   diff: () => compareDiff(runs),
+  comments: () => compareComments(runs),
   plan: () => comparePlanSizes(runs),
   rollups: () => compareRollups(runs),
   serve: () => compareServing(runs),

@@ -1,11 +1,12 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
+import { execa } from 'execa';
 import { readIfPresent } from '../../src/core/own-files.ts';
 import type { Trino } from '../../src/core/trino/trino.ts';
 import { sqlmeshBin } from '../support/sqlmesh.ts';
 import type { Comparison } from './comparison.ts';
-import { type BenchProject, type Timed, time, withProject, writeFiles } from './project.ts';
+import { type BenchProject, LDK, type Timed, time, withProject, writeFiles } from './project.ts';
 import {
   duckDbModels,
   type Sample,
@@ -54,13 +55,45 @@ export function compareModels(runs: number): Promise<Comparison[]> {
       unchanged.push(plans);
       up.push([(await rig.project.ldk('up')).seconds, plans[0]]);
     }
+    const watched = await editUnderWatch(rig, `run${runs}`);
     return [
-      comparison(`First build of ${MODELS} models with audits, against SQLMesh`, build, 1 / 1.5),
-      comparison('`plan` with no change, against SQLMesh', unchanged, 1 / 5),
+      comparison(`First build of ${MODELS} models with audits, against SQLMesh`, build, 1 / 4),
+      comparison('`plan` with no change, against SQLMesh', unchanged, 1 / 12),
       comparison('`up` with no change, against that `plan`', up, 1.5),
-      comparison('Edit one leaf model and apply, against SQLMesh', edit, 1 / 3),
+      comparison('Edit one leaf model and apply, against SQLMesh', edit, 1 / 8),
+      comparison('The same under `up --watch`, from the save', watched, 1 / 15),
     ];
   });
+}
+
+async function editUnderWatch(rig: Rig, prefix: string): Promise<Pair[]> {
+  const { root, env } = rig.project;
+  const watcher = execa(process.execPath, [LDK, 'up', '--watch'], { cwd: root, env, reject: false });
+  const lines = watcher.iterable({ from: 'stderr' })[Symbol.asyncIterator]();
+  const nextRound = async (): Promise<Timed> => {
+    const began = performance.now();
+    let stderr = '';
+    while (!stderr.includes('Watching for saves')) {
+      const { done, value } = await lines.next();
+      if (done) throw new Error(`The watch has ended:\n${stderr}`);
+      stderr += `${value}\n`;
+    }
+    return { seconds: (performance.now() - began) / 1000, stdout: '', stderr };
+  };
+  const [ours, theirs] = rig.sides;
+  const watching: Rig = { ...rig, sides: [{ ...ours, apply: nextRound }, theirs] };
+  const pairs: Pair[] = [];
+  try {
+    await nextRound();
+    for (let turn = 1; turn <= SHORT_TURNS; turn++) {
+      const { files, names } = sampleModels(prefix, MODELS, SHORT_TURNS + turn);
+      pairs.push(await applyBoth(watching, { files, names: names.slice(-1) }, 'on top'));
+    }
+    return pairs;
+  } finally {
+    watcher.kill('SIGINT');
+    await watcher;
+  }
 }
 
 /** ldk needs Python to read this project, but not to see that it has not changed. */

@@ -5,13 +5,15 @@ import { type BenchProject, type Sample, sampleLdk, withProject, writeFiles } fr
 
 const SETTINGS = 'runtime: native\ntrino: { workers: 0 }\ncatalogs: { tpch: { type: tpch } }\n';
 const MEMORY_LIMIT_MB = 400;
+const COMMENTS_LIMIT_S = 2;
 
-/** A plan with no change, for 100 built models and then for 1,000, on one native node. Then a column's lineage. */
+/** A plan with no change, for 100, 1,000 and 5,000 built models on one native node, and a column's lineage. */
 export function comparePlanSizes(runs: number): Promise<Comparison[]> {
   return withProject({ 'ldk.yaml': SETTINGS }, async (project) => {
     const small = await measure(project, 100, runs);
     const large = await measure(project, 1000, runs);
     const [first, again] = await measureLineage(project, 1000, runs);
+    const largest = await measure(project, 5000, runs);
     const of = (samples: readonly Sample[], key: 'seconds' | 'megabytes'): number[] =>
       samples.map((sample) => sample[key]);
     return [
@@ -29,6 +31,13 @@ export function comparePlanSizes(runs: number): Promise<Comparison[]> {
         baseline: [MEMORY_LIMIT_MB],
         target: 1,
       },
+      {
+        title: 'Unchanged plan of 5,000 models, against 1,000',
+        unit: 's',
+        ldk: of(largest, 'seconds'),
+        baseline: of(large, 'seconds'),
+        target: 5,
+      },
       ...Object.entries({ 'with nothing cached': first, 'asked again': again }).map(([when, samples]) => ({
         title: `Lineage of a column through 1,000 models, ${when}, against that plan`,
         unit: 's' as const,
@@ -37,6 +46,25 @@ export function comparePlanSizes(runs: number): Promise<Comparison[]> {
         target: 2,
       })),
     ];
+  });
+}
+
+/** A plan that only gives each of a table's 400 columns a new description, on one native node. */
+export function compareComments(runs: number): Promise<Comparison[]> {
+  return withProject({ 'ldk.yaml': SETTINGS }, async (project) => {
+    const seconds: number[] = [];
+    await project.start();
+    for (let run = 0; run <= runs; run++) {
+      const columns = Array.from({ length: 400 }, (_, index) => `${index} AS c${index} /* Text ${run} */`);
+      const text = `MODEL (name s.wide, kind FULL);\nSELECT\n${columns.join(',\n')}\nFROM tpch.tiny.region;`;
+      await writeFiles(project.root, { 'models/wide.sql': text });
+      seconds.push((await project.ldk('plan', '--auto-apply')).seconds);
+      const { stdout } = await project.ldk('sql', 'SHOW COLUMNS FROM s.wide');
+      if (stdout.split(`Text ${run}`).length !== 401) throw new Error(`Comments are missing:\n${stdout}`);
+    }
+    const title = 'Publishing 400 described columns, against the limit';
+    // The first plan also builds the table.
+    return [{ title, unit: 's', ldk: seconds.slice(1), baseline: [COMMENTS_LIMIT_S], target: 1 }];
   });
 }
 
