@@ -16,12 +16,15 @@ import { layOutTable } from './terminal/table.ts';
 
 const MOST_NAMES = 3;
 
+/** `models`: a later round for a save in models/ alone, after one that passed. */
+type Round = 'first' | 'later' | 'models';
+
 /** `ldk up --watch`. Each round takes the lock for itself, so other commands work in between. */
 export async function upOnEverySave(
   context: CommandContext,
   root: string,
   { allowAdditiveModel, allowDestructiveModel }: AllowOptions,
-  up: (round: 'first' | 'later') => Promise<Outcome>,
+  up: (round: Round) => Promise<Outcome>,
 ): Promise<never> {
   if (allowAdditiveModel || allowDestructiveModel) {
     throw new UserError('With --watch, an --allow flag would accept edits that are not yet written.', {
@@ -34,15 +37,17 @@ export async function upOnEverySave(
   // From before the first round, so that a save during the cluster's start counts.
   const saves = await watchSaves(root, signal);
   try {
-    for (let round: 'first' | 'later' = 'first'; ; round = 'later') {
+    for (let round: Round = 'first'; ; ) {
       const began = performance.now();
       // What the first round did not refuse comes from a save, such as a misspelt `default_gateway`.
-      const passed = await playRound(context, () => up(round), round === 'first' ? 'end' : 'report');
+      const passed: boolean = await playRound(context, () => up(round), round === 'first' ? 'end' : 'report');
       const verdict = passed
         ? `Done in ${((performance.now() - began) / 1000).toFixed(1)} s.`
         : 'The last good data stays in place.';
       progress.note(paintStatus('dim', `${verdict} Watching for saves; Ctrl-C stops watching.`));
-      progress.note(`\n${paintStatus('cyan', `── ${describeSave(await saves.next())}`)}`);
+      const saved = await saves.next();
+      progress.note(`\n${paintStatus('cyan', `── ${describeSave(saved)}`)}`);
+      round = passed && saved.every((file) => file.startsWith('models/')) ? 'models' : 'later';
     }
   } finally {
     await saves.close();

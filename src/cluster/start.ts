@@ -37,6 +37,8 @@ export interface StartRequest extends ConnectOptions {
   readonly settings: Settings;
   readonly flags: ClusterFlags;
   readonly progress: Progress;
+  /** Whether nodes that were ready, and still run, need not answer again. */
+  readonly trustsNodes?: boolean | undefined;
 }
 
 export interface StartedCluster extends LocalCluster {
@@ -114,7 +116,7 @@ export async function startCluster(request: StartRequest): Promise<StartedCluste
     if (isAllNew && canHoldLookups(stack)) {
       await saveRecord({ ...record, launch: { ...claimed(launch), hidesWorkers: true } });
       await withLookupsHeld(check, (until) => waitUntilReady({ ...check, signal: until }));
-    } else await waitUntilReady(check);
+    } else await waitUntilReady({ ...check, trustsNodes: request.trustsNodes });
     await saveRecord({ ...record, launch: { ...launch, pinned: true, readyNodes: nodesDigest } });
     const prepareNextStart = async (): Promise<void> => {
       // A project's own classes stay out of an archive that others share, and a failure costs only speed.

@@ -1,6 +1,9 @@
+import { buildStamp } from '../core/package-files.ts';
+import { type Cached, withProjectCache } from '../core/project-cache.ts';
 import type { Config } from '../project/config/config.ts';
 import { attempt } from '../project/problems.ts';
-import { fingerprint } from './plan/definition.ts';
+import { isFromEnvironment } from '../project/yaml/file.ts';
+import { fingerprint, hasMacroArguments } from './plan/definition.ts';
 import { definitionOf } from './plan/plan.ts';
 import { appliedDefinitions, defineModels } from './prepare/goals.ts';
 import {
@@ -118,8 +121,18 @@ export function releaseOf({ state, environment }: Pick<QualityFacts, 'state' | '
 
 /** An audit whose variable from the environment has changed cannot be rendered until the next plan. */
 function appliedChecks(facts: QualityFacts): DeclaredCheck[] {
-  return appliedDefinitions(releaseOf(facts), facts.state).flatMap(
-    ({ model }) => attempt([], () => modelChecks(model, checkSetting(facts))) ?? [],
+  const { config, environment, state } = facts;
+  const hasSecrets = [...config.variables.values()].some(isFromEnvironment);
+  const build = buildStamp();
+  return withProjectCache('checks', config.root, (cached: Cached<DeclaredCheck[]>) =>
+    appliedDefinitions(releaseOf(facts), state).flatMap(({ id, model }) => {
+      const compile = (): DeclaredCheck[] => modelChecks(model, checkSetting(facts));
+      // Then the definition is not all that they depend on.
+      const varies = hasSecrets || model.audits.some((use) => use.custom || hasMacroArguments(use));
+      return (
+        attempt([], varies ? compile : () => cached([build, id, environment, config.catalog], compile)) ?? []
+      );
+    }),
   );
 }
 

@@ -10,7 +10,7 @@ test('up --watch applies each save, and a broken one leaves the last good data',
   const project = await useModels(schema, fruit("SELECT 1 AS id, 'apple' AS name"));
   const served = () => project.lines(`SELECT * FROM lakehouse.${schema}.fruit`);
 
-  const watcher = project.spawn('up', '--watch');
+  const watcher = project.spawn('up', '--watch', '--verbose');
   onTestFinished(() => void watcher.kill('SIGKILL'));
   let output = '';
   for (const stream of [watcher.stdout, watcher.stderr]) stream.on('data', (text) => (output += text));
@@ -26,10 +26,14 @@ test('up --watch applies each save, and a broken one leaves the last good data',
   expect(edited).toContain('── models/fruit.sql\n');
   expect(edited).toMatch(/500 .* pear/);
   expect(edited).toMatch(/! .*audit accepted_range/);
+  expect(edited).not.toContain('system.runtime.nodes');
+  expect(edited.match(/information_schema.tables/g)).toHaveLength(1);
 
   expect(await afterSaving(fruit('SELECT missing AS id'))).toMatch(/missing[\s\S]*models\/fruit.sql:5/);
   const blocked = await afterSaving(fruit("SELECT CAST(NULL AS integer) AS id, 'rotten' AS name"));
   expect(blocked).toMatch(/not_null[\s\S]*rotten[\s\S]*last good data/);
+  // The round before it failed, perhaps for a reason in the cluster.
+  expect(blocked).toContain('system.runtime.nodes');
   expect(await served()).toEqual(['500|pear']);
 
   // Between saves it holds no lock.

@@ -43,7 +43,7 @@ export const declaration = {
 type Options = OptionsOf<typeof declaration>;
 
 /** `current` is what `ldk use` said at the start. A later one does not move a watch. */
-type Request = Options & { readonly current: string | undefined };
+type Request = Options & { readonly current: string | undefined; readonly trustsNodes?: boolean };
 
 /** Words the outcome, while the lock is still held. */
 type Report = (done: UpResult) => Promise<Outcome>;
@@ -72,7 +72,13 @@ export async function run(
     round === 'first'
       ? up(context, root, options, summary, Infinity)
       : // --yes speaks of the edits that there were at the start.
-        up({ ...context, yes: false }, root, options, reportSave, Infinity),
+        up(
+          { ...context, yes: false },
+          root,
+          { ...options, trustsNodes: round === 'models' },
+          reportSave,
+          Infinity,
+        ),
   );
 }
 
@@ -110,6 +116,7 @@ async function up(
     environment,
     keepGoing: options.keepGoing,
     flags: options,
+    trustsNodes: options.trustsNodes,
     progress,
     waitMs,
     ...connectOptions(context),

@@ -27,6 +27,8 @@ interface ReadinessCheck extends Watch {
   readonly started: readonly string[];
   /** Whether these very nodes have passed the gates before. */
   readonly wasReady?: boolean;
+  /** Whether that is then enough. */
+  readonly trustsNodes?: boolean | undefined;
 }
 
 type Gate = (check: ReadinessCheck, step: Step, signal: AbortSignal) => Promise<Attempt>;
@@ -35,7 +37,7 @@ type Gate = (check: ReadinessCheck, step: Step, signal: AbortSignal) => Promise<
 export async function waitUntilReady(check: ReadinessCheck): Promise<void> {
   const pass = (title: string, gate: Gate): Promise<void> =>
     check.progress.step(title, (step) => watchUntil(check, (signal) => gate(check, step, signal)));
-  if (check.wasReady && (await stillAnswers(check))) return;
+  if (check.wasReady && (check.trustsNodes || (await stillAnswers(check)))) return;
   for (const service of SERVICES) {
     const servers = check.started.filter((name) => serverNamed(name)?.service === service);
     if (servers.length > 0)

@@ -76,6 +76,28 @@ export async function runEnvironment(writer: Writer, options: RunOptions): Promi
   return done;
 }
 
+/**
+ * What `runEnvironment` would give for all models, if it would do nothing. It trusts state, so it is only for a
+ * command that has just applied a plan.
+ */
+export async function idleRun(
+  writer: Writer,
+  { environment: name, clock }: RunOptions,
+): Promise<DueModel[] | undefined> {
+  const { state } = writer.ledger;
+  const environment = requireEnvironment(state, name);
+  const selected = new Set(Object.keys(environment.release));
+  const due = findDue({ state, environment, clock, now: Date.now(), selected, forced: new Set() });
+  const models = due.map(({ model }) => model);
+  const isIdle =
+    due.every(({ loads, fresh, needsRebuild }) => loads.length + fresh.length === 0 && !needsRebuild) &&
+    dueRestatements(models, environment, clock.executionTime).size === 0;
+  if (!isIdle) return undefined;
+  warnOfMissedTime(writer, name, due);
+  await recordOutcome(writer, environment, true);
+  return due;
+}
+
 /** A plan rebuilds the models that are behind their parents, now that those have loaded. */
 async function rebuild(
   writer: Writer,

@@ -13,7 +13,7 @@ import { recordPlugins, type Writer } from '../../engine/writer.ts';
 import type { Project } from '../../project/project.ts';
 import { recoverRestore } from '../snapshot/recover.ts';
 import { checkChangedCatalogs } from './changed-catalogs.ts';
-import { bringUpFixtures, readFixtures } from './fixtures.ts';
+import { bringUpFixtures, changedFixtures, readFixtures } from './fixtures.ts';
 
 interface UpRequest extends StartRequest, Pick<LockRequest, 'waitMs'> {
   /** Where its models are to be built. Its seeds are then checked before any JVM starts. */
@@ -63,7 +63,11 @@ export function bringUp<T>(
         plugins.filter(({ isBuiltIn }) => !isBuiltIn).map(({ digest }) => digest),
         earlierPlugins,
       );
-      await bringUpFixtures({ ...writer, trino }, fixtures, catalogs);
+      const isAsLoaded =
+        request.trustsNodes &&
+        cluster.started.length === 0 &&
+        changedFixtures(fixtures, writer.ledger.state).length === 0;
+      if (!isAsLoaded) await bringUpFixtures({ ...writer, trino }, fixtures, catalogs);
       return await build(cluster, writer).finally(cluster.prepareNextStart);
     } finally {
       await store.close();

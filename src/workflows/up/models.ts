@@ -9,7 +9,7 @@ import { checkQuality } from '../audit/quality-steps.ts';
 import type { AllowOptions } from '../plan/allowances.ts';
 import { keepingGoing, type Unbuilt } from '../plan/keep-going.ts';
 import { makePlan, offerPlan, type Review } from '../plan/plan.ts';
-import { type RunOptions, runEnvironment } from '../run/run.ts';
+import { idleRun, type RunOptions, runEnvironment } from '../run/run.ts';
 
 interface BuildOptions extends AllowOptions {
   readonly environment?: string;
@@ -47,9 +47,11 @@ export async function bringUpModels(
   if (isEmpty(plan) && unbuilt.length === 0) return undefined;
   const run = { environment, clock, select: [], autoUpstream: true, force: false };
   if (isEmpty(plan)) return { ...planned, run, due: [] };
-  const afterPlan = hasWork(plan) || writer.resumed || unbuilt.length > 0 ? await openWriter(writer) : writer;
+  const isUntidy = writer.resumed || unbuilt.length > 0;
+  const idle = hasWork(plan) && !isUntidy ? await idleRun(writer, run) : undefined;
+  const afterPlan = isUntidy || (hasWork(plan) && !idle) ? await openWriter(writer) : writer;
   return withRunLog(afterPlan, { command: 'run', environment }, async (runner) => {
-    const due = await runEnvironment(runner, run);
+    const due = idle ?? (await runEnvironment(runner, run));
     await checkQuality(runner, checked, { environment, executionTime: clock.executionTime });
     return { plan, run, due, unbuilt, untimedRows: [...planned.untimedRows, ...runner.runLog.untimedRows()] };
   });
