@@ -103,6 +103,8 @@ async function comparePrinting(project: BenchProject, runs: number, rows: number
         .processorSeconds;
     return (((await print(rows / 10)) - (await print(0))) / (rows / 10)) * 1e6;
   };
+  // A command's first run also compiles its code.
+  await perRow('table');
   const [ldk, baseline]: [number[], number[]] = [[], []];
   for (let run = 0; run < runs; run++) {
     ldk.push(await perRow('table'));
