@@ -62,6 +62,10 @@ test.each([
     "SELECT MEASURE(fees) FROM loans WHERE due >= TIMESTAMP('2026-01-01') GROUP BY CAST(MAKEDATE(YEAR(due), 1) AS datetime)",
     { dimensions: ['loans.due.year'], filters: [on('due', 'gte', '2026-01-01')] },
   ],
+  [
+    "SELECT MEASURE(fees) FROM loans GROUP BY STR_TO_DATE(DATE_FORMAT(lent_at, '%Y-%m-%d %H'), '%Y-%m-%d %H')",
+    { dimensions: ['loans.lent_at.hour'] },
+  ],
   ['SELECT title FROM loans WHERE 1 = 1 AND paid = true', { filters: [], segments: ['loans.paid'] }],
   ['SELECT title FROM loans /*!80000 WHERE paid */', { segments: ['loans.paid'] }],
   [

@@ -12,6 +12,7 @@ const formatted = (format: string): string[] => [
   `DATE_FORMAT(t, '${format}')`,
   `ADDDATE(DATE_FORMAT(t, '${format}'), INTERVAL 0 SECOND)`,
 ];
+const reread = (format: string): string => `STR_TO_DATE(DATE_FORMAT(t, '${format}'), '${format}')`;
 const daysBack = (day: string): string => `DATE(DATE_SUB(t, INTERVAL ${day} - 1 DAY))`;
 const orCast = (sql: string): string[] => [sql, `CAST(${sql} AS DATE)`, `CAST(${sql} AS DATETIME)`];
 
@@ -19,9 +20,14 @@ const orCast = (sql: string): string[] => [sql, `CAST(${sql} AS DATE)`, `CAST(${
 const SPELLINGS: Readonly<Record<string, readonly string[]>> = {
   minute: [
     'DATE_ADD(DATE(t), INTERVAL (HOUR(t) * 60 + MINUTE(t)) MINUTE)',
+    reread('%Y-%m-%d %H:%i'),
     ...formatted('%Y-%m-%d %H:%i:00'),
   ],
-  hour: ['DATE_ADD(DATE(t), INTERVAL HOUR(t) HOUR)', ...formatted('%Y-%m-%d %H:00:00')],
+  hour: [
+    'DATE_ADD(DATE(t), INTERVAL HOUR(t) HOUR)',
+    reread('%Y-%m-%d %H'),
+    ...formatted('%Y-%m-%d %H:00:00'),
+  ],
   day: [...orCast('DATE(t)'), 'CAST(t AS DATE)', ...formatted('%Y-%m-%d')],
   week: [daysBack('DAYOFWEEK(DATE_SUB(t, INTERVAL 1 DAY))')],
   [SUNDAY_WEEK]: [
