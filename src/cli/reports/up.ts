@@ -42,12 +42,13 @@ async function reportModels(
   const { plan, run, due } = built;
   if (!context.json && (loadedModels(due).length > 0 || !hasWork(plan)))
     await context.write(`${runText(due, run, config.defaultEnvironment)}\n`);
-  const example = due.findLast(({ table }) => table)?.model.name;
+  const example = due.findLast(({ table, model }) => table && !model.isRollup)?.model.name;
   const view = example && tableKey(publicName(example, run.environment, config.viewNaming));
   const hint = view ? ` Try: ldk sql 'SELECT * FROM ${view} LIMIT 10'` : '';
   const where = run.environment === PROD ? '' : ` in ${run.environment}`;
+  const written = plan.models.filter(({ definition }) => !definition.model.isRollup);
   const outcome = {
-    text: `${count(plan.models.length, 'model is', 'models are')} ${built.unbuilt.length > 0 ? 'published' : 'up to date'}${where}.${hint}`,
+    text: `${count(written.length, 'model is', 'models are')} ${built.unbuilt.length > 0 ? 'published' : 'up to date'}${where}.${hint}`,
     json: { plan: planJson(plan, hasWork(plan)), run: runJson(due, run) },
   };
   return withUnbuilt(withUntimedRows(outcome, built.untimedRows), built.unbuilt);

@@ -20,6 +20,7 @@ export async function previewPlan({ trino, store }: Workspace, plan: PreparedPla
   const { environment, clock } = plan.request;
   const views = plan.models
     .filter(({ change: { category }, placement }) => category && category !== 'indirect' && placement.table)
+    .filter(({ definition }) => !definition.model.isRollup)
     .slice(0, MOST_MODELS)
     .map(({ definition }) => viewOf(plan.release[definition.model.key] ?? definition.model, environment));
   const samples = views.map(async (view) => {
