@@ -29,12 +29,25 @@ function repository(files) {
   return project;
 }
 
-test('in a shallow clone, a failed dq rule fails the gate, and the reports have the diff', async () => {
-  const origin = repository(FILES);
+const history = (name, query) =>
+  model(`m.${name}`, 'kind SCD_TYPE_2_BY_COLUMN (unique_key id, columns [n])', query);
+
+test('in a shallow clone of a partly broken base, each fault fails the gate, and the reports have the diff', async () => {
+  const origin = repository({
+    ...FILES,
+    'models/totals.sql': model('m.totals', 'kind VIEW, grain id', 'SELECT id, n FROM shop.s.t'),
+    'models/kept.sql': history('kept', 'SELECT 1 AS id, 1 AS n'),
+    'models/gone.sql': history('gone', 'SELECT id, n FROM old.s.t'),
+    'fixtures/old/s/t.csv': 'id,n\n1,1\n',
+    'models/broken.sql': model('m.broken', 'kind VIEW', 'SELECT nothing'),
+    'audits/gone.sql': 'AUDIT (name reads_gone, standalone true);\nSELECT * FROM m.gone WHERE n < 0',
+  });
   git(origin.root, 'checkout', '-b', 'work');
+  git(origin.root, 'rm', '-r', 'models/gone.sql', 'models/broken.sql', 'fixtures/old');
   origin.write({
-    'models/totals.sql': totals(10),
-    'dq/totals.yaml': 'kind: dq\nname: totals\ndepends_on: m.totals\nrules:\n  - max(n) < 5\n',
+    'fixtures/shop/s/t.csv': 'id,n\n1,1\n2,20\n',
+    'models/kept.sql': history('kept', 'SELECT 1 AS id, 9 AS n'),
+    'dq/kept.yaml': 'kind: dq\nname: kept\ndepends_on: m.kept\nrules:\n  - max(n) < 5\n',
   });
   commitAll(origin.root);
   git(origin.root, 'checkout', 'main');
@@ -45,12 +58,18 @@ test('in a shallow clone, a failed dq rule fails the gate, and the reports have 
   const { exitCode, stdout, stderr } = await clone.ldk('ci', '--json', '--junit', 'out/junit.xml');
   expect(exitCode, stderr).toBe(1);
   const { results, diff } = JSON.parse(stdout);
-  expect(results.filter(({ status }) => status === 'fail')).toMatchObject([
-    { stage: 'Audits and dq rules', file: 'dq/totals.yaml' },
+  const failures = results.filter(({ status }) => status === 'fail');
+  expect(failures.map(({ stage, name, file }) => `${stage}: ${file ?? name}`).sort()).toEqual([
+    'Audits and dq rules: audits/gone.sql',
+    'Audits and dq rules: dq/kept.yaml',
+    'Build: lakehouse.m.gone',
   ]);
-  expect(diff.models).toMatchObject([{ model: 'lakehouse.m.totals', status: 'changed' }]);
+  expect(results).toContainEqual(expect.objectContaining({ name: 'lakehouse.m.broken', status: 'warn' }));
+  expect(diff.models).toContainEqual(
+    expect.objectContaining({ model: 'lakehouse.m.totals', status: 'changed' }),
+  );
   const read = (file) => readFileSync(join(clone.root, file), 'utf8');
-  expect(read('out/junit.xml')).toMatch(/<testsuites name="ldk ci" tests="\d+" failures="1"/);
+  expect(read('out/junit.xml')).toMatch(/<testsuites name="ldk ci" tests="\d+" failures="3"/);
   expect(read('.state/ci/summary.md')).toMatch(/^## ldk ci failed.*max\(n\).*\| `2` \| `20` \|/s);
   expect(['.ldk', '.state/local.db'].filter((path) => existsSync(join(clone.root, path)))).toEqual([]);
   expect(await leftovers()).toEqual([]);
@@ -79,7 +98,7 @@ test.runIf(THOROUGH)('a change that mends a broken base passes', async () => {
   project.write(FILES);
   const { exitCode, stdout, stderr } = await project.ldk('ci');
   expect(exitCode, stdout + stderr).toBe(0);
-  expect(stdout).toContain('main does not build');
+  expect(stdout).toContain('does not build on main');
 });
 
 function isAlive(pid: number) {

@@ -36,7 +36,7 @@ export function riskFinding({ model, type, what, place }: HistoryRisk): Finding 
     group: 'Build',
     rule: model,
     status: 'fail',
-    message: `The plan for prod will refuse this change: ${what}.`,
+    message: `This change puts the model's history at risk: ${what}.`,
     place,
     fix: `Undo the edit, or accept it with --allow-${type}-model ${model}.`,
   };

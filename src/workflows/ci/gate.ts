@@ -6,17 +6,21 @@ import { isHosted } from '../../cluster/render/catalogs.ts';
 import { asUserError, UserError } from '../../core/errors.ts';
 import type { Progress } from '../../core/progress.ts';
 import { type CheckedProject, loadCheckedProject } from '../../engine/prepare/checked-project.ts';
+import type { CatalogSetting } from '../../project/catalogs/settings.ts';
 import { loadConfig } from '../../project/config/config.ts';
 import { DEFAULT_VIEW_NAMING } from '../../project/config/view-naming.ts';
+import { readProject } from '../../project/project.ts';
 import { sqlMask } from '../../project/secrets.ts';
 import { loadSettings } from '../../project/settings/settings.ts';
 import type { EnvironmentDiff } from '../diff/environments.ts';
 import { requireOwnEngine } from '../hand-over/choose-engine.ts';
 import { bringUp } from '../up/bring-up.ts';
+import { type BaseFiles, COPIES_CATALOG } from './base-build.ts';
 import { errorFinding, type Finding } from './findings.ts';
 import { type Base, checkOut, findBase } from './git-base.ts';
 import { type Scratch, withScratch } from './scratch.ts';
-import { CI_ENVIRONMENT, runStages, type StageRequest, type Version } from './stages.ts';
+import type { Version } from './site.ts';
+import { CI_ENVIRONMENT, runStages, type StageRequest } from './stages.ts';
 
 export interface GateRequest extends ConnectOptions, StageRequest {
   readonly root: string;
@@ -64,30 +68,59 @@ async function judge(
   const catalogs = (await chooseCatalogs(project.config, head.settings)).map(({ catalog }) => catalog);
   const outside = catalogs.filter((catalog) => !isHosted(catalog)).map(({ name }) => name);
   refuseOutsideModels(head, outside);
-  const readBase = async (commit: Base): Promise<Version | undefined> => {
-    const copy = await checkOut(root, commit, scratch.baseFolder);
-    const skips = { skipLinter: true, skipTests: true };
-    const version = await readVersion(copy, scratch, await loadCheckedProject(copy, progress, skips));
-    refuseOutsideModels(version, outside);
-    return version.checked.project.models.length > 0 ? version : undefined;
-  };
+  const files = base && (await readBase(request, scratch, base, outside));
+  const extra = files ? [COPIES_CATALOG, ...(await catalogsOnlyIn(files, head, catalogs))] : [];
   const start = {
     ...request,
     config: { ...project.config, root: scratch.clusterRoot },
-    settings: head.settings,
+    settings: { ...head.settings, catalogs: [...head.settings.catalogs, ...extra] },
     project,
     environment: CI_ENVIRONMENT,
     flags: { ...request.flags, port: await sparePort([]) },
   };
-  return bringUp(start, (cluster, writer) =>
-    runStages(request, {
-      writer: { ...writer, trino: cluster.trino },
-      catalogs: cluster.stack.catalogs,
-      clusterRoot: scratch.clusterRoot,
-      head,
-      base: base && { ...base, read: () => readBase(base) },
-    }),
-  );
+  return bringUp(start, ({ trino, stack }, writer) => {
+    const { clusterRoot } = scratch;
+    return runStages(
+      request,
+      { writer: { ...writer, trino }, catalogs: stack.catalogs, clusterRoot, head },
+      files,
+    );
+  });
+}
+
+/** A fault in its files is kept for the report. A commit that git cannot check out fails the gate. */
+async function readBase(
+  { root, progress }: GateRequest,
+  scratch: Scratch,
+  base: Base,
+  outside: readonly string[],
+): Promise<BaseFiles> {
+  const copy = await checkOut(root, base, scratch.baseFolder);
+  const read = async (): Promise<Version> => {
+    const options = { skipLinter: true, skipTests: true, keepGoing: true };
+    const version = await readVersion(copy, scratch, await loadCheckedProject(copy, progress, options));
+    refuseOutsideModels(version, outside);
+    return version;
+  };
+  const version = await read().catch(asUserError);
+  const partly = version instanceof UserError ? await readProject(copy).catch(asUserError) : version.checked;
+  return { ...base, version, project: partly instanceof UserError ? undefined : partly.project };
+}
+
+/** The local catalogs that the change removes, which the base needs. No model of the change may be built in one. */
+async function catalogsOnlyIn(
+  { version }: BaseFiles,
+  head: Version,
+  own: readonly { readonly name: string }[],
+): Promise<CatalogSetting[]> {
+  if (version instanceof UserError) return [];
+  const taken = [
+    ...own.map(({ name }) => name),
+    ...head.checked.project.models.map(({ name }) => name.catalog),
+  ];
+  const all = await chooseCatalogs(version.checked.project.config, version.settings).catch(asUserError);
+  if (all instanceof UserError) return [];
+  return all.filter(({ catalog }) => catalog.kind !== 'properties' && !taken.includes(catalog.name));
 }
 
 /** With none of the settings that lead to the user's own state, port or views. */

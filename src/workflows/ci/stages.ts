@@ -1,22 +1,22 @@
 import type { ConnectOptions } from '../../cluster/connect.ts';
 import { asUserError, UserError } from '../../core/errors.ts';
-import { openRecovered } from '../../engine/apply/recover.ts';
+import { silentProgress } from '../../core/progress.ts';
 import { PROD } from '../../engine/names.ts';
+import type { HistoryRisk } from '../../engine/plan/history-risk.ts';
+import { isKeptAcrossChange } from '../../engine/plan/plan.ts';
 import type { Clock } from '../../engine/plan/schedule.ts';
-import type { CheckedProject } from '../../engine/prepare/checked-project.ts';
 import type { PreparedPlan } from '../../engine/prepare/prepare.ts';
 import { projectColumns } from '../../engine/project-columns.ts';
 import { runUnitTests } from '../../engine/quality/unit-tests.ts';
-import type { Writer } from '../../engine/writer.ts';
-import type { Catalog } from '../../project/catalogs/catalog.ts';
-import type { Settings } from '../../project/settings/settings.ts';
+import type { Release } from '../../engine/state/records.ts';
+import { NO_DRAFTS } from '../../semantic/read/draft.ts';
 import { auditEnvironment } from '../audit/audit.ts';
 import { isFailure, runChecks } from '../check/check.ts';
 import { MACHINE_RULES } from '../check/rules.ts';
 import { diffEnvironments, type EnvironmentDiff } from '../diff/environments.ts';
 import { type AllowOptions, allowancesFrom } from '../plan/allowances.ts';
 import { planProject } from '../plan/plan.ts';
-import { bringUpFixtures, changedFixtures, projectFixtures } from '../up/fixtures.ts';
+import { type BaseFiles, buildBase, unjudgedRisks } from './base-build.ts';
 import {
   errorFinding,
   type Finding,
@@ -25,9 +25,9 @@ import {
   type Stage,
   unitTestFinding,
 } from './findings.ts';
-import type { Base } from './git-base.ts';
+import { modelsOnly, type Site, UNATTENDED, withFixturesOf, writerFor } from './site.ts';
 
-/** The change is built here, beside the base in prod. */
+/** The change is built here first, beside the base in prod. */
 export const CI_ENVIRONMENT = 'ci';
 
 export interface StageRequest extends ConnectOptions, AllowOptions {
@@ -35,21 +35,6 @@ export interface StageRequest extends ConnectOptions, AllowOptions {
   /** Whether the warnings of the check fail. */
   readonly strict: boolean;
   onPlan(plan: PreparedPlan): Promise<void>;
-}
-
-/** The project as the work tree or a commit has it. */
-export interface Version {
-  readonly checked: CheckedProject;
-  readonly settings: Settings;
-}
-
-interface Site {
-  readonly writer: Writer;
-  readonly catalogs: readonly Catalog[];
-  readonly clusterRoot: string;
-  readonly head: Version;
-  /** `read` gives undefined for a commit that has no models. */
-  readonly base: (Base & { read(): Promise<Version | undefined> }) | undefined;
 }
 
 /** They judge a developer's own machine, cluster and plans. */
@@ -64,6 +49,7 @@ const MOOT_RULES = [
 export async function runStages(
   request: StageRequest,
   site: Site,
+  base: BaseFiles | undefined,
 ): Promise<{ findings: Finding[]; diff: EnvironmentDiff | undefined }> {
   const findings: Finding[] = [{ group: 'Start', rule: 'cluster', status: 'pass', message: 'It is ready.' }];
   const passes = async (stage: Stage, work: () => Promise<readonly Finding[]>): Promise<boolean> => {
@@ -74,21 +60,30 @@ export async function runStages(
     return !(result instanceof UserError);
   };
   await passes('Unit tests', () => unitTests(site));
-  const whyNoBase = await buildBase(request, site);
-  const isBuilt = await passes('Build', () => buildChange(request, site));
+  const { release, gaps } = await buildBase(base, site, request.clock);
+  findings.push(...gaps);
+  let hasHistory = false;
+  let diff: EnvironmentDiff | undefined;
+  const isBuilt = await passes('Build', async () => {
+    const { plan, promotionRisks } = await buildChange(request, site);
+    hasHistory = promotionRisks.length > 0 || plan.models.some(isKeptAcrossChange);
+    const unjudged = unjudgedRisks(base?.project, site.head.checked.project, release);
+    return buildFindings(request, plan, [...promotionRisks, ...unjudged], site, base);
+  });
+  if (isBuilt && release) {
+    await passes('Diff', async () => {
+      diff = await diffWith(release, site);
+      return diffFindings(diff);
+    });
+  }
+  const replaceBase = (): Promise<Finding[]> =>
+    site.writer.progress.step('Replace the base with the change', () =>
+      publish(request, quiet(site), hasHistory),
+    );
+  const isPublished = isBuilt && (await passes('Build', replaceBase));
   // After the build, since some rules look at the tables.
   await passes('Check', () => check(request, site));
-  if (!isBuilt) return { findings, diff: undefined };
-  await passes('Audits and dq rules', () => audit(request, site));
-  if (whyNoBase) return { findings: [...findings, whyNoBase], diff: undefined };
-  const { trino, store, progress } = site.writer;
-  const { config } = site.head.checked.project;
-  let diff: EnvironmentDiff | undefined;
-  await passes('Diff', async () => {
-    const state = await store.read();
-    diff = await progress.step('Diff', () => diffEnvironments({ trino, state, config }, {}));
-    return diffFindings(diff);
-  });
+  if (isPublished) await passes('Audits and dq rules', () => audit(request, site));
   return { findings, diff };
 }
 
@@ -103,39 +98,22 @@ async function unitTests({ writer, head }: Site): Promise<Finding[]> {
   return results.map(unitTestFinding);
 }
 
-/** Gives why there is nothing to compare with. That never fails the gate, or no change could mend a broken base. */
-async function buildBase({ clock }: StageRequest, site: Site): Promise<Finding | undefined> {
-  const { base, writer } = site;
-  const none = (message: string): Finding => ({ group: 'Diff', rule: 'base', status: 'warn', message });
-  if (!base)
-    return { ...none('There is no main branch to compare with.'), fix: 'Name a commit with --base.' };
-  writer.progress.note(`Building ${base.ref} (${base.commit.slice(0, 7)}), to compare with:`);
-  try {
-    const version = await base.read();
-    if (!version) return { ...none(`${base.ref} has no models here.`), status: 'skip' };
-    // Only the change's tests and rules count.
-    const checked = { ...version.checked, tests: [], packs: [] };
-    const review = { show: async () => {}, accepts: async () => true };
-    await planProject(await withFixturesOf(version, site), checked, { environment: PROD, clock }, review);
-    return undefined;
-  } catch (error) {
-    return none(`${base.ref} does not build, so nothing was compared: ${asUserError(error).message}`);
-  }
+async function buildChange({ clock, onPlan }: StageRequest, site: Site): ReturnType<typeof planProject> {
+  site.writer.progress.note('Building the change:');
+  const writer = await withFixturesOf(site.head, site);
+  const request = { environment: CI_ENVIRONMENT, clock };
+  return planProject(writer, modelsOnly(site.head), request, { ...UNATTENDED, show: onPlan });
 }
 
-async function buildChange(request: StageRequest, site: Site): Promise<Finding[]> {
-  const { head, writer } = site;
-  const { config } = head.checked.project;
-  writer.progress.note('Building the change:');
-  const { plan, promotionRisks } = await planProject(
-    await withFixturesOf(head, site),
-    // They have stages of their own.
-    { ...head.checked, tests: [], packs: [] },
-    { ...request, environment: CI_ENVIRONMENT },
-    { show: request.onPlan, accepts: async () => true },
-  );
-  const removed = plan.removed.map(({ before }) => before.model);
-  const allowed = allowancesFrom(request, [...removed, ...head.checked.project.models], config);
+function buildFindings(
+  options: AllowOptions,
+  plan: PreparedPlan,
+  risks: readonly HistoryRisk[],
+  { head }: Site,
+  base: BaseFiles | undefined,
+): Finding[] {
+  const { models, config } = head.checked.project;
+  const allowed = allowancesFrom(options, [...(base?.project?.models ?? []), ...models], config);
   const passed = (rule: string, message: string): Finding => ({
     group: 'Build',
     rule,
@@ -146,9 +124,42 @@ async function buildChange(request: StageRequest, site: Site): Promise<Finding[]
     ...plan.models.map(({ definition: { model }, change }) =>
       passed(model.key, change.category ?? 'unchanged'),
     ),
-    ...removed.map(({ key }) => passed(key, 'removed')),
-    ...promotionRisks.filter(({ type, model }) => !allowed[type].has(model)).map(riskFinding),
+    ...plan.removed.map(({ before }) => passed(before.model.key, 'removed')),
+    ...risks.filter(({ type, model }) => !allowed[type].has(model)).map(riskFinding),
   ];
+}
+
+async function diffWith(release: Release, { writer, head }: Site): Promise<EnvironmentDiff> {
+  const { trino, store, progress } = writer;
+  const stored = await store.read();
+  const environments = new Map(
+    [...stored.environments].map(([name, each]) => [name, name === PROD ? { ...each, release } : each]),
+  );
+  const site = { trino, state: { ...stored, environments }, config: head.checked.project.config };
+  return progress.step('Diff', () => diffEnvironments(site, {}));
+}
+
+/**
+ * Puts the change in the base's place, so that no audit passes on a view that only the base has. A model that keeps
+ * its history runs an edit only from the next interval, so where there is one, prod is emptied first.
+ */
+async function publish({ clock }: StageRequest, site: Site, hasHistory: boolean): Promise<Finding[]> {
+  const { head } = site;
+  const request = { environment: PROD, clock };
+  if (hasHistory) {
+    const config = { ...head.checked.project.config, beforeAll: [], afterAll: [] };
+    const project = { ...head.checked.project, config, models: [] };
+    const empty = { ...head, checked: { ...head.checked, project, drafts: NO_DRAFTS } };
+    const dropAll = { ...request, allowDestructiveModel: ['*'] };
+    await planProject(await writerFor(empty, site), modelsOnly(empty), dropAll, UNATTENDED);
+  }
+  await planProject(await writerFor(head, site), modelsOnly(head), request, UNATTENDED);
+  return [];
+}
+
+/** Its lines would speak of prod, and send the user to the prod of their own cluster. */
+function quiet(site: Site): Site {
+  return { ...site, writer: { ...site.writer, progress: silentProgress } };
 }
 
 async function check({ clock, strict, signal, onStatement }: StageRequest, site: Site): Promise<Finding[]> {
@@ -170,7 +181,7 @@ async function check({ clock, strict, signal, onStatement }: StageRequest, site:
 async function audit({ clock }: StageRequest, site: Site): Promise<Finding[]> {
   const found = qualityFindings(
     await auditEnvironment(site.head.checked, {
-      environment: CI_ENVIRONMENT,
+      environment: PROD,
       selectors: undefined,
       executionTime: clock.executionTime,
       withWriter: async (work) => work(await writerFor(site.head, site)),
@@ -180,7 +191,7 @@ async function audit({ clock }: StageRequest, site: Site): Promise<Finding[]> {
   return [{ group: 'Audits and dq rules', rule: 'rules', status: 'skip', message: 'There are none.' }];
 }
 
-/** A diff is for people to judge. A view of the base may not even read the changed fixtures. */
+/** A diff is for people to judge. */
 function diffFindings({ models }: EnvironmentDiff): Finding[] {
   if (models.length === 0)
     return [{ group: 'Diff', rule: 'models', status: 'pass', message: 'No table differs.' }];
@@ -191,17 +202,4 @@ function diffFindings({ models }: EnvironmentDiff): Finding[] {
       ? { status: 'warn', message: `It could not be compared: ${diff.error}` }
       : { status: 'pass', message: diff.status }),
   }));
-}
-
-function writerFor({ checked }: Version, { writer }: Site): Promise<Writer> {
-  return openRecovered({ ...writer, config: checked.project.config });
-}
-
-async function withFixturesOf(version: Version, site: Site): Promise<Writer> {
-  const { project } = version.checked;
-  const writer = await writerFor(version, site);
-  const found = await projectFixtures(project.root, version.settings, project);
-  if (changedFixtures(found, writer.ledger.state).length > 0)
-    await bringUpFixtures(writer, found, site.catalogs);
-  return writer;
 }

@@ -1,0 +1,35 @@
+import { expect, test } from 'vitest';
+import { loadProject } from '../../src/project/project.ts';
+import { unjudgedRisks } from '../../src/workflows/ci/base-build.ts';
+import { scratchProject } from '../support/scratch-project.ts';
+
+const SCD = 'SCD_TYPE_2_BY_COLUMN (unique_key id, columns [id])';
+const LENIENT = 'INCREMENTAL_BY_UNIQUE_KEY (unique_key id, forward_only true, on_destructive_change allow)';
+
+function projectOf(models: Record<string, [kind: string, query: string]>) {
+  const files = Object.entries(models).map(([name, [kind, query]]) => [
+    `models/${name}.sql`,
+    `MODEL (name m.${name}, kind ${kind});\n${query}`,
+  ]);
+  const config = 'model_defaults: { dialect: trino, start: 2024-01-01 }\n';
+  return loadProject(scratchProject({ 'config.yaml': config, ...Object.fromEntries(files) }).root);
+}
+
+test('where the base was not built, an edit to a model that keeps history counts as a loss', async () => {
+  const [wide, narrow] = ['SELECT 1 AS id, 2 AS n', 'SELECT 1 AS id'];
+  const base = await projectOf({
+    edited: [SCD, wide],
+    removed: [SCD, wide],
+    commented: [SCD, wide],
+    lenient: [LENIENT, wide],
+    plain: ['FULL', wide],
+  });
+  const head = await projectOf({
+    edited: [SCD, narrow],
+    commented: [SCD, `-- Why.\n${wide}`],
+    lenient: [LENIENT, narrow],
+  });
+  const atRisk = (built) => unjudgedRisks(base, head, built).map(({ model }) => model);
+  expect(atRisk({}).sort()).toEqual(['lakehouse.m.edited', 'lakehouse.m.removed']);
+  expect(atRisk({ 'lakehouse.m.edited': {} })).toEqual(['lakehouse.m.removed']);
+});
