@@ -52,6 +52,7 @@ WHERE day BETWEEN @start_date AND @end_date;\nINSERT INTO sources.${schema}.log 
   project.write({
     // SQLMesh reads the text as 0, and Trino as 25.
     ...file('refused', "SELECT 1 / CAST(100 * DECIMAL '0.25' AS int) AS n", 'kind FULL'),
+    ...file('custom', 'SELECT 1 AS n', "kind CUSTOM (materialization 'absent')"),
     ...file('waiting', `SELECT n FROM ${schema}.refused`),
   });
   const served = () =>
@@ -74,6 +75,11 @@ UNION ALL SELECT CAST(day AS varchar) FROM lakehouse.${schema}.days UNION ALL SE
     [key('reader')]: { status: 'different', causes: [key('cause')] },
     [key('unreached')]: { status: 'same' },
     [key('refused')]: { status: 'unbuilt', sqlmesh: expect.stringContaining('Division by zero'), causes: [] },
+    [key('custom')]: {
+      status: 'unbuilt',
+      ldk: expect.stringContaining('CUSTOM'),
+      sqlmesh: expect.stringContaining('absent'),
+    },
     [key('waiting')]: { status: 'unbuilt', causes: [key('refused')] },
   });
   expect(rehearsal.spared).toEqual([`sources.${schema}.log`]);

@@ -15,7 +15,7 @@ from sqlmesh.core.config import Config
 from sqlmesh.core.config.connection import ConnectionConfig
 from sqlmesh.core.console import NoopConsole, set_console
 from sqlmesh.core.context import Context
-from sqlmesh.core.snapshot.evaluator import get_custom_materialization_type
+from sqlmesh.core.model.definition import _Model
 from sqlmesh.utils.errors import ConfigError, NodeAuditsErrors
 
 from .project import ROOT, relative
@@ -39,6 +39,7 @@ def rehearse(args: Json, request: Request) -> Json:
     # A forked worker would outlive a kill.
     constants.MAX_FORK_WORKERS = 1
     _confine(request)
+    _place_faults()
     _rename_catalog(args["catalogs"])
     failures = _Failures()
     set_console(failures)
@@ -90,9 +91,7 @@ def _load(settings: str, source: str, unread: dict[str, str]) -> Any:
             gateway.connection.source = source
         config.ignore_patterns = [*config.ignore_patterns, *unread]
         try:
-            context = Context(paths=ROOT, config=config)
-            _require_materializations(context)
-            return context
+            return Context(paths=ROOT, config=config)
         except ConfigError as error:
             file = relative(Path(getattr(error, "location", None) or ROOT))
             if not file.startswith("models/") or file in unread:
@@ -100,11 +99,17 @@ def _load(settings: str, source: str, unread: dict[str, str]) -> Any:
             unread[file] = _reason(error)
 
 
-def _require_materializations(context: Any) -> None:
-    """SQLMesh would notice later, and not say for which model."""
-    for model in context.models.values():
-        if model.kind.is_custom and not get_custom_materialization_type(model.kind.materialization, raise_errors=False):
-            raise ConfigError(f"The materialization {model.kind.materialization} is not installed.", model._path)
+def _place_faults() -> None:
+    """SQLMesh does not say which model names a materialization that is not installed."""
+    validate = _Model.validate_definition
+
+    def placing(model: Any) -> None:
+        try:
+            validate(model)
+        except ConfigError as error:
+            raise ConfigError(str(error), model._path) from error
+
+    _Model.validate_definition = placing
 
 
 def _build(context: Any, execution_time: int, failed: dict[str, str]) -> str | None:

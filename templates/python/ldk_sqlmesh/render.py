@@ -48,7 +48,10 @@ class _Engine:
 
 def _snapshot(evaluator: Any, name: Any) -> Any:
     """ldk has no snapshots. A macro can still ask for the name, the columns and the parents of its own model."""
-    own = evaluator.locals.get("ldk_model") or {}
+    own = evaluator.locals.get("ldk_model")
+    if own is None:
+        # In a rehearsal, SQLMesh has its own.
+        return _real_snapshot(evaluator, name)
     if d.normalize_model_name(name, evaluator.default_catalog, evaluator.dialect) != own.get("model"):
         return None
     columns = {column: exp.DataType.build(kind, udt=True) for column, kind in own.get("columns", {}).items()}
@@ -59,7 +62,7 @@ def _snapshot(evaluator: Any, name: Any) -> Any:
     )
 
 
-MacroEvaluator.get_snapshot = _snapshot
+_real_snapshot, MacroEvaluator.get_snapshot = MacroEvaluator.get_snapshot, _snapshot
 
 
 def render(args: Json, _request: Request) -> Json:
