@@ -20,7 +20,8 @@ before_all:
   - CREATE OR REPLACE VIEW sources.${s}.rates AS SELECT 0 AS id, 2 AS rate\n`,
     'seeds/saved.csv': ',name\n0,a\n',
     ...file('saved', '', "kind SEED (path '../seeds/saved.csv')"),
-    'audits/among.sql': 'AUDIT (name among); SELECT * FROM @this_model WHERE @column NOT IN @allowed',
+    'audits/among.sql':
+      'AUDIT (name among); SELECT count(*) AS n FROM @this_model WHERE @column NOT IN @allowed HAVING n > 0',
     ...file(
       'joined',
       `CREATE TABLE IF NOT EXISTS sources.${s}.notes (id INT, seen TIMESTAMPTZ);
@@ -41,7 +42,7 @@ def note_width(evaluator, model):
       'spelled',
       `INSTALL httpfs; CREATE SCHEMA IF NOT EXISTS ${s}_more;
 SELECT i % 2 AS odd, string_agg(i::TEXT, '+') AS terms, sum(i)::HUGEINT AS total, max(sha1(name)) AS hash,
-  max(date_part('month', DATE '2026-03-01')) AS month FROM range(4) AS r (i), ${s}.saved GROUP BY ALL;
+  max(date_part('month', coalesce(try_strptime(name, '%Y'), try_strptime('01/03/2026', '%d/%m/%Y')))) AS month FROM range(4) AS r (i), ${s}.saved GROUP BY ALL;
 CREATE INDEX i ON ${s}.spelled (odd); @note_width(${s}.spelled);`,
       "kind FULL, session_properties (threads = 1), physical_properties (compression = 'zstd')",
     ),

@@ -113,11 +113,26 @@ def _group_by_all(node: Any) -> None:
         node.replace(exp.Group(expressions=[exp.Literal.number(at) for at in keys]) if keys else None)
 
 
-def _date_part(node: Any) -> None:
-    """Only the parts that every engine counts alike."""
-    part, *value = node.expressions or [exp.null()]
-    if node.name.lower() in ("date_part", "datepart") and value and part.name.lower() in _DATE_PARTS:
-        node.replace(exp.Extract(this=exp.var(part.name.upper()), expression=value[0]))
+def _having_alias(node: Any) -> None:
+    """Outside an aggregate, a name that is not grouped by can only be an alias."""
+    select = node.parent
+    grouped = {column.name.lower() for column in (select.args.get("group") or exp.Group()).find_all(exp.Column)}
+    totals = {each.alias.lower(): each.this for each in select.expressions if each.alias and each.find(exp.AggFunc)}
+    for column in list(node.find_all(exp.Column)):
+        name = column.name.lower()
+        if name in totals and name not in grouped and column.find_ancestor(exp.AggFunc, exp.Select) is select:
+            column.replace(exp.paren(totals[name]))
+
+
+def _unknown_function(node: Any) -> None:
+    if len(node.expressions) != 2:
+        return
+    name, (first, second) = node.name.lower(), node.expressions
+    # Only the parts that every engine counts alike.
+    if name in ("date_part", "datepart") and first.name.lower() in _DATE_PARTS:
+        node.replace(exp.Extract(this=exp.var(first.name.upper()), expression=second))
+    elif name == "try_strptime" and second.is_string:
+        node.replace(exp.Try(this=exp.StrToTime(this=first, format=second)))
 
 
 def _type(node: Any) -> None:
@@ -133,6 +148,7 @@ _SPELLINGS: dict[type, Callable[[Any], None]] = {
     **dict.fromkeys((exp.MD5, exp.MD5Digest, exp.SHA, exp.SHA1Digest, exp.SHA2, exp.SHA2Digest), _hash),
     **dict.fromkeys((exp.Concat, exp.DPipe), _concatenation),
     exp.Group: _group_by_all,
-    exp.Anonymous: _date_part,
+    exp.Having: _having_alias,
+    exp.Anonymous: _unknown_function,
     exp.DataType: _type,
 }

@@ -47,7 +47,7 @@ def rehearse(args: Json, request: Request) -> Json:
     models: list[Json] = []
     error = None
     try:
-        context = _load(args["settings"], args["source"], unread)
+        context = _load(args, unread)
         error = _build(context, args["executionTime"], failures.by_model)
         models = _outcomes(context, failures.by_model, is_complete=error is None)
     except ConfigError as fault:
@@ -82,13 +82,13 @@ def _rename_catalog(catalogs: Catalogs) -> None:
         Parser._parse_table_parts = renaming
 
 
-def _load(settings: str, source: str, unread: dict[str, str]) -> Any:
+def _load(args: Json, unread: dict[str, str]) -> Any:
     """Without the models' files that cannot be loaded, which go into `unread`."""
     while True:
-        config = Config(**json.loads(settings))
-        config.model_defaults.dialect = config.model_defaults.dialect or "trino"
+        config = Config(**json.loads(args["settings"]))
+        config.model_defaults.dialect = _dialect(config.model_defaults.dialect, args["catalogs"])
         for gateway in config.gateways.values():
-            gateway.connection.source = source
+            gateway.connection.source = args["source"]
         config.ignore_patterns = [*config.ignore_patterns, *unread]
         try:
             return Context(paths=ROOT, config=config)
@@ -97,6 +97,13 @@ def _load(settings: str, source: str, unread: dict[str, str]) -> Any:
             if not file.startswith("models/") or file in unread:
                 raise
             unread[file] = _reason(error)
+
+
+def _dialect(written: str | None, catalogs: Catalogs) -> str:
+    """SQLMesh finds none of its own tables on Trino by Snowflake's upper-case names, and leaves them empty."""
+    if written == "snowflake" and catalogs["defaultSchema"]:
+        return "snowflake,normalization_strategy=lowercase"
+    return written or "trino"
 
 
 def _place_faults() -> None:
