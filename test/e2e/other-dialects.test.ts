@@ -50,6 +50,7 @@ before_all: ["SELECT 7 // 2"]
          QUALIFY row_number() OVER (PARTITION BY id) = 1`,
       ),
       'models/totals.sql': totals('sum(id) / 2'),
+      'models/rough.sql': model(`${s}.rough`, 'kind EMBEDDED', `SELECT id // 2 AS n FROM ${s}.sales`),
       'audits/small.sql': 'AUDIT (name small); FROM @this_model WHERE half ** 1 > @most',
       'tests/test_totals.yaml': `test_totals:
   model: shop.${s}.totals
@@ -66,12 +67,14 @@ test_days:
   const days = () => project.lines(`SELECT id, label FROM lakehouse.${s}.days`);
   const half = () => project.lines(`SELECT half FROM lakehouse.${s}.totals`);
 
-  await project.apply(...onDay(3));
+  const { stderr } = await project.succeed('plan', '--auto-apply', ...onDay(3));
+  expect(stderr).toMatch(/models\/rough.sql:\d: On Trino, a \/\/ b is rounded.*ldk check/);
   expect(await days()).toEqual(['1|on Sun 13', '2|on Mon 13']);
   expect(await half()).toEqual(['1.5']);
 
   const { stdout } = await project.ldk('check');
   expect(stdout).toMatch(/pass +window-filter/);
+  expect(stdout).toMatch(/warn +translated-values.*\n.*models\/rough.sql:\d\n.*Write trunc/);
 
   const withoutPython = withModelCommands(projectAt(project.root, { PYTHONHOME: '/nowhere' }));
   expect(await withoutPython.apply(...onDay(3))).toEqual({});

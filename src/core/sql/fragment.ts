@@ -20,6 +20,12 @@ export interface ForeignSql {
   readonly reads: readonly ('stage' | 'window' | 'executionTime' | 'environment')[];
   /** Whether it calls Python. */
   readonly hasCode: boolean;
+  /** Where Trino may give another value than its own engine. `line` is of the file, and 0 within a macro. */
+  readonly changedValues?: readonly {
+    readonly line: number;
+    readonly effect: string;
+    readonly safe: string;
+  }[];
   /** All else that SQLMesh needs: the macros' source and the columns of the tables that it reads. */
   readonly context: { readonly role: 'query' | 'statement' | 'audit'; readonly [key: string]: unknown };
 }

@@ -1,7 +1,8 @@
-import { UserError } from '../../core/errors.ts';
+import { formatPlace, UserError } from '../../core/errors.ts';
 import type { Step } from '../../core/progress.ts';
 import { describeQuery } from '../../core/trino/describe.ts';
 import { type Describe, describeTogether } from '../../core/trino/describe-together.ts';
+import { count } from '../../core/words.ts';
 import { isEmbedded, seedOf } from '../../project/models/kinds/model-kinds.ts';
 import type { Model } from '../../project/models/model.ts';
 import { type Binding, bind, resolver } from '../bindings.ts';
@@ -25,6 +26,7 @@ export async function validatePlan(
   const { state, clock } = plan.request;
   const changing = plan.models.filter(needsValidation);
   const models = changing.map(({ definition }) => definition.model);
+  warnOfChangedValues(workspace, changing);
   const proven = new Set([...state.tables.values()].map(({ name }) => name.catalog));
   if (models.some(({ name }) => !proven.has(name.catalog))) await requireIcebergCatalogs(workspace, models);
   const shapes = new Map<string, Shape>();
@@ -84,6 +86,19 @@ export async function validatePlan(
     });
   });
   return shapes;
+}
+
+/** One warning for all, since a project of another dialect may have hundreds. */
+function warnOfChangedValues({ progress }: Workspace, changing: readonly PlannedModel[]): void {
+  const [first, ...others] = changing.flatMap(({ definition: { model }, placement }) =>
+    (placement.action === 'keep' ? [] : (model.query?.foreign?.changedValues ?? [])).map(
+      ({ line, effect }) =>
+        `${formatPlace({ file: model.place.file, ...(line && { line }) })}: On Trino, ${effect}.`,
+    ),
+  );
+  if (!first) return;
+  const more = others.length > 0 ? ` Translation may change ${count(others.length, 'more value')}.` : '';
+  progress.warn(`${first}${more} \`ldk check\` gives each line and a safe spelling.`);
 }
 
 /** Throws the first failure. */

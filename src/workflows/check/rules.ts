@@ -4,7 +4,7 @@ import { didYouMean } from '../../core/words.ts';
 import { clusterRule } from './manifest-rule.ts';
 import type { Rule } from './rule.ts';
 import { catalogSchemas, catalogWrite, externalColumns, sourceRows } from './rules/catalogs.ts';
-import { changedExpressions } from './rules/changed-expressions.ts';
+import { changedExpressions, translatedValues } from './rules/changed-expressions.ts';
 import { nodeVersions, runningConfig, selectOne, workerCount } from './rules/cluster.ts';
 import { duckDbState, gatewayHost, ignorePatterns } from './rules/config.ts';
 import { credentials } from './rules/credentials.ts';
@@ -84,6 +84,7 @@ export const GROUPS: Readonly<Record<string, readonly Rule[]>> = {
     truthTests,
     rightCalls,
     changedExpressions,
+    translatedValues,
     unitTestsOnDuckDb,
     seedValues,
     planApplied,

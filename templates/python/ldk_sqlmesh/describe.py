@@ -6,6 +6,7 @@ from typing import Any
 
 from sqlmesh.core import dialect as d
 
+from .changed_values import changed_values
 from .header import audit_header, model_header
 from .inputs import Inputs
 from .macros import Macros
@@ -41,13 +42,21 @@ def describe_model(model: Any, source: str, catalogs: Catalogs, seen: Inputs) ->
 
     return {
         "header": model_header(model, owner),
-        "query": template(model.query_.sql, "query", owner) if model.is_sql else None,
+        "query": _describe_query(model, owner) if model.is_sql else None,
         "python": describe_python(model, owner) if model.is_python else None,
         "signals": describe_signals(model, owner),
         "preStatements": statements(model.pre_statements_),
         "postStatements": statements(model.post_statements_),
         "onVirtualUpdate": statements(model.on_virtual_update_),
     }
+
+
+def _describe_query(model: Any, owner: Owner) -> Json:
+    described = template(model.query_.sql, "query", owner)
+    # None if a macro needs the database.
+    if (query := model.render_query()) and (changes := changed_values(query, owner.dialect, owner.source)):
+        described["foreign"]["changedValues"] = changes
+    return described
 
 
 def describe_audit(audit: Any, source: str, catalogs: Catalogs, macros: Macros, variables: Json) -> Json:

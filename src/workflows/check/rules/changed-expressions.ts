@@ -35,10 +35,31 @@ export const changedExpressions: Rule = modelRule(
       );
       return [renderedQuery(model, project), ...statements].flatMap((tokens) => changesIn(nest(tokens), ''));
     });
-    // Blueprints and macros give the same line to many models.
-    return [...new Map(faults.map((fault) => [JSON.stringify(fault), fault])).values()];
+    return withoutRepeats(faults);
   },
 );
+
+export const translatedValues: Rule = modelRule(
+  {
+    name: 'translated-values',
+    finds:
+      'Warns of DuckDB and PostgreSQL SQL that has another value on Trino, such as `7 // 2` or `x::numeric`.',
+  },
+  'No model has an expression that translation is known to change.',
+  ({ project }) =>
+    withoutRepeats(
+      project.models.flatMap(({ query, place: { file } }) =>
+        (query?.foreign?.changedValues ?? []).map(({ line, effect, safe }) =>
+          warn(`On Trino, ${effect}.`, { file, line: line || (query?.place.line ?? 1) }, `Write ${safe}.`),
+        ),
+      ),
+    ),
+);
+
+/** Blueprints and macros give the same line to many models. */
+function withoutRepeats(faults: readonly Fault[]): Fault[] {
+  return [...new Map(faults.map((fault) => [JSON.stringify(fault), fault])).values()];
+}
 
 /** `caller` is the word before the brackets that hold `nodes`. */
 function changesIn(nodes: Nodes, caller: string): Fault[] {
