@@ -16,6 +16,7 @@ test.concurrent('Ruff finds nothing in the Python files', async () => {
     'check',
     '--isolated',
     '--no-cache',
+    '--config=per-file-target-version = { "templates/**" = "py39" }',
     'templates',
     'test',
   );
@@ -24,7 +25,8 @@ test.concurrent('Ruff finds nothing in the Python files', async () => {
 
 test.concurrent('mypy finds nothing in the Python files that ldk ships', async () => {
   // They import the user's own config.py.
-  const flags = ['--strict', '--ignore-missing-imports', '--cache-dir=/dev/null'];
+  // 3.10 is the oldest that mypy knows, and the one that Vulcan needs.
+  const flags = ['--strict', '--python-version=3.10', '--ignore-missing-imports', '--cache-dir=/dev/null'];
   const { exitCode, all } = await run('mypy', '2.5.0', ...flags, 'templates');
   expect(exitCode, all).toBe(0);
 });

@@ -24,7 +24,7 @@ export interface Inputs {
 export interface Answer<T> {
   readonly value: T;
   readonly inputs: Inputs;
-  /** Whether it asked a server or another program. */
+  /** Whether it asked a server, another program or the clock. */
   readonly volatile?: boolean;
 }
 

@@ -16,6 +16,7 @@ const FIXES = {
   python: 'Correct the Python code.',
   refusal: 'Correct the Python code.',
   import: "Add its package to requirements.txt, or install it in the project's virtual environment.",
+  moduleEdited: 'Run `ldk plan` to apply the edit, or undo it.',
   sqlmesh: 'Correct the file. SQLMesh cannot read it either.',
   readsFile:
     'Make the file a SEED model, or put it under fixtures/<catalog>/<schema>/ and read it as a table.',

@@ -37,6 +37,7 @@ export function renderForeign(
     environment: given('environment'),
     thisModel: context.thisModel && quoteTable(context.thisModel),
     views: context.views,
+    isSample,
     // An analysis must also see the branches that are taken at other times.
     simplifies: !(isSample && namesTime && context.stage !== 'testing'),
     variables: context.variables,

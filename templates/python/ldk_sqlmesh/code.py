@@ -6,12 +6,15 @@ import ast
 import hashlib
 import json
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, TypedDict
 
 from sqlmesh.core import constants as c
 from sqlmesh.utils.metaprogramming import Executable, prepare_env
 
+from .faults import ModuleEdited
+from .imported import imported_modules
 from .inputs import Inputs, whole_call
 from .project import is_inside, user_modules
 from .protocol import Json
@@ -25,6 +28,8 @@ PythonEnv = dict[str, Any]
 class Frozen(TypedDict):
     code: Json
     digest: str
+    # By name, the digests of the user's modules that it imports when it runs.
+    modules: dict[str, str]
     # Those of config.yaml by name, and those of the environment as $NAME.
     variables: list[str]
 
@@ -75,7 +80,19 @@ def freeze(python_env: PythonEnv, seen: Inputs | None = None) -> Frozen:
         if is_inside(file) and Path(file).is_file()
     )
     variables = [*values_in(python_env, _VARIABLES), *(f"${name}" for name in from_environment)]
-    return {"code": code, "digest": digest([identity, data]), "variables": sorted(variables)}
+    modules = _module_digests(each.payload for each in python_env.values() if not each.is_value)
+    return {"code": code, "digest": digest([identity, data, modules]), "modules": modules, "variables": sorted(variables)}
+
+
+def require_modules(planned: dict[str, str]) -> None:
+    """State does not keep their source, so an edit would otherwise take effect without a plan."""
+    present = _module_digests(f"import {name}" for name in planned)
+    if edited := [name for name in planned if present.get(name) != planned[name]]:
+        raise ModuleEdited(f"The module {edited[0]} has changed since the last plan")
+
+
+def _module_digests(sources: Iterable[str]) -> dict[str, str]:
+    return {name: digest(source) for name, source in sorted(imported_modules(sources).items())}
 
 
 def thaw(code: Json, variables: dict[str, Json]) -> PythonEnv:

@@ -17,7 +17,7 @@ from sqlmesh.core.config.connection import ConnectionConfig
 from sqlmesh.core.loader import SqlMeshLoader
 from sqlmesh.utils.errors import ConfigError
 
-from .inputs import recording
+from .inputs import note_clock_readers, recording
 from .project import ROOT, forget_modules
 from .protocol import Json, Request
 
@@ -66,6 +66,7 @@ def import_config() -> tuple[Json, dict[str, str]]:
 def export_config(_args: Json, _request: Request) -> Json:
     forget_modules()
     settings, stand_ins = import_config()
+    note_clock_readers()
     return {"settings": _without_other_engines(settings), "standIns": stand_ins}
 
 

@@ -25,7 +25,11 @@ class Unsupported(Exception):
     """Its text names a feature that ldk's engine lacks."""
 
 
-_OWN_ERRORS = (SQLMeshError, SqlglotError, Unsupported, Refusal)
+class ModuleEdited(Exception):
+    """Planned code imports a module that is no longer as it was."""
+
+
+_OWN_ERRORS = (SQLMeshError, SqlglotError, Unsupported, ModuleEdited, Refusal)
 
 
 def describe_fault(error: BaseException) -> Json:
@@ -46,6 +50,8 @@ def describe_fault(error: BaseException) -> Json:
 def _kind(cause: BaseException, frames: list[Frame]) -> str:
     if isinstance(cause, Unsupported):
         return "unsupported"
+    if isinstance(cause, ModuleEdited):
+        return "moduleEdited"
     if isinstance(cause, UnsupportedError):
         return "readsFile" if isinstance(cause, ReadsFile) else "untranslatable"
     if isinstance(cause, ModuleNotFoundError):

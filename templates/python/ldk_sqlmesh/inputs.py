@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import os
 import re
 import sys
@@ -13,11 +14,12 @@ from pathlib import Path
 from types import FrameType
 from typing import Any
 
-from .project import is_inside, is_users, relative
+from .project import is_inside, is_users, relative, user_modules
 from .protocol import Json, Request
 
 _LISTINGS = ("os.listdir", "os.scandir")
 _BEYOND_FILES = ("socket.connect", "subprocess.Popen", "os.system", "sqlite3.connect")
+_CLOCK = re.compile(r"\b((utc)?now|today|yesterday|time\.time)\w*\(")
 _ENVIRON_HELPERS = ("get", "getenv", "__contains__")
 
 
@@ -31,7 +33,7 @@ class Inputs:
     # The user's files that were running when any was read.
     variable_readers: set[str] = field(default_factory=set)
     data_files: set[str] = field(default_factory=set)
-    # Whether it asked a server or another program, whose answer may differ next time.
+    # Whether it asked a server, another program or the clock, whose answer may differ next time.
     volatile: bool = False
 
 
@@ -139,6 +141,19 @@ def note_native_readers(code: str) -> None:
     """Nothing shows what these packages read."""
     if re.search(r"\b(import|from)\s+(duckdb|ibis|polars|psycopg2?|pyarrow|pyodbc)\b", code):
         whole_call().volatile = True
+
+
+def note_clock_readers() -> None:
+    """Python reports no reading of the clock, so this looks at what the user's modules run when they are imported."""
+    files = [Path(module.__file__ or "") for _, module in user_modules()]
+    nodes = [node for file in files if file.suffix == ".py" for node in ast.parse(file.read_bytes()).body]
+    functions = [node for node in nodes if isinstance(node, ast.FunctionDef)]
+    parts = [part for node in nodes for part in ([*node.decorator_list, node.args] if isinstance(node, ast.FunctionDef) else [node])]
+    code = "\n".join(map(ast.unparse, parts))
+    while called := [each for each in functions if re.search(rf"\b{each.name}\(", code)]:
+        code = "\n".join([code, *map(ast.unparse, called)])
+        functions = [each for each in functions if each not in called]
+    whole_call().volatile |= bool(_CLOCK.search(code))
 
 
 sys.addaudithook(_audit)

@@ -22,7 +22,7 @@ from sqlmesh.utils.metaprogramming import import_python_file
 from .config import import_config
 from .describe import describe_audit, describe_model
 from .faults import describe_fault
-from .inputs import Inputs, recording
+from .inputs import Inputs, note_clock_readers, recording
 from .lint import run_rules
 from .macros import load_macros
 from .project import ROOT, forget_modules
@@ -49,7 +49,9 @@ class _Loaded:
 def load(args: Json, request: Request) -> Json:
     forget_modules()
     import_config()
-    return _Loader(args, request).load()
+    files = _Loader(args, request).load()
+    note_clock_readers()
+    return files
 
 
 class _Loader:

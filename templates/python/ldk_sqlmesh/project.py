@@ -6,6 +6,7 @@ import importlib
 import importlib.abc
 import linecache
 import os
+import re
 import sys
 import sysconfig
 from collections.abc import Iterator
@@ -20,7 +21,7 @@ _INSTALLED = (sysconfig.get_path("stdlib"), sysconfig.get_path("platstdlib"), st
 
 def is_users(path: str) -> bool:
     """Whether the file is no part of Python, of an installed package or of ldk."""
-    return os.path.isabs(path) and not path.startswith(_INSTALLED) and "site-packages" not in path
+    return os.path.isabs(path) and not path.startswith(_INSTALLED) and not re.search("(site|dist)-packages", path)
 
 
 def is_inside(path: str) -> bool:
@@ -34,7 +35,9 @@ def relative(path: str | Path) -> str:
 def user_modules() -> Iterator[tuple[str, ModuleType]]:
     for name, module in list(sys.modules.items()):
         # Not getattr, which wakes lazy modules.
-        if isinstance(module, ModuleType) and is_users(vars(module).get("__file__") or ""):
+        held = vars(module) if isinstance(module, ModuleType) else {}
+        # A package with no __init__.py has no file, and still holds its modules.
+        if is_users(held.get("__file__") or next(iter(held.get("__path__") or ()), "")):
             yield name, module
 
 

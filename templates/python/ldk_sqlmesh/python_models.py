@@ -11,7 +11,7 @@ from sqlmesh.core.model.definition import PythonModel
 from sqlmesh.utils.date import to_datetime
 from sqlmesh.utils.errors import SQLMeshError
 
-from .code import freeze, reachable, thaw, words
+from .code import freeze, reachable, require_modules, thaw, words
 from .context import Context, trino_text
 from .printing import showing_prints
 from .protocol import Json, Request
@@ -41,6 +41,7 @@ def evaluate(args: Json, request: Request) -> Json:
 
     request.at(args["file"])
     python = args["python"]
+    require_modules(python["modules"])
     dialect, catalogs = python["dialect"], python["catalogs"]
     model = PythonModel.model_construct(python_env=thaw(python["code"], args["variables"]), entrypoint=python["entrypoint"], dialect=dialect)
     files = ParquetFiles(args["folder"], args["columns"])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta, timezone
 from types import SimpleNamespace
 from typing import Any, NoReturn
 
@@ -16,7 +16,7 @@ from sqlmesh.core.macros import MacroEvaluator, RuntimeStage
 from sqlmesh.core.renderer import ExpressionRenderer, QueryRenderer
 from sqlmesh.utils.jinja import JinjaMacroRegistry
 
-from .code import thaw
+from .code import require_modules, thaw
 from .faults import Unsupported
 from .inputs import note_native_readers
 from .macros import load_macros
@@ -73,6 +73,8 @@ def render(args: Json, _request: Request) -> Json:
         macros = load_macros(context["macroFiles"], dialect, lambda _file, load: load())
         python_env, jinja = macros.needed_by(expressions, dialect, args["variables"])
     else:
+        if not args["isSample"]:
+            require_modules(context["modules"])
         python_env = thaw(context["code"], args["variables"])
         note_native_readers(" ".join(each.payload for each in python_env.values()))
         jinja = JinjaMacroRegistry.parse_obj(context["jinja"] or {})
@@ -136,4 +138,4 @@ def _moment(args: Json) -> dict[str, Any]:
 
 
 def _time(ms: int | None) -> datetime | None:
-    return None if ms is None else datetime(1970, 1, 1, tzinfo=UTC) + timedelta(milliseconds=ms)
+    return None if ms is None else datetime(1970, 1, 1, tzinfo=timezone.utc) + timedelta(milliseconds=ms)

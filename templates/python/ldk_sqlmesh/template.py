@@ -86,6 +86,7 @@ def template(text: str, role: str, owner: Owner) -> Json:
                 "catalogs": owner.catalogs,
                 "definitions": definitions,
                 "code": frozen["code"],
+                "modules": frozen["modules"],
                 "jinja": owner.jinja.dict(mode="json") if macros else None,
             },
         },

@@ -152,6 +152,85 @@ test('so are a file that it only looks for, and a variable of the environment, w
   expect(JSON.stringify(project.models)).not.toContain('hunter');
 });
 
+test('so is a module that it imports only when it runs, and an edit to that needs a plan', async () => {
+  const files = (rate) => ({
+    ...DUCKDB,
+    'lib/rates.py': 'from .values import RATE',
+    'lib/values.py': `RATE = ${rate}`,
+    'macros/m.py': macro('rate', 'from lib import rates\n    return rates.RATE'),
+    'models/m.sql': 'MODEL (name s.m); SELECT @rate() AS x',
+  });
+  const first = await aspectsOf(files('1'));
+  expect(await aspectsOf(files('1  # Why.'))).toEqual(first);
+  const planned = await projectWith(files('2'));
+  expect(rendered(planned, 'm', { executionTime: Date.now() })).toBe('SELECT 2 AS x');
+  expect(await aspectsOf(files('3'))).not.toEqual(first);
+  expect(() => rendered(planned, 'm', { executionTime: Date.now() })).toThrow('lib.values has changed');
+});
+
+test('what config.py or a module takes from the clock is not cached', async () => {
+  const stamp = 'from datetime import datetime\ndef stamp():\n    return str(datetime.now())\n';
+  const { root } = folderWith({
+    'config.py': `${stamp}from sqlmesh.core.config import Config\nconfig = Config(variables={"at": stamp()})`,
+    'macros/m.py': `${stamp}AT = stamp()\n${macro('loaded', 'return repr(AT)')}`,
+    'models/a.sql': 'MODEL (name s.a); SELECT @at AS x',
+    'models/b.sql': 'MODEL (name s.b); SELECT @loaded() AS x',
+  });
+  const [first, second] = [await loadProject(root), await loadProject(root)];
+  for (const name of ['a', 'b']) expect(rendered(second, name)).not.toBe(rendered(first, name));
+});
+
+// Each was compared on its own engine and on Trino: the first spelling differs, and the second does not.
+const CHANGED_VALUES = {
+  duckdb: [
+    ['i // 2', 'trunc(i / 2)::bigint', '7 // 2'],
+    ['10 * mod(i, 4)', '10 * (mod(i, 4))', 'mod'],
+    ['m / 3', 'm::double / 3 + i / 3', 'quotient'],
+    ['100.0 * i / 9', '100.0 * i::double / 9', 'quotient'],
+    ['floor(log10(i))', 'floor(round(log10(i), 12))', 'logarithm'],
+    ['first(i ORDER BY m) OVER ()', 'min_by(i, m) OVER ()', 'any value'],
+    ['dayofweek(d)', 'extract(dow FROM d) % 7', 'dayofweek'],
+    ["date_diff('day', ts, d)", "date_diff('day', d, date_trunc('day', ts))", 'boundaries'],
+    ["regexp_extract(s, 'a')", "coalesce(regexp_extract(s, 'a'), '')", 'no match'],
+    ['right(s, 2)', 'reverse(left(reverse(s), 2))', 'loses characters'],
+  ],
+  postgres: [
+    ['m::numeric', 'm::numeric(38, 9)', 'whole number'],
+    ['avg(m) OVER ()', 'avg(m::float8) OVER () + i / 2', 'average'],
+    ['(SELECT percentile_cont(0.5) WITHIN GROUP (ORDER BY i))', 'i', 'approximate'],
+    ['greatest(i, m)', 'greatest(coalesce(i, m), coalesce(m, i))', 'greatest'],
+    ["date_part('dow', d)", "date_part('dow', d) % 7", 'Sunday'],
+    ["ts AT TIME ZONE 'CET'", "ts AT TIME ZONE 'UTC'", 'AT TIME ZONE'],
+    ["to_char(d, 'Mon YYYY')", "to_char(ts, 'YYYY-MM HH12MI')", 'to_char'],
+    ["concat_ws('-', s, 'a')", "array_to_string(ARRAY[s, 'a'], '-')", 'concat_ws'],
+    ["split_part(s, ' ', 2)", "split_part(s, ' ', 1)", 'split_part'],
+    ["regexp_replace(s, 'a', '')", "regexp_replace(s, '^a', '')", 'every match'],
+    ['substring(s, 0, 3)', 'substring(s, 1, 2)', 'is empty'],
+    ["s LIKE 'a\\_b'", "s LIKE 'a!_b' ESCAPE '!'", 'backslash'],
+    ["s::jsonb ->> 'a'", 's', 'JSON string'],
+  ],
+};
+
+test('a value that translation changes is found at its line, and its safe spelling is not', async () => {
+  const cases = Object.entries(CHANGED_VALUES);
+  const { models } = await projectWith({
+    ...DUCKDB,
+    'external_models.yaml': `- name: raw.t\n  columns: { i: int, m: 'decimal(9,2)', s: text, d: date, ts: timestamp }`,
+    ...Object.fromEntries(
+      cases.map(([dialect, rows]) => {
+        const items = [0, 1].flatMap((side) => rows.map((row, index) => `${row[side]} AS c${side}_${index}`));
+        const text = `MODEL (name s.${dialect}, dialect ${dialect});\nSELECT ${items.join(',\n')} FROM raw.t`;
+        return [`models/${dialect}.sql`, text];
+      }),
+    ),
+  });
+  expect(
+    models.map(({ query }) => query.foreign.changedValues.map(({ line, effect }) => [line, effect])),
+  ).toEqual(
+    cases.map(([, rows]) => rows.map(([, , effect], index) => [index + 2, expect.stringContaining(effect)])),
+  );
+});
+
 test('what is read only at other times still counts as read', async () => {
   const { models } = await projectWith({
     ...DUCKDB,
