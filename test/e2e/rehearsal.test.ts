@@ -40,7 +40,11 @@ WHERE day BETWEEN @start_date AND @end_date;\nINSERT INTO sources.${schema}.log 
       'grain id, columns (id INT, n INT)',
     ),
     ...file('reader', `SELECT n FROM ${schema}.cause`),
-    ...file('unreached', `SELECT id FROM ${schema}.cause`),
+    ...file(
+      'unreached',
+      `SELECT id FROM ${schema}.cause`,
+      'profiles (id), assertions (not_null(columns := (id)))',
+    ),
     ...file(
       'refused',
       'SELECT CAST(NULL AS int) AS n',

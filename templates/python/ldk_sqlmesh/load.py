@@ -27,12 +27,11 @@ from .lint import run_rules
 from .macros import load_macros
 from .project import ROOT, forget_modules
 from .protocol import Json, Request
+from .vulcan import parse_file, take_extras
 
 _OTHER_DIALECT = re.compile(r"[(,]\s*dialect\s+['\"]?(?!trino\b)\w+", re.IGNORECASE)
 _SIGNALS = re.compile(r"[(,]\s*signals\s*[(\[]", re.IGNORECASE)
-_ASSERTIONS = re.compile(r"(?<=[(,\s])assertions(?=\s*[(\[])", re.IGNORECASE)
 _COMMENTS = re.compile(r"--.*|/\*[\s\S]*?\*/")
-_VULCAN_ONLY = ("profiles", "terms", "column_tags", "column_terms")
 _EXTERNAL_KEYS = ("name", "columns", "description", "audits", "dialect")
 
 
@@ -121,12 +120,7 @@ class _Loader:
         code = _COMMENTS.sub("", source)
         if _OTHER_DIALECT.search(code) or _SIGNALS.search(code) or self.macros.calls_python(f"{code} {defaults}"):
             self._claim(file)
-        # Of the same length, so that lines and columns stay.
-        return (
-            list(d.parse(_ASSERTIONS.sub("audits    ", source, count=1), default_dialect=self.dialect))
-            if code.strip()
-            else []
-        )
+        return parse_file(source, self.dialect) if code.strip() else []
 
     def _common(self, file: str) -> dict[str, Any]:
         return {
@@ -181,8 +175,8 @@ class _Loader:
         expressions = self._parse(file, self.args["defaults"])
         if not expressions:
             return []
+        extras = take_extras(expressions)
         header = expressions[0].expressions if isinstance(expressions[0], d.Model) else []
-        extras = {each.name: each.pop().args["value"].meta["sql"] for each in list(header) if each.name in _VULCAN_ONLY}
         kind = self.args["defaults"].get("kind")
         if kind and header and not any(each.name == "kind" for each in header):
             # SQLMesh documents this default, and then puts VIEW in its place.

@@ -10,7 +10,7 @@ from typing import Any
 import sqlmesh
 from sqlglot import exp
 from sqlglot.parser import Parser
-from sqlmesh.core import constants
+from sqlmesh.core import constants, loader
 from sqlmesh.core.config import Config
 from sqlmesh.core.config.connection import ConnectionConfig
 from sqlmesh.core.console import NoopConsole, set_console
@@ -21,6 +21,7 @@ from sqlmesh.utils.errors import ConfigError, NodeAuditsErrors
 from .project import ROOT, relative
 from .protocol import Json, Request
 from .translate import Catalogs
+from .vulcan import parse_file, take_extras
 
 
 class _Failures(NoopConsole):  # type: ignore[misc]
@@ -38,6 +39,7 @@ def rehearse(args: Json, request: Request) -> Json:
     del ConnectionConfig.__init__
     # A forked worker would outlive a kill.
     constants.MAX_FORK_WORKERS = 1
+    loader.parse = _parse_as_vulcan
     _confine(request)
     _place_faults()
     _rename_catalog(args["catalogs"])
@@ -54,6 +56,12 @@ def rehearse(args: Json, request: Request) -> Json:
         error = _reason(fault)
     files = [{"file": file, "error": reason} for file, reason in unread.items()]
     return {"version": sqlmesh.__version__, "models": files + models, **({"error": error} if error else {})}
+
+
+def _parse_as_vulcan(source: str, default_dialect: str) -> list[Any]:
+    expressions = parse_file(source, default_dialect)
+    take_extras(expressions)
+    return expressions
 
 
 def _confine(request: Request) -> None:
