@@ -9,9 +9,17 @@ import { activateSqlmesh } from '../support/sqlmesh.ts';
 beforeAll(activateSqlmesh);
 
 const macros = (label) => `import os
+from datetime import datetime
 from sqlmesh import macro
 
 TOKEN = os.environ["SHOP_TOKEN"][::-1]
+
+# Neither of these reads the clock when the module is imported.
+SQL = "SELECT now()"
+
+@macro()
+def later(evaluator):
+    return datetime.now().year
 
 @macro()
 def weekday(evaluator):
@@ -83,15 +91,20 @@ test_days:
   project.write({ 'macros/days.py': macros('edited') });
   await project.succeed('run', ...onDay(4));
   expect(await days()).toContain('3|on Tue 13');
-  project.write({ 'macros/days.py': macros('on'), 'models/totals.sql': totals('sum(id) * 100') });
-  expect(await project.fail('plan', '--auto-apply', '--skip-tests', ...onDay(4))).toContain('small');
+  project.write({
+    'macros/days.py': macros('on'),
+    'models/totals.sql': totals('sum(id) * 100'),
+    'models/wrong.sql': model(`${s}.wrong`, 'kind FULL', 'SELECT\n  no_such(7 // 2) AS n'),
+  });
+  const failed = await project.ldk('plan', '--auto-apply', '--keep-going', '--skip-tests', ...onDay(4));
+  expect(failed.exitCode).toBe(1);
+  expect(failed.stdout + failed.stderr).toContain('small');
+  expect(failed.stdout + failed.stderr).toMatch(
+    /models\/wrong.sql:5.*\.wrong, as translated for Trino: NO_SUCH\(CAST/s,
+  );
   expect(await half()).toEqual(['3']);
 
-  project.write({ 'models/totals.sql': totals('no_such(id // 2)') });
-  expect(await project.fail('plan', '--auto-apply', '--skip-tests', ...onDay(4))).toMatch(
-    /models\/totals.sql:5.*\.totals, as translated for Trino: NO_SUCH\(CAST/s,
-  );
-
+  project.remove('models/wrong.sql');
   project.write({ 'models/totals.sql': totals('max(id) / 2') });
   await project.apply('--skip-tests', ...onDay(4));
   expect(await half()).toEqual(['1.5']);

@@ -36,7 +36,7 @@ async function isAlive({ root }) {
   return /^\s*[^Z\s]/.test(stdout);
 }
 
-test('a child that dies is an error with its last words, at the model', async () => {
+test.runIf(THOROUGH)('a child that dies is an error with its last words, at the model', async () => {
   const { exitCode, stderr } = await projectThat('print("last words"); os._exit(7)').ldk('render', 's.m');
   expect(exitCode).toBe(1);
   expect(stderr).toMatch(/Python exited with status 7.*models\/m.sql:2.*last words/s);

@@ -117,30 +117,8 @@ test('run works from state, loads what has become ready, and keeps the rows of a
   expect(await project.lines(`TABLE lakehouse.${s}.regions_eu`)).toEqual(['ab', 'eu']);
 });
 
-test("an edit upstream rebuilds it from that environment's tables, with the time that it had", async () => {
+test("an edit upstream rebuilds it from that environment's tables, and each fault is told at its line", async () => {
   project.write({ ...days(), ...parent(2) });
-  expect((await project.apply('dev', '--skip-tests', ...onDay(6))).days).toMatchObject({
-    change: 'indirect',
-    rebuilds: true,
-  });
-  expect(await loaded(`${s}__dev`)).toEqual(['1|20', '2|20', '3|20', '4|20']);
-});
-
-test('a plan that would publish a model without time that it has, for want of a signal, is refused', async () => {
-  const never = `kind FULL, start '2026-03-01', signals [arrived(source := '${s}')]`;
-  await arrived(0);
-  project.write({
-    'models/late.sql': model(`${s}.late`, never, 'SELECT 1 AS n'),
-    ...parent(`(FROM ${s}.late)`),
-  });
-  expect(await project.fail('plan', '--auto-apply', '--skip-tests', ...onDay(6))).toMatch(
-    /parent would lose 2026-03-0.*[\s\S]*signal: lakehouse.\w+.late/,
-  );
-  project.remove('models/late.sql');
-  project.write(parent(2));
-});
-
-test('each fault is told at its line, and publishes nothing', async () => {
   const faults = {
     raises: ['x = 1\n\n# A comment.\nreturn x / 0', /raises.py:9/, 'ZeroDivisionError'],
     writes: [`context.fetchdf("DELETE FROM sources.${s}.exact")`, /writes.py:6/, 'only one query that reads'],
@@ -165,6 +143,8 @@ test('each fault is told at its line, and publishes nothing', async () => {
     '--skip-tests',
     ...onDay(6),
   );
+  expect(stdout).toMatch(/days +indirect.*rebuild/);
+  expect(await loaded(`${s}__dev`)).toEqual(['1|20', '2|20', '3|20', '4|20']);
   for (const [name, [, place, message]] of Object.entries(faults)) {
     expect(stdout + stderr).toMatch(place);
     expect(stdout + stderr).toContain(message);
@@ -179,6 +159,20 @@ test('each fault is told at its line, and publishes nothing', async () => {
     'regions_us',
   ]);
   expect(await project.lines(`SELECT count(*) FROM sources.${s}.exact`)).toEqual(['2']);
+});
+
+test('a plan that would publish a model without time that it has, for want of a signal, is refused', async () => {
+  const never = `kind FULL, start '2026-03-01', signals [arrived(source := '${s}')]`;
+  await arrived(0);
+  project.write({
+    'models/late.sql': model(`${s}.late`, never, 'SELECT 1 AS n'),
+    ...parent(`(FROM ${s}.late)`),
+  });
+  expect(await project.fail('plan', '--auto-apply', '--skip-tests', ...onDay(6))).toMatch(
+    /parent would lose 2026-03-0.*[\s\S]*signal: lakehouse.\w+.late/,
+  );
+  project.remove('models/late.sql');
+  project.write(parent(2));
 });
 
 test('a child that dies after its first rows publishes none of them', async () => {
