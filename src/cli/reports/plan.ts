@@ -8,7 +8,7 @@ import { hasWork, type PreparedPlan } from '../../engine/prepare/prepare.ts';
 import { scheduledModels } from '../../engine/unloaded-time.ts';
 import { grantText } from '../../project/models/header/grants.ts';
 import { isEmbedded, isMaterialized, isView } from '../../project/models/kinds/model-kinds.ts';
-import { pythonSource } from '../../project/models/python-code.ts';
+import { writtenPython } from '../../project/models/python-code.ts';
 import type { LayerChange } from '../../semantic/changes.ts';
 import type { Paint } from '../terminal/colour.ts';
 import { loadsJson, loadsText } from '../terminal/time-text.ts';
@@ -237,8 +237,7 @@ function queryDiff({ before, definition }: PlannedModel): string[] {
   if (!before || ['query', 'Python code'].every((aspect) => before.data[aspect] === definition.data[aspect]))
     return [];
   const [old = '', current = ''] = [before, definition].map(
-    ({ model }) =>
-      `${model.python ? pythonSource(model.python) : (model.query?.text.replaceAll('\r\n', '\n') ?? '')}\n`,
+    ({ model }) => `${writtenPython(model) ?? model.query?.text.replaceAll('\r\n', '\n') ?? ''}\n`,
   );
   const patch = structuredPatch('', '', old, current, '', '', { context: 2, maxEditLength: MAX_DIFF_EDITS });
   if (!patch) return ['(too many changed lines to show)'];

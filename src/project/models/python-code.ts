@@ -1,3 +1,5 @@
+import type { Model } from './model.ts';
+
 /** Python as state keeps it, with all that it calls in the project. It holds no variable's value. */
 export interface PythonCode {
   readonly code: Readonly<Record<string, { readonly kind?: string; readonly payload: string }>>;
@@ -20,9 +22,17 @@ export interface Signals extends PythonCode {
 }
 
 /** For people to read: the model's function, then those that it calls. */
-export function pythonSource({ code, entrypoint }: PythonFunction): string {
+export function pythonSource({ code, entrypoint }: Pick<PythonFunction, 'code' | 'entrypoint'>): string {
   const others = Object.entries(code).flatMap(([name, { kind = 'definition', payload }]) =>
     kind === 'definition' && name !== entrypoint ? payload : [],
   );
   return [code[entrypoint]?.payload, ...others].join('\n\n');
+}
+
+/** That of a model that is written in Python. With `is_sql=True`, its query is only a call of the function. */
+export function writtenPython({ python, query, place }: Model): string | undefined {
+  if (python) return pythonSource(python);
+  const entrypoint = /\.py$/i.test(place.file) && /^@(\w+)\(\)$/.exec(query?.text ?? '')?.[1];
+  const code = query?.foreign?.context.code as PythonCode['code'];
+  return entrypoint ? pythonSource({ code, entrypoint }) : undefined;
 }

@@ -6,7 +6,7 @@ import { tableIn } from '../../engine/plan/plan.ts';
 import { requireEnvironment } from '../../engine/prepare/goals.ts';
 import { seedOf } from '../../project/models/kinds/model-kinds.ts';
 import type { Model } from '../../project/models/model.ts';
-import { pythonSource } from '../../project/models/python-code.ts';
+import { writtenPython } from '../../project/models/python-code.ts';
 import { findTable } from '../../project/models/select.ts';
 import { activityOf } from './activity.ts';
 import { type Facts, isoTime, spanOf } from './facts.ts';
@@ -62,7 +62,7 @@ function modelDefinition(facts: Facts, model: Model): Definition {
       description: descriptions.get(column.name),
     })),
     sql: model.query?.text.trim(),
-    python: model.python && pythonSource(model.python),
+    python: writtenPython(model),
     seedFile: seedOf(kind)?.path,
     loaded: next === undefined ? [] : (table?.intervals ?? []).map(spanOf),
     due: union(due).map(spanOf),
