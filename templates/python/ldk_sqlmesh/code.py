@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import hashlib
 import json
+import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -71,6 +72,7 @@ def freeze(python_env: PythonEnv, seen: Inputs | None = None) -> Frozen:
             code[name] = {"kind": "import", "payload": f"from {module.__name__} import {name}"}
             identity[name] = ast.unparse(ast.parse(Path(module.__file__).read_bytes()))
             from_environment |= {each for each in whole_call().named_variables if each in identity[name]}
+            from_environment |= {each for each in os.environ if repr(each) in identity[name]}
         else:
             code[name] = executable.dict(mode="json", exclude={"is_metadata"})
             identity[name] = _source(executable)

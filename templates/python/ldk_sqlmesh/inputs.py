@@ -19,7 +19,8 @@ from .protocol import Json, Request
 
 _LISTINGS = ("os.listdir", "os.scandir")
 _BEYOND_FILES = ("socket.connect", "subprocess.Popen", "os.system", "sqlite3.connect")
-_CLOCK = re.compile(r"\b((utc)?now|today|yesterday|time\.time)\w*\(")
+_CLOCK = re.compile(r"\b((utc)?now|today|yesterday|time\.time)(_\w+)?$")
+_SECRETS_FILE = re.compile(r"[/\\]\.(env[\w.]*$|secrets[/\\])")
 _ENVIRON_HELPERS = ("get", "getenv", "__contains__")
 
 
@@ -30,7 +31,7 @@ class Inputs:
     variables: set[str] = field(default_factory=set)
     # Those that the user's own lines asked for, in order.
     named_variables: list[str] = field(default_factory=list)
-    # The user's files that were running when any was read.
+    # The user's files that were running when any was read, or a file of secrets.
     variable_readers: set[str] = field(default_factory=set)
     data_files: set[str] = field(default_factory=set)
     # Whether it asked a server, another program or the clock, whose answer may differ next time.
@@ -91,7 +92,8 @@ def _users_frames(frame: FrameType | None) -> list[FrameType]:
 def _audit(event: str, args: tuple[Any, ...]) -> None:
     if (event != "open" and event not in _LISTINGS and event not in _BEYOND_FILES) or not _is_recording():
         return
-    by_user = bool(_users_frames(sys._getframe(1)))
+    frames = _users_frames(sys._getframe(1))
+    by_user = bool(frames)
     if event in _BEYOND_FILES:
         whole_call().volatile |= by_user
         return
@@ -108,6 +110,8 @@ def _audit(event: str, args: tuple[Any, ...]) -> None:
         (inputs.files if event == "open" else inputs.folders).add(path)
         if by_user and event == "open" and not path.endswith(".py"):
             inputs.data_files.add(path)
+        if _SECRETS_FILE.search(path):
+            inputs.variable_readers.update(frame.f_code.co_filename for frame in frames)
 
 
 _get_variable = type(os.environ).__getitem__
@@ -147,13 +151,15 @@ def note_clock_readers() -> None:
     """Python reports no reading of the clock, so this looks at what the user's modules run when they are imported."""
     files = [Path(module.__file__ or "") for _, module in user_modules()]
     nodes = [node for file in files if file.suffix == ".py" for node in ast.parse(file.read_bytes()).body]
-    functions = [node for node in nodes if isinstance(node, ast.FunctionDef)]
-    parts = [part for node in nodes for part in ([*node.decorator_list, node.args] if isinstance(node, ast.FunctionDef) else [node])]
-    code = "\n".join(map(ast.unparse, parts))
-    while called := [each for each in functions if re.search(rf"\b{each.name}\(", code)]:
-        code = "\n".join([code, *map(ast.unparse, called)])
-        functions = [each for each in functions if each not in called]
-    whole_call().volatile |= bool(_CLOCK.search(code))
+    defined = [node for node in nodes if isinstance(node, (ast.FunctionDef, ast.ClassDef))]
+    running: list[ast.AST] = [node for node in nodes if node not in defined]
+    running += [decorator for node in defined for decorator in node.decorator_list]
+    while running:
+        called = {ast.unparse(node.func) for node in ast.walk(running.pop()) if isinstance(node, ast.Call)}
+        whole_call().volatile |= any(map(_CLOCK.search, called))
+        names = {each.rpartition(".")[2] for each in called}
+        running += [node for node in defined if node.name in names]
+        defined = [node for node in defined if node.name not in names]
 
 
 sys.addaudithook(_audit)

@@ -37,7 +37,8 @@ def user_modules() -> Iterator[tuple[str, ModuleType]]:
         # Not getattr, which wakes lazy modules.
         held = vars(module) if isinstance(module, ModuleType) else {}
         # A package with no __init__.py has no file, and still holds its modules.
-        if is_users(held.get("__file__") or next(iter(held.get("__path__") or ()), "")):
+        folders = getattr(held.get("__path__"), "_path", ())
+        if is_users(held.get("__file__") or next(iter(folders), "")):
             yield name, module
 
 

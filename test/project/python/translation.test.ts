@@ -9,6 +9,7 @@ import { userCacheDir } from '../../../src/core/user-dirs.ts';
 import { defineModel } from '../../../src/engine/plan/definition.ts';
 import { lintProject } from '../../../src/engine/quality/lint.ts';
 import { loadConfig } from '../../../src/project/config/config.ts';
+import { writtenPython } from '../../../src/project/models/python-code.ts';
 import { macroContext, projectScope } from '../../../src/project/models/scope.ts';
 import { loadProject, readProject } from '../../../src/project/project.ts';
 import { loadSettings } from '../../../src/project/settings/settings.ts';
@@ -150,6 +151,16 @@ test('so are a file that it only looks for, and a variable of the environment, w
   const project = await projectWith({ ...files('hunter-two'), 'data/on': '' });
   expect(rendered(project, 'm')).toBe("SELECT '${SHOP_PASSWORD}True' AS x");
   expect(JSON.stringify(project.models)).not.toContain('hunter');
+
+  const { models } = await projectWith({
+    ...files('hunter-two'),
+    '.secrets/key': 'hunter-three',
+    'macros/m.py': `from dotenv import dotenv_values\nALL = dict(dotenv_values('.env'))\n${macro('login', "return len(ALL['SHOP_PASSWORD'])")}`,
+    'macros/k.py': `KEY = open('.secrets/key').read()\n${macro('key', 'return len(KEY)')}`,
+    'models/m.sql': 'MODEL (name s.m); SELECT @login() + @key() AS x',
+  });
+  expect(JSON.stringify(models)).not.toContain('hunter');
+  expect(models[0].query.foreign.variables).toEqual(['$SHOP_PASSWORD']);
 });
 
 test('so is a module that it imports only when it runs, and an edit to that needs a plan', async () => {
@@ -229,6 +240,23 @@ test('a value that translation changes is found at its line, and its safe spelli
   ).toEqual(
     cases.map(([, rows]) => rows.map(([, , effect], index) => [index + 2, expect.stringContaining(effect)])),
   );
+});
+
+test('a Python model that gives SQL is translated, and shown as it was written', async () => {
+  const project = await projectWith({
+    ...DUCKDB,
+    'models/a.sql': 'MODEL (name s.a); SELECT 1 AS x',
+    'models/b.py': `from sqlmesh import model
+@model("s.b", is_sql=True)
+def query(evaluator):
+    return "SELECT x ** 2 AS y FROM s.a"`,
+  });
+  expect(project.models[1].reads).toEqual(['lakehouse.s.a']);
+  expect(rendered(project, 'b')).toBe('SELECT POWER(a.x, 2) AS y FROM lakehouse.s.a AS a');
+  expect(project.models.map(writtenPython)).toEqual([
+    undefined,
+    expect.stringMatching(/^def query.*x \*\* 2/s),
+  ]);
 });
 
 test('what is read only at other times still counts as read', async () => {
