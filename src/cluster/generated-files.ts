@@ -5,6 +5,7 @@ import { UserError } from '../core/errors.ts';
 import { listIfPresent, readIfPresent } from '../core/own-files.ts';
 import { SCHEMA_FILE, writeSettingsSchema } from '../project/settings/json-schema.ts';
 import { GENERATED_DIR, ID_FILE } from './record.ts';
+import { COMPILER_FILES } from './render/compiler.ts';
 import { type Files, GENERATED_MARK, RULES_FILE } from './render/etc-files.ts';
 import { KEYSTORE_FILE, PASSWORD_FILE } from './render/login.ts';
 import { COMPOSE_FILE, ROLES } from './render/stack-files.ts';
@@ -12,7 +13,7 @@ import { COMPOSE_FILE, ROLES } from './render/stack-files.ts';
 const ETC_DIRS = ROLES.flatMap((role) => [`${role}/etc`, `${role}/etc/catalog`]);
 
 /** Their formats have no place for a mark. */
-const UNMARKED = [RULES_FILE, KEYSTORE_FILE, PASSWORD_FILE];
+const UNMARKED = [RULES_FILE, KEYSTORE_FILE, PASSWORD_FILE, ...COMPILER_FILES];
 
 const OVERRIDES = ['..', '.'].flatMap((dir) =>
   ['yml', 'yaml'].map((end) => `${dir}/docker-compose.override.${end}`),

@@ -5,7 +5,7 @@ import { withProject } from './project.ts';
 const LONG_QUERY = `SELECT orderpriority, returnflag, sum(extendedprice * (1 - discount)), count(DISTINCT partkey)
 FROM tpch.sf1.lineitem JOIN tpch.sf1.orders USING (orderkey) GROUP BY 1, 2`;
 
-/** What the quick start costs a long query: the default against `jit: full`, on one native node. */
+/** The default compiler settings against `jit: full`, on one native node. */
 export async function compareJit(runs: number): Promise<Comparison[]> {
   const [quickFirst = NaN, ...quick] = await timeQueries('quick', runs + 1);
   const [fullFirst = NaN, ...full] = await timeQueries('full', runs + 1);
@@ -16,7 +16,7 @@ export async function compareJit(runs: number): Promise<Comparison[]> {
       ldk: [quickFirst],
       baseline: [fullFirst],
     },
-    { title: 'Its later runs, against the same', unit: 's', ldk: quick, baseline: full },
+    { title: 'Its later runs, against the same', unit: 's', ldk: quick, baseline: full, target: 1.15 },
   ];
 }
 

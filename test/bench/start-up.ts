@@ -54,10 +54,10 @@ export async function compareStartUp(image: string, runs: number): Promise<Compa
       title: '`up` after `down`, against the stock stack',
       unit: 's',
       ...of('again', 'seconds'),
-      target: 0.4,
+      target: 0.22,
     },
     { title: 'The very first start, against the same', unit: 's', ...of('first', 'seconds'), target: 0.5 },
-    { title: 'Memory at ready, against the same', unit: 'GiB', ...of('again', 'gib'), target: 0.6 },
+    { title: 'Memory at ready, against the same', unit: 'GiB', ...of('again', 'gib'), target: 0.33 },
     { title: 'Memory at the very first start', unit: 'GiB', ...of('first', 'gib'), target: 0.6 },
   ];
 }

@@ -6,10 +6,11 @@ import { findRecord, recordDir } from '../../src/cluster/record.ts';
 import { up } from '../support/cluster-commands.ts';
 import { hasDocker, postgresImage, testImage } from '../support/docker.ts';
 import { newProject } from '../support/project-folder.ts';
+import { THOROUGH } from '../support/thorough.ts';
 
 for (const name of ['native', 'docker'] as const) {
   const inDocker = name === 'docker';
-  test.skipIf(inDocker && !hasDocker)(
+  test.skipIf(inDocker && !(hasDocker && THOROUGH))(
     `prune stops and erases a deleted project's ${name} cluster`,
     async () => {
       const project = newProject({

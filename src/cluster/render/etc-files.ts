@@ -3,6 +3,7 @@ import { heapMb } from '../../project/settings/memory.ts';
 import { accessRules } from './access-rules.ts';
 import { catalogProperties } from './catalogs.ts';
 import { archiveFlags } from './class-archive.ts';
+import { COMPILER_FLAGS, compilerFiles } from './compiler.ts';
 import {
   CONTAINER_INVENTORY,
   canHoldLookups,
@@ -36,6 +37,7 @@ export function etcFiles(stack: Stack, role: Role, workerPort?: number): Files {
     'config.properties': file(configProperties(stack, role, workerPort)),
     'node.properties': file(nodeProperties(stack, role)),
     'log.properties': file(logLevels(stack, role)),
+    ...(isTested(stack.install.version) && !stack.fullJit && compilerFiles()),
     ...Object.fromEntries(catalogFiles),
     ...(rules && {
       'access-control.properties': file({
@@ -85,7 +87,7 @@ export function jvmFlags(stack: Stack, role: Role): string[] {
 
 function speedFlags({ install, fullJit }: Stack, role: Role): string[] {
   if (!isTested(install.version)) return ['-XX:+UseG1GC', '-XX:+ExplicitGCInvokesConcurrent'];
-  return [...TUNING.jvm, ...(fullJit ? [] : TUNING.quickJit), ...archiveFlags(install, role)];
+  return [...new Set([...TUNING.jvm, ...(fullJit ? [] : COMPILER_FLAGS), ...archiveFlags(install, role)])];
 }
 
 function heapOf({ deployment, memoryMb }: Stack, role: Role): number {

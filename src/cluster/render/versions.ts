@@ -100,7 +100,6 @@ export const TUNING = {
     // The library that measures objects would start further JVMs, to learn addresses that Trino never asks for.
     '-Djol.skipHotspotSAAttach=true',
   ],
-  quickJit: ['-XX:TieredStopAtLevel=1'],
   everyNode: { 'http-server.log.enabled': 'false' },
   // The detector keeps a new worker out until it has answered a run of pings, and the cache hides it for a second.
   coordinator: { 'failure-detector.enabled': 'false', 'discovery.store-cache-ttl': '0s' },

@@ -27,7 +27,7 @@ const HINTS: Readonly<Record<string, string>> = {
   'trino.workers':
     "With 0, the coordinator does the work. The default is the deploy manifest's number, or 2.",
   'trino.memory': 'For each node, such as 2Gi, and at least 768Mi. By default it is fitted to the machine.',
-  'trino.jit': 'quick, the default, starts sooner; full runs long queries faster.',
+  'trino.jit': 'quick, the default, has Java optimise only the code that handles rows; full, all code.',
   catalogs: 'By name. The catalog of the models, each depot and each one under fixtures/ needs no entry.',
   fixtures: 'By `catalog.schema.table`: the options with which that fixture is read, such as `date_order`.',
   'pull.hash': 'The columns that every `ldk pull` hashes, as `[table.]column`.',

@@ -152,11 +152,16 @@ describe('memory', () => {
   });
 });
 
-test('jit: full lifts the limit on the compiler, and nothing else', () => {
-  const flags = (changes) => render(changes)['worker/etc/jvm.config']?.split('\n') ?? [];
-  expect(flags({}).filter((flag) => !flags({ fullJit: true }).includes(flag))).toEqual([
-    '-XX:TieredStopAtLevel=1',
+test('every file that a flag names is written, and jit: full leaves the compiler as Java has it', () => {
+  const files = render({});
+  const named = [...files['worker/etc/jvm.config'].matchAll(/File=(etc\/.*)/g)].map(
+    ([, path]) => `worker/${path}`,
+  );
+  expect(named.map((path) => files[path])).toEqual([
+    expect.stringContaining('"io/trino/$gen/*.*"'),
+    expect.stringContaining('io.trino.$gen.*::*'),
   ]);
+  expect(render({ fullJit: true })['worker/etc/jvm.config']).not.toMatch(/Tier|Compile/);
 });
 
 test("a node gets the flags that its Java needs, whatever its image's launcher knows", () => {
