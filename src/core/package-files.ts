@@ -1,4 +1,4 @@
-import { readFileSync, statSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 
 /** A file that ships with ldk. This module and every bundle lie two folders below the package's root. */
 export function packageFile(path: string): URL {
@@ -11,10 +11,4 @@ export function packageInfo(): {
   readonly files: readonly string[];
 } {
   return JSON.parse(readFileSync(packageFile('package.json'), 'utf8'));
-}
-
-/** Differs for every build and install of ldk, so that what other code worked out is never used. */
-export function buildStamp(): string {
-  const { ino, size, ctimeMs } = statSync(new URL(import.meta.url));
-  return `${ino} ${size} ${ctimeMs}`;
 }

@@ -4,8 +4,12 @@ import { digest } from './digest.ts';
 import { userCacheDir } from './user-dirs.ts';
 
 const STALE_MS = 7 * 86_400_000;
+// Taken at the start, since a server goes on running after an upgrade has replaced its files.
+const { ino, size, ctimeMs } = statSync(new URL(import.meta.url));
+/** Differs for every build and install of ldk. */
+const BUILD = `${ino} ${size} ${ctimeMs}`;
 
-/** `inputs` are all that the value depends on. Both are JSON data. A value that `mayKeep` refuses is computed every time. */
+/** `inputs` are all that the value depends on besides ldk's code. Both are JSON data. A value that `mayKeep` refuses is computed every time. */
 export type Cached<Value> = (
   inputs: unknown,
   compute: () => Value,
@@ -45,7 +49,7 @@ export function openProjectCache<Value>(
   };
   return {
     cached(inputs, compute, mayKeep = () => true) {
-      const key = digest(inputs);
+      const key = digest([BUILD, inputs]);
       const value = used.get(key) ?? kept?.get(key) ?? compute();
       if (mayKeep(value)) used.set(key, value);
       return value;

@@ -1,4 +1,3 @@
-import { buildStamp } from '../core/package-files.ts';
 import { type Cached, withProjectCache } from '../core/project-cache.ts';
 import type { Config } from '../project/config/config.ts';
 import { attempt } from '../project/problems.ts';
@@ -123,15 +122,12 @@ export function releaseOf({ state, environment }: Pick<QualityFacts, 'state' | '
 function appliedChecks(facts: QualityFacts): DeclaredCheck[] {
   const { config, environment, state } = facts;
   const hasSecrets = [...config.variables.values()].some(isFromEnvironment);
-  const build = buildStamp();
   return withProjectCache('checks', config.root, (cached: Cached<DeclaredCheck[]>) =>
     appliedDefinitions(releaseOf(facts), state).flatMap(({ id, model }) => {
       const compile = (): DeclaredCheck[] => modelChecks(model, checkSetting(facts));
       // Then the definition is not all that they depend on.
       const varies = hasSecrets || model.audits.some((use) => use.custom || hasMacroArguments(use));
-      return (
-        attempt([], varies ? compile : () => cached([build, id, environment, config.catalog], compile)) ?? []
-      );
+      return attempt([], varies ? compile : () => cached([id, environment, config.catalog], compile)) ?? [];
     }),
   );
 }

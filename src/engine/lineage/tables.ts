@@ -3,7 +3,6 @@ import type { Cached } from '../../core/project-cache.ts';
 import type { Tokens } from '../../core/sql/lexer.ts';
 import {
   type KnownColumn,
-  LINEAGE_VERSION,
   type QueryLineage,
   queryLineage,
   unknownLineage,
@@ -54,7 +53,7 @@ export function projectTables(
   };
   const resolve: ProjectTables['resolve'] = (identity, reads, tokens) => {
     const columns = new Map(reads.map((key) => [key, columnsOf(key)]));
-    return cached([LINEAGE_VERSION, identity, config.catalog, JSON.stringify([...columns])], () => {
+    return cached([identity, config.catalog, JSON.stringify([...columns])], () => {
       const { outputs, rows } = queryLineage(tokens(), {
         catalog: config.catalog,
         columnsOf: (name) => columns.get(tableKey(name)),

@@ -7,13 +7,7 @@ import { rulesOf } from '../../project/models/kinds/model-kinds.ts';
 import type { Model } from '../../project/models/model.ts';
 import { canonicalQuery, sampleQuery } from '../../project/models/reads.ts';
 import type { Project } from '../../project/project.ts';
-import {
-  ANALYSIS_VERSION,
-  type Analysis,
-  analyseQuery,
-  type Shape,
-  UNKNOWN_SHAPE,
-} from './linter/analyse-query.ts';
+import { type Analysis, analyseQuery, type Shape, UNKNOWN_SHAPE } from './linter/analyse-query.ts';
 import { type LintLevel, type LintLevels, lintLevels } from './linter/levels.ts';
 import { type Fault, RULES } from './linter/rules.ts';
 import type { UnitTest } from './unit/read-tests.ts';
@@ -57,7 +51,7 @@ function lint(
   return models.flatMap((model) => {
     const tokens = sampleQuery(model, config);
     const tables = [model.key, ...model.reads].map((key) => [key, shapes.get(key)]);
-    const inputs = [ANALYSIS_VERSION, canonicalQuery(model, config), config.catalog, tables];
+    const inputs = [canonicalQuery(model, config), config.catalog, tables];
     const analysis = cached(inputs, () => analyseQuery(tokens, shapeOf));
     shapes.set(model.key, declaredShape(model.columns) ?? storedShape(model, analysis.shape));
     const undeclaredReads = model.reads.filter((key) => !shapes.has(key));

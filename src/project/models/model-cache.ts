@@ -1,6 +1,5 @@
 import { digest } from '../../core/digest.ts';
 import { escapeRegExp } from '../../core/mask.ts';
-import { buildStamp } from '../../core/package-files.ts';
 import { type Cached, withProjectCache } from '../../core/project-cache.ts';
 import { readTextFile } from '../files/text-file.ts';
 import { attempt } from '../problems.ts';
@@ -79,7 +78,7 @@ function cacheTerms({ config, defaults, audits }: SharedInputs): {
   const { catalog, gateway, inferNames, timeColumnFormat } = config;
   // As text, since macros see the order of a mapping's keys.
   const settings = JSON.stringify([values, catalog, gateway, inferNames, timeColumnFormat]);
-  return { key: digest([buildStamp(), sharedSql, settings]), mayHoldSecret };
+  return { key: digest([sharedSql, settings]), mayHoldSecret };
 }
 
 /** A seed has the digest of another file, and whether an end is after the start may depend on the day. */

@@ -10,9 +10,6 @@ import { queryRelation } from './queries.ts';
 import { type Analysis, Unresolvable } from './scope.ts';
 import { type Use, uniqueUses } from './uses.ts';
 
-/** Raise it when the same query comes to give another lineage, since lineages are cached. */
-export const LINEAGE_VERSION = 1;
-
 /** A type lets `row.*` and UNNEST be taken apart. */
 export interface KnownColumn {
   readonly name: string;

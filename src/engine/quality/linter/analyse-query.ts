@@ -12,9 +12,6 @@ import {
 } from '../../../core/sql/syntax.ts';
 import { didYouMean } from '../../../core/words.ts';
 
-/** Raise it when the same query comes to give another analysis, since analyses are cached. */
-export const ANALYSIS_VERSION = 1;
-
 /** What is known of a relation's columns without a cluster. */
 export interface Shape {
   /** Absent unless all of them are known. */

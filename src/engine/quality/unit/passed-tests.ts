@@ -1,4 +1,3 @@
-import { buildStamp } from '../../../core/package-files.ts';
 import { openProjectCache } from '../../../core/project-cache.ts';
 import { unstableParts } from '../../../core/sql/determinism.ts';
 import type { Tokens } from '../../../core/sql/lexer.ts';
@@ -16,14 +15,13 @@ export interface PassedTests {
 /** `nodes` changes with every start of the cluster, and so with its release, settings and plugins. */
 export function passedTests(root: string, salt: string, nodes: string): PassedTests {
   const { cached, save } = openProjectCache<boolean>('unit-tests', root);
-  const build = buildStamp();
   // This verdict outlasts the cluster, so that only an edit loads the grammar.
   const isRepeatable = (query: Tokens): boolean =>
-    cached([salt, build, canonicalText(query)], () => givesSameRows(query));
+    cached([salt, canonicalText(query)], () => givesSameRows(query));
   return {
     async unlessPassed(inputs, queries, check) {
       if (!queries.every(isRepeatable)) return check();
-      const key = [salt, build, nodes, inputs];
+      const key = [salt, nodes, inputs];
       const hasPassed = cached(key, () => false, Boolean);
       if (!hasPassed) await check();
       cached(key, () => true);
