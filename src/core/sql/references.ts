@@ -46,6 +46,8 @@ interface References {
   /** In the order of the text. */
   readonly tables: TableReference[];
   readonly columns: QualifiedColumn[];
+  /** Whether it has a JOIN, a comma in FROM, or a subquery outside FROM and WITH, which Trino plans as a join. */
+  hasJoin: boolean;
 }
 
 interface CteScope {
@@ -64,7 +66,7 @@ interface Level {
 export function findReferences(nodes: Nodes): References {
   const level: Level = {
     nodes,
-    found: { tables: [], columns: [] },
+    found: { tables: [], columns: [], hasJoin: false },
     ctes: { outer: undefined, names: new Set() },
     block: { outer: undefined, relations: new Map() },
   };
@@ -93,6 +95,7 @@ function walk(level: Level, start: number, startsInFrom: boolean): void {
     const isClause = startsClause(nodes, index);
     if (isClause || key === 'SELECT' || key === 'VALUES') inFrom = inSelect && key === 'FROM';
     const relationFollows = inFrom && (isClause || key === 'JOIN' || key === ',');
+    if (relationFollows && !isClause) level.found.hasJoin = true;
     index = relationFollows ? readRelation(level, index + 1) : readOther(level, index, key);
   }
 }
@@ -116,7 +119,10 @@ function readRelation(level: Level, start: number): number {
 function readOther(level: Level, index: number, key: string): number {
   const { nodes, found, block } = level;
   const node = nodes[index];
-  if (node?.kind === 'group') walk(innerLevel(level, node.nodes), 0, false);
+  if (node?.kind === 'group') {
+    if (['SELECT', 'WITH'].includes(keyAt(node.nodes, 0))) found.hasJoin = true;
+    walk(innerLevel(level, node.nodes), 0, false);
+  }
   if (key === 'WITH') return readWith(level, index);
   if (key === 'TABLE') return readTableKeyword(level, index);
   if (key === 'LIKE' && (index === 0 || keyAt(nodes, index - 1) === ','))

@@ -1,14 +1,20 @@
+import { keywords } from '../../core/sql/grammar.ts';
+import { findReferences } from '../../core/sql/references.ts';
+import { nest } from '../../core/sql/token-groups.ts';
+import type { Config } from '../../project/config/config.ts';
 import { reach } from '../../project/models/graph.ts';
 import { isMaterialized } from '../../project/models/kinds/model-kinds.ts';
 import type { AuditUse, Model } from '../../project/models/model.ts';
+import { sampleQuery } from '../../project/models/reads.ts';
+import { attempt } from '../../project/problems.ts';
 import { tableIn } from '../plan/plan.ts';
 import type { Job } from './job.ts';
 
 // Most of the time of a statement over few rows goes into spreading it over nodes and threads.
 
 const FEW_ROWS = 100_000;
-/** SQL that makes many rows from few. */
-const MULTIPLIES = /\b(CROSS\s+JOIN|UNNEST|RECURSIVE|DATE_SPINE)\b|\bTABLE\s*\(/i;
+/** These make many rows from few, as any join can. */
+const MULTIPLIERS = keywords('CUBE JSON_TABLE RECURSIVE TABLE UNNEST');
 /** Session properties that the settings would replace or contradict. */
 const RELATED = /task|writ|distinct/i;
 
@@ -28,11 +34,11 @@ export function inputRows({ model, site, writer }: Job): number | undefined {
     const parent = site.bindings.get(key)?.model;
     return parent && !isMaterialized(parent.kind) ? parent : undefined;
   };
-  if (!onlyReadsTables(model)) return undefined;
+  if (!addsNoRows(model, site.config)) return undefined;
   let total = 0;
   for (const key of new Set([...model.reads, ...reach(model.reads, (each) => inlined(each)?.reads ?? [])])) {
     const parent = inlined(key);
-    if (parent && onlyReadsTables(parent)) continue;
+    if (parent && addsNoRows(parent, site.config)) continue;
     const rows = tableIn(writer.ledger.state, site.bindings.get(key)?.table)?.rows;
     if (rows === undefined) return undefined;
     total += rows;
@@ -52,7 +58,21 @@ export function hasStatements({ preStatements, postStatements }: Model): boolean
   return preStatements.length + postStatements.length > 0;
 }
 
-function onlyReadsTables({ query, scope, reads, readsItself }: Model): boolean {
-  if (!query || query.foreign || readsItself || reads.length === 0) return false;
-  return ![query, ...scope.definitions].some(({ text }) => MULTIPLIES.test(text));
+/** A view is asked about by each of its readers, and rendering is slow. */
+const verdicts = new WeakMap<Model, boolean>();
+
+/** Whether its query handles about as many rows as its tables have, at most. */
+export function addsNoRows(model: Model, config: Config): boolean {
+  const judge = (): boolean => {
+    const { query, reads, readsItself } = model;
+    if (!query || query.foreign || readsItself || reads.length === 0) return false;
+    // A view's variable from the environment may have changed since its plan.
+    const tokens = attempt([], () => sampleQuery(model, config));
+    return (
+      !!tokens && !tokens.some(({ key }) => MULTIPLIERS.has(key)) && !findReferences(nest(tokens)).hasJoin
+    );
+  };
+  const verdict = verdicts.get(model) ?? judge();
+  verdicts.set(model, verdict);
+  return verdict;
 }
