@@ -9,6 +9,7 @@ from typing import Any
 
 from sqlglot import exp
 
+from .code import words
 from .protocol import Json
 
 _ARITHMETIC = (exp.Paren, exp.Neg, exp.Add, exp.Sub, exp.Mul, exp.Div, exp.Sum, exp.Coalesce, exp.Nullif)
@@ -24,21 +25,31 @@ class _Change:
     dialects: tuple[str, ...] = ("duckdb", "postgres")
 
 
-def changed_values(query: Any, dialect: str, source: str) -> list[Json]:
-    """`query` has its macros expanded, and types where they are known. `source` is its file."""
+def changed_values(model: Any, source: str) -> list[Json]:
+    """`source` is the model's file."""
+    # It has types where they are known, and is None if a macro needs the database.
+    query = model.render_query()
+    unplaced = list(model.query.walk(bfs=False))
     found = {
-        (_line(node, source), change.effect, change.safe)
+        (_line(_take_written(node, unplaced), source), change.effect, change.safe)
+        for node in (query.walk(bfs=False) if query else ())
         for change in _CHANGES
-        if dialect.split(",")[0] in change.dialects
-        for node in query.walk()
-        if isinstance(node, change.kinds) and change.applies(node)
+        if model.dialect.split(",")[0] in change.dialects and isinstance(node, change.kinds) and change.applies(node)
     }
     return [{"line": line, "effect": effect, "safe": safe} for line, effect, safe in sorted(found)]
 
 
+def _take_written(node: Any, unplaced: list[Any]) -> Any:
+    """The most similar part of the query as it was written, since expanding macros loses the positions."""
+    own = words(node.sql())
+    alike = [(index, words(each.sql())) for index, each in enumerate(unplaced) if type(each) is type(node)]
+    best = max(alike, key=lambda each: len(own & each[1]) / (len(own | each[1]) or 1), default=None)
+    return unplaced.pop(best[0]) if best else None
+
+
 def _line(node: Any, source: str) -> int:
-    """Zero if it is all from a macro. Only names and literals know where they were written."""
-    for leaf in node.find_all(exp.Identifier, exp.Literal):
+    """Zero if it is from a macro. Only names and literals know where they were written."""
+    for leaf in node.find_all(exp.Identifier, exp.Literal) if node else ():
         start, end = leaf.meta.get("start", 0), leaf.meta.get("end", -1)
         if leaf.name and source[start : end + 1].strip("\"'").lower() == leaf.name.lower():
             return source.count("\n", 0, start) + 1

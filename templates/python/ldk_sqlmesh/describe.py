@@ -53,8 +53,7 @@ def describe_model(model: Any, source: str, catalogs: Catalogs, seen: Inputs) ->
 
 def _describe_query(model: Any, owner: Owner) -> Json:
     described = template(model.query_.sql, "query", owner)
-    # None if a macro needs the database.
-    if (query := model.render_query()) and (changes := changed_values(query, owner.dialect, owner.source)):
+    if changes := changed_values(model, owner.source):
         described["foreign"]["changedValues"] = changes
     return described
 

@@ -48,7 +48,7 @@ def schema_creation(statements: list[Any], schema: str) -> list[Any]:
 
 
 def respell(expression: Any) -> None:
-    """SQLGlot writes these in a way that Trino rejects."""
+    """SQLGlot writes these in a way that Trino rejects, or that makes two windows overlap."""
     for node in reversed(list(expression.walk())):
         if spelling := _SPELLINGS.get(type(node)):
             spelling(node)
@@ -135,6 +135,16 @@ def _unknown_function(node: Any) -> None:
         node.replace(exp.Try(this=exp.StrToTime(this=first, format=second)))
 
 
+def _microseconds(node: Any) -> None:
+    """Trino would round them away, and so make the next midnight of @end_dt."""
+    if not any(re.search(r":\d\d\.\d{3}0*[1-9]", text.name) for text in node.find_all(exp.Literal)):
+        return
+    if isinstance(node, exp.TimeStrToTime):
+        node = node.replace(exp.cast(node.this, "timestamptz" if node.args.get("zone") else "timestamp"))
+    if node.to.is_type("timestamp", "timestampntz", "timestamptz") and not node.to.expressions:
+        node.to.set("expressions", [exp.DataTypeParam(this=exp.Literal.number(6))])
+
+
 def _type(node: Any) -> None:
     if name := _TYPES.get(getattr(node.this, "name", "")):
         node.replace(exp.DataType.build(name))
@@ -147,6 +157,7 @@ _SPELLINGS: dict[type, Callable[[Any], None]] = {
     exp.GroupConcat: _string_agg,
     **dict.fromkeys((exp.MD5, exp.MD5Digest, exp.SHA, exp.SHA1Digest, exp.SHA2, exp.SHA2Digest), _hash),
     **dict.fromkeys((exp.Concat, exp.DPipe), _concatenation),
+    **dict.fromkeys((exp.Cast, exp.TimeStrToTime), _microseconds),
     exp.Group: _group_by_all,
     exp.Having: _having_alias,
     exp.Anonymous: _unknown_function,

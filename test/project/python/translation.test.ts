@@ -230,7 +230,9 @@ test('a value that translation changes is found at its line, and its safe spelli
     ...Object.fromEntries(
       cases.map(([dialect, rows]) => {
         const items = [0, 1].flatMap((side) => rows.map((row, index) => `${row[side]} AS c${side}_${index}`));
-        const text = `MODEL (name s.${dialect}, dialect ${dialect});\nSELECT ${items.join(',\n')} FROM raw.t`;
+        // With a macro in it, SQLMesh parses a query again.
+        const filter = dialect === 'postgres' ? ' WHERE ts > @execution_dt' : '';
+        const text = `MODEL (name s.${dialect}, dialect ${dialect});\nSELECT ${items.join(',\n')} FROM raw.t${filter}`;
         return [`models/${dialect}.sql`, text];
       }),
     ),
@@ -256,6 +258,21 @@ def query(evaluator):
   expect(project.models.map(writtenPython)).toEqual([
     undefined,
     expect.stringMatching(/^def query.*x \*\* 2/s),
+  ]);
+});
+
+test("a window's end does not become the next midnight", async () => {
+  const project = await projectWith({
+    ...DUCKDB,
+    'models/m.sql': `MODEL (name s.m, kind INCREMENTAL_BY_UNIQUE_KEY (unique_key a));
+SELECT @end_dt AS a, @end_dtntz AS b, @end_ts::timestamp AS c, @end_dt::timestamp AS d`,
+  });
+  expect(rendered(project, 'm').match(/(?<=AS )TIMESTAMP[(6)]*?( WITH TIME ZONE)?(?=\) AS)/g)).toEqual([
+    'TIMESTAMP(6) WITH TIME ZONE',
+    'TIMESTAMP(6)',
+    'TIMESTAMP(6)',
+    'TIMESTAMP(6) WITH TIME ZONE',
+    'TIMESTAMP(6)',
   ]);
 });
 
