@@ -15,6 +15,8 @@ import { compiledCodeDir } from '../core/user-dirs.ts';
 const STALE_MS = 86_400_000;
 /** A run this long has probably compiled more, and hardly notices the time that keeping it takes. */
 const LONG_RUN_MS = 2_000;
+/** V8 copies code that does not start at a multiple of eight. */
+const CHECKSUM_BYTES = 8;
 const [OPENING, CLOSING] = [Buffer.from('(function (module, require, bundleUrl) {'), Buffer.from('\n})')];
 
 /**
@@ -31,7 +33,7 @@ export async function withBundle<Exports, T>(
   const began = Date.now();
   const bytes = Buffer.concat([OPENING, readFileSync(url), CLOSING]);
   const kept = join(compiledCodeDir(), nameFor(bytes, command));
-  const cachedData = await readFile(kept).catch(() => undefined);
+  const cachedData = await readKept(kept);
   const script = new Script(bytes.toString('latin1'), { filename: fileURLToPath(url), cachedData });
   const module = { exports: {} as Exports };
   script.runInThisContext()(module, createRequire(url), url.href);
@@ -48,10 +50,22 @@ function nameFor(bytes: Buffer, command: string): string {
   return digest([crc32(bytes), command, cachedDataVersionTag(), version, execPath, size, mtimeMs]);
 }
 
+/** V8 crashes on damaged code, so each file starts with a checksum of the rest. */
+async function readKept(path: string): Promise<Buffer | undefined> {
+  const file = await readFile(path).catch(() => Buffer.alloc(0));
+  const code = file.subarray(CHECKSUM_BYTES);
+  return checksumOf(code).equals(file.subarray(0, CHECKSUM_BYTES)) ? code : undefined;
+}
+
+function checksumOf(code: Buffer): Buffer {
+  return Buffer.from(crc32(code).toString(16).padStart(CHECKSUM_BYTES, '0'));
+}
+
 async function keep(path: string, script: Script): Promise<void> {
   const dir = dirname(path);
   await mkdir(dir, { recursive: true, mode: 0o700 });
-  await writeFile(`${path}.${process.pid}`, script.createCachedData(), { flush: true });
+  const code = script.createCachedData();
+  await writeFile(`${path}.${process.pid}`, [checksumOf(code), code]);
   await rename(`${path}.${process.pid}`, path);
   for (const other of (await readdir(dir)).map((name) => join(dir, name)))
     if (Date.now() - (await stat(other)).mtimeMs > STALE_MS) await rm(other);

@@ -43,6 +43,16 @@ test('another release of Node with the same V8 gets code of its own', async () =
   expect(kept()).toHaveLength(2);
 });
 
+test('kept code that is damaged is not run', async () => {
+  const { load, kept } = bundles();
+  await load("'sound'");
+  const code = readFileSync(kept()[0]);
+  code.write('wrong', code.indexOf('sound'));
+  writeFileSync(kept()[0], code);
+  expect(await load("'sound'")).toBe('sound');
+  expect(readFileSync(kept()[0]).includes('wrong')).toBe(false);
+});
+
 test('kept code that is cut short, or a cache that cannot be written, changes no result', async () => {
   const { root, load, kept } = bundles();
   await load(4);
