@@ -34,6 +34,14 @@ export function sqlMask(config: Config): Mask {
   return withPythonSecrets(maskFor(sqlSettings(config)), config);
 }
 
+/** Whether JSON data that was worked out from the project's SQL may be written to a cache. */
+export function holdsNoSecret(config: Config): (value: unknown) => boolean {
+  const mask = sqlMask(config);
+  const isClear = (value: unknown): boolean =>
+    typeof value === 'string' ? mask(value) === value : Object.values(value ?? {}).every(isClear);
+  return isClear;
+}
+
 /** A Python macro can write any variable of the environment into SQL. */
 export function withPythonSecrets(mask: Mask, config: Config): Mask {
   if (listFiles(config, 'macros', ['.py']).length === 0) return mask;

@@ -3,10 +3,14 @@ import { basename, dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { silentProgress } from '../../src/core/progress.ts';
 import { projectCacheFile } from '../../src/core/project-cache.ts';
+import { columnLineage } from '../../src/engine/lineage/column-lineage.ts';
 import { defineModel } from '../../src/engine/plan/definition.ts';
 import { loadCheckedProject } from '../../src/engine/prepare/checked-project.ts';
 import { defineModels } from '../../src/engine/prepare/goals.ts';
 import { COLLECTIONS } from '../../src/engine/state/state-store.ts';
+import { loadProject } from '../../src/project/project.ts';
+import { loadDrafts } from '../../src/semantic/read/files.ts';
+import { lintModels } from '../../src/workflows/lint.ts';
 import { scratchProject, setVariable } from '../support/scratch-project.ts';
 
 const config = (more = '', catalog = 'lake') =>
@@ -94,6 +98,22 @@ test.each([
   expect(await read()).not.toEqual(before);
   const kept = readdirSync(cache, { recursive: true }).filter((name) => name.endsWith('.json'));
   for (const name of kept) expect(readFileSync(join(cache, name), 'utf8')).not.toMatch(/secret|hidden/);
+});
+
+test('a secret that SQL uses as a name stays out of the caches of lint and lineage', async () => {
+  const { root, cache } = cachedProject({
+    'config.yaml': config(`variables: { token: "{{ env_var('TOKEN') }}" }`),
+    'models/a.sql': 'MODEL (name s.a); SELECT 1 AS x',
+    'models/b.sql': 'MODEL (name s.b); SELECT x FROM s.a WHERE x = "@{token}"',
+    'models/c.sql': 'MODEL (name s.c); SELECT x, 1 AS @{token} FROM s.b',
+  });
+  setVariable('XDG_CACHE_HOME', cache);
+  setVariable('TOKEN', 'Hunter2Hunter2');
+  const project = await loadProject(root);
+  await lintModels(project, undefined);
+  await columnLineage({ project, packs: [], drafts: loadDrafts(project.config) }, 's.c', 'x');
+  for (const name of ['lint', 'lineage'])
+    expect(readFileSync(projectCacheFile(name, root), 'utf8')).not.toMatch(/hunter2/i);
 });
 
 test("a new project's cache clears away those that have not changed for a week", async () => {

@@ -12,7 +12,7 @@ import type { Config } from '../../project/config/config.ts';
 import { isMaterialized, rulesOf } from '../../project/models/kinds/model-kinds.ts';
 import type { Model } from '../../project/models/model.ts';
 import { canonicalQuery, sampleQuery } from '../../project/models/reads.ts';
-import { sqlMask } from '../../project/secrets.ts';
+import { holdsNoSecret, sqlMask } from '../../project/secrets.ts';
 
 export type Resolved = Pick<QueryLineage, 'outputs' | 'rows'>;
 
@@ -51,15 +51,17 @@ export function projectTables(
       outputs.map(({ name = '', type }) => ({ name, type })),
     );
   };
+  const mayKeep = holdsNoSecret(config);
   const resolve: ProjectTables['resolve'] = (identity, reads, tokens) => {
     const columns = new Map(reads.map((key) => [key, columnsOf(key)]));
-    return cached([identity, config.catalog, JSON.stringify([...columns])], () => {
+    const compute = (): Resolved => {
       const { outputs, rows } = queryLineage(tokens(), {
         catalog: config.catalog,
         columnsOf: (name) => columns.get(tableKey(name)),
       });
       return { outputs, rows };
-    });
+    };
+    return cached([identity, config.catalog, JSON.stringify([...columns])], compute, mayKeep);
   };
   const resolveModel = (model: Model): Resolved | undefined => {
     if (model.python) return unknownLineage(`${model.key} is a Python model.`, model.place);

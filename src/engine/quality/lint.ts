@@ -7,6 +7,7 @@ import { rulesOf } from '../../project/models/kinds/model-kinds.ts';
 import type { Model } from '../../project/models/model.ts';
 import { canonicalQuery, sampleQuery } from '../../project/models/reads.ts';
 import type { Project } from '../../project/project.ts';
+import { holdsNoSecret } from '../../project/secrets.ts';
 import { type Analysis, analyseQuery, type Shape, UNKNOWN_SHAPE } from './linter/analyse-query.ts';
 import { type LintLevel, type LintLevels, lintLevels } from './linter/levels.ts';
 import { type Fault, RULES } from './linter/rules.ts';
@@ -47,12 +48,13 @@ function lint(
     const key = tableKey({ catalog, schema, table });
     return shapes.get(key) ?? { undeclared: [key] };
   };
+  const mayKeep = holdsNoSecret(config);
   // Parents come first, so each model's columns are known by the time that its readers need them.
   return models.flatMap((model) => {
     const tokens = sampleQuery(model, config);
     const tables = [model.key, ...model.reads].map((key) => [key, shapes.get(key)]);
     const inputs = [canonicalQuery(model, config), config.catalog, tables];
-    const analysis = cached(inputs, () => analyseQuery(tokens, shapeOf));
+    const analysis = cached(inputs, () => analyseQuery(tokens, shapeOf), mayKeep);
     shapes.set(model.key, declaredShape(model.columns) ?? storedShape(model, analysis.shape));
     const undeclaredReads = model.reads.filter((key) => !shapes.has(key));
     const facts = {
