@@ -35,7 +35,7 @@ export function adaptCluster(file: string, cluster: ManagedCluster, local: Local
   const leftOut = [...new Set(running.flatMap((role) => role.leftOut))];
   const adaptations = [
     isTested(local.install.version)
-      ? `local ports, paths and names; a serial GC${local.fullJit ? '' : ' and quick JIT'}, to start fast`
+      ? `local ports, paths and names; a serial GC${local.fullJit ? '' : ' and less JIT'}, to start fast`
       : 'local ports, paths and names; the G1 collector',
     ...(replicas === local.workers ? [] : [`${count(local.workers, 'worker')} in place of ${replicas}`]),
     ...new Set(running.flatMap((role) => role.changes)),
