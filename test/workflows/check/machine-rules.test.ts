@@ -68,7 +68,7 @@ test('runtime passes with a Java that can be fetched, and fetches nothing', asyn
   expect(await resultOf('runtime')).toBe(
     'pass: Java 25, which ldk will fetch, can run Trino 476 without Docker.',
   );
-  // The linter keeps its analyses there.
+  // The linter keeps its analyses there, and the project its parsed models.
   const kept = readdirSync(cache.root, { recursive: true });
   expect(kept.filter((path) => !/^ldk($|\/lint)/.test(path))).toEqual([]);
 });
