@@ -63,7 +63,7 @@ export function misuse(message: string, fix: string): UserError {
   return new UserError(message, { code: 'usage', fix, exitCode: 2 });
 }
 
-/** For a part of the Vulcan or SQLMesh format that ldk's own engine lacks, such as "Python models". */
+/** For a part of the Vulcan or SQLMesh format that ldk's own engine lacks, such as "custom loaders". */
 export function unsupported(feature: string, place: Place | undefined): UserError {
   return new UserError(`ldk's engine does not support ${feature}.`, {
     code: 'unsupported',

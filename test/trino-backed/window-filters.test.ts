@@ -1,4 +1,5 @@
 import { beforeAll, expect, test } from 'vitest';
+import { describeQuery } from '../../src/core/trino/describe.ts';
 import { describeModel } from '../../src/engine/prepare/shapes.ts';
 import { windowFaults } from '../../src/engine/prepare/windows/window-faults.ts';
 import { loadProject } from '../../src/project/project.ts';
@@ -35,7 +36,12 @@ async function faultsOf(header, query) {
   const { config, models } = await loadProject(root);
   const [model, part] = ['m', 'part'].map((name) => models.find((each) => each.name.table === name));
   const site = { config, bindings: new Map([[part.key, { model: part, columns: [] }]]) };
-  return windowFaults(trino, model, site, await describeModel(trino, model, site, Date.now()));
+  return windowFaults(
+    trino,
+    model,
+    site,
+    await describeModel((sql) => describeQuery(trino, sql), model, site, Date.now()),
+  );
 }
 
 /** Every other case runs only in the thorough suite. */

@@ -43,6 +43,14 @@ test('a shallow clone fetches its base, by name, by commit or by default', async
   }
 });
 
+test('a main branch of another name must be named', async () => {
+  const { root, project } = branched();
+  git(root, 'branch', '--move', 'main', 'trunk');
+  await expect(findBase(project, undefined, signal)).rejects.toMatchObject({
+    fix: expect.stringContaining('--base'),
+  });
+});
+
 test('a repository that git cannot read is not taken for none', async () => {
   const { root } = scratchProject({ '.git': 'gitdir: moved\n' });
   await expect(findBase(root, undefined, signal)).rejects.toMatchObject({ code: 'file-unreadable' });

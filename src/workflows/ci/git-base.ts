@@ -16,7 +16,7 @@ const USUAL_REFS = ['origin/HEAD', 'origin/main', 'main', 'origin/master', 'mast
 /** What ldk keeps in a project's folder for its cluster, and git for itself. */
 export const NOT_SOURCES = ['.ldk', '.state', '.git'];
 
-/** Where the work left `asked`, or else the main branch. Undefined if nothing was asked, and there is no such branch. */
+/** Where the work left `asked`, or else the main branch. Undefined if nothing was asked, and there is no other branch. */
 export async function findBase(
   root: string,
   asked: string | undefined,
@@ -50,8 +50,8 @@ export async function findBase(
     const fetched = await ask('fetch', '--quiet', '--no-tags', '--depth=1', 'origin', name);
     if (fetched !== undefined) return resolve('FETCH_HEAD', ref);
   }
-  if (asked === undefined && !isShallow) return undefined;
   const known = (await ask('for-each-ref', '--format=%(refname:short)'))?.split('\n');
+  if (asked === undefined && !isShallow && (known ?? []).length <= 1) return undefined;
   throw new UserError(
     known
       ? `git has no ${ref}${isShallow ? ', and could not fetch it' : ''}.`

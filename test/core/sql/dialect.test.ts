@@ -73,7 +73,7 @@ test.each([
 ])('refuses %s by name', (written, feature) => {
   expect(refusal(() => render(written))).toMatchObject({
     message: expect.stringContaining(feature),
-    fix: expect.stringContaining('--engine vulcan'),
+    fix: expect.stringContaining('dialect duckdb'),
   });
 });
 

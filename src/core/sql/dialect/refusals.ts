@@ -15,8 +15,11 @@ export function refuseUnsupported(nodes: Nodes, index: number, node: Node): unde
     });
   }
   const feature = text.startsWith('`') ? 'names in backticks' : unsupportedFeature(nodes, index, node.key);
-  if (feature) throw unsupported(feature, place);
-  return undefined;
+  if (!feature) return undefined;
+  const error = unsupported(feature, place);
+  const fix =
+    "Rewrite it for Trino, or name the SQL's dialect in the model's header, as in `dialect duckdb`.";
+  throw new UserError(error.message, { ...error, fix });
 }
 
 function unsupportedFeature(nodes: Nodes, index: number, key: string): string | undefined {
