@@ -109,12 +109,13 @@ async function settle(
 }
 
 /** Two projects with no name would meet in one schema, and each plan would remove the other's models. */
-function refuseStrangersState({ config }: Writer, { models, removed }: Plan): void {
-  const [stranger] = removed;
-  if (!stranger || models.length === 0 || models.some(({ before }) => before) || !isAnonymouslyShared(config))
-    return;
+function refuseStrangersState({ config }: Writer, { models, removed, renames }: Plan): void {
+  const [stranger] = [...removed.map(({ before }) => before.model.key), ...renames.values()];
+  // A model that only resembles one of the state's is no proof.
+  const isKnown = models.some(({ before, definition }) => before?.model.key === definition.model.key);
+  if (!stranger || models.length === 0 || isKnown || !isAnonymouslyShared(config)) return;
   throw new UserError(
-    `The gateway's state holds none of this project's models, but others, such as ${stranger.before.model.key}.`,
+    `The gateway's state holds none of this project's models, but others, such as ${stranger}.`,
     {
       code: 'state-mismatch',
       place: config.gatewayYaml.at('state_connection').place,
