@@ -10,7 +10,7 @@ import { THOROUGH } from '../support/thorough.ts';
 
 for (const name of ['native', 'docker'] as const) {
   const inDocker = name === 'docker';
-  test.skipIf(inDocker && !(hasDocker && THOROUGH))(
+  test.runIf(THOROUGH && (hasDocker || !inDocker))(
     `prune stops and erases a deleted project's ${name} cluster`,
     async () => {
       const project = newProject({

@@ -29,7 +29,6 @@ export const COMPILER_FILES = [DIRECTIVES_FILE, COMMANDS_FILE];
 
 export const COMPILER_FLAGS: readonly string[] = [
   '-XX:+UnlockDiagnosticVMOptions',
-  '-XX:-DisplayVMOutput',
   `-XX:CompilerDirectivesFile=etc/${DIRECTIVES_FILE}`,
   `-XX:CompileCommandFile=etc/${COMMANDS_FILE}`,
   // The interpreter starts to profile at 1% of tier 3's thresholds, and tier 4's are then reached first.

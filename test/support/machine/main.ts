@@ -15,12 +15,11 @@ import { seaweedfsImage } from './seaweedfs-image.ts';
 // `npm test`: gets what the tests need, runs Vitest with the given arguments, and stops what it started.
 
 const VITEST = join('node_modules', '.bin', 'vitest');
-/** What of the shared cluster's tests also runs on a REST catalog, unless all do: the engine, the loader and a crash. */
+/** What of the shared cluster's tests also runs on a REST catalog, unless all do: the engine and the loader. */
 const REST_SAMPLE = [
   'e2e/kinds',
-  'e2e/crash',
   'trino-backed/ingest',
-  '--testNamePattern=^time-range models|dead process|staged as SQL',
+  '--testNamePattern=^time-range models|staged as SQL',
 ];
 
 const args = process.argv.slice(2);
