@@ -70,7 +70,7 @@ test('runtime passes with a Java that can be fetched, and fetches nothing', asyn
   );
   // The linter keeps its analyses there, and the project its parsed models.
   const kept = readdirSync(cache.root, { recursive: true });
-  expect(kept.filter((path) => !/^ldk($|\/lint)/.test(path))).toEqual([]);
+  expect(kept.filter((path) => !/^ldk($|\/lint|\/models)/.test(path))).toEqual([]);
 });
 
 test('memory', async () => {
