@@ -1,3 +1,4 @@
+import { escapeRegExp } from '../../core/mask.ts';
 import { tokensOf } from '../../core/sql/lexer.ts';
 import { renderSql } from '../../core/sql/render.ts';
 import type { CheckedProject } from '../../engine/prepare/checked-project.ts';
@@ -6,7 +7,6 @@ import { macroContext, projectScope } from '../../project/models/scope.ts';
 import { tryTableName } from '../../project/models/table-name.ts';
 import { bareNameEdits, type ColumnRenaming, type OutputPolicy, queryEdits } from './column-sql.ts';
 import {
-  asPattern,
   cannotRename,
   type Edit,
   type FileEdit,
@@ -75,7 +75,7 @@ function whole({ value }: Scalar, from: string, text: string): Edit[] {
 /** A CSV file's first row that has a cell of that name. */
 export function csvHeaderEdits(text: string, { from, to }: ColumnRenaming): Edit[] {
   const cell = new RegExp(
-    String.raw`(?<=(?:^\uFEFF?|[,;|\t]) *"?)${asPattern(from)}(?="? *(?:[,;|\t]|$))`,
+    String.raw`(?<=(?:^\uFEFF?|[,;|\t]) *"?)${escapeRegExp(from)}(?="? *(?:[,;|\t]|$))`,
     'gim',
   );
   return matchEdits(text, cell, () => to).slice(0, 1);
@@ -191,7 +191,7 @@ function semanticEdits(scalar: Scalar, _source: Source, renaming: YamlRenaming):
     return joinEdits(scalar, [isOwn, wrappers.includes(target)], renaming);
   }
   const member = new RegExp(
-    String.raw`(?<=(?<![\w.])(?:${wrappers.join('|') || '(?!)'})\."?)${asPattern(from)}\b`,
+    String.raw`(?<=(?<![\w.])(?:${wrappers.join('|') || '(?!)'})\."?)${escapeRegExp(from)}\b`,
     'gi',
   );
   const isName = keys.at(-1) === 'name' && keys[0] !== 'dimensions';

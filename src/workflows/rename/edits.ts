@@ -72,10 +72,6 @@ export function shifted(edits: readonly Edit[], by: number): Edit[] {
   return edits.map(({ start, end, text }) => ({ start: start + by, end: end + by, text }));
 }
 
-export function asPattern(text: string): string {
-  return text.replace(/[^\w]/g, '\\$&');
-}
-
 export function offsetAt(text: string, { line = 1, column = 1 }: Place): number {
   const before = new RegExp(String.raw`\uFEFF?(?:[^\r\n]*(?:\r\n?|\n)){${line - 1}}`, 'y').exec(text);
   return (before?.[0].length ?? 0) + column - 1;

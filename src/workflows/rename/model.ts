@@ -1,5 +1,6 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join, posix } from 'node:path';
+import { escapeRegExp } from '../../core/mask.ts';
 import { type Token, type Tokens, tokensOf } from '../../core/sql/lexer.ts';
 import { type TableName, tableKey } from '../../core/sql/names.ts';
 import { splitTokens } from '../../core/sql/statements.ts';
@@ -15,7 +16,6 @@ import type { Project } from '../../project/project.ts';
 import { catalogsOf, inLocalCatalog } from '../../project/python/catalogs.ts';
 import {
   applyEdits,
-  asPattern,
   cannotRename,
   type Edit,
   type EditedFile,
@@ -104,9 +104,9 @@ function sqlEdits(tokens: Tokens, renaming: Renaming): Edit[] {
 
 /** For text that ldk cannot read as SQL. */
 function textEdits(text: string, { from, to, config }: Renaming): Edit[] {
-  const [schema, table] = [from.schema, from.table].map(asPattern);
+  const [schema, table] = [from.schema, from.table].map(escapeRegExp);
   const isDefault = from.catalog === config.catalog;
-  const catalogs = [from.catalog, ...(isDefault ? [catalogsOf(config).written] : [])].map(asPattern);
+  const catalogs = [from.catalog, ...(isDefault ? [catalogsOf(config).written] : [])].map(escapeRegExp);
   const prefix = String.raw`(?:"?(?:${catalogs.join('|')})"?\.)${isDefault ? '?' : ''}`;
   const name = new RegExp(String.raw`(?<![\w."]|"\.)(${prefix}"?)${schema}("?\."?)${table}\b`, 'gi');
   return matchEdits(text, name, ([, before, dot]) => before + to.schema + dot + to.table);
