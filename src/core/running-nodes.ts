@@ -4,4 +4,6 @@ export interface RunningNodes {
   readonly id: string | undefined;
   /** Session properties for statements over few rows, where this release has been measured with them. */
   readonly smallQueries: Readonly<Record<string, string>> | undefined;
+  /** The same for a query that aggregates few rows, and writes none. */
+  readonly smallReads: Readonly<Record<string, string>> | undefined;
 }

@@ -15,7 +15,7 @@ export function withRollupTables(layer: SemanticLayer, state: State, release: Re
   const find = finderOf(release, state);
   const published = (model: SemanticModel, rollup: Rollup): Rollup => {
     const placed = find(tableKey(rollupName(model.table, model, rollup)));
-    if (!placed || !isCurrent(placed, find, state)) return rollup;
+    if (!placed || !isCurrent(placed, find, state) || !tableIn(state, placed.table)?.snapshots) return rollup;
     // A view may give its times any zone, and a table keeps only the instant.
     const isOverView = tableIn(state, release[model.dependsOn]?.table)?.type === 'view';
     const isKept = (type: string = ''): boolean =>

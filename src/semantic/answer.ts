@@ -22,7 +22,7 @@ export const HOW_TO_GET_MORE = `Give a \`limit\` of up to ${count(MAX_LIMIT, 'ro
 
 /** Throws a UserError that names the key, if the data breaks a grain or a join that the answer relies on. */
 export async function answerQuery(trino: Trino, compiled: CompiledQuery): Promise<Answer> {
-  const { columns, rollups, totalSql, cutAt = Infinity } = compiled;
+  const { columns, rollups, totalSql, properties, cutAt = Infinity } = compiled;
   const pages: (readonly Row[])[] = [];
   for await (const page of answerPages(trino, compiled)) pages.push(page);
   const rows = pages.flat();
@@ -36,16 +36,20 @@ export async function answerQuery(trino: Trino, compiled: CompiledQuery): Promis
     warnings: [...compiled.warnings, ...cut],
   };
   if (totalSql === undefined) return answer;
-  const counted = await trino.query(totalSql).catch((error: unknown) => {
-    throw explained(error, compiled);
-  });
+  const counted = await trino
+    .withSession({ properties })
+    .query(totalSql)
+    .catch((error: unknown) => {
+      throw explained(error, compiled);
+    });
   return { ...answer, total: Number(counted.rows[0]?.[0]) };
 }
 
 /** The same rows, a page at a time. Leaving the loop early cancels the statement. */
 export async function* answerPages(trino: Trino, compiled: CompiledQuery): AsyncIterable<readonly Row[]> {
+  const { sql, properties } = compiled;
   try {
-    for await (const { rows } of trino.stream(compiled.sql)) yield rows;
+    for await (const { rows } of trino.withSession({ properties }).stream(sql)) yield rows;
   } catch (error) {
     throw explained(error, compiled);
   }

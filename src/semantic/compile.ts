@@ -38,6 +38,8 @@ export interface CompiledQuery {
   readonly guards: readonly Guard[];
   /** Of the keys that are known to repeat in the models that it reads. */
   readonly warnings: readonly string[];
+  /** For its session. Only a caller that knows the size of its tables sets them. */
+  readonly properties?: Readonly<Record<string, string>> | undefined;
 }
 
 /** Pure. `now` is what `last month` counts from. A `limit` of Infinity gives every row. */

@@ -73,7 +73,7 @@ export interface Rollup extends Named {
   }[];
   /** The measures and segments that its file lists, and that no table could hold exactly. */
   readonly omitted: readonly string[];
-  /** In a published layer, set if it was made from the very rows that its model has. */
+  /** In a published layer, set if no load of ldk's has changed its model's rows since it was made. */
   readonly table?: TableName | undefined;
 }
 

@@ -1,24 +1,33 @@
+import { runningNodes } from '../cluster/running-nodes.ts';
 import { QueryError } from '../core/trino/query-error.ts';
 import type { Trino } from '../core/trino/trino.ts';
 import { PROD } from '../engine/names.ts';
 import { type Published, publishedOf } from '../engine/published.ts';
+import { type Compiled, compileForTables } from '../engine/semantic-reads.ts';
+import type { TableSnapshot } from '../engine/state/records.ts';
 import type { State, StateStore } from '../engine/state/state-store.ts';
+import { hasSameRows, type SnapshotReader } from '../engine/warehouse/iceberg-snapshots.ts';
 import { requireViewsInPlace } from '../engine/warehouse/view-drift.ts';
+import { icebergSnapshotId } from '../engine/warehouse/warehouse.ts';
 import type { Config } from '../project/config/config.ts';
 import { loadEnvironment } from '../project/config/environment.ts';
 import { type Answer, answerQuery } from '../semantic/answer.ts';
 import { compileQuery } from '../semantic/compile.ts';
+import type { SemanticLayer } from '../semantic/layer.ts';
 import type { SemanticQuery } from '../semantic/query.ts';
 import { type CatalogReader, liveReader } from '../workflows/catalog/search.ts';
 import { layerFor } from '../workflows/viewer.ts';
 import { boundedTrino } from './bounded-trino.ts';
 import { type LinkOptions, linkCluster } from './cluster-link.ts';
+import { knownSnapshots } from './known-snapshots.ts';
 import { queryQueue, queryTimeoutMs } from './query-queue.ts';
 import { Refusal, refuseAs } from './refusal.ts';
 import { followState } from './state-follower.ts';
 
 /** A burst of queries shares one look at the views. */
 const VIEWS_TRUST_MS = 1_000;
+/** A query is submitted only after a look at its tables' snapshots. */
+const LOOK_TIMEOUT_MS = 5_000;
 
 /** What the last plan published. It is the same object until state changes. */
 export interface Current extends Published {
@@ -41,6 +50,9 @@ export interface Backend {
   current(): Promise<Current>;
   /** Uses take turns, and the file is closed after each. `work` must not call `current`. */
   withStore<T>(work: (store: StateStore) => Promise<T>): Promise<T>;
+  /** Gives `compile` the layer without any rollup that a write has outdated. */
+  compile<C extends Compiled>(current: Current, compile: (layer: SemanticLayer) => C): Promise<C>;
+  readonly snapshotOf: SnapshotReader;
   ask(query: SemanticQuery, signal?: AbortSignal): Promise<Answer>;
   /** Runs `work` in its turn, under the time-out and the limit on a result's size. */
   run<T>(work: (trino: Trino) => Promise<T>, signal?: AbortSignal): Promise<T>;
@@ -54,6 +66,7 @@ export interface Backend {
 export function openBackend(config: Config, environment: string, options: LinkOptions = {}): Backend {
   const timeoutMs = queryTimeoutMs(loadEnvironment(config.root));
   const [queue, scans] = [queryQueue(timeoutMs), queryQueue(timeoutMs)];
+  const looks = queryQueue(Math.min(timeoutMs, LOOK_TIMEOUT_MS));
   const onCluster = linkCluster(config, options);
   const follower = followState(config);
   let latest: Current | undefined;
@@ -67,19 +80,41 @@ export function openBackend(config: Config, environment: string, options: LinkOp
   };
   const current = async (): Promise<Current> => (await published()) ?? refuseUnplanned(environment);
   let viewsSeenAt = Number.NEGATIVE_INFINITY;
-  const checked = async (trino: Trino): Promise<Trino> => {
-    if (Date.now() - viewsSeenAt < VIEWS_TRUST_MS) return trino;
+  const checkViews = async (trino: Trino): Promise<void> => {
+    if (Date.now() - viewsSeenAt < VIEWS_TRUST_MS) return;
     await requireViewsInPlace(trino, follower.read, environment).catch((error: unknown) => {
       if (error instanceof Refusal || error instanceof QueryError) throw error;
       refuseAs('STATE_UNAVAILABLE')(error);
     });
     viewsSeenAt = Date.now();
-    return trino;
+  };
+  // The work only reads, so it need not wait for the check. A changed view is the cause of whatever else fails.
+  const checked = async <T>(trino: Trino, work: (trino: Trino) => Promise<T>): Promise<T> => {
+    const [views, result] = [checkViews(trino), work(trino)];
+    await Promise.allSettled([views, result]);
+    await views;
+    return result;
   };
   const run: Backend['run'] = (work, signal) =>
-    queue.run((own) => onCluster(own, (trino) => checked(boundedTrino(trino)).then(work)), signal);
-  const ask = async ({ layer }: Current, query: SemanticQuery, signal?: AbortSignal): Promise<Answer> => {
-    const compiled = compileQuery(layer, query, { now: Date.now() });
+    queue.run((own) => onCluster(own, (trino) => checked(boundedTrino(trino), work)), signal);
+  // If it fails, the query uses no rollup and no kept result, and itself reports what is wrong with the cluster.
+  const look = async <T>(work: (trino: Trino) => Promise<T>): Promise<T | undefined> => {
+    try {
+      return await looks.run((own) => onCluster(own, work));
+    } catch {
+      return undefined;
+    }
+  };
+  const snapshotOf = knownSnapshots(config.root, (table) => look((trino) => icebergSnapshotId(trino, table)));
+  const isSame = async (snapshot: TableSnapshot): Promise<boolean> =>
+    (await snapshotOf(snapshot.table)) === snapshot.id ||
+    !!(await look((trino) => hasSameRows(trino, snapshot)));
+  const compile: Backend['compile'] = async ({ layer, state }, work) => {
+    const nodes = await runningNodes(config.root)();
+    return compileForTables({ config, state, nodes, hasSameRows: isSame }, layer, work);
+  };
+  const ask = async (seen: Current, query: SemanticQuery, signal?: AbortSignal): Promise<Answer> => {
+    const compiled = await compile(seen, (layer) => compileQuery(layer, query, { now: Date.now() }));
     return run((trino) => answerQuery(trino, compiled), signal);
   };
   const backend: Backend = {
@@ -97,6 +132,8 @@ export function openBackend(config: Config, environment: string, options: LinkOp
     current,
     withStore: follower.withStore,
     ask: async (...asked) => ask(await current(), ...asked),
+    compile,
+    snapshotOf,
     run,
     catalogReader(signal) {
       const read = <T>(own: AbortSignal, work: (reader: CatalogReader) => Promise<T>): Promise<T> =>
@@ -109,7 +146,7 @@ export function openBackend(config: Config, environment: string, options: LinkOp
       };
     },
     async close() {
-      await Promise.all([queue.close(), scans.close()]);
+      await Promise.all([queue.close(), scans.close(), looks.close()]);
       await follower.idle();
     },
   };

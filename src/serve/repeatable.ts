@@ -1,21 +1,22 @@
 import { tokensOf } from '../core/sql/lexer.ts';
-import { tableKey } from '../core/sql/names.ts';
-import { findReferences } from '../core/sql/references.ts';
-import { nest } from '../core/sql/token-groups.ts';
 import { isVolatile } from '../core/sql/volatile.ts';
+import { tablesRead } from '../engine/semantic-reads.ts';
 import { OWNER_KEY } from '../engine/state/records.ts';
-import type { Current } from './backend.ts';
+import type { State } from '../engine/state/state-store.ts';
+import type { SnapshotReader } from '../engine/warehouse/iceberg-snapshots.ts';
 
 /**
- * Whether `sql` must give the same rows until state changes. That holds only for tables that ldk itself loads,
- * while no command is loading any: a VIEW model follows its source, of which state knows nothing.
+ * The Iceberg snapshots of the tables that `sql` reads, if it must give the same rows while they and state stand.
+ * That holds only for tables that ldk itself loads, while no command is loading any: a VIEW model follows its source.
  */
-export function isRepeatable(sql: string, { state }: Current): boolean {
-  if (state.owner.get(OWNER_KEY)?.writing) return false;
-  const tokens = tokensOf(sql);
-  if (isVolatile(tokens)) return false;
-  return findReferences(nest(tokens)).tables.every(
-    ({ parts: [catalog = '', schema = '', table = ''] }) =>
-      state.tables.get(tableKey({ catalog, schema, table }))?.type === 'table',
-  );
+export async function repeatableOver(
+  sql: string,
+  state: State,
+  read: SnapshotReader,
+): Promise<string | undefined> {
+  if (state.owner.get(OWNER_KEY)?.writing || isVolatile(tokensOf(sql))) return undefined;
+  const tables = tablesRead(sql, state);
+  if (!tables.every((table) => table?.type === 'table')) return undefined;
+  const ids = await Promise.all(tables.map((table) => table && read(table.name)));
+  return ids.includes(undefined) ? undefined : ids.join();
 }

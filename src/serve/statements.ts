@@ -22,8 +22,10 @@ export interface Job {
   readonly fingerprint: string;
   /** Of what was published when it was submitted. */
   readonly version: string | undefined;
-  /** Set if the same SQL must give the same rows for as long as this state stands. */
-  readonly reuse?: { readonly state: State; readonly maxAgeMs: number } | undefined;
+  /** Set if the same SQL must give the same rows for as long as this state and these Iceberg snapshots stand. */
+  readonly reuse?:
+    | { readonly state: State; readonly snapshots: string; readonly maxAgeMs: number }
+    | undefined;
   answer(trino: Trino): Promise<Table>;
 }
 
@@ -53,6 +55,7 @@ interface Entry {
   readonly group: string | undefined;
   /** Weak, so that kept results do not keep old copies of state. */
   readonly state: WeakRef<State> | undefined;
+  readonly snapshots: string | undefined;
 }
 
 /** The queries that run and the latest results. The oldest results go when there are too many, or too large. */
@@ -76,7 +79,8 @@ export class Statements {
       return { statement: this.find(twin.id, group), strategy: twin.table ? 'from_cache' : 'await_primary' };
     const statement = this.#start(job);
     const state = job.reuse && new WeakRef(job.reuse.state);
-    this.#entries.set(statement.id, { statement, submittedAt: performance.now(), group, state });
+    const snapshots = job.reuse?.snapshots;
+    this.#entries.set(statement.id, { statement, submittedAt: performance.now(), group, state, snapshots });
     return { statement, strategy: 'execute' };
   }
 
@@ -102,11 +106,12 @@ export class Statements {
     if (!reuse) return undefined;
     const since = performance.now() - reuse.maxAgeMs;
     return [...this.#entries.values()].findLast(
-      ({ statement, submittedAt, state, group: asker }) =>
+      ({ statement, submittedAt, state, snapshots, group: asker }) =>
         asker === group &&
         statement.fingerprint === fingerprint &&
         !statement.failure &&
         submittedAt > since &&
+        snapshots === reuse.snapshots &&
         state?.deref() === reuse.state,
     )?.statement;
   }

@@ -6,7 +6,10 @@ import { requireEnvironment } from '../engine/prepare/goals.ts';
 import { unappliedSemantics } from '../engine/prepare/layer-plan.ts';
 import { type Published, publishedOf } from '../engine/published.ts';
 import { warnOfBrokenKeys } from '../engine/semantic-keys.ts';
+import { compileForTables } from '../engine/semantic-reads.ts';
 import { withStore } from '../engine/state/open-state.ts';
+import type { State } from '../engine/state/state-store.ts';
+import { hasSameRows } from '../engine/warehouse/iceberg-snapshots.ts';
 import { requireLatestStore } from '../engine/warehouse/receipt.ts';
 import { requireViewsInPlace } from '../engine/warehouse/view-drift.ts';
 import type { Workspace } from '../engine/workspace.ts';
@@ -24,7 +27,7 @@ export async function readPublished(
   config: Config,
   environment: string,
   progress: Progress,
-): Promise<Published> {
+): Promise<Published & { readonly state: State }> {
   const state = await withStore(config, (store) => store.read());
   requireEnvironment(state, environment, config.defaultEnvironment);
   const published = publishedOf(state, environment) as Published;
@@ -49,19 +52,40 @@ export async function readPublished(
       `Using the applied semantic layer. Edits to ${edited[0]}${more} wait for ${onGateway(plan, askedGateway(config))}.`,
     );
   }
-  return published;
+  return { ...published, state };
+}
+
+interface Question {
+  readonly environment: string;
+  /** The one that `layer` was published from. */
+  readonly state: State;
+  readonly layer: SemanticLayer;
+  readonly compile: (layer: SemanticLayer) => CompiledQuery;
+}
+
+/** Refuses if the cluster does not serve what state says. */
+export async function prepareQuery(
+  { config, trino, store, nodes }: Pick<Workspace, 'config' | 'trino' | 'store' | 'nodes'>,
+  { environment, state, layer, compile }: Question,
+): Promise<CompiledQuery> {
+  const site = { config, state, nodes: await nodes?.(), hasSameRows: hasSameRows.bind(undefined, trino) };
+  const [compiled] = await Promise.all([
+    compileForTables(site, layer, compile),
+    // An outdated state would answer from tables that are no longer the published ones.
+    config.remote ? requireLatestStore(trino, store) : requireViewsInPlace(trino, store.read, environment),
+  ]);
+  return compiled;
 }
 
 /** Gives `use` the pages of the answer, and then warns of keys that the data breaks. */
 export async function answerQuery(
   workspace: Workspace,
-  { environment, layer, compiled }: { environment: string; layer: SemanticLayer; compiled: CompiledQuery },
+  question: Question,
   use: (pages: AsyncIterable<readonly Row[]>) => Promise<void>,
 ): Promise<void> {
-  const { config, trino, store, progress } = workspace;
-  // An outdated state would answer from tables that are no longer the published ones.
-  if (config.remote) await requireLatestStore(trino, store);
-  else await requireViewsInPlace(trino, store.read, environment);
+  const { config, trino, progress } = workspace;
+  const { layer } = question;
+  const compiled = await prepareQuery(workspace, question);
   await use(answerPages(trino, compiled));
   if (compiled.rollups.length > 0)
     progress.note(`Read from the rollup ${compiled.rollups.join(' and the rollup ')}.`);

@@ -1,5 +1,6 @@
 import fc from 'fast-check';
-import { beforeAll, expect, test } from 'vitest';
+import { beforeAll, expect, onTestFinished, test } from 'vitest';
+import { quoteTable } from '../../src/core/sql/names.ts';
 import { publishedOf } from '../../src/engine/published.ts';
 import { withStore } from '../../src/engine/state/open-state.ts';
 import { loadConfig } from '../../src/project/config/config.ts';
@@ -10,6 +11,7 @@ import { aboutOf } from '../../src/serve/overview/about.ts';
 import { graphOf } from '../../src/serve/overview/lineage.ts';
 import { refusePolicedTables } from '../../src/serve/policed-tables.ts';
 import { model, onDay, useModels } from '../support/models.ts';
+import { startServer } from '../support/server.ts';
 import { sharedTrino, uniqueName } from '../support/shared-cluster.ts';
 import { THOROUGH } from '../support/thorough.ts';
 
@@ -229,4 +231,35 @@ test('lineage and the count of models leave rollups out, and native SQL may not 
   expect(send(`SHOW STATS FOR ${s}.sales`)).toThrow('which has policies');
   expect(send(`SHOW COLUMNS FROM ${s}.sales`)).not.toThrow();
   expect(send(`SELECT * FROM ${s}.rollup__shops__towns`)).not.toThrow();
+});
+
+test('a write by hand, to a table under a rollup or to its own, ends its use, and compaction does not', async () => {
+  const { release } = publishedOf(await readState(), 'prod');
+  const table = (name) => quoteTable(release[`lakehouse.${s}.${name}`].table);
+  const server = await startServer(project.root);
+  onTestFinished(server.stop);
+  const ask = async (measure) => {
+    const { rows, rollups } = await server.backend.as('staff').ask({ measures: [measure] });
+    return [Number(rows[0][0]), ...rollups];
+  };
+  const [shops] = await ask('shops.count');
+  await sharedTrino().query(`ALTER TABLE ${table('places')} EXECUTE optimize`);
+  expect(await ask('shops.count')).toEqual([shops, 'shops.towns']);
+  await sharedTrino().query(`INSERT INTO ${table('places')} VALUES (9, 'Ely')`);
+  expect(await ask('shops.count')).toEqual([shops + 1]);
+
+  await sharedTrino().query(`DELETE FROM ${table('rollup__sales__monthly')}`);
+  await sharedTrino().query(`DROP TABLE ${table('rollup__sales__weekly')}`);
+  const { stdout, stderr } = await project.succeed(
+    ...'query -m sales.count --as staff --format csv'.split(' '),
+  );
+  expect(stdout).toBe('sales.count\n1199');
+  expect(stderr).toContain('Read from the rollup sales.daily.');
+});
+
+test('a rollup with no recorded snapshots is passed over', async () => {
+  const state = await readState();
+  const tables = new Map([...state.tables].map(([key, { snapshots, ...table }]) => [key, table]));
+  expect(compile(layerIn(state), COUNT).rollups).not.toEqual([]);
+  expect(compile(layerIn({ ...state, tables }), COUNT).rollups).toEqual([]);
 });

@@ -5,11 +5,12 @@ import { expect, onTestFinished } from 'vitest';
 import { listenMysql, type MysqlOptions } from '../../src/serve/mysql/server.ts';
 import { scratchProject } from './scratch-project.ts';
 
-/** A server over `source` until the test ends, and real clients that verify its certificate. */
-export async function mysqlServer(source, options: Partial<MysqlOptions> & { root?: string } = {}) {
+/** A server over the `given` source until the test ends, and real clients that verify its certificate. */
+export async function mysqlServer(given, options: Partial<MysqlOptions> & { root?: string } = {}) {
   const { root = scratchProject().root, token } = options;
   const host = '127.0.0.1';
   const bugs: unknown[] = [];
+  const source = { compile: async ({ layer }, compile) => compile(layer), ...given };
   const backend = { as: () => source, ...source, config: { root } };
   const server = await listenMysql({
     backend,

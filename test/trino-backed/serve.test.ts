@@ -1,10 +1,11 @@
 import { beforeAll, expect, it } from 'vitest';
 import { parse } from 'yaml';
+import { quoteTable } from '../../src/core/sql/names.ts';
 import { PARQUET_SUFFIX } from '../../src/serve/rest/links.ts';
 import { model, onDay, useModels } from '../support/models.ts';
 import { BIG_ID, semanticProject } from '../support/semantic-project.ts';
 import { startServer } from '../support/server.ts';
-import { uniqueName } from '../support/shared-cluster.ts';
+import { sharedTrino, uniqueName } from '../support/shared-cluster.ts';
 
 const schema = uniqueName('serve');
 const reading = (kind: string, name: string, factor = 1) => ({
@@ -143,6 +144,11 @@ it('reuses a result only while it must be right, and follows plans and runs that
   expect((await kept()).headers.get('is-stale')).toBeNull();
   expect(await ask('stored.total')).toEqual(['from_cache', 10]);
   expect(await ask('stored.total', { ttl_minutes: 0 })).toEqual(['execute', 10]);
+  const { release } = await server.backend.current();
+  await sharedTrino().query(
+    `UPDATE ${quoteTable(release[`lakehouse.${schema}.stored`].table)} SET n = n + 1`,
+  );
+  expect(await ask('stored.total')).toEqual(['execute', 11]);
   await ask('stored.this_year');
   expect((await ask('stored.this_year'))[0]).toBe('execute');
 

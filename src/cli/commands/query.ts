@@ -85,10 +85,12 @@ export async function run(
   }
   const applied = sql ? overViews(published, environment) : published.layer;
   const layer = await layerFor(config, rollups ? applied : withoutRollups(applied), as);
-  const compiled = compileQuery(layer, queryFromFlags(layer, flags), { now: Date.now() });
+  const [query, now] = [queryFromFlags(layer, flags), Date.now()];
+  const compile = (over: SemanticLayer): CompiledQuery => compileQuery(over, query, { now });
+  const compiled = compile(layer);
   if (sql) return { text: compiled.sql, json: { sql: compiled.sql } };
   await withWorkspace(context, config, (workspace) =>
-    answerQuery(workspace, { environment, layer, compiled }, async (pages) => {
+    answerQuery(workspace, { environment, state: published.state, layer, compile }, async (pages) => {
       const printer = rowPrinter(rowFormat, shownColumns(compiled, layer));
       for await (const rows of pages) if (rows.length > 0) await context.write(printer.add(rows));
       await context.write(printer.end());

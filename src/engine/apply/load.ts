@@ -18,6 +18,7 @@ import { scratchName } from '../names.ts';
 import { addUnits, floorTo, windowFor } from '../plan/intervals.ts';
 import type { Load, PhysicalTable } from '../state/records.ts';
 import { put, remove } from '../state/state-store.ts';
+import { snapshotsAfter } from '../warehouse/iceberg-snapshots.ts';
 import { icebergSnapshotId } from '../warehouse/warehouse.ts';
 import { audit, auditedRows } from './audit.ts';
 import { refuseDuplicateKeys, sendCommit } from './commit.ts';
@@ -60,7 +61,8 @@ export function loadTable(
     const window = load.window && windowFor(timeColumnOf(model, shape.columns), load.window);
     const past = target === 'empty' && current === table ? 'empty' : pastOf(current);
     const rows = await loadBatch({ job, table: current, isServed, load, window, past, audits });
-    const loaded = { ...afterLoad(current, load), rows };
+    const snapshots = await snapshotsAfter(job.trino, table.name, load);
+    const loaded = { ...afterLoad(current, load), rows, snapshots };
     if (isServed) await writer.ledger.record([put('tables', key, loaded), remove('intents', key)]);
     return loaded;
   });

@@ -1,17 +1,18 @@
 import { tableKey } from '../../core/sql/names.ts';
-import { isEmbedded } from '../../project/models/kinds/model-kinds.ts';
+import { isEmbedded, isMaterialized } from '../../project/models/kinds/model-kinds.ts';
 import type { AuditUse, Model } from '../../project/models/model.ts';
 import { heldBatches, inliningModels } from '../audit-span.ts';
 import { runForEach } from '../concurrency.ts';
 import { PROD } from '../names.ts';
 import { hasMacroArguments, metadataOf } from '../plan/definition.ts';
 import { definitionOf, isKeptAcrossChange, type PlannedModel, tableIn } from '../plan/plan.ts';
-import { finderOf, sourceVersion } from '../plan/rollups.ts';
+import { finderOf, sourcesOf, sourceVersion } from '../plan/rollups.ts';
 import type { PreparedPlan } from '../prepare/prepare.ts';
 import { requireWholeWindows } from '../prepare/windows/window-faults.ts';
 import type { Deployment, Load, PhysicalTable } from '../state/records.ts';
 import { put } from '../state/state-store.ts';
 import { scheduledModels } from '../unloaded-time.ts';
+import { snapshotOf } from '../warehouse/iceberg-snapshots.ts';
 import { auditAsRead } from './audit.ts';
 import { buildTable, evaluateInPlace, extendTable } from './build.ts';
 import { restoreGrants } from './grants.ts';
@@ -102,7 +103,8 @@ export async function loadServedTable(
   let table: PhysicalTable = { ...served, auditedWith, writtenAt: Date.now() };
   for (const [index, load] of loads.entries()) {
     onLoad(index, loads.length);
-    if (table.type === 'table') table = await loadTable(job, table, 'served', withSource(job, load), audits);
+    if (table.type === 'table')
+      table = await loadTable(job, table, 'served', await withSource(job, load), audits);
     else {
       // It may be defined anew, which must not pass for someone else's edit should this command die.
       table = { ...table, viewText: undefined };
@@ -160,7 +162,7 @@ async function build(
     job,
     table,
     source,
-    loads: loads.map((load) => withSource(job, load)),
+    loads: await Promise.all(loads.map((load) => withSource(job, load))),
     audits,
     onLoad: (index) => onLoad(index, loads.length),
   });
@@ -183,9 +185,14 @@ async function build(
 }
 
 /** A rollup's parents are done by the time that it loads, so state then says which rows it reads. */
-function withSource({ model, release, writer: { ledger } }: Job, load: Load): Load {
+async function withSource({ model, release, trino, writer: { ledger } }: Job, load: Load): Promise<Load> {
   if (!model.isRollup) return load;
-  return { ...load, madeFrom: sourceVersion(model, finderOf(release, ledger.state), ledger.state) };
+  const find = finderOf(release, ledger.state);
+  const madeFrom = sourceVersion(model, find, ledger.state);
+  const tables = (sourcesOf(model, find) ?? []).flatMap(({ definition, table }) =>
+    table && isMaterialized(definition.model.kind) ? [table] : [],
+  );
+  return { ...load, madeFrom, snapshots: await Promise.all(tables.map((table) => snapshotOf(trino, table))) };
 }
 
 function plannedJob(execution: Execution, { definition: { model } }: PlannedModel, plan: PreparedPlan): Job {

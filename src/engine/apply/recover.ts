@@ -6,6 +6,7 @@ import { dropLeftovers, isLeftover } from '../load/staging/staging-table.ts';
 import { isScratchName } from '../names.ts';
 import type { Intent } from '../state/records.ts';
 import { put, remove } from '../state/state-store.ts';
+import { snapshotsAfter } from '../warehouse/iceberg-snapshots.ts';
 import { clearRehearsal } from '../warehouse/rehearsal.ts';
 import { icebergSnapshotId } from '../warehouse/warehouse.ts';
 import { whileWriting } from '../while-writing.ts';
@@ -67,7 +68,11 @@ async function resolveIntent(writer: Writer, intent: Intent): Promise<void> {
     `The post-statements of ${table.model} failed`,
     followUp(writer, intent, table.model),
   );
-  return writer.ledger.record([put('tables', key, afterLoad(table, intent.load)), remove('intents', key)]);
+  const snapshots = await snapshotsAfter(writer.trino, intent.table, intent.load);
+  return writer.ledger.record([
+    put('tables', key, { ...afterLoad(table, intent.load), snapshots }),
+    remove('intents', key),
+  ]);
 }
 
 async function followUp(

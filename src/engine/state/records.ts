@@ -160,12 +160,19 @@ export interface PhysicalTable {
   readonly writtenAt?: number | undefined;
   /** For a rollup, the `sourceVersion` of the rows that it was made from. */
   readonly madeFrom?: string | undefined;
+  /** For a rollup, the Iceberg snapshots that it read and the one that it wrote. One without them is not used. */
+  readonly snapshots?: readonly TableSnapshot[] | undefined;
   /** What was found of its semantic keys, by `keysDigest` and the version of its rows. */
   readonly keyScans?: readonly KeyScan[] | undefined;
   /** The `audits` aspect that its rows last passed. */
   readonly auditedWith?: string | undefined;
   /** When an environment or a rollback last needed it. */
   readonly neededAt: number;
+}
+
+export interface TableSnapshot {
+  readonly table: TableName;
+  readonly id: string;
 }
 
 interface KeyScan {
@@ -199,6 +206,8 @@ export interface Load {
   readonly covers: readonly Interval[];
   /** The table's `madeFrom` afterwards. */
   readonly madeFrom?: string | undefined;
+  /** For a rollup, those of the tables under it, from before it read them. */
+  readonly snapshots?: readonly TableSnapshot[] | undefined;
   /** What the table has for that time afterwards. */
   readonly revisions?: Revisions | undefined;
 }

@@ -15,7 +15,8 @@ import { bounded, listOf } from './translate/value.ts';
 /** A query of WITH counts each time that it is read. */
 const MAX_TABLES = 500;
 
-export interface CompiledSql extends Pick<CompiledQuery, 'sql' | 'guards' | 'warnings' | 'rollups'> {
+export interface CompiledSql
+  extends Pick<CompiledQuery, 'sql' | 'guards' | 'warnings' | 'rollups' | 'properties'> {
   /** Of its columns. */
   readonly names: readonly string[];
   /** Whether the statement wants more rows than one gives, so that a full answer may have been cut. */
@@ -67,10 +68,13 @@ export function compileSql(
 }
 
 export async function answerSql(trino: Trino, compiled: CompiledSql): Promise<SqlAnswer> {
-  const { sql, names, unbounded, warnings, rollups } = compiled;
-  const { columns, rows } = await trino.query(sql).catch((error: unknown) => {
-    throw explained(error, compiled);
-  });
+  const { sql, names, unbounded, warnings, rollups, properties } = compiled;
+  const { columns, rows } = await trino
+    .withSession({ properties })
+    .query(sql)
+    .catch((error: unknown) => {
+      throw explained(error, compiled);
+    });
   if (unbounded && rows.length >= MAX_LIMIT) {
     throw inexact(
       `The result has ${count(MAX_LIMIT, 'row')} or more, and one statement gives no more than that.`,

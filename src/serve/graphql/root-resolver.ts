@@ -43,7 +43,8 @@ export class RootResolver implements Resolver {
       variables: this.#variables,
     });
     const { statements, backend } = this.#service;
-    const { statement } = statements.submit(semanticJob(this.#current, query), backend.askedAs);
+    const job = await semanticJob(backend, this.#current, query);
+    const { statement } = statements.submit(job, backend.askedAs);
     await statement.wait(this.#service.maxWaitMs);
     if (statement.table) {
       const { hasMore = false, warnings = [], rollups = [] } = statement.table;

@@ -19,16 +19,14 @@ export async function answerSelect(
   if (known) return known;
   session.last = undefined;
   const { timezone, limit, timeoutMs } = queryDefaults(session.settings);
-  const { layer } = await source.current();
+  const current = await source.current();
   const server: Server = {
     database: session.database,
-    table: (name) => informationSchema(name, { ...session, layer }),
+    table: (name) => informationSchema(name, { ...session, layer: current.layer }),
     value: (reference) => serverValue(reference, session),
   };
-  const compiled = compileSql(
-    layer,
-    { ...select, limit: select.limit ?? limit },
-    { now: Date.now(), timezone, server },
+  const compiled = await source.compile(current, (layer) =>
+    compileSql(layer, { ...select, limit: select.limit ?? limit }, { now: Date.now(), timezone, server }),
   );
   const deadline = timeoutMs > 0 ? AbortSignal.timeout(timeoutMs) : undefined;
   const { columns, rows, warnings, rollups } = await source

@@ -9,7 +9,7 @@ import { readSet } from './set.ts';
 import { describe, type Shown, show } from './show.ts';
 import type { Settings } from './variables.ts';
 
-export type Source = Pick<Backend, 'current' | 'run' | 'environment'>;
+export type Source = Pick<Backend, 'current' | 'compile' | 'run' | 'environment'>;
 
 /** What a statement can read and change of its connection. */
 export interface Session {

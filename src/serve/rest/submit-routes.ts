@@ -80,14 +80,14 @@ export function submitRoutes(service: Service): Hono {
       '/semantic/rest',
       post(async (c) => {
         const { query, ttl_minutes } = readSemantic(await readJson(c));
-        return semanticJob(await backend.as(groupOf(c)).current(), parseQuery(query), ttl_minutes);
+        return semanticJob(backend, await backend.as(groupOf(c)).current(), parseQuery(query), ttl_minutes);
       }),
     )
     .post(
       '/semantic/sql',
       post(async (c) => {
         const { sql, ttl_minutes } = readSemanticSql(await readJson(c));
-        return semanticSqlJob(await backend.as(groupOf(c)).current(), sql, ttl_minutes);
+        return semanticSqlJob(backend, await backend.as(groupOf(c)).current(), sql, ttl_minutes);
       }),
     )
     .get('/metric/:name', async (c) => {
@@ -113,7 +113,12 @@ async function metricJob(c: Context, { backend }: Service, request: MetricReques
   const name = c.req.param('name') ?? '';
   const current = await backend.as(groupOf(c)).current();
   try {
-    return semanticJob(current, metricQuery(current.layer, name, request), request.ttl_minutes);
+    return await semanticJob(
+      backend,
+      current,
+      metricQuery(current.layer, name, request),
+      request.ttl_minutes,
+    );
   } catch (error) {
     if (findNamed(current.layer.metrics, name)) throw error;
     return refuseAs('NOT_FOUND')(error);

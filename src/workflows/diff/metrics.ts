@@ -15,7 +15,7 @@ import { answerQuery } from '../../semantic/answer.ts';
 import { type CompiledQuery, compileQuery } from '../../semantic/compile.ts';
 import { aggregatesIn } from '../../semantic/formulas.ts';
 import { findNamed, type SemanticLayer } from '../../semantic/layer.ts';
-import { follow, measureLookup, withoutPolicies } from '../../semantic/members.ts';
+import { follow, measureLookup, withoutPolicies, withoutRollups } from '../../semantic/members.ts';
 import { metricQuery } from '../../semantic/metric-query.ts';
 import type { SemanticQuery } from '../../semantic/query.ts';
 import { maskValue } from './mask.ts';
@@ -161,11 +161,11 @@ function totalQuery(layer: SemanticLayer, name: string): CompiledQuery | undefin
     metric.ts && aggregatesIn(formula, measureLookup(layer)).some(({ window }) => window)
       ? { ...metricQuery(layer, name, { limit: 1 }), order: [[`${metric.name}.ts`, 'desc']] }
       : { measures: [`${metric.name}.measure`] };
-  return compileQuery(withoutPolicies(layer), query, { now: Date.now() });
+  return compileQuery(withoutPolicies(withoutRollups(layer)), query, { now: Date.now() });
 }
 
 function periodQuery(layer: SemanticLayer, name: string): CompiledQuery | undefined {
   if (!findNamed(layer.metrics, name)?.ts) return undefined;
   const query = { ...metricQuery(layer, name, {}), order: [], limit: Infinity };
-  return compileQuery(withoutPolicies(layer), query, { now: Date.now() });
+  return compileQuery(withoutPolicies(withoutRollups(layer)), query, { now: Date.now() });
 }
