@@ -23,6 +23,10 @@ test('gives the files that ldk reads, once for a burst, however they were saved'
   project.write({ 'models/new/deep/c.sql': '1' });
   expect(await saves.next()).toEqual(['models/new/deep/c.sql']);
 
+  const fixtures = ['csv', 'parquet', 'sql', 'tsv', 'xlsx'].map((ending) => `fixtures/c/s/t.${ending}`);
+  project.write(Object.fromEntries(fixtures.map((file) => [file, '1'])));
+  expect(await nextUntil('fixtures/c/s/t.xlsx')).toEqual(fixtures);
+
   const waiting = saves.next();
   stop.abort();
   await expect(waiting).rejects.toMatchObject({ name: 'AbortError' });

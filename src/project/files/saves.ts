@@ -4,10 +4,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { watch } from 'chokidar';
 import { UserError } from '../../core/errors.ts';
 
-/** An editor saves in several steps, and git changes many files. Both count as one save. */
-const QUIET_MS = 100;
+/** An editor saves in several steps, and git changes many files. Chokidar holds a file's second step back for 50 ms. */
+const QUIET_MS = 60;
 
-const READ_BY_LDK = /(^\.env|\.(sql|ya?ml|csv|tsv|txt|parquet|properties|jar|py))$/i;
+const READ_BY_LDK = /(^\.env|\.(sql|ya?ml|csv|tsv|txt|xlsx|parquet|properties|jar|py))$/i;
 const NOT_SOURCES = /(^|\/)(\.(?!env$)|(node_modules|__pycache__|venv)(\/|$))/;
 
 interface Saves {
@@ -27,13 +27,13 @@ export async function watchSaves(root: string, signal: AbortSignal): Promise<Sav
     },
   });
   const changed = new Set<string>();
-  let changedAt = 0;
+  let quietAt = 0;
   let failure: unknown;
   watcher.on('error', (error) => (failure ??= error));
   watcher.on('all', (event, path) => {
     if (event.endsWith('Dir')) return;
     changed.add(inProject(path));
-    changedAt = performance.now();
+    quietAt = performance.now() + QUIET_MS;
   });
   await once(watcher, 'ready').catch(() => {});
   return {
@@ -41,7 +41,7 @@ export async function watchSaves(root: string, signal: AbortSignal): Promise<Sav
       while (changed.size === 0 && !failure)
         await once(watcher, 'all', { signal }).catch(() => signal.throwIfAborted());
       if (failure) throw cannotWatch(failure);
-      while (performance.now() - changedAt < QUIET_MS) await sleep(QUIET_MS / 4, undefined, { signal });
+      while (performance.now() < quietAt) await sleep(quietAt - performance.now(), undefined, { signal });
       const files = [...changed].sort();
       changed.clear();
       return files;
