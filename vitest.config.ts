@@ -18,7 +18,7 @@ const withMockedModules = [
 /** They rely on shell scripts, Unix paths and file modes, a local PostgreSQL, or the native runtime. */
 const needingPosix = [
   'test/cli/{completion,report-error}.test.ts',
-  'test/cluster/{engine,identity,native,programs}.test.ts',
+  'test/cluster/{engine,identity,native,programs,trino-jars}.test.ts',
   'test/engine/load/disk-faults.test.ts',
   'test/engine/state/{gateway-state,state-store}.test.ts',
   'test/project/{gateway,connections/profiles}.test.ts',

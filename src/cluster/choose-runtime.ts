@@ -5,7 +5,7 @@ import { openRuntime, reopenRuntime } from './open-runtime.ts';
 import { refuseOtherRelease, refuseOtherRuntime, releaseOf } from './pins.ts';
 import type { ClusterRecord, Launch } from './record.ts';
 import type { Install } from './render/stack.ts';
-import type { Runtime, Task } from './runtime.ts';
+import type { InstallRequest, Runtime, Task } from './runtime.ts';
 
 /** The flag, else ldk.yaml, else the runtime that holds the project's data, else what this machine has. */
 export async function chooseRuntime(
@@ -46,6 +46,7 @@ export async function installTrino(
   trino: TrinoSettings,
   launch: Launch | undefined,
   task: Task,
+  jars?: InstallRequest['jars'],
 ): Promise<Install> {
   const [source, ignored] = runtime.name === 'docker' ? [trino.image, trino.home] : [trino.home, trino.image];
   if (ignored && !source) {
@@ -57,7 +58,8 @@ export async function installTrino(
   // Checked here too, so that a release that would be refused is not downloaded first.
   if (pin && trino.version) refuseOtherRelease(pin, trino.version.value, trino.version.place);
   const kept = !source && typeof pin?.release === 'number' ? pin.release : undefined;
-  const install = await runtime.install({ ...trino, version: trino.version?.value ?? kept, launch }, task);
+  const version = trino.version?.value ?? kept;
+  const install = await runtime.install({ ...trino, version, launch, jars }, task);
   if (pin) refuseOtherRelease(pin, releaseOf(install), source?.place);
   return install;
 }

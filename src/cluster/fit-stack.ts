@@ -8,6 +8,7 @@ import { findPlugins } from '../project/plugins.ts';
 import { formatMemory, nodeMemoryMb, workersThatFit } from '../project/settings/memory.ts';
 import { DEFAULT_WORKERS, type Settings } from '../project/settings/settings.ts';
 import { installTrino } from './choose-runtime.ts';
+import { jarsInUse } from './jars-in-use.ts';
 import { withKoralium } from './java/koralium.ts';
 import { newLogin } from './login/login.ts';
 import { followedManifest } from './manifest/follow.ts';
@@ -42,11 +43,12 @@ export async function fitStack(
   for (const jar of strays)
     progress.warn(`${jar} will not load: a JAR belongs directly in dependencies/java/<plugin>/.`);
   const size = await fitSize(request, runtime);
-  const install = await installTrino(runtime, settings.trino, launch, request);
+  const written = catalogs.map(({ catalog }) => catalog);
+  const jars = (version: number): string[] | undefined => jarsInUse(written, version);
+  const install = await installTrino(runtime, settings.trino, launch, request, jars);
   const manifest = followedManifest(config, settings);
   const { fullJit, memoryMb } = settings.trino;
   const local = { ...size, install, fullJit, memoryIsSet: memoryMb !== undefined };
-  const written = catalogs.map(({ catalog }) => catalog);
   return {
     projectId,
     sharedSecret,

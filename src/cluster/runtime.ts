@@ -50,6 +50,8 @@ export interface InstallRequest extends Pick<TrinoSettings, 'image' | 'etcDir' |
   readonly version: number | undefined;
   /** The last start. */
   readonly launch?: Launch | undefined;
+  /** What a native cluster uses of a release, as shell patterns under its home. Undefined stands for all of it. */
+  readonly jars?: ((version: number) => readonly string[] | undefined) | undefined;
 }
 
 /** Values by the name of their environment variable. */

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import * as z from 'zod';
 import { chooseRuntime, installTrino } from '../cluster/choose-runtime.ts';
 import { buildJava, moduleDigest, requireVersion } from '../cluster/java/build.ts';
-import type { JavaModule } from '../cluster/java/java-module.ts';
+import { type JavaModule, jarsOf } from '../cluster/java/java-module.ts';
 import { findRecord, newRecord } from '../cluster/record.ts';
 import type { Task } from '../cluster/runtime.ts';
 import { UserError } from '../core/errors.ts';
@@ -72,7 +72,7 @@ export async function writePluginFolder(
   if (version) requireVersion(module, version.value, version.place);
   const record = (await findRecord(root)) ?? (await newRecord(root));
   const runtime = await chooseRuntime(root, record, settings, undefined, task.progress);
-  const install = await installTrino(runtime, settings.trino, record.launch, task);
+  const install = await installTrino(runtime, settings.trino, record.launch, task, () => jarsOf(module));
   const built = await buildJava(module, install, task);
   const trino = install.version as number;
   const jars = (await readdir(built)).sort();

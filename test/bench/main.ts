@@ -3,6 +3,7 @@ import { parseArgs } from 'node:util';
 import { officialImage } from '../../src/cluster/render/versions.ts';
 import { type Comparison, formatComparisons, meetsTarget } from './comparison.ts';
 import { compareDiff } from './diff.ts';
+import { compareDownloads } from './download.ts';
 import { compareHelp } from './help.ts';
 import { compareIngest } from './ingest.ts';
 import { compareJit } from './jit.ts';
@@ -26,6 +27,7 @@ const runs = Number(values.runs);
 
 const SUITES: Readonly<Record<string, () => Promise<Comparison[]>>> = {
   start: () => compareStartUp(values.image, runs),
+  download: () => compareDownloads(),
   lakehouse: () => compareLakehouses(runs),
   models: () => compareModels(runs),
   dialect: () => compareDialects(runs),

@@ -12,3 +12,8 @@ export interface JavaModule {
   /** The paths of JARs on this machine, which are copied too. A file's name must tell its version. */
   readonly libraries?: readonly string[];
 }
+
+/** The patterns of all that its build reads of Trino. */
+export function jarsOf({ provided, bundled = [] }: JavaModule): string[] {
+  return [...provided, ...bundled];
+}

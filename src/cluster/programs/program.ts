@@ -31,7 +31,7 @@ export interface Outcome<T> {
 }
 
 /** While a folder of this suffix lies beside a home, that home is not whole. */
-const PARTIAL = '.partial';
+export const PARTIAL = '.partial';
 
 /** The machine's copy, or else the one in ldk's cache. It downloads nothing. */
 export async function findProgram<T>(program: Program<T>): Promise<T | undefined> {
@@ -43,19 +43,28 @@ export function canFetch({ sources }: Program<unknown>): boolean {
 }
 
 /** Like `findProgram`, but fetches what is missing into ldk's cache, whole or not at all. */
-export async function findOrFetch<T>(program: Program<T>, { progress, signal }: Task): Promise<Outcome<T>> {
-  const { title, home, sources } = program;
+export async function findOrFetch<T>(program: Program<T>, task: Task): Promise<Outcome<T>> {
   const found = await findProgram(program);
   if (found) return { found, failures: [] };
-  if (!canFetch(program)) return { failures: sources.map(notInstalled) };
-  const lock = join(userCacheDir(), 'locks', `${basename(dirname(home))}-${basename(home)}`);
-  const request = { command: 'up', progress, signal, waitMs: DOWNLOAD_TIMEOUT_MS * sources.length };
-  return withFileLock(lock, `The download of ${title}`, request, async () => {
+  if (!canFetch(program)) return { failures: program.sources.map(notInstalled) };
+  return withDownloadLock(program, task, async () => {
     // Another ldk may have finished first, and be running from that copy.
     const found = await readCached(program);
     if (found) return { found, failures: [] };
-    return progress.step(`Get ${title}`, (step) => trySources(program, step, signal));
+    return task.progress.step(`Get ${program.title}`, (step) => trySources(program, step, task.signal));
   });
+}
+
+/** Lets one ldk at a time write to a home. */
+export function withDownloadLock<T>(
+  { title, home }: Pick<Program<unknown>, 'title' | 'home'>,
+  { progress, signal }: Task,
+  work: () => Promise<T>,
+): Promise<T> {
+  const lock = join(userCacheDir(), 'locks', `${basename(dirname(home))}-${basename(home)}`);
+  // The holder may try each client in turn.
+  const request = { command: 'up', progress, signal, waitMs: DOWNLOAD_TIMEOUT_MS * 3 };
+  return withFileLock(lock, `The download of ${title}`, request, work);
 }
 
 /** The whole copies in a folder of the cache. */
@@ -120,7 +129,7 @@ function notInstalled({ client }: Source): string {
   return `${client} is not installed`;
 }
 
-async function remove(...folders: string[]): Promise<void> {
+export async function remove(...folders: string[]): Promise<void> {
   // An unpacking that has failed may still have writes under way.
   for (const folder of folders) await rm(folder, { recursive: true, force: true, maxRetries: 5 });
 }

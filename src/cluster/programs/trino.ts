@@ -9,7 +9,8 @@ import type { InstallRequest, Task } from '../runtime.ts';
 import { folderFromConda, fromMaven } from './clients.ts';
 import { describeJavaNeed, findJavas, javaProgram } from './java.ts';
 import { howToInstall } from './machine.ts';
-import { canFetch, findOrFetch, type Program } from './program.ts';
+import { canFetch, findOrFetch, findProgram, type Outcome, type Program } from './program.ts';
+import { findOrFetchJars } from './trino-jars.ts';
 
 export type Release = Pick<NativeInstall, 'version' | 'home' | 'java'>;
 
@@ -35,7 +36,7 @@ export async function findRelease(request: InstallRequest, task: Task): Promise<
   const tried: string[] = [];
   for (const version of named ? [named] : TESTED_VERSIONS) {
     const java = await findOrFetch(javaProgram(version, javas), task);
-    const trino = java.found && (await findOrFetch(trinoProgram(version, request.home?.value), task));
+    const trino = java.found && (await getTrino(version, request, task));
     if (java.found && trino?.found) return { version, home: trino.found, java: java.found };
     const failures = trino?.failures ?? [describeJavaNeed(version, javas), ...java.failures];
     tried.push(...failures.map((failure) => `Trino ${version}: ${failure}`));
@@ -50,6 +51,18 @@ export async function findRelease(request: InstallRequest, task: Task): Promise<
       : 'Install and start Docker. Or install micromamba or conda, with which ldk fetches Java and Trino; or that ' +
         'Java (JAVA_HOME may point to it) and Maven. Or name an unpacked release in trino.home in ldk.yaml.',
   });
+}
+
+/** A whole release that is at hand, else only the JARs in use, else the whole release. */
+async function getTrino(
+  version: number,
+  { home, jars }: InstallRequest,
+  task: Task,
+): Promise<Outcome<string>> {
+  const whole = trinoProgram(version, home?.value);
+  const patterns = (await findProgram(whole)) ? undefined : jars?.(version);
+  const part = patterns && (await findOrFetchJars(version, patterns, task));
+  return part ? { found: part, failures: [] } : findOrFetch(whole, task);
 }
 
 export async function versionOfHome(

@@ -1,6 +1,7 @@
 import { describeJavaNeed, findJavas, javaFor, javaProgram } from '../../../cluster/programs/java.ts';
 import { canFetch, findProgram } from '../../../cluster/programs/program.ts';
-import { trinoProgram, versionOfHome } from '../../../cluster/programs/trino.ts';
+import { trinoProgram, versionAt, versionOfHome } from '../../../cluster/programs/trino.ts';
+import { jarsHome } from '../../../cluster/programs/trino-jars.ts';
 import { officialImage, TESTED_VERSIONS } from '../../../cluster/render/versions.ts';
 import { UserError } from '../../../core/errors.ts';
 import { fail, warn } from '../../../project/fault.ts';
@@ -52,7 +53,8 @@ async function checkNative(facts: Facts): Promise<Verdict> {
   );
   for (const version of runnable) {
     const [java, trino] = [javaFor(version, javas), trinoProgram(version, home?.value)];
-    if (!(await findProgram(trino)) && !canFetch(trino)) continue;
+    const isAtHand = (await findProgram(trino)) ?? (await versionAt(jarsHome(version)));
+    if (!isAtHand && !canFetch(trino)) continue;
     if (java && home) return verdict([], `There is a Java that runs the Trino in ${home.value}.`);
     const title = java ? `Java ${java.major}` : `${javaProgram(version, javas).title}, which ldk will fetch,`;
     return verdict([], `${title} can run Trino ${version} without Docker.`);
