@@ -21,16 +21,19 @@ const MAY_HOLD_SECRETS = /^(variables|(default_|state_)?connection|\w+_propertie
 export async function readPythonConfig(root: string, environment: Environment): Promise<Yaml> {
   checkProgramAgain(root);
   const slot = cacheSlot<Exported>(root, 'config', {});
-  const { value, inputs } =
+  const { value, inputs, volatile } =
     slot.read() ?? slot.write(await pythonFor(root).call<Answer<Exported>>('config', {}));
   const source = readTextFile(root, PYTHON_CONFIG);
   const read = inputs.variables.filter((name) => mayBeSecret(name, environment[name] ?? ''));
+  const dataFiles = inputs.files.filter((file) => !file.endsWith('.py'));
+  const mayHaveRead = (key: string): boolean =>
+    [...read, ...dataFiles].some(isSecretName) || (isSecretName(key) && (dataFiles.length > 0 || !!volatile));
   const substitutions: Substitution[] = [];
   const variableIn = (text: string, key: string): string | undefined => {
     if (source.includes(`"${text}"`) || source.includes(`'${text}'`)) return undefined;
     const held = read.find((name) => text.includes(environment[name] as string));
     // A value that is not written in the file may have been computed from a secret.
-    return held ?? (read.some(isSecretName) && key !== 'type' ? key : undefined);
+    return held ?? (mayHaveRead(key) && key !== 'type' ? key : undefined);
   };
   const marked = (item: unknown, key: string, isTracked: boolean): unknown => {
     if (Array.isArray(item)) return item.map((each) => marked(each, key, isTracked));

@@ -9,8 +9,8 @@ from typing import Any
 
 from sqlglot import exp
 
-from .code import words
 from .protocol import Json
+from .words import words
 
 _ARITHMETIC = (exp.Paren, exp.Neg, exp.Add, exp.Sub, exp.Mul, exp.Div, exp.Sum, exp.Coalesce, exp.Nullif)
 _IN_TRINO = "in a model with `dialect trino`"

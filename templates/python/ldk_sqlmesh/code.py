@@ -4,21 +4,29 @@ from __future__ import annotations
 
 import ast
 import hashlib
+import importlib
 import json
 import os
-import re
 from collections.abc import Iterable
 from pathlib import Path
+from types import ModuleType
 from typing import Any, TypedDict
 
 from sqlmesh.core import constants as c
 from sqlmesh.utils.metaprogramming import Executable, prepare_env
 
 from .faults import ModuleEdited
+from .global_values import (
+    from_environment_in,
+    from_outside_in,
+    is_read_by_class,
+    tree_of,
+)
 from .imported import imported_modules
 from .inputs import Inputs, whole_call
-from .project import is_inside, user_modules
+from .project import is_inside
 from .protocol import Json
+from .words import words
 
 _VARIABLES = (c.SQLMESH_VARS, c.SQLMESH_VARS_METADATA)
 BLUEPRINT_VARIABLES = (c.SQLMESH_BLUEPRINT_VARS, c.SQLMESH_BLUEPRINT_VARS_METADATA)
@@ -39,10 +47,6 @@ def digest(value: Json) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()[:32]
 
 
-def words(text: str) -> set[str]:
-    return set(re.findall(r"\w+", text.lower()))
-
-
 def reachable(python_env: PythonEnv, text: str) -> PythonEnv:
     """The part that `text` may use. A model's whole environment also serves its audits and signals."""
     found = {name: each for name, each in python_env.items() if name in _VARIABLES + BLUEPRINT_VARIABLES}
@@ -58,23 +62,25 @@ def values_in(python_env: PythonEnv, names: tuple[str, ...]) -> dict[str, Any]:
     return {key: value for name in names for key, value in held.get(name, {}).items()}
 
 
-def freeze(python_env: PythonEnv, seen: Inputs | None = None) -> Frozen:
-    """`seen` is what the code read when it last ran."""
+def freeze(python_env: PythonEnv, seen: Inputs | None = None) -> tuple[Frozen, list[str]]:
+    """`seen` is what the code read when it last ran. Also gives the texts in which to look for names, which are not for state."""
     code: dict[str, Json] = {}
+    texts: list[str] = []
     identity: dict[str, Json] = {}
     from_environment = set(seen.named_variables if seen else ())
     for name, executable in sorted(python_env.items()):
         if name in _VARIABLES:
             continue
-        module = _computed_in(name, executable)
+        module = from_environment_in(name, executable.payload) if executable.is_value else None
         if module:
-            # It may hold a secret, so its module computes it again.
-            code[name] = {"kind": "import", "payload": f"from {module.__name__} import {name}"}
-            identity[name] = ast.unparse(ast.parse(Path(module.__file__).read_bytes()))
+            code[name] = _imported(module, name)
+            texts.append(code[name]["payload"])
+            identity[name] = ast.unparse(tree_of(module))
             from_environment |= {each for each in whole_call().named_variables if each in identity[name]}
             from_environment |= {each for each in os.environ if repr(each) in identity[name]}
         else:
-            code[name] = executable.dict(mode="json", exclude={"is_metadata"})
+            code.update(_stored(name, executable))
+            texts.append(executable.payload)
             identity[name] = _source(executable)
     data = sorted(
         digest(Path(file).read_bytes().hex())
@@ -83,14 +89,38 @@ def freeze(python_env: PythonEnv, seen: Inputs | None = None) -> Frozen:
     )
     variables = [*values_in(python_env, _VARIABLES), *(f"${name}" for name in from_environment)]
     modules = _module_digests(each.payload for each in python_env.values() if not each.is_value)
-    return {"code": code, "digest": digest([identity, data, modules]), "modules": modules, "variables": sorted(variables)}
+    return {"code": code, "digest": digest([identity, data, modules]), "modules": modules, "variables": sorted(variables)}, texts
 
 
-def require_modules(planned: dict[str, str]) -> None:
-    """State does not keep their source, so an edit would otherwise take effect without a plan."""
+def _imported(module: ModuleType, name: str) -> Json:
+    """A global that may hold a secret is computed again by its module."""
+    if all(part.isidentifier() for part in module.__name__.split(".")):
+        return {"kind": "import", "payload": f"from {module.__name__} import {name}"}
+    return {"kind": "import", "payload": f"{name} = __import__('importlib').import_module({module.__name__!r}).{name}"}
+
+
+def _stored(name: str, executable: Any) -> Json:
+    payload = executable.payload
+    if executable.is_value and (module := from_outside_in(name, payload)):
+        # What a server or the clock gave may differ each time.
+        read = {"module": module.__name__, "digest": digest([name, payload]), "mayDiffer": whole_call().volatile}
+        return {name: {**_imported(module, name), "read": read}}
+    if executable.is_value and is_read_by_class(name, payload):
+        return {}
+    return {name: executable.dict(mode="json", exclude={"is_metadata"})}
+
+
+def require_unchanged(frozen: Json) -> None:
+    """State keeps only digests of these modules and globals, so an edit would otherwise take effect without a plan."""
+    planned = frozen["modules"]
     present = _module_digests(f"import {name}" for name in planned)
     if edited := [name for name in planned if present.get(name) != planned[name]]:
         raise ModuleEdited(f"The module {edited[0]} has changed since the last plan")
+    for name, each in frozen["code"].items():
+        if (read := each.get("read")) and not read["mayDiffer"]:
+            value = getattr(importlib.import_module(read["module"]), name, None)
+            if digest([name, repr(value)]) != read["digest"]:
+                raise ModuleEdited(f"The global {name} of {read['module']} has changed since the last plan")
 
 
 def _module_digests(sources: Iterable[str]) -> dict[str, str]:
@@ -99,39 +129,10 @@ def _module_digests(sources: Iterable[str]) -> dict[str, str]:
 
 def thaw(code: Json, variables: dict[str, Json]) -> PythonEnv:
     own = {name: value for name, value in variables.items() if not name.startswith("$")}
-    return {**{name: Executable(**each) for name, each in code.items()}, c.SQLMESH_VARS: Executable.value(own)}
+    executables = {name: Executable(**{key: each[key] for key in each if key != "read"}) for name, each in code.items()}
+    return {**executables, c.SQLMESH_VARS: Executable.value(own)}
 
 
 def _source(executable: Any) -> str:
     """In one layout, whichever SQLMesh wrote it."""
     return ast.unparse(ast.parse(executable.payload)) if executable.is_definition else str(executable.payload)
-
-
-def _computed_in(name: str, executable: Any) -> Any:
-    """The module in which a global got its value, if that may have come from the environment."""
-    if not executable.is_value:
-        return None
-    readers = whole_call().variable_readers
-    for _, module in user_modules():
-        if name in vars(module) and repr(vars(module)[name]) == executable.payload and module.__file__:
-            tree = ast.parse(Path(module.__file__).read_bytes())
-            if (module.__file__ in readers or _imports_any(tree, readers)) and not _is_literal(
-                name, tree, executable.payload
-            ):
-                return module
-    return None
-
-
-def _imports_any(tree: ast.Module, files: set[str]) -> bool:
-    imports = " ".join(ast.unparse(node) for node in ast.walk(tree) if isinstance(node, (ast.Import, ast.ImportFrom)))
-    return any(Path(file).stem.lower() in words(imports) for file in files)
-
-
-def _is_literal(name: str, tree: ast.Module, payload: str) -> bool:
-    return any(
-        isinstance(node, (ast.Assign, ast.AnnAssign))
-        and node.value
-        and ast.unparse(node.value) == payload
-        and name.lower() in words(ast.unparse(node))
-        for node in tree.body
-    )

@@ -12,8 +12,13 @@ from .project import is_users
 
 def imported_modules(sources: Iterable[str]) -> dict[str, str]:
     """By name, the source of each that these import, however indirectly, without comments and layout."""
+    return with_imports(name for source in sources for name in _imports(ast.parse(source), ""))
+
+
+def with_imports(names: Iterable[str]) -> dict[str, str]:
+    """The same for these modules, and all that they import."""
     found: dict[str, str] = {}
-    waiting = [name for source in sources for name in _imports(ast.parse(source), "")]
+    waiting = list(names)
     while waiting:
         name = waiting.pop()
         if name not in found and (file := _file_of(name)):

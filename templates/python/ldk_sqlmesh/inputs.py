@@ -21,6 +21,7 @@ _LISTINGS = ("os.listdir", "os.scandir")
 _BEYOND_FILES = ("socket.connect", "subprocess.Popen", "os.system", "sqlite3.connect")
 _CLOCK = re.compile(r"\b((utc)?now|today|yesterday|time\.time)(_\w+)?$")
 _SECRETS_FILE = re.compile(r"[/\\]\.(env[\w.]*$|secrets[/\\])")
+NATIVE_READERS = re.compile(r"\b(import|from)\s+(duckdb|ibis|keyring|polars|psycopg2?|pyarrow|pyodbc)\b")
 _ENVIRON_HELPERS = ("get", "getenv", "__contains__")
 
 
@@ -33,6 +34,8 @@ class Inputs:
     named_variables: list[str] = field(default_factory=list)
     # The user's files that were running when any was read, or a file of secrets.
     variable_readers: set[str] = field(default_factory=set)
+    # Those that were running when any data file was read, or a server or another program was asked.
+    data_readers: set[str] = field(default_factory=set)
     data_files: set[str] = field(default_factory=set)
     # Whether it asked a server, another program or the clock, whose answer may differ next time.
     volatile: bool = False
@@ -93,9 +96,10 @@ def _audit(event: str, args: tuple[Any, ...]) -> None:
     if (event != "open" and event not in _LISTINGS and event not in _BEYOND_FILES) or not _is_recording():
         return
     frames = _users_frames(sys._getframe(1))
-    by_user = bool(frames)
+    by_user, running = bool(frames), {frame.f_code.co_filename for frame in frames}
     if event in _BEYOND_FILES:
         whole_call().volatile |= by_user
+        whole_call().data_readers.update(running)
         return
     if isinstance(args[0], int) or (event == "open" and args[2] & (os.O_WRONLY | os.O_RDWR)):
         return
@@ -110,8 +114,9 @@ def _audit(event: str, args: tuple[Any, ...]) -> None:
         (inputs.files if event == "open" else inputs.folders).add(path)
         if by_user and event == "open" and not path.endswith(".py"):
             inputs.data_files.add(path)
+            inputs.data_readers.update(running)
         if _SECRETS_FILE.search(path):
-            inputs.variable_readers.update(frame.f_code.co_filename for frame in frames)
+            inputs.variable_readers.update(running)
 
 
 _get_variable = type(os.environ).__getitem__
@@ -143,7 +148,7 @@ def _noting_path(test: Callable[..., bool]) -> Callable[..., bool]:
 
 def note_native_readers(code: str) -> None:
     """Nothing shows what these packages read."""
-    if re.search(r"\b(import|from)\s+(duckdb|ibis|polars|psycopg2?|pyarrow|pyodbc)\b", code):
+    if NATIVE_READERS.search(code):
         whole_call().volatile = True
 
 

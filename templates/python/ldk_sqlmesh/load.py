@@ -85,6 +85,8 @@ class _Loader:
             read = self._load_python if file.lower().endswith(".py") else self._load_sql
             loaded += self._attempt(file, partial(read, file)) or []
         self._add_columns(loaded)
+        # How a global is kept depends on it.
+        note_clock_readers()
         for each in loaded:
             if each.file in self.files:
                 self._attempt(each.file, partial(self._describe, each), each.model.name)

@@ -17,10 +17,11 @@ from sqlmesh.utils.jinja import (
 )
 from sqlmesh.utils.metaprogramming import import_python_file
 
-from .code import PythonEnv, words
+from .code import PythonEnv
 from .inputs import note_native_readers
 from .project import ROOT
 from .protocol import Json
+from .words import words
 
 Attempt = Callable[[str, Callable[[], Any]], Any]
 

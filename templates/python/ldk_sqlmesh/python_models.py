@@ -11,17 +11,18 @@ from sqlmesh.core.model.definition import PythonModel
 from sqlmesh.utils.date import to_datetime
 from sqlmesh.utils.errors import SQLMeshError
 
-from .code import freeze, reachable, require_modules, thaw, words
+from .code import freeze, reachable, require_unchanged, thaw
 from .context import Context, trino_text
 from .printing import showing_prints
 from .protocol import Json, Request
 from .template import Owner
+from .words import words
 
 
 def describe_code(text: str, owner: Owner) -> Json:
     """The Python that `text` may call."""
-    frozen = freeze(reachable(owner.python_env, text), owner.seen)
-    mentioned = words(" ".join([text, *(each["payload"] for each in frozen["code"].values())]))
+    frozen, texts = freeze(reachable(owner.python_env, text), owner.seen)
+    mentioned = words(" ".join([text, *texts]))
     variables = [name for name in frozen["variables"] if name.startswith("$") or name in mentioned]
     return {**frozen, "variables": variables, "dialect": owner.dialect, "catalogs": owner.catalogs}
 
@@ -41,7 +42,7 @@ def evaluate(args: Json, request: Request) -> Json:
 
     request.at(args["file"])
     python = args["python"]
-    require_modules(python["modules"])
+    require_unchanged(python)
     dialect, catalogs = python["dialect"], python["catalogs"]
     model = PythonModel.model_construct(python_env=thaw(python["code"], args["variables"]), entrypoint=python["entrypoint"], dialect=dialect)
     files = ParquetFiles(args["folder"], args["columns"])

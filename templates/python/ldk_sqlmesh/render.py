@@ -16,7 +16,7 @@ from sqlmesh.core.macros import MacroEvaluator, RuntimeStage
 from sqlmesh.core.renderer import ExpressionRenderer, QueryRenderer
 from sqlmesh.utils.jinja import JinjaMacroRegistry
 
-from .code import require_modules, thaw
+from .code import require_unchanged, thaw
 from .faults import Unsupported
 from .inputs import note_native_readers
 from .macros import load_macros
@@ -74,7 +74,7 @@ def render(args: Json, _request: Request) -> Json:
         python_env, jinja = macros.needed_by(expressions, dialect, args["variables"])
     else:
         if not args["isSample"]:
-            require_modules(context["modules"])
+            require_unchanged(context)
         python_env = thaw(context["code"], args["variables"])
         note_native_readers(" ".join(each.payload for each in python_env.values()))
         jinja = JinjaMacroRegistry.parse_obj(context["jinja"] or {})

@@ -10,7 +10,7 @@ from sqlmesh.core.macros import MacroEvaluator
 from sqlmesh.core.snapshot.definition import check_ready_intervals
 from sqlmesh.utils.metaprogramming import prepare_env
 
-from .code import BLUEPRINT_VARIABLES, require_modules, thaw, values_in
+from .code import BLUEPRINT_VARIABLES, require_unchanged, thaw, values_in
 from .context import Context
 from .printing import showing_prints
 from .protocol import Json, Request
@@ -30,7 +30,7 @@ def ready_intervals(args: Json, request: Request) -> Json:
     """Those that every signal lets through."""
     request.at(args["file"])
     signals = args["signals"]
-    require_modules(signals["modules"])
+    require_unchanged(signals)
     dialect, python_env = signals["dialect"], thaw(signals["code"], args["variables"])
     functions = {name.lower(): each for name, each in prepare_env(python_env).items()}
     evaluator = MacroEvaluator(dialect, python_env=python_env)

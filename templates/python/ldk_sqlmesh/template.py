@@ -8,10 +8,11 @@ from typing import Any
 
 from sqlglot import Dialect, TokenType
 
-from .code import BLUEPRINT_VARIABLES, PythonEnv, digest, freeze, reachable, words
+from .code import BLUEPRINT_VARIABLES, PythonEnv, digest, freeze, reachable
 from .inputs import Inputs
 from .protocol import Json
 from .translate import Catalogs
+from .words import words
 
 _SUFFIX = r"_(dt|dtntz|date|ds|ts|tstz|epoch|millis|hour)\b"
 _MOMENT = {
@@ -49,8 +50,7 @@ def template(text: str, role: str, owner: Owner) -> Json:
     sql = "\n".join([text, *definitions, *macros])
     python_env = reachable(owner.python_env, sql)
     has_code = any(not each.is_value for each in python_env.values())
-    frozen = freeze(python_env, owner.seen if has_code else None)
-    payloads = [each["payload"] for each in frozen["code"].values()]
+    frozen, payloads = freeze(python_env, owner.seen if has_code else None)
     whole = "\n".join([sql, *payloads])
     # Such code may put a variable's name together.
     reads_any_time = re.search(r"\.locals\b(?!(\[|\.get\()\s*['\"]\w+['\"])", "\n".join(payloads))
@@ -63,6 +63,7 @@ def template(text: str, role: str, owner: Owner) -> Json:
         # SQLMesh writes out the columns that a star stands for, so a new one upstream is an edit.
         _column_names(owner.options.get("schema", {})) if _STAR.search(whole) else None,
     ]
+    reads_files = bool(owner.seen and owner.seen.data_files) or any("read" in each for each in frozen["code"].values())
     start = max(owner.source.find(text), 0)
     return {
         "text": text,
@@ -82,7 +83,7 @@ def template(text: str, role: str, owner: Owner) -> Json:
             "context": {
                 **owner.options,
                 "role": role,
-                "readsFiles": has_code and bool(owner.seen and owner.seen.data_files),
+                "readsFiles": has_code and reads_files,
                 "catalogs": owner.catalogs,
                 "definitions": definitions,
                 "code": frozen["code"],

@@ -163,7 +163,33 @@ test('so are a file that it only looks for, and a variable of the environment, w
   expect(models[0].query.foreign.variables).toEqual(['$SHOP_PASSWORD']);
 });
 
-test('so is a module that it imports only when it runs, and an edit to that needs a plan', async () => {
+test('a global that is read from any other file is not kept, and a new value needs a plan', async () => {
+  const files = (key) => ({
+    'config.py': `import json
+from sqlmesh.core.config import Config
+config = Config(variables={"api_key": json.load(open("login.json"))["key"]})`,
+    'login.json': JSON.stringify({ key }),
+    'lib/login.py': "import json\nLOGIN = json.load(open('login.json'))",
+    'lib/shop.py': "from lib.login import LOGIN\nKEY = LOGIN['key']\nLIMIT = 7",
+    'macros/a.py': 'import lib.login',
+    'macros/c.py': `class Shop:\n    text = open('login.json').read()\n${macro('whole', 'return len(Shop.text)')}`,
+    'macros/1_m.py': `from lib.shop import KEY, LIMIT\n${macro('key', 'return len(KEY) + LIMIT')}`,
+    'models/m.sql': 'MODEL (name s.m); SELECT @key() AS x, @whole() AS y',
+    'models/v.sql': 'MODEL (name s.v); SELECT @api_key AS x',
+  });
+  const planned = await projectWith(files('hunter-one'));
+  const before = await aspectsOf(files('hunter-one'));
+  expect(JSON.stringify(planned.models)).not.toContain('hunter');
+  expect(planned.models[0].query.foreign.context).toMatchObject({
+    code: { LIMIT: { payload: '7' } },
+    readsFiles: true,
+  });
+  expect(rendered(planned, 'm', { executionTime: Date.now() })).toBe('SELECT 17 AS x, 20 AS y');
+  expect((await aspectsOf(files('hunter-two'))).m).not.toEqual(before.m);
+  expect(() => rendered(planned, 'm', { executionTime: Date.now() })).toThrow('The global KEY of');
+});
+
+test('a module that it imports only when it runs is an input too, and an edit to that needs a plan', async () => {
   const files = (rate) => ({
     ...DUCKDB,
     'lib/rates.py': 'from .values import RATE',
