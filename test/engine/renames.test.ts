@@ -55,6 +55,17 @@ test.each([
   expect((await world.plan({ b: [header, query] })).renames.get('lakehouse.s.b')).toBe(old);
 });
 
+test('many histories over one source, renamed and given a column, each find their own', async () => {
+  const numbers = Array.from({ length: 40 }, (_, index) => index);
+  const all = (prefix, more) =>
+    Object.fromEntries(
+      numbers.map((n) => [prefix + n, [HISTORY, `SELECT d, n${more} FROM raw.events WHERE n > ${n}`]]),
+    );
+  const world = await applied(all('a', ''));
+  const { renames } = await world.plan(all('b', ', 1 AS m'));
+  expect(renames).toEqual(new Map(numbers.map((n) => [`lakehouse.s.b${n}`, `lakehouse.s.a${n}`])));
+});
+
 test('a rename in dev reaches prod, whatever was edited after it', async () => {
   const world = await applied({ a: [HISTORY, 'SELECT d, n FROM raw.events'] });
   const edited = { c: [HISTORY, 'SELECT d, n FROM raw.events WHERE n > 1'] };

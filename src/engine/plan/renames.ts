@@ -1,7 +1,9 @@
+import { groupBy } from '../../core/collections.ts';
 import { digest } from '../../core/digest.ts';
 import { editedItems } from '../../core/sql/edited-items.ts';
 import { tokensOf } from '../../core/sql/lexer.ts';
 import { queryOf } from '../../core/sql/select-scope.ts';
+import { wordIndex } from '../../core/word-index.ts';
 import type { Config } from '../../project/config/config.ts';
 import { keepsHistory } from '../../project/models/kinds/model-kinds.ts';
 import type { Model } from '../../project/models/model.ts';
@@ -30,6 +32,14 @@ interface Form {
   readonly rest: string;
 }
 
+/** A new model, one that has gone and that it may be, and their queries. */
+interface Match {
+  readonly key: string;
+  readonly old: string;
+  readonly was: string;
+  readonly is: string;
+}
+
 type QueryTest = (before: string, after: string) => boolean;
 
 const ITSELF = 'this.model';
@@ -51,33 +61,55 @@ export function findRenames(search: Search, baseline: Release, gone: Gone): Rena
       model.key,
       recordedNames(model.key, search, baseline).find((name) => free.has(name)),
     );
-  // Each is first asked for once all of its parents have been paired.
-  const forms = new Map<Definition, Form | undefined>();
-  const form = (definition: Definition, names: Renames): Form | undefined => {
-    if (!forms.has(definition)) forms.set(definition, formOf(definition, names, search.config));
-    return forms.get(definition);
-  };
-  const fits = (before: Definition, after: Definition, test: QueryTest): boolean => {
-    const [was, is] = [form(before, new Map()), form(after, renames)];
-    return !!was && was.rest === is?.rest && test(was.query, is.query);
-  };
-  for (const definition of added.filter(({ model }) => !renames.has(model.key))) {
-    const { key, kind, reads, python } = definition.model;
-    const isHistory = keepsHistory(kind);
-    // Any model with the same query may have a table that can be rebuilt, but only one can claim a history.
-    const rivals = added.filter(
-      ({ model }) =>
-        isHistory && model.key !== key && !renames.has(model.key) && `${model.reads}` === `${reads}`,
-    );
+  const unpaired = added.filter(({ model }) => !renames.has(model.key));
+  if (free.size === 0 || unpaired.length === 0) return renames;
+  const matchesOf = matcher([...free.values()], search.config);
+  const siblings = groupBy(unpaired, ({ model }) => `${model.reads}`);
+  const [matches, claims] = [new Map<string, Match[]>(), new Map<string, Map<string, Match[]>>()];
+  for (const { model } of unpaired) {
+    const { key, kind, python } = model;
+    const reads = `${model.reads}`;
+    // By now the parents have been paired, which all of these share.
+    if (!claims.has(reads)) {
+      const found = (siblings.get(reads) ?? []).flatMap((each) => matchesOf(each, renames));
+      for (const [each, own] of groupBy(found, (match) => match.key)) matches.set(each, own);
+      claims.set(
+        reads,
+        groupBy(found, ({ old }) => old),
+      );
+    }
     const only = (test: QueryTest): string | undefined => {
-      const [before, second] = [...free.values()].filter((each) => fits(each, definition, test));
-      return !before || second || rivals.some((rival) => fits(before, rival, test))
+      const fits = ({ was, is }: Match): boolean => test(was, is);
+      const [match, second] = (matches.get(key) ?? []).filter((each) => free.has(each.old) && fits(each));
+      if (!match || second) return undefined;
+      // Any model with the same query may have a table that can be rebuilt, but only one can claim a history.
+      const rivals = keepsHistory(kind) ? (claims.get(reads)?.get(match.old) ?? []) : [];
+      return rivals.some((each) => each.key !== key && !renames.has(each.key) && fits(each))
         ? undefined
-        : before.model.key;
+        : match.old;
     };
-    pair(key, only(isSame) ?? (isHistory && !python ? only(losesNothing) : undefined));
+    pair(key, only(isSame) ?? (keepsHistory(kind) && !python ? only(losesNothing) : undefined));
   }
   return renames;
+}
+
+/** Gives a function that finds those of `gone` that a model may be: it has all the words of their queries, and nothing else differs. */
+function matcher(
+  gone: readonly Definition[],
+  config: Config,
+): (added: Definition, renames: Renames) => Match[] {
+  const olds = gone.flatMap((definition) => {
+    const form = formOf(definition, new Map(), config);
+    return form ? [{ ...form, old: definition.model.key }] : [];
+  });
+  const find = wordIndex(new Map(olds.map((each) => [each, `${each.rest} ${each.query}`])));
+  return (added, renames) => {
+    const form = formOf(added, renames, config);
+    if (!form) return [];
+    return find(`${form.rest} ${form.query}`)
+      .filter(({ rest }) => rest === form.rest)
+      .map(({ old, query }) => ({ key: added.model.key, old, was: query, is: form.query }));
+  };
 }
 
 function recordedNames(key: string, { state, restoring }: Search, baseline: Release): string[] {
