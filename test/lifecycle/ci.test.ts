@@ -38,15 +38,17 @@ test('in a shallow clone of a partly broken base, each fault fails the gate, and
     'models/totals.sql': model('m.totals', 'kind VIEW, grain id', 'SELECT id, n FROM shop.s.t'),
     'models/kept.sql': history('kept', 'SELECT 1 AS id, 1 AS n'),
     'models/gone.sql': history('gone', 'SELECT id, n FROM old.s.t'),
+    'models/before.sql': model('m.before', 'kind FULL, grain id', 'SELECT 7 AS id'),
     'fixtures/old/s/t.csv': 'id,n\n1,1\n',
     'models/broken.sql': model('m.broken', 'kind VIEW', 'SELECT nothing'),
     'audits/gone.sql': 'AUDIT (name reads_gone, standalone true);\nSELECT * FROM m.gone WHERE n < 0',
   });
   git(origin.root, 'checkout', '-b', 'work');
-  git(origin.root, 'rm', '-r', 'models/gone.sql', 'models/broken.sql', 'fixtures/old');
+  git(origin.root, 'rm', '-r', 'models/gone.sql', 'models/broken.sql', 'models/before.sql', 'fixtures/old');
   origin.write({
     'fixtures/shop/s/t.csv': 'id,n\n1,1\n2,20\n',
     'models/kept.sql': history('kept', 'SELECT 1 AS id, 9 AS n'),
+    'models/after.sql': model('m.after', 'kind FULL, grain id', 'SELECT 7 AS id'),
     'dq/kept.yaml': 'kind: dq\nname: kept\ndepends_on: m.kept\nrules:\n  - max(n) < 5\n',
   });
   commitAll(origin.root);
@@ -67,6 +69,13 @@ test('in a shallow clone of a partly broken base, each fault fails the gate, and
   expect(results).toContainEqual(expect.objectContaining({ name: 'lakehouse.m.broken', status: 'warn' }));
   expect(diff.models).toContainEqual(
     expect.objectContaining({ model: 'lakehouse.m.totals', status: 'changed' }),
+  );
+  expect(diff.models).toContainEqual(
+    expect.objectContaining({
+      model: 'lakehouse.m.after',
+      renamedFrom: 'lakehouse.m.before',
+      status: 'same',
+    }),
   );
   const read = (file) => readFileSync(join(clone.root, file), 'utf8');
   expect(read('out/junit.xml')).toMatch(/<testsuites name="ldk ci" tests="\d+" failures="3"/);

@@ -20,8 +20,10 @@ export function describeEnvironments(diff: EnvironmentDiff): Report {
     return length > 0 ? [`${count(length, 'model')} ${words}`] : [];
   };
   const moved = metrics.filter(({ status }) => status !== 'same' && status !== 'failed');
+  const renamed = models.filter(({ renamedFrom }) => renamedFrom);
   const parts = [
     ...(['changed', 'added', 'removed'] as const).flatMap((status) => counted(status, status)),
+    ...(renamed.length > 0 ? [`${count(renamed.length, 'model')} renamed`] : []),
     ...counted('failed', 'could not be compared'),
     ...counted('same', 'with the same rows'),
     ...(shared.length > 0 ? [`${count(shared.length, 'model')} with a shared table`] : []),
@@ -50,6 +52,12 @@ export function describeTables(diff: TableDiff, names: Pair<string>): Report {
 }
 
 function modelSection(diff: ModelDiff, labels: Pair<string>): Section {
+  const section = comparedSection(diff, labels);
+  if (!diff.renamedFrom) return section;
+  return { ...section, lines: [['Renamed from ', { text: diff.renamedFrom }], ...section.lines] };
+}
+
+function comparedSection(diff: ModelDiff, labels: Pair<string>): Section {
   const section = { title: { text: diff.model }, status: diff.status, tables: [] };
   if (diff.status === 'failed') return { ...section, lines: [['Not compared: ', { text: diff.error }]] };
   if ('differs' in diff) return { ...section, ...tableSection(diff, labels) };

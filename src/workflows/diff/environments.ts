@@ -9,6 +9,7 @@ import { PROD } from '../../engine/names.ts';
 import { definitionOf } from '../../engine/plan/plan.ts';
 import { requireEnvironment } from '../../engine/prepare/goals.ts';
 import { type Published, publishedOf } from '../../engine/published.ts';
+import type { Release } from '../../engine/state/records.ts';
 import type { State } from '../../engine/state/state-store.ts';
 import type { Config } from '../../project/config/config.ts';
 import type { Model } from '../../project/models/model.ts';
@@ -35,7 +36,11 @@ export interface EnvironmentRequest extends Omit<DiffOptions, 'mask'> {
   readonly selectors?: readonly string[] | undefined;
 }
 
-export type ModelDiff = { readonly model: string } & (
+export type ModelDiff = {
+  readonly model: string;
+  /** Its key in the base, if that is another. */
+  readonly renamedFrom?: string;
+} & (
   | ({ readonly status: 'changed' | 'same' } & TableDiff)
   | { readonly status: 'added' | 'removed'; readonly columns: readonly Column[]; readonly rows: number }
   | { readonly status: 'failed'; readonly error: string }
@@ -76,32 +81,43 @@ export async function diffEnvironments(
     .map((deployment) => definitionOf(deployment, state).model)
     .filter(({ isRollup }) => !isRollup);
   const selected = selectors?.length ? selectModels(all, selectors, config) : undefined;
+  const renames = renamesBetween(bothSides((side) => published[side].release));
+  const replaced = new Set(renames.values());
   const pairs = all
-    .filter((model) => selected?.has(model.key) ?? true)
-    .map((model) => ({
-      model: model.key,
-      ...bothSides((side) => servedIn(published[side], model.key, state)),
+    .filter(({ key: model }) => !replaced.has(model))
+    .map(({ key: model }) => ({ model, old: renames.get(model) ?? model }))
+    .filter(({ model, old }) => !selected || selected.has(model) || selected.has(old))
+    .map(({ model, old }) => ({
+      model,
+      before: servedIn(published.before, old, state),
+      after: servedIn(published.after, model, state),
     }))
     .filter(({ before, after }) => before || after);
   if (selected && pairs.length === 0) refuseTableless();
-  const unshared = pairs.filter(({ before, after }) => before?.query !== after?.query);
+  const isShared = ({ model, before, after }: (typeof pairs)[number]): boolean =>
+    before?.query === after?.query && !renames.has(model);
+  const unshared = pairs.filter((pair) => !isShared(pair));
   const candidates = unshared.flatMap(({ before, after }) =>
     before && after ? [{ before: before.columns, after: after.columns }] : [],
   );
   if (key) requireKeyFits(key, candidates);
   const mask = sqlMask(config);
-  const models = await mapAtOnce(unshared, AT_ONCE, ({ model, before, after }) =>
-    diffModel(trino, model, { before, after }, { key, samples, mask }),
-  );
+  const models = await mapAtOnce(unshared, AT_ONCE, async ({ model, before, after }): Promise<ModelDiff> => {
+    const diff = await diffModel(trino, model, { before, after }, { key, samples, mask });
+    const renamedFrom = renames.get(model);
+    return renamedFrom ? { ...diff, renamedFrom } : diff;
+  });
   const differing = new Map(models.map((diff) => [diff.model, differingColumns(diff)]));
   const metrics = await mapAtOnce(affectedMetrics(published, { differing, selected }), AT_ONCE, (metric) =>
     moveOf(trino, published, metric, mask),
   );
   return {
     ...names,
-    differs: [...models, ...metrics].some(({ status }) => status !== 'same'),
+    differs:
+      models.some(({ renamedFrom }) => renamedFrom) ||
+      [...models, ...metrics].some(({ status }) => status !== 'same'),
     models,
-    shared: pairs.filter(({ before, after }) => before?.query === after?.query).map(({ model }) => model),
+    shared: pairs.filter(isShared).map(({ model }) => model),
     metrics,
   };
 }
@@ -120,6 +136,19 @@ export function comparedEnvironments(
     `Name another environment to compare with ${base}.`,
     others.length > 0 ? `Use one of: ${others.join(', ')}.` : 'There is none yet. `ldk plan dev` makes one.',
   );
+}
+
+/** By its key in `after`, the key in `before` of each model that a plan of either has renamed. */
+function renamesBetween({ before, after }: Pair<Release>): Map<string, string> {
+  const madeIn = (own: Release, other: Release): [string, string][] =>
+    Object.entries(own).flatMap(([key, { formerKeys }]) => {
+      const old = other[key] ? undefined : formerKeys?.find((each) => other[each] && !own[each]);
+      return old ? [[key, old]] : [];
+    });
+  return new Map([
+    ...madeIn(before, after).map(([key, old]) => [old, key] as const),
+    ...madeIn(after, before),
+  ]);
 }
 
 function refuseTableless(): never {
