@@ -1,6 +1,8 @@
 import { expect, test } from 'vitest';
+import { UserError } from '../../src/core/errors.ts';
 import { loadProject } from '../../src/project/project.ts';
 import { unjudgedRisks } from '../../src/workflows/ci/base-build.ts';
+import { unreadFileRisks } from '../../src/workflows/ci/unread-files.ts';
 import { scratchProject } from '../support/scratch-project.ts';
 
 const SCD = 'SCD_TYPE_2_BY_COLUMN (unique_key id, columns [id])';
@@ -32,4 +34,34 @@ test('where the base was not built, an edit to a model that keeps history counts
   const atRisk = (built) => unjudgedRisks(base, head, built).map(({ model }) => model);
   expect(atRisk({}).sort()).toEqual(['lakehouse.m.edited', 'lakehouse.m.removed']);
   expect(atRisk({ 'lakehouse.m.edited': {} })).toEqual(['lakehouse.m.removed']);
+});
+
+test('a base that cannot be read does not let a history be edited or removed unnoticed', async () => {
+  const [wide, narrow] = ['SELECT 1 AS id, 2 AS n', 'SELECT 1 AS id'];
+  const { root, models } = await projectOf({
+    edited: [SCD, wide],
+    flattened: [SCD, wide],
+    removed: [SCD, wide],
+    same: [SCD, wide],
+    plain: ['FULL', wide],
+  });
+  const head = await projectOf({ edited: [SCD, narrow], flattened: ['FULL', wide], same: [SCD, wide] });
+  const fault = new UserError('Unreadable.', {
+    code: 'model',
+    place: { file: 'models/edited.sql' },
+    fix: 'Mend it.',
+  });
+  const judged = (project, version) => {
+    const { risks, failures } = unreadFileRisks({ ref: 'main', root, project, version }, head);
+    return [...risks.map(({ model }) => model), ...failures.map(({ rule }) => rule)];
+  };
+  expect(judged(undefined, fault)).toEqual([
+    'lakehouse.m.edited',
+    'lakehouse.m.flattened',
+    'models/removed.sql',
+  ]);
+  const others = { models: models.filter(({ name }) => name.table !== 'edited') };
+  expect(judged(others, { checked: { faults: new Map([['lakehouse.m.edited', fault]]) } })).toEqual([
+    'lakehouse.m.edited',
+  ]);
 });

@@ -18,6 +18,8 @@ import type { Base } from './git-base.ts';
 import { modelsOnly, type Site, UNATTENDED, type Version, withFixturesOf } from './site.ts';
 
 export interface BaseFiles extends Base {
+  /** Of the copy that was checked out. */
+  readonly root: string;
   /** As much of it as can be read. */
   readonly project: Project | undefined;
   /** Or why it cannot be built. */

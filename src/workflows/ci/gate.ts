@@ -104,7 +104,7 @@ async function readBase(
   };
   const version = await read().catch(asUserError);
   const partly = version instanceof UserError ? await readProject(copy).catch(asUserError) : version.checked;
-  return { ...base, version, project: partly instanceof UserError ? undefined : partly.project };
+  return { ...base, root: copy, version, project: partly instanceof UserError ? undefined : partly.project };
 }
 
 /** The local catalogs that the change removes, which the base needs. No model of the change may be built in one. */

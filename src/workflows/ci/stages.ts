@@ -26,6 +26,7 @@ import {
   unitTestFinding,
 } from './findings.ts';
 import { modelsOnly, type Site, UNATTENDED, withFixturesOf, writerFor } from './site.ts';
+import { unreadFileRisks } from './unread-files.ts';
 
 /** The change is built here first, beside the base in prod. */
 export const CI_ENVIRONMENT = 'ci';
@@ -67,8 +68,10 @@ export async function runStages(
   const isBuilt = await passes('Build', async () => {
     const { plan, promotionRisks } = await buildChange(request, site);
     hasHistory = promotionRisks.length > 0 || plan.models.some(isKeptAcrossChange);
-    const unjudged = unjudgedRisks(base?.project, site.head.checked.project, release);
-    return buildFindings(request, plan, [...promotionRisks, ...unjudged], site, base);
+    const { project } = site.head.checked;
+    const unread = base ? unreadFileRisks(base, project) : { risks: [], failures: [] };
+    const risks = [...promotionRisks, ...unjudgedRisks(base?.project, project, release), ...unread.risks];
+    return [...buildFindings(request, plan, risks, site, base), ...unread.failures];
   });
   if (isBuilt && release) {
     await passes('Diff', async () => {
@@ -200,6 +203,6 @@ function diffFindings({ models }: EnvironmentDiff): Finding[] {
     rule: diff.model,
     ...(diff.status === 'failed'
       ? { status: 'warn', message: `It could not be compared: ${diff.error}` }
-      : { status: 'pass', message: diff.status }),
+      : { status: 'pass', message: [diff.renamedFrom && 'renamed', diff.status].filter(Boolean).join(', ') }),
   }));
 }
