@@ -120,6 +120,28 @@ test('random tables give the counts of a plain comparison', { timeout: 600_000 }
   await fc.assert(property, { seed: 17, numRuns: THOROUGH ? 150 : 12, endOnFailure: true });
 });
 
+test.each([[['id']], [[]]])('the far columns of a wide table compare as near ones do, by %j', async (key) => {
+  const types = Object.keys(VALUES).slice(0, THOROUGH ? undefined : 2);
+  const fillers = Array.from({ length: 94 }, (_, index) => `f${index}`);
+  const table = (ids, pick, more) => {
+    const cells = types.map((type, column) => {
+      const choices = VALUES[type].map((value) => `CAST(${value} AS ${type})`);
+      return `element_at(ARRAY[${choices.join(', ')}], ${pick}) AS c${column}`;
+    });
+    return `SELECT ${['id', ...more.map((name) => `0 AS ${name}`), ...cells]} FROM UNNEST(ARRAY[${ids}]) AS t (id)`;
+  };
+  const compare = async (more) => {
+    const [before, after] = [
+      table('1, 2, 3, 4, 6, 6', 'id', more),
+      table('1, 2, 3, 5, 6', '4 - id % 4', more),
+    ];
+    return JSON.stringify(await diff(before, after, { key }), (name, value) =>
+      fillers.includes(name) && value === 0 ? undefined : typeof value === 'bigint' ? `${value}` : value,
+    );
+  };
+  expect(await compare(fillers)).toBe(await compare([]));
+});
+
 test('each value differs from every other of its type, and not from itself', async () => {
   const types = Object.keys(VALUES);
   const pairs = Array.from({ length: 49 }, (_, index) => [Math.floor(index / 7), index % 7]);

@@ -1,3 +1,4 @@
+import { groupBy } from '../../core/collections.ts';
 import { bothSides, comparable, type Pair, type Side } from '../../core/sql/comparable.ts';
 import type { SqlType } from '../../core/sql/type-syntax.ts';
 import type { Row, Value } from '../../core/trino/trino.ts';
@@ -7,7 +8,10 @@ const SORT_COLUMNS = 16;
 const SHARES = 8;
 /** Samples are the first by key among so many rows of each share. To sort every row would take as long as to compare it. */
 const CANDIDATES = 128;
-const HASHED_COLUMNS = 100;
+/** Trino plans in a time that grows with the square of a query's width, so the columns after these travel in ROWs. */
+const SINGLE_COLUMNS = 64;
+/** The code for one ROW must fit in a Java method. */
+const PACKED_COLUMNS = 32;
 
 /** A column that both tables have. */
 export interface SharedColumn {
@@ -51,15 +55,23 @@ export function comparisonSql(comparison: Comparison, slice: Slice): string {
   const ids = fields.flatMap(({ id }) => id ?? []);
   const paired = fields.slice(ids.length);
   const flags = paired.map((_, index) => `changed${index}`);
-  const differences = paired.map(({ shown, types }, index) => {
-    const { before, after } = bothSides((side) => comparable(shown[side], side, types));
-    return `(${before}) IS DISTINCT FROM (${after}) AS ${flags[index]}`;
+  const differences = paired.map((field, index) => {
+    const tests = field.columns.map(({ types }, at) => {
+      const { before, after } = bothSides((side) =>
+        comparable(part(field, field.shown[side], at), side, types),
+      );
+      return `(${before}) IS DISTINCT FROM (${after})`;
+    });
+    return `${field.isPacked ? `ARRAY[${tests.join(', ')}]` : tests} AS changed${index}`;
   });
+  const anyChanged = paired.map(({ isPacked }, index) =>
+    isPacked ? `contains(changed${index}, true)` : `changed${index}`,
+  );
   const counted = rows === 'key' ? 'n_before <= 1 AND n_after <= 1' : 'true';
   const kinds = {
     added: `${counted} AND n_after > n_before`,
     removed: `${counted} AND n_before > n_after`,
-    changed: `n_before = 1 AND n_after = 1 AND ${anyOf(flags)}`,
+    changed: `n_before = 1 AND n_after = 1 AND ${anyOf(anyChanged)}`,
     duplicated: `NOT (${counted})`,
   };
   const results = [
@@ -71,7 +83,9 @@ export function comparisonSql(comparison: Comparison, slice: Slice): string {
     `count_if(kind = 'duplicated' AND n_before > 1)`,
     `count_if(kind = 'duplicated' AND n_after > 1)`,
     ...Object.keys(kinds).map((kind) => (samples > 0 ? firstSamples(kind, samples) : 'NULL')),
-    ...flags.map((flag) => `count_if(kind = 'changed' AND ${flag})`),
+    ...paired.flatMap((field, index) =>
+      field.columns.map((_, at) => `count_if(kind = 'changed' AND ${part(field, `changed${index}`, at)})`),
+    ),
   ];
   const cases = Object.entries(kinds).map(([kind, test]) => `WHEN ${test} THEN '${kind}'`);
   const classified = `SELECT *, CASE ${cases.join(' ')} END AS kind
@@ -110,8 +124,14 @@ export function groupOf(sample: Value, comparison: Comparison): Group {
   const values = new Map(names.map((name, index) => [name, cells[index]]));
   return {
     counts: { before: Number(before), after: Number(after) },
-    values: bothSides((side) => fields.map(({ shown }) => values.get(shown[side]) ?? null)),
-    changed: cells.slice(names.length).map(Boolean),
+    values: bothSides((side) =>
+      fields.flatMap(({ shown, columns, isPacked }) => {
+        const value = values.get(shown[side]) ?? null;
+        const parts: Row = isPacked ? Object.values(value ?? {}) : [value];
+        return columns.map((_, at) => parts[at] ?? null);
+      }),
+    ),
+    changed: cells.slice(names.length).flat().map(Boolean),
   };
 }
 
@@ -140,7 +160,10 @@ function groupsSql(comparison: Comparison, fields: readonly Field[], slice: Slic
   return `SELECT ${groups.join(', ')}\nFROM (${source})\nGROUP BY ${ids.join(', ') || '()'}`;
 }
 
-interface Field extends SharedColumn {
+/** One column, or several in a ROW. */
+interface Field {
+  readonly columns: readonly SharedColumn[];
+  readonly isPacked: boolean;
   /** Where rows are grouped by it, the name of its comparable form. */
   readonly id: string | undefined;
   /** The names of its own values. One that is comparable as it is needs no copy beside `id`. */
@@ -148,21 +171,36 @@ interface Field extends SharedColumn {
 }
 
 function fieldsOf({ columns, keyLength, rows }: Comparison): Field[] {
-  return columns.map((column, index) => {
+  const singles = Math.max(keyLength, SINGLE_COLUMNS);
+  const groups = groupBy(columns.entries(), ([index]) =>
+    index < singles ? index : index - ((index - singles) % PACKED_COLUMNS),
+  );
+  return [...groups].map(([index, entries]) => {
+    const own = entries.map(([, column]) => column);
     const id = rows !== 'key' || index < keyLength ? `id${index}` : undefined;
-    const { before, after } = bothSides((side) => comparable('value', side, column.types));
-    const isPlain = before === 'value' && after === 'value';
-    return { ...column, id, shown: bothSides((side) => (id && isPlain ? id : `${side}${index}`)) };
+    const isPlain = own.every(({ types }) =>
+      Object.values(bothSides((side) => comparable('value', side, types))).every((form) => form === 'value'),
+    );
+    const shown = bothSides((side) => (id && isPlain ? id : `${side}${index}`));
+    return { columns: own, isPacked: index >= singles, id, shown };
   });
+}
+
+/** What `name`, which has something for each of the field's columns, has for one of them. */
+function part({ isPacked }: Field, name: string, index: number): string {
+  return isPacked ? `${name}[${index + 1}]` : name;
 }
 
 function sideSql({ tables }: Comparison, fields: readonly Field[], side: Side): string {
   const { query, width } = tables[side];
-  const cells = fields.flatMap(({ id, shown, positions, types }) => {
-    const value = `c${positions[side]}`;
-    const own = bothSides((each) => `${each === side ? value : 'NULL'} AS ${shown[each]}`);
+  const cells = fields.flatMap(({ id, shown, columns, isPacked }) => {
+    const cell = (form: (value: string, column: SharedColumn) => string): string => {
+      const parts = columns.map((column) => form(`c${column.positions[side]}`, column));
+      return isPacked ? rowOf(parts) : parts.join();
+    };
+    const own = bothSides((each) => `${each === side ? cell(String) : 'NULL'} AS ${shown[each]}`);
     return [
-      ...(id ? [`${comparable(value, side, types)} AS ${id}`] : []),
+      ...(id ? [`${cell((value, { types }) => comparable(value, side, types))} AS ${id}`] : []),
       ...(shown.before === id ? [] : Object.values(own)),
     ];
   });
@@ -172,7 +210,7 @@ function sideSql({ tables }: Comparison, fields: readonly Field[], side: Side): 
 }
 
 function sliceOf(ids: readonly string[], slices: number): string {
-  const texts = ids.slice(0, HASHED_COLUMNS).map((id) => `CAST(${id} AS varchar)`);
+  const texts = ids.slice(0, SINGLE_COLUMNS).map((id) => `CAST(${id} AS varchar)`);
   return `crc32(xxhash64(to_utf8(concat_ws(',', ${texts.join(', ')})))) % ${slices}`;
 }
 
