@@ -2,6 +2,7 @@ import { UserError } from '../core/errors.ts';
 import { quoteTable, tableKey } from '../core/sql/names.ts';
 import { ttlMs } from '../core/time.ts';
 import { finishSwap } from '../engine/apply/publish.ts';
+import { runForEach } from '../engine/concurrency.ts';
 import { isInOwnSchema, PROD } from '../engine/names.ts';
 import { tablesOf } from '../engine/plan/placement.ts';
 import { publicViews } from '../engine/plan/swap.ts';
@@ -73,9 +74,10 @@ export function sweep(writer: Writer, { environments, tables }: Sweep): Promise<
     await ledger.record(
       tables.map((table) => put('tables', tableKey(table.name), { ...table, complete: false })),
     );
-    for (const { name, type } of tables.filter(({ name }) => writer.inventory.has(tableKey(name)))) {
+    const existing = tables.filter(({ name }) => writer.inventory.has(tableKey(name)));
+    await runForEach(existing, writer.config.concurrentTasks, async ({ name, type }) => {
       await trino.query(`DROP ${type.toUpperCase()} IF EXISTS ${quoteTable(name)}`);
-    }
+    });
     await ledger.record(tables.map(({ name }) => remove('tables', tableKey(name))));
     await forgetUnreferenced(writer);
   });

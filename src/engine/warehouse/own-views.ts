@@ -1,5 +1,6 @@
 import { UserError } from '../../core/errors.ts';
 import { quoteTable, type TableName, tableKey } from '../../core/sql/names.ts';
+import { runForEach } from '../concurrency.ts';
 import { hasViewMark, type ModelView } from '../names.ts';
 import type { Workspace } from '../workspace.ts';
 import { type Inventory, namedViews, takeInventory, type ViewTexts } from './warehouse.ts';
@@ -43,12 +44,12 @@ export async function recheckNames(
 }
 
 export async function dropOwnViews(
-  { trino, projectId }: Workspace,
+  { trino, projectId, config }: Workspace,
   names: readonly TableName[],
 ): Promise<void> {
   const texts = await namedViews(trino, names);
-  for (const name of names) {
-    if (hasViewMark(texts.get(tableKey(name)) ?? '', projectId))
-      await trino.query(`DROP VIEW IF EXISTS ${quoteTable(name)}`);
-  }
+  const own = names.filter((name) => hasViewMark(texts.get(tableKey(name)) ?? '', projectId));
+  await runForEach(own, config.concurrentTasks, async (name) => {
+    await trino.query(`DROP VIEW IF EXISTS ${quoteTable(name)}`);
+  });
 }
