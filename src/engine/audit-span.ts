@@ -3,6 +3,7 @@ import { sql } from '../core/sql/fragment.ts';
 import type { Interval, Moment } from '../core/sql/macro-context.ts';
 import { tableKey } from '../core/sql/names.ts';
 import type { Trino } from '../core/trino/trino.ts';
+import { reach, readersByKey } from '../project/models/graph.ts';
 import { isEmbedded, isIncremental } from '../project/models/kinds/model-kinds.ts';
 import type { Model } from '../project/models/model.ts';
 import { between, boundsOf, timeColumnOf } from '../project/models/write/time-column.ts';
@@ -15,7 +16,7 @@ import { ROW_AUDITS } from './quality/audit/row-audits.ts';
 import { runAudits } from './quality/audits.ts';
 import { type CheckId, isBad, type QualityResult } from './quality/result.ts';
 import { sourceOf } from './quality/subject.ts';
-import type { Release } from './state/records.ts';
+import type { Deployment, Release } from './state/records.ts';
 import type { State } from './state/state-store.ts';
 
 interface SpanAudit {
@@ -64,20 +65,19 @@ export async function auditSpan(
 /** The windows in which a new build would load what the model holds. An EMBEDDED model has its readers'. */
 export function heldBatches(model: Model, release: Release, state: State): Interval[] {
   if (!isEmbedded(model.kind)) return tableBatches(model, release, state);
-  const models = Object.values(release).map((deployment) => definitionOf(deployment, state).model);
-  return inliningModels(model, models).flatMap((reader) => tableBatches(reader, release, state));
+  return inliningModels(model, release, state).flatMap((reader) => tableBatches(reader, release, state));
 }
 
-/** The models whose SQL has this EMBEDDED one as a subquery. `models` has parents before children. */
-export function inliningModels({ key }: Model, models: readonly Model[]): Model[] {
-  const embedded = new Set([key]);
-  const readers: Model[] = [];
-  for (const model of models) {
-    if (!model.reads.some((parent) => embedded.has(parent))) continue;
-    if (isEmbedded(model.kind)) embedded.add(model.key);
-    else readers.push(model);
-  }
-  return readers;
+/** A release's graph is asked about for each of its EMBEDDED models. */
+const graphs = new WeakMap<Release, ReadonlyMap<string, readonly string[]>>();
+
+/** The models whose SQL has this EMBEDDED one as a subquery. */
+export function inliningModels({ key }: Model, release: Release, state: State): Model[] {
+  const modelOf = (each: string): Model => definitionOf(release[each] as Deployment, state).model;
+  const readers = graphs.get(release) ?? readersByKey(Object.keys(release).map(modelOf));
+  graphs.set(release, readers);
+  const reached = reach([key], (each) => (isEmbedded(modelOf(each).kind) && readers.get(each)) || []);
+  return [...reached].map(modelOf).filter(({ kind }) => !isEmbedded(kind));
 }
 
 function tableBatches({ key, kind, schedule }: Model, release: Release, state: State): Interval[] {

@@ -1,5 +1,7 @@
+import { groupBy, memoize } from '../core/collections.ts';
 import { type Cached, withProjectCache } from '../core/project-cache.ts';
 import type { Config } from '../project/config/config.ts';
+import type { Model } from '../project/models/model.ts';
 import { attempt } from '../project/problems.ts';
 import { isFromEnvironment } from '../project/yaml/file.ts';
 import { fingerprint, hasMacroArguments } from './plan/definition.ts';
@@ -91,11 +93,10 @@ export function runnableChecks(facts: QualityFacts & { readonly files: CheckFile
 export function resultFinder(facts: QualityFacts): (check: DeclaredCheck) => QualityResult | undefined {
   const release = releaseOf(facts);
   const dataOf = dataVersions(facts.state, release);
-  const byCheck = new Map<string, QualityResult[]>();
-  for (const result of facts.history.filter(({ unpublished }) => !unpublished)) {
-    const key = checkKey(result);
-    if (!byCheck.get(key)?.push(result)) byCheck.set(key, [result]);
-  }
+  const byCheck = groupBy(
+    facts.history.filter(({ unpublished }) => !unpublished),
+    checkKey,
+  );
   return (check) => {
     const all = byCheck.get(checkKey(check)) ?? [];
     const own = all.filter(({ basis }) => basis?.environment === facts.environment);
@@ -155,10 +156,13 @@ function standingRejections(
       .filter(({ basis }) => basis?.inputs !== undefined)
       .map((result) => [`${checkKey(result)} ${result.basis?.rule} ${result.basis?.inputs}`, result]),
   );
+  const models = new Map(files?.project.models.map((model) => [model.key, model]));
+  const fingerprintsOf = memoize((model: Model) =>
+    defineModels([model], config, state, environment).map(fingerprint),
+  );
   const isInFiles = ([key, edit]: [string, string]): boolean => {
-    const model = files?.project.models.find((each) => each.key === key);
-    if (!model) return !files;
-    return defineModels([model], config, state, environment).some((each) => fingerprint(each) === edit);
+    const model = models.get(key);
+    return model ? fingerprintsOf(model).includes(edit) : !files;
   };
   const isApplied = ([key, edit]: [string, string]): boolean =>
     release[key] !== undefined && fingerprint(definitionOf(release[key], state)) === edit;

@@ -119,7 +119,7 @@ function rejection(verdicts: readonly Verdict[]): QualityResult[] {
     .map((verdict) => ({
       ...verdict.result,
       unpublished: true,
-      basis: { ...basisOf(verdict), data: '', edits: editsBehind(verdict) },
+      basis: { ...basisOf(verdict), data: '', ...(isBad(verdict.result) && { edits: editsBehind(verdict) }) },
     }));
 }
 

@@ -11,7 +11,6 @@ import type { PreparedPlan } from '../prepare/prepare.ts';
 import { requireWholeWindows } from '../prepare/windows/window-faults.ts';
 import type { Deployment, Load, PhysicalTable } from '../state/records.ts';
 import { put } from '../state/state-store.ts';
-import { scheduledModels } from '../unloaded-time.ts';
 import { snapshotOf } from '../warehouse/iceberg-snapshots.ts';
 import { auditAsRead } from './audit.ts';
 import { buildTable, evaluateInPlace, extendTable } from './build.ts';
@@ -32,7 +31,7 @@ export function modelWork(execution: Execution, planned: PlannedModel, plan: Pre
     if (!model.audits.some(({ blocking }) => blocking)) return { model };
     const isReached = planned.change.category !== undefined || auditsOfOthers(planned, plan).length > 0;
     const isChanging = isReached && !plan.request.restoring;
-    return embeddedWork(execution, model, scheduledModels(plan), isChanging);
+    return embeddedWork(execution, model, (key) => plan.byKey.get(key)?.loads, isChanging);
   }
   if (!placement.table || (placement.action === 'keep' && loads.length === 0)) return { model };
   const job = plannedJob(execution, planned, plan);
@@ -59,18 +58,16 @@ export function modelWork(execution: Execution, planned: PlannedModel, plan: Pre
 export function embeddedWork(
   execution: Execution,
   model: Model,
-  scheduled: readonly { readonly model: Model; readonly loads: readonly Load[] }[],
+  loadsOf: (key: string) => readonly Load[] | undefined,
   isChanging: boolean,
 ): ModelWork {
   if (!model.audits.some(({ blocking }) => blocking)) return { model };
-  const models = scheduled.map((each) => each.model);
-  const readers = inliningModels(model, models);
-  const loads = scheduled.flatMap((each) => (readers.includes(each.model) ? each.loads : []));
+  const { release, writer } = execution;
+  const loads = inliningModels(model, release, writer.ledger.state).flatMap(({ key }) => loadsOf(key) ?? []);
   if (loads.length === 0 && !isChanging) return { model };
   return {
     model,
     run() {
-      const { release, writer } = execution;
       const job = jobFor(execution, model, { columns: release[model.key]?.columns ?? [] });
       const audits = auditsThatCanRun(job).filter(({ blocking }) => blocking);
       const held = isChanging ? heldBatches(model, release, writer.ledger.state) : [];

@@ -1,7 +1,8 @@
+import { groupBy, memoize } from '../../core/collections.ts';
 import type { Place } from '../../core/errors.ts';
 import { sql } from '../../core/sql/fragment.ts';
 import { tokensOf } from '../../core/sql/lexer.ts';
-import { mayRead } from '../../core/sql/lineage/uses.ts';
+import { usesByColumn } from '../../core/sql/lineage/uses.ts';
 import type { TableName } from '../../core/sql/names.ts';
 import { SAMPLE_MOMENT, tablesIn } from '../../project/models/loading.ts';
 import type { Project } from '../../project/project.ts';
@@ -28,18 +29,24 @@ export function checkEdges(
   packs: readonly QualityPack[],
   tables: ProjectTables,
 ): Edges {
-  const byTable = new Map<string, Check[]>();
-  for (const check of checksOf(project, packs))
-    for (const key of check.reads) byTable.set(key, [...(byTable.get(key) ?? []), check]);
+  const byTable = groupBy(
+    checksOf(project, packs).flatMap((check) => check.reads.map((table) => ({ table, check }))),
+    ({ table }) => table,
+  );
+  const usesIn = memoize((readers: readonly { readonly check: Check }[]) =>
+    usesByColumn(
+      readers.flatMap(({ check: { item, place, text, reads } }) => {
+        const { outputs, rows } = tables.resolve(text, reads, () => tokensOf(text));
+        return [...outputs.flatMap(({ uses }) => uses), ...rows].map((use) => ({ ...use, to: item, place }));
+      }),
+    ),
+  );
   return (from) => {
     const { table = '', column } = from;
-    if (column === undefined) return [];
-    return (byTable.get(table) ?? []).flatMap(({ item, place, text, reads }) => {
-      const { outputs, rows } = tables.resolve(text, reads, () => tokensOf(text));
-      return [...outputs.flatMap(({ uses }) => uses), ...rows]
-        .filter((use) => mayRead(use, table, column))
-        .map(({ field, unknown }) => ({ from, to: item, kind: 'check', field, place, unknown }));
-    });
+    const readers = byTable.get(table);
+    if (column === undefined || !readers) return [];
+    const uses = usesIn(readers)(table, column);
+    return uses.map(({ to, field, place, unknown }) => ({ from, to, kind: 'check', field, place, unknown }));
   };
 }
 
@@ -67,10 +74,8 @@ function checksOf(
     executionTime: 0,
     moment: { ...SAMPLE_MOMENT, stage: 'auditing' },
   } as const;
-  const rules = [...new Set(packs.map(({ key }) => key))].flatMap((key) =>
-    withUniqueNames(
-      packs.flatMap((pack) => (pack.key === key ? pack.rules.map((rule) => ({ ...rule, pack })) : [])),
-    ),
+  const rules = [...groupBy(packs, ({ key }) => key).values()].flatMap((own) =>
+    withUniqueNames(own.flatMap((pack) => pack.rules.map((rule) => ({ ...rule, pack })))),
   );
   return [
     ...[...models, ...externalModels].flatMap((owner) =>

@@ -1,12 +1,13 @@
+import { groupBy, memoize } from '../../core/collections.ts';
 import { tokenize } from '../../core/sql/lexer.ts';
-import { mayRead, type Use } from '../../core/sql/lineage/uses.ts';
+import { mayRead, type Use, usesByColumn } from '../../core/sql/lineage/uses.ts';
 import { isName, nameOf } from '../../core/sql/tokens.ts';
 import { readersByKey } from '../../project/models/graph.ts';
 import { rulesOf } from '../../project/models/kinds/model-kinds.ts';
 import type { Model } from '../../project/models/model.ts';
 import { kindTemplates } from '../../project/models/reads.ts';
 import { columnItem, type Edge, type LineageItem, rowsItem } from './graph.ts';
-import type { ProjectTables } from './tables.ts';
+import type { ProjectTables, Resolved } from './tables.ts';
 
 export type Edges = (item: LineageItem) => Edge[];
 
@@ -38,6 +39,24 @@ export function modelEdges(
     return [...added, ...usesOfColumn(model, item.column, tables).map(edgeOf)];
   };
 
+  const usesIn = memoize((reader: Model) => {
+    const { key } = reader;
+    const { outputs = [], rows = [] } = tables.queryOf(key) ?? {};
+    const all = tables.columnsOf(key);
+    const feeding = (to: LineageItem, uses: readonly Use[]) => uses.map((use) => ({ ...use, to }));
+    const names = (all ?? outputs).flatMap(({ name }) => name ?? []);
+    const open = all ? [] : outputs.filter(({ isOpen }) => isOpen);
+    return {
+      /** The tables whose unknown columns it passes on by a star. */
+      copied: open.flatMap(({ name, copies }) => (name === undefined && copies) || []),
+      usesOf: usesByColumn([
+        ...names.flatMap((name) => feeding(columnItem(key, name), usesOfColumn(reader, name, tables))),
+        ...open.flatMap(({ uses, copies }) => (copies ? [] : feeding(unknownItem(key), uses))),
+        ...feeding(rowsItem(key), rows),
+      ]),
+    };
+  });
+
   const outOf: Edges = (from) => {
     const { table = '', column } = from;
     const reading = (readers.get(table) ?? []).flatMap((key) => models.get(key) ?? []);
@@ -46,30 +65,24 @@ export function modelEdges(
     if (from.type !== 'column' || column === undefined) return [];
     const model = models.get(table);
     const own = model ? [...kindEdges(model, tables, 'column'), ...kindEdges(model, tables, 'rows')] : [];
-    const edgesTo = (to: LineageItem, uses: readonly Use[]): Edge[] =>
-      uses.filter((use) => mayRead(use, table, column)).map((use) => ({ ...use, from, to }));
     const inReader = (reader: Model): Edge[] => {
-      const { outputs = [], rows = [] } = tables.queryOf(reader.key) ?? {};
-      const all = tables.columnsOf(reader.key);
-      const names =
-        all?.map(({ name }) => name) ??
-        outputs.flatMap(({ name, copies }) => name ?? (copies === table ? column : []));
-      const unnamed = all ? [] : outputs.filter(({ isOpen, copies }) => isOpen && !copies);
-      return [
-        ...names.flatMap((name) => edgesTo(columnItem(reader.key, name), usesOfColumn(reader, name, tables))),
-        ...unnamed.flatMap(({ uses }) => edgesTo(unknownItem(reader.key), uses)),
-        ...edgesTo(rowsItem(reader.key), rows),
-      ];
+      const { copied, usesOf } = usesIn(reader);
+      const starred = (copied.includes(table) ? usesOfColumn(reader, column, tables) : [])
+        .filter((use) => mayRead(use, table, column))
+        .map((use) => ({ ...use, to: columnItem(reader.key, column) }));
+      return [...starred, ...usesOf(table, column)].map((use) => ({ ...use, from }));
     };
     return [...own.filter((edge) => edge.from.id === from.id), ...reading.flatMap(inReader)];
   };
   return { into, outOf };
 }
 
+const byName = memoize((outputs: Resolved['outputs']) => groupBy(outputs, ({ name }) => name));
+
 /** A model takes its query's columns by name. One that the query does not name comes through a star. */
 function usesOfColumn({ key, kind }: Model, column: string, tables: ProjectTables): readonly Use[] {
   const outputs = tables.queryOf(key)?.outputs ?? [];
-  const named = outputs.find(({ name }) => name === column);
+  const named = byName(outputs).get(column)?.[0];
   if (named) return named.uses;
   if (rulesOf(kind).columns.added?.some(({ name }) => name === column)) return [];
   const open = outputs.filter(({ isOpen, lacks }) => isOpen && !lacks?.includes(column));

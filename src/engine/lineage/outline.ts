@@ -1,3 +1,4 @@
+import { groupBy } from '../../core/collections.ts';
 import { type TreeRow, treeRows } from '../../core/tree-rows.ts';
 import type { ColumnLineage, LineageItem, Link } from './graph.ts';
 
@@ -38,15 +39,16 @@ function sectionOf(
     return item ? [{ item, link }] : [];
   };
   const own = links.filter((link) => link.direction === direction);
-  const next = new Map<string, Step[]>();
-  for (const link of own.filter((each) => each.direct === direct))
-    next.set(link[near], [...(next.get(link[near]) ?? []), ...stepTo(link[far], link)]);
+  const next = groupBy(
+    own.filter((link) => link.direct === direct),
+    (link) => link[near],
+  );
   // Indirect links branch off anywhere along the direct paths.
   const onPath = new Set([focus, ...own.filter((link) => link.direct).map((link) => link[far])]);
   const roots = (direct ? [focus] : [...onPath].filter((id) => next.has(id))).flatMap((id) => stepTo(id));
   const rows = treeRows(
     roots,
-    ({ item }) => next.get(item.id) ?? [],
+    ({ item }) => (next.get(item.id) ?? []).flatMap((link) => stepTo(link[far], link)),
     ({ item }) => item.id,
   );
   return {

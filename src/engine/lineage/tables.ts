@@ -41,7 +41,12 @@ export function projectTables(
     const declared = model && (isMaterialized(model.kind) || model.readsItself) ? model.columns : undefined;
     return given.get(key) ?? (model && declared && withAdded(model, declared));
   };
+  const columns = new Map<string, Columns | undefined>();
   const columnsOf = (key: string): Columns | undefined => {
+    if (!columns.has(key)) columns.set(key, findColumns(key));
+    return columns.get(key);
+  };
+  const findColumns = (key: string): Columns | undefined => {
     const [model, known] = [models.get(key), stated(key)];
     if (known || !model) return known;
     const outputs = queryOf(key)?.outputs;
@@ -53,15 +58,15 @@ export function projectTables(
   };
   const mayKeep = holdsNoSecret(config);
   const resolve: ProjectTables['resolve'] = (identity, reads, tokens) => {
-    const columns = new Map(reads.map((key) => [key, columnsOf(key)]));
+    const read = new Map(reads.map((key) => [key, columnsOf(key)]));
     const compute = (): Resolved => {
       const { outputs, rows } = queryLineage(tokens(), {
         catalog: config.catalog,
-        columnsOf: (name) => columns.get(tableKey(name)),
+        columnsOf: (name) => read.get(tableKey(name)),
       });
       return { outputs, rows };
     };
-    return cached([identity, config.catalog, JSON.stringify([...columns])], compute, mayKeep);
+    return cached([identity, config.catalog, JSON.stringify([...read])], compute, mayKeep);
   };
   const resolveModel = (model: Model): Resolved | undefined => {
     if (model.python) return unknownLineage(`${model.key} is a Python model.`, model.place);

@@ -1,3 +1,4 @@
+import { groupBy } from '../../core/collections.ts';
 import { isDirect } from '../../core/sql/lineage/uses.ts';
 import type { Edge, LineageItem, Link, LinkKind } from './graph.ts';
 import type { Edges } from './model-edges.ts';
@@ -12,8 +13,7 @@ export function trace(
   const items = new Map([[focus.id, focus]]);
   const links: Link[] = [];
   const follow = (edges: readonly Edge[], direct: boolean): LineageItem[] => {
-    const groups = new Map<string, Edge[]>();
-    for (const edge of edges) groups.set(edge[farEnd].id, [...(groups.get(edge[farEnd].id) ?? []), edge]);
+    const groups = groupBy(edges, (edge) => edge[farEnd].id);
     const found: LineageItem[] = [];
     for (const [id, [first, ...others]] of groups) {
       if (!first) continue;

@@ -1,3 +1,5 @@
+import { mapAtOnce } from '../../core/at-once.ts';
+import { groupBy } from '../../core/collections.ts';
 import type { Resolver } from '../../core/sql/bind-tables.ts';
 import { sql } from '../../core/sql/fragment.ts';
 import type { Moment } from '../../core/sql/macro-context.ts';
@@ -52,27 +54,29 @@ export async function runQualityChecks(run: QualityRun): Promise<QualityResult[]
     ...run.models.map(({ key, name }) => [key, name] as const),
     ...packs.map(({ key, table }) => [key, table] as const),
   ]);
-  const results: QualityResult[] = [];
-  for (const [key, name] of tables) {
-    const own = packs.filter((pack) => pack.key === key);
-    const profiled = [...run.models.filter((model) => model.key === key), ...own]
+  const { config } = project;
+  const packsOf = groupBy(packs, ({ key }) => key);
+  const profilesOf = groupBy([...run.models, ...packs], ({ key }) => key);
+  const historyOf = groupBy(run.history, ({ model }) => model);
+  const ofTables = await mapAtOnce([...tables], config.concurrentTasks, async ([key, name]) => {
+    const profiled = (profilesOf.get(key) ?? [])
       .flatMap(({ profiles }) => profiles)
       .filter((name) => isDue({ kind: 'profile', model: key, name: name.toLowerCase() }));
-    results.push(...(await runRules({ ...run, config: project.config }, own)));
-    for (const profile of await takeProfiles(run, key, name, profiled)) {
-      results.push({ kind: 'profile', model: key, ...profile, blocking: false, checkedAt: executionTime });
-    }
-  }
+    const about = { kind: 'profile', model: key, blocking: false, checkedAt: executionTime } as const;
+    return [
+      ...(await runRules({ ...run, config, history: historyOf.get(key) ?? [] }, packsOf.get(key) ?? [])),
+      ...(await takeProfiles(run, key, name, profiled)).map((profile) => ({ ...about, ...profile })),
+    ];
+  });
   const setting = {
-    config: project.config,
+    config,
     resolve,
     moment: wholeTableMoment(executionTime, run.environment),
   };
-  for (const external of project.externalModels) {
-    const found = await runAudits({ ...setting, trino, model: external }, isDue);
-    results.push(...found.map((result) => ({ ...result, blocking: false })));
-  }
-  return maskResults([...results, ...(await runStandaloneAudits(run, setting))], project.config);
+  const ofSources = await mapAtOnce(project.externalModels, config.concurrentTasks, async (model) =>
+    (await runAudits({ ...setting, trino, model }, isDue)).map((result) => ({ ...result, blocking: false })),
+  );
+  return maskResults([...ofTables, ...ofSources, await runStandaloneAudits(run, setting)].flat(), config);
 }
 
 /** For an audit that sees a whole table, the window is all of time so far. */

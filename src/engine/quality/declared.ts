@@ -1,3 +1,4 @@
+import { groupBy } from '../../core/collections.ts';
 import { digest } from '../../core/digest.ts';
 import type { Place } from '../../core/errors.ts';
 import { tokenize } from '../../core/sql/lexer.ts';
@@ -54,8 +55,8 @@ export function fileChecks({ project, packs }: CheckFiles, setting: CheckSetting
   return [
     ...project.externalModels.flatMap((external) => auditChecks(external, setting)),
     ...withUniqueNames(project.standaloneAudits.map((audit) => standaloneCheck(audit, setting))),
-    ...[...new Set(packs.map(({ key }) => key))].flatMap((key) =>
-      withUniqueNames(packs.flatMap((pack) => (pack.key === key ? ruleChecks(pack, setting) : []))),
+    ...[...groupBy(packs, ({ key }) => key).values()].flatMap((own) =>
+      withUniqueNames(own.flatMap((pack) => ruleChecks(pack, setting))),
     ),
     ...packs.flatMap(profileChecks),
   ];

@@ -1,3 +1,4 @@
+import { groupBy } from '../../core/collections.ts';
 import { auditSpan, heldBatches } from '../../engine/audit-span.ts';
 import { bindRelease, resolver } from '../../engine/bindings.ts';
 import { columnLookup } from '../../engine/column-lookup.ts';
@@ -52,11 +53,13 @@ export async function auditPublished(
       found.push(...(await auditSpan({ trino, site, model, moment, batches }, isDue)));
     },
   );
-  const history = checks.flatMap((check) => earlierRuns(check, dataOf(check), facts));
+  const stored = groupBy(facts.history, checkKey);
+  const history = checks.flatMap((check) =>
+    earlierRuns(check, dataOf(check), { ...facts, history: stored.get(checkKey(check)) ?? [] }),
+  );
   const columnsOf = columnLookup(trino, files.project, bindings);
   const run = { ...files, trino, environment, models, resolve, columnsOf, executionTime, history, isDue };
-  found.push(...(await runQualityChecks(run)));
-  const results = found.map((result) => {
+  const results = [...found, ...(await runQualityChecks(run))].map((result) => {
     const check = due.get(checkKey(result)) as DeclaredCheck;
     const { rule, reads, series } = check;
     return { ...result, basis: { environment, rule, reads, series, data: dataOf(check) } };
@@ -71,9 +74,7 @@ export function earlierRuns(check: DeclaredCheck, data: string, facts: QualityFa
   const key = checkKey(check);
   const own = facts.history.filter(
     (result) =>
-      result.name === check.name &&
-      checkKey(result) === key &&
-      (result.basis?.environment ?? facts.environment) === facts.environment,
+      checkKey(result) === key && (result.basis?.environment ?? facts.environment) === facts.environment,
   );
   // A result with no basis is known only by its name, which says nothing once the rule measures something else.
   const wasEdited = own.some(({ basis }) => basis && basis.series !== check.series);

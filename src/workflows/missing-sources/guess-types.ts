@@ -1,8 +1,10 @@
+import { groupBy, memoize } from '../../core/collections.ts';
 import type { Token, Tokens } from '../../core/sql/lexer.ts';
 import type { Column } from '../../core/sql/names.ts';
 import { quoteIdentifier } from '../../core/sql/quote.ts';
 import { isName, nameOf } from '../../core/sql/tokens.ts';
-import { downstreamOf } from '../../project/models/graph.ts';
+import { reach, readersByKey } from '../../project/models/graph.ts';
+import type { Model } from '../../project/models/model.ts';
 import { sampleQuery } from '../../project/models/reads.ts';
 import type { Project } from '../../project/project.ts';
 import type { UsedColumn } from './used-columns.ts';
@@ -57,21 +59,43 @@ const BY_NAME: readonly (readonly [RegExp, string])[] = [
   [/^(?:is|has)_/, 'boolean'],
 ];
 
+/** For each name in a query, the words around its uses, and the names that it gives its type. */
+type Usage = ReadonlyMap<string, { readonly texts: readonly string[]; readonly alike: readonly string[] }>;
+
+/** Many sources lead to the same models, so each model is read once for all of them. */
+export function typeGuesser({
+  models,
+  externalModels,
+  config,
+}: Project): (source: string, used: readonly UsedColumn[]) => Column[] {
+  const usageOf = memoize((model: Model) => usageIn(sampleQuery(model, config)));
+  const readersOf = readersByKey(models);
+  const declaring = [...externalModels, ...models].filter(({ columns }) => columns);
+  return (source, used) => {
+    const reached = reach([source], (key) => readersOf.get(key) ?? []);
+    const readers = models.filter(({ key }) => reached.has(key));
+    const read = new Set(readers.flatMap(({ reads }) => reads));
+    const declared = declaring.flatMap(({ key, columns }) => (read.has(key) && columns) || []);
+    return guessTypes(used, readers.map(usageOf), declared);
+  };
+}
+
 /** From the declared types of the columns that each is joined with, or else its uses, or else its name. */
-export function guessTypes(project: Project, source: string, used: readonly UsedColumn[]): Column[] {
-  const { models, externalModels, config } = project;
-  const reached = downstreamOf(models, [source]);
-  const readers = models.filter(({ key }) => reached.has(key));
-  const occurrences = readers.flatMap((model) => occurrencesIn(sampleQuery(model, config)));
-  const declared = [...externalModels, ...models]
-    .filter(({ key }) => readers.some(({ reads }) => reads.includes(key)))
-    .flatMap(({ columns }) => columns ?? []);
-  const pairs = occurrences.flatMap(pairedNames);
+function guessTypes(
+  used: readonly UsedColumn[],
+  usages: readonly Usage[],
+  declared: readonly Column[],
+): Column[] {
   const typeOf = (name: string): string => {
     const alike = new Set([name]);
-    for (const each of alike)
-      for (const pair of pairs) if (pair.includes(each)) for (const other of pair) alike.add(other);
-    const texts = occurrences.filter((each) => alike.has(each.name)).map(textOf);
+    const found = new Set<string>();
+    for (const each of alike) {
+      for (const uses of usages.flatMap((usage) => usage.get(each) ?? [])) {
+        for (const text of uses.texts) found.add(text);
+        for (const other of uses.alike) alike.add(other);
+      }
+    }
+    const texts = [...found];
     const byUse = BY_USE.find(([pattern]) => texts.some((text) => pattern.test(text)))?.[1];
     const byName = BY_NAME.find(([pattern]) => [...alike].some((each) => pattern.test(each)))?.[1];
     const guess =
@@ -89,6 +113,18 @@ export function guessTypes(project: Project, source: string, used: readonly Used
     return `row(${members.join(', ')})`;
   };
   return used.map(({ name, fields }) => ({ name, type: nested(name, fields) }));
+}
+
+function usageIn(query: Tokens): Usage {
+  const occurrences = occurrencesIn(query);
+  const pairs = occurrences.flatMap(pairedNames).flatMap((pair) => [pair, pair.toReversed()]);
+  const partners = groupBy(pairs, ([name]) => name);
+  return new Map(
+    [...groupBy(occurrences, ({ name }) => name)].map(([name, own]) => [
+      name,
+      { texts: own.map(textOf), alike: partners.get(name)?.flat() ?? [] },
+    ]),
+  );
 }
 
 function occurrencesIn(query: Tokens): Occurrence[] {

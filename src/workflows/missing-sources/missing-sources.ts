@@ -15,7 +15,7 @@ import type { Project } from '../../project/project.ts';
 import { loadSettings } from '../../project/settings/settings.ts';
 import { mentionsIn, sourceTables } from '../check/mentions.ts';
 import { holdsData } from '../openlineage/statement.ts';
-import { guessTypes } from './guess-types.ts';
+import { typeGuesser } from './guess-types.ts';
 import { usedColumns } from './used-columns.ts';
 
 /** A table that models read, and that nothing in the project makes. */
@@ -111,10 +111,11 @@ export async function describeMissing(
   const { root, models, externalModels } = project;
   const used = await usedColumns(project, new Set(sources.map(({ key }) => key)));
   const known = [...models.map(({ key }) => key), ...fixtureKeys(root)];
+  const guessTypes = typeGuesser(project);
   return sources.map((source) => {
     const { key, name } = source;
     const declared = externalModels.find((external) => external.key === key)?.columns;
-    const columns = guessTypes(project, key, used.get(key) ?? []).map(
+    const columns = guessTypes(key, used.get(key) ?? []).map(
       (guess) => declared?.find(({ name }) => name === guess.name) ?? guess,
     );
     return { ...source, columns, hint: declared ? '' : nearestTable(name, known) };

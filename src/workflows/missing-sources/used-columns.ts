@@ -1,3 +1,4 @@
+import { groupBy } from '../../core/collections.ts';
 import { killable } from '../../core/signals.ts';
 import { queryLineage } from '../../core/sql/lineage/query-lineage.ts';
 import type { Use } from '../../core/sql/lineage/uses.ts';
@@ -48,18 +49,14 @@ export async function usedColumns(
     }
   });
   const settled = withOneTableEach(uses, resolved);
-  return new Map([...sources].map((key) => [key, columnsOf(key, settled, resolved)]));
+  const [named, parts] = [settled, resolved].map((all) => groupBy(all, ({ table }) => table));
+  return new Map([...sources].map((key) => [key, columnsOf(named?.get(key), parts?.get(key))]));
 }
 
 /** A name that two tables may have belongs to one, or Trino would refuse it: to one that surely has it, or the first. */
 function withOneTableEach(mentions: readonly Use[], resolved: readonly Use[]): Use[] {
   const columnKey = ({ table, column }: Use): string => JSON.stringify([table, column]);
-  const names = new Map<string, Use[]>();
-  for (const use of mentions) {
-    const name = JSON.stringify([use.place, use.column]);
-    names.set(name, [...(names.get(name) ?? []), use]);
-  }
-  const groups = [...names.values()];
+  const groups = [...groupBy(mentions, ({ place, column }) => JSON.stringify([place, column])).values()];
   const alone = groups.filter((group) => new Set(group.map(columnKey)).size === 1).flat();
   const owned = new Set([...alone, ...resolved.filter(({ unknown }) => !unknown)].map(columnKey));
   const isOwned = (use: Use): boolean => owned.has(columnKey(use));
@@ -67,12 +64,11 @@ function withOneTableEach(mentions: readonly Use[], resolved: readonly Use[]): U
   return mentions.filter(isOwned);
 }
 
-function columnsOf(source: string, uses: readonly Use[], resolved: readonly Use[]): UsedColumn[] {
-  const names = new Set(uses.flatMap(({ table, column }) => (table === source && column) || []));
+/** Both are uses of one table. */
+function columnsOf(uses: readonly Use[] = [], resolved: readonly Use[] = []): UsedColumn[] {
+  const names = new Set(uses.flatMap(({ column }) => column || []));
   return [...names].map((name) => {
-    const fields = resolved.flatMap(
-      ({ table, column, field }) => (table === source && column === name && field) || [],
-    );
+    const fields = resolved.flatMap(({ column, field }) => (column === name && field) || []);
     return { name, fields: [...new Set(fields)] };
   });
 }

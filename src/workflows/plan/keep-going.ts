@@ -3,7 +3,6 @@ import { openRecovered } from '../../engine/apply/recover.ts';
 import { isModelFault } from '../../engine/model-tasks.ts';
 import type { CheckedProject } from '../../engine/prepare/checked-project.ts';
 import type { Writer } from '../../engine/writer.ts';
-import { downstreamOf } from '../../project/models/graph.ts';
 import { maskError, sqlMask } from '../../project/secrets.ts';
 
 /** A model that a plan left as it was. */
@@ -60,14 +59,16 @@ function unbuiltModels(
   failures: ReadonlyMap<string, UserError>,
 ): Unbuilt[] {
   const mask = sqlMask(config);
-  const placeOf = (key: string): Place | undefined => models.find((model) => model.key === key)?.place;
+  const places = new Map(models.map(({ key, place }) => [key, place]));
   const causes = [...failures].map(([model, error]) => {
-    const { message, place = placeOf(model), details, fix } = maskError(error, mask);
+    const { message, place = places.get(model), details, fix } = maskError(error, mask);
     return { model, reason: message, place, details, fix };
   });
-  const waiting = new Map(
-    causes.flatMap(({ model }) => [...downstreamOf(models, [model])].map((key) => [key, model] as const)),
-  );
+  const waiting = new Map<string, string>();
+  for (const { key, reads } of models) {
+    const [upstream] = reads.flatMap((parent) => waiting.get(parent) ?? (failures.has(parent) ? parent : []));
+    if (upstream !== undefined) waiting.set(key, upstream);
+  }
   return [
     ...causes,
     ...[...waiting]
@@ -75,7 +76,7 @@ function unbuiltModels(
       .map(([model, upstream]) => ({
         model,
         reason: `It is downstream of ${upstream}.`,
-        place: placeOf(model),
+        place: places.get(model),
         details: [],
         upstream,
       })),

@@ -1,4 +1,5 @@
 import { mapAtOnce } from '../../core/at-once.ts';
+import { memoize } from '../../core/collections.ts';
 import type { Place } from '../../core/errors.ts';
 import type { Mask } from '../../core/mask.ts';
 import { quoteColumns, quoteTable } from '../../core/sql/names.ts';
@@ -102,11 +103,10 @@ function withCauses<T extends Outcome & { readonly model: string }>(
   models: readonly Model[],
 ): (T & { causes: string[] })[] {
   const roots: T[] = [];
+  const reachedBy = memoize((root: T) => downstreamOf(models, [root.model]));
   return compared.map((each) => {
     if (each.status === 'same' || each.status === 'failed') return { ...each, causes: [] };
-    const causes = roots.filter(
-      (root) => downstreamOf(models, [root.model]).has(each.model) && explains(root, each),
-    );
+    const causes = roots.filter((root) => reachedBy(root).has(each.model) && explains(root, each));
     if (causes.length === 0) roots.push(each);
     return { ...each, causes: causes.map(({ model }) => model) };
   });

@@ -219,9 +219,11 @@ async function loadDue(
   const shared = { writer, environment: name, release, executionTime, site };
   await finishSwap(writer, environment);
   await runProjectStatements(writer, 'before_all', shared);
+  const loadsOf = new Map(due.map(({ model, loads }) => [model.key, loads]));
   await recordingAudits(writer, name, async (report) => {
     const work = due.map(({ model, deployment, table, loads }): ModelWork => {
-      if (isEmbedded(model.kind)) return embeddedWork({ ...shared, report }, model, due, false);
+      if (isEmbedded(model.kind))
+        return embeddedWork({ ...shared, report }, model, (key) => loadsOf.get(key), false);
       if (!table || loads.length === 0) return { model };
       const job = jobFor({ ...shared, report }, model, { columns: deployment.columns });
       return {

@@ -1,3 +1,4 @@
+import { groupBy } from '../../collections.ts';
 import type { Place } from '../../errors.ts';
 
 /** The column's values go into the output. Each kind here hides the ones before it. */
@@ -41,6 +42,13 @@ export function isDirect(kind: UseKind): kind is DirectKind {
 /** False only if the use is surely of another column. */
 export function mayRead(use: Use, table: string, column: string): boolean {
   return (use.table ?? table) === table && (use.column ?? column) === column;
+}
+
+/** Finds those of `uses` that may read a column, without a look at the others. */
+export function usesByColumn<U extends Use>(uses: readonly U[]): (table: string, column: string) => U[] {
+  const named = groupBy(uses, ({ column }) => column);
+  return (table, column) =>
+    [column, undefined].flatMap((name) => named.get(name) ?? []).filter((use) => mayRead(use, table, column));
 }
 
 /** Without this, a chain of CTEs that each read a column twice would double the list at every step. */

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { memoize } from '../../../core/collections.ts';
 import type { Place } from '../../../core/errors.ts';
 import type { SqlTemplate } from '../../../core/sql/fragment.ts';
 import { type TableName, tableKey } from '../../../core/sql/names.ts';
@@ -92,14 +93,19 @@ function olderPack(name: string, yaml: Yaml, project: Project): Pack {
   return { ...packFor(name, yaml.place, yaml, project), rules };
 }
 
+const knownTables = memoize(
+  ({ models, externalModels }: Project) =>
+    new Set([
+      ...models.flatMap(({ key, reads }) => [key, ...reads]),
+      ...externalModels.map(({ key }) => key),
+    ]),
+);
+
 function packFor(name: string, place: Place, yaml: Yaml, project: Project): Omit<Pack, 'rules'> {
   const table = parseTableName(name, project.config.catalog, place);
   const key = tableKey(table);
-  const known = [
-    ...project.models.flatMap((model) => [model.key, ...model.reads]),
-    ...project.externalModels.map((model) => model.key),
-  ];
-  if (!known.includes(key)) {
+  const known = knownTables(project);
+  if (!known.has(key)) {
     throw new UnknownModelError(key, `These rules are for ${key}, and the project has no such model.`, {
       code: 'dq-rule',
       fix: `${didYouMean(key, known)}Name a model, an external model or a table that a model reads.`,
