@@ -2,12 +2,14 @@ import { formatPlace, UserError } from '../../core/errors.ts';
 import type { Column } from '../../core/sql/names.ts';
 import { icebergType, normalizeType } from '../../core/sql/types.ts';
 import { didYouMean } from '../../core/words.ts';
+import { asPieces } from './block.ts';
 import { textOf } from './cells/datum.ts';
 import { type Inference, TypeInference } from './cells/inference.ts';
 import { RecordInference } from './cells/record-inference.ts';
 import { matchNames, newColumnNames } from './match-names.ts';
 import { inferNotations } from './notation/infer-notations.ts';
 import type { Notation } from './notation/notation.ts';
+import { unpack } from './packed-column.ts';
 import type { ReadSettings } from './read-settings.ts';
 import {
   comparable,
@@ -69,15 +71,20 @@ export async function inferredFields(source: Source, options: InferenceOptions):
       ? new RecordInference()
       : new TypeInference(isSeed ? ['values'] : ['values', 'times']));
   const standIns = new Map<number, string>();
-  const chunks = (): ReturnType<Source['chunks']> =>
-    isSeed ? source.chunks(onShare) : namedChunks(source, onShare);
-  for await (const rows of isTyped ? [] : chunks()) {
+  const pieces =
+    source.pieces?.(onShare) ?? asPieces(isSeed ? source.chunks(onShare) : namedChunks(source, onShare));
+  for await (const { rows, block } of isTyped ? [] : pieces) {
     // As pandas calls it. Its own files start with such a column.
     for (const [index, name] of columnNames(source).entries())
       if (!name && hasValues(rows, index)) standIns.set(index, `unnamed: ${index}`);
     for (const { cells, line } of rows) {
       for (let index = 0; index < cells.length; index++) inferenceAt(index).add(cells[index] ?? null, line);
     }
+    block?.columns.forEach((column, index) => {
+      const inference = inferenceAt(index);
+      if (inference.addIfAlike?.(column, block.rows)) return;
+      for (const [at, cell] of unpack(column).entries()) inference.add(cell, block.line + at);
+    });
   }
   const given = new Map(declaredFields(source, declared).map((field) => [field.index, field]));
   // Records have named all their columns only now.

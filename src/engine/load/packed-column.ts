@@ -19,15 +19,22 @@ export class ColumnPacker {
   #cells: Cell[] = [];
 
   add(cell: Cell): void {
-    if (this.#cells.length === CELLS_PER_PIECE) {
-      this.#pieces.push(pack(this.#cells));
-      this.#cells = [];
-    }
-    this.#cells.push(cell);
+    if (this.#cells.push(cell) === CELLS_PER_PIECE) this.#packCells();
+  }
+
+  addPacked(cells: PackedColumn): void {
+    this.#packCells();
+    this.#pieces.push(cells);
   }
 
   finish(): PackedColumn {
-    return joinColumns([...this.#pieces, pack(this.#cells)]);
+    this.#packCells();
+    return joinColumns(this.#pieces);
+  }
+
+  #packCells(): void {
+    if (this.#cells.length > 0) this.#pieces.push(pack(this.#cells));
+    this.#cells = [];
   }
 }
 

@@ -1,5 +1,6 @@
 import { type Place, UserError } from '../../core/errors.ts';
 import { count } from '../../core/words.ts';
+import type { Piece } from './block.ts';
 import type { Datum } from './cells/datum.ts';
 
 export const MAX_COLUMNS = 1000;
@@ -28,6 +29,8 @@ export interface Source<Cell extends Datum = Datum> {
   readonly parquet?: ParquetFile;
   /** May be read more than once. */
   chunks(onShare?: OnShare): AsyncIterable<readonly SourceRow<Cell>[]>;
+  /** The same rows, many of them in blocks. Only a source whose columns all have names has this. */
+  readonly pieces?: ((onShare?: OnShare) => AsyncIterable<Piece>) | undefined;
   /** What the last reading left out. */
   warnings?(): string[];
   close?(): Promise<void>;

@@ -1,5 +1,15 @@
 /** Gives a cell's value in a spelling that Trino casts to the column's type with no loss, or throws `CellError`. */
-export type CellReader = (text: string) => string;
+export interface CellReader {
+  (text: string): string;
+  /** A pattern of the usual cells that it gives back as they are. */
+  readonly unchanged?: string;
+}
+
+/** Passes what matches `unchanged`, and has `read` look at the rest. */
+export function passing(unchanged: string, read: (text: string) => string): CellReader {
+  const whole = new RegExp(`^(?:${unchanged})$`);
+  return Object.assign((text: string) => (whole.test(text) ? text : read(text)), { unchanged });
+}
 
 /** Why a cell does not fit its type. It is no `Error`, since inference meets many and needs no stack. */
 export class CellError {

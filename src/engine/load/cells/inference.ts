@@ -1,12 +1,14 @@
 import { shapeOf } from '../../../core/sql/types.ts';
+import { columnTest, countNulls } from '../block.ts';
 import { lacksCentury } from '../notation/dates.ts';
 import { familyOfText } from '../notation/notation.ts';
 import { MAYBE_THOUSANDS } from '../notation/numbers.ts';
+import type { PackedColumn } from '../packed-column.ts';
 import { CellError } from './cell-error.ts';
 import { type Datum, textOf } from './datum.ts';
 import { SURE_DIGITS } from './numbers.ts';
 import { scalarReader } from './scalars.ts';
-import { PLAIN_DATE } from './times.ts';
+import { MAX_PRECISION, PLAIN_DATE, plainTime, VALID_DAY } from './times.ts';
 
 type Form = 'boolean' | 'integer' | 'fraction' | 'exponent' | 'date' | 'timestamp' | 'zoned' | 'text';
 
@@ -69,6 +71,8 @@ export interface OddCell {
 /** Watches a column's cells go by, and finds a type that changes none of them. */
 export interface Inference {
   add(cell: Datum, line: number | undefined): void;
+  /** Takes a block's column whole, if no cell of it could change what is known. */
+  addIfAlike?(column: PackedColumn, rows: number): boolean;
   readonly type: string;
   readonly oddCell: OddCell | undefined;
   /** The first cell of text that is no plain value. */
@@ -106,7 +110,7 @@ export class TypeInference implements Inference {
   }
 
   add(cell: Datum, line: number | undefined): void {
-    if (cell === null || (this.#firstText && this.#cells >= SAMPLE_CELLS)) return;
+    if (cell === null || this.#isSettled) return;
     const text = textOf(cell).trim();
     if (!text) return;
     const form = this.#formOf(text);
@@ -125,6 +129,17 @@ export class TypeInference implements Inference {
       if (candidate.forms.includes(form) && holds(candidate.read, text)) continue;
       this.#candidates = this.#candidates.filter((other) => other !== candidate);
     }
+  }
+
+  addIfAlike(column: PackedColumn, rows: number): boolean {
+    if (this.#isSettled) return true;
+    const pattern = this.#firstText ? undefined : this.#alike();
+    if (!pattern || !columnTest(pattern)(column)) return false;
+    const cells = rows - countNulls(column);
+    this.#cells += cells;
+    this.#valueLikeCells += cells;
+    if (this.#lastForm === 'integer' || this.#lastForm === 'fraction') this.#fixedPointCells += cells;
+    return true;
   }
 
   get type(): string {
@@ -152,6 +167,28 @@ export class TypeInference implements Inference {
 
   get lacksCenturies(): boolean {
     return this.#lacksCenturies === true;
+  }
+
+  get #isSettled(): boolean {
+    return this.#firstText !== undefined && this.#cells >= SAMPLE_CELLS;
+  }
+
+  /** A pattern of cells that `add` would only count, since they are like those before and no larger. */
+  #alike(): string | undefined {
+    const form = this.#lastForm;
+    if (form === 'boolean') return 'true|false|True|False|TRUE|FALSE';
+    if (form === 'date') return VALID_DAY;
+    if (form === 'timestamp') return `${VALID_DAY}[T ]${plainTime(MAX_PRECISION)}`;
+    if (form === 'zoned') return `${VALID_DAY}[T ]${plainTime(MAX_PRECISION)}(?:Z|[+-](?:0\\d|1[0-3]):[03]0)`;
+    const [whole, scale] = [this.#wholeDigits, this.#scale];
+    if ((form !== 'integer' && form !== 'fraction') || whole + scale > SURE_DIGITS.double) return undefined;
+    const digits = whole > 0 ? String.raw`|[1-9]\d{0,${whole - 1}}` : '';
+    const integer = `(?!-0)-?(?:0${digits})`;
+    if (scale === 0 || this.#mayBeThousands !== false) return integer;
+    const decimals = this.#needsDecimal
+      ? String.raw`\d{1,${scale}}`
+      : String.raw`(?:\d{0,${scale - 1}}[1-9]|0)`;
+    return String.raw`-?(?:0${digits})\.${decimals}|${integer}`;
   }
 
   #formOf(text: string): Form {

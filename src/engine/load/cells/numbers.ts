@@ -1,8 +1,7 @@
 import { type Decimal, decimalText, parseDecimal } from '../../../core/decimal.ts';
 import { compare, fractionOf, magnitude, subtract } from '../../../core/fraction.ts';
-import { type CellReader, unreadable, wouldChange } from './cell-error.ts';
+import { type CellReader, passing, unreadable, wouldChange } from './cell-error.ts';
 
-const PLAIN_NUMBER = /^-?\d+(?:\.\d+)?$/;
 /** Each type gives back any number of this many digits. */
 export const SURE_DIGITS = { real: 6, double: 15 };
 const MAX_NUMBER_LENGTH = 1000;
@@ -10,32 +9,29 @@ const NOT_FINITE = /^(?:-?nan|([+-]?)inf(?:inity)?)$/i;
 
 export function integerReader(type: string, bits: number): CellReader {
   const limit = 2n ** BigInt(bits - 1);
-  const surelyFits = new RegExp(String.raw`^-?\d{1,${String(limit).length - 1}}$`);
-  return (text) => {
-    if (surelyFits.test(text)) return text;
+  return passing(String.raw`-?\d{1,${String(limit).length - 1}}`, (text) => {
     const plain = fixedPoint(text, type, 19, 0);
     const value = BigInt(plain);
     if (value < -limit || value >= limit) throw wouldChange(type);
     return plain;
-  };
+  });
 }
 
 export function decimalReader(type: string, precision: number, scale: number): CellReader {
   const whole = precision > scale ? String.raw`\d{1,${precision - scale}}` : '0';
-  const surelyFits = new RegExp(`^-?${whole}${scale > 0 ? String.raw`(?:\.\d{1,${scale}})?` : ''}$`);
-  return (text) => (surelyFits.test(text) ? text : fixedPoint(text, type, precision, scale));
+  const surelyFits = `-?${whole}${scale > 0 ? String.raw`(?:\.\d{1,${scale}})?` : ''}`;
+  return passing(surelyFits, (text) => fixedPoint(text, type, precision, scale));
 }
 
 /** Binary floats hold few decimal fractions exactly, so a value fits when every written digit survives. */
 export function floatReader(type: 'real' | 'double'): CellReader {
-  return (text) => {
-    if (text.length <= SURE_DIGITS[type] && PLAIN_NUMBER.test(text)) return text;
+  return passing(String.raw`(?![-.\d]{${SURE_DIGITS[type] + 1}})-?\d+(?:\.\d+)?`, (text) => {
     const special = NOT_FINITE.exec(text);
     if (special) return special[1] === undefined ? 'NaN' : `${special[1]}Infinity`;
     const stored = type === 'real' ? Math.fround(Number(text)) : Number(text);
     if (String(stored) === text || keepsDigits(stored, readDecimal(text))) return text;
     throw wouldChange(type);
-  };
+  });
 }
 
 function keepsDigits(stored: number, written: Decimal): boolean {

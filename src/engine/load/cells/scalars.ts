@@ -1,5 +1,5 @@
 import { printType, type SqlType } from '../../../core/sql/type-syntax.ts';
-import { CellError, type CellReader, unreadable, wouldChange } from './cell-error.ts';
+import { CellError, type CellReader, passing, unreadable, wouldChange } from './cell-error.ts';
 import { decimalReader, floatReader, integerReader } from './numbers.ts';
 import { readDate, timeReader, timestampReader } from './times.ts';
 
@@ -31,7 +31,7 @@ export function scalarReader(shape: SqlType): CellReader | undefined {
     case 'timestamp with time zone':
       return timestampReader(type, size);
     case 'boolean':
-      return readBoolean;
+      return passing('true|false', readBoolean);
     case 'uuid':
       return readUuid;
     case 'varbinary':
@@ -53,7 +53,6 @@ function textReader(type: string, length: number): CellReader {
 }
 
 function readBoolean(text: string): string {
-  if (text === 'true' || text === 'false') return text;
   if (/^(?:true|t|yes|y|on|1)$/i.test(text)) return 'true';
   if (/^(?:false|f|no|n|off|0)$/i.test(text)) return 'false';
   throw unreadable('a boolean', 'true or false');

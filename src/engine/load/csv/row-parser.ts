@@ -25,6 +25,11 @@ export class RowParser {
     this.#dialect = dialect;
   }
 
+  /** Whether a quoted cell is still open. */
+  get isInRow(): boolean {
+    return this.#open !== undefined;
+  }
+
   /** The row that ends with this line, unless a quoted cell goes on. */
   add(text: string, line: number, lineEnd: string = '\n'): CsvRow | undefined {
     if (!this.#open && !text.includes(this.#dialect.quote))

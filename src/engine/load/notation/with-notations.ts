@@ -1,5 +1,7 @@
+import { type Piece, piecesOf } from '../block.ts';
 import { MisfitCell } from '../field-reader.ts';
 import type { Field } from '../fields.ts';
+import { unpack } from '../packed-column.ts';
 import type { ReadSettings } from '../read-settings.ts';
 import type { Source } from '../source.ts';
 import { chooseReadings, suggestsComma } from './choose.ts';
@@ -38,21 +40,42 @@ function watchPoints(source: Source, fields: readonly Field[]): Source {
     source,
     fields.filter(({ notation }) => !notation),
   );
+  const watcher = (): ((piece: Piece) => void) => {
+    const open = new Set(unsettled.filter(({ family }) => family === 'numbers').map(({ index }) => index));
+    return (piece) => {
+      for (const index of open) {
+        const dotted = firstDotted(piece, index);
+        if (dotted === undefined) continue;
+        if (MAYBE_THOUSANDS.test(dotted.trim())) throw new DoubtfulPoint();
+        open.delete(index);
+      }
+    };
+  };
   return {
     ...source,
     async *chunks(onShare) {
-      const open = new Set(unsettled.filter(({ family }) => family === 'numbers').map(({ index }) => index));
+      const watch = watcher();
       for await (const rows of source.chunks(onShare)) {
-        for (const index of open) {
-          const dotted = rows.find(
-            ({ cells }) => typeof cells[index] === 'string' && cells[index].includes('.'),
-          );
-          if (!dotted) continue;
-          if (MAYBE_THOUSANDS.test(String(dotted.cells[index]).trim())) throw new DoubtfulPoint();
-          open.delete(index);
-        }
+        watch({ rows });
         yield rows;
       }
     },
+    pieces:
+      source.pieces &&
+      async function* (onShare) {
+        const watch = watcher();
+        for await (const piece of piecesOf(source, onShare)) {
+          watch(piece);
+          yield piece;
+        }
+      },
   };
+}
+
+function firstDotted({ rows, block }: Piece, index: number): string | undefined {
+  const column = block?.columns[index];
+  return [
+    ...rows.map(({ cells }) => cells[index]),
+    ...(column?.text.includes('.') ? unpack(column) : []),
+  ].find((cell): cell is string => typeof cell === 'string' && cell.includes('.'));
 }

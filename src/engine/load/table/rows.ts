@@ -1,4 +1,5 @@
 import { parseDateTime } from '../../../core/date-time.ts';
+import type { Piece } from '../block.ts';
 import { type Datum, textOf } from '../cells/datum.ts';
 import type { OnShare, SourceRow } from '../source.ts';
 
@@ -10,6 +11,8 @@ export interface Grid {
   readonly file: string;
   /** Every row from the top. May be read more than once. */
   rows(onShare?: OnShare): AsyncIterable<readonly GridRow[]>;
+  /** The same, with runs of rows that have `width` cells in blocks. Each piece has rows or a block, not both. */
+  pieces?(width: number, onShare?: OnShare): AsyncIterable<Piece<GridRow>>;
   /** Where the header is, for a format that had to find it before it could tell cells apart. */
   readonly headerLine?: number;
   /** The first line above that with something in it. */
