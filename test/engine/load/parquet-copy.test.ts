@@ -26,6 +26,24 @@ test('copied rows have the digest that they have when read', () =>
     expect(copied.value()).toBe(read.value());
   }));
 
+test.each([
+  ['REAL', -149, 128, Math.fround],
+  ['DOUBLE', -1074, 1024, Number],
+])('every power of two that a %s holds is read as it is, at any depth', async (type, from, to, store) => {
+  const file = join(folderWith(), 'x.parquet');
+  await writeParquet(
+    file,
+    `SELECT pow(2, range)::${type} AS item, [{'a': [-item], 'b': MAP {item: item}}, NULL] AS nested FROM range(${from}, ${to})`,
+  );
+  const read = (await readInput({ file })).rows.map(([item, nested]) => {
+    const [[[negative], map], last] = JSON.parse(nested);
+    return [...[item, -negative, ...Object.entries(map).flat()].map(store), last];
+  });
+  expect(read).toEqual(
+    Array.from({ length: to - from }, (_, n) => [...Array(4).fill(2 ** (from + n)), null]),
+  );
+});
+
 test('a result that is written as Parquet keeps the sign of each zero', async () => {
   const file = join(folderWith(), 'x.parquet');
   const writer = parquetWriter(file, [{ name: 'x', type: 'double' }]);

@@ -25,24 +25,26 @@ export function decimalReader(type: string, precision: number, scale: number): C
 
 /** Binary floats hold few decimal fractions exactly, so a value fits when every written digit survives. */
 export function floatReader(type: 'real' | 'double'): CellReader {
+  const store = type === 'real' ? (text: string) => Math.fround(Number(text)) : Number;
   return passing(String.raw`(?![-.\d]{${SURE_DIGITS[type] + 1}})-?\d+(?:\.\d+)?`, (text) => {
     const special = NOT_FINITE.exec(text);
     if (special) return special[1] === undefined ? 'NaN' : `${special[1]}Infinity`;
-    const stored = type === 'real' ? Math.fround(Number(text)) : Number(text);
-    if (String(stored) === text || keepsDigits(stored, readDecimal(text))) return text;
+    const stored = store(text);
+    if (String(stored) === text || keepsDigits(stored, readDecimal(text), store)) return text;
     throw wouldChange(type);
   });
 }
 
-function keepsDigits(stored: number, written: Decimal): boolean {
+function keepsDigits(stored: number, written: Decimal, store: (text: string) => number): boolean {
   const { digits, exponent } = written;
   if (digits === '') return true;
   if (stored === 0 || !Number.isFinite(stored) || digits.length > 90) return false;
   // Rounding settles all but ties, and far sooner than fractions do.
-  const [significand, power] = Math.abs(stored)
-    .toExponential(digits.length - 1)
-    .split('e');
+  const nearest = Math.abs(stored).toExponential(digits.length - 1);
+  const [significand, power] = nearest.split('e');
   if (significand?.replace('.', '') === digits && Number(power) === exponent + digits.length - 1) return true;
+  // Below a power of two, floats lie closer together, so its shortest spelling may not be the nearest.
+  if (store(nearest) !== Math.abs(stored)) return true;
   const gap = subtract(fractionOf(readDecimal(stored.toPrecision(digits.length + 2))), fractionOf(written));
   return compare(magnitude(gap), fractionOf({ sign: '', digits: '5', exponent: exponent - 1 })) <= 0;
 }

@@ -1,6 +1,6 @@
 import type { DuckDBResultReader, DuckDBType } from '@duckdb/node-api';
 import { UserError } from '../../../core/errors.ts';
-import { quoteIdentifier } from '../../../core/sql/quote.ts';
+import { quoteIdentifier, quoteString } from '../../../core/sql/quote.ts';
 import { type DuckDb, openDuckDb, parquetChunks, parquetSchema, parquetTable } from '../duckdb.ts';
 import { MAX_COLUMNS, type Source, type SourceRow, tooManyColumns } from '../source.ts';
 import type { TextFile } from '../text.ts';
@@ -112,19 +112,27 @@ function trinoType(type: DuckDBType): string {
 /** Nested values become JSON with text at every leaf, since JSON numbers would round decimals. */
 function asText(column: string, type: DuckDBType): string {
   if (String(type) === 'BLOB') return `hex(${column})`;
-  const leaves = withTextLeaves(type);
-  return leaves === 'VARCHAR' ? `${column}::VARCHAR` : `to_json(${column}::${leaves})::VARCHAR`;
+  const leaves = withTextLeaves(column, type);
+  return 'entryNames' in type || 'valueType' in type ? `to_json(${leaves})::VARCHAR` : leaves;
 }
 
-function withTextLeaves(type: DuckDBType): string {
+function withTextLeaves(value: string, type: DuckDBType): string {
+  const each = (list: string, item: DuckDBType): string =>
+    `list_transform(${list}, lambda item: ${withTextLeaves('item', item)})`;
   if ('entryNames' in type) {
-    const fields = type.entryTypes.map(
-      (field, index) => `${quoteIdentifier(type.entryNames[index] ?? '')} ${withTextLeaves(field)}`,
-    );
-    return `STRUCT(${fields.join(', ')})`;
+    const fields = type.entryTypes.map((field, index) => {
+      const text = withTextLeaves(`struct_extract_at(${value}, ${index + 1})`, field);
+      return `${quoteString(type.entryNames[index] ?? '')}: ${text}`;
+    });
+    return `if(${value} IS NULL, NULL, {${fields.join(', ')}})`;
   }
-  if ('keyType' in type) return `MAP(VARCHAR, ${withTextLeaves(type.valueType)})`;
-  return 'valueType' in type ? `${withTextLeaves(type.valueType)}[]` : 'VARCHAR';
+  if ('keyType' in type)
+    return `map(${each(`map_keys(${value})`, type.keyType)}, ${each(`map_values(${value})`, type.valueType)})`;
+  if ('valueType' in type) return each(value, type.valueType);
+  const text = `${value}::VARCHAR`;
+  if (String(type) !== 'DOUBLE') return text;
+  // DuckDB's cast spells a few powers of two, such as 2^81, as twice their value. Its JSON does not.
+  return `if(TRY_CAST(${text} AS DOUBLE) = ${value}, ${text}, to_json(${value})::VARCHAR)`;
 }
 
 function tooManyDigits(path: string, column: string): UserError {
