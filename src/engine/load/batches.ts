@@ -1,11 +1,14 @@
 import { UserError } from '../../core/errors.ts';
 import { count } from '../../core/words.ts';
 import { roomForCells } from './batch-sql.ts';
-import { type Block, piecesOf, rowsOfBlock } from './block.ts';
+import { type Block, piecesOf, rowsOfBlock, splitBlock } from './block.ts';
 import { columnReader, fieldReader } from './field-reader.ts';
 import type { Field } from './fields.ts';
 import { ColumnPacker, type PackedColumn } from './packed-column.ts';
 import { placeOfLine, type Source, type SourceRow } from './source.ts';
+
+/** A block that holds a fault or the end of a batch is halved until it has no more than this. */
+const FEW_ROWS = 100;
 
 /** As many checked rows as one statement has room for. */
 export interface Batch {
@@ -46,12 +49,13 @@ export async function* readBatches(source: Source, fields: readonly Field[]): As
   function* addBlock(block: Block): Generator<Batch> {
     const packed = columnReaders.flatMap((read) => read(block) ?? []);
     const blockLength = packed.reduce((sum, { text }) => sum + lengthInSql(text) + 1, 0);
-    if (packed.length < fields.length || blockLength > room) return yield* addRows(rowsOfBlock(block));
-    if (length + blockLength > room) yield finish();
-    for (const [index, cells] of packed.entries()) columns[index]?.addPacked(cells);
-    number += block.rows;
-    rows += block.rows;
-    length += blockLength;
+    if (packed.length === fields.length && length + blockLength <= room) {
+      for (const [index, cells] of packed.entries()) columns[index]?.addPacked(cells);
+      number += block.rows;
+      rows += block.rows;
+      length += blockLength;
+    } else if (block.rows <= FEW_ROWS) yield* addRows(rowsOfBlock(block));
+    else for (const half of splitBlock(block, block.rows >> 1)) yield* addBlock(half);
   }
   for await (const piece of piecesOf(source, (read) => (share = read))) {
     yield* addRows(piece.rows);

@@ -1,9 +1,18 @@
 import { type Place, UserError } from '../../core/errors.ts';
 import { count } from '../../core/words.ts';
+import { asPieces, type Block, type Piece } from './block.ts';
 import type { Datum } from './cells/datum.ts';
 import { columnNames, namedChunks, refuseUnclear } from './fields.ts';
 import { matchNames } from './match-names.ts';
-import { MAX_COLUMNS, placeOfColumn, type Source, type SourceColumn, tooManyColumns } from './source.ts';
+import { pack } from './packed-column.ts';
+import {
+  MAX_COLUMNS,
+  type OnShare,
+  placeOfColumn,
+  type Source,
+  type SourceColumn,
+  tooManyColumns,
+} from './source.ts';
 
 /** A row's `line` is its own line, after this many for each earlier file. */
 const LINES_PER_FILE = 2 ** 38;
@@ -26,6 +35,25 @@ export async function combineSources(openers: readonly Member['open'][]): Promis
   if (stranger) throw unlike(first, stranger);
   const gaps = first.isRecords ? [] : members.flatMap((member) => gapsOf(member, columns));
   let notes: string[] = [];
+  async function* read(wantsBlocks: boolean, onShare?: OnShare): AsyncGenerator<Piece> {
+    notes = [];
+    for (const [at, member] of members.entries()) {
+      const source = await member.open();
+      const tell: OnShare = (share) => onShare?.((at + share) / members.length);
+      const move = pieceMover(member, at * LINES_PER_FILE, columns.length);
+      try {
+        for await (const piece of (wantsBlocks && source.pieces?.(tell)) ||
+          asPieces(namedChunks(source, tell))) {
+          if (columnNames(source).some((name, own) => name !== member.names[own]))
+            throw changed(member.header);
+          yield move(piece);
+        }
+        notes.push(...(source.warnings?.() ?? []));
+      } finally {
+        await source.close?.();
+      }
+    }
+  }
   return {
     columns,
     header: { file: `${first.header.file} and ${count(members.length - 1, 'more file')}` },
@@ -41,19 +69,9 @@ export async function combineSources(openers: readonly Member['open'][]): Promis
     },
     warnings: () => [...gaps.map((gap) => `${gap}, so its rows have NULL there.`), ...notes],
     async *chunks(onShare) {
-      notes = [];
-      for (const [at, member] of members.entries()) {
-        const source = await member.open();
-        try {
-          yield* rowsOf(source, member, at * LINES_PER_FILE, (share) =>
-            onShare?.((at + share) / members.length),
-          );
-          notes.push(...(source.warnings?.() ?? []));
-        } finally {
-          await source.close?.();
-        }
-      }
+      for await (const { rows } of read(false, onShare)) yield rows;
     },
+    pieces: first.isRecords ? undefined : (onShare) => read(true, onShare),
   };
 }
 
@@ -84,26 +102,27 @@ async function addMember(open: Member['open'], columns: SourceColumn[]): Promise
   }
 }
 
-async function* rowsOf(
-  source: Source,
-  { names, indexes, header }: Member,
-  offset: number,
-  onShare: (share: number) => void,
-): ReturnType<Source['chunks']> {
+/** Gives a file's pieces, in their order, the columns and the lines that they have among all the files. */
+function pieceMover({ indexes }: Member, offset: number, width: number): (piece: Piece) => Piece {
   const move = <T>(own: readonly T[]): T[] => {
     const moved: T[] = [];
     for (const [at, index] of indexes.entries()) if (index >= 0 && at in own) moved[index] = own[at] as T;
     return moved;
   };
   let number = 0;
-  for await (const rows of namedChunks(source, onShare)) {
-    if (columnNames(source).some((name, at) => name !== names[at])) throw changed(header);
-    yield rows.map(({ cells, line = ++number, lines }) => ({
+  const moveBlock = ({ columns, rows, line }: Block): Block => {
+    const moved = move(columns);
+    const filled = Array.from({ length: width }, (_, index) => moved[index] ?? pack(Array(rows).fill(null)));
+    return { columns: filled, rows, line: offset + line };
+  };
+  return ({ rows, block }) => ({
+    rows: rows.map(({ cells, line = ++number, lines }) => ({
       cells: move<Datum>(cells),
       line: offset + line,
       lines: lines && move(lines).map((later) => offset + later),
-    }));
-  }
+    })),
+    block: block && moveBlock(block),
+  });
 }
 
 function gapsOf({ header, indexes }: Member, columns: readonly SourceColumn[]): string[] {

@@ -1,10 +1,17 @@
-import { join } from 'node:path';
+import { Readable } from 'node:stream';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { readBatches } from '../../../src/engine/load/batches.ts';
+import { rowsOfBlock } from '../../../src/engine/load/block.ts';
+import { TypeInference } from '../../../src/engine/load/cells/inference.ts';
+import { blockReader } from '../../../src/engine/load/csv/block-reader.ts';
+import { RowParser } from '../../../src/engine/load/csv/row-parser.ts';
+import { inferredFields } from '../../../src/engine/load/fields.ts';
 import { ingestFields } from '../../../src/engine/load/ingest-fields.ts';
 import { withInput } from '../../../src/engine/load/input.ts';
 import { withNotations } from '../../../src/engine/load/notation/with-notations.ts';
+import { pack } from '../../../src/engine/load/packed-column.ts';
+import { LINE_END } from '../../../src/engine/load/text.ts';
 import { RowsDigest } from '../../../src/engine/load/write/rows-digest.ts';
 import { THOROUGH } from '../../support/thorough.ts';
 import { folderWith } from './files.ts';
@@ -63,6 +70,7 @@ const files = fc.record({
   end: fc.constantFrom('\n', '\r\n'),
   footer: fc.constantFrom('', '', '', 'Total'),
   csv: fc.constantFrom({}, {}, {}, { skipFirst: 2, skipLast: 3 }, { skipFirst: 4500 }, { origin: 'seed' }),
+  names: fc.constantFrom(['x.csv'], ['x.csv'], ['other.csv', 'x.csv']),
   table: fc.constantFrom('new', 'new', 'nullable', 'required'),
 });
 
@@ -106,10 +114,12 @@ async function outcomeOf(source, { columns, csv, table }) {
 
 test('a file gives the same types, values, warnings and errors in blocks as in rows', async () => {
   const seen = { blocks: 0, loads: 0, refusals: 0 };
-  const numRuns = THOROUGH ? 1500 : 40;
+  const numRuns = THOROUGH ? 600 : 30;
   const property = fc.asyncProperty(files, (file) => {
-    const path = join(folderWith({ 'x.csv': textOf(file) }), 'x.csv');
-    const input = { file: path, csv: { ...file.csv, delimiter: file.delimiter } };
+    const { names, csv, delimiter, columns } = file;
+    const other = file.table === 'new' ? `extra${delimiter}c1\n1${delimiter}` : 'c1\n';
+    const dir = folderWith({ 'x.csv': textOf(file), 'other.csv': other + columns[1][1](7) });
+    const input = { file: names, dir, csv: { ...csv, delimiter } };
     return withInput(input, undefined, async (source) => {
       async function* pieces() {
         for await (const piece of source.pieces()) {
@@ -125,3 +135,75 @@ test('a file gives the same types, values, warnings and errors in blocks as in r
   await fc.assert(property, { seed: 21, numRuns, endOnFailure: true });
   expect(Math.min(...Object.values(seen))).toBeGreaterThan(numRuns / 5);
 }, 300_000);
+
+test('blocks fill each batch as far as rows do', () => {
+  const lines = Array.from({ length: 30_000 }, (_, n) => `${n},${"it's ".repeat(n % 20)}\n`);
+  const dir = folderWith({ 'x.csv': `n,text\n${lines.join('')}` });
+  return withInput({ file: 'x.csv', dir }, undefined, async (source) => {
+    const { fields } = await inferredFields(source, {});
+    const sizesOf = async (read) =>
+      (await Readable.from(readBatches(read, fields)).toArray()).map(({ rows }) => rows);
+    const inRows = await sizesOf({ ...source, pieces: undefined });
+    expect(inRows).toHaveLength(3);
+    expect(await sizesOf(source)).toEqual(inRows);
+  });
+});
+
+test('lines that make a block have the cells that the parser finds', () => {
+  const marks = { delimiter: ',', quote: '"', escape: '"', skipInitialSpace: false };
+  const readBlock = blockReader(marks, 2);
+  const text = fc.string({ unit: fc.constantFrom(...'aaaaé😀 ~|,"\r\n'), maxLength: 3 });
+  const cell = fc.oneof(
+    text,
+    text.map((inside) => `"${inside.replaceAll('"', '""')}"`),
+  );
+  const line = fc.tuple(cell, cell, fc.constantFrom('\n', '\r\n')).map(([a, b, end]) => `${a},${b}${end}`);
+  let blocks = 0;
+  const property = fc.property(fc.array(line, { minLength: 1, maxLength: 2 }), (lines) => {
+    const block = readBlock(lines.join(''), 0);
+    if (!block) return;
+    blocks += 1;
+    const parser = new RowParser('x.csv', marks);
+    const rows = lines
+      .join('')
+      .split(LINE_END)
+      .slice(0, -1)
+      .map((each, at) => parser.add(each, at));
+    expect(rowsOfBlock(block)).toEqual(rows.map(({ line, cells }) => ({ line, cells })));
+    expect(rows.every(({ cells }) => cells.some((each) => each !== null))).toBe(true);
+  });
+  fc.assert(property, { seed: 21, numRuns: 3000 });
+  expect(blocks).toBeGreaterThan(300);
+});
+
+test('a column that inference takes whole teaches it what its cells would', () => {
+  const cellsLike = ([, usual, odd]) =>
+    fc.array(
+      fc.oneof(
+        { weight: 4, arbitrary: fc.nat(2000).map((n) => String(usual(n))) },
+        fc.constantFrom(null, '', ...odd),
+      ),
+      {
+        minLength: 1,
+        maxLength: 3,
+      },
+    );
+  const runs = fc
+    .constantFrom(...COLUMNS)
+    .chain((column) => fc.tuple(...[1, 2, 3].map(() => cellsLike(column))));
+  let taken = 0;
+  const learn = (parts, takesWhole) => {
+    const inference = new TypeInference(['values', 'times']);
+    for (const cells of parts) {
+      if (takesWhole && inference.addIfAlike(pack(cells), cells.length)) taken += 1;
+      else for (const cell of cells) inference.add(cell, 1);
+    }
+    const { type, oddCell, firstText, mayBeThousands, lacksCenturies } = inference;
+    return { type, oddCell, firstText, mayBeThousands, lacksCenturies };
+  };
+  const property = fc.property(runs, (parts) => {
+    expect(learn(parts, true)).toEqual(learn(parts, false));
+  });
+  fc.assert(property, { seed: 21, numRuns: 3000 });
+  expect(taken).toBeGreaterThan(300);
+});

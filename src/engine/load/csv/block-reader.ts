@@ -5,6 +5,13 @@ import type { Marks } from './dialect.ts';
 /** Takes whole lines, of which the first has this number. */
 export type BlockReader = (text: string, line: number) => Block | undefined;
 
+interface ByteMarks {
+  readonly delimiter: number;
+  readonly quote: number;
+  /** By byte, 1 or 0. */
+  readonly endsBareCell: Uint8Array;
+}
+
 /** Each column has this much room, though only the part that is used takes memory. */
 const MAX_BYTES = 2 ** 17;
 /** Longer cells are sooner cut out than copied, and longer lines leave a block too few rows. */
@@ -31,50 +38,12 @@ export function blockReader(marks: Marks, width: number): BlockReader {
   for (const byte of [delimiter, quote, LF, CR, SEPARATOR]) endsBareCell[byte] = 1;
   const input = Buffer.allocUnsafe(MAX_BYTES);
   const output = Buffer.allocUnsafe(MAX_BYTES * width);
-  const ends = new Int32Array(width);
-
-  /** Adds each cell and a separator to its column's part of `output`, and counts the rows. */
-  function transpose(length: number): number | undefined {
-    let rows = 0;
-    for (let at = 0; at < length; rows++) {
-      let nulls = 0;
-      for (let column = 0; column < width; column++) {
-        const start = ends[column] as number;
-        let end = start;
-        let byte = input[at++] as number;
-        const isQuoted = byte === quote;
-        if (isQuoted) {
-          for (
-            byte = input[at++] as number;
-            byte !== quote || input[at++] === quote;
-            byte = input[at++] as number
-          ) {
-            if (byte === LF || byte === CR || byte === SEPARATOR) return undefined;
-            output[end++] = byte;
-          }
-          byte = input[at - 1] as number;
-        } else for (; !endsBareCell[byte]; byte = input[at++] as number) output[end++] = byte;
-        if (end === start + 1 && output[start] === NULL) return undefined;
-        if (end === start && !isQuoted) {
-          output[end++] = NULL;
-          nulls += 1;
-        }
-        if (byte === CR && input[at++] === LF) byte = LF;
-        if (byte !== (column === width - 1 ? LF : delimiter)) return undefined;
-        output[end] = SEPARATOR;
-        ends[column] = end + 1;
-      }
-      if (nulls === width) return undefined;
-    }
-    return rows;
-  }
-
   return (text, line) => {
     const length = input.write(text);
     // The text may not all have fitted.
     if (length > MAX_BYTES - 4) return undefined;
-    for (let column = 0; column < width; column++) ends[column] = column * MAX_BYTES;
-    const rows = transpose(length);
+    const ends = new Int32Array(width).map((_, column) => column * MAX_BYTES);
+    const rows = transpose(input.subarray(0, length), output, ends, { delimiter, quote, endsBareCell });
     if (!rows) return undefined;
     const columns = Array.from(ends, (end, column) => ({
       text: output.toString('utf8', column * MAX_BYTES, end - 1),
@@ -82,4 +51,45 @@ export function blockReader(marks: Marks, width: number): BlockReader {
     }));
     return { columns, rows, line };
   };
+}
+
+/** Adds each cell and a separator to `output`, at the end of its column, and counts the rows. */
+function transpose(
+  input: Uint8Array,
+  output: Uint8Array,
+  ends: Int32Array,
+  { delimiter, quote, endsBareCell }: ByteMarks,
+): number | undefined {
+  const width = ends.length;
+  let rows = 0;
+  for (let at = 0; at < input.length; rows++) {
+    let nulls = 0;
+    for (let column = 0; column < width; column++) {
+      const start = ends[column] as number;
+      let end = start;
+      let byte = input[at++] as number;
+      const isQuoted = byte === quote;
+      if (!isQuoted) for (; endsBareCell[byte] === 0; byte = input[at++] as number) output[end++] = byte;
+      while (isQuoted) {
+        byte = input[at++] as number;
+        if (byte === LF || byte === CR || byte === SEPARATOR) return undefined;
+        if (byte === quote) {
+          byte = input[at++] as number;
+          if (byte !== quote) break;
+        }
+        output[end++] = byte;
+      }
+      if (end === start + 1 && output[start] === NULL) return undefined;
+      if (end === start && !isQuoted) {
+        output[end++] = NULL;
+        nulls += 1;
+      }
+      if (byte === CR && input[at++] === LF) byte = LF;
+      if (byte !== (column === width - 1 ? LF : delimiter)) return undefined;
+      output[end] = SEPARATOR;
+      ends[column] = end + 1;
+    }
+    if (nulls === width) return undefined;
+  }
+  return rows;
 }
