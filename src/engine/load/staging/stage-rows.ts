@@ -18,6 +18,14 @@ import { withStagingTable } from './staging-table.ts';
 /** Fewer may fit in one statement, and are soon read. */
 const LEAST_COPIED_CELLS = 100_000;
 const MIDDLING_CELLS = { least: 1_000_000, most: 40_000_000 };
+/** The node that reads rows writes them. Otherwise all go through HTTP, even on a single node. */
+const WRITE_IN_PLACE = { scale_writers: 'false', redistribute_writes: 'false' };
+const MIDDLING_WRITERS = {
+  // Trino adds a second writer only after 120 MB, so such a load would keep one core busy.
+  task_scale_writers_enabled: 'false',
+  task_min_writer_count: '2',
+  ...WRITE_IN_PLACE,
+};
 
 export interface Staging {
   readonly trino: Trino;
@@ -78,7 +86,9 @@ export async function withStagedRows<T>(staging: Staging, use: (staged: Staged) 
         ? fillWithFiles(session, table, area, writeFiles)
         : fillWithStatements(session, table, fields, batches()));
       await requireRows(session, table, rows);
-      const properties = area ? writerProperties(rows * fields.length) : {};
+      const cells = rows * fields.length;
+      const isMiddling = area && cells >= MIDDLING_CELLS.least && cells <= MIDDLING_CELLS.most;
+      const properties = isMiddling ? MIDDLING_WRITERS : {};
       return use({
         trino: session.withSession({ properties }),
         select: selectTyped(fields, quoteTable(table)),
@@ -88,12 +98,6 @@ export async function withStagedRows<T>(staging: Staging, use: (staged: Staged) 
   } finally {
     await reading.return(undefined);
   }
-}
-
-/** Trino adds a second writer only after 120 MB, so a middling load would keep one core busy. */
-function writerProperties(cells: number): Record<string, string> {
-  const isMiddling = cells >= MIDDLING_CELLS.least && cells <= MIDDLING_CELLS.most;
-  return isMiddling ? { task_scale_writers_enabled: 'false', task_min_writer_count: '2' } : {};
 }
 
 function createTable(table: TableName, types: readonly string[]): string {
@@ -112,7 +116,7 @@ async function fillWithStatements(
   );
   // Iceberg spends a quarter of each INSERT on statistics. Other connectors do not know the property.
   let session = trino.withSession({
-    properties: { [`${table.catalog}.collect_extended_statistics_on_write`]: 'false' },
+    properties: { ...WRITE_IN_PLACE, [`${table.catalog}.collect_extended_statistics_on_write`]: 'false' },
   });
   await session.query(create).catch((error: unknown) => {
     if (!isQueryError(error, 'INVALID_SESSION_PROPERTY', 'PERMISSION_DENIED')) throw error;

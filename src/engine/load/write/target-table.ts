@@ -62,7 +62,7 @@ export async function openTargetTable(request: TargetRequest): Promise<TargetTab
     outcomes.push(await findOutcome(trino, { name, connector, journal }, note));
   const neighbours = tables.map(([table]) => ({ ...name, table: String(table) }));
   await dropLeftovers(trino, neighbours);
-  const columns = await findColumns(trino, name);
+  const columns = tables.length + outcomes.length > 0 ? await findColumns(trino, name) : undefined;
   const interrupted: LoadOutcome[] = [];
   for (const earlier of outcomes.filter(({ verdict }) => verdict !== 'absent')) {
     // A table that is not there, nor on its way, holds nobody's rows.
