@@ -39,7 +39,7 @@ export class ColumnPacker {
 }
 
 /** The cells of all the pieces, none of which may be empty. */
-export function joinColumns(pieces: readonly PackedColumn[]): PackedColumn {
+function joinColumns(pieces: readonly PackedColumn[]): PackedColumn {
   const [first = pack([])] = pieces;
   if (!pieces.every((piece) => haveSameMarks(piece, first))) return pack(pieces.flatMap(unpack));
   return { ...first, text: pieces.map(({ text }) => text).join(first.separator) };
@@ -58,18 +58,16 @@ export function unpack({ text, separator, nullMark }: PackedColumn): Cell[] {
   return text.split(separator).map((cell) => (cell === nullMark ? null : cell));
 }
 
-/** For a digest: the texts of a column's parts add up to the same, however it was cut and whatever their marks. */
+/** For a digest: with the usual separator between them, the parts of a column give one text, whatever their marks. */
 export function canonicalText(column: PackedColumn): string {
   const { separator, nullMark } = USUAL_MARKS;
-  if (column.separator === separator) return column.text + separator;
+  if (column.separator === separator) return column.text;
   if (!column.text.includes(separator) && !column.text.includes(nullMark))
-    return (
-      column.text.replaceAll(column.separator, separator).replaceAll(column.nullMark, nullMark) + separator
-    );
+    return column.text.replaceAll(column.separator, separator).replaceAll(column.nullMark, nullMark);
   const spell = (cell: string): string => (isClash(cell) ? `\0${cell.length}:${cell}` : cell);
   return unpack(column)
-    .map((cell) => (cell === null ? nullMark : spell(cell)) + separator)
-    .join('');
+    .map((cell) => (cell === null ? nullMark : spell(cell)))
+    .join(separator);
 }
 
 function isClash(cell: Cell): boolean {

@@ -1,5 +1,5 @@
-import { createReadStream } from 'node:fs';
-import { stat } from 'node:fs/promises';
+import { isAscii } from 'node:buffer';
+import { open, stat } from 'node:fs/promises';
 import { TextDecoder } from 'node:util';
 import { UserError } from '../../core/errors.ts';
 import { optionText, type ReadSettings } from './read-settings.ts';
@@ -7,6 +7,9 @@ import type { OnShare } from './source.ts';
 
 /** Of a row as the file has it. It bounds what an unclosed quote or bracket makes a reader hold. */
 export const MAX_ROW_LENGTH = 2_000_000;
+
+/** Small pieces are the quicker to work on, and large ones to read. */
+const BYTES = { piece: 2 ** 16, read: 2 ** 18 };
 
 export const LINE_END = /\r\n?|\n/g;
 
@@ -40,8 +43,12 @@ export async function* readText(file: TextFile, onShare?: OnShare): AsyncGenerat
     }
   };
   const ended = (text: string): string => (file.keepsLineEnds ? text : text.replace(/\r\n?/g, '\n'));
-  for await (const bytes of createReadStream(file.absolutePath, { signal: file.signal })) {
-    const raw = held + decode(bytes);
+  let wasAscii = false;
+  for await (const bytes of readBytes(file)) {
+    // After a piece of ASCII, the decoder holds no part of a character, and has no use for another.
+    const followsAscii = wasAscii;
+    wasAscii = decoder.encoding === 'utf-8' && isAscii(bytes);
+    const raw = held + (followsAscii && wasAscii ? bytes.toString('latin1') : decode(bytes));
     held = raw.endsWith('\r') ? '\r' : '';
     const text = ended(held ? raw.slice(0, -1) : raw);
     line += lineBreaksIn(text);
@@ -50,6 +57,23 @@ export async function* readText(file: TextFile, onShare?: OnShare): AsyncGenerat
     yield text;
   }
   yield ended(held + decode());
+}
+
+/** Each piece is overwritten by a later one. */
+async function* readBytes({ absolutePath, signal }: TextFile): AsyncGenerator<Buffer> {
+  const buffer = Buffer.allocUnsafe(BYTES.read);
+  const handle = await open(absolutePath);
+  try {
+    for (;;) {
+      const { bytesRead } = await handle.read(buffer, 0, buffer.length);
+      signal?.throwIfAborted();
+      if (bytesRead === 0) return;
+      for (let at = 0; at < bytesRead; at += BYTES.piece)
+        yield buffer.subarray(at, Math.min(at + BYTES.piece, bytesRead));
+    }
+  } finally {
+    await handle.close();
+  }
 }
 
 function lineBreaksIn(text: string): number {

@@ -1,5 +1,6 @@
 import { readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import type { DuckDBBlobValue } from '@duckdb/node-api';
 import { quoteIdentifier, quoteString } from '../../../core/sql/quote.ts';
 import { icebergType } from '../../../core/sql/types.ts';
@@ -17,6 +18,7 @@ import {
 import type { Field } from '../fields.ts';
 import { type PackedColumn, USUAL_MARKS } from '../packed-column.ts';
 import type { Source } from '../source.ts';
+import { sendOverlapped } from './overlap.ts';
 
 // A Parquet file whose types are the table's is copied by DuckDB alone. The copy gives no verdicts: unless
 // `readBatches` would surely pass every row unchanged, it is dropped, and the rows are read as any others.
@@ -62,6 +64,8 @@ const VALUE_LENGTH = 48;
 const MAX_TEXT_BYTES = 16_000;
 /** DuckDB holds a file's rows until it is written. */
 const FILE_BYTES = '4MB';
+/** Otherwise each file's text takes fresh memory from the system, which doubles the time to fetch it. */
+const REUSE_MEMORY = "SET allocator_bulk_deallocation_flush_threshold = '16MB'";
 const UTF8 = new TextDecoder('utf-8', { ignoreBOM: true });
 
 interface CopiedField extends Field, ColumnCopy {
@@ -93,16 +97,17 @@ export async function copyParquet(
       return undefined;
     }
     let read = 0;
-    for (const { path, rows } of parts.filter((part) => part.rows > 0)) {
-      read += rows;
-      onBatch?.({
-        columns: await readPacked(duckDb, path, copied),
-        rows,
-        share: read / parquet.rows,
-        isLast: read === parquet.rows,
-      });
+    async function* batches(total: number): AsyncGenerator<Batch> {
+      await duckDb.read(REUSE_MEMORY);
+      for (const { path, rows } of parts.filter((part) => part.rows > 0)) {
+        const columns = await readPacked(duckDb, path, copied);
+        read += rows;
+        yield { columns, rows, share: read / total, isLast: read === total };
+      }
     }
-    return read;
+    // A batch is heard only once DuckDB is at work on the next.
+    if (onBatch) await sendOverlapped(batches(parquet.rows), (batch) => setImmediate(batch).then(onBatch));
+    return parquet.rows;
   } finally {
     duckDb.close();
   }

@@ -4,11 +4,13 @@ import { quoteString } from '../../../core/sql/quote.ts';
 import { textColumn } from '../batch-sql.ts';
 import type { Batch } from '../batches.ts';
 import { type DuckDb, openDuckDb } from '../duckdb.ts';
-import { haveSameMarks, joinColumns } from '../packed-column.ts';
+import { haveSameMarks, type PackedColumn } from '../packed-column.ts';
 import { sendOverlapped } from './overlap.ts';
 
 /** Trino spends time on each file, and DuckDB holds a file's rows until it is written. */
 const BATCHES_PER_FILE = 4;
+/** In UTF-8, of each unit of a string's length. */
+const MAX_BYTES_PER_UNIT = 3;
 
 /** Types that DuckDB names as Trino does, and casts a checked cell to in the same way, but sooner. Not so a wider decimal. */
 const CAST_ALIKE = /^(?:boolean|integer|bigint|decimal\((?:\d|1[0-8]),\d+\)|date|timestamp\(6\))$/;
@@ -26,10 +28,11 @@ export async function writeParquetParts(
 ): Promise<readonly string[]> {
   const types = fields.map(stagedType);
   const duckDb = await openDuckDb();
+  const joinBytes = columnJoiner();
   let files = 0;
   try {
     await sendOverlapped(inGroups(batches), (group) =>
-      writePart(duckDb, group, types, join(folder, `part-${files++}.parquet`)),
+      writePart(duckDb, group, types, joinBytes, join(folder, `part-${files++}.parquet`)),
     );
     return types;
   } finally {
@@ -47,15 +50,30 @@ async function* inGroups(batches: AsyncIterable<Batch>): AsyncGenerator<Batch[]>
   }
 }
 
+type ColumnJoiner = (parts: readonly PackedColumn[]) => Buffer;
+
+/** Each result overwrites the last, since a buffer for each would pile up until V8's next full collection. */
+function columnJoiner(): ColumnJoiner {
+  let bytes = Buffer.alloc(0);
+  return (parts) => {
+    const texts = parts.flatMap(({ text, separator }) => [separator, text]).slice(1);
+    const most = MAX_BYTES_PER_UNIT * texts.reduce((sum, { length }) => sum + length, 0);
+    if (most > bytes.length) bytes = Buffer.allocUnsafe(2 * most);
+    return bytes.subarray(
+      0,
+      texts.reduce((at, text) => at + bytes.write(text, at), 0),
+    );
+  };
+}
+
 async function writePart(
   { connection }: DuckDb,
   batches: readonly Batch[],
   types: readonly string[],
+  joinBytes: ColumnJoiner,
   path: string,
 ): Promise<void> {
-  const columns = types.map((_, index) =>
-    joinColumns(batches.flatMap((batch) => batch.columns[index] ?? [])),
-  );
+  const columns = batches[0]?.columns ?? [];
   const lists = columns.map(
     ({ separator }, index) => `unnest(string_split(decode(?::BLOB), '${separator}')) AS ${textColumn(index)}`,
   );
@@ -68,9 +86,8 @@ async function writePart(
   );
   try {
     // Bound as bytes, a value is freed with the statement, and may hold a NUL.
-    for (const [index, { text }] of columns.entries()) {
-      statement.bindBlob(index + 1, Buffer.from(text));
-    }
+    for (const index of columns.keys())
+      statement.bindBlob(index + 1, joinBytes(batches.flatMap((batch) => batch.columns[index] ?? [])));
     await statement.run();
   } finally {
     statement.destroySync();

@@ -2,7 +2,7 @@ import { createHash, type Hash } from 'node:crypto';
 import { digest } from '../../../core/digest.ts';
 import type { Column } from '../../../core/sql/names.ts';
 import type { Batch } from '../batches.ts';
-import { canonicalText } from '../packed-column.ts';
+import { canonicalText, USUAL_MARKS } from '../packed-column.ts';
 
 /** Digests a load's rows as they go by, so that a repeat of the load can be recognised. */
 export class RowsDigest {
@@ -15,7 +15,8 @@ export class RowsDigest {
   }
 
   add({ columns, rows }: Batch): void {
-    for (const [index, column] of columns.entries()) this.#hashes[index]?.update(canonicalText(column));
+    for (const [index, column] of columns.entries())
+      this.#hashes[index]?.update(canonicalText(column)).update(USUAL_MARKS.separator);
     this.#rows += rows;
   }
 
