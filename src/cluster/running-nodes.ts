@@ -2,12 +2,8 @@ import type { RunningNodes } from '../core/running-nodes.ts';
 import { findRecord } from './record.ts';
 import { smallQueryProperties } from './render/versions.ts';
 
-/** Each stage has one task, which aggregates in one step. */
-const ONE_TASK = {
-  max_hash_partition_count: '1',
-  min_hash_partition_count: '1',
-  prefer_partial_aggregation: 'false',
-};
+const ONE_TASK = { max_hash_partition_count: '1', min_hash_partition_count: '1' };
+const ONE_STEP = { prefer_partial_aggregation: 'false' };
 
 /** Reads the project's record when it is first asked. */
 export function runningNodes(root: string): () => Promise<RunningNodes> {
@@ -16,6 +12,11 @@ export function runningNodes(root: string): () => Promise<RunningNodes> {
     record ??= findRecord(root);
     const { readyNodes, release } = (await record)?.launch ?? {};
     const smallQueries = smallQueryProperties(release);
-    return { id: readyNodes, smallQueries, smallReads: smallQueries && { ...smallQueries, ...ONE_TASK } };
+    return {
+      id: readyNodes,
+      smallQueries,
+      smallReads: smallQueries && { ...smallQueries, ...ONE_TASK, ...ONE_STEP },
+      manyGroups: smallQueries && ONE_STEP,
+    };
   };
 }

@@ -6,4 +6,6 @@ export interface RunningNodes {
   readonly smallQueries: Readonly<Record<string, string>> | undefined;
   /** The same for a query that aggregates few rows, and writes none. */
   readonly smallReads: Readonly<Record<string, string>> | undefined;
+  /** The same for one that has about a group for each row. */
+  readonly manyGroups: Readonly<Record<string, string>> | undefined;
 }

@@ -131,11 +131,14 @@ async function compareTables(
   const target = await openTarget(context, options);
   const tables = bothSides((side) => tableArgument(typed[side], target));
   const mask = target.config ? sqlMask(target.config) : String;
-  const diff = await diffTables(target.trino, tables, { key: columnList(key), samples, mask }).catch(
-    (error: unknown) => {
-      throw maskError(asUserError(error), mask);
-    },
-  );
+  const diff = await diffTables(target.trino, tables, {
+    key: columnList(key),
+    samples,
+    mask,
+    config: target.config,
+  }).catch((error: unknown) => {
+    throw maskError(asUserError(error), mask);
+  });
   const names = bothSides((side) => tableKey(tables[side]));
   return { json: { ...names, ...diff }, report: describeTables(diff, names) };
 }

@@ -6,7 +6,7 @@ import { type Column, quoteColumns, quoteTable } from '../../core/sql/names.ts';
 import { QueryError } from '../../core/trino/query-error.ts';
 import type { Trino } from '../../core/trino/trino.ts';
 import { PROD } from '../../engine/names.ts';
-import { definitionOf } from '../../engine/plan/plan.ts';
+import { definitionOf, tableIn } from '../../engine/plan/plan.ts';
 import { requireEnvironment } from '../../engine/prepare/goals.ts';
 import { type Published, publishedOf } from '../../engine/published.ts';
 import type { Release } from '../../engine/state/records.ts';
@@ -16,6 +16,7 @@ import type { Model } from '../../project/models/model.ts';
 import { selectModels } from '../../project/models/select.ts';
 import { sqlMask } from '../../project/secrets.ts';
 import { affectedMetrics, type MetricMove, moveOf } from './metrics.ts';
+import { sessionForTables } from './session.ts';
 import {
   type DiffOptions,
   diffRelations,
@@ -67,6 +68,7 @@ interface Served {
   readonly model: Model;
   readonly query: string;
   readonly columns: readonly Column[];
+  readonly isTable?: boolean;
 }
 
 /** Compares what two environments serve. It only reads. `key` holds for the models that have its columns. */
@@ -102,8 +104,10 @@ export async function diffEnvironments(
   );
   if (key) requireKeyFits(key, candidates);
   const mask = sqlMask(config);
+  const forTables = await sessionForTables(trino, config);
   const models = await mapAtOnce(unshared, AT_ONCE, async ({ model, before, after }): Promise<ModelDiff> => {
-    const diff = await diffModel(trino, model, { before, after }, { key, samples, mask });
+    const session = before?.isTable && after?.isTable ? forTables : trino;
+    const diff = await diffModel(session, model, { before, after }, { key, samples, mask });
     const renamedFrom = renames.get(model);
     return renamedFrom ? { ...diff, renamedFrom } : diff;
   });
@@ -164,7 +168,8 @@ function servedIn({ release }: Published, key: string, state: State): Served | u
   if (!deployment?.table) return undefined;
   const { table, columns } = deployment;
   const query = `SELECT ${quoteColumns(columns)} FROM ${quoteTable(table)}`;
-  return { model: definitionOf(deployment, state).model, query, columns };
+  const isTable = tableIn(state, table)?.type === 'table';
+  return { model: definitionOf(deployment, state).model, query, columns, isTable };
 }
 
 /** By its grain, unless `options` has a key that fits. A comparison that Trino cannot make is a result too. */

@@ -9,7 +9,10 @@ import { describeQuery } from '../../core/trino/describe.ts';
 import { QueryError } from '../../core/trino/query-error.ts';
 import type { Trino, Value } from '../../core/trino/trino.ts';
 import { didYouMean } from '../../core/words.ts';
+import { namedViews } from '../../engine/warehouse/warehouse.ts';
+import type { Config } from '../../project/config/config.ts';
 import { maskValue } from './mask.ts';
+import { sessionForTables } from './session.ts';
 import type { Comparison, Group, SharedColumn } from './statement.ts';
 import { tally } from './tally.ts';
 
@@ -67,13 +70,17 @@ export interface Relation {
 export async function diffTables(
   trino: Trino,
   tables: Pair<TableName>,
-  options: DiffOptions = {},
+  { config, ...options }: DiffOptions & { readonly config?: Config | undefined } = {},
 ): Promise<TableDiff> {
   const [before, after] = await Promise.all([
     readTable(trino, tables.before),
     readTable(trino, tables.after),
   ]);
-  return diffRelations(trino, { before, after }, options);
+  const names = Object.values(tables);
+  // A source's catalog may refuse the listing, which only chooses a session.
+  const views = config && !config.remote ? await namedViews(trino, names).catch(() => undefined) : undefined;
+  const areTables = views && names.every((name) => !views.has(tableKey(name)));
+  return diffRelations(areTables ? await sessionForTables(trino, config) : trino, { before, after }, options);
 }
 
 export async function relationOf(trino: Trino, query: string): Promise<Relation> {
