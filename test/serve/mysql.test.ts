@@ -12,7 +12,7 @@ import { mysqlServer } from '../support/mysql.ts';
 
 const current = async () => ({ layer: libraryLayer() });
 const TOKEN = 'a töken $with "marks"';
-const answering = (result) => (work) => work({ query: async () => result });
+const answering = (result) => (work) => work({ withSession: () => ({ query: async () => result }) });
 const TITLES = 'SELECT title FROM loans';
 
 function packet(sequence: number, ...parts: (string | ArrayLike<number>)[]) {
