@@ -247,7 +247,8 @@ test('a result is never cut short in silence', async () => {
       columns: [{ name: 'c1', type: 'varchar' }],
       rows: Array(length).fill(['a']),
     });
-    return (await answerSql({ query }, compiled(`SELECT title FROM loans ${limit}`))).rows;
+    return (await answerSql({ withSession: () => ({ query }) }, compiled(`SELECT title FROM loans ${limit}`)))
+      .rows;
   };
   expect(compiled('SELECT title FROM loans').sql).toContain(`LIMIT ${MAX_LIMIT}`);
   expect(await rowsOf('', MAX_LIMIT - 1)).toHaveLength(MAX_LIMIT - 1);
