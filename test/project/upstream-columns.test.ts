@@ -67,6 +67,16 @@ test('lineage follows a replaced column, and does not see an excepted one', asyn
   ]);
 });
 
+test('columns come through a chain of stars that is deeper than the call stack', async () => {
+  const { models, config } = await projectWith({
+    'models/first.sql': 'MODEL (name s.m0); SELECT 1 AS a, 2 AS b',
+    'models/link.sql': `MODEL (name s.@{own}, blueprints (${Array.from({ length: 2000 }, (_, n) => `(own := m${n + 1}, parent := m${n})`)}));
+      SELECT * FROM s.@{parent}`,
+    'models/last.sql': 'MODEL (name s.last); SELECT * EXCEPT (b) FROM s.m2000',
+  });
+  expect(toSql(sampleQuery(models.at(-1), config)).text).toBe('SELECT a FROM s.m2000');
+});
+
 test('a model that needs no columns keeps none, so that its fingerprint stays', async () => {
   const query = "SELECT * EXCEPT (SELECT 2 * replace('1', '1', '2') FROM s.t)";
   expect(Object.keys((await modelFrom(`MODEL (name s.m); ${query}`, FILES)).scope)).not.toContain('columns');

@@ -5,6 +5,7 @@ import { type Names, queryColumns } from '../../core/sql/query-columns.ts';
 import { nest } from '../../core/sql/token-groups.ts';
 import type { Config } from '../config/config.ts';
 import { attempt } from '../problems.ts';
+import { reach } from './graph.ts';
 import { rulesOf, seedOf } from './kinds/model-kinds.ts';
 import type { SeedKind } from './kinds/seed.ts';
 import type { ExternalModel, Model } from './model.ts';
@@ -45,7 +46,16 @@ export function withUpstreamColumns(
     }
     return known.get(key);
   };
+  const positions = new Map(ordered.map(({ key }, index) => [key, index]));
+  const starredReads = (key: string): readonly string[] => {
+    const model = known.has(key) ? undefined : models.get(key);
+    return model?.query?.text.includes('*') ? model.reads : [];
+  };
   const complete = (model: Model, { statementTables }: ModelDraft): Model => {
+    // The earliest first, since a chain of stars can be deeper than the call stack.
+    const behind = [...reach([...model.reads, ...statementTables], starredReads)];
+    for (const key of behind.sort((a, b) => (positions.get(a) ?? 0) - (positions.get(b) ?? 0)))
+      columnsOf(key);
     const entries = [...model.reads, ...statementTables].map((key) => [key, columnsOf(key)]);
     if (model.columns) entries.push([model.key, modelColumns(model, config, columnsOf)]);
     const columns = Object.fromEntries(entries.filter(([, names]) => names));
