@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { UserError } from '../../src/core/errors.ts';
+import { sql } from '../../src/core/sql/fragment.ts';
 import { heldBatches } from '../../src/engine/audit-span.ts';
 import { currentQuality } from '../../src/engine/current-quality.ts';
 import { columnLineage } from '../../src/engine/lineage/column-lineage.ts';
@@ -7,6 +8,7 @@ import { fingerprint } from '../../src/engine/plan/definition.ts';
 import { defineModels } from '../../src/engine/prepare/goals.ts';
 import { loadQualityPacks, runQualityChecks } from '../../src/engine/quality/checks.ts';
 import { fileChecks, modelChecks } from '../../src/engine/quality/declared.ts';
+import { rulesOf } from '../../src/project/models/kinds/model-kinds.ts';
 import { describeMissing } from '../../src/workflows/missing-sources/missing-sources.ts';
 import { keepingGoing } from '../../src/workflows/plan/keep-going.ts';
 import { projectWith } from './quality/support.ts';
@@ -108,6 +110,29 @@ test('the types of many missing sources are guessed from one reading of each que
       times(size, () => [{ name: 'id', type: 'bigint' }]),
     );
   }));
+
+test('the SQL of an SCD model that watches every column grows with their number', async () => {
+  const { models } = await projectWith({
+    'models/a.sql':
+      'MODEL (name s.a, kind SCD_TYPE_2_BY_COLUMN (unique_key c0, columns *)); SELECT * FROM raw.t',
+  });
+  const [model] = models;
+  const lengthFor = (size) => {
+    const columns = times(size, (n) => ({ name: `c${n}`, type: 'bigint' }));
+    const keyParts = () => [{ on: (alias) => sql`${alias}.c0` }];
+    const batch = {
+      model,
+      target: model.name,
+      columns,
+      stored: columns,
+      rows: sql`t`,
+      observedAt: 0,
+      keyParts,
+    };
+    return rulesOf(model.kind).write.forBatch(batch).commit.statement.text.length;
+  };
+  expect(lengthFor(1000) / lengthFor(100)).toBeLessThan(12);
+});
 
 test('a column is traced into many, and on through a star and their audits', () =>
   expectLinear(async (size, watched) => {

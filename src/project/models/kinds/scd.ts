@@ -130,7 +130,9 @@ function nextContents(batch: Batch, kind: ScdKind): Sql {
   const { seenAt, missedAt, changedAt, firstFrom, returnedAt } = versionTimes(batch, kind);
   // An earlier window, read again, knows nothing of what has happened to a key since.
   const isNews = batch.isOvertaken ? `${seenAt} > coalesce(target.${validTo}, target.${validFrom})` : 'true';
-  const changed = sql`(${hasChanged(batch, kind)} AND ${isNews})`;
+  // Every column asks for it, and it may name every column.
+  const compared = sql`CROSS JOIN LATERAL (SELECT ${hasChanged(batch, kind)} AND ${isNews} AS ldk_changed) AS compared`;
+  const changed = 'compared.ldk_changed';
   const closedAt = sql`CASE
     WHEN target.${validTo} IS NOT NULL THEN target.${validTo}
     WHEN source.ldk_present IS NULL THEN ${kind.invalidateHardDeletes && !batch.isOvertaken ? missedAt : 'NULL'}
@@ -169,9 +171,11 @@ function nextContents(batch: Batch, kind: ScdKind): Sql {
     FROM ${history} AS target) WHERE ldk_position = 1)`;
   return sql`SELECT ${select(oldRow)}
 FROM ${history} AS target LEFT JOIN ${source} AS source ON ${sameKey}
+${compared}
 UNION ALL
 SELECT ${select(newRow)}
 FROM ${source} AS source LEFT JOIN ${latest} AS target ON ${sameKey}
+${compared}
 WHERE target.ldk_position IS NULL OR (target.${validTo} IS NOT NULL AND ${isNews}) OR ${changed}`;
 }
 
