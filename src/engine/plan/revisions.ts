@@ -1,6 +1,7 @@
+import { groupBy } from '../../core/collections.ts';
 import type { Interval } from '../../core/sql/macro-context.ts';
 import type { Revision, Revisions } from '../state/records.ts';
-import { intersect, subtract, union } from './intervals.ts';
+import { ALL_TIME, intersect, subtract, union } from './intervals.ts';
 
 export const NO_REVISIONS: Revisions = { own: [], parents: {} };
 
@@ -17,12 +18,12 @@ export function highest(
   others: readonly Revision[],
   time: readonly Interval[],
 ): readonly Revision[] {
-  return within(others, time).reduce((result, other) => {
+  return [...byCount(within(others, time))].reduce((result, [count, intervals]) => {
     const lower = subtract(
-      [other],
-      result.filter(({ count }) => count >= other.count),
+      intervals,
+      result.filter((each) => each.count >= count),
     );
-    return overlay(result, [other], lower);
+    return overlay(result, [{ ...ALL_TIME, count }], lower);
   }, revisions);
 }
 
@@ -49,12 +50,15 @@ function overlay(base: readonly Revision[], top: readonly Revision[], time: read
 }
 
 function within(revisions: readonly Revision[], time: readonly Interval[]): Revision[] {
-  return [...byCount(revisions)].flatMap(([count, intervals]) =>
-    intersect(intervals, time).map((interval) => ({ ...interval, count })),
+  // Each of thousands of batches asks for its own time, of as many revisions.
+  const whole = union(time);
+  const [from, until] = [whole[0]?.start ?? ALL_TIME.end, whole.at(-1)?.end ?? ALL_TIME.start];
+  const near = revisions.filter(({ start, end }) => start < until && end > from);
+  return [...byCount(near)].flatMap(([count, intervals]) =>
+    intersect(intervals, whole).map((interval) => ({ ...interval, count })),
   );
 }
 
 function byCount(revisions: readonly Revision[]): Map<number, Interval[]> {
-  const counts = [...new Set(revisions.map(({ count }) => count))];
-  return new Map(counts.map((count) => [count, union(revisions.filter((each) => each.count === count))]));
+  return new Map([...groupBy(revisions, ({ count }) => count)].map(([count, own]) => [count, union(own)]));
 }
