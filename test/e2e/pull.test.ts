@@ -147,6 +147,13 @@ test("a filter carries over to the joined tables, and the user's files are never
   expect(ignored.match(/\w+(?=\.parquet)/g)).toEqual(['customers', 'items']);
 });
 
+test('a source with more columns than a fixture holds is refused by name', async () => {
+  const cells = Array.from({ length: 1001 }, (_, index) => `0 AS c${index}`);
+  await sharedRows(`CREATE VIEW memory.${schema}.vast AS SELECT ${cells}`);
+  const project = clone({ 'models/vast.sql': model('m.vast', 'kind VIEW', `SELECT c0 FROM ${schema}.vast`) });
+  expect((await project.pull()).stderr).toMatch(/at most 1,000 columns.*\.vast has more/s);
+});
+
 test('a misspelt column, or a query that fails midway, leaves no file and shows no hidden value', async () => {
   const project = clone();
   expect((await project.pull('--hash', 'customers.emial')).stderr).toContain('Did you mean customers.email?');

@@ -5,9 +5,12 @@ import { heldBatches } from '../../src/engine/audit-span.ts';
 import { currentQuality } from '../../src/engine/current-quality.ts';
 import { columnLineage } from '../../src/engine/lineage/column-lineage.ts';
 import { fingerprint } from '../../src/engine/plan/definition.ts';
+import { ALL_TIME } from '../../src/engine/plan/intervals.ts';
+import { highest } from '../../src/engine/plan/revisions.ts';
 import { defineModels } from '../../src/engine/prepare/goals.ts';
 import { loadQualityPacks, runQualityChecks } from '../../src/engine/quality/checks.ts';
 import { fileChecks, modelChecks } from '../../src/engine/quality/declared.ts';
+import { sampleTables } from '../../src/engine/sample/sample-tables.ts';
 import { rulesOf } from '../../src/project/models/kinds/model-kinds.ts';
 import { describeMissing } from '../../src/workflows/missing-sources/missing-sources.ts';
 import { keepingGoing } from '../../src/workflows/plan/keep-going.ts';
@@ -110,6 +113,29 @@ test('the types of many missing sources are guessed from one reading of each que
       times(size, () => [{ name: 'id', type: 'bigint' }]),
     );
   }));
+
+test('the counts of loads are merged for three years of hours, each with another than the last', () => {
+  const hours = (...counts) => times(3 * 365 * 24, (n) => ({ start: n, end: n + 1, count: counts[n % 2] }));
+  expect(highest(hours(1, 3), hours(2, 1), [ALL_TIME])).toEqual(hours(2, 3));
+});
+
+test('a sample does not follow each of the billions of paths between joined tables', async () => {
+  const tables = times(60, (n) => ({
+    key: `t${n}`,
+    query: sql`t${String(n)}`,
+    isFiltered: false,
+    limit: 10,
+  }));
+  const keyOf = (n, column) => ({ table: `t${n}`, parts: [{ sql: column }] });
+  const joins = times(58, (n) => [1, 2].map((step) => [keyOf(n, `parent${step}`), keyOf(n + step, 'id')]));
+  let statements = 0;
+  const query = async ({ text }) => {
+    statements += 1;
+    return { rows: [text.includes('ROW(parent') ? [6, 2] : text.includes('ROW(id') ? [2, 2] : [0]] };
+  };
+  await sampleTables({ query }, tables, joins.flat(), async () => {});
+  expect(statements).toBeLessThan(4 * tables.length);
+});
 
 test('the SQL of an SCD model that watches every column grows with their number', async () => {
   const { models } = await projectWith({

@@ -1,6 +1,8 @@
+import { groupBy } from '../../core/collections.ts';
 import { type Sql, sql } from '../../core/sql/fragment.ts';
 import type { Join } from '../../core/sql/lineage/conditions.ts';
 import type { Trino } from '../../core/trino/trino.ts';
+import { reach } from '../../project/models/graph.ts';
 import { keyExpressions, type Link, linksOf, PROBED_ROWS, type SampledTable } from './links.ts';
 import { type OnRows, TableSample } from './table-sample.ts';
 
@@ -51,14 +53,24 @@ function isWhole({ rows, size, table }: Sample): boolean {
 
 class Sampling {
   readonly #samples: ReadonlyMap<string, Sample>;
-  readonly #links: readonly Link[];
+  /** By the table that they leave. */
+  readonly #links: ReadonlyMap<string, readonly Link[]>;
+  /** The filtered tables, and those that refer to one, directly or not. */
+  readonly #narrowed: ReadonlySet<string>;
   readonly #reached = new Set<Sample>();
   /** How many values of each lookup have been looked up. */
   readonly #followed = new Map<Link, number>();
 
   constructor(samples: ReadonlyMap<string, Sample>, links: readonly Link[]) {
     this.#samples = samples;
-    this.#links = links;
+    this.#links = groupBy(links, ({ from }) => from.table);
+    const lookups = groupBy(
+      links.filter(({ isLookup }) => isLookup),
+      ({ to }) => to.table,
+    );
+    const filtered = [...samples].flatMap(([key, { table }]) => (table.isFiltered ? key : []));
+    const referring = reach(filtered, (key) => lookups.get(key)?.map(({ from }) => from.table) ?? []);
+    this.#narrowed = new Set([...filtered, ...referring]);
   }
 
   async run(): Promise<void> {
@@ -128,7 +140,8 @@ class Sampling {
   #withinFilters(sample: Sample, trail: readonly Sample[] = []): Sql[] {
     return this.#from(sample).flatMap((link) => {
       const parent = this.#target(link);
-      if (!link.isLookup || [sample, ...trail].includes(parent)) return [];
+      if (!link.isLookup || !this.#narrowed.has(link.to.table) || [sample, ...trail].includes(parent))
+        return [];
       const inner = link.leadsToParent ? this.#withinFilters(parent, [sample, ...trail]) : [];
       if (!parent.table.isFiltered && inner.length === 0) return [];
       const rows = inner.reduce(
@@ -149,8 +162,8 @@ class Sampling {
     return found;
   }
 
-  #from({ table }: Sample): Link[] {
-    return this.#links.filter(({ from }) => from.table === table.key);
+  #from({ table }: Sample): readonly Link[] {
+    return this.#links.get(table.key) ?? [];
   }
 
   #target({ to }: Link): Sample {

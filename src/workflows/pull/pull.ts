@@ -16,6 +16,7 @@ import { count } from '../../core/words.ts';
 import { inspectDataFile } from '../../engine/load/data-file.ts';
 import { type ParquetWriter, parquetWriter } from '../../engine/load/parquet/parquet-writer.ts';
 import { withScratchFolder } from '../../engine/load/scratch-folder.ts';
+import { MAX_COLUMNS } from '../../engine/load/source.ts';
 import type { SampledTable } from '../../engine/sample/links.ts';
 import { sampleTables } from '../../engine/sample/sample-tables.ts';
 import { sampleQuery } from '../../project/models/reads.ts';
@@ -87,6 +88,7 @@ async function pullInto(scratch: string, salt: string, request: PullRequest): Pr
     describeSources(trino, sources),
   );
   refuseUnread(chosen.flatMap(({ key }) => failures.get(key) ?? []));
+  refuseTooWide(chosen.flatMap(({ key }) => ((columns.get(key)?.length ?? 0) > MAX_COLUMNS ? key : [])));
   const { joins, unresolved } = modelConditions(local, columns);
   const [hash, blank] = [
     [...settings.pull.hash, ...request.hash],
@@ -144,6 +146,15 @@ function refuseUnread(messages: readonly string[]): void {
     code: 'not-found',
     details: messages,
     fix: 'Correct the names, or name the tables to pull.',
+  });
+}
+
+function refuseTooWide(keys: readonly string[]): void {
+  if (keys.length === 0) return;
+  throw new UserError(`A fixture holds at most ${count(MAX_COLUMNS, 'column')}, so nothing was pulled.`, {
+    code: 'limit',
+    details: keys.map((key) => `${key} has more.`),
+    fix: 'Name the other tables to pull, or give each of these a fixture with the columns that the models use.',
   });
 }
 
