@@ -29,7 +29,7 @@ export interface Runtime {
   start(stack: Stack, secrets: Secrets, signal: AbortSignal): Promise<void>;
   /** Replaces the coordinator's inventory of services, at once and whole, unless it has died. */
   writeInventory(text: string): Promise<void>;
-  /** Begins to archive the classes that the coordinator has loaded, unless there is an archive already. */
+  /** Begins to archive the classes that the nodes have loaded, unless there is an archive already. */
   archiveClasses(install: Install): Promise<void>;
   /** Every node and service's server that was started and not stopped by ldk, dead ones included. */
   nodes(): Promise<NodeState[]>;

@@ -15,6 +15,7 @@ import { comparePythonModel } from './python-model.ts';
 import { compareRollups } from './rollups.ts';
 import { compareServing } from './serve.ts';
 import { compareStartUp } from './start-up.ts';
+import { compareStarter } from './starter.ts';
 
 const { values } = parseArgs({
   options: {
@@ -27,6 +28,7 @@ const runs = Number(values.runs);
 
 const SUITES: Readonly<Record<string, () => Promise<Comparison[]>>> = {
   start: () => compareStartUp(values.image, runs),
+  starter: () => compareStarter(runs),
   download: () => compareDownloads(),
   lakehouse: () => compareLakehouses(runs),
   models: () => compareModels(runs),

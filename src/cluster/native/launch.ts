@@ -11,6 +11,7 @@ import { PLUGIN_DIR, pluginCopy, pluginsInUse } from '../render/plugins.ts';
 import { environmentName, type NativeInstall, type Node, type Stack } from '../render/stack.ts';
 import type { Secrets } from '../runtime.ts';
 import type { Command } from '../services/service.ts';
+import { listingFlags } from './class-archive.ts';
 
 export const LOG_FILE = 'server.log';
 
@@ -109,6 +110,7 @@ async function javaArguments({
     `-D${mark}`,
     ...['-cp', join(install.home, 'lib', '*')],
     ...jvmFlags(stack, role),
+    ...listingFlags(install),
     ...Object.entries(properties).map(([key, value]) => `-D${key}=${value}`),
     'io.trino.server.TrinoServer',
   ];

@@ -134,7 +134,7 @@ export class NativeRuntime implements Runtime {
   }
 
   archiveClasses(install: NativeInstall): Promise<void> {
-    return archiveInBackground(install, join(this.#nodesDir, COORDINATOR));
+    return archiveInBackground(install, this.#nodesDir);
   }
 
   async nodes(): Promise<NodeState[]> {

@@ -1,10 +1,11 @@
 import type { Install, Role } from './stack.ts';
 
 // A third of a node's start goes into reading and verifying classes. Java can map them from an archive
-// instead. The coordinator lists the classes that it loads, and one archive is then made for each image or release.
+// instead. Nodes list the classes that they load, and one archive is then made for each image or release.
 
-/** In the coordinator's working folder. */
+/** In a node's working folder. */
 export const CLASS_LIST = 'classes.lst';
+export const LISTING_FLAG = `-XX:DumpLoadedClassList=${CLASS_LIST}`;
 export const ARCHIVE_MOUNT = '/ldk-classes';
 export const CONTAINER_ARCHIVE = `${ARCHIVE_MOUNT}/classes.jsa`;
 
@@ -18,7 +19,7 @@ export function archiveFlags(install: Install, role: Role): string[] {
     // At its own address the archive needs no patching, so the nodes share its pages.
     '-XX:+UnlockDiagnosticVMOptions',
     '-XX:ArchiveRelocationMode=0',
-    ...(role === 'coordinator' ? [`-XX:DumpLoadedClassList=${CLASS_LIST}`] : []),
+    ...(role === 'coordinator' && install.runtime === 'docker' ? [LISTING_FLAG] : []),
   ];
 }
 
