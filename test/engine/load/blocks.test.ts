@@ -130,6 +130,9 @@ test('a file gives the same types, values, warnings and errors in blocks as in r
       const inRows = await outcomeOf({ ...source, pieces: undefined }, file);
       expect(await outcomeOf({ ...source, pieces }, file)).toEqual(inRows);
       seen[inRows.digest ? 'loads' : 'refusals'] += 1;
+    }).catch((error) => {
+      // Opening reads past the rows that are skipped, and so may refuse the file before either reading.
+      if (!(error.fix && csv.skipFirst)) throw error;
     });
   });
   await fc.assert(property, { seed: 21, numRuns, endOnFailure: true });
