@@ -4,6 +4,7 @@ import { officialImage } from '../../src/cluster/render/versions.ts';
 import { type Comparison, formatComparisons, meetsTarget } from './comparison.ts';
 import { compareDiff } from './diff.ts';
 import { compareDownloads } from './download.ts';
+import { compareFeatures } from './features/suite.ts';
 import { compareHelp } from './help.ts';
 import { compareIngest } from './ingest.ts';
 import { compareJit } from './jit.ts';
@@ -22,6 +23,7 @@ const { values } = parseArgs({
     image: { type: 'string', default: officialImage() },
     only: { type: 'string', multiple: true },
     runs: { type: 'string', default: '3' },
+    scale: { type: 'string', default: '1' },
   },
 });
 const runs = Number(values.runs);
@@ -42,6 +44,7 @@ const SUITES: Readonly<Record<string, () => Promise<Comparison[]>>> = {
   diff: () => compareDiff(runs),
   comments: () => compareComments(runs),
   plan: () => comparePlanSizes(runs),
+  features: () => compareFeatures(Number(values.scale)),
   rollups: () => compareRollups(runs),
   serve: () => compareServing(runs),
   'python-model': () => comparePythonModel(runs),

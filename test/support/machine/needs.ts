@@ -61,6 +61,15 @@ export const PODMAN_NEEDS: readonly Need[] = [
   })),
 ];
 
+/** Without all but the last, Chromium calls home at every start. */
+export const BROWSER_FLAGS = [
+  '--disable-background-networking',
+  '--disable-component-update',
+  '--disable-sync',
+  '--disable-quic',
+  '--disable-gpu',
+];
+
 export function findBrowser() {
   const onMac = '/Applications/Google Chrome.app/Contents/MacOS/Google Chrome';
   return [...['chromium', 'chromium-browser', 'google-chrome'].map(onPath), onMac].find(
