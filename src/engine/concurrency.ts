@@ -66,21 +66,3 @@ export async function runTasks(
     notRun: [...waiting.keys()].map(({ key }) => key),
   };
 }
-
-/** Stops at the first failure, and throws it. */
-export async function runAll(tasks: readonly Task[], limit: number): Promise<void> {
-  const { failures } = await runTasks(tasks, limit, () => true);
-  if (failures[0]) throw failures[0].error;
-}
-
-/** The same for items that do not wait for each other. */
-export function runForEach<T>(
-  items: readonly T[],
-  limit: number,
-  run: (item: T) => Promise<void>,
-): Promise<void> {
-  return runAll(
-    items.map((item, index) => ({ key: String(index), after: [], run: () => run(item) })),
-    limit,
-  );
-}

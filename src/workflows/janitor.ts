@@ -1,8 +1,8 @@
+import { mapAtOnce } from '../core/at-once.ts';
 import { UserError } from '../core/errors.ts';
 import { quoteTable, tableKey } from '../core/sql/names.ts';
 import { ttlMs } from '../core/time.ts';
 import { finishSwap } from '../engine/apply/publish.ts';
-import { runForEach } from '../engine/concurrency.ts';
 import { isInOwnSchema, PROD } from '../engine/names.ts';
 import { tablesOf } from '../engine/plan/placement.ts';
 import { publicViews } from '../engine/plan/swap.ts';
@@ -75,9 +75,9 @@ export function sweep(writer: Writer, { environments, tables }: Sweep): Promise<
       tables.map((table) => put('tables', tableKey(table.name), { ...table, complete: false })),
     );
     const existing = tables.filter(({ name }) => writer.inventory.has(tableKey(name)));
-    await runForEach(existing, writer.config.concurrentTasks, async ({ name, type }) => {
-      await trino.query(`DROP ${type.toUpperCase()} IF EXISTS ${quoteTable(name)}`);
-    });
+    await mapAtOnce(existing, writer.config.concurrentTasks, ({ name, type }) =>
+      trino.query(`DROP ${type.toUpperCase()} IF EXISTS ${quoteTable(name)}`),
+    );
     await ledger.record(tables.map(({ name }) => remove('tables', tableKey(name))));
     await forgetUnreferenced(writer);
   });

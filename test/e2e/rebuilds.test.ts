@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
+import { mapAtOnce } from '../../src/core/at-once.ts';
 import { DETERMINISTIC_SCALARS } from '../../src/core/sql/determinism.ts';
-import { runForEach } from '../../src/engine/concurrency.ts';
 import { model, onDay, useModels } from '../support/models.ts';
 import { fromNothing, queriesOf, randomEdit, randomProject, seededPick } from '../support/random-project.ts';
 import { sharedRows, uniqueName } from '../support/shared-cluster.ts';
@@ -28,7 +28,7 @@ test('after random edits, every table equals a build from nothing', { timeout: 7
   const rowsOf = (side, index, table) =>
     `SELECT '${side}', ${index}, typeof(r), json_format(CAST(r AS json)) FROM (SELECT (SELECT t.*) AS r FROM ${table} t)`;
   const compare = (projects, published) =>
-    runForEach([...projects.entries()], 2, async ([id, project]) => {
+    mapAtOnce([...projects.entries()], 2, async ([id, project]) => {
       const selects = project.flatMap(({ kind }, index) =>
         kind === 'EMBEDDED'
           ? []

@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
+import { mapAtOnce } from '../../core/at-once.ts';
 import { type Place, UserError } from '../../core/errors.ts';
 import { quoteTable, type TableName, tableKey } from '../../core/sql/names.ts';
 import { quoteIdentifier } from '../../core/sql/quote.ts';
@@ -7,7 +8,6 @@ import { isQueryError, QueryError } from '../../core/trino/query-error.ts';
 import type { Trino } from '../../core/trino/trino.ts';
 import { distinctGrants, grantText } from '../../project/models/header/grants.ts';
 import type { Grant } from '../../project/models/model.ts';
-import { runForEach } from '../concurrency.ts';
 import { grantsOfModel, grantsOfRelease, type WantedGrants, wantedGrants } from '../plan/grants.ts';
 import type { PreparedPlan } from '../prepare/prepare.ts';
 import type { Environment } from '../state/records.ts';
@@ -52,7 +52,7 @@ export async function applyGrants(writer: Writer, { name, release }: Environment
       ? !granted.applied || !isDeepStrictEqual(granted.applied, wanted.get(key)?.grants)
       : wanted.has(key);
   });
-  await runForEach(outdated, writer.config.concurrentTasks, ([key, each]) =>
+  await mapAtOnce(outdated, writer.config.concurrentTasks, ([key, each]) =>
     syncGrants(writer, each, wanted.get(key)),
   );
 }

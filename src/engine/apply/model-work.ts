@@ -1,8 +1,8 @@
+import { mapAtOnce } from '../../core/at-once.ts';
 import { tableKey } from '../../core/sql/names.ts';
 import { isEmbedded, isMaterialized } from '../../project/models/kinds/model-kinds.ts';
 import type { AuditUse, Model } from '../../project/models/model.ts';
 import { heldBatches, inliningModels } from '../audit-span.ts';
-import { runForEach } from '../concurrency.ts';
 import { PROD } from '../names.ts';
 import { hasMacroArguments, metadataOf } from '../plan/definition.ts';
 import { definitionOf, isKeptAcrossChange, type PlannedModel, tableIn } from '../plan/plan.ts';
@@ -116,7 +116,7 @@ export async function loadServedTable(
 /** Rows that this plan did not write, or that waited for a table built later, must pass its audits too. */
 export async function auditKeptRows(execution: Execution, plan: PreparedPlan): Promise<void> {
   const { ledger, config } = execution.writer;
-  await runForEach(plan.models, config.concurrentTasks, async (planned) => {
+  await mapAtOnce(plan.models, config.concurrentTasks, async (planned) => {
     const { definition, placement, change } = planned;
     const { model } = definition;
     const metadata = metadataOf(definition);

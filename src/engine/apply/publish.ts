@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { mapAtOnce } from '../../core/at-once.ts';
 import { UserError } from '../../core/errors.ts';
 import { type Column, quoteSchema, quoteTable, type TableName, tableKey } from '../../core/sql/names.ts';
 import { quoteIdentifier, quoteString } from '../../core/sql/quote.ts';
@@ -6,7 +7,6 @@ import { runInTurn } from '../../core/trino/in-turn.ts';
 import type { Trino } from '../../core/trino/trino.ts';
 import type { Model } from '../../project/models/model.ts';
 import { bindRelease } from '../bindings.ts';
-import { runForEach } from '../concurrency.ts';
 import { isInOwnSchema, viewOf } from '../names.ts';
 import { definitionOf } from '../plan/plan.ts';
 import { publicViews } from '../plan/swap.ts';
@@ -37,7 +37,7 @@ export async function finishSwap(writer: Writer, environment: Environment): Prom
   await createSchemas(trino, views, writer.inventory.values());
   const site = { config, bindings: bindRelease(release, ledger.state) };
   const execution = { writer, environment: name, release, site, executionTime: updatedAt, report: () => {} };
-  await runForEach(served, config.concurrentTasks, ({ model, deployment, view }) =>
+  await mapAtOnce(served, config.concurrentTasks, ({ model, deployment, view }) =>
     publishView(writer, view, texts.get(tableKey(view)) ?? '', model, deployment),
   );
   await dropOwnViews(writer, swap.drop);

@@ -1,6 +1,6 @@
+import { mapAtOnce } from '../../core/at-once.ts';
 import { UserError } from '../../core/errors.ts';
 import { quoteTable, type TableName, tableKey } from '../../core/sql/names.ts';
-import { runForEach } from '../concurrency.ts';
 import { hasViewMark, type ModelView } from '../names.ts';
 import type { Workspace } from '../workspace.ts';
 import { type Inventory, namedViews, takeInventory, type ViewTexts } from './warehouse.ts';
@@ -49,7 +49,7 @@ export async function dropOwnViews(
 ): Promise<void> {
   const texts = await namedViews(trino, names);
   const own = names.filter((name) => hasViewMark(texts.get(tableKey(name)) ?? '', projectId));
-  await runForEach(own, config.concurrentTasks, async (name) => {
-    await trino.query(`DROP VIEW IF EXISTS ${quoteTable(name)}`);
-  });
+  await mapAtOnce(own, config.concurrentTasks, (name) =>
+    trino.query(`DROP VIEW IF EXISTS ${quoteTable(name)}`),
+  );
 }

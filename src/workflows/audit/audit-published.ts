@@ -1,8 +1,8 @@
+import { mapAtOnce } from '../../core/at-once.ts';
 import { groupBy } from '../../core/collections.ts';
 import { auditSpan, heldBatches } from '../../engine/audit-span.ts';
 import { bindRelease, resolver } from '../../engine/bindings.ts';
 import { columnLookup } from '../../engine/column-lookup.ts';
-import { runForEach } from '../../engine/concurrency.ts';
 import { type QualityFacts, releaseOf } from '../../engine/current-quality.ts';
 import { tableIn } from '../../engine/plan/plan.ts';
 import { runQualityChecks, wholeTableMoment } from '../../engine/quality/checks.ts';
@@ -45,7 +45,7 @@ export async function auditPublished(
   const resolve = resolver(site, moment);
   const audited = new Set(checks.flatMap(({ kind, model }) => (kind === 'audit' ? [model] : [])));
   const found: QualityResult[] = [];
-  await runForEach(
+  await mapAtOnce(
     models.filter(({ key }) => audited.has(key)),
     config.concurrentTasks,
     async (model) => {
