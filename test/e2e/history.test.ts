@@ -79,7 +79,7 @@ test('an SCD backfill dates each version as daily runs do', async () => {
     );
   const project = await useModels(schema, {
     'models/a.sql': scd('by_time', 'BY_TIME', 'updated_at_name taken'),
-    'models/b.sql': scd('by_column', 'BY_COLUMN', 'columns (p), lookback 3'),
+    'models/b.sql': scd('by_column', 'BY_COLUMN', 'columns (p, p IN (SELECT 2)), lookback 3'),
   });
   const history = (table) =>
     project.lines(`SELECT k, p, day(valid_from), day(valid_to) FROM lakehouse.${schema}.${table}`);

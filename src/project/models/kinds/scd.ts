@@ -130,8 +130,8 @@ function nextContents(batch: Batch, kind: ScdKind): Sql {
   const { seenAt, missedAt, changedAt, firstFrom, returnedAt } = versionTimes(batch, kind);
   // An earlier window, read again, knows nothing of what has happened to a key since.
   const isNews = batch.isOvertaken ? `${seenAt} > coalesce(target.${validTo}, target.${validFrom})` : 'true';
-  // Every column asks for it, and it may name every column.
-  const compared = sql`CROSS JOIN LATERAL (SELECT ${hasChanged(batch, kind)} AND ${isNews} AS ldk_changed) AS compared`;
+  // Every column asks for it, and it may name every column. LATERAL would refuse a subquery in it.
+  const compared = sql`CROSS JOIN UNNEST(ARRAY[${hasChanged(batch, kind)} AND ${isNews}]) AS compared (ldk_changed)`;
   const changed = 'compared.ldk_changed';
   const closedAt = sql`CASE
     WHEN target.${validTo} IS NOT NULL THEN target.${validTo}
