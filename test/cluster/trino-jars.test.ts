@@ -100,7 +100,7 @@ test('keeps nothing of an interrupted download, and completes one that was kille
   onlyCommands({ mvn: `${MVN}; exec sleep 60` });
   const interrupt = new AbortController();
   const finding = homeFor([LAKEHOUSE], interrupt.signal);
-  await expect.poll(() => existsSync(`${jarsHome(476)}.partial/io.trino_trino-main-476.jar`)).toBe(true);
+  await expect.poll(() => existsSync(join(userCacheDir(), '../asked'))).toBe(true);
   interrupt.abort();
   await expect(finding).rejects.toMatchObject({ name: 'AbortError' });
   expect(readdirSync(releasesDir())).toEqual([]);
@@ -113,4 +113,15 @@ test('keeps nothing of an interrupted download, and completes one that was kille
   projectAt(`${jarsHome(476)}.partial`).write({ [jar]: 'half' });
   await homeFor([LAKEHOUSE]);
   expect([asked(), readFileSync(path, 'utf8')]).toEqual([[jar], '']);
+});
+
+test('takes no JAR from the Maven of a killed ldk, which goes on writing', async () => {
+  onlyCommands({ mvn: `${MVN}; pwd >"$XDG_CACHE_HOME/earlier"` });
+  const jar = 'io.trino_trino-spi-476.jar';
+  const path = join(await homeFor([LAKEHOUSE]), 'lib', jar);
+  rmSync(path);
+  const earlier = '"$(cat "$XDG_CACHE_HOME/earlier")"';
+  onlyCommands({ mvn: `${MVN}; mkdir -p ${earlier}; echo half >${earlier}/${jar}` });
+  await homeFor([LAKEHOUSE]);
+  expect(readFileSync(path, 'utf8')).toBe('');
 });

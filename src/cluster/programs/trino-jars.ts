@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { link, mkdir, writeFile } from 'node:fs/promises';
+import { link, mkdir, mkdtemp, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import picomatch from 'picomatch';
@@ -75,9 +75,11 @@ export async function findOrFetchJars(
 
 /** Each appears whole or not at all, so the next `up` completes what a kill cut short, and running nodes are safe. */
 async function addJars(jars: readonly Jar[], home: string, step: Step, signal: AbortSignal): Promise<void> {
-  const scratch = home + PARTIAL;
-  await remove(scratch);
-  await mkdir(scratch, { recursive: true });
+  const partial = home + PARTIAL;
+  await remove(partial);
+  await mkdir(partial, { recursive: true });
+  // The Maven of a killed ldk runs on, and must not write to the files of this attempt.
+  const scratch = await mkdtemp(join(partial, 'jars-'));
   try {
     const names = new Map<string, string>();
     for (const { path, from } of jars) {
@@ -94,7 +96,7 @@ async function addJars(jars: readonly Jar[], home: string, step: Step, signal: A
       await link(join(scratch, basename(path)), join(home, path));
     }
   } finally {
-    await remove(scratch);
+    await remove(partial);
   }
 }
 
