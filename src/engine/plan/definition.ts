@@ -39,7 +39,8 @@ export function fingerprint(definition: Definition): string {
 }
 
 /** The stored aspects hold a built-in audit's arguments as written, and not what the macros in them stand for. */
-export function metadataOf({ model, metadata }: Definition): Aspects {
+export function metadataOf({ model, metadata, wholeMetadata }: Definition): Aspects {
+  if (wholeMetadata) return wholeMetadata;
   if (!model.audits.some((use) => !use.custom && hasMacroArguments(use))) return metadata;
   return { ...metadata, ...digestEach({ audits: [metadata.audits, model.scope] }) };
 }

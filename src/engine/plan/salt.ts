@@ -3,6 +3,7 @@ import type { Model } from '../../project/models/model.ts';
 import { saltScope } from '../../project/models/scope.ts';
 import { saltPlaceholders } from '../../project/models/secret-placeholders.ts';
 import type { Aspects, Definition, Owner } from '../state/records.ts';
+import { withoutSecretBindings } from './secret-bindings.ts';
 
 /**
  * The definition as state may keep it: every digest that a value from the environment went into is salted.
@@ -10,7 +11,7 @@ import type { Aspects, Definition, Owner } from '../state/records.ts';
  * config.yaml without a rebuild.
  */
 export function salted(definition: Definition, owner: Owner | undefined, applied?: Definition): Definition {
-  if (!owner) return definition;
+  if (!owner) return withoutSecretBindings(definition);
   const salt = digest([owner.stateId]);
   const { model, secretAspects } = saltModel(definition.model, salt);
   const saltEach = (aspects: Aspects, known: Aspects = {}): Aspects =>
@@ -24,12 +25,12 @@ export function salted(definition: Definition, owner: Owner | undefined, applied
   const data = saltEach(definition.data, applied?.data);
   const isPlain =
     secretAspects.length === 0 && Object.keys(data).every((name) => data[name] === definition.data[name]);
-  return {
+  return withoutSecretBindings({
     id: isPlain ? definition.id : digest([model, data]),
     model,
     data,
     metadata: saltEach(definition.metadata, applied?.metadata),
-  };
+  });
 }
 
 /** Whether it holds a digest of a value from the environment that has no salt. */

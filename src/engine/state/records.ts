@@ -72,6 +72,8 @@ export interface Definition {
   /** What decides the rows. */
   readonly data: Aspects;
   readonly metadata: Aspects;
+  /** What `metadataOf` gave before secrets were taken out of the model, if any were. */
+  readonly wholeMetadata?: Aspects;
 }
 
 export interface Environment {

@@ -1,8 +1,15 @@
 import type { Model } from './model.ts';
 
+interface Executable {
+  readonly kind?: string;
+  readonly payload: string;
+  /** Set for a value that may be a secret, which `payload` then lacks. Of a blueprint's variables, it lacks `keys`. */
+  readonly read?: { readonly digest: string; readonly keys?: readonly string[] };
+}
+
 /** Python as state keeps it, with all that it calls in the project. It holds no variable's value. */
 export interface PythonCode {
-  readonly code: Readonly<Record<string, { readonly kind?: string; readonly payload: string }>>;
+  readonly code: Readonly<Record<string, Executable>>;
   /** Of its source, whatever the layout. */
   readonly digest: string;
   /** The names in its model's scope that it reads. */

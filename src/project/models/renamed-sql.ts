@@ -71,7 +71,7 @@ function positionOf(name: string, block: Block | undefined, depth = 0): string |
 /** The same for a Python model's source, in which ldk can find a table only as the text `schema.table`. */
 export function renamedPython({ key, reads, python }: Model, rename: (key: string) => string): string {
   const source = Object.values(python?.code ?? {})
-    .map(({ payload }) => payload)
+    .map(({ payload, read }) => payload + (read?.digest ?? ''))
     .join('\n');
   return source.replace(/\w+(?:\.\w+)+/g, (written) => {
     const found = [key, ...reads].find((each) => `.${each}`.endsWith(`.${written.toLowerCase()}`));

@@ -15,13 +15,9 @@ from typing import Any, TypedDict
 from sqlmesh.core import constants as c
 from sqlmesh.utils.metaprogramming import Executable, prepare_env
 
+from .captured import Origin, locate, value_at
 from .faults import ModuleEdited
-from .global_values import (
-    from_environment_in,
-    from_outside_in,
-    is_read_by_class,
-    tree_of,
-)
+from .global_values import from_environment_in, from_outside_in, tree_of
 from .imported import imported_modules
 from .inputs import Inputs, whole_call
 from .project import is_inside
@@ -62,7 +58,7 @@ def values_in(python_env: PythonEnv, names: tuple[str, ...]) -> dict[str, Any]:
     return {key: value for name in names for key, value in held.get(name, {}).items()}
 
 
-def freeze(python_env: PythonEnv, seen: Inputs | None = None) -> tuple[Frozen, list[str]]:
+def freeze(python_env: PythonEnv, seen: Inputs | None, origin: Origin | None) -> tuple[Frozen, list[str]]:
     """`seen` is what the code read when it last ran. Also gives the texts in which to look for names, which are not for state."""
     code: dict[str, Json] = {}
     texts: list[str] = []
@@ -79,7 +75,7 @@ def freeze(python_env: PythonEnv, seen: Inputs | None = None) -> tuple[Frozen, l
             from_environment |= {each for each in whole_call().named_variables if each in identity[name]}
             from_environment |= {each for each in os.environ if repr(each) in identity[name]}
         else:
-            code.update(_stored(name, executable))
+            code[name] = _stored(name, executable, python_env, origin)
             texts.append(executable.payload)
             identity[name] = _source(executable)
     data = sorted(
@@ -99,28 +95,51 @@ def _imported(module: ModuleType, name: str) -> Json:
     return {"kind": "import", "payload": f"{name} = __import__('importlib').import_module({module.__name__!r}).{name}"}
 
 
-def _stored(name: str, executable: Any) -> Json:
-    payload = executable.payload
-    if executable.is_value and (module := from_outside_in(name, payload)):
-        # What a server or the clock gave may differ each time.
-        read = {"module": module.__name__, "digest": digest([name, payload]), "mayDiffer": whole_call().volatile}
-        return {name: {**_imported(module, name), "read": read}}
-    if executable.is_value and is_read_by_class(name, payload):
+def _stored(name: str, executable: Any, python_env: PythonEnv, origin: Origin | None) -> Json:
+    whole, payload = executable.dict(mode="json", exclude={"is_metadata"}), executable.payload
+    if not executable.is_value:
+        return whole
+    if name in BLUEPRINT_VARIABLES:
+        return {**whole, **_without_secrets(name, values_in(python_env, (name,)), origin)}
+    if module := from_outside_in(name, payload):
+        return {**_imported(module, name), "read": _read(name, payload, module=module.__name__)}
+    if place := locate(name, payload, {each.lower() for each in python_env}, origin):
+        return {**whole, "payload": "None", "read": _read(name, payload, **place)}
+    return whole
+
+
+def _without_secrets(name: str, values: dict[str, Any], origin: Origin | None) -> Json:
+    """Of a blueprint's variables."""
+    if not origin or not (hidden := origin.from_outside(values)):
         return {}
-    return {name: executable.dict(mode="json", exclude={"is_metadata"})}
+    kept = {key: value for key, value in values.items() if key not in hidden}
+    return {"payload": repr(kept), "read": _read(name, repr(hidden), route=origin.route, keys=list(hidden))}
+
+
+def _read(name: str, payload: str, **where: Json) -> Json:
+    # What a server or the clock gave may differ each time.
+    return {**where, "digest": digest([name, payload]), "mayDiffer": whole_call().volatile}
+
+
+def _read_again(name: str, read: Json) -> Any:
+    if "module" in read:
+        return getattr(importlib.import_module(read["module"]), name, None)
+    value = value_at(read["route"], read.get("setters", []))
+    return {key: value.get(key) for key in read["keys"]} if "keys" in read else value
 
 
 def require_unchanged(frozen: Json) -> None:
-    """State keeps only digests of these modules and globals, so an edit would otherwise take effect without a plan."""
+    """State keeps only digests of these modules and values, so an edit would otherwise take effect without a plan."""
     planned = frozen["modules"]
     present = _module_digests(f"import {name}" for name in planned)
     if edited := [name for name in planned if present.get(name) != planned[name]]:
         raise ModuleEdited(f"The module {edited[0]} has changed since the last plan")
     for name, each in frozen["code"].items():
-        if (read := each.get("read")) and not read["mayDiffer"]:
-            value = getattr(importlib.import_module(read["module"]), name, None)
-            if digest([name, repr(value)]) != read["digest"]:
-                raise ModuleEdited(f"The global {name} of {read['module']} has changed since the last plan")
+        read = each.get("read")
+        if read and not read["mayDiffer"] and digest([name, repr(_read_again(name, read))]) != read["digest"]:
+            names = " or ".join(read.get("keys", [name]))
+            what = f"global {name} of {read['module']}" if "module" in read else f"value {names} of {read['route'][0]}"
+            raise ModuleEdited(f"The {what} has changed since the last plan")
 
 
 def _module_digests(sources: Iterable[str]) -> dict[str, str]:
@@ -129,8 +148,16 @@ def _module_digests(sources: Iterable[str]) -> dict[str, str]:
 
 def thaw(code: Json, variables: dict[str, Json]) -> PythonEnv:
     own = {name: value for name, value in variables.items() if not name.startswith("$")}
-    executables = {name: Executable(**{key: each[key] for key in each if key != "read"}) for name, each in code.items()}
-    return {**executables, c.SQLMESH_VARS: Executable.value(own)}
+    return {**{name: _thawed(name, each) for name, each in code.items()}, c.SQLMESH_VARS: Executable.value(own)}
+
+
+def _thawed(name: str, stored: Json) -> Any:
+    executable = Executable(**{key: each for key, each in stored.items() if key != "read"})
+    read = stored.get("read", {})
+    if "route" not in read:
+        return executable
+    value = _read_again(name, read)
+    return Executable.value({**values_in({name: executable}, (name,)), **value} if "keys" in read else value)
 
 
 def _source(executable: Any) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 
 from sqlmesh.core import dialect as d
 
+from .captured import Origin
 from .changed_values import changed_values
 from .header import audit_header, model_header
 from .inputs import Inputs
@@ -17,7 +18,7 @@ from .template import Owner, template
 from .translate import Catalogs
 
 
-def describe_model(model: Any, source: str, catalogs: Catalogs, seen: Inputs) -> Json:
+def describe_model(model: Any, source: str, catalogs: Catalogs, seen: Inputs, origin: Origin | None) -> Json:
     # Only Python asks for them.
     columns = any(not each.is_value for each in model.python_env.values()) and model.columns_to_types or {}
     options = {
@@ -30,7 +31,7 @@ def describe_model(model: Any, source: str, catalogs: Catalogs, seen: Inputs) ->
         "optimize": model.optimize_query,
     }
     owner = Owner(
-        source, model.dialect, catalogs, model.macro_definitions, model.python_env, model.jinja_macros, seen, options
+        source, model.dialect, catalogs, model.macro_definitions, model.python_env, model.jinja_macros, seen, options, origin
     )
 
     def statements(written: list[Any] | None) -> list[Json]:

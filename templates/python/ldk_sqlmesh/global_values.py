@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import ast
+import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 from types import ModuleType
-from typing import Any
 
 from .imported import with_imports
 from .inputs import NATIVE_READERS, whole_call
@@ -30,36 +30,46 @@ def from_outside_in(name: str, payload: str) -> ModuleType | None:
     holders = list(_holders(name, payload))
     if payload in ("None", "True", "False") or any(_is_literal(name, tree_of(each), payload) for each in holders):
         return None
-    return next(filter(_reads_outside, holders), None)
-
-
-def is_read_by_class(name: str, payload: str) -> bool:
-    """Whether it is only an attribute that a class takes from outside the source. The class's own text sets it again."""
-    return not any(_holders(name, payload)) and any(
-        isinstance(each, type) and _holds(each, name, payload) and _reads_outside(module)
-        for _, module in user_modules()
-        for each in list(vars(module).values())
-    )
+    return next((each for each in holders if reads_outside(each.__name__)), None)
 
 
 def tree_of(module: ModuleType) -> ast.Module:
     return ast.parse(Path(module.__file__ or "").read_bytes())
 
 
-def _holds(owner: Any, name: str, payload: str) -> bool:
-    return name in vars(owner) and repr(vars(owner)[name]) == payload
+def _holds(module: ModuleType, name: str, payload: str) -> bool:
+    return name in vars(module) and repr(vars(module)[name]) == payload
 
 
 def _holders(name: str, payload: str) -> Iterator[ModuleType]:
     return (module for _, module in user_modules() if _holds(module, name, payload) and module.__file__)
 
 
-def _reads_outside(module: ModuleType) -> bool:
+def reads_outside(module: str) -> bool:
     readers = whole_call().variable_readers | whole_call().data_readers
     return any(
         getattr(sys.modules.get(name), "__file__", None) in readers or NATIVE_READERS.search(source)
-        for name, source in with_imports([module.__name__]).items()
+        for name, source in sources_of(module).items()
     )
+
+
+def setters_of(name: str, module: str) -> list[str]:
+    """The modules that read outside the source, and may put what they read into a global of one that `module` imports."""
+    sets = re.compile(rf"\bglobal\b.*\b{name}\b|\.{name} = |\b{name}(\[.*\] = |\.(add|append|extend|setdefault|update)\()")
+    return [
+        other
+        for other, _ in user_modules()
+        if sources_of(other).keys() & sources_of(module).keys()
+        and any(map(sets.search, sources_of(other).values()))
+        and reads_outside(other)
+    ]
+
+
+def sources_of(module: str) -> dict[str, str]:
+    known = whole_call().sources
+    if module not in known:
+        known[module] = with_imports([module])
+    return known[module]
 
 
 def _imports_any(tree: ast.Module, files: set[str]) -> bool:

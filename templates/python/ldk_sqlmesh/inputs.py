@@ -37,6 +37,10 @@ class Inputs:
     # Those that were running when any data file was read, or a server or another program was asked.
     data_readers: set[str] = field(default_factory=set)
     data_files: set[str] = field(default_factory=set)
+    # The macros, signals and models that the user's modules have declared.
+    registered: list[Any] = field(default_factory=list)
+    # By module, what `with_imports` gave for it.
+    sources: dict[str, dict[str, str]] = field(default_factory=dict)
     # Whether it asked a server, another program or the clock, whose answer may differ next time.
     volatile: bool = False
 
@@ -144,6 +148,11 @@ def _noting_path(test: Callable[..., bool]) -> Callable[..., bool]:
         return test(path, **options)
 
     return noted
+
+
+def note_registered(function: Any) -> None:
+    if _is_recording():
+        whole_call().registered.append(function)
 
 
 def note_native_readers(code: str) -> None:

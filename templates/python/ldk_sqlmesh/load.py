@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import cycle
 from typing import Any
 
 from sqlglot import Dialect, MappingSchema
@@ -19,6 +20,7 @@ from sqlmesh.core.signal import signal
 from sqlmesh.utils import yaml
 from sqlmesh.utils.metaprogramming import import_python_file
 
+from .captured import Origin, origins_of
 from .config import import_config
 from .describe import describe_audit, describe_model
 from .faults import describe_fault
@@ -43,6 +45,7 @@ class _Loaded:
     extras: dict[str, str] = field(default_factory=dict)
     audits: list[Any] = field(default_factory=list)
     seen: Inputs = field(default_factory=Inputs)
+    origin: Origin | None = None
 
 
 def load(args: Json, request: Request) -> Json:
@@ -202,8 +205,13 @@ class _Loader:
         python_model._dialect = self.dialect
         import_python_file(ROOT / file, ROOT)
         options = self._model_options(file)
-        models = [model for name in registry if name not in before for model in registry[name].models(**options)]
-        return [_Loaded(file, model) for model in models if model.enabled]
+        return [
+            _Loaded(file, model, origin=origin)
+            for name in registry
+            if name not in before
+            for model, origin in zip(registry[name].models(**options), cycle(origins_of(registry[name])))
+            if model.enabled
+        ]
 
     def _add_columns(self, loaded: list[_Loaded]) -> None:
         """Tells each model the columns of its parents, from which SQLMesh expands stars and infers types."""
@@ -230,7 +238,7 @@ class _Loader:
             visit(waiting.pop(next(iter(waiting))))
 
     def _describe(self, each: _Loaded) -> None:
-        described = describe_model(each.model, self._read(each.file), self.catalogs, each.seen)
+        described = describe_model(each.model, self._read(each.file), self.catalogs, each.seen, each.origin)
         described["header"].update(each.extras)
         described["audits"] = [self._describe_audit(audit, each.file) for audit in each.audits]
         self.files[each.file]["models"].append(described)

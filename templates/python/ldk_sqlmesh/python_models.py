@@ -21,7 +21,7 @@ from .words import words
 
 def describe_code(text: str, owner: Owner) -> Json:
     """The Python that `text` may call."""
-    frozen, texts = freeze(reachable(owner.python_env, text), owner.seen)
+    frozen, texts = freeze(reachable(owner.python_env, text), owner.seen, owner.origin)
     mentioned = words(" ".join([text, *texts]))
     variables = [name for name in frozen["variables"] if name.startswith("$") or name in mentioned]
     return {**frozen, "variables": variables, "dialect": owner.dialect, "catalogs": owner.catalogs}

@@ -8,6 +8,7 @@ from typing import Any
 
 from sqlglot import Dialect, TokenType
 
+from .captured import Origin
 from .code import BLUEPRINT_VARIABLES, PythonEnv, digest, freeze, reachable
 from .inputs import Inputs
 from .protocol import Json
@@ -40,6 +41,7 @@ class Owner:
     seen: Inputs | None = None
     # For render.py.
     options: dict[str, Json] = field(default_factory=dict)
+    origin: Origin | None = None
 
 
 def template(text: str, role: str, owner: Owner) -> Json:
@@ -50,7 +52,7 @@ def template(text: str, role: str, owner: Owner) -> Json:
     sql = "\n".join([text, *definitions, *macros])
     python_env = reachable(owner.python_env, sql)
     has_code = any(not each.is_value for each in python_env.values())
-    frozen, payloads = freeze(python_env, owner.seen if has_code else None)
+    frozen, payloads = freeze(python_env, owner.seen if has_code else None, owner.origin)
     whole = "\n".join([sql, *payloads])
     # Such code may put a variable's name together.
     reads_any_time = re.search(r"\.locals\b(?!(\[|\.get\()\s*['\"]\w+['\"])", "\n".join(payloads))

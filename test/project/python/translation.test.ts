@@ -6,7 +6,8 @@ import { digest } from '../../../src/core/digest.ts';
 import { toSql } from '../../../src/core/sql/print.ts';
 import { renderStatements } from '../../../src/core/sql/render.ts';
 import { userCacheDir } from '../../../src/core/user-dirs.ts';
-import { defineModel } from '../../../src/engine/plan/definition.ts';
+import { defineModel, fingerprint } from '../../../src/engine/plan/definition.ts';
+import { salted } from '../../../src/engine/plan/salt.ts';
 import { lintProject } from '../../../src/engine/quality/lint.ts';
 import { loadConfig } from '../../../src/project/config/config.ts';
 import { writtenPython } from '../../../src/project/models/python-code.ts';
@@ -187,6 +188,68 @@ config = Config(variables={"api_key": json.load(open("login.json"))["key"]})`,
   expect(rendered(planned, 'm', { executionTime: Date.now() })).toBe('SELECT 17 AS x, 20 AS y');
   expect((await aspectsOf(files('hunter-two'))).m).not.toEqual(before.m);
   expect(() => rendered(planned, 'm', { executionTime: Date.now() })).toThrow('The global KEY of');
+});
+
+test('nor is a value that a function has captured in any other way', async () => {
+  const files = (key) => ({
+    '.env': `SHOP_PASSWORD=${key}`,
+    'key.txt': key,
+    'lib/client.py': `TOKEN = None
+def configure(token):
+    global TOKEN
+    TOKEN = token
+def size():
+    return len(TOKEN)`,
+    'macros/a_setup.py': "from lib.client import configure\nconfigure(open('key.txt').read())",
+    'macros/b.py': `from lib.client import size\n${macro('configured', 'return size()')}`,
+    'macros/c.py': `import os
+from sqlmesh import macro
+KEY = os.environ['SHOP_PASSWORD']
+def declare(password, extra):
+    class Shop:
+        login = open('key.txt').read() + '!'
+    def helper(given=KEY):
+        return len(given) + len(Shop.login)
+    @macro()
+    def closed(evaluator):
+        return len(password) + extra
+    @macro()
+    def defaulted(evaluator):
+        return helper()
+declare(KEY + '?', 7)`,
+    'models/m.sql': 'MODEL (name s.m); SELECT @configured() AS x, @closed() AS y, @defaulted() AS z',
+    'audits/small.sql': 'AUDIT (name small); SELECT * FROM @this_model WHERE x > 99',
+    'models/p.py': `from sqlmesh import model
+from sqlmesh.core.dialect import parse_one
+def declare(name, token):
+    @model(name, is_sql=True, kind='FULL')
+    def entry(evaluator):
+        return f'SELECT {len(token)} AS x'
+key = open('key.txt').read()
+declare('s.short', key + 'a')
+declare('s.long', key + 'abc')
+@model('s.@{shop}', is_sql=True, kind='FULL', audits=['small', ('number_of_rows', {'threshold': parse_one('@n')})], blueprints=[dict(shop='eu', Pass=key, n=1), dict(shop='us', Pass=key * 2, n=2)])
+def each(evaluator):
+    x = len(evaluator.blueprint_var('pass')) + evaluator.blueprint_var('n')
+    return f'SELECT {x} AS x'`,
+  });
+  const planned = await projectWith(files('hunter-one'));
+  const whole = planned.models.map((model) => defineModel(model, planned.config, new Map(), 'prod'));
+  const kept = whole.map((definition) => salted(definition, undefined));
+  expect(JSON.stringify(kept)).not.toContain('hunter');
+  const models = kept.map(({ model }) => model);
+  const run = (name) => rendered({ ...planned, models }, name, { executionTime: Date.now() });
+  expect(['m', 'short', 'long', 'eu', 'us'].map(run)).toEqual([
+    'SELECT 10 AS x, 18 AS y, 21 AS z',
+    ...[11, 13, 11, 22].map((x) => `SELECT ${x} AS x`),
+  ]);
+  // As they were when state held the values.
+  expect(kept.map((each) => fingerprint(each).slice(0, 8)).join(' ')).toBe(
+    '4bc0551b 0f19665f a899b6cb c75e86fb c652228c',
+  );
+  await projectWith(files('hunter-two'));
+  expect(() => run('short')).toThrow('The value token of models.p has changed');
+  expect(() => run('us')).toThrow('The value pass of models.p has changed');
 });
 
 test('a module that it imports only when it runs is an input too, and an edit to that needs a plan', async () => {
