@@ -65,3 +65,18 @@ test('a base that cannot be read does not let a history be edited or removed unn
     'lakehouse.m.edited',
   ]);
 });
+
+test.each([
+  ['is append-only', '', ', kind INCREMENTAL_UNMANAGED', 1],
+  ['takes such a kind from the defaults', 'kind: INCREMENTAL_BY_PARTITION', '', 1],
+  ['names another kind than those defaults', 'kind: INCREMENTAL_BY_PARTITION', ', kind FULL', 0],
+])('the removal of an unread model that %s is judged by that', async (_, defaults, kind, failed) => {
+  const { root } = scratchProject({
+    'config.yaml': `model_defaults: { ${defaults} }`,
+    'models/gone.sql': `MODEL (name m.gone${kind}); SELECT 1 AS id`,
+  });
+  const version = new UserError('Unreadable.', { code: 'model', fix: 'Mend it.' });
+  const head = await projectOf({ other: ['FULL', 'SELECT 1 AS id'] });
+  const { failures } = unreadFileRisks({ ref: 'main', root, project: undefined, version }, head);
+  expect(failures).toHaveLength(failed);
+});

@@ -2,16 +2,19 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { UserError } from '../../core/errors.ts';
 import type { HistoryRisk } from '../../engine/plan/history-risk.ts';
+import { CONFIG_FILES } from '../../project/files/find-root.ts';
 import { listFiles } from '../../project/files/list.ts';
 import { keepsHistory } from '../../project/models/kinds/model-kinds.ts';
 import type { Project } from '../../project/project.ts';
+import { PYTHON_CONFIG } from '../../project/python/python-config.ts';
 import type { BaseFiles } from './base-build.ts';
 import type { Finding } from './findings.ts';
 
 type Base = Pick<BaseFiles, 'ref' | 'root' | 'project' | 'version'>;
 
-/** Only the text of such a file can tell its kind. */
-const MAY_KEEP_HISTORY = /SCD_TYPE_2|INCREMENTAL_BY_PARTITION|forward_only/i;
+/** Only the text of such a file, or that of the config with its defaults, can tell its kind. */
+const MAY_KEEP_HISTORY = /SCD_TYPE_2|INCREMENTAL_(BY_PARTITION|UNMANAGED)|forward_only/i;
+const NAMES_KIND = /\bkind\s*(=|\s(FULL|VIEW|SEED|EMBEDDED|INCREMENTAL_))/i;
 
 /**
  * Judges the changes to those files of the base that gave no model, as none does if its config cannot be read.
@@ -21,11 +24,12 @@ export function unreadFileRisks(base: Base, head: Project): { risks: HistoryRisk
   const read = new Set(base.project?.models.map(({ place }) => place.file));
   const textOf = (root: string, file: string): string | undefined =>
     existsSync(join(root, file)) ? readFileSync(join(root, file), 'utf8') : undefined;
+  const configs = [...CONFIG_FILES, PYTHON_CONFIG].map((file) => textOf(base.root, file)).join('\n');
   const [risks, failures]: [HistoryRisk[], Finding[]] = [[], []];
   for (const file of suspectFiles(base, head)) {
     const before = read.has(file) ? undefined : textOf(base.root, file);
     if (before === undefined || before === textOf(head.root, file)) continue;
-    const mayKeep = MAY_KEEP_HISTORY.test(before);
+    const mayKeep = MAY_KEEP_HISTORY.test(NAMES_KIND.test(before) ? before : configs + before);
     const models = head.models.filter(({ place }) => place.file === file);
     const what = 'it is edited, and its base could not be read to compare';
     for (const { key, kind, place } of models)
