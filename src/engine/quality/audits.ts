@@ -14,7 +14,7 @@ import { judgeAudits } from './audit/judge.ts';
 import { maskResults } from './mask-results.ts';
 import { measure } from './probe.ts';
 import type { CheckId, QualityResult } from './result.ts';
-import { sampleLines } from './sample.ts';
+import { clip, sampleLines } from './sample.ts';
 import { sourceOf } from './subject.ts';
 
 /** Audits name the model by its public name. `resolve` says which rows that means, and where other models are. */
@@ -78,17 +78,23 @@ export async function validateAudits(run: AuditRun): Promise<void> {
   }
 }
 
+/** A name lists the audit's columns, of which there may be thousands. */
+const SHOWN_NAME_LENGTH = 200;
+
 export function auditFailure(results: readonly QualityResult[]): UserError | undefined {
   const failures = results.filter(({ blocking, status }) => blocking && status === 'fail');
   const [first] = failures;
   if (!first) return undefined;
   const models = [...new Set(failures.map(({ model }) => model))].join(', ');
-  const subject = failures.length === 1 ? `The audit ${first.name}` : count(failures.length, 'audit');
+  const subject =
+    failures.length === 1
+      ? `The audit ${clip(first.name, SHOWN_NAME_LENGTH)}`
+      : count(failures.length, 'audit');
   return new UserError(`${subject} failed on ${models}.`, {
     code: 'audit-failed',
     place: first.place,
     details: failures.flatMap(({ name, message, sample }) => [
-      `${name}: ${message}`,
+      `${clip(name, SHOWN_NAME_LENGTH)}: ${message}`,
       ...(sample ? sampleLines(sample) : []).map((line) => `  ${line}`),
     ]),
     fix: 'Correct the data, the query or the audit. To publish such rows with a warning, give the audit blocking := false.',

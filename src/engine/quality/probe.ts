@@ -3,7 +3,10 @@ import { QueryError } from '../../core/trino/query-error.ts';
 import type { Trino, Value } from '../../core/trino/trino.ts';
 
 /** One value to measure: an aggregate over the table under test, or a query of one row and one column. */
-export type Probe = { readonly aggregate: Sql } | { readonly query: Sql };
+export type Probe = ({ readonly aggregate: Sql } | { readonly query: Sql }) & {
+  /** A query for the same value, sent instead where Trino could not compile the probe. It is no part of a digest. */
+  readonly sentAs?: Sql;
+};
 
 /** What a probe measured, or why Trino would not measure it. */
 export type Reading = Value | QueryError;
@@ -20,7 +23,8 @@ export interface ProbeRun {
 const MAX_COSTLY_PROBES = 16;
 
 /** Measures all the probes in one statement, with one scan for the aggregates, unless there are very many. */
-export async function measure(run: ProbeRun, probes: readonly Probe[]): Promise<Reading[]> {
+export async function measure(run: ProbeRun, given: readonly Probe[]): Promise<Reading[]> {
+  const probes = given.map((probe) => (probe.sentAs ? { query: probe.sentAs } : probe));
   if (probes.length === 0) return [];
   if (probes.filter(isCostly).length > MAX_COSTLY_PROBES) return measureHalves(run, probes);
   try {
@@ -32,7 +36,7 @@ export async function measure(run: ProbeRun, probes: readonly Probe[]): Promise<
   }
 }
 
-export function countOf(rows: Sql): Probe {
+export function countOf(rows: Sql): { readonly query: Sql } {
   return { query: sql`SELECT count(*) FROM (\n${rows}\n)` };
 }
 

@@ -3,6 +3,7 @@ import { QueryError } from '../../core/trino/query-error.ts';
 import type { Trino, Value } from '../../core/trino/trino.ts';
 import { valueText } from '../../core/trino/value-text.ts';
 import { count } from '../../core/words.ts';
+import { isPartColumn } from './many-conditions.ts';
 import type { Sample } from './result.ts';
 
 export const SAMPLE_ROWS = 5;
@@ -19,6 +20,7 @@ export async function sampleOf(trino: Trino, rows: Sql, limit: number): Promise<
     const words = new Set(rows.text.toLowerCase().match(/[\p{L}\p{N}_]+/gu));
     const columns = result.columns
       .map(({ name }, index) => ({ name, index, named: words.has(name.toLowerCase()) }))
+      .filter(({ name }) => !isPartColumn(name))
       .sort((a, b) => (result.columns.length > SHOWN_COLUMNS ? Number(b.named) - Number(a.named) : 0));
     const cells = result.rows.map((row) => columns.map(({ index }) => sampleCell(row[index] ?? null)));
     return { sample: { columns: columns.map(({ name }) => name), rows: cells } };
@@ -60,6 +62,6 @@ function shownCell(text: string | null): string {
   return clip(visibleText(text), SHOWN_CELL_LENGTH);
 }
 
-function clip(text: string, length: number): string {
+export function clip(text: string, length: number): string {
   return text.length > length ? `${[...text.slice(0, length)].slice(0, -1).join('')}…` : text;
 }

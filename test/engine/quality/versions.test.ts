@@ -169,3 +169,11 @@ test.each([
   const { sqlAt } = checks.find(({ kind }) => kind === 'dq');
   expect(sqlAt(NOW) !== sqlAt(NOW + HOUR)).toBe(follows);
 });
+
+test('an audit that is sent in parts keeps the digest that its stored results have', async () => {
+  const columns = Array.from({ length: 150 }, (_, index) => `c${index}`);
+  const [{ rule }] = await checksOf({
+    'models/m.sql': `MODEL (name s.m, audits (not_null(columns := (${columns})))); SELECT * FROM raw.wide`,
+  });
+  expect(rule).toBe('d0a792898970688183ea5fefbd5990d5');
+});

@@ -3,14 +3,14 @@ import { quoteString } from '../../../core/sql/quote.ts';
 import { FORMATS } from '../formats.ts';
 import { anyOf } from '../subject.ts';
 import type { Arguments } from './arguments.ts';
-import { type BuiltIn, outOfRange, RANGE_PARAMETERS, rowTest } from './test.ts';
+import { anyRowTest, type BuiltIn, outOfRange, RANGE_PARAMETERS, rowTest } from './test.ts';
 
 const HTTP_METHODS = ['CONNECT', 'DELETE', 'GET', 'HEAD', 'OPTIONS', 'PATCH', 'POST', 'PUT', 'TRACE'];
 
 /** The built-in audits that judge each row alone. A condition that is NULL lets the row pass. */
 export const ROW_AUDITS: Readonly<Record<string, BuiltIn>> = {
-  not_null: rows(['columns'], (args) => anyOf(args.columns().map((column) => sql`${column} IS NULL`))),
-  forall: rows(['criteria'], (args) => anyOf(args.list('criteria').map((holds) => sql`NOT (${holds})`))),
+  not_null: anyCondition('columns', (args) => args.columns().map((column) => sql`${column} IS NULL`)),
+  forall: anyCondition('criteria', (args) => args.list('criteria').map((holds) => sql`NOT (${holds})`)),
   // NOT IN would accept every value as soon as the list held a NULL.
   accepted_values: rows(
     ['column', 'is_in'],
@@ -36,6 +36,10 @@ export const ROW_AUDITS: Readonly<Record<string, BuiltIn>> = {
 
 function rows(parameters: readonly string[], offends: (args: Arguments) => Sql): BuiltIn {
   return { parameters, test: (args, subject) => rowTest(subject, offends(args)) };
+}
+
+function anyCondition(parameter: string, offences: (args: Arguments) => Sql[]): BuiltIn {
+  return { parameters: [parameter], test: (args, subject) => anyRowTest(subject, offences(args)) };
 }
 
 function format(pattern: string): BuiltIn {

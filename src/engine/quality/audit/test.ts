@@ -1,4 +1,5 @@
 import { type Sql, sql } from '../../../core/sql/fragment.ts';
+import { needsParts, rowsWhereAny } from '../many-conditions.ts';
 import { countOf, type Probe } from '../probe.ts';
 import { anyOf, countWhere, rowsWhere, type Subject } from '../subject.ts';
 import type { Arguments } from './arguments.ts';
@@ -25,9 +26,17 @@ export interface BuiltIn {
   readonly test: (args: Arguments, subject: Subject) => AuditTest | AuditTest[];
 }
 
-export function rowTest(subject: Subject, offends: Sql): AuditTest {
+export function rowTest(subject: Subject, offends: Sql): CountTest {
   const probe = { aggregate: countWhere(subject, offends) };
   return { probe, offenders: rowsWhere(subject, offends), noun: 'bad row' };
+}
+
+/** A row is bad if it meets any of the conditions, of which there may be thousands. */
+export function anyRowTest(subject: Subject, conditions: readonly Sql[]): AuditTest {
+  const test = rowTest(subject, anyOf(conditions));
+  if (!needsParts(conditions)) return test;
+  const offenders = rowsWhereAny(subject, conditions);
+  return { ...test, offenders, probe: { ...test.probe, sentAs: countOf(offenders).query } };
 }
 
 export function queryTest(offenders: Sql): AuditTest {
