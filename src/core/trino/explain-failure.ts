@@ -13,6 +13,8 @@ const MISSING_TABLE =
 const BAD_VALUE = 'Correct the value, or use TRY_CAST or TRY(…) to get NULL in its place.';
 const NAN_PARTITION =
   'Trino cannot change a table that has NaN in a partition column. Make it NULL there: IF(is_nan(x), NULL, x).';
+const TOO_DEEP =
+  'The query, with the views under it, is nested too deeply for Trino. In a chain of over 50 VIEW models, make some FULL.';
 const UNKNOWN_TO_TRINO = ['SYNTAX_ERROR', 'FUNCTION_NOT_FOUND'];
 const RESPELL =
   "SQLMesh's translation of this is not valid on Trino. Write it another way, or give the model `dialect trino` and Trino SQL.";
@@ -37,6 +39,7 @@ const FIXES: Readonly<Record<string, string>> = {
   PERMISSION_DENIED:
     'A catalog that ldk does not host is read-only, unless ldk.yaml marks it `writable: true`.',
   VIEW_IS_STALE: 'A table under the view has changed. Create the view again; for a model, run `ldk plan`.',
+  STACK_OVERFLOW: TOO_DEEP,
   QUERY_TEXT_TOO_LARGE: 'Shorten the statement. Rows of data belong in a seed or a fixture file.',
   ICEBERG_TOO_MANY_OPEN_PARTITIONS:
     'Partition by something coarser, such as day(…), month(…) or bucket(…), or raise the catalog property iceberg.max-partitions-per-writer.',
@@ -114,6 +117,8 @@ function fixFor({ errorName, errorType, message }: PageError, isRemote: boolean)
   const known = (isRemote ? REMOTE_FIXES[errorName] : undefined) ?? FIXES[errorName];
   if (known) return known;
   if (message === 'cannot use NaN as range bound') return NAN_PARTITION;
+  // Trino names the overflow only in some phases.
+  if (message?.endsWith('java.lang.StackOverflowError')) return TOO_DEEP;
   if (errorType === 'USER_ERROR') return 'Correct the SQL.';
   return isRemote ? ASK_OPERATORS : CHECK_CLUSTER;
 }
