@@ -1,6 +1,6 @@
 import { UserError } from '../core/errors.ts';
 import type { Column } from '../core/sql/names.ts';
-import { describeQuery } from '../core/trino/describe.ts';
+import { describeTogether } from '../core/trino/describe-together.ts';
 import type { Trino } from '../core/trino/trino.ts';
 import type { Model } from '../project/models/model.ts';
 import type { Project } from '../project/project.ts';
@@ -16,6 +16,7 @@ export function projectColumns(trino: Trino, project: Project): UnitTestRun['col
   const bindings = new Map<string, Binding>();
   const described = new Map<string, Promise<readonly Column[] | undefined>>();
   const sourceColumns = columnLookup(trino, project, new Map());
+  const describeQuery = describeTogether(trino, project.config.concurrentTasks);
   const columnsOf: UnitTestRun['columnsOf'] = (key) => {
     const model = models.get(key);
     const columns = described.get(key) ?? (model ? describe(model) : sourceColumns(key));
@@ -23,10 +24,12 @@ export function projectColumns(trino: Trino, project: Project): UnitTestRun['col
     return columns;
   };
   const describe = async (model: Model): Promise<readonly Column[] | undefined> => {
+    // Returning first keeps a long chain of models off the stack.
+    await Promise.resolve();
     for (const parent of model.reads) if (models.has(parent) && parent !== model.key) await columnsOf(parent);
     try {
       const { columns } = await describeModel(
-        (query) => describeQuery(trino, query),
+        describeQuery,
         model,
         { bindings, config: project.config },
         Date.now(),

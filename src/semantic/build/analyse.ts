@@ -1,7 +1,7 @@
 import { type Place, UserError } from '../../core/errors.ts';
 import { joinSql, type Sql, sql } from '../../core/sql/fragment.ts';
 import { quoteIdentifier } from '../../core/sql/quote.ts';
-import { describeQuery } from '../../core/trino/describe.ts';
+import { describeTogether } from '../../core/trino/describe-together.ts';
 import { QueryError } from '../../core/trino/query-error.ts';
 import type { Trino } from '../../core/trino/trino.ts';
 import { maskSql, visibleRows } from '../compile/policies.ts';
@@ -18,8 +18,10 @@ import {
 import { dimensionOver, measureLookup, modelNamed } from '../members.ts';
 import type { WrappedModels } from './build-layer.ts';
 
-/** How many models Trino is asked about at once. */
-const BATCH = 4;
+/** How many models Trino is asked about in one statement. */
+const BATCH = 16;
+/** How many statements run at once, where a batch has a fault and each model needs its own. */
+const AT_ONCE = 4;
 
 /** Has Trino check all the SQL in the layer, reading no table. Gives the layer with its measures' types. */
 export async function analyseLayer(
@@ -27,8 +29,9 @@ export async function analyseLayer(
   layer: SemanticLayer,
   wrapped: WrappedModels,
 ): Promise<SemanticLayer> {
+  const describe = describeTogether(trino, AT_ONCE);
   const analyse = async (model: SemanticModel): Promise<SemanticModel> => {
-    const columns = await describeQuery(trino, probe(model, layer, wrapped)).catch((error: unknown) => {
+    const columns = await describe(probe(model, layer, wrapped)).catch((error: unknown) => {
       if (!(error instanceof QueryError) || error.place) throw error;
       throw new UserError(error.message, { ...error, place: model.place });
     });

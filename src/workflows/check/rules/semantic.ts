@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { mapAtOnce } from '../../../core/at-once.ts';
 import { asUserError, UserError } from '../../../core/errors.ts';
 import type { Column } from '../../../core/sql/names.ts';
 import type { Trino } from '../../../core/trino/trino.ts';
@@ -13,6 +14,8 @@ import type { SemanticLayer } from '../../../semantic/layer.ts';
 import type { Facts } from '../facts.ts';
 import { faultOf, type Rule, Skip, verdict } from '../rule.ts';
 import type { Sources } from '../sources.ts';
+
+const DESCRIBED_AT_ONCE = 16;
 
 export const semanticNames: Rule = {
   name: 'semantic-names',
@@ -50,7 +53,10 @@ async function analysed(trino: Trino, { project, drafts }: Sources): Promise<Sem
   const { projectColumns } = await import('../../../engine/project-columns.ts');
   const columnsOf = projectColumns(trino, project);
   const columns = new Map<string, readonly Column[]>();
-  for (const key of Object.keys(wrappedModels(drafts, project.models, () => []))) {
+  const keys = Object.keys(wrappedModels(drafts, project.models, () => []));
+  // Those that are asked about at once share a statement.
+  await mapAtOnce(keys, DESCRIBED_AT_ONCE, columnsOf);
+  for (const key of keys) {
     const found = await columnsOf(key);
     if (!found)
       throw new Skip(`Trino cannot give the columns of ${key}.`, {
