@@ -28,6 +28,10 @@ import { newTrial, type Trial } from './trial.ts';
 const GROWTH = 10;
 /** One timing of less than this is too rough to have a target. */
 const NOISE_S = 0.1;
+const QUANTITIES = [
+  ['seconds', 's'],
+  ['megabytes', 'MB'],
+] as const;
 
 interface Workload {
   /** What `size` counts. */
@@ -92,15 +96,20 @@ export async function compareFeatures(scale: number): Promise<Comparison[]> {
   const comparisons: Comparison[] = [];
   for (const workload of WORKLOADS) {
     const size = Math.ceil((workload.size * scale) / GROWTH);
-    const [small, large] = await measure(workload, [size, size * GROWTH]);
-    for (const [title, seconds] of large?.seconds ?? []) {
-      comparisons.push({
-        title: `${title}: ${count(size * GROWTH, workload.of, workload.of)}, against a tenth`,
-        unit: 's',
-        ldk: [seconds],
-        baseline: [small?.seconds.get(title) ?? Number.NaN],
-        ...(seconds > NOISE_S && { target: GROWTH }),
-      });
+    // A cold node would slow the small size only, and so hide growth.
+    const warmUp = workload.lakehouse ? [size + 1] : [];
+    const [small, large] = (await measure(workload, [...warmUp, size, size * GROWTH])).slice(-2);
+    const sized = `${count(size * GROWTH, workload.of, workload.of)}, against a tenth`;
+    for (const [quantity, unit] of QUANTITIES) {
+      for (const [title, amount] of large?.[quantity] ?? []) {
+        comparisons.push({
+          title: `${title}: ${sized}`,
+          unit,
+          ldk: [amount],
+          baseline: [small?.[quantity].get(title) ?? Number.NaN],
+          ...((unit === 'MB' || amount > NOISE_S) && { target: GROWTH }),
+        });
+      }
     }
   }
   return comparisons;
@@ -120,7 +129,8 @@ catalogs: { tpch: { type: tpch }, lakehouse: { type: iceberg, local: ${lakehouse
     const trials: Trial[] = [];
     for (const size of sizes) {
       await cluster?.trino.query(sourceSql(sourceRows?.(size) ?? 100));
-      await rm(join(project.root, 'models'), { recursive: true, force: true });
+      for (const folder of ['models', 'dq', 'tests'])
+        await rm(join(project.root, folder), { recursive: true, force: true });
       await writeFiles(project.root, { ...files(size), 'config.yaml': configText(cluster?.port) });
       const trial = newTrial(project);
       for (const part of parts) await part(trial);
