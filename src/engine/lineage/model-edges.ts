@@ -46,7 +46,11 @@ export function modelEdges(
     const feeding = (to: LineageItem, uses: readonly Use[]) => uses.map((use) => ({ ...use, to }));
     const names = (all ?? outputs).flatMap(({ name }) => name ?? []);
     const open = all ? [] : outputs.filter(({ isOpen }) => isOpen);
+    const named = all?.map(({ name }) => columnItem(key, name).id);
+    const ids = named ?? outputs.map(({ name, copies }) => (name ? columnItem(key, name).id : copies));
     return {
+      /** Of each item in the query, and of each star by its table. */
+      positions: new Map([...ids, unknownItem(key).id, rowsItem(key).id].map((id, at) => [id, at])),
       /** The tables whose unknown columns it passes on by a star. */
       copied: open.flatMap(({ name, copies }) => (name === undefined && copies) || []),
       usesOf: usesByColumn([
@@ -66,11 +70,13 @@ export function modelEdges(
     const model = models.get(table);
     const own = model ? [...kindEdges(model, tables, 'column'), ...kindEdges(model, tables, 'rows')] : [];
     const inReader = (reader: Model): Edge[] => {
-      const { copied, usesOf } = usesIn(reader);
+      const { copied, positions, usesOf } = usesIn(reader);
       const starred = (copied.includes(table) ? usesOfColumn(reader, column, tables) : [])
         .filter((use) => mayRead(use, table, column))
         .map((use) => ({ ...use, to: columnItem(reader.key, column) }));
-      return [...starred, ...usesOf(table, column)].map((use) => ({ ...use, from }));
+      const edges = [...starred, ...usesOf(table, column)].map((use) => ({ ...use, from }));
+      const positionOf = ({ to }: Edge): number => positions.get(to.id) ?? positions.get(table) ?? 0;
+      return edges.sort((a, b) => positionOf(a) - positionOf(b));
     };
     return [...own.filter((edge) => edge.from.id === from.id), ...reading.flatMap(inReader)];
   };
