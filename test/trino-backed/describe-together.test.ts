@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { sql } from '../../src/core/sql/fragment.ts';
 import { describeQuery } from '../../src/core/trino/describe.ts';
 import { describeTogether } from '../../src/core/trino/describe-together.ts';
+import { shopLayer } from '../support/semantic-project.ts';
 import { sharedTrino } from '../support/shared-cluster.ts';
 
 const PLAIN = [
@@ -25,4 +26,11 @@ test.each([
     await outcomes((query) => describeQuery(sharedTrino(), query)),
   );
   expect(sent).toBe(statements);
+});
+
+test("a semantic layer's models are checked in one statement", async () => {
+  let sent = 0;
+  const { models } = await shopLayer({}, sharedTrino().withSession({ onEnded: () => sent++ }));
+  expect(models.length).toBeGreaterThan(1);
+  expect(sent).toBe(1);
 });
