@@ -18,7 +18,7 @@ import { STOCK_PORT, stockFiles } from './stock-stack.ts';
 const STOCK_PROJECT = 'ldk-bench-stock';
 const CATALOG_FILES = ['catalog/lakehouse.properties', 'catalog/tpch.properties'];
 const DEADLINE_MS = 600_000;
-const READ_ALL_JARS = 'cat /usr/lib/trino/lib/* /usr/lib/trino/plugin/*/*.jar | cksum';
+const READ_ALL_JARS = 'cat /usr/lib/trino/lib/* /usr/lib/trino/plugin/*/*.jar >/dev/null';
 
 /** What `ldk up` waits for, and how many different rows each answer must have. */
 const READY: readonly (readonly [statement: string, rows: number])[] = [
