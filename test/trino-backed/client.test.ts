@@ -2,7 +2,6 @@ import { expect, onTestFinished, test } from 'vitest';
 import { tokenize } from '../../src/core/sql/lexer.ts';
 import { toSql } from '../../src/core/sql/print.ts';
 import { describeQuery } from '../../src/core/trino/describe.ts';
-import { runInTurn } from '../../src/core/trino/in-turn.ts';
 import { failure } from '../engine/load/files.ts';
 import { sharedTrino, uniqueName } from '../support/shared-cluster.ts';
 
@@ -105,21 +104,4 @@ test.each([
     message: expect.stringMatching(message),
     place: { file: 'm.sql', ...place },
   });
-});
-
-test('statements in turn each see the one before, and none runs after a failure', async () => {
-  const trino = sharedTrino();
-  const [first, second, never] = ['first', 'second', 'never'].map(
-    (name) => `memory.default.${uniqueName(name)}`,
-  );
-  const statements = [
-    `CREATE TABLE ${first} AS SELECT 1 AS n`,
-    `ALTER TABLE ${first} RENAME TO ${second}`,
-    `DROP TABLE ${second}`,
-    `DROP TABLE ${second}`,
-    `CREATE TABLE ${never} (n integer)`,
-  ];
-  await runInTurn(trino, statements.slice(0, 3));
-  await expect(runInTurn(trino, statements)).rejects.toThrow(second);
-  await expect(trino.query(`TABLE ${never}`)).rejects.toThrow('does not exist');
 });

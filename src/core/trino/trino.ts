@@ -20,7 +20,6 @@ export interface Result {
 
 /** The totals that come with each of Trino's replies. An older release leaves some out. */
 export interface StatementStats {
-  readonly state?: string;
   readonly elapsedTimeMillis?: number;
   readonly cpuTimeMillis?: number;
   readonly processedRows?: number;

@@ -3,7 +3,6 @@ import { mapAtOnce } from '../../core/at-once.ts';
 import { UserError } from '../../core/errors.ts';
 import { type Column, quoteSchema, quoteTable, type TableName, tableKey } from '../../core/sql/names.ts';
 import { quoteIdentifier, quoteString } from '../../core/sql/quote.ts';
-import { runInTurn } from '../../core/trino/in-turn.ts';
 import type { Trino } from '../../core/trino/trino.ts';
 import type { Model } from '../../project/models/model.ts';
 import { bindRelease } from '../bindings.ts';
@@ -77,17 +76,11 @@ async function publishView(
   await restoreGrants(writer, view).catch((error: unknown) => {
     if (!(error instanceof UserError)) throw error;
   });
-  const changed = columns.filter(
-    (column) => (wanted.get(column.name) ?? '') !== (found?.get(column.name) ?? ''),
-  );
-  // Each rewrites the whole view, so two at once would lose one.
-  await runInTurn(
-    trino,
-    changed.map(
-      ({ name: column }) =>
-        `COMMENT ON COLUMN ${name}.${quoteIdentifier(column)} IS ${commentText(wanted.get(column))}`,
-    ),
-  );
+  for (const column of columns) {
+    const text = wanted.get(column.name) ?? '';
+    if (text !== (found?.get(column.name) ?? ''))
+      await trino.query(`COMMENT ON COLUMN ${name}.${quoteIdentifier(column.name)} IS ${commentText(text)}`);
+  }
 }
 
 /** By column. Undefined unless the view has just these columns. */
